@@ -122,7 +122,9 @@ turns:
               {"at": "2025-10-03T16:42", "place": "Fernhollow warehouse", "event": "Collected"},
               {"at": "2025-10-04T02:15", "place": "National hub", "event": "Sorted"},
               {"at": "2025-10-06T05:51", "place": "Doncaster depot", "event": "Arrived"},
-              {"at": "2025-10-07T07:08", "place": "Doncaster depot", "event": "Exception: label unreadable, held for relabelling"}]}
+              {"at": "2025-10-07T07:08", "place": "Doncaster depot", "event": "Exception: label unreadable, held for relabelling"}],
+              "service": "Parcelwick Standard", "weight_kg": 9.4, "handling": ["fragile"], "delivery_attempts": 0,
+              "days_since_last_scan": 7, "recipient_notified": false, "open_enquiries": []}
     assistant: >-
       Thanks, Marta. Your Alder dinner set in sage left us on 3 October, but Parcelwick last scanned it on
       7 October at their Doncaster depot, where it was held because the label couldn't be read. Nothing has
@@ -135,7 +137,9 @@ turns:
       You're right, we should have told you, and you did leave plenty of time. The party is this Saturday,
       which is still within reach. I can send a new set by express at no charge, provided we have one in
       the warehouse, or refund the whole order if you'd rather buy something locally. Which would you prefer?
-  - user: new one, if you actually have it. has to be the green, she's done the whole kitchen in it
+  - user: >-
+      new one, if you actually have it. has to be the green, she's done the whole kitchen in it. tiles, kettle,
+      the lot. she's been eating off camping plates since august because her ex kept all the crockery, long story
     steps:
       - say: Let me check the sage.
         calls:
@@ -165,7 +169,9 @@ turns:
             result: >-
               {"replacement_order_id": "FH-490466", "status": "awaiting_picking", "service": "express", "charge_gbp": 0,
               "estimated_delivery": "2025-10-16", "editable_until": "2025-10-14T16:00", "packing_slip": "no prices",
-              "original_parcel": "declared lost, return to sender requested"}
+              "items": [{"sku": "DN-2210-SG", "qty": 1, "reserved": true}],
+              "ship_to": "Ines Okafor, 41 Larkspur Road, Bristol BS7 8NW", "confirmation_sent_to": "marta.okafor@example.com",
+              "original_parcel": {"tracking_number": "PW73310958GB", "status": "declared lost", "return_to_sender": "requested"}}
     assistant: >-
       Done. The replacement is order FH-490466, due on Thursday 16 October, and there's nothing to pay.
       You'll get a tracking link this evening once it leaves the warehouse. Until 4pm I can still add
@@ -213,7 +219,9 @@ turns:
               {"sku": "LT-0042", "name": "LED filament bulb, E27, warm white", "qty": 2, "list_gbp": 12.00, "paid_gbp": 10.80}],
               "promotion": "10% newsletter discount",
               "delivery": {"service": "standard", "paid_gbp": 0, "address": "7 Tanner's Row, Leeds LS6 2QT"},
-              "payment": {"method": "Mastercard", "last4": "8824", "total_gbp": 87.30}}
+              "payment": {"method": "Mastercard", "last4": "8824", "total_gbp": 87.30},
+              "shipments": [{"carrier": "Parcelwick", "tracking_number": "PW73188420GB", "dispatched": "2025-09-25",
+              "proof_of_delivery": "Handed to resident"}], "report_damage_by": "2025-10-29", "claims": []}
     assistant: >-
       That's two orders in a row, which isn't good enough. I can see the Orla table lamp in amber, delivered
       on 29 September with two bulbs, so you're well within the 30 days for reporting damage. Can you tell
@@ -233,7 +241,9 @@ turns:
             args: {order_id: FH-479052, sku: LT-5108-AM, description: "Shade cracked with a piece missing, bulb holder loose. Carton crushed on one corner."}
             result: >-
               {"claim_id": "CL-30917", "status": "open", "upload_url": "https://help.example.com/upload/k7tq",
-              "return_required": true, "eligible_for": ["replacement", "refund"], "refund_before_return": true}
+              "return_required": true, "eligible_for": ["replacement", "refund"], "refund_before_return": true,
+              "evidence_needed": ["photo of the damage", "photo of the outer carton"],
+              "safety_advice": "Possible electrical fault. Customer should not use the item.", "sent_to_quality_team": true}
     assistant: >-
       I've opened claim CL-30917 for the lamp. You can add the photos at
       https://help.example.com/upload/k7tq, which works from a phone and doesn't need a login. One of the
@@ -336,7 +346,19 @@ turns:
       I've refunded the £4.95 delivery charge to the Visa you used for the dinner set. I can't give you your
       lunch break back, but I've also made you a £15 voucher: the code is FERN-7QK4. It lasts until
       14 April and has no minimum spend.
-  - user: thanks. does that work on sale stuff
+  - user: >-
+      wait why is it going to two different cards. I might have a problem there actually, I lost my purse at
+      the gym last week (it has been a MONTH) and the bank cancelled the visa and sent a new one with a
+      different number. is that money just going to vanish
+    assistant: >-
+      It won't vanish. You paid for the two orders with different cards, and each refund has to go back the
+      way it came. When a card has been replaced but the account behind it is still open, the bank passes
+      the money on to that account, sometimes a day or two later than usual.
+
+
+      If you can't see it by the end of next week, give your bank the reference RF-661239 and they can trace
+      it. Please don't type the new card number here, as I don't need it.
+  - user: ok good. and thanks for the voucher. does that work on sale stuff
     assistant: >-
       It does, sale items included. Enter it in the voucher box at checkout. It can only be used once, so if
       your basket comes to less than £15 the rest is lost. You could also save it for the amber lamp, if you
@@ -360,7 +382,25 @@ turns:
       Yes, the whole Alder set is safe in the dishwasher and the microwave. It shouldn't go in the oven or
       on the hob, though, so no warming the plates under the grill. If cutlery ever leaves grey marks on
       the glaze, a little bicarbonate of soda usually lifts them.
-  - user: argh just checked my rota and I've been put on an early monday. can the lamp man come wednesday instead
+  - user: >-
+      is there a big bowl or a platter or something that goes with it? mum keeps asking me what to get her and
+      if I don't tell her something it'll be another scented candle
+    steps:
+      - calls:
+          - name: check_stock
+            args: {sku: DN-2264-SG}
+            result: >-
+              {"sku": "DN-2264-SG", "name": "Alder serving bowl, sage", "in_stock": 31, "price_gbp": 32.00, "diameter_cm": 28,
+              "care": "Dishwasher and microwave safe. Not for oven or hob.", "note": "Reactive glaze, shade varies between pieces.",
+              "express": {"order_by": "16:00", "earliest_delivery": "2025-10-16", "price_gbp": 7.95},
+              "matching": [{"sku": "DN-2271-SG", "name": "Alder oval platter, sage", "price_gbp": 38.00, "in_stock": 0},
+              {"sku": "DN-2230-SG", "name": "Alder mugs, set of 4, sage", "price_gbp": 36.00, "in_stock": 17}]}
+    assistant: >-
+      There's a 28cm Alder serving bowl in the same sage for £32, and a set of four mugs for £36. Both are
+      in stock, but the platter is sold out. The glaze varies a little from piece to piece, so expect a close
+      match rather than an exact one. Your mum would need to place her own order, and should choose express
+      (£7.95) to have it in time for the weekend.
+  - user: I'll tell her. argh just checked my rota and I've been put on an early monday. can the lamp man come wednesday instead
     steps:
       - calls:
           - name: book_collection
