@@ -1,6 +1,7 @@
 """A script: a conversation to replay, with optional recorded replies, tool results and facts."""
 
 import json
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -8,6 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from memory_core.text import mentions, well_formed
 
 MAX_TURNS = 5000
+MAX_DEPTH = 50
+TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 
 def _not_blank(text: str) -> str:
@@ -20,6 +23,44 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _json_value(value: Any, depth: int = 0) -> Any:
+    """The value as JSON that every checkpointer and provider accepts."""
+    if depth > MAX_DEPTH:
+        raise ValueError(TOO_DEEP)
+    match value:
+        case dict():
+            return {well_formed(str(key)): _json_value(item, depth + 1) for key, item in value.items()}
+        case list() | tuple():
+            return [_json_value(item, depth + 1) for item in value]
+        case None:
+            return None
+        case int() if abs(value) < 2**63:  # Checkpoints hold no wider integer.
+            return value
+        case float() if math.isfinite(value):
+            return value
+    return well_formed(str(value))
+
+
+def json_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(_json_value(value), ensure_ascii=False)
+
+
+def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
+    """A tool in OpenAI's form, from that form, the bare function or Anthropic's form."""
+    function = tool.get("function", tool)
+    if tool.get("type", "function") not in ("function", "custom") or not isinstance(function, dict):
+        raise ValueError("is not a function with a name, a description and parameters")
+    name, description = function.get("name"), function.get("description") or ""
+    parameters = function.get("parameters") or function.get("input_schema")
+    parameters = parameters or {"type": "object", "properties": {}}
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError("needs a 'name'")
+    if not isinstance(description, str) or not isinstance(parameters, dict):
+        raise ValueError("needs text as its 'description' and a JSON Schema as its 'parameters'")
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": _json_value(function)}
+
+
 Text = Annotated[str, AfterValidator(well_formed)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
 
@@ -27,11 +68,22 @@ Words = Annotated[Text, AfterValidator(_not_blank)]
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case_and_nulls_as_defaults(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        fields = {str(key).strip().lower(): item for key, item in value.items()}
+        if len(fields) < len(value):
+            return value
+        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        return {key: item for key, item in fields.items() if item is not None or key not in optional}
+
 
 class Call(Part):
     name: Words
-    args: dict[str, Any] = {}
-    result: Text = ""
+    args: Annotated[dict[str, Any], AfterValidator(_json_value)] = {}
+    result: Annotated[Text, BeforeValidator(json_text)] = ""
 
 
 class Step(Part):
@@ -73,7 +125,7 @@ class Script(Part):
     title: Text = ""
     system: Text = ""
     greeting: Text = ""
-    tools: tuple[dict[str, Any], ...] = ()
+    tools: tuple[Annotated[dict[str, Any], AfterValidator(tool_schema)], ...] = ()
     turns: tuple[Turn, ...] = Field(min_length=1, max_length=MAX_TURNS)
     facts: tuple[Fact, ...] = ()
 

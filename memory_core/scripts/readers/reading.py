@@ -1,0 +1,43 @@
+"""What reading a file gives: its conversations, the records that failed, and what was left out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from memory_core.scripts.script import Script
+from memory_core.text import shorten, well_formed
+
+MAX_BYTES = 50 * 2**20
+
+
+@dataclass(frozen=True)
+class Conversation:
+    number: int
+    """The position in the file, from 1. Bad records keep their number."""
+    script: Script | None
+    error: str = ""
+    """Why there is no script: the place and the cause."""
+    left_out: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str
+    conversations: tuple[Conversation, ...]
+    left_out: tuple[str, ...] = ()
+
+
+def counted(count: int, thing: str) -> str:
+    """Such as "2 tool calls with no result", from 2 and "tool call(s) with no result"."""
+    return f"{count:,} {thing.replace('(s)', '' if count == 1 else 's')}"
+
+
+def quoted(*names: object) -> str:
+    """Words from the file, made fit for a message."""
+    shown = ", ".join(f"'{shorten(well_formed(str(name)), 40)}'" for name in names[:8])
+    return shown + (" and more" if len(names) > 8 else "")
+
+
+def named(thing: str, names: Iterable[object]) -> tuple[str, ...]:
+    """Such as "2 other columns: 'date', 'rating'", or nothing when there are no names."""
+    unique = list(dict.fromkeys(names))
+    return (f"{counted(len(unique), thing)}: {quoted(*unique)}",) if unique else ()

@@ -1,0 +1,147 @@
+"""YAML as plain data, in which text stays as typed: only tool data gets numbers and booleans."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from memory_core.errors import InputError
+from memory_core.scripts.readers.reading import MAX_BYTES, quoted
+from memory_core.scripts.script import MAX_DEPTH, TOO_DEEP
+
+MAX_ALIASED_VALUES = 200_000
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(?P<fraction>(\.[0-9]+)?([eE][-+][0-9]{1,3})?)")
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_TYPED_KEYS = ("format", "tools", "args", "arguments")
+_TEXT_KEYS = ("user", "ask", "expect", "stale", "result", "content")
+_QUOTE_IT = "put the text in quotes"
+
+
+class _Unquoted(str):
+    """A scalar whose type depends on where it is used, which for an alias is not where it stands."""
+
+
+def load_yaml(text: str) -> list[Any]:
+    """The documents that are not empty."""
+    try:
+        return [_resolve(document) for document in _Parser(text).documents() if document != ""]
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_explain(error)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
+        raise InputError(f"line {line}: YAML does not allow the character U+{error.character:04X}") from None
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    start = error.context_mark.line + 1 if error.context_mark else line
+    context = f" {error.context} from line {start}" if start != line else ""
+    return (
+        f"line {line}: not valid YAML: {error.problem}{context}. "
+        "Indent with spaces, not tabs, and put text that holds a colon or starts with a symbol in quotes."
+    )
+
+
+def _resolve(value: Any, key: str = "", typed: bool = False, depth: int = 0) -> Any:
+    if depth > 2 * MAX_DEPTH:
+        raise InputError(f"an alias {TOO_DEEP}")
+    typed = typed or key in _TYPED_KEYS or (key == "result" and not isinstance(value, str))
+    if isinstance(value, dict):
+        return {name: _resolve(item, name.lower(), typed, depth + 1) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_resolve(item, "user", typed, depth + 1) for item in value]
+    if not isinstance(value, _Unquoted):
+        return value
+    if not value or (value in _NULLS and (typed or key not in _TEXT_KEYS)):
+        return None
+    if typed and value in ("true", "True", "TRUE", "false", "False", "FALSE"):
+        return value.lower() == "true"
+    if typed and (number := NUMBER.fullmatch(value)):
+        return float(value) if number["fraction"] else int(value)
+    return str(value)
+
+
+class _Parser:
+    """Builds from events, because PyYAML's own builder has no limits and lets duplicate keys pass."""
+
+    def __init__(self, text: str) -> None:
+        self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self.lines = re.split("[\n\x85\u2028\u2029]", text)
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.values = self.characters = self.aliased_values = 0
+
+    def documents(self) -> Iterator[Any]:
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield self.value(next(self.events), 0)
+
+    def value(self, event: Any, depth: int, key: str = "") -> Any:
+        if depth > 2 * MAX_DEPTH:
+            raise _refusal(event, TOO_DEEP)
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event)
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise _refusal(event, f"{quoted(event.tag)} is a YAML tag, which scripts do not use; {_QUOTE_IT}")
+        values, characters = self.values, self.characters
+        self.values += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = self.scalar(event, key)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self.value(item, depth + 1, key) for item in self.children()]
+        else:
+            value = self.mapping(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - values, self.characters - characters
+        return value
+
+    def children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def scalar(self, event: Any, key: str) -> str:
+        text: str = event.value
+        self.characters += len(text)
+        if event.style or event.tag:
+            return text
+        line, column = event.end_mark.line, event.end_mark.column
+        rest = self.lines[line][column : column + 20] if text else ""
+        if re.match(r" #\w", rest):
+            raise _refusal(event, f"YAML would drop {quoted(rest)} as a comment; {_QUOTE_IT}")
+        if key in ("expect", "stale") and text[-1:].isdigit() and re.match(r",\d{3}\b", rest):
+            raise _refusal(event, f"YAML would split {quoted(text + rest[:4])} at its comma; {_QUOTE_IT}")
+        return _Unquoted(text)
+
+    def mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for event in self.children():
+            key = self.value(event, depth)
+            if not isinstance(key, str):
+                raise _refusal(event, f"a key should be a word; {_QUOTE_IT}")
+            if key in mapping:
+                raise _refusal(event, f"the key {quoted(key)} appears twice")
+            value = self.value(next(self.events), depth, key)
+            if key == "<<" and isinstance(key, _Unquoted) and isinstance(value, dict):
+                merged = value | merged
+            else:
+                mapping[str(key)] = value
+        return merged | mapping
+
+    def alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            raise _refusal(event, f"{quoted('*' + event.anchor)} names no earlier anchor; {_QUOTE_IT}")
+        value, values, characters = self.anchors[event.anchor]
+        self.values += values
+        self.aliased_values += values
+        self.characters += characters
+        if self.aliased_values > MAX_ALIASED_VALUES or self.characters > MAX_BYTES:
+            limit = f"{MAX_ALIASED_VALUES:,} values or {MAX_BYTES >> 20} MB"
+            raise _refusal(event, f"aliases expand past the limit of {limit}")
+        return value
+
+
+def _refusal(event: Any, cause: str) -> InputError:
+    return InputError(f"line {event.start_mark.line + 1}: {cause}")
