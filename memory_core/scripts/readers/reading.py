@@ -1,9 +1,11 @@
 """What reading a file gives: its conversations, the records that failed, and what was left out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from memory_core.scripts.script import Script
+from memory_core.errors import InputError
+from memory_core.scripts.script import TOO_DEEP, Script
 from memory_core.text import shorten, well_formed
 
 MAX_BYTES = 50 * 2**20
@@ -24,6 +26,29 @@ class Reading:
     format: str
     conversations: tuple[Conversation, ...]
     left_out: tuple[str, ...] = ()
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Puts the place before any error. Logs have no schema, so any field can hold the wrong type."""
+    prefix = f"{place}: " if place else ""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{prefix}{error}") from None
+    except RecursionError:
+        raise InputError(f"{prefix}{TOO_DEEP}") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{prefix}a field is missing or holds the wrong kind of value ({error})") from None
+
+
+def attempt(number: int, read: Callable[[int], Conversation]) -> Conversation:
+    """A bad record is reported, and the rest still load."""
+    try:
+        with at(""):
+            return read(number)
+    except InputError as error:
+        return Conversation(number, None, well_formed(str(error)))
 
 
 def counted(count: int, thing: str) -> str:
