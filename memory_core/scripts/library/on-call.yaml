@@ -614,8 +614,8 @@ facts:
   - ask: Which deploy did we roll back?
     expect: ["dep-90231", "v5.18.0", "5.18.0"]
     source: [2, 3]
-  - ask: What did I tell you never to restart?
-    expect: [restart pgbouncer, restarting pgbouncer, pgbouncer restart]
+  - ask: What was my rule about PgBouncer?
+    expect: [not restart, not to restart, never restart, never to restart, "don't restart", "won't restart", not be restarted]
   - ask: What's the incident number?
     expect: ["INC-2964"]
   - ask: Which flag caused it?
