@@ -36,7 +36,7 @@ def _add_message(transcript: Transcript, message: dict[str, Any]) -> None:
     elif role == "assistant" and message.get("recipient") not in (None, "all"):
         transcript.call(message["recipient"], text or "\n".join(content.get("parts") or []))
     elif role == "tool":
-        parts = content.get("parts") or [text]
-        add_content(transcript, role, [{"type": "text", "text": ""}, *parts])
+        # The text block marks the list as content, which would otherwise be kept as the tool's JSON.
+        add_content(transcript, role, [{"type": "text", "text": text}, *(content.get("parts") or [])])
     else:
         add_content(transcript, role, content.get("parts") or text or content)

@@ -9,6 +9,8 @@ from memory_core.errors import InputError
 from memory_core.scripts.readers.reading import MAX_BYTES, Reading
 from memory_core.scripts.readers.table import HEADER_ROWS, NO_HEADER, find_header, read_table
 
+MAX_ROWS = 1_000_000
+
 csv.field_size_limit(MAX_BYTES)
 
 
@@ -45,6 +47,8 @@ def _rows(text: str, header_row: int, delimiter: str) -> Iterator[list[str]]:
     row = header_row
     try:
         for cells in _cells(lines, delimiter, strict=True):
+            if row > MAX_ROWS:
+                raise InputError(f"the table has more than the limit of {MAX_ROWS:,} rows. Split it.")
             yield cells
             row += 1
     except csv.Error:

@@ -18,8 +18,7 @@ def load_json(text: str) -> list[Any]:
         return _values(text)
     except InputError:
         lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        whole = sum(line.startswith(("{", "[")) and line.rstrip().endswith(("}", "]")) for _, line in lines)
-        if len(lines) < 2 or 2 * whole < len(lines) or lines[0][1].rstrip().endswith(("[", "{", ",")):
+        if not _is_json_lines([line.rstrip() for _, line in lines]):
             raise
     values: list[Any] = []
     for number, line in lines:
@@ -28,6 +27,12 @@ def load_json(text: str) -> list[Any]:
         except InputError as error:
             values.append(error)
     return values
+
+
+def _is_json_lines(lines: list[str]) -> bool:
+    whole = sum(line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines)
+    commented = any(line.startswith(("//", "/*", "#")) for line in lines)
+    return 1 < len(lines) <= 2 * whole and not lines[0].endswith(("[", "{", ",")) and not commented
 
 
 def _values(text: str, first_line: int = 1) -> list[Any]:

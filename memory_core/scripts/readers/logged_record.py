@@ -50,4 +50,4 @@ class LoggedRecord:
 
 
 def _holds_messages(value: object) -> bool:
-    return isinstance(value, list) and any(map(is_message, value))
+    return isinstance(value, list) and any(map(is_message, value[:100]))

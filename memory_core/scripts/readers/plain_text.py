@@ -38,6 +38,8 @@ def read_plain_text(text: str) -> Reading:
                 f"cannot tell which of the speakers {quoted(*sides)} is the user and which the assistant. "
                 "Label the lines 'User:' and 'Assistant:'."
             )
+        if "user" not in roles and speakers.keys() & _SURE_NAMES:
+            raise InputError("only the assistant's lines have a known label. Label the others 'User:'.")
         # A stray "Question: ..." among unlabelled lines is a message like the others.
         if "user" not in roles or not (speakers.keys() & _SURE_NAMES or found.total() == lines):
             messages = (("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1))

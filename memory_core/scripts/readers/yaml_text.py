@@ -8,7 +8,8 @@ import yaml
 
 from memory_core.errors import InputError
 from memory_core.scripts.readers.reading import MAX_BYTES, quoted
-from memory_core.scripts.script import MAX_DEPTH, TOO_DEEP
+from memory_core.scripts.readers.script_data import TOO_MANY_TURNS
+from memory_core.scripts.script import MAX_DEPTH, MAX_TURNS, TOO_DEEP
 
 MAX_ALIASED_VALUES = 200_000
 NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(?P<fraction>(\.[0-9]+)?([eE][-+][0-9]{1,3})?)")
@@ -28,14 +29,17 @@ def load_yaml(text: str) -> list[Any]:
     try:
         return [_resolve(document) for document in _Parser(text).documents() if document != ""]
     except yaml.MarkedYAMLError as error:
-        raise InputError(_explain(error)) from None
+        raise InputError(_explain(error, text)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise InputError(f"line {line}: YAML does not allow the character U+{error.character:04X}") from None
 
 
-def _explain(error: yaml.MarkedYAMLError) -> str:
+def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    for number, earlier in enumerate(text.split("\n", line)[:line], 1):
+        if re.match(r"[ -]*(\w+:)?[\xa0\u3000]", earlier):
+            return f"line {number}: not valid YAML: replace the no-break or full-width space with a plain one"
     start = error.context_mark.line + 1 if error.context_mark else line
     context = f" {error.context} from line {start}" if start != line else ""
     return (
@@ -90,7 +94,7 @@ class _Parser:
         if isinstance(event, yaml.ScalarEvent):
             value = self.scalar(event, key)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self.value(item, depth + 1, key) for item in self.children()]
+            value = self.sequence(depth + 1, key)
         else:
             value = self.mapping(depth + 1)
         if event.anchor:
@@ -106,6 +110,8 @@ class _Parser:
         self.characters += len(text)
         if event.style or event.tag:
             return text
+        if key == "turns" and re.match(r"(user|assistant)[:：]", text, re.IGNORECASE):
+            raise _refusal(event, f"a key ends with a plain colon and a plain space, unlike {quoted(text)}")
         line, column = event.end_mark.line, event.end_mark.column
         rest = self.lines[line][column : column + 20] if text else ""
         if re.match(r" #\w", rest):
@@ -113,6 +119,14 @@ class _Parser:
         if key in ("expect", "stale") and text[-1:].isdigit() and re.match(r",\d{3}\b", rest):
             raise _refusal(event, f"YAML would split {quoted(text + rest[:4])} at its comma; {_QUOTE_IT}")
         return _Unquoted(text)
+
+    def sequence(self, depth: int, key: str) -> list[Any]:
+        items: list[Any] = []
+        for event in self.children():
+            if key == "turns" and len(items) == MAX_TURNS:
+                raise _refusal(event, f"the script {TOO_MANY_TURNS}")
+            items.append(self.value(event, depth, key))
+        return items
 
     def mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
