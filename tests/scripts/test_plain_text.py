@@ -1,0 +1,40 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User: Hi\nAssistant: Hello\nAnswer: 42\nUser: 007",
+        "\ufeffCUSTOMER : Hi \r\n\r\nagent:Hello \r\nAnswer: 42\r\n\r\nCustomer: 007\r\n",
+        "用户：Hi\n客服：Hello\nAnswer: 42\n用户：007",
+        "[10:02] Customer: Hi\n[10:03] Agent (Sam): Hello\nAnswer: 42\n2024-05-01 10:04 Customer: 007",
+        "- **User:** Hi\n- **AI**: Hello\nAnswer: 42\n- **User:** 007",
+        "You said:\nHi\nChatGPT said:\nHello\nAnswer: 42\nYou said:\n007",
+    ],
+)
+def test_labels_as_people_type_them(pairs_of, text):
+    assert pairs_of(text) == [("Hi", "Hello\nAnswer: 42"), ("007", "")]
+
+
+def test_system_greeting_and_title(read):
+    reading = read("title: March\nSystem: Be brief.\nAgent: Hello\nUser: Hi")
+    script = reading.conversations[0].script
+    assert (script.system, script.greeting) == ("Be brief.", "Hello")
+    assert reading.left_out == ("1 line before the first speaker",)
+
+
+def test_a_transcript_may_quote_a_script(pairs_of):
+    assert pairs_of("User: Why?\nturns:\n  - a\nAssistant: So.") == [("Why?\nturns:\n  - a", "So.")]
+
+
+def test_one_user_message_a_line(pairs_of):
+    lines = ["I am Ana, a nurse.", "Note: no nuts", "007", "Question: who am I?"]
+    assert pairs_of("\n\n".join(lines)) == [(line, None) for line in lines]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Ana: Hi\nBo: Hello", "Customer: a\nSam: b\nCustomer: c\nSam: d", "Ana: Hi\nAssistant: a\nb\nc\nd"],
+)
+def test_unknown_speakers_are_not_guessed(refusal, text):
+    assert "'User:'" in refusal(text)

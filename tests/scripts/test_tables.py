@@ -1,0 +1,77 @@
+import io
+from datetime import datetime
+
+import pytest
+from openpyxl import Workbook
+
+PAIRS = [("Hi, order 00417", "Which item?"), ("no", "")]
+CSV = 'role,content\nuser,"Hi, order 00417"\nassistant,Which item?\nuser,no\n'
+
+
+def saved(book):
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", ["", "chat.csv"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        'Title: "March\n\n' + CSV.replace("\n", "\n,\n"),
+        "sep=;\n Speaker ;Message;\nCustomer;Hi, order 00417;\nAGENT;Which item?\nCustomer;no\n",
+        "User\tAssistant\nHi, order 00417\tWhich item?\nUser\tAssistant\nno\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(pairs_of, text, name):
+    assert pairs_of(text, name) == PAIRS
+
+
+def test_ids_group_rows_and_the_rest_is_named(read):
+    reading = read("Export\nConversation ID,user,assistant,Rating\n007,a,b,5\n,c,d\n8,,e\n007,f,g\n")
+    first, second = reading.conversations
+    assert (first.script.title, [turn.user for turn in first.script.turns]) == ("007", ["a", "c", "f"])
+    assert (second.number, second.error) == (2, "there is no user message")
+    assert reading.left_out == ("1 row above the header", "1 other column: 'Rating'")
+
+
+def test_one_column_holds_user_messages(pairs_of):
+    assert pairs_of('Message\nHi, you\n"a\nb"\n', "chat.csv") == [("Hi, you", None), ("a\nb", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("who,what\nuser,hi", "Name the columns 'role' and 'content'"),
+        ("role,content\nuser,Hi, you", "row 2: 'you' is under no heading"),
+        ('role,content\nuser,"Hi\nassistant,Hello', 'row 2: a quote (") is not closed'),
+        ("role,content\nuser,a\nSam,b", "row 3: unknown role 'Sam'"),
+        ("role,content\nuser,a\n,b", "row 3: the role is empty"),
+        ("user,assistant,Bot\na,b,c", "'assistant', 'Bot' could each be 'assistant'"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(refusal, text, message):
+    assert message in refusal(text, "chat.csv")
+
+
+def test_a_workbook_reads_as_excel_shows_it(read, pairs_of):
+    book = Workbook()
+    book.active.append(["Notes on the export"])
+    sheet = book.create_sheet("Chats")
+    for row in [
+        ["March"],
+        [],
+        [None, "User", "Assistant"],
+        [None, 417, 1.1],
+        [None, datetime(2024, 5, 1), 12],
+    ]:
+        sheet.append(row)
+    sheet["B4"].number_format, sheet["C4"].number_format = "00000", "0.00"
+    assert pairs_of(saved(book)) == [("00417", "1.10"), ("2024-05-01", "12")]
+    assert read(saved(book)).left_out == ("1 row above the header", "1 other sheet: 'Sheet'")
+
+
+def test_an_unusable_workbook_is_refused(refusal):
+    assert "found no header" in refusal(saved(Workbook()))
+    assert "not a readable workbook" in refusal(saved(Workbook())[:500])
