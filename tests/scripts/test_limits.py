@@ -76,14 +76,11 @@ WORDS = ["user", "assistant", "tool", "text", "tool_use", "tool_result", "functi
 junk = st.recursive(
     st.sampled_from([None, 1, *WORDS]),
     lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from([*KEYS.split(), "\ud800"]), inner, max_size=3)
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from([*KEYS.split(), "\ud800"]), inner, max_size=3)
     ),
     max_leaves=8,
 )
-messages = st.fixed_dictionaries(
-    {"role": st.sampled_from(WORDS), "content": junk}, optional={"tool_calls": junk}
-)
+messages = st.fixed_dictionaries({"role": st.sampled_from(WORDS), "content": junk}, optional={"tool_calls": junk})
 logs = st.lists(messages, max_size=3).map(lambda rest: [{"role": "user", "content": "a"}, *rest])
 
 

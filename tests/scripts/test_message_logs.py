@@ -101,9 +101,7 @@ def test_every_format_gives_the_same_script(read, source, name):
     ],
 )
 def test_system_prompt_and_tools_are_kept(script_of, tools):
-    script = script_of(
-        {"system": [{"type": "text", "text": "Be brief."}], "tools": tools, "messages": OPENAI}
-    )
+    script = script_of({"system": [{"type": "text", "text": "Be brief."}], "tools": tools, "messages": OPENAI})
     assert (script.system, script.tools) == ("Be brief.", ({"type": "function", "function": FUNCTION},))
 
 

@@ -63,9 +63,7 @@ def test_tool_data_has_json_types(script_of):
 
 def test_arguments_that_json_or_a_checkpoint_cannot_hold_become_text():
     args = {"day": date(2024, 5, 1), "wide": 10**20, "x": float("nan"), "\ud800": ["\0"]}
-    script = parse_script(
-        {"turns": [{"user": "a\ud800\0", "steps": [{"calls": [{"name": "f", "args": args}]}]}]}
-    )
+    script = parse_script({"turns": [{"user": "a\ud800\0", "steps": [{"calls": [{"name": "f", "args": args}]}]}]})
     assert script.turns[0].user == "a\ufffd\ufffd"
     expected = {"day": "2024-05-01", "wide": "1" + "0" * 20, "x": "nan", "\ufffd": ["\ufffd"]}
     assert script.turns[0].steps[0].calls[0].args == expected
@@ -116,9 +114,7 @@ def test_a_malformed_script_is_refused_with_place_and_cause(refusal, text, messa
     assert message in refusal(text)
 
 
-@pytest.mark.parametrize(
-    "data", [None, [], "hi", {1: 2}, {"turns": []}, {"turns": [{"user": "a", "User": "b"}]}]
-)
+@pytest.mark.parametrize("data", [None, [], "hi", {1: 2}, {"turns": []}, {"turns": [{"user": "a", "User": "b"}]}])
 def test_parse_script_refuses_other_data(data):
     with pytest.raises(InputError):
         parse_script(data)

@@ -58,9 +58,7 @@ def test_scripts_read_back_exactly(read, data):
 
 
 def test_output_is_readable_and_omits_defaults():
-    script = parse_script(
-        {"turns": [{"user": "你好 😀", "assistant": "a\nb"}, {"user": "c", "assistant": ""}]}
-    )
+    script = parse_script({"turns": [{"user": "你好 😀", "assistant": "a\nb"}, {"user": "c", "assistant": ""}]})
     assert script_to_yaml(script) == (
         "turns:\n  - user: 你好 😀\n    assistant: |-\n      a\n      b\n  - user: c\n    assistant: ''\n"
     )

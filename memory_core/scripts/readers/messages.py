@@ -25,9 +25,7 @@ def is_message(item: object) -> bool:
     if "role" in message:
         return True
     speaker = _first(message, _SPEAKER_KEYS)
-    return (
-        isinstance(speaker, str) and bool(role_of(speaker)) and any(key in message for key in _CONTENT_KEYS)
-    )
+    return isinstance(speaker, str) and bool(role_of(speaker)) and any(key in message for key in _CONTENT_KEYS)
 
 
 def format_of(messages: list[Any]) -> str:

@@ -24,9 +24,7 @@ def read_records(documents: list[Any]) -> Reading:
         name, read = _reader(record, other_fields)
         formats += [name] if name else []
         conversations.append(attempt(number, read))
-    return Reading(
-        " and ".join(dict.fromkeys(formats)), tuple(conversations), named("other field(s)", other_fields)
-    )
+    return Reading(" and ".join(dict.fromkeys(formats)), tuple(conversations), named("other field(s)", other_fields))
 
 
 def _records(documents: list[Any], other_fields: list[str]) -> list[Any]:
@@ -75,9 +73,7 @@ def _reader(record: Any, other_fields: list[str]) -> tuple[str, _Reader]:
     if (log := LoggedRecord(record)).messages:
         other_fields += log.other_fields
         return log.format, lambda number: log.transcript().finish(number)
-    if "messages" not in keys and (
-        keys & set(Script.model_fields) or any(_holds_turns(record, k) for k in keys)
-    ):
+    if "messages" not in keys and (keys & set(Script.model_fields) or any(_holds_turns(record, k) for k in keys)):
         return "script", lambda number: Conversation(number, parse_script(record))
     return "", partial(_refuse, record)
 

@@ -53,11 +53,7 @@ def header_of(cells: list[str]) -> Header | None:
         columns["user"], content = content, []
     # Without an assistant column, any other column could hold the replies or the speakers.
     alone = sum(map(bool, names)) == sum(map(len, columns.values()))
-    return (
-        Header(cells, columns)
-        if columns["user"] and not content and (columns["assistant"] or alone)
-        else None
-    )
+    return Header(cells, columns) if columns["user"] and not content and (columns["assistant"] or alone) else None
 
 
 def find_header(rows: Iterable[list[str]]) -> tuple[int, Header] | None:
@@ -114,9 +110,7 @@ def _read_rows(title: str, rows: Iterable[_Row], header: Header, number: int) ->
 def _add_row(transcript: Transcript, cells: list[str], header: Header) -> None:
     last = max(index for index, name in enumerate(header.names) if name.strip())
     if extra := [cell for cell in cells[last + 1 :] if cell]:
-        raise InputError(
-            f"{quoted(extra[0])} is under no heading; name its column, or put the text in quotes"
-        )
+        raise InputError(f"{quoted(extra[0])} is under no heading; name its column, or put the text in quotes")
     transcript.left_out["cell(s) under no heading"] += sum(
         bool(cell) and not name.strip() for name, cell in zip_longest(header.names, cells, fillvalue="")
     )

@@ -55,9 +55,7 @@ class Transcript:
             self.left_out["empty message(s)"] += role != "system"
         elif role == "system":
             self.system.append(text)
-            self.left_out["position(s) of a later system message, now in the system prompt"] += bool(
-                turn.user
-            )
+            self.left_out["position(s) of a later system message, now in the system prompt"] += bool(turn.user)
         elif role == "assistant":
             turn.reply.append(text)
         elif turn.user and not turn.steps and not turn.reply:

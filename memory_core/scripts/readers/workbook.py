@@ -37,9 +37,7 @@ def _sheets(data: bytes) -> dict[str, list[list[str]]]:
 
     with ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(
-                "this is a zip archive but not an .xlsx workbook. Unpack it and use the file inside."
-            )
+            raise InputError("this is a zip archive but not an .xlsx workbook. Unpack it and use the file inside.")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"the workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
     sheets: dict[str, list[list[str]]] = {}

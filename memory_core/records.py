@@ -1,0 +1,86 @@
+"""A turn's record: the plain, versioned data that each turn writes into its own checkpoint.
+
+Users keep this data. A new field needs a default, and a default never changes its meaning.
+"""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+OFFLINE = "offline"
+"""The model name recorded for the offline stand-in."""
+
+Role = Literal["user", "assistant", "tool", "system", "summary", "note", "schemas"]
+Part = tuple[int, int] | int
+"""A half-open range over the thread's said messages, or the index of one of its other texts."""
+Parts = tuple[Part, ...]
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ToolCall(Data):
+    id: str
+    name: str
+    args: str
+    """As compact JSON."""
+
+
+class Message(Data):
+    role: Role
+    text: str
+    tokens: int
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    name: str = ""
+    recorded: bool = False
+    """Played back from a script, so written by an agent that remembered everything."""
+
+    @property
+    def searchable(self) -> str:
+        return "\n".join([self.text, *(call.args for call in self.calls)])
+
+
+class Usage(Data):
+    input_tokens: int
+    output_tokens: int
+    reported: bool = False
+    cached_tokens: int | None = None
+    """As the provider reported it."""
+
+
+class Request(Data):
+    system: int | None = None
+    schemas: int | None = None
+    """Both index the thread's other texts."""
+    reused: int = 0
+    """How many of the previous request's parts come before `parts`."""
+    parts: Parts
+    reply: int
+    """Index of the said message that answered it."""
+    usage: Usage | None = None
+    """None when a log stopped before this reply, so that nothing was billed."""
+    memory_tokens: int = 0
+    """The part of the system prompt that came from long-term memory."""
+
+
+class Record(Data):
+    format: Literal[1]
+    sequence: int
+    turn: int | None = None
+    """None for an event, such as an edit by hand."""
+    event: str = ""
+    message_id: str = ""
+    """In chat, which message this answered, so that a retry from a second window is not answered twice."""
+    said: tuple[Message, ...] = ()
+    other: tuple[Message, ...] = ()
+    """Texts that nobody said and that no earlier record holds: prompts, summaries, placeholders."""
+    stored: Parts = ()
+    requests: tuple[Request, ...] = ()
+    summaries: tuple[Usage, ...] = ()
+    strategy: str = ""
+    settings: dict[str, Any] = {}
+    model: str = ""
+    summariser: str = ""
+    seconds: float = 0.0

@@ -1,0 +1,49 @@
+"""Settings that come from the environment or from Streamlit's secrets file."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from memory_core.errors import InputError, first_problem
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(extra="ignore", env_ignore_empty=True, case_sensitive=True)
+
+    api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    base_url: str = Field(OPENAI_URL, validation_alias="OPENAI_BASE_URL")
+    home: Path = Field(user_data_path("memory-lab", appauthor=False), validation_alias="MEMORY_LAB_HOME")
+    postgres_url: SecretStr | None = Field(None, validation_alias="MEMORY_LAB_POSTGRES_URL")
+    shared: bool = Field(False, validation_alias="MEMORY_LAB_SHARED")
+    plugins: str = Field("", validation_alias="MEMORY_LAB_PLUGINS")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        secrets = [folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd())]
+        return env_settings, TomlConfigSettingsSource(settings_cls, secrets)
+
+
+def environment() -> Environment:
+    try:
+        found = Environment()
+    except ValidationError as error:
+        raise InputError(first_problem(error)) from None
+    except ValueError as error:
+        raise InputError(f".streamlit/secrets.toml cannot be read: {error}") from None
+    return found.model_copy(update={"home": found.home.expanduser()})

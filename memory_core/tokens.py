@@ -1,0 +1,75 @@
+"""Counting tokens as OpenAI bills them, with o200k_base and no network."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import toktok
+
+REQUEST_OVERHEAD = 3
+MESSAGE_OVERHEAD = 4
+
+
+@lru_cache(maxsize=32768)
+def count_text(text: str) -> int:
+    encodable = text.encode(errors="replace").decode()
+    return int(toktok.batch_count([encodable], "o200k_base", threads=1)[0])
+
+
+def compact_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def count_tokens(messages: Iterable[Any]) -> int:
+    """Tokens that LangChain messages add to a request. The constants are fitted to billed requests."""
+    total = 0
+    for message in messages:
+        text = message.content if isinstance(message.content, str) else str(message.text)
+        total += MESSAGE_OVERHEAD + count_text(text)
+        if message.name and message.type != "tool":
+            total += 1 + count_text(message.name)
+        if message.type == "ai":
+            for call in message.tool_calls:
+                total += 5 + 2 * count_text(call["name"]) + count_text(compact_json(call["args"]))
+            total += 16 if len(message.tool_calls) > 1 else 0
+    return total
+
+
+def count_tools(tools: Iterable[dict[str, Any]]) -> int:
+    """Models read tool schemas as TypeScript-like declarations, which are far shorter than their JSON."""
+    declarations = "".join(_declaration(tool["function"]) for tool in tools)
+    if not declarations:
+        return 0
+    namespace = f"namespace functions {{\n\n{declarations}}} // namespace functions"
+    return count_text(f"# Tools\n\n## functions\n\n{namespace}")
+
+
+def _declaration(function: dict[str, Any]) -> str:
+    parameters = function.get("parameters") or {}
+    argument = f"_: {_type(parameters)}" if parameters.get("properties") else ""
+    return f"{_comment(function)}type {function['name']} = ({argument}) => any;\n\n"
+
+
+def _comment(schema: Any) -> str:
+    return f"// {schema['description']}\n" if isinstance(schema, dict) and schema.get("description") else ""
+
+
+def _type(schema: Any) -> str:
+    match schema:
+        case {"enum": list(values)}:
+            return " | ".join(map(compact_json, values))
+        case {"anyOf": list(options)} | {"oneOf": list(options)}:
+            return " | ".join(map(_type, options))
+        case {"type": "array"}:
+            return _type(schema.get("items")) + "[]"
+        case {"properties": dict(properties)} if properties:
+            required = schema["required"] if isinstance(schema.get("required"), list) else []
+            fields = (
+                f"{_comment(field)}{name}{'' if name in required else '?'}: {_type(field)},\n"
+                for name, field in properties.items()
+            )
+            return "{\n" + "".join(fields) + "}"
+        case {"type": name}:
+            return "number" if name == "integer" else str(name)
+    return "any"
