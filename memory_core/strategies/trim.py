@@ -1,0 +1,23 @@
+from collections.abc import Callable
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+
+from memory_core.strategies.strategy import Strategy
+from memory_core.strategies.window import Window, WindowSettings, sweep_window
+
+
+class Trim(Window):
+    """Sends only the newest turns. The thread still stores all of them."""
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
+        return handler(request.override(messages=self.fit(request.messages)))
+
+
+STRATEGY = Strategy(
+    name="trim",
+    label="Trim",
+    gist="Skips old turns",
+    middleware=Trim,
+    settings=WindowSettings,
+    sweep=sweep_window,
+)

@@ -1,0 +1,27 @@
+"""Finding turns in a history. Cuts fall between turns, so a tool call never parts from its result."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from langchain_core.messages import AnyMessage
+
+CountTokens = Callable[[Sequence[AnyMessage]], int]
+
+
+def starts_turn(message: AnyMessage) -> bool:
+    # A summary is a HumanMessage too, marked with where it came from.
+    return message.type == "human" and "lc_source" not in message.additional_kwargs
+
+
+def turns_newest_first(messages: Sequence[AnyMessage]) -> Iterator[list[AnyMessage]]:
+    """A greeting or summary before the first user message goes with the first turn."""
+    first = next((index for index, message in enumerate(messages) if starts_turn(message)), 0)
+    stop = len(messages)
+    for index in range(stop - 1, first, -1):
+        if starts_turn(messages[index]):
+            yield list(messages[index:stop])
+            stop = index
+    yield list(messages[:stop])
+
+
+def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
+    return list(turns_newest_first(messages))[::-1]
