@@ -1,0 +1,96 @@
+"""Which model answers: the offline stand-in, or one behind the OpenAI protocol."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from langchain_core.language_models import BaseChatModel
+from pydantic import SecretStr
+
+from memory_core.errors import InputError
+from memory_core.models.offline import OfflineModel
+from memory_core.records import OFFLINE
+from memory_core.settings import OPENAI_URL, environment
+
+STAND_IN = "the offline stand-in (not an LLM)"
+
+
+@dataclass(frozen=True)
+class Preset:
+    base_url: str
+    model: str
+    public: bool
+
+
+PRESETS = {
+    "OpenAI": Preset(OPENAI_URL, "gpt-6-luna", public=True),
+    "DeepSeek": Preset("https://api.deepseek.com/v1", "deepseek-v4-flash", public=True),
+    "Ollama": Preset("http://localhost:11434/v1", "llama3.2", public=False),
+}
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """The default is the offline model. Real ones come from `real_model`, which decides on the key."""
+
+    name: str = OFFLINE
+    summariser: str = OFFLINE
+    base_url: str = ""
+    key: SecretStr | None = None
+    timeout: float = 60.0
+
+    @property
+    def offline(self) -> bool:
+        return not self.base_url
+
+    def build(self, name: str) -> BaseChatModel:
+        if self.offline:
+            return OfflineModel()
+        from langchain_openai import ChatOpenAI  # A second of imports that offline use never needs.
+
+        return ChatOpenAI(
+            model=name,
+            base_url=self.base_url,
+            # Given no key, the client would send the environment's to any endpoint.
+            api_key=self.key or SecretStr("none"),
+            timeout=self.timeout,
+            max_retries=1,
+            stream_usage=True,
+            use_responses_api=False,
+            require_finish_signal=True,
+        )
+
+
+def real_model(name: str, base_url: str = "", summariser: str = "", key: str = "") -> ModelChoice:
+    env = environment()
+    name, key = name.strip(), key.strip()
+    base_url = (base_url.strip() or env.base_url).rstrip("/")
+    if not name or name == OFFLINE:
+        raise InputError("Name the model to use at this endpoint.")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("The API key holds characters that no key has. Paste it again.")
+    _check_url(base_url)
+    secret = SecretStr(key) if key else None
+    if env.shared:
+        if base_url not in {preset.base_url for preset in PRESETS.values() if preset.public}:
+            raise InputError("This shared server only connects to its preset providers.")
+    elif secret is None and base_url == env.base_url.rstrip("/"):
+        secret = env.api_key
+    if secret is None and any(preset.public and preset.base_url == base_url for preset in PRESETS.values()):
+        raise InputError("This provider needs an API key.")
+    return ModelChoice(name, summariser.strip() or name, base_url, secret)
+
+
+def _check_url(base_url: str) -> None:
+    try:
+        url = urlsplit(base_url)
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError("The base URL must look like https://host/v1.")
+    if "@" in url.netloc or url.query:
+        raise InputError("The base URL must not hold a password or a query. Give the key on its own.")
+
+
+def describe_model(name: str) -> str:
+    return STAND_IN if name == OFFLINE else name

@@ -1,0 +1,65 @@
+"""How the stand-in calls tools: when the user's words ask for one and supply its arguments."""
+
+import re
+from typing import Any
+
+from memory_core.models.offline_answers import is_question
+from memory_core.words import content_words, sentences, terms
+
+Call = tuple[str, dict[str, Any]]
+
+_SETTING = re.compile(
+    r"(?:\bset|\band|,) my ([\w ]+?) (?:preference )?to (.+?)(?=,? and (?:set )?my |, my |[.!]?$)"
+    r"|把(?:我的)?(\w+?)(?:设为|设置为|设成)([^，。]+)",
+    re.IGNORECASE,
+)
+_ABOUT_ME = re.compile(r"^(?:\w+,? ){0,3}?(?:i|my)\b|^(?:请记住[，：]?|其实|现在)?我", re.IGNORECASE)
+_MY_ATTRIBUTE = re.compile(r"\bmy ([\w ]+?) (?:is|are)\b|我的(\w+?)(?:是|叫|改)", re.IGNORECASE)
+_CHANGE = re.compile(r"\b(now|actually|instead|no longer|any ?more|moved|changed)\b|现在|其实|改|不再|搬", re.I)
+_CHINESE_NAMES = {"查": "look up", "用户": "user", "资料": "user details", "会话": "session", "读": "read"}
+
+
+def plan_calls(text: str, tools: list[dict[str, Any]], system: str) -> list[Call]:
+    by_parameters = {frozenset(_properties(tool)): tool["name"] for tool in tools}
+    setter = by_parameters.get(frozenset({"name", "value"}))
+    if setter and re.search(r"\bset my\b|设", text, re.IGNORECASE):
+        found = (match for sentence in sentences(text) for match in _SETTING.findall(sentence))
+        if calls := [(setter, {"name": (a or c).lower(), "value": b or d}) for a, b, c, d in found]:
+            return calls
+    if calls := [call for tool in tools if (call := _asked_for(text, tool))]:
+        return calls
+    if saver := by_parameters.get(frozenset({"topic", "fact"})):
+        facts = [s for s in sentences(text) if _ABOUT_ME.match(s) and terms(s) and not is_question(s)]
+        return [(saver, {"topic": _topic(fact, system), "fact": fact}) for fact in facts]
+    return []
+
+
+def _properties(tool: dict[str, Any]) -> dict[str, Any]:
+    properties = (tool.get("parameters") or {}).get("properties")
+    return properties if isinstance(properties, dict) else {}
+
+
+def _asked_for(text: str, tool: dict[str, Any]) -> Call | None:
+    """A tool is asked for by the words of its name. Its arguments are the quoted or numbered values."""
+    glossed = " ".join([text, *(english for word, english in _CHINESE_NAMES.items() if word in text)])
+    name = terms(tool["name"])
+    shared = name & terms(glossed)
+    if not name or len(shared) < min(len(name), 2) or 3 * len(shared) < 2 * len(name):
+        return None
+    values = [a or b for a, b in re.findall(r'["“]([^"”]+)["”]|([\w-]*\d[\w-]*)', text, re.ASCII)]
+    required = (tool.get("parameters") or {}).get("required") or []
+    if len(values) < len(required):
+        return None
+    return tool["name"], dict(zip(required, values, strict=False))
+
+
+def _topic(fact: str, system: str) -> str:
+    """A changed fact takes the topic of the saved one that it most resembles, and so replaces it."""
+    if attribute := _MY_ATTRIBUTE.search(fact):
+        return (attribute[1] or attribute[2]).lower()
+    if _CHANGE.search(fact):
+        saved = re.findall(r"^- (.+) \(topic: (.+)\)$", system, re.MULTILINE)
+        overlap, topic = max(((len(terms(old) & terms(fact)), name) for old, name in saved), default=(0, ""))
+        if overlap:
+            return topic
+    return " ".join(content_words(fact)[:3])
