@@ -1,0 +1,48 @@
+"""The list of threads. Checkpointers cannot list theirs, so it is kept in the store beside them."""
+
+from langgraph.store.base import BaseStore
+
+from memory_core.errors import LabError
+from memory_core.records import Data
+
+_NAMESPACE = ("threads",)
+_ALL = 1_000_000
+
+
+class Entry(Data):
+    id: str
+    title: str
+    user: str
+    created: str
+    head: str
+    """The checkpoint of the last completed turn or edit."""
+    system: str
+    strategy: str
+    """The one last used, as NAME:key=value."""
+    waiting: dict[str, str] = {}
+    """Messages that have had no reply yet, by their ids."""
+
+
+class Catalogue:
+    """An entry is changed only by the holder of its thread's lock."""
+
+    def __init__(self, store: BaseStore) -> None:
+        self._store = store
+
+    def entries(self) -> list[Entry]:
+        found = [Entry(**item.value) for item in self._store.search(_NAMESPACE, limit=_ALL)]
+        return sorted(found, key=lambda entry: entry.created, reverse=True)
+
+    def get(self, thread_id: str) -> Entry:
+        item = self._store.get(_NAMESPACE, thread_id)
+        if item is None:
+            raise LabError("This thread has been deleted.")
+        return Entry(**item.value)
+
+    def put(self, entry: Entry, **changes: object) -> Entry:
+        changed = entry.model_copy(update=changes)
+        self._store.put(_NAMESPACE, entry.id, changed.model_dump())
+        return changed
+
+    def remove(self, thread_id: str) -> None:
+        self._store.delete(_NAMESPACE, thread_id)

@@ -1,0 +1,32 @@
+"""The data folder, which records the format of what it holds."""
+
+from pathlib import Path
+from uuid import uuid4
+
+from memory_core.errors import LabError
+from memory_core.storage.storage import DATA_FORMAT, check_format
+
+
+def open_folder(home: Path) -> Path:
+    marker = home / "format"
+    try:
+        if not marker.exists():
+            home.mkdir(parents=True, exist_ok=True)
+            write_whole(marker, f"{DATA_FORMAT}\n")
+        found = int(marker.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise LabError(f"The data folder {home} cannot be used: {error.strerror}.") from error
+    except ValueError:
+        raise LabError(f"{marker} should hold the data folder's format number, such as 1.") from None
+    check_format(found, f"The data folder {home}")
+    return home
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader, or a crash, sees the old file or the new one and never half of either."""
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,105 @@
+"""Threads in PostgreSQL, in a schema of their own."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.store.postgres import PostgresStore
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import ConnectionPool
+
+from memory_core.errors import LabError
+from memory_core.storage.storage import (
+    BUSY,
+    DATA_FORMAT,
+    LOCK_SECONDS,
+    Storage,
+    Table,
+    check_format,
+    strict_serializer,
+)
+
+WAIT_SECONDS = 5
+_OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": WAIT_SECONDS}
+_CONTENTS = {
+    "checkpoints": "pg_column_size(checkpoint) + pg_column_size(metadata)",
+    "checkpoint_blobs": "length(blob)",
+    "checkpoint_writes": "length(blob)",
+}
+
+
+def _use_schema(connection: psycopg.Connection[Any]) -> None:
+    # LangGraph's table names are fixed, and the database may hold another agent's.
+    connection.execute("SET search_path TO memory_lab")
+
+
+class PostgresStorage(Storage):
+    saver: PostgresSaver
+    store: PostgresStore
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        with self.lock("setup"):
+            self._check_schema()
+            self._pool: ConnectionPool[psycopg.Connection[DictRow]] = ConnectionPool(
+                url,
+                kwargs=_OPTIONS,
+                min_size=1,
+                max_size=4,
+                timeout=WAIT_SECONDS,
+                reconnect_timeout=WAIT_SECONDS,
+                configure=_use_schema,
+                check=self._check,
+                open=True,
+            )
+            self.saver = PostgresSaver(self._pool, serde=strict_serializer())
+            self.store = PostgresStore(self._pool)
+            self.saver.setup()
+            self.store.setup()
+
+    def _check(self, connection: psycopg.Connection[DictRow]) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.Error:
+            self._pool.check()  # After a restart all are dead, and finding out one by one backs off.
+            raise
+
+    def _check_schema(self) -> None:
+        with psycopg.connect(self._url, **_OPTIONS) as connection:
+            if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'memory_lab'").rowcount:
+                connection.execute("CREATE SCHEMA memory_lab")
+            connection.execute(f"CREATE TABLE IF NOT EXISTS memory_lab.format AS SELECT {DATA_FORMAT} AS version")
+            row: Any = connection.execute("SELECT version FROM memory_lab.format").fetchone()
+        check_format(row["version"], "The PostgreSQL database")
+
+    @contextmanager
+    def lock(self, thread_id: str) -> Iterator[None]:
+        # A connection of its own, so that waiting turns never exhaust the pool. It polls because
+        # LangGraph's CREATE INDEX CONCURRENTLY would wait for a blocked statement, which waits for it.
+        with psycopg.connect(self._url, **_OPTIONS) as connection:
+            deadline = time.monotonic() + LOCK_SECONDS
+            attempt = "SELECT WHERE pg_try_advisory_lock(hashtextextended(%s, 0))"
+            while not connection.execute(attempt, (f"memory-lab:{thread_id}",)).rowcount:
+                if time.monotonic() > deadline:
+                    raise LabError(BUSY)
+                time.sleep(0.05)
+            yield
+
+    def tables(self, thread_id: str) -> list[Table]:
+        found = []
+        with self._pool.connection() as connection:
+            for name, size in _CONTENTS.items():
+                query = f"SELECT count(*) AS rows, coalesce(sum({size}), 0) AS size FROM {name} WHERE thread_id = %s"
+                found += [Table(name, **row) for row in connection.execute(query, (thread_id,))]
+        return found
+
+    def scrub(self) -> None:
+        # Deleted rows stay in a table's file until it is rewritten.
+        with self._pool.connection() as connection:
+            connection.execute(f"VACUUM (FULL) store, {', '.join(_CONTENTS)}")
+
+    def close(self) -> None:
+        self._pool.close()

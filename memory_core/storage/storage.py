@@ -1,0 +1,55 @@
+"""What every place to keep threads offers: a checkpointer, a store, and a lock per thread."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.store.base import BaseStore
+
+from memory_core.errors import LabError
+
+DATA_FORMAT = 1
+LOCK_SECONDS = 180
+BUSY = "Another window is still taking a turn on this thread. Try again when it has finished."
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    rows: int
+    size: int
+
+
+class Storage(ABC):
+    saver: BaseCheckpointSaver[str]
+    store: BaseStore
+
+    @abstractmethod
+    def lock(self, thread_id: str) -> AbstractContextManager[None]:
+        """Waits until nobody else, in any process, is writing to the thread."""
+
+    @abstractmethod
+    def tables(self, thread_id: str) -> list[Table]:
+        """The checkpointer's tables, with this thread's rows and the bytes of their contents."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Removes what was deleted from the database's files."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def strict_serializer() -> JsonPlusSerializer:
+    """The default one constructs any type that the stored data names."""
+    return JsonPlusSerializer(allowed_msgpack_modules=None)
+
+
+def check_format(found: int, where: str) -> None:
+    if found > DATA_FORMAT:
+        raise LabError(
+            f"{where} was written by a newer Memory Lab (format {found}; this one reads {DATA_FORMAT}). "
+            "Upgrade to open it. Nothing was changed."
+        )
