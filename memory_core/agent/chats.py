@@ -1,0 +1,201 @@
+"""The chat's threads on one checkpointer, and everything that can be done to them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from langchain_core.messages import RemoveMessage
+
+from memory_core.agent.agent import Agent, Listener
+from memory_core.agent.draft import Draft
+from memory_core.agent.messages import said_id, to_langchain
+from memory_core.agent.prompt import MemoryPrompt
+from memory_core.agent.state import Context, CustomState
+from memory_core.agent.thread import Thread, read_steps
+from memory_core.agent.tools import SESSION_TOOLS, save_memory
+from memory_core.errors import InputError, LabError
+from memory_core.models.choice import ModelChoice
+from memory_core.records import Record
+from memory_core.storage.catalogue import Catalogue, Entry
+from memory_core.storage.long_term import LongTermMemory
+from memory_core.storage.storage import Storage
+from memory_core.strategies.choice import Choice
+from memory_core.strategies.summarize import PROMPT, as_lines, write_summary
+from memory_core.text import shorten, well_formed
+
+SYSTEM = (
+    "You are a friendly assistant. Answer briefly. "
+    "If you were not told something, say that you do not know it rather than guessing."
+)
+UNTITLED = "New thread"
+DEFAULT_USER = "user-1"
+CLEAR = "/clear"
+TITLE_LENGTH = 60
+REMEMBERED_TOKENS = 120
+THREADS_KEPT_OPEN = 16
+
+
+def first_state(user: str) -> CustomState:
+    return CustomState(
+        user_id=user,
+        session_start=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        business={"channel": "web chat"},
+    )
+
+
+class Chats:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.catalogue = Catalogue(storage.store)
+        self._open: dict[str, Thread] = {}
+
+    def thread(self, entry: Entry) -> Thread:
+        """For reading. Its history is read again only when somebody else has moved its head."""
+        thread = self._open.get(entry.id)
+        if thread is None or thread.head != entry.head:
+            thread = Thread(self.storage.saver, entry.id, read_steps(self.storage.saver, entry.id, entry.head))
+            self._keep_open(thread)
+        return thread
+
+    def _keep_open(self, thread: Thread) -> None:
+        others = [pair for pair in list(self._open.items()) if pair[0] != thread.id]
+        self._open = dict([*others[-THREADS_KEPT_OPEN:], (thread.id, thread)])
+
+    def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER) -> Entry:
+        started = Record(format=1, sequence=0, event="Thread started")
+        return self.create_from([(started, first_state(user))], choice, title, user, SYSTEM)
+
+    def create_from(
+        self, steps: Iterable[tuple[Record, CustomState]], choice: Choice, title: str, user: str, system: str
+    ) -> Entry:
+        """A new thread with its own copy of these steps."""
+        thread = Thread(self.storage.saver, uuid4().hex[:12])
+        for record, state in steps:
+            thread.copy_in(record, state)
+        self._keep_open(thread)
+        entry = Entry(
+            id=thread.id,
+            title=shorten(title, TITLE_LENGTH),
+            user=user,
+            created=datetime.now(UTC).isoformat(),
+            head=thread.head,
+            system=system,
+            strategy=choice.spec,
+        )
+        return self.catalogue.put(entry)
+
+    def fork(self, thread_id: str, sequence: int, choice: Choice) -> Entry:
+        """A new thread that is this one up to and including a step."""
+        entry = self.catalogue.get(thread_id)
+        steps = self.thread(entry).steps[: sequence + 1]
+        turns = sum(step.record.turn is not None for step in steps)
+        title = f"Fork at turn {turns} of {entry.title}"
+        copied = [(step.record, step.state) for step in steps]
+        return self.create_from(copied, choice, title, steps[-1].state.user_id, entry.system)
+
+    def rename(self, thread_id: str, title: str) -> None:
+        if not title.strip():
+            raise InputError("A thread needs a name.")
+        with self.storage.lock(thread_id):
+            self.catalogue.put(self.catalogue.get(thread_id), title=shorten(well_formed(title), TITLE_LENGTH))
+
+    def delete(self, thread_id: str) -> None:
+        with self.storage.lock(thread_id):
+            # In this order, an interruption leaves a listed thread that can be deleted again.
+            self.storage.saver.delete_thread(thread_id)
+            self.catalogue.remove(thread_id)
+            self._open.pop(thread_id, None)
+        self.storage.scrub()
+
+    @contextmanager
+    def _writing(self, thread_id: str) -> Iterator[tuple[Entry, Thread]]:
+        with self.storage.lock(thread_id):
+            entry = self.catalogue.get(thread_id)
+            # A copy, since pages may be reading the open one.
+            yield entry, Thread(self.storage.saver, thread_id, self.thread(entry).steps)
+
+    def _commit(self, entry: Entry, thread: Thread, **changes: object) -> None:
+        """Moving the head is what completes a turn or an edit."""
+        if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
+            raise LabError("Another window changed this thread in the meantime.")
+        self.catalogue.put(entry, head=thread.head, **changes)
+        self._keep_open(thread)
+
+    def send(
+        self,
+        thread_id: str,
+        text: str,
+        choice: Choice,
+        model: ModelChoice,
+        long_term: bool = False,
+        listener: Listener | None = None,
+        message_id: str = "",
+    ) -> None:
+        """The message waits in the catalogue until it is answered. Retry it by sending its id again."""
+        text, message_id = well_formed(text), message_id or uuid4().hex
+        if not text.strip():
+            raise InputError("The message is empty.")
+        if text.strip().lower() == CLEAR:
+            return self.clear(thread_id)
+        with self._writing(thread_id) as (entry, thread):
+            if any(step.record.message_id == message_id for step in thread.steps):
+                return None
+            others = {id: waiting for id, waiting in entry.waiting.items() if id != message_id}
+            self.catalogue.put(entry, waiting=entry.waiting | {message_id: text})
+            agent = Agent(
+                choice,
+                model,
+                self.storage.saver,
+                entry.system,
+                tools=[*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS,
+                store=self.storage.store if long_term else None,
+                prompt=[MemoryPrompt()],
+            )
+            agent.take_turn(thread, text, Context(entry.user), listener, {"counters": {"turns": 1}}, message_id)
+            title = shorten(text, 32) if entry.title == UNTITLED else entry.title
+            return self._commit(entry, thread, waiting=others, strategy=choice.spec, title=title)
+
+    def discard(self, thread_id: str, message_id: str) -> None:
+        with self.storage.lock(thread_id):
+            entry = self.catalogue.get(thread_id)
+            self.catalogue.put(entry, waiting={id: text for id, text in entry.waiting.items() if id != message_id})
+
+    def clear(self, thread_id: str) -> None:
+        with self._writing(thread_id) as (entry, thread):
+            self._remove(entry, thread, None, "Conversation cleared")
+
+    def delete_turn(self, thread_id: str, turn: int) -> None:
+        with self._writing(thread_id) as (entry, thread):
+            ids = set(map(said_id, thread.transcript.turns[turn - 1].said))
+            self._remove(entry, thread, ids, f"Turn {turn} deleted")
+
+    def _remove(self, entry: Entry, thread: Thread, ids: set[str] | None, event: str) -> None:
+        stored = thread.messages()
+        kept = [message for message in stored if ids is not None and message.id not in ids]
+        removals = [RemoveMessage(id=str(message.id)) for message in stored if ids is None or message.id in ids]
+        thread.write(Draft(thread.transcript).finish(kept, event=event), removals)
+        self._commit(entry, thread)
+
+    def edit_state(self, thread_id: str, state: CustomState) -> None:
+        if not state.user_id.strip():
+            raise InputError("The user id is empty.")
+        with self._writing(thread_id) as (entry, thread):
+            stored = thread.transcript.stored
+            edited = Record(format=1, sequence=len(thread.steps), event="State edited", stored=stored)
+            thread.write(edited, state=state)
+            self._commit(entry, thread, user=state.user_id)
+
+    def memories(self, user: str) -> LongTermMemory:
+        return LongTermMemory(self.storage.store, user)
+
+    def remember(self, thread_id: str, model: ModelChoice) -> None:
+        """Saves a short summary of what the thread stores, so not of what was deleted from it."""
+        entry = self.catalogue.get(thread_id)
+        transcript = self.thread(entry).transcript
+        stored = [to_langchain(message, "") for message in transcript.messages(transcript.stored)]
+        if not stored:
+            raise InputError("There is nothing to remember yet.")
+        summary = write_summary(model.build(model.summariser), PROMPT, REMEMBERED_TOKENS, as_lines(stored))
+        topic = "earlier conversation" + (", summarised by the offline stand-in" if model.offline else "")
+        self.memories(entry.user).save(topic, summary, key=f"thread {thread_id}")

@@ -1,0 +1,68 @@
+"""Between LangChain's messages and the plain ones in records."""
+
+import json
+
+from langchain_core.messages import (
+    AIMessage,
+    AnyMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+)
+
+from memory_core.records import Message, Parts, Role, ToolCall
+from memory_core.text import well_formed
+from memory_core.tokens import compact_json, count_tokens
+from memory_core.transcript import Transcript
+
+_ROLES: dict[str, Role] = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}
+_SOURCES = {"summary": "summarization", "note": "note"}
+
+
+def said_id(index: int) -> str:
+    """A said message's id is its place in the transcript, which is how a request is traced back to it."""
+    return f"said-{index}"
+
+
+def to_plain(message: BaseMessage) -> Message:
+    role = _ROLES.get(message.type, "note")
+    if source := message.additional_kwargs.get("lc_source"):
+        role = "summary" if source == "summarization" else "note"
+    calls = message.tool_calls if isinstance(message, AIMessage) else []
+    return Message(
+        role=role,
+        text=well_formed(message.text),
+        tokens=count_tokens([message]),
+        calls=tuple(
+            ToolCall(id=call["id"] or "", name=call["name"], args=well_formed(compact_json(call["args"])))
+            for call in calls
+        ),
+        call_id=message.tool_call_id if isinstance(message, ToolMessage) else "",
+        name=message.name or "",
+        recorded=bool(message.response_metadata.get("recorded")),
+    )
+
+
+def to_langchain(message: Message, id: str) -> AnyMessage:
+    match message.role:
+        case "assistant":
+            calls = [{"id": c.id, "name": c.name, "args": json.loads(c.args)} for c in message.calls]
+            return AIMessage(message.text, id=id, tool_calls=calls)
+        case "tool":
+            return ToolMessage(message.text, id=id, tool_call_id=message.call_id, name=message.name or None)
+        case "system":
+            return SystemMessage(message.text, id=id)
+        case "summary" | "note":
+            return HumanMessage(message.text, id=id, additional_kwargs={"lc_source": _SOURCES[message.role]})
+    return HumanMessage(message.text, id=id)
+
+
+def by_id(transcript: Transcript, parts: Parts) -> dict[str, Message]:
+    found = {}
+    for position, part in enumerate(parts):
+        if isinstance(part, int):
+            found[f"other-{part}-{position}"] = transcript.other[part]
+        else:
+            found.update({said_id(index): transcript.said[index] for index in range(*part)})
+    return found

@@ -1,0 +1,75 @@
+"""A thread's state, and the context that is fixed for a turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Annotated, Any, NotRequired, Required
+
+from langchain.agents.middleware import AgentState
+from langchain_core.messages import AnyMessage
+from langgraph.channels import DeltaChannel
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import add_messages
+
+from memory_core.records import Data
+from memory_core.storage.memory import KeepObjects
+
+
+def merge(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    return old | new
+
+
+def add_up(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
+    return old | {name: old.get(name, 0) + count for name, count in new.items()}
+
+
+def fold_messages(messages: Any, writes: Sequence[Any]) -> Any:
+    return reduce(add_messages, writes, messages)
+
+
+class ReplayState(AgentState[Any]):
+    record: NotRequired[str]
+
+
+class ChatFields(ReplayState):
+    user_id: NotRequired[str]
+    session_start: NotRequired[str]
+    business: NotRequired[dict[str, str]]
+    # Without reducers, two tools that write a field in parallel would break the thread.
+    preferences: NotRequired[Annotated[dict[str, str], merge]]
+    counters: NotRequired[Annotated[dict[str, int], add_up]]
+
+
+class StoredState(ChatFields):
+    """Each checkpoint stores only the turn's new messages, so a thread grows in step with its length."""
+
+    messages: Required[Annotated[list[AnyMessage], DeltaChannel(fold_messages)]]
+
+
+def state_schema(saver: BaseCheckpointSaver[str]) -> type[ReplayState]:
+    """Where nothing is encoded, whole lists cost less than deltas, which are folded again on each turn."""
+    return ReplayState if isinstance(saver.serde, KeepObjects) else StoredState
+
+
+class CustomState(Data):
+    """The fields beside the messages. State is a TypedDict, so their defaults live here."""
+
+    user_id: str = ""
+    session_start: str = ""
+    business: dict[str, str] = {}
+    preferences: dict[str, str] = {}
+    counters: dict[str, int] = {}
+
+    def lines(self) -> list[str]:
+        return [
+            f"- user id: {self.user_id}",
+            f"- session start: {self.session_start}",
+            *(f"- {name} (business context): {value}" for name, value in self.business.items()),
+            *(f"- preferred {name}: {value}" for name, value in self.preferences.items()),
+            *(f"- {name} so far: {count}" for name, count in self.counters.items()),
+        ]
+
+
+@dataclass(frozen=True)
+class Context:
+    user_id: str = ""

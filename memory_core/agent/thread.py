@@ -1,0 +1,141 @@
+"""A thread on a checkpointer: reading its records back, and writing the next checkpoint."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessageChunk, AnyMessage, RemoveMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.graph import START, StateGraph
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Overwrite
+
+from memory_core.agent.messages import by_id, to_langchain
+from memory_core.agent.state import CustomState, state_schema
+from memory_core.errors import LabError
+from memory_core.records import Record
+from memory_core.transcript import Transcript
+
+Graph = CompiledStateGraph[Any, Any, Any, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A completed turn or an edit, as its checkpoint holds it."""
+
+    checkpoint_id: str
+    time: str
+    record: Record
+    state: CustomState
+
+
+def _step(saved: CheckpointTuple) -> Step:
+    values = saved.checkpoint["channel_values"]
+    record = Record.model_validate_json(values["record"])
+    return Step(saved.checkpoint["id"], saved.checkpoint["ts"], record, CustomState.model_validate(values))
+
+
+def read_steps(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list[Step]:
+    """Follows parents from the head, which leaves out the checkpoints of failed turns."""
+    saved = {found.checkpoint["id"]: found for found in saver.list({"configurable": {"thread_id": thread_id}})}
+    steps: dict[int, Step] = {}
+    current = saved.get(head)
+    while current and "record" in current.checkpoint["channel_values"]:
+        step = _step(current)
+        steps[step.record.sequence] = step
+        current = saved.get(current.parent_config["configurable"]["checkpoint_id"]) if current.parent_config else None
+    if sorted(steps) != list(range(max(steps, default=0) + 1)):
+        raise LabError("Some of this thread's checkpoints are missing from the database.")
+    return [steps[sequence] for sequence in sorted(steps)]
+
+
+class Thread:
+    def __init__(self, saver: BaseCheckpointSaver[str], id: str, steps: Sequence[Step] = ()) -> None:
+        self.saver = saver
+        self.id = id
+        self.steps = list(steps)
+        self.transcript = Transcript(step.record for step in steps)
+        self._head_is_latest = not steps
+        self._editor: Graph | None = None
+
+    @property
+    def head(self) -> str:
+        return self.steps[-1].checkpoint_id
+
+    def twin(self, saver: BaseCheckpointSaver[str], id: str) -> "Thread":
+        """The same transcript on an empty thread, whose first turn must be given the state."""
+        twin = Thread(saver, id)
+        twin.steps, twin.transcript = list(self.steps), self.transcript.copy()
+        return twin
+
+    def values(self, graph: Graph) -> dict[str, Any]:
+        """The state at the head, as far as the graph knows its fields."""
+        return dict(graph.get_state({"configurable": {"thread_id": self.id, "checkpoint_id": self.head}}).values)
+
+    def _config(self) -> RunnableConfig:
+        """Starts from the head, past any failed turn.
+
+        Naming a checkpoint makes LangGraph store the whole history again, so it is named only when needed.
+        """
+        latest: RunnableConfig = {"configurable": {"thread_id": self.id}}
+        if self._head_is_latest or ((saved := self.saver.get(latest)) and saved["id"] == self.head):
+            return latest
+        return {"configurable": {"thread_id": self.id, "checkpoint_ns": "", "checkpoint_id": self.head}}
+
+    def run(
+        self,
+        graph: Graph,
+        update: dict[str, Any],
+        context: Any,
+        on_token: Callable[[str], None] | None = None,
+    ) -> None:
+        """Runs a graph that ends by writing the next record."""
+        config, self._head_is_latest = self._config(), False
+        modes: list[Any] = ["messages"] if on_token else []
+        for _, streamed in graph.stream(update, config, context=context, durability="exit", stream_mode=modes):
+            chunk, source = streamed
+            if on_token and isinstance(chunk, AIMessageChunk) and source["langgraph_node"] == "model":
+                on_token(chunk.text)
+        saved = self.saver.get_tuple({"configurable": {"thread_id": self.id}})
+        step = _step(saved) if saved and "record" in saved.checkpoint["channel_values"] else None
+        if step is None or step.record.sequence != len(self.steps):
+            raise LabError("The turn's checkpoint could not be read back.")
+        self.steps.append(step)
+        self.transcript.add(step.record)
+        self._head_is_latest = True
+
+    def messages(self) -> list[AnyMessage]:
+        return list(self.values(self._edit_graph()).get("messages", []))
+
+    def write(self, record: Record, messages: Sequence[Any] = (), state: CustomState | None = None) -> None:
+        """Writes a checkpoint without calling a model."""
+        update: dict[str, Any] = {"messages": list(messages)} if messages else {}
+        if state is not None:
+            update |= state.model_dump()
+            update |= {name: Overwrite(update[name]) for name in ("preferences", "counters")}
+        self.run(self._edit_graph(), {"record": record.model_dump_json(exclude_defaults=True)}, update)
+
+    def copy_in(self, record: Record, state: CustomState) -> None:
+        """Repeats a step of another thread, rebuilding its stored messages from its record."""
+        before = by_id(self.transcript, self.transcript.stored)
+        after = by_id(self.transcript.followed_by(record), record.stored)
+        kept = [id for id in before if id in after]
+        removals = [RemoveMessage(id=id) for id in before if id not in after]
+        if kept != list(after)[: len(kept)]:
+            kept, removals = [], [RemoveMessage(id=REMOVE_ALL_MESSAGES)]
+        added = [to_langchain(after[id], id) for id in list(after)[len(kept) :]]
+        self.write(record, [*removals, *added], state)
+
+    def _edit_graph(self) -> Graph:
+        if self._editor is None:
+            graph: StateGraph[Any, Any, Any, Any] = StateGraph(state_schema(self.saver))
+            graph.add_node("edit", _apply_context).add_edge(START, "edit")
+            self._editor = graph.compile(checkpointer=self.saver)
+        return self._editor
+
+
+def _apply_context(state: Any, runtime: Runtime[Any]) -> Any:
+    return runtime.context

@@ -1,0 +1,70 @@
+import os
+from uuid import uuid4
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck, settings
+
+from memory_core.agent.chats import Chats
+from memory_core.storage.checkpointers import close_all, open_storage
+from memory_core.strategies.registry import strategies
+from tests.support.endpoint import Endpoint
+from tests.support.programs import Postgres, find_postgres, require
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real data folder, key or secrets file, and no model client has an outside address."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "MEMORY_LAB_")) and "_TEST_" not in name:
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("MEMORY_LAB_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("MEMORY_LAB_PLUGINS", "")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    monkeypatch.chdir(tmp_path)
+    yield tmp_path / "data"
+    close_all()
+    strategies.cache_clear()
+
+
+@pytest.fixture
+def endpoint():
+    server = Endpoint()
+    yield server
+    server.stop()
+    assert not server.refused, "the model was sent a history that OpenAI would refuse"
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    server = Postgres(require(find_postgres(), "PostgreSQL"))
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def postgres(postgres_server, monkeypatch):
+    """An empty database, named in the environment."""
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(postgres_server.url(), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    monkeypatch.setenv("MEMORY_LAB_POSTGRES_URL", postgres_server.url(name))
+    return postgres_server
+
+
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
+def checkpointer(request):
+    if request.param == "postgres":
+        request.getfixturevalue("postgres")
+    return request.param
+
+
+@pytest.fixture
+def chats(checkpointer):
+    return Chats(open_storage(checkpointer))
