@@ -1,0 +1,92 @@
+"""Many runs at once, with progress, that can be cancelled."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from collections.abc import Callable, MutableMapping, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from contextlib import suppress
+
+from memory_core.compare.outcome import Result
+from memory_core.compare.replay import Cancelled, Run, Task, replay
+from memory_core.settings import environment
+from memory_core.tokens import count_text
+
+PARALLEL_REQUESTS = 6
+MAX_PROCESSES = 8
+# Below these many turns, starting workers takes longer than it saves. A spawned one imports everything anew.
+TURNS_WORTH_A_FORK = 300
+TURNS_WORTH_A_SPAWN = 1500
+
+Results = MutableMapping[tuple[str, ...], Result]
+
+
+class Batch:
+    def __init__(self, tasks: Sequence[Task], cache: Results | None = None) -> None:
+        """Tasks found in the cache are not run again, and new results that did not fail are added to it."""
+        self.tasks = tasks
+        self._cache = {} if cache is None else cache
+        self._results = {task.key: found for task in tasks if (found := self._cache.get(task.key))}
+        self._to_run = list({task.key: task for task in tasks if task.key not in self._results}.values())
+        self._turns = {task.key: 0 for task in self._to_run}
+        self.cancelled = threading.Event()
+
+    @property
+    def complete(self) -> bool:
+        return all(task.key in self._results for task in self._to_run)
+
+    @property
+    def progress(self) -> float:
+        whole = sum(task.size for task in self._to_run)
+        return sum(self._turns.values()) / whole if whole else 1.0
+
+    def result(self, task: Task) -> Result | None:
+        return self._results.get(task.key)
+
+    def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
+        executor = self._executor()
+        try:
+            running: dict[Future[Run], Task] = {
+                executor.submit(replay, task)
+                if isinstance(executor, ProcessPoolExecutor)
+                else executor.submit(self._replay, task): task
+                for task in self._to_run
+            }
+            while running and not self.cancelled.is_set():
+                for future in wait(running, timeout=0.1).done:
+                    self._keep(running.pop(future), future)
+                on_progress()
+        except BaseException:
+            self.cancelled.set()
+            raise
+        finally:
+            executor.shutdown(cancel_futures=True)
+
+    def _replay(self, task: Task) -> Run:
+        def on_turn() -> None:
+            self._turns[task.key] += 1
+            if self.cancelled.is_set():
+                raise Cancelled
+
+        return replay(task, on_turn)
+
+    def _keep(self, task: Task, future: Future[Run]) -> None:
+        with suppress(Cancelled):
+            result = self._results[task.key] = Result(task.script, future.result())
+            self._turns[task.key] = task.size
+            if not result.run.error:
+                self._cache[task.key] = result
+
+    def _executor(self) -> Executor:
+        """Real models mostly wait, so they share threads. Offline runs compute, so they need processes."""
+        if any(not task.model.offline for task in self._to_run):
+            return ThreadPoolExecutor(PARALLEL_REQUESTS)
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        workers = min(cores, MAX_PROCESSES, len(self._to_run))
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        turns = sum(task.size for task in self._to_run if task.checkpointer == "memory")
+        if workers < 2 or environment().shared or turns < (TURNS_WORTH_A_FORK if can_fork else TURNS_WORTH_A_SPAWN):
+            return ThreadPoolExecutor(1)
+        count_text("warm")  # Forked workers inherit the loaded vocabulary.
+        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if can_fork else "spawn"))

@@ -1,0 +1,98 @@
+"""Reading a sweep's results: the recommendation, and how far to trust it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from memory_core.compare.batch import Batch
+from memory_core.compare.comparison import Comparison, Standing
+from memory_core.compare.plan import Plan
+from memory_core.compare.sweep import Sweep
+from memory_core.compare.verdict import Verdict, decide
+from memory_core.measure.prices import Pricing
+from memory_core.strategies.choice import Choice, choose
+
+
+def choice_of(standing: Standing) -> Choice:
+    return choose(standing.run.strategy, **standing.run.settings)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    length: str
+    caching: bool
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Tuning:
+    sweep: Sweep
+    batch: Batch
+    pricing: Pricing
+    keep: float
+
+    def _so_far(self, plan: Plan) -> Comparison | None:
+        """The settings that have been through every conversation."""
+        columns = [[self.batch.result(task) for task in column] for column in zip(*plan.rows.values(), strict=True)]
+        done = [[result for result in column if result] for column in columns if all(column)]
+        rows = {number: [column[place] for column in done] for place, number in enumerate(plan.rows)}
+        return Comparison("", rows, self.pricing, self.keep) if done else None
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return self._so_far(self.sweep.plan)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return decide(self.comparison, "setting") if self.comparison else Verdict(None, "No results yet.", "")
+
+    @property
+    def points(self) -> list[Standing]:
+        return [s for s in self.comparison.standings if not s.errors] if self.comparison else []
+
+    @cached_property
+    def frontier(self) -> list[Standing]:
+        """The settings that nothing cheaper matches."""
+        best: list[Standing] = []
+        for point in sorted((s for s in self.points if s.cost is not None), key=lambda s: (s.cost, -s.score)):
+            if not best or point.score > best[-1].score:
+                best.append(point)
+        return best
+
+    @property
+    def neighbours(self) -> list[Standing]:
+        if self.verdict.winner is None:
+            return []
+        specs = {choice.spec for choice in self.sweep.neighbours(choice_of(self.verdict.winner))}
+        return [point for point in self.points if choice_of(point).spec in specs]
+
+    @property
+    def held_out_plan(self) -> Plan | None:
+        winner = self.verdict.winner
+        return self.sweep.check(choice_of(winner), self.sweep.held_out) if winner and self.sweep.held_out else None
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        return [
+            Scenario(length, caching, decide(replace(found, pricing=self._caching(caching)), "setting"))
+            for length, found in self._by_length().items()
+            for caching in (True, False)
+        ]
+
+    def _caching(self, caching: bool) -> Pricing:
+        return self.pricing.model_copy(update={"caching": caching})
+
+    def _by_length(self) -> dict[str, Comparison]:
+        whole = self.comparison
+        if whole is None:
+            return {}
+        lengths = {number: len(script.turns) for number, script in self.sweep.tuned_on.items()}
+        if not whole.is_set:
+            found = {f"First {n} turns": self._so_far(plan) for n, plan in self.sweep.shorter.items()}
+            return {name: c for name, c in found.items() if c} | {f"All {max(lengths.values())} turns": whole}
+        ordered = sorted(lengths, key=lambda number: lengths[number])
+        halves = {"Shorter": ordered[: len(ordered) // 2], "Longer": ordered[len(ordered) // 2 :]}
+        return {
+            f"{name} half ({lengths[half[0]]} to {lengths[half[-1]]} turns)": whole.only(half)
+            for name, half in halves.items()
+            if len(half) > 1
+        } | {"All tuned on": whole}
