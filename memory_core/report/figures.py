@@ -1,0 +1,216 @@
+"""The charts. Each is built once, for the pages and the report alike."""
+
+from collections.abc import Sequence
+from itertools import cycle, groupby
+from typing import Any, Literal
+
+import plotly.graph_objects as go
+
+from memory_core.compare.comparison import Standing
+from memory_core.compare.tuning import Tuning
+from memory_core.measure.facts import Status
+from memory_core.measure.prices import per_thousand
+from memory_core.measure.table import Row
+from memory_core.report.style import DASHES, GREY, SYMBOLS, axes, colour, finish, literal, panels
+from memory_core.report.wording import STATUS_WORDS, fate
+from memory_core.strategies.registry import label_of, strategies
+from memory_core.text import shorten
+
+Unit = Literal["tokens", "messages"]
+Panel = tuple[str, str, Sequence[Row]]
+"""A title, the strategy's name, and its turns."""
+
+# The pattern and the words at the end of each row repeat what the colour says.
+_STATUS_FILL: dict[Status, tuple[str, str]] = {
+    "sent": ("rgba(95,115,140,0.62)", ""),
+    "carried": ("rgba(95,115,140,0.62)", "/"),
+    "stale": ("rgba(240,200,40,0.5)", ""),
+    "unknown": ("rgba(128,128,128,0.35)", "."),
+    "lost": ("rgba(220,50,60,0.17)", ""),
+}
+
+
+def panels_of(standings: Sequence[Standing]) -> list[Panel]:
+    return [(standing.label, standing.run.strategy, standing.first.rows) for standing in standings]
+
+
+def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340) -> go.Figure:
+    figure = panels([title for title, _, _ in runs])
+    in_legend: set[str] = set()
+
+    def add(trace: Any, place: int, name: str, rows: Sequence[Row], field: str, **style: Any) -> None:
+        x, y = [row.turn for row in rows], [getattr(row, f"{field}_{unit}") for row in rows]
+        hover = f"Turn %{{x}}: %{{y:,}} {unit} {field}<extra>{name}</extra>"
+        legend = {"name": name, "legendgroup": name, "showlegend": name not in in_legend}
+        if rows:
+            figure.add_trace(trace(x=x, y=y, hovertemplate=hover, **legend, **axes(place), **style))
+            in_legend.add(name)
+
+    for place, (_, strategy, rows) in enumerate(runs):
+        ink = colour(strategy)
+        add(go.Bar, place, "Stored", rows, "stored", marker={"color": GREY, "line": {"width": 0}})
+        mode = "lines" if len(rows) > 1 else "markers"
+        add(go.Scatter, place, "Sent to the model", rows, "sent", mode=mode, line={"color": ink, "width": 3})
+        marks = {
+            "Cut": ("triangle-down", [row for row in rows if row.action == "cut"]),
+            "Summarised": ("diamond", [row for row in rows if row.action == "summarised"]),
+            "Turn alone is over budget": ("square-open", [row for row in rows if row.over_budget]),
+        }
+        for name, (symbol, marked) in marks.items():
+            marker = {"symbol": symbol, "size": 10 if len(marked) < 40 else 6, "color": ink}
+            add(go.Scatter, place, name, marked, "sent", mode="markers", marker=marker)
+    finish(figure, height, bargap=0.15, yaxis={"title": unit.capitalize(), "rangemode": "tozero"})
+    few = max(len(rows) for _, _, rows in runs) < 8
+    return figure.update_xaxes(title="Turn", dtick=1 if few else None)
+
+
+def facts_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figure:
+    """Facts down and turns across. The last column of each panel is the fact's question."""
+    figure = panels([standing.label for standing in standings])
+    script = standings[0].first.result.script
+    asked = len(script.turns) + 1
+    in_legend: set[Status] = set()
+    for place, standing in enumerate(standings):
+        result = standing.first.result
+        spans: dict[Status, list[tuple[int, int, int]]] = {status: [] for status in _STATUS_FILL}
+        for row, fact in enumerate(result.facts):
+            start = 1
+            for status, same in groupby([*fact.by_turn, fact.status]):
+                length = len(list(same))
+                spans.get(status, []).append((row, start, length))
+                start += length
+        for status, found in spans.items():
+            fill, pattern = _STATUS_FILL[status]
+            if found:
+                bar = go.Bar(
+                    y=[row for row, _, _ in found],
+                    base=[start - 0.5 for _, start, _ in found],
+                    x=[length for _, _, length in found],
+                    hovertext=[f"{STATUS_WORDS[status]}, {_when(start, n, asked)}" for _, start, n in found],
+                    hoverinfo="text",
+                    orientation="h",
+                    marker={"color": fill, "line": {"width": 0}, "pattern": {"shape": pattern, "size": 6}},
+                    name=STATUS_WORDS[status],
+                    legendgroup=status,
+                    showlegend=status not in in_legend,
+                    **axes(place),
+                )
+                figure.add_trace(bar)
+                in_legend.add(status)
+        words = [fate(result, fact).replace(" at turn", " at") for fact in result.facts]
+        figure.add_scatter(
+            x=[asked + 0.5] * len(words),
+            y=list(range(len(words))),
+            text=[
+                f"{text} " if fact.kept else f"<b>{text}</b> " for text, fact in zip(words, result.facts, strict=True)
+            ],
+            mode="text",
+            textposition="middle left",
+            textfont={"size": 13},
+            hoverinfo="skip",
+            showlegend=False,
+            **axes(place),
+        )
+    labels = [literal(shorten(fact.ask, 46)) for fact in script.facts]
+    finish(figure, 105 + row_height * len(labels), barmode="overlay", bargap=0.18)
+    figure.update_xaxes(range=[0.5, asked + 0.5], title="Turn")
+    figure.update_yaxes(showgrid=False, range=[len(labels) - 0.5, -0.5])
+    return figure.update_layout(yaxis={"tickvals": list(range(len(labels))), "ticktext": labels})
+
+
+def _when(start: int, length: int, asked: int) -> str:
+    if start == asked:
+        return "when asked"
+    return f"from turn {start} on" if start + length > asked else f"turns {start} to {start + length - 1}"
+
+
+def cost_figure(standings: Sequence[Standing], cumulative: bool = True, height: int = 320) -> go.Figure:
+    figure = go.Figure()
+    for standing, dash in zip(standings, cycle(DASHES)):
+        outcome = standing.first
+        if outcome.cost is not None:
+            costs = outcome.cumulative if cumulative else [row.cost_usd or 0.0 for row in outcome.rows]
+            figure.add_scatter(
+                x=[row.turn for row in outcome.rows],
+                y=[1000 * cost for cost in costs],
+                name=literal(standing.label),
+                mode="lines" if len(costs) > 1 else "markers",
+                line={"color": colour(standing.run.strategy), "width": 3, "dash": dash},
+                hovertemplate="$%{y:,.3f}",
+            )
+    title = f"{'Running total' if cumulative else 'Each turn'}, per 1,000 chats"
+    dollars = {"title": title, "tickprefix": "$", "rangemode": "tozero"}
+    return finish(figure, height, hovermode="x unified", xaxis={"title": "Turn"}, yaxis=dollars)
+
+
+def split_figure(split: dict[str, int]) -> go.Figure:
+    figure = go.Figure()
+    fills = ("#5F738C", "#A9B6C7", "#8C6BD9", colour("summarize"), colour("keep-all"))
+    for (name, tokens), fill in zip(split.items(), fills, strict=True):
+        if tokens:
+            figure.add_bar(x=[tokens], y=[0], name=f"{name} {tokens:,}", orientation="h", marker_color=fill)
+    legend = {"traceorder": "normal", "font": {"size": 13}, "yref": "paper", "yanchor": "top", "y": -0.1}
+    finish(
+        figure,
+        110,
+        barmode="stack",
+        hovermode=False,
+        showlegend=True,
+        legend=legend,
+        margin={"t": 0, "b": 80},
+    )
+    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+
+
+def trade_off_figure(tuning: Tuning, height: int = 400) -> go.Figure:
+    """Each point carries its place among the tuning's points, for a click to find."""
+    figure = go.Figure()
+    points = [(place, point) for place, point in enumerate(tuning.points) if point.cost is not None]
+    figure.add_scatter(
+        x=[1000 * (point.cost or 0) for point in tuning.frontier],
+        y=[point.score for point in tuning.frontier],
+        name="Best trade-offs",
+        mode="lines",
+        line={"color": GREY, "width": 3},
+        hoverinfo="skip",
+    )
+    for name, symbol in zip(strategies(), cycle(SYMBOLS)):
+        own = [(place, point) for place, point in points if point.run.strategy == name]
+        figure.add_scatter(
+            x=[1000 * (point.cost or 0) for _, point in own],
+            y=[point.score for _, point in own],
+            customdata=[[place] for place, _ in own],
+            hovertext=[_point_words(point, tuning.keep) for _, point in own],
+            hoverinfo="text",
+            name=literal(label_of(name)),
+            mode="markers",
+            marker={
+                "color": colour(name),
+                "symbol": symbol,
+                "size": [15 if point.qualifies(tuning.keep) else 10 for _, point in own],
+                "opacity": [1 if point.qualifies(tuning.keep) else 0.55 for _, point in own],
+            },
+        )
+    figure.add_hline(y=tuning.keep, line={"dash": "dot", "color": "grey", "width": 1})
+    if (winner := tuning.verdict.winner) and winner.cost is not None:
+        figure.add_annotation(
+            x=1000 * winner.cost, y=winner.score, text="<b>Recommended</b>", ay=-28, ax=0, arrowcolor="grey"
+        )
+    unit = points[0][1].tally[2] if points else "facts"
+    kept = "Conversations that lose nothing" if unit == "conversations" else f"{unit.capitalize()} kept"
+    return finish(
+        figure,
+        height,
+        xaxis={"title": "Cost per 1,000 chats", "tickprefix": "$"},
+        yaxis={"title": kept, "tickformat": ".0%", "range": [-0.05, 1.1]},
+    )
+
+
+def _point_words(point: Standing, keep: float) -> str:
+    missing = sum(len(result.missing) for result in point.checkable)
+    lines = [
+        literal(point.label),
+        "{} of {} {}".format(*point.tally) + (f", {missing} needed values missing" if missing else ""),
+        per_thousand(point.cost) + (", meets the bar" if point.qualifies(keep) else ""),
+    ]
+    return "<br>".join(lines)

@@ -1,0 +1,55 @@
+"""A comparison as one HTML file that opens offline."""
+
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
+
+from memory_core.compare.comparison import Comparison
+from memory_core.compare.verdict import decide
+from memory_core.report import figures, wording
+from memory_core.report.style import colour
+
+CHART_WIDTH = 960
+_TEMPLATES = Path(__file__).parent / "templates"
+_jinja = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+_jinja.globals.update(colour=colour, wording=wording)
+
+
+@cache
+def stylesheet() -> str:
+    return (_TEMPLATES / "pieces.css").read_text(encoding="utf-8")
+
+
+def piece(name: str, *args: object, **kwargs: object) -> str:
+    """One of the macros that the pages and the report share. They escape every text."""
+    return str(getattr(_jinja.get_template("pieces.html").module, name)(*args, **kwargs))
+
+
+def comparison_html(comparison: Comparison) -> str:
+    finished = [standing for standing in comparison.standings if not standing.errors]
+    charts = {}
+    if finished and not comparison.is_set:
+        if finished[0].first.result.facts:
+            charts["facts"] = figures.facts_figure(finished)
+        if any(standing.cost is not None for standing in finished):
+            charts["cost"] = figures.cost_figure(finished)
+        charts["size"] = figures.size_figure(figures.panels_of(finished))
+    # A fixed width, because Plotly does not lay a chart out again for printing.
+    drawn = {
+        name: Markup(
+            figure.update_layout(width=CHART_WIDTH).to_html(
+                full_html=False, include_plotlyjs=place == 0, div_id=name, config={"displayModeBar": False}
+            )
+        )
+        for place, (name, figure) in enumerate(charts.items())
+    }
+    return _jinja.get_template("report.html").render(
+        comparison=comparison,
+        verdict=decide(comparison),
+        charts=drawn,
+        css=Markup(stylesheet()),
+        today=date.today(),
+    )
