@@ -19,12 +19,12 @@ OPENAI_URL = "https://api.openai.com/v1"
 class Environment(BaseSettings):
     model_config = SettingsConfigDict(extra="ignore", env_ignore_empty=True, case_sensitive=True)
 
-    api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
-    base_url: str = Field(OPENAI_URL, validation_alias="OPENAI_BASE_URL")
-    home: Path = Field(user_data_path("memory-lab", appauthor=False), validation_alias="MEMORY_LAB_HOME")
-    postgres_url: SecretStr | None = Field(None, validation_alias="MEMORY_LAB_POSTGRES_URL")
-    shared: bool = Field(False, validation_alias="MEMORY_LAB_SHARED")
-    plugins: str = Field("", validation_alias="MEMORY_LAB_PLUGINS")
+    api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    base_url: str = Field(default=OPENAI_URL, validation_alias="OPENAI_BASE_URL")
+    home: Path = Field(default=user_data_path("memory-lab", appauthor=False), validation_alias="MEMORY_LAB_HOME")
+    postgres_url: SecretStr | None = Field(default=None, validation_alias="MEMORY_LAB_POSTGRES_URL")
+    shared: bool = Field(default=False, validation_alias="MEMORY_LAB_SHARED")
+    plugins: str = Field(default="", validation_alias="MEMORY_LAB_PLUGINS")
 
     @classmethod
     def settings_customise_sources(

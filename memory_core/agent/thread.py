@@ -95,8 +95,8 @@ class Thread:
         """Runs a graph that ends by writing the next record."""
         config, self._head_is_latest = self._config(), False
         modes: list[Any] = ["messages"] if on_token else []
-        for _, streamed in graph.stream(update, config, context=context, durability="exit", stream_mode=modes):
-            chunk, source = streamed
+        stream: Any = graph.stream(update, config, context=context, durability="exit", stream_mode=modes)
+        for _, (chunk, source) in stream:
             if on_token and isinstance(chunk, AIMessageChunk) and source["langgraph_node"] == "model":
                 on_token(chunk.text)
         saved = self.saver.get_tuple({"configurable": {"thread_id": self.id}})

@@ -39,12 +39,12 @@ class OfflineModel(BaseChatModel):
     ) -> Iterator[ChatGenerationChunk]:
         reply = reply_to(messages, kwargs.get("tools", []))
         for word in re.findall(r"\S+\s*", reply.text):
-            yield ChatGenerationChunk(message=AIMessageChunk(word))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=word))
         calls: list[Any] = [
             {"id": call["id"], "name": call["name"], "args": json.dumps(call["args"]), "index": index}
             for index, call in enumerate(reply.tool_calls)
         ]
-        yield ChatGenerationChunk(message=AIMessageChunk("", tool_call_chunks=calls))
+        yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_call_chunks=calls))
 
 
 def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
@@ -54,7 +54,7 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
         return AIMessage(summarise(conversation[1], int(limits[-1]) if limits else DEFAULT_SUMMARY_TOKENS))
     if last.type == "tool":
         start = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
-        return AIMessage(" ".join(message.text for message in messages[start + 1 :]).strip() or "Done.")
+        return AIMessage(" ".join(dict.fromkeys(result.text for result in messages[start + 1 :])).strip() or "Done.")
     system = messages[0].text if messages[0].type == "system" else ""
     if calls := plan_calls(last.text, tools, system):
         numbered = [

@@ -11,7 +11,7 @@ from memory_core.text import shorten
 from memory_core.words import is_chinese, sentences, terms
 
 _QUESTION = re.compile(r"[?？]\s*$|^(what|who|where|when|which|why|how|remind me|tell me)\b|什么|多少|哪|吗", re.I)
-_LABEL = re.compile(r"^(- |User: |Assistant: |Tool: |I found this: “|我找到了这句：“)+|”$")
+_LABEL = re.compile(r"^(- \[.+?\] |- |User: |Assistant: |Tool: |I found this: “|我找到了这句：“)+|”$")
 NOTED = ("Noted.", "记下了。")
 FOUND = ("I found this: “{}”", "我找到了这句：“{}”")
 UNKNOWN = ("I can't find that in what I was sent.", "我收到的内容里找不到这个。")
@@ -25,7 +25,7 @@ def is_question(sentence: str) -> bool:
 def _statements(text: str) -> tuple[str, ...]:
     if text in NOTED or text in UNKNOWN:
         return ()
-    found = (_LABEL.sub("", sentence) for sentence in sentences(text))
+    found = (_LABEL.sub("", sentence) for sentence in sentences(text) if not sentence.startswith("Call: "))
     return tuple(sentence for sentence in found if not is_question(sentence) and not sentence.endswith(":"))
 
 

@@ -58,8 +58,8 @@ def _topic(fact: str, system: str) -> str:
     if attribute := _MY_ATTRIBUTE.search(fact):
         return (attribute[1] or attribute[2]).lower()
     if _CHANGE.search(fact):
-        saved = re.findall(r"^- (.+) \(topic: (.+)\)$", system, re.MULTILINE)
-        overlap, topic = max(((len(terms(old) & terms(fact)), name) for old, name in saved), default=(0, ""))
+        saved = re.findall(r"^- \[(.+?)\] (.+)$", system, re.MULTILINE)
+        overlap, topic = max(((len(terms(old) & terms(fact)), name) for name, old in saved), default=(0, ""))
         if overlap:
             return topic
     return " ".join(content_words(fact)[:3])

@@ -21,7 +21,7 @@ class Memory:
     @property
     def line(self) -> str:
         """As the model reads it."""
-        return f"- {' '.join(self.text.split())} (topic: {self.topic})"
+        return f"- [{self.topic}] {' '.join(self.text.split())}"
 
 
 class LongTermMemory:
