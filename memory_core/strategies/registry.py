@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memory_core.errors import InputError
 from memory_core.settings import environment
-from memory_core.strategies import clear_tools, delete, keep_all, summarize, trim
+from memory_core.strategies import clear_tools, delete, keep_all, retrieve, summarize, trim
 from memory_core.strategies.strategy import Strategy
 
 BASELINE = "keep-all"
@@ -19,6 +19,7 @@ BUILT_IN = (
     delete.STRATEGY,
     summarize.STRATEGY,
     clear_tools.STRATEGY,
+    retrieve.STRATEGY,
 )
 DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
 

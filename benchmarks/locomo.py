@@ -1,0 +1,77 @@
+"""How often a request holds all the evidence for a LoCoMo question: python -m benchmarks.locomo FILE"""
+
+import argparse
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from memory_core.compare.outcome import Result
+from memory_core.compare.replay import Task, replay
+from memory_core.errors import InputError
+from memory_core.scripts.script import Fact, Script, Turn
+from memory_core.strategies.choice import Choice, parse_choice
+
+DEFAULT_SPECS = ("trim:max_tokens=2000", "retrieve:max_tokens=2000")
+ADVERSARIAL = 5
+
+
+def to_script(sample: dict[str, Any]) -> Script:
+    """A turn is two consecutive messages of a session. A fact is a question, and its source the evidence."""
+    conversation = sample["conversation"]
+    turns: list[Turn] = []
+    turn_of: dict[str, int] = {}
+    for session in (key for key in conversation if re.fullmatch(r"session_\d+", key)):
+        messages = conversation[session]
+        texts = [_text(message) for message in messages]
+        texts[0] = f"[{conversation[f'{session}_date_time']}] {texts[0]}"
+        turn_of |= {message["dia_id"]: len(turns) + 1 + place // 2 for place, message in enumerate(messages)}
+        turns += [Turn(user=user, assistant=reply) for user, reply in zip(texts[::2], [*texts[1::2], ""], strict=False)]
+    facts = []
+    for question in sample["qa"]:
+        evidence = re.findall(r"D\d+:\d+", " ".join(question["evidence"]))
+        source = sorted({turn_of[message] for message in evidence if message in turn_of})
+        if source and question["category"] != ADVERSARIAL:
+            facts.append(Fact(ask=question["question"], source=tuple(source)))
+    return Script(title=sample["sample_id"], turns=tuple(turns), facts=tuple(facts))
+
+
+def _text(message: dict[str, Any]) -> str:
+    photo = f" [photo: {message['blip_caption']}]" if message.get("blip_caption") else ""
+    return f"{message['speaker']}: {message['text']}{photo}"
+
+
+def questions_with_evidence(script: Script, choice: Choice) -> int:
+    run = replay(Task(script, choice))
+    if run.error:
+        raise SystemExit(f"{choice.spec} failed on {script.title}: {run.error}")
+    return sum(fact.status == "sent" for fact in Result(script, run).facts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="LoCoMo's JSON file")
+    parser.add_argument("--strategy", action="append", metavar="NAME[:key=value,...]", help="repeatable")
+    arguments = parser.parse_args()
+    try:
+        choices = [parse_choice(spec) for spec in arguments.strategy or DEFAULT_SPECS]
+        scripts = [to_script(sample) for sample in json.loads(arguments.file.read_bytes())]
+    except (InputError, OSError) as error:
+        parser.error(str(error))
+    except (ValueError, LookupError, TypeError):
+        parser.error(f"{arguments.file} is not in LoCoMo's format.")
+    for choice in choices:
+        total = 0
+        for script in scripts:
+            found = questions_with_evidence(script, choice)
+            total += found
+            _print_row(choice, script.title, found, len(script.facts))
+        _print_row(choice, "all", total, sum(len(script.facts) for script in scripts))
+
+
+def _print_row(choice: Choice, title: str, found: int, asked: int) -> None:
+    print(f"{choice.spec:10} {title:10} {found:4} of {asked:4} {found / max(asked, 1):6.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

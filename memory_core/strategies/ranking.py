@@ -1,0 +1,71 @@
+"""Which turns are worth recalling for a message, going by their words alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+from heapq import nlargest
+from itertools import chain
+from math import fsum, log, sqrt
+
+from langchain_core.messages import AnyMessage
+
+from memory_core.tokens import compact_json
+from memory_core.words import terms
+
+RARITY = 1.4  # Above 1, one rare word outweighs several common ones.
+NEIGHBOUR_SHARE = 0.3
+FEEDBACK_TURNS = 8
+FEEDBACK_SHARE = 0.35
+WEAK_MATCH = 0.2  # The best direct match scores 1.
+NOVELTY = 0.3
+LENGTH_PENALTY = 0.7
+
+
+def terms_of(messages: Sequence[AnyMessage]) -> frozenset[str]:
+    texts = [message.content if isinstance(message.content, str) else str(message.text) for message in messages]
+    texts += [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
+    return frozenset().union(*map(terms, texts))
+
+
+def rank(asked: frozenset[str], turns: list[frozenset[str]], sizes: list[int]) -> list[int]:
+    """Indexes of the turns that match, the best first and then the most useful for their size."""
+    spread = Counter(chain.from_iterable(turns))
+    weights = {term: log((len(turns) + 1) / (count + 0.5)) ** RARITY for term, count in spread.items()}
+    # A bare "yes, do that" is about whatever came just before.
+    asked = asked.intersection(spread) or turns[-1]
+    # Sets iterate differently in each process, and only fsum's result does not depend on the order.
+    direct = _scaled(_with_neighbours([fsum(weights[term] for term in asked & turn) for turn in turns]))
+    related = _scaled(_like_the_best(direct, turns, weights))
+    scores = [own + FEEDBACK_SHARE * borrowed for own, borrowed in zip(direct, related, strict=True)]
+    seen: set[str] = set()
+    worth = {}
+    for index, turn in enumerate(turns):
+        if scores[index] > WEAK_MATCH:
+            # Details are given where a subject first comes up, and a correction brings new words too.
+            novelty = 1 + len(turn - seen) * len(turns) / len(spread)
+            worth[index] = scores[index] * novelty**NOVELTY / sizes[index] ** LENGTH_PENALTY
+        seen |= turn
+    # However long the best match is, short and weak ones must not crowd it out.
+    best = max(reversed(range(len(turns))), key=direct.__getitem__)
+    return sorted(worth, key=lambda index: (index == best, worth[index], index), reverse=True)
+
+
+def _with_neighbours(scores: list[float]) -> list[float]:
+    """An answer often sits a turn away from the words that name its subject."""
+    around = zip([0.0, *scores], scores, [*scores[1:], 0.0], strict=False)
+    return [own + NEIGHBOUR_SHARE * (before + after) for before, own, after in around]
+
+
+def _like_the_best(scores: list[float], turns: list[frozenset[str]], weights: dict[str, float]) -> list[float]:
+    """Relevance feedback: the best matches' other words find turns that put the subject differently."""
+    likeness = [0.0] * len(turns)
+    for best in nlargest(FEEDBACK_TURNS, range(len(turns)), key=scores.__getitem__):
+        for index, turn in enumerate(turns):
+            if index != best and (common := turn & turns[best]):
+                overlap = fsum([weights[term] ** 2 for term in common]) / sqrt(len(turn) * len(turns[best]))
+                likeness[index] += scores[best] * overlap
+    return likeness
+
+
+def _scaled(scores: list[float]) -> list[float]:
+    best = max(scores) or 1.0
+    return [score / best for score in scores]

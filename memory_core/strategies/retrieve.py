@@ -1,0 +1,90 @@
+from collections.abc import Callable
+from itertools import chain
+from statistics import median_high
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AnyMessage, HumanMessage
+from pydantic import Field
+
+from memory_core.strategies.ranking import rank, terms_of
+from memory_core.strategies.strategy import Strategy, TokenBudget
+from memory_core.strategies.turns import CountTokens, split_turns
+
+# Recalled turns come after newer ones, so without these an old value would pass for the latest.
+RECALL_STARTS = HumanMessage("Older turns, possibly outdated:", additional_kwargs={"lc_source": "retrieval"})
+RECALL_ENDS = HumanMessage("Back to the present:", additional_kwargs={"lc_source": "retrieval"})
+
+
+class RetrieveSettings(TokenBudget):
+    recent_share: float = Field(
+        0.15,
+        ge=0,
+        le=1,
+        title="Share for recent turns",
+        description="The most of the budget that goes to the newest turns. The rest is for older turns "
+        "that match. The previous turn is sent whenever it fits.",
+    )
+
+
+class Retrieve(AgentMiddleware):
+    """Sends the newest turns, and older ones that match the current one. The thread still stores all of them."""
+
+    def __init__(self, count_tokens: CountTokens, max_tokens: int, recent_share: float) -> None:
+        self.count_tokens = count_tokens
+        self.max_tokens = max_tokens
+        self.recent_tokens = max_tokens * recent_share
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
+        return handler(request.override(messages=self.fit(request.messages)))
+
+    def fit(self, messages: list[AnyMessage]) -> list[AnyMessage]:
+        """What changes least goes first, for the provider's prompt cache: recent, recalled, current."""
+        *past, current = split_turns(messages)
+        sizes = [self.count_tokens(turn) for turn in past]
+        room = self.max_tokens - self.count_tokens(current)
+        if not past or sum(sizes) <= room:
+            return messages
+        start = self._recent_start(sizes, room)
+        room -= sum(sizes[start:]) + self.count_tokens([RECALL_STARTS, RECALL_ENDS])
+        recalled = [message for index in self._recall(past, sizes, start, current, room) for message in past[index]]
+        return [*chain(*past[start:]), *([RECALL_STARTS, *recalled, RECALL_ENDS] if recalled else []), *current]
+
+    def _recent_start(self, sizes: list[int], room: int) -> int:
+        """Once over their share, the recent turns are cut to half of it, and the cut holds until over again."""
+        start = spent = 0
+        for index, size in enumerate(sizes):
+            spent += size
+            if spent > self.recent_tokens:
+                while start < index and spent > self.recent_tokens / 2:
+                    spent -= sizes[start]
+                    start += 1
+        while start < len(sizes) and spent > room:
+            spent -= sizes[start]
+            start += 1
+        return start
+
+    def _recall(
+        self, past: list[list[AnyMessage]], sizes: list[int], stop: int, current: list[AnyMessage], room: int
+    ) -> list[int]:
+        """Chosen as at the turn's first request, so that its tool steps extend one cached prompt."""
+        left = room + self.count_tokens(current[1:])
+        if steps := [self.count_tokens(turn[1:-1]) for turn in past if turn[-2:][0].type == "tool"]:
+            left -= min(median_high(steps), left // 4)  # Room for a typical turn's tool steps.
+        chosen = []
+        for index in rank(terms_of(current[:1]), [terms_of(turn) for turn in past], sizes):
+            if index < stop and sizes[index] <= left:
+                chosen.append(index)
+                left -= sizes[index]
+        while chosen and sum(sizes[index] for index in chosen) > room:
+            chosen.pop()
+        return sorted(chosen)
+
+
+STRATEGY = Strategy(
+    name="retrieve",
+    label="Retrieve",
+    gist="Looks up old turns",
+    middleware=Retrieve,
+    settings=RetrieveSettings,
+    sweep=lambda max_tokens: [{}, {"recent_share": 0.6}],
+)
