@@ -7,11 +7,21 @@ from functools import lru_cache
 # Scripts written without spaces have no word boundaries to respect.
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _WORD_CHARACTER = rf"[^\W_{UNSPACED}]"
+_DIGITS, _UNITS = "零一二两三四五六七八九", "十百千万"
+_TYPOGRAPHY = str.maketrans("‘’“”‐–", "''\"\"--")
+_PADDING = re.compile(rf"(?<=[{UNSPACED}]) (?=[0-9a-z])|(?<=[0-9a-z]) (?=[{UNSPACED}])")
 
 
 @lru_cache(maxsize=8192)
 def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@lru_cache(maxsize=8192)
+def _comparable(text: str) -> str:
+    """Models restyle what they repeat: curly quotes, other hyphens, spaces around numbers in Chinese."""
+    clauses = re.sub(r"(?<=[0-9])，(?=[0-9])", ", ", text)  # This comma never separates thousands.
+    return _PADDING.sub("", fold(clauses).translate(_TYPOGRAPHY))
 
 
 @lru_cache(maxsize=1024)
@@ -21,13 +31,20 @@ def _whole(phrase: str) -> re.Pattern[str]:
     # 12 is no more in 3.12 than it is in 2012.
     before += r"(?<!\d\.)" if phrase[0].isdigit() else ""
     after += r"(?!\.\d)" if phrase[-1].isdigit() else ""
+    # Nor is 200 in 1,200 or in 200,000.
+    before += r"(?<!\d,)" if re.match(r"\d{3}(?!\d)", phrase) else ""
+    after += r"(?!,\d{3}(?!\d))" if re.search(r"(?<!\d)\d{1,3}$", phrase) else ""
+    # Nor is 三天 in 十三天, though 十点 is in 周五十点, where 五 names the weekday.
+    before += f"(?<![{_UNITS}])" if phrase[0] in _DIGITS + _UNITS else ""
+    before += f"(?<!(?<![周期拜])[{_DIGITS}])" if phrase[0] in _UNITS else ""
+    after += f"(?![{_DIGITS}{_UNITS}])" if not phrase.strip(_DIGITS + _UNITS) else ""
     return re.compile(before + re.escape(phrase) + after)
 
 
 def mentions(text: str, phrases: tuple[str, ...]) -> bool:
     """Whether any one of the phrases stands in the text."""
-    folded = fold(text)
-    return any(phrase in folded and _whole(phrase).search(folded) for phrase in map(fold, phrases) if phrase)
+    folded = _comparable(text)
+    return any(phrase in folded and _whole(phrase).search(folded) for phrase in map(_comparable, phrases) if phrase)
 
 
 def well_formed(text: str) -> str:
