@@ -48,14 +48,15 @@ def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
 
 
 def _strings(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str):
-        yield name, value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield from _strings(key, item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(name, item)
+    waiting = [(name, value)]  # No recursion: a saved file may nest its arguments to any depth.
+    while waiting:
+        name, value = waiting.pop()
+        if isinstance(value, str):
+            yield name, value
+        elif isinstance(value, dict):
+            waiting += reversed(value.items())
+        elif isinstance(value, list):
+            waiting += [(name, item) for item in reversed(value)]
 
 
 def _identifies(value: str) -> bool:

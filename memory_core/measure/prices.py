@@ -45,8 +45,8 @@ class Price(Data):
     model: str
     tiers: tuple[Rates, ...] = ()
     """Empty when the price is unknown."""
-    window: int | None = None
-    cache_minimum: int = USUAL_CACHE_MINIMUM
+    window: int | None = Field(default=None, ge=0)
+    cache_minimum: int = Field(default=USUAL_CACHE_MINIMUM, ge=0)
     source: str = "typed in"
 
     def cost(self, input_tokens: int, output_tokens: int, read: int = 0, written: int = 0) -> float | None:
@@ -65,6 +65,8 @@ class Pricing(Data):
 
     @property
     def words(self) -> str:
+        if not self.agent.tiers:
+            return f"with no price known for {self.agent.model}"
         return f"priced as {self.agent.model} {'with' if self.caching else 'without'} prompt caching"
 
 

@@ -10,8 +10,8 @@ Visibility = Literal["seen", "results cleared", "skipped", "summarised", "remove
 def visibility(transcript: Transcript, turn: Turn) -> Visibility:
     """Going by the latest request, and by what has been deleted since."""
     start = turn.said.start
+    latest = transcript.turns[-1].sent[-1]
     if holds(transcript.stored, start):
-        latest = transcript.turns[-1].sent[-1]
         if not holds(latest.history, start):
             return "skipped"
         whole = all(holds(latest.history, index) for index in turn.said if index < latest.request.reply)
@@ -19,4 +19,4 @@ def visibility(transcript: Transcript, turn: Turn) -> Visibility:
     since = transcript.records[turn.record.sequence :]
     removal = next(index for index, record in enumerate(since) if not holds(record.stored, start))
     lives_on = since[removal].summaries and all(transcript.summaries(record.stored) for record in since[removal:])
-    return "summarised" if lives_on else "removed"
+    return "summarised" if lives_on and transcript.summaries(latest.history) else "removed"

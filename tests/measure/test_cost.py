@@ -1,0 +1,136 @@
+"""Costs worked by hand. A message is 4 tokens and its words, and a request adds 3."""
+
+from itertools import takewhile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memory_core.measure.cache import PrefixCache
+from memory_core.measure.prices import Price, list_pricing
+from memory_core.records import Message, Record
+from memory_core.transcript import Transcript
+from tests.support.builders import chatter, price, pricing, rows_of, run, said, script_of
+from tests.support.endpoint import Reply, is_summary
+
+UNKNOWN = Price(model="unlisted")
+
+
+def words(word, count):
+    return " ".join([word] * count)
+
+
+# The system prompt is 100 tokens, each user message 50 and each reply 10, of which 6 are output.
+SCRIPT = script_of(*(said(words(w, 46), words("yes", 6)) for w in ("one", "two", "six")), system=words("rule", 96))
+
+
+def rates(cache_minimum, **fields):
+    return price(input=2, output=10, cache_read=0.2, cache_write=2.5, cache_minimum=cache_minimum, **fields)
+
+
+def micro_dollars(rows):
+    return [round(row.cost_usd * 1e6, 6) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("spec", "minimum", "read", "written", "costs"),
+    [
+        ("keep-all", 100, [100, 150, 210], [53, 63, 63], [20 + 132.5 + 60, 30 + 157.5 + 60, 42 + 157.5 + 60]),
+        ("keep-all", 200, [0, 0, 210], [0, 213, 63], [306 + 60, 532.5 + 60, 42 + 157.5 + 60]),
+        ("keep-all", 1024, [0, 0, 0], [0, 0, 0], [306 + 60, 426 + 60, 546 + 60]),
+        ("trim:max_turns=2", 100, [100, 150, 100], [53, 63, 113], [212.5, 247.5, 20 + 282.5 + 60]),
+    ],
+)
+def test_cache_reads_writes_and_the_minimum(spec, minimum, read, written, costs):
+    rows = rows_of(run(SCRIPT, spec), pricing(rates(minimum)))
+    assert [row.cached_tokens for row in rows] == read
+    assert [row.cache_write_tokens for row in rows] == written
+    assert micro_dollars(rows) == costs
+
+
+def test_with_caching_off_every_token_pays_the_input_price():
+    rows = rows_of(run(SCRIPT), pricing(rates(100), caching=False))
+    assert [(row.input_tokens, row.cached_tokens) for row in rows] == [(153, 0), (213, 0), (273, 0)]
+    assert micro_dollars(rows) == [366, 486, 606]
+
+
+def test_the_summariser_pays_its_own_price_and_an_unknown_one_is_not_zero(endpoint):
+    def respond(request):
+        sent, written = (1000, 50) if is_summary(request) else (200, 10)
+        usage = {"prompt_tokens": sent, "completion_tokens": written, "total_tokens": sent + written}
+        return Reply("Fine.", usage=usage)
+
+    endpoint.respond = respond
+    result = run(SCRIPT, "summarize:max_turns=2", endpoint.model(), "live")
+    assert micro_dollars(rows_of(result, pricing(rates(1024), price(0.5, 4)))) == [500, 500, 500 + 500 + 200]
+    partly_known = result.priced(pricing(rates(1024), UNKNOWN))
+    assert [row.cost_usd is None for row in partly_known.rows] == [False, False, True]
+    assert (partly_known.cost, partly_known.cumulative) == (None, [])
+
+
+def test_an_unknown_price_is_null_even_for_a_turn_that_was_not_billed():
+    result = run(script_of(said("hello"), said("bye", "")))
+    assert [row.cost_usd for row in rows_of(result, pricing(UNKNOWN))] == [None, None]
+    last = rows_of(result)[-1]
+    assert (last.turn, last.model_calls, last.input_tokens, last.cost_usd) == (2, 0, 0, 0)
+
+
+def test_a_sliding_window_sends_fewer_tokens_and_costs_more_unless_its_cut_holds_still():
+    script = script_of(*chatter(20, words=400))
+    results = [run(script, spec) for spec in ("keep-all", "trim:max_turns=8", "trim:max_turns=8,cut_to=0.5")]
+    whole, sliding, held = (result.priced(list_pricing()) for result in results)
+    assert sum(row.input_tokens for row in sliding.rows) < sum(row.input_tokens for row in whole.rows)
+    assert sliding.cost > whole.cost
+    assert sliding.cost > held.cost
+    whole, sliding, _ = (result.priced(list_pricing(caching=False)) for result in results)
+    assert sliding.cost < whole.cost
+
+
+def test_the_break_even_turn_is_the_last_at_which_it_is_not_cheaper():
+    def cheaper_after(spec, prices):
+        return run(SCRIPT, spec).priced(prices).cheaper_after(run(SCRIPT).priced(prices))
+
+    assert cheaper_after("trim:max_turns=1", pricing()) == 1
+    assert cheaper_after("trim:max_turns=2", pricing()) == 2
+    assert cheaper_after("trim:max_turns=2", pricing(rates(100))) is None
+    assert cheaper_after("trim:max_turns=3", pricing()) is None
+    assert cheaper_after("trim:max_turns=1", pricing(UNKNOWN)) is None
+
+
+def test_the_first_request_larger_than_the_window_is_named():
+    result = run(SCRIPT)
+    found = [result.priced(pricing(price(window=size))).overflows_at for size in (152, 212, 213, 273, None)]
+    assert found == [1, 2, 3, None, None]
+
+
+def as_parts(prompt):
+    """Neighbouring said messages become one range, as in a record."""
+    parts = []
+    for kind, index in prompt:
+        if kind == "said" and parts and isinstance(parts[-1], tuple) and parts[-1][1] == index:
+            parts[-1] = (parts[-1][0], index + 1)
+        else:
+            parts.append((index, index + 1) if kind == "said" else index)
+    return parts
+
+
+def shared_start(one, other):
+    return [item for item, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
+
+
+PIECES = st.builds(
+    lambda start, count: [("said", start + n) for n in range(count)], st.integers(0, 2), st.integers(1, 3)
+)
+PROMPTS = st.lists(PIECES | st.integers(0, 1).map(lambda index: [("other", index)]), min_size=1, max_size=4)
+
+
+@settings(max_examples=150)
+@given(st.lists(PROMPTS, min_size=2, max_size=10))
+def test_the_cache_agrees_with_comparing_against_every_earlier_prompt(drawn):
+    messages = [Message(role="user", text=str(n), tokens=10**n) for n in range(7)]
+    texts = {"said": messages[:5], "other": messages[5:]}
+    cache = PrefixCache(Transcript([Record(format=1, sequence=0, **texts)]))
+    prompts = [[item for piece in pieces for item in piece] for pieces in drawn]
+    for place, prompt in enumerate(prompts):
+        longest = max((shared_start(prompt, earlier) for earlier in prompts[:place]), key=len, default=[])
+        assert cache.send(as_parts(prompt)) == sum(texts[kind][index].tokens for kind, index in longest)

@@ -1,0 +1,89 @@
+from itertools import groupby
+
+import pytest
+
+from memory_core.compare.comparison import Comparison
+from memory_core.measure.table import token_split
+from memory_core.measure.visibility import visibility
+from memory_core.report.figures import panels_of, size_figure
+from memory_core.strategies.registry import BUILT_IN
+from memory_core.tokens import count_tools
+from tests.support.builders import (
+    LOOK_UP,
+    chatter,
+    history,
+    price,
+    pricing,
+    rows_of,
+    run,
+    run_live,
+    said,
+    script_of,
+    speak_the_script,
+    tokens_of,
+    user_lines,
+)
+from tests.support.endpoint import Reply
+
+SCRIPT = script_of(
+    said("find both", calls=[({"n": 1}, "row " * 20), ({"n": 2}, "行" * 20)]),
+    *chatter(2, words=20),
+    said("and the third", "Here it is.", calls=[({"n": 3}, "row " * 20)]),
+    system="Be brief.",
+    greeting="Hello.",
+    tools=[LOOK_UP],
+)
+
+
+@pytest.mark.parametrize("strategy", BUILT_IN, ids=lambda strategy: strategy.name)
+def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpoint, strategy):
+    speak_the_script(endpoint, SCRIPT)
+    result, requests = run_live(endpoint, SCRIPT, strategy.name + (":max_tokens=120" if strategy.middleware else ""))
+    turns = [list(same) for _, same in groupby(requests, lambda request: user_lines(request)[-1])]
+    rows = rows_of(result)
+    for row, sent in zip(rows, turns, strict=True):
+        sizes = [3 + count_tools(request["tools"]) + tokens_of(request["messages"]) for request in sent]
+        assert (row.model_calls, row.input_tokens, row.largest_prompt) == (len(sent), sum(sizes), max(sizes))
+        assert (row.token_source, row.reported_cached_tokens) == ("counted", None)
+    assert any(row.action for row in rows) is bool(strategy.middleware)
+    assert sum(token_split(result.transcript, result.transcript.turns[-1].sent[-1]).values()) == sizes[-1]
+
+    panels = panels_of(Comparison("", {1: [result]}, pricing()).standings)
+    for unit, measure in {"tokens": tokens_of, "messages": len}.items():
+        plotted = {trace.name: list(trace.y) for trace in size_figure(panels, unit).data}
+        received = [measure(history(sent[-1])) for sent in turns]
+        assert plotted["Sent to the model"] == [getattr(row, f"sent_{unit}") for row in rows] == received
+        assert plotted["Stored"] == [getattr(row, f"stored_{unit}") for row in rows]
+        reply = {"role": "assistant", "content": "Here it is."}
+        if strategy.removes or not strategy.middleware:
+            assert plotted["Stored"][-1] == measure([*history(requests[-1]), reply])
+
+
+def test_reported_usage_is_used_and_its_cache_hits_are_shown_but_not_priced(endpoint):
+    usage = {"prompt_tokens": 900, "completion_tokens": 40, "total_tokens": 940}
+    endpoint.respond = lambda request: Reply("Fine.", usage=usage | {"prompt_tokens_details": {"cached_tokens": 800}})
+    [row] = rows_of(run_live(endpoint, script_of("hello"))[0], pricing(price(cache_read=0)))
+    assert (row.token_source, row.input_tokens, row.output_tokens) == ("reported", 900, 40)
+    assert (row.cached_tokens, row.reported_cached_tokens, row.cost_usd) == (0, 800, pytest.approx(940e-6))
+
+
+def test_time_is_given_only_for_a_real_model_s_replies(endpoint):
+    script = script_of(said("recorded"), "left to the model")
+    assert [row.seconds is None for row in rows_of(run(script, model=endpoint.model()))] == [True, False]
+    assert [user_lines(request)[-1] for request in endpoint.requests] == ["left to the model"]
+    assert [row.seconds for row in rows_of(run(script))] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("spec", "first_turn"),
+    [
+        ("keep-all", "seen"),
+        ("trim:max_turns=2", "skipped"),
+        ("delete:max_turns=2", "removed"),
+        ("summarize:max_turns=2", "summarised"),
+        ("clear-tools:max_tokens=50,keep_results=0", "results cleared"),
+    ],
+)
+def test_what_became_of_a_turn(spec, first_turn):
+    transcript = run(SCRIPT, spec).transcript
+    assert [visibility(transcript, transcript.turns[index]) for index in (0, -1)] == [first_turn, "seen"]
