@@ -14,6 +14,10 @@ class Sent:
     request: Request
     history: Parts
 
+    @property
+    def preamble(self) -> list[Part]:
+        return [part for part in (self.request.schemas, self.request.system) if part is not None]
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -72,6 +76,10 @@ class Transcript:
         for part in parts:
             found += [self.other[part]] if isinstance(part, int) else self.said[part[0] : part[1]]
         return found
+
+    def request_messages(self, sent: Sent) -> list[Message]:
+        """The whole request: tool definitions, system prompt and history."""
+        return self.messages([*sent.preamble, *sent.history])
 
     def tokens(self, parts: Iterable[Part | None]) -> int:
         before = self._tokens_before

@@ -8,25 +8,26 @@ import plotly.graph_objects as go
 
 from memory_core.compare.comparison import Standing
 from memory_core.compare.tuning import Tuning
-from memory_core.measure.facts import Status
+from memory_core.measure.facts import FactResult, Status
 from memory_core.measure.prices import per_thousand
 from memory_core.measure.table import Row
 from memory_core.report.style import DASHES, GREY, SYMBOLS, axes, colour, finish, literal, panels
 from memory_core.report.wording import STATUS_WORDS, fate
 from memory_core.strategies.registry import label_of, strategies
 from memory_core.text import shorten
+from memory_core.transcript import Transcript
 
 Unit = Literal["tokens", "messages"]
 Panel = tuple[str, str, Sequence[Row]]
 """A title, the strategy's name, and its turns."""
 
-# The pattern and the words at the end of each row repeat what the colour says.
+# The pattern and the mark at the end of each row repeat what the colour says.
 _STATUS_FILL: dict[Status, tuple[str, str]] = {
     "sent": ("rgba(95,115,140,0.62)", ""),
     "carried": ("rgba(95,115,140,0.62)", "/"),
-    "stale": ("rgba(240,200,40,0.5)", ""),
+    "stale": ("rgba(225,170,0,0.9)", "x"),
     "unknown": ("rgba(128,128,128,0.35)", "."),
-    "lost": ("rgba(220,50,60,0.17)", ""),
+    "lost": ("rgba(225,50,60,0.25)", ""),
 }
 
 
@@ -50,7 +51,7 @@ def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340)
         ink = colour(strategy)
         add(go.Bar, place, "Stored", rows, "stored", marker={"color": GREY, "line": {"width": 0}})
         mode = "lines" if len(rows) > 1 else "markers"
-        add(go.Scatter, place, "Sent to the model", rows, "sent", mode=mode, line={"color": ink, "width": 3})
+        add(go.Scatter, place, "Sent", rows, "sent", mode=mode, line={"color": ink, "width": 3})
         marks = {
             "Cut": ("triangle-down", [row for row in rows if row.action == "cut"]),
             "Summarised": ("diamond", [row for row in rows if row.action == "summarised"]),
@@ -59,7 +60,7 @@ def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340)
         for name, (symbol, marked) in marks.items():
             marker = {"symbol": symbol, "size": 10 if len(marked) < 40 else 6, "color": ink}
             add(go.Scatter, place, name, marked, "sent", mode="markers", marker=marker)
-    finish(figure, height, bargap=0.15, yaxis={"title": unit.capitalize(), "rangemode": "tozero"})
+    finish(figure, height, bargap=0.15, yaxis={"title": unit.capitalize(), "rangemode": "tozero", "tickformat": ",d"})
     few = max(len(rows) for _, _, rows in runs) < 8
     return figure.update_xaxes(title="Turn", dtick=1 if few else None)
 
@@ -89,6 +90,7 @@ def facts_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figu
                     hovertext=[f"{STATUS_WORDS[status]}, {_when(start, n, asked)}" for _, start, n in found],
                     hoverinfo="text",
                     orientation="h",
+                    width=0.8,
                     marker={"color": fill, "line": {"width": 0}, "pattern": {"shape": pattern, "size": 6}},
                     name=STATUS_WORDS[status],
                     legendgroup=status,
@@ -97,25 +99,37 @@ def facts_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figu
                 )
                 figure.add_trace(bar)
                 in_legend.add(status)
-        words = [fate(result, fact).replace(" at turn", " at") for fact in result.facts]
+        fates = [fate(result, fact) for fact in result.facts]
         figure.add_scatter(
-            x=[asked + 0.5] * len(words),
-            y=list(range(len(words))),
-            text=[
-                f"{text} " if fact.kept else f"<b>{text}</b> " for text, fact in zip(words, result.facts, strict=True)
-            ],
+            x=[asked + 0.5] * len(fates),
+            y=list(range(len(fates))),
+            text=[f" <b>{_mark(fact, asked)}</b>" for fact in result.facts],
+            hovertext=fates,
+            hoverinfo="text",
             mode="text",
-            textposition="middle left",
-            textfont={"size": 13},
-            hoverinfo="skip",
+            textposition="middle right",
+            cliponaxis=False,
             showlegend=False,
             **axes(place),
         )
     labels = [literal(shorten(fact.ask, 46)) for fact in script.facts]
-    finish(figure, 105 + row_height * len(labels), barmode="overlay", bargap=0.18)
-    figure.update_xaxes(range=[0.5, asked + 0.5], title="Turn")
+    finish(figure, 105 + row_height * len(labels), barmode="overlay")
+    figure.update_layout(
+        legend_title={"text": "<b>✓</b> kept   <b>✕ 7</b> lost at turn 7    ", "side": "left", "font_size": 14}
+    )
+    step = max(1, round(asked / 15) * 5) if asked > 7 else 2
+    room_for_marks = 1.3 + 0.03 * len(standings)
+    figure.update_xaxes(
+        range=[0.5, room_for_marks * asked + 0.5], tickvals=list(range(step, asked, step)), title="Turn"
+    )
     figure.update_yaxes(showgrid=False, range=[len(labels) - 0.5, -0.5])
     return figure.update_layout(yaxis={"tickvals": list(range(len(labels))), "ticktext": labels})
+
+
+def _mark(fact: FactResult, asked: int) -> str:
+    if fact.lost_at is None:
+        return "✓" if fact.kept else "–"
+    return f"{'?' if fact.status == 'unknown' else '✕'} {'end' if fact.lost_at == asked else fact.lost_at}"
 
 
 def _when(start: int, length: int, asked: int) -> str:
@@ -143,26 +157,36 @@ def cost_figure(standings: Sequence[Standing], cumulative: bool = True, height: 
     return finish(figure, height, hovermode="x unified", xaxis={"title": "Turn"}, yaxis=dollars)
 
 
-def split_figure(split: dict[str, int]) -> go.Figure:
+def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
+    """The first requests as stacks, with one block for each turn in them."""
     figure = go.Figure()
-    fills = ("#5F738C", "#A9B6C7", "#8C6BD9", colour("summarize"), colour("keep-all"))
-    for (name, tokens), fill in zip(split.items(), fills, strict=True):
-        if tokens:
-            figure.add_bar(x=[tokens], y=[0], name=f"{name} {tokens:,}", orientation="h", marker_color=fill)
-    legend = {"traceorder": "normal", "font": {"size": 13}, "yref": "paper", "yanchor": "top", "y": -0.1}
-    finish(
-        figure,
-        110,
-        barmode="stack",
-        hovermode=False,
-        showlegend=True,
-        legend=legend,
-        margin={"t": 0, "b": 80},
-    )
-    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+    turns = transcript.turns[:most]
+    blocks: dict[str, list[tuple[int, int, int]]] = {"Earlier turns, sent again": [], "The new turn": []}
+    for turn in turns:
+        for part in turns[: turn.number]:
+            start = part.said.start if part.number > 1 else 0  # With the greeting.
+            tokens = transcript.tokens([(start, min(part.said.stop, turn.sent[-1].request.reply))])
+            blocks["The new turn" if part is turn else "Earlier turns, sent again"].append(
+                (turn.number, part.number, tokens)
+            )
+    for (name, found), fill in zip(blocks.items(), (GREY, colour("keep-all")), strict=True):
+        figure.add_bar(
+            x=[f"Request at turn {request}" for request, _, _ in found],
+            y=[tokens for _, _, tokens in found],
+            text=[f"turn {number}" for _, number, _ in found],
+            textposition="inside",
+            insidetextanchor="middle",
+            textangle=0,
+            name=name,
+            marker={"color": fill, "line": {"color": "rgba(128,128,128,0.8)", "width": 1}},
+            hovertemplate="%{text}: %{y:,} tokens<extra></extra>",
+        )
+    order = {"categoryorder": "array", "categoryarray": [f"Request at turn {turn.number}" for turn in turns]}
+    small = {"mode": "hide", "minsize": 11}
+    return finish(figure, 440, barmode="stack", xaxis=order, yaxis={"title": "Tokens of history"}, uniformtext=small)
 
 
-def trade_off_figure(tuning: Tuning, height: int = 400) -> go.Figure:
+def trade_off_figure(tuning: Tuning, recommend: bool = True, height: int = 380) -> go.Figure:
     """Each point carries its place among the tuning's points, for a click to find."""
     figure = go.Figure()
     points = [(place, point) for place, point in enumerate(tuning.points) if point.cost is not None]
@@ -186,13 +210,13 @@ def trade_off_figure(tuning: Tuning, height: int = 400) -> go.Figure:
             mode="markers",
             marker={
                 "color": colour(name),
-                "symbol": symbol,
-                "size": [15 if point.qualifies(tuning.keep) else 10 for _, point in own],
-                "opacity": [1 if point.qualifies(tuning.keep) else 0.55 for _, point in own],
+                "symbol": [symbol + "-open" * _fails_otherwise(point) for _, point in own],
+                "size": [16 if point.qualifies(tuning.keep) else 10 for _, point in own],
+                "line": {"color": colour(name), "width": 1.5},
             },
         )
     figure.add_hline(y=tuning.keep, line={"dash": "dot", "color": "grey", "width": 1})
-    if (winner := tuning.verdict.winner) and winner.cost is not None:
+    if recommend and (winner := tuning.verdict.winner) and winner.cost is not None:
         figure.add_annotation(
             x=1000 * winner.cost, y=winner.score, text="<b>Recommended</b>", ay=-28, ax=0, arrowcolor="grey"
         )
@@ -204,6 +228,11 @@ def trade_off_figure(tuning: Tuning, height: int = 400) -> go.Figure:
         xaxis={"title": "Cost per 1,000 chats", "tickprefix": "$"},
         yaxis={"title": kept, "tickformat": ".0%", "range": [-0.05, 1.1]},
     )
+
+
+def _fails_otherwise(point: Standing) -> bool:
+    """Whether it would miss the bar however low it were."""
+    return not point.qualifies(0)
 
 
 def _point_words(point: Standing, keep: float) -> str:

@@ -1,17 +1,20 @@
 """The words and small tables that the pages, the HTML report and the command line share."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import median
 
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.outcome import Result
 from memory_core.compare.tuning import Tuning
 from memory_core.measure.facts import FactResult, Status
-from memory_core.measure.prices import Price, dollars, per_thousand
+from memory_core.measure.prices import Price, per_thousand
 from memory_core.models.choice import describe_model
+from memory_core.records import Parts
 from memory_core.strategies.choice import describe_settings
 from memory_core.strategies.registry import strategies
-from memory_core.text import counted
+from memory_core.text import counted, shorten
+from memory_core.transcript import Transcript, holds
 
 Table = list[dict[str, str]]
 
@@ -39,8 +42,8 @@ def card(standing: Standing) -> Card:
     kept, checked, unit = standing.tally
     problems = []
     if len(standing.outcomes) > 1:
-        figures = [(f"{kept} of {checked}", "conversations lose nothing")] if checked else []
-        prompt = (f"{standing.prompt_at(0.5):,}", "tokens, median largest prompt")
+        figures = [(f"{kept} of {checked}", "chats lose nothing")] if checked else []
+        prompt = (f"{standing.prompt_at(0.5):,}", "largest prompt, median")
         problems += [f"{counted(len(standing.errors), 'run')} failed"] if standing.errors else []
         problems += [] if standing.fits else ["Outgrows the window"]
     else:
@@ -67,6 +70,15 @@ def answer_words(fact: FactResult) -> str:
     if fact.answered is None:
         return "Outdated answer" if fact.outdated else ""
     return "Answered correctly" if fact.answered else "Outdated answer" if fact.outdated else "Wrong answer"
+
+
+def history_words(transcript: Transcript, history: Parts, until: int | None = None) -> str:
+    """Such as "a summary and turns 1, 7–9"."""
+    numbers = [turn.number for turn in transcript.turns[:until] if holds(history, turn.said.start)]
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    spans = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs)
+    turns = f"turn{'s' * (len(numbers) > 1)} {spans}" if 0 < len(runs) <= 8 else counted(len(numbers), "turn")
+    return f"a summary and {turns}" if transcript.summaries(history) else turns
 
 
 def facts_table(comparison: Comparison) -> Table:
@@ -136,7 +148,9 @@ def set_table(comparison: Comparison) -> Table:
                 **({"Lost a fact": _share(lost_fact, len(with_facts))} if with_facts and with_values else {}),
                 **({"Missed a value": _share(missed_value, len(with_values))} if with_facts and with_values else {}),
                 "Nothing to check": str(len(standing.finished) - len(checked)),
-                "Cost: median / 95th pct": " / ".join(dollars(standing.cost_at(share)) for share in (0.5, 0.95)),
+                "Per 1,000 chats: median / 95th pct": " / ".join(
+                    per_thousand(standing.cost_at(share)) for share in (0.5, 0.95)
+                ),
                 "Largest prompt: median / 95th pct": " / ".join(f"{n:,}" for n in sizes if n is not None),
             }
         )
@@ -149,7 +163,7 @@ def _share(count: int, whole: int) -> str:
 
 def worst_table(comparison: Comparison, most: int = 10) -> Table:
     return [
-        {"#": str(number), "Opens with": comparison.results[number][0].script.turns[0].user[:70]}
+        {"#": str(number), "Opens with": shorten(comparison.results[number][0].script.turns[0].user, 70)}
         | {
             s.label: "failed" if number in s.errors else f"{s.outcomes[number].result.losses} lost"
             for s in comparison.standings
@@ -207,14 +221,18 @@ def model_words(comparison: Comparison) -> str:
     return f"{replies}; {helpers}."
 
 
+def _rate(dollars: float) -> str:
+    return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
+
+
 def _price_words(role: str, price: Price) -> str:
     if not price.tiers:
         return f"{role} is priced as {price.model}, whose price is unknown."
     rates = price.tiers[0]
     longer = "".join(f" Requests above {tier.above:,} tokens pay its higher rates." for tier in price.tiers[1:2])
     return (
-        f"{role} is priced as {price.model} ({price.source}), per million tokens: ${rates.input:g} input, "
-        f"${rates.output:g} output, ${rates.cache_read:g} cache read, ${rates.cache_write:g} cache write.{longer}"
+        f"{role} is priced as {price.model} ({price.source}), per million tokens: {_rate(rates.input)} input, "
+        f"{_rate(rates.output)} output, {_rate(rates.cache_read)} cache read, {_rate(rates.cache_write)} cache write.{longer}"
     )
 
 

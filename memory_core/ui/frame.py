@@ -1,0 +1,23 @@
+"""What every page has around it."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from memory_core.report.html import stylesheet
+from memory_core.ui import link
+from memory_core.ui.workspace import IDLE_MINUTES, workspace
+
+_PAGE_CSS = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
+
+
+def frame(pages: dict[str, st.Page]) -> None:
+    if name := st.session_state.pop("next_page", None):
+        st.switch_page(pages[name])
+    link.restore()
+    st.html(f"<style>{stylesheet()}{_PAGE_CSS}</style>")
+    if workspace().shared:
+        st.caption(
+            f"Shared server: your threads, memories and uploads are yours alone, no link shows them to others, "
+            f"and they are erased after {IDLE_MINUTES} idle minutes."
+        )

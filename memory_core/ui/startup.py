@@ -1,0 +1,46 @@
+"""Loading the slow libraries behind the first paint, and the last word on any failure."""
+
+import html
+import importlib
+import logging
+import threading
+import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+
+_SLOW_MODULES = ("memory_core.ui.frame", "memory_core.ui.chat_panel", "memory_core.ui.compare_tabs", "pandas")
+_loaded = threading.Event()
+_loading = threading.Lock()  # Two threads importing the same packages can see them half made.
+
+
+def _load() -> None:
+    with _loading:
+        for name in _SLOW_MODULES:
+            importlib.import_module(name)
+        _loaded.set()
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_load, daemon=True).start()
+    yield
+
+
+def load_libraries() -> None:
+    if not _loaded.is_set():
+        st.subheader("Memory Lab is starting…", anchor=False)
+        _load()
+        st.rerun()
+
+
+def show_failure(error: Exception) -> bool:
+    from memory_core.agent.failures import explain
+
+    message = explain(error)
+    # The traceback's source lines help a developer; the error's own text may hold a secret.
+    logging.getLogger("memory_lab").warning("%s\n%s", message, "".join(traceback.format_tb(error.__traceback__, -3)))
+    st.html(f'<div class="ml-notice ml-error" role="alert">{html.escape(message)}</div>')
+    st.button("Try again", icon=":material/refresh:")
+    return True

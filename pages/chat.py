@@ -1,0 +1,49 @@
+import streamlit as st
+
+from memory_core.models.choice import STAND_IN
+from memory_core.ui import chat_replies, chat_threads, show
+from memory_core.ui.chat_panel import long_term_on, panel
+from memory_core.ui.chat_transcript import removal_warning, transcript_view
+from memory_core.ui.model_controls import model_controls
+from memory_core.ui.workspace import workspace
+
+SUGGESTIONS = (
+    "What is my name?",
+    "What is our hotel budget?",
+    "What am I allergic to?",
+    "Look up my user details.",
+    "Set my seat to window.",
+)
+
+in_hand = chat_replies.replies_in_hand()
+with st.sidebar.container(gap="xsmall"):
+    top = st.container(gap="xsmall")
+    # Drawn first, so that a database that will not open still leaves a way out.
+    checkpointer = chat_threads.checkpointer_controls()
+    model = model_controls()
+    with top:
+        now = chat_threads.thread_controls(workspace().chats(checkpointer))
+        chat_threads.strategy_controls(now.choice)
+sender = chat_replies.Sender(now, model, long_term_on())
+send = show.action(sender.send)
+
+conversation, window = st.columns([3, 2])
+with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
+    transcript_view(now)
+    writing = chat_replies.unanswered(sender, in_hand)
+    removal_warning(now)
+    show.flashes()
+with window, st.container(height=540, key="window", gap="xsmall"):
+    panel(now, model)
+
+with st.bottom, st.container(gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall", wrap=False):
+        for line in SUGGESTIONS:
+            st.button(line, size="small", on_click=send, args=(line,))
+    st.chat_input(
+        f"Message {STAND_IN}" if model.offline else "Your message",
+        key="message",
+        max_chars=workspace().limits.message_characters,
+        on_submit=lambda: send(st.session_state.message),
+    )
+chat_replies.stream(writing)
