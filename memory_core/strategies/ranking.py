@@ -11,6 +11,7 @@ from langchain_core.messages import AnyMessage
 from memory_core.tokens import compact_json
 from memory_core.words import terms
 
+FEW_TURNS = 8
 RARITY = 1.4  # Above 1, one rare word outweighs several common ones.
 NEIGHBOUR_SHARE = 0.3
 FEEDBACK_TURNS = 8
@@ -29,9 +30,12 @@ def terms_of(messages: Sequence[AnyMessage]) -> frozenset[str]:
 def rank(asked: frozenset[str], turns: list[frozenset[str]], sizes: list[int]) -> list[int]:
     """Indexes of the turns that match, the best first and then the most useful for their size."""
     spread = Counter(chain.from_iterable(turns))
+    # A word that most turns have would match them all, and fill the budget for nothing.
+    everywhere = {term for term, count in spread.items() if count > max(len(turns) / 2, FEW_TURNS)}
+    turns = [turn - everywhere for turn in turns]
     weights = {term: log((len(turns) + 1) / (count + 0.5)) ** RARITY for term, count in spread.items()}
     # A bare "yes, do that" is about whatever came just before.
-    asked = asked.intersection(spread) or turns[-1]
+    asked = asked.intersection(spread) - everywhere or turns[-1]
     # Sets iterate differently in each process, and only fsum's result does not depend on the order.
     direct = _scaled(_with_neighbours([fsum(weights[term] for term in asked & turn) for turn in turns]))
     related = _scaled(_like_the_best(direct, turns, weights))

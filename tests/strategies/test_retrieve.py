@@ -1,0 +1,173 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_openai_messages
+
+from benchmarks.locomo import questions_with_evidence, to_script
+from memory_core.compare.outcome import Result
+from memory_core.compare.replay import Task, replay
+from memory_core.measure.prices import list_pricing
+from memory_core.scripts.script import Script
+from memory_core.strategies.choice import choose
+from memory_core.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
+from memory_core.strategies.turns import split_turns
+from memory_core.tokens import count_tokens
+from tests.support.endpoint import history_problem
+from tests.support.programs import SAMPLES
+
+
+def chatter(count, start=0):
+    return [
+        {"user": f"Topic{n} came up today.", "assistant": f"Reply{n} is noted."} for n in range(start, start + count)
+    ]
+
+
+def said(user, assistant="Fine."):
+    return {"user": user, "assistant": assistant}
+
+
+def step(result):
+    return {"calls": [{"name": "look_up", "args": {}, "result": result}]}
+
+
+def run(turns, **settings):
+    script = Script(turns=turns)
+    result = Result(script, replay(Task(script, choose("retrieve", **settings))))
+    assert not result.run.error
+    return result
+
+
+def requests_of_last_turn(turns, **settings):
+    transcript = run(turns, **settings).transcript
+    return [[message.text for message in transcript.messages(sent.history)] for sent in transcript.turns[-1].sent]
+
+
+@pytest.mark.parametrize(
+    ("statement", "question"),
+    [
+        ("My daughter is allergic to peanuts.", "Which allergies should the caterer hear of?"),
+        ("我女儿对花生过敏。", "谁对什么过敏？"),
+    ],
+)
+def test_the_model_receives_recent_then_recalled_then_current(endpoint, statement, question):
+    script = Script(turns=[said(statement), *chatter(20), question])
+    outcome = replay(Task(script, choose("retrieve", max_tokens=120), endpoint.model()))
+    texts = [message["content"] for message in endpoint.requests[-1]["messages"]]
+    assert texts[:5] == ["Topic19 came up today.", "Reply19 is noted.", RECALL_STARTS.text, statement, "Fine."]
+    assert texts[-2:] == [RECALL_ENDS.text, question]
+    assert "Topic10 came up today." not in texts
+    assert outcome.records[-1].stored == ((0, 44),)
+
+
+def test_everything_is_sent_while_it_fits():
+    [sent] = requests_of_last_turn([*chatter(5), said("And topic0?")])
+    assert sent == [*(text for turn in chatter(5) for text in turn.values()), "And topic0?"]
+
+
+def test_spare_budget_is_not_spent_on_turns_that_do_not_match():
+    [sent] = requests_of_last_turn([*chatter(30), said("Where is the zebra?")], max_tokens=300)
+    assert len(sent) <= 7
+    assert sent[-2:] == ["Reply29 is noted.", "Where is the zebra?"]
+    assert RECALL_STARTS.text not in sent
+
+
+def test_a_bare_reply_recalls_the_subject_of_the_previous_turn():
+    turns = [said("The boiler is a Vaillant."), *chatter(20), said("Book a boiler service.", "Monday?"), said("Yes.")]
+    [sent] = requests_of_last_turn(turns, max_tokens=120)
+    assert "The boiler is a Vaillant." in sent
+
+
+def test_a_value_and_its_correction_are_recalled_in_order():
+    turns = [said("My locker is 12."), *chatter(9), said("My locker is now 34."), *chatter(9, 9), said("Which locker?")]
+    [sent] = requests_of_last_turn(turns, max_tokens=120)
+    assert sent.index("My locker is 12.") < sent.index("My locker is now 34.")
+
+
+def test_a_long_best_match_is_found_by_its_call_and_not_crowded_out():
+    call = {"name": "track", "args": {"order": "ZX48213"}, "result": "Held at the depot. " * 25}
+    weak = [said(f"Parcel{n} is a parcel.") for n in range(6)]
+    turns = [{**said("Track it."), "steps": [{"calls": [call]}]}, *chatter(20), *weak, *chatter(3, 20)]
+    [sent] = requests_of_last_turn([*turns, said("Where is parcel ZX48213?")], max_tokens=330, recent_share=0)
+    assert call["result"] in sent
+
+
+def test_tool_steps_extend_the_request_before_them():
+    earlier = [{**said("Look it up."), "steps": [step("Found."), step("Found again.")]}]
+    earlier += [said(f"Paint {n} is on the shelf.") for n in range(40)]
+    asking = {**said("Which paint is on the shelf?"), "steps": [step("Found."), step("Found again.")]}
+    first, second, third = requests_of_last_turn([*earlier, asking], max_tokens=400)
+    assert RECALL_STARTS.text in first
+    assert second[: len(first)] == first
+    assert third[: len(second)] == second
+
+
+def test_the_recent_turns_stay_in_the_prompt_cache():
+    turns = [said(f"Topic{n} " + "and so on " * 40) for n in range(70)]
+    rows = run(turns, max_tokens=4000, recent_share=0.7).priced(list_pricing("gpt-6-luna", "", True, None)).rows[35:]
+    assert sum(row.cached_tokens for row in rows) > 0.7 * sum(row.input_tokens for row in rows)
+
+
+WORDS = st.lists(st.sampled_from(["red", "door", "key", "48213", "the", "花生", "过敏", "?"]), max_size=12).map(
+    " ".join
+)
+
+
+@st.composite
+def histories(draw):
+    messages = [AIMessage("Hello.")] if draw(st.booleans()) else []
+    for _ in range(draw(st.integers(1, 14))):
+        messages.append(HumanMessage(draw(WORDS)))
+        for results in draw(st.lists(st.lists(WORDS, min_size=1, max_size=2), max_size=2)):
+            calls = [{"id": f"{len(messages)}-{n}", "name": "look_up", "args": {}} for n in range(len(results))]
+            messages.append(AIMessage("", tool_calls=calls))
+            messages += [ToolMessage(text, tool_call_id=call["id"]) for call, text in zip(calls, results, strict=True)]
+        messages.append(AIMessage(draw(WORDS)))
+    return messages[:-1]
+
+
+@given(histories(), st.integers(1, 400), st.sampled_from([0, 0.15, 0.6, 1]))
+def test_any_request_is_whole_turns_within_the_budget(history, max_tokens, recent_share):
+    retrieve = Retrieve(count_tokens, max_tokens, recent_share)
+    sent = retrieve.fit(history)
+    *past, current = split_turns(history)
+    identities = [id(message) for message in sent if message not in (RECALL_STARTS, RECALL_ENDS)]
+    whole = [id(m) for turn in [*past, current] if id(turn[0]) in identities for m in turn]
+    assert sorted(identities) == sorted(whole)
+    assert sent[-len(current) :] == current
+    assert count_tokens(sent) <= max(max_tokens, count_tokens(current))
+    assert history_problem(convert_to_openai_messages(sent)) is None
+    if past and count_tokens([*past[-1], *current]) <= max_tokens:
+        assert id(past[-1][0]) in identities
+    retrieve.fit(history[:1])
+    assert retrieve.fit(history) == sent
+
+
+def test_the_benchmark_pairs_messages_and_maps_evidence():
+    def message(number, **more):
+        return {"speaker": "AB"[number % 2], "dia_id": f"D1:{number}", "text": f"text {number}", **more}
+
+    session = [message(1), message(2, blip_caption="a dog"), message(3)]
+    questions = [(["D1:2; D1:3"], 1), ([], 2), (["D1:1"], 5)]
+    script = to_script(
+        {
+            "sample_id": "tiny",
+            "conversation": {"session_1": session, "session_1_date_time": "8 May"},
+            "qa": [{"question": "Q?", "evidence": evidence, "category": kind} for evidence, kind in questions],
+        }
+    )
+    assert [(turn.user, turn.assistant) for turn in script.turns] == [
+        ("[8 May] B: text 1", "A: text 2 [photo: a dog]"),
+        ("B: text 3", ""),
+    ]
+    assert [fact.source for fact in script.facts] == [(1, 2)]
+    assert questions_with_evidence(script, choose("keep-all")) == 1
+    assert questions_with_evidence(script, choose("trim", max_turns=2)) == 0
+
+
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samples are absent")
+def test_most_locomo_questions_get_all_their_evidence():
+    scripts = [to_script(sample) for sample in json.loads((SAMPLES / "locomo-3.json").read_bytes())]
+    assert sum(len(script.facts) for script in scripts) == 383
+    assert sum(questions_with_evidence(script, choose("retrieve")) for script in scripts) >= 0.82 * 383
