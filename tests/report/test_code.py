@@ -1,0 +1,198 @@
+import ast
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from memory_core.compare.replay import Task, replay
+from memory_core.errors import InputError
+from memory_core.report.code import export_code
+from memory_core.scripts.script import Script
+from memory_core.strategies.choice import choose, parse_choice
+from memory_core.strategies.registry import strategies
+from tests.support.endpoint import Reply, is_summary
+from tests.support.programs import ROOT
+
+HOSTILE = "\"\"\"'''\\\n{system} {0} %s \\N{DASH} 中文\r\u2028\"); open('escaped', 'w') #" * 3
+LINES = [
+    "My locker is 4821.",
+    "Look up the weather.",
+    "我女儿对花生过敏。",
+    "The train leaves at noon from the northern station.",
+    "Look up the timetable.",
+    "Please keep it brief.",
+    "Which locker is mine?",
+    "谁对花生过敏？",
+]
+RESULT = "Cloudy at first, and on time all day. " * 3
+TOOL = {"name": "look_up", "description": "Looks it up.", "parameters": {"type": "object", "properties": {}}}
+SPECS = [
+    "keep-all",
+    "trim:max_turns=2",
+    "trim:max_tokens=120,keep_first=true,cut_to=0.5",
+    "delete:max_tokens=90",
+    "delete:max_turns=4,cut_to=0.5",
+    "summarize:max_turns=3,keep_turns=1",
+    f"summarize:max_tokens=110,summary_tokens=30,prompt={json.dumps(HOSTILE)}",
+    "clear-tools:max_tokens=50,keep_results=0",
+    "retrieve:max_tokens=110",
+    "retrieve:max_tokens=170,recent_share=0.5",
+    "keep-numbers:recent=2",
+]
+# Starting Python with LangChain takes seconds, so one process runs every file.
+DRIVER = f"""
+import runpy, sys
+sys.modules["memory_core"] = None
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+
+@tool
+def look_up():
+    "Looks it up."
+    return {RESULT!r}
+
+for path in sys.argv[1:]:
+    agent = runpy.run_path(path)["build_agent"](InMemorySaver(), [look_up])
+    for line in {LINES!r}:
+        agent.invoke({{"messages": [("user", line)]}}, {{"configurable": {{"thread_id": "1"}}}})
+"""
+PLUGIN = """{}
+from memory_core.plugin import Strategy
+from langchain.agents.middleware import AgentMiddleware
+
+class Mine(AgentMiddleware):
+    def before_model(self, state, runtime):
+        return helper()
+
+STRATEGY = Strategy(name="mine", label="Mine", gist="Mine", middleware=Mine)
+"""
+
+
+def load(monkeypatch, path):
+    monkeypatch.setenv("MEMORY_LAB_PLUGINS", str(path))
+    strategies.cache_clear()
+
+
+def export_plugin(tmp_path, monkeypatch, source):
+    (tmp_path / "mine.py").write_text(source)
+    load(monkeypatch, tmp_path / "mine.py")
+    return export_code(choose("mine"), "memory", "")
+
+
+def respond(request):
+    last = request["messages"][-1]
+    calling = last["role"] == "user" and last["content"].startswith("Look up") and "tools" in request
+    return Reply(calls=[("look_up", {})]) if calling else Reply()
+
+
+def taken(endpoint):
+    requests = [(request["model"], request["messages"]) for request in endpoint.requests]
+    endpoint.requests.clear()
+    return requests
+
+
+def python(endpoint, *args, lines=(), **variables):
+    env = os.environ | {"OPENAI_BASE_URL": endpoint.url, "OPENAI_API_KEY": "test-key", **variables}
+    command = [sys.executable, "-I", "-X", "utf8", *args]
+    done = subprocess.run(command, input="\n".join(lines), capture_output=True, encoding="utf-8", env=env)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_every_exported_strategy_sends_what_the_app_sent(tmp_path, monkeypatch, endpoint):
+    load(monkeypatch, ROOT / "examples" / "keep_numbers.py")
+    choices = [parse_choice(spec) for spec in SPECS]
+    assert {choice.name for choice in choices} == set(strategies())
+    endpoint.respond = respond
+    steps = [{"calls": [{"name": "look_up", "result": RESULT}]}]
+    script = Script(system=HOSTILE, tools=[TOOL], turns=[{"user": line, "steps": steps} for line in LINES])
+    model = endpoint.model(f"big{HOSTILE}", summariser=f"small{HOSTILE}")
+    expected, paths = [], [f"agent{number}.py" for number in range(len(choices))]
+    for choice, path in zip(choices, paths, strict=True):
+        assert not replay(Task(script, choice, model, "live")).error
+        assert any(map(is_summary, endpoint.requests)) == (choice.name == "summarize")
+        expected.append(taken(endpoint))
+        (tmp_path / path).write_text(export_code(choice, "memory", HOSTILE, model.name, model.summariser), "utf-8")
+    assert len(set(map(repr, expected))) == len(choices), "each setting should change what is sent"
+    python(endpoint, "-c", DRIVER, *paths)
+    sent = iter(taken(endpoint))
+    for choice, requests in zip(choices, expected, strict=True):
+        assert [next(sent) for _ in requests] == requests, choice.spec
+    assert not list(sent)
+    assert not (tmp_path / "escaped").exists()
+
+
+def test_the_script_chats_and_its_database_outlives_the_process(tmp_path, endpoint, checkpointer):
+    choice = choose("delete", max_turns=3)
+    run = replay(Task(Script(turns=LINES), choice, endpoint.model()))
+    expected = taken(endpoint)
+    code = export_code(choice, checkpointer, "", "big")
+    (tmp_path / "agent.py").write_text(code, "utf-8")
+    url = os.environ.get("MEMORY_LAB_POSTGRES_URL", "")
+    sittings = [LINES] if checkpointer == "memory" else [LINES[:4], ["", *LINES[4:]]]
+    printed = "".join(python(endpoint, "agent.py", lines=lines, DATABASE_URL=url) for lines in sittings)
+    assert taken(endpoint) == expected
+    assert printed.splitlines() == [record.said[-1].text for record in run.records if record.turn]
+    assert endpoint.keys[-1] == "test-key"
+    assert not [private for private in ("127.0.0.1", str(tmp_path), str(ROOT)) if private in code]
+
+
+@given(st.text(st.characters(), min_size=1) | st.text("a '\"\\\n", min_size=70, max_size=300))
+@example("\ud800\0" + "x" * 200)
+def test_any_system_prompt_stays_that_string(text):
+    tree = ast.parse(export_code(choose("keep-all"), "memory", text).encode())
+    [value] = [node.value for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg == "system_prompt"]
+    assert ast.literal_eval(value) == text
+
+
+def test_the_file_holds_what_the_strategy_needs_and_no_more():
+    code = export_code(choose("retrieve"), "sqlite", "")
+    assert "# A summary is a HumanMessage too" in code
+    assert not [name for name in ("memory_core", "STRATEGY", "Settings", "def count_tools") if name in code]
+    install = ast.get_docstring(ast.parse(code)).lower()
+    assert all(f'"{name}==' in install for name in ("langgraph-checkpoint-sqlite", "pystemmer", "toktok-rs"))
+
+
+def test_a_plugins_top_level_statements_come_along(tmp_path, monkeypatch):
+    source = """from __future__ import annotations
+import os.path, functools as tools
+try:
+    from math import tau
+except ImportError:
+    tau = 6
+UNUSED = 1; TABLE = {}
+TABLE["a"] = os.path.basename("x/y")
+for key in "bc":
+    TABLE.update({key: int(tau)})
+
+# Said once.
+@tools.cache
+def helper():
+    return TABLE
+"""
+    code = export_plugin(tmp_path, monkeypatch, PLUGIN.format(source))
+    namespace = {"__name__": "exported"}
+    exec(code, namespace)
+    assert namespace["Mine"]().before_model({}, None) == {"a": "y", "b": 6, "c": 6}
+    assert "# Said once.\n@tools.cache" in code
+    assert "UNUSED" not in code
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (PLUGIN.format("def chat(): ...\nhelper = chat"), "needs the name 'chat'"),
+        (PLUGIN.format("from math import *"), r"import \*"),
+        (PLUGIN.format("from memory_core.plugin import split_turns as helper"), "without as"),
+        (PLUGIN.format("from memory_core import plugin\nhelper = plugin.split_turns"), "import NAME"),
+        (PLUGIN.format("def helper():\n    import memory_core.plugin"), "only at the top level"),
+        (PLUGIN.format("").replace("middleware=Mine", "middleware=lambda: Mine()"), "must be a class"),
+    ],
+)
+def test_a_plugin_that_cannot_stand_alone_is_told_why(tmp_path, monkeypatch, source, cause):
+    with pytest.raises(InputError, match=f"mine cannot be exported: .*{cause}"):
+        export_plugin(tmp_path, monkeypatch, source)
