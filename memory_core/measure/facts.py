@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from memory_core.records import OFFLINE, Parts, Record
@@ -75,16 +76,36 @@ class _Tracker:
             self.source = whole_turns
             self._reached = asked.turns[numbers[-1] - 1].said.start
         self._carriers: list[int] = []
-        produced_by = {sent.request.reply: sent for turn in asked.turns for sent in turn.sent} if naming else {}
-        for index in naming:
-            if self.source and index >= self.source[0] and self._counts(index, produced_by):
-                self._carriers.append(index)
+        self._echoing_summaries: set[int] = set()
+        if self.source:
+            self._find_carriers([index for index in naming if index >= self.source[0]])
 
-    def _counts(self, index: int, produced_by: dict[int, Sent]) -> bool:
-        """A recorded reply was written with full memory, so it counts only if the fact was still there."""
-        if index in self.source or not self._asked.said[index].recorded or index not in produced_by:
-            return True
-        return self.status(produced_by[index]) in KEPT
+    def _find_carriers(self, naming: list[int]) -> None:
+        """Request by request, since whether a mention counts depends on the status just before it."""
+        requests = [sent for turn in self._asked.turns for sent in turn.sent]
+        self._carriers += naming[: bisect_left(naming, requests[0].request.reply)]
+        echoed = False
+        for before, sent in pairwise(requests):
+            since = naming[bisect_left(naming, before.request.reply) : bisect_left(naming, sent.request.reply)]
+            counting = [index for index in since if not self._is_echo(index, before)]
+            self._carriers += counting
+            echoed = echoed or len(counting) < len(since)
+            if echoed and not counting:
+                new = [part for part in set(sent.history) - set(before.history) if isinstance(part, int)]
+                summaries = [part for part in new if self._asked.other[part].role == "summary"]
+                if summaries and self.status(before) not in KEPT:  # They can only have it from an echo.
+                    self._echoing_summaries.update(summaries)
+
+    def _is_echo(self, index: int, before: Sent) -> bool:
+        """A recorded reply was written with full memory, so it counts only if the fact was still there.
+
+        The same goes for a tool's result that repeats the arguments of such a reply's call.
+        """
+        reply, message = self._asked.said[before.request.reply], self._asked.said[index]
+        if index in self.source or before.request.reply in self.source or not reply.recorded:
+            return False
+        passed = any(call.id == message.call_id and mentions(call.args, self._fact.expect) for call in reply.calls)
+        return (index == before.request.reply or passed) and self.status(before) not in KEPT
 
     def status(self, sent: Sent) -> Status:
         history, said_so_far = sent.history, sent.request.reply
@@ -92,10 +113,11 @@ class _Tracker:
             return "unsaid"
         if all(holds(history, index) for index in self.source if index < said_so_far):
             return "sent"
-        other = [self._asked.other[part].searchable for part in history if isinstance(part, int)]
-        if _holds_any(history, self._carriers) or any(mentions(text, self._fact.expect) for text in other):
+        other = {part: self._asked.other[part].searchable for part in history if isinstance(part, int)}
+        counting = (text for part, text in other.items() if part not in self._echoing_summaries)
+        if _holds_any(history, self._carriers) or any(mentions(text, self._fact.expect) for text in counting):
             return "carried"
-        if _holds_any(history, self._stale) or any(mentions(text, self._fact.stale) for text in other):
+        if _holds_any(history, self._stale) or any(mentions(text, self._fact.stale) for text in other.values()):
             return "stale"
         return "unknown" if not self._fact.expect and self._asked.summaries(history) else "lost"
 

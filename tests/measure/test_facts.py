@@ -48,6 +48,24 @@ def test_a_recorded_call_carries_it_only_if_it_was_still_kept_then():
     assert followed("trim:max_turns=2", CODE, *chatter(1), call)[0] == "sent sent lost lost"
 
 
+@pytest.mark.parametrize(("args", "status"), [({"code": "7315"}, "lost"), ({"owner": "me"}, "carried")])
+def test_a_result_brings_a_lost_fact_back_unless_it_only_echoes_the_recorded_call(args, status):
+    call = said("Open it.", "Locker 7315 is open.", calls=[(args, "opened 7315")])
+    assert followed("trim:max_turns=2", CODE, *chatter(1), call)[0] == f"sent sent {status} {status}"
+
+
+@pytest.mark.parametrize(
+    ("repeat", "status"), [(said("Which?", "It was 7315."), "lost"), (said("It is 7315.", "Yes, 7315."), "carried")]
+)
+def test_a_summary_of_a_recorded_reply_counts_only_if_that_reply_did(endpoint, repeat, status):
+    endpoint.queue = [Reply("Nothing yet.")] * 2
+    endpoint.respond = lambda request: Reply(f"The code is 7315, as of request {len(endpoint.requests)}.")
+    script = script_of(CODE, *chatter(1), repeat, *chatter(1), facts=[LOCKER])
+    [fact] = run(script, "summarize:max_turns=1", endpoint.model()).facts
+    assert "7315" in user_lines(endpoint.requests[-1])[0]
+    assert (*fact.by_turn, fact.status) == ("sent", "lost", status, status, status)
+
+
 def test_only_the_outdated_value_is_stale():
     turns = (said("My locker code is 1111."), CODE, *chatter(2))
     assert followed("trim:max_turns=3,keep_first=true", *turns, stale="1111") == ("unsaid sent sent stale stale", 4)

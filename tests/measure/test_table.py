@@ -50,13 +50,13 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
 
     panels = panels_of(Comparison("", {1: [result]}, pricing()).standings)
     for unit, measure in {"tokens": tokens_of, "messages": len}.items():
-        plotted = {trace.name: list(trace.y) for trace in size_figure(panels, unit).data}
+        bars, line, *_ = (list(trace.y) for trace in size_figure(panels, unit).data)
         received = [measure(history(sent[-1])) for sent in turns]
-        assert plotted["Sent to the model"] == [getattr(row, f"sent_{unit}") for row in rows] == received
-        assert plotted["Stored"] == [getattr(row, f"stored_{unit}") for row in rows]
+        assert line == [getattr(row, f"sent_{unit}") for row in rows] == received
+        assert bars == [getattr(row, f"stored_{unit}") for row in rows]
         reply = {"role": "assistant", "content": "Here it is."}
         if strategy.removes or not strategy.middleware:
-            assert plotted["Stored"][-1] == measure([*history(requests[-1]), reply])
+            assert bars[-1] == measure([*history(requests[-1]), reply])
 
 
 def test_reported_usage_is_used_and_its_cache_hits_are_shown_but_not_priced(endpoint):
