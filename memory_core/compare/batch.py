@@ -2,14 +2,18 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, MutableMapping, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from multiprocessing.synchronize import Event
 
 from memory_core.compare.outcome import Result
 from memory_core.compare.replay import Cancelled, Run, Task, replay
+from memory_core.errors import LabError
 from memory_core.settings import environment
 from memory_core.tokens import count_text
 
@@ -21,6 +25,22 @@ TURNS_WORTH_A_SPAWN = 1500
 
 Results = MutableMapping[tuple[str, ...], Result]
 
+_worker_stop: Event | None = None
+
+
+def _start_worker(stop: Event) -> None:
+    global _worker_stop
+    _worker_stop = stop
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+
+
+def _replay_in_worker(task: Task) -> Run:
+    def on_turn() -> None:
+        if _worker_stop and _worker_stop.is_set():
+            raise Cancelled
+
+    return replay(task, on_turn)
+
 
 class Batch:
     def __init__(self, tasks: Sequence[Task], cache: Results | None = None) -> None:
@@ -31,6 +51,7 @@ class Batch:
         self._to_run = list({task.key: task for task in tasks if task.key not in self._results}.values())
         self._turns = {task.key: 0 for task in self._to_run}
         self.cancelled = threading.Event()
+        self._stop_workers: Event | None = None
 
     @property
     def complete(self) -> bool:
@@ -48,7 +69,7 @@ class Batch:
         executor = self._executor()
         try:
             running: dict[Future[Run], Task] = {
-                executor.submit(replay, task)
+                executor.submit(_replay_in_worker, task)
                 if isinstance(executor, ProcessPoolExecutor)
                 else executor.submit(self._replay, task): task
                 for task in self._to_run
@@ -57,10 +78,15 @@ class Batch:
                 for future in wait(running, timeout=0.1).done:
                     self._keep(running.pop(future), future)
                 on_progress()
+        except BrokenProcessPool:
+            self._stop_workers = None  # The dead worker may hold its lock, and the pool ends the others.
+            raise LabError("A worker process died, perhaps for lack of memory.") from None
         except BaseException:
             self.cancelled.set()
             raise
         finally:
+            if self._stop_workers:
+                self._stop_workers.set()
             executor.shutdown(cancel_futures=True)
 
     def _replay(self, task: Task) -> Run:
@@ -69,6 +95,8 @@ class Batch:
             if self.cancelled.is_set():
                 raise Cancelled
 
+        if self.cancelled.is_set():  # Even a first turn may cost money.
+            raise Cancelled
         return replay(task, on_turn)
 
     def _keep(self, task: Task, future: Future[Run]) -> None:
@@ -89,4 +117,6 @@ class Batch:
         if workers < 2 or environment().shared or turns < (TURNS_WORTH_A_FORK if can_fork else TURNS_WORTH_A_SPAWN):
             return ThreadPoolExecutor(1)
         count_text("warm")  # Forked workers inherit the loaded vocabulary.
-        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if can_fork else "spawn"))
+        context = multiprocessing.get_context("fork" if can_fork else "spawn")
+        self._stop_workers = context.Event()
+        return ProcessPoolExecutor(workers, context, _start_worker, (self._stop_workers,))

@@ -70,6 +70,8 @@ class Standing:
         if len(self.outcomes) > 1:
             return sum(not result.losses for result in self.checkable), len(self.checkable), "conversations"
         result = self.first.result
+        if self.errors:
+            return 0, 0, "facts"
         if result.facts_checked or not result.needed:
             return result.facts_kept, result.facts_checked, "facts"
         return len(result.needed) - len(result.missing), len(result.needed), "needed values"

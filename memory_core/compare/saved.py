@@ -8,9 +8,9 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from memory_core.compare.comparison import Comparison
+from memory_core.compare.integrity import fits_together
 from memory_core.compare.outcome import Result
 from memory_core.compare.replay import Run
-from memory_core.compare.verdict import decide
 from memory_core.errors import InputError, first_problem
 from memory_core.measure.prices import Pricing
 from memory_core.records import Data
@@ -21,14 +21,17 @@ from memory_core.storage.folder import open_folder, write_whole
 FORMAT = 1
 
 
-class _Header(Data):
+class _Version(Data):
     kind: Literal["memory-lab comparison"]
-    format: int
+    format: int = Field(ge=1)
+
+
+class _Header(_Version):
     name: str
 
 
 class _Conversation(Data):
-    number: int
+    number: int = Field(ge=1)
     script: Script
     runs: tuple[Run, ...] = Field(min_length=1)
 
@@ -60,20 +63,30 @@ def load_comparison(data: bytes) -> Comparison:
         raise InputError(f"A saved comparison may be at most {4 * MAX_BYTES >> 20} MB.")
     try:
         text = data.decode("utf-8-sig")
-        if (found := _Header.model_validate_json(text).format) > FORMAT:
+        if (found := _Version.model_validate_json(text).format) > FORMAT:
             raise InputError(f"This comparison was saved by a newer Memory Lab (format {found}). Upgrade to open it.")
         file = _File.model_validate_json(text)
     except ValidationError as error:
         raise InputError(f"This is not a saved comparison ({first_problem(error)}).") from None
     except UnicodeDecodeError:
         raise InputError("This is not a saved comparison: it is not UTF-8 text.") from None
-    try:
-        results = {one.number: [Result(one.script, run) for run in one.runs] for one in file.conversations}
-        comparison = Comparison(file.name, results, file.pricing, file.keep)
-        decide(comparison)  # Follows every reference between the records.
-    except (LookupError, ValueError, ArithmeticError):
-        raise InputError("This saved comparison is damaged: its records do not fit together.") from None
-    return comparison
+    if damage := _damage(file):
+        raise InputError(f"This saved comparison is damaged: {damage}.")
+    results = {one.number: [Result(one.script, run) for run in one.runs] for one in file.conversations}
+    return Comparison(file.name, results, file.pricing, file.keep)
+
+
+def _damage(file: _File) -> str:
+    if len({one.number for one in file.conversations}) < len(file.conversations):
+        return "two conversations have the same number"
+    lineups = [[(run.strategy, run.all_settings) for run in one.runs] for one in file.conversations]
+    for one, lineup in zip(file.conversations, lineups, strict=True):
+        if lineup != lineups[0]:
+            return f"conversation {one.number} has other strategies than the first"
+        for place, run in enumerate(one.runs, 1):
+            if not fits_together(one.script, run):
+                return f"the records of conversation {one.number}, run {place}, do not fit together"
+    return ""
 
 
 class SavedFolder(MutableMapping[str, str]):
@@ -94,7 +107,7 @@ class SavedFolder(MutableMapping[str, str]):
             if path not in self._names:
                 try:
                     name = _Header.model_validate_json(path.read_bytes()).name
-                except ValidationError:
+                except (ValidationError, OSError):
                     name = ""
                 # A file that was damaged or copied in is listed too, under its own name.
                 self._names[path] = name if self._path(name) == path else path.name
@@ -108,6 +121,7 @@ class SavedFolder(MutableMapping[str, str]):
         open_folder(self._home)
         self._folder.mkdir(exist_ok=True)
         write_whole(self._path(name), text)
+        self._names.pop(self._path(name), None)
 
     def __delitem__(self, name: str) -> None:
         self._files()[name].unlink()

@@ -10,6 +10,10 @@ from memory_core.compare.sweep import Sweep
 from memory_core.compare.verdict import Verdict, decide
 from memory_core.measure.prices import Pricing
 from memory_core.strategies.choice import Choice, choose
+from memory_core.text import counted
+
+MISSES_HELD_OUT = "It does not meet the bar on the conversations held out of the sweep."
+NOTHING_HELD_OUT = "The conversations held out of the sweep have nothing to check it on."
 
 
 def choice_of(standing: Standing) -> Choice:
@@ -51,10 +55,15 @@ class Tuning:
 
     @cached_property
     def frontier(self) -> list[Standing]:
-        """The settings that nothing cheaper matches."""
+        """The settings that fit the window and that nothing cheaper matches.
+
+        The winner is always one: a cheaper setting may keep as many facts and still miss a needed value.
+        """
+        winner = self.verdict.winner
+        usable = [point for point in self.points if point.cost is not None and point.checkable and point.fits]
         best: list[Standing] = []
-        for point in sorted((s for s in self.points if s.cost is not None), key=lambda s: (s.cost, -s.score)):
-            if not best or point.score > best[-1].score:
+        for point in sorted(usable, key=lambda s: (round(s.cost or 0.0, 12), s is not winner, -s.score)):
+            if point is winner or all(point.score > other.score for other in best):
                 best.append(point)
         return best
 
@@ -69,6 +78,14 @@ class Tuning:
     def held_out_plan(self) -> Plan | None:
         winner = self.verdict.winner
         return self.sweep.check(choice_of(winner), self.sweep.held_out) if winner and self.sweep.held_out else None
+
+    def verdict_after(self, held_out: Comparison | None) -> Verdict:
+        """The verdict, with a caution when the held-out conversations do not bear it out."""
+        checked = held_out.standings[-1] if held_out else None
+        if checked is None or checked.qualifies(self.keep):
+            return self.verdict
+        caution = MISSES_HELD_OUT if checked.checkable or checked.errors else NOTHING_HELD_OUT
+        return replace(self.verdict, cautions=(*self.verdict.cautions, caution))
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -87,8 +104,10 @@ class Tuning:
             return {}
         lengths = {number: len(script.turns) for number, script in self.sweep.tuned_on.items()}
         if not whole.is_set:
-            found = {f"First {n} turns": self._so_far(plan) for n, plan in self.sweep.shorter.items()}
-            return {name: c for name, c in found.items() if c} | {f"All {max(lengths.values())} turns": whole}
+            found = {f"First {counted(n, 'turn')}": self._so_far(plan) for n, plan in self.sweep.shorter.items()}
+            return {name: c for name, c in found.items() if c} | {
+                f"All {counted(max(lengths.values()), 'turn')}": whole
+            }
         ordered = sorted(lengths, key=lambda number: lengths[number])
         halves = {"Shorter": ordered[: len(ordered) // 2], "Longer": ordered[len(ordered) // 2 :]}
         return {

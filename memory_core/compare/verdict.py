@@ -8,6 +8,7 @@ from memory_core.strategies.registry import BASELINE
 from memory_core.text import counted
 
 CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
+UNCHECKED = "Summarised facts with no expected text cannot be checked, and count as not kept."
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def decide(comparison: Comparison, rivals: str = "strategy") -> Verdict:
     qualified = [standing for standing in finished if standing.qualifies(comparison.keep)]
     winner = None
     if not qualified:
-        headline = f"No {rivals} qualifies: none {_bar(comparison)} and fits the context window."
+        headline = f"No {rivals} qualifies: none {_bar(comparison)}."
     elif len(qualified) > 1 and any(standing.cost is None for standing in qualified):
         names = ", ".join(s.label for s in qualified) if len(qualified) <= 6 else f"{len(qualified)} of them"
         headline = f"No winner, because a price is unknown: each of {names} {_bar(comparison)}."
@@ -46,17 +47,26 @@ def decide(comparison: Comparison, rivals: str = "strategy") -> Verdict:
         headline = _recommendation(comparison, winner, len(qualified), rivals)
     if any(standing.offline_summary and _matters(standing, winner) for standing in finished):
         cautions.append(CONFIRM)
+    if any(_has_unknown(standing) and _matters(standing, winner) for standing in finished):
+        cautions.append(UNCHECKED)
     return Verdict(winner, headline, _basis(comparison, finished), tuple(cautions))
 
 
 def _bar(comparison: Comparison) -> str:
+    """What qualifying takes. The window is named only when it ruled something out."""
+    all_fit = all(standing.fits for standing in comparison.standings)
+    *others, last = filter(None, [*_remembering(comparison), "" if all_fit else "fits the context window"])
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _remembering(comparison: Comparison) -> list[str]:
     share = f"{comparison.keep * 100:g}%"
     if comparison.is_set:
-        return f"loses nothing in at least {share} of the checkable conversations"
+        return [f"loses nothing in at least {share} of the checkable conversations"]
     results = next(iter(comparison.results.values()))
     facts = f"keeps at least {share} of the facts" if any(r.facts_checked for r in results) else ""
     values = "misses no needed value" if any(result.needed for result in results) else ""
-    return " and ".join(filter(None, [facts, values]))
+    return [facts, values]
 
 
 def _recommendation(comparison: Comparison, winner: Standing, qualified: int, rivals: str) -> str:
@@ -66,6 +76,10 @@ def _recommendation(comparison: Comparison, winner: Standing, qualified: int, ri
     if baseline and baseline.cost and winner.cost and winner.cost < baseline.cost * 0.995:
         price += f" ({1 - winner.cost / baseline.cost:.0%} less than Keep all)"
     return f"{winner.label} wins: it is {rank} {rivals} here that {_bar(comparison)}{price}."
+
+
+def _has_unknown(standing: Standing) -> bool:
+    return any(fact.status == "unknown" for result in standing.checkable for fact in result.facts)
 
 
 def _matters(summarising: Standing, winner: Standing | None) -> bool:

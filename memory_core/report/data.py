@@ -31,7 +31,7 @@ def tuning_json(tuning: Tuning, held_out: Comparison | None) -> str:
         return [_standing(standing, tuning.keep) for standing in standings]
 
     return _dump(
-        verdict=_verdict(tuning.verdict),
+        verdict=_verdict(tuning.verdict_after(held_out)),
         points=listed(tuning.points),
         frontier=listed(tuning.frontier),
         neighbours=listed(tuning.neighbours),

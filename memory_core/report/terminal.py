@@ -4,6 +4,7 @@ import io
 
 from rich import box
 from rich.console import Console
+from rich.table import Column
 from rich.table import Table as RichTable
 
 from memory_core.compare.comparison import Comparison
@@ -12,7 +13,7 @@ from memory_core.compare.verdict import decide
 from memory_core.measure.prices import dollars
 from memory_core.report import wording
 from memory_core.report.wording import Table
-from memory_core.text import printable
+from memory_core.text import counted, printable
 
 MISSING_VALUES_LISTED = 12
 
@@ -25,7 +26,9 @@ def _render(*blocks: str | Table) -> str:
             console.print(printable(block), end="\n\n", soft_wrap=True)
             continue
         columns = list(dict.fromkeys(name for row in block for name in row))
-        table = RichTable(*map(printable, columns), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        # Folded, because an ellipsis would turn one number into another.
+        headers = (Column(printable(name), overflow="fold") for name in columns)
+        table = RichTable(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in block:
             table.add_row(*(printable(row.get(name, "")) for name in columns))
         console.print(table)
@@ -35,13 +38,15 @@ def _render(*blocks: str | Table) -> str:
 
 def comparison_text(comparison: Comparison) -> str:
     verdict = decide(comparison).text
-    notes = "\n".join(wording.assumptions(comparison)[:2])
+    notes = "\n".join(wording.assumptions(comparison))
     if comparison.is_set:
         worst = wording.worst_table(comparison)
         return _render(verdict, wording.set_table(comparison), "Worst affected:" if worst else "", worst, notes)
     cards = {standing.label: wording.card(standing) for standing in comparison.standings}
+    figures = {words.capitalize(): "" for card in cards.values() for _, words in card.figures}
     summary = [
         {"Strategy": label}
+        | figures
         | {words.capitalize(): value for value, words in card.figures}
         | {"Problems": "; ".join(card.problems)}
         for label, card in cards.items()
@@ -49,13 +54,14 @@ def comparison_text(comparison: Comparison) -> str:
     missing = wording.missing_values(comparison)
     if len(missing) > MISSING_VALUES_LISTED:
         missing[MISSING_VALUES_LISTED:] = [f"And {len(missing) - MISSING_VALUES_LISTED} more, in --format json."]
+    flagged = any(row.over_budget for standing in comparison.standings for row in standing.first.rows)
     return _render(
         verdict,
         summary,
         wording.cost_table(comparison),
         wording.facts_table(comparison),
         "\n".join(missing),
-        "Each turn: tokens stored / tokens sent / cost",
+        "Each turn: tokens stored / tokens sent / cost" + (" (! the turn alone is over budget)" if flagged else ""),
         _turns(comparison),
         notes,
     )
@@ -65,7 +71,7 @@ def _turns(comparison: Comparison) -> Table:
     rows: dict[int, dict[str, str]] = {}
     for standing in comparison.standings:
         for row in standing.first.rows:
-            cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}"
+            cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}{' !' * row.over_budget}"
             rows.setdefault(row.turn, {"Turn": str(row.turn)})[standing.label] = cell
     return list(rows.values())
 
@@ -74,12 +80,12 @@ def tuning_text(tuning: Tuning, held_out: Comparison | None) -> str:
     sections = {
         f"Best trade-offs among {len(tuning.points)} settings:": wording.points_table(tuning.frontier, tuning.keep),
         "The winner at the next smaller and larger budget:": wording.points_table(tuning.neighbours, tuning.keep),
-        f"On the {len(tuning.sweep.held_out)} conversations held out:": (
+        f"On the {counted(len(tuning.sweep.held_out), 'conversation')} held out:": (
             wording.points_table(held_out.standings, tuning.keep) if held_out else []
         ),
         "By length and caching, per 1,000 chats:": wording.scenario_table(tuning),
     }
-    blocks: list[str | Table] = [tuning.verdict.text]
+    blocks: list[str | Table] = [tuning.verdict_after(held_out).text]
     for title, table in sections.items():
         blocks += [title, table] if table else []
     return _render(*blocks)

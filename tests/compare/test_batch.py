@@ -1,0 +1,126 @@
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+from memory_core.compare import batch as batches
+from memory_core.compare.batch import Batch
+from memory_core.compare.plan import Plan
+from memory_core.compare.verdict import decide
+from memory_core.errors import LabError
+from memory_core.strategies.choice import parse_choice
+from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, script_of
+from tests.support.endpoint import Reply, is_summary
+
+SCRIPT = locker_script(3)
+
+
+def plan_of(*specs, model=OFFLINE, scripts=(SCRIPT,)):
+    replies = "recorded" if model.offline else "live"
+    return Plan(dict(enumerate(scripts, 1)), list(map(parse_choice, specs)), model, replies)
+
+
+def test_changing_one_setting_replays_only_that_strategy(endpoint):
+    cache, counts = {}, []
+    for trim in ("trim:max_turns=1", "trim:max_turns=2", "trim:max_turns=1,cut_to=1"):
+        endpoint.requests.clear()
+        batch = Batch(plan_of("keep-all", trim, model=endpoint.model()).tasks, cache)
+        batch.run()
+        assert (batch.complete, batch.progress) == (True, 1)
+        counts.append(len(endpoint.requests))
+    assert counts == [8, 4, 0]
+
+
+def test_another_script_model_or_kind_of_reply_is_another_run(endpoint):
+    choices = [parse_choice("trim")]
+    plans = [
+        Plan({1: SCRIPT}, choices),
+        Plan({1: locker_script(3, facts=[])}, choices),
+        Plan({1: SCRIPT}, choices, replies="live"),
+        Plan({1: SCRIPT}, choices, checkpointer="sqlite"),
+        Plan({1: SCRIPT}, choices, endpoint.model()),
+        Plan({1: SCRIPT}, choices, endpoint.model(summariser="small")),
+    ]
+    assert len({plan.tasks[0].key for plan in plans}) == len(plans)
+
+
+def test_one_strategy_failing_keeps_the_others(endpoint):
+    endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
+    comparison = compare(SCRIPT, "summarize:max_turns=2", "keep-all", model=endpoint.model())
+    failed, finished = comparison.standings
+    assert "no credit" in failed.errors[1]
+    assert (len(failed.first.rows), failed.cost, failed.qualifies(0)) == (2, None, False)
+    verdict = decide(comparison)
+    assert verdict.winner is finished
+    assert verdict.cautions == ("Left out because it failed: Summarize.",)
+
+
+def test_a_failed_run_is_tried_again(endpoint):
+    endpoint.queue = [Reply(status=400)]
+    cache, errors = {}, []
+    for _ in range(2):
+        batch = Batch(plan_of("keep-all", model=endpoint.model()).tasks, cache)
+        batch.run()
+        errors.append(bool(batch.result(batch.tasks[0]).run.error))
+    assert errors == [True, False]
+
+
+def test_cancelling_sends_no_further_request_and_keeps_whole_conversations(endpoint, monkeypatch):
+    monkeypatch.setattr(batches, "PARALLEL_REQUESTS", 1)
+    scripts = [script_of(f"hello {n}", "bye") for n in range(3)]
+    plan = plan_of("keep-all", "trim", model=endpoint.model(), scripts=scripts)
+    batch = Batch(plan.tasks)
+
+    def respond(request):
+        if len(endpoint.requests) == 7:
+            batch.cancelled.set()
+        return Reply()
+
+    endpoint.respond = respond
+    batch.run()
+    assert len(endpoint.requests) == 7
+    assert not batch.complete
+    assert list(plan.results(batch)) == [1]
+
+
+@pytest.fixture
+def pools(monkeypatch):
+    """Even the smallest batch gets worker processes. Holds the pools that were started."""
+    started = []
+
+    class Pool(ProcessPoolExecutor):
+        def __init__(self, *args):
+            super().__init__(*args)
+            started.append(self)
+
+    monkeypatch.setattr(batches, "ProcessPoolExecutor", Pool)
+    monkeypatch.setattr(batches, "TURNS_WORTH_A_FORK", 0)
+    monkeypatch.setattr(batches, "TURNS_WORTH_A_SPAWN", 0)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1}, raising=False)
+    return started
+
+
+def test_worker_processes_give_the_same_results(request):
+    specs = ("trim:max_turns=2", "summarize:max_turns=2")
+    expected = compare(SCRIPT, *specs).results[1]
+    pools = request.getfixturevalue("pools")
+    plan = plan_of(*specs)
+    batch = Batch(plan.tasks)
+    batch.run()
+    assert len(pools) == 1
+    for found, same in zip(plan.results(batch)[1], expected, strict=True):
+        assert (rows_of(found), found.transcript.other) == (rows_of(same), same.transcript.other)
+        assert [fact.status for fact in found.facts] == [fact.status for fact in same.facts]
+
+
+def test_a_worker_that_dies_gives_a_plain_error(pools):
+    others = set(multiprocessing.active_children())
+    batch = Batch(plan_of("trim", "delete", scripts=[script_of(*[said("hello")] * 2000)]).tasks)
+
+    def end_our_workers():
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate()
+
+    with pytest.raises(LabError, match="worker process died"):
+        batch.run(end_our_workers)

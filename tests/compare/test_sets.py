@@ -1,0 +1,45 @@
+from statistics import median, quantiles
+
+import pytest
+
+from memory_core.compare.verdict import decide
+from memory_core.report import wording
+from tests.support.builders import LOCKER, compare, locker_script
+
+SCRIPTS = [
+    locker_script(1),
+    locker_script(2),
+    locker_script(4),
+    locker_script(5, facts=[]),
+    locker_script(6, facts=[LOCKER, {"ask": "The first topic?", "source": 2}]),
+]
+SPECS = ("keep-all", "trim:max_turns=3")
+
+
+def test_shares_count_only_conversations_with_something_to_check():
+    comparison = compare(SCRIPTS, *SPECS)
+    assert [standing.tally for standing in comparison.standings] == [(4, 4, "conversations"), (2, 4, "conversations")]
+    row = wording.set_table(comparison)[1]
+    assert (row["Lost something"], row["Nothing to check"]) == ("50% (2 of 4)", "1")
+    assert "5 facts in 4 conversations (1 more had nothing to check)" in decide(comparison).basis
+
+
+@pytest.mark.parametrize(("keep", "winner"), [(0.9, "Keep all"), (0.5, "Trim")])
+def test_the_verdict_asks_for_a_share_of_conversations_that_lose_nothing(keep, winner):
+    assert decide(compare(SCRIPTS, *SPECS, keep=keep)).winner.label == winner
+
+
+def test_cost_and_largest_prompt_are_summed_up_over_every_conversation():
+    standing = compare(SCRIPTS, *SPECS).standings[0]
+    alone = [compare(script, "keep-all").standings[0].first for script in SCRIPTS]
+    costs, sizes = [outcome.cost for outcome in alone], [outcome.largest_prompt for outcome in alone]
+    assert standing.cost == pytest.approx(sum(costs) / 5)
+    assert (standing.cost_at(0.5), standing.prompt_at(0.5)) == (median(costs), median(sizes))
+    assert standing.cost_at(0.95) == pytest.approx(quantiles(costs, n=20, method="inclusive")[-1])
+    assert standing.prompt_at(0.95) == round(quantiles(sizes, n=20, method="inclusive")[-1])
+
+
+def test_the_worst_affected_come_first_and_open_on_their_own():
+    comparison = compare(SCRIPTS, *SPECS)
+    assert comparison.worst() == [5, 3]
+    assert comparison.only([5]).standings[1].tally == (0, 2, "facts")

@@ -1,0 +1,114 @@
+import csv
+import io
+import json
+import re
+from html.parser import HTMLParser
+from itertools import accumulate
+
+import pytest
+
+from memory_core.measure.prices import Price, dollars
+from memory_core.report import data, figures, html, terminal, wording
+from tests.support.builders import chatter, compare, locker_script, pricing, rows_of, said, script_of
+
+MARKUP = "<img src=x onerror=1></script> $5 or 6$ [b]x[/b] :smile:"
+LOUD = script_of(
+    said(MARKUP + " <b>1</b>"),
+    *chatter(1),
+    said("Go.", calls=[({"<i>": "<b>1</b>"}, "done")]),
+    facts=[{"ask": MARKUP, "source": 1}, {"ask": "\x1b[2Jclear", "source": 1}],
+)
+SPECS = ("keep-all", "trim:max_turns=2")
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, text):
+        self.text += "" if self.cdata_elem in ("script", "style") else text
+
+
+@pytest.mark.parametrize("scripts", [LOUD, [LOUD, locker_script(1)]], ids=["one", "set"])
+def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
+    page = Page(html.comparison_html(compare(scripts, *SPECS, f"summarize:prompt={MARKUP}", title=MARKUP)))
+    assert page.text.count(MARKUP) >= 4  # In the title, the heading, a table and the settings.
+    assert not page.tags & {"img", "i", "link"}
+    assert page.addresses == []
+    for words in ("Keep all wins", "per 1,000 chats", "priced as test-model", "not an LLM", "cache is simulated"):
+        assert words in page.text
+
+
+def test_figure_labels_show_users_text_literally():
+    figure = figures.facts_figure(compare(LOUD, *SPECS).standings)
+    assert figure.layout.yaxis.ticktext[0].startswith("&lt;img src=x onerror=1&gt;&lt;/script&gt;")
+
+
+def test_the_terminal_shows_users_text_literally_and_without_control_characters():
+    text = terminal.comparison_text(compare(LOUD, *SPECS))
+    assert MARKUP in text
+    assert "needed <i> <b>1</b>, which Trim dropped at turn 3" in text
+    assert "[2Jclear" in text
+    assert "\x1b" not in text
+
+
+def test_the_terminal_cuts_no_number_short_however_many_strategies():
+    specs = [f"trim:max_tokens={budget}" for budget in range(100, 118)]
+    assert "…" not in terminal.comparison_text(compare(locker_script(1, facts=[]), *specs))
+
+
+def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
+    comparison = compare(locker_script(2, words=40), "trim:max_tokens=30")
+    first, second = (
+        f"{row.stored_tokens} / {row.sent_tokens} / {dollars(row.cost_usd)}"
+        for row in comparison.standings[0].first.rows
+    )
+    assert f"{first}\n2      {second} !\n" in terminal.comparison_text(comparison)
+
+
+def test_csv_cells_are_never_formulas():
+    lines = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "＝1", 'plain, "quoted"\ntext']
+    comparison = compare(script_of(*map(said, lines)), "trim")
+    rows = list(csv.DictReader(io.StringIO(data.comparison_csv(comparison))))
+    assert [row["user"] for row in rows] == [*(f"'{line}" for line in lines[:-1]), lines[-1]]
+    assert [float(row["cost_usd"]) for row in rows] == [row.cost_usd for row in rows_of(comparison.results[1][0])]
+
+
+def test_an_unknown_price_is_never_shown_as_a_number():
+    comparison = compare(locker_script(4), *SPECS, prices=pricing(Price(model="unlisted")))
+    found = json.loads(data.comparison_json(comparison))
+    assert {turn["cost_usd"] for run in found["runs"] for turn in run["turns"]} == {None}
+    assert {s[key] for s in found["strategies"] for key in s if key.endswith("cost_usd")} == {None}
+    assert {row["cost_usd"] for row in csv.DictReader(io.StringIO(data.comparison_csv(comparison)))} == {""}
+    for text in (terminal.comparison_text(comparison), Page(html.comparison_html(comparison)).text):
+        assert "unknown" in text
+        assert not re.search(r"\$\d", text)
+    assert figures.cost_figure(comparison.standings).data == ()
+
+
+def test_the_cost_chart_plots_the_table_per_thousand_chats():
+    standings = compare(locker_script(4), *SPECS).standings
+    costs = [1000 * row.cost_usd for row in standings[1].first.rows]
+    assert figures.cost_figure(standings, cumulative=False).data[1].y == pytest.approx(costs)
+    assert figures.cost_figure(standings).data[1].y == pytest.approx(list(accumulate(costs)))
+
+
+def test_the_facts_chart_and_table_name_the_turn_of_loss():
+    comparison = compare(locker_script(4), *SPECS)
+    *bars, words = figures.facts_figure(comparison.standings[1:]).data
+    assert [(bar.name, bar.base, bar.x) for bar in bars] == [("In the prompt", (0.5,), (2,)), ("Lost", (2.5,), (3,))]
+    assert re.findall(r"\d+", words.text[0]) == ["3"]
+    assert list(wording.facts_table(comparison)[0].values())[1:] == ["✓ kept", "✕ lost at turn 3"]
+
+
+def test_a_card_keeps_in_the_prompt_and_answered_apart(endpoint):
+    [offline] = compare(locker_script(1), "keep-all").standings
+    [real] = compare(locker_script(1), "keep-all", model=endpoint.model()).standings
+    assert wording.card(real).figures[:2] == [("1 of 1", "facts kept"), ("1 of 1", "answered correctly")]
+    assert "answered correctly" not in [words for _, words in wording.card(offline).figures]
