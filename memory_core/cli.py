@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from memory_core.errors import InputError, LabError
-from memory_core.text import printable
+from memory_core.text import counted, printable
 
 if TYPE_CHECKING:
     from memory_core.compare.batch import Batch
     from memory_core.compare.replay import Task
     from memory_core.scripts.script import Script
 
+HELP_FLAGS = ["-h", "--help"]
+
 app = typer.Typer(
     help="Shows how an LLM agent remembers, and which memory strategy to ship. With no command, serves the app.",
+    context_settings={"help_option_names": HELP_FLAGS},
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -125,7 +128,7 @@ def tune(
     plan = tuning.held_out_plan
     held_out = Comparison(title, plan.results(_run(plan.tasks)), tuning.pricing, keep) if plan else None
     _write((data.tuning_json if format == "json" else terminal.tuning_text)(tuning, held_out), out)
-    if tuning.comparison and (failures := wording.failures(tuning.comparison)):
+    if failures := [line for found in (tuning.comparison, held_out) if found for line in wording.failures(found)]:
         raise LabError("\n".join(failures))
 
 
@@ -147,14 +150,14 @@ def _check(keep: float, out: Path | None) -> None:
     """Before the run, which may cost money."""
     if not 0 <= keep <= 1:
         raise InputError("--keep is a share from 0 to 1, such as 0.9.")
-    if out and not (out.parent.is_dir() and os.access(out if out.exists() else out.parent, os.W_OK)):
+    if out and not os.access(out if os.access(out, os.F_OK) else f"{out.parent}/.", os.W_OK):
         raise InputError(f"--out: {out} cannot be written. Does its folder exist?")
 
 
 def _read(name: str, conversation: str) -> tuple[str, dict[int, "Script"]]:
     from memory_core.scripts.source import open_source
 
-    if conversation.lower() != "all" and not conversation.isdecimal():
+    if conversation.lower() != "all" and not (conversation.isdecimal() and len(conversation) < 10):
         raise InputError("--conversation takes a number from 1, or all.")
     source = open_source(name)
     number = int(conversation) if conversation.isdecimal() else None
@@ -171,6 +174,7 @@ def _register(plugins: list[Path] | None) -> None:
         os.environ["MEMORY_LAB_PLUGINS"] = os.pathsep.join(str(path.resolve()) for path in plugins)
         from memory_core.strategies.registry import strategies
 
+        strategies.cache_clear()
         strategies()
 
 
@@ -183,7 +187,7 @@ def _run(tasks: list["Task"]) -> "Batch":
     batch = Batch(tasks)
     # With no refresh thread, the batch can fork its workers.
     with Progress(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as progress:
-        bar = progress.add_task(f"Replaying {len(tasks)} runs", total=1)
+        bar = progress.add_task(f"Replaying {counted(len(tasks), 'run')}", total=1)
         batch.run(lambda: progress.update(bar, completed=batch.progress, refresh=True))
     return batch
 
@@ -191,6 +195,7 @@ def _run(tasks: list["Task"]) -> "Batch":
 def _write(text: str, out: Path | None, encoding: str = "utf-8") -> None:
     if out is None:
         sys.stdout.buffer.write(text.encode(encoding))
+        sys.stdout.buffer.flush()  # Now, so that a closed pipe ends the command quietly.
         return
     try:
         out.write_bytes(text.encode(encoding))
@@ -208,7 +213,7 @@ def main() -> None:
     if commands and args[0].startswith("--plugin"):
         args.remove(commands[0])
         args.insert(0, commands[0])
-    elif not args or (args[0].startswith("-") and args[0] != "--help"):
+    elif not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS):
         args.insert(0, "serve")
     try:
         app(args, prog_name="memory-lab")

@@ -7,6 +7,7 @@ from memory_core.errors import InputError
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.readers import MAX_BYTES, Conversation, Reading, read_conversations
 from memory_core.scripts.script import Script
+from memory_core.text import well_formed
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def source_of(script: Script) -> Source:
 def read_source(data: bytes, name: str) -> Source:
     reading = read_conversations(data, name)
     only = reading.conversations[0].script if len(reading.conversations) == 1 else None
-    return Source((only.title if only else "") or name or "Pasted text", reading)
+    return Source((only.title if only else "") or well_formed(name) or "Pasted text", reading)
 
 
 def open_source(name: str) -> Source:
