@@ -37,6 +37,8 @@ class ModelChoice:
     base_url: str = ""
     key: SecretStr | None = None
     timeout: float = 60.0
+    uses_environment: bool = False
+    """Whether the OPENAI_* variables were set for this endpoint, and so may be sent to it."""
 
     @property
     def offline(self) -> bool:
@@ -45,39 +47,31 @@ class ModelChoice:
     def build(self, name: str) -> BaseChatModel:
         if self.offline:
             return OfflineModel()
-        from langchain_openai import ChatOpenAI  # A second of imports that offline use never needs.
+        from memory_core.models.compatible import connect  # A second of imports that offline use never needs.
 
-        return ChatOpenAI(
-            model=name,
-            base_url=self.base_url,
-            # Given no key, the client would send the environment's to any endpoint.
-            api_key=self.key or SecretStr("none"),
-            timeout=self.timeout,
-            max_retries=1,
-            stream_usage=True,
-            use_responses_api=False,
-            require_finish_signal=True,
-        )
+        return connect(name, self.base_url, self.key, self.timeout, self.uses_environment)
 
 
 def real_model(name: str, base_url: str = "", summariser: str = "", key: str = "") -> ModelChoice:
     env = environment()
     name, key = name.strip(), key.strip()
-    base_url = (base_url.strip() or env.base_url).rstrip("/")
+    configured_url = env.base_url.strip().rstrip("/")
+    base_url = base_url.strip().rstrip("/") or configured_url
     if not name or name == OFFLINE:
         raise InputError("Name the model to use at this endpoint.")
+    _check_url(base_url)
+    public = base_url in {preset.base_url for preset in PRESETS.values() if preset.public}
+    if env.shared and not public:
+        raise InputError("This shared server only connects to its preset providers.")
+    uses_environment = not key and not env.shared and base_url == configured_url
+    if uses_environment and env.api_key:
+        key = env.api_key.get_secret_value().strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("The API key holds characters that no key has. Paste it again.")
-    _check_url(base_url)
-    secret = SecretStr(key) if key else None
-    if env.shared:
-        if base_url not in {preset.base_url for preset in PRESETS.values() if preset.public}:
-            raise InputError("This shared server only connects to its preset providers.")
-    elif secret is None and base_url == env.base_url.rstrip("/"):
-        secret = env.api_key
-    if secret is None and any(preset.public and preset.base_url == base_url for preset in PRESETS.values()):
+    if public and not key:
         raise InputError("This provider needs an API key.")
-    return ModelChoice(name, summariser.strip() or name, base_url, secret)
+    secret = SecretStr(key) if key else None
+    return ModelChoice(name, summariser.strip() or name, base_url, secret, uses_environment=uses_environment)
 
 
 def _check_url(base_url: str) -> None:

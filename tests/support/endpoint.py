@@ -24,6 +24,7 @@ class Reply:
     usage: dict | None = None
     delay: float = 0
     cut_off: bool = False
+    running_usage: bool = False  # Every chunk of the stream repeats the usage.
     hold: threading.Event | None = None  # The stream waits for this after its first word.
 
 
@@ -57,6 +58,7 @@ class Endpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.keys = []
+        self.headers = []
         self.refused = []
         self.queue = []  # Replies to give first, in order.
         self.respond = lambda request: Reply()
@@ -83,6 +85,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.requests.append(request)
         server.keys.append(self.headers.get("Authorization", "").removeprefix("Bearer "))
+        server.headers.append(dict(self.headers))
         if problem := history_problem(request["messages"]):
             server.refused.append(problem)
             reply = Reply(problem, status=400)
@@ -121,6 +124,7 @@ class Handler(BaseHTTPRequestHandler):
             )
             return
         self.start(200, "text/event-stream")
+        head |= {"usage": reply.usage} if reply.running_usage else {}
         deltas = [{"content": word} for word in re.findall(r"\S+\s*", text or "")] + [{"tool_calls": [c]} for c in made]
         for delta in deltas:
             self.event({**head, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]})
