@@ -12,7 +12,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from memory_core.models.offline_answers import answer
+from memory_core.models.offline_answers import NOTED, answer, is_receipt
 from memory_core.models.offline_calls import plan_calls
 from memory_core.models.offline_summary import summarise
 
@@ -54,7 +54,11 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
         return AIMessage(summarise(conversation[1], int(limits[-1]) if limits else DEFAULT_SUMMARY_TOKENS))
     if last.type == "tool":
         start = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
-        return AIMessage(" ".join(dict.fromkeys(result.text for result in messages[start + 1 :])).strip() or "Done.")
+        results: list[str] = list(dict.fromkeys(result.text for result in messages[start + 1 :]))
+        if all(map(is_receipt, results)) and start and messages[start - 1].type == "human":
+            reply = answer(messages[start - 1].text, messages[: start - 1])  # Saving answered no question.
+            results += [] if reply in NOTED else [reply]
+        return AIMessage(" ".join(results).strip() or "Done.")
     system = messages[0].text if messages[0].type == "system" else ""
     if calls := plan_calls(last.text, tools, system):
         numbered = [

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from memory_core.models.offline_answers import is_question
+from memory_core.models.offline_answers import ADDITION, clauses, is_question, memories_in
+from memory_core.models.offline_topics import ONE_PER_PERSON, owners, topics
 from memory_core.words import content_words, sentences, terms
 
 Call = tuple[str, dict[str, Any]]
@@ -14,9 +15,16 @@ _SETTING = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_ME = re.compile(r"^(?:\w+,? ){0,3}?(?:i|my)\b|^(?:请记住[，：]?|其实|现在)?我", re.IGNORECASE)
-_MY_ATTRIBUTE = re.compile(r"\bmy ([\w ]+?) (?:is|are)\b|我的(\w+?)(?:是|叫|改)", re.IGNORECASE)
+_MY_ATTRIBUTE = re.compile(r"\bmy ([\w'’ ]+?) (?:is|are)\b|我的(\w+?)(?:是|叫|改)", re.IGNORECASE)
 _CHANGE = re.compile(r"\b(now|actually|instead|no longer|any ?more|moved|changed)\b|现在|其实|改|不再|搬", re.I)
-_CHINESE_NAMES = {"查": "look up", "用户": "user", "资料": "user details", "会话": "session", "读": "read"}
+_GLOSSES = {
+    "查": "look up",
+    "用户": "user",
+    "资料|账[户号]|my (?:account|profile)": "user details",
+    "会话": "session",
+    "状态": "state",
+    "读": "read",
+}
 
 
 def plan_calls(text: str, tools: list[dict[str, Any]], system: str) -> list[Call]:
@@ -29,7 +37,8 @@ def plan_calls(text: str, tools: list[dict[str, Any]], system: str) -> list[Call
     if calls := [call for tool in tools if (call := _asked_for(text, tool))]:
         return calls
     if saver := by_parameters.get(frozenset({"topic", "fact"})):
-        facts = [s for s in sentences(text) if _ABOUT_ME.match(s) and terms(s) and not is_question(s)]
+        said = [clause for sentence in sentences(text) for clause in clauses(sentence)]
+        facts = [fact for fact in said if _ABOUT_ME.match(fact) and terms(fact) and not is_question(fact)]
         return [(saver, {"topic": _topic(fact, system), "fact": fact}) for fact in facts]
     return []
 
@@ -41,7 +50,7 @@ def _properties(tool: dict[str, Any]) -> dict[str, Any]:
 
 def _asked_for(text: str, tool: dict[str, Any]) -> Call | None:
     """A tool is asked for by the words of its name. Its arguments are the quoted or numbered values."""
-    glossed = " ".join([text, *(english for word, english in _CHINESE_NAMES.items() if word in text)])
+    glossed = " ".join([text, *(english for words, english in _GLOSSES.items() if re.search(words, text, re.I))])
     name = terms(tool["name"])
     shared = name & terms(glossed)
     if not name or len(shared) < min(len(name), 2) or 3 * len(shared) < 2 * len(name):
@@ -56,10 +65,15 @@ def _asked_for(text: str, tool: dict[str, Any]) -> Call | None:
 def _topic(fact: str, system: str) -> str:
     """A changed fact takes the topic of the saved one that it most resembles, and so replaces it."""
     if attribute := _MY_ATTRIBUTE.search(fact):
-        return (attribute[1] or attribute[2]).lower()
-    if _CHANGE.search(fact):
-        saved = re.findall(r"^- \[(.+?)\] (.+)$", system, re.MULTILINE)
-        overlap, topic = max(((len(terms(old) & terms(fact)), name) for name, old in saved), default=(0, ""))
+        name = (attribute[1] or attribute[2]).lower()
+        if name not in owners(fact):  # "My sister is ..." can be followed by any number of things.
+            return name
+    elif single := [topic for topic in ONE_PER_PERSON if topics(topic) <= topics(fact)]:
+        return " ".join([*sorted(owners(fact)), *single])
+    if _CHANGE.search(fact) and not ADDITION.search(fact):
+        facts = [(name, old) for name, old in memories_in(system) if "User: " not in old]  # Not summaries.
+        saved = [(name, old) for name, old in facts if owners(old) == owners(fact)]
+        overlap, topic = max(((len(topics(old) & topics(fact)), name) for name, old in saved), default=(0, ""))
         if overlap:
             return topic
     return " ".join(content_words(fact)[:3])
