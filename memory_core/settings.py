@@ -44,6 +44,6 @@ def environment() -> Environment:
         found = Environment()
     except ValidationError as error:
         raise InputError(first_problem(error)) from None
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         raise InputError(f".streamlit/secrets.toml cannot be read: {error}") from None
     return found.model_copy(update={"home": found.home.expanduser()})

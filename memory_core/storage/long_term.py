@@ -1,6 +1,7 @@
 """What is remembered about one user across threads, in a LangGraph store."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from hashlib import sha256
 
 from langgraph.store.base import BaseStore
@@ -33,12 +34,13 @@ class LongTermMemory:
     def save(self, topic: str, text: str, key: str = "") -> None:
         """A second memory on a topic replaces the first."""
         topic = fold(well_formed(topic))
-        self._store.put(self._namespace, key or topic, {"topic": topic, "text": well_formed(text)})
+        saved = datetime.now(UTC).isoformat()  # SQLite's own timestamps are whole seconds, too coarse to order by.
+        self._store.put(self._namespace, key or topic, {"topic": topic, "text": well_formed(text), "saved": saved})
 
     def all(self) -> list[Memory]:
         items = self._store.search(self._namespace, limit=_ALL)
-        newest_first = sorted(items, key=lambda item: (item.updated_at, item.key), reverse=True)
-        return [Memory(item.key, **item.value) for item in newest_first]
+        newest_first = sorted(items, key=lambda item: (item.value.get("saved", ""), item.key), reverse=True)
+        return [Memory(item.key, item.value["topic"], item.value["text"]) for item in newest_first]
 
     def search(self, query: str) -> list[Memory]:
         """The best matches, filled up with the newest: an allergy matters to a question that never names it."""

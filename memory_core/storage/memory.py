@@ -1,15 +1,28 @@
 """Threads that last as long as the process."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.store.base import Op, Result
 from langgraph.store.memory import InMemoryStore
 
 from memory_core.errors import LabError
 from memory_core.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, strict_serializer
+
+
+class _SharedStore(InMemoryStore):
+    """The stock one raises when one visitor adds an item while another searches."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._in_use = threading.Lock()
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        with self._in_use:
+            return super().batch(ops)
 
 
 class MemoryStorage(Storage):
@@ -17,7 +30,7 @@ class MemoryStorage(Storage):
 
     def __init__(self) -> None:
         self.saver = InMemorySaver(serde=strict_serializer())
-        self.store = InMemoryStore()
+        self.store = _SharedStore()
         self._locks: dict[str, threading.Lock] = {}
 
     @contextmanager

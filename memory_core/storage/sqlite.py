@@ -1,5 +1,6 @@
 """Threads in one SQLite file in the data folder."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -11,7 +12,7 @@ from langgraph.store.sqlite import SqliteStore
 
 from memory_core.errors import LabError
 from memory_core.storage.folder import open_folder
-from memory_core.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, strict_serializer
+from memory_core.storage.storage import BUSY, DAMAGED, LOCK_SECONDS, Storage, Table, strict_serializer
 
 WAIT_SECONDS = 5
 _CONTENTS = {"checkpoints": "length(checkpoint) + length(metadata)", "writes": "length(value)"}
@@ -25,12 +26,24 @@ class SqliteStorage(Storage):
         self.path = open_folder(home) / "threads.sqlite"
         self._locks = home / "locks"
         with ExitStack() as opened, self.lock("setup"):
+            self._check_file()
             self.saver = SqliteSaver(opened.enter_context(self._connect()), serde=strict_serializer())
             self.saver.setup()
             self.store = SqliteStore(opened.enter_context(self._connect()))
             self.store.conn.isolation_level = None  # The store begins its own transactions.
             self.store.setup()
             self._opened = opened.pop_all()
+
+    def _check_file(self) -> None:
+        if not self.path.exists():
+            return
+        # SQLite would open it for reading, and stay that way after the file was made writable.
+        if not os.access(self.path, os.W_OK, effective_ids=os.access in os.supports_effective_ids):
+            raise LabError(f"The SQLite file {self.path} is read-only. It was left as it is.")
+        # SQLite would go on writing to the sound parts of a damaged file.
+        with self._connect() as connection:
+            if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise LabError(f"The SQLite file {self.path} {DAMAGED}. It was left as it is.")
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
@@ -13,6 +14,7 @@ from memory_core.errors import LabError
 DATA_FORMAT = 1
 LOCK_SECONDS = 180
 BUSY = "Another window is still taking a turn on this thread. Try again when it has finished."
+DAMAGED = "is damaged: stop the app, then restore a copy or move the file away to start afresh"
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,16 @@ class Storage(ABC):
     def close(self) -> None: ...
 
 
+class _WithoutErrorTexts(JsonPlusSerializer):
+    """LangGraph stores the error of a failed turn, and a provider's error can quote the API key."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        return super().dumps_typed(type(obj).__name__ if isinstance(obj, BaseException) else obj)
+
+
 def strict_serializer() -> JsonPlusSerializer:
     """The default one constructs any type that the stored data names."""
-    return JsonPlusSerializer(allowed_msgpack_modules=None)
+    return _WithoutErrorTexts(allowed_msgpack_modules=None)
 
 
 def check_format(found: int, where: str) -> None:
