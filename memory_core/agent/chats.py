@@ -9,7 +9,7 @@ from langchain_core.messages import RemoveMessage
 
 from memory_core.agent.agent import Agent, Listener
 from memory_core.agent.draft import Draft
-from memory_core.agent.messages import said_id, to_langchain
+from memory_core.agent.messages import said_id, storable, to_langchain
 from memory_core.agent.prompt import MemoryPrompt
 from memory_core.agent.state import Context, CustomState
 from memory_core.agent.thread import Thread, read_steps
@@ -23,6 +23,7 @@ from memory_core.storage.storage import Storage
 from memory_core.strategies.choice import Choice
 from memory_core.strategies.summarize import PROMPT, as_lines, write_summary
 from memory_core.text import shorten, well_formed
+from memory_core.transcript import holds
 
 SYSTEM = (
     "You are a friendly assistant. Answer briefly. "
@@ -34,6 +35,7 @@ CLEAR = "/clear"
 TITLE_LENGTH = 60
 REMEMBERED_TOKENS = 120
 THREADS_KEPT_OPEN = 16
+LARGEST_COUNT = 10**15
 
 
 def first_state(user: str) -> CustomState:
@@ -63,6 +65,7 @@ class Chats:
         self._open = dict([*others[-THREADS_KEPT_OPEN:], (thread.id, thread)])
 
     def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER) -> Entry:
+        user = well_formed(user)
         started = Record(format=1, sequence=0, event="Thread started")
         return self.create_from([(started, first_state(user))], choice, title, user, SYSTEM)
 
@@ -76,7 +79,7 @@ class Chats:
         self._keep_open(thread)
         entry = Entry(
             id=thread.id,
-            title=shorten(title, TITLE_LENGTH),
+            title=shorten(well_formed(title), TITLE_LENGTH),
             user=user,
             created=datetime.now(UTC).isoformat(),
             head=thread.head,
@@ -89,6 +92,8 @@ class Chats:
         """A new thread that is this one up to and including a step."""
         entry = self.catalogue.get(thread_id)
         steps = self.thread(entry).steps[: sequence + 1]
+        if sequence < 0 or len(steps) <= sequence:
+            raise InputError(f"This thread has no step {sequence}.")
         turns = sum(step.record.turn is not None for step in steps)
         title = f"Fork at turn {turns} of {entry.title}"
         copied = [(step.record, step.state) for step in steps]
@@ -167,8 +172,12 @@ class Chats:
 
     def delete_turn(self, thread_id: str, turn: int) -> None:
         with self._writing(thread_id) as (entry, thread):
-            ids = set(map(said_id, thread.transcript.turns[turn - 1].said))
-            self._remove(entry, thread, ids, f"Turn {turn} deleted")
+            if not 1 <= turn <= len(thread.transcript.turns):
+                raise InputError(f"This thread has no turn {turn}.")
+            said = thread.transcript.turns[turn - 1].said
+            if not holds(thread.transcript.stored, said.start):  # A summary may hold it, and would go on doing so.
+                raise InputError(f"Turn {turn} is no longer among the stored messages.")
+            self._remove(entry, thread, set(map(said_id, said)), f"Turn {turn} deleted")
 
     def _remove(self, entry: Entry, thread: Thread, ids: set[str] | None, event: str) -> None:
         stored = thread.messages()
@@ -180,6 +189,9 @@ class Chats:
     def edit_state(self, thread_id: str, state: CustomState) -> None:
         if not state.user_id.strip():
             raise InputError("The user id is empty.")
+        if any(abs(count) > LARGEST_COUNT for count in state.counters.values()):
+            raise InputError(f"A counter cannot be larger than {LARGEST_COUNT:,}.")
+        state = CustomState(**storable(state.model_dump()))
         with self._writing(thread_id) as (entry, thread):
             stored = thread.transcript.stored
             edited = Record(format=1, sequence=len(thread.steps), event="State edited", stored=stored)

@@ -114,10 +114,12 @@ def usage_of(messages: Sequence[BaseMessage], reply: AIMessage, fixed_tokens: in
             input_tokens=REQUEST_OVERHEAD + fixed_tokens + count_tokens(messages),
             output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD,
         )
+    details: dict[str, Any] = dict(reported.get("input_token_details", {}))
+    hits = (count for name, count in details.items() if name.endswith("cache_read"))  # A service tier prefixes it.
     deepseek_hits = (reply.response_metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")
     return Usage(
         input_tokens=reported["input_tokens"],
         output_tokens=reported["output_tokens"],
         reported=True,
-        cached_tokens=reported.get("input_token_details", {}).get("cache_read", deepseek_hits),
+        cached_tokens=next(hits, deepseek_hits),
     )

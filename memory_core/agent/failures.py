@@ -8,9 +8,11 @@ from langchain_core import exceptions as langchain
 from memory_core.agent.meter import ToolFailure
 from memory_core.errors import LabError
 from memory_core.models.choice import ModelChoice
+from memory_core.storage.storage import DAMAGED
 from memory_core.strategies.summarize import is_overflow
 from memory_core.text import shorten
 
+SHORTEST_KEY = 8
 _CUT_OFF = "The reply was cut off before its end."
 _TIMEOUT = "The model took too long to answer."
 _MODEL: dict[type[Exception], str] = {
@@ -29,14 +31,15 @@ _SQLITE = {
     "IOERR": "cannot be read or written: the disk may be full",
     "READONLY": "is read-only",
     "CANTOPEN": "cannot be opened: check the data folder's permissions",
-    "CORRUPT": "is damaged: restore a copy, or move it away to start afresh",
-    "NOTADB": "is damaged: restore a copy, or move it away to start afresh",
+    "CORRUPT": DAMAGED,
+    "NOTADB": DAMAGED,
 }
 
 
 def explain(error: BaseException, model: ModelChoice | None = None) -> str:
     text = _explain(error, model)
-    if model and model.key:
+    # A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message.
+    if model and model.key and len(model.key) >= SHORTEST_KEY:
         text = text.replace(model.key.get_secret_value(), "[key]")
     return shorten(re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text), 600)
 
@@ -48,6 +51,8 @@ def _explain(error: BaseException, model: ModelChoice | None) -> str:
     if isinstance(error, ToolFailure) and error.__cause__:
         return f"The tool {error} failed. {_explain(error.__cause__, model)}"
     if isinstance(error, sqlite3.Error):
+        while isinstance(error.__context__, sqlite3.Error):  # The store's failed COMMIT hides the first error.
+            error = error.__context__
         code = (getattr(error, "sqlite_errorname", None) or "SQLITE_ERROR").split("_")[1]
         return f"The SQLite file threads.sqlite {_SQLITE.get(code, f'failed: {error}')}. It was left as it is."
     if library.startswith("psycopg"):

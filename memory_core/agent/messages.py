@@ -1,6 +1,7 @@
 """Between LangChain's messages and the plain ones in records."""
 
 import json
+from typing import Any
 
 from langchain_core.messages import (
     AIMessage,
@@ -23,6 +24,20 @@ _SOURCES = {"summary": "summarization", "note": "note"}
 def said_id(index: int) -> str:
     """A said message's id is its place in the transcript, which is how a request is traced back to it."""
     return f"said-{index}"
+
+
+def storable(value: Any) -> Any:
+    """JSON data with only the characters and integers that every checkpointer accepts."""
+    match value:
+        case str():
+            return well_formed(value)
+        case dict():
+            return {storable(key): storable(item) for key, item in value.items()}
+        case list():
+            return list(map(storable, value))
+        case int() if abs(value) >= 2**63:
+            return str(value)
+    return value
 
 
 def to_plain(message: BaseMessage) -> Message:

@@ -14,7 +14,7 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.types import Command
 
 from memory_core.agent.draft import Draft, usage_of
-from memory_core.agent.messages import to_plain
+from memory_core.agent.messages import storable, to_plain
 from memory_core.errors import LabError
 from memory_core.records import Message
 from memory_core.text import well_formed
@@ -59,6 +59,7 @@ class Meter(AgentMiddleware[Any, Any]):
         if reply.tool_calls and len(self.draft.requests) >= MAX_REQUESTS_IN_A_TURN:
             raise LabError(f"The model was still calling tools after {MAX_REQUESTS_IN_A_TURN} requests.")
         reply.content = well_formed(reply.text)
+        reply.tool_calls = storable(reply.tool_calls)
         # Some compatible servers leave call ids out, or repeat one.
         if len({call["id"] for call in reply.tool_calls if call["id"]}) < len(reply.tool_calls):
             for call in reply.tool_calls:
