@@ -110,6 +110,7 @@ def kill_in_mid_turn(checkpointer: str, kills: int) -> Counter[str]:
             tally["messages left waiting"] += len(chats.catalogue.get(thread_id).waiting)
             # Shorter than the killed turn, so that it cannot paper over what that one left behind.
             chats.send(thread_id, "Are you there?", KEEP_ALL, ModelChoice())
+            completed.append("Are you there?")
             thread = Chats(chats.storage).thread(chats.catalogue.get(thread_id))
             tally["kills"] += child.exitcode == -signal.SIGKILL
             tally["completed turns"] += len(completed)

@@ -106,11 +106,12 @@ def test_read_only(talk, monkeypatch):
     [
         lambda sound: b"not a database " * 300,
         lambda sound: sound[: len(sound) // 2],
-        lambda sound: sound[:4096] + b"\xff" * 4096 + sound[8192:],
+        lambda sound: sound[:-40960] + b"\xff" * 4096 + sound[-36864:],
     ],
-    ids=["another kind of file", "cut short", "one page overwritten"],
+    ids=["another kind of file", "cut short", "a page of another thread overwritten"],
 )
 def test_corrupt(talk, damage):
+    Talk(talk.chats).say(LONG)
     path = talk.chats.storage.path
     close_all()
     sound = path.read_bytes()
