@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from heapq import nlargest
 from itertools import chain
 from math import fsum, log, sqrt
@@ -24,6 +25,11 @@ LENGTH_PENALTY = 0.7
 def terms_of(messages: Sequence[AnyMessage]) -> frozenset[str]:
     texts = [message.content if isinstance(message.content, str) else str(message.text) for message in messages]
     texts += [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
+    return _terms_of_texts(*texts)
+
+
+@lru_cache(maxsize=8192)
+def _terms_of_texts(*texts: str) -> frozenset[str]:
     return frozenset().union(*map(terms, texts))
 
 
@@ -32,7 +38,7 @@ def rank(asked: frozenset[str], turns: list[frozenset[str]], sizes: list[int]) -
     spread = Counter(chain.from_iterable(turns))
     # A word that most turns have would match them all, and fill the budget for nothing.
     everywhere = {term for term, count in spread.items() if count > max(len(turns) / 2, FEW_TURNS)}
-    turns = [turn - everywhere for turn in turns]
+    turns = [turn - everywhere for turn in turns] if everywhere else turns
     weights = {term: log((len(turns) + 1) / (count + 0.5)) ** RARITY for term, count in spread.items()}
     # A bare "yes, do that" is about whatever came just before.
     asked = asked.intersection(spread) - everywhere or turns[-1]
@@ -61,12 +67,19 @@ def _with_neighbours(scores: list[float]) -> list[float]:
 
 def _like_the_best(scores: list[float], turns: list[frozenset[str]], weights: dict[str, float]) -> list[float]:
     """Relevance feedback: the best matches' other words find turns that put the subject differently."""
-    likeness = [0.0] * len(turns)
-    for best in nlargest(FEEDBACK_TURNS, range(len(turns)), key=scores.__getitem__):
-        for index, turn in enumerate(turns):
-            if index != best and (common := turn & turns[best]):
-                overlap = fsum([weights[term] ** 2 for term in common]) / sqrt(len(turn) * len(turns[best]))
-                likeness[index] += scores[best] * overlap
+    best = nlargest(FEEDBACK_TURNS, range(len(turns)), key=scores.__getitem__)
+
+    def lent(lenders: list[int]) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for index in lenders:
+            for term in turns[index]:
+                found[term] = found.get(term, 0) + scores[index] * weights[term] ** 2 / sqrt(len(turns[index]))
+        return found
+
+    from_all, likeness = lent(best), []
+    for index, turn in enumerate(turns):
+        words = lent([other for other in best if other != index]) if index in best else from_all
+        likeness.append(fsum([words[term] for term in turn if term in words]) / sqrt(len(turn) or 1))
     return likeness
 
 
