@@ -232,7 +232,8 @@ def _price_words(role: str, price: Price) -> str:
     longer = "".join(f" Requests above {tier.above:,} tokens pay its higher rates." for tier in price.tiers[1:2])
     return (
         f"{role} is priced as {price.model} ({price.source}), per million tokens: {_rate(rates.input)} input, "
-        f"{_rate(rates.output)} output, {_rate(rates.cache_read)} cache read, {_rate(rates.cache_write)} cache write.{longer}"
+        f"{_rate(rates.output)} output, {_rate(rates.cache_read)} cache read, "
+        f"{_rate(rates.cache_write)} cache write.{longer}"
     )
 
 

@@ -24,7 +24,7 @@ class Job(Generic[Work]):
         if len(taken) < len(slots):
             self._release(taken)
             raise LabError("Too much is running at once. Try again in a moment.")
-        threading.Thread(target=self._run, args=(run, model, taken), daemon=True).start()
+        threading.Thread(target=self._run, args=(run, model, taken), name="job", daemon=True).start()
 
     def _run(self, run: Callable[[], None], model: ModelChoice | None, taken: list[threading.Semaphore]) -> None:
         try:

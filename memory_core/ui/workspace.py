@@ -2,10 +2,10 @@
 
 import secrets
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
+from time import monotonic, sleep
 from typing import Any
 
 import streamlit as st
@@ -75,7 +75,7 @@ class Workspace:
         self.model_form: dict[str, str] = {}
         """Without the key, which stays with the browser tab that it was typed in."""
         self.lock = threading.RLock()
-        self.seen = time.monotonic()
+        self.seen = monotonic()
         self._chats: dict[str, Chats] = {"memory": Chats(MemoryStorage())}
 
     def chats(self, checkpointer: str) -> Chats:
@@ -120,17 +120,17 @@ class Visitors:
                 if len(self._workspaces) >= MAX_VISITORS:
                     raise LabError("This server has as many visitors as it can hold. Try again later.")
                 self._workspaces[visitor] = Workspace(env, self._slots)
-            self._workspaces[visitor].seen = time.monotonic()
+            self._workspaces[visitor].seen = monotonic()
             return self._workspaces[visitor]
 
     def expire(self) -> None:
         with self._lock:
-            cutoff = time.monotonic() - 60 * IDLE_MINUTES
+            cutoff = monotonic() - 60 * IDLE_MINUTES
             self._workspaces = {id: w for id, w in self._workspaces.items() if not w.shared or w.seen > cutoff}
 
     def keep_expiring(self) -> None:
         while True:
-            time.sleep(60)
+            sleep(60)
             self.expire()
 
 

@@ -1,0 +1,127 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import require
+from tests.support.server import serving
+
+expect.set_options(timeout=60_000)
+
+
+class Visitor:
+    """One person's browser, at a projector's size. Any request that leaves the app is noted and blocked."""
+
+    def __init__(self, browser, url):
+        self.url = url
+        self.strays = []
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768})
+        self.context.set_default_timeout(60_000)
+        self.context.route(lambda asked: not asked.startswith((f"{url}/", "file:", "blob:")), self._block)
+        self.page = self.context.new_page()
+
+    def _block(self, route):
+        self.strays.append(route.request.url)
+        route.abort()
+
+    def open(self, path=""):
+        self.page.goto(f"{self.url}/{path}")
+        expect(self.page.get_by_test_id("stSidebar")).to_contain_text("Conversation")
+        return self.settled()
+
+    def settled(self):
+        """A click that lands while the page redraws may hit an element that is being replaced."""
+        idle = """async () => {
+            for (let quiet = 0; quiet < 6; ) {
+                await new Promise(go => setTimeout(go, 50));
+                quiet = document.querySelector('[data-test-script-state="notRunning"]') ? quiet + 1 : 0;
+            }
+        }"""
+        self.page.evaluate(idle)
+        return self
+
+    def click(self, name, role="button", wait=True):
+        self.page.get_by_role(role, name=name).last.click()
+        return self.settled() if wait else self
+
+    def new_thread(self):
+        self.page.get_by_test_id("stSidebar").get_by_role("button", name="New").click()
+        return self.sees("Nothing said yet").settled()
+
+    def tick(self, text):
+        self.page.get_by_text(text).first.click()
+        return self.settled()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        return self.click(option, "option")
+
+    def type(self, label, text):
+        box = self.page.get_by_role("textbox", name=label)
+        box.fill(text)
+        box.press("Enter")
+        return self.settled()
+
+    def say(self, text, wait=True):
+        box = self.page.get_by_test_id("stChatInputTextArea")
+        box.fill(text)
+        box.press("Enter")
+        expect(self.page.locator(".st-key-transcript .ml-user").last).to_have_text(text)
+        return self.settled() if wait else self
+
+    def upload(self, name, text):
+        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+        self.page.locator("input[type=file]").set_input_files(file)
+        expect(self.page.get_by_role("button", name="Remove this upload")).to_be_visible()
+        return self.settled()
+
+    def use(self, endpoint):
+        self.tick("Model: ").choose("Provider", "Other endpoint")
+        return self.type("Base URL", endpoint.url).type("Model name", "gpt-6-luna")
+
+    def download(self, button, path):
+        with self.page.expect_download() as started:
+            self.click(button, wait=False)
+        started.value.save_as(path)
+        return path
+
+    def sees(self, text):
+        expect(self.page.get_by_test_id("stApp")).to_contain_text(text)
+        return self
+
+    def never_sees(self, text):
+        expect(self.page.get_by_test_id("stApp")).not_to_contain_text(text)
+        return self
+
+    def is_answered(self, text):
+        expect(self.page.locator(".st-key-transcript .ml-assistant").last).to_contain_text(text)
+        return self
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    require(program, "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def server(request, browser, tmp_path_factory):
+    """A fresh one for each file, with the settings that the file names."""
+    with serving(tmp_path_factory.mktemp("server"), **getattr(request.module, "SETTINGS", {})) as url:
+        yield url
+
+
+@pytest.fixture
+def visit(browser, server):
+    visitors = []
+
+    def open_app(path=""):
+        visitors.append(Visitor(browser, server))
+        return visitors[-1].open(path)
+
+    yield open_app
+    for visitor in visitors:
+        visitor.context.close()
+    assert [url for visitor in visitors for url in visitor.strays] == []

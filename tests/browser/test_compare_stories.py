@@ -1,0 +1,72 @@
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from memory_core.ui.walkthrough_steps import STEPS
+from tests.support.endpoint import Reply
+from tests.support.sample_scripts import PARCEL
+
+
+def test_a_deep_link_into_a_fresh_server_shows_verdict_cards_and_chart_without_scrolling(visit):
+    me = visit("compare?script=renovation&strategies=trim,summarize&set.trim=max_turns=5")
+    me.sees("Trim 5 turns").never_sees("Delete 2,000")
+    expect(me.page.get_by_role("link", name="Walkthrough")).to_be_visible()
+    for whole in (".ml-verdict", ".ml-cards"):
+        expect(me.page.locator(whole)).to_be_in_viewport(ratio=1)
+    expect(me.page.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=0.8)
+
+
+def test_choices_survive_a_page_switch_and_a_reload(visit):
+    me = visit("compare?script=tutor").tick("Prompt caching").sees("without prompt caching")
+    me.click("What it forgot", "tab").click("Your chats", "link").page.reload()
+    me.sees("Or paste one").settled().click("Compare", "link")
+    me.sees("without prompt caching").sees("6 facts").sees("Follow one fact")
+
+
+def test_clicking_a_fact_follows_it(visit):
+    me = visit("compare?tab=forgot")
+    box = me.page.locator(".barlayer .point").nth(2).bounding_box()
+    me.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
+    expect(me.page.get_by_role("combobox", name="Follow one fact")).to_have_value("When is my sister's party?")
+
+
+def test_the_walkthrough_runs_by_keyboard(visit):
+    me = visit("walkthrough").sees("A model has no memory")
+    for step in range(2, len(STEPS) + 1):
+        me.page.keyboard.press("PageDown" if step % 2 else "ArrowRight")
+        me.sees(f"Step {step} of").settled()
+        picture = me.page.locator(".js-plotly-plot, .ml-chain, .ml-cards").last
+        expect(picture).to_be_in_viewport(ratio=1)
+    me.sees("wins").page.keyboard.press("PageUp")
+    me.sees("What each one costs")
+
+
+def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
+    me = visit("compare?script=trip-zh&tab=take")
+    verdict = me.page.locator(".ml-verdict h2").inner_text()
+    report = me.download("Download the report", tmp_path / "report.html")
+    me.context.set_offline(True)
+    asked = []
+    me.page.on("request", lambda request: asked.append(request.url))
+    me.page.goto(report.as_uri())
+    expect(me.page.locator(".ml-verdict h2")).to_have_text(verdict)
+    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
+        expect(me.page.locator(chart).first).to_be_visible()
+    assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
+
+
+def test_a_tuned_point_opens_in_compare(visit):
+    me = visit("your_chats").upload("parcel.yaml", PARCEL).click("Tune", "link").sees("Is it luck?").settled()
+    box = me.page.locator(".scatterlayer .trace").nth(4).locator(".point").last.bounding_box()
+    me.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
+    me.sees("Size per turn")
+    expect(me.page.locator(".ml-card")).to_have_count(2)
+    assert "set." in me.page.url
+
+
+def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
+    me = visit("compare?script=tutor&strategies=trim").use(endpoint).sees("about 12 times")
+    endpoint.respond = lambda request: Reply(delay=0.5)
+    me.click("Run with the real model", wait=False).sees("Replaying").page.reload()
+    me.sees("answered correctly")
+    assert len(endpoint.requests) == 12

@@ -1,0 +1,37 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.programs import ROOT
+from tests.support.server import serving
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The built wheel, in a folder of its own that comes first on the path."""
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "build", "-wn", "-o", folder, ROOT], check=True, capture_output=True)
+    install = ["pip", "install", "--no-deps", "--no-index", "--target", folder / "site", next(folder.glob("*.whl"))]
+    subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
+    return folder / "site"
+
+
+@pytest.fixture(scope="module")
+def server(browser, installed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    with serving(folder, [installed / "bin" / "memory-lab"], PYTHONPATH=str(installed)) as url:
+        yield url
+
+
+def test_the_wheel_compares_from_any_folder(installed):
+    command = [installed / "bin" / "memory-lab", "compare", "tutor", "--format", "json"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(installed)}, check=True, capture_output=True)
+    assert [len(run["turns"]) for run in json.loads(done.stdout)["runs"]] == [12] * 4
+
+
+def test_the_wheel_serves_every_part_of_the_app_from_any_folder(visit):
+    me = visit("compare?script=tutor").sees("facts kept")
+    me.never_sees("Deploy")  # Hidden by the config file, which must have come along.

@@ -1,0 +1,35 @@
+import pytest
+
+from memory_core.ui.walkthrough_steps import STEPS
+from tests.support.sample_scripts import LOGS, PARCEL
+
+
+def test_pasted_text_is_previewed_and_edited(open_page):
+    page = open_page("your_chats")
+    page.widget("text_area", "Or paste").set_value("用户：我的订单号是00123。\n客服：好的。\n用户：谢谢")
+    assert "2 turns, 0 tool calls, 0 facts" in page.click("Read it").text
+    assert page.app.data_editor[0].value.user[0] == "我的订单号是00123。"
+    page.widget("text_input", "Title").set_value("订单")
+    assert page.click("Apply changes").widget("selectbox", "Conversation").options[-1] == "订单"
+
+
+def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(open_page, endpoint):
+    uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
+    page = open_page("tune", **uploaded.link).after_jobs()
+    assert "wins" in page.text
+    assert "2 conversations held out" in page.text
+    assert "Winner without caching" in page.goto(tune_tab="length").text
+    assert "create_agent" in page.goto(tune_tab="code").text
+    page.goto(tune_tab="real").use(endpoint)
+    assert "This run asks gpt-6-luna" in page.text
+    assert "chats lose nothing" in page.click("Run with the real model").text
+
+
+@pytest.mark.parametrize("script, fact", [(PARCEL, "0 of the 2 facts"), ("Hello there.", "keeps nothing")])
+def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, script, fact):
+    uploaded = open_page("your_chats").upload("mine.txt" if "\n" not in script else "mine.yaml", script)
+    page = open_page("walkthrough", **uploaded.link)
+    assert fact in page.text
+    steps = {page.text, *(page.click("Next").text for _ in STEPS[1:])}
+    assert len(steps) == len(STEPS)
+    assert ("wins" if script == PARCEL else "nothing to check") in page.text
