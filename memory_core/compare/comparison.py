@@ -82,6 +82,10 @@ class Standing:
         return kept / checked if checked else 0.0
 
     @property
+    def missing_values(self) -> int:
+        return sum(len(result.missing) for result in self.checkable)
+
+    @property
     def fits(self) -> bool:
         return all(outcome.overflows_at is None for outcome in self.outcomes.values())
 

@@ -7,6 +7,7 @@ from statistics import median
 from memory_core.compare.comparison import percentile
 from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Task
+from memory_core.errors import InputError
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import Choice, choose
 from memory_core.strategies.registry import BASELINE, strategies
@@ -57,7 +58,11 @@ class Sweep:
         for place, budget in enumerate(self.budgets):
             for name, strategy in strategies().items():
                 sized = {"max_tokens": budget} if "max_tokens" in strategy.settings.model_fields else {}
-                for variant, settings in enumerate(strategy.sweep(budget)):
+                try:
+                    variants = [dict(settings) for settings in strategy.sweep(budget)]
+                except Exception as error:
+                    raise InputError(f"{name}: its sweep failed: {type(error).__name__}: {error}") from error
+                for variant, settings in enumerate(variants):
                     grid[name, variant, place] = choose(name, **(sized | settings))
         return grid
 

@@ -47,7 +47,24 @@ class Tuning:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return decide(self.comparison, "setting") if self.comparison else Verdict(None, "No results yet.", "")
+        if self.comparison is None:
+            return Verdict(None, "No results yet.", "")
+        verdict = decide(self.comparison, "setting")
+        if verdict.winner and verdict.winner is self.comparison.baseline and verdict.winner.cost is not None:
+            return replace(verdict, basis=f"{self._why_nothing_beats(verdict.winner)} {verdict.basis}")
+        return verdict
+
+    def _why_nothing_beats(self, baseline: Standing) -> str:
+        rows = [row for outcome in baseline.finished for row in outcome.rows]
+        cached = sum(row.cached_tokens for row in rows) / max(1, sum(row.input_tokens for row in rows))
+        why = f"The cache serves {cached:.0%} of its input, and " if cached else "Here "
+        cheaper = [p for p in self.points if p.cost is not None and p.fits and p.cost < (baseline.cost or 0) - 1e-12]
+        if not cheaper:
+            return f"{why}no setting costs less."
+        nearest = min(cheaper, key=lambda point: (-point.score, point.missing_values))
+        misses = f" and misses {counted(nearest.missing_values, 'needed value')}" if nearest.missing_values else ""
+        kept = "{} of {} {}".format(*nearest.tally)
+        return f"{why}all that cost less forget too much: the nearest, {nearest.label}, keeps {kept}{misses}."
 
     @property
     def points(self) -> list[Standing]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from memory_core.measure.cache import PrefixCache
 from memory_core.measure.prices import Pricing
-from memory_core.records import OFFLINE, Part, Usage
+from memory_core.records import OFFLINE, Usage
 from memory_core.tokens import REQUEST_OVERHEAD
 from memory_core.transcript import Sent, Transcript, Turn, count_messages, holds
 
@@ -48,7 +48,7 @@ def total(costs: Iterable[float | None]) -> float | None:
 def turn_table(transcript: Transcript, pricing: Pricing) -> list[Row]:
     cache = PrefixCache(transcript)
     if transcript.turns:
-        cache.send(_preamble(transcript.turns[0].sent[0]))  # Other conversations keep these warm.
+        cache.send(transcript.turns[0].sent[0].preamble)  # Other conversations keep these warm.
     rows = []
     for before, turn in zip([None, *transcript.turns], transcript.turns, strict=False):
         billed = [
@@ -88,17 +88,13 @@ def turn_table(transcript: Transcript, pricing: Pricing) -> list[Row]:
     return rows
 
 
-def _preamble(sent: Sent) -> list[Part]:
-    return [part for part in (sent.request.schemas, sent.request.system) if part is not None]
-
-
 def _cache_use(
     transcript: Transcript, cache: PrefixCache, sent: Sent, usage: Usage, pricing: Pricing
 ) -> tuple[int, int]:
     """Tokens read from the cache, and written to it."""
     if not pricing.caching:
         return 0, 0
-    prompt = [*_preamble(sent), *sent.history]
+    prompt = [*sent.preamble, *sent.history]
     # A provider's tokenizer may differ from ours, so the hit is taken as a share of its count.
     read = cache.send(prompt) * usage.input_tokens // (REQUEST_OVERHEAD + transcript.tokens(prompt))
     minimum = pricing.agent.cache_minimum

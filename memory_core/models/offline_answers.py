@@ -32,6 +32,13 @@ _REFERS_BACK = re.compile(
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b|我", re.IGNORECASE)
 _AND_ASKS = re.compile(r",? and (?=(?:what|who|where|when|which|how)\b)", re.IGNORECASE)
+_STATE_LINE = re.compile(r"^- (?:[a-z][\w ]*|preferred .+|.+ \(business context\)): .*$", re.MULTILINE)
+_JSON_FIELD = re.compile(r'"([^"]+)":\s*("[^"]*"|[\w.-]+)')
+# What a question asks for, and the shape that its answer has.
+_SHAPES = {
+    r"\b(?:how (?:much|many|old|long)|number|code|id|when|date|time|address|budget|price)\b|多少|几|号|哪天": r"\d",
+    r"\b(?:who|where|which)\b": r"(?<=[a-z,] )[A-Z][a-z]",
+}
 ADDITION = re.compile(r"\b(?:also|too|as well)\b|还|也", re.IGNORECASE)
 NOTED = ("Noted.", "记下了。")
 FOUND = ("I found this: “{}”", "我找到了这句：“{}”")
@@ -44,6 +51,8 @@ class _Statement:
     speaker: str
     topics: frozenset[str]
     owners: frozenset[str]
+    around: frozenset[str]
+    """The topics of its whole message."""
 
     @property
     def first_hand(self) -> bool:
@@ -81,15 +90,25 @@ def _best(question: str, statements: list[_Statement]) -> list[_Statement]:
     if not matches:
         return []
     spread = Counter(topic for statement in statements for topic in statement.topics & asked)
+    shapes = [shape for asking, shape in _SHAPES.items() if re.search(asking, question, re.IGNORECASE)]
 
     def strength(index: int) -> tuple[float, bool, int]:
         """Rare words count most. Among equals the latest wins, except that people introduce themselves first."""
         match = matches[index]
-        rarity = math.fsum(math.log(1 + len(statements) / spread[topic]) for topic in match.topics & asked)
+        rarity = math.fsum(
+            math.log(1 + len(statements) / spread[topic]) * (1 if topic in match.topics else 0.4)
+            for topic in match.around & spread.keys()
+        )
+        rarity *= 2 if any(re.search(shape, match.text) for shape in shapes) else 1
         return rarity, match.first_hand, -index if re.search(INTRODUCTION, match.text, re.IGNORECASE) else index
 
     best = max(range(len(matches)), key=strength)
-    corrections = [later for later in matches[best:] if later.speaker == "User" and _CORRECTION.search(later.text)]
+    subject = (matches[best].topics & asked) - GENERIC
+    corrections = [
+        later
+        for later in matches[best:]
+        if later.speaker == "User" and _CORRECTION.search(later.text) and subject <= later.topics
+    ]
     found = corrections[-1:] or [matches[best]]
     added_to = [before for before in matches[:best] if before.speaker == "User"][-1:]
     return added_to + found if ADDITION.search(found[0].text) else found
@@ -115,13 +134,13 @@ def _is_relevant(statement: _Statement, question: str) -> bool:
 
 
 def _oldest_first(earlier: list[BaseMessage], text: str) -> list[_Statement]:
-    """A system prompt's prose is instructions. Of its listed items, memories are old and the rest are current."""
+    """A system prompt's prose is instructions. Of its listed values, memories are old and the rest are current."""
     system = "\n".join(message.text for message in earlier if message.type == "system")
     speakers = {"human": "User", "ai": "Assistant", "tool": "Tool"}
     texts = [
         *((memory, "User") for _, memory in reversed(memories_in(system))),
         *((str(message.text), speakers[message.type]) for message in earlier if message.type in speakers),
-        *((line, "Tool") for line in system.splitlines() if line.startswith("- ") and not _MEMORY.match(line)),
+        *((line, "Tool") for line in _STATE_LINE.findall(system)),
         (text, "User"),
     ]
     found: list[_Statement] = []
@@ -129,7 +148,8 @@ def _oldest_first(earlier: list[BaseMessage], text: str) -> list[_Statement]:
     for statement in (statement for pair in texts for statement in _statements(*pair)):
         if statement.speaker == "User":
             if previous and _REFERS_BACK.match(statement.text):
-                statement = _Statement(statement.text, "User", statement.topics | previous.topics, previous.owners)
+                both = statement.topics | previous.topics
+                statement = _Statement(statement.text, "User", both, previous.owners, both)
             previous = statement
         found.append(statement)
     return found
@@ -140,10 +160,14 @@ def _statements(text: str, speaker: str) -> tuple[_Statement, ...]:
     pieces = [speaker, *_SPEAKER.split(text)]  # A summary says who said each of its lines.
     found = []
     for said_by, piece in zip(pieces[::2], pieces[1::2], strict=True):
+        if said_by == "Tool" and (fields := _JSON_FIELD.findall(piece)):
+            piece = "\n".join(f"{name.replace('_', ' ')}: {value.strip(chr(34))}" for name, value in fields)
         for sentence in (clause for whole in sentences(piece) for clause in clauses(_LABEL.sub("", whole))):
             empty = sentence in NOTED + UNKNOWN or sentence.endswith(":") or is_receipt(sentence)
             if said_by != "Call" and not empty and not is_question(sentence):
-                found.append(_Statement(sentence, said_by, topics(sentence), owners(sentence)))
+                found.append(
+                    _Statement(sentence, said_by, topics(sentence), owners(sentence), topics(piece) | topics(sentence))
+                )
     return tuple(found)
 
 

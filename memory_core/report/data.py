@@ -87,7 +87,7 @@ def _standing(standing: Standing, keep: float) -> dict[str, Any]:
         "kept": kept,
         "checked": checked,
         "unit": unit,
-        "missing_values": sum(len(result.missing) for result in standing.checkable),
+        "missing_values": standing.missing_values,
         "nothing_to_check": len(standing.finished) - len(standing.checkable),
         "failed": len(standing.errors),
         "cost_usd": standing.cost,

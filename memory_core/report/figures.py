@@ -236,7 +236,7 @@ def _fails_otherwise(point: Standing) -> bool:
 
 
 def _point_words(point: Standing, keep: float) -> str:
-    missing = sum(len(result.missing) for result in point.checkable)
+    missing = point.missing_values
     lines = [
         literal(point.label),
         "{} of {} {}".format(*point.tally) + (f", {missing} needed values missing" if missing else ""),

@@ -10,11 +10,12 @@ from memory_core.compare.tuning import Tuning
 from memory_core.measure.facts import FactResult, Status
 from memory_core.measure.prices import Price, per_thousand
 from memory_core.models.choice import describe_model
-from memory_core.records import Parts
+from memory_core.records import Message, Parts
 from memory_core.strategies.choice import describe_settings
 from memory_core.strategies.registry import strategies
-from memory_core.text import counted, shorten
+from memory_core.text import counted, mentions, shorten
 from memory_core.transcript import Transcript, holds
+from memory_core.words import sentences
 
 Table = list[dict[str, str]]
 
@@ -54,7 +55,8 @@ def card(standing: Standing) -> Card:
         prompt = (f"{standing.first.largest_prompt:,}", "tokens, largest prompt")
         problems += [f"{counted(len(result.missing), 'needed value')} missing"] if result.missing else []
         problems += [] if standing.fits else [f"Outgrows the window at turn {standing.first.overflows_at}"]
-    return Card([*figures, (per_thousand(standing.cost), "per 1,000 chats"), prompt], problems)
+    unit = "per 1,000 chats (mean)" if len(standing.outcomes) > 1 else "per 1,000 chats"
+    return Card([*figures, (per_thousand(standing.cost), unit), prompt], problems)
 
 
 def fate(result: Result, fact: FactResult) -> str:
@@ -62,13 +64,22 @@ def fate(result: Result, fact: FactResult) -> str:
         return "✓ kept"
     if fact.lost_at is None:
         return "never said"
-    word = {"stale": "! outdated", "unknown": "? summarised"}.get(fact.status, "✕ lost")
-    return f"{word} at turn {fact.lost_at}" if fact.lost_at <= len(result.script.turns) else f"{word} when asked"
+    when = f"at turn {fact.lost_at}" if fact.lost_at <= len(result.script.turns) else "when asked"
+    if fact.status == "unknown":
+        return f"? summarised {when}"
+    return f"✕ lost {when}" + (", outdated value left" if fact.status == "stale" else "")
+
+
+def evidence(fact: FactResult, history: list[Message]) -> str:
+    """The sentence of a request that holds the fact, or its outdated value."""
+    phrases = fact.fact.expect if fact.kept else fact.fact.stale if fact.status == "stale" else ()
+    said = (part for message in history for sentence in sentences(message.searchable) for part in sentence.split(', "'))
+    return next((f"“{shorten(part, 140)}”" for part in said if mentions(part, phrases)), "")
 
 
 def answer_words(fact: FactResult) -> str:
     if fact.answered is None:
-        return "Outdated answer" if fact.outdated else ""
+        return ""
     return "Answered correctly" if fact.answered else "Outdated answer" if fact.outdated else "Wrong answer"
 
 
@@ -87,15 +98,11 @@ def facts_table(comparison: Comparison) -> Table:
     return [
         {"Fact": fact.ask}
         | {
-            label: ", ".join(filter(None, [fate(result, result.facts[n]), _judgement(result.facts[n])]))
+            label: ", ".join(filter(None, [fate(result, result.facts[n]), answer_words(result.facts[n]).lower()]))
             for label, result in results.items()
         }
         for n, fact in enumerate(standings[0].first.result.script.facts if standings else ())
     ]
-
-
-def _judgement(fact: FactResult) -> str:
-    return "" if fact.answered is None else answer_words(fact).lower()
 
 
 def missing_values(comparison: Comparison) -> list[str]:
@@ -185,7 +192,7 @@ def points_table(standings: list[Standing], keep: float) -> Table:
         {
             "Setting": standing.label,
             "Kept": "{} of {} {}".format(*standing.tally),
-            "Needed values missing": str(sum(len(result.missing) for result in standing.checkable)),
+            "Needed values missing": str(standing.missing_values),
             "Per 1,000 chats": per_thousand(standing.cost),
             "Meets the bar": "✓ yes" if standing.qualifies(keep) else "✕ no",
         }

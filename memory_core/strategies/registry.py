@@ -1,6 +1,7 @@
 """Every strategy by name: the built-in ones, and those from the user's plugin files."""
 
 import importlib.util
+import inspect
 import os
 import re
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 from memory_core.errors import InputError
 from memory_core.settings import environment
 from memory_core.strategies import clear_tools, delete, keep_all, retrieve, summarize, trim
-from memory_core.strategies.strategy import Strategy
+from memory_core.strategies.strategy import Settings, Strategy
 
 BASELINE = "keep-all"
 BUILT_IN = (
@@ -55,6 +56,14 @@ def _load_plugin(path: Path, module_name: str) -> Strategy:
         raise InputError(f"Plugin {path} must define STRATEGY = Strategy(...).")
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", strategy.name):
         raise InputError(f"Plugin {path}: a strategy's name takes lower-case letters, digits, - and _.")
+    if not (isinstance(strategy.settings, type) and issubclass(strategy.settings, Settings)):
+        raise InputError(f"Plugin {path}: settings must be a subclass of Settings.")
     if required := [name for name, field in strategy.settings.model_fields.items() if field.is_required()]:
         raise InputError(f"Plugin {path}: the setting {required[0]!r} needs a default.")
+    try:
+        keywords = [*filter(strategy.wants, ("model", "count_tokens")), *strategy.settings.model_fields]
+        if strategy.middleware is not None:
+            inspect.signature(strategy.middleware).bind(**dict.fromkeys(keywords))
+    except TypeError as error:
+        raise InputError(f"Plugin {path}: middleware must be a class that takes each setting ({error}).") from error
     return strategy

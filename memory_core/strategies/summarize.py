@@ -131,5 +131,5 @@ STRATEGY = Strategy(
     middleware=Summarize,
     settings=SummarizeSettings,
     removes=True,
-    sweep=lambda max_tokens: [{"summary_tokens": max(20, max_tokens // share)} for share in (5, 2)],
+    sweep=lambda max_tokens: [{"summary_tokens": max(20, max_tokens // share)} for share in (5, 3, 2)],
 )

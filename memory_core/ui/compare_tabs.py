@@ -124,7 +124,9 @@ def _one_fact(standings: list[Standing], index: int) -> None:
 def _fact_in_a_run(label: str, transcript: Transcript, fact: FactResult, fate: str) -> None:
     asked = transcript.followed_by(fact.question)
     history = asked.turns[-1].sent[0].history
-    show.html("titled", f"{label}: {fate}", wording.STATUS_WORDS[fact.status])
+    show.html("titled", f"{label}: {fate}", "" if fact.status == "lost" else wording.STATUS_WORDS[fact.status])
+    if quoted := wording.evidence(fact, asked.messages(history)[:-1]):
+        show.html("notice", quoted, "found" if fact.kept else "note")
     with st.expander(f"Sent: {wording.history_words(asked, history, until=len(transcript.turns))}"):
         show.html("messages", asked.messages(history))
     for summary in asked.summaries(history):
@@ -132,7 +134,7 @@ def _fact_in_a_run(label: str, transcript: Transcript, fact: FactResult, fate: s
             show.html("messages", [summary])
     show.html("messages", fact.question.said)
     judged = wording.answer_words(fact)
-    stand_in = f"Answer by {describe_model(OFFLINE)}" if fact.question.model == OFFLINE else ""
+    stand_in = f"Not judged: {describe_model(OFFLINE)} only matches words" if fact.question.model == OFFLINE else ""
     show.html("small", ". ".join(filter(None, [judged, stand_in])))
 
 

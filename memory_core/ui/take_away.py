@@ -63,6 +63,11 @@ def code(standings: list[Standing], winner: Standing | None) -> None:
         checkpointer = st.selectbox("Saved in (checkpointer)", list(LABELS), 1, format_func=LABELS.__getitem__)
         run = standing.run
         model, summariser = (DEFAULT_MODEL, "") if run.model == OFFLINE else (run.model, run.summariser)
-        text = export_code(choice_of(standing), checkpointer, standing.first.result.script.system, model, summariser)
+        system = standing.first.result.script.system
+        try:
+            text = export_code(choice_of(standing), checkpointer, system, model, summariser)
+        except InputError as problem:
+            show.error(str(problem))
+            return
         st.download_button("Download agent.py", text, "agent.py", "text/x-python", on_click="ignore")
     st.code(text, "python", height=420)

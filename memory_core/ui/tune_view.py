@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from memory_core.compare.batch import Batch
-from memory_core.compare.comparison import Standing
+from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.tuning import Tuning, choice_of
 from memory_core.models.choice import ModelChoice
 from memory_core.report import figures, wording
@@ -41,7 +41,10 @@ def _open_in_compare(standing: Standing) -> None:
 
 
 def results(tuning: Tuning, title: str, model: ModelChoice) -> None:
-    show.html("verdict", tuning.verdict)
+    plan = tuning.held_out_plan
+    with st.container():
+        held_out = replays.run_plan(plan, title, tuning.pricing, tuning.keep, "held-out") if plan else None
+    show.html("verdict", tuning.verdict_after(held_out))
 
     def clicked() -> None:
         for point in st.session_state["figure-trade-off"].selection.points:
@@ -66,7 +69,7 @@ def results(tuning: Tuning, title: str, model: ModelChoice) -> None:
         elif winner is None:
             show.html("table", wording.points_table(tuning.frontier, tuning.keep))
         elif name == "luck":
-            _luck(tuning, winner, title)
+            _luck(tuning, winner, held_out)
         elif model.offline:
             st.caption(
                 "Choose a real model under Model in the sidebar. You will see an estimate before anything is spent."
@@ -79,14 +82,13 @@ def results(tuning: Tuning, title: str, model: ModelChoice) -> None:
                 headline(comparison)
 
 
-def _luck(tuning: Tuning, winner: Standing, title: str) -> None:
+def _luck(tuning: Tuning, winner: Standing, held_out: Comparison | None) -> None:
     _, checked, unit = winner.tally
     st.markdown(f"The choice rests on **{checked} {unit}**, so each one moves the score by {100 / checked:.0f} points.")
     if tuning.neighbours:
         st.caption("The winner, and the same setting at the next smaller and larger budget:")
     show.html("table", wording.points_table([winner, *tuning.neighbours], tuning.keep))
-    if plan := tuning.held_out_plan:
-        st.markdown(f"On the **{counted(len(plan.scripts), 'conversation')} held out** of the sweep:")
-        if held_out := replays.run_plan(plan, title, tuning.pricing, tuning.keep, "held-out"):
-            show.html("table", wording.points_table(held_out.standings, tuning.keep))
+    if held_out:
+        st.markdown(f"On the **{counted(len(held_out.results), 'conversation')} held out** of the sweep:")
+        show.html("table", wording.points_table(held_out.standings, tuning.keep))
     st.button("Open the winner in Compare", on_click=_open_in_compare, args=(winner,))

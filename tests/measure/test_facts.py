@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from memory_core.scripts.bundled import bundled
 from memory_core.scripts.script import Script
 from memory_core.strategies.registry import DEFAULT_NAMES
 from tests.support.builders import LOCKER, chatter, locker_script, rows_of, run, run_live, said, script_of, user_lines
@@ -142,3 +144,24 @@ def test_statuses_do_not_depend_on_which_names_and_numbers_a_script_holds():
         assert before == after
         seen |= {statuses[-1] for statuses in before}
     assert seen == {"sent", "carried", "lost"}
+
+
+@pytest.mark.parametrize("name", ["support", "trip-zh"])
+def test_renaming_a_bundled_script_leaves_every_status_as_it_was(name):
+    names = {"Marta": "Irena", "Okafor": "Jensen", "Doncaster": "Cambridge", "Pemberton": "Whitfield", "大理": "丽江"}
+    digits = str.maketrans("123456789", "369258147")
+
+    def renamed(value):
+        if isinstance(value, dict):
+            return {key: renamed(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [renamed(item) for item in value]
+        if isinstance(value, str):
+            return re.sub("|".join(names), lambda found: names[found[0]], value).translate(digits)
+        return value
+
+    scripts = bundled(name), Script.model_validate(renamed(bundled(name).model_dump()))
+    assert scripts[0].facts != scripts[1].facts
+    for strategy in ("trim", "summarize"):
+        before, after = ([(*fact.by_turn, fact.status) for fact in run(one, strategy).facts] for one in scripts)
+        assert before == after
