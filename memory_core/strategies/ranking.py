@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, pairwise
 from math import fsum, log, sqrt
 
 from langchain_core.messages import AnyMessage
 
 from memory_core.tokens import compact_json
-from memory_core.words import terms
+from memory_core.words import content_words, terms
 
 FEW_TURNS = 8
 RARITY = 1.4  # Above 1, one rare word outweighs several common ones.
+PHRASE_SHARE = 0.2
 NEIGHBOUR_SHARE = 0.3
 FEEDBACK_TURNS = 8
 FEEDBACK_SHARE = 0.35
@@ -21,29 +23,45 @@ WEAK_MATCH = 0.2  # The best direct match scores 1.
 NOVELTY = 0.3
 LENGTH_PENALTY = 0.7
 
+# The terms of two words in a row, filler aside.
+Phrase = tuple[frozenset[str], frozenset[str]]
 
-def terms_of(messages: Sequence[AnyMessage]) -> frozenset[str]:
-    texts = [message.content if isinstance(message.content, str) else str(message.text) for message in messages]
-    texts += [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
-    return _terms_of_texts(*texts)
+
+@dataclass(frozen=True)
+class Wording:
+    terms: frozenset[str]
+    counts: Counter[str]
+    phrases: frozenset[Phrase]
+    closing: frozenset[str]
+    """The last message's terms."""
+
+
+def wording_of(messages: Sequence[AnyMessage]) -> Wording:
+    texts = [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
+    texts += [message.content if isinstance(message.content, str) else str(message.text) for message in messages]
+    return _wording_of_texts(*texts)
 
 
 @lru_cache(maxsize=8192)
-def _terms_of_texts(*texts: str) -> frozenset[str]:
-    return frozenset().union(*map(terms, texts))
+def _wording_of_texts(*texts: str) -> Wording:
+    worded = [[terms(word) for word in content_words(text)] for text in texts]
+    counts = Counter(term for words in worded for word in words for term in word)
+    phrases = frozenset(chain.from_iterable(map(pairwise, worded)))
+    return Wording(frozenset(counts), counts, phrases, frozenset().union(*worded[-1]))
 
 
-def rank(asked: frozenset[str], turns: list[frozenset[str]], sizes: list[int]) -> list[int]:
+def rank(message: Wording, past: list[Wording], sizes: list[int]) -> list[int]:
     """Indexes of the turns that match, the best first and then the most useful for their size."""
+    turns = [turn.terms for turn in past]
     spread = Counter(chain.from_iterable(turns))
     # A word that most turns have would match them all, and fill the budget for nothing.
     everywhere = {term for term, count in spread.items() if count > max(len(turns) / 2, FEW_TURNS)}
     turns = [turn - everywhere for turn in turns] if everywhere else turns
     weights = {term: log((len(turns) + 1) / (count + 0.5)) ** RARITY for term, count in spread.items()}
     # A bare "yes, do that" is about whatever came just before.
-    asked = asked.intersection(spread) - everywhere or turns[-1]
-    # Sets iterate differently in each process, and only fsum's result does not depend on the order.
-    direct = _scaled(_with_neighbours([fsum(weights[term] for term in asked & turn) for turn in turns]))
+    asked = message.terms.intersection(spread) - everywhere or turns[-1]
+    phrases = {phrase for phrase in message.phrases if everywhere.isdisjoint(chain(*phrase))}
+    direct = _scaled(_matches(asked, phrases, past, weights))
     related = _scaled(_like_the_best(direct, turns, weights))
     scores = [own + FEEDBACK_SHARE * borrowed for own, borrowed in zip(direct, related, strict=True)]
     seen: set[str] = set()
@@ -57,6 +75,26 @@ def rank(asked: frozenset[str], turns: list[frozenset[str]], sizes: list[int]) -
     # However long the best match is, short and weak ones must not crowd it out.
     best = max(reversed(range(len(turns))), key=direct.__getitem__)
     return sorted(worth, key=lambda index: (index == best, worth[index], index), reverse=True)
+
+
+def _matches(
+    asked: frozenset[str], phrases: set[Phrase], past: list[Wording], weights: dict[str, float]
+) -> list[float]:
+    # Sets iterate differently in each process, and only fsum's result does not depend on the order.
+    by_terms = [fsum(weights[term] * _damped(turn.counts[term]) for term in asked & turn.terms) for turn in past]
+    by_phrases = _scaled([len(phrases & turn.phrases) for turn in past])
+    bonus = PHRASE_SHARE * max(by_terms)
+    scores = _with_neighbours([loose + bonus * exact for loose, exact in zip(by_terms, by_phrases, strict=True)])
+    # A reply seldom repeats the words of the message that it answers.
+    for index, (before, turn) in enumerate(pairwise(past), 1):
+        if implied := (asked & before.closing) - turn.terms:
+            scores[index] += NEIGHBOUR_SHARE * fsum(weights[term] for term in implied)
+    return scores
+
+
+def _damped(count: int) -> float:
+    """Repeats count for less and less, as in BM25."""
+    return 2 * count / (count + 1)
 
 
 def _with_neighbours(scores: list[float]) -> list[float]:

@@ -11,6 +11,7 @@ from memory_core.compare.replay import Task, replay
 from memory_core.measure.prices import list_pricing
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import choose
+from memory_core.strategies.ranking import rank, wording_of
 from memory_core.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
 from memory_core.strategies.turns import split_turns
 from memory_core.tokens import count_tokens
@@ -91,6 +92,31 @@ def test_a_long_best_match_is_found_by_its_call_and_not_crowded_out():
     turns = [{**said("Track it."), "steps": [{"calls": [call]}]}, *chatter(20), *weak, *chatter(3, 20)]
     [sent] = requests_of_last_turn([*turns, said("Where is parcel ZX48213?")], max_tokens=330, recent_share=0)
     assert call["result"] in sent
+
+
+def ranked(question, *turns):
+    past = [wording_of([HumanMessage(turn["user"]), AIMessage(turn["assistant"])]) for turn in turns]
+    return rank(wording_of([HumanMessage(question)]), past, [20] * len(past))
+
+
+@pytest.mark.parametrize(
+    ("question", "better", "worse"),
+    [
+        ("Which boiler?", "The boiler leaks, and the boiler is old.", "The boiler leaks, and is old."),
+        ("Where is the garden key?", "The garden key is by the door.", "The door key is by the garden."),
+    ],
+)
+def test_repeats_and_phrases_beat_a_newer_turn_with_the_same_words(question, better, worse):
+    assert ranked(question, said(better), *chatter(5), said(worse), *chatter(5, 5))[0] == 0
+
+
+def test_a_reply_gains_from_the_message_that_it_answers():
+    def order(asking):
+        turns = [*chatter(3), said("Morning.", "Good news?"), asking, said("Vaillant.", "Lovely."), *chatter(5, 3)]
+        return ranked("Which boiler?", *turns)
+
+    assert order(said("Go on.", "Which boiler?")) == [4, 5, 3]
+    assert order(said("Which boiler?", "Go on.")) == [4, 3, 5]
 
 
 def test_tool_steps_extend_the_request_before_them():
