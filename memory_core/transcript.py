@@ -1,7 +1,9 @@
 """A thread's records put together: what was said, stored and sent at each turn."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from memory_core.records import Message, Part, Parts, Record, Request
 
@@ -35,6 +37,9 @@ class Transcript:
         self.other: list[Message] = []
         self.other_index: dict[Message, int] = {}
         self.last_history: Parts = ()
+        # What was said, in the form that a request is quickest compared with.
+        self.texts: list[str] = []
+        self.arguments: dict[int, list[Any]] = {}
         self._tokens_before = [0]
         for record in records:
             self.add(record)
@@ -43,7 +48,10 @@ class Transcript:
         self.records.append(record)
         start = len(self.said)
         for message in record.said:
+            if message.calls:
+                self.arguments[len(self.said)] = [json.loads(call.args) for call in message.calls]
             self.said.append(message)
+            self.texts.append(message.text)
             self._tokens_before.append(self._tokens_before[-1] + message.tokens)
         for message in record.other:
             self.other_index[message] = len(self.other)

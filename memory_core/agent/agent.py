@@ -37,13 +37,17 @@ class _Recorder(AgentMiddleware[Any, Any]):
     def __init__(self, meter: Meter, **fields: Any) -> None:
         self._meter = meter
         self._fields = fields
+        self._stored: list[Any] = []
         self.turn = 0
         self.message_id = ""
 
     def after_agent(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any]:
         if not self._meter.draft.requests:
             raise LabError("The strategy ended the turn without calling the model.")
-        record = self._meter.draft.finish(state["messages"], turn=self.turn, message_id=self.message_id, **self._fields)
+        before, self._stored = self._stored, list(state["messages"])
+        record = self._meter.draft.finish(
+            self._stored, before, turn=self.turn, message_id=self.message_id, **self._fields
+        )
         return {"record": record.model_dump_json(exclude_defaults=True)}
 
 

@@ -26,6 +26,11 @@ def said_id(index: int) -> str:
     return f"said-{index}"
 
 
+def said_index(message: BaseMessage) -> int | None:
+    kind, _, number = (message.id or "").partition("-")
+    return int(number) if kind == "said" and number.isdecimal() else None
+
+
 def storable(value: Any) -> Any:
     """JSON data with only the characters and integers that every checkpointer accepts."""
     match value:

@@ -6,11 +6,12 @@ from functools import reduce
 from typing import Annotated, Any, NotRequired, Required
 
 from langchain.agents.middleware import AgentState
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, BaseMessage
 from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import add_messages
 
+from memory_core.agent.messages import said_index
 from memory_core.records import Data
 from memory_core.storage.memory import KeepObjects
 
@@ -23,11 +24,21 @@ def add_up(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
     return old | {name: old.get(name, 0) + count for name, count in new.items()}
 
 
+def add_said(messages: Any, write: Any) -> Any:
+    """`add_messages`, without its search of the whole history when the write is just the next thing said."""
+    if messages and isinstance(write, list) and len(write) == 1 and isinstance(write[0], BaseMessage):
+        last = said_index(messages[-1])
+        if last is not None and said_index(write[0]) == last + 1 and write[0].type in ("human", "ai", "tool"):
+            return messages + write
+    return add_messages(messages, write)
+
+
 def fold_messages(messages: Any, writes: Sequence[Any]) -> Any:
-    return reduce(add_messages, writes, messages)
+    return reduce(add_said, writes, messages)
 
 
 class ReplayState(AgentState[Any]):
+    messages: Required[Annotated[list[AnyMessage], add_said]]
     record: NotRequired[str]
 
 

@@ -1,0 +1,230 @@
+"""Speed and size, against the usual way of building this, in one run on one machine.
+
+Run as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux and with nothing else running.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median
+from typing import TypeVar
+
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from streamlit.testing.v1 import AppTest
+
+from benchmarks.usual import Usual
+from memory_core.agent.chats import Chats
+from memory_core.compare.batch import Batch, Results
+from memory_core.compare.outcome import Result
+from memory_core.compare.replay import Task, replay
+from memory_core.measure.prices import list_pricing
+from memory_core.measure.table import Row, turn_table
+from memory_core.models.choice import ModelChoice, real_model
+from memory_core.scripts.bundled import bundled
+from memory_core.scripts.script import Script, Turn
+from memory_core.settings import environment
+from memory_core.storage.checkpointers import close_all, open_storage
+from memory_core.strategies.choice import choose
+from memory_core.strategies.registry import DEFAULT_NAMES
+
+T = TypeVar("T")
+COMMAND = [sys.executable, "-m", "memory_core"]
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def long_script(length: int) -> Script:
+    """The long bundled script over and over, numbered so that no message repeats."""
+    script = bundled("renovation")
+    turns = (script.turns[n % len(script.turns)] for n in range(length))
+    numbered = tuple(
+        turn.model_copy(update={"user": f"{turn.user} ({n})", "assistant": f"{turn.assistant} ({n})"})
+        for n, turn in enumerate(turns)
+    )
+    return script.model_copy(update={"turns": numbered, "facts": ()})
+
+
+def table(script: Script, strategy: str) -> list[Row]:
+    run = replay(Task(script, choose(strategy)))
+    assert not run.error, run.error
+    return Result(script, run).priced(list_pricing()).rows
+
+
+def replays() -> None:
+    script, ours, theirs = long_script(300), 0.0, 0.0
+    for strategy in DEFAULT_NAMES[1:]:
+        seconds, rows = timed(partial(table, script, strategy))
+        usual = Usual(script, choose(strategy), InMemorySaver())
+        writing, _ = timed(usual.take_turns)
+        reading, stored = timed(usual.table)
+        assert stored == [(row.stored_messages, row.stored_tokens) for row in rows], "the two ways disagree"
+        ours, theirs = ours + seconds, theirs + writing + reading
+    print(
+        f"300 turns, three strategies, one core: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f} times faster"
+    )
+
+
+def _growth_of(strategy: str) -> str:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Moving between cores is most of the noise.
+    table(long_script(10), strategy)
+    # Alternating, and the same number of turns each, so that a slow moment weighs on both alike.
+    rounds = [
+        (
+            timed(lambda: [table(long_script(100), strategy) for _ in range(10)])[0] / 10,
+            timed(partial(table, long_script(1000), strategy))[0],
+        )
+        for _ in range(3)
+    ]
+    short, long = map(median, zip(*rounds, strict=True))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    return f"{strategy}, 1,000 turns against 100: {long:.1f} s, {short:.2f} s, {long / short:.1f} times, {peak:.0f} MB"
+
+
+def growth() -> None:
+    for strategy in DEFAULT_NAMES:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as fresh:
+            print(fresh.submit(_growth_of, strategy).result())
+
+
+def chat_lines(length: int) -> list[str]:
+    return [turn.user for turn in long_script(length).turns]
+
+
+def chat_thread(length: int) -> str:
+    chats = Chats(open_storage("sqlite"))
+    entry = chats.create(choose("trim"))
+    for line in chat_lines(length):
+        chats.send(entry.id, line, choose("trim"), ModelChoice())
+    return entry.id
+
+
+def disk() -> None:
+    home, thread_id = environment().home, chat_thread(300)
+    close_all()
+
+    def reopen() -> Chats:
+        chats = Chats(open_storage("sqlite"))
+        assert len(turn_table(chats.thread(chats.catalogue.get(thread_id)).transcript, list_pricing())) == 300
+        return chats
+
+    ours, chats = timed(reopen)
+    turns = chats.thread(chats.catalogue.get(thread_id)).transcript.turns
+    same = Script(turns=tuple(Turn(user=t.record.said[0].text, assistant=t.record.said[-1].text) for t in turns))
+    with SqliteSaver.from_conn_string(str(home / "usual.sqlite")) as saver:
+        Usual(same, choose("trim"), saver).take_turns()
+    with SqliteSaver.from_conn_string(str(home / "usual.sqlite")) as saver:
+        theirs, _ = timed(Usual(same, choose("trim"), saver).table)
+    close_all()
+    small, large = ((home / name).stat().st_size / 1e6 for name in ("threads.sqlite", "usual.sqlite"))
+    print(f"300-turn SQLite thread: {small:.1f} MB against {large:.0f} MB, 1/{large / small:.0f}")
+    print(f"Opening it: {ours:.2f} s against {theirs:.1f} s, 1/{theirs / ours:.0f}")
+
+
+def rerun() -> None:
+    seconds = []
+    for length in (10, 300):
+        page = AppTest.from_string("import app; app.main()", default_timeout=60)
+        page.query_params["thread"] = chat_thread(length)
+        assert f"At turn {length}," in "".join(str(element.proto) for element in page.run().get("html"))
+        seconds.append(median(timed(page.run)[0] for _ in range(15)))
+    short, long = seconds
+    print(f"Chat page rerun: {long * 1000:.0f} ms at 300 turns, {short * 1000:.0f} ms at 10, {long / short:.2f} times")
+
+
+class SlowModel(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        time.sleep(0.2)
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "Fine."}}
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"model": "slow", "choices": [choice]}).encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def latency() -> None:
+    with ThreadingHTTPServer(("127.0.0.1", 0), SlowModel) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        model = real_model("slow", f"http://127.0.0.1:{server.server_port}/v1")
+        model.build("slow").invoke("Load the client first.")
+        choices = [choose("keep-all"), *(choose(name, max_turns=8) for name in DEFAULT_NAMES[1:])]
+        tasks = [Task(bundled("support"), choice, model, "live") for choice in choices]
+        alone = max(timed(Batch([task]).run)[0] for task in tasks)
+        finished: Results = {}
+        together, _ = timed(Batch(tasks, finished).run)
+        assert len(finished) == len(tasks)
+        server.shutdown()
+    print(f"Four strategies at 200 ms: {together:.1f} s, slowest alone {alone:.1f} s, {together / alone:.2f} times")
+
+
+def one_setting() -> None:
+    cache: Results = {}
+    tasks = [Task(bundled("renovation"), choose(name)) for name in DEFAULT_NAMES]
+    Batch(tasks, cache).run()
+    before = set(map(id, cache.values()))
+    tasks[1] = Task(bundled("renovation"), choose("trim", max_tokens=3000))
+    Batch(tasks, cache).run()
+    print(f"Changing trim's budget replays: {[r.run.strategy for r in cache.values() if id(r) not in before]}")
+
+
+def cores(airline: str) -> None:
+    def run_on(count: int) -> float:
+        pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
+        command = [*pinned, *COMMAND, "compare", airline, "--conversation", "all"]
+        return median(timed(partial(subprocess.run, command, check=True, capture_output=True))[0] for _ in range(3))
+
+    one, two = run_on(1), run_on(2)
+    print(f"The whole compare command on the set: {two:.1f} s on two cores, {one:.1f} s on one, {one / two:.2f} times")
+
+
+def start_up() -> None:
+    commands = {
+        "--help": [*COMMAND, "--help"],
+        "What the first paint imports": [sys.executable, "-c", "import app"],
+        "What a full page imports": [sys.executable, "-c", "import app; app.load_libraries()"],
+    }
+    for name, command in commands.items():
+        run = partial(subprocess.run, capture_output=True, text=True)
+        seconds = median(timed(partial(run, command))[0] for _ in range(3))
+        imports = run([sys.executable, "-X", "importtime", *command[1:]]).stderr
+        print(f"{name}: {seconds:.2f} s, {'with' if 'langchain' in imports else 'without'} LangChain")
+
+
+def main() -> None:
+    benchmarks = {run.__name__: run for run in (replays, growth, disk, rerun, latency, one_setting, start_up)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"Default: all of {', '.join(benchmarks)}.")
+    parser.add_argument("--airline", help="A file of many conversations, to compare on one core and on two.")
+    args = parser.parse_args()
+    table(long_script(10), "summarize")  # Loads the vocabulary and the prices.
+    for name in args.names or benchmarks:
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["MEMORY_LAB_HOME"] = str(Path(home))
+            benchmarks[name]()
+            close_all()
+    if args.airline:
+        cores(args.airline)
+
+
+if __name__ == "__main__":
+    main()
