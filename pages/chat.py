@@ -25,7 +25,6 @@ with st.sidebar.container(gap="xsmall"):
         now = chat_threads.thread_controls(workspace().chats(checkpointer))
         chat_threads.strategy_controls(now.choice)
 sender = chat_replies.Sender(now, model, long_term_on())
-send = show.action(sender.send)
 
 conversation, window = st.columns([3, 2])
 with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
@@ -39,11 +38,11 @@ with window, st.container(height=540, key="window", gap="xsmall"):
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
         for line in SUGGESTIONS:
-            st.button(line, size="small", on_click=send, args=(line,))
+            st.button(line, size="small", on_click=sender.send, args=(line,))
     st.chat_input(
         f"Message {STAND_IN}" if model.offline else "Your message",
         key="message",
         max_chars=workspace().limits.message_characters,
-        on_submit=lambda: send(st.session_state.message),
+        on_submit=lambda: sender.send(st.session_state.message),
     )
 chat_replies.stream(writing)

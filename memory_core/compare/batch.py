@@ -10,6 +10,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from multiprocessing.synchronize import Event
+from weakref import WeakSet
 
 from memory_core.compare.outcome import Result
 from memory_core.compare.replay import Cancelled, Run, Task, replay
@@ -25,6 +26,7 @@ TURNS_WORTH_A_SPAWN = 1500
 
 Results = MutableMapping[tuple[str, ...], Result]
 
+_batches: WeakSet["Batch"] = WeakSet()
 _worker_stop: Event | None = None
 
 
@@ -32,6 +34,20 @@ def _start_worker(stop: Event) -> None:
     global _worker_stop
     _worker_stop = stop
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever after their parent is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def cancel_all() -> None:
+    """Python waits for queued runs before it exits, and they may cost money."""
+    for batch in list(_batches):
+        batch.cancelled.set()
 
 
 def _replay_in_worker(task: Task) -> Run:
@@ -66,6 +82,7 @@ class Batch:
         return self._results.get(task.key)
 
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
+        _batches.add(self)
         executor = self._executor()
         try:
             running: dict[Future[Run], Task] = {

@@ -7,6 +7,7 @@ import streamlit as st
 
 from memory_core.agent.agent import Listener
 from memory_core.agent.chats import CLEAR
+from memory_core.agent.failures import explain
 from memory_core.errors import InputError
 from memory_core.models.choice import ModelChoice
 from memory_core.records import Message
@@ -49,7 +50,13 @@ class Sender:
     long_term: bool
 
     def send(self, text: str, message_id: str = "") -> None:
-        space, now, text = workspace(), self.now, well_formed(text)
+        try:
+            self._start(well_formed(text), message_id)
+        except Exception as failure:
+            show.flash(f"{explain(failure)} This was not sent:\n{well_formed(text)}", "error")
+
+    def _start(self, text: str, message_id: str) -> None:
+        space, now = workspace(), self.now
         message_id, reply = message_id or uuid4().hex, Reply(now.entry.id, text)
         turns = len(now.chats.thread(now.entry).transcript.turns) + len(now.entry.waiting.keys() - {message_id})
         if len(text) > space.limits.message_characters:
@@ -94,7 +101,7 @@ def unanswered(
         show.html("messages", [user_message(text)])
         show.error(f"{job.error if job else 'This message got no reply.'} Your message is kept.")
         with st.container(horizontal=True):
-            st.button("Retry", key=f"retry-{id}", type="primary", on_click=show.action(sender.send), args=(text, id))
+            st.button("Retry", key=f"retry-{id}", type="primary", on_click=sender.send, args=(text, id))
             st.button("Discard", key=f"discard-{id}", on_click=_discard, args=(sender.now, id))
     return writing
 

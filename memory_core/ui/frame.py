@@ -19,5 +19,5 @@ def frame(pages: dict[str, st.Page]) -> None:
     if workspace().shared:
         st.caption(
             f"Shared server: your threads, memories and uploads are yours alone, no link shows them to others, "
-            f"and they are erased after {IDLE_MINUTES} idle minutes."
+            f"and they expire after {IDLE_MINUTES} idle minutes."
         )

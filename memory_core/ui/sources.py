@@ -1,7 +1,6 @@
 """Choosing what to compare: a bundled script, an upload or a saved comparison."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import streamlit as st
 
@@ -46,17 +45,12 @@ def select_conversation(number: int) -> None:
     link.write(conversation=number or None, turn=None, fact=None)
 
 
-@lru_cache(maxsize=1)
-def _opened(text: str) -> Comparison:
-    return load_comparison(text.encode())
-
-
 def _open(name: str) -> tuple[Source, Comparison | None]:
     if name in NAMES:
         return source_of(bundled(name)), None
     if not name.startswith(SAVED):
         return workspace().uploads[name], None
-    saved = _opened(workspace().saved[name.removeprefix(SAVED)])
+    saved = workspace().open_saved(name.removeprefix(SAVED))
     conversations = tuple(Conversation(number, row[0].script) for number, row in saved.results.items())
     return Source(saved.title, Reading("saved comparison", conversations)), saved
 

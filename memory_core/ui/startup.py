@@ -26,6 +26,10 @@ def _load() -> None:
 async def lifespan(app: object) -> AsyncIterator[None]:
     threading.Thread(target=_load, daemon=True).start()
     yield
+    if _loaded.is_set():
+        from memory_core.compare.batch import cancel_all
+
+        cancel_all()
 
 
 def load_libraries() -> None:

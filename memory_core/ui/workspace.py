@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
+from functools import lru_cache
 from time import monotonic, sleep
 from typing import Any
 
@@ -12,8 +13,9 @@ import streamlit as st
 
 from memory_core.agent.chats import Chats
 from memory_core.compare.batch import Batch
+from memory_core.compare.comparison import Comparison
 from memory_core.compare.outcome import Result
-from memory_core.compare.saved import SavedFolder
+from memory_core.compare.saved import SavedFolder, load_comparison
 from memory_core.errors import InputError, LabError
 from memory_core.scripts.readers import MAX_BYTES
 from memory_core.scripts.script import MAX_TURNS
@@ -76,6 +78,7 @@ class Workspace:
         """Without the key, which stays with the browser tab that it was typed in."""
         self.lock = threading.RLock()
         self.seen = monotonic()
+        self._load = lru_cache(maxsize=1)(lambda text: load_comparison(text.encode()))
         self._chats: dict[str, Chats] = {"memory": Chats(MemoryStorage())}
 
     def chats(self, checkpointer: str) -> Chats:
@@ -90,6 +93,9 @@ class Workspace:
         name = f"upload-{secrets.token_hex(4)}"
         self.uploads[name] = source
         return name
+
+    def open_saved(self, name: str) -> Comparison:
+        return self._load(self.saved[name])
 
     def save(self, name: str, write: Callable[[str], str]) -> str:
         """Under a numbered name if this one is taken, so that nothing is overwritten."""

@@ -107,9 +107,9 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def server(request, browser, tmp_path_factory):
-    """A fresh one for each file, with the settings that the file names."""
-    with serving(tmp_path_factory.mktemp("server"), **getattr(request.module, "SETTINGS", {})) as url:
+def server(browser, tmp_path_factory):
+    """A fresh one for each file."""
+    with serving(tmp_path_factory.mktemp("server")) as url:
         yield url
 
 

@@ -2,14 +2,28 @@
 
 import csv
 import json
+import sys
 
+import pytest
 from playwright.sync_api import expect
 
-SETTINGS = {"MEMORY_LAB_SHARED": "1"}
+from tests.support.programs import ROOT
+from tests.support.server import serving
+
 MARKUP = (
     "![x](http://127.0.0.1:9/a.png) <script>window.ran=1</script> <img src=http://127.0.0.1:9/b.png> $5 or 6$ __a__"
 )
 SHORT = "<b>$5 or 6$</b> ![x](http://127.0.0.1:9/c)"
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """Started as Streamlit Community Cloud starts it."""
+    folder = tmp_path_factory.mktemp("shared")
+    (folder / ".streamlit").mkdir()
+    (folder / ".streamlit" / "secrets.toml").write_text('MEMORY_LAB_SHARED = "1"')
+    with serving(folder, [sys.executable, "-m", "streamlit", "run", ROOT / "app.py"]) as url:
+        yield url
 
 
 def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):

@@ -1,0 +1,57 @@
+"""Data written by each released format must open, whole, for ever. Never regenerate tests/released."""
+
+import shutil
+
+import pytest
+
+from memory_core.agent.chats import Chats
+from memory_core.compare.saved import SavedFolder, load_comparison
+from memory_core.compare.verdict import decide
+from memory_core.measure.prices import list_pricing
+from memory_core.measure.table import turn_table
+from memory_core.scripts.source import open_source
+from memory_core.storage.checkpointers import open_storage
+from tests.support.programs import ROOT
+from tests.support.talk import Talk, system_of, user_lines
+
+
+@pytest.fixture(autouse=True)
+def format_1(home):
+    shutil.copytree(ROOT / "tests" / "released" / "format-1", home)
+
+
+def test_a_thread_opens_whole_and_goes_on(endpoint):
+    chats = Chats(open_storage("sqlite"))
+    (entry,) = chats.catalogue.entries()
+    talk = Talk(chats, endpoint.model(), id=entry.id)
+    assert (entry.title, entry.strategy) == ("Format 1", "summarize:max_turns=3")
+    assert list(entry.waiting.values()) == ["Are you there?"]
+    assert talk.asked[2:] == ["我的订单号是00123。", "We land on 14 March.", "The hotel is by the river."]
+    assert talk.state.preferences == {"seat": "window", "tone": "brief"}
+    rows = turn_table(talk.thread.transcript, list_pricing())
+    assert [(row.stored_messages, row.sent_tokens, row.input_tokens) for row in rows] == [
+        (4, 47, 521),
+        (9, 150, 589),
+        (11, 175, 369),
+        (5, 155, 349),
+        (7, 173, 367),
+    ]
+    talk.assert_state_matches_records()
+
+    talk.say("Hello again.", long_term=True)
+    summary, *lines = user_lines(endpoint.requests[0])
+    assert "Set my seat to window" in summary
+    assert lines == ["我的订单号是00123。", "We land on 14 March.", "Hello again."]
+    assert "I'm allergic to sesame." in system_of(endpoint.requests[0])
+
+
+def test_a_saved_comparison_and_its_script_open_whole(home):
+    comparison = load_comparison(SavedFolder(home)["Format 1"].encode())
+    assert [(s.label, s.tally[0], s.missing_values) for s in comparison.standings] == [
+        ("Keep all", 2, 0),
+        ("Trim", 1, 1),
+        ("Summarize", 2, 0),
+    ]
+    assert [s.cost for s in comparison.standings] == pytest.approx([5.41e-05, 4.31e-05, 1.029e-04])
+    assert decide(comparison).winner.label == "Keep all"
+    assert open_source(str(home / "script.yaml")).pick(1) == comparison.results[1][0].script
