@@ -8,9 +8,9 @@ from memory_core.ui.model_controls import model_controls
 from memory_core.ui.workspace import workspace
 
 SUGGESTIONS = (
+    "What am I allergic to?",
     "What is my name?",
     "What is our hotel budget?",
-    "What am I allergic to?",
     "Look up my user details.",
     "Set my seat to window.",
 )

@@ -27,7 +27,7 @@ with st.sidebar.container(gap="xsmall"):
         prices = st.container()
         model = model_controls()
         with prices:
-            pricing = price_controls.price_controls(model.summariser if model.summariser != model.name else "")
+            pricing = price_controls.price_controls(model)
         with st.expander("Replies and checkpointer"):
             options = {"options": list(REPLIES), "format_func": REPLIES.get}
             live = link.linked(st.radio, "Replies", "replies", "recorded", link.one_of(REPLIES), **options) == "live"
@@ -40,7 +40,8 @@ with st.container(gap="xsmall"):
         show.flashes()
         comparison: Comparison | None
         if chosen.saved:
-            comparison = replace(chosen.saved.only(chosen.scripts), title=chosen.title)
+            whole = len(chosen.scripts) == len(chosen.saved.results)
+            comparison = chosen.saved if whole else replace(chosen.saved.only(chosen.scripts), title=chosen.title)
         else:
             replies: Replies = "live" if live else "recorded"
             plan = Plan(chosen.scripts, choices, model, replies, checkpointer)

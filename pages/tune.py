@@ -8,8 +8,10 @@ from memory_core.ui.model_controls import model_controls
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
     keep = price_controls.bar_controls(len(chosen.scripts) > 1)
-    pricing = price_controls.price_controls()
+    prices = st.container()
     model = model_controls()
+    with prices:
+        pricing = price_controls.price_controls(model)
 
 show.flashes()
 sweep = Sweep(chosen.scripts)

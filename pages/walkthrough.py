@@ -1,6 +1,7 @@
 import streamlit as st
 
 from memory_core.compare.plan import Plan
+from memory_core.models.choice import ModelChoice
 from memory_core.report.wording import model_words
 from memory_core.strategies.choice import choose
 from memory_core.strategies.registry import BASELINE, DEFAULT_NAMES
@@ -25,7 +26,7 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center", wrap=
         st.button("Left", shortcut="Left", on_click=move, args=(-1,))
         st.button("Right", shortcut="Right", on_click=move, args=(1,))
 
-pricing, keep = price_controls.linked_pricing(), price_controls.linked_keep()
+pricing, keep = price_controls.linked_pricing(ModelChoice()), price_controls.linked_keep()
 with st.container():
     plan = Plan(chosen.scripts, [choose(BASELINE), choose("trim", max_turns=1)])
     basics = replays.run_plan(plan, chosen.title, pricing, keep, "basics")

@@ -56,6 +56,7 @@ class Chats:
         """For reading. Its history is read again only when somebody else has moved its head."""
         thread = self._open.get(entry.id)
         if thread is None or thread.head != entry.head:
+            self.catalogue.get(entry.id)  # Says so if another window has deleted it.
             thread = Thread(self.storage.saver, entry.id, read_steps(self.storage.saver, entry.id, entry.head))
             self._keep_open(thread)
         return thread

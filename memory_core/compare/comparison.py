@@ -106,6 +106,8 @@ class Comparison:
     """By conversation number. Every conversation has the same strategies, in the same order."""
     pricing: Pricing
     keep: float = DEFAULT_KEEP
+    not_run: int = 0
+    """Conversations that a cancel left out."""
 
     @property
     def is_set(self) -> bool:

@@ -38,6 +38,7 @@ class _Conversation(Data):
 
 class _File(_Header):
     keep: float = Field(ge=0, le=1)
+    not_run: int = Field(default=0, ge=0)
     pricing: Pricing
     conversations: tuple[_Conversation, ...] = Field(min_length=1)
 
@@ -52,6 +53,7 @@ def dump_comparison(comparison: Comparison) -> str:
         format=FORMAT,
         name=comparison.title,
         keep=comparison.keep,
+        not_run=comparison.not_run,
         pricing=comparison.pricing,
         conversations=tuple(conversations),
     )
@@ -73,7 +75,7 @@ def load_comparison(data: bytes) -> Comparison:
     if damage := _damage(file):
         raise InputError(f"This saved comparison is damaged: {damage}.")
     results = {one.number: [Result(one.script, run) for run in one.runs] for one in file.conversations}
-    return Comparison(file.name, results, file.pricing, file.keep)
+    return Comparison(file.name, results, file.pricing, file.keep, file.not_run)
 
 
 def _damage(file: _File) -> str:

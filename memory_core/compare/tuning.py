@@ -50,6 +50,10 @@ class Tuning:
         if self.comparison is None:
             return Verdict(None, "No results yet.", "")
         verdict = decide(self.comparison, "setting")
+        tried, planned = len(self.comparison.standings), len(self.sweep.plan.choices)
+        if tried < planned:
+            stopped = f"It was stopped early: only {tried} of {planned} settings were tried."
+            return replace(verdict, cautions=(stopped, *verdict.cautions))
         if verdict.winner and verdict.winner is self.comparison.baseline and verdict.winner.cost is not None:
             return replace(verdict, basis=f"{self._why_nothing_beats(verdict.winner)} {verdict.basis}")
         return verdict

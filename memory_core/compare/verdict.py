@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from memory_core.compare.comparison import Comparison, Standing
+from memory_core.compare.outcome import Outcome
 from memory_core.measure.prices import per_thousand
+from memory_core.records import OFFLINE
 from memory_core.strategies.registry import BASELINE
 from memory_core.text import counted
 
 CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
+NO_CUT = "At these budgets no strategy had to cut anything."
 UNCHECKED = "Summarised facts with no expected text cannot be checked, and count as not kept."
 
 
@@ -28,6 +31,9 @@ def decide(comparison: Comparison, rivals: str = "strategy") -> Verdict:
     finished = [standing for standing in standings if not standing.errors]
     failed = ", ".join(standing.label for standing in standings if standing.errors)
     cautions = [f"Left out because it failed: {failed}."] if failed else []
+    if comparison.not_run:
+        ran = len(comparison.results)
+        cautions.append(f"It was stopped early: only {ran:,} of {ran + comparison.not_run:,} conversations ran.")
     if not finished:
         return Verdict(None, "No verdict: every strategy failed.", "Fix the cause and run it again.")
     if not any(standing.checkable for standing in finished):
@@ -45,6 +51,8 @@ def decide(comparison: Comparison, rivals: str = "strategy") -> Verdict:
         # On equal cost, the simplest wins.
         winner = min(qualified, key=lambda s: (round(s.cost or 0.0, 12), s.run.strategy != BASELINE))
         headline = _recommendation(comparison, winner, len(qualified), rivals)
+    if len(finished) > 1 and not any(_cut_anything(outcome) for standing in finished for outcome in standing.finished):
+        cautions.append(NO_CUT)
     if any(standing.offline_summary and _matters(standing, winner) for standing in finished):
         cautions.append(CONFIRM)
     if any(_has_unknown(standing) and _matters(standing, winner) for standing in finished):
@@ -78,6 +86,11 @@ def _recommendation(comparison: Comparison, winner: Standing, qualified: int, ri
     return f"{winner.label} wins: it is {rank} {rivals} here that {_bar(comparison)}{price}."
 
 
+def _cut_anything(outcome: Outcome) -> bool:
+    """A history can also outgrow its budget with a fact's question, after the last turn."""
+    return any(row.action for row in outcome.rows) or any(fact.status != "sent" for fact in outcome.result.facts)
+
+
 def _has_unknown(standing: Standing) -> bool:
     return any(fact.status == "unknown" for result in standing.checkable for fact in result.facts)
 
@@ -101,4 +114,6 @@ def _basis(comparison: Comparison, finished: list[Standing]) -> str:
         where += f" ({unchecked} more had nothing to check)" if unchecked else ""
     window = comparison.pricing.agent.window
     fit = f"a {window:,}-token window" if window else "no known context window"
-    return f"It rests on {' and '.join(evidence)} in {where}, {comparison.pricing.words}, and {fit}."
+    model = best.run.model
+    ran_on = "" if model in (OFFLINE, comparison.pricing.agent.model) else f", run on {model}"
+    return f"It rests on {' and '.join(evidence)} in {where}{ran_on}, {comparison.pricing.words}, and {fit}."

@@ -23,11 +23,11 @@ Panel = tuple[str, str, Sequence[Row]]
 
 # The pattern and the mark at the end of each row repeat what the colour says.
 _STATUS_FILL: dict[Status, tuple[str, str]] = {
-    "sent": ("rgba(95,115,140,0.62)", ""),
-    "carried": ("rgba(95,115,140,0.62)", "/"),
+    "sent": ("rgba(110,135,165,0.8)", ""),
+    "carried": ("rgba(110,135,165,0.8)", "/"),
     "stale": ("rgba(225,170,0,0.9)", "x"),
     "unknown": ("rgba(128,128,128,0.35)", "."),
-    "lost": ("rgba(225,50,60,0.25)", ""),
+    "lost": ("rgba(240,70,80,0.36)", ""),
 }
 
 
@@ -153,8 +153,11 @@ def cost_figure(standings: Sequence[Standing], cumulative: bool = True, height: 
                 hovertemplate="$%{y:,.3f}",
             )
     title = f"{'Running total' if cumulative else 'Each turn'}, per 1,000 chats"
+    few = all(len(standing.first.rows) < 8 for standing in standings)
     dollars = {"title": title, "tickprefix": "$", "rangemode": "tozero"}
-    return finish(figure, height, hovermode="x unified", xaxis={"title": "Turn"}, yaxis=dollars)
+    return finish(
+        figure, height, hovermode="x unified", xaxis={"title": "Turn", "dtick": 1 if few else None}, yaxis=dollars
+    )
 
 
 def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
@@ -195,10 +198,11 @@ def trade_off_figure(tuning: Tuning, recommend: bool = True, height: int = 380) 
         y=[point.score for point in tuning.frontier],
         name="Best trade-offs",
         mode="lines",
-        line={"color": GREY, "width": 3},
+        line={"color": "rgba(128,128,128,0.6)", "width": 4},
         hoverinfo="skip",
     )
     for name, symbol in zip(strategies(), cycle(SYMBOLS)):
+        around = 3 if name in ("keep-all", "trim") else 0  # Delete's points fall exactly on Trim's.
         own = [(place, point) for place, point in points if point.run.strategy == name]
         figure.add_scatter(
             x=[1000 * (point.cost or 0) for _, point in own],
@@ -207,11 +211,12 @@ def trade_off_figure(tuning: Tuning, recommend: bool = True, height: int = 380) 
             hovertext=[_point_words(point, tuning.keep) for _, point in own],
             hoverinfo="text",
             name=literal(label_of(name)),
+            zorder=int(name == "keep-all"),
             mode="markers",
             marker={
                 "color": colour(name),
                 "symbol": [symbol + "-open" * _fails_otherwise(point) for _, point in own],
-                "size": [16 if point.qualifies(tuning.keep) else 10 for _, point in own],
+                "size": [(18 if point.qualifies(tuning.keep) else 9) + around for _, point in own],
                 "line": {"color": colour(name), "width": 1.5},
             },
         )

@@ -11,11 +11,12 @@ from memory_core.compare.comparison import Comparison
 from memory_core.compare.verdict import decide
 from memory_core.report import figures, wording
 from memory_core.report.style import colour
+from memory_core.strategies.choice import describe_settings
 
 CHART_WIDTH = 960
 _TEMPLATES = Path(__file__).parent / "templates"
 _jinja = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-_jinja.globals.update(colour=colour, wording=wording)
+_jinja.globals.update(colour=colour, wording=wording, describe_settings=describe_settings)
 
 
 @cache

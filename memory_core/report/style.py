@@ -6,8 +6,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+MIXED = "several strategies"
 # Okabe and Ito's palette, which colour-blind viewers can tell apart, on light and dark pages.
 _COLOURS = {
+    MIXED: "#6E87A5",
     "keep-all": "#0F84C6",
     "trim": "#E69F00",
     "delete": "#D55E00",

@@ -42,7 +42,7 @@ def comparison_text(comparison: Comparison) -> str:
     if comparison.is_set:
         worst = wording.worst_table(comparison)
         return _render(verdict, wording.set_table(comparison), "Worst affected:" if worst else "", worst, notes)
-    cards = {standing.label: wording.card(standing) for standing in comparison.standings}
+    cards = {standing.label: wording.card(standing, comparison.keep) for standing in comparison.standings}
     figures = {words.capitalize(): "" for card in cards.values() for _, words in card.figures}
     summary = [
         {"Strategy": label}

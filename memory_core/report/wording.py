@@ -1,12 +1,13 @@
 """The words and small tables that the pages, the HTML report and the command line share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import median
 
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.outcome import Result
 from memory_core.compare.tuning import Tuning
+from memory_core.compare.verdict import decide
 from memory_core.measure.facts import FactResult, Status
 from memory_core.measure.prices import Price, per_thousand
 from memory_core.models.choice import describe_model
@@ -37,7 +38,7 @@ class Card:
     problems: list[str]
 
 
-def card(standing: Standing) -> Card:
+def card(standing: Standing, keep: float) -> Card:
     if not standing.finished:
         return Card([], [f"Failed: {next(iter(standing.errors.values()))}"])
     kept, checked, unit = standing.tally
@@ -55,8 +56,31 @@ def card(standing: Standing) -> Card:
         prompt = (f"{standing.first.largest_prompt:,}", "tokens, largest prompt")
         problems += [f"{counted(len(result.missing), 'needed value')} missing"] if result.missing else []
         problems += [] if standing.fits else [f"Outgrows the window at turn {standing.first.overflows_at}"]
+    if checked and not problems and not standing.qualifies(keep):
+        problems.append(f"Below the {keep * 100:g}% bar")
     unit = "per 1,000 chats (mean)" if len(standing.outcomes) > 1 else "per 1,000 chats"
     return Card([*figures, (per_thousand(standing.cost), unit), prompt], problems)
+
+
+def insights(comparison: Comparison, rivals: str = "strategy") -> str:
+    """What a room asks on seeing the cards: why less can cost more, and what would change the verdict."""
+    notes = []
+    baseline, pricing = comparison.baseline, comparison.pricing
+    if baseline and baseline.cost is not None and pricing.caching and rivals == "strategy":
+        dearer = (s for s in comparison.standings if (s.cost or 0) > baseline.cost and _sent(s) < _sent(baseline))
+        if found := next(dearer, None):
+            notes.append(f"{found.label} sends fewer tokens yet costs more: each cut loses the cache's discount.")
+    other = replace(comparison, pricing=pricing.model_copy(update={"caching": not pricing.caching}))
+    now, then = decide(comparison).winner, decide(other).winner
+    if now and then and now.label != then.label:
+        notes.append(f"{'Without' if pricing.caching else 'With'} caching, {then.label} would win.")
+    if any(standing.missing_values for standing in comparison.standings):
+        notes.append("A needed value is one that a later tool call used, such as an order number.")
+    return " ".join(notes)
+
+
+def _sent(standing: Standing) -> int:
+    return sum(row.input_tokens for outcome in standing.finished for row in outcome.rows)
 
 
 def fate(result: Result, fact: FactResult) -> str:

@@ -17,6 +17,7 @@ from memory_core.errors import InputError
 from memory_core.measure.table import token_split
 from memory_core.models.choice import ModelChoice
 from memory_core.report import figures, wording
+from memory_core.report.style import MIXED
 from memory_core.storage.long_term import RECALLED
 from memory_core.strategies.registry import label_of
 from memory_core.text import counted, well_formed
@@ -68,7 +69,8 @@ def _model_read(now: Open, transcript: Transcript) -> None:
         title = f"At turn {turn.number}, it read {wording.history_words(transcript, sent.history)}"
         show.html("titled", title, f"{sum(split.values()):,} tokens{reported}, with {label_of(turn.record.strategy)}")
     show.html("split", split)
-    strategy = transcript.turns[-1].record.strategy
+    used = {turn.record.strategy for turn in transcript.turns}
+    strategy = used.pop() if len(used) == 1 else MIXED
     figure = figures.size_figure([("", strategy, now.rows)], height=210)
     figure.update_layout(margin_t=4, xaxis_title=None, legend={"font_size": 12, "x": 0, "xref": "container"})
     show.chart(figure, "Tokens of history stored and sent at each turn of this thread", "thread")
@@ -108,8 +110,8 @@ def _from_lines(text: str, what: str) -> dict[str, str]:
 
 
 @show.action
-def _save_state(now: Open, key: str) -> None:
-    typed = {name: st.session_state[f"{key}-{name}"] for name in CustomState.model_fields}
+def _save_state(now: Open, keys: dict[str, str]) -> None:
+    typed = {name: st.session_state[key] for name, key in keys.items()}
     counters = _from_lines(typed["counters"], "Counters")
     if bad := [name for name, count in counters.items() if not re.fullmatch(r"-?\d{1,15}", count)]:
         raise InputError(f"Counters: {bad[0]} must be a whole number.")
@@ -124,26 +126,28 @@ def _save_state(now: Open, key: str) -> None:
 
 
 def _state(now: Open, thread: Thread) -> None:
-    state, key = thread.steps[-1].state, f"state-{thread.head}"
+    state = thread.steps[-1].state
+    # A box starts afresh only when its own field changes, so a turn does not wipe what is being typed.
+    keys = {name: f"state-{thread.id}-{name}-{hash(str(value))}" for name, value in state}
     st.caption("Kept beside the messages and put in every prompt, so no strategy can forget it.")
-    with st.form(key, border=False):
+    with st.form(f"state-{thread.id}", border=False):
         left, right = st.columns(2)
-        left.text_input("User id", state.user_id, key=f"{key}-user_id", max_chars=60)
-        right.text_input("Session start", state.session_start, key=f"{key}-session_start", max_chars=60)
+        left.text_input("User id", state.user_id, key=keys["user_id"], max_chars=60)
+        right.text_input("Session start", state.session_start, key=keys["session_start"], max_chars=60)
         options: dict[str, Any] = {"height": 80, "max_chars": 4000}
         st.text_area(
             "Preferences",
             _as_lines(state.preferences),
-            key=f"{key}-preferences",
+            key=keys["preferences"],
             placeholder="language: French",
             **options,
         )
         left, right = st.columns(2)
         left.text_area(
-            "Business context", _as_lines(state.business), key=f"{key}-business", placeholder="plan: gold", **options
+            "Business context", _as_lines(state.business), key=keys["business"], placeholder="plan: gold", **options
         )
-        right.text_area("Counters", _as_lines(state.counters), key=f"{key}-counters", **options)
-        st.form_submit_button("Save state", on_click=_save_state, args=(now, key))
+        right.text_area("Counters", _as_lines(state.counters), key=keys["counters"], **options)
+        st.form_submit_button("Save state", on_click=_save_state, args=(now, keys))
 
 
 def _checkpoints(now: Open, thread: Thread) -> None:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import streamlit as st
 
-from memory_core.agent.chats import DEFAULT_USER, Chats, first_state
+from memory_core.agent.chats import DEFAULT_USER, TITLE_LENGTH, Chats, first_state
 from memory_core.compare.comparison import Standing
 from memory_core.compare.from_chat import script_of
 from memory_core.errors import InputError
@@ -21,14 +21,21 @@ from memory_core.strategies.choice import Choice, choose, parse_choice
 from memory_core.strategies.registry import BASELINE, strategies
 from memory_core.transcript import Transcript
 from memory_core.ui import link, show, sources
-from memory_core.ui.strategy_controls import budget_control, for_chat, link_budget, other_controls, other_fields
+from memory_core.ui.strategy_controls import (
+    A_FEW_TURNS_IN_TOKENS,
+    budget_control,
+    for_chat,
+    link_budget,
+    other_controls,
+    other_fields,
+)
 from memory_core.ui.workspace import workspace
 
 SAMPLE_TITLE = "Sample: a weekend away"
 SAMPLE_LINES = (
     "Hi! My name is Sam.",
-    "I'm allergic to peanuts.",
     "We are going to Lisbon on 14 March.",
+    "I'm allergic to peanuts.",
     "Our hotel budget is 180 euros a night.",
 )
 _KEPT = {
@@ -145,10 +152,9 @@ def thread_controls(chats: Chats) -> Open:
 
 def _manage(now: Open) -> None:
     chats, entry = now.chats, now.entry
-    key = f"title-{entry.id}"
-    link.control(
-        st.text_input, "Rename", key, entry.title, show.action(lambda new: chats.rename(entry.id, new)), max_chars=60
-    )
+    key = f"title-{entry.id}-{hash(entry.title)}"
+    rename = show.action(lambda: chats.rename(entry.id, st.session_state[key]))
+    st.text_input("Rename", entry.title, key=key, max_chars=TITLE_LENGTH, on_change=rename)
     st.button("Compare this conversation", width="stretch", on_click=_compare, args=(now,))
     st.button("Clear the conversation", width="stretch", on_click=show.action(chats.clear), args=(entry.id,))
     st.caption("Clearing removes the messages from the state. Earlier checkpoints still hold them.")
@@ -195,14 +201,21 @@ def continue_in_chat(standing: Standing) -> None:
 
 def strategy_controls(choice: Choice) -> None:
     def changed(new: Choice) -> None:
+        if choice.settings.get("max_turns") and not new.settings.get("max_turns") and "max_tokens" not in new.changed:
+            new = choose(new.name, **new.changed, max_tokens=A_FEW_TURNS_IN_TOKENS)
         link.write(memory=new.spec)
+
+    def switch(name: str) -> None:
+        earlier = st.session_state.setdefault("chat_choices", {})
+        earlier[choice.name] = choice
+        link.write(memory=earlier.get(name, for_chat(name, choice)).spec)
 
     link.control(
         st.radio,
         "Memory strategy",
         "chat-strategy",
         choice.name,
-        show.action(lambda name: changed(for_chat(name, choice))),
+        show.action(switch),
         options=list(strategies()),
         format_func=lambda name: f"{strategies()[name].label} :gray[· {strategies()[name].gist.lower()}]",
         help="Trim leaves the stored thread whole; Delete shrinks it. Many tutorials call deleting “trimming”.",

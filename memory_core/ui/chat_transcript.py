@@ -36,10 +36,10 @@ def transcript_view(now: Open) -> None:
             continue
         turn = transcript.turns[record.turn - 1]
         if turn.number == boundary and boundary > 1:
-            _boundary(transcript)
+            _boundary(now, transcript)
         _turn(now, transcript, turn)
     if shown and boundary is None:
-        _boundary(transcript)
+        _boundary(now, transcript)
 
 
 def _show_more(shown: int) -> None:
@@ -51,14 +51,15 @@ def _first_seen(transcript: Transcript) -> int | None:
     return next((turn.number for turn in sent if holds(transcript.stored, turn.said.start)), None)
 
 
-def _boundary(transcript: Transcript) -> None:
+def _boundary(now: Open, transcript: Transcript) -> None:
     if summaries := transcript.summaries(transcript.stored):
         show.html("boundary", "Of everything above this line, the model sees only this summary")
         show.html("messages", summaries)
         writer = next(record.summariser for record in reversed(transcript.records) if record.summaries)
         show.html("small", "Written by the offline stand-in, which extracts sentences." if writer == OFFLINE else "")
     else:
-        show.html("boundary", "The model cannot see anything above this line")
+        when = f"{now.choice.strategy.label}, as now set, applies from your next message" if _is_new(now) else ""
+        show.html("boundary", "The model cannot see anything above this line", f"As of the latest reply. {when}")
 
 
 def _event(record: Record) -> None:
@@ -105,14 +106,15 @@ def fork_dialog(now: Open, sequence: int) -> None:
         st.rerun()
 
 
+def _is_new(now: Open) -> bool:
+    """Whether the chosen strategy or its settings differ from the latest turn's."""
+    latest = [turn.record for turn in now.chats.thread(now.entry).transcript.turns[-1:]]
+    return any((record.strategy, record.settings) != (now.choice.name, now.choice.settings) for record in latest)
+
+
 def removal_warning(now: Open) -> None:
-    turns = now.chats.thread(now.entry).transcript.turns
     choice = now.choice
-    if (
-        choice.strategy.removes
-        and turns
-        and (turns[-1].record.strategy, turns[-1].record.settings) != (choice.name, choice.settings)
-    ):
+    if choice.strategy.removes and _is_new(now):
         show.notice(
             f"From your next message, {choice.strategy.label} removes old messages from this thread's state. "
             "Changing strategy again will not bring them back; forking from an earlier turn will."

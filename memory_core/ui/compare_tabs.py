@@ -52,7 +52,9 @@ def details(comparison: Comparison) -> None:
 
 
 def _side_by_side(standings: list[Standing], border: bool = False) -> Sequence[DeltaGenerator]:
-    return st.container(key="side-by-side").columns(len(standings), gap="xsmall", border=border)
+    place, across = st.container(key="side-by-side"), len(standings) if len(standings) <= 4 else 3
+    rows = (place.columns(across, gap="xsmall", border=border) for _ in range(0, len(standings), across))
+    return [column for row in rows for column in row][: len(standings)]
 
 
 def _csv_button(comparison: Comparison) -> None:
@@ -132,10 +134,13 @@ def _fact_in_a_run(label: str, transcript: Transcript, fact: FactResult, fate: s
     for summary in asked.summaries(history):
         with st.container(height=160, border=False):
             show.html("messages", [summary])
-    show.html("messages", fact.question.said)
-    judged = wording.answer_words(fact)
-    stand_in = f"Not judged: {describe_model(OFFLINE)} only matches words" if fact.question.model == OFFLINE else ""
-    show.html("small", ". ".join(filter(None, [judged, stand_in])))
+    if fact.question.model == OFFLINE:
+        with st.expander("The stand-in's answer"):
+            show.html("messages", fact.question.said[1:])
+            st.caption("It only matches words, so this says nothing about how an LLM would do.")
+    else:
+        show.html("titled", wording.answer_words(fact), "")
+        show.html("messages", fact.question.said[1:])
 
 
 def _cost(comparison: Comparison, standings: list[Standing]) -> None:
@@ -165,6 +170,11 @@ def _turn(comparison: Comparison, standings: list[Standing]) -> None:
             min_value=1,
             max_value=turns,
         )
+    reached = [s.first.result.transcript.turns[number - 1] for s in standings if number <= len(s.first.rows)]
+    replies = {turn.record.said[-1] for turn in reached}
+    shared = [reply for reply in replies if reply.recorded and len(replies) == 1]
+    show.html("messages", [*(turn.record.said[0] for turn in reached[:1]), *shared])
+    show.html("small", "The recorded reply, which is the same for every strategy." if shared else "")
     for place, (column, standing) in enumerate(zip(_side_by_side(standings), standings, strict=True)):
         transcript = standing.first.result.transcript
         with column:
@@ -179,9 +189,9 @@ def _turn(comparison: Comparison, standings: list[Standing]) -> None:
             )
             with st.container(height=260, key=f"sent-{place}"):
                 show.html("messages", transcript.request_messages(sent))
-            reply = transcript.said[sent.request.reply]
-            show.html("small", "Recorded reply" if reply.recorded else f"Reply by {describe_model(standing.run.model)}")
-            show.html("messages", [reply])
+            if not shared:
+                show.html("small", f"Reply by {describe_model(standing.run.model)}")
+                show.html("messages", [transcript.said[sent.request.reply]])
             st.button("Continue in chat", key=f"continue-{place}", on_click=continue_in_chat, args=(standing,))
 
 

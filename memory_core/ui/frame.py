@@ -9,6 +9,13 @@ from memory_core.ui import link
 from memory_core.ui.workspace import IDLE_MINUTES, workspace
 
 _PAGE_CSS = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
+# Streamlit adds a history entry for every change to the URL, which would trap the Back button.
+_ONE_HISTORY_ENTRY_A_PAGE = """<script data-history>
+history.pushState = (state, title, url) => {
+  const samePage = new URL(url, location.href).pathname === location.pathname;
+  History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
+};
+</script>"""
 
 
 def frame(pages: dict[str, st.Page]) -> None:
@@ -16,6 +23,7 @@ def frame(pages: dict[str, st.Page]) -> None:
         st.switch_page(pages[name])
     link.restore()
     st.html(f"<style>{stylesheet()}{_PAGE_CSS}</style>")
+    st.html(_ONE_HISTORY_ENTRY_A_PAGE, unsafe_allow_javascript=True)
     if workspace().shared:
         st.caption(
             f"Shared server: your threads, memories and uploads are yours alone, no link shows them to others, "

@@ -8,6 +8,7 @@ import streamlit as st
 
 from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison
+from memory_core.compare.outcome import Result
 from memory_core.compare.plan import Plan, estimate
 from memory_core.compare.replay import Task
 from memory_core.compare.saved import dump_comparison
@@ -84,7 +85,7 @@ def offer_to_go_on(job: Job[Batch], restart: Callable[[], object] | None = None)
     if job.error:
         show.error(job.error)
     elif not batch.complete:
-        show.notice(f"Stopped after {len(results):,} of {len(batch.tasks):,} runs.")
+        show.notice("Stopped before the end. Resuming keeps what is done.")
     if not batch.complete or any(result.run.error for result in results):
         label = "Retry what failed" if batch.complete else "Resume"
         st.button(label, key=f"again-{id(job)}", on_click=show.action(restart or (lambda: _start(batch.tasks))))
@@ -93,6 +94,9 @@ def offer_to_go_on(job: Job[Batch], restart: Callable[[], object] | None = None)
 def run_plan(plan: Plan, title: str, pricing: Pricing, keep: float, purpose: str) -> Comparison | None:
     """None until there is something to show."""
 
+    def compared(name: str, results: dict[int, list[Result]]) -> Comparison:
+        return Comparison(name, results, pricing, keep, not_run=len(plan.scripts) - len(results))
+
     def start_paid() -> Job[Batch]:
         space = workspace()
 
@@ -100,7 +104,7 @@ def run_plan(plan: Plan, title: str, pricing: Pricing, keep: float, purpose: str
             results = plan.results(batch)
             if any(not result.run.error for row in results.values() for result in row):
                 name = f"{title}, {plan.model.name}, {datetime.now():%d %b %H:%M}"
-                space.save(name, lambda free: dump_comparison(Comparison(free, results, pricing, keep)))
+                space.save(name, lambda free: dump_comparison(compared(free, results)))
 
         return _start(plan.tasks, keep_it)
 
@@ -115,7 +119,7 @@ def run_plan(plan: Plan, title: str, pricing: Pricing, keep: float, purpose: str
         return None
     follow(job, f"Replaying {counted(len(plan.scripts), 'conversation')} through each strategy…")
     results = plan.results(job.work)
-    comparison = Comparison(title, results, pricing, keep) if results else None
+    comparison = compared(title, results) if results else None
     for failure in list(dict.fromkeys(failures(comparison)))[:5] if comparison else ():
         show.error(failure)
     offer_to_go_on(job, None if plan.model.offline else start_paid)

@@ -11,17 +11,18 @@ from memory_core.ui import link, show
 
 A_FEW_TURNS = 3
 A_FEW_TURNS_IN_TOKENS = 150
+A_SHORT_SUMMARY = 80
 Changed = Callable[[Choice], None]
 
 
 def for_chat(name: str, like: Choice | None = None) -> Choice:
     """With the budget of the strategy it replaces, or a small one, so that forgetting shows at once."""
     fields = strategies()[name].settings.model_fields
+    small = {"max_turns": A_FEW_TURNS} if "max_turns" in fields else {"max_tokens": A_FEW_TURNS_IN_TOKENS}
     if like and "max_turns" in like.settings and "max_turns" in fields:
-        return choose(name, **{key: like.settings[key] for key in ("max_tokens", "max_turns")})
-    if "max_turns" in fields:
-        return choose(name, max_turns=A_FEW_TURNS)
-    return choose(name, max_tokens=A_FEW_TURNS_IN_TOKENS) if "max_tokens" in fields else choose(name)
+        small = {key: value for key, value in like.changed.items() if key in ("max_tokens", "max_turns")}
+    small["summary_tokens"] = A_SHORT_SUMMARY
+    return choose(name, **{key: value for key, value in small.items() if key in fields})
 
 
 def _setter(choice: Choice, field: str, changed: Changed) -> Callable[[Any], None]:
@@ -70,6 +71,8 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
             widget = st.toggle
         case {"type": "integer"}:
             widget, options = st.number_input, bounds | {"step": 100 if "tokens" in field else 1}
+        case {"type": "number", "minimum": 0, "maximum": 1}:
+            widget, options = st.slider, {"min_value": 0.0, "max_value": 1.0, "step": 0.05, "format": "percent"}
         case {"type": "number", "minimum": low, "maximum": high}:
             widget, options = st.slider, {"min_value": float(low), "max_value": float(high), "step": (high - low) / 20}
         case {"type": "number"}:

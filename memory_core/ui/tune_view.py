@@ -45,6 +45,7 @@ def results(tuning: Tuning, title: str, model: ModelChoice) -> None:
     with st.container():
         held_out = replays.run_plan(plan, title, tuning.pricing, tuning.keep, "held-out") if plan else None
     show.html("verdict", tuning.verdict_after(held_out))
+    show.html("small", wording.insights(tuning.comparison, "setting") if tuning.comparison else "")
 
     def clicked() -> None:
         for point in st.session_state["figure-trade-off"].selection.points:

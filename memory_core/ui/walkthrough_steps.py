@@ -136,8 +136,6 @@ def decision(runs: Runs) -> None:
     show.html("step", verdict.headline, " ".join([verdict.basis, *verdict.cautions]))
     with st.container(key="large-cards"):
         show.html("cards", runs.comparison, verdict.winner)
-    if any(standing.first.result.needed for standing in runs.finished):
-        show.html("small", "A needed value is one that the agent later had to pass to a tool, such as an order number.")
     turns = counted(len(runs.whole.first.rows), "turn")
     show.html(
         "small", f"This is for one conversation of {turns}. A longer one, or other settings, can change it: see Tune."

@@ -86,8 +86,7 @@ class Workspace:
             self._chats.setdefault(checkpointer, Chats(open_storage(checkpointer)))
         return self._chats[checkpointer]
 
-    def add_upload(self, source: Source, replacing: str = "") -> str:
-        self.uploads.pop(replacing, None)
+    def add_upload(self, source: Source) -> str:
         if len(self.uploads) >= self.limits.uploads:
             raise InputError(f"The limit is {self.limits.uploads} uploads. Remove one on the Your chats page.")
         name = f"upload-{secrets.token_hex(4)}"

@@ -2,6 +2,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from memory_core.scripts.source import open_source
 from memory_core.ui.walkthrough_steps import STEPS
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
@@ -57,7 +58,7 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
 
 def test_a_tuned_point_opens_in_compare(visit):
     me = visit("your_chats").upload("parcel.yaml", PARCEL).click("Tune", "link").sees("Is it luck?").settled()
-    box = me.page.locator(".scatterlayer .trace").nth(4).locator(".point").last.bounding_box()
+    box = me.page.locator(".scatterlayer .trace").nth(3).locator(".point").last.bounding_box()
     me.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
     me.sees("Size per turn")
     expect(me.page.locator(".ml-card")).to_have_count(2)
@@ -70,3 +71,20 @@ def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
     me.click("Run with the real model", wait=False).sees("Replaying").page.reload()
     me.sees("answered correctly")
     assert len(endpoint.requests) == 12
+    me.settled().choose("Provider", "Offline stand-in")  # The server remembers the choice for its next tab.
+
+
+def test_back_leaves_the_page_however_many_choices_were_made(visit):
+    me = visit("your_chats?script=tutor").click("Compare", "link").click("What it forgot", "tab")
+    me.click("What it costs", "tab").sees("Assumptions").page.go_back()
+    me.sees("Or paste one")
+
+
+def test_an_edit_is_in_the_downloaded_script(visit, tmp_path):
+    me = visit("your_chats").upload("parcel.yaml", PARCEL)
+    me.page.get_by_test_id("stDataFrame").first.dblclick(position={"x": 250, "y": 52}, delay=100)
+    cell = me.page.locator("#portal textarea")
+    cell.fill("Order 00123, not 48213.")
+    cell.press("Enter")
+    script = me.settled().download("Download script", tmp_path / "script.yaml")
+    assert open_source(str(script)).pick(1).turns[0].user == "Order 00123, not 48213."

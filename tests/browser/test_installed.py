@@ -1,7 +1,9 @@
 import json
 import os
+import socket
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -35,3 +37,10 @@ def test_the_wheel_compares_from_any_folder(installed):
 def test_the_wheel_serves_every_part_of_the_app_from_any_folder(visit):
     me = visit("compare?script=tutor").sees("facts kept")
     me.never_sees("Deploy")  # Hidden by the config file, which must have come along.
+
+
+def test_the_server_listens_on_one_loopback_address_only(server):
+    port = urlsplit(server).port
+    socket.create_connection(("127.0.0.1", port), timeout=2).close()
+    with pytest.raises(OSError):
+        socket.create_connection(("127.0.0.2", port), timeout=2).close()

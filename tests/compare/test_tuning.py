@@ -120,3 +120,16 @@ def test_each_plotted_point_leads_back_to_its_setting():
     traces = [trace for trace in trade_off_figure(tuned()).data if trace.customdata]
     plotted = {place: (x, y) for t in traces for (place,), x, y in zip(t.customdata, t.x, t.y, strict=True)}
     assert plotted == {place: (1000 * point.cost, point.score) for place, point in enumerate(tuned().points)}
+
+
+def test_keep_alls_win_is_explained_only_once_every_setting_has_been_tried():
+    sweep = Sweep({1: locker_script(4, words=30, facts=[{"ask": "What was said?", "source": [1, 2, 3, 4]}])})
+    free_reads = pricing(price(cache_read=0.0, cache_minimum=0))
+    verdicts = []
+    for tasks in (sweep.tasks[:3], sweep.plan.tasks):
+        batch = Batch(tasks)
+        batch.run()
+        verdicts.append(Tuning(sweep, batch, free_reads, 0.9).verdict.text)
+    assert f"only 3 of {len(sweep.plan.choices)} settings were tried" in verdicts[0]
+    assert "The cache serves" not in verdicts[0]
+    assert verdicts[1].startswith("Keep all wins") and "The cache serves" in verdicts[1]

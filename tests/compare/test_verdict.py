@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from memory_core.compare.verdict import CONFIRM, UNCHECKED, decide
+from memory_core.compare.saved import dump_comparison, load_comparison
+from memory_core.compare.verdict import CONFIRM, NO_CUT, UNCHECKED, decide
 from memory_core.measure.prices import Price, per_thousand
 from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, script_of
 from tests.support.endpoint import Reply
@@ -99,3 +102,14 @@ def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
 def test_runs_of_one_strategy_have_labels_of_their_own():
     labels = [standing.label for standing in compare(SCRIPT, "trim", FORGETS, FORGETS).standings]
     assert labels == ["Trim (defaults)", "Trim (2 turns)", "Trim (2 turns) #3"]
+
+
+def test_a_tie_in_which_nothing_was_cut_says_so():
+    assert NO_CUT in decide(compare(SCRIPT, "keep-all", "trim")).cautions
+    assert NO_CUT not in decide(compare(SCRIPT, "keep-all", FORGETS)).cautions
+    assert NO_CUT not in decide(compare(SCRIPT, "keep-all", "trim:max_turns=6")).cautions
+
+
+def test_a_cancelled_set_says_how_much_of_it_ran_also_once_saved():
+    partial = replace(compare([SCRIPT, SCRIPT], "keep-all"), not_run=3)
+    assert "only 2 of 5 conversations ran" in decide(load_comparison(dump_comparison(partial).encode())).text

@@ -38,7 +38,10 @@ class Page:
 
     @property
     def text(self):
-        drawn = [re.sub(r"<style>.*</style>|<[^>]+>", " ", e.proto.body, flags=re.S) for e in self.app.get("html")]
+        drawn = [
+            re.sub(r"<style>.*</style>|<script data-history>.*</script>|<[^>]+>", " ", e.proto.body, flags=re.S)
+            for e in self.app.get("html")
+        ]
         written = [element.value for kind in ("markdown", "caption", "toast", "code") for element in self.app.get(kind)]
         return " ".join(html.unescape(" ".join(drawn + written)).split())
 

@@ -7,7 +7,8 @@ from tests.support.endpoint import Reply, text_of
 
 def test_opens_on_a_sample_that_has_already_forgotten_something(open_page):
     page = open_page("chat")
-    assert "1 · not sent Hi! My name is Sam. Noted. The model cannot see anything above this line 2" in page.text
+    assert "1 · not sent Hi! My name is Sam. Noted. The model cannot see anything above this line" in page.text
+    assert "peanuts.”" in page.click("What am I allergic to?").text
     assert "I can't find that" in page.click("What is my name?").text
     page.set("radio", "Memory strategy", "keep-all").click("What is my name?")
     assert "My name is Sam.”" in page.text
@@ -119,4 +120,18 @@ def test_a_thread_goes_to_compare_and_a_run_comes_back_as_a_thread(open_page):
     chats = Chats(open_storage("sqlite"))
     entry = chats.catalogue.get(page.link["thread"])
     assert entry.strategy == "delete:max_turns=3"
-    assert chats.thread(entry).messages()[0].text == "We are going to Lisbon on 14 March."
+    assert chats.thread(entry).messages()[0].text == "I'm allergic to peanuts."
+
+
+def test_a_message_to_a_thread_deleted_in_another_tab_is_given_back(open_page):
+    one = open_page("chat").click("New")
+    two = open_page("chat", **one.link)
+    one.click("Delete for good")
+    assert "This thread has been deleted. This was not sent: Still there?" in two.say("Still there?").text
+
+
+def test_each_strategy_keeps_its_settings_and_a_token_budget_starts_small(open_page):
+    page = open_page("chat").set("toggle", "Pin the first", True).set("radio", "Memory strategy", "keep-all")
+    assert "Keep all, as now set, applies from your next message" in page.text
+    page.set("radio", "Memory strategy", "trim").set("toggle", "Count turns", False)
+    assert page.link["memory"] == "trim:max_tokens=150,keep_first=true"

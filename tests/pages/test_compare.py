@@ -103,3 +103,13 @@ def test_a_set_is_judged_whole_and_one_click_opens_the_worst(page):
     assert "Conversation 3 was skipped" in page.text
     assert "Trim 100% (3 of 3) 1" in page.text
     assert "needed order B2002, which Trim dropped at turn 3" in page.click("Open 4").text
+
+
+def test_typed_cache_prices_follow_the_input_price(page):
+    page.goto(rates="1,5,0.1,1.25").set("number_input", "Input", 4.0)
+    assert page.link["rates"] == "4.0,5.0,0.4,5.0"
+
+
+def test_the_page_explains_why_fewer_tokens_cost_more(open_page):
+    assert "Trim sends fewer tokens yet costs more" in open_page("compare").text
+    assert "fewer tokens yet" not in open_page("compare", cache="False").text

@@ -9,8 +9,7 @@ def test_pasted_text_is_previewed_and_edited(open_page):
     page.widget("text_area", "Or paste").set_value("用户：我的订单号是00123。\n客服：好的。\n用户：谢谢")
     assert "2 turns, 0 tool calls, 0 facts" in page.click("Read it").text
     assert page.app.data_editor[0].value.user[0] == "我的订单号是00123。"
-    page.widget("text_input", "Title").set_value("订单")
-    assert page.click("Apply changes").widget("selectbox", "Conversation").options[-1] == "订单"
+    assert page.set("text_input", "Title", "订单").widget("selectbox", "Conversation").options[-1] == "订单"
 
 
 def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(open_page, endpoint):

@@ -110,5 +110,5 @@ def test_the_facts_chart_and_table_name_the_turn_of_loss():
 def test_a_card_keeps_in_the_prompt_and_answered_apart(endpoint):
     [offline] = compare(locker_script(1), "keep-all").standings
     [real] = compare(locker_script(1), "keep-all", model=endpoint.model()).standings
-    assert wording.card(real).figures[:2] == [("1 of 1", "facts kept"), ("1 of 1", "answered correctly")]
-    assert "answered correctly" not in [words for _, words in wording.card(offline).figures]
+    assert wording.card(real, 0.9).figures[:2] == [("1 of 1", "facts kept"), ("1 of 1", "answered correctly")]
+    assert "answered correctly" not in [words for _, words in wording.card(offline, 0.9).figures]
