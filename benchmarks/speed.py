@@ -28,13 +28,17 @@ from streamlit.testing.v1 import AppTest
 from benchmarks.usual import Usual
 from memory_core.agent.chats import Chats
 from memory_core.compare.batch import Batch, Results
+from memory_core.compare.comparison import Comparison
 from memory_core.compare.outcome import Result
+from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Task, replay
+from memory_core.compare.verdict import decide
 from memory_core.measure.prices import list_pricing
 from memory_core.measure.table import Row, turn_table
 from memory_core.models.choice import ModelChoice, real_model
 from memory_core.scripts.bundled import bundled
 from memory_core.scripts.script import Script, Turn
+from memory_core.scripts.source import open_source
 from memory_core.settings import environment
 from memory_core.storage.checkpointers import close_all, open_storage
 from memory_core.strategies.choice import choose
@@ -188,13 +192,25 @@ def one_setting() -> None:
 
 
 def cores(airline: str) -> None:
-    def run_on(count: int) -> float:
-        pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
-        command = [*pinned, *COMMAND, "compare", airline, "--conversation", "all"]
-        return median(timed(partial(subprocess.run, command, check=True, capture_output=True))[0] for _ in range(3))
+    scripts, available = open_source(airline).scripts, os.sched_getaffinity(0)
 
-    one, two = run_on(1), run_on(2)
-    print(f"The whole compare command on the set: {two:.1f} s on two cores, {one:.1f} s on one, {one / two:.2f} times")
+    def to_the_verdict() -> None:
+        plan = Plan(scripts, [choose(name) for name in DEFAULT_NAMES])
+        batch = Batch(plan.tasks)
+        batch.run()
+        decide(Comparison("", plan.results(batch), list_pricing()))
+
+    def on(count: int, work: Callable[[], object]) -> float:
+        os.sched_setaffinity(0, sorted(available)[:count])
+        return timed(work)[0]
+
+    command = [*COMMAND, "compare", airline, "--conversation", "all"]
+    whole = partial(subprocess.run, command, check=True, capture_output=True)
+    works: dict[str, Callable[[], object]] = {"A set, to the verdict": to_the_verdict, "The same as a command": whole}
+    for name, work in works.items():
+        one, two = map(median, zip(*((on(1, work), on(2, work)) for _ in range(5)), strict=True))
+        print(f"{name}: {two:.1f} s on two cores, {one:.1f} s on one, {one / two:.2f} times")
+    os.sched_setaffinity(0, available)
 
 
 def start_up() -> None:
@@ -217,13 +233,13 @@ def main() -> None:
     parser.add_argument("--airline", help="A file of many conversations, to compare on one core and on two.")
     args = parser.parse_args()
     table(long_script(10), "summarize")  # Loads the vocabulary and the prices.
+    if args.airline:
+        cores(args.airline)  # First, while this process has no threads and so can fork.
     for name in args.names or benchmarks:
         with tempfile.TemporaryDirectory() as home:
             os.environ["MEMORY_LAB_HOME"] = str(Path(home))
             benchmarks[name]()
             close_all()
-    if args.airline:
-        cores(args.airline)
 
 
 if __name__ == "__main__":

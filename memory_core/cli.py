@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -184,6 +185,7 @@ def _run(tasks: list["Task"]) -> "Batch":
 
     from memory_core.compare.batch import Batch
 
+    gc.freeze()  # Spares every collection, and the exit, a walk through the libraries' objects.
     batch = Batch(tasks)
     # With no refresh thread, the batch can fork its workers.
     with Progress(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as progress:

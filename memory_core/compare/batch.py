@@ -1,5 +1,6 @@
 """Many runs at once, with progress, that can be cancelled."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -9,6 +10,7 @@ from collections.abc import Callable, MutableMapping, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from multiprocessing.queues import SimpleQueue
 from multiprocessing.synchronize import Event
 from weakref import WeakSet
 
@@ -30,9 +32,12 @@ _batches: WeakSet["Batch"] = WeakSet()
 _worker_stop: Event | None = None
 
 
-def _start_worker(stop: Event) -> None:
+def _start_worker(stop: Event, shares: "SimpleQueue[list[int]]") -> None:
     global _worker_stop
     _worker_stop = stop
+    gc.freeze()  # The libraries' objects need no collecting, and a fork would copy each page it touched.
+    if sys.platform == "linux":  # A turn hands work between threads, which is slow across cores.
+        os.sched_setaffinity(0, shares.get())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -127,8 +132,8 @@ class Batch:
         """Real models mostly wait, so they share threads. Offline runs compute, so they need processes."""
         if any(not task.model.offline for task in self._to_run):
             return ThreadPoolExecutor(PARALLEL_REQUESTS)
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        workers = min(cores, MAX_PROCESSES, len(self._to_run))
+        cores = sorted(os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1))
+        workers = min(len(cores), MAX_PROCESSES, len(self._to_run))
         can_fork = sys.platform == "linux" and threading.active_count() == 1
         turns = sum(task.size for task in self._to_run if task.checkpointer == "memory")
         if workers < 2 or environment().shared or turns < (TURNS_WORTH_A_FORK if can_fork else TURNS_WORTH_A_SPAWN):
@@ -136,4 +141,7 @@ class Batch:
         count_text("warm")  # Forked workers inherit the loaded vocabulary.
         context = multiprocessing.get_context("fork" if can_fork else "spawn")
         self._stop_workers = context.Event()
-        return ProcessPoolExecutor(workers, context, _start_worker, (self._stop_workers,))
+        shares: SimpleQueue[list[int]] = context.SimpleQueue()
+        for worker in range(workers):
+            shares.put(cores[worker::workers])
+        return ProcessPoolExecutor(workers, context, _start_worker, (self._stop_workers, shares))

@@ -65,7 +65,7 @@ class Tuning:
         cheaper = [p for p in self.points if p.cost is not None and p.fits and p.cost < (baseline.cost or 0) - 1e-12]
         if not cheaper:
             return f"{why}no setting costs less."
-        nearest = min(cheaper, key=lambda point: (-point.score, point.missing_values))
+        nearest = min(cheaper, key=lambda point: sum(result.losses for result in point.checkable))
         misses = f" and misses {counted(nearest.missing_values, 'needed value')}" if nearest.missing_values else ""
         kept = "{} of {} {}".format(*nearest.tally)
         return f"{why}all that cost less forget too much: the nearest, {nearest.label}, keeps {kept}{misses}."

@@ -10,7 +10,7 @@ from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
 from memory_core.measure.facts import FactResult, Status
 from memory_core.measure.prices import Price, per_thousand
-from memory_core.models.choice import describe_model
+from memory_core.models.choice import STAND_IN, describe_model
 from memory_core.records import Message, Parts
 from memory_core.strategies.choice import describe_settings
 from memory_core.strategies.registry import strategies
@@ -76,6 +76,8 @@ def insights(comparison: Comparison, rivals: str = "strategy") -> str:
         notes.append(f"{'Without' if pricing.caching else 'With'} caching, {then.label} would win.")
     if any(standing.missing_values for standing in comparison.standings):
         notes.append("A needed value is one that a later tool call used, such as an order number.")
+    if any(standing.offline_summary for standing in comparison.standings):
+        notes.append(f"Summaries are by {STAND_IN}.")
     return " ".join(notes)
 
 
