@@ -39,8 +39,10 @@ def picker(
 ) -> None:
     """A select box knows an option by its label, so labels are made distinct and renaming makes a new box."""
     labels: dict[Any, str] = {}
+    taken: set[str] = set()
     for option, title in titles.items():
-        labels[option] = unique(title, set(labels.values())) if title in labels.values() else title
+        labels[option] = unique(title, taken)
+        taken.add(labels[option])
     key = f"{key}-{hash(tuple(labels.items()))}"
     link.control(st.selectbox, label, key, value, changed, options=list(labels), format_func=labels.get, **options)
 

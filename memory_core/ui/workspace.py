@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from time import monotonic, sleep
 from typing import Any
 
@@ -109,7 +110,7 @@ class Workspace:
 
 def unique(name: str, taken: set[str]) -> str:
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
-    return next(free for free in (name, *numbered) if free not in taken)
+    return next(free for free in chain([name], numbered) if free not in taken)
 
 
 class Visitors:
