@@ -230,7 +230,7 @@ def trade_off_figure(tuning: Tuning, recommend: bool = True, height: int = 380) 
     return finish(
         figure,
         height,
-        xaxis={"title": "Cost per 1,000 chats", "tickprefix": "$"},
+        xaxis={"title": "Cost per 1,000 chats", "tickprefix": "$", "tickformat": ",.3r"},
         yaxis={"title": kept, "tickformat": ".0%", "range": [-0.05, 1.1]},
     )
 

@@ -77,7 +77,12 @@ def control(
     widget: Callable[..., T], label: Any, key: str, value: Any, changed: Callable[[Any], None], **options: Any
 ) -> T:
     """A widget that shows a value kept elsewhere, and reports changes to it."""
-    if key not in st.session_state or st.session_state[key] != value:
+    # On a new page a widget shows its default unless it is told its value in that very run. Telling a box
+    # would wipe what is being typed in it, so a box gets the value as its default too.
+    is_box = getattr(widget, "__name__", "") in ("text_input", "text_area", "number_input")
+    if is_box:
+        options["value"] = value
+    if not is_box or st.session_state.get(key, value) != value:
         st.session_state[key] = value
     return widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **options)
 

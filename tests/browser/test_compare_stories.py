@@ -24,6 +24,18 @@ def test_choices_survive_a_page_switch_and_a_reload(visit):
     me.sees("without prompt caching").sees("6 facts").sees("Follow one fact")
 
 
+def test_controls_show_the_current_choices_on_the_next_page(visit):
+    me = (
+        visit("compare?script=renovation&cache=False&keep=50&window=9000").click("Tune", "link").sees("Trying settings")
+    )
+    expect(me.page.get_by_role("combobox", name="Conversation")).to_have_value("Kitchen and bath remodel")
+    expect(me.page.get_by_test_id("stCheckbox").first.locator("input")).not_to_be_checked()
+    expect(me.page.get_by_test_id("stSlider")).to_contain_text("50%")
+    me.page.get_by_text("Prices and context window").click()
+    expect(me.page.get_by_role("spinbutton", name="Context window")).to_have_value("9000")
+    me.click("Cancel").sees("Resume")
+
+
 def test_clicking_a_fact_follows_it(visit):
     me = visit("compare?tab=forgot")
     box = me.page.locator(".barlayer .point").nth(2).bounding_box()
