@@ -57,7 +57,8 @@ def chat(completed: Connection, checkpointer: str, thread_id: str, choice: Choic
             chats.send(thread_id, text, choice, ModelChoice())
             completed.send(text)
             if moment in MOMENTS[:2]:
-                setattr(chats.storage.saver, moment, die_after(getattr(chats.storage.saver, moment)))
+                saver_type = type(chats.storage.saver)
+                setattr(saver_type, moment, die_after(getattr(saver_type, moment)))
 
 
 def start(*args: Any) -> tuple[BaseProcess, Connection]:

@@ -116,17 +116,17 @@ class Chats:
 
     @contextmanager
     def _writing(self, thread_id: str) -> Iterator[tuple[Entry, Thread]]:
-        with self.storage.lock(thread_id):
+        with self.storage.writer(thread_id) as saver:
             entry = self.catalogue.get(thread_id)
             # A copy, since pages may be reading the open one.
-            yield entry, Thread(self.storage.saver, thread_id, self.thread(entry).steps)
+            yield entry, Thread(saver, thread_id, self.thread(entry).steps)
 
     def _commit(self, entry: Entry, thread: Thread, **changes: object) -> None:
         """Moving the head is what completes a turn or an edit."""
         if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
             raise LabError("Another window changed this thread in the meantime.")
         self.catalogue.put(entry, head=thread.head, **changes)
-        self._keep_open(thread)
+        self._keep_open(Thread(self.storage.saver, thread.id, thread.steps))
 
     def send(
         self,
@@ -152,7 +152,7 @@ class Chats:
             agent = Agent(
                 choice,
                 model,
-                self.storage.saver,
+                thread.saver,
                 entry.system,
                 tools=[*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS,
                 store=self.storage.store if long_term else None,

@@ -59,7 +59,10 @@ def _explain(error: BaseException, model: ModelChoice | None) -> str:
         # The driver's own text can quote the URL, password and all.
         if getattr(error, "sqlstate", None) == "42501":
             return "The PostgreSQL user may not create or use the memory_lab schema."
-        return "PostgreSQL cannot be reached or refused the request. Check the server and MEMORY_LAB_POSTGRES_URL."
+        return (
+            "PostgreSQL cannot be reached, was restarted or refused the request. "
+            "If a retry fails too, check the server and MEMORY_LAB_POSTGRES_URL."
+        )
     if isinstance(error, langchain.ModelAuthenticationError):
         if model and model.key is None:
             return "The endpoint wants an API key. OPENAI_API_KEY is sent only to OPENAI_BASE_URL."

@@ -76,7 +76,7 @@ class PostgresStorage(Storage):
         check_format(row["version"], "The PostgreSQL database")
 
     @contextmanager
-    def lock(self, thread_id: str) -> Iterator[None]:
+    def lock(self, thread_id: str) -> Iterator[psycopg.Connection[Any]]:
         # A connection of its own, so that waiting turns never exhaust the pool. It polls because
         # LangGraph's CREATE INDEX CONCURRENTLY would wait for a blocked statement, which waits for it.
         with psycopg.connect(self._url, **_OPTIONS) as connection:
@@ -86,7 +86,15 @@ class PostgresStorage(Storage):
                 if time.monotonic() > deadline:
                     raise LabError(BUSY)
                 time.sleep(0.05)
-            yield
+            yield connection
+
+    @contextmanager
+    def writer(self, thread_id: str) -> Iterator[PostgresSaver]:
+        # Writing on the lock's connection stops a turn that lost the lock in a restart. Its messages
+        # would go onto the checkpoint that it started from, and so into a turn that has overtaken it.
+        with self.lock(thread_id) as connection:
+            _use_schema(connection)
+            yield PostgresSaver(connection, serde=strict_serializer())
 
     def tables(self, thread_id: str) -> list[Table]:
         found = []

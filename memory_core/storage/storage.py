@@ -1,7 +1,8 @@
 """What every place to keep threads offers: a checkpointer, a store, and a lock per thread."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,8 +30,14 @@ class Storage(ABC):
     store: BaseStore
 
     @abstractmethod
-    def lock(self, thread_id: str) -> AbstractContextManager[None]:
+    def lock(self, thread_id: str) -> AbstractContextManager[object]:
         """Waits until nobody else, in any process, is writing to the thread."""
+
+    @contextmanager
+    def writer(self, thread_id: str) -> Iterator[BaseCheckpointSaver[str]]:
+        """Takes the thread's lock, and gives a checkpointer for use while it is held."""
+        with self.lock(thread_id):
+            yield self.saver
 
     @abstractmethod
     def tables(self, thread_id: str) -> list[Table]:

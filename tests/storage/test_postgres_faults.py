@@ -16,16 +16,15 @@ def connect():
     return psycopg.connect(environment().postgres_url.get_secret_value(), autocommit=True)
 
 
-def test_a_restart_between_turns_or_in_mid_turn_goes_unnoticed(postgres, endpoint):
-    def restart(request=None):
-        postgres.stop()
-        postgres.start()
-        return Reply()
+def restart(postgres):
+    postgres.stop()
+    postgres.start()
 
-    talk = Talk(Chats(open_storage("postgres")), endpoint.model())
+
+def test_a_restart_between_turns_goes_unnoticed(postgres):
+    talk = Talk(Chats(open_storage("postgres")))
     talk.say("one")
-    restart()
-    endpoint.respond = restart
+    restart(postgres)
     talk.say("two")
     assert talk.asked == ["one", "two"]
     talk.assert_state_matches_records()
@@ -49,23 +48,42 @@ def test_a_server_that_goes_down_in_mid_turn_keeps_the_message_waiting(postgres,
     assert user_lines(endpoint.requests[-1]) == talk.asked == ["one", "two"]
 
 
-def test_a_turn_that_lost_its_lock_in_a_restart_overwrites_nothing(postgres, endpoint):
+def test_a_turn_that_lost_its_lock_in_a_restart_writes_nothing(postgres, endpoint):
     talk = Talk(Chats(open_storage("postgres")), endpoint.model())
+    rows_after_overtaking = []
 
     def overtake(request):
-        postgres.stop()
-        postgres.start()
+        restart(postgres)
         Talk(Chats(talk.chats.storage), id=talk.id).say("quick")
+        rows_after_overtaking.extend(talk.chats.storage.tables(talk.id))
         return Reply()
 
     endpoint.respond = overtake
-    with pytest.raises(LabError, match="Another window"):
+    with pytest.raises(psycopg.Error) as caught:
         talk.say("slow", message_id="id")
+    assert "restarted" in explain(caught.value)
+    assert talk.chats.storage.tables(talk.id) == rows_after_overtaking
     endpoint.respond = lambda request: Reply()
     assert (talk.asked, talk.entry.waiting) == (["quick"], {"id": "slow"})
     talk.assert_state_matches_records()
     talk.say("slow", message_id="id")
     assert user_lines(endpoint.requests[-1]) == ["quick", "slow"]
+
+
+def test_a_turn_overtaken_after_its_checkpoint_does_not_move_the_head(postgres, monkeypatch):
+    talk = Talk(Chats(open_storage("postgres")))
+    commit = talk.chats._commit
+
+    def overtake(*args, **changes):
+        restart(postgres)
+        Talk(Chats(talk.chats.storage), id=talk.id).say("quick")
+        commit(*args, **changes)
+
+    monkeypatch.setattr(talk.chats, "_commit", overtake)
+    with pytest.raises(LabError, match="Another window"):
+        talk.say("slow", message_id="id")
+    assert (talk.asked, talk.entry.waiting) == (["quick"], {"id": "slow"})
+    talk.assert_state_matches_records()
 
 
 @pytest.mark.parametrize("url", ["postgresql://lab:hunter2@127.0.0.1:{}/db", "host=127.0.0.1 port={} hunter2"])
