@@ -9,6 +9,7 @@ import streamlit as st
 from memory_core.agent.chats import DEFAULT_USER, TITLE_LENGTH, Chats, first_state
 from memory_core.compare.comparison import Standing
 from memory_core.compare.from_chat import script_of
+from memory_core.compare.tuning import choice_of
 from memory_core.errors import InputError
 from memory_core.measure.prices import list_pricing
 from memory_core.measure.table import Row, turn_table
@@ -192,7 +193,7 @@ def _compare(now: Open) -> None:
 def continue_in_chat(standing: Standing) -> None:
     chats, run, script = workspace().chats(linked_checkpointer()), standing.run, standing.first.result.script
     check_room(chats)
-    choice = choose(run.strategy, **run.settings) if run.strategy in strategies() else choose(BASELINE)
+    choice = choice_of(standing) if run.strategy in strategies() else choose(BASELINE)
     state = first_state(DEFAULT_USER)
     steps = [(record, state.model_copy(update={"counters": {"turns": record.turn or 0}})) for record in run.records]
     open_thread(chats.create_from(steps, choice, f"{standing.label}: {script.title}", DEFAULT_USER, script.system).id)
