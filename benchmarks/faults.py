@@ -1,6 +1,6 @@
 """Counts the completed turns lost when a process is killed in mid-turn, and when two write to one thread.
 
-Run as `python -m benchmarks.faults`. PostgreSQL is included when MEMORY_LAB_POSTGRES_URL is set.
+Recording as `python -m benchmarks.faults`. PostgreSQL is included when MEMORY_LAB_POSTGRES_URL is set.
 """
 
 import argparse
@@ -87,7 +87,7 @@ def is_sound(thread: Thread) -> bool:
     stored = [to_plain(message) for message in thread.messages()]
     sent = transcript.messages(transcript.last_history)
     strays = [message for message in transcript.other if message.role in ("user", "assistant", "tool")]
-    counted = thread.steps[-1].state.counters["turns"] == len(transcript.turns)
+    counted = thread.checkpoints[-1].state.counters["turns"] == len(transcript.turns)
     return stored == transcript.messages(transcript.stored) and sent == stored[:-1] and counted and not strays
 
 

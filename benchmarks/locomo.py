@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from memory_core.compare.outcome import Result
 from memory_core.compare.replay import Task, replay
+from memory_core.compare.run import Run
 from memory_core.errors import InputError
-from memory_core.scripts.script import Fact, Script, Turn
+from memory_core.scripts.script import Fact, Script, ScriptTurn
 from memory_core.strategies.choice import Choice, parse_choice
 
 DEFAULT_SPECS = ("trim:max_tokens=2000", "retrieve:max_tokens=2000")
@@ -19,14 +19,16 @@ ADVERSARIAL = 5
 def to_script(sample: dict[str, Any]) -> Script:
     """A turn is two consecutive messages of a session. A fact is a question, and its source the evidence."""
     conversation = sample["conversation"]
-    turns: list[Turn] = []
+    turns: list[ScriptTurn] = []
     turn_of: dict[str, int] = {}
     for session in (key for key in conversation if re.fullmatch(r"session_\d+", key)):
         messages = conversation[session]
         texts = [_text(message) for message in messages]
         texts[0] = f"[{conversation[f'{session}_date_time']}] {texts[0]}"
         turn_of |= {message["dia_id"]: len(turns) + 1 + place // 2 for place, message in enumerate(messages)}
-        turns += [Turn(user=user, assistant=reply) for user, reply in zip(texts[::2], [*texts[1::2], ""], strict=False)]
+        turns += [
+            ScriptTurn(user=user, assistant=reply) for user, reply in zip(texts[::2], [*texts[1::2], ""], strict=False)
+        ]
     facts = []
     for question in sample["qa"]:
         evidence = re.findall(r"D\d+:\d+", " ".join(question["evidence"]))
@@ -45,7 +47,7 @@ def questions_with_evidence(script: Script, choice: Choice) -> int:
     run = replay(Task(script, choice))
     if run.error:
         raise SystemExit(f"{choice.spec} failed on {script.title}: {run.error}")
-    return sum(fact.status == "sent" for fact in Result(script, run).facts)
+    return sum(fact.status == "sent" for fact in Run(script, run).facts)
 
 
 def main() -> None:

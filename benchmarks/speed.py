@@ -1,6 +1,6 @@
 """Speed and size, against the usual way of building this, in one run on one machine.
 
-Run as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux and with nothing else running.
+Recording as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux and with nothing else running.
 """
 
 import argparse
@@ -29,15 +29,15 @@ from benchmarks.usual import Usual
 from memory_core.agent.chats import Chats
 from memory_core.compare.batch import Batch, Results
 from memory_core.compare.comparison import Comparison
-from memory_core.compare.outcome import Result
 from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Task, replay
+from memory_core.compare.run import Run
 from memory_core.compare.verdict import decide
 from memory_core.measure.prices import list_pricing
 from memory_core.measure.table import Row, turn_table
 from memory_core.models.choice import ModelChoice, real_model
 from memory_core.scripts.bundled import bundled
-from memory_core.scripts.script import Script, Turn
+from memory_core.scripts.script import Script, ScriptTurn
 from memory_core.scripts.source import open_source
 from memory_core.settings import environment
 from memory_core.storage.checkpointers import close_all, open_storage
@@ -68,7 +68,7 @@ def long_script(length: int) -> Script:
 def table(script: Script, strategy: str) -> list[Row]:
     run = replay(Task(script, choose(strategy)))
     assert not run.error, run.error
-    return Result(script, run).priced(list_pricing()).rows
+    return Run(script, run).priced(list_pricing()).rows
 
 
 def replays() -> None:
@@ -130,7 +130,7 @@ def disk() -> None:
 
     ours, chats = timed(reopen)
     turns = chats.thread(chats.catalogue.get(thread_id)).transcript.turns
-    same = Script(turns=tuple(Turn(user=t.record.said[0].text, assistant=t.record.said[-1].text) for t in turns))
+    same = Script(turns=tuple(ScriptTurn(user=t.record.said[0].text, assistant=t.record.said[-1].text) for t in turns))
     with SqliteSaver.from_conn_string(str(home / "usual.sqlite")) as saver:
         Usual(same, choose("trim"), saver).take_turns()
     with SqliteSaver.from_conn_string(str(home / "usual.sqlite")) as saver:
@@ -188,7 +188,7 @@ def one_setting() -> None:
     before = set(map(id, cache.values()))
     tasks[1] = Task(bundled("renovation"), choose("trim", max_tokens=3000))
     Batch(tasks, cache).run()
-    print(f"Changing trim's budget replays: {[r.run.strategy for r in cache.values() if id(r) not in before]}")
+    print(f"Changing trim's budget replays: {[r.recording.strategy for r in cache.values() if id(r) not in before]}")
 
 
 def cores(airline: str) -> None:

@@ -11,6 +11,7 @@ from memory_core.models.offline import OfflineModel
 from memory_core.models.recorded import Playback
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import Choice
+from memory_core.strategies.strategy import Helpers
 from memory_core.tokens import count_tokens
 
 THREAD: RunnableConfig = {"configurable": {"thread_id": "usual"}}
@@ -26,7 +27,7 @@ class Usual:
             OfflineModel(),
             [*script.tools, *tools],
             system_prompt=script.system or None,
-            middleware=[*choice.middleware(OfflineModel()), self._playback],
+            middleware=[*choice.middleware(Helpers(OfflineModel())), self._playback],
             checkpointer=saver,
         )
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from memory_core.clean_text import counted, printable
 from memory_core.errors import InputError, LabError
-from memory_core.text import counted, printable
 
 if TYPE_CHECKING:
     from memory_core.compare.batch import Batch

@@ -14,6 +14,10 @@ class InputError(LabError):
     """A file, flag or setting is wrong, and the message names the place and the cause."""
 
 
+class Stopped(BaseException):
+    """The user stopped the work. Like KeyboardInterrupt, it passes every handler and retry on its way out."""
+
+
 def first_problem(error: "ValidationError") -> str:
     """Where validation failed and why, without the value, which may be a secret."""
     problem = error.errors()[0]

@@ -63,6 +63,8 @@ class Request(Data):
     """None when a log stopped before this reply, so that nothing was billed."""
     memory_tokens: int = 0
     """The part of the system prompt that came from long-term memory."""
+    pause: float | None = None
+    """Seconds since the thread's previous request. None when that is not known."""
 
 
 class Record(Data):

@@ -1,10 +1,11 @@
 import streamlit as st
 
 from memory_core.models.choice import STAND_IN
-from memory_core.ui import chat_replies, chat_threads, show
-from memory_core.ui.chat_panel import long_term_on, panel
-from memory_core.ui.chat_transcript import removal_warning, transcript_view
-from memory_core.ui.model_controls import model_controls
+from memory_core.ui import show
+from memory_core.ui.chat import replies, sidebar
+from memory_core.ui.chat.history import removal_warning, transcript_view
+from memory_core.ui.chat.panel import long_term_on, panel
+from memory_core.ui.controls.model_controls import model_controls
 from memory_core.ui.workspace import workspace
 
 SUGGESTIONS = (
@@ -15,21 +16,21 @@ SUGGESTIONS = (
     "Set my seat to window.",
 )
 
-in_hand = chat_replies.replies_in_hand()
+in_hand = replies.replies_in_hand()
 with st.sidebar.container(gap="xsmall"):
     top = st.container(gap="xsmall")
     # Drawn first, so that a database that will not open still leaves a way out.
-    checkpointer = chat_threads.checkpointer_controls()
+    checkpointer = sidebar.checkpointer_controls()
     model = model_controls()
     with top:
-        now = chat_threads.thread_controls(workspace().chats(checkpointer))
-        chat_threads.strategy_controls(now.choice)
-sender = chat_replies.Sender(now, model, long_term_on())
+        now = sidebar.thread_controls(workspace().chats(checkpointer))
+        sidebar.strategy_controls(now.choice)
+sender = replies.Sender(now, model, long_term_on())
 
 conversation, window = st.columns([3, 2])
 with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
     transcript_view(now)
-    writing = chat_replies.unanswered(sender, in_hand)
+    writing = replies.unanswered(sender, in_hand)
     removal_warning(now)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
@@ -45,4 +46,4 @@ with st.bottom, st.container(gap="xsmall"):
         max_chars=workspace().limits.message_characters,
         on_submit=lambda: sender.send(st.session_state.message),
     )
-chat_replies.stream(writing)
+replies.stream(writing)

@@ -6,10 +6,11 @@ from memory_core.compare.comparison import Comparison
 from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Replies
 from memory_core.storage.checkpointers import LABELS
-from memory_core.ui import link, price_controls, replays, show, sources, strategy_controls
-from memory_core.ui.chat_threads import usable_checkpointers
-from memory_core.ui.compare_tabs import details, headline
-from memory_core.ui.model_controls import model_controls
+from memory_core.ui import link, replays, show
+from memory_core.ui.chat.sidebar import usable_checkpointers
+from memory_core.ui.compare.tabs import details, headline
+from memory_core.ui.controls import price_controls, sources, strategy_controls
+from memory_core.ui.controls.model_controls import model_controls
 
 REPLIES = {"recorded": "As recorded in the script", "live": "Written by the model"}
 

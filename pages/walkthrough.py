@@ -5,8 +5,9 @@ from memory_core.models.choice import ModelChoice
 from memory_core.report.wording import model_words
 from memory_core.strategies.choice import choose
 from memory_core.strategies.registry import BASELINE, DEFAULT_NAMES
-from memory_core.ui import link, price_controls, replays, show, sources, strategy_controls
-from memory_core.ui.walkthrough_steps import STEPS, Runs
+from memory_core.ui import link, replays, show
+from memory_core.ui.controls import price_controls, sources, strategy_controls
+from memory_core.ui.walkthrough.steps import STEPS, Runs
 
 
 def move(by: int) -> None:

@@ -1,10 +1,11 @@
 import streamlit as st
 
+from memory_core.clean_text import counted
 from memory_core.scripts.writer import script_to_yaml
-from memory_core.text import counted
-from memory_core.ui import show, sources
-from memory_core.ui.script_editor import editor
+from memory_core.ui import show
+from memory_core.ui.controls import sources
 from memory_core.ui.workspace import workspace
+from memory_core.ui.your_chats.editor import editor
 
 
 def compare(number: int) -> None:

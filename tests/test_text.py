@@ -1,6 +1,7 @@
 import pytest
 
-from memory_core.text import counted, mentions, printable, shorten, well_formed
+from memory_core.clean_text import counted, printable, shorten, well_formed
+from memory_core.matching import mentions
 
 
 @pytest.mark.parametrize(

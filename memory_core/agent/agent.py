@@ -19,6 +19,7 @@ from memory_core.errors import LabError
 from memory_core.models.choice import ModelChoice
 from memory_core.records import Message, Record
 from memory_core.strategies.choice import Choice
+from memory_core.strategies.strategy import Helpers
 
 Middleware = Sequence[AgentMiddleware[Any, Any, Any]]
 
@@ -72,7 +73,7 @@ class Agent:
             model=model.name,
             summariser=model.summariser,
         )
-        strategy = choice.middleware(self._meter.metered(model.build(model.summariser)))
+        strategy = choice.middleware(Helpers(self._meter.metered(model.build(model.summariser))))
         self._graph: Graph = create_agent(
             model.build(model.name),
             list(tools),
@@ -107,4 +108,4 @@ class Agent:
         update = update or {}
         update = update | {"messages": [*update.get("messages", ()), message]}
         thread.run(self._graph, update, context or Context(), listener.on_token)
-        return thread.steps[-1].record
+        return thread.checkpoints[-1].record

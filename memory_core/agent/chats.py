@@ -12,8 +12,9 @@ from memory_core.agent.draft import Draft
 from memory_core.agent.messages import said_id, storable, to_langchain
 from memory_core.agent.prompt import MemoryPrompt
 from memory_core.agent.state import Context, CustomState
-from memory_core.agent.thread import Thread, read_steps
+from memory_core.agent.thread import Thread, read_checkpoints
 from memory_core.agent.tools import SESSION_TOOLS, save_memory
+from memory_core.clean_text import shorten, well_formed
 from memory_core.errors import InputError, LabError
 from memory_core.models.choice import ModelChoice
 from memory_core.records import Record
@@ -22,7 +23,6 @@ from memory_core.storage.long_term import LongTermMemory
 from memory_core.storage.storage import Storage
 from memory_core.strategies.choice import Choice
 from memory_core.strategies.summarize import PROMPT, as_lines, write_summary
-from memory_core.text import shorten, well_formed
 from memory_core.transcript import holds
 
 SYSTEM = (
@@ -57,7 +57,7 @@ class Chats:
         thread = self._open.get(entry.id)
         if thread is None or thread.head != entry.head:
             self.catalogue.get(entry.id)  # Says so if another window has deleted it.
-            thread = Thread(self.storage.saver, entry.id, read_steps(self.storage.saver, entry.id, entry.head))
+            thread = Thread(self.storage.saver, entry.id, read_checkpoints(self.storage.saver, entry.id, entry.head))
             self._keep_open(thread)
         return thread
 
@@ -71,11 +71,11 @@ class Chats:
         return self.create_from([(started, first_state(user))], choice, title, user, SYSTEM)
 
     def create_from(
-        self, steps: Iterable[tuple[Record, CustomState]], choice: Choice, title: str, user: str, system: str
+        self, checkpoints: Iterable[tuple[Record, CustomState]], choice: Choice, title: str, user: str, system: str
     ) -> Entry:
-        """A new thread with its own copy of these steps."""
+        """A new thread with its own copy of these checkpoints."""
         thread = Thread(self.storage.saver, uuid4().hex[:12])
-        for record, state in steps:
+        for record, state in checkpoints:
             thread.copy_in(record, state)
         self._keep_open(thread)
         entry = Entry(
@@ -90,15 +90,15 @@ class Chats:
         return self.catalogue.put(entry)
 
     def fork(self, thread_id: str, sequence: int, choice: Choice) -> Entry:
-        """A new thread that is this one up to and including a step."""
+        """A new thread that is this one up to and including a checkpoint."""
         entry = self.catalogue.get(thread_id)
-        steps = self.thread(entry).steps[: sequence + 1]
-        if sequence < 0 or len(steps) <= sequence:
+        checkpoints = self.thread(entry).checkpoints[: sequence + 1]
+        if sequence < 0 or len(checkpoints) <= sequence:
             raise InputError(f"This thread has no step {sequence}.")
-        turns = sum(step.record.turn is not None for step in steps)
+        turns = sum(checkpoint.record.turn is not None for checkpoint in checkpoints)
         title = f"Fork at turn {turns} of {entry.title}"
-        copied = [(step.record, step.state) for step in steps]
-        return self.create_from(copied, choice, title, steps[-1].state.user_id, entry.system)
+        copied = [(checkpoint.record, checkpoint.state) for checkpoint in checkpoints]
+        return self.create_from(copied, choice, title, checkpoints[-1].state.user_id, entry.system)
 
     def rename(self, thread_id: str, title: str) -> None:
         if not title.strip():
@@ -119,14 +119,14 @@ class Chats:
         with self.storage.writer(thread_id) as saver:
             entry = self.catalogue.get(thread_id)
             # A copy, since pages may be reading the open one.
-            yield entry, Thread(saver, thread_id, self.thread(entry).steps)
+            yield entry, Thread(saver, thread_id, self.thread(entry).checkpoints)
 
     def _commit(self, entry: Entry, thread: Thread, **changes: object) -> None:
         """Moving the head is what completes a turn or an edit."""
         if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
             raise LabError("Another window changed this thread in the meantime.")
         self.catalogue.put(entry, head=thread.head, **changes)
-        self._keep_open(Thread(self.storage.saver, thread.id, thread.steps))
+        self._keep_open(Thread(self.storage.saver, thread.id, thread.checkpoints))
 
     def send(
         self,
@@ -145,7 +145,7 @@ class Chats:
         if text.strip().lower() == CLEAR:
             return self.clear(thread_id)
         with self._writing(thread_id) as (entry, thread):
-            if any(step.record.message_id == message_id for step in thread.steps):
+            if any(checkpoint.record.message_id == message_id for checkpoint in thread.checkpoints):
                 return None
             others = {id: waiting for id, waiting in entry.waiting.items() if id != message_id}
             self.catalogue.put(entry, waiting=entry.waiting | {message_id: text})
@@ -195,7 +195,7 @@ class Chats:
         state = CustomState(**storable(state.model_dump()))
         with self._writing(thread_id) as (entry, thread):
             stored = thread.transcript.stored
-            edited = Record(format=1, sequence=len(thread.steps), event="State edited", stored=stored)
+            edited = Record(format=1, sequence=len(thread.checkpoints), event="State edited", stored=stored)
             thread.write(edited, state=state)
             self._commit(entry, thread, user=state.user_id)
 

@@ -6,11 +6,11 @@ import sqlite3
 from langchain_core import exceptions as langchain
 
 from memory_core.agent.meter import ToolFailure
+from memory_core.clean_text import shorten
 from memory_core.errors import LabError
 from memory_core.models.choice import ModelChoice
 from memory_core.storage.storage import DAMAGED
 from memory_core.strategies.summarize import is_overflow
-from memory_core.text import shorten
 
 SHORTEST_KEY = 8
 _CUT_OFF = "The reply was cut off before its end."

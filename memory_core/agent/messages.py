@@ -12,8 +12,8 @@ from langchain_core.messages import (
     ToolMessage,
 )
 
+from memory_core.clean_text import well_formed
 from memory_core.records import Message, Parts, Role, ToolCall
-from memory_core.text import well_formed
 from memory_core.tokens import compact_json, count_tokens
 from memory_core.transcript import Transcript
 

@@ -15,9 +15,9 @@ from langgraph.types import Command
 
 from memory_core.agent.draft import Draft, usage_of
 from memory_core.agent.messages import storable, to_plain
+from memory_core.clean_text import well_formed
 from memory_core.errors import LabError
 from memory_core.records import Message
-from memory_core.text import well_formed
 from memory_core.tokens import compact_json, count_tools
 
 MAX_REQUESTS_IN_A_TURN = 25

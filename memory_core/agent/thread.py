@@ -23,7 +23,7 @@ Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
 @dataclass(frozen=True)
-class Step:
+class Checkpoint:
     """A completed turn or an edit, as its checkpoint holds it."""
 
     checkpoint_id: str
@@ -32,43 +32,43 @@ class Step:
     state: CustomState
 
 
-def _step(saved: CheckpointTuple) -> Step:
+def _checkpoint(saved: CheckpointTuple) -> Checkpoint:
     values = saved.checkpoint["channel_values"]
     record = Record.model_validate_json(values["record"])
-    return Step(saved.checkpoint["id"], saved.checkpoint["ts"], record, CustomState.model_validate(values))
+    return Checkpoint(saved.checkpoint["id"], saved.checkpoint["ts"], record, CustomState.model_validate(values))
 
 
-def read_steps(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list[Step]:
+def read_checkpoints(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list[Checkpoint]:
     """Follows parents from the head, which leaves out the checkpoints of failed turns."""
     saved = {found.checkpoint["id"]: found for found in saver.list({"configurable": {"thread_id": thread_id}})}
-    steps: dict[int, Step] = {}
+    checkpoints: dict[int, Checkpoint] = {}
     current = saved.get(head)
     while current and "record" in current.checkpoint["channel_values"]:
-        step = _step(current)
-        steps[step.record.sequence] = step
+        checkpoint = _checkpoint(current)
+        checkpoints[checkpoint.record.sequence] = checkpoint
         current = saved.get(current.parent_config["configurable"]["checkpoint_id"]) if current.parent_config else None
-    if sorted(steps) != list(range(max(steps, default=0) + 1)):
+    if sorted(checkpoints) != list(range(max(checkpoints, default=0) + 1)):
         raise LabError("Some of this thread's checkpoints are missing from the database.")
-    return [steps[sequence] for sequence in sorted(steps)]
+    return [checkpoints[sequence] for sequence in sorted(checkpoints)]
 
 
 class Thread:
-    def __init__(self, saver: BaseCheckpointSaver[str], id: str, steps: Sequence[Step] = ()) -> None:
+    def __init__(self, saver: BaseCheckpointSaver[str], id: str, checkpoints: Sequence[Checkpoint] = ()) -> None:
         self.saver = saver
         self.id = id
-        self.steps = list(steps)
-        self.transcript = Transcript(step.record for step in steps)
-        self._head_is_latest = not steps
+        self.checkpoints = list(checkpoints)
+        self.transcript = Transcript(checkpoint.record for checkpoint in checkpoints)
+        self._head_is_latest = not checkpoints
         self._editor: Graph | None = None
 
     @property
     def head(self) -> str:
-        return self.steps[-1].checkpoint_id
+        return self.checkpoints[-1].checkpoint_id
 
     def twin(self, saver: BaseCheckpointSaver[str], id: str) -> "Thread":
         """The same transcript on an empty thread, whose first turn must be given the state."""
         twin = Thread(saver, id)
-        twin.steps, twin.transcript = list(self.steps), self.transcript.copy()
+        twin.checkpoints, twin.transcript = list(self.checkpoints), self.transcript.copy()
         return twin
 
     def values(self, graph: Graph) -> dict[str, Any]:
@@ -100,11 +100,11 @@ class Thread:
             if on_token and isinstance(chunk, AIMessageChunk) and source["langgraph_node"] == "model":
                 on_token(chunk.text)
         saved = self.saver.get_tuple({"configurable": {"thread_id": self.id}})
-        step = _step(saved) if saved and "record" in saved.checkpoint["channel_values"] else None
-        if step is None or step.record.sequence != len(self.steps):
+        checkpoint = _checkpoint(saved) if saved and "record" in saved.checkpoint["channel_values"] else None
+        if checkpoint is None or checkpoint.record.sequence != len(self.checkpoints):
             raise LabError("The turn's checkpoint could not be read back.")
-        self.steps.append(step)
-        self.transcript.add(step.record)
+        self.checkpoints.append(checkpoint)
+        self.transcript.add(checkpoint.record)
         self._head_is_latest = True
 
     def messages(self) -> list[AnyMessage]:
@@ -119,7 +119,7 @@ class Thread:
         self.run(self._edit_graph(), {"record": record.model_dump_json(exclude_defaults=True)}, update)
 
     def copy_in(self, record: Record, state: CustomState) -> None:
-        """Repeats a step of another thread, rebuilding its stored messages from its record."""
+        """Repeats a checkpoint of another thread, rebuilding its stored messages from its record."""
         before = by_id(self.transcript, self.transcript.stored)
         after = by_id(self.transcript.followed_by(record), record.stored)
         kept = [id for id in before if id in after]

@@ -14,8 +14,8 @@ from multiprocessing.queues import SimpleQueue
 from multiprocessing.synchronize import Event
 from weakref import WeakSet
 
-from memory_core.compare.outcome import Result
-from memory_core.compare.replay import Cancelled, Run, Task, replay
+from memory_core.compare.replay import Cancelled, Recording, Task, replay
+from memory_core.compare.run import Run
 from memory_core.errors import LabError
 from memory_core.settings import environment
 from memory_core.tokens import count_text
@@ -26,7 +26,7 @@ MAX_PROCESSES = 8
 TURNS_WORTH_A_FORK = 300
 TURNS_WORTH_A_SPAWN = 1500
 
-Results = MutableMapping[tuple[str, ...], Result]
+Results = MutableMapping[tuple[str, ...], Run]
 
 _batches: WeakSet["Batch"] = WeakSet()
 _worker_stop: Event | None = None
@@ -55,7 +55,7 @@ def cancel_all() -> None:
         batch.cancelled.set()
 
 
-def _replay_in_worker(task: Task) -> Run:
+def _replay_in_worker(task: Task) -> Recording:
     def on_turn() -> None:
         if _worker_stop and _worker_stop.is_set():
             raise Cancelled
@@ -83,14 +83,14 @@ class Batch:
         whole = sum(task.size for task in self._to_run)
         return sum(self._turns.values()) / whole if whole else 1.0
 
-    def result(self, task: Task) -> Result | None:
+    def result(self, task: Task) -> Run | None:
         return self._results.get(task.key)
 
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
         _batches.add(self)
         executor = self._executor()
         try:
-            running: dict[Future[Run], Task] = {
+            running: dict[Future[Recording], Task] = {
                 executor.submit(_replay_in_worker, task)
                 if isinstance(executor, ProcessPoolExecutor)
                 else executor.submit(self._replay, task): task
@@ -111,7 +111,7 @@ class Batch:
                 self._stop_workers.set()
             executor.shutdown(cancel_futures=True)
 
-    def _replay(self, task: Task) -> Run:
+    def _replay(self, task: Task) -> Recording:
         def on_turn() -> None:
             self._turns[task.key] += 1
             if self.cancelled.is_set():
@@ -121,11 +121,11 @@ class Batch:
             raise Cancelled
         return replay(task, on_turn)
 
-    def _keep(self, task: Task, future: Future[Run]) -> None:
+    def _keep(self, task: Task, future: Future[Recording]) -> None:
         with suppress(Cancelled):
-            result = self._results[task.key] = Result(task.script, future.result())
+            result = self._results[task.key] = Run(task.script, future.result())
             self._turns[task.key] = task.size
-            if not result.run.error:
+            if not result.recording.error:
                 self._cache[task.key] = result
 
     def _executor(self) -> Executor:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from memory_core.compare.outcome import Outcome, Result
-from memory_core.compare.replay import Run
+from memory_core.compare.replay import Recording
+from memory_core.compare.run import Bill, Run
 from memory_core.measure.prices import Pricing
 from memory_core.measure.table import total
 from memory_core.strategies.choice import describe_settings
@@ -28,48 +29,66 @@ class Standing:
     """One strategy with one set of settings, over every conversation."""
 
     label: str
-    outcomes: dict[int, Outcome]
-
-    @property
-    def first(self) -> Outcome:
-        return next(iter(self.outcomes.values()))
+    runs: dict[int, Run]
+    pricing: Pricing
 
     @property
     def run(self) -> Run:
-        return self.first.result.run
+        """Of the first conversation, which outside a set is the only one."""
+        return next(iter(self.runs.values()))
+
+    @property
+    def bill(self) -> Bill:
+        return self.run.priced(self.pricing)
+
+    @property
+    def recording(self) -> Recording:
+        return self.run.recording
+
+    @property
+    def strategy(self) -> str:
+        return self.recording.strategy
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.recording.settings
+
+    @cached_property
+    def bills(self) -> dict[int, Bill]:
+        return {number: run.priced(self.pricing) for number, run in self.runs.items()}
 
     @cached_property
     def errors(self) -> dict[int, str]:
-        return {n: outcome.result.run.error for n, outcome in self.outcomes.items() if outcome.result.run.error}
+        return {number: run.error for number, run in self.runs.items() if run.error}
 
     @cached_property
-    def finished(self) -> list[Outcome]:
-        return [outcome for number, outcome in self.outcomes.items() if number not in self.errors]
+    def finished(self) -> list[Bill]:
+        return [bill for number, bill in self.bills.items() if number not in self.errors]
 
     @cached_property
-    def checkable(self) -> list[Result]:
-        return [outcome.result for outcome in self.finished if outcome.result.checkable]
+    def checkable(self) -> list[Run]:
+        return [run for run in self.runs.values() if run.checkable and not run.error]
 
     @cached_property
     def cost(self) -> float | None:
         """Of the average conversation."""
-        whole = total(outcome.cost for outcome in self.outcomes.values())
-        return None if whole is None else whole / len(self.outcomes)
+        whole = total(bill.cost for bill in self.bills.values())
+        return None if whole is None else whole / len(self.runs)
 
     def cost_at(self, share: float) -> float | None:
-        costs = [outcome.cost for outcome in self.finished if outcome.cost is not None]
+        costs = [bill.cost for bill in self.finished if bill.cost is not None]
         return percentile(costs, share) if costs and len(costs) == len(self.finished) else None
 
     def prompt_at(self, share: float) -> int | None:
-        sizes = [outcome.largest_prompt for outcome in self.finished]
+        sizes = [bill.largest_prompt for bill in self.finished]
         return round(percentile(sizes, share)) if sizes else None
 
     @cached_property
     def tally(self) -> tuple[int, int, str]:
         """How many were kept, out of how many, of what."""
-        if len(self.outcomes) > 1:
+        if len(self.runs) > 1:
             return sum(not result.losses for result in self.checkable), len(self.checkable), "conversations"
-        result = self.first.result
+        result = self.run
         if self.errors:
             return 0, 0, "facts"
         if result.facts_checked or not result.needed:
@@ -87,22 +106,22 @@ class Standing:
 
     @property
     def fits(self) -> bool:
-        return all(outcome.overflows_at is None for outcome in self.outcomes.values())
+        return all(bill.overflows_at is None for bill in self.bills.values())
 
     def qualifies(self, keep: float) -> bool:
-        misses_a_value = len(self.outcomes) == 1 and bool(self.first.result.missing)
+        misses_a_value = len(self.runs) == 1 and bool(self.run.missing)
         remembers = bool(self.checkable) and self.score >= keep - 1e-9 and not misses_a_value
         return remembers and self.fits and not self.errors
 
     @property
     def offline_summary(self) -> bool:
-        return any(outcome.result.offline_summary for outcome in self.outcomes.values())
+        return any(run.offline_summary for run in self.runs.values())
 
 
 @dataclass(frozen=True)
 class Comparison:
     title: str
-    results: dict[int, list[Result]]
+    results: dict[int, list[Run]]
     """By conversation number. Every conversation has the same strategies, in the same order."""
     pricing: Pricing
     keep: float = DEFAULT_KEEP
@@ -115,7 +134,7 @@ class Comparison:
 
     @cached_property
     def standings(self) -> list[Standing]:
-        runs = [result.run for result in next(iter(self.results.values()))]
+        runs = [result.recording for result in next(iter(self.results.values()))]
         names = [run.strategy for run in runs]
         labels: list[str] = []
         for run in runs:
@@ -123,13 +142,13 @@ class Comparison:
             label = label_of(run.strategy) + (f" ({settings})" if settings and names.count(run.strategy) > 1 else "")
             labels.append(f"{label} #{len(labels) + 1}" if label in labels else label)
         return [
-            Standing(label, {number: row[index].priced(self.pricing) for number, row in self.results.items()})
+            Standing(label, {number: row[index] for number, row in self.results.items()}, self.pricing)
             for index, label in enumerate(labels)
         ]
 
     @property
     def baseline(self) -> Standing | None:
-        return next((standing for standing in self.standings if standing.run.strategy == BASELINE), None)
+        return next((standing for standing in self.standings if standing.strategy == BASELINE), None)
 
     def only(self, numbers: Iterable[int]) -> "Comparison":
         return Comparison(self.title, {n: self.results[n] for n in numbers}, self.pricing, self.keep)

@@ -3,7 +3,7 @@
 import json
 
 from memory_core.errors import InputError
-from memory_core.scripts.script import Call, Script, Step, Turn
+from memory_core.scripts.script import Call, Script, ScriptTurn, Step
 from memory_core.storage.catalogue import Entry
 from memory_core.transcript import Transcript
 
@@ -23,7 +23,7 @@ def script_of(entry: Entry, transcript: Transcript) -> Script:
             )
             steps += [Step(say=message.text, calls=calls)] if calls else []
         user, reply = transcript.said[turn.said[0]], transcript.said[turn.said[-1]]
-        turns.append(Turn(user=user.text, steps=tuple(steps), assistant=reply.text))
+        turns.append(ScriptTurn(user=user.text, steps=tuple(steps), assistant=reply.text))
     schemas = transcript.turns[-1].sent[-1].request.schemas
     return Script(
         title=entry.title,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from memory_core.compare.replay import Run
+from memory_core.compare.replay import Recording
 from memory_core.records import Message, Part, Record
 from memory_core.scripts.script import Script
 from memory_core.transcript import Transcript
@@ -11,7 +11,7 @@ from memory_core.transcript import Transcript
 MAX_COUNT = 10**9
 
 
-def fits_together(script: Script, run: Run) -> bool:
+def fits_together(script: Script, run: Recording) -> bool:
     turns = [record for record in run.records if record.turn is not None]
     complete = len(turns) == len(script.turns) and len(run.questions) == len(script.facts)
     if not (complete or (run.error and len(turns) <= len(script.turns) and not run.questions)):

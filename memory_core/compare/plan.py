@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memory_core.compare.batch import Batch
-from memory_core.compare.outcome import Result
 from memory_core.compare.replay import Replies, Task
+from memory_core.compare.run import Run
 from memory_core.measure.prices import list_price
 from memory_core.measure.table import total
 from memory_core.models.choice import ModelChoice
@@ -35,7 +35,7 @@ class Plan:
     def tasks(self) -> list[Task]:
         return [task for row in self.rows.values() for task in row]
 
-    def results(self, batch: Batch) -> dict[int, list[Result]]:
+    def results(self, batch: Batch) -> dict[int, list[Run]]:
         """Only conversations that every strategy has been through, so that all are judged on the same ones."""
         rows = {number: [r for task in row if (r := batch.result(task))] for number, row in self.rows.items()}
         return {number: row for number, row in rows.items() if len(row) == len(self.choices)}
@@ -59,7 +59,7 @@ class Estimate:
     cost: float | None
 
 
-def estimate(plan: Plan, rehearsed: dict[int, list[Result]]) -> Estimate:
+def estimate(plan: Plan, rehearsed: dict[int, list[Run]]) -> Estimate:
     """What the plan's model would be asked, at list price with no cache discount."""
     agent, summariser = list_price(plan.model.name), list_price(plan.model.summariser)
     calls = []
@@ -69,9 +69,9 @@ def estimate(plan: Plan, rehearsed: dict[int, list[Result]]) -> Estimate:
                 requests = turn.record.requests
                 live = requests if plan.replies == "live" else requests[-1:] if scripted.assistant is None else ()
                 calls += [(agent, u.input_tokens, u.output_tokens) for request in live if (u := request.usage)]
-            for record in result.run.questions:
+            for record in result.recording.questions:
                 calls += [(agent, u.input_tokens, ASSUMED_REPLY_TOKENS) for r in record.requests if (u := r.usage)]
-            for record in (*result.run.records, *result.run.questions):
+            for record in (*result.recording.records, *result.recording.questions):
                 calls += [(summariser, u.input_tokens, u.output_tokens) for u in record.summaries]
     return Estimate(
         requests=len(calls),

@@ -14,7 +14,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from memory_core.agent.agent import Agent
 from memory_core.agent.draft import Draft
 from memory_core.agent.failures import explain
-from memory_core.agent.thread import Thread, read_steps
+from memory_core.agent.thread import Thread, read_checkpoints
 from memory_core.models.choice import ModelChoice
 from memory_core.models.recorded import Playback
 from memory_core.records import Data, Record
@@ -49,7 +49,7 @@ class Task:
         return len(self.script.turns) + len(self.script.facts)
 
 
-class Run(Data):
+class Recording(Data):
     strategy: str
     settings: dict[str, Any]
     """Those that were given."""
@@ -69,7 +69,7 @@ class Cancelled(Exception):
 
 def replay(
     task: Task, on_turn: Callable[[], None] = lambda: None, saver: BaseCheckpointSaver[str] | None = None
-) -> Run:
+) -> Recording:
     """A failure is part of the result, which keeps the turns that were completed."""
     thread = None
     questions: list[Record] = []
@@ -78,7 +78,7 @@ def replay(
         saver = saver or (scratch_saver() if task.checkpointer == "memory" else open_storage(task.checkpointer).saver)
         thread = Thread(saver, f"replay-{uuid4().hex}")
         final_state = _take_turns(task, thread, on_turn)
-        thread.steps = read_steps(saver, thread.id, thread.head)
+        thread.checkpoints = read_checkpoints(saver, thread.id, thread.head)
         questions = _ask_questions(task, thread, final_state, on_turn)
     except Cancelled:
         raise
@@ -88,14 +88,14 @@ def replay(
         if thread:
             with suppress(Exception):  # A database that is down has already been reported.
                 thread.saver.delete_thread(thread.id)
-    return Run(
+    return Recording(
         strategy=task.choice.name,
         settings=task.choice.given,
         all_settings=task.choice.settings,
         model=task.model.name,
         summariser=task.model.summariser,
         replies=task.replies if task.script.has_replies else "live",
-        records=tuple(step.record for step in thread.steps) if thread else (),
+        records=tuple(step.record for step in thread.checkpoints) if thread else (),
         questions=tuple(questions),
         error=error,
     )

@@ -9,8 +9,8 @@ from pydantic import Field, ValidationError
 
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.integrity import fits_together
-from memory_core.compare.outcome import Result
-from memory_core.compare.replay import Run
+from memory_core.compare.replay import Recording
+from memory_core.compare.run import Run
 from memory_core.errors import InputError, first_problem
 from memory_core.measure.prices import Pricing
 from memory_core.records import Data
@@ -33,7 +33,7 @@ class _Header(_Version):
 class _Conversation(Data):
     number: int = Field(ge=1)
     script: Script
-    runs: tuple[Run, ...] = Field(min_length=1)
+    runs: tuple[Recording, ...] = Field(min_length=1)
 
 
 class _File(_Header):
@@ -45,7 +45,7 @@ class _File(_Header):
 
 def dump_comparison(comparison: Comparison) -> str:
     conversations = (
-        _Conversation(number=number, script=row[0].script, runs=tuple(result.run for result in row))
+        _Conversation(number=number, script=row[0].script, runs=tuple(result.recording for result in row))
         for number, row in comparison.results.items()
     )
     file = _File(
@@ -74,7 +74,7 @@ def load_comparison(data: bytes) -> Comparison:
         raise InputError("This is not a saved comparison: it is not UTF-8 text.") from None
     if damage := _damage(file):
         raise InputError(f"This saved comparison is damaged: {damage}.")
-    results = {one.number: [Result(one.script, run) for run in one.runs] for one in file.conversations}
+    results = {one.number: [Run(one.script, run) for run in one.runs] for one in file.conversations}
     return Comparison(file.name, results, file.pricing, file.keep, file.not_run)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from memory_core.clean_text import counted
 from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.plan import Plan
@@ -10,14 +11,13 @@ from memory_core.compare.sweep import Sweep
 from memory_core.compare.verdict import Verdict, decide
 from memory_core.measure.prices import Pricing
 from memory_core.strategies.choice import Choice, choose
-from memory_core.text import counted
 
 MISSES_HELD_OUT = "It does not meet the bar on the conversations held out of the sweep."
 NOTHING_HELD_OUT = "The conversations held out of the sweep have nothing to check it on."
 
 
 def choice_of(standing: Standing) -> Choice:
-    return choose(standing.run.strategy, **standing.run.settings)
+    return choose(standing.strategy, **standing.settings)
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
+from memory_core.clean_text import counted
 from memory_core.compare.comparison import Comparison, Standing
-from memory_core.compare.outcome import Outcome
 from memory_core.measure.prices import per_thousand
 from memory_core.records import OFFLINE
 from memory_core.strategies.registry import BASELINE
-from memory_core.text import counted
 
 CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
 NO_CUT = "At these budgets no strategy had to cut anything."
@@ -49,9 +48,9 @@ def decide(comparison: Comparison, rivals: str = "strategy") -> Verdict:
         headline = f"No winner, because a price is unknown: each of {names} {_bar(comparison)}."
     else:
         # On equal cost, the simplest wins.
-        winner = min(qualified, key=lambda s: (round(s.cost or 0.0, 12), s.run.strategy != BASELINE))
+        winner = min(qualified, key=lambda s: (round(s.cost or 0.0, 12), s.strategy != BASELINE))
         headline = _recommendation(comparison, winner, len(qualified), rivals)
-    if len(finished) > 1 and not any(_cut_anything(outcome) for standing in finished for outcome in standing.finished):
+    if len(finished) > 1 and not any(map(_cut_anything, finished)):
         cautions.append(NO_CUT)
     if any(standing.offline_summary and _matters(standing, winner) for standing in finished):
         cautions.append(CONFIRM)
@@ -86,9 +85,10 @@ def _recommendation(comparison: Comparison, winner: Standing, qualified: int, ri
     return f"{winner.label} wins: it is {rank} {rivals} here that {_bar(comparison)}{price}."
 
 
-def _cut_anything(outcome: Outcome) -> bool:
+def _cut_anything(standing: Standing) -> bool:
     """A history can also outgrow its budget with a fact's question, after the last turn."""
-    return any(row.action for row in outcome.rows) or any(fact.status != "sent" for fact in outcome.result.facts)
+    cut = any(row.action for bill in standing.finished for row in bill.rows)
+    return cut or any(fact.status != "sent" for run in standing.checkable for fact in run.facts)
 
 
 def _has_unknown(standing: Standing) -> bool:
@@ -114,6 +114,6 @@ def _basis(comparison: Comparison, finished: list[Standing]) -> str:
         where += f" ({unchecked} more had nothing to check)" if unchecked else ""
     window = comparison.pricing.agent.window
     fit = f"a {window:,}-token window" if window else "no known context window"
-    model = best.run.model
+    model = best.recording.model
     ran_on = "" if model in (OFFLINE, comparison.pricing.agent.model) else f", run on {model}"
     return f"It rests on {' and '.join(evidence)} in {where}{ran_on}, {comparison.pricing.words}, and {fit}."

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from memory_core.matching import mentions
 from memory_core.records import OFFLINE, Parts, Record
 from memory_core.scripts.script import Fact, Script
-from memory_core.text import mentions
 from memory_core.transcript import Sent, Transcript, holds
 
 Status = Literal["unsaid", "sent", "carried", "stale", "unknown", "lost"]

@@ -8,9 +8,10 @@ from functools import lru_cache
 
 from langchain_core.messages import BaseMessage
 
+from memory_core.clean_text import shorten
+from memory_core.matching import mentions
 from memory_core.models.offline_topics import GENERIC, INTRODUCTION, PERSONAL, owners, topics
-from memory_core.text import mentions, shorten
-from memory_core.words import is_chinese, sentences
+from memory_core.terms import is_chinese, sentences
 
 _QUESTION = re.compile(
     r"[?？]\s*$|^(?:please )?(?:remind|tell) me\b|什么|多少|哪(?!怕)|吗|是谁|几[岁点号]"

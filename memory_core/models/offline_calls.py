@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_core.models.offline_answers import ADDITION, clauses, is_question, memories_in
 from memory_core.models.offline_topics import ONE_PER_PERSON, owners, topics
-from memory_core.words import content_words, sentences, terms
+from memory_core.terms import content_words, sentences, terms
 
 Call = tuple[str, dict[str, Any]]
 

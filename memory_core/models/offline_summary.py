@@ -7,10 +7,11 @@ import heapq
 import re
 from dataclasses import dataclass
 
+from memory_core.clean_text import shorten
+from memory_core.matching import UNSPACED
 from memory_core.models.offline_answers import NOTED, UNKNOWN, is_question
-from memory_core.text import UNSPACED, shorten
+from memory_core.terms import sentences
 from memory_core.tokens import count_text
-from memory_core.words import sentences
 
 _SPEAKER = re.compile(r"(User|Assistant|Tool|Call): ")
 _WEIGHT = {"User": 3.0, "Assistant": 1.0, "Tool": 1.0, "Call": 0.5}

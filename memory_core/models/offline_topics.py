@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from memory_core.words import terms
+from memory_core.terms import terms
 
 INTRODUCTION = r"\bi(?:['’]?m| am) (?=(?-i:[A-Z][a-z]+)(?:[,.!]| and |$))|(?<=我)是(?=(?![一个])\w{2,3}(?:[，。！]|$))"
 """Usually gives a name, but "I'm French" has the same shape."""

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from memory_core.compare.comparison import Comparison, Standing
-from memory_core.compare.outcome import Outcome
+from memory_core.compare.run import Bill, Run
 from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import Verdict, decide
 from memory_core.measure.table import Row
@@ -16,7 +16,7 @@ from memory_core.measure.table import Row
 def comparison_json(comparison: Comparison) -> str:
     return _dump(
         runs=[
-            _run(number, standing.outcomes[number])
+            _run(number, standing.runs[number], standing.bills[number])
             for number in comparison.results
             for standing in comparison.standings
         ],
@@ -49,12 +49,11 @@ def _dump(**content: Any) -> str:
     return json.dumps({"format": 1, **content}, ensure_ascii=False, indent=1) + "\n"
 
 
-def _run(number: int, outcome: Outcome) -> dict[str, Any]:
-    result = outcome.result
+def _run(number: int, result: Run, outcome: Bill) -> dict[str, Any]:
     return {
         "conversation": number,
-        **result.run.model_dump(exclude={"records", "questions", "error"}),
-        "error": result.run.error or None,
+        **result.recording.model_dump(exclude={"records", "questions", "error"}),
+        "error": result.recording.error or None,
         "turns": [asdict(row) for row in outcome.rows],
         "facts": [
             {
@@ -81,8 +80,8 @@ def _run(number: int, outcome: Outcome) -> dict[str, Any]:
 def _standing(standing: Standing, keep: float) -> dict[str, Any]:
     kept, checked, unit = standing.tally
     return {
-        "strategy": standing.run.strategy,
-        "settings": standing.run.settings,
+        "strategy": standing.strategy,
+        "settings": standing.settings,
         "qualifies": standing.qualifies(keep),
         "kept": kept,
         "checked": checked,
@@ -99,7 +98,7 @@ def _standing(standing: Standing, keep: float) -> dict[str, Any]:
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
-    run = verdict.winner.run if verdict.winner else None
+    run = verdict.winner.recording if verdict.winner else None
     return {
         "strategy": run.strategy if run else None,
         "settings": run.settings if run else {},
@@ -113,9 +112,8 @@ def comparison_csv(comparison: Comparison) -> str:
     writer.writerow(["conversation", "strategy", "settings", *(field.name for field in fields(Row)), "user"])
     for number in comparison.results:
         for standing in comparison.standings:
-            outcome = standing.outcomes[number]
-            run = outcome.result.run
-            for row, turn in zip(outcome.rows, outcome.result.script.turns, strict=False):
+            outcome, run = standing.bills[number], standing.runs[number].recording
+            for row, turn in zip(outcome.rows, standing.runs[number].script.turns, strict=False):
                 settings = json.dumps(run.settings, ensure_ascii=False)
                 writer.writerow(map(_as_text, [number, run.strategy, settings, *asdict(row).values(), turn.user]))
     return out.getvalue()

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import plotly.graph_objects as go
 
+from memory_core.clean_text import shorten
 from memory_core.compare.comparison import Standing
 from memory_core.compare.tuning import Tuning
 from memory_core.measure.facts import FactResult, Status
@@ -14,7 +15,6 @@ from memory_core.measure.table import Row
 from memory_core.report.style import DASHES, GREY, SYMBOLS, axes, colour, finish, literal, panels
 from memory_core.report.wording import STATUS_WORDS, fate
 from memory_core.strategies.registry import label_of, strategies
-from memory_core.text import shorten
 from memory_core.transcript import Transcript
 
 Unit = Literal["tokens", "messages"]
@@ -32,7 +32,7 @@ _STATUS_FILL: dict[Status, tuple[str, str]] = {
 
 
 def panels_of(standings: Sequence[Standing]) -> list[Panel]:
-    return [(standing.label, standing.run.strategy, standing.first.rows) for standing in standings]
+    return [(standing.label, standing.strategy, standing.bill.rows) for standing in standings]
 
 
 def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340) -> go.Figure:
@@ -68,11 +68,11 @@ def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340)
 def facts_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figure:
     """Facts down and turns across. The last column of each panel is the fact's question."""
     figure = panels([standing.label for standing in standings])
-    script = standings[0].first.result.script
+    script = standings[0].run.script
     asked = len(script.turns) + 1
     in_legend: set[Status] = set()
     for place, standing in enumerate(standings):
-        result = standing.first.result
+        result = standing.run
         spans: dict[Status, list[tuple[int, int, int]]] = {status: [] for status in _STATUS_FILL}
         for row, fact in enumerate(result.facts):
             start = 1
@@ -141,7 +141,7 @@ def _when(start: int, length: int, asked: int) -> str:
 def cost_figure(standings: Sequence[Standing], cumulative: bool = True, height: int = 320) -> go.Figure:
     figure = go.Figure()
     for standing, dash in zip(standings, cycle(DASHES)):
-        outcome = standing.first
+        outcome = standing.bill
         if outcome.cost is not None:
             costs = outcome.cumulative if cumulative else [row.cost_usd or 0.0 for row in outcome.rows]
             figure.add_scatter(
@@ -149,11 +149,11 @@ def cost_figure(standings: Sequence[Standing], cumulative: bool = True, height: 
                 y=[1000 * cost for cost in costs],
                 name=literal(standing.label),
                 mode="lines" if len(costs) > 1 else "markers",
-                line={"color": colour(standing.run.strategy), "width": 3, "dash": dash},
+                line={"color": colour(standing.strategy), "width": 3, "dash": dash},
                 hovertemplate="$%{y:,.3f}",
             )
     title = f"{'Running total' if cumulative else 'Each turn'}, per 1,000 chats"
-    few = all(len(standing.first.rows) < 8 for standing in standings)
+    few = all(len(standing.bill.rows) < 8 for standing in standings)
     dollars = {"title": title, "tickprefix": "$", "rangemode": "tozero"}
     return finish(
         figure, height, hovermode="x unified", xaxis={"title": "Turn", "dtick": 1 if few else None}, yaxis=dollars
@@ -203,7 +203,7 @@ def trade_off_figure(tuning: Tuning, recommend: bool = True, height: int = 380) 
     )
     for name, symbol in zip(strategies(), cycle(SYMBOLS)):
         around = 3 if name in ("keep-all", "trim") else 0  # Delete's points fall exactly on Trim's.
-        own = [(place, point) for place, point in points if point.run.strategy == name]
+        own = [(place, point) for place, point in points if point.strategy == name]
         figure.add_scatter(
             x=[1000 * (point.cost or 0) for _, point in own],
             y=[point.score for _, point in own],

@@ -33,7 +33,7 @@ def comparison_html(comparison: Comparison) -> str:
     finished = [standing for standing in comparison.standings if not standing.errors]
     charts = {}
     if finished and not comparison.is_set:
-        if finished[0].first.result.facts:
+        if finished[0].run.facts:
             charts["facts"] = figures.facts_figure(finished)
         if any(standing.cost is not None for standing in finished):
             charts["cost"] = figures.cost_figure(finished)

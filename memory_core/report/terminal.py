@@ -7,13 +7,13 @@ from rich.console import Console
 from rich.table import Column
 from rich.table import Table as RichTable
 
+from memory_core.clean_text import counted, printable
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
 from memory_core.measure.prices import dollars
 from memory_core.report import wording
 from memory_core.report.wording import Table
-from memory_core.text import counted, printable
 
 MISSING_VALUES_LISTED = 12
 
@@ -54,7 +54,7 @@ def comparison_text(comparison: Comparison) -> str:
     missing = wording.missing_values(comparison)
     if len(missing) > MISSING_VALUES_LISTED:
         missing[MISSING_VALUES_LISTED:] = [f"And {len(missing) - MISSING_VALUES_LISTED} more, in --format json."]
-    flagged = any(row.over_budget for standing in comparison.standings for row in standing.first.rows)
+    flagged = any(row.over_budget for standing in comparison.standings for row in standing.bill.rows)
     return _render(
         verdict,
         summary,
@@ -70,7 +70,7 @@ def comparison_text(comparison: Comparison) -> str:
 def _turns(comparison: Comparison) -> Table:
     rows: dict[int, dict[str, str]] = {}
     for standing in comparison.standings:
-        for row in standing.first.rows:
+        for row in standing.bill.rows:
             cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}{' !' * row.over_budget}"
             rows.setdefault(row.turn, {"Turn": str(row.turn)})[standing.label] = cell
     return list(rows.values())

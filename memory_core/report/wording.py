@@ -4,19 +4,20 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import median
 
+from memory_core.clean_text import counted, shorten
 from memory_core.compare.comparison import Comparison, Standing
-from memory_core.compare.outcome import Result
+from memory_core.compare.run import Run
 from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
+from memory_core.matching import mentions
 from memory_core.measure.facts import FactResult, Status
 from memory_core.measure.prices import Price, per_thousand
 from memory_core.models.choice import STAND_IN, describe_model
 from memory_core.records import Message, Parts
 from memory_core.strategies.choice import describe_settings
 from memory_core.strategies.registry import strategies
-from memory_core.text import counted, mentions, shorten
+from memory_core.terms import sentences
 from memory_core.transcript import Transcript, holds
-from memory_core.words import sentences
 
 Table = list[dict[str, str]]
 
@@ -43,22 +44,22 @@ def card(standing: Standing, keep: float) -> Card:
         return Card([], [f"Failed: {next(iter(standing.errors.values()))}"])
     kept, checked, unit = standing.tally
     problems = []
-    if len(standing.outcomes) > 1:
+    if len(standing.runs) > 1:
         figures = [(f"{kept} of {checked}", "chats lose nothing")] if checked else []
         prompt = (f"{standing.prompt_at(0.5):,}", "largest prompt, median")
         problems += [f"{counted(len(standing.errors), 'run')} failed"] if standing.errors else []
         problems += [] if standing.fits else ["Outgrows the window"]
     else:
-        result = standing.first.result
+        result = standing.run
         figures = [(f"{kept} of {checked}", f"{unit} kept")] if checked else []
         judged = [fact.answered for fact in result.facts if fact.answered is not None]
         figures += [(f"{sum(judged)} of {len(judged)}", "answered correctly")] if judged else []
-        prompt = (f"{standing.first.largest_prompt:,}", "tokens, largest prompt")
+        prompt = (f"{standing.bill.largest_prompt:,}", "tokens, largest prompt")
         problems += [f"{counted(len(result.missing), 'needed value')} missing"] if result.missing else []
-        problems += [] if standing.fits else [f"Outgrows the window at turn {standing.first.overflows_at}"]
+        problems += [] if standing.fits else [f"Outgrows the window at turn {standing.bill.overflows_at}"]
     if checked and not problems and not standing.qualifies(keep):
         problems.append(f"Below the {keep * 100:g}% bar")
-    unit = "per 1,000 chats (mean)" if len(standing.outcomes) > 1 else "per 1,000 chats"
+    unit = "per 1,000 chats (mean)" if len(standing.runs) > 1 else "per 1,000 chats"
     return Card([*figures, (per_thousand(standing.cost), unit), prompt], problems)
 
 
@@ -85,7 +86,7 @@ def _sent(standing: Standing) -> int:
     return sum(row.input_tokens for outcome in standing.finished for row in outcome.rows)
 
 
-def fate(result: Result, fact: FactResult) -> str:
+def fate(result: Run, fact: FactResult) -> str:
     if fact.kept:
         return "✓ kept"
     if fact.lost_at is None:
@@ -119,27 +120,27 @@ def history_words(transcript: Transcript, history: Parts, until: int | None = No
 
 
 def facts_table(comparison: Comparison) -> Table:
-    standings = [standing for standing in comparison.standings if standing.first.result.facts]
-    results = {standing.label: standing.first.result for standing in standings}
+    standings = [standing for standing in comparison.standings if standing.run.facts]
+    results = {standing.label: standing.run for standing in standings}
     return [
         {"Fact": fact.ask}
         | {
             label: ", ".join(filter(None, [fate(result, result.facts[n]), answer_words(result.facts[n]).lower()]))
             for label, result in results.items()
         }
-        for n, fact in enumerate(standings[0].first.result.script.facts if standings else ())
+        for n, fact in enumerate(standings[0].run.script.facts if standings else ())
     ]
 
 
 def missing_values(comparison: Comparison) -> list[str]:
-    return [value.sentence(s.label) for s in comparison.standings for value in s.first.result.missing]
+    return [value.sentence(s.label) for s in comparison.standings for value in s.run.missing]
 
 
 def cost_table(comparison: Comparison) -> Table:
     rows = []
     baseline = comparison.baseline
     for standing in (standing for standing in comparison.standings if not standing.errors):
-        outcome = standing.first
+        outcome = standing.bill
         sent = sum(row.input_tokens for row in outcome.rows)
         line = {
             "Strategy": standing.label,
@@ -152,7 +153,7 @@ def cost_table(comparison: Comparison) -> Table:
             line["Cache hits reported"] = f"{hits / max(sum(row.input_tokens for row in reported), 1):.0%}"
         line["Summariser's tokens"] = f"{sum(r.summary_input_tokens + r.summary_output_tokens for r in outcome.rows):,}"
         if baseline and baseline.cost is not None:
-            after = outcome.cheaper_after(baseline.first)
+            after = outcome.cheaper_after(baseline.bill)
             cheaper = "no" if after is None else f"after turn {after}" if after else "from turn 1"
             line["Cheaper than Keep all"] = (
                 "" if standing is baseline else "unknown" if outcome.cost is None else cheaper
@@ -197,10 +198,7 @@ def _share(count: int, whole: int) -> str:
 def worst_table(comparison: Comparison, most: int = 10) -> Table:
     return [
         {"#": str(number), "Opens with": shorten(comparison.results[number][0].script.turns[0].user, 70)}
-        | {
-            s.label: "failed" if number in s.errors else f"{s.outcomes[number].result.losses} lost"
-            for s in comparison.standings
-        }
+        | {s.label: "failed" if number in s.errors else f"{s.runs[number].losses} lost" for s in comparison.standings}
         for number in comparison.worst()[:most]
     ]
 
@@ -238,14 +236,14 @@ def scenario_table(tuning: Tuning) -> Table:
 
 def settings_words(standing: Standing) -> str:
     """Its budget, and whatever else was changed."""
-    run = standing.run
+    run = standing.recording
     budget = {key: run.all_settings.get(key) for key in ("max_tokens", "max_turns")}
     known = strategies().get(run.strategy)
     return describe_settings(budget | run.settings) or (known.gist.lower() if known else "")
 
 
 def model_words(comparison: Comparison) -> str:
-    run = comparison.standings[0].run
+    run = comparison.standings[0].recording
     model, summariser = describe_model(run.model), describe_model(run.summariser)
     replies = "Replies are the script's recorded ones" if run.replies == "recorded" else f"Replies by {model}"
     helpers = (

@@ -2,14 +2,17 @@
 
 import json
 import math
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
-from memory_core.text import mentions, well_formed
+from memory_core.clean_text import well_formed
+from memory_core.matching import mentions
 
 MAX_TURNS = 5000
 MAX_DEPTH = 50
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -61,11 +64,26 @@ def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
     return {"type": "function", "function": _json_value(function)}
 
 
+def seconds_of(duration: Any) -> float:
+    """From a number of seconds, or text such as 90s, 20m, 2h or 3d."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", str(duration).strip().lower())
+    if not match:
+        raise ValueError("is not a length of time such as 90s, 20m, 2h or 3d")
+    return float(match[1]) * _SECONDS[match[2] or "s"]
+
+
+def duration_text(seconds: float) -> str:
+    unit = next((unit for unit, size in _SECONDS.items() if seconds and seconds % size == 0), "s")
+    return f"{seconds / _SECONDS[unit]:.3f}".rstrip("0").rstrip(".") + unit
+
+
+Pause = Annotated[float, BeforeValidator(seconds_of), PlainSerializer(duration_text, when_used="json")]
+"""Seconds since the previous request."""
 Text = Annotated[str, AfterValidator(well_formed)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
 
 
-class Part(BaseModel):
+class ScriptData(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -80,29 +98,40 @@ class Part(BaseModel):
         return {key: item for key, item in fields.items() if item is not None or key not in optional}
 
 
-class Call(Part):
+class Call(ScriptData):
     name: Words
     args: Annotated[dict[str, Any], AfterValidator(_json_value)] = {}
     result: Annotated[Text, BeforeValidator(json_text)] = ""
 
 
-class Step(Part):
+class Step(ScriptData):
     """One request that ended in tool calls. Several calls were made in parallel."""
 
     say: Text = ""
     calls: tuple[Call, ...] = Field(min_length=1)
+    pause: Pause | None = None
 
 
-class Turn(Part):
+class ScriptTurn(ScriptData):
     user: Words
     steps: tuple[Step, ...] = ()
     assistant: Text | None = None
     """None leaves the reply to the model. Empty means that the log stopped before the reply."""
+    pause: Pause | None = None
+    """Before the turn's first request."""
+    reply_pause: Pause | None = None
+    """Between the last step's request and the one that gave the reply."""
 
     @model_validator(mode="before")
     @classmethod
     def _bare_string_is_a_user_message(cls, value: Any) -> Any:
         return {"user": value} if isinstance(value, str | int | float) else value
+
+    @property
+    def pauses(self) -> list[float | None]:
+        """One for each request: the steps', then the reply's."""
+        first, *later = [*(step.pause for step in self.steps), self.reply_pause]
+        return [first if self.pause is None else self.pause + (first or 0), *later]
 
     def texts(self) -> list[str]:
         texts = [self.user]
@@ -113,21 +142,40 @@ class Turn(Part):
         return [*texts, self.assistant or ""]
 
 
-class Fact(Part):
+class Fact(ScriptData):
     ask: Words
     expect: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
     stale: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
     source: Annotated[tuple[int, ...], BeforeValidator(_listed)] = ()
+    origin: Literal["given", "found"] = "given"
+    quote: Text = ""
+    """The words of the log that it was found in."""
+    used_at: tuple[int, int] | None = None
+    """The turn, and the request in that turn, that reused it. It is checked there, and no question is asked."""
 
 
-class Script(Part):
+class Billed(ScriptData):
+    """What a log says that the provider counted, over all of the conversation's requests."""
+
+    model: Text = ""
+    input_tokens: int = Field(ge=0)
+    """With those read from and written to the cache."""
+    output_tokens: int = Field(default=0, ge=0)
+    cached_tokens: int | None = Field(default=None, ge=0)
+    cache_write_tokens: int | None = Field(default=None, ge=0)
+
+
+class Script(ScriptData):
     format: Literal[1] = 1
     title: Text = ""
+    thread: Text = ""
+    """Its id in the system that it came from."""
     system: Text = ""
     greeting: Text = ""
     tools: tuple[Annotated[dict[str, Any], AfterValidator(tool_schema)], ...] = ()
-    turns: tuple[Turn, ...] = Field(min_length=1, max_length=MAX_TURNS)
+    turns: tuple[ScriptTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
     facts: tuple[Fact, ...] = ()
+    billed: Billed | None = None
 
     @model_validator(mode="after")
     def _facts_have_a_source(self) -> Self:

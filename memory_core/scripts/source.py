@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.readers import MAX_BYTES, Conversation, Reading, read_conversations
 from memory_core.scripts.script import Script
-from memory_core.text import well_formed
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from hashlib import sha256
 
 from langgraph.store.base import BaseStore
 
-from memory_core.text import fold, well_formed
-from memory_core.words import terms
+from memory_core.clean_text import well_formed
+from memory_core.matching import fold
+from memory_core.terms import terms
 
 RECALLED = 8
 _ALL = 100_000

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
-from langchain_core.language_models import BaseChatModel
 from pydantic import ValidationError
 
 from memory_core.errors import InputError, first_problem
 from memory_core.strategies.registry import strategies
-from memory_core.strategies.strategy import Strategy
-from memory_core.tokens import count_tokens
+from memory_core.strategies.strategy import Helpers, Strategy
 
 _SETTING = re.compile(r'\s*(\w+)\s*=\s*("(?:[^"\\]|\\.)*"|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)', re.DOTALL)
 
@@ -42,12 +40,11 @@ class Choice:
         pairs = ",".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in self.changed.items())
         return f"{self.name}:{pairs}" if pairs else self.name
 
-    def middleware(self, model: BaseChatModel) -> list[AgentMiddleware[Any, Any, Any]]:
+    def middleware(self, helpers: Helpers) -> list[AgentMiddleware[Any, Any, Any]]:
         strategy = self.strategy
         if strategy.middleware is None:
             return []
-        helpers = {"model": model, "count_tokens": count_tokens}
-        wanted = {name: helper for name, helper in helpers.items() if strategy.wants(name)}
+        wanted = {name: helper for name, helper in vars(helpers).items() if strategy.wants(name)}
         return [strategy.middleware(**wanted, **self.settings)]
 
 

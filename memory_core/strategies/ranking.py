@@ -10,8 +10,8 @@ from math import fsum, log, sqrt
 
 from langchain_core.messages import AnyMessage
 
+from memory_core.terms import content_words, terms
 from memory_core.tokens import compact_json
-from memory_core.words import content_words, terms
 
 FEW_TURNS = 8
 RARITY = 1.4  # Above 1, one rare word outweighs several common ones.
@@ -28,7 +28,7 @@ Phrase = tuple[frozenset[str], frozenset[str]]
 
 
 @dataclass(frozen=True)
-class Wording:
+class TermProfile:
     terms: frozenset[str]
     counts: Counter[str]
     phrases: frozenset[Phrase]
@@ -36,21 +36,21 @@ class Wording:
     """The last message's terms."""
 
 
-def wording_of(messages: Sequence[AnyMessage]) -> Wording:
+def profile_of(messages: Sequence[AnyMessage]) -> TermProfile:
     texts = [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
     texts += [message.content if isinstance(message.content, str) else str(message.text) for message in messages]
-    return _wording_of_texts(*texts)
+    return _profile_of_texts(*texts)
 
 
 @lru_cache(maxsize=8192)
-def _wording_of_texts(*texts: str) -> Wording:
+def _profile_of_texts(*texts: str) -> TermProfile:
     worded = [[terms(word) for word in content_words(text)] for text in texts]
     counts = Counter(term for words in worded for word in words for term in word)
     phrases = frozenset(chain.from_iterable(map(pairwise, worded)))
-    return Wording(frozenset(counts), counts, phrases, frozenset().union(*worded[-1]))
+    return TermProfile(frozenset(counts), counts, phrases, frozenset().union(*worded[-1]))
 
 
-def rank(message: Wording, past: list[Wording], sizes: list[int]) -> list[int]:
+def rank(message: TermProfile, past: list[TermProfile], sizes: list[int]) -> list[int]:
     """Indexes of the turns that match, the best first and then the most useful for their size."""
     turns = [turn.terms for turn in past]
     spread = Counter(chain.from_iterable(turns))
@@ -78,7 +78,7 @@ def rank(message: Wording, past: list[Wording], sizes: list[int]) -> list[int]:
 
 
 def _matches(
-    asked: frozenset[str], phrases: set[Phrase], past: list[Wording], weights: dict[str, float]
+    asked: frozenset[str], phrases: set[Phrase], past: list[TermProfile], weights: dict[str, float]
 ) -> list[float]:
     # Sets iterate differently in each process, and only fsum's result does not depend on the order.
     by_terms = [fsum(weights[term] * _damped(turn.counts[term]) for term in asked & turn.terms) for turn in past]

@@ -6,7 +6,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langchain_core.messages import AnyMessage, HumanMessage
 from pydantic import Field
 
-from memory_core.strategies.ranking import rank, wording_of
+from memory_core.strategies.ranking import profile_of, rank
 from memory_core.strategies.strategy import Strategy, TokenBudget
 from memory_core.strategies.turns import CountTokens, split_turns
 
@@ -71,7 +71,7 @@ class Retrieve(AgentMiddleware):
         if steps := [self.count_tokens(turn[1:-1]) for turn in past if turn[-2:][0].type == "tool"]:
             left -= min(median_high(steps), left // 4)  # Room for a typical turn's tool steps.
         chosen = []
-        for index in rank(wording_of(current[:1]), [wording_of(turn) for turn in past], sizes):
+        for index in rank(profile_of(current[:1]), [profile_of(turn) for turn in past], sizes):
             if index < stop and sizes[index] <= left:
                 chosen.append(index)
                 left -= sizes[index]

@@ -1,12 +1,28 @@
 """What a strategy is: a name, typed settings, and LangChain middleware built from them."""
 
 import inspect
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
+from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, ConfigDict, Field
+
+from memory_core.strategies.turns import CountTokens
+from memory_core.tokens import count_tokens
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """What a strategy's middleware is built from, beside its settings."""
+
+    model: BaseChatModel
+    """The summariser. Its calls are metered and priced."""
+    count_tokens: CountTokens = count_tokens
+    clock: Callable[[], float] = time.time
+    """Seconds. In a replay it follows the script's pauses."""
 
 
 class Settings(BaseModel):
@@ -46,7 +62,7 @@ class Strategy:
     gist: str
     """A few plain words on what it does."""
     middleware: type[AgentMiddleware[Any, Any, Any]] | None
-    """Called with each setting by keyword, and with `count_tokens` and `model` if it names them."""
+    """Called with each setting by keyword, and with each of the `Helpers` that it names."""
     settings: type[Settings] = Settings
     removes: bool = False
     """Whether it removes stored messages."""

@@ -6,7 +6,8 @@ import streamlit as st
 
 from memory_core.report.html import stylesheet
 from memory_core.ui import link
-from memory_core.ui.workspace import IDLE_MINUTES, workspace
+from memory_core.ui.workspace import workspace
+from memory_core.workspace.workspace import IDLE_MINUTES
 
 _PAGE_CSS = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
 # Streamlit adds a history entry for every change to the URL, which would trap the Back button.

@@ -6,19 +6,19 @@ from datetime import datetime
 
 import streamlit as st
 
+from memory_core.clean_text import counted
 from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison
-from memory_core.compare.outcome import Result
 from memory_core.compare.plan import Plan, estimate
 from memory_core.compare.replay import Task
+from memory_core.compare.run import Run
 from memory_core.compare.saved import dump_comparison
 from memory_core.errors import InputError
 from memory_core.measure.prices import Pricing, dollars
 from memory_core.report.wording import failures
-from memory_core.text import counted
 from memory_core.ui import show
-from memory_core.ui.jobs import Job
 from memory_core.ui.workspace import workspace
+from memory_core.workspace.jobs import Job
 
 FINISHED_BATCHES_KEPT = 8
 
@@ -86,7 +86,7 @@ def offer_to_go_on(job: Job[Batch], restart: Callable[[], object] | None = None)
         show.error(job.error)
     elif not batch.complete:
         show.notice("Stopped before the end. Resuming keeps what is done.")
-    if not batch.complete or any(result.run.error for result in results):
+    if not batch.complete or any(result.recording.error for result in results):
         label = "Retry what failed" if batch.complete else "Resume"
         st.button(label, key=f"again-{id(job)}", on_click=show.action(restart or (lambda: _start(batch.tasks))))
 
@@ -94,7 +94,7 @@ def offer_to_go_on(job: Job[Batch], restart: Callable[[], object] | None = None)
 def run_plan(plan: Plan, title: str, pricing: Pricing, keep: float, purpose: str) -> Comparison | None:
     """None until there is something to show."""
 
-    def compared(name: str, results: dict[int, list[Result]]) -> Comparison:
+    def compared(name: str, results: dict[int, list[Run]]) -> Comparison:
         return Comparison(name, results, pricing, keep, not_run=len(plan.scripts) - len(results))
 
     def start_paid() -> Job[Batch]:
@@ -102,7 +102,7 @@ def run_plan(plan: Plan, title: str, pricing: Pricing, keep: float, purpose: str
 
         def keep_it(batch: Batch) -> None:
             results = plan.results(batch)
-            if any(not result.run.error for row in results.values() for result in row):
+            if any(not result.recording.error for row in results.values() for result in row):
                 name = f"{title}, {plan.model.name}, {datetime.now():%d %b %H:%M}"
                 space.save(name, lambda free: dump_comparison(compared(free, results)))
 

@@ -10,7 +10,7 @@ import streamlit as st
 from memory_core.agent.failures import explain
 from memory_core.report.html import piece
 from memory_core.ui import link
-from memory_core.ui.workspace import unique
+from memory_core.workspace.workspace import unique
 
 P = ParamSpec("P")
 

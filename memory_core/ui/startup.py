@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
-_SLOW_MODULES = ("memory_core.ui.frame", "memory_core.ui.chat_panel", "memory_core.ui.compare_tabs", "pandas")
+_SLOW_MODULES = ("memory_core.ui.frame", "memory_core.ui.chat.panel", "memory_core.ui.compare.tabs", "pandas")
 _loaded = threading.Event()
 _loading = threading.Lock()  # Two threads importing the same packages can see them half made.
 

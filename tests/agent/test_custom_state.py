@@ -59,4 +59,4 @@ def test_parallel_commands_all_land_and_a_tool_reads_them_back(talk, endpoint):
 def test_an_impossible_state_is_refused(talk, fields):
     with pytest.raises(InputError):
         talk.edit(**fields)
-    assert len(talk.thread.steps) == 1
+    assert len(talk.thread.checkpoints) == 1

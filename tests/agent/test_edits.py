@@ -18,7 +18,7 @@ def test_deleting_a_turn_takes_its_tool_calls_and_leaves_earlier_checkpoints(tal
     assert user_lines(endpoint.requests[-1]) == ["one", "three", "four"]
     assert "gold member" not in text_of(endpoint.requests[-1])
     assert "Look up my details" in talk.asked and "Look up my details" not in talk.stored
-    earlier = Thread(chats.storage.saver, talk.id, talk.thread.steps[:4])
+    earlier = Thread(chats.storage.saver, talk.id, talk.thread.checkpoints[:4])
     assert "Look up my details" in [message.text for message in earlier.messages()]
 
 
@@ -30,7 +30,7 @@ def test_only_a_stored_turn_can_be_deleted_and_only_a_real_step_forked(talk, cha
     for step in (-2, -1, 4):
         with pytest.raises(InputError, match="no step"):
             talk.fork(step)
-    assert len(talk.thread.steps) == 4 and len(chats.catalogue.entries()) == 1
+    assert len(talk.thread.checkpoints) == 4 and len(chats.catalogue.entries()) == 1
 
 
 def test_clear_removes_messages_and_summary_but_not_prompt_or_state(talk, endpoint):

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from memory_core.scripts.source import open_source
-from memory_core.ui.walkthrough_steps import STEPS
+from memory_core.ui.walkthrough.steps import STEPS
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
 

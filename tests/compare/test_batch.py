@@ -50,7 +50,7 @@ def test_one_strategy_failing_keeps_the_others(endpoint):
     comparison = compare(SCRIPT, "summarize:max_turns=2", "keep-all", model=endpoint.model())
     failed, finished = comparison.standings
     assert "no credit" in failed.errors[1]
-    assert (len(failed.first.rows), failed.cost, failed.qualifies(0)) == (2, None, False)
+    assert (len(failed.bill.rows), failed.cost, failed.qualifies(0)) == (2, None, False)
     verdict = decide(comparison)
     assert verdict.winner is finished
     assert verdict.cautions == ("Left out because it failed: Summarize.",)
@@ -62,7 +62,7 @@ def test_a_failed_run_is_tried_again(endpoint):
     for _ in range(2):
         batch = Batch(plan_of("keep-all", model=endpoint.model()).tasks, cache)
         batch.run()
-        errors.append(bool(batch.result(batch.tasks[0]).run.error))
+        errors.append(bool(batch.result(batch.tasks[0]).recording.error))
     assert errors == [True, False]
 
 

@@ -1,9 +1,9 @@
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from memory_core.compare.outcome import Result
 from memory_core.compare.plan import Plan, estimate
 from memory_core.compare.replay import Task, replay
+from memory_core.compare.run import Run
 from memory_core.measure.prices import list_price
 from memory_core.models.recorded import NO_RESULT
 from memory_core.strategies.choice import choose, parse_choice
@@ -34,7 +34,7 @@ SPECS = [strategy.name + (":max_tokens=90" if strategy.middleware else "") for s
 
 
 def numbers(result):
-    return result.run.error, rows_of(result), [(*f.by_turn, f.status) for f in result.facts], result.needed
+    return result.recording.error, rows_of(result), [(*f.by_turn, f.status) for f in result.facts], result.needed
 
 
 @pytest.mark.parametrize("place", ["sqlite", "postgres", "stock"])
@@ -44,7 +44,7 @@ def test_every_checkpointer_gives_the_same_numbers(request, place):
     saver = InMemorySaver() if place == "stock" else None
     for spec, in_memory in zip(SPECS, compare(SCRIPT, *SPECS).results[1], strict=True):
         task = Task(SCRIPT, parse_choice(spec), checkpointer="memory" if saver else place)
-        assert numbers(Result(SCRIPT, replay(task, saver=saver))) == numbers(in_memory)
+        assert numbers(Run(SCRIPT, replay(task, saver=saver))) == numbers(in_memory)
         assert len(in_memory.facts) == len(in_memory.needed) == 1
 
 
@@ -72,7 +72,7 @@ def test_an_estimate_calls_no_model_and_counts_the_requests_to_come(endpoint, re
     script = script_of(said("My locker code is 7315."), "no reply", said("third"), facts=[LOCKER])
     plan = Plan({1: script}, [parse_choice("summarize:max_turns=2")], endpoint.model("gpt-6-sol"), replies)
     [rehearsal] = plan.rehearsal().tasks
-    expected = estimate(plan, {1: [Result(rehearsal.script, replay(rehearsal))]})
+    expected = estimate(plan, {1: [Run(rehearsal.script, replay(rehearsal))]})
     assert not endpoint.requests
     replay(plan.tasks[0])
     assert expected.requests == len(endpoint.requests)

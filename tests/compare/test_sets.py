@@ -31,7 +31,7 @@ def test_the_verdict_asks_for_a_share_of_conversations_that_lose_nothing(keep, w
 
 def test_cost_and_largest_prompt_are_summed_up_over_every_conversation():
     standing = compare(SCRIPTS, *SPECS).standings[0]
-    alone = [compare(script, "keep-all").standings[0].first for script in SCRIPTS]
+    alone = [compare(script, "keep-all").standings[0].bill for script in SCRIPTS]
     costs, sizes = [outcome.cost for outcome in alone], [outcome.largest_prompt for outcome in alone]
     assert standing.cost == pytest.approx(sum(costs) / 5)
     assert (standing.cost_at(0.5), standing.prompt_at(0.5)) == (median(costs), median(sizes))

@@ -82,10 +82,10 @@ def test_a_setting_that_outgrows_the_window_is_no_trade_off():
 
 def test_neighbours_are_the_same_settings_at_the_budgets_on_either_side():
     tuning = replace(tuned(), pricing=pricing(caching=False))
-    winner, budgets = tuning.verdict.winner.run, tuning.sweep.budgets
+    winner, budgets = tuning.verdict.winner.recording, tuning.sweep.budgets
     place = budgets.index(winner.settings["max_tokens"])
     beside = [budget for n, budget in enumerate(budgets) if abs(n - place) == 1]
-    assert [(point.run.strategy, point.run.settings) for point in tuning.neighbours] == [
+    assert [(point.strategy, point.settings) for point in tuning.neighbours] == [
         (winner.strategy, winner.settings | {"max_tokens": budget}) for budget in beside
     ]
 
@@ -96,7 +96,7 @@ def test_scenarios_give_a_winner_by_length_with_caching_on_and_off():
     assert list(winners) == [(n, c) for n in ("First 1 turn", "First 2 turns", "All 5 turns") for c in (True, False)]
     assert choice_of(winners["All 5 turns", True]) == choice_of(tuning.verdict.winner)
     assert winners["All 5 turns", True].cost < winners["All 5 turns", False].cost
-    assert len(winners["First 2 turns", True].first.rows) == 2
+    assert len(winners["First 2 turns", True].bill.rows) == 2
 
 
 def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():

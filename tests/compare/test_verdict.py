@@ -39,7 +39,7 @@ def test_keep_all_wins_when_it_alone_remembers_and_on_equal_cost():
 @pytest.mark.parametrize(("keep", "winner"), [(0.5, "trim"), (0.51, "keep-all")])
 def test_the_share_of_facts_asked_for_is_the_bar(keep, winner):
     script = locker_script(4, facts=[LOCKER, {"ask": "The last topic?", "source": 4}])
-    assert decide(compare(script, "keep-all", FORGETS, keep=keep)).winner.run.strategy == winner
+    assert decide(compare(script, "keep-all", FORGETS, keep=keep)).winner.strategy == winner
 
 
 def test_one_missing_value_rules_a_strategy_out_whatever_the_share():

@@ -1,6 +1,6 @@
 import pytest
 
-from memory_core.ui.walkthrough_steps import STEPS
+from memory_core.ui.walkthrough.steps import STEPS
 from tests.support.sample_scripts import LOGS, PARCEL
 
 

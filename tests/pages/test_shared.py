@@ -1,6 +1,6 @@
 import pytest
 
-from memory_core.ui import workspace
+from memory_core.workspace import workspace
 from tests.support.sample_scripts import PARCEL
 
 

@@ -67,7 +67,7 @@ def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
     comparison = compare(locker_script(2, words=40), "trim:max_tokens=30")
     first, second = (
         f"{row.stored_tokens} / {row.sent_tokens} / {dollars(row.cost_usd)}"
-        for row in comparison.standings[0].first.rows
+        for row in comparison.standings[0].bill.rows
     )
     assert f"{first}\n2      {second} !\n" in terminal.comparison_text(comparison)
 
@@ -94,7 +94,7 @@ def test_an_unknown_price_is_never_shown_as_a_number():
 
 def test_the_cost_chart_plots_the_table_per_thousand_chats():
     standings = compare(locker_script(4), *SPECS).standings
-    costs = [1000 * row.cost_usd for row in standings[1].first.rows]
+    costs = [1000 * row.cost_usd for row in standings[1].bill.rows]
     assert figures.cost_figure(standings, cumulative=False).data[1].y == pytest.approx(costs)
     assert figures.cost_figure(standings).data[1].y == pytest.approx(list(accumulate(costs)))
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from memory_core.matching import mentions
 from memory_core.scripts import bundled as library
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.strategies.registry import DEFAULT_NAMES
-from memory_core.text import mentions
-from memory_core.words import is_chinese
+from memory_core.terms import is_chinese
 from tests.support.builders import compare
 
 FOLDER = Path(library.__file__).parent / "library"
@@ -54,7 +54,7 @@ def test_each_fact_is_said_where_it_claims_and_not_given_away(name):
 def test_the_default_strategies_visibly_act_on_the_leading_scripts(name, chinese):
     script = bundled(name)
     assert (is_chinese(script.system), len(script.turns) >= 25, bool(script.tools)) == (chinese, True, True)
-    whole, *others = (standing.first for standing in compare(script, *DEFAULT_NAMES).standings)
+    whole, *others = (standing.bill for standing in compare(script, *DEFAULT_NAMES).standings)
     assert whole.result.losses == 0
     for outcome, action in zip(others, ["cut", "cut", "summarised"], strict=True):
         assert action in [row.action for row in outcome.rows]

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_openai_messages
 
 from benchmarks.locomo import questions_with_evidence, to_script
-from memory_core.compare.outcome import Result
 from memory_core.compare.replay import Task, replay
+from memory_core.compare.run import Run
 from memory_core.measure.prices import list_pricing
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import choose
@@ -35,8 +35,8 @@ def step(result):
 
 def run(turns, **settings):
     script = Script(turns=turns)
-    result = Result(script, replay(Task(script, choose("retrieve", **settings))))
-    assert not result.run.error
+    result = Run(script, replay(Task(script, choose("retrieve", **settings))))
+    assert not result.recording.error
     return result
 
 

@@ -75,7 +75,7 @@ def test_a_history_too_large_for_the_summariser_is_folded_in_pieces(endpoint):
 def test_a_failed_summary_replaces_nothing_and_retries_do_not_multiply(endpoint, reply, message, tries):
     endpoint.respond = lambda request: reply if is_summary(request) else Reply("Fine.")
     result = attempt(script_of(*chatter(4)), "summarize:max_turns=2", endpoint.model(), "live")
-    assert message in result.run.error
+    assert message in result.recording.error
     assert len(summaries(endpoint)) == tries
     assert [row.stored_messages for row in rows_of(result)] == [2, 4]
 

@@ -5,9 +5,9 @@ from langchain_core.messages import convert_to_messages
 
 from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison
-from memory_core.compare.outcome import Result
 from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Task, replay
+from memory_core.compare.run import Run
 from memory_core.measure.prices import Price, Pricing, Rates
 from memory_core.models.choice import ModelChoice
 from memory_core.scripts.script import Script
@@ -51,12 +51,12 @@ def pricing(agent=None, summariser=None, caching=True):
 
 
 def attempt(script, spec="keep-all", model=OFFLINE, replies="recorded", **options):
-    return Result(script, replay(Task(script, parse_choice(spec), model, replies, **options)))
+    return Run(script, replay(Task(script, parse_choice(spec), model, replies, **options)))
 
 
 def run(*args, **options):
     result = attempt(*args, **options)
-    assert not result.run.error
+    assert not result.recording.error
     return result
 
 

@@ -36,7 +36,7 @@ class Talk:
 
     @property
     def state(self):
-        return self.thread.steps[-1].state
+        return self.thread.checkpoints[-1].state
 
     @property
     def asked(self):

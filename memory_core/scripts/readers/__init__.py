@@ -4,12 +4,12 @@ import io
 from dataclasses import replace
 from pathlib import PurePath
 
+from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
 from memory_core.scripts.readers.reading import MAX_BYTES, Conversation, Reading, at
 from memory_core.scripts.readers.recognise import read_text
 from memory_core.scripts.readers.script_data import parse_script
 from memory_core.scripts.readers.workbook import read_workbook
-from memory_core.text import well_formed
 
 __all__ = ["MAX_BYTES", "Conversation", "Reading", "parse_script", "read_conversations"]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from memory_core.clean_text import shorten, well_formed
 from memory_core.errors import InputError
 from memory_core.scripts.script import TOO_DEEP, Script
-from memory_core.text import shorten, well_formed
 
 MAX_BYTES = 50 * 2**20
 

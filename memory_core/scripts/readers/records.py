@@ -12,7 +12,7 @@ from memory_core.scripts.readers.messages import is_message
 from memory_core.scripts.readers.reading import Conversation, Reading, attempt, named, quoted
 from memory_core.scripts.readers.roles import is_conversation_id
 from memory_core.scripts.readers.script_data import parse_script
-from memory_core.scripts.script import Script, Turn
+from memory_core.scripts.script import Script, ScriptTurn
 
 _Reader = Callable[[int], Conversation]
 
@@ -80,7 +80,7 @@ def _reader(record: Any, other_fields: list[str]) -> tuple[str, _Reader]:
 
 def _holds_turns(record: dict[str, Any], key: str) -> bool:
     value = record.get(key)
-    return isinstance(value, list) and any(_keys(item) & set(Turn.model_fields) for item in value)
+    return isinstance(value, list) and any(_keys(item) & set(ScriptTurn.model_fields) for item in value)
 
 
 def _refuse(record: Any, number: int) -> Conversation:

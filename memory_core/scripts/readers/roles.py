@@ -2,7 +2,7 @@
 
 import re
 
-from memory_core.text import fold
+from memory_core.matching import fold
 
 _NAMES = {
     "user": "user human customer client caller visitor guest me you you_said q question prompt prompter "

@@ -7,11 +7,11 @@ from pydantic_core import ErrorDetails
 
 from memory_core.errors import InputError
 from memory_core.scripts.readers.reading import quoted
-from memory_core.scripts.script import MAX_TURNS, Call, Fact, Part, Script, Step, Turn
+from memory_core.scripts.script import MAX_TURNS, Call, Fact, Script, ScriptData, ScriptTurn, Step
 
 TOO_MANY_TURNS = f"has more than {MAX_TURNS:,} turns, the limit for one conversation"
 
-_PARTS: dict[object, type[Part]] = {"turns": Turn, "steps": Step, "calls": Call, "facts": Fact}
+_PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
 _CAUSES = {
     "missing": "is missing",
     "too_short": "is empty",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from memory_core.clean_text import counted, shorten
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.saved import dump_comparison, load_comparison
 from memory_core.errors import InputError
@@ -11,7 +12,6 @@ from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.readers import Conversation, Reading
 from memory_core.scripts.script import Script
 from memory_core.scripts.source import Source, read_source, source_of
-from memory_core.text import counted, shorten
 from memory_core.ui import link, show
 from memory_core.ui.workspace import workspace
 

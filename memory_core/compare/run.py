@@ -1,9 +1,9 @@
-"""What a run forgot and what it cost."""
+"""A run: what one replay forgot, and its bill at any prices."""
 
 from functools import cached_property
 from itertools import accumulate
 
-from memory_core.compare.replay import Run
+from memory_core.compare.replay import Recording
 from memory_core.measure.facts import FactResult, follow_fact
 from memory_core.measure.needed import NeededValue, needed_values
 from memory_core.measure.prices import Pricing
@@ -15,18 +15,19 @@ from memory_core.transcript import Transcript
 PRICINGS_KEPT = 4
 
 
-class Result:
-    """Everything about a run that does not depend on prices."""
+class Run:
+    """Everything about a replay that does not depend on prices."""
 
-    def __init__(self, script: Script, run: Run) -> None:
+    def __init__(self, script: Script, recording: Recording) -> None:
         self.script = script
-        self.run = run
-        self.transcript = Transcript(run.records)
-        self._outcomes: dict[Pricing, Outcome] = {}
+        self.recording = recording
+        self.error = recording.error
+        self.transcript = Transcript(recording.records)
+        self._bills: dict[Pricing, Bill] = {}
 
     @cached_property
     def facts(self) -> list[FactResult]:
-        asked = zip(self.script.facts, self.run.questions, strict=False)
+        asked = zip(self.script.facts, self.recording.questions, strict=False)
         return [follow_fact(self.script, fact, self.transcript, question) for fact, question in asked]
 
     @cached_property
@@ -56,22 +57,21 @@ class Result:
 
     @cached_property
     def offline_summary(self) -> bool:
-        records = (*self.run.records, *self.run.questions)
-        return self.run.summariser == OFFLINE and any(record.summaries for record in records)
+        records = (*self.recording.records, *self.recording.questions)
+        return self.recording.summariser == OFFLINE and any(record.summaries for record in records)
 
-    def priced(self, pricing: Pricing) -> "Outcome":
-        outcome = self._outcomes.get(pricing)
-        if outcome is None:
-            outcome = Outcome(self, pricing)
-            self._outcomes = dict([*list(self._outcomes.items())[-PRICINGS_KEPT:], (pricing, outcome)])
-        return outcome
+    def priced(self, pricing: Pricing) -> "Bill":
+        bill = self._bills.get(pricing)
+        if bill is None:
+            bill = Bill(self, pricing)
+            self._bills = dict([*list(self._bills.items())[-PRICINGS_KEPT:], (pricing, bill)])
+        return bill
 
 
-class Outcome:
-    def __init__(self, result: Result, pricing: Pricing) -> None:
-        self.result = result
-        self.rows = turn_table(result.transcript, pricing)
-        self.cost = None if result.run.error else total(row.cost_usd for row in self.rows)
+class Bill:
+    def __init__(self, run: Run, pricing: Pricing) -> None:
+        self.rows = turn_table(run.transcript, pricing)
+        self.cost = None if run.error else total(row.cost_usd for row in self.rows)
         self.largest_prompt = max((row.largest_prompt for row in self.rows), default=0)
         window = pricing.agent.window
         self.overflows_at = next((row.turn for row in self.rows if window and row.largest_prompt > window), None)
@@ -81,7 +81,7 @@ class Outcome:
         """Empty when the cost is unknown."""
         return [] if self.cost is None else list(accumulate(row.cost_usd or 0.0 for row in self.rows))
 
-    def cheaper_after(self, baseline: "Outcome") -> int | None:
+    def cheaper_after(self, baseline: "Bill") -> int | None:
         """The turn after which its running cost stays below the baseline's."""
         below = [own < other - 1e-12 for own, other in zip(self.cumulative, baseline.cumulative, strict=False)]
         if not below or not below[-1]:

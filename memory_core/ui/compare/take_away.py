@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from memory_core.clean_text import shorten, well_formed
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.saved import dump_comparison
 from memory_core.compare.tuning import choice_of
@@ -15,9 +16,8 @@ from memory_core.report.code import export_code
 from memory_core.report.html import comparison_html
 from memory_core.storage.checkpointers import LABELS
 from memory_core.strategies.registry import strategies
-from memory_core.text import shorten, well_formed
 from memory_core.ui import show
-from memory_core.ui.sources import save_comparison
+from memory_core.ui.controls.sources import save_comparison
 
 
 @show.action
@@ -54,16 +54,16 @@ def take_away(comparison: Comparison) -> None:
 
 
 def code(standings: list[Standing], winner: Standing | None) -> None:
-    loaded = {standing.label: standing for standing in standings if standing.run.strategy in strategies()}
+    loaded = {standing.label: standing for standing in standings if standing.strategy in strategies()}
     if not loaded:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = list(loaded).index(winner.label) if winner and winner.label in loaded else 0
         standing = loaded[st.selectbox("Take the code for", list(loaded), first)]
         checkpointer = st.selectbox("Saved in (checkpointer)", list(LABELS), 1, format_func=LABELS.__getitem__)
-        run = standing.run
+        run = standing.recording
         model, summariser = (DEFAULT_MODEL, "") if run.model == OFFLINE else (run.model, run.summariser)
-        system = standing.first.result.script.system
+        system = standing.run.script.system
         try:
             text = export_code(choice_of(standing), checkpointer, system, model, summariser)
         except InputError as problem:

@@ -13,6 +13,7 @@ from memory_core.agent.messages import to_langchain
 from memory_core.agent.state import CustomState
 from memory_core.agent.thread import Thread
 from memory_core.agent.tools import SAMPLE_USERS
+from memory_core.clean_text import counted, well_formed
 from memory_core.errors import InputError
 from memory_core.measure.table import token_split
 from memory_core.models.choice import ModelChoice
@@ -20,12 +21,11 @@ from memory_core.report import figures, wording
 from memory_core.report.style import MIXED
 from memory_core.storage.long_term import RECALLED
 from memory_core.strategies.registry import label_of
-from memory_core.text import counted, well_formed
 from memory_core.tokens import count_text
 from memory_core.transcript import Sent, Transcript, count_messages
 from memory_core.ui import link, show
-from memory_core.ui.chat_threads import Open, new_thread
-from memory_core.ui.chat_transcript import fork_dialog
+from memory_core.ui.chat.history import fork_dialog
+from memory_core.ui.chat.sidebar import Open, new_thread
 
 TABS = {"read": "Model read", "state": "State", "checkpoints": "Checkpoints", "long-term": "Long-term"}
 
@@ -126,7 +126,7 @@ def _save_state(now: Open, keys: dict[str, str]) -> None:
 
 
 def _state(now: Open, thread: Thread) -> None:
-    state = thread.steps[-1].state
+    state = thread.checkpoints[-1].state
     # A box starts afresh only when its own field changes, so a turn does not wipe what is being typed.
     keys = {name: f"state-{thread.id}-{name}-{hash(str(value))}" for name, value in state}
     st.caption("Kept beside the messages and put in every prompt, so no strategy can forget it.")
@@ -151,9 +151,9 @@ def _state(now: Open, thread: Thread) -> None:
 
 
 def _checkpoints(now: Open, thread: Thread) -> None:
-    count = len(thread.steps)
+    count = len(thread.checkpoints)
     number = st.slider("Step back in time", 1, count, count, key=f"step-{thread.head}") if count > 1 else 1
-    step = thread.steps[number - 1]
+    step = thread.checkpoints[number - 1]
     what = step.record.event or f"After turn {step.record.turn}"
     stored = counted(count_messages(step.record.stored), "message")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

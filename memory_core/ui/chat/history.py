@@ -7,8 +7,8 @@ from memory_core.records import OFFLINE, Record
 from memory_core.strategies.registry import label_of, strategies
 from memory_core.transcript import Transcript, Turn, holds
 from memory_core.ui import link, show
-from memory_core.ui.chat_threads import Open, check_room, open_thread
-from memory_core.ui.strategy_controls import for_chat
+from memory_core.ui.chat.sidebar import Open, check_room, open_thread
+from memory_core.ui.controls.strategy_controls import for_chat
 
 TURNS_SHOWN = 10
 _TAGS: dict[Visibility, str] = {

@@ -45,22 +45,3 @@ def mentions(text: str, phrases: tuple[str, ...]) -> bool:
     """Whether any one of the phrases stands in the text."""
     folded = _comparable(text)
     return any(phrase in folded and _whole(phrase).search(folded) for phrase in map(_comparable, phrases) if phrase)
-
-
-def well_formed(text: str) -> str:
-    """The text without lone surrogates and NULs, which tokenizers and databases refuse."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
-
-
-def shorten(text: str, length: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """Users' text must not drive the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)

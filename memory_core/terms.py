@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from memory_core.text import UNSPACED, fold
+from memory_core.matching import UNSPACED, fold
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from memory_core.clean_text import counted
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.verdict import decide
 from memory_core.measure.facts import FactResult
@@ -13,12 +14,11 @@ from memory_core.models.choice import describe_model
 from memory_core.records import OFFLINE
 from memory_core.report import figures, wording
 from memory_core.report.data import comparison_csv
-from memory_core.text import counted
 from memory_core.transcript import Transcript, count_messages
 from memory_core.ui import link, show
-from memory_core.ui.chat_threads import continue_in_chat
-from memory_core.ui.sources import select_conversation
-from memory_core.ui.take_away import take_away
+from memory_core.ui.chat.sidebar import continue_in_chat
+from memory_core.ui.compare.take_away import take_away
+from memory_core.ui.controls.sources import select_conversation
 
 TABS = {
     "size": "Size per turn",
@@ -40,7 +40,7 @@ def details(comparison: Comparison) -> None:
     if comparison.is_set and link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
     name, tab = link.tabs("tab", labels)
-    started = [standing for standing in comparison.standings if standing.first.rows]
+    started = [standing for standing in comparison.standings if standing.bill.rows]
     with tab:
         if name == "take":
             take_away(comparison)
@@ -76,7 +76,7 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
         "History only: the system prompt and tools come on top. Trim and Delete send the same prompts, and differ "
         "in what stays stored. Many tutorials call deleting “trimming”."
     )
-    rows = [{"strategy": s.label, **asdict(row)} for s in standings for row in s.first.rows]
+    rows = [{"strategy": s.label, **asdict(row)} for s in standings for row in s.bill.rows]
     columns = {
         name: name.replace("_", " ").capitalize() for name in rows[0] if any(row[name] is not None for row in rows)
     }
@@ -88,9 +88,9 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
 
 
 def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
-    asked = [standing for standing in standings if standing.first.result.facts]
+    asked = [standing for standing in standings if standing.run.facts]
     if asked:
-        facts = asked[0].first.result.script.facts
+        facts = asked[0].run.script.facts
 
         def clicked() -> None:
             for point in st.session_state["figure-facts"].selection.points:
@@ -104,19 +104,19 @@ def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
         _one_fact(asked, number - 1)
     elif not any(standing.errors for standing in standings):
         st.caption("This script has no facts to follow. Add some on the Your chats page.")
-    if needed := max(len(standing.first.result.needed) for standing in standings):
+    if needed := max(len(standing.run.needed) for standing in standings):
         st.markdown(f"**Needed values:** tool calls used {counted(needed, 'value')} from earlier in the conversation.")
         show.html("lines", wording.missing_values(comparison) or ["Every strategy still had all of them."])
 
 
 def _one_fact(standings: list[Standing], index: int) -> None:
-    first = standings[0].first.result
+    first = standings[0].run
     if source := first.facts[index].source:
         turn = next(turn.number for turn in first.transcript.turns if source[0] in turn.said)
         st.markdown(f"**Said at turn {turn}**")
         show.html("messages", [first.transcript.said[place] for place in source[:4]])
     for column, standing in zip(_side_by_side(standings, border=True), standings, strict=True):
-        result = standing.first.result
+        result = standing.run
         with column:
             _fact_in_a_run(
                 standing.label, result.transcript, result.facts[index], wording.fate(result, result.facts[index])
@@ -158,7 +158,7 @@ def _cost(comparison: Comparison, standings: list[Standing]) -> None:
 
 
 def _turn(comparison: Comparison, standings: list[Standing]) -> None:
-    turns = len(standings[0].first.result.script.turns)
+    turns = len(standings[0].run.script.turns)
     number = link.read("turn", turns, link.between(1, turns))
     if turns > 1:
         link.control(
@@ -170,18 +170,18 @@ def _turn(comparison: Comparison, standings: list[Standing]) -> None:
             min_value=1,
             max_value=turns,
         )
-    reached = [s.first.result.transcript.turns[number - 1] for s in standings if number <= len(s.first.rows)]
+    reached = [s.run.transcript.turns[number - 1] for s in standings if number <= len(s.bill.rows)]
     replies = {turn.record.said[-1] for turn in reached}
     shared = [reply for reply in replies if reply.recorded and len(replies) == 1]
     show.html("messages", [*(turn.record.said[0] for turn in reached[:1]), *shared])
     show.html("small", "The recorded reply, which is the same for every strategy." if shared else "")
     for place, (column, standing) in enumerate(zip(_side_by_side(standings), standings, strict=True)):
-        transcript = standing.first.result.transcript
+        transcript = standing.run.transcript
         with column:
             if number > len(transcript.turns):
                 show.html("titled", standing.label, "Failed before this turn")
                 continue
-            sent, row = transcript.turns[number - 1].sent[-1], standing.first.rows[number - 1]
+            sent, row = transcript.turns[number - 1].sent[-1], standing.bill.rows[number - 1]
             size = f"{counted(count_messages(sent.history), 'message')}, {row.sent_tokens:,} tokens"
             over = " This turn alone is over budget." if row.over_budget else ""
             show.html(
@@ -190,7 +190,7 @@ def _turn(comparison: Comparison, standings: list[Standing]) -> None:
             with st.container(height=260, key=f"sent-{place}"):
                 show.html("messages", transcript.request_messages(sent))
             if not shared:
-                show.html("small", f"Reply by {describe_model(standing.run.model)}")
+                show.html("small", f"Reply by {describe_model(standing.recording.model)}")
                 show.html("messages", [transcript.said[sent.request.reply]])
             st.button("Continue in chat", key=f"continue-{place}", on_click=continue_in_chat, args=(standing,))
 

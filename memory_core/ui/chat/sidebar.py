@@ -21,8 +21,9 @@ from memory_core.storage.checkpointers import LABELS, POSTGRES_HINT
 from memory_core.strategies.choice import Choice, choose, parse_choice
 from memory_core.strategies.registry import BASELINE, strategies
 from memory_core.transcript import Transcript
-from memory_core.ui import link, show, sources
-from memory_core.ui.strategy_controls import (
+from memory_core.ui import link, show
+from memory_core.ui.controls import sources
+from memory_core.ui.controls.strategy_controls import (
     A_FEW_TURNS_IN_TOKENS,
     budget_control,
     for_chat,
@@ -191,7 +192,7 @@ def _compare(now: Open) -> None:
 
 @show.action
 def continue_in_chat(standing: Standing) -> None:
-    chats, run, script = workspace().chats(linked_checkpointer()), standing.run, standing.first.result.script
+    chats, run, script = workspace().chats(linked_checkpointer()), standing.recording, standing.run.script
     check_room(chats)
     choice = choice_of(standing) if run.strategy in strategies() else choose(BASELINE)
     state = first_state(DEFAULT_USER)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from memory_core.clean_text import counted, shorten
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.verdict import decide
 from memory_core.measure.prices import per_thousand
 from memory_core.records import Message
 from memory_core.report import figures, wording
-from memory_core.text import counted, shorten
 from memory_core.ui import show
 
 TURNS_PICTURED = 3
@@ -37,7 +37,7 @@ def _brief(messages: list[Message]) -> list[Message]:
 
 
 def no_memory(runs: Runs) -> None:
-    result = runs.forgetful.first.result
+    result = runs.forgetful.run
     turn = result.transcript.turns[:TURNS_PICTURED][-1]
     kept = (
         f" Sent only the latest turn, it ends with {result.facts_kept} of the {result.facts_checked} facts."
@@ -59,26 +59,24 @@ def no_memory(runs: Runs) -> None:
 def resent(runs: Runs) -> None:
     text = "The app pastes the whole conversation in front of each new message. The model reads it all again."
     show.html("step", "Memory is a list, resent on every turn", text)
-    show.chart(
-        figures.resent_figure(runs.whole.first.result.transcript), "Each request repeats all earlier turns", "resent"
-    )
+    show.chart(figures.resent_figure(runs.whole.run.transcript), "Each request repeats all earlier turns", "resent")
 
 
 def checkpoints(runs: Runs) -> None:
-    rows = runs.whole.first.rows
+    rows = runs.whole.bill.rows
     text = (
         "Each conversation is a thread. After every turn a checkpointer saves the thread's list, in memory or in a "
         "database, and the next turn starts from that save. One thread never sees another."
     )
     show.html("step", "The list lives in a thread", text)
-    turns = runs.whole.first.result.script.turns
+    turns = runs.whole.run.script.turns
     pictured = [*rows[:TURNS_PICTURED], *rows[TURNS_PICTURED:][-1:]]
     show.html("checkpoints", [(row, shorten(turns[row.turn - 1].user, 90)) for row in pictured])
     show.html("small", "Each square is one message: the user's, a reply, a tool call or its result.")
 
 
 def growth(runs: Runs) -> None:
-    rows = runs.whole.first.rows
+    rows = runs.whole.bill.rows
     text = (
         f"The model reads {rows[0].sent_tokens:,} tokens of history at turn 1 and {rows[-1].sent_tokens:,} at turn "
         f"{len(rows)}. A token is a piece of a word: you pay for each, and a model can read only so many."
@@ -91,7 +89,7 @@ def growth(runs: Runs) -> None:
 
 def three_ways(runs: Runs) -> None:
     text = "Trim skips old turns but keeps them stored. Delete removes them. Summarize swaps them for a recap."
-    if not any(row.action for standing in runs.finished for row in standing.first.rows):
+    if not any(row.action for standing in runs.finished for row in standing.bill.rows):
         text += " This conversation fits the budget, so none had to act: lower it on the Compare page."
     show.html("step", "Three ways to keep it short", text)
     show.chart(
@@ -108,7 +106,7 @@ def forgotten(runs: Runs) -> None:
         "What each one forgot",
         text if scores else "This script has nothing to check. Add facts on the Your chats page.",
     )
-    if facts := runs.finished[0].first.result.facts:
+    if facts := runs.finished[0].run.facts:
         show.chart(
             figures.facts_figure(runs.finished, max(18, min(36, 380 // len(facts)))),
             "Each fact's status by turn",
@@ -136,7 +134,7 @@ def decision(runs: Runs) -> None:
     show.html("step", verdict.headline, " ".join([verdict.basis, *verdict.cautions]))
     with st.container(key="large-cards"):
         show.html("cards", runs.comparison, verdict.winner)
-    turns = counted(len(runs.whole.first.rows), "turn")
+    turns = counted(len(runs.whole.bill.rows), "turn")
     show.html(
         "small", f"This is for one conversation of {turns}. A longer one, or other settings, can change it: see Tune."
     )

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
+from memory_core.clean_text import counted
 from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison, Standing
 from memory_core.compare.tuning import Tuning, choice_of
 from memory_core.models.choice import ModelChoice
 from memory_core.report import figures, wording
-from memory_core.text import counted
 from memory_core.ui import link, replays, show
-from memory_core.ui.compare_tabs import headline
-from memory_core.ui.jobs import Job
-from memory_core.ui.strategy_controls import link_choice, link_names
-from memory_core.ui.take_away import code
+from memory_core.ui.compare.tabs import headline
+from memory_core.ui.compare.take_away import code
+from memory_core.ui.controls.strategy_controls import link_choice, link_names
+from memory_core.workspace.jobs import Job
 
 _ALT = "What each setting keeps, against what it costs"
 
@@ -36,7 +36,7 @@ def as_they_come(job: Job[Batch], tuning: Tuning) -> None:
 
 def _open_in_compare(standing: Standing) -> None:
     link_choice(choice_of(standing))
-    link_names([standing.run.strategy])
+    link_names([standing.strategy])
     show.go_to("compare")
 
 

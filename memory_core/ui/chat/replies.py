@@ -8,14 +8,14 @@ import streamlit as st
 from memory_core.agent.agent import Listener
 from memory_core.agent.chats import CLEAR
 from memory_core.agent.failures import explain
+from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
 from memory_core.models.choice import ModelChoice
 from memory_core.records import Message
-from memory_core.text import well_formed
 from memory_core.ui import show
-from memory_core.ui.chat_threads import Open
-from memory_core.ui.jobs import Job
+from memory_core.ui.chat.sidebar import Open
 from memory_core.ui.workspace import workspace
+from memory_core.workspace.jobs import Job
 
 
 @dataclass

@@ -12,7 +12,7 @@ from memory_core.scripts.editing import edited, fact_rows, turn_rows
 from memory_core.scripts.script import Script
 from memory_core.scripts.source import Source
 from memory_core.ui import link, show
-from memory_core.ui.sources import Chosen
+from memory_core.ui.controls.sources import Chosen
 from memory_core.ui.workspace import workspace
 
 _Text = st.column_config.TextColumn

@@ -1,0 +1,55 @@
+"""The language that the product speaks, for whoever is reading: one visitor's page, or one command."""
+
+import gettext
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+LANGUAGES = {"en": "English", "zh": "中文"}
+CATALOGUES = Path(__file__).parent / "locale"
+
+_language = ContextVar("language", default="en")
+
+
+def language() -> str:
+    return _language.get()
+
+
+@contextmanager
+def speaking(code: str) -> Iterator[None]:
+    token = _language.set(code)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+@cache
+def _translations(code: str) -> gettext.NullTranslations:
+    if code == "en":
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()
+    with (CATALOGUES / f"{code}.po").open("rb") as file:
+        mofile.write_mo(compiled, pofile.read_po(file))
+    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+
+
+def _(message: str, /, **values: object) -> str:
+    """A whole sentence or label in the reader's language, with `values` in its {places}."""
+    text = _translations(language()).gettext(message) if message else ""
+    return text.format(**values) if values else text
+
+
+def ngettext(one: str, many: str, n: int, /, **values: object) -> str:
+    """The count goes in the place {n}."""
+    return _translations(language()).ngettext(one, many, n).format(n=f"{n:,}", **values)
+
+
+def N_(message: str) -> str:
+    """Marks a constant for the catalogue. Pass it through `_` where it is shown."""
+    return message
