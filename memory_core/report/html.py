@@ -1,32 +1,15 @@
 """A comparison as one HTML file that opens offline."""
 
 from datetime import date
-from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.verdict import decide
-from memory_core.report import figures, wording
-from memory_core.report.style import colour
-from memory_core.strategies.choice import describe_settings
+from memory_core.report import figures
+from memory_core.report.pieces import stylesheet, templates
 
 CHART_WIDTH = 960
-_TEMPLATES = Path(__file__).parent / "templates"
-_jinja = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-_jinja.globals.update(colour=colour, wording=wording, describe_settings=describe_settings)
-
-
-@cache
-def stylesheet() -> str:
-    return (_TEMPLATES / "pieces.css").read_text(encoding="utf-8")
-
-
-def piece(name: str, *args: object, **kwargs: object) -> str:
-    """One of the macros that the pages and the report share. They escape every text."""
-    return str(getattr(_jinja.get_template("pieces.html").module, name)(*args, **kwargs))
 
 
 def comparison_html(comparison: Comparison) -> str:
@@ -47,7 +30,7 @@ def comparison_html(comparison: Comparison) -> str:
         )
         for place, (name, figure) in enumerate(charts.items())
     }
-    return _jinja.get_template("report.html").render(
+    return templates.get_template("report.html").render(
         comparison=comparison,
         verdict=decide(comparison),
         charts=drawn,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from memory_core.report.html import stylesheet
+from memory_core.report.pieces import stylesheet
 from memory_core.ui import link
 from memory_core.ui.workspace import workspace
 from memory_core.workspace.workspace import IDLE_MINUTES

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from memory_core.agent.failures import explain
-from memory_core.report.html import piece
+from memory_core.report.pieces import piece
 from memory_core.ui import link
 from memory_core.workspace.workspace import unique
 

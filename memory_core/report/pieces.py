@@ -1,0 +1,25 @@
+"""The bits of HTML that the pages and the report share. They escape every text."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from memory_core.language import _, ngettext
+from memory_core.report import wording
+from memory_core.report.style import colour
+from memory_core.strategies.choice import describe_settings
+
+_FOLDER = Path(__file__).parent / "templates"
+templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+templates.globals.update(_=_, ngettext=ngettext, colour=colour, wording=wording, describe_settings=describe_settings)
+
+
+@cache
+def stylesheet() -> str:
+    return "".join(path.read_text(encoding="utf-8") for path in sorted(_FOLDER.glob("*.css")))
+
+
+def piece(name: str, *args: object, **kwargs: object) -> str:
+    files = (templates.get_template(file).module for file in ("pieces.html", "results.html"))
+    return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
