@@ -14,12 +14,14 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from memory_core.models.offline_answers import NOTED, answer, is_receipt
 from memory_core.models.offline_calls import plan_calls
+from memory_core.models.offline_prompts import read_prompt
 from memory_core.models.offline_summary import summarise
-
-DEFAULT_SUMMARY_TOKENS = 400
 
 
 class OfflineModel(BaseChatModel):
+    summarises: bool = False
+    """Makes it a strategy's helper, which takes any prompt as a request to summarise the conversation in it."""
+
     @property
     def _llm_type(self) -> str:
         return "offline-stand-in"
@@ -32,12 +34,12 @@ class OfflineModel(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        return ChatResult(generations=[ChatGeneration(message=reply_to(messages, kwargs.get("tools", [])))])
+        return ChatResult(generations=[ChatGeneration(message=self._reply(messages, kwargs.get("tools", [])))])
 
     def _stream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> Iterator[ChatGenerationChunk]:
-        reply = reply_to(messages, kwargs.get("tools", []))
+        reply = self._reply(messages, kwargs.get("tools", []))
         for word in re.findall(r"\S+\s*", reply.text):
             yield ChatGenerationChunk(message=AIMessageChunk(content=word))
         calls: list[Any] = [
@@ -46,12 +48,14 @@ class OfflineModel(BaseChatModel):
         ]
         yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_call_chunks=calls))
 
+    def _reply(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+        return AIMessage(summarise(*read_prompt(messages))) if self.summarises else reply_to(messages, tools)
+
 
 def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
     last = messages[-1]
-    if conversation := re.fullmatch(r"<conversation>\n(.*)\n</conversation>", last.text, re.DOTALL):
-        limits = re.findall(r"at most (\d+) tokens", messages[0].text)
-        return AIMessage(summarise(conversation[1], int(limits[-1]) if limits else DEFAULT_SUMMARY_TOKENS))
+    if last.text.startswith("<conversation>\n"):
+        return AIMessage(summarise(*read_prompt(messages)))
     if last.type == "tool":
         start = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
         results: list[str] = list(dict.fromkeys(result.text for result in messages[start + 1 :]))
