@@ -10,6 +10,7 @@ from langgraph.store.base import Op, Result
 from langgraph.store.memory import InMemoryStore
 
 from memory_core.errors import LabError
+from memory_core.language import _
 from memory_core.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, strict_serializer
 
 
@@ -37,7 +38,7 @@ class MemoryStorage(Storage):
     def lock(self, thread_id: str) -> Iterator[None]:
         lock = self._locks.setdefault(thread_id, threading.Lock())
         if not lock.acquire(timeout=LOCK_SECONDS):
-            raise LabError(BUSY)
+            raise LabError(_(BUSY))
         try:
             yield
         finally:
@@ -48,7 +49,7 @@ class MemoryStorage(Storage):
         blobs = [blob for key, blob in list(self.saver.blobs.items()) if key[0] == thread_id]
         batches = [batch for key, batch in list(self.saver.writes.items()) if key[0] == thread_id]
         sizes = {
-            "storage": [len(checkpoint[1]) + len(metadata[1]) for checkpoint, metadata, _ in checkpoints],
+            "storage": [len(checkpoint[1]) + len(metadata[1]) for checkpoint, metadata, parent in checkpoints],
             "blobs": [len(blob[1]) for blob in blobs],
             "writes": [len(write[2][1]) for batch in batches for write in list(batch.values())],
         }

@@ -1,9 +1,9 @@
 """Threads in PostgreSQL, in a schema of their own."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
@@ -12,6 +12,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
 from memory_core.errors import LabError
+from memory_core.language import _
 from memory_core.storage.storage import (
     BUSY,
     DATA_FORMAT,
@@ -36,12 +37,32 @@ def _use_schema(connection: psycopg.Connection[Any]) -> None:
     connection.execute("SET search_path TO memory_lab")
 
 
+def _refuse_transaction_pooler(url: str) -> None:
+    """Behind one, the search path and the locks would pass to other clients. Nothing is set or written to find out."""
+    with psycopg.connect(url, **_OPTIONS) as one, psycopg.connect(url, **_OPTIONS) as other:
+        # With sessions of their own, two clients meet two server processes, each always the same one.
+        met = {
+            (client, row["pg_backend_pid"])
+            for client in (one, one, other, other) * 3
+            for row in cast(Iterable[DictRow], client.execute("SELECT pg_backend_pid()", prepare=False))
+        }
+    if len(met) != 2 or len({process for client, process in met}) != 2:
+        raise LabError(
+            _(
+                "MEMORY_LAB_POSTGRES_URL leads to a transaction pooler, such as PgBouncer, which cannot hold the locks "
+                "that keep threads safe. Use the database's direct URL (on Neon, the host without “-pooler”; on "
+                "Supabase, port 5432), or pool_mode = session. Nothing was written."
+            )
+        )
+
+
 class PostgresStorage(Storage):
     saver: PostgresSaver
     store: PostgresStore
 
     def __init__(self, url: str) -> None:
         self._url = url
+        _refuse_transaction_pooler(url)
         with self.lock("setup"):
             self._check_schema()
             self._pool: ConnectionPool[psycopg.Connection[DictRow]] = ConnectionPool(
@@ -73,7 +94,7 @@ class PostgresStorage(Storage):
                 connection.execute("CREATE SCHEMA memory_lab")
             connection.execute(f"CREATE TABLE IF NOT EXISTS memory_lab.format AS SELECT {DATA_FORMAT} AS version")
             row: Any = connection.execute("SELECT version FROM memory_lab.format").fetchone()
-        check_format(row["version"], "The PostgreSQL database")
+        check_format(row["version"], _("The PostgreSQL database"))
 
     @contextmanager
     def lock(self, thread_id: str) -> Iterator[psycopg.Connection[Any]]:
@@ -84,7 +105,7 @@ class PostgresStorage(Storage):
             attempt = "SELECT WHERE pg_try_advisory_lock(hashtextextended(%s, 0))"
             while not connection.execute(attempt, (f"memory-lab:{thread_id}",)).rowcount:
                 if time.monotonic() > deadline:
-                    raise LabError(BUSY)
+                    raise LabError(_(BUSY))
                 time.sleep(0.05)
             yield connection
 

@@ -11,8 +11,9 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import SqliteStore
 
 from memory_core.errors import LabError
+from memory_core.language import _
 from memory_core.storage.folder import open_folder
-from memory_core.storage.storage import BUSY, DAMAGED, LOCK_SECONDS, Storage, Table, strict_serializer
+from memory_core.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, strict_serializer
 
 WAIT_SECONDS = 5
 _CONTENTS = {"checkpoints": "length(checkpoint) + length(metadata)", "writes": "length(value)"}
@@ -39,11 +40,17 @@ class SqliteStorage(Storage):
             return
         # SQLite would open it for reading, and stay that way after the file was made writable.
         if not os.access(self.path, os.W_OK, effective_ids=os.access in os.supports_effective_ids):
-            raise LabError(f"The SQLite file {self.path} is read-only. It was left as it is.")
+            raise LabError(_("The SQLite file {path} is read-only. It was left as it is.", path=self.path))
         # SQLite would go on writing to the sound parts of a damaged file.
         with self._connect() as connection:
             if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise LabError(f"The SQLite file {self.path} {DAMAGED}. It was left as it is.")
+                raise LabError(
+                    _(
+                        "The SQLite file {path} is damaged: stop the app, then restore a copy or move the file away to "
+                        "start afresh. It was left as it is.",
+                        path=self.path,
+                    )
+                )
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
@@ -57,7 +64,7 @@ class SqliteStorage(Storage):
             with FileLock(self._locks / f"{thread_id}.lock", timeout=LOCK_SECONDS):
                 yield
         except Timeout:
-            raise LabError(BUSY) from None
+            raise LabError(_(BUSY)) from None
 
     def tables(self, thread_id: str) -> list[Table]:
         found = []
@@ -70,11 +77,13 @@ class SqliteStorage(Storage):
     def scrub(self) -> None:
         # secure_delete has zeroed the pages, but the write-ahead log keeps their old versions.
         with self._connect() as connection:
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            busy = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         if busy:
             raise LabError(
-                "Deleted, but another program is reading the SQLite file, so its write-ahead log "
-                "keeps a copy until every program has closed the file."
+                _(
+                    "Deleted, but another program is reading the SQLite file, so its write-ahead log "
+                    "keeps a copy until every program has closed the file."
+                )
             )
 
     def close(self) -> None:

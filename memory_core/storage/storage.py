@@ -11,10 +11,11 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.store.base import BaseStore
 
 from memory_core.errors import LabError
+from memory_core.language import N_, _
 
 DATA_FORMAT = 1
 LOCK_SECONDS = 180
-BUSY = "Another window is still taking a turn on this thread. Try again when it has finished."
+BUSY = N_("Another window is still taking a turn on this thread. Try again when it has finished.")
 DAMAGED = "is damaged: stop the app, then restore a copy or move the file away to start afresh"
 
 
@@ -66,6 +67,11 @@ def strict_serializer() -> JsonPlusSerializer:
 def check_format(found: int, where: str) -> None:
     if found > DATA_FORMAT:
         raise LabError(
-            f"{where} was written by a newer Memory Lab (format {found}; this one reads {DATA_FORMAT}). "
-            "Upgrade to open it. Nothing was changed."
+            _(
+                "{where} was written by a newer Memory Lab (format {found}; this one reads {known}). "
+                "Upgrade to open it. Nothing was changed.",
+                where=where,
+                found=found,
+                known=DATA_FORMAT,
+            )
         )

@@ -5,6 +5,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,26 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@contextmanager
+def listening(command, port, **options):
+    """Runs a server until the block ends."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            deadline = time.monotonic() + 60
+            while not _is_open(port):
+                assert process.poll() is None and time.monotonic() < deadline, f"{command[0]} did not start"
+                time.sleep(0.02)
+            yield
+        finally:
+            process.kill()
+
+
+def _is_open(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def find_postgres():
@@ -57,6 +79,19 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "-w", "-m", "fast", "stop", check=False)
+
+    @contextmanager
+    def pooler(self, **settings):
+        """A PgBouncer in front of it. Gives its port."""
+        program = require(shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin"), "PgBouncer")
+        port, config, users = free_port(), self.folder / "pgbouncer.ini", self.folder / "users"
+        users.write_text('"lab" ""')
+        settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
+        settings |= {"auth_type": "trust", "auth_file": users}
+        lines = "".join(f"{name} = {value}\n" for name, value in settings.items())
+        config.write_text(f"[databases]\n* = host=127.0.0.1 port={self.port}\n[pgbouncer]\n{lines}")
+        with listening([program, config], port, user=self.user, cwd=self.folder):
+            yield port
 
     def remove(self):
         self.stop()
