@@ -63,7 +63,7 @@ def test_workbook_expansion(refusal, monkeypatch):
         ("User: hi".encode("utf-16"), "as UTF-8"),
         ("User: hi".encode("utf-16-le"), "as UTF-8"),
         (b"<!DOCTYPE html><p>hi", "formatted document"),
-        (archive("conversations.json", "[]"), "Unpack it"),
+        (archive("conversations.json", "[]"), "there is no conversation"),
     ],
     ids=range(6),
 )

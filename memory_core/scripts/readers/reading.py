@@ -1,5 +1,6 @@
 """What reading a file gives: its conversations, the records that failed, and what was left out."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from memory_core.errors import InputError
 from memory_core.scripts.script import TOO_DEEP, Script
 
 MAX_BYTES = 50 * 2**20
+_NOT_UTF8 = "is not UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)."
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Conversation:
     error: str = ""
     """Why there is no script: the place and the cause."""
     left_out: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    is_logged: bool = False
+    """It is a record of an agent's replies, and was not written as a script."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Reading:
     format: str
     conversations: tuple[Conversation, ...]
     left_out: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -66,3 +72,17 @@ def named(thing: str, names: Iterable[object]) -> tuple[str, ...]:
     """Such as "2 other columns: 'date', 'rating'", or nothing when there are no names."""
     unique = list(dict.fromkeys(names))
     return (f"{counted(len(unique), thing)}: {quoted(*unique)}",) if unique else ()
+
+
+def text_of(data: bytes) -> str:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} {_NOT_UTF8}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"line {line} holds a NUL character, so it {_NOT_UTF8}")
+    if not text.strip():
+        raise InputError("there is no text in it")
+    return text

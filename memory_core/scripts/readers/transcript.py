@@ -114,7 +114,7 @@ class Transcript:
             "turns": [self._turn_data(turn) for turn in turns] if replied else turns[0].user,
         }
         left_out = tuple(counted(count, thing) for thing, count in self.left_out.items() if count)
-        return Conversation(number, parse_script(script), left_out=left_out)
+        return Conversation(number, parse_script(script), left_out=left_out, is_logged=bool(replied))
 
     def _turn_data(self, turn: _Turn) -> dict[str, Any]:
         steps, said = [], []

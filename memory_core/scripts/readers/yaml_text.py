@@ -24,10 +24,10 @@ class _Unquoted(str):
     """A scalar whose type depends on where it is used, which for an alias is not where it stands."""
 
 
-def load_yaml(text: str) -> list[Any]:
-    """The documents that are not empty."""
+def load_yaml(text: str, key: str = "") -> list[Any]:
+    """The documents that are not empty, typed as if they stood under `key`."""
     try:
-        return [_resolve(document) for document in _Parser(text).documents() if document != ""]
+        return [_resolve(document, key) for document in _Parser(text).documents() if document != ""]
     except yaml.MarkedYAMLError as error:
         raise InputError(_explain(error, text)) from None
     except yaml.reader.ReaderError as error:
