@@ -1,14 +1,15 @@
-"""The turn table: sizes, usage and cost, derived from a thread's records."""
+"""The turn table: sizes, usage and cost, derived from a run's ledger."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
 
-from memory_core.measure.cache import PrefixCache
+from memory_core.measure.cache import cache_use
+from memory_core.measure.ledger import ACTIONS, UNKNOWN, Entry, Ledger, ledger_of
 from memory_core.measure.prices import Pricing
-from memory_core.records import OFFLINE, Usage
 from memory_core.tokens import REQUEST_OVERHEAD
-from memory_core.transcript import Sent, Transcript, Turn, count_messages, holds
+from memory_core.transcript import Sent, Transcript
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,20 @@ class Row:
     """The current turn alone was larger than the token budget."""
 
 
+@dataclass(frozen=True)
+class RequestRow(Row):
+    request: int
+    """From 1, through the whole conversation."""
+
+
+class _Priced(NamedTuple):
+    entry: Entry
+    read: float
+    written: float
+    helper_calls: list[tuple[int, int]]
+    cost: float | None
+
+
 def total(costs: Iterable[float | None]) -> float | None:
     """One unknown cost makes the sum unknown."""
     known = 0.0
@@ -45,79 +60,64 @@ def total(costs: Iterable[float | None]) -> float | None:
     return known
 
 
-def turn_table(transcript: Transcript, pricing: Pricing) -> list[Row]:
-    cache = PrefixCache(transcript)
-    if transcript.turns:
-        cache.send(transcript.turns[0].sent[0].preamble)  # Other conversations keep these warm.
-    rows = []
-    for before, turn in zip([None, *transcript.turns], transcript.turns, strict=False):
-        billed = [
-            (usage, *_cache_use(transcript, cache, sent, usage, pricing))
-            for sent in turn.sent
-            if (usage := sent.request.usage)
-        ]
-        record, history = turn.record, turn.sent[-1].history
-        costs = [pricing.agent.cost(u.input_tokens, u.output_tokens, read, new) for u, read, new in billed]
-        costs += [pricing.summariser.cost(u.input_tokens, u.output_tokens) for u in record.summaries]
-        usages = [usage for usage, _, _ in billed]
-        reported_hits = [usage.cached_tokens for usage in usages if usage.cached_tokens is not None]
-        live = record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
-        rows.append(
-            Row(
-                turn=turn.number,
-                stored_messages=count_messages(record.stored),
-                stored_tokens=transcript.tokens(record.stored),
-                sent_messages=count_messages(history),
-                sent_tokens=transcript.tokens(history),
-                model_calls=len(usages),
-                input_tokens=sum(usage.input_tokens for usage in usages),
-                output_tokens=sum(usage.output_tokens for usage in usages),
-                cached_tokens=sum(read for _, read, _ in billed),
-                reported_cached_tokens=sum(reported_hits) if reported_hits else None,
-                summary_input_tokens=sum(usage.input_tokens for usage in record.summaries),
-                summary_output_tokens=sum(usage.output_tokens for usage in record.summaries),
-                token_source="reported" if usages and all(u.reported for u in usages) else "counted",
-                seconds=record.seconds if live else None,
-                cost_usd=total(costs) if pricing.agent.tiers else None,
-                cache_write_tokens=sum(written for _, _, written in billed),
-                largest_prompt=max((usage.input_tokens for usage in usages), default=0),
-                action="summarised" if record.summaries else "cut" if _was_cut(before, turn) else "",
-                over_budget=_over_budget(transcript, turn),
-            )
-        )
-    return rows
+def turn_table(ledger: Ledger | Transcript, pricing: Pricing) -> list[Row]:
+    ledger = ledger_of(ledger) if isinstance(ledger, Transcript) else ledger
+    return [Row(**_fields(turn)) for turn in _turns(ledger, pricing)]
 
 
-def _cache_use(
-    transcript: Transcript, cache: PrefixCache, sent: Sent, usage: Usage, pricing: Pricing
-) -> tuple[int, int]:
-    """Tokens read from the cache, and written to it."""
-    if not pricing.caching:
-        return 0, 0
-    prompt = [*sent.preamble, *sent.history]
-    # A provider's tokenizer may differ from ours, so the hit is taken as a share of its count.
-    read = cache.send(prompt) * usage.input_tokens // (REQUEST_OVERHEAD + transcript.tokens(prompt))
-    minimum = pricing.agent.cache_minimum
-    read = read if read >= minimum else 0
-    return read, usage.input_tokens - read if usage.input_tokens >= minimum else 0
+def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
+    return [RequestRow(**_fields([one]), request=n) for n, one in enumerate(_priced(ledger, pricing), 1)]
 
 
-def _was_cut(before: Turn | None, turn: Turn) -> bool:
-    """Whether something that the model saw, or said, in the previous turn is no longer sent."""
-    if before is None:
-        return False
-    history = turn.sent[-1].history
-    ranges = [part for part in history if not isinstance(part, int)]
-    seen = [part for part in before.sent[-1].history if not isinstance(part, int)]
-    still_sent = all(
-        sum(max(0, min(stop, b) - max(start, a)) for a, b in ranges) == stop - start for start, stop in seen
-    )
-    return not (still_sent and holds(history, before.said[-1]))
+def turn_costs(ledger: Ledger, pricing: Pricing) -> list[float | None]:
+    """The table's `cost_usd` alone, which is quicker."""
+    return [total(one.cost for one in turn) for turn in _turns(ledger, pricing)]
 
 
-def _over_budget(transcript: Transcript, turn: Turn) -> bool:
-    budget = None if turn.record.settings.get("max_turns") else turn.record.settings.get("max_tokens")
-    return isinstance(budget, int) and transcript.tokens([(turn.said[0], turn.said[-1])]) > budget
+def _turns(ledger: Ledger, pricing: Pricing) -> Iterator[list[_Priced]]:
+    return (list(turn) for _, turn in groupby(_priced(ledger, pricing), lambda one: one.entry.turn))
+
+
+def _priced(ledger: Ledger, pricing: Pricing) -> Iterator[_Priced]:
+    helper_calls: dict[int, list[tuple[int, int]]] = {}
+    for number, sent, written_out in ledger.helper_calls:
+        helper_calls.setdefault(number, []).append((sent, written_out))
+    entries = ledger.entries()
+    for number, (entry, (read, written)) in enumerate(zip(entries, cache_use(ledger, entries, pricing), strict=True)):
+        cost = pricing.agent.cost(entry.input_tokens, entry.output_tokens, read, written)
+        if calls := helper_calls.get(number, []):
+            cost = total([cost, *(pricing.summariser.cost(*call) for call in calls)])
+        yield _Priced(entry, read, written, calls, cost)
+
+
+def _fields(requests: list[_Priced]) -> dict[str, Any]:
+    last = requests[-1].entry
+    billed = [one.entry for one in requests if one.entry.billed]
+    inputs = [entry.input_tokens for entry in billed]
+    hits = [entry.reported_cached_tokens for entry in billed if entry.reported_cached_tokens != UNKNOWN]
+    helper_calls = [call for one in requests for call in one.helper_calls]
+    read = sum(one.read for one in requests)
+    return {
+        "turn": last.turn,
+        "stored_messages": last.stored_messages,
+        "stored_tokens": last.stored_tokens,
+        "sent_messages": last.sent_messages,
+        "sent_tokens": last.sent_tokens,
+        "model_calls": len(billed),
+        "input_tokens": sum(inputs),
+        "output_tokens": sum(entry.output_tokens for entry in billed),
+        "cached_tokens": round(read),
+        "reported_cached_tokens": sum(hits) if hits else None,
+        "summary_input_tokens": sum(call[0] for call in helper_calls),
+        "summary_output_tokens": sum(call[1] for call in helper_calls),
+        "token_source": "reported" if billed and all(entry.reported for entry in billed) else "counted",
+        "seconds": None if last.turn_ms == UNKNOWN else last.turn_ms / 1000,
+        "cost_usd": total(one.cost for one in requests),
+        "cache_write_tokens": round(read + sum(one.written for one in requests)) - round(read),
+        "largest_prompt": max(inputs, default=0),
+        "action": ACTIONS[max(one.entry.action for one in requests)],
+        "over_budget": bool(last.over_budget),
+    }
 
 
 def token_split(transcript: Transcript, sent: Sent) -> dict[str, int]:

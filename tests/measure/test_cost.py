@@ -1,15 +1,9 @@
 """Costs worked by hand. A message is 4 tokens and its words, and a request adds 3."""
 
-from itertools import takewhile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from memory_core.measure.cache import PrefixCache
 from memory_core.measure.prices import Price, list_pricing
-from memory_core.records import Message, Record
-from memory_core.transcript import Transcript
 from tests.support.builders import chatter, price, pricing, rows_of, run, said, script_of
 from tests.support.endpoint import Reply, is_summary
 
@@ -101,36 +95,3 @@ def test_the_first_request_larger_than_the_window_is_named():
     result = run(SCRIPT)
     found = [result.priced(pricing(price(window=size))).overflows_at for size in (152, 212, 213, 273, None)]
     assert found == [1, 2, 3, None, None]
-
-
-def as_parts(prompt):
-    """Neighbouring said messages become one range, as in a record."""
-    parts = []
-    for kind, index in prompt:
-        if kind == "said" and parts and isinstance(parts[-1], tuple) and parts[-1][1] == index:
-            parts[-1] = (parts[-1][0], index + 1)
-        else:
-            parts.append((index, index + 1) if kind == "said" else index)
-    return parts
-
-
-def shared_start(one, other):
-    return [item for item, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
-
-
-PIECES = st.builds(
-    lambda start, count: [("said", start + n) for n in range(count)], st.integers(0, 2), st.integers(1, 3)
-)
-PROMPTS = st.lists(PIECES | st.integers(0, 1).map(lambda index: [("other", index)]), min_size=1, max_size=4)
-
-
-@settings(max_examples=150)
-@given(st.lists(PROMPTS, min_size=2, max_size=10))
-def test_the_cache_agrees_with_comparing_against_every_earlier_prompt(drawn):
-    messages = [Message(role="user", text=str(n), tokens=10**n) for n in range(7)]
-    texts = {"said": messages[:5], "other": messages[5:]}
-    cache = PrefixCache(Transcript([Record(format=1, sequence=0, **texts)]))
-    prompts = [[item for piece in pieces for item in piece] for pieces in drawn]
-    for place, prompt in enumerate(prompts):
-        longest = max((shared_start(prompt, earlier) for earlier in prompts[:place]), key=len, default=[])
-        assert cache.send(as_parts(prompt)) == sum(texts[kind][index].tokens for kind, index in longest)
