@@ -1,32 +1,76 @@
-"""A client for any endpoint that speaks OpenAI's chat protocol."""
+"""LangChain's clients for an endpoint that speaks one of OpenAI's protocols, sending no secret but its own."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from http.cookiejar import DefaultCookiePolicy
+from typing import TYPE_CHECKING, Any
 
 import openai
-from langchain_openai import ChatOpenAI
+from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from pydantic import SecretStr
 
+from memory_core.models.dialects import ChatGemini, for_endpoint
+from memory_core.models.problems import NotAReply
+from memory_core.models.providers import OPTIONS
 
-def connect(name: str, base_url: str, key: SecretStr | None, timeout: float, uses_environment: bool) -> ChatOpenAI:
-    key = key or SecretStr("none")  # Given no key, the client would send the environment's to any endpoint.
-    model = ChatOpenAI(
-        model=name,
-        base_url=base_url,
-        api_key=key,
-        openai_proxy=os.environ.get("OPENAI_PROXY") if uses_environment else None,
-        timeout=timeout,
-        max_retries=1,
-        stream_usage=True,
-        use_responses_api=False,
-        require_finish_signal=True,
+if TYPE_CHECKING:
+    from memory_core.models.choice import ModelChoice
+
+
+class _Chat(ChatOpenAI):
+    """Keeps two things that ChatOpenAI drops from a stream: a refusal's words, and DeepSeek's cache hits."""
+
+    def _convert_chunk_to_generation_chunk(self, chunk: Any, *args: Any, **kwargs: Any) -> Any:
+        generation = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        if generation and chunk.get("usage"):
+            generation.message.response_metadata["token_usage"] = chunk["usage"]
+        if generation and chunk.get("choices") and (refusal := chunk["choices"][0]["delta"].get("refusal")):
+            generation.message.additional_kwargs["refusal"] = refusal
+        return generation
+
+
+class _Gemini(_Chat, ChatGemini):
+    pass
+
+
+def chat_client(choice: "ModelChoice", name: str, provider: str) -> ChatOpenAI:
+    kind = _Gemini if provider == "gemini" else _Chat
+    model: ChatOpenAI = kind(
+        model=name, stream_usage=True, require_finish_signal=True, **_connection(choice), **OPTIONS[provider]
     )
-    if not uses_environment:
-        model.root_client = model.root_client.with_options(default_headers=_own_headers_only(key))
-    model.client = _Completions(model.root_client.chat.completions)
+    model.root_client = _guarded(model.root_client, choice)
+    model.client = model.root_client.chat.completions
+    if provider == "openai":
+        model = for_endpoint(model)
+    if model.use_responses_api is not False:
+        model.store = False  # The Responses API would keep every conversation.
     return model
+
+
+def embeddings_client(choice: "ModelChoice") -> OpenAIEmbeddings:
+    sdk = openai.OpenAI(api_key=_key(choice).get_secret_value(), base_url=choice.base_url, timeout=choice.timeout)
+    return OpenAIEmbeddings(
+        model=choice.embedding_model,
+        client=_guarded(sdk, choice).embeddings,
+        check_embedding_ctx_length=False,  # It would download a vocabulary, and send numbers that only OpenAI reads.
+        chunk_size=100,
+        model_kwargs={"encoding_format": "float"},
+        **_connection(choice),
+    )
+
+
+def _key(choice: "ModelChoice") -> SecretStr:
+    return choice.key or SecretStr("none")  # Given no key, a client would send the environment's to any endpoint.
+
+
+def _connection(choice: "ModelChoice") -> dict[str, Any]:
+    return {"base_url": choice.base_url, "api_key": _key(choice), "openai_proxy": None, "timeout": choice.timeout}
+
+
+def _guarded(sdk: openai.OpenAI, choice: "ModelChoice") -> openai.OpenAI:
+    proxy = os.environ.get("OPENAI_PROXY") if choice.uses_environment else None
+    headers = None if choice.uses_environment else _own_headers_only(_key(choice))
+    return sdk.with_options(default_headers=headers, max_retries=0, http_client=_http(proxy or None))
 
 
 def _own_headers_only(key: SecretStr) -> dict[str, Any]:
@@ -37,25 +81,25 @@ def _own_headers_only(key: SecretStr) -> dict[str, Any]:
     return {**omitted, "Authorization": f"Bearer {key.get_secret_value()}"}
 
 
-class _Completions:
-    """The SDK's client, with streamed usage in the one form that LangChain reads correctly."""
-
-    def __init__(self, completions: Any) -> None:
-        self._completions = completions
-        self.with_raw_response = completions.with_raw_response
-
-    @contextmanager
-    def create(self, **payload: Any) -> Iterator[Iterator[dict[str, Any]]]:
-        with self._completions.create(**payload) as stream:
-            yield _usage_last(chunk.model_dump() for chunk in stream)
+@cache
+def _http(proxy: str | None) -> Any:
+    client = openai.DefaultHttpxClient(proxy=proxy, event_hooks={"response": [_expect_a_reply]})
+    client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=()))  # Visitors share this client.
+    return client
 
 
-def _usage_last(chunks: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    usage = None
-    for chunk in chunks:
-        usage = chunk.pop("usage", None) or usage  # Some servers repeat a running total, which LangChain adds up.
-        yield chunk
-    if usage:
-        if "prompt_cache_hit_tokens" in usage:  # DeepSeek's name for it, which LangChain drops from a stream.
-            usage["prompt_tokens_details"] = {"cached_tokens": usage["prompt_cache_hit_tokens"]}
-        yield {"choices": [], "usage": usage}
+def _expect_a_reply(response: Any) -> None:
+    """The SDK would take a sign-in page, or an error sent with 200, for an empty stream."""
+    kind = response.headers.get("content-type", "")
+    if not response.is_success or "event-stream" in kind or response.read().lstrip().startswith((b"data:", b"event:")):
+        return
+    try:
+        body = response.json()
+    except ValueError:
+        if "json" not in kind:
+            raise NotAReply(response.text) from None
+        raise NotAReply({"message": response.text}) from None
+    if not isinstance(body, dict):
+        raise NotAReply(body)
+    if body.get("error"):
+        raise NotAReply(body["error"] if isinstance(body["error"], dict) else body)

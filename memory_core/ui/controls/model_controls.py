@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from memory_core.agent.failures import check_connection
 from memory_core.errors import LabError
-from memory_core.models.choice import PRESETS, ModelChoice, real_model
+from memory_core.models.check import check_connection
+from memory_core.models.choice import ModelChoice, real_model
+from memory_core.models.providers import PRESETS
 from memory_core.ui import link, show
 from memory_core.ui.workspace import workspace
 

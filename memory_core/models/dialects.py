@@ -1,0 +1,46 @@
+"""What providers need beyond OpenAI's chat protocol. Exported files carry this source, so it stands alone."""
+
+from typing import Any
+
+from langchain_openai import ChatOpenAI
+
+
+def for_endpoint(model: ChatOpenAI) -> ChatOpenAI:
+    """LangChain's defaults at OpenAI itself. Elsewhere /responses may be missing, so avoid it where the model can."""
+    if model.root_client.base_url.host == "api.openai.com":
+        return model
+    if not model.model_name.startswith("gpt-6"):
+        return model.model_copy(update={"use_responses_api": False})
+    if "none" in (model.profile or {}).get("reasoning_effort_levels", ["none"]):
+        # On /chat/completions, gpt-6 takes tools only with its reasoning off.
+        return model.model_copy(update={"use_responses_api": False, "reasoning_effort": "none"})
+    return model
+
+
+class ChatGemini(ChatOpenAI):
+    """Gemini wants each tool call's thought signature back, and ChatOpenAI drops it."""
+
+    def _create_chat_result(self, response: Any, generation_info: Any = None) -> Any:
+        result = super()._create_chat_result(response, generation_info)
+        self._keep_signature(response.model_dump(warnings=False)["choices"][0]["message"], result.generations[0])
+        return result
+
+    def _convert_chunk_to_generation_chunk(self, chunk: Any, *args: Any, **kwargs: Any) -> Any:
+        generation = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        if generation and chunk.get("choices"):
+            self._keep_signature(chunk["choices"][0]["delta"], generation)
+        return generation
+
+    def _keep_signature(self, received: Any, generation: Any) -> None:
+        for call in received.get("tool_calls") or ():
+            if signature := (call.get("extra_content") or {}).get("google", {}).get("thought_signature"):
+                generation.message.additional_kwargs.setdefault("thought_signatures", []).append(signature)
+
+    def _get_request_payload(self, input_: Any, **kwargs: Any) -> Any:
+        payload = super()._get_request_payload(input_, **kwargs)
+        for message, sent in zip(self._convert_input(input_).to_messages(), payload["messages"], strict=True):
+            # The second is Google's value for calls that Gemini did not make.
+            signatures = message.additional_kwargs.get("thought_signatures") or ["skip_thought_signature_validator"]
+            for call, signature in zip(sent.get("tool_calls", ()), signatures, strict=False):
+                call["extra_content"] = {"google": {"thought_signature": signature}}
+        return payload
