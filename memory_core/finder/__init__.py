@@ -1,0 +1,22 @@
+"""Facts for a conversation that has none of its own, found in its log.
+
+This package judges the strategies, so it shares no code with them or with the stand-in.
+"""
+
+from memory_core.finder.log import Log
+from memory_core.finder.reused import reused_facts
+from memory_core.finder.stated import stated_facts
+from memory_core.scripts.script import Fact, Script
+
+__all__ = ["find_facts", "with_found_facts"]
+
+
+def find_facts(script: Script) -> tuple[Fact, ...]:
+    """What the user stated, then what the agent reused, each in the order of the log."""
+    log = Log(script)
+    stated = stated_facts(log)
+    return (*stated, *reused_facts(log, besides=stated))
+
+
+def with_found_facts(script: Script) -> Script:
+    return script if script.facts else script.model_copy(update={"facts": find_facts(script)})

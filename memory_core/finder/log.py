@@ -1,0 +1,84 @@
+"""A script as the finder reads it: who wrote what, at which request."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from memory_core.matching import UNSPACED
+from memory_core.scripts.script import Script, json_text
+
+WORD = re.compile(rf"[^\W\d_{UNSPACED}]+(?:['’-][^\W\d_{UNSPACED}]+)*")
+_HAN = re.compile(f"[{UNSPACED}]")
+
+
+@dataclass(frozen=True)
+class Entry:
+    turn: int
+    request: int
+    """Within the turn, from 1: the request that wrote it, or the first that could read it."""
+    role: Literal["user", "reply", "argument", "result"]
+    text: str
+
+
+class Log:
+    def __init__(self, script: Script) -> None:
+        self.script = script
+        self.always_sent = f"{script.system}\n{json_text(script.tools)}"
+        self.entries = list(_entries(script))
+
+    @cached_property
+    def needed(self) -> set[str]:
+        """What calls passed that is measured as a needed value already, and the numbers inside those."""
+        arguments = (entry.text.casefold() for entry in self.entries if entry.role == "argument")
+        passed = {text for text in arguments if re.fullmatch(r"(?=\D*\d)\S{4,}", text)}
+        return passed | {number for text in passed for number in re.findall(r"\d{5,}", text)}
+
+    @cached_property
+    def turns_with(self) -> Counter[str]:
+        """In how many turns each word stands."""
+        turns = (set(WORD.findall("\n".join(turn.texts()).casefold())) for turn in self.script.turns)
+        return Counter(word for words in turns for word in words)
+
+    def spread[T](self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
+        """The best of each stretch of the conversation in rotation, so that neither its start nor its end decides."""
+        stretches = max(1, limit // 3)
+        taken: Counter[int] = Counter()
+        rounds = []
+        for item in ranked:
+            stretch = (turn_of(item) - 1) * stretches // len(self.script.turns)
+            taken[stretch] += 1
+            rounds.append(taken[stretch])
+        chosen = sorted(range(len(ranked)), key=rounds.__getitem__)[:limit]
+        return sorted((ranked[index] for index in chosen), key=turn_of)
+
+
+def most_facts(script: Script) -> int:
+    """Each question costs an agent call for each strategy."""
+    return min(36, max(12, len(script.turns) // 4))
+
+
+def in_chinese(text: str) -> bool:
+    return len(_HAN.findall(text)) > len(WORD.findall(text)) / 2
+
+
+def _entries(script: Script) -> Iterator[Entry]:
+    for number, turn in enumerate(script.turns, 1):
+        yield Entry(number, 1, "user", turn.user)
+        for request, step in enumerate(turn.steps, 1):
+            yield Entry(number, request, "reply", step.say)
+            yield from (Entry(number, request, "argument", text) for call in step.calls for text in _texts(call.args))
+            yield from (Entry(number, request + 1, "result", call.result) for call in step.calls)
+        yield Entry(number, len(turn.steps) + 1, "reply", turn.assistant or "")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+    elif type(value) is int:
+        yield f" {value}"  # Padded, since only text is measured as a needed value.

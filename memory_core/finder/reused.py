@@ -1,0 +1,96 @@
+"""What the agent took from an earlier message or result: identifiers, paths and quoted text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from memory_core.finder.log import Entry, Log, in_chinese, most_facts
+from memory_core.finder.questions import about_reuse
+from memory_core.matching import UNSPACED, mentions
+from memory_core.scripts.script import Fact
+
+WITHIN_A_TURN = 4
+"""Most strategies cut between turns, so more checks than this within turns would only pad their scores."""
+_TOKEN = re.compile(r"[\w@~/][\w@~/.:%+=?&-]{4,}", re.ASCII)
+_QUOTED = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”|「([^「」\n]*)」|《([^《》\n]*)》|\*\*([^*\n]*)\*\*')
+_PROSE = re.compile(rf"(?=.{{12,80}}$)\w[\w,.'’&-]*(?: [\w,.'’&-]+){{2,}}|[{UNSPACED}]{{5,30}}")
+_PATH = re.compile(r"https?://[^/]+/.+|[~.]{0,2}/[\w.-]+/[\w./-]+|[\w.-]+/[\w./-]+\.[a-z]{1,5}|\w+[_-][\w-]+\.[a-z]{2,4}")
+_IDENTIFIER = re.compile(
+    r"[\w.+-]+@[\w-]+\.[\w.]+|(?!\d+000$)\d{5,}"
+    # Not a measure or a description, such as 100px or 30-day, nor a time or a range.
+    r"|(?!\d+(?:[_-]\d+)*-?[a-z-]+$|\d+[AP]M$|\d{4}-\d\d-)(?=(?:\D*\d){2})(?=[^A-Za-z]*[A-Za-z])[\w-]+"
+)
+
+
+@dataclass(frozen=True)
+class _Use:
+    value: str
+    given: Entry
+    used: Entry
+    gap: tuple[int, int]
+    """The turns, or else the requests, since anyone last wrote it."""
+
+
+def reused_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
+    """Each value once, at the request that had to reach back furthest for it."""
+    furthest: dict[str, _Use] = {}
+    for use in _uses(log):
+        if use.value not in furthest or use.gap > furthest[use.value].gap:
+            furthest[use.value] = use
+    counted = {*log.needed, *(text.casefold() for fact in besides for text in (*fact.expect, *fact.stale))}
+    # One loss takes a whole result with it, so the values that one request took from one message are one check.
+    checks: dict[tuple[Entry, int, int], _Use] = {}
+    for use in sorted(furthest.values(), key=lambda use: use.gap, reverse=True):
+        if use.value.casefold() not in counted:
+            checks.setdefault((use.given, use.used.turn, use.used.request), use)
+    limit = most_facts(log.script)
+    across = log.spread([use for use in checks.values() if use.gap[0]], lambda use: use.used.turn, limit)
+    within = [use for use in checks.values() if not use.gap[0]][: max(0, WITHIN_A_TURN - len(across))]
+    return [
+        _fact(use, in_chinese(log.script.turns[use.used.turn - 1].user[:2000]))
+        for use in sorted([*across, *within], key=lambda use: (use.used.turn, use.used.request))
+        if mentions(use.given.text, (use.value,)) and not mentions(log.always_sent, (use.value,))
+    ]
+
+
+def _uses(log: Log) -> Iterator[_Use]:
+    given: dict[str, Entry] = {}
+    latest: dict[str, Entry] = {}
+    for entry in log.entries:
+        for value in dict.fromkeys(_values(entry)):
+            before, latest[value] = latest.get(value), entry
+            if entry.role in ("user", "result"):
+                # What the agent wrote first it can write again, even if a result repeats it.
+                if before is None or value in given:
+                    given[value] = entry
+            elif before and value in given:
+                turns = entry.turn - before.turn
+                if turns or entry.request - before.request > 1:
+                    yield _Use(value, given[value], entry, (turns, 0 if turns else entry.request - before.request))
+            elif entry.text == value and value.startswith("/"):
+                given[value] = entry  # But it has to remember where it put a file.
+
+
+def _values(entry: Entry) -> Iterator[str]:
+    for token in _TOKEN.findall(entry.text.replace("\\n", " ")):
+        token = token.rstrip(".:?/-")
+        if 5 <= len(token) <= 200 and (_IDENTIFIER.fullmatch(token) or _PATH.fullmatch(token)):
+            yield token
+    quoted = ["".join(groups) for groups in _QUOTED.findall(entry.text)]
+    yield from filter(_PROSE.fullmatch, [*quoted, entry.text] if entry.role == "argument" else quoted)
+
+
+def _fact(use: _Use, chinese: bool) -> Fact:
+    text = use.given.text
+    at = text.find(use.value)
+    start, end = max(0, at - 50), at + len(use.value) + 50
+    start = max(start, text.rfind("\n", start, at) + 1)
+    kind = "path" if _PATH.fullmatch(use.value) else "code" if _IDENTIFIER.fullmatch(use.value) else "text"
+    return Fact(
+        ask=about_reuse(kind, use.given.turn, use.used.turn, chinese),
+        expect=(use.value,),
+        source=(use.given.turn,),
+        origin="found",
+        quote=text[start:end].partition("\n")[0].strip(),
+        used_at=(use.used.turn, use.used.request),
+    )

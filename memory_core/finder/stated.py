@@ -1,0 +1,160 @@
+"""What the user stated: names, numbers, dates, standing instructions, and corrections to them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from memory_core.finder.log import WORD, Log, in_chinese, most_facts
+from memory_core.finder.questions import SELF_EXPLANATORY, about_statement, gives_away, subjects
+from memory_core.finder.values import Value, spellings, values_in
+from memory_core.matching import fold, mentions
+from memory_core.scripts.script import Fact
+
+PER_TURN = 4
+SUBJECT_WORDS = 2
+LONGEST_SENTENCE = 400
+OWN_WORDS = 1000
+"""Of a longer message, this many characters at each end are read. What lies between is usually pasted."""
+_WEAKER = {"number": 1, "time": 1, "proper": 1, "detail": 2}
+_NOT_SAID = re.compile(r"```.*?(?:```|\Z)|<([\w-]+)>.*?</\1>|^\s*(?:>|\$ |    |\t).*?$|\[[^\[\]\n]{12,}\]", re.S | re.M)
+_SPEAKER = re.compile(r"\A\s*[A-Z][a-z]+: ")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bM[rs]\.)(?<!\bDr\.)(?<!\bMrs\.)\s+|(?<=[。！？；])|\n")
+_WORKING = re.compile(r"\d ?[=*×] ?-?\d|[{}]|\w\(.*\);|\|.*\||\d (?:plus|minus)\b|\b(?:divided|multiplied) by")
+_CORRECTS = re.compile(
+    r"\b(?:actually|correction|(?:sorry|oops|no),? it['’]?s|instead|i meant?|make (?:it|that)|scratch that|wrong|(?:is|it['’]s) now|no longer"
+    r"|(?:moved|changed?|pushed|switch(?:ed)?|raised|updated?|rescheduled?)(?: \w+){0,3} to)\b|\bnot \W?\d"
+    r"|改[成为到]|换[成到]|不对|[说记写]错|更正|[提降调涨]到|搬到",
+    re.IGNORECASE,
+)
+_REFERS_BACK = re.compile(r"(?:\b(?:it|that)(?:['’]?s| is| to| should be)?|\bmeant?|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$", re.I)
+_WITHDRAWN = re.compile(r"(?:\bnot|n['’]t|instead of|rather than|(?:moved|changed?)(?: \w+){0,2} from|不是|原来是?) ?$", re.I)
+
+
+@dataclass(frozen=True)
+class _Statement:
+    turn: int
+    sentence: str
+    value: Value
+    subjects: tuple[str, ...]
+    corrects: bool
+    stale: tuple[str, ...] = ()
+
+    @property
+    def sort(self) -> tuple[str, str]:
+        """Only a value of the same sort can replace it: 3 nights does not correct 2 bags."""
+        kind = self.value.kind
+        return kind, re.sub(r"[\d\W]|s$", "", self.value.text) if kind == "number" else ""
+
+
+def stated_facts(log: Log) -> list[Fact]:
+    ranked = sorted(_current(log), key=lambda said: -1 if said.stale else _WEAKER.get(said.value.kind, 0))
+    facts: dict[str, Fact] = {}
+    in_turn: Counter[int] = Counter()
+    for said in ranked:
+        # A second fact from the same turn is lost with the first, so other turns come before it.
+        if in_turn[said.turn] < PER_TURN and _worth_asking(said, log) and (fact := _fact(said, log)):
+            in_turn[said.turn] += facts.setdefault(fact.ask, fact) is fact
+    in_turn.clear()
+    rank = {}
+    for place, fact in enumerate(facts.values()):
+        rank[fact] = place + in_turn[fact.source[0]] * len(facts) // 3
+        in_turn[fact.source[0]] += 1
+    return log.spread(sorted(rank, key=rank.__getitem__), lambda fact: fact.source[0], most_facts(log.script))
+
+
+def _current(log: Log) -> list[_Statement]:
+    """Each value where it was first stated, without those that a later one replaced."""
+    current: dict[str, _Statement] = {}
+    by_sort: dict[tuple[str, str], list[_Statement]] = {}
+    for said in _statements(log):
+        if fold(said.value.text) in current:
+            continue
+        earlier = by_sort.setdefault(said.sort, [])
+        if old := _replaced(said, [other for other in earlier[-20:] if fold(other.value.text) in current]):
+            del current[fold(old.value.text)]
+            if not mentions(said.value.text, (old.value.text,)):
+                named = tuple(dict.fromkeys((*old.subjects[:1], *said.subjects)))
+                said = replace(said, stale=(old.value.text, *old.stale[:2]), subjects=named)
+        earlier.append(said)
+        current[fold(said.value.text)] = said
+    return list(current.values())
+
+
+def _replaced(said: _Statement, earlier: list[_Statement]) -> _Statement | None:
+    kind = said.value.kind
+    earlier = [old for old in earlier if (old.turn, old.sentence) != (said.turn, said.sentence)]
+    if not earlier or kind in ("rule", "detail", "allergy"):
+        return None
+    for old in reversed(earlier):
+        if said.corrects and mentions(said.sentence, (old.value.text,)):
+            return old
+    for old in reversed(earlier):
+        # A second budget replaces the first without saying so. A second order does not.
+        named = said.subjects[:3] if said.corrects else said.subjects[:1] if kind == "amount" else ()
+        if gives_away(" ".join(named), old.subjects[:1]):
+            return old
+    # "Sorry, make that 3 May" names no subject: it means what was just said, or the one value of its sort.
+    last = earlier[-1]
+    just_said = said.turn - last.turn <= 2 and _REFERS_BACK.search(said.sentence[: said.value.start])
+    if said.corrects and (just_said or (len(earlier) == 1 and kind in ("address", "email", "name"))):
+        return next(old for old in earlier if old.turn == last.turn)
+    return None
+
+
+def _statements(log: Log) -> Iterator[_Statement]:
+    asked = log.script.greeting
+    for number, turn in enumerate(log.script.turns, 1):
+        sentences = _sentences(turn.user)
+        for index, sentence in enumerate(sentences):
+            before = sentences[index - 1] if index else ""
+            corrects = bool(_CORRECTS.search(sentence) or (len(before) < 30 and _CORRECTS.search(before)))
+            values = values_in(sentence)
+            around = sentence
+            for value in values:
+                if value.kind not in ("rule", "detail", "proper"):
+                    around = around[: value.start] + " " * len(value.text) + around[value.end :]
+            for value in values:
+                if _WITHDRAWN.search(sentence[max(0, value.start - 40) : value.start]) and value.kind != "rule":
+                    continue
+                hidden = [value.text]
+                named = subjects(around, value.start, hidden)
+                # A bare value answers what was said or asked just before it.
+                for context in (before, asked[-200:]):
+                    named = named or subjects(context, len(context), hidden)
+                yield _Statement(number, sentence, value, tuple(named), corrects)
+        asked = turn.assistant or ""
+
+
+def _sentences(text: str) -> list[str]:
+    if len(text) > 2 * OWN_WORDS:
+        start, end = _SENTENCE_END.split(text[:OWN_WORDS])[:-1], _SENTENCE_END.split(text[-OWN_WORDS:])[1:]
+        in_code = text.count("```", 0, -OWN_WORDS) % 2
+        return [*_sentences("\n".join(start)[:OWN_WORDS]), *_sentences(("```" * in_code + "\n".join(end))[:OWN_WORDS])]
+    parts = map(str.strip, _SENTENCE_END.split(_SPEAKER.sub("", _NOT_SAID.sub("\n", text))))
+    return [part for part in parts if 0 < len(part) <= LONGEST_SENTENCE and not _WORKING.search(part)]
+
+
+def _worth_asking(said: _Statement, log: Log) -> bool:
+    text = said.value.text.casefold()
+    if text in log.needed:
+        return False
+    if said.turn == len(log.script.turns) and not said.stale:  # Nothing has come after it to push it out.
+        return False
+    if said.value.kind in ("proper", "detail", "rule") and (words := WORD.findall(text)):
+        # A word that keeps coming up is in every request, whatever became of this statement.
+        return min(log.turns_with[word] for word in words) <= max(3, len(log.script.turns) // 50)
+    return True
+
+
+def _fact(said: _Statement, log: Log) -> Fact | None:
+    kind = said.value.kind
+    expect = tuple(dict.fromkeys([said.value.text, *spellings(said.value)]))
+    hidden = [*expect, *said.stale]
+    subject = [word for word in said.subjects if not gives_away(word, hidden)][:SUBJECT_WORDS]
+    ask = about_statement(kind, [] if kind in ("name", "email") else subject, in_chinese(said.sentence))
+    if not (subject or kind in SELF_EXPLANATORY) or gives_away(ask, hidden) or mentions(log.always_sent, expect):
+        return None
+    if not mentions(said.sentence, expect):
+        return None
+    return Fact(ask=ask, expect=expect, stale=said.stale, source=(said.turn,), origin="found", quote=said.sentence)

@@ -1,0 +1,137 @@
+"""The values in one sentence of the user's, recognised by their shape or by the words that lead up to them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memory_core.finder.log import WORD
+from memory_core.finder.vocabulary import EMPTY_CHINESE, MONTHS, tells
+from memory_core.matching import UNSPACED
+
+_HAN = f"[{UNSPACED}]"
+_MONTH = "(?:" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|Sept)"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_NUMERAL = "[零一二两三四五六七八九十百千万]"
+_COUNT = rf"(?:{_NUMBER} ?[万千]?|{_NUMERAL}+)"
+_CAPITALISED = r"[A-Z][a-zà-ÿ]+(?:[A-Z][a-z]+)?"
+_NAME = rf"{_CAPITALISED}(?: {_CAPITALISED}){{0,2}}"
+_CLAUSE = r"[^,.;:!?()]+"
+_RUN = rf"(?:{_HAN}|[A-Za-z])+"
+
+# Where two overlap, the earlier in this list wins. Group 1, if there is one, is the value.
+_SHAPES = [
+    ("email", r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
+    ("path", r"https?://[\w./%=?&#~+-]+[\w/]|~?(?:/[\w.-]*\w){2,}"),
+    ("date", rf"(?i:(?!may )|(?=M))(?i:{_MONTH}\.? {_DAY}(?!:)|{_DAY} (?:of )?{_MONTH}|{_MONTH} \d{{4}})"),
+    ("date", rf"\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}}|(?:\d{{4}} ?年 ?)?{_COUNT}月(?: ?{_COUNT}[日号])?|\d\d? ?号"),
+    ("time", rf"(?i:\d\d?(?:[:.]\d\d)? ?[ap]m)|\d\d?:\d\d(?::\d\d)?|(?![一两]点){_COUNT}点(?:半|\d\d)?"),
+    ("amount", rf"[$€£¥] ?{_NUMBER}[kKmM]?|{_NUMBER}k? ?(?i:dollars|euros?|pounds|quid|usd|eur|gbp|rmb|yuan)"),
+    ("amount", rf"(?!一块){_COUNT}(?:元|块|美元)|{_NUMBER} ?万|[一二两三四五六七八九十]+[万千]{_NUMERAL}*"),
+    ("address", rf"\d{{1,5}} {_NAME} (?:Road|Street|Avenue|Lane|Drive|Way|Close|Rd|St|Ave)"),
+    ("code", r"\+?\d{1,4}(?:[ -]\d{3,4}){2,3}|(?!\d+-?[a-z-]+\b)(?=[\w-]*\d)(?=[\w-]*[A-Za-z])\w[\w-]{2,}\w"),
+    ("code", r"(?!(?:19|20)\d\d\b|\d+00\b)\d{4,}(?!\.\d)"),
+    ("name", rf"(?i:my name is|my name['’]s|call me|i['’]?m|i am) ({_NAME})|(?i:my name is) ([a-z]+)"),
+    ("name", rf"(?:(?<![帮给替])我叫|我的名字[是叫]|叫我(?={_HAN}{{2,3}}(?:就|吧)))((?:(?![就吧了]){_HAN}){{2,4}})(?=[就吧\W]|$)"),
+    ("allergy", rf"(?i:allergic to|allergy to|intolerant to) ({_CLAUSE})|([a-z]+) allergy|(?:对({_HAN}{{1,5}})|({_HAN}{{2}}))过敏"),
+    ("number", rf"{_NUMBER} ?%|{_NUMBER}[ -]?[A-Za-z]{{2,}}|(?i:i['’]?m|i am) (\d\d)(?=[,.]| and)"),
+    ("number", rf"(?:{_NUMBER} ?|(?![一两]){_NUMERAL}+)(?:个?(?:小时|月|人)|分钟|公斤|公里|平米|[岁天周年次晚间位名楼层米斤秒台件节条])"),
+    ("number", rf"(?:\b(?:is|are|was|be|to|at|of)|[是为到成]) ?(\d{{2,}}(?:,\d{{3}})*(?:\.\d+)?)(?! ?[-+*/=]|{_HAN})"),
+    (
+        "rule",
+        r"(?i:(?:^|(?<=[,;:] )|\b(?:please|pls|and|but|so|you) )(?:always|never|do not|don['’]?t(?! you)|avoid)"
+        r"|from now on,?|\bmust(?: not)?(?! have| be (?:so|a)\b)|\b(?:please|pls) (?:no|only)|\bha(?:s|ve) to be"
+        rf"|\b(?:i|we)(?:['’]d| would)? (?:prefer|(?:do not|don['’]t|never|only) (?:want|eat|use)|can(?:not|['’]t) (?:eat|use))"
+        rf") ({_CLAUSE})",
+    ),
+    ("rule", rf"(?:(?<!要)不要|(?<!能)不能|不许|不准|(?<![特分区级类性告个识差])别(?![的人])|必须|一定要|一律|务必|只能|只用|以后都?请?(?=[用叫说回写]))({_RUN})"),
+    ("rule", r"(?<=, )[a-z]+ only(?=[,.!]|$)"),
+    ("proper", rf"(?<=[a-z] ){_NAME}|(?<=[a-z], ){_CAPITALISED} {_NAME}"),
+    ("proper", rf"(?:住在|来自|搬到|老家在|名字[叫是]|名叫|[猫狗子儿像司]叫)({_HAN}{{2,8}})"),
+    (
+        "detail",
+        r"(?i:\b(?:i|we)(?:['’]ve| have| just| also| recently| finally)* "
+        r"(?:[a-z]{3,}ed|went|got|bought|took|ran|made|met|won|lost|began|paid|have|own|work|live|play|study|love|like)"
+        r"|\b(?:i['’]?m|i am|we['’]re|we are)(?= an? | vegan| vegetarian| diabetic| pregnant)"
+        rf"|\b(?:my|our) (?:[a-z'’]+ ){{1,3}}?(?:is|are|has)) ({_CLAUSE})",
+    ),
+    ("detail", rf"我(?:的{_HAN}{{1,5}}?是|是一?[名位个]|{_HAN}{{0,2}}?(?:喜欢|讨厌|养了|买了|做过|患有))({_RUN})"),
+]  # fmt: skip
+_PATTERNS = [(kind, re.compile(rf"(?:(?<![\w/.-])|(?={_HAN}))(?:{shape})(?:(?!\w)|(?<={_HAN}))", re.ASCII)) for kind, shape in _SHAPES]
+_PHRASES = ("rule", "allergy", "detail")
+_IDENTIFIES = re.compile(r"\b(?:number|code|id|card|order|pin|ending|room|port|ticket)\b|[#号码]", re.IGNORECASE)
+_ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
+
+
+@dataclass(frozen=True)
+class Value:
+    kind: str
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def values_in(sentence: str) -> list[Value]:
+    found: list[Value] = []
+    for value in _candidates(sentence):
+        if not any(value.start < other.end and other.start < value.end for other in found):
+            found.append(value)
+    return found
+
+
+def spellings(value: Value) -> list[str]:
+    """Other ways in which a summary or an answer may write it."""
+    if value.kind == "date" and (day := re.search(r"\b\d\d?(?!\d)", value.text)):
+        month = next((name for name in MONTHS if name[:3].lower() in value.text.lower()), "")
+        short = [f"{name} {day[0]}" for name in (month, month[:3])]
+        return [*short, f"{day[0]} {month}", f"{day[0]} {month[:3]}"] if month else []
+    if value.kind == "amount" and (digits := re.search(r"\d[\d,.]{2,}(?![\d,.]* ?[kKmM万千])", value.text)):
+        return [digits[0], digits[0].replace(",", "")]
+    return []
+
+
+def _candidates(sentence: str) -> Iterator[Value]:
+    for kind, pattern in _PATTERNS:
+        # A question may carry a date or an order number, but it lays down no rule and tells no story.
+        if kind in (*_PHRASES, "proper") and _ASKS.search(sentence):
+            continue
+        for match in pattern.finditer(sentence):
+            group = match.lastindex or 0
+            text = _core(kind, match[group])
+            if text:
+                counts = kind == "code" and re.fullmatch(r"\d{4}", text) and not _IDENTIFIES.search(sentence)
+                yield Value("number" if counts else kind, text, match.start(group) + match[group].index(text))
+
+
+def _core(kind: str, text: str) -> str:
+    """The part of a match that is worth checking, if any."""
+    words = list(WORD.finditer(text))
+    if kind in ("name", "proper") and words:
+        told = [word for word in words if tells(word[0]) or word[0] in ("New", "Mr", "Ms", "Dr")]
+        return text[told[0].start() : told[-1].end()] if any(tells(word[0]) for word in told) else ""
+    if kind == "number" and words:
+        unit = words[0][0].lower()
+        measures = tells(unit) or re.fullmatch(r"(?:day|week|month|year|time)s?|people|[kmcg][gmbl]", unit)
+        return text if measures and not re.match(r"1 |(?:19|20)\d\d ", text) else ""
+    if text == "100%":  # More often agreement than a figure.
+        return ""
+    if kind not in (*_PHRASES, "proper"):
+        return text
+    if re.search(_HAN, text):
+        return max(EMPTY_CHINESE.split(text), key=len)[:6] if kind == "allergy" else _longest_run(text)
+    runs = "".join("x" if tells(word[0]) else " " for word in words[:7])
+    run = re.search("xx+", runs) or re.search("x", runs[:4])
+    if not run:
+        return ""
+    phrase = text[words[max(run.start(), run.end() - 3)].start() : words[run.end() - 1].end()]
+    # One word is a detail in "I am a nurse", and a scrap in "I got the chance to meet them".
+    scrap = len(run[0]) == 1 and (run.end() < len(words) or phrase.endswith(("ed", "ing", "ly")))
+    return "" if kind == "detail" and scrap else phrase
+
+
+def _longest_run(text: str) -> str:
+    run = max(EMPTY_CHINESE.split(text), key=len)
+    return run[-8:] if len(run) > 2 or (len(run) == 2 and text.startswith(run)) else ""
