@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from memory_core.matching import UNSPACED
 from memory_core.scripts.script import Script, json_text
 
+T = TypeVar("T")
 WORD = re.compile(rf"[^\W\d_{UNSPACED}]+(?:['’-][^\W\d_{UNSPACED}]+)*")
 _HAN = re.compile(f"[{UNSPACED}]")
 
@@ -42,7 +43,7 @@ class Log:
         turns = (set(WORD.findall("\n".join(turn.texts()).casefold())) for turn in self.script.turns)
         return Counter(word for words in turns for word in words)
 
-    def spread[T](self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
+    def spread(self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
         """The best of each stretch of the conversation in rotation, so that neither its start nor its end decides."""
         stretches = max(1, limit // 3)
         taken: Counter[int] = Counter()

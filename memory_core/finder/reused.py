@@ -14,7 +14,9 @@ WITHIN_A_TURN = 4
 _TOKEN = re.compile(r"[\w@~/][\w@~/.:%+=?&-]{4,}", re.ASCII)
 _QUOTED = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”|「([^「」\n]*)」|《([^《》\n]*)》|\*\*([^*\n]*)\*\*')
 _PROSE = re.compile(rf"(?=.{{12,80}}$)\w[\w,.'’&-]*(?: [\w,.'’&-]+){{2,}}|[{UNSPACED}]{{5,30}}")
-_PATH = re.compile(r"https?://[^/]+/.+|[~.]{0,2}/[\w.-]+/[\w./-]+|[\w.-]+/[\w./-]+\.[a-z]{1,5}|\w+[_-][\w-]+\.[a-z]{2,4}")
+_PATH = re.compile(
+    r"https?://[^/]+/.+|[~.]{0,2}/[\w.-]+/[\w./-]+|[\w.-]+/[\w./-]+\.[a-z]{1,5}|\w+[_-][\w-]+\.[a-z]{2,4}"
+)
 _IDENTIFIER = re.compile(
     r"[\w.+-]+@[\w-]+\.[\w.]+|(?!\d+000$)\d{5,}"
     # Not a measure or a description, such as 100px or 30-day, nor a time or a range.

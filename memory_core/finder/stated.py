@@ -27,8 +27,12 @@ _CORRECTS = re.compile(
     r"|改[成为到]|换[成到]|不对|[说记写]错|更正|[提降调涨]到|搬到",
     re.IGNORECASE,
 )
-_REFERS_BACK = re.compile(r"(?:\b(?:it|that)(?:['’]?s| is| to| should be)?|\bmeant?|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$", re.I)
-_WITHDRAWN = re.compile(r"(?:\bnot|n['’]t|instead of|rather than|(?:moved|changed?)(?: \w+){0,2} from|不是|原来是?) ?$", re.I)
+_REFERS_BACK = re.compile(
+    r"(?:\b(?:it|that)(?:['’]?s| is| to| should be)?|\bmeant?|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$", re.I
+)
+_WITHDRAWN = re.compile(
+    r"(?:\bnot|n['’]t|instead of|rather than|(?:moved|changed?)(?: \w+){0,2} from|不是|原来是?) ?$", re.I
+)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,10 @@ _SHAPES = [
     ),
     ("detail", rf"我(?:的{_HAN}{{1,5}}?是|是一?[名位个]|{_HAN}{{0,2}}?(?:喜欢|讨厌|养了|买了|做过|患有))({_RUN})"),
 ]  # fmt: skip
-_PATTERNS = [(kind, re.compile(rf"(?:(?<![\w/.-])|(?={_HAN}))(?:{shape})(?:(?!\w)|(?<={_HAN}))", re.ASCII)) for kind, shape in _SHAPES]
+_PATTERNS = [
+    (kind, re.compile(rf"(?:(?<![\w/.-])|(?={_HAN}))(?:{shape})(?:(?!\w)|(?<={_HAN}))", re.ASCII))
+    for kind, shape in _SHAPES
+]
 _PHRASES = ("rule", "allergy", "detail")
 _IDENTIFIES = re.compile(r"\b(?:number|code|id|card|order|pin|ending|room|port|ticket)\b|[#号码]", re.IGNORECASE)
 _ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
