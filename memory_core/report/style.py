@@ -1,23 +1,14 @@
 """What every figure shares: one colour per strategy, a quiet layout, and labels that stay text."""
 
 import html
-import zlib
 from typing import Any
 
 import plotly.graph_objects as go
 
-MIXED = "several strategies"
-# Okabe and Ito's palette, which colour-blind viewers can tell apart, on light and dark pages.
-_COLOURS = {
-    MIXED: "#6E87A5",
-    "keep-all": "#0F84C6",
-    "trim": "#E69F00",
-    "delete": "#D55E00",
-    "summarize": "#009E73",
-    "clear-tools": "#56B4E9",
-    "retrieve": "#CC79A7",
-}
-_PLUGIN_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
+from memory_core.language import N_
+from memory_core.strategies.registry import colour_of
+
+MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
 DASHES = ("solid", "solid", "dot", "dash", "dashdot", "longdash")
@@ -25,7 +16,7 @@ SYMBOLS = ("star", "circle", "x", "square", "triangle-up", "diamond", "pentagon"
 
 
 def colour(strategy: str) -> str:
-    return _COLOURS.get(strategy) or _PLUGIN_COLOURS[zlib.crc32(strategy.encode()) % len(_PLUGIN_COLOURS)]
+    return "#6E87A5" if strategy == MIXED else colour_of(strategy)
 
 
 def literal(text: str) -> str:

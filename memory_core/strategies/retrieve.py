@@ -1,13 +1,15 @@
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from itertools import chain
 from statistics import median_high
+from typing import Annotated
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage
 from pydantic import Field
 
+from memory_core.language import N_, _
 from memory_core.strategies.ranking import profile_of, rank
-from memory_core.strategies.strategy import Strategy, TokenBudget
+from memory_core.strategies.strategy import InWords, Strategy, TokenBudget
 from memory_core.strategies.turns import CountTokens, split_turns
 
 # Recalled turns come after newer ones, so without these an old value would pass for the latest.
@@ -16,13 +18,15 @@ RECALL_ENDS = HumanMessage("Back to the present:", additional_kwargs={"lc_source
 
 
 class RetrieveSettings(TokenBudget):
-    recent_share: float = Field(
+    recent_share: Annotated[float, InWords(lambda share: _("{share} recent", share=f"{share:.0%}"))] = Field(
         0.15,
         ge=0,
         le=1,
-        title="Share for recent turns",
-        description="The most of the budget that goes to the newest turns. The rest is for older turns "
-        "that match. The previous turn is sent whenever it fits.",
+        title=N_("Share for recent turns"),
+        description=N_(
+            "The most of the budget that goes to the newest turns. The rest is for older turns "
+            "that match. The previous turn is sent whenever it fits."
+        ),
     )
 
 
@@ -36,6 +40,11 @@ class Retrieve(AgentMiddleware):
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
         return handler(request.override(messages=self.fit(request.messages)))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        return await handler(request.override(messages=self.fit(request.messages)))
 
     def fit(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         """What changes least goes first, for the provider's prompt cache: recent, recalled, current."""
@@ -82,9 +91,10 @@ class Retrieve(AgentMiddleware):
 
 STRATEGY = Strategy(
     name="retrieve",
-    label="Retrieve",
-    gist="Looks up old turns",
+    label=N_("Retrieve"),
+    gist=N_("Looks up old turns"),
     middleware=Retrieve,
     settings=RetrieveSettings,
     sweep=lambda max_tokens: [{}, {"recent_share": 0.6}],
+    colour="#CC79A7",
 )

@@ -2,16 +2,20 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, ConfigDict, Field
 
-from memory_core.strategies.turns import CountTokens
+from memory_core.language import N_, ngettext
+from memory_core.strategies.turns import CountTokens, Shorten
 from memory_core.tokens import count_tokens
+
+Middleware = AgentMiddleware[Any, Any, Any]
+Build = Callable[..., Middleware | Sequence[Middleware]]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,18 @@ class Helpers:
     count_tokens: CountTokens = count_tokens
     clock: Callable[[], float] = time.time
     """Seconds. In a replay it follows the script's pauses."""
+    shortened: Shorten = list
+    """In a stack, the `shorten` of an earlier part: `before_model` runs too early to see its work otherwise."""
+
+
+@dataclass(frozen=True)
+class InWords:
+    """Annotates a setting with how a label says its value."""
+
+    say: Callable[[Any], str]
+
+
+Tokens = Annotated[int, InWords(lambda n: ngettext("{n} token", "{n} tokens", n))]
 
 
 class Settings(BaseModel):
@@ -32,22 +48,22 @@ class Settings(BaseModel):
 
 
 class TokenBudget(Settings):
-    max_tokens: int = Field(
+    max_tokens: Tokens = Field(
         2000,
         ge=1,
         le=10_000_000,
-        title="Budget in tokens",
-        description="Tokens of history, the current turn included, without the system prompt and tools.",
+        title=N_("Budget in tokens"),
+        description=N_("Tokens of history, the current turn included, without the system prompt and tools."),
     )
 
 
 class Budget(TokenBudget):
-    max_turns: int | None = Field(
+    max_turns: Annotated[int | None, InWords(lambda n: ngettext("{n} turn", "{n} turns", n))] = Field(
         None,
         ge=1,
         le=5000,
-        title="Budget in turns",
-        description="Turns of history, the current one included. When given, it replaces the token budget.",
+        title=N_("Budget in turns"),
+        description=N_("Turns of history, the current one included. When given, it replaces the token budget."),
     )
 
 
@@ -61,13 +77,29 @@ class Strategy:
     label: str
     gist: str
     """A few plain words on what it does."""
-    middleware: type[AgentMiddleware[Any, Any, Any]] | None
-    """Called with each setting by keyword, and with each of the `Helpers` that it names."""
+    middleware: Build | None
+    """A class, or a function that returns one middleware or a list.
+
+    It is called with each setting by keyword, and with each of the `Helpers` that it names.
+    """
     settings: type[Settings] = Settings
     removes: bool = False
     """Whether it removes stored messages."""
     sweep: Callable[[int], Iterable[dict[str, Any]]] = _budget_only
     """The other settings that tuning tries at a token budget."""
+    repeats: str = ""
+    """The strategy that sends the same requests at the same settings, so that tuning need not replay both."""
+    budget: str = "max_tokens"
+    """The setting that takes a token budget."""
+    colour: str = ""
+    in_chat: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that make it act within a few short turns."""
+    rare: bool = False
+    """Whether the pages fold it away until it is chosen."""
 
     def wants(self, helper: str) -> bool:
-        return self.middleware is not None and helper in inspect.signature(self.middleware).parameters
+        named = self.middleware is not None and helper in inspect.signature(self.middleware).parameters
+        return named and helper not in self.settings.model_fields
+
+    def at_budget(self, tokens: int) -> dict[str, int]:
+        return {self.budget: tokens} if self.budget in self.settings.model_fields else {}

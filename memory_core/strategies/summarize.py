@@ -1,84 +1,46 @@
-import re
-from typing import Any
+from itertools import chain
+from typing import Annotated, Any
+from uuid import uuid4
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, SummarizationMiddleware
-from langchain_core.exceptions import ContextOverflowError, ModelInvalidRequestError
+from langchain.agents.middleware import AgentMiddleware, AgentState
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.runtime import Runtime
 from pydantic import Field
 
-from memory_core.errors import LabError
-from memory_core.strategies.strategy import Budget, Strategy
-from memory_core.strategies.turns import CountTokens, split_turns
-from memory_core.tokens import compact_json
-
-PROMPT = (
-    "Summarise this conversation for the assistant that will continue it, in the conversation's language. "
-    "Keep names, numbers, identifiers, decisions and standing instructions exactly. "
-    "Where a detail was corrected, keep only the latest value."
-)
+from memory_core.language import N_, _, ngettext
+from memory_core.strategies.strategy import Budget, InWords, Strategy
+from memory_core.strategies.summary import PROMPT as PROMPT
+from memory_core.strategies.summary import as_lines as as_lines
+from memory_core.strategies.summary import awrite_summary, is_note
+from memory_core.strategies.summary import is_overflow as is_overflow
+from memory_core.strategies.summary import write_summary as write_summary
+from memory_core.strategies.turns import CountTokens, Shorten, split_turns
 
 
 class SummarizeSettings(Budget):
-    keep_turns: int = Field(
+    keep_turns: Annotated[int, InWords(lambda n: ngettext("{n} turn kept", "{n} turns kept", n))] = Field(
         2,
         ge=1,
         le=5000,
-        title="Turns kept word for word",
-        description="The newest turns, the current one included. Fewer are kept if they would not fit.",
+        title=N_("Turns kept word for word"),
+        description=N_("The newest turns, the current one included. Fewer are kept if they would not fit."),
     )
-    summary_tokens: int = Field(
+    summary_tokens: Annotated[int, InWords(lambda n: _("{n}-token summary", n=f"{n:,}"))] = Field(
         400,
         ge=20,
         le=1_000_000,
-        title="Summary length in tokens",
-        description="The length that the summariser is asked to stay within.",
+        title=N_("Summary length in tokens"),
+        description=N_("The length that the summariser is asked to stay within."),
     )
-    prompt: str = Field(
+    prompt: Annotated[str, InWords(lambda text: _("own prompt"))] = Field(
         PROMPT,
         min_length=1,
         max_length=8000,
-        title="Summariser's instructions",
-        description="Sent as the summariser's system prompt, followed by the conversation.",
+        title=N_("Summariser's instructions"),
+        description=N_("Sent as the summariser's system prompt, followed by the conversation."),
     )
-
-
-def is_overflow(error: Exception) -> bool:
-    # Compatible servers report it as a plain invalid request.
-    wording = re.search(r"context.(length|size|window)|too long|too many tokens", str(error), re.IGNORECASE)
-    return isinstance(error, ContextOverflowError) or (
-        isinstance(error, ModelInvalidRequestError) and wording is not None
-    )
-
-
-def as_lines(messages: list[AnyMessage]) -> str:
-    lines = []
-    for message in messages:
-        if "lc_source" in message.additional_kwargs:
-            lines.append(message.text.partition("\n\n")[2])  # An earlier summary, without its heading.
-        elif message.text:
-            speaker = {"human": "User", "ai": "Assistant"}.get(message.type, "Tool")
-            lines.append(f"{speaker}: {message.text}")
-        for call in message.tool_calls if message.type == "ai" else ():
-            lines.append(f"Call: {call['name']} {compact_json(call['args'])}")
-    return "\n".join(lines)
-
-
-def write_summary(model: BaseChatModel, prompt: str, tokens: int, lines: str, earlier: str = "") -> str:
-    """A conversation too large for the summariser is folded in piece by piece."""
-    instructions = SystemMessage(f"{prompt}\nUse at most {tokens} tokens.")
-    try:
-        reply = model.invoke([instructions, HumanMessage(f"<conversation>\n{earlier}{lines}\n</conversation>")])
-    except (ContextOverflowError, ModelInvalidRequestError) as error:
-        if not is_overflow(error) or len(lines) < 400:
-            raise
-        middle = lines.rfind("\n", len(lines) // 4, len(lines) // 2) + 1 or len(lines) // 2
-        first_half = write_summary(model, prompt, tokens, lines[:middle], earlier)
-        return write_summary(model, prompt, tokens, lines[middle:], first_half + "\n")
-    if not reply.text.strip():
-        raise LabError("The summariser returned an empty summary, so no messages were replaced.")
-    return reply.text.strip()
 
 
 class Summarize(AgentMiddleware):
@@ -93,6 +55,7 @@ class Summarize(AgentMiddleware):
         keep_turns: int,
         summary_tokens: int,
         prompt: str,
+        shortened: Shorten = list,
     ) -> None:
         self.model = model
         self.count_tokens = count_tokens
@@ -101,35 +64,56 @@ class Summarize(AgentMiddleware):
         self.keep_turns = min(keep_turns, max_turns or keep_turns)
         self.summary_tokens = summary_tokens
         self.prompt = prompt
+        self.shortened = shortened
 
     def before_model(self, state: AgentState[Any], runtime: Runtime[None]) -> dict[str, Any] | None:
-        turns = split_turns(state["messages"])
+        if not (old := self._old(state["messages"])):
+            return None
+        summary = write_summary(self.model, self.prompt, self.summary_tokens, as_lines(old))
+        return self._replace(old, summary, state["messages"])
+
+    async def abefore_model(self, state: AgentState[Any], runtime: Runtime[None]) -> dict[str, Any] | None:
+        if not (old := self._old(state["messages"])):
+            return None
+        summary = await awrite_summary(self.model, self.prompt, self.summary_tokens, as_lines(old))
+        return self._replace(old, summary, state["messages"])
+
+    def _old(self, messages: list[AnyMessage]) -> list[AnyMessage]:
+        """The whole turns to replace now, if any."""
+        turns = split_turns(self.shortened(messages))
         sizes = [self.count_tokens(turn) for turn in turns]
         over = len(turns) > self.max_turns if self.max_turns else sum(sizes) > self.max_tokens
         if not over or len(turns) == 1:
-            return None
+            return []
         keep = min(self.keep_turns, len(turns) - 1)
-        while keep > 1 and not self.max_turns and sum(sizes[-keep:]) + self.summary_tokens > self.max_tokens:
+        room = self.max_tokens - self.summary_tokens - self.count_tokens(self._notes(list(chain(*turns[:-keep]))))
+        while keep > 1 and not self.max_turns and sum(sizes[-keep:]) > room:
             keep -= 1
-        # The trigger is decided above: LangChain's own also fires on the provider's total, system
-        # prompt included, and by default drops history that the summariser never saw.
-        langchain: SummarizationMiddleware[Any, None] = SummarizationMiddleware(
-            self.model,
-            trigger=("messages", 1),
-            keep=("messages", sum(map(len, turns[-keep:]))),
-            token_counter=lambda messages: 0,
-            trim_tokens_to_summarize=None,
-            summarizer=lambda old: write_summary(self.model, self.prompt, self.summary_tokens, as_lines(old)),
-        )
-        return langchain.before_model(state, runtime)
+        return messages[: sum(map(len, turns[:-keep]))]
+
+    def _notes(self, old: list[AnyMessage]) -> list[AnyMessage]:
+        """Other middleware's notes stay word for word: the newest, and more up to a summary's length."""
+        notes: list[AnyMessage] = []
+        for note in filter(is_note, reversed(old)):
+            if notes and self.count_tokens([note, *notes]) > self.summary_tokens:
+                break
+            notes.insert(0, note)
+        return notes
+
+    def _replace(self, old: list[AnyMessage], summary: str, messages: list[AnyMessage]) -> dict[str, Any]:
+        text = f"Here is a summary of the conversation to date:\n\n{summary}"
+        recap = HumanMessage(text, id=str(uuid4()), additional_kwargs={"lc_source": "summarization"})
+        return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), recap, *self._notes(old), *messages[len(old) :]]}
 
 
 STRATEGY = Strategy(
     name="summarize",
-    label="Summarize",
-    gist="Reads a recap",
+    label=N_("Summarize"),
+    gist=N_("Reads a recap"),
     middleware=Summarize,
     settings=SummarizeSettings,
     removes=True,
     sweep=lambda max_tokens: [{"summary_tokens": max(20, max_tokens // share)} for share in (5, 3, 2)],
+    colour="#009E73",
+    in_chat={"summary_tokens": 80},
 )

@@ -1,7 +1,8 @@
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 
+from memory_core.language import N_
 from memory_core.strategies.strategy import Strategy
 from memory_core.strategies.window import Window, WindowSettings, sweep_window
 
@@ -12,12 +13,18 @@ class Trim(Window):
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
         return handler(request.override(messages=self.fit(request.messages)))
 
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        return await handler(request.override(messages=self.fit(request.messages)))
+
 
 STRATEGY = Strategy(
     name="trim",
-    label="Trim",
-    gist="Skips old turns",
+    label=N_("Trim"),
+    gist=N_("Skips old turns"),
     middleware=Trim,
     settings=WindowSettings,
     sweep=sweep_window,
+    colour="#E69F00",
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from langchain_core.messages import AnyMessage
 
 CountTokens = Callable[[Sequence[AnyMessage]], int]
+Shorten = Callable[[Sequence[AnyMessage]], list[AnyMessage]]
 
 
 def starts_turn(message: AnyMessage) -> bool:

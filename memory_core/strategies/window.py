@@ -2,27 +2,30 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import AnyMessage
 from pydantic import Field
 
-from memory_core.strategies.strategy import Budget
+from memory_core.language import N_, _
+from memory_core.strategies.strategy import Budget, InWords
 from memory_core.strategies.turns import CountTokens, starts_turn, turns_newest_first
 
 
 class WindowSettings(Budget):
-    keep_first: bool = Field(
-        False, title="Pin the first turn", description="Always keep turn 1. It counts against the budget."
+    keep_first: Annotated[bool, InWords(lambda pinned: _("first turn pinned"))] = Field(
+        False, title=N_("Pin the first turn"), description=N_("Always keep turn 1. It counts against the budget.")
     )
-    cut_to: float = Field(
+    cut_to: Annotated[float, InWords(lambda share: _("cut to {share}", share=f"{share:.0%}"))] = Field(
         1.0,
         ge=0,
         le=1,
-        title="Cut back to",
-        description="Once over budget, cut back to this share of it and hold the cut still until over "
-        "again. Below 1, this keeps the provider's prompt cache warm.",
+        title=N_("Cut back to"),
+        description=N_(
+            "Once over budget, cut back to this share of it and hold the cut still until over "
+            "again. Below 1, this keeps the provider's prompt cache warm."
+        ),
     )
 
 

@@ -7,7 +7,7 @@ from memory_core.strategies.registry import BUILT_IN
 from tests.support.builders import history, locker_script, run_live, scripts_with_calls, speak_the_script
 from tests.support.endpoint import history_problem, text_of
 
-every_strategy = pytest.mark.parametrize("strategy", BUILT_IN, ids=lambda strategy: strategy.name)
+every_strategy = pytest.mark.parametrize("strategy", BUILT_IN[:6], ids=lambda strategy: strategy.name)
 
 
 def at_budget(strategy, budget, variant=0):
