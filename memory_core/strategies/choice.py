@@ -18,7 +18,8 @@ from memory_core.strategies.registry import is_known, label_of, strategies
 from memory_core.strategies.strategy import Build, Helpers, InWords, Middleware, Strategy
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_SETTING = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
+_LIST = rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*\s*\]"
+_SETTING = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|{_LIST}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,7 @@ def _refuse_unknown(name: str, given: dict[str, Any], known: list[str]) -> None:
 def parse_choice(spec: str) -> Choice:
     names = "|".join(map(re.escape, strategies()))
     # Quoted values are passed over. After free text, as in prompt=names+dates, only a strategy's name starts a part.
-    joints = re.finditer(rf"[=\[,]\s*{_QUOTED}|(\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))", spec, re.DOTALL | re.I)
+    joints = re.finditer(rf"=\s*(?:{_QUOTED}|{_LIST})|(\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))", spec, re.DOTALL | re.I)
     cuts = [-1, *(joint.start() for joint in joints if joint[1]), len(spec)]
     return stack([_parse_part(spec[start + 1 : stop]) for start, stop in pairwise(cuts)])
 

@@ -11,7 +11,7 @@ from memory_core.compare.run import Run
 from memory_core.measure.prices import list_pricing
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import choose
-from memory_core.strategies.ranking import rank, wording_of
+from memory_core.strategies.ranking import profile_of, rank
 from memory_core.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
 from memory_core.strategies.turns import split_turns
 from memory_core.tokens import count_tokens
@@ -95,8 +95,8 @@ def test_a_long_best_match_is_found_by_its_call_and_not_crowded_out():
 
 
 def ranked(question, *turns):
-    past = [wording_of([HumanMessage(turn["user"]), AIMessage(turn["assistant"])]) for turn in turns]
-    return rank(wording_of([HumanMessage(question)]), past, [20] * len(past))
+    past = [profile_of([HumanMessage(turn["user"]), AIMessage(turn["assistant"])]) for turn in turns]
+    return rank(profile_of([HumanMessage(question)]), past, [20] * len(past))
 
 
 @pytest.mark.parametrize(
