@@ -11,6 +11,7 @@ OFFLINE = "offline"
 """The model name recorded for the offline stand-in."""
 
 Role = Literal["user", "assistant", "tool", "system", "summary", "note", "schemas"]
+Ending = Literal["", "length", "content_filter", "refusal"]
 Part = tuple[int, int] | int
 """A half-open range over the thread's said messages, or the index of one of its other texts."""
 Parts = tuple[Part, ...]
@@ -36,6 +37,8 @@ class Message(Data):
     name: str = ""
     recorded: bool = False
     """Played back from a script, so written by an agent that remembered everything."""
+    ending: Ending = ""
+    """Why a reply is not a whole answer. Empty when it is."""
 
     @property
     def searchable(self) -> str:
@@ -65,6 +68,8 @@ class Request(Data):
     """The part of the system prompt that came from long-term memory."""
     pause: float | None = None
     """Seconds since the thread's previous request. None when that is not known."""
+    discarded: bool = False
+    """Middleware sent the step's request more than once, and used another reply than this one's. It is still billed."""
 
 
 class Record(Data):
@@ -81,8 +86,17 @@ class Record(Data):
     stored: Parts = ()
     requests: tuple[Request, ...] = ()
     summaries: tuple[Usage, ...] = ()
+    """Every call that the strategy made to its helper, the summariser."""
+    no_summary: bool = False
+    """Those calls were for something else: nothing that they wrote took the place of messages."""
     strategy: str = ""
     settings: dict[str, Any] = {}
     model: str = ""
     summariser: str = ""
     seconds: float = 0.0
+    last_sent: float | None = None
+    """In chat, the wall clock at the turn's last request, which the next pause is measured from."""
+
+    @property
+    def summarised(self) -> bool:
+        return bool(self.summaries) and not self.no_summary

@@ -1,9 +1,7 @@
 """A thread's records put together: what was said, stored and sent at each turn."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from memory_core.records import Message, Part, Parts, Record, Request
 
@@ -28,6 +26,11 @@ class Turn:
     said: range
     sent: tuple[Sent, ...]
 
+    @property
+    def steps(self) -> list[Sent]:
+        """The requests whose replies went into the conversation."""
+        return [sent for sent in self.sent if not sent.request.discarded]
+
 
 class Transcript:
     def __init__(self, records: Iterable[Record] = ()) -> None:
@@ -37,9 +40,6 @@ class Transcript:
         self.other: list[Message] = []
         self.other_index: dict[Message, int] = {}
         self.last_history: Parts = ()
-        # What was said, in the form that a request is quickest compared with.
-        self.texts: list[str] = []
-        self.arguments: dict[int, list[Any]] = {}
         self._tokens_before = [0]
         for record in records:
             self.add(record)
@@ -48,10 +48,7 @@ class Transcript:
         self.records.append(record)
         start = len(self.said)
         for message in record.said:
-            if message.calls:
-                self.arguments[len(self.said)] = [json.loads(call.args) for call in message.calls]
             self.said.append(message)
-            self.texts.append(message.text)
             self._tokens_before.append(self._tokens_before[-1] + message.tokens)
         for message in record.other:
             self.other_index[message] = len(self.other)
@@ -79,6 +76,10 @@ class Transcript:
     def stored(self) -> Parts:
         return self.records[-1].stored if self.records else ()
 
+    @property
+    def requests(self) -> list[Sent]:
+        return [sent for turn in self.turns for sent in turn.sent]
+
     def messages(self, parts: Iterable[Part]) -> list[Message]:
         found: list[Message] = []
         for part in parts:
@@ -103,6 +104,11 @@ class Transcript:
 
 def count_messages(parts: Parts) -> int:
     return sum(1 if isinstance(part, int) else part[1] - part[0] for part in parts)
+
+
+def count_said(parts: Parts) -> int:
+    """How many said messages are among the parts, unaltered."""
+    return sum(part[1] - part[0] for part in parts if not isinstance(part, int))
 
 
 def holds(parts: Parts, index: int) -> bool:

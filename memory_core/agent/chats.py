@@ -11,7 +11,7 @@ from memory_core.agent.agent import Agent, Listener
 from memory_core.agent.draft import Draft
 from memory_core.agent.messages import said_id, storable, to_langchain
 from memory_core.agent.prompt import MemoryPrompt
-from memory_core.agent.state import Context, CustomState
+from memory_core.agent.state import CustomState
 from memory_core.agent.thread import Thread, read_checkpoints
 from memory_core.agent.tools import SESSION_TOOLS, save_memory
 from memory_core.clean_text import shorten, well_formed
@@ -158,7 +158,8 @@ class Chats:
                 store=self.storage.store if long_term else None,
                 prompt=[MemoryPrompt()],
             )
-            agent.take_turn(thread, text, Context(entry.user), listener, {"counters": {"turns": 1}}, message_id)
+            one_more = {"counters": {"turns": 1}}
+            agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
             title = shorten(text, 32) if entry.title == UNTITLED else entry.title
             return self._commit(entry, thread, waiting=others, strategy=choice.spec, title=title)
 

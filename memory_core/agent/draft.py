@@ -2,148 +2,141 @@
 
 import time
 from collections.abc import Sequence
-from operator import attrgetter, is_
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from memory_core.agent.messages import said_id, said_index, to_plain
-from memory_core.records import Message, Part, Parts, Record, Request, Usage
-from memory_core.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_tokens
-from memory_core.transcript import Transcript
+from memory_core.agent.messages import said_id, to_plain
+from memory_core.agent.tracing import trace
+from memory_core.agent.usage import HelperCall, usage_of
+from memory_core.records import Message, Parts, Record, Request
+from memory_core.transcript import Transcript, count_said
 
 
 class Draft:
-    def __init__(self, transcript: Transcript) -> None:
+    """A step is one visit to the model, and the results of the calls in its reply.
+
+    Middleware may send several requests in a step, of which one reply goes into the conversation.
+    """
+
+    def __init__(self, transcript: Transcript, **fields: Any) -> None:
         self._transcript = transcript
+        self._fields = fields
         self._started = time.perf_counter()
-        self._last_history = transcript.last_history
+        self._said = list(transcript.said)
         self._other: dict[Message, int] = {}
-        self.said: dict[int, Message] = {}
-        """By place in the transcript. Parallel tools fill theirs in any order."""
-        self.requests: list[Request] = []
-        self.summaries: list[Usage] = []
+        self._history = transcript.last_history
+        self._requests: list[Request] = []
+        self._replies: list[Message] = []
+        self._results: dict[str, Message] = {}
+        self._step: object = None
+        self._cut = False
+        self.steps = 0
 
-    def say(self, message: BaseMessage, index: int | None = None) -> int:
-        index = len(self._transcript.said) + len(self.said) if index is None else index
-        message.id = said_id(index)
-        self.said[index] = to_plain(message)
-        return index
+    def say(self, message: BaseMessage) -> None:
+        message.id = said_id(len(self._said))
+        self._said.append(to_plain(message))
 
-    def keep(self, text: Message) -> int:
+    def enter(self, step: object, stored: Sequence[BaseMessage]) -> bool:
+        """Whether this begins a step. A request that is sent again belongs to the same one."""
+        if step == self._step:
+            return False
+        self._end_step(stored)
+        self._step, self.steps = step, self.steps + 1
+        return True
+
+    def note_request(
+        self, preamble: dict[str, Message], messages: Sequence[BaseMessage], reply: AIMessage, **fields: Any
+    ) -> Message:
+        """`preamble` holds the system prompt and the tool schemas, under their fields' names. Gives the reply."""
+        history = self._parts(messages)
+        shared = zip(history, self._history, strict=False)
+        reused = next((n for n, (new, old) in enumerate(shared) if new != old), min(len(history), len(self._history)))
+        self._history = history
+        self._cut = self._cut or count_said(history) < len(self._said)
+        counted = sum(text.tokens for text in preamble.values()) + self._tokens(history)
+        billed = reply.text or reply.tool_calls
+        reply.id = said_id(len(self._said))
+        fields |= {name: self._keep(text) for name, text in preamble.items()}
+        usage = usage_of(reply, counted) if billed else None
+        self._requests.append(
+            Request(reused=reused, parts=history[reused:], reply=len(self._said), usage=usage, **fields)
+        )
+        self._replies.append(to_plain(reply))
+        return self._replies[-1]
+
+    def note_result(self, result: ToolMessage) -> Message | None:
+        """None for a call that middleware made up. Parallel tools come in any order."""
+        for reply in reversed(self._replies):
+            if result.tool_call_id in (ids := [call.id for call in reply.calls]):
+                result.id = said_id(len(self._said) + 1 + ids.index(result.tool_call_id))
+                self._results[result.tool_call_id] = to_plain(result)
+                return self._results[result.tool_call_id]
+        return None
+
+    def _end_step(self, stored: Sequence[BaseMessage]) -> None:
+        if not self._replies:
+            return
+        used = self._used_reply(stored)
+        for attempt in range(-len(self._replies), 0):
+            if attempt != used:
+                self._requests[attempt] = self._requests[attempt].model_copy(update={"discarded": True})
+        self._said.append(self._replies[used])
+        for call in self._replies[used].calls:
+            # Middleware that refuses a call answers it itself, or takes it out of the reply.
+            refusals = (m for m in reversed(stored) if isinstance(m, ToolMessage) and m.tool_call_id == call.id)
+            result = self._results.get(call.id)
+            self._said.append(result or to_plain(next(refusals, ToolMessage("", tool_call_id=call.id))))
+        self._replies, self._results = [], {}
+
+    def _used_reply(self, stored: Sequence[BaseMessage]) -> int:
+        """Counted from the end of the step's replies."""
+        if len(self._replies) == 1:
+            return -1
+        kept = [to_plain(message) for message in stored if message.id == said_id(len(self._said))]
+        return next((-n for n, reply in enumerate(reversed(self._replies), 1) if reply in kept), -1)
+
+    def _keep(self, text: Message) -> int:
         """The index of a text that nobody said. Each is stored once in a thread."""
         index = self._transcript.other_index.get(text)
         if index is None:
             index = self._other.setdefault(text, len(self._transcript.other) + len(self._other))
         return index
 
-    def _opening(self, messages: Sequence[BaseMessage]) -> tuple[int, int]:
-        """The range of earlier turns that the messages open with, if they run unaltered up to this turn.
+    def _parts(self, messages: Sequence[BaseMessage]) -> Parts:
+        return tuple(part if isinstance(part, tuple) else self._keep(part) for part in trace(messages, self._said))
 
-        Most histories do, and tracing a long one message by message would take most of the turn.
-        """
-        start = self._unaltered(messages[0]) if messages else None
-        if start is None or start >= (stop := len(self._transcript.said)):
-            return 0, 0
-        found: Sequence[Any] = messages[: stop - start]
-        if list(map(attrgetter("content"), found)) != self._transcript.texts[start:]:
-            return 0, 0
-        for index, arguments in reversed(self._transcript.arguments.items()):
-            if index < start:
-                break
-            if arguments != [call["args"] for call in getattr(found[index - start], "tool_calls", ())]:
-                return 0, 0
-        return start, stop
-
-    def _parts(self, messages: Sequence[BaseMessage], opening: tuple[int, int]) -> Parts:
-        parts: list[Part] = []
-        start, stop = opening
-        for message in messages[stop - start :]:
-            index = self._unaltered(message)
-            if index == stop:
-                stop += 1
-                continue
-            parts += [(start, stop)] if start < stop else []
-            start, stop = (-1, -1) if index is None else (index, index + 1)
-            if index is None:
-                parts.append(self.keep(to_plain(message)))
-        return (*parts, (start, stop)) if start < stop else tuple(parts)
-
-    def _unaltered(self, message: BaseMessage) -> int | None:
-        """None unless the message is one that was said, unaltered."""
-        index, earlier = said_index(message), self._transcript.said
-        if index is None:
-            return None
-        said = earlier[index] if index < len(earlier) else self.said.get(index)
-        if said is None or (said.text != message.content and said.text != message.text):
-            return None
-        if said.calls:
-            args = [compact_json(call["args"]) for call in getattr(message, "tool_calls", ())]
-            return index if args == [call.args for call in said.calls] else None
-        return index
-
-    def note_request(
-        self,
-        system: Message | None,
-        schemas: Message | None,
-        messages: Sequence[BaseMessage],
-        reply: AIMessage,
-        memory_tokens: int,
-    ) -> None:
-        start, stop = opening = self._opening(messages)
-        history = self._parts(messages, opening)
-        shared = zip(history, self._last_history, strict=False)
-        reused = next(
-            (n for n, (new, old) in enumerate(shared) if new != old),
-            min(len(history), len(self._last_history)),
-        )
-        self._last_history = history
-        counted = sum(text.tokens for text in (system, schemas) if text) + self._transcript.tokens([opening])
-        self.requests.append(
-            Request(
-                system=self.keep(system) if system else None,
-                schemas=self.keep(schemas) if schemas else None,
-                reused=reused,
-                parts=history[reused:],
-                reply=self.say(reply),
-                usage=usage_of(messages[stop - start :], reply, counted) if reply.text or reply.tool_calls else None,
-                memory_tokens=memory_tokens,
-            )
+    def _tokens(self, parts: Parts) -> int:
+        other = [*self._transcript.other, *self._other]
+        return sum(
+            other[part].tokens if isinstance(part, int) else sum(m.tokens for m in self._said[part[0] : part[1]])
+            for part in parts
         )
 
-    def finish(self, stored: Sequence[BaseMessage], stored_before: Sequence[BaseMessage] = (), **fields: Any) -> Record:
-        """`stored_before` is what the previous record was given. Those very objects need no second look."""
-        match self._transcript.stored:
-            case [(start, stop)] if stop - start == len(stored_before) == sum(map(is_, stored, stored_before)):
-                parts = self._parts(stored, (start, stop))
-            case _:
-                parts = self._parts(stored, self._opening(stored))
+    def _summary_resulted(self, calls: Sequence[HelperCall], stored: Parts) -> bool:
+        """Whether what a helper wrote took the place of messages."""
+        if not (self._cut or count_said(stored) < len(self._said)):
+            return False
+        earlier = self._transcript.other
+        sent_again = [earlier[part] for part in self._history if isinstance(part, int) and part < len(earlier)]
+        texts = [*self._other, *(text for text in sent_again if text.role == "summary")]
+        return any(text.role == "summary" for text in self._other) or any(
+            call.reply and call.reply in text.text for call in calls for text in texts
+        )
+
+    def finish(self, stored: Sequence[BaseMessage], helper_calls: Sequence[HelperCall] = (), **fields: Any) -> Record:
+        self._end_step(stored)
+        parts = self._parts(stored)
         return Record(
             format=1,
             sequence=len(self._transcript.records),
-            said=tuple(message for _, message in sorted(self.said.items())),
+            said=tuple(self._said[len(self._transcript.said) :]),
             other=tuple(self._other),
             stored=parts,
-            requests=tuple(self.requests),
-            summaries=tuple(self.summaries),
+            requests=tuple(self._requests),
+            summaries=tuple(call.usage for call in helper_calls),
+            no_summary=bool(helper_calls) and not self._summary_resulted(helper_calls, parts),
             seconds=round(time.perf_counter() - self._started, 3),
+            **self._fields,
             **fields,
         )
-
-
-def usage_of(messages: Sequence[BaseMessage], reply: AIMessage, other_tokens: int = 0) -> Usage:
-    reported = reply.usage_metadata
-    if not reported or not reported["input_tokens"]:
-        return Usage(
-            input_tokens=REQUEST_OVERHEAD + other_tokens + count_tokens(messages),
-            output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD,
-        )
-    details: dict[str, Any] = dict(reported.get("input_token_details", {}))
-    hits = (count for name, count in details.items() if name.endswith("cache_read"))  # A service tier prefixes it.
-    deepseek_hits = (reply.response_metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")
-    return Usage(
-        input_tokens=reported["input_tokens"],
-        output_tokens=reported["output_tokens"],
-        reported=True,
-        cached_tokens=next(hits, deepseek_hits),
-    )

@@ -13,11 +13,11 @@ from langchain_core.messages import (
 )
 
 from memory_core.clean_text import well_formed
-from memory_core.records import Message, Parts, Role, ToolCall
+from memory_core.records import Ending, Message, Parts, Role, ToolCall
 from memory_core.tokens import compact_json, count_tokens
 from memory_core.transcript import Transcript
 
-_ROLES: dict[str, Role] = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}
+ROLES: dict[str, Role] = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}
 _SOURCES = {"summary": "summarization", "note": "note"}
 
 
@@ -27,8 +27,13 @@ def said_id(index: int) -> str:
 
 
 def said_index(message: BaseMessage) -> int | None:
-    kind, _, number = (message.id or "").partition("-")
-    return int(number) if kind == "said" and number.isdecimal() else None
+    id = message.id or ""
+    return int(id[5:]) if id.startswith("said-") and id[5:].isdecimal() else None
+
+
+def ending_of(message: BaseMessage) -> Ending:
+    reason = message.response_metadata.get("finish_reason")
+    return reason if reason in ("length", "content_filter", "refusal") else ""
 
 
 def storable(value: Any) -> Any:
@@ -46,7 +51,7 @@ def storable(value: Any) -> Any:
 
 
 def to_plain(message: BaseMessage) -> Message:
-    role = _ROLES.get(message.type, "note")
+    role = ROLES.get(message.type, "note")
     if source := message.additional_kwargs.get("lc_source"):
         role = "summary" if source == "summarization" else "note"
     calls = message.tool_calls if isinstance(message, AIMessage) else []
@@ -61,6 +66,7 @@ def to_plain(message: BaseMessage) -> Message:
         call_id=message.tool_call_id if isinstance(message, ToolMessage) else "",
         name=message.name or "",
         recorded=bool(message.response_metadata.get("recorded")),
+        ending=ending_of(message),
     )
 
 
@@ -68,7 +74,9 @@ def to_langchain(message: Message, id: str) -> AnyMessage:
     match message.role:
         case "assistant":
             calls = [{"id": c.id, "name": c.name, "args": json.loads(c.args)} for c in message.calls]
-            return AIMessage(message.text, id=id, tool_calls=calls)
+            marks = {"recorded": message.recorded, "finish_reason": message.ending}
+            metadata = {name: mark for name, mark in marks.items() if mark}
+            return AIMessage(message.text, id=id, tool_calls=calls, response_metadata=metadata)
         case "tool":
             return ToolMessage(message.text, id=id, tool_call_id=message.call_id, name=message.name or None)
         case "system":

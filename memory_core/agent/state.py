@@ -62,6 +62,11 @@ def state_schema(saver: BaseCheckpointSaver[str]) -> type[ReplayState]:
     return ReplayState if isinstance(saver.serde, KeepObjects) else StoredState
 
 
+def is_private(channel: str) -> bool:
+    """Whether a strategy added this field to the state. LangGraph's own channels have marked names."""
+    return not (channel in StoredState.__annotations__ or channel.startswith("__") or ":" in channel)
+
+
 class CustomState(Data):
     """The fields beside the messages. State is a TypedDict, so their defaults live here."""
 

@@ -14,7 +14,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
 from memory_core.agent.messages import by_id, to_langchain
-from memory_core.agent.state import CustomState, state_schema
+from memory_core.agent.state import CustomState, is_private, state_schema
 from memory_core.errors import LabError
 from memory_core.records import Record
 from memory_core.transcript import Transcript
@@ -65,15 +65,21 @@ class Thread:
     def head(self) -> str:
         return self.checkpoints[-1].checkpoint_id
 
-    def twin(self, saver: BaseCheckpointSaver[str], id: str) -> "Thread":
-        """The same transcript on an empty thread, whose first turn must be given the state."""
-        twin = Thread(saver, id)
-        twin.checkpoints, twin.transcript = list(self.checkpoints), self.transcript.copy()
-        return twin
+    def branch(self) -> "Thread":
+        """For a turn that starts from this head, with all of its state, and leaves this object where it is."""
+        branch = Thread(self.saver, self.id)
+        branch.checkpoints, branch.transcript = list(self.checkpoints), self.transcript.copy()
+        branch._head_is_latest = self._head_is_latest = False
+        return branch
 
-    def values(self, graph: Graph) -> dict[str, Any]:
-        """The state at the head, as far as the graph knows its fields."""
-        return dict(graph.get_state({"configurable": {"thread_id": self.id, "checkpoint_id": self.head}}).values)
+    def private(self) -> dict[str, Any]:
+        """The fields that strategies keep in the state at the head."""
+        saved = self.saver.get(self._at_head()) if self.checkpoints else None
+        values = saved["channel_values"] if saved else {}
+        return {name: value for name, value in values.items() if is_private(name)}
+
+    def _at_head(self) -> RunnableConfig:
+        return {"configurable": {"thread_id": self.id, "checkpoint_ns": "", "checkpoint_id": self.head}}
 
     def _config(self) -> RunnableConfig:
         """Starts from the head, past any failed turn.
@@ -83,7 +89,7 @@ class Thread:
         latest: RunnableConfig = {"configurable": {"thread_id": self.id}}
         if self._head_is_latest or ((saved := self.saver.get(latest)) and saved["id"] == self.head):
             return latest
-        return {"configurable": {"thread_id": self.id, "checkpoint_ns": "", "checkpoint_id": self.head}}
+        return self._at_head()
 
     def run(
         self,
@@ -108,7 +114,7 @@ class Thread:
         self._head_is_latest = True
 
     def messages(self) -> list[AnyMessage]:
-        return list(self.values(self._edit_graph()).get("messages", []))
+        return list(self._edit_graph().get_state(self._at_head()).values.get("messages", []))
 
     def write(self, record: Record, messages: Sequence[Any] = (), state: CustomState | None = None) -> None:
         """Writes a checkpoint without calling a model."""

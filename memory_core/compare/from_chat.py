@@ -3,32 +3,37 @@
 import json
 
 from memory_core.errors import InputError
+from memory_core.language import _
 from memory_core.scripts.script import Call, Script, ScriptTurn, Step
 from memory_core.storage.catalogue import Entry
-from memory_core.transcript import Transcript
+from memory_core.transcript import Transcript, Turn
 
 
 def script_of(entry: Entry, transcript: Transcript) -> Script:
     if not transcript.turns:
-        raise InputError("There is nothing to compare yet: say something first.")
-    turns = []
-    for turn in transcript.turns:
-        steps = []
-        for index in turn.said:
-            message = transcript.said[index]
-            results = transcript.said[index + 1 : index + 1 + len(message.calls)]
-            calls = tuple(
-                Call(name=call.name, args=json.loads(call.args), result=result.text)
-                for call, result in zip(message.calls, results, strict=False)
-            )
-            steps += [Step(say=message.text, calls=calls)] if calls else []
-        user, reply = transcript.said[turn.said[0]], transcript.said[turn.said[-1]]
-        turns.append(ScriptTurn(user=user.text, steps=tuple(steps), assistant=reply.text))
+        raise InputError(_("There is nothing to compare yet: say something first."))
     schemas = transcript.turns[-1].sent[-1].request.schemas
     return Script(
         title=entry.title,
         system=entry.system,
         greeting=transcript.said[0].text if transcript.turns[0].said.start else "",
         tools=() if schemas is None else json.loads(transcript.other[schemas].text),
-        turns=tuple(turns),
+        turns=tuple(_script_turn(transcript, turn) for turn in transcript.turns),
     )
+
+
+def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
+    first, *later = [sent.request.pause for sent in turn.steps]
+    steps, ending = [], {}
+    for sent, pause in zip(turn.steps, [None, *later], strict=True):
+        index = sent.request.reply
+        reply = transcript.said[index]
+        calls = tuple(
+            Call(name=call.name, args=json.loads(call.args), result=transcript.said[index + place].text)
+            for place, call in enumerate(reply.calls, 1)
+        )
+        if calls:
+            steps.append(Step(say=reply.text, calls=calls, pause=pause))
+        ending = {"assistant": ""} if calls else {"assistant": reply.text, "reply_pause": pause}
+    user = transcript.said[turn.said[0]].text
+    return ScriptTurn.model_validate({"user": user, "steps": steps, "pause": first, **ending})

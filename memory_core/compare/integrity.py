@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable
+from math import inf
 
-from memory_core.compare.replay import Recording
+from memory_core.compare.recording import Recording
 from memory_core.records import Message, Part, Record
 from memory_core.scripts.script import Script
 from memory_core.transcript import Transcript
@@ -40,6 +41,7 @@ def _follows(before: Transcript, record: Record) -> bool:
     if not (
         record.sequence == len(before.records)
         and all(0 <= count <= MAX_COUNT for count in counts)
+        and all(0 <= (request.pause or 0) < inf for request in record.requests)
         and all(map(_has_readable_calls, (*record.said, *record.other)))
         and _within(record.stored, said, other)
     ):
@@ -50,10 +52,12 @@ def _follows(before: Transcript, record: Record) -> bool:
     for request in record.requests:
         if not (earliest <= request.reply < said and 0 <= request.reused <= parts):
             return False
-        parts, earliest = request.reused + len(request.parts), request.reply + 1
+        parts, earliest = request.reused + len(request.parts), request.reply
         if parts > said + other or not _within([request.system, request.schemas, *request.parts], request.reply, other):
             return False
-    return record.turn == len(before.turns) + 1 and bool(record.requests)
+    used = sorted(request.reply for request in record.requests if not request.discarded)
+    one_for_each_reply = used == sorted({request.reply for request in record.requests})
+    return record.turn == len(before.turns) + 1 and bool(used) and one_for_each_reply
 
 
 def _within(parts: Iterable[Part | None], said: int, other: int) -> bool:

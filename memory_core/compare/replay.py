@@ -1,31 +1,37 @@
 """A run: one script replayed through one strategy by a real agent on a real checkpointer."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.memory import InMemoryStore
 
 from memory_core.agent.agent import Agent
 from memory_core.agent.draft import Draft
 from memory_core.agent.failures import explain
+from memory_core.agent.messages import storable
 from memory_core.agent.thread import Thread, read_checkpoints
+from memory_core.compare.recording import Recording as Recording
+from memory_core.compare.recording import Replies as Replies
 from memory_core.models.choice import ModelChoice
 from memory_core.models.recorded import Playback
-from memory_core.records import Data, Record
+from memory_core.scripts.memo import per_script
 from memory_core.scripts.script import Script
 from memory_core.storage.checkpointers import open_storage
 from memory_core.storage.memory import scratch_saver
 from memory_core.strategies.choice import Choice
 
-Replies = Literal["recorded", "live"]
 
-
+@per_script
 def digest(script: Script) -> str:
     return sha256(script.model_dump_json().encode()).hexdigest()
 
@@ -49,20 +55,6 @@ class Task:
         return len(self.script.turns) + len(self.script.facts)
 
 
-class Recording(Data):
-    strategy: str
-    settings: dict[str, Any]
-    """Those that were given."""
-    all_settings: dict[str, Any]
-    model: str
-    summariser: str
-    replies: Replies
-    records: tuple[Record, ...] = ()
-    questions: tuple[Record, ...] = ()
-    """One for each fact, each following the last of `records`."""
-    error: str = ""
-
-
 class Cancelled(Exception):
     """Raised by a progress callback to stop a replay."""
 
@@ -72,22 +64,14 @@ def replay(
 ) -> Recording:
     """A failure is part of the result, which keeps the turns that were completed."""
     thread = None
-    questions: list[Record] = []
-    error = ""
+    ending: dict[str, Any] = {}
     try:
-        saver = saver or (scratch_saver() if task.checkpointer == "memory" else open_storage(task.checkpointer).saver)
-        thread = Thread(saver, f"replay-{uuid4().hex}")
-        final_state = _take_turns(task, thread, on_turn)
-        thread.checkpoints = read_checkpoints(saver, thread.id, thread.head)
-        questions = _ask_questions(task, thread, final_state, on_turn)
+        with _scratch_thread(task.checkpointer, saver) as thread:
+            ending = _play(task, thread, on_turn)
     except Cancelled:
         raise
     except Exception as failure:
-        error = explain(failure, task.model)
-    finally:
-        if thread:
-            with suppress(Exception):  # A database that is down has already been reported.
-                thread.saver.delete_thread(thread.id)
+        ending = {"error": explain(failure, task.model)}
     return Recording(
         strategy=task.choice.name,
         settings=task.choice.given,
@@ -95,39 +79,67 @@ def replay(
         model=task.model.name,
         summariser=task.model.summariser,
         replies=task.replies if task.script.has_replies else "live",
-        records=tuple(step.record for step in thread.checkpoints) if thread else (),
-        questions=tuple(questions),
-        error=error,
+        records=tuple(checkpoint.record for checkpoint in thread.checkpoints) if thread else (),
+        **ending,
     )
 
 
-def _agent(task: Task, saver: BaseCheckpointSaver[str], playback: Playback) -> Agent:
-    return Agent(task.choice, task.model, saver, task.script.system, task.script.tools, playback=[playback])
+@contextmanager
+def _scratch_thread(checkpointer: str, saver: BaseCheckpointSaver[str] | None) -> Iterator[Thread]:
+    saver = saver or (scratch_saver() if checkpointer == "memory" else open_storage(checkpointer).saver)
+    thread = Thread(saver, f"replay-{uuid4().hex}")
+    try:
+        yield thread
+    finally:
+        with suppress(Exception):  # A database that is down has already been reported.
+            saver.delete_thread(thread.id)
 
 
-def _take_turns(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:
-    start = Draft(thread.transcript)
-    greeting = [AIMessage(task.script.greeting)] if task.script.greeting else []
+def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:
+    script, start = task.script, Draft(thread.transcript)
+    greeting = [AIMessage(script.greeting)] if script.greeting else []
     for message in greeting:
         start.say(message)
     thread.write(start.finish(greeting, event="Thread started"), greeting)
-    playback = Playback(task.script)
-    agent = _agent(task, thread.saver, playback)
-    for number, turn in enumerate(task.script.turns, 1):
+    playback, store = Playback(script), InMemoryStore()
+    agent = Agent(
+        task.choice, task.model, thread.saver, script.system, script.tools, store, (), [playback], playback.clock
+    )
+    for number, turn in enumerate(script.turns, 1):
         playback.cue(number, with_replies=task.replies == "recorded")
-        agent.take_turn(thread, turn.user)
+        agent.take_turn(thread, turn.user, pauses=turn.pauses)
         on_turn()
-    return agent.state(thread) if task.script.facts else {}
+    thread.checkpoints = read_checkpoints(thread.saver, thread.id, thread.head)
+    private, questions = _as_json(thread.private()), []
+    for fact in script.facts:
+        playback.cue_question()
+        with _restored(store):
+            questions.append(agent.take_turn(thread.branch(), fact.ask, pauses=[0.0]))
+        on_turn()
+    return {"questions": tuple(questions), "private": private}
 
 
-def _ask_questions(task: Task, thread: Thread, state: dict[str, Any], on_turn: Callable[[], None]) -> list[Record]:
-    if not task.script.facts:
-        return []
-    saver, playback = scratch_saver(), Playback(task.script)
-    playback.cue(len(task.script.turns), with_replies=False)
-    agent = _agent(task, saver, playback)
-    records = []
-    for number, fact in enumerate(task.script.facts):
-        records.append(agent.take_turn(thread.twin(saver, str(number)), fact.ask, update=state))
-        on_turn()
-    return records
+@contextmanager
+def _restored(store: InMemoryStore) -> Iterator[None]:
+    """What a strategy stores while it is asked one question must not reach the next."""
+    before = deepcopy(store.search((), limit=sys.maxsize))
+    yield
+    for item in store.search((), limit=sys.maxsize):
+        store.delete(item.namespace, item.key)
+    for item in before:
+        store.put(item.namespace, item.key, item.value)
+
+
+def _as_json(values: dict[str, Any]) -> Any:
+    try:
+        plain = json.loads(json.dumps(values, allow_nan=False))
+    except (TypeError, ValueError):
+        return None
+    return storable(plain) if _keys_are_text(values) else None
+
+
+def _keys_are_text(value: Any) -> bool:
+    """JSON would turn other keys into text, and the strategy would not find them again."""
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and _keys_are_text(item) for key, item in value.items())
+    return not isinstance(value, list | tuple) or all(map(_keys_are_text, value))
