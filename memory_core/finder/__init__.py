@@ -4,11 +4,12 @@ This package judges the strategies, so it shares no code with them or with the s
 """
 
 from memory_core.finder.log import Log
+from memory_core.finder.proposal import estimate_proposal, propose_facts
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
 from memory_core.scripts.script import Fact, Script
 
-__all__ = ["find_facts", "with_found_facts"]
+__all__ = ["estimate_proposal", "find_facts", "propose_facts", "with_found_facts"]
 
 
 def find_facts(script: Script) -> tuple[Fact, ...]:

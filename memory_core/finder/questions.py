@@ -55,7 +55,7 @@ def subjects(text: str, place: int, answers: Sequence[str]) -> list[str]:
 
     noun = False
     for word in WORD.finditer(text):
-        if tells(word[0]):
+        if tells(word[0]) and (noun or not word[0].endswith("ly")):
             offer(re.sub("['’]s$", "", word[0]), word.start(), noun)
         noun = word[0].lower() in DETERMINERS or (noun and tells(word[0]) and text[word.end() : word.end() + 1] == " ")
     for run in _RUN.finditer(EMPTY_CHINESE.sub(lambda match: " " * len(match[0]), text)):

@@ -30,9 +30,8 @@ _CORRECTS = re.compile(
 _REFERS_BACK = re.compile(
     r"(?:\b(?:it|that)(?:['’]?s| is| to| should be)?|\bmeant?|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$", re.I
 )
-_WITHDRAWN = re.compile(
-    r"(?:\bnot|n['’]t|instead of|rather than|(?:moved|changed?)(?: \w+){0,2} from|不是|原来是?) ?$", re.I
-)
+_CHANGES = re.compile(r"\b(?:chang|mov|switch|push|rais|lower|reschedul|updat)(?:e|ed|ing)?\b", re.IGNORECASE)
+_DENIES = re.compile(r"(?:\bnot|n['’]t|instead of|rather than|不是|原来是?) ?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -77,9 +76,8 @@ def _current(log: Log) -> list[_Statement]:
         earlier = by_sort.setdefault(said.sort, [])
         if old := _replaced(said, [other for other in earlier[-20:] if fold(other.value.text) in current]):
             del current[fold(old.value.text)]
-            if not mentions(said.value.text, (old.value.text,)):
-                named = tuple(dict.fromkeys((*old.subjects[:1], *said.subjects)))
-                said = replace(said, stale=(old.value.text, *old.stale[:2]), subjects=named)
+            named = tuple(dict.fromkeys((*old.subjects[:1], *said.subjects)))
+            said = replace(said, stale=(old.value.text, *old.stale[:2]), subjects=named)
         earlier.append(said)
         current[fold(said.value.text)] = said
     return list(current.values())
@@ -88,6 +86,7 @@ def _current(log: Log) -> list[_Statement]:
 def _replaced(said: _Statement, earlier: list[_Statement]) -> _Statement | None:
     kind = said.value.kind
     earlier = [old for old in earlier if (old.turn, old.sentence) != (said.turn, said.sentence)]
+    earlier = [old for old in earlier if not mentions(said.value.text, (old.value.text,))]  # It only adds to those.
     if not earlier or kind in ("rule", "detail", "allergy"):
         return None
     for old in reversed(earlier):
@@ -112,14 +111,15 @@ def _statements(log: Log) -> Iterator[_Statement]:
         sentences = _sentences(turn.user)
         for index, sentence in enumerate(sentences):
             before = sentences[index - 1] if index else ""
-            corrects = bool(_CORRECTS.search(sentence) or (len(before) < 30 and _CORRECTS.search(before)))
             values = values_in(sentence)
+            corrects = bool(_CORRECTS.search(sentence) or (len(before) < 30 and _CORRECTS.search(before)))
+            corrects = corrects or any(_is_withdrawn(value, sentence) for value in values)
             around = sentence
             for value in values:
                 if value.kind not in ("rule", "detail", "proper"):
                     around = around[: value.start] + " " * len(value.text) + around[value.end :]
             for value in values:
-                if _WITHDRAWN.search(sentence[max(0, value.start - 40) : value.start]) and value.kind != "rule":
+                if _is_withdrawn(value, sentence):
                     continue
                 hidden = [value.text]
                 named = subjects(around, value.start, hidden)
@@ -128,6 +128,13 @@ def _statements(log: Log) -> Iterator[_Statement]:
                     named = named or subjects(context, len(context), hidden)
                 yield _Statement(number, sentence, value, tuple(named), corrects)
         asked = turn.assistant or ""
+
+
+def _is_withdrawn(value: Value, sentence: str) -> bool:
+    before, after = sentence[: value.start], sentence[value.end :]
+    if value.kind in ("date", "time", "amount", "number") and before.endswith("from ") and after.startswith(" to "):
+        return _CHANGES.search(before) is not None
+    return value.kind != "rule" and _DENIES.search(before) is not None
 
 
 def _sentences(text: str) -> list[str]:

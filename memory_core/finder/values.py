@@ -30,11 +30,11 @@ _SHAPES = [
     ("amount", rf"(?!一块){_COUNT}(?:元|块|美元)|{_NUMBER} ?万|[一二两三四五六七八九十]+[万千]{_NUMERAL}*"),
     ("address", rf"\d{{1,5}} {_NAME} (?:Road|Street|Avenue|Lane|Drive|Way|Close|Rd|St|Ave)"),
     ("code", r"\+?\d{1,4}(?:[ -]\d{3,4}){2,3}|(?!\d+-?[a-z-]+\b)(?=[\w-]*\d)(?=[\w-]*[A-Za-z])\w[\w-]{2,}\w"),
-    ("code", r"(?!(?:19|20)\d\d\b|\d+00\b)\d{4,}(?!\.\d)"),
+    ("code", r"(?!(?:19|20)\d\d\b|\d+00\b)\d{4,}(?!\.\d)|(?:\bis|ID|code) ([A-Z]{5,8})"),
     ("name", rf"(?i:my name is|my name['’]s|call me|i['’]?m|i am) ({_NAME})|(?i:my name is) ([a-z]+)"),
     ("name", rf"(?:(?<![帮给替])我叫|我的名字[是叫]|叫我(?={_HAN}{{2,3}}(?:就|吧)))((?:(?![就吧了]){_HAN}){{2,4}})(?=[就吧\W]|$)"),
     ("allergy", rf"(?i:allergic to|allergy to|intolerant to) ({_CLAUSE})|([a-z]+) allergy|(?:对({_HAN}{{1,5}})|({_HAN}{{2}}))过敏"),
-    ("number", rf"{_NUMBER} ?%|{_NUMBER}[ -]?[A-Za-z]{{2,}}|(?i:i['’]?m|i am) (\d\d)(?=[,.]| and)"),
+    ("number", rf"{_NUMBER} ?%|{_NUMBER}(?: [a-z]+ed(?= [a-z]+s\b))?[ -]?[A-Za-z]{{2,}}|(?i:i['’]?m|i am) (\d\d)(?=[,.]| and)"),
     ("number", rf"(?:{_NUMBER} ?|(?![一两]){_NUMERAL}+)(?:个?(?:小时|月|人)|分钟|公斤|公里|平米|[岁天周年次晚间位名楼层米斤秒台件节条])"),
     ("number", rf"(?:\b(?:is|are|was|be|to|at|of)|[是为到成]) ?(\d{{2,}}(?:,\d{{3}})*(?:\.\d+)?)(?! ?[-+*/=]|{_HAN})"),
     (
@@ -51,7 +51,7 @@ _SHAPES = [
     (
         "detail",
         r"(?i:\b(?:i|we)(?:['’]ve| have| just| also| recently| finally)* "
-        r"(?:[a-z]{3,}ed|went|got|bought|took|ran|made|met|won|lost|began|paid|have|own|work|live|play|study|love|like)"
+        r"(?:(?!notic|check|reali|want|need|ask|mention|wonder|tri)[a-z]{3,}ed|went|got|bought|took|ran|made|met|won|lost|began|paid|have(?! th[eo])|own|work|live|play|study|love|like)"
         r"|\b(?:i['’]?m|i am|we['’]re|we are)(?= an? | vegan| vegetarian| diabetic| pregnant)"
         rf"|\b(?:my|our) (?:[a-z'’]+ ){{1,3}}?(?:is|are|has)) ({_CLAUSE})",
     ),
