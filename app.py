@@ -5,26 +5,42 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from memory_core.ui.startup import lifespan, load_libraries, show_failure
+from memory_core.language import N_, _
+from memory_core.ui.speech import spoken
+from memory_core.ui.startup import hide_dead_controls, lifespan, load_libraries, show_failure
 from memory_core.ui.visitor import VisitorCookie
 
-PAGES = {"chat": "Chat", "compare": "Compare", "tune": "Tune", "your_chats": "Your chats", "walkthrough": "Walkthrough"}
+PAGES = {
+    "chat": N_("Chat"),
+    "compare": N_("Compare"),
+    "tune": N_("Tune"),
+    "your_chats": N_("Your chats"),
+    "walkthrough": N_("Walkthrough"),
+}
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="124" height="24" viewBox="0 0 124 24">
+<text y="18" textLength="122" font-family="sans-serif" font-size="20" font-weight="700" fill="#2F7BDC">Memory Lab</text>
+</svg>"""
 
 
+@spoken
 def main() -> None:
     # A Material icon would be fetched from Google.
     st.set_page_config("Memory Lab", page_icon="🧠", layout="wide")
+    st.logo(LOGO)
     folder = Path(__file__).parent / "pages"
-    pages = {name: st.Page(folder / f"{name}.py", title=title, default=name == "chat") for name, title in PAGES.items()}
+    pages = {
+        name: st.Page(folder / f"{name}.py", title=_(title), default=name == "chat") for name, title in PAGES.items()
+    }
     page = st.navigation(list(pages.values()), position="top")
-    try:
-        load_libraries()
-        from memory_core.ui.frame import frame
+    with hide_dead_controls():
+        try:
+            load_libraries()
+            from memory_core.ui.frame import frame
 
-        frame(pages)
-        page.run()
-    except Exception as error:
-        show_failure(error)
+            frame(pages)
+            page.run()
+        except Exception as error:
+            show_failure(error)
 
 
 # Without st.App, a link straight to a page of a fresh server would skip this file.

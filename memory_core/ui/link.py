@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from memory_core.errors import InputError
+from memory_core.language import _
+from memory_core.ui.speech import spoken
 
 T = TypeVar("T")
 Parse = Callable[[str], T]
@@ -44,7 +46,7 @@ def read(name: str, default: T, parse: Parse[T]) -> T:
         return parse(_params()[name])
     except (ValueError, InputError):
         write(**{name: None})
-        st.toast(f"The link's “{name}” is not valid here, so the default is shown.", duration="long")
+        st.toast(_("The link's “{name}” is not valid here, so the default is shown.", name=name), duration="long")
         return default
 
 
@@ -84,7 +86,7 @@ def control(
         options["value"] = value
     if not is_box or st.session_state.get(key, value) != value:
         st.session_state[key] = value
-    return widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **options)
+    return widget(label, key=key, on_change=spoken(lambda: changed(st.session_state[key])), **options)
 
 
 def linked(widget: Callable[..., Any], label: str, name: str, default: T, parse: Parse[T], **options: Any) -> T:

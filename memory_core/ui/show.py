@@ -8,8 +8,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from memory_core.agent.failures import explain
+from memory_core.language import _, language, speaking
 from memory_core.report.pieces import piece
 from memory_core.ui import link
+from memory_core.ui.speech import spoken
 from memory_core.workspace.workspace import unique
 
 P = ParamSpec("P")
@@ -67,7 +69,45 @@ def action(callback: Callable[P, object]) -> Callable[P, None]:
         except Exception as failure:
             flash(explain(failure), "error")
 
-    return guarded
+    return spoken(guarded)
+
+
+def _times_used(key: str) -> int:
+    return int(st.session_state.get(f"used {key}", 0))
+
+
+def button(label: str, key: str, act: Callable[..., object], *args: object, form: bool = False, **options: Any) -> None:
+    """For whatever saves, sends, deletes or pays. `key` names what it acts on.
+
+    Each use makes it a new button, so that a second click which was already on its way finds nothing to press.
+    """
+    used = _times_used(key)
+
+    def once() -> None:
+        if _times_used(key) == used:
+            st.session_state[f"used {key}"] = used + 1
+            action(act)(*args)
+
+    draw = st.form_submit_button if form else st.button
+    draw(label, key=f"{key}-{used}", on_click=once, **options)
+
+
+def delete_button(
+    label: str, key: str, warning: str, act: Callable[..., object], *args: object, **options: Any
+) -> None:
+    """Says what would be lost, and asks."""
+    with st.popover(label, key=f"ask-{key}-{_times_used(key)}", **options):
+        html("small", warning)
+        button(_("Delete for good"), key, act, *args, type="primary")
+
+
+def download(label: str, make: Callable[[], str | bytes], name: str, mime: str, **options: Any) -> None:
+    """`make` runs at the click, outside the session."""
+    st.download_button(label, speaking(language())(make), name, mime, **{"on_click": "ignore", **options})
+
+
+def dialog(title: str, draw: Callable[..., None], *args: object) -> None:
+    st.dialog(title)(spoken(draw))(*args)
 
 
 def go_to(page: str) -> None:

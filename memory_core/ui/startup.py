@@ -5,10 +5,13 @@ import importlib
 import logging
 import threading
 import traceback
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 import streamlit as st
+
+from memory_core.language import _
+from memory_core.ui.speech import spoken
 
 _SLOW_MODULES = ("memory_core.ui.frame", "memory_core.ui.chat.panel", "memory_core.ui.compare.tabs", "pandas")
 _loaded = threading.Event()
@@ -32,13 +35,23 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         cancel_all()
 
 
+@contextmanager
+def hide_dead_controls() -> Iterator[None]:
+    """After a restart a tab still shows the old session's controls, which do nothing until each is drawn again."""
+    rule = ":root {}" if "drawn" in st.session_state else "[data-stale=true] { visibility: hidden }"
+    st.html(f"<style>{rule}</style>")
+    yield
+    st.session_state.drawn = True
+
+
 def load_libraries() -> None:
     if not _loaded.is_set():
-        st.subheader("Memory Lab is starting…", anchor=False)
+        st.subheader(_("Memory Lab is starting…"), anchor=False)
         _load()
         st.rerun()
 
 
+@spoken
 def show_failure(error: Exception) -> bool:
     from memory_core.agent.failures import explain
 
@@ -46,5 +59,5 @@ def show_failure(error: Exception) -> bool:
     # The traceback's source lines help a developer; the error's own text may hold a secret.
     logging.getLogger("memory_lab").warning("%s\n%s", message, "".join(traceback.format_tb(error.__traceback__, -3)))
     st.html(f'<div class="ml-notice ml-error" role="alert">{html.escape(message)}</div>')
-    st.button("Try again", icon=":material/refresh:")
+    st.button(_("Try again"), icon=":material/refresh:")
     return True

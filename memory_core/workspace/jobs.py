@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Generic, TypeVar
 
 from memory_core.agent.failures import explain
 from memory_core.errors import LabError
+from memory_core.language import _
 from memory_core.models.choice import ModelChoice
 
 Work = TypeVar("Work")
@@ -23,8 +25,10 @@ class Job(Generic[Work]):
         taken = [slot for slot in slots if slot.acquire(blocking=False)]
         if len(taken) < len(slots):
             self._release(taken)
-            raise LabError("Too much is running at once. Try again in a moment.")
-        threading.Thread(target=self._run, args=(run, model, taken), name="job", daemon=True).start()
+            raise LabError(_("Too much is running at once. Try again in a moment."))
+        threading.Thread(
+            target=copy_context().run, args=(self._run, run, model, taken), name="job", daemon=True
+        ).start()
 
     def _run(self, run: Callable[[], None], model: ModelChoice | None, taken: list[threading.Semaphore]) -> None:
         try:

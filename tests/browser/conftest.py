@@ -9,13 +9,19 @@ from tests.support.server import serving
 expect.set_options(timeout=60_000)
 
 
+FIRST_RUN_OF_A_SESSION = (
+    "[...document.querySelectorAll('style')].some(s => s.textContent.includes('[data-stale=true]'))"
+)
+
+
 class Visitor:
     """One person's browser, at a projector's size. Any request that leaves the app is noted and blocked."""
 
-    def __init__(self, browser, url):
-        self.url = url
+    def __init__(self, browser, server, **options):
+        self.server = server
+        self.url = url = server.url
         self.strays = []
-        self.context = browser.new_context(viewport={"width": 1366, "height": 768})
+        self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
         self.context.set_default_timeout(60_000)
         self.context.route(lambda asked: not asked.startswith((f"{url}/", "file:", "blob:")), self._block)
         self.page = self.context.new_page()
@@ -26,7 +32,7 @@ class Visitor:
 
     def open(self, path=""):
         self.page.goto(f"{self.url}/{path}")
-        expect(self.page.get_by_test_id("stSidebar")).to_contain_text("Conversation")
+        expect(self.page.get_by_test_id("stSidebar").locator("input").first).to_be_attached()
         return self.settled()
 
     def settled(self):
@@ -43,6 +49,30 @@ class Visitor:
     def click(self, name, role="button", wait=True):
         self.page.get_by_role(role, name=name).last.click()
         return self.settled() if wait else self
+
+    def double_click(self, name, role="button", slowly=False):
+        """Slowly, the second click lands on whatever the first one drew in that place."""
+        target = self.page.get_by_role(role, name=name).last
+        if not slowly:
+            target.dblclick(delay=40)
+            return self.settled()
+        target.click()
+        self.settled()
+        self.page.mouse.down(click_count=2)
+        self.page.mouse.up(click_count=2)
+        return self.settled()
+
+    def restart_server(self, wait=True):
+        """Under this open tab, which reconnects by itself."""
+        app = self.page.get_by_test_id("stApp")
+        self.server.kill()
+        expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
+        self.server.start()
+        expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=120_000)
+        if wait:
+            self.page.wait_for_function(FIRST_RUN_OF_A_SESSION)
+            self.settled()
+        return self
 
     def new_thread(self):
         self.page.get_by_test_id("stSidebar").get_by_role("button", name="New").click()
@@ -109,16 +139,17 @@ def browser():
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     """A fresh one for each file."""
-    with serving(tmp_path_factory.mktemp("server")) as url:
-        yield url
+    with serving(tmp_path_factory.mktemp("server")) as running:
+        yield running
 
 
 @pytest.fixture
 def visit(browser, server):
     visitors = []
 
-    def open_app(path=""):
-        visitors.append(Visitor(browser, server))
+    def open_app(path="", **options):
+        """`options` are Playwright's for a context, such as locale and viewport."""
+        visitors.append(Visitor(browser, server, **options))
         return visitors[-1].open(path)
 
     yield open_app

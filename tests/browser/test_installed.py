@@ -24,8 +24,8 @@ def installed(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(browser, installed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere")
-    with serving(folder, [installed / "bin" / "memory-lab"], PYTHONPATH=str(installed)) as url:
-        yield url
+    with serving(folder, [installed / "bin" / "memory-lab"], PYTHONPATH=str(installed)) as running:
+        yield running
 
 
 def test_the_wheel_compares_from_any_folder(installed):
@@ -40,7 +40,7 @@ def test_the_wheel_serves_every_part_of_the_app_from_any_folder(visit):
 
 
 def test_the_server_listens_on_one_loopback_address_only(server):
-    port = urlsplit(server).port
+    port = urlsplit(server.url).port
     socket.create_connection(("127.0.0.1", port), timeout=2).close()
     with pytest.raises(OSError):
         socket.create_connection(("127.0.0.2", port), timeout=2).close()

@@ -22,8 +22,8 @@ def server(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("shared")
     (folder / ".streamlit").mkdir()
     (folder / ".streamlit" / "secrets.toml").write_text('MEMORY_LAB_SHARED = "1"')
-    with serving(folder, [sys.executable, "-m", "streamlit", "run", ROOT / "app.py"]) as url:
-        yield url
+    with serving(folder, [sys.executable, "-m", "streamlit", "run", ROOT / "app.py"]) as running:
+        yield running
 
 
 def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):

@@ -39,7 +39,7 @@ class Page:
     @property
     def text(self):
         drawn = [
-            re.sub(r"<style>.*</style>|<script data-history>.*</script>|<[^>]+>", " ", e.proto.body, flags=re.S)
+            re.sub(r"<style>.*</style>|<script>.*</script>|<[^>]+>", " ", e.proto.body, flags=re.S)
             for e in self.app.get("html")
         ]
         written = [element.value for kind in ("markdown", "caption", "toast", "code") for element in self.app.get(kind)]

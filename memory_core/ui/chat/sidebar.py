@@ -160,9 +160,8 @@ def _manage(now: Open) -> None:
     st.button("Compare this conversation", width="stretch", on_click=_compare, args=(now,))
     st.button("Clear the conversation", width="stretch", on_click=show.action(chats.clear), args=(entry.id,))
     st.caption("Clearing removes the messages from the state. Earlier checkpoints still hold them.")
-    with st.expander("Delete this thread"):
-        st.caption("Erases all its checkpoints. Forks, saved comparisons and long-term memories keep their own copies.")
-        st.button("Delete for good", type="primary", on_click=_delete, args=(now,))
+    warning = "Erases all its checkpoints. Forks, saved comparisons and long-term memories keep their own copies."
+    show.delete_button("Delete this thread", f"delete-{entry.id}", warning, _delete, now, width="stretch")
 
 
 @show.action

@@ -1,0 +1,19 @@
+// Streamlit adds a history entry for every change to the URL, so Back would take many presses to leave a page.
+history.pushState = (state, title, url) => {
+  const samePage = new URL(url, location.href).pathname === location.pathname;
+  History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
+};
+
+// A button takes one click: not the second of a double-click, which may land on whatever the first one drew,
+// and not another while the server is still at work on the first. Those whose key starts with "repeat" take all.
+window.oneClick ??= (event) => {
+  const button = event.target.closest("button, summary, [role=menuitem]");
+  if (!button || button.closest("[class*=st-key-repeat], [data-testid=stNumberInput]")) return;
+  const busy = button === window.lastClicked && document.querySelector("[data-test-script-state=running]");
+  window.lastClicked = button.closest(".stButton, .stFormSubmitButton") && button;
+  if (event.detail > 1 || busy) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+};
+addEventListener("click", window.oneClick, true);
