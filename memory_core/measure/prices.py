@@ -10,7 +10,7 @@ import genai_prices
 from genai_prices.data_snapshot import get_snapshot
 from pydantic import Field
 
-from memory_core.language import _
+from memory_core.language import N_, _
 from memory_core.measure.cache_rules import CacheRule, cache_of
 from memory_core.records import Data
 
@@ -23,6 +23,8 @@ SUGGESTED_MODELS = (
     "deepseek-flash",
     "gemini-3.5-flash",
 )
+TYPED = N_("your own prices")
+"""The model name of prices that were typed in."""
 _MAKERS = ("openai", "anthropic", "google", "deepseek", "mistral", "x-ai", "openrouter")
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -80,7 +82,7 @@ class Pricing(Data):
 
     @property
     def words(self) -> str:
-        model = self.agent.model
+        model = _(TYPED) if self.agent.model == TYPED else self.agent.model
         if not self.agent.tiers:
             return _("with no price known for {model}", model=model)
         if self.caching:

@@ -44,3 +44,35 @@ def test_a_small_or_unknown_cost_never_reads_as_free():
     amounts = [None, 0, 0.00000123456, 0.5, 1234.567]
     assert list(map(dollars, amounts)) == ["unknown", "$0.00", "$0.00000123", "$0.500", "$1,234.57"]
     assert [per_thousand(None), per_thousand(0.0042)] == ["unknown", "$4.20"]
+
+
+def test_a_mistyped_name_suggests_names_that_have_prices():
+    assert list_price("gpt-6-lunar").near[0] == "gpt-6-luna"
+    assert "claude-haiku-4-5" in list_price("haiku-4-5").near
+    assert all(list_price(name).tiers for name in list_price("sonnet").near)
+    assert list_price("zzzz").near == list_price("gpt-6-luna").near == ()
+
+
+@pytest.mark.parametrize(
+    ("routed", "direct"),
+    [
+        ("openai/gpt-6-luna", "gpt-6-luna"),
+        ("anthropic/claude-haiku-4.5", "claude-haiku-4-5"),
+        ("google/gemini-3.5-flash", "gemini-3.5-flash"),
+    ],
+)
+def test_openrouter_s_names_have_the_maker_s_prices_and_cache(routed, direct):
+    fields = {"tiers", "cache", "cache_minimum"}
+    assert list_price(routed).model_dump(include=fields) == list_price(direct).model_dump(include=fields)
+
+
+@pytest.mark.parametrize(
+    ("model", "multiple"), [("gpt-6-luna", 2.5), ("claude-sonnet-4-5", 2), ("gemini-3.5-flash", 1)]
+)
+def test_a_longer_cache_has_its_own_write_price_in_every_tier_and_can_be_undone(model, multiple):
+    listed = list_price(model)
+    longer = listed.lasting(3600)
+    assert [tier.cache_write for tier in longer.tiers] == pytest.approx(
+        [tier.input * multiple for tier in listed.tiers]
+    )
+    assert longer.lasting(listed.cache.lifetime) == listed

@@ -3,7 +3,8 @@ from itertools import groupby
 import pytest
 
 from memory_core.compare.comparison import Comparison
-from memory_core.measure.table import token_split
+from memory_core.measure.ledger import ledger_of
+from memory_core.measure.table import request_table, token_split
 from memory_core.measure.visibility import visibility
 from memory_core.report.figures import panels_of, size_figure
 from memory_core.strategies.registry import BUILT_IN
@@ -45,6 +46,11 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
         sizes = [3 + count_tools(request["tools"]) + tokens_of(request["messages"]) for request in sent]
         assert (row.model_calls, row.input_tokens, row.largest_prompt) == (len(sent), sum(sizes), max(sizes))
         assert (row.token_source, row.reported_cached_tokens) == ("counted", None)
+    by_request = request_table(ledger_of(result.transcript), pricing())
+    assert [(row.request, row.sent_tokens) for row in by_request] == [
+        (number, tokens_of(history(request))) for number, request in enumerate(requests, 1)
+    ]
+    assert sum(row.cost_usd for row in by_request) == pytest.approx(sum(row.cost_usd for row in rows))
     assert any(row.action for row in rows) is bool(strategy.middleware)
     assert sum(token_split(result.transcript, result.transcript.turns[-1].sent[-1]).values()) == sizes[-1]
 
@@ -87,3 +93,15 @@ def test_time_is_given_only_for_a_real_model_s_replies(endpoint):
 def test_what_became_of_a_turn(spec, first_turn):
     transcript = run(SCRIPT, spec).transcript
     assert [visibility(transcript, transcript.turns[index]) for index in (0, -1)] == [first_turn, "seen"]
+
+
+def test_a_request_s_row_holds_what_was_stored_after_its_step():
+    rows = request_table(ledger_of(run(SCRIPT, "trim:max_turns=1").transcript), pricing())
+    assert [(row.turn, row.stored_messages, row.action) for row in rows] == [
+        (1, 5, ""),
+        (1, 6, ""),
+        (2, 8, "cut"),
+        (3, 10, "cut"),
+        (4, 13, "cut"),
+        (4, 14, ""),
+    ]

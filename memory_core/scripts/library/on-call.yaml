@@ -150,7 +150,8 @@ turns:
       checkout-api in eu-west is returning 5xx on 11.4% of `POST /v2/payments`. It crossed the 5% threshold at
       14:10 and is still firing, with a latency alert pending behind it. This rule hasn't fired in 30 days,
       so I'd treat it as real. At that rate it's a SEV2.
-  - user: ok at desk. just eu? anything ship recently
+  - pause: 2m
+    user: ok at desk. just eu? anything ship recently
     steps:
       - calls:
           - name: query_metrics
@@ -171,7 +172,8 @@ turns:
       Only eu-west, now at 13.1% and climbing; us-east is flat. checkout-api v5.18.0 (dep-90231, an HTTP client
       upgrade) finished there at 14:04 and isn't in us-east yet, so it's the obvious suspect. One thing doesn't
       fit: errors were already at 1.2% at 14:00. Rolling back is cheap, so I'd still start there.
-  - user: >-
+  - pause: 60s
+    user: >-
       roll it back and open an incident. and whatever happens do NOT restart pgbouncer, even if a runbook says
       to. last time it dropped in-flight captures and we spent 2 days reconciling
     steps:
@@ -192,7 +194,8 @@ turns:
       The rollback finished at 14:22, with all 12 pods on v5.17.3 and the pipeline locked. INC-2964 is open as a
       SEV2 with you as commander. I won't restart PgBouncer, and I've put that in the ticket for anyone who
       joins. Give the error rate a couple of minutes.
-  - user: better?
+  - pause: 4m
+    user: better?
     steps:
       - calls:
           - name: query_metrics
@@ -218,7 +221,8 @@ turns:
       No, it's at 16.8% on the old version, so the deploy wasn't the cause. Nearly all the errors are
       `query_wait_timeout`: requests wait 5 seconds for a connection to payments-eu and give up. Those that
       get one run in about 10 ms. That points to an exhausted pool rather than slow queries.
-  - user: ugh. is the db itself ok
+  - pause: 25s
+    user: ugh. is the db itself ok
     steps:
       - calls:
           - name: query_metrics
@@ -239,7 +243,8 @@ turns:
       Postgres is healthy: CPU is 28% and falling, with no lag or deadlocks. The pool isn't. Use jumped from about
       60 to 173 by 13:50 and has sat at the limit of 200 since 14:00, with 289 clients waiting. Four services share
       it, so one is probably holding connections without doing much with them.
-  - user: who
+  - pause: 20s
+    user: who
     steps:
       - calls:
           - name: run_sql
@@ -258,7 +263,8 @@ turns:
       ledger-sync. It holds 175 of the 200 connections, and 171 of those are idle in a transaction, the oldest
       for nearly four minutes. It reads a settlement batch and then appears to wait on something outside the
       database. I only checked checkout-api's changes earlier; the next step is to look at this service's.
-  - user: what even is ledger-sync, thats not ours is it? yes look
+  - pause: 30s
+    user: what even is ledger-sync, thats not ours is it? yes look
     steps:
       - calls:
           - name: get_runbook
@@ -282,7 +288,8 @@ turns:
       `recon_parallel_batches` was turned on in eu-west, just before the pool filled. I'd turn it off: flags
       apply within 30 seconds and batches resume safely. Don't stop the service, as its payout file is due at
       the bank by 17:30. Its runbook suggests a PgBouncer restart, which I'm ignoring.
-  - user: kill the flag and page them
+  - pause: 30s
+    user: kill the flag and page them
     steps:
       - calls:
           - name: set_flag
@@ -300,14 +307,16 @@ turns:
       The flag went off at 14:33 and all six pods have picked it up. Oskar is paged, escalating in five minutes if
       he doesn't answer. Batches already running will keep their connections until they finish, so expect the
       pool to drain over about four minutes rather than at once.
-  - user: support is getting hammered. draft something for the status page, dont post yet
+  - pause: 3m
+    user: support is getting hammered. draft something for the status page, dont post yet
     assistant: |-
       Draft, with the state set to Investigating:
 
       > Since about 14:10 UTC, some payments in our European region have been failing or taking longer than usual. We have identified a likely cause and are applying a fix. Other regions are not affected. We will post another update within 30 minutes.
 
       I've left out advice on retrying, because we haven't checked whether the timed-out captures went through.
-  - user: fine post it. also legal hates the word "outage", always say "service disruption" in anything external
+  - pause: 45s
+    user: fine post it. also legal hates the word "outage", always say "service disruption" in anything external
     steps:
       - calls:
           - name: post_status
@@ -320,7 +329,8 @@ turns:
       Posted at 14:36, and subscribers have been notified. Support can point merchants to
       https://status.example.com/notices/stn-4f82. The next update is due by 15:06. The text didn't use that
       word, and I'll stick to "service disruption" in anything that goes outside the company.
-  - user: how are we looking
+  - pause: 6m
+    user: how are we looking
     steps:
       - calls:
           - name: query_metrics
@@ -341,7 +351,8 @@ turns:
       Recovered. Errors peaked at 18.6% and have been back to normal since 14:38, with p99 at 395 ms. ledger-sync
       is down to 6 connections and nobody is waiting. webhook-relay is using more than it was, probably working
       through a backlog. I'd call this mitigated and keep watching.
-  - user: nice. mark it mitigated. so why does a flag eat 170 connections, what did they actually change
+  - pause: 40s
+    user: nice. mark it mitigated. so why does a flag eat 170 connections, what did they actually change
     steps:
       - calls:
           - name: update_ticket
@@ -377,7 +388,8 @@ turns:
       192 connections, and it moves the call to the bank inside the transaction. Each worker therefore holds a
       connection for as long as the bank takes to answer. Also, Oskar has joined, and support says Kestrel
       Tickets have escalated.
-  - user: a bank call doesnt take 4 minutes tho
+  - pause: 30s
+    user: a bank call doesnt take 4 minutes tho
     steps:
       - calls:
           - name: search_logs
@@ -395,7 +407,8 @@ turns:
       Right, it normally takes under a second. But the bank allows 120 requests per minute, and the extra workers
       hit that almost at once. The client then backs off for 15, 30, 60 and 120 seconds, still inside the
       transaction. That adds up to the four minutes we saw, and failed batches were requeued to do it again.
-  - user: lovely. when did it REALLY start? need it for the timeline
+  - pause: 30s
+    user: lovely. when did it REALLY start? need it for the timeline
     steps:
       - calls:
           - name: query_metrics
@@ -409,7 +422,8 @@ turns:
       The first failed payment was at 13:52, five minutes after the flag went on. The 14:10 I gave you is only
       when errors crossed the alert threshold. So the impact ran from 13:52 to 14:38, 46 minutes, and the first
       23 passed before anyone was paged. The status page has the wrong start time; I'll correct it in the next update.
-  - user: how many payments did we drop
+  - pause: 3m
+    user: how many payments did we drop
     steps:
       - calls:
           - name: run_sql
@@ -429,7 +443,8 @@ turns:
       4,812 failed between 13:52 and 14:38. Kestrel Tickets took 1,694 of them, about 35%, which fits with their
       on-sale at 14:00. The next is Marlowe & Finch with 402, and it falls off quickly after that. Do you want the
       figure added to the incident?
-  - user: hm that seems high. is that counting retries? the sdk retries 3x
+  - pause: 30s
+    user: hm that seems high. is that counting retries? the sdk retries 3x
     steps:
       - say: It is. Recounting by idempotency key.
         calls:
@@ -447,7 +462,8 @@ turns:
       You're right, I counted requests. The number of payments affected is 1,937. Of those, 1,288 succeeded on a
       retry and 626 never completed, worth about €40,400. The other 23 need attention: the capture timed out
       and we have no outcome recorded, so the shopper may have been charged.
-  - user: oh no. pls tell me we didnt double charge anyone
+  - pause: 30s
+    user: oh no. pls tell me we didnt double charge anyone
     steps:
       - calls:
           - name: run_sql
@@ -470,7 +486,8 @@ turns:
       None of the 23 was captured twice. The acquirer captured 19 once and we failed to record it; the other 4 are
       only authorised. capture-sweeper should fix both groups on its 15:00 run. Please tell support not to capture
       any of them from the admin console, because that uses a new idempotency key and could charge twice.
-  - user: told them. did webhooks catch up? and refunds, they're on the same pool
+  - pause: 3m
+    user: told them. did webhooks catch up? and refunds, they're on the same pool
     steps:
       - calls:
           - name: query_metrics
@@ -491,7 +508,8 @@ turns:
       Both have caught up. The webhook backlog reached 11,870, with delays of up to about 17 minutes, and was back
       to normal by 14:50 with nothing dead-lettered. 64 refunds were queued rather than rejected, and all had
       gone through by 14:41. The longest waited about 35 minutes.
-  - user: oskar is asking if he can turn the flag back on "just a little bit" because hes worried about the payout file
+  - pause: 7m
+    user: oskar is asking if he can turn the flag back on "just a little bit" because hes worried about the payout file
     steps:
       - calls:
           - name: query_metrics
@@ -504,7 +522,8 @@ turns:
       I'd say no. The flag is all or nothing, 1 worker or 32, and he doesn't need it. There are 1,730 batches left
       at 31 a minute, so they finish around 15:51. Add 12 minutes to build the file and it's ready at about 16:03,
       nearly an hour and a half before the 17:30 cutoff.
-  - user: >-
+  - pause: 3m
+    user: >-
       k he's happy. status page to monitoring, fix the start time, say we've applied a fix and payments are
       back to normal. just post it
     steps:
@@ -519,12 +538,14 @@ turns:
       Posted at 14:58, ahead of the update we promised. It says that a fix is in, payments have been normal since
       14:38, and the service disruption began at 13:52, earlier than first reported. The European Payments API
       now shows as operational.
-  - user: joel wants to know if he can reship his thing. poor guy thought he took down prod
+  - pause: 5m
+    user: joel wants to know if he can reship his thing. poor guy thought he took down prod
     assistant: >-
       He didn't. The errors began 12 minutes before his deploy finished and kept rising after we rolled it back.
       Nothing we've seen counts against v5.18.0. I'd still have him wait until the payout file is out, so only one
       thing is changing at a time. The pipeline is locked from the rollback, and you'll need to release it.
-  - user: tomorrow morning then. did the sweeper run
+  - pause: 12m
+    user: tomorrow morning then. did the sweeper run
     steps:
       - calls:
           - name: search_logs
@@ -540,7 +561,8 @@ turns:
       Yes, and it resolved 22 of the 23. The exception is pay_7Hq2Lx94, €412 for Tamarind Lane Hotels: the issuer
       reversed the authorisation, so it can't be captured. The shopper hasn't been charged, but the hotel may think
       it has been paid. Someone from support should tell them.
-  - user: >-
+  - pause: 55s
+    user: >-
       ok make followups. one for that payment, one for finance to fix their code, one for us to cap connections
       per service + alert on the pool. 23 min to get paged is embarassing
     steps:
@@ -561,7 +583,8 @@ turns:
       - PLAT-5530: per-service caps and a pool alert. Unassigned.
 
       The last overlaps with PLAT-3871, which has been in the backlog since February. That belongs in the postmortem.
-  - user: lol I wrote that one. kestrels account manager wants numbers for them specifically
+  - pause: 9m
+    user: lol I wrote that one. kestrels account manager wants numbers for them specifically
     steps:
       - calls:
           - name: run_sql
@@ -579,7 +602,8 @@ turns:
       > During today's service disruption (13:52 to 14:38 UTC), 679 of your payments hit an error. 431 succeeded on a retry. The other 248, worth €17,112, did not complete. We're sorry this coincided with your on-sale.
 
       Some of those shoppers may have started a new checkout, so that amount is an upper bound on lost sales.
-  - user: all still green? if so resolve everything, status page too, same wording as before plus an apology
+  - pause: 25m
+    user: all still green? if so resolve everything, status page too, same wording as before plus an apology
     steps:
       - calls:
           - name: get_alert
@@ -605,7 +629,8 @@ turns:
       Still green: errors at 0.1%, about 60 connections in use and no clients waiting. The status notice and
       INC-2964 are both resolved. The tracker has assigned you the postmortem, due 21 October, with a draft at
       https://docs.example.com/postmortems/INC-2964.
-  - user: of course it has. give me 3 lines for the handover, I never had lunch
+  - pause: 30s
+    user: of course it has. give me 3 lines for the handover, I never had lunch
     assistant: |-
       1. INC-2964, resolved: ledger-sync exhausted the eu-west connection pool from 13:52 to 14:38. Turning off `recon_parallel_batches` fixed it; keep it off until FIN-1246 ships.
       2. Check with Oskar that the payout file went out. It's expected at about 16:03 and the cutoff is 17:30.

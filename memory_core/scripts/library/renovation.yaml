@@ -95,7 +95,8 @@ turns:
       The order of work is: decide what has to change, measure, get three bids on the same written scope, then permits and ordering. Demolition comes last, once the slow items have delivery dates.
 
       To start, how old is the house, and what bothers you most about each room?
-  - user: |-
+  - pause: 110s
+    user: |-
       1958 ranch, 214 Quarry Hill Road in Alder Falls. Kitchen has the original cabinets, drawers shed sawdust on the pans, maybe three feet of usable counter, and the breaker trips if you run the toaster and microwave together. Bathroom is pink. like ALL pink. and the floor is a bit bouncy by the toilet. I'm Marisol btw, it's me, my husband Theo and our 6 year old Junie
     assistant: |-
       Nice to meet you, Marisol. Two things there matter more than the pink.
@@ -107,7 +108,8 @@ turns:
       A house of that age may also have lead paint and asbestos, especially in old flooring and its glue, so plan on testing before anyone tears anything out.
 
       Is there a date you need to be finished by?
-  - user: |-
+  - pause: 65s
+    user: |-
       my mom is coming June 20 for the summer. she had a hip replacement last fall so she's mobile but careful. today's March 2 so that's loads of time right
     assistant: |-
       It's enough, but there isn't much slack. You have just under 16 weeks:
@@ -119,12 +121,14 @@ turns:
       Cabinets usually set the pace, because they take five to eight weeks and the countertop can't be measured until they're in.
 
       I'd have the bathroom finished first. You can host someone with a half-done kitchen, but your mom needs a safe place to shower. Is it your only full bath?
-  - user: theres a toilet and a horrible little shower stall in the basement. we can survive on it, she can't do those stairs
+  - pause: 55s
+    user: theres a toilet and a horrible little shower stall in the basement. we can survive on it, she can't do those stairs
     assistant: |-
       Then you can stay in the house during the work, which saves a lot, and the main bath becomes the one hard deadline. Try the basement shower for a few days now, so that any slow drain or leak shows up while you still have an alternative.
 
       It will be carrying three people for a month or more, so a little preparation pays off: a new shower head, a few hooks, a non-slip mat and a good light on the stairs for Junie's night trips. If there's a laundry sink down there, clear it out, because it's about to become your kitchen sink. I'd also ask contractors to promise that the water will be back on by the end of each working day.
-  - user: what do I need to measure
+  - pause: 40s
+    user: what do I need to measure
     assistant: |-
       Use a steel tape and write everything in inches.
 
@@ -141,7 +145,8 @@ turns:
       4. The clear width of the doorway
 
       These are for planning. Whoever installs the cabinets should measure again before you order.
-  - user: |-
+  - pause: 1d
+    user: |-
       ok kitchen: sink wall 142, stove wall 126, they make an L. ceiling 96. window over the sink is 38 wide. other two sides are the door to the back hall and the wall to the dining room. bath is 60 x 98, tub goes across the far end, toilet bolts 12 from wall, door 28
     assistant: |-
       That makes the kitchen about 124 square feet and the bathroom about 41.
@@ -149,14 +154,16 @@ turns:
       The bathroom is the easy one. A 60-inch alcove takes a standard tub, and 12 inches to the bolts fits nearly every toilet, so no fixtures need to move. The door is narrow, though workable for someone who doesn't use a wheelchair.
 
       In the kitchen, I'd keep the L: sink under the window with the dishwasher beside it, and the range and fridge on the other leg with counter between them. With drawers in place of most lower doors, you'd gain a lot of storage in the same footprint.
-  - user: Theo wants to knock out the dining room wall and do an island
+  - pause: 3h
+    user: Theo wants to knock out the dining room wall and do an island
     assistant: |-
       An island doesn't fit in the room as it stands. The cabinets take 25 inches, you need about 42 for each aisle, and even a slim island is 25 deep. That's 134 inches in a room that's 126 across, so it only works by borrowing from the dining room.
 
       In a ranch, that wall may well carry the ceiling joists. If so, removing it means an engineer, a beam, posts and patching two floors and ceilings. I'd estimate $7,000 to $12,000 and a couple more weeks.
 
       A wide pass-through gives much of the same light for less. You could ask bidders to price the removal as an option and decide with real numbers.
-  - user: ok as an option. do we actually need permits for all this? neighbor says nobody bothers
+  - pause: 50s
+    user: ok as an option. do we actually need permits for all this? neighbor says nobody bothers
     steps:
       - calls:
           - name: check_permit
@@ -170,11 +177,13 @@ turns:
       - **Also required:** an asbestos survey
 
       Your house has no open permits to clear up first. Have the contractor apply in their own name, so that they answer for the inspections. Unpermitted work tends to surface when you sell or make an insurance claim, and fixing it then can mean opening finished walls.
-  - user: |-
+  - pause: 4m
+    user: |-
       fine. oh and before I forget, for whenever we start ordering things: never book a delivery on a Wednesday. I'm at the clinic 12 hours and Theo's in the city, nobody is home
     assistant: |-
       Understood, no Wednesday deliveries. If a supplier offers one, I'll ask for the next available day instead. Large items need an adult there to inspect and sign, so it's worth protecting that.
-  - user: can you write up the scope thing so I can post it for bids
+  - pause: 25s
+    user: can you write up the scope thing so I can post it for bids
     assistant: |-
       Here's a version to post:
 
@@ -187,7 +196,8 @@ turns:
       > **Price separately:** removing the dining room wall; any electrical panel upgrade.
       >
       > Owner supplies cabinets, counters, appliances, fixtures and finishes. Contractor handles the permit and disposal. Please itemize, list exclusions, and give your earliest start date. Finish by early June.
-  - user: posted. how do I test for asbestos, is that a kit
+  - pause: 45m
+    user: posted. how do I test for asbestos, is that a kit
     assistant: |-
       Kits exist, but the city wants a survey, which normally means an accredited inspector takes the samples. It takes about an hour, with lab results in a few days, and I'd estimate $300 to $600.
 
@@ -196,11 +206,13 @@ turns:
       Pick a firm that only tests and doesn't also sell removal. Until then, don't peel up a corner to look. Intact material is low risk; scraping or sanding is what releases fibers.
 
       When the report comes, look for the material, location and percentage listed for each sample. Anything above 1% is generally treated as asbestos-containing, and bidders will want a copy either way.
-  - user: |-
+  - pause: 5h
+    user: |-
       Theo read all this and has one rule. anything over $750, you ask me whether he's seen it before you order. we had an Incident with a sofa
     assistant: |-
       A fair rule, and I won't ask about the sofa. For any order above $750, I'll check that Theo has seen it before I place it, unless you've already told me he has.
-  - user: first contractor comes thursday. what do I ask so I don't sound clueless
+  - pause: 3d
+    user: first contractor comes thursday. what do I ask so I don't sound clueless
     assistant: |-
       These will tell you the most:
 
@@ -212,7 +224,8 @@ turns:
       6. Can I call two clients from the past year?
 
       Watch what they do, too. A good one will look at the panel, go down to see the bathroom floor from below, and ask where the water shuts off.
-  - user: |-
+  - pause: 45m
+    user: |-
       ha I didn't know where the water shuts off. 40 minutes later: it's in the basement behind a little panel in the cedar closet. WHO does that. it turns but it's really stiff
     assistant: |-
       Someone who finished the basement and hoped never to see it again. Don't force it: old wheel-handled valves can snap or stick closed.
@@ -220,7 +233,8 @@ turns:
       Ask the bidders to include replacing it with a quarter-turn ball valve. It's a small job while a plumber is already there, although the water utility may need to shut off the supply at the curb. In the meantime, show Theo where it is and keep the space in front of the panel clear.
 
       It's also worth finding the other two shutoffs while you're in the mood: the main breaker at the electrical panel, and the gas valve beside the meter. Put a tag on each. If a pipe gets nicked during the work, you don't want the search to take 40 minutes.
-  - user: unrelated but is induction actually good or is it a fad. we have gas now
+  - pause: 1d
+    user: unrelated but is induction actually good or is it a fad. we have gas now
     assistant: |-
       It's good. It boils water faster than gas, holds a low simmer well and wipes clean. With a six-year-old, it also helps that there's no flame and no combustion fumes in the kitchen.
 
@@ -231,10 +245,12 @@ turns:
       - It won't work in a power cut, and you can't char things over a flame.
 
       A portable single burner is a cheap way to try it, and you'll want one anyway while the kitchen is out.
-  - user: no charring tortillas is a real loss but ok. there's always the grill
+  - pause: 45s
+    user: no charring tortillas is a real loss but ok. there's always the grill
     assistant: |-
       A cast iron comal gets very hot on induction and will blister a tortilla nicely, so you'd lose less than you fear. Just lift it instead of sliding it, to spare the glass. Chiles can go under the broiler or out on the grill.
-  - user: |-
+  - pause: 3d
+    user: |-
       Owen from Tamarack Lane came by, really liked him. he lasered everything and my sink wall number was wrong, it's 139.5. I measured into the doorway trim or something. the rest was right
     assistant: |-
       Good thing he checked. I'll use **139.5 inches** for the sink wall from here on.
@@ -251,14 +267,16 @@ turns:
       | End panel and filler | 1.5 |
 
       The supplier's drawing will need to confirm that the sink lands under the window. Did he say anything about the electrical panel?
-  - user: he laughed at it. 100 amp and full. also says the dining wall is definitely load bearing
+  - pause: 45s
+    user: he laughed at it. 100 amp and full. also says the dining wall is definitely load bearing
     assistant: |-
       Neither is a surprise. With no free slots and at least five new circuits coming, you need either a subpanel or a full upgrade to 200 amps. An electrician's load calculation settles which, but an induction range makes the upgrade likely. I'd estimate $2,500 to $4,000.
 
       When the bids arrive, check that the panel price includes the meter base, grounding and the utility's fees, since those are often left out. Ask, too, whether the inspector is likely to require newer safety breakers on the existing circuits. They cost several times as much as ordinary ones, and it adds up across a whole house.
 
       The utility has to disconnect and reconnect for that, so it should be booked early. As for the wall, let's see the bids before anyone breaks the news to Theo.
-  - user: Got emails saying all three bids are in. can you look
+  - pause: 12d
+    user: Got emails saying all three bids are in. can you look
     steps:
       - calls:
           - name: get_quotes
@@ -274,7 +292,8 @@ turns:
       | Northlight | $44,750 | $3,600 | $12,400 | May 18 | 9 |
 
       Northlight would finish in late July, so it's out on timing as well as price. Pellam looks attractive, but a bid that far below the next usually leaves something out. Shall I compare those two line by line?
-  - user: "yes"
+  - pause: 30s
+    user: "yes"
     steps:
       - calls:
           - name: get_quotes
@@ -292,7 +311,8 @@ turns:
       - **Terms:** Pellam wants half up front and the permit in your name, and its insurance isn't verified. Tamarack asks for 10%, is insured and lead-safe certified, and gives a two-year warranty.
 
       Both exclude asbestos and hidden rot, which is normal.
-  - user: |-
+  - pause: 6m
+    user: |-
       speaking of. lab report came. top vinyl is clean, but there's 9 inch tile under it and that plus the black glue is 4% chrysotile. walls and ceiling negative. I've been letting my kid eat off that floor
     assistant: |-
       That's an unsettling thing to read, but Junie has been eating off the clean vinyl. The asbestos is bound into tile and glue sealed underneath it, and undisturbed material like that is considered very low risk. The concern is breaking or grinding it during demolition.
@@ -300,7 +320,8 @@ turns:
       You can cover it or have it removed. Since the cabinets are coming out and trades will be drilling through that floor, I'd remove it. A licensed abatement firm would seal off the room, take a day or two, and finish with an air test.
 
       Clean walls and ceiling are the good news here, as those cost far more to deal with.
-  - user: abatement people say 2350 including the air test. so where does that put us, total
+  - pause: 1d
+    user: abatement people say 2350 including the air test. so where does that put us, total
     assistant: |-
       Over, I'm afraid, even with the wall left standing:
 
@@ -316,7 +337,8 @@ turns:
       | **Total** | **$62,550** |
 
       That's $4,550 above your $58,000, with no contingency. Flat-pack cabinets and laminate counters would save about $6,500. The other choices are to postpone the kitchen or to raise the budget.
-  - user: ugh. ok. need to talk to Theo
+  - pause: 35s
+    user: ugh. ok. need to talk to Theo
     assistant: |-
       Of course. It may help to frame it as what's easy to change later. Counters, backsplash and appliances can be upgraded in five years with little disruption. Wiring, waterproofing and cabinets can't. Whatever you decide, keep a few thousand unassigned for that bathroom floor.
 
@@ -325,7 +347,8 @@ turns:
       1. **Both rooms, cheaper finishes.** You stay close to your savings, but one bad surprise would take you over.
       2. **Bathroom now, kitchen next year.** It's ready for your mom, though you'd live through the disruption twice and probably pay more in total.
       3. **Both rooms as planned.** You'd need another $9,000 or $10,000 to have a sensible cushion.
-  - user: |-
+  - pause: 2d
+    user: |-
       Summit concluded. We're not replacing the car this year so the new budget is $67,500 and that is the actual ceiling, no loans. Wall stays. Theo is grieving. Going with Owen
     assistant: |-
       My condolences to Theo. With **$67,500** as the ceiling and about $62,550 planned, you have roughly $4,950 in reserve. That's around 8%, thinner than I'd like for an older house, so I'll steer you toward solid mid-range products and flag anything that eats into it.
@@ -336,7 +359,8 @@ turns:
       2. Ask for the contract with the panel included and the wall left out.
       3. Have him apply for the permit as soon as you sign.
       4. Choose cabinets this week.
-  - user: |-
+  - pause: 4d
+    user: |-
       references were glowing, one lady tried to give me zucchini bread. contract says 10% at signing, 25% at demo, 30% after rough inspection, 25% cabinets installed, 10% at completion. normal?
     assistant: |-
       Yes, and it's tied to progress instead of dates, which is what you want. On $36,700:
@@ -348,7 +372,8 @@ turns:
       - Completion: $3,670
 
       I'd ask for three clarifications. The third payment should follow a *passed* inspection. "Completion" should mean that the final inspection has passed and your list of touch-ups is done. And each payment should come with a lien waiver, a signed receipt giving up the right to claim against your house for that work.
-  - user: |-
+  - pause: 65s
+    user: |-
       draft that for me pls. and any email you write for me, put cc casa-reno@example.com at the top, that's the shared inbox so Theo stops asking me what's going on
     assistant: |-
       > To: owen@tamarack.example.com
@@ -367,7 +392,8 @@ turns:
       >
       > Thanks,
       > Marisol
-  - user: signed!! ok cabinets. shaker, not white, not gray, I want some kind of green. plywood not the sawdust stuff
+  - pause: 2d
+    user: signed!! ok cabinets. shaker, not white, not gray, I want some kind of green. plywood not the sawdust stuff
     steps:
       - calls:
           - name: search_catalog
@@ -381,18 +407,21 @@ turns:
       - **Ashby Hollow, any color: $16,200.** Eleven weeks, which misses both your budget and your date.
 
       I'd take Fernwright. It fits what we set aside and would arrive about when Owen is ready for it. Kitbox is a reasonable fallback, though paying his crew to assemble it would use up part of the saving. Try to see a sample door in your own kitchen first.
-  - user: do the uppers go to the ceiling? I'm 5'2 so I can't reach anyway but I hate the grease dust up there
+  - pause: 55s
+    user: do the uppers go to the ceiling? I'm 5'2 so I can't reach anyway but I hate the grease dust up there
     assistant: |-
       They can. Uppers normally start 54 inches off the floor, which leaves 42 under your ceiling. I'd use 39-inch cabinets with a 3-inch trim piece above them. The trim closes the dust gap and hides the fact that old ceilings are never level.
 
       The top shelf will be for things you use twice a year. At your height, the bigger win is keeping everyday plates and bowls in a deep drawer near the dishwasher, where Junie can reach them too. Ask for both on the supplier's drawing.
-  - user: |-
+  - pause: 5d
+    user: |-
       saw the sample, love it. Owen checked their drawing (rev B, with the 39s and the plate drawer, same price) and signed off. order the Fernwright
     assistant: |-
       Ready to go: Fernwright Shaker in Garden Sage, drawing revision B, **$9,860**. They're made to order and can't be returned.
 
       It's well past the sofa threshold, so has Theo seen it?
-  - user: lol yes he's sitting right here. he says go
+  - pause: 25s
+    user: lol yes he's sitting right here. he says go
     steps:
       - calls:
           - name: place_order
@@ -402,7 +431,8 @@ turns:
       Ordered. The cabinets are **PL-204817**, $9,860, due **Monday, May 4**, between 8 and noon.
 
       There will be 16 pieces, so you'll need a dry space about the size of one garage bay. You get five days from delivery to report damage, which means opening every box that week even if they aren't being installed yet. Pass the date to Owen so that he can plan drywall around it.
-  - user: |-
+  - pause: 2d
+    user: |-
       bathroom. I keep going back and forth. walk in shower would be better for my mom but Junie basically lives in the bath and it's the only tub
     assistant: |-
       I'd keep a tub, but a low one. Junie will use it all year, future buyers will want one, and Owen's price assumes it.
@@ -412,7 +442,8 @@ turns:
       A walk-in shower is still the safer choice, and I'd change my answer if she might move in for good. Could she ask her physical therapist what she can manage?
 
       The useful questions are whether she can lift the operated leg over a low side while seated, whether she still has any limits on bending, and where the bars should go for her height.
-  - user: |-
+  - pause: 2d
+    user: |-
       she asked. PT says low tub + bench is fine, and to put the long bar at 34 inches for her, plus a vertical one where you step in. find me the tub and all the other bits, nothing fancy, chrome is fine
     steps:
       - calls:
@@ -437,7 +468,8 @@ turns:
       Give Owen the therapist's bar positions so that he can put solid wood behind the tile there. The slide bar isn't made to take a person's weight.
 
       Before I order: as you face the tub, is the drain on the left or the right? And has Theo seen the list?
-  - user: left. he has. get it here the week before demo
+  - pause: 40s
+    user: left. he has. get it here the week before demo
     steps:
       - calls:
           - name: place_order
@@ -445,12 +477,14 @@ turns:
             result: '{"order_id":"PL-205362","status":"confirmed","supplier":"Millrace Plumbing Supply","total_usd":2249,"delivery":"2026-04-09","window":"12:00-16:00","service":"garage drop","return_days":60}'
     assistant: |-
       Done. Order **PL-205362**, $2,249, arrives **Thursday, April 9**, between noon and 4, and the driver will put it in the garage. Check the tub's corners and rim before signing, since that's where enamel chips in transit.
-  - user: is it bad that I'm a little sad about the pink now
+  - pause: 1d
+    user: is it bad that I'm a little sad about the pink now
     assistant: |-
       Not at all. It's survived more than sixty years, and it's where you gave Junie all those baths.
 
       You could keep a little of it. Ask the crew to save a few whole tiles for a trivet or a frame, or bring the color back in the towels or the paint. If the sink and toilet come out intact, a salvage yard may want them, because people restoring mid-century houses hunt for exactly that shade. Take some good photos before it goes.
-  - user: ok what about a pinkish floor then. small tile, not slippery. plain white on the walls
+  - pause: 45s
+    user: ok what about a pinkish floor then. small tile, not slippery. plain white on the walls
     steps:
       - calls:
           - name: search_catalog
@@ -463,7 +497,8 @@ turns:
       - **Tub walls:** about 70 square feet of white 4 × 12, or 81 with waste: 9 × $42 = $378.
 
       That comes to **$786**, which just crosses the line for Theo's review.
-  - user: by 36 dollars!! fine. texted him. he sent a thumbs up and a flamingo
+  - pause: 15m
+    user: by 36 dollars!! fine. texted him. he sent a thumbs up and a flamingo
     steps:
       - calls:
           - name: place_order
@@ -471,7 +506,8 @@ turns:
             result: '{"order_id":"PL-205498","status":"confirmed","supplier":"Kiln Street Tile","total_usd":786,"delivery":"2026-04-09","lots":{"TL-HX2-BLS":"D26-114","TL-412-WHT":"W26-870"}}'
     assistant: |-
       I'll count the flamingo as approval. The tile is order **PL-205498**, arriving April 9, the same day as the fixtures. Each color comes from a single production batch, so the shade will match from box to box. Keep one box label in case you ever need more.
-  - user: owen says he filed the permit last week, anything?
+  - pause: 9d
+    user: owen says he filed the permit last week, anything?
     steps:
       - calls:
           - name: check_permit
@@ -484,7 +520,8 @@ turns:
       2. **The range hood's airflow.** Above 400 CFM (cubic feet per minute), the city requires a system to bring in replacement air, which is expensive.
 
       These are routine, but the review waits until they're answered. The second depends on you, so let's choose appliances now and send Owen the specifications.
-  - user: ok. 30 inch induction with real KNOBS, a hood under that limit, quiet dishwasher. keeping our fridge
+  - pause: 6d
+    user: ok. 30 inch induction with real KNOBS, a hood under that limit, quiet dishwasher. keeping our fridge
     steps:
       - calls:
           - name: search_catalog
@@ -506,10 +543,12 @@ turns:
       Your electric utility also offers a **$400 rebate** for replacing a gas range. You'd apply by July 31, with the receipt and the closed permit.
 
       Send Owen the circuit and airflow figures today. Has Theo looked at these?
-  - user: he wants to read 400 reviews first. sent owen the numbers tho
+  - pause: 20m
+    user: he wants to read 400 reviews first. sent owen the numbers tho
     assistant: |-
       That's what the permit needed, so he can take a few days. I won't order yet. If he prefers a different range or hood, just check that the circuit size is the same and the airflow stays under the limit.
-  - user: Theo has completed his research and arrived at the exact same three. order them for mid may
+  - pause: 5d
+    user: Theo has completed his research and arrived at the exact same three. order them for mid may
     steps:
       - calls:
           - name: place_order
@@ -519,7 +558,8 @@ turns:
       Independent confirmation is always welcome. The appliances are order **PL-206055**, $2,977, due **Friday, May 15**, between 9 and 1.
 
       The date can be moved for free with two days' notice. If the schedule slips, we should do that, because appliances that sit on a building site tend to get dented.
-  - user: |-
+  - pause: 7d
+    user: |-
       kitchen floor. I stand a lot and my back is not great, and we drop everything. Theo says tile, my sister says that vinyl plank stuff, I kind of don't want more plastic
     assistant: |-
       Have a look at real linoleum. It's made from linseed oil, wood flour and jute, and the click-together kind has a cork backing that's easier on your back and on dropped glasses. It also suits the age of the house.
@@ -529,7 +569,8 @@ turns:
       Order a few samples and abuse them before deciding: leave coffee on one overnight, and drop a can on another. New linoleum has a slight yellow cast that clears in daylight, so give them a day on the windowsill before you judge the color.
 
       Linoleum's weakness is standing water at the seams, so wipe up spills and put a leak alarm under the sink. Would it run into the back hall as well?
-  - user: yes back hall too, thats 4 x 6 ft. something warm, cream-ish. price?
+  - pause: 55s
+    user: yes back hall too, thats 4 x 6 ft. something warm, cream-ish. price?
     steps:
       - calls:
           - name: search_catalog
@@ -541,7 +582,8 @@ turns:
       The kitchen is 122 square feet on Owen's measurements, and the hall adds 24. With 10% for waste that's 161, so nine boxes: **$1,116**. It's a floating floor and won't run under the cabinets, so you'll have some spare.
 
       There's plenty in stock and it goes in late, which leaves time to put a sample beside the green door and show Theo.
-  - user: |-
+  - pause: 3m
+    user: |-
       will do. how do people eat during this. serious question. 8 weeks of takeout is like another bathroom
     assistant: |-
       Set up a small kitchen in the dining room before demolition:
@@ -552,14 +594,16 @@ turns:
       - A dish tub to carry to a sink
 
       Run one heating appliance at a time, or that circuit will trip too. Cook double for the next two weeks and freeze half, and lean on the grill as the weather warms. Washing up is what wears people down, so choose one-pot meals and allow yourselves a weekly takeout.
-  - user: also we have a cat. Pierogi. he is an escape artist and an idiot
+  - pause: 45s
+    user: also we have a cat. Pierogi. he is an escape artist and an idiot
     assistant: |-
       Then Pierogi needs a closed room during working hours, as far from the noise as possible, with his litter, water and a sign on the door. Start a few days early so that it's familiar.
 
       The front door isn't the only risk. Cats climb into open walls, floors and ducts, so have the crew cover openings each night, and make sure someone has seen him before any drywall goes up. Check that his microchip details are current, and board him during the asbestos work: he'd go straight through the plastic.
 
       Some cats stop eating or start missing the litter box when there's this much upheaval. Keep his mealtimes the same, leave a radio on to mask the banging, and call the vet if he goes a day without food or strains to pee.
-  - user: |-
+  - pause: 10m
+    user: |-
       noted. he's going to my sister's for that. For the crew I'm leaving a spare key with Mrs. Adeyemi across the street, she's home all day and will 100% supervise whether asked or not. permit?
     steps:
       - calls:
@@ -570,7 +614,8 @@ turns:
       It was **issued on April 7**, so you're clear to start. The permit card has to be posted where it can be seen, and the asbestos clearance report must be on site before Owen's crew begins general demolition.
 
       There will be five inspections: rough plumbing, rough electrical, the new service, insulation and final. Owen books those. Give him your neighbor's phone number, and let her know which trucks to expect.
-  - user: tub and tile are here, nothing broken. abatement is tmrw and saturday. we're at my sister's til sunday
+  - pause: 24d
+    user: tub and tile are here, nothing broken. abatement is tmrw and saturday. we're at my sister's til sunday
     assistant: |-
       Good. Before you leave, empty the kitchen completely and take out anything you'll need from the rooms behind it. Ask the abatement crew whether the furnace should be off, and make sure they seal the vents.
 
@@ -582,7 +627,8 @@ turns:
       - The food in the fridge, if it's being unplugged to move it
       - The gas range, which needs to be disconnected by someone qualified
       - A copy of the firm's license and, afterward, the disposal receipt
-  - user: |-
+  - pause: 4d
+    user: |-
       air test passed. DEMO DAY. there is a dumpster in my driveway and they found about two hundred razor blades inside the bathroom wall??? should I be calling someone
     assistant: |-
       No need. Mid-century medicine cabinets had a little slot in the back for used blades, which simply dropped into the wall. Someone shaved there for years and left the problem to you.
@@ -590,7 +636,8 @@ turns:
       The crew should collect them in a rigid container. Keep Junie and the cat out until they've swept with a magnet, and wear shoes near the work area from now on. Congratulations on the air test, and on getting started.
 
       For the rest of this week, expect a lot of noise and very fast progress, followed by a stretch of pipes and wires when it looks as if nothing is happening. Ask Owen to show you the bathroom floor as soon as the tile is up, since that's the biggest unknown left.
-  - user: the floor is as bad as you said. owen uploaded a change order
+  - pause: 2d
+    user: the floor is as bad as you said. owen uploaded a change order
     steps:
       - calls:
           - name: get_quotes
@@ -606,14 +653,16 @@ turns:
       He would replace the whole bathroom subfloor, reinforce two joists by fastening new lumber alongside them (called sistering), treat the wood and fit a new toilet flange. That's 13 hours at $85 plus $375 in materials, which is reasonable, and hidden rot was excluded from his bid.
 
       Tile cracks on a floor that flexes, so there's no useful cheaper version. Ask him for photos before and after, and to let the old wood dry before he covers it.
-  - user: would insurance cover that
+  - pause: 35s
+    user: would insurance cover that
     assistant: |-
       Probably not. Homeowners policies generally cover sudden damage, such as a burst pipe, and exclude rot from slow leaks. The change order itself describes this one as long-term.
 
       Some policies have a hidden water damage add-on, so it's worth reading your declarations page. Even then, your deductible may be close to the whole bill, and a water claim can raise your premium. I'd pay this one from the reserve.
 
       If you want to be sure, ask your agent a general question about what the policy covers, and say clearly that you aren't filing a claim. Take the photos before the wood goes in the dumpster, because an adjuster would need to see the damage.
-  - user: |-
+  - pause: 1d
+    user: |-
       approved. and now the plumber says the kitchen drain is galvanized and closed up to about the size of a pencil. 640 to replace it back to the stack. is this just how it's going to be, every day a new thing
     assistant: |-
       For about a week, yes, and then it mostly stops. Nearly all the surprises come when the walls are first opened, and both rooms are open now.
@@ -621,10 +670,12 @@ turns:
       Do replace the drain. Galvanized pipe rusts shut from the inside, a new dishwasher would overwhelm it, and $640 today is far cheaper than cutting through new cabinets later.
 
       The two extras total $2,120, leaving about $2,800 of your reserve. Ask Owen to walk through both rooms and tell you anything else he can see, so that you get the rest of the news at once.
-  - user: he says thats it, except there's zero insulation in the sink wall but he'll throw that in
+  - pause: 20m
+    user: he says thats it, except there's zero insulation in the sink wall but he'll throw that in
     assistant: |-
       That's decent of him, and you'll feel the difference standing at the sink in January. Send a quick thank-you by text that mentions "no charge," so that it's on record.
-  - user: electrician wants to walk through tomorrow and ask where I want things. I don't know where I want things
+  - pause: 4d
+    user: electrician wants to walk through tomorrow and ask where I want things. I don't know where I want things
     assistant: |-
       Code decides most of it, including an outlet about every four feet along the counter. Your part is to mime an ordinary morning in the empty room and mark the studs with tape.
 
@@ -639,21 +690,24 @@ turns:
       - A light beside the mirror, and one over the tub
       - A night light for your mom
       - An outlet by the toilet, if you might ever want a bidet seat
-  - user: did all that. added the bidet outlet, 180 extra. what color bulbs, the box has like five numbers on it
+  - pause: 1d
+    user: did all that. added the bidet outlet, 180 extra. what color bulbs, the box has like five numbers on it
     assistant: |-
       Only two of them matter much. Choose **3000K** for the color, which is warm without being yellow, and a **CRI of 90 or more**, which means food and faces look the way they should.
 
       Use the same color in every fixture in a room, including the under-cabinet strips, because a mismatch is very noticeable. Cooler bulbs would turn your sage cabinets grayish. If you're getting dimmers, make sure that both the bulbs and the switches are marked as compatible with LED dimming.
 
       The other numbers are lumens, which is brightness, and watts, which is only the power used. Around 700 to 900 lumens for each ceiling light is plenty in a kitchen your size. The fixture over the tub should also be rated for wet locations.
-  - user: dust is EVERYWHERE. it's in my sock drawer. how
+  - pause: 2d
+    user: dust is EVERYWHERE. it's in my sock drawer. how
     assistant: |-
       Most likely through the ducts. If a vent in the work area is uncovered, the furnace fan spreads dust to every room.
 
       Ask Owen today to seal the vents in both rooms, tape the plastic doorways on all sides, and run a filtered air scrubber to keep air flowing into the work area instead of out. With a child in an older house, that's more than housekeeping, since the dust may include lead paint. Containment is part of his lead-safe certification.
 
       Use a damp cloth or a HEPA vacuum instead of sweeping, do Junie's room first, and change the furnace filter.
-  - user: |-
+  - pause: 5h
+    user: |-
       yep there was a return vent wide open behind the plastic. he was mortified and had a guy clean the whole house. did we pass inspection today? I was at work
     steps:
       - calls:
@@ -669,7 +723,8 @@ turns:
       Both are quick fixes at the electrician's expense, and the next inspection slot is Tuesday, April 28. The walls stay open until then.
 
       I'm glad he dealt with the vent. Ask him for a lead dust wipe test as well, and mention the episode to Junie's pediatrician.
-  - user: he sent the invoice for the 30% anyway. do I pay
+  - pause: 3d
+    user: he sent the invoice for the 30% anyway. do I pay
     assistant: |-
       Not yet. You had the contract changed so that this payment follows a passed inspection. It's probably just automatic billing, so keep it light:
 
@@ -681,7 +736,8 @@ turns:
       > Thanks for the invoice. I see the rough electrical needs a recheck. As soon as that passes, I'll send the $11,010 the same day. Could you have the lien waivers ready?
       >
       > Marisol
-  - user: passed tuesday, paid. wipe test was fine too. insulation signed off, drywall starts tomorrow. anything before they close up?
+  - pause: 6d
+    user: passed tuesday, paid. wipe test was fine too. insulation signed off, drywall starts tomorrow. anything before they close up?
     assistant: |-
       Photograph every wall tonight, with a tape measure in the shot, so that you'll always know where the pipes and wires run. Then check that:
 
@@ -693,7 +749,8 @@ turns:
       Save the photos in an album named by room and wall. They all look alike a year later, and you'll want to find the right one quickly when Theo is standing there with a drill.
 
       And locate the cat.
-  - user: cat located. got a weird text from fernwright about an "update to my order"
+  - pause: 3h
+    user: cat located. got a weird text from fernwright about an "update to my order"
     steps:
       - calls:
           - name: manage_order
@@ -705,7 +762,8 @@ turns:
       They're proposing May 13, but that's a Wednesday, when nobody's home. The alternatives are **Thursday, May 14** or Monday, May 18. I'd take the Thursday, which is ten days later than planned.
 
       The bathroom isn't affected, and Owen may be able to move his crew onto it in the meantime. Shall I confirm?
-  - user: are you kidding me. yes the 14th. and push the appliances I guess
+  - pause: 35s
+    user: are you kidding me. yes the 14th. and push the appliances I guess
     steps:
       - calls:
           - name: manage_order
@@ -718,7 +776,8 @@ turns:
       Both are moved. The cabinets now come on **May 14**, between 8 and noon, and the appliances on **Thursday, May 28**, between 9 and 1, at no charge.
 
       I'm sorry; it's a rotten thing to hear when you're washing dishes in a basement. Tell Owen today, and ask whether he can tile the bathroom and paint the kitchen during the gap. That could win back several days.
-  - user: can I get money back for this
+  - pause: 30s
+    user: can I get money back for this
     assistant: |-
       You may not be owed any, since lead times are usually estimates, but suppliers often give a credit when asked for something specific:
 
@@ -735,19 +794,22 @@ turns:
       > Marisol
 
       If they counter with free accessories, accept only ones you would have bought.
-  - user: they offered 300 and a touch up kit. took it. so now I need a kitchen paint color by monday
+  - pause: 1d
+    user: they offered 300 and a touch up kit. took it. so now I need a kitchen paint color by monday
     assistant: |-
       That's $300 more than you had this morning, and you'll use the kit.
 
       With sage cabinets and a cream floor, I'd go for a warm off-white. A bright, cool white would make the floor look dingy. Get three samples, paint them on large cards, and look at them beside the sample door in the morning and again at night under the new bulbs.
 
       Use a washable eggshell or satin on the walls and flat on the ceiling. Which way does the window face?
-  - user: north. did the cards. going with Oat Biscuit
+  - pause: 2d
+    user: north. did the cards. going with Oat Biscuit
     assistant: |-
       Oat Biscuit it is. North light is cool, so a warmer shade is the right instinct. Give Owen the brand and color code as well as the name, and ask the painter to do one wall first so that you can see it at full size. Two gallons should cover the kitchen and back hall.
 
       Don't panic at the first coat. Paint looks patchy and a different shade while it's wet, and new drywall needs a proper primer or the seams will show through as dull stripes. Judge it after the second coat has dried overnight, with the work lights off.
-  - user: countertops. explain quartz vs quartzite vs granite like I'm very tired
+  - pause: 1d
+    user: countertops. explain quartz vs quartzite vs granite like I'm very tired
     assistant: |-
       **Quartz** is man-made. It never needs sealing and resists stains, but a hot pan can scorch it.
 
@@ -756,7 +818,8 @@ turns:
       **Quartzite** is also natural, looks like marble and costs the most.
 
       Get quartz and two trivets.
-  - user: perfect. find one, white-ish, no big fake veins. and a sink, one big bowl
+  - pause: 35s
+    user: perfect. find one, white-ish, no big fake veins. and a sink, one big bowl
     steps:
       - calls:
           - name: search_catalog
@@ -771,7 +834,8 @@ turns:
       The sink is a 30-inch stainless single bowl with a pull-down faucet, for **$560**. It's 9 inches deep, enough to hide a stockpot without making you stoop.
 
       The fabricator measures once the cabinets are fixed in place, then needs ten days. Cut stone can't be returned. Has Theo seen these, and did you two settle on the linoleum?
-  - user: oh god the floor, I never ordered it. yes to salt flat, sink and the barley, he's seen all 3
+  - pause: 4m
+    user: oh god the floor, I never ordered it. yes to salt flat, sink and the barley, he's seen all 3
     steps:
       - calls:
           - name: place_order
@@ -787,21 +851,24 @@ turns:
       - **Sink and flooring, PL-209732, $1,676:** arriving Tuesday, May 12, between noon and 4.
 
       The base cabinets must be fixed and level by the measuring visit, which gives Owen a week. Store the linoleum flat inside the house, not in the garage, because it needs two days at room temperature before it's laid.
-  - user: the bathroom walls are bright orange now. is that right
+  - pause: 2d
+    user: the bathroom walls are bright orange now. is that right
     assistant: |-
       Yes, that's the waterproof membrane, and it's the most important layer in the room. Tile and grout let some moisture through; this is what stops it.
 
       Have a look before it's covered. The seams should overlap by about two inches, the corners and pipe openings should be sealed, and the bottom edge should be sealed to the tub. If you see a bubble or a gap, point it out, and take a photo either way.
 
       Also ask how the tub is being protected while they tile. A dropped trowel will chip enamel, so it should have a liner or padded board in it, and the drain should be covered to keep mortar out of your new pipes.
-  - user: tile guy (Anselm) is asking grout color and where I want the niche
+  - pause: 1d
+    user: tile guy (Anselm) is asking grout color and where I want the niche
     assistant: |-
       **Grout:** a light, warm beige for the floor, because white won't stay white there. On the walls, a soft off-white keeps the room calm. Ask for a stain-resistant kind, with matching silicone in the corners and along the tub.
 
       **Niche:** on the long wall, toward the end where your mom will sit, and clear of the grab bar. She should be able to reach it from the bench without standing or twisting. Ask Anselm to line its edges up with the grout lines and to slope the shelf so that it drains.
 
       Take your tallest shampoo bottle in and check that it fits with room to press the pump. And look at the grout samples dry, on the actual tile, because the printed color chart is rarely accurate.
-  - user: |-
+  - pause: 3d
+    user: |-
       the kitchen is painted and I hate it. it looks like a band-aid. I stood in there for 20 min trying to like it. Am I allowed to change my mind
     assistant: |-
       You are, and this is the cheapest moment to do it, with no cabinets to cut around. Warm beiges often turn peach once the color reflects off four walls.
@@ -809,10 +876,12 @@ turns:
       First, hold the green door against it with the real lights on, and remember that cabinets and tile will hide most of that wall. If it still says band-aid, look for an off-white with a faint green or yellow undertone and no pink in it.
 
       I'd estimate $250 to $400 to repaint. Ask Owen for the figure before you commit.
-  - user: still band-aid. switching to Paper Lantern, tested it on a whole wall this time. 320 to redo
+  - pause: 2d
+    user: still band-aid. switching to Paper Lantern, tested it on a whole wall this time. 320 to redo
     assistant: |-
       Paper Lantern, then. You'll see those walls every day for years, so it's money well spent, and the cabinet credit covers all but $20 of it. Label or give away the leftover first color so that nobody uses it for touch-ups.
-  - user: |-
+  - pause: 1d
+    user: |-
       so my mother, without consulting anyone, found a cheaper flight. she now lands June 13
     assistant: |-
       That takes a week off your cushion, but it still works:
@@ -829,16 +898,19 @@ turns:
       | **June 13** | **Your mom arrives** |
 
       The bathroom has about three weeks to spare and the kitchen only a few days. Tell Owen now. If something has to slip, let it be the backsplash.
-  - user: Theo and I had a fight about cabinet knobs. KNOBS. I cried in a hardware store
+  - pause: 1d
+    user: Theo and I had a fight about cabinet knobs. KNOBS. I cried in a hardware store
     assistant: |-
       I'm sorry. You've had a month of dust, noise and washing up in the basement, with a new decision every day. It probably wasn't much about knobs.
 
       They don't need choosing this week, and a loop of painter's tape opens a door perfectly well. When you come back to it, one of you could pick three and the other choose among them.
 
       If your sister can take Junie for an evening, go and eat somewhere with real plates and agree not to mention the house. Do you want to talk it through, or leave it for today?
-  - user: leave it. thanks
+  - pause: 30s
+    user: leave it. thanks
     assistant: Of course. Nothing needs you tonight.
-  - user: |-
+  - pause: 1d
+    user: |-
       we're fine, we had tacos. ok Anselm dropped a box of the pink hex off his tailgate and a lot of it's chipped. he's paying but can we get another that matches? he has enough to finish, it's my spare
     steps:
       - calls:
@@ -849,7 +921,8 @@ turns:
       Glad about the tacos. Yes, there are just **two boxes left from your batch**, at $68 each. The rest of the stock is from a newer run, and pinks can vary noticeably between firings.
 
       It ships as an ordinary parcel in about three days, with no signature needed. Shall I order one?
-  - user: ya
+  - pause: 20s
+    user: ya
     steps:
       - calls:
           - name: place_order
@@ -857,7 +930,8 @@ turns:
             result: '{"order_id":"PL-210944","status":"confirmed","supplier":"Kiln Street Tile","total_usd":68,"lot":"D26-114","delivery":"2026-05-15"}'
     assistant: |-
       Ordered as PL-210944, with no substitutions allowed, for Friday, May 15. Forward the $68 receipt to Owen so that he can take it off your next invoice.
-  - user: CABINETS ARE HERE. truck's in the driveway what do I do
+  - pause: 2d
+    user: CABINETS ARE HERE. truck's in the driveway what do I do
     assistant: |-
       Before you sign:
 
@@ -866,7 +940,8 @@ turns:
       3. Note those on the receipt, and write "contents not yet inspected."
 
       Then open everything today and compare the labels with the drawing. Keep the cartons until you're sure.
-  - user: |-
+  - pause: 2h
+    user: |-
       all 16, gorgeous, BUT the 30 inch drawer base has a cracked side, like all the way through. and one upper door (W1839 on the sticker) has a run in the paint. photos are uploaded
     steps:
       - say: I'll report both now.
@@ -880,7 +955,8 @@ turns:
       The door comes on June 9. Owen can hang the flawed one until then and swap it in minutes.
 
       The drawer base comes on **Friday, May 22**, and that's a problem, because the countertop is due to be measured the day before. Ask Owen whether he can brace the cracked box and install it permanently, or whether he'd rather wait for the new one.
-  - user: he won't put stone on a cracked box. says he can set the new one friday afternoon. so move the template
+  - pause: 25m
+    user: he won't put stone on a cracked box. says he can set the new one friday afternoon. so move the template
     steps:
       - calls:
           - name: manage_order
@@ -890,21 +966,24 @@ turns:
       He's right not to. With Memorial Day in between, measuring moves to Tuesday, May 26, and the countertop now goes in on **Friday, June 5**, between 8 and 11.
 
       That leaves one working week for the sink, backsplash and final inspection before your mom arrives. It's doable if the trades are lined up, so ask Owen to book the plumber for Monday the 8th now.
-  - user: what if the counter slips again. I need a plan B or I won't sleep
+  - pause: 35s
+    user: what if the counter slips again. I need a plan B or I won't sleep
     assistant: |-
       Plan B is a plywood top with a cheap drop-in sink. Owen can build it in half a day, I'd estimate for $250 to $400, and it gives you running water and a working dishwasher. The range doesn't depend on the countertop at all.
 
       So the realistic worst case is that your mom arrives to a finished bathroom and a working kitchen with an ugly counter for a week.
 
       You don't need to spend anything now. If the fabricator hasn't confirmed by June 2, ask Owen to go ahead with it.
-  - user: ok that helps. Junie wants to know if she can draw on the wall before the cabinets cover it
+  - pause: 45s
+    user: ok that helps. Junie wants to know if she can draw on the wall before the cabinets cover it
     assistant: |-
       She absolutely should. Have Owen mark a patch that will be hidden, and give her pencils or crayons, since marker can bleed through paint if she strays.
 
       You could also tuck an envelope behind the toe kick, with a family photo, a picture of the old kitchen and a grocery receipt. Whoever remodels next will enjoy that much more than you enjoyed the razor blades.
 
       Do it after the crew has left and swept up, with shoes on and one of you beside her. Have her add her name, her age and the date, and trace around her hand. Then take a picture, because she may be less pleased than she expects when a cabinet goes over it.
-  - user: |-
+  - pause: 1d
+    user: |-
       she drew the cat as a king. ok hardware, truce reached: brass, pulls on drawers, knobs on doors. 11 drawers 17 doors. cheap-ish
     steps:
       - calls:
@@ -918,7 +997,8 @@ turns:
       - 18 knobs at $6: $108
 
       That's **$240**, including a spare of each. There's a T-bar pull for $3 less, but its ends stick out and catch pockets, and Junie's head is at about drawer height. The rounded ones are also easy for your mom to grip.
-  - user: order. does it matter that the faucet is stainless
+  - pause: 30s
+    user: order. does it matter that the faucet is stainless
     steps:
       - calls:
           - name: place_order
@@ -928,17 +1008,20 @@ turns:
       Ordered: PL-211806, $240, arriving Friday, May 22.
 
       And no, it doesn't. The faucet goes with the sink and appliances, and the brass goes with the cabinets, so two metals will look intentional. Have the carpenter tape one pull and one knob in position for you to approve before he drills the rest.
-  - user: there's a gap between the cabinet and the wall at one end, like half an inch at the top and nothing at the bottom. is that bad work
+  - pause: 1d
+    user: there's a gap between the cabinet and the wall at one end, like half an inch at the top and nothing at the bottom. is that bad work
     assistant: |-
       It's more likely good work against a crooked wall. Cabinets have to be installed plumb and level, and old walls lean, so a tapered gap is common.
 
       The usual finish is a thin matching strip, called scribe molding, that follows the wall and covers the gap. It goes on near the end. You can check for yourself: put a level against the cabinet's side, and see whether the doors stay still when half open. Then ask Owen how he plans to finish it. Half an inch is too much to fill with caulk.
 
       While you have the level out, lay it across the tops of the base cabinets in both directions. That's the measurement that really matters, because stone needs even support, and the fabricator can refuse to measure if it's out by more than about 1/8 inch.
-  - user: it's level. he had the strip already. I'm becoming That Client aren't I
+  - pause: 20m
+    user: it's level. he had the strip already. I'm becoming That Client aren't I
     assistant: |-
       You asked one reasonable question about something expensive. If you're worried about hovering, keep a running list and go through it with him once a day. The exception is anything about to be covered up or drilled, which is worth interrupting for.
-  - user: |-
+  - pause: 1d
+    user: |-
       WE HAVE A BATHROOM. toilet flushes, floor is so pretty. can Junie have a bath tonight
     assistant: |-
       Congratulations! Ask Anselm when the silicone went on. Most kinds need 24 hours before getting wet, and some grouts need up to three days. If both have had their time, fill it up.
@@ -946,12 +1029,14 @@ turns:
       Run the water for a few minutes first to flush the new pipes, and check that the hottest setting is no more than 120°F. When the tub drains, have someone stand underneath in the basement with a flashlight. A full tub is the best leak test there is.
 
       Keep a hand near Junie as she climbs out, since the new tub is a different height and the grab bars may not be up yet. Skip bath bombs and bath crayons for the first week or so while the grout finishes curing, and run the fan afterward.
-  - user: no leaks, one very pruney child. they're putting the bars up tuesday, what height did the PT say again
+  - pause: 3h
+    user: no leaks, one very pruney child. they're putting the bars up tuesday, what height did the PT say again
     assistant: |-
       **34 inches** for the long bar, plus a vertical one where she steps in. Unless the therapist said otherwise, that's measured from the finished bathroom floor to the top of the bar.
 
       Show the installer your photos of the open wall, so that every screw goes into the blocking, and ask him to seal each hole with silicone because it passes through the waterproofing. Once they're up, lean your full weight on both.
-  - user: |-
+  - pause: 3d
+    user: |-
       owen had bars in his shop so that's covered. bench I'm borrowing from work. new box came and is in, so he wants the cabinet payment. where are we on money, honestly
     assistant: |-
       That payment of $9,175 is due now, and it's already counted here:
@@ -969,12 +1054,14 @@ turns:
       | **Committed** | **$63,553** |
 
       That leaves **$3,947** of your $67,500. I've left out the spare tile, since Anselm is covering it. Have you paid for anything yourselves, such as the asbestos survey or lights?
-  - user: survey was 425. lights and mirror 610. paint 190. and an amount of takeout I'm not putting in writing
+  - pause: 55s
+    user: survey was 425. lights and mirror 610. paint 190. and an amount of takeout I'm not putting in writing
     assistant: |-
       The takeout stays off the books. The other three add $1,225, bringing the total to **$64,778** and leaving **$2,722**.
 
       The only real purchase still to come is the backsplash tile. With the walls closed, the chance of another large surprise is low, so you're on course to finish under your ceiling.
-  - user: so I could do the handmade moroccan tile. the wobbly shiny kind
+  - pause: 35s
+    user: so I could do the handmade moroccan tile. the wobbly shiny kind
     steps:
       - calls:
           - name: search_catalog
@@ -987,7 +1074,8 @@ turns:
       - **Ripple ceramic in Pearl:** $343, four days. It has a wavy, glossy face, but it's more uniform.
 
       I'd choose the Ripple. If you'd always wish it were the real thing, though, a painted wall is fine for a month, and Anselm could come back in July.
-  - user: hmm. no. I am not having people in my house in july. get the ripple
+  - pause: 45s
+    user: hmm. no. I am not having people in my house in july. get the ripple
     steps:
       - calls:
           - name: place_order
@@ -995,14 +1083,16 @@ turns:
             result: '{"order_id":"PL-212590","status":"confirmed","supplier":"Kiln Street Tile","total_usd":343,"delivery":"2026-06-01","lots":{"TL-RIP-PRL":"P26-051"}}'
     assistant: |-
       Seven boxes are ordered as **PL-212590**, $343, for Monday, June 1. Ask Anselm to mix tiles from several boxes as he goes and to keep the joints narrow, with grout close to the tile color. That's what makes this kind look handmade.
-  - user: counter guy is here with a laser, asking about overhang and "reveal" and where the seam goes. quick
+  - pause: 4d
+    user: counter guy is here with a laser, asking about overhang and "reveal" and where the seam goes. quick
     assistant: |-
       - **Overhang:** the standard 1.5 inches.
       - **Reveal:** slightly negative, so the stone just covers the sink rim and leaves no ledge for gunk.
       - **Seam:** near the corner, away from the sink and not above the dishwasher.
 
       Tell him there's no short stone backsplash, since the tile comes down to the counter. And check that the faucet handle clears the windowsill.
-  - user: done thx. windowsill thing was close actually, he moved the hole. are appliances still thursday
+  - pause: 40m
+    user: done thx. windowsill thing was close actually, he moved the hole. are appliances still thursday
     steps:
       - calls:
           - name: manage_order
@@ -1012,7 +1102,8 @@ turns:
       Yes, all three are at the depot for Thursday, between 9 and 1, and the driver will call half an hour ahead.
 
       The range comes **without a power cord**, which is normal but easy to miss. Ask the electrician to bring one that matches the outlet he installed. If the linoleum is down by then, have the crew lay hardboard along the route, because a loaded hand truck can dent it.
-  - user: what do I do with the old gas stove, it's been in the garage since april
+  - pause: 40s
+    user: what do I do with the old gas stove, it's been in the garage since april
     assistant: |-
       Before it goes anywhere, photograph it and its model plate. The utility's rebate is for replacing a gas range, and they may want proof.
 
@@ -1021,7 +1112,8 @@ turns:
       Also confirm with Owen that the old gas line was capped and leak-tested, as the inspector is likely to look.
 
       If someone does take it, tell them it's set up for natural gas and has been disconnected since April, so they can have it checked when it's installed. Tape the door shut and bag the grates and knobs before it's moved.
-  - user: |-
+  - pause: 2d
+    user: |-
       appliances came. range is in and I boiled water in like 90 seconds, I made Theo come watch. but it buzzes?? and half my pans don't work
     assistant: |-
       A buzz at high power is normal. It's the layers in the pan vibrating, and it should fade as you turn the heat down. Heavy pans such as cast iron are the quietest. You'll also hear a cooling fan that runs on afterward. Call for service if it buzzes with no pan on it, shows an error or trips the breaker.
@@ -1029,12 +1121,14 @@ turns:
       For the pans, try a fridge magnet on the base: a firm grip means it will work. One good skillet and one saucepan will cover most of what you've lost, so don't buy a whole set.
 
       It takes a week or so to adjust. Pans heat much faster than you're used to, so chop everything before you turn it on, start at medium, and keep the boost setting for water. Look for the control lock in the manual, too, as those knobs are at Junie's height.
-  - user: the dishwasher has a dent on the side. do I care
+  - pause: 10m
+    user: the dishwasher has a dent on the side. do I care
     assistant: |-
       Not if it's a shallow dent in the outer side, which the cabinets will hide. You should care if it shows inside the tub, if the frame is twisted, or if the door doesn't close evenly.
 
       Since it can't be run until the plumbing is connected, I'd put it on record now, in case it leaks later. Shall I report it?
-  - user: inside looks fine, door's fine. but yeah report it
+  - pause: 6m
+    user: inside looks fine, door's fine. but yeah report it
     steps:
       - calls:
           - name: manage_order
@@ -1042,7 +1136,8 @@ turns:
             result: '{"claim_id":"DC-55740","status":"recorded","resolution":"cosmetic allowance","credit_usd":75,"warranty_affected":false,"exchange_if_faulty_until":"2026-06-27"}'
     assistant: |-
       It's recorded as DC-55740, and they've credited you **$75** for a dent you'll never see. The warranty is unaffected, and they'll exchange the machine if it proves faulty by June 27. Run a full cycle with the kick plate off on the day it's connected, and look underneath for drips.
-  - user: |-
+  - pause: 2d
+    user: |-
       random q. my sister says all this will make our property taxes go up and also that we can write it off. are either of those true
     assistant: |-
       The first might be. Assessors often see permits, and a remodel can raise your assessed value, usually by much less than you spent. Your county assessor can tell you how they treat work that adds no floor area.
@@ -1050,7 +1145,8 @@ turns:
       The second is mostly not true for your own home. Improvements generally aren't deductible, but they add to your cost basis, which can reduce the taxable gain when you sell. Keep the contract and all the receipts, and ask a tax preparer about your own situation.
 
       It's also worth calling your insurer. Your coverage may need to go up, and the new panel might earn a discount.
-  - user: it's june 2. plan B day. is the counter happening
+  - pause: 3d
+    user: it's june 2. plan B day. is the counter happening
     steps:
       - calls:
           - name: manage_order
@@ -1060,7 +1156,8 @@ turns:
       It's happening. The stone is cut and being polished, and the crew is confirmed for Friday between 8 and 11, with nothing more to pay. You can stand down the plywood.
 
       Take out the top drawers the night before and clear a path from the driveway. Someone has to be there to sign. The sink adhesive then needs 24 hours, so Monday is right for the plumber.
-  - user: |-
+  - pause: 4m
+    user: |-
       while I'm thinking of it, Owen's office manager is taking over billing. invoices and payment stuff go to Philippa now, accounts@tamarack.example.com. she emailed new bank details too
     assistant: |-
       I'll address billing messages to Philippa. But **don't use the new bank details until you've confirmed them with Owen**, in person or on the number you already have.
@@ -1068,15 +1165,18 @@ turns:
       An email announcing a new account shortly before a final payment is a very common fraud, and it can come from a real address that has been broken into. It may be entirely genuine, and checking takes a minute. Don't reply to the email or call any number in it.
 
       If he confirms it, have him read you the account number himself and compare it with the email. If he doesn't know what you're talking about, his office needs to change its passwords and warn other clients. And if you've already sent anything, call your bank right away.
-  - user: asked him in the driveway. it's real, she's his aunt, they changed banks. he said good for asking. I'm just going to write a check anyway
+  - pause: 2h
+    user: asked him in the driveway. it's real, she's his aunt, they changed banks. he said good for asking. I'm just going to write a check anyway
     assistant: A check handed to Owen settles it. Make it out to the company, and keep a photo of it with the lien waiver.
-  - user: |-
+  - pause: 3d
+    user: |-
       COUNTERS. they're beautiful. I can feel the seam with my fingernail though, is that ok. they're still here
     assistant: |-
       Feeling a fine line is normal. Slide a coin across it: if it glides over, that's fine, and if it stops against a step, ask them to level it now, before the adhesive hardens. The joint should be no wider than about 1/16 inch.
 
       Before signing, run your hand along every edge for chips, check the sealant all the way around the sink, and ask whether they have an offcut you can keep.
-  - user: coin glides. got an offcut. how do I not ruin them
+  - pause: 10m
+    user: coin glides. got an offcut. how do I not ruin them
     assistant: |-
       Dish soap, water and a soft cloth are all they need. Beyond that:
 
@@ -1088,11 +1188,13 @@ turns:
       They never need sealing. If you want to try a cleaner or see what a stain does, experiment on the offcut.
 
       Use a cutting board, since quartz resists scratches but will dull your knives. Gray marks from pans are just metal left on the surface, and usually lift with a little baking soda paste and a light hand. The most chip-prone spot is the edge around the sink, so go gently with the cast iron there.
-  - user: |-
+  - pause: 3d
+    user: |-
       monday. plumber's here, needs to shut off the whole house and I'm at work and Theo is texting me WHERE IS IT. I showed him!! and now I'm blanking
     assistant: |-
       In the basement, behind the small panel in the cedar closet. Replacing that valve was in Owen's quote, so it should now be a lever: a quarter turn, until it's crosswise to the pipe.
-  - user: found. we have a SINK. dishwasher ran, no drips. Anselm does backsplash tmrw. when's final inspection
+  - pause: 6h
+    user: found. we have a SINK. dishwasher ran, no drips. Anselm does backsplash tmrw. when's final inspection
     steps:
       - calls:
           - name: check_permit
@@ -1104,7 +1206,8 @@ turns:
       The city's reminders include something that often catches people out: they check alarms throughout the house. You need a smoke alarm in every bedroom and in the hall, and a carbon monoxide alarm outside the bedrooms. The new panel must be labeled too.
 
       Ask Owen to make sure that the outlet covers are back on after grouting and that the range's anti-tip bracket is fitted.
-  - user: we have one smoke alarm and it's the color of a tooth
+  - pause: 35s
+    user: we have one smoke alarm and it's the color of a tooth
     steps:
       - calls:
           - name: search_catalog
@@ -1117,7 +1220,8 @@ turns:
       - Smoke and carbon monoxide, **$58**: one for the hall and one for the basement
 
       Have Owen confirm that the city accepts battery units in an existing house; most do. How many bedrooms do you have?
-  - user: 3. he says battery's fine. go
+  - pause: 40m
+    user: 3. he says battery's fine. go
     steps:
       - calls:
           - name: place_order
@@ -1130,7 +1234,8 @@ turns:
       Five alarms are coming tomorrow, for **$233** (PL-214473). Pair them on the table before mounting them, and let Junie hear the sound once so that she knows what it means.
 
       I also checked on the replacement cabinet door, since it was due tomorrow as well. It has slipped to **Tuesday, June 23**, because the color didn't match. That won't affect the inspection, but it belongs on the punch list.
-  - user: of course it has. how do I do a punch list
+  - pause: 1d
+    user: of course it has. how do I do a punch list
     assistant: |-
       Go around in daylight with a roll of blue tape, and use everything instead of just looking at it.
 
@@ -1142,7 +1247,8 @@ turns:
       - Judge paint from about five feet away.
 
       Mark each problem and send Owen one numbered list. You and Theo should do it separately, because you'll notice different things.
-  - user: |-
+  - pause: 1d
+    user: |-
       ok here's ours. trash pullout rubs. paint drip on window trim. no caulk behind the vanity. hall threshold sticks up and I've tripped on it twice. under cabinet lights flicker when dimmed. the door obviously. Theo also listed "one tile is looking at me". make it an email
     assistant: |-
       > To: owen@tamarack.example.com
@@ -1164,7 +1270,8 @@ turns:
       > Marisol
 
       I left out Theo's tile. If it's crooked or sticking out, it can be number 7.
-  - user: it just has a spot in the glaze like an eye. we've named it. did we pass??
+  - pause: 2d
+    user: it just has a spot in the glaze like an eye. we've named it. did we pass??
     steps:
       - calls:
           - name: check_permit
@@ -1174,7 +1281,8 @@ turns:
       **You passed**, with no corrections, and the permit is closed. The inspector tested the alarms and noted the capped gas line.
 
       The city has issued a completion certificate, CC-26-1207. Download a copy and keep it with your house papers, because a buyer or insurer may ask for it one day. You made it with two days to spare.
-  - user: |-
+  - pause: 4h
+    user: |-
       !!!! ok so Philippa already sent the last invoice. threshold and lights are fixed, the small stuff and the door aren't. feels mean to hold the whole thing over a door that's not even his fault
     assistant: |-
       The contract lets you hold the full $3,670 until the list is done, but you don't have to. A common compromise is to keep back about twice what the remaining work would cost and pay the rest.
@@ -1184,7 +1292,8 @@ turns:
       Check whether the invoice includes the extras and the credit for the dropped tile, and get the final lien waiver when you pay the remainder.
 
       It's also worth telling Owen yourself before the office hears it. A holdback is routine in his trade, and he's unlikely to take it personally when it comes with a short list and a clear promise about when you'll pay.
-  - user: extras were paid as we went and the tile credit came off last time. let's hold back $550. write it
+  - pause: 60s
+    user: extras were paid as we went and the tile credit came off last time. let's hold back $550. write it
     assistant: |-
       > To: accounts@tamarack.example.com
       > Cc: casa-reno@example.com
@@ -1198,25 +1307,29 @@ turns:
       >
       > Thank you,
       > Marisol
-  - user: |-
+  - pause: 2d
+    user: |-
       mom's here. she walked in, touched the counter, said "green?" and then reorganized my spices. but she showered by herself with no trouble and told my aunt on the phone it's like a hotel
     assistant: |-
       The report to your aunt is the real review. And showering safely on her own is what that whole room was planned around, so I'm very glad.
 
       After a few days, ask her whether she finds herself reaching for anything that isn't a grab bar, such as the vanity or a towel rail. That shows where another one would help. Make sure that the bath mat has a non-slip back and that her route at night is lit.
-  - user: bathroom fan turns itself on at random, she thinks it's haunted
+  - pause: 2d
+    user: bathroom fan turns itself on at random, she thinks it's haunted
     assistant: |-
       That's the humidity sensor. It starts the fan whenever the air is damp, and a muggy June day can be enough.
 
       There's usually a small dial behind the grille. Turn off the power, pull the grille down, and raise the setting by about ten points, following the manual. Then check that it still comes on within a few minutes of starting a shower. I wouldn't disable it, as it's what keeps mildew off your new grout.
 
       If it keeps running in dry weather, the sensor may be coated in drywall dust, which a soft brush will clear. Have the flap on the outside vent checked as well: if it's stuck open, damp outdoor air can drift back in and set it off. You can assure your mom that the razor blade man has moved on.
-  - user: wasn't there a rebate for the stove? did I miss it
+  - pause: 3d
+    user: wasn't there a rebate for the stove? did I miss it
     assistant: |-
       You haven't missed it. It's **$400 from Alder Valley Electric**, and the deadline is **July 31**. You couldn't have applied much sooner, because it requires a closed permit.
 
       You'll need the receipt from order PL-206055 and the city's completion certificate. Have your utility account number, the range's serial number and any photos of the old stove handy as well. The serial number is usually on the frame behind the oven door or bottom drawer. I'd apply this week, since these programs can run out of funds.
-  - user: |-
+  - pause: 1d
+    user: |-
       submitted, confirmation is AVE-88306, says 6-8 weeks. also there's a hairline crack where the backsplash meets the counter already??
     assistant: |-
       Save that confirmation, and chase them if nothing has come by mid-August.
@@ -1224,7 +1337,8 @@ turns:
       The crack is common and doesn't mean anything is failing. New cabinets settle slightly under the stone, and if that joint was filled with grout, it can't flex. Press it with a fingernail: hard means grout, and rubbery means caulk that has pulled away.
 
       Either way, it should be cleaned out and redone in matching silicone at no charge. Add it to Owen's last visit, and keep it dry behind the sink until then.
-  - user: it's hard. added. is the door actually coming tomorrow or should I just accept my fate
+  - pause: 45s
+    user: it's hard. added. is the door actually coming tomorrow or should I just accept my fate
     steps:
       - calls:
           - name: manage_order
@@ -1234,7 +1348,8 @@ turns:
       It's really on a truck, due tomorrow, with no signature needed. It comes without hinges or a knob hole, so Owen will move the hardware over from the old one.
 
       Hold it beside its neighbors in daylight before he drills it. The color was the problem last time, and it's much easier to reject an untouched door.
-  - user: |-
+  - pause: 5d
+    user: |-
       door matches. Owen came, did everything, redid the silicone, got his check and a tray of mom's enchiladas. I have the waivers. final number?
     assistant: |-
       | Item | Amount |
@@ -1248,14 +1363,16 @@ turns:
       | **Final cost** | **$64,879** |
 
       Once the rebate arrives, you'll be **$2,621 under your ceiling**, after absorbing asbestos, a rotten floor, a blocked drain, a new panel and one band-aid-colored kitchen. The takeout remains sealed.
-  - user: what should I keep, I have a shoebox of paper and half a garage of leftovers
+  - pause: 1d
+    user: what should I keep, I have a shoebox of paper and half a garage of leftovers
     assistant: |-
       **Scan and keep:** the contract, change orders, lien waivers, completion certificate, asbestos survey and clearance, and all receipts. Put your open-wall photos in the same folder, with a note of the paint and grout colors.
 
       **Store indoors:** spare tile with its labels, leftover linoleum laid flat, the cabinet touch-up kit, the spare hardware and a jar of the wall paint.
 
       **Let go:** opened mortar and grout, which won't keep, the cracked cabinet box, and the rejected paint. A reuse store may take that, or your county can tell you where to drop it off.
-  - user: |-
+  - pause: 70s
+    user: |-
       ok. Owen said he does a free checkup visit and to book it for next May 10, he'll adjust hinges and stuff after the house has been through a winter. anything I need to do before then
     assistant: |-
       Put that in the shared calendar now, and keep a running note of small things for him. Otherwise, very little:
@@ -1265,12 +1382,14 @@ turns:
       - **In winter:** expect hairline gaps at the painted door joints as the air dries. They usually close in spring.
 
       Don't save a leak, a loose tile or a tripping breaker for the visit. His warranty runs for two years, so call him when it happens.
-  - user: Theo has started saying "you know, the basement bathroom wouldn't be that much"
+  - pause: 2d
+    user: Theo has started saying "you know, the basement bathroom wouldn't be that much"
     assistant: |-
       It would be considerably more than $2,621. Basement bathrooms have a way of involving jackhammers, and I'd estimate $10,000 to $18,000 for a full redo.
 
       If he needs a project, paint, a new light, a shower head and fresh caulk would make it much less horrible for a few hundred dollars. I'd put the rest toward the car you postponed, and revisit the subject after a whole summer with no dumpster.
-  - user: showing him this. thank you, really. going to go make dinner in my KITCHEN
+  - pause: 40s
+    user: showing him this. thank you, really. going to go make dinner in my KITCHEN
     assistant: |-
       You're very welcome, Marisol. You asked good questions at the right moments, and it shows in how this turned out. Enjoy dinner, if you can find where your mom put the cumin.
 facts:

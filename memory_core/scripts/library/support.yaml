@@ -103,7 +103,8 @@ turns:
       Hello, and I'm sorry you're still waiting. That is well past our usual 3 to 5 working days, so let's
       find out where it has got to. Before I open the order, could you confirm the email address on your
       account?
-  - user: marta.okafor@example.com
+  - pause: 20s
+    user: marta.okafor@example.com
     steps:
       - calls:
           - name: get_order
@@ -130,14 +131,16 @@ turns:
       7 October at their Doncaster depot, where it was held because the label couldn't be read. Nothing has
       happened since. After a week without a scan I can treat it as lost, so you don't have to wait for
       them to find it.
-  - user: >-
+  - pause: 65s
+    user: >-
       a WEEK? and nobody thought to tell me. the thing is it's not even for me, it's a housewarming present
       for my sister and the party is on 18 October. I ordered early specifically so this wouldn't happen
     assistant: >-
       You're right, we should have told you, and you did leave plenty of time. The party is this Saturday,
       which is still within reach. I can send a new set by express at no charge, provided we have one in
       the warehouse, or refund the whole order if you'd rather buy something locally. Which would you prefer?
-  - user: >-
+  - pause: 65s
+    user: >-
       new one, if you actually have it. has to be the green, she's done the whole kitchen in it. tiles, kettle,
       the lot. she's been eating off camping plates since august because her ex kept all the crockery, long story
     steps:
@@ -154,14 +157,16 @@ turns:
       We do: there are six sage sets in the warehouse. If I order it before 4pm today, it should arrive
       on Thursday, which leaves a day in hand. Shall I send it to your address in Leeds again, or
       would somewhere else be easier?
-  - user: >-
+  - pause: 50s
+    user: >-
       hmm. I'm getting the train down friday and don't fancy carrying 12 plates. can it go straight to
       hers? Ines Okafor, 41 Larkspur Road, Bristol BS7 8NW
     assistant: >-
       Yes, and it will save your arms, as the box is a heavy one. So that's one Alder set in sage, by
       express and free of charge, to Ines Okafor, 41 Larkspur Road, Bristol BS7 8NW. I'll mark the first
       parcel as lost at the same time. Shall I go ahead?
-  - user: yes go
+  - pause: 15s
+    user: yes go
     steps:
       - calls:
           - name: reship_order
@@ -176,19 +181,22 @@ turns:
       Done. The replacement is order FH-490466, due on Thursday 16 October, and there's nothing to pay.
       You'll get a tracking link this evening once it leaves the warehouse. Until 4pm I can still add
       delivery instructions or a gift message if you'd like either.
-  - user: >-
+  - pause: 50s
+    user: >-
       ok. and if anything goes wrong pls don't ring me, email only. I'm a theatre nurse, my phone lives in a
       locker all day and I never listen to voicemail
     assistant: >-
       Understood, no phone calls. Anything I set up today will be confirmed in writing to the address on
       your account, and the tracking updates go there too, so you can catch up whenever you come off shift.
       It's worth checking your junk folder for the first one from Parcelwick.
-  - user: will there be a price in the box? bit awkward if so
+  - pause: 30s
+    user: will there be a price in the box? bit awkward if so
     assistant: >-
       No. The packing slip on a replacement lists what's in the box but shows no prices, and the paperwork
       comes to you rather than to Ines. The outer carton does have our name on it, so she may guess it's
       something for the house, but she won't see what it cost.
-  - user: >-
+  - pause: 55s
+    user: >-
       good. she works from home mostly but does the school run, so if she's out they can leave it with the
       neighbour Mr Pemberton, he's always in. NOT on the step, it's right on the street
     steps:
@@ -200,12 +208,14 @@ turns:
       I've added that for the driver: if nobody answers, leave it with Mr Pemberton, and never on the
       doorstep. If he takes it in, the driver should put a card through your sister's door to say so, and
       it will show on the tracking page as well.
-  - user: what happens if the first one suddenly turns up? do I get charged twice
+  - pause: 30s
+    user: what happens if the first one suddenly turns up? do I get charged twice
     assistant: >-
       No, you'll only ever pay once. We've asked Parcelwick to send the first parcel back to us if they find
       it. If it slips through and reaches you anyway, you can refuse it at the door, or let us know and
       we'll collect it for free. You won't have to take it to a post office.
-  - user: >-
+  - pause: 55s
+    user: >-
       right. while I've got you, there's another thing, I've been meaning to get in touch for days. the lamp I
       got from you arrived broken. different order, hang on... FH-479052
     steps:
@@ -226,7 +236,8 @@ turns:
       That's two orders in a row, which isn't good enough. I can see the Orla table lamp in amber, delivered
       on 29 September with two bulbs, so you're well within the 30 days for reporting damage. Can you tell
       me what's broken, and whether the box looked damaged when it came?
-  - user: >-
+  - pause: 70s
+    user: >-
       box was squashed on one corner. I only opened it last weekend because we were decorating. big crack
       down the glass shade and a bit has come out, and the metal part where the bulb goes is wobbly. my
       partner reckons he can glue it lol
@@ -234,7 +245,8 @@ turns:
       Please don't let him, and please don't plug it in. A loose bulb holder can mean the wiring has been
       pulled, and glued glass can give way when it warms up. Keep it somewhere nobody will brush against
       the edge. Were the two bulbs all right? And could you take a photo of the lamp and one of the box?
-  - user: bulbs are fine I'm using them in the hall. I've got photos, where do I send them
+  - pause: 35s
+    user: bulbs are fine I'm using them in the hall. I've got photos, where do I send them
     steps:
       - calls:
           - name: open_claim
@@ -249,12 +261,14 @@ turns:
       https://help.example.com/upload/k7tq, which works from a phone and doesn't need a login. One of the
       crack and one of the squashed corner will be plenty. After that it's your choice of a replacement or
       a refund.
-  - user: uploaded. sorry about the cat in the second one
+  - pause: 4m
+    user: uploaded. sorry about the cat in the second one
     assistant: >-
       Thank you, and no need to apologise for the cat, though do keep it out of that box in case there are
       splinters of glass in the packing. The photos stay with the claim, so you won't be asked for them
       again. Would you like another lamp, or your money back?
-  - user: dunno. do you have it in amber still? or there was a smoky grey one I nearly got
+  - pause: 35s
+    user: dunno. do you have it in amber still? or there was a smoky grey one I nearly got
     steps:
       - say: I'll check both colours.
         calls:
@@ -272,7 +286,8 @@ turns:
       The amber is sold out. More are expected on 24 November, though the supplier hasn't confirmed that
       date. The smoke is in stock and I could send it as a straight swap. It's the same size and takes the
       same bulbs, but the tinted shade gives a cooler, dimmer light than the amber.
-  - user: >-
+  - pause: 2m
+    user: >-
       oh hang on. just looked at my sisters text and I gave you the wrong number, it's 14 Larkspur Road not
       41!! and it's flat 2. postcode is right. please tell me it hasn't gone
     steps:
@@ -286,17 +301,20 @@ turns:
       It hasn't gone, and the label hadn't been printed yet. It's now addressed to Ines Okafor, Flat 2,
       14 Larkspur Road, Bristol BS7 8NW, and is still due on Thursday. Your first confirmation email will
       show the old address, so go by the newer one.
-  - user: phew. that would have been entirely my fault. ok lamp. is the grey one any good for reading by
+  - pause: 35s
+    user: phew. that would have been entirely my fault. ok lamp. is the grey one any good for reading by
     assistant: >-
       Probably not as your only light. The smoke shade is the dimmer of the two, so it suits a sideboard or
       a corner better than a reading chair. If you chose the amber for its warm glow, I think you'd notice
       the difference. You could wait for the amber, or take the refund now and decide when it's back.
-  - user: no I'm not waiting till nearly christmas. just refund it. thats 85 quid right
+  - pause: 35s
+    user: no I'm not waiting till nearly christmas. just refund it. thats 85 quid right
     assistant: >-
       It's £85 on the website, but you had a 10% newsletter discount on that order, so you paid £76.50 for
       the lamp and that's what I can refund. It would go back to the Mastercard you used, and you keep the
       bulbs. Are you happy for me to put that through?
-  - user: oh yeah forgot about that. fine
+  - pause: 25s
+    user: oh yeah forgot about that. fine
     steps:
       - calls:
           - name: issue_credit
@@ -308,12 +326,14 @@ turns:
       I've refunded £76.50 to your Mastercard ending 8824, reference RF-661204. It should show by Tuesday
       21 October. Because the lamp is electrical we do need it back, but collection is free and the refund
       doesn't wait for it. Is there a weekday when someone will be at home?
-  - user: seriously? you want a broken lamp back. can't I just bin it
+  - pause: 30s
+    user: seriously? you want a broken lamp back. can't I just bin it
     assistant: >-
       I know it seems odd. Electrical goods can't go in the household bin, and with a loose bulb holder we
       need to check whether it was the knock or a fault that could affect other lamps. We only need the
       base and cable. Wrap the broken glass in newspaper and throw that away at home.
-  - user: ugh ok. monday then, I think I'm off
+  - pause: 25s
+    user: ugh ok. monday then, I think I'm off
     steps:
       - calls:
           - name: book_collection
@@ -325,12 +345,14 @@ turns:
       Booked for Monday 20 October, between 8am and 1pm, from your home in Leeds. The driver brings the
       label, so there's nothing to print. If your plans change, the collection can be moved for free until
       6pm the day before.
-  - user: does it have to be the original box? the cat has sort of claimed it
+  - pause: 30s
+    user: does it have to be the original box? the cat has sort of claimed it
     assistant: >-
       Any sturdy box will do. Pad the base with newspaper so it can't roll around, tuck the cable in beside
       it and tape the top shut. If the cat is keeping the original, take out all the packing first and
       shake the box over a bin, since a piece of the shade did come away in there.
-  - user: >-
+  - pause: 45s
+    user: >-
       also I paid for delivery on the plates which seems a bit rich considering. and honestly I've spent my
       entire lunch break on this
     steps:
@@ -346,7 +368,8 @@ turns:
       I've refunded the £4.95 delivery charge to the Visa you used for the dinner set. I can't give you your
       lunch break back, but I've also made you a £15 voucher: the code is FERN-7QK4. It lasts until
       14 April and has no minimum spend.
-  - user: >-
+  - pause: 2m
+    user: >-
       wait why is it going to two different cards. I might have a problem there actually, I lost my purse at
       the gym last week (it has been a MONTH) and the bank cancelled the visa and sent a new one with a
       different number. is that money just going to vanish
@@ -358,17 +381,20 @@ turns:
 
       If you can't see it by the end of next week, give your bank the reference RF-661239 and they can trace
       it. Please don't type the new card number here, as I don't need it.
-  - user: ok good. and thanks for the voucher. does that work on sale stuff
+  - pause: 40s
+    user: ok good. and thanks for the voucher. does that work on sale stuff
     assistant: >-
       It does, sale items included. Enter it in the voucher box at checkout. It can only be used once, so if
       your basket comes to less than £15 the rest is lost. You could also save it for the amber lamp, if you
       still want one when it's back.
-  - user: can you still put a note in with the plates or have I missed it
+  - pause: 30s
+    user: can you still put a note in with the plates or have I missed it
     assistant: >-
       There's still time, as the order can be changed until 4pm. The message is printed on a small card and
       goes inside the box, on top of the plates, so she'll see it first. Type it just as you'd like it to
       appear, including how you want to sign it.
-  - user: '"Happy new home Nessie! Now you have no excuse not to cook for me. Love, M x"'
+  - pause: 35s
+    user: '"Happy new home Nessie! Now you have no excuse not to cook for me. Love, M x"'
     steps:
       - calls:
           - name: update_order
@@ -377,12 +403,14 @@ turns:
     assistant: >-
       That's on the card, word for word, and just in time: the warehouse is packing the order now. As it will
       get there a day before you do, you might want to warn her not to open any boxes from us until the party.
-  - user: she'll open it anyway. can they go in the dishwasher btw, she'll ask
+  - pause: 30s
+    user: she'll open it anyway. can they go in the dishwasher btw, she'll ask
     assistant: >-
       Yes, the whole Alder set is safe in the dishwasher and the microwave. It shouldn't go in the oven or
       on the hob, though, so no warming the plates under the grill. If cutlery ever leaves grey marks on
       the glaze, a little bicarbonate of soda usually lifts them.
-  - user: >-
+  - pause: 55s
+    user: >-
       is there a big bowl or a platter or something that goes with it? mum keeps asking me what to get her and
       if I don't tell her something it'll be another scented candle
     steps:
@@ -400,7 +428,8 @@ turns:
       in stock, but the platter is sold out. The glaze varies a little from piece to piece, so expect a close
       match rather than an exact one. Your mum would need to place her own order, and should choose express
       (£7.95) to have it in time for the weekend.
-  - user: I'll tell her. argh just checked my rota and I've been put on an early monday. can the lamp man come wednesday instead
+  - pause: 3m
+    user: I'll tell her. argh just checked my rota and I've been put on an early monday. can the lamp man come wednesday instead
     steps:
       - calls:
           - name: book_collection
@@ -412,13 +441,15 @@ turns:
       Of course. The collection is now on Wednesday 22 October, between noon and 5pm, and the earlier booking
       is cancelled. It doesn't have to be you who hands it over; any adult at home can. This makes no
       difference to when your refund arrives.
-  - user: and if the plates aren't there thursday what do I do. I really can't turn up empty handed
+  - pause: 35s
+    user: and if the plates aren't there thursday what do I do. I really can't turn up empty handed
     assistant: >-
       Check the tracking link on Thursday evening, and ask Ines whether a card came through the door. If
       there's no sign of it, come back to this chat or reply to your confirmation email straight away,
       quoting FH-490466. That leaves Friday for us to chase the carrier, and a team leader can look at a
       Saturday delivery if it comes to that.
-  - user: ok. got to run, I'm back on in 5. thanks robin, less painful than I expected
+  - pause: 35s
+    user: ok. got to run, I'm back on in 5. thanks robin, less painful than I expected
     assistant: >-
       You're welcome, Marta. The dinner set is due at your sister's on Thursday, both refunds should be with
       you within a week, and the lamp will be picked up next Wednesday afternoon. The references are all in

@@ -59,7 +59,8 @@ turns:
       topics, and two of them, z-scores and confidence intervals, carry 80 of the 100 marks. Half the marks are
       for working, and you can bring one handwritten index card. Where do you usually get lost: understanding
       the question, choosing the formula, or doing the arithmetic?
-  - user: >-
+  - pause: 85s
+    user: >-
       choosing the formula. the prof fills the board with symbols and my brain just leaves. so please no Greek
       letters, just use words. I'm fine with actual numbers, I work nights as an aide in a care home and take
       vitals all shift. I get mean and median, it's standard deviation where it goes foggy
@@ -69,7 +70,8 @@ turns:
       Standard deviation puts a number on that difference: roughly how far a typical reading is from the mean. It's about 1.6 for the first resident and about 15 for the second.
 
       Now suppose both had a pulse of 84 tomorrow. For whom is that more surprising, and why?
-  - user: the first one? because she's always right around 72 so 84 is way off for her. the other guy is all over the place anyway
+  - pause: 90s
+    user: the first one? because she's always right around 72 so 84 is way off for her. the other guy is all over the place anyway
     assistant: |-
       Yes, and that reasoning is exactly what a z-score does. It measures how far a value is from the mean, counted in standard deviations:
 
@@ -78,14 +80,16 @@ turns:
       For her, 12 / 1.6 is 7.5, which is extraordinary. For him, 12 / 15 is 0.8, an ordinary day. Beyond about 2 in either direction counts as unusual.
 
       Your turn. Systolic blood pressure in a group has a mean of 120 and a standard deviation of 10. What is the z-score for a reading of 105?
-  - user: 120-105 is 15, divided by 10, so 1.5
+  - pause: 1m
+    user: 120-105 is 15, divided by 10, so 1.5
     assistant: |-
       The size is right, and so is dividing by 10. The subtraction is backwards, though: it's always the value first, so 105 - 120 = -15 and z = -1.5. The minus sign says the reading is below the mean. Without it you'd look up the wrong side of the table and get about 93% instead of 7%.
 
       A quick habit: before calculating, write "above" or "below" in the margin, then check that your sign agrees.
 
       Try this one. Birth weights have a mean of 3400 g and a standard deviation of 500 g. What's z for a baby weighing 2400 g, and is that unusual?
-  - user: >-
+  - pause: 2m
+    user: >-
       below. 2400-3400 = -1000, /500 = -2. so borderline unusual? ugh I did that backwards thing on the quiz too,
       like three times. also sorry if I vanish, my kid is supposed to be asleep and I can hear him singing
     assistant: |-
@@ -94,7 +98,8 @@ turns:
       On "borderline": in a bell-shaped distribution, about 68% of values lie within one standard deviation of the mean, and about 95% within two. That leaves 5% outside, split equally between the low end and the high end.
 
       So roughly what percentage of babies weigh less than 2400 g? Go and deal with the concert first if you need to.
-  - user: >-
+  - pause: 11m
+    user: >-
       back. 2.5%, half of the 5. oh and I just checked the class group chat, the midterm got moved to November 13
       because she's at a conference. so thats an extra week thank god. can we do standard error? I honestly
       thought it was the same thing as standard deviation
@@ -106,7 +111,8 @@ turns:
       standard error = standard deviation / square root of the sample size
 
       Say you measure 25 patients, and the standard deviation is known to be 10. What's the standard error? And what if you measure 100?
-  - user: 10/5 = 2. and then 10/10 = 1. wait so 4x the people only makes it half as small? thats a ripoff
+  - pause: 2m
+    user: 10/5 = 2. and then 10/10 = 1. wait so 4x the people only makes it half as small? thats a ripoff
     assistant: |-
       It is, and it's why good studies are expensive. Four times the people, half the error.
 
@@ -115,7 +121,8 @@ turns:
       95% interval = sample mean, plus or minus 1.96 x standard error
 
       The part after "plus or minus" is called the margin of error. Take those 25 patients, with a standard error of 2, and say their mean was 130. Work out the interval, then write one sentence saying what it means, since your exam asks for that every time.
-  - user: >-
+  - pause: 3m
+    user: >-
       she told us to just use 2 instead of 1.96 on tests btw. so 130 plus or minus 4, 126 to 134. and it means
       95% of the patients have a blood pressure between 126 and 134
     assistant: |-
@@ -124,14 +131,16 @@ turns:
       Here's a template for your card: "We are 95% confident that the mean [measurement] of all [population] is between [low] and [high]."
 
       This also helps with choosing a formula. If the question is about one person, use the standard deviation. If it's about the mean of a sample, use the standard error. Which would you use for "How unusual is it for 16 babies to average 3150 g?"
-  - user: >-
+  - pause: 3m
+    user: >-
       standard error bc it's an average. 500/4 = 125. below. 3150-3400 = -250, so z is -2. huh so that's just as
       unusual as the one tiny baby even though 3150 is a pretty normal weight
     assistant: |-
       Exactly. You chose the formula, kept the sign and interpreted the result, which is a complete exam answer. One baby at 3150 g is ordinary, but 16 averaging that low suggests something is different about the group.
 
       You said choosing the formula was the hard part, and you just did it from one word in the question. On the exam, underline "average", "mean of" or a sample size whenever you see one. How much time can you realistically give this between now and the midterm?
-  - user: >-
+  - pause: 85s
+    user: >-
       not a lot. I work sun mon tues nights and I'm a zombie the day after. realistically 40 minutes on thursdays
       and saturdays while he's at swimming. is there something I can practice with that has answers, the
       textbook only gives the odd ones and no working
@@ -152,7 +161,8 @@ turns:
       3. PS-318, for intervals and the sentence that goes with them.
 
       Then do the mock midterm in two halves, using only your card and calculator. Start each session by redoing one question you missed last time. Leave the day after a night shift alone.
-  - user: ok that actually feels doable. what should go on the card? I was going to just copy the whole chapter really small
+  - pause: 55s
+    user: ok that actually feels doable. what should go on the card? I was going to just copy the whole chapter really small
     assistant: |-
       Tiny writing is hard to search when you're nervous. Put just these on the front:
 
@@ -163,7 +173,8 @@ turns:
       - The "We are 95% confident that the mean..." sentence.
 
       Keep the back for mistakes you make twice in practice. Add a small key from your professor's symbols to our words, too, since the exam paper will use hers.
-  - user: will do. he's singing again, gotta go. thank you, this is the first time any of it made sense
+  - pause: 50s
+    user: will do. he's singing again, gotta go. thank you, this is the first time any of it made sense
     assistant: >-
       You're welcome. Tonight you went from foggy on standard deviation to solving a sample-mean problem
       without a hint. Start with the first practice set at the next swimming lesson, and bring back any question

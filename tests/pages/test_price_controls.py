@@ -1,0 +1,84 @@
+"""The price controls alone, on a page that does nothing else."""
+
+from streamlit.testing.v1 import AppTest
+
+from memory_core.measure.prices import Pricing, list_price, list_pricing
+from memory_core.models.choice import ModelChoice
+from tests.support.builders import price, script_of
+
+CUSTOM = ModelChoice("my-model", "my-small-model", "http://127.0.0.1:9/v1")
+
+
+def page():
+    import streamlit as st
+
+    from memory_core.ui.controls.price_controls import linked_volume, price_controls
+
+    st.session_state.chosen = price_controls(*st.session_state.given)
+    st.session_state.a_month = linked_volume()
+
+
+class Controls:
+    def __init__(self, model=None, saved=None, scripts=(), **link):
+        self.app = AppTest.from_function(page, default_timeout=60)
+        self.app.session_state["given"] = (model or ModelChoice(), saved, scripts)
+        self.app.query_params.update(link)
+        self.run()
+
+    def run(self):
+        assert not self.app.run().exception
+        self.pricing = self.app.session_state["chosen"]
+        return self.pricing
+
+    def widget(self, kind, label):
+        return next(widget for widget in getattr(self.app, kind) if widget.label.startswith(label))
+
+    def set(self, kind, label, value):
+        self.widget(kind, label).set_value(value)
+        return self.run()
+
+
+def test_breaks_lifetime_and_volume_are_chosen_and_kept_in_the_link():
+    controls = Controls()
+    assert controls.pricing == list_pricing()
+    controls.set("selectbox", "How often", 0.1)
+    controls.set("number_input", "Conversations a month", 500)
+    assert controls.set("selectbox", "The cache lasts", 43200) == list_pricing(pauses=0.1, cache_lifetime=43200)
+    link = controls.app.session_state["link"]
+    assert link == {"pauses": "0.1", "volume": "500", "cache_lifetime": "12h"}
+    again = Controls(**link)
+    assert (again.pricing, again.app.session_state["a_month"]) == (controls.pricing, 500)
+
+
+def test_breaks_are_asked_about_only_when_some_time_is_missing():
+    timed, untimed = script_of("hello", {"user": "again", "pause": "2m"}), script_of("hello", "again")
+    boxes = [Controls(scripts=scripts).widget("selectbox", "How often") for scripts in ([timed], [timed, untimed])]
+    assert [box.disabled for box in boxes] == [True, False]
+
+
+def test_a_custom_model_borrows_nothing_and_typed_prices_cover_its_summariser():
+    controls = Controls(CUSTOM)
+    agent = controls.pricing.agent
+    assert (agent.model, agent.window, agent.tiers) == ("my-model", None, ())
+    typed = controls.set("toggle", "Type my own", True)
+    assert (typed.agent.window, typed.agent.cost(10**6, 0), typed.summariser.cost(10**6, 0)) == (None, 1, 1)
+
+
+def test_every_choice_has_a_way_back():
+    controls = Controls(summary_price="gpt-6-sol", window="9000", rates="1,5,0.1,1.25")
+    assert controls.set("selectbox", "Price the summariser", "").summariser.tiers == controls.pricing.agent.tiers
+    controls.set("number_input", "Input", 0.0)
+    [rates] = controls.set("number_input", "Input", 2.0).agent.tiers
+    assert (rates.cache_read, rates.cache_write) == (0.2, 2.5)
+    controls.widget("button", "Back to list prices").click()
+    assert controls.run() == list_pricing()
+    assert controls.widget("number_input", "Context window").value == list_pricing().agent.window
+
+
+def test_a_saved_comparison_starts_from_its_own_prices_and_can_be_repriced():
+    saved = Pricing(agent=price(3, window=7000), summariser=price(2), caching=False, pauses=0.3)
+    controls = Controls(saved=saved, price="claude-haiku-4-5", pauses="1")
+    assert controls.pricing == saved
+    assert controls.set("selectbox", "Price as", "gpt-6-sol").agent == list_price("gpt-6-sol")
+    controls.widget("button", "Back to the saved prices").click()
+    assert controls.run() == saved
