@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from memory_core.measure.overlap import Overlaps
@@ -69,7 +69,7 @@ def ledger_of(transcript: Transcript) -> Ledger:
     before = None
     for turn in transcript.turns:
         record = turn.record
-        actions = [_action(transcript, turn, *pair) for pair in zip([before, *turn.sent], turn.sent, strict=False)]
+        actions = _actions(transcript, turn, before)
         first = len(entries) + actions.index(max(actions))
         helper_calls += [(first, usage.input_tokens, usage.output_tokens) for usage in record.summaries]
         live = record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
@@ -124,17 +124,23 @@ def _mask(parts: Parts) -> int:
     return mask
 
 
-def _action(transcript: Transcript, turn: Turn, before: Sent | None, sent: Sent) -> int:
-    if before is None:
-        return 0
+def _actions(transcript: Transcript, turn: Turn, before: Sent | None) -> list[int]:
+    pairs = list(zip([before, *turn.sent], turn.sent, strict=False))
+    actions = [int(one is not None and _was_cut(one, sent)) for one, sent in pairs]
+    if turn.record.summarised:
+        summaries = [transcript.summaries(sent.history) if sent else [] for sent in (before, *turn.sent)]
+        # A summary may repeat the last one word for word, or be put somewhere else than the history.
+        changed = [n for n, (old, new) in enumerate(pairwise(summaries)) if old != new]
+        for place in changed or [actions.index(max(actions))]:
+            actions[place] = ACTIONS.index("summarised")
+    return actions
+
+
+def _was_cut(before: Sent, sent: Sent) -> bool:
+    """Whether something that the model saw in the previous request, or that came of it, is no longer sent."""
     reply = before.request.reply
     since = (reply, sent.request.reply if before.turn == sent.turn else reply + 1)
-    cut = bool(_mask((*before.history, since)) & ~_mask(sent.history))
-    summaries = transcript.summaries(sent.history)
-    # A summariser may write the very words of its last summary.
-    if summaries and (summaries != transcript.summaries(before.history) or (cut and turn.record.summaries)):
-        return ACTIONS.index("summarised")
-    return ACTIONS.index("cut") if cut else 0
+    return bool(_mask((*before.history, since)) & ~_mask(sent.history))
 
 
 def _stored(turn: Turn) -> Iterator[Parts]:

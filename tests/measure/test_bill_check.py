@@ -5,10 +5,10 @@ from memory_core.measure.prices import Price
 from memory_core.scripts.script import Billed
 from tests.support.builders import price, pricing, rows_of, run, said, script_of
 
-# Requests of 1,007, 2,017 and 3,027 tokens, of which 3,018 are read. 18 tokens are output.
+# Requests of 1,007, 2,021 and 3,035 tokens, of which 3,022 are read. 18 tokens are output.
 SCRIPT = script_of(*(said(" ".join([word] * 1000), " ".join(["yes"] * 6)) for word in ("one", "two", "six")))
 PRICES = pricing(price(input=1, output=10, cache_read=0.1, cache_write=1.25, cache_minimum=0))
-OURS = (301.8 + 3033 * 1.25 + 180) / 1e6
+OURS = (302.2 + 3041 * 1.25 + 180) / 1e6
 
 
 def check(prices=PRICES, **billed):
@@ -18,10 +18,10 @@ def check(prices=PRICES, **billed):
 
 def test_a_log_without_usage_has_no_check_and_one_that_agrees_has_no_warning():
     assert check() is None
-    agreed = check(input_tokens=6051, output_tokens=18, cached_tokens=3018, cache_write_tokens=3033)
+    agreed = check(input_tokens=6063, output_tokens=18, cached_tokens=3022, cache_write_tokens=3041)
     assert (agreed.our_usd, agreed.billed_usd) == pytest.approx((OURS, OURS))
     assert (agreed.apart, agreed.cause) == (False, "")
-    assert check(input_tokens=6051).ratio == pytest.approx(1)
+    assert check(input_tokens=6063).ratio == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -29,10 +29,10 @@ def test_a_log_without_usage_has_no_check_and_one_that_agrees_has_no_warning():
     [
         ({"input_tokens": 12000}, "no system prompt"),
         ({"input_tokens": 3000}, "shortens its history"),
-        ({"input_tokens": 6051, "output_tokens": 900}, "hidden reasoning"),
-        ({"input_tokens": 6051, "cached_tokens": 0}, "has no times"),
-        ({"input_tokens": 6051, "cached_tokens": 5000}, "read more often"),
-        ({"input_tokens": 6051, "cached_tokens": 0, "model": "claude-haiku-4-5"}, "another kind of cache"),
+        ({"input_tokens": 6063, "output_tokens": 900}, "hidden reasoning"),
+        ({"input_tokens": 6063, "cached_tokens": 0}, "has no times"),
+        ({"input_tokens": 6063, "cached_tokens": 5000}, "read more often"),
+        ({"input_tokens": 6063, "cached_tokens": 0, "model": "claude-haiku-4-5"}, "another kind of cache"),
     ],
 )
 def test_a_gap_is_given_its_likely_cause(billed, cause):
@@ -42,8 +42,8 @@ def test_a_gap_is_given_its_likely_cause(billed, cause):
 
 
 def test_checks_add_up_and_work_without_a_price():
-    both = sum([check(input_tokens=6051), check(input_tokens=3 * 6051, output_tokens=3 * 18)], BillCheck())
+    both = sum([check(input_tokens=6063), check(input_tokens=3 * 6063, output_tokens=3 * 18)], BillCheck())
     assert (both.conversations, both.ratio) == (2, pytest.approx(0.5))
-    unpriced = check(pricing(Price(model="unlisted")), input_tokens=12102)
-    assert "6,051 tokens here, which is 50% of the 12,102" in unpriced.words
+    unpriced = check(pricing(Price(model="unlisted")), input_tokens=12126)
+    assert "6,063 tokens here, which is 50% of the 12,126" in unpriced.words
     assert "no system prompt" in unpriced.cause

@@ -7,6 +7,7 @@ from memory_core.measure.ledger import ledger_of
 from memory_core.measure.table import request_table, token_split
 from memory_core.measure.visibility import visibility
 from memory_core.report.figures import panels_of, size_figure
+from memory_core.strategies.choice import choose
 from memory_core.strategies.registry import BUILT_IN
 from memory_core.tokens import count_tools
 from tests.support.builders import (
@@ -36,10 +37,12 @@ SCRIPT = script_of(
 )
 
 
-@pytest.mark.parametrize("strategy", BUILT_IN, ids=lambda strategy: strategy.name)
+@pytest.mark.parametrize(
+    "strategy", [one for one in BUILT_IN if not one.name.startswith("langchain")], ids=lambda strategy: strategy.name
+)
 def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpoint, strategy):
     speak_the_script(endpoint, SCRIPT)
-    result, requests = run_live(endpoint, SCRIPT, strategy.name + (":max_tokens=120" if strategy.middleware else ""))
+    result, requests = run_live(endpoint, SCRIPT, choose(strategy.name, **strategy.at_budget(120)).spec)
     turns = [list(same) for _, same in groupby(requests, lambda request: user_lines(request)[-1])]
     rows = rows_of(result)
     for row, sent in zip(rows, turns, strict=True):

@@ -5,7 +5,6 @@ import pytest
 from memory_core.matching import mentions
 from memory_core.scripts import bundled as library
 from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.strategies.registry import DEFAULT_NAMES
 from memory_core.terms import is_chinese
 from tests.support.builders import compare
 
@@ -25,6 +24,7 @@ def test_a_script_is_complete_and_says_who_wrote_it(name):
     script = bundled(name)
     assert (FOLDER / f"{name}.yaml").read_text(encoding="utf-8").startswith("# Model-written.")
     assert script.system
+    assert all(turn.pause for turn in script.turns[1:])
     assert all(turn.assistant for turn in script.turns)
     called = {call.name for turn in script.turns for step in turn.steps for call in step.calls}
     assert called <= {tool["function"]["name"] for tool in script.tools}
@@ -54,11 +54,11 @@ def test_each_fact_is_said_where_it_claims_and_not_given_away(name):
 def test_the_default_strategies_visibly_act_on_the_leading_scripts(name, chinese):
     script = bundled(name)
     assert (is_chinese(script.system), len(script.turns) >= 25, bool(script.tools)) == (chinese, True, True)
-    whole, *others = (standing.bill for standing in compare(script, *DEFAULT_NAMES).standings)
-    assert whole.result.losses == 0
+    standings = compare(script, "keep-all", "trim", "delete", "summarize").standings
+    whole, *others = (standing.bill for standing in standings)
+    assert 0 == standings[0].run.losses < standings[1].run.losses == standings[2].run.losses
     for outcome, action in zip(others, ["cut", "cut", "summarised"], strict=True):
         assert action in [row.action for row in outcome.rows]
         assert outcome.rows[-1].sent_tokens < 0.75 * whole.rows[-1].sent_tokens
     trimmed, deleted, _ = others
-    assert trimmed.result.losses == deleted.result.losses > 0
     assert deleted.rows[-1].stored_tokens < trimmed.rows[-1].stored_tokens == whole.rows[-1].stored_tokens
