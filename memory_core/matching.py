@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 # Scripts written without spaces have no word boundaries to respect.
@@ -41,7 +42,25 @@ def _whole(phrase: str) -> re.Pattern[str]:
     return re.compile(before + re.escape(phrase) + after)
 
 
+def _stands_in(comparable: str, phrase: str) -> bool:
+    # The pattern starts with a look back, which is slow to scan with, so it is tried only where the letters are.
+    at = comparable.find(phrase)
+    while at >= 0 and not _whole(phrase).match(comparable, at):
+        at = comparable.find(phrase, at + 1)
+    return at >= 0
+
+
 def mentions(text: str, phrases: tuple[str, ...]) -> bool:
     """Whether any one of the phrases stands in the text."""
-    folded = _comparable(text)
-    return any(phrase in folded and _whole(phrase).search(folded) for phrase in map(_comparable, phrases) if phrase)
+    return any(_stands_in(_comparable(text), phrase) for phrase in map(_comparable, phrases) if phrase)
+
+
+def mentioning(texts: Sequence[str]) -> Callable[[tuple[str, ...]], list[int]]:
+    """For many searches of the same texts. Each gives the places of those that mention one of its phrases."""
+    comparable = list(map(_comparable, texts))
+
+    def search(phrases: tuple[str, ...]) -> list[int]:
+        sought = [phrase for phrase in map(_comparable, phrases) if phrase]
+        return sorted({n for p in sought for n, text in enumerate(comparable) if p in text and _stands_in(text, p)})
+
+    return search

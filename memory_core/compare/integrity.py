@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from math import inf
 
 from memory_core.compare.recording import Recording
+from memory_core.measure.facts import asked_facts
 from memory_core.records import Message, Part, Record
 from memory_core.scripts.script import Script
 from memory_core.transcript import Transcript
@@ -14,7 +15,8 @@ MAX_COUNT = 10**9
 
 def fits_together(script: Script, run: Recording) -> bool:
     turns = [record for record in run.records if record.turn is not None]
-    complete = len(turns) == len(script.turns) and len(run.questions) == len(script.facts)
+    facts = asked_facts(script)
+    complete = len(turns) == len(script.turns) and len(run.questions) == len(facts)
     if not (complete or (run.error and len(turns) <= len(script.turns) and not run.questions)):
         return False
     transcript = Transcript()
@@ -22,7 +24,7 @@ def fits_together(script: Script, run: Recording) -> bool:
         if not _follows(transcript, record):
             return False
         transcript.add(record)
-    asked = [*(turn.user for turn in script.turns[: len(turns)]), *(fact.ask for fact in script.facts if complete)]
+    asked = [*(turn.user for turn in script.turns[: len(turns)]), *(fact.ask for fact in facts if complete)]
     return all(
         question.turn is not None and _follows(transcript, question) for question in run.questions
     ) and asked == [record.said[0].text for record in (*turns, *run.questions)]

@@ -22,6 +22,8 @@ from memory_core.agent.messages import storable
 from memory_core.agent.thread import Thread, read_checkpoints
 from memory_core.compare.recording import Recording as Recording
 from memory_core.compare.recording import Replies as Replies
+from memory_core.language import speaking
+from memory_core.measure.facts import asked_facts
 from memory_core.models.choice import ModelChoice
 from memory_core.models.recorded import Playback
 from memory_core.scripts.memo import per_script
@@ -48,11 +50,11 @@ class Task:
     def key(self) -> tuple[str, ...]:
         """Equal for tasks that make the same run."""
         model = (self.model.name, self.model.summariser, self.model.base_url)
-        return (digest(self.script), self.choice.spec, *model, self.replies, self.checkpointer)
+        return (digest(self.script), self.choice.key, *model, self.replies, self.checkpointer)
 
     @property
     def size(self) -> int:
-        return len(self.script.turns) + len(self.script.facts)
+        return len(self.script.turns) + len(asked_facts(self.script))
 
 
 class Cancelled(Exception):
@@ -72,12 +74,16 @@ def replay(
         raise
     except Exception as failure:
         ending = {"error": explain(failure, task.model)}
+    with speaking("en"):  # What is stored is never translated.
+        label = task.choice.label
     return Recording(
+        label=label,
         strategy=task.choice.name,
         settings=task.choice.given,
         all_settings=task.choice.settings,
         model=task.model.name,
         summariser=task.model.summariser,
+        provider=task.model.provider,
         replies=task.replies if task.script.has_replies else "live",
         records=tuple(checkpoint.record for checkpoint in thread.checkpoints) if thread else (),
         **ending,
@@ -111,7 +117,7 @@ def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, 
         on_turn()
     thread.checkpoints = read_checkpoints(thread.saver, thread.id, thread.head)
     private, questions = _as_json(thread.private()), []
-    for fact in script.facts:
+    for fact in asked_facts(script):
         playback.cue_question()
         with _restored(store):
             questions.append(agent.take_turn(thread.branch(), fact.ask, pauses=[0.0]))

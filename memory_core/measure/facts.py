@@ -1,128 +1,140 @@
 """A fact's status in a request, found from the request itself with no model call."""
 
-from bisect import bisect_left
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
 
-from memory_core.matching import mentions
-from memory_core.records import OFFLINE, Parts, Record
+from memory_core.matching import mentioning, mentions
+from memory_core.measure.trail import KEPT as KEPT
+from memory_core.measure.trail import Sought, Trail, first_cut
+from memory_core.measure.trail import Status as Status
+from memory_core.records import OFFLINE, Record
 from memory_core.scripts.script import Fact, Script
-from memory_core.transcript import Sent, Transcript, holds
-
-Status = Literal["unsaid", "sent", "carried", "stale", "unknown", "lost"]
-KEPT = ("sent", "carried")
+from memory_core.transcript import Sent, Transcript
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FactResult:
     fact: Fact
     source: tuple[int, ...]
     """Indexes of said messages."""
     by_turn: tuple[Status, ...]
+    """In each turn's last request."""
+    by_request: tuple[Status, ...]
+    """In each of `Transcript.requests`."""
     status: Status
-    """In the request that asked its question."""
-    question: Record
-    answered: bool | None
-    outdated: bool
+    """In the request where it is checked: its question's first, or the one that used it."""
+    question: int | None
+    """Its place among the recording's questions. None for a fact that is checked where it was used."""
+    request: int | None
+    """That request's place in `Transcript.requests`. None for a fact that has a question."""
+    lost_at: int | None
+    """The turn from which it stayed lost until it was checked. One past the last turn means at its question."""
+    only_echo: bool
+    """The request where it is checked has the text, but only from a recorded reply written after it was lost."""
+    at_risk: bool
+    """The strategy had cut or altered something by then, so that the check could have failed."""
+    answered: bool | None = None
+    outdated: bool = False
 
     @property
     def kept(self) -> bool:
         return self.status in KEPT
 
-    @property
-    def lost_at(self) -> int | None:
-        """The turn from which it stayed lost. One past the last turn means at its question."""
-        if self.kept or self.status == "unsaid":
-            return None
-        still_there = (turn for turn, status in enumerate(self.by_turn, 1) if status in (*KEPT, "unsaid"))
-        return max(still_there, default=0) + 1
+
+def follow_facts(script: Script, transcript: Transcript, questions: Sequence[Record]) -> list[FactResult]:
+    """One for each of the script's facts, or none for a run that did not get to its end."""
+    if len(transcript.turns) < len(script.turns) or len(questions) < len(asked_facts(script)):
+        return []
+    follower, numbers = _Follower(script, transcript), iter(range(len(questions)))
+    return [
+        follower.used(fact, *fact.used_at) if fact.used_at else follower.asked(fact, questions, next(numbers))
+        for fact in script.facts
+    ]
+
+
+def asked_facts(script: Script) -> list[Fact]:
+    """Those that get a question after the last turn."""
+    return [fact for fact in script.facts if fact.used_at is None]
+
+
+class _Follower:
+    def __init__(self, script: Script, transcript: Transcript) -> None:
+        self._script, self._transcript = script, transcript
+        self._requests = transcript.requests
+        self._ends = list(accumulate(len(turn.sent) for turn in transcript.turns))
+        self._first_cut = first_cut(self._requests)
+        self._mentioning = mentioning([message.searchable for message in transcript.said] if script.facts else [])
+
+    def used(self, fact: Fact, turn_number: int, step: int) -> FactResult:
+        # A live model may take fewer steps than the log did.
+        turn = self._transcript.turns[max(1, min(turn_number, len(self._transcript.turns))) - 1]
+        sent = turn.steps[max(1, min(step, len(turn.steps))) - 1]
+        position = self._ends[turn.number - 1] - len(turn.sent) + turn.sent.index(sent)
+        return self._result(fact, self._transcript, self._requests, position)
+
+    def asked(self, fact: Fact, questions: Sequence[Record], number: int) -> FactResult:
+        asked = self._transcript.followed_by(questions[number])
+        turn = asked.turns[-1]
+        requests = [*self._requests, *turn.sent[: turn.sent.index(turn.steps[0]) + 1]]
+        reply = questions[number].said[-1].text
+        answered = mentions(reply, fact.expect)
+        # The stand-in's answers say nothing about how a real model would do.
+        judged = bool(fact.expect) and questions[number].model != OFFLINE
+        return replace(
+            self._result(fact, asked, requests, len(requests) - 1),
+            question=number,
+            request=None,
+            answered=answered if judged else None,
+            outdated=not answered and mentions(reply, fact.stale),
+        )
+
+    def _result(self, fact: Fact, transcript: Transcript, requests: list[Sent], position: int) -> FactResult:
+        sought, checked = self._sought(fact), requests[position]
+        # The question itself is no evidence, even if it names the answer.
+        trail = Trail(transcript, self._script.system, sought).follow(self._requests)
+        trail.follow(requests[len(self._requests) :], ignoring=fact.ask)
+        status = trail.statuses[position]
+        cut = self._first_cut < min(position + 1, len(self._requests)) or first_cut([checked]) == 0
+        earlier = any(index < transcript.turns[checked.turn - 1].said.start for index in sought.source)
+        return FactResult(
+            fact=fact,
+            source=tuple(sought.source),
+            by_turn=tuple(trail.statuses[end - 1] for end in self._ends),
+            by_request=tuple(trail.statuses[: len(self._requests)]),
+            status=status,
+            question=None,
+            request=position,
+            lost_at=trail.lost_at(requests, position),
+            only_echo=trail.echoes[position],
+            at_risk=cut and status != "unsaid" and (earlier or status != "sent"),
+        )
+
+    def _sought(self, fact: Fact) -> Sought:
+        naming, numbers = self._mentioning(fact.expect), sorted(set(self._script.source_turns(fact)))
+        turns = [self._transcript.turns[number - 1].said for number in numbers]
+        if any(mentions(text, fact.expect) for number in numbers for text in self._script.turns[number - 1].texts()):
+            # A live model may say it in another turn than the recording did, or never.
+            tellings = [told for turn in turns if (told := [n for n in naming if n in turn])] or [naming[:1]]
+            source = [index for told in tellings for index in told]
+            first = [index for told in tellings for index in told[:1]]
+            reached = source[0] if source else sys.maxsize
+        else:
+            source = first = [index for turn in turns for index in turn]
+            reached = turns[-1].start
+        return Sought(
+            finds=partial(mentions, phrases=fact.expect) if fact.expect else None,
+            naming=naming,
+            source=source,
+            first_tellings=first,
+            reached=reached,
+            finds_stale=partial(mentions, phrases=fact.stale) if fact.stale else None,
+            naming_stale=self._mentioning(fact.stale),
+        )
 
 
 def follow_fact(script: Script, fact: Fact, transcript: Transcript, question: Record) -> FactResult:
-    asked = transcript.followed_by(question)
-    tracker = _Tracker(script, fact, asked)
-    reply = question.said[-1].text
-    # The stand-in's answers say nothing about how a real model would do.
-    judged = bool(fact.expect) and question.model != OFFLINE
-    answered = mentions(reply, fact.expect)
-    return FactResult(
-        fact=fact,
-        source=tuple(tracker.source),
-        by_turn=tuple(tracker.status(turn.sent[-1]) for turn in transcript.turns),
-        status=tracker.status(asked.turns[-1].sent[0]),
-        question=question,
-        answered=answered if judged else None,
-        outdated=not answered and mentions(reply, fact.stale),
-    )
-
-
-class _Tracker:
-    def __init__(self, script: Script, fact: Fact, asked: Transcript) -> None:
-        self._fact = fact
-        self._asked = asked
-        # The question itself is no evidence, even if it names the answer.
-        said = asked.said[: asked.turns[-1].said.start]
-        self._stale = [n for n, message in enumerate(said) if fact.stale and mentions(message.searchable, fact.stale)]
-        naming = [n for n, message in enumerate(said) if fact.expect and mentions(message.searchable, fact.expect)]
-        numbers = sorted(set(script.source_turns(fact)))
-        whole_turns = [index for number in numbers for index in asked.turns[number - 1].said]
-        if any(mentions(text, fact.expect) for number in numbers for text in script.turns[number - 1].texts()):
-            # A live model may say it in another turn than the recording did, or never.
-            self.source = sorted(set(naming) & set(whole_turns)) or naming[:1]
-            self._reached = self.source[0] if self.source else len(asked.said)
-        else:
-            self.source = whole_turns
-            self._reached = asked.turns[numbers[-1] - 1].said.start
-        self._carriers: list[int] = []
-        self._echoing_summaries: set[int] = set()
-        if self.source:
-            self._find_carriers([index for index in naming if index >= self.source[0]])
-
-    def _find_carriers(self, naming: list[int]) -> None:
-        """Request by request, since whether a mention counts depends on the status just before it."""
-        requests = [sent for turn in self._asked.turns for sent in turn.sent]
-        self._carriers += naming[: bisect_left(naming, requests[0].request.reply)]
-        echoed = False
-        for before, sent in pairwise(requests):
-            since = naming[bisect_left(naming, before.request.reply) : bisect_left(naming, sent.request.reply)]
-            counting = [index for index in since if not self._is_echo(index, before)]
-            self._carriers += counting
-            echoed = echoed or len(counting) < len(since)
-            if echoed and not counting:
-                new = [part for part in set(sent.history) - set(before.history) if isinstance(part, int)]
-                summaries = [part for part in new if self._asked.other[part].role == "summary"]
-                if summaries and self.status(before) not in KEPT:  # They can only have it from an echo.
-                    self._echoing_summaries.update(summaries)
-
-    def _is_echo(self, index: int, before: Sent) -> bool:
-        """A recorded reply was written with full memory, so it counts only if the fact was still there.
-
-        The same goes for a tool's result that repeats the arguments of such a reply's call.
-        """
-        reply, message = self._asked.said[before.request.reply], self._asked.said[index]
-        if index in self.source or before.request.reply in self.source or not reply.recorded:
-            return False
-        passed = any(call.id == message.call_id and mentions(call.args, self._fact.expect) for call in reply.calls)
-        return (index == before.request.reply or passed) and self.status(before) not in KEPT
-
-    def status(self, sent: Sent) -> Status:
-        history, said_so_far = sent.history, sent.request.reply
-        if said_so_far <= self._reached:
-            return "unsaid"
-        if all(holds(history, index) for index in self.source if index < said_so_far):
-            return "sent"
-        other = {part: self._asked.other[part].searchable for part in history if isinstance(part, int)}
-        counting = (text for part, text in other.items() if part not in self._echoing_summaries)
-        if _holds_any(history, self._carriers) or any(mentions(text, self._fact.expect) for text in counting):
-            return "carried"
-        if _holds_any(history, self._stale) or any(mentions(text, self._fact.stale) for text in other.values()):
-            return "stale"
-        return "unknown" if not self._fact.expect and self._asked.summaries(history) else "lost"
-
-
-def _holds_any(history: Parts, indexes: Sequence[int]) -> bool:
-    return any(
-        bisect_left(indexes, part[0]) < bisect_left(indexes, part[1]) for part in history if not isinstance(part, int)
-    )
+    """Until compare/run.py has moved to `follow_facts`."""
+    return replace(_Follower(script, transcript).asked(fact, [question], 0), question=question)  # type: ignore[arg-type]

@@ -3,47 +3,64 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+from memory_core.language import _
+from memory_core.measure.trail import Sought, Trail, first_cut
 from memory_core.records import Message
 from memory_core.tokens import compact_json
-from memory_core.transcript import Sent, Transcript
+from memory_core.transcript import Sent, Transcript, holds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class NeededValue:
     turn: int
     name: str
     """The argument that it was passed as."""
     value: str
     dropped_at: int | None
+    """The turn from which it stayed lost. As for a fact, an echo does not put that off."""
+    at_risk: bool = False
+    """The strategy had cut or altered something by then, so that the check could have failed."""
+    request: int = 0
+    """The place in `Transcript.requests` of the request that needed it."""
 
     @property
     def missing(self) -> bool:
         return self.dropped_at is not None
 
     def sentence(self, strategy: str) -> str:
-        name = self.name.removesuffix("_ids").removesuffix("_id").replace("_", " ")
-        return (
-            f"At turn {self.turn} the agent needed {name} {self.value}, "
-            f"which {strategy} dropped at turn {self.dropped_at}."
+        return _(
+            "At turn {turn} the agent needed {name} {value}, which {strategy} dropped at turn {dropped_at}.",
+            turn=self.turn,
+            name=self.name.removesuffix("_ids").removesuffix("_id").replace("_", " "),
+            value=self.value,
+            strategy=strategy,
+            dropped_at=self.dropped_at,
         )
 
 
 def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
-    requests = [sent for turn in transcript.turns for sent in turn.sent]
+    requests = transcript.requests
+    cut = first_cut(requests)
+    trail_of = cache(lambda value: Trail(transcript, system, _sought(transcript, value)).follow(requests))
     found = []
     for position, sent in enumerate(requests):
         reply = transcript.said[sent.request.reply]
-        if not reply.recorded:
+        if not reply.recorded or sent.request.discarded:
             continue
         values = {value: name for call in reply.calls for name, value in _strings("", json.loads(call.args))}
         for value, name in values.items():
             origin = _origin(transcript, sent, value) if _identifies(value) and value not in system else None
-            if origin is not None:
-                found.append(
-                    NeededValue(sent.turn, name, value, _dropped_at(transcript, requests, position, value, origin))
-                )
+            if origin is None:
+                continue
+            intact = holds(sent.history, origin)
+            dropped_at = None
+            if not intact and not _is_sent(transcript, sent, value):
+                dropped_at = trail_of(value).lost_at(requests, position) or sent.turn
+            at_risk = cut <= position and (origin < transcript.turns[sent.turn - 1].said.start or not intact)
+            found.append(NeededValue(sent.turn, name, value, dropped_at, at_risk, position))
     return found
 
 
@@ -72,13 +89,19 @@ def _origin(transcript: Transcript, sent: Sent, value: str) -> int | None:
     return None
 
 
-def _dropped_at(transcript: Transcript, requests: list[Sent], position: int, value: str, origin: int) -> int | None:
-    dropped_at = None
-    for sent in reversed(requests[: position + 1]):
-        if sent.request.reply <= origin or any(_has(m, value) for m in reversed(transcript.messages(sent.history))):
-            break
-        dropped_at = sent.turn
-    return dropped_at
+def _is_sent(transcript: Transcript, sent: Sent, value: str) -> bool:
+    """Anywhere in the request. An example in the tools that the agent started with is no memory."""
+    fixed = transcript.messages(transcript.turns[0].sent[0].preamble)
+    example = any(message.role == "schemas" and value in message.text for message in fixed)
+    messages = reversed(transcript.request_messages(sent))
+    return any(_has(message, value) and not (example and message.role == "schemas") for message in messages)
+
+
+def _sought(transcript: Transcript, value: str) -> Sought:
+    naming = [index for index, message in enumerate(transcript.said) if _has(message, value)]
+    told = next(n for n in naming if transcript.said[n].role != "assistant")
+    escaped = compact_json(value)[1:-1]
+    return Sought(lambda text: value in text or escaped in text, naming, [told], [told], told)
 
 
 def _has(message: Message, value: str) -> bool:

@@ -31,7 +31,7 @@ def test_which_arguments_are_needed_values():
     assert needed("keep-all", first, second, system="Branch SYS1.") == [(2, "AB12", None), (2, "ZX90", None)]
 
 
-@pytest.mark.parametrize(("spec", "dropped_at"), [("trim:max_turns=2", None), ("trim:max_turns=1", 3)])
+@pytest.mark.parametrize(("spec", "dropped_at"), [("trim:max_turns=2", None), ("trim:max_turns=1", 2)])
 def test_an_earlier_call_s_arguments_keep_a_value(spec, dropped_at):
     assert needed(spec, ORDER, TRACK, TRACK)[-1] == (3, "48213", dropped_at)
 
