@@ -1,11 +1,14 @@
 import streamlit as st
 
-from memory_core.clean_text import counted
+from memory_core.language import _, ngettext
+from memory_core.scripts.editing import file_name
 from memory_core.scripts.writer import script_to_yaml
 from memory_core.ui import show
 from memory_core.ui.controls import sources
 from memory_core.ui.workspace import workspace
-from memory_core.ui.your_chats.editor import editor
+from memory_core.ui.your_chats.changes import with_found
+from memory_core.ui.your_chats.editor import editor, supply_control
+from memory_core.workspace.pasted import is_address
 
 
 def compare(number: int) -> None:
@@ -13,38 +16,64 @@ def compare(number: int) -> None:
     show.go_to("compare")
 
 
+def read_pasted() -> None:
+    text = st.session_state.pasted
+    if is_address(text):
+        st.session_state.pasted = ""  # It may hold a password, so it goes even if it fails.
+    sources.select(workspace().uploads.paste(text))
+    st.session_state.pasted = ""
+
+
+shared = workspace().shared
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls(allow_all=False)
-    if chosen.name in workspace().uploads:
-        st.button("Remove this upload", on_click=sources.remove, args=(chosen.name,))
+    if chosen.is_upload:
+        sources.delete_control(chosen.name)
     st.caption(
-        "Reads scripts, OpenAI, Anthropic and LangChain messages, ShareGPT, ChatGPT and Claude exports, CSV, xlsx "
-        "and plain text. Uploads are held in memory: download the script to keep your edits."
+        _(
+            "Reads scripts, chat logs, traces, LangGraph databases, ChatGPT and Claude exports, CSV, xlsx "
+            "and plain text."
+        )
+    )
+    st.caption(
+        _("Uploads are held in memory: download the script to keep your edits.")
+        if shared
+        else _("Uploads and your edits are kept in the data folder.")
     )
 
 upload, paste = st.columns(2)
 with upload:
-    sources.uploader("Upload your conversations")
+    sources.uploader(_("Upload your conversations"))
 with paste, st.form("paste", border=False), st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-    st.text_area("Or paste one", key="pasted", height=96, placeholder="User: My order is 48213.\nAgent: Thank you.")
-    st.form_submit_button(
-        "Read it", on_click=lambda: sources.add_upload(st.session_state.pasted.encode(errors="replace"), "")
-    )
-show.flashes()
+    label = _("Or paste one") if shared else _("Or paste one, or a LangGraph database's PostgreSQL URL")
+    st.text_area(label, key="pasted", height=96, placeholder=_("User: My order is 48213.\nAgent: Thank you."))
+    show.button(_("Read it"), "read-pasted", read_pasted, form=True)
+with st.container(gap="xsmall"):
+    show.flashes()
 
-scripts = chosen.source.scripts
-script = scripts[chosen.number]
+count = len(chosen.source.scripts)
+edit = with_found(chosen.upload.edit(chosen.number))
+script = edit.script
 with st.container(horizontal=True, vertical_alignment="center"):
     calls = sum(len(step.calls) for turn in script.turns for step in turn.steps)
-    contents = (
-        f"{counted(len(script.turns), 'turn')}, {counted(calls, 'tool call')}, {counted(len(script.facts), 'fact')}"
+    all_found = script.facts and all(fact.origin == "found" for fact in script.facts)
+    contents = _(
+        "Read as {format}: {turns}, {calls}, {facts}.",
+        format=chosen.source.reading.format,
+        turns=ngettext("{n} turn", "{n} turns", len(script.turns)),
+        calls=ngettext("{n} tool call", "{n} tool calls", calls),
+        facts=ngettext("{n} found fact", "{n} found facts", len(script.facts))
+        if all_found
+        else ngettext("{n} fact", "{n} facts", len(script.facts)),
     )
-    show.html("titled", chosen.title, f"Read as {chosen.source.reading.format}: {contents}.")
-    st.download_button(
-        "Download script", lambda: script_to_yaml(script), "script.yaml", "application/yaml", on_click="ignore"
-    )
-    st.button("Compare", type="primary" if len(scripts) == 1 else "secondary", on_click=compare, args=(chosen.number,))
-    if len(scripts) > 1:
-        st.button(f"Compare all {len(scripts):,}", type="primary", on_click=compare, args=(sources.ALL,))
-sources.left_out(chosen, whole_file=True)
-editor(chosen)
+    show.html("titled", chosen.title, contents)
+    name = file_name(script.title or chosen.title)
+    show.download(_("Download script"), lambda: script_to_yaml(script), name, "application/yaml", key="download-script")
+    st.button(_("Compare"), type="primary" if count == 1 else "secondary", on_click=compare, args=(chosen.number,))
+    if count > 1:
+        st.button(_("Compare all {count}", count=f"{count:,}"), type="primary", on_click=compare, args=(sources.ALL,))
+with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(gap="xsmall"):
+        sources.left_out(chosen, whole_file=True)
+    supply_control(chosen)
+editor(chosen, edit)

@@ -5,12 +5,13 @@ import shutil
 import pytest
 
 from memory_core.agent.chats import Chats
-from memory_core.compare.saved import SavedFolder, load_comparison
+from memory_core.compare.saved import load_comparison
 from memory_core.compare.verdict import decide
 from memory_core.measure.prices import list_pricing
 from memory_core.measure.table import turn_table
 from memory_core.scripts.source import open_source
 from memory_core.storage.checkpointers import open_storage
+from memory_core.workspace.saved import SavedFolder
 from tests.support.programs import ROOT
 from tests.support.talk import Talk, system_of, user_lines
 

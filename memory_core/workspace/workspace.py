@@ -1,12 +1,11 @@
 """What outlives a rerun and a reload: one workspace on your own machine, one per visitor on a shared server."""
 
-import secrets
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, MutableMapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, MutableMapping
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, count, takewhile
 from time import monotonic, sleep
 from typing import Any
 
@@ -14,36 +13,22 @@ from memory_core.agent.chats import Chats
 from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.run import Run
-from memory_core.compare.saved import SavedFolder, load_comparison
+from memory_core.compare.saved import dump_comparison, load_comparison
 from memory_core.errors import InputError, LabError
-from memory_core.scripts.readers import MAX_BYTES
-from memory_core.scripts.script import MAX_TURNS
+from memory_core.language import _
+from memory_core.models.calls import Calls
 from memory_core.scripts.source import Source
 from memory_core.settings import Environment
 from memory_core.storage.checkpointers import open_storage
 from memory_core.storage.memory import MemoryStorage
 from memory_core.workspace.jobs import Job
+from memory_core.workspace.limits import OWN, SHARED
+from memory_core.workspace.saved import SavedFolder
+from memory_core.workspace.uploads import Uploads
 
 IDLE_MINUTES = 60
 MAX_VISITORS = 200
 JOBS_ON_A_SHARED_SERVER = 40
-
-
-@dataclass(frozen=True)
-class Limits:
-    message_characters: int
-    turns_in_a_thread: int
-    threads: int
-    upload_bytes: int
-    uploads: int
-    saved: int
-    turns_in_a_job: int
-    turns_cached: int
-    jobs: int
-
-
-OWN = Limits(100_000, MAX_TURNS, 10_000, MAX_BYTES, 50, 10_000, 10_000_000, 60_000, 32)
-SHARED = Limits(2000, 200, 20, 2 << 20, 5, 5, 25_000, 5000, 3)
 
 
 class ResultCache(OrderedDict[tuple[str, ...], Run]):
@@ -68,15 +53,16 @@ class Workspace:
         self.limits = SHARED if env.shared else OWN
         self.slots = [threading.Semaphore(self.limits.jobs), *([server_slots] if env.shared else [])]
         self.saved: MutableMapping[str, str] = {} if env.shared else SavedFolder(env.home)
-        self.uploads: dict[str, Source] = {}
+        self.uploads = Uploads(None if env.shared else env.home, self.limits)
         self.results = ResultCache(self.limits.turns_cached)
         self.batches: dict[int, Job[Batch]] = {}
         self.replies: dict[str, Job[Any]] = {}
+        self.proposals: dict[tuple[str, int], Job[Calls]] = {}
         self.model_form: dict[str, str] = {}
         """Without the key, which stays with the browser tab that it was typed in."""
         self.lock = threading.RLock()
         self.seen = monotonic()
-        self._load = lru_cache(maxsize=1)(lambda text: load_comparison(text.encode()))
+        self.open_saved = lru_cache(maxsize=1)(lambda name: load_comparison(self.saved[name].encode()))
         self._chats: dict[str, Chats] = {"memory": Chats(MemoryStorage())}
 
     def chats(self, checkpointer: str) -> Chats:
@@ -85,29 +71,52 @@ class Workspace:
         return self._chats[checkpointer]
 
     def add_upload(self, source: Source) -> str:
-        if len(self.uploads) >= self.limits.uploads:
-            raise InputError(f"The limit is {self.limits.uploads} uploads. Remove one on the Your chats page.")
-        name = f"upload-{secrets.token_hex(4)}"
-        self.uploads[name] = source
-        return name
-
-    def open_saved(self, name: str) -> Comparison:
-        return self._load(self.saved[name])
+        return self.uploads.add(source)
 
     def save(self, name: str, write: Callable[[str], str]) -> str:
-        """Under a numbered name if this one is taken, so that nothing is overwritten."""
+        """Under a numbered name if something else has this one, so that nothing is overwritten or kept twice."""
         with self.lock:
             taken = set(self.saved)
+            for free in takewhile(taken.__contains__, _numbered(name)):
+                if self.saved[free] == write(free):
+                    return free
             if len(taken) >= self.limits.saved:
-                raise InputError(f"The limit is {self.limits.saved} saved comparisons. Delete one first.")
+                raise InputError(
+                    _("The limit is {limit} saved comparisons. Delete one first.", limit=f"{len(taken):,}")
+                )
             name = unique(name, taken)
-            self.saved[name] = write(name)
+            text = write(name)
+            self._check_room(sum(len(held.encode()) for held in [text, *(self.saved.values() if self.shared else ())]))
+            self.saved[name] = text
         return name
+
+    def save_comparison(self, comparison: Comparison) -> str:
+        return self.save(comparison.title, lambda name: dump_comparison(replace(comparison, title=name)))
+
+    def save_file(self, data: bytes) -> str:
+        """A comparison that was downloaded."""
+        self._check_room(len(data))
+        return self.save_comparison(load_comparison(data))
+
+    def delete_saved(self, name: str) -> None:
+        with self.lock:
+            if name in set(self.saved):
+                del self.saved[name]
+            self.open_saved.cache_clear()
+
+    def _check_room(self, size: int) -> None:
+        if size > self.limits.saved_bytes:
+            raise InputError(
+                _("Saved comparisons may take at most {limit} MB here.", limit=self.limits.saved_bytes >> 20)
+            )
+
+
+def _numbered(name: str) -> Iterator[str]:
+    return chain([name], (f"{name} ({number})" for number in count(2)))
 
 
 def unique(name: str, taken: set[str]) -> str:
-    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
-    return next(free for free in chain([name], numbered) if free not in taken)
+    return next(free for free in _numbered(name) if free not in taken)
 
 
 class Visitors:
@@ -121,7 +130,7 @@ class Visitors:
         with self._lock:
             if visitor not in self._workspaces:
                 if len(self._workspaces) >= MAX_VISITORS:
-                    raise LabError("This server has as many visitors as it can hold. Try again later.")
+                    raise LabError(_("This server has as many visitors as it can hold. Try again later."))
                 self._workspaces[visitor] = Workspace(env, self._slots)
             self._workspaces[visitor].seen = monotonic()
             return self._workspaces[visitor]

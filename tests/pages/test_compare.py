@@ -88,8 +88,11 @@ def test_one_failed_strategy_keeps_the_others_and_is_retried_alone(page, endpoin
 
 
 def test_saving_never_overwrites(page):
-    for _ in range(2):
-        page.goto(tab="take").widget("text_input", "Keep it here").set_value("Friday/../demo")
+    upload = page.link["script"]
+    for keep in ("trim", "trim", "delete"):
+        page.goto(tab="take", script=upload, strategies=keep).widget("text_input", "Keep it here").set_value(
+            "Friday/../demo"
+        )
         page.click("Save")
     assert page.widget("selectbox", "Conversation").options[-2:] == [
         "Saved: Friday/../demo",

@@ -27,7 +27,7 @@ def test_a_saved_comparison_stays_with_its_visitor(open_page):
     page.widget("text_input", "Keep it here").set_value("Mine")
     page.click("Save")
     other = open_page("compare", **page.link)
-    assert "“script” is not valid" in other.text
+    assert "The saved comparison in this link is not here" in other.text
     assert len(other.widget("selectbox", "Conversation").options) == 6
 
 

@@ -1,40 +1,59 @@
 """Choosing what to compare: a bundled script, an upload or a saved comparison."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import streamlit as st
 
-from memory_core.clean_text import counted, shorten
+from memory_core.clean_text import shorten
 from memory_core.compare.comparison import Comparison
-from memory_core.compare.saved import dump_comparison, load_comparison
 from memory_core.errors import InputError
+from memory_core.language import _, language, ngettext
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.readers import Conversation, Reading
 from memory_core.scripts.script import Script
-from memory_core.scripts.source import Source, read_source, source_of
+from memory_core.scripts.source import Source, source_of
 from memory_core.ui import link, show
 from memory_core.ui.workspace import workspace
+from memory_core.workspace.uploads import PREFIX, Upload
 
 SAVED = "saved:"
 ALL = 0
+NOTES_SHOWN = 200
 
 
 @dataclass(frozen=True)
 class Chosen:
     name: str
-    source: Source
+    upload: Upload
+    """A bundled script or a saved comparison is held as an upload that nobody has edited."""
     number: int
     """ALL for the whole of a set."""
     saved: Comparison | None
+
+    @property
+    def source(self) -> Source:
+        return self.upload.source
+
+    @property
+    def is_upload(self) -> bool:
+        return self.name.startswith(PREFIX)
 
     @property
     def scripts(self) -> dict[int, Script]:
         return self.source.scripts if self.number == ALL else {self.number: self.source.scripts[self.number]}
 
     @property
+    def reviewed(self) -> frozenset[int]:
+        """The conversations whose facts the user has settled. None are to be found for them."""
+        return frozenset(number for number, edit in self.upload.edits.items() if edit.reviewed)
+
+    @property
     def title(self) -> str:
-        whole = self.number == ALL or len(self.source.scripts) == 1
-        return self.source.title if whole else f"{self.source.title}, conversation {self.number}"
+        if self.number == ALL or len(self.source.scripts) == 1:
+            return self.source.title
+        return _("{title}, conversation {number}", title=self.source.title, number=self.number)
 
 
 def select(name: str | None) -> None:
@@ -45,87 +64,139 @@ def select_conversation(number: int) -> None:
     link.write(conversation=number or None, turn=None, fact=None)
 
 
-def _open(name: str) -> tuple[Source, Comparison | None]:
-    if name in NAMES:
-        return source_of(bundled(name)), None
-    if not name.startswith(SAVED):
+def _open(name: str) -> tuple[Upload, Comparison | None]:
+    if name.startswith(PREFIX):
         return workspace().uploads[name], None
-    saved = workspace().open_saved(name.removeprefix(SAVED))
-    conversations = tuple(Conversation(number, row[0].script) for number, row in saved.results.items())
-    return Source(saved.title, Reading("saved comparison", conversations)), saved
+    if name in NAMES:
+        source, saved = source_of(bundled(name)), None
+    else:
+        saved = workspace().open_saved(name.removeprefix(SAVED))
+        conversations = tuple(Conversation(number, row[0].script) for number, row in saved.results.items())
+        source = Source(saved.title, Reading(_("saved comparison"), conversations))
+    return Upload(source, source), saved
 
 
-def _size(source: Source) -> str:
-    scripts = list(source.scripts.values())
-    return counted(len(scripts), "chat") if len(scripts) > 1 else counted(len(scripts[0].turns), "turn")
+def _linked_name(titles: Mapping[str, str]) -> str:
+    asked = link.read("script", "", str)
+    if asked not in titles and asked.startswith((PREFIX, SAVED)):
+        select(None)
+        upload = _("The upload in this link is not here: it was removed, has expired, or belongs to someone else.")
+        saved = _(
+            "The saved comparison in this link is not here: it was deleted, has expired, or belongs to someone else."
+        )
+        show.flash(" ".join([saved if asked.startswith(SAVED) else upload, _("A bundled script is shown instead.")]))
+    if name := link.read("script", "", link.one_of(titles)):
+        return name
+    name = next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
+    if name != NAMES[0]:
+        link.write(script=name)  # So that the link means the same in another language.
+    return name
+
+
+def _label(source: Source) -> str:
+    if len(source.scripts) > 1:
+        return ngettext("Conversation ({n} chat)", "Conversation ({n} chats)", len(source.scripts))
+    return ngettext(
+        "Conversation ({n} turn)", "Conversation ({n} turns)", len(next(iter(source.scripts.values())).turns)
+    )
+
+
+def conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
+    """A title such as "logs 7" says less than the first message does."""
+    stems = {number: script.title.rstrip("0123456789") for number, script in scripts.items()}
+    shared = Counter(stems.values())
+    titles = {}
+    for number, script in scripts.items():
+        numbered = stems[number] != script.title and shared[stems[number]] > 1
+        text = script.title if script.title and not numbered else script.turns[0].user
+        titles[number] = f"{number}. {shorten(text.lstrip()[:200], 50)}"
+    return titles
 
 
 def source_controls(allow_all: bool = True) -> Chosen:
     space = workspace()
-    sources = {name: source_of(bundled(name)) for name in NAMES} | space.uploads
-    titles = {name: shorten(source.title, 60) for name, source in sources.items()}
-    titles |= {SAVED + name: f"Saved: {name}" for name in space.saved}
-    name = link.read("script", NAMES[0], link.one_of(titles))
+    titles = {name: bundled(name).title for name in NAMES} | space.uploads.titles()
+    titles = {name: shorten(title, 60) for name, title in titles.items()}
+    titles |= {SAVED + name: _("Saved: {name}", name=name) for name in space.saved}
+    name = _linked_name(titles)
     try:
-        source, saved = _open(name)
+        upload, saved = _open(name)
     except InputError:
-        # A saved file that will not open must not hide the list.
-        show.picker("Conversation", "script", titles, name, select)
+        # A file that will not open must not hide the list, or stay in it for good.
+        show.picker(_("Conversation"), "script", titles, name, select)
+        delete_control(name)
         raise
-    label = f"Conversation ({_size(source)})"
-    show.picker(label, "script", titles, name, select, help="The six bundled scripts are model-written.")
-    scripts = source.scripts
-    numbers = {ALL: f"All {len(scripts):,} conversations"} if allow_all and len(scripts) > 1 else {}
-    numbers |= {number: f"{number}. {shorten(script.turns[0].user, 50)}" for number, script in scripts.items()}
-    number = int(link.read("conversation", str(next(iter(numbers))), link.one_of([str(n) for n in numbers])))
+    show.picker(_label(upload.source), "script", titles, name, select, help=_("The bundled scripts are model-written."))
+    scripts = upload.source.scripts
+    numbers = conversation_titles(scripts)
+    if allow_all and len(scripts) > 1:
+        numbers = {ALL: _("All {count} conversations", count=f"{len(scripts):,}")} | numbers
+    number = int(link.read("conversation", str(next(iter(numbers))), link.one_of(set(map(str, numbers)))))
     if len(numbers) > 1:
-        show.picker(
-            "Which conversation", "conversation", numbers, number, select_conversation, label_visibility="collapsed"
-        )
-    return Chosen(name, source, number, saved)
-
-
-@show.action
-def add_upload(data: bytes, name: str) -> None:
-    """A conversation file in any format, or a saved comparison."""
-    space = workspace()
-    is_saved = b'"memory-lab comparison"' in data[:200]
-    if len(data) > space.limits.upload_bytes * (4 if is_saved else 1):
-        raise InputError(f"{name or 'The text'} is larger than the limit of {space.limits.upload_bytes >> 20} MB.")
-    if is_saved:
-        save_comparison(load_comparison(data))
-    else:
-        select(space.add_upload(read_source(data, name)))
+        label = _("Which conversation")
+        show.picker(label, "conversation", numbers, number, select_conversation, label_visibility="collapsed")
+    return Chosen(name, upload, number, saved)
 
 
 def save_comparison(comparison: Comparison) -> None:
-    select(SAVED + workspace().save(comparison.title, lambda name: dump_comparison(replace(comparison, title=name))))
+    select(SAVED + workspace().save_comparison(comparison))
 
 
-@show.action
 def remove(name: str) -> None:
     if name.startswith(SAVED):
-        del workspace().saved[name.removeprefix(SAVED)]
-    workspace().uploads.pop(name, None)
+        workspace().delete_saved(name.removeprefix(SAVED))
+    else:
+        workspace().uploads.remove(name)
     select(None)
+
+
+def delete_control(name: str) -> None:
+    """For an upload or a saved comparison."""
+    if name.startswith(SAVED):
+        label, warning = _("Delete this saved comparison"), _("Its results are lost, unless you have downloaded it.")
+    else:
+        label, warning = _("Remove this upload"), _("Its conversations and your edits to them are lost.")
+    show.delete_button(label, f"remove-{name}", warning, remove, name)
 
 
 def left_out(chosen: Chosen, whole_file: bool = False) -> None:
     notes = chosen.source.notes(None if whole_file or chosen.number == ALL else chosen.number)
+    if chosen.source.lacks and len(notes) > 2:  # It bears on every cost, so it is never folded away.
+        show.html("notice" if whole_file else "small", notes.pop(0))
     if 0 < len(notes) <= 2:
         show.html("notice" if whole_file else "small", " ".join(notes))
     elif notes:
-        with st.expander(f"Some things in the file were left out ({len(notes):,} notes)", icon=":material/info:"):
-            show.html("lines", notes)
+        label = _("Some things in the file were left out ({count} notes)", count=f"{len(notes):,}")
+        with st.expander(label, icon=":material/info:"):
+            show.html("lines", notes[:NOTES_SHOWN])
+            if len(notes) > NOTES_SHOWN:
+                st.caption(_("These are the first {count}. Each conversation shows its own.", count=NOTES_SHOWN))
+
+
+def add_files(files: Sequence[tuple[str, bytes]]) -> None:
+    """Conversations in any format become one set. Each saved comparison stays by itself."""
+    saved = [file for file in files if b'"memory-lab comparison"' in file[1][:200]]
+    for file in saved:
+        select(SAVED + workspace().save_file(file[1]))
+    if others := [file for file in files if file not in saved]:
+        select(workspace().uploads.read(others))
 
 
 def uploader(label: str) -> None:
-    # A new key empties the box, so that the next file can be dropped in.
-    key = f"upload-{st.session_state.get('uploads_made', 0)}"
+    # A new key empties the box, so that the next files can be dropped in.
+    key = f"files-{st.session_state.get('uploads_made', 0)}"
 
+    @show.action
     def uploaded() -> None:
-        if file := st.session_state[key]:
+        if files := st.session_state[key]:
             st.session_state.uploads_made = st.session_state.get("uploads_made", 0) + 1
-            add_upload(file.getvalue(), file.name)
+            add_files([(file.name, file.getvalue()) for file in files])
 
-    st.file_uploader(label, key=key, on_change=uploaded, max_upload_size=workspace().limits.upload_bytes >> 20)
+    limits = workspace().limits
+    hint = _(
+        "One file or several, or a zip: up to {file} MB a file, or {saved} MB for a saved comparison.",
+        file=limits.upload_bytes >> 20,
+        saved=limits.saved_bytes >> 20,
+    )
+    size = limits.saved_bytes >> 20
+    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=uploaded, max_upload_size=size, help=hint)
