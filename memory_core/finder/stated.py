@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from memory_core.finder.log import WORD, Log, in_chinese, most_facts
@@ -12,7 +12,6 @@ from memory_core.matching import fold, mentions
 from memory_core.scripts.script import Fact
 
 PER_TURN = 4
-SUBJECT_WORDS = 2
 LONGEST_SENTENCE = 400
 OWN_WORDS = 1000
 """Of a longer message, this many characters at each end are read. What lies between is usually pasted."""
@@ -28,7 +27,9 @@ _CORRECTS = re.compile(
     re.IGNORECASE,
 )
 _REFERS_BACK = re.compile(
-    r"(?:\b(?:it|that)(?:['’]?s| is| to| should be)?|\bmeant?|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$", re.I
+    r"(?:\b(?:it|that)(?:['’]?s| is| to| should be)?|\bmeant?"
+    r"|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$",
+    re.I,
 )
 _CHANGES = re.compile(r"\b(?:chang|mov|switch|push|rais|lower|reschedul|updat)(?:e|ed|ing)?\b", re.IGNORECASE)
 _DENIES = re.compile(r"(?:\bnot|n['’]t|instead of|rather than|不是|原来是?) ?$", re.I)
@@ -56,8 +57,9 @@ def stated_facts(log: Log) -> list[Fact]:
     in_turn: Counter[int] = Counter()
     for said in ranked:
         # A second fact from the same turn is lost with the first, so other turns come before it.
-        if in_turn[said.turn] < PER_TURN and _worth_asking(said, log) and (fact := _fact(said, log)):
-            in_turn[said.turn] += facts.setdefault(fact.ask, fact) is fact
+        if in_turn[said.turn] < PER_TURN and _worth_asking(said, log) and (fact := _fact(said, log, facts)):
+            facts[fact.ask] = fact
+            in_turn[said.turn] += 1
     in_turn.clear()
     rank = {}
     for place, fact in enumerate(facts.values()):
@@ -158,14 +160,17 @@ def _worth_asking(said: _Statement, log: Log) -> bool:
     return True
 
 
-def _fact(said: _Statement, log: Log) -> Fact | None:
+def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
     kind = said.value.kind
     expect = tuple(dict.fromkeys([said.value.text, *spellings(said.value)]))
     hidden = [*expect, *said.stale]
-    subject = [word for word in said.subjects if not gives_away(word, hidden)][:SUBJECT_WORDS]
-    ask = about_statement(kind, [] if kind in ("name", "email") else subject, in_chinese(said.sentence))
-    if not (subject or kind in SELF_EXPLANATORY) or gives_away(ask, hidden) or mentions(log.always_sent, expect):
+    named = [word for word in said.subjects if not gives_away(word, hidden)]
+    if not (named or kind in SELF_EXPLANATORY) or mentions(log.always_sent, expect):
         return None
-    if not mentions(said.sentence, expect):
-        return None
-    return Fact(ask=ask, expect=expect, stale=said.stale, source=(said.turn,), origin="found", quote=said.sentence)
+    # People seldom repeat their own wording, so the question takes no more of it than sets it apart from the others.
+    for count in (0, 1) if kind in ("name", "email") else (1, 2):
+        ask = about_statement(kind, named[:count], in_chinese(said.sentence))
+        if ask not in asked and not gives_away(ask, hidden) and mentions(said.sentence, expect):
+            source = (said.turn,)
+            return Fact(ask=ask, expect=expect, stale=said.stale, source=source, origin="found", quote=said.sentence)
+    return None

@@ -32,19 +32,40 @@ _SHAPES = [
     ("code", r"\+?\d{1,4}(?:[ -]\d{3,4}){2,3}|(?!\d+-?[a-z-]+\b)(?=[\w-]*\d)(?=[\w-]*[A-Za-z])\w[\w-]{2,}\w"),
     ("code", r"(?!(?:19|20)\d\d\b|\d+00\b)\d{4,}(?!\.\d)|(?:\bis|ID|code) ([A-Z]{5,8})"),
     ("name", rf"(?i:my name is|my name['’]s|call me|i['’]?m|i am) ({_NAME})|(?i:my name is) ([a-z]+)"),
-    ("name", rf"(?:(?<![帮给替])我叫|我的名字[是叫]|叫我(?={_HAN}{{2,3}}(?:就|吧)))((?:(?![就吧了]){_HAN}){{2,4}})(?=[就吧\W]|$)"),
-    ("allergy", rf"(?i:allergic to|allergy to|intolerant to) ({_CLAUSE})|([a-z]+) allergy|(?:对({_HAN}{{1,5}})|({_HAN}{{2}}))过敏"),
-    ("number", rf"{_NUMBER} ?%|{_NUMBER}(?: [a-z]+ed(?= [a-z]+s\b))?[ -]?[A-Za-z]{{2,}}|(?i:i['’]?m|i am) (\d\d)(?=[,.]| and)"),
-    ("number", rf"(?:{_NUMBER} ?|(?![一两]){_NUMERAL}+)(?:个?(?:小时|月|人)|分钟|公斤|公里|平米|[岁天周年次晚间位名楼层米斤秒台件节条])"),
+    (
+        "name",
+        rf"(?:(?<![帮给替])我叫|我的名字[是叫]|叫我(?={_HAN}{{2,3}}(?:就|吧)))"
+        rf"((?:(?![就吧了]){_HAN}){{2,4}})(?=[就吧\W]|$)",
+    ),
+    (
+        "allergy",
+        rf"(?i:allergic to|allergy to|intolerant to) ({_CLAUSE})|([a-z]+) allergy"
+        rf"|(?:对({_HAN}{{1,5}})|({_HAN}{{2}}))过敏",
+    ),
+    (
+        "number",
+        rf"{_NUMBER} ?%|{_NUMBER}(?: [a-z]+ed(?= [a-z]+s\b))?[ -]?[A-Za-z]{{2,}}"
+        rf"|(?i:i['’]?m|i am) (\d\d)(?=[,.]| and)",
+    ),
+    (
+        "number",
+        rf"(?:{_NUMBER} ?|(?![一两]){_NUMERAL}+)(?:个?(?:小时|月|人)|分钟|公斤|公里|平米"
+        rf"|[岁天周年次晚间位名楼层米斤秒台件节条])",
+    ),
     ("number", rf"(?:\b(?:is|are|was|be|to|at|of)|[是为到成]) ?(\d{{2,}}(?:,\d{{3}})*(?:\.\d+)?)(?! ?[-+*/=]|{_HAN})"),
     (
         "rule",
         r"(?i:(?:^|(?<=[,;:] )|\b(?:please|pls|and|but|so|you) )(?:always|never|do not|don['’]?t(?! you)|avoid)"
         r"|from now on,?|\bmust(?: not)?(?! have| be (?:so|a)\b)|\b(?:please|pls) (?:no|only)|\bha(?:s|ve) to be"
-        rf"|\b(?:i|we)(?:['’]d| would)? (?:prefer|(?:do not|don['’]t|never|only) (?:want|eat|use)|can(?:not|['’]t) (?:eat|use))"
+        rf"|\b(?:i|we)(?:['’]d| would)? (?:prefer|(?:do not|don['’]t|never|only) (?:want|eat|use)"
+        rf"|can(?:not|['’]t) (?:eat|use))"
         rf") ({_CLAUSE})",
     ),
-    ("rule", rf"(?:(?<!要)不要|(?<!能)不能|不许|不准|(?<![特分区级类性告个识差])别(?![的人])|必须|一定要|一律|务必|只能|只用|以后都?请?(?=[用叫说回写]))({_RUN})"),
+    (
+        "rule",
+        rf"(?:(?<!要)不要|(?<!能)不能|不许|不准|(?<![特分区级类性告个识差])别(?![的人])|必须|一定要|一律|务必|只能|只用"
+        rf"|以后都?请?(?=[用叫说回写]))({_RUN})",
+    ),
     ("rule", r"(?<=, )[a-z]+ only(?=[,.!]|$)"),
     ("proper", rf"(?<=[a-z] ){_NAME}|(?<=[a-z], ){_CAPITALISED} {_NAME}"),
     ("proper", rf"(?:住在|来自|搬到|老家在|名字[叫是]|名叫|[猫狗子儿像司]叫)({_HAN}{{2,8}})"),
@@ -56,11 +77,9 @@ _SHAPES = [
         rf"|\b(?:my|our) (?:[a-z'’]+ ){{1,3}}?(?:is|are|has)) ({_CLAUSE})",
     ),
     ("detail", rf"我(?:的{_HAN}{{1,5}}?是|是一?[名位个]|{_HAN}{{0,2}}?(?:喜欢|讨厌|养了|买了|做过|患有))({_RUN})"),
-]  # fmt: skip
-_PATTERNS = [
-    (kind, re.compile(rf"(?:(?<![\w/.-])|(?={_HAN}))(?:{shape})(?:(?!\w)|(?<={_HAN}))", re.ASCII))
-    for kind, shape in _SHAPES
 ]
+_START, _END = rf"(?:(?<![\w/.-])|(?={_HAN}))", rf"(?:(?!\w)|(?<={_HAN}))"
+_PATTERNS = [(kind, re.compile(f"{_START}(?:{shape}){_END}", re.ASCII)) for kind, shape in _SHAPES]
 _PHRASES = ("rule", "allergy", "detail")
 _IDENTIFIES = re.compile(r"\b(?:number|code|id|card|order|pin|ending|room|port|ticket)\b|[#号码]", re.IGNORECASE)
 _ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")

@@ -12,10 +12,14 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from memory_core.models.offline_answers import NOTED, answer, is_receipt
+from memory_core.clean_text import shorten
+from memory_core.models.offline_answers import answer
 from memory_core.models.offline_calls import plan_calls
+from memory_core.models.offline_phrases import ACKNOWLEDGEMENTS, SAVED, TOOL_SAID
 from memory_core.models.offline_prompts import read_prompt
+from memory_core.models.offline_request import is_receipt
 from memory_core.models.offline_summary import summarise
+from memory_core.terms import is_chinese
 
 
 class OfflineModel(BaseChatModel):
@@ -57,17 +61,23 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
     if last.text.startswith("<conversation>\n"):
         return AIMessage(summarise(*read_prompt(messages)))
     if last.type == "tool":
-        start = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
-        results: list[str] = list(dict.fromkeys(result.text for result in messages[start + 1 :]))
-        if all(map(is_receipt, results)) and start and messages[start - 1].type == "human":
-            reply = answer(messages[start - 1].text, messages[: start - 1])  # Saving answered no question.
-            results += [] if reply in NOTED else [reply]
-        return AIMessage(" ".join(results).strip() or "Done.")
-    system = messages[0].text if messages[0].type == "system" else ""
-    if calls := plan_calls(last.text, tools, system):
+        return AIMessage(_after_tools(messages))
+    if calls := plan_calls(last.text, tools):
         numbered = [
             {"id": f"call_{len(messages)}_{index}", "name": name, "args": args}
             for index, (name, args) in enumerate(calls)
         ]
         return AIMessage("", tool_calls=numbered)
     return AIMessage(answer(last.text, messages[:-1]))
+
+
+def _after_tools(messages: list[BaseMessage]) -> str:
+    called = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
+    asked = max((index for index, message in enumerate(messages) if message.type == "human"), default=0)
+    text = messages[asked].text
+    chinese = is_chinese(text)
+    results: list[str] = list(dict.fromkeys(result.text for result in messages[called + 1 :]))
+    if not all(map(is_receipt, results)):
+        return TOOL_SAID[chinese].format(shorten(" ".join(result[:2000] for result in results), 1000))
+    reply = answer(text, messages[:asked])  # Saving answered no question.
+    return SAVED[chinese] if any(reply in pair for pair in ACKNOWLEDGEMENTS) else reply

@@ -1,178 +1,140 @@
-"""How the stand-in answers: by quoting the best matching statement in the request."""
+"""How the stand-in answers: with the one sentence that surely matches, or else by showing what it can see."""
 
-import math
 import re
-from collections import Counter
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator
+from itertools import islice
+from zlib import crc32
 
 from langchain_core.messages import BaseMessage
 
 from memory_core.clean_text import shorten
-from memory_core.matching import mentions
-from memory_core.models.offline_topics import GENERIC, INTRODUCTION, PERSONAL, owners, topics
-from memory_core.terms import is_chinese, sentences
+from memory_core.models import offline_phrases as says
+from memory_core.models.offline_request import Seen, is_question, seen_in
+from memory_core.models.offline_summary import summarise
+from memory_core.terms import is_chinese, sentences, terms
 
-_QUESTION = re.compile(
-    r"[?？]\s*$|^(?:please )?(?:remind|tell) me\b|什么|多少|哪(?!怕)|吗|是谁|几[岁点号]"
-    r"|^(?:whats?|who|where|when|which|why|how|(?:do|did|am|can) (?:i|you)|is my)\b(?!.*[.!]$)"
-    r"|^(?:what|who|where|when|which|why|how)(?:['’]s| is| are| was| do| does| did)\b",
-    re.IGNORECASE,
-)
-_LABEL = re.compile(r"^(- |I found this: “|我找到了这句：“)+|”$")
-_SPEAKER = re.compile(r"(?:^|(?<=\s))(User|Assistant|Tool|Call): ")
-_MEMORY = re.compile(r"^- \[(.+?)\] (.+)$", re.MULTILINE)
-_CORRECTION = re.compile(
-    r"\b(actually|correction|instead|no longer|make that|changed|i meant)\b|其实|不对|改|不再", re.I
-)
-_REFERS_BACK = re.compile(
-    r"^(?:(?:actually|sorry|no|oops|wait|correction)\W+)+(?:it|that|make (?:it|that)|i meant)\b"
-    r"|^(?:make that|i meant)\b"
-    r"|^(?:(?:不对|其实|抱歉|说错了)\W*)+(?:应该|是|改)|^改[成为到]",
-    re.IGNORECASE,
-)
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b|我", re.IGNORECASE)
-_AND_ASKS = re.compile(r",? and (?=(?:what|who|where|when|which|how)\b)", re.IGNORECASE)
-_STATE_LINE = re.compile(r"^- (?:[a-z][\w ]*|preferred .+|.+ \(business context\)): .*$", re.MULTILINE)
-_JSON_FIELD = re.compile(r'"([^"]+)":\s*("[^"]*"|[\w.-]+)')
-# What a question asks for, and the shape that its answer has.
-_SHAPES = {
-    r"\b(?:how (?:much|many|old|long)|number|code|id|when|date|time|address|budget|price)\b|多少|几|号|哪天": r"\d",
-    r"\b(?:who|where|which)\b": r"(?<=[a-z,] )[A-Z][a-z]",
+UNKNOWN = says.SEES_NOTHING
+SHOWN = 6
+QUOTE_LENGTH = 160
+READ = 1000
+"""Of a longer message, it looks for the question in this many characters at each end."""
+RECAP_TOKENS = 120
+_SMALL_TALK = {
+    r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there| again)?(?:\W+how are you)?"
+    r"|[你您]好[呀啊吗]?|嗨|在吗": says.GREETING,
+    r"(?:(?:ok|okay|great|好的?)\W*)?(?:(?:many )?thanks|thank you|thx|cheers|谢谢[你您]?|多谢|感谢)"
+    r"(?: a lot| (?:so|very) much)?(?: for (?:your|the) help)?": says.WELCOME,
+    r"(?:(?:hi|hello|你好)\W*)?(?:help|what (?:else )?can you do(?: for me)?|(?:who|what) are you|how do you work"
+    r"|你(?:能|会|可以)(?:做|干)些?(?:什么|啥)|你是谁|帮助)": says.ABILITIES,
 }
-ADDITION = re.compile(r"\b(?:also|too|as well)\b|还|也", re.IGNORECASE)
-NOTED = ("Noted.", "记下了。")
-FOUND = ("I found this: “{}”", "我找到了这句：“{}”")
-UNKNOWN = ("I can't find that in what I was sent.", "我收到的内容里找不到这个。")
-
-
-@dataclass(frozen=True)
-class _Statement:
-    text: str
-    speaker: str
-    topics: frozenset[str]
-    owners: frozenset[str]
-    around: frozenset[str]
-    """The topics of its whole message."""
-
-    @property
-    def first_hand(self) -> bool:
-        return self.speaker in ("User", "Tool")
-
-
-def is_question(sentence: str) -> bool:
-    return _QUESTION.search(sentence) is not None
-
-
-def is_receipt(sentence: str) -> bool:
-    """A tool saying that it saved something names the subject without telling anything about it."""
-    return sentence.startswith("Saved ")
-
-
-def memories_in(system: str) -> list[tuple[str, str]]:
-    """The topic and text of each long-term memory in a system prompt."""
-    return _MEMORY.findall(system)
+_WANTS_RECAP = re.compile(
+    r"\b(?:summari[sz]e|recap|sum up|summary of)(?: (?:our|this|the) (?:chat|conversation)| what| everything|\W*$)"
+    r"|^(?:请|帮我|你能)*(?:总结|概括|回顾)",
+    re.IGNORECASE,
+)
+_ORDER = re.compile(
+    r"(?:please )?(?:write|explain|list|show|give|translate|describe|repeat)\b|请?(?:写|解释|列出|告诉我)", re.I
+)
+_CHANGE = re.compile(
+    r"\b(?:actually|sorry|correction|instead|no longer|now|make that|changed|moved|i meant|call me)\b"
+    r"|其实|不对|改|不再|搬|现在",
+    re.IGNORECASE,
+)
+_WHOSE = re.compile(r"\b(?:my|our|your) \w{1,4}|\bi\b|你|我(?=[住对叫喜])\w", re.IGNORECASE)
 
 
 def answer(text: str, earlier: list[BaseMessage]) -> str:
-    language = is_chinese(text)
-    questions = [part for sentence in sentences(text) if is_question(sentence) for part in _AND_ASKS.split(sentence)]
-    if not questions:
-        return NOTED[language]
-    statements = _oldest_first(earlier, text)
-    quoted = dict.fromkeys(found.text for question in questions for found in _best(question, statements))
-    joined = re.sub(r"(?<=\w)\n", "; ", "\n".join(quoted))
-    return FOUND[language].format(shorten(joined, 300)) if quoted else UNKNOWN[language]
+    text = text if len(text) <= 2 * READ else f"{text[:READ]}\n{text[-READ:]}"
+    chinese = is_chinese(text)
+    for pattern, reply in _SMALL_TALK.items():
+        if re.fullmatch(rf"\W*(?:{pattern})\W*", text, re.IGNORECASE):
+            return reply[chinese]
+    if len(text) < 100 and _WANTS_RECAP.search(text):
+        return _recap(seen_in(earlier), chinese)
+    parts = sentences(text)
+    question = " ".join(part for part in parts if _asks(part))
+    if not question:
+        return says.ACKNOWLEDGEMENTS[crc32(text.encode(errors="replace")) % len(says.ACKNOWLEDGEMENTS)][chinese]
+    seen = seen_in(earlier)
+    asked = terms(question[-300:])
+    beside = [Seen(part, "user") for part in parts if not _asks(part)]
+    if found := _sure_match(question, asked, [*seen, *beside]):
+        return says.FOUND[chinese].format(found)
+    return _show([*seen, *(each for each in beside if _shared(asked, each.text))], asked, chinese)
 
 
-def _best(question: str, statements: list[_Statement]) -> list[_Statement]:
-    asked = topics(question)
-    matches = [statement for statement in statements if _is_relevant(statement, question)]
-    if not matches:
-        return []
-    spread = Counter(topic for statement in statements for topic in statement.topics & asked)
-    shapes = [shape for asking, shape in _SHAPES.items() if re.search(asking, question, re.IGNORECASE)]
-
-    def strength(index: int) -> tuple[float, bool, int]:
-        """Rare words count most. Among equals the latest wins, except that people introduce themselves first."""
-        match = matches[index]
-        rarity = math.fsum(
-            math.log(1 + len(statements) / spread[topic]) * (1 if topic in match.topics else 0.4)
-            for topic in match.around & spread.keys()
-        )
-        rarity *= 2 if any(re.search(shape, match.text) for shape in shapes) else 1
-        return rarity, match.first_hand, -index if re.search(INTRODUCTION, match.text, re.IGNORECASE) else index
-
-    best = max(range(len(matches)), key=strength)
-    subject = (matches[best].topics & asked) - GENERIC
-    corrections = [
-        later
-        for later in matches[best:]
-        if later.speaker == "User" and _CORRECTION.search(later.text) and subject <= later.topics
-    ]
-    found = corrections[-1:] or [matches[best]]
-    added_to = [before for before in matches[:best] if before.speaker == "User"][-1:]
-    return added_to + found if ADDITION.search(found[0].text) else found
+def _asks(sentence: str) -> bool:
+    return is_question(sentence) or _ORDER.match(sentence) is not None
 
 
-def _is_relevant(statement: _Statement, question: str) -> bool:
-    asked = topics(question)
-    shared = asked & statement.topics
-    # One shared word out of many is chance, and so is a generic one when the question is more specific.
-    if not shared or 3 * len(shared) < len(asked) or (shared <= GENERIC and not asked <= GENERIC):
-        return False
-    if whose := owners(question):
-        wanted = asked - topics(" ".join(whose))
-        named = whose & statement.owners or mentions(statement.text, tuple(whose))
-        return bool(named and (wanted & shared or not wanted))
-    if not _FIRST_PERSON.search(question):
-        return not re.search(r"\byour\b|你的|你叫", question, re.IGNORECASE) or not shared <= PERSONAL
-    # Other people and things have names and homes too.
-    about_user = (
-        statement.speaker == "Tool" or _FIRST_PERSON.search(statement.text) or _REFERS_BACK.match(statement.text)
+def _shared(asked: frozenset[str], text: str) -> list[int]:
+    """Where the text has the question's words. A plain search, so that a huge request costs little."""
+    lower = text.lower()
+    return sorted(place for term in asked if (place := lower.find(term.removesuffix("i") or term)) >= 0)
+
+
+def _sure_match(question: str, asked: frozenset[str], seen: list[Seen]) -> str:
+    """The only statement with all of the question's words, unless the user may have changed it since."""
+    found: dict[str, int] = {}
+    for index, sentence in islice(_matches(question, asked, seen), 50):
+        found[sentence] = index
+    if len(found) != 1:
+        return ""
+    [(sentence, index)] = found.items()
+    # Recalled turns and memories are not in the order in which they were said.
+    turn = seen[index].turn
+    since = [each for at, each in enumerate(seen) if at > index or (turn and (each.turn or 0) > turn)]
+    since += [Seen(seen[index].text.partition(sentence)[2], seen[index].place)]
+    changed = any(each.from_user and _CHANGE.search(each.text) and not _asks(each.text[:READ]) for each in since)
+    return "" if changed else shorten(sentence, 2 * QUOTE_LENGTH)
+
+
+def _matches(question: str, asked: frozenset[str], seen: list[Seen]) -> Iterator[tuple[int, str]]:
+    whose = [re.compile(r"\bi\b" if word in "Ii" else word, re.IGNORECASE) for word in _WHOSE.findall(question[-300:])]
+    for index, each in enumerate(seen):
+        if asked and len(_shared(asked, each.text)) == len(asked):
+            for sentence in sentences(each.text):
+                if len(sentence) > 2 * QUOTE_LENGTH or len(_shared(asked, sentence)) < len(asked) or _asks(sentence):
+                    continue
+                # "My name" is not "my dog's name".
+                same_owner = each.place == "data" or all(word.search(sentence) for word in whose)
+                if same_owner and asked < terms(sentence):
+                    yield index, sentence
+
+
+def _show(seen: list[Seen], asked: frozenset[str], chinese: bool) -> str:
+    """What shares words with the question comes first, then statements, from both ends of the request inwards."""
+    shared = {each: _shared(asked, each.text) for each in seen}
+    worth = [each for each, places in shared.items() if each.from_user or 0 < len(places) == len(asked)]
+    if not worth:
+        return says.SEES_NOTHING[chinese]
+
+    def priority(index: int) -> tuple[bool, int, bool, int]:
+        each = worth[index]
+        only_asks = len(each.text) < 60 and all(map(_asks, sentences(each.text)))
+        changes = each.from_user and _CHANGE.search(each.text[:READ]) is not None
+        return only_asks, -len(shared[each]), not changes, min(index, len(worth) - index)
+
+    chosen = sorted(sorted(range(len(worth)), key=priority)[:SHOWN], key=lambda index: (worth[index].turn or 0, index))
+    lines = [_line(worth[index], shared[worth[index]], chinese) for index in chosen]
+    more = ["", says.MORE[chinese].format(len(worth) - SHOWN)] if len(worth) > SHOWN else []
+    return "\n".join([says.SEES[chinese], *lines, *more])
+
+
+def _line(seen: Seen, shared: list[int], chinese: bool) -> str:
+    start = (
+        shared[0] - QUOTE_LENGTH // 4
+        if shared and shared[0] > QUOTE_LENGTH // 2 and len(seen.text) > QUOTE_LENGTH
+        else 0
     )
-    return not statement.owners and bool(about_user or not shared <= PERSONAL)
+    quote = shorten("…" * bool(start) + seen.text[start : start + 4 * QUOTE_LENGTH], QUOTE_LENGTH)
+    place = says.TURN[chinese].format(seen.turn) if seen.turn else says.PLACES[seen.place][chinese]
+    return f"- {place}“{quote}”"
 
 
-def _oldest_first(earlier: list[BaseMessage], text: str) -> list[_Statement]:
-    """A system prompt's prose is instructions. Of its listed values, memories are old and the rest are current."""
-    system = "\n".join(message.text for message in earlier if message.type == "system")
-    speakers = {"human": "User", "ai": "Assistant", "tool": "Tool"}
-    texts = [
-        *((memory, "User") for _, memory in reversed(memories_in(system))),
-        *((str(message.text), speakers[message.type]) for message in earlier if message.type in speakers),
-        *((line, "Tool") for line in _STATE_LINE.findall(system)),
-        (text, "User"),
-    ]
-    found: list[_Statement] = []
-    previous = None
-    for statement in (statement for pair in texts for statement in _statements(*pair)):
-        if statement.speaker == "User":
-            if previous and _REFERS_BACK.match(statement.text):
-                both = statement.topics | previous.topics
-                statement = _Statement(statement.text, "User", both, previous.owners, both)
-            previous = statement
-        found.append(statement)
-    return found
-
-
-@lru_cache(maxsize=16384)
-def _statements(text: str, speaker: str) -> tuple[_Statement, ...]:
-    pieces = [speaker, *_SPEAKER.split(text)]  # A summary says who said each of its lines.
-    found = []
-    for said_by, piece in zip(pieces[::2], pieces[1::2], strict=True):
-        if said_by == "Tool" and (fields := _JSON_FIELD.findall(piece)):
-            piece = "\n".join(f"{name.replace('_', ' ')}: {value.strip(chr(34))}" for name, value in fields)
-        for sentence in (clause for whole in sentences(piece) for clause in clauses(_LABEL.sub("", whole))):
-            empty = sentence in NOTED + UNKNOWN or sentence.endswith(":") or is_receipt(sentence)
-            if said_by != "Call" and not empty and not is_question(sentence):
-                found.append(
-                    _Statement(sentence, said_by, topics(sentence), owners(sentence), topics(piece) | topics(sentence))
-                )
-    return tuple(found)
-
-
-def clauses(sentence: str) -> list[str]:
-    """A sentence that says several things about the speaker, as one piece for each."""
-    pieces = re.split(r",? (?:and|but) (?=(?:I|i|my)\b)|(?<=[^，]{4})，(?=我)", sentence)
-    return pieces if all(map(_FIRST_PERSON.search, pieces)) and not is_question(sentence) else [sentence]
+def _recap(seen: list[Seen], chinese: bool) -> str:
+    said = "\n".join(f"User: {each.text}" for each in seen if each.place in ("user", "summary", "note"))
+    if not said:
+        return says.NO_RECAP[chinese]
+    lines = summarise(said, RECAP_TOKENS).splitlines()
+    return "\n".join([says.RECAP[chinese], *(f"- {line.removeprefix('User: ')}" for line in lines)])

@@ -2,21 +2,33 @@
 
 import re
 from typing import Any
+from zlib import crc32
 
-from memory_core.models.offline_answers import ADDITION, clauses, is_question, memories_in
-from memory_core.models.offline_topics import ONE_PER_PERSON, owners, topics
+from memory_core.matching import fold
+from memory_core.models.offline_request import is_question
 from memory_core.terms import content_words, sentences, terms
 
 Call = tuple[str, dict[str, Any]]
 
+READ = 2000
+"""The characters of a message that can ask for a tool."""
+MOST_CALLS = 8
 _SETTING = re.compile(
     r"(?:\bset|\band|,) my ([\w ]+?) (?:preference )?to (.+?)(?=,? and (?:set )?my |, my |[.!]?$)"
     r"|把(?:我的)?(\w+?)(?:设为|设置为|设成)([^，。]+)",
     re.IGNORECASE,
 )
 _ABOUT_ME = re.compile(r"^(?:\w+,? ){0,3}?(?:i|my)\b|^(?:请记住[，：]?|其实|现在)?我", re.IGNORECASE)
-_MY_ATTRIBUTE = re.compile(r"\bmy ([\w'’ ]+?) (?:is|are)\b|我的(\w+?)(?:是|叫|改)", re.IGNORECASE)
-_CHANGE = re.compile(r"\b(now|actually|instead|no longer|any ?more|moved|changed)\b|现在|其实|改|不再|搬", re.I)
+_CLAUSE = re.compile(r",? (?:and|but) (?=(?:I|i|my)\b)|(?<=[^，]{4})，(?=我)")
+# Only these say beyond doubt which single thing they give a value for.
+_ONE_VALUE = {
+    r"\b[Mm]y name is (?:now )?[A-Z]|我的名字(?:[是叫]|改[成为])": "name",
+    r"\b[Ii](?: now| just|['’]ve| have)* (?:live in|moved to) [A-Z]|^我(?:现在)?(?:住在|搬到)": "home",
+    r"\b[Ii](?:['’]m| am)(?: now)? \d+ years old|^我今年\d+岁": "age",
+    r"\b[Mm]y (?:new )?(email|phone|address|birthday|budget)(?: number| address)? is (?:now )?\S*[\d@]": r"\1",
+    r"\b[Mm]y favou?rite (\w+) is (?!not\b|also\b)": r"favourite \1",
+    r"^我的(邮箱|电话|手机号|地址|生日|预算)(?:是|改[成为])": r"\1",
+}
 _GLOSSES = {
     "查": "look up",
     "用户": "user",
@@ -27,7 +39,8 @@ _GLOSSES = {
 }
 
 
-def plan_calls(text: str, tools: list[dict[str, Any]], system: str) -> list[Call]:
+def plan_calls(text: str, tools: list[dict[str, Any]]) -> list[Call]:
+    text = text[:READ] if tools else ""
     by_parameters = {frozenset(_properties(tool)): tool["name"] for tool in tools}
     setter = by_parameters.get(frozenset({"name", "value"}))
     if setter and re.search(r"\bset my\b|设", text, re.IGNORECASE):
@@ -37,9 +50,11 @@ def plan_calls(text: str, tools: list[dict[str, Any]], system: str) -> list[Call
     if calls := [call for tool in tools if (call := _asked_for(text, tool))]:
         return calls
     if saver := by_parameters.get(frozenset({"topic", "fact"})):
-        said = [clause for sentence in sentences(text) for clause in clauses(sentence)]
-        facts = [fact for fact in said if _ABOUT_ME.match(fact) and terms(fact) and not is_question(fact)]
-        return [(saver, {"topic": _topic(fact, system), "fact": fact}) for fact in facts]
+        said = [
+            clause for sentence in sentences(text) for clause in _CLAUSE.split(sentence) if not is_question(sentence)
+        ]
+        facts = [fact for fact in said if _ABOUT_ME.match(fact) and terms(fact)][:MOST_CALLS]
+        return [(saver, {"topic": _topic(fact), "fact": fact}) for fact in facts]
     return []
 
 
@@ -62,18 +77,10 @@ def _asked_for(text: str, tool: dict[str, Any]) -> Call | None:
     return tool["name"], dict(zip(required, values, strict=False))
 
 
-def _topic(fact: str, system: str) -> str:
-    """A changed fact takes the topic of the saved one that it most resembles, and so replaces it."""
-    if attribute := _MY_ATTRIBUTE.search(fact):
-        name = (attribute[1] or attribute[2]).lower()
-        if name not in owners(fact):  # "My sister is ..." can be followed by any number of things.
-            return name
-    elif single := [topic for topic in ONE_PER_PERSON if topics(topic) <= topics(fact)]:
-        return " ".join([*sorted(owners(fact)), *single])
-    if _CHANGE.search(fact) and not ADDITION.search(fact):
-        facts = [(name, old) for name, old in memories_in(system) if "User: " not in old]  # Not summaries.
-        saved = [(name, old) for name, old in facts if owners(old) == owners(fact)]
-        overlap, topic = max(((len(topics(old) & topics(fact)), name) for name, old in saved), default=(0, ""))
-        if overlap:
-            return topic
-    return " ".join(content_words(fact)[:3])
+def _topic(fact: str) -> str:
+    """Saving under a topic replaces what it held, so any other fact gets a topic that is its alone."""
+    for pattern, topic in _ONE_VALUE.items():
+        if match := re.search(pattern, fact):
+            return match.expand(topic)
+    same = re.sub(r"no longer |不再|[.!。！]+$", "", fold(fact))  # Taking a fact back in its own words replaces it.
+    return f"{' '.join(content_words(same)[:3])[:30]} ({crc32(same.encode(errors='replace')) % 16**4:04x})"

@@ -14,6 +14,7 @@ _SPEAKERS = {
     **dict.fromkeys(("ai", "assistant", "agent", "助手"), "Assistant"),
     **dict.fromkeys(("tool", "function", "工具"), "Tool"),
     "call": "Call",
+    "note": "Note",
 }
 _ROLES = "|".join([*_SPEAKERS, "system"])
 _OWN = re.compile(r"<conversation>\n(.*)\n</conversation>", re.DOTALL)

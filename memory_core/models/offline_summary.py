@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 from memory_core.clean_text import shorten
 from memory_core.matching import UNSPACED
-from memory_core.models.offline_answers import NOTED, UNKNOWN, is_question
+from memory_core.models.offline_phrases import is_own_reply
+from memory_core.models.offline_request import is_question
 from memory_core.terms import sentences
 from memory_core.tokens import count_text
 
-_SPEAKER = re.compile(r"(User|Assistant|Tool|Call): ")
-_WEIGHT = {"User": 3.0, "Assistant": 1.0, "Tool": 1.0, "Call": 0.5}
+_SPEAKER = re.compile(r"(User|Assistant|Tool|Call|Note): ")
+_WEIGHT = {"User": 3.0, "Assistant": 1.0, "Tool": 1.0, "Call": 0.5, "Note": 3.0}
 _DETAIL = re.compile(r"[\w@.:/-]*[\d@][\w@.:/-]*(?<![.:])|(?<=[a-z,] )[A-Z][a-z]+", re.ASCII)
 _LASTING = re.compile(
     r"\b(my|our|i am|i'm|always|never|must|only|don't|do not|can't|prefer|remember|actually|instead)\b"
@@ -64,13 +65,12 @@ def summarise(conversation: str, max_tokens: int) -> str:
 
 def _candidates(conversation: str) -> list[_Sentence]:
     found: dict[str, _Sentence] = {}
-    speaker = "User"
+    speaker, own = "User", False
     for line in conversation.splitlines():
         if label := _SPEAKER.match(line):
             speaker, line = label[1], line[label.end() :]
-        for whole in sentences(line):
-            if whole in NOTED or whole in UNKNOWN:
-                continue
+            own = speaker == "Assistant" and is_own_reply(line)  # Its quotes would bring back what was dropped.
+        for whole in () if own else sentences(line):
             text = shorten(whole, 400)
             labelled = f"{speaker}: {text}"
             found[labelled] = _Sentence(

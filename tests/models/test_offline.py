@@ -1,13 +1,15 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from memory_core.agent.tools import SESSION_TOOLS, save_memory
+from memory_core.models import offline_phrases as says
 from memory_core.models.offline import OfflineModel
-from memory_core.models.offline_answers import NOTED, UNKNOWN
 from memory_core.models.offline_summary import summarise
-from memory_core.strategies.summarize import PROMPT, write_summary
+from memory_core.strategies.summary import PROMPT, as_lines, write_summary
 from memory_core.tokens import count_text
 
 SYSTEM = SystemMessage(
@@ -35,113 +37,131 @@ CHINESE = [
 ]
 
 
-def last_reply(*lines):
+KETTLE = "I'm Priya from product. I ordered a blue kettle last Tuesday and it arrived broken."
+
+
+def chat(*lines):
     messages = [SYSTEM]
-    for line in lines:
-        messages.append(HumanMessage(line))
+    for turn, line in enumerate(lines, 1):
+        messages.append(HumanMessage(line, response_metadata={"turn": turn}))
         messages.append(OfflineModel().invoke(messages))
-    return messages[-1].text
+    return messages
 
 
-def calls(text, system=SYSTEM):
-    reply = OfflineModel().bind_tools([*SESSION_TOOLS, save_memory]).invoke([system, HumanMessage(text)])
+def last_reply(*lines):
+    return chat(*lines)[-1].text
+
+
+def ask(messages, question):
+    return OfflineModel().invoke([*messages, HumanMessage(question)]).text
+
+
+def calls(text):
+    reply = OfflineModel().bind_tools([*SESSION_TOOLS, save_memory]).invoke([SYSTEM, HumanMessage(text)])
     return [(call["name"], call["args"]) for call in reply.tool_calls]
 
 
+@pytest.mark.parametrize("question", ["What did I buy?", "What was wrong with it?", "Who am I?", "我买了什么？"])
+def test_any_question_shows_whether_the_fact_is_in_the_request(question):
+    messages = chat(KETTLE, "What did I buy?", "It is raining.")
+    assert "kettle" in messages[4].text  # Its own reply still quotes what the trimmed request lacks.
+    whole, trimmed = ask(messages, question), ask([SYSTEM, *messages[3:]], question)
+    chinese = question.endswith("？")
+    assert whole.startswith(says.SEES[chinese]) and f"{says.TURN[chinese].format(1)}“{KETTLE}”" in whole
+    assert "kettle" not in trimmed and f"{says.TURN[chinese].format(3)}“It is raining.”" in trimmed
+    assert ask([SYSTEM], question) == says.SEES_NOTHING[chinese]
+
+
 @pytest.mark.parametrize(
-    ("said", "question", "expected"),
+    ("said", "question", "sentence"),
     [
-        (ENGLISH, "What's my name?", "Ada"),
-        (ENGLISH, "whats my name", "Ada"),
-        (ENGLISH, "Do you remember my name?", "Ada"),
-        (ENGLISH, "Who am I?", "Ada"),
-        (ENGLISH, "Where do I live?", "Lyon"),
-        (ENGLISH, "What is my job?", "nurse"),
-        (ENGLISH, "What do I do for a living?", "nurse"),
-        (ENGLISH, "Do I have any allergies?", "peanuts"),
-        (ENGLISH, "am i allergic to anything", "peanuts"),
-        (ENGLISH, "What was my order number again?", "48213"),
-        (ENGLISH, "What's my favorite color?", "green"),
-        (ENGLISH, "How old am I?", "34"),
-        (ENGLISH, "What is my dog called?", "Rex"),
-        (ENGLISH, "Where does my sister live?", "Rome"),
-        (ENGLISH, "Which seat do I want?", "aisle"),
-        (ENGLISH, "What is my user id?", "user-1"),
-        (["My order 48213 has not arrived."], "What's my order number?", "48213"),
-        (ENGLISH, "What's my name and where do I live?", "Ada. I live in Lyon"),
-        (["I am Sam", "I'm French.", "I called the bank.", "The project is called Apollo."], "What's my name?", "Sam"),
-        (["I live in Lyon", "Bob lives in Oslo", "The meeting moved to Friday"], "Where do I live?", "Lyon"),
-        (["I like tea.", "I would like a taxi."], "What do I like?", "tea"),
-        (["I'm from Spain", "I got a letter from Bob"], "Where am I from?", "Spain"),
-        (["我是小明", "帮我叫一辆车"], "我叫什么名字？", "小明"),
-        (["我住在成都", "酒店住三晚"], "我住在哪里？", "成都"),
-        (["我是一名护士"], "我的工作是什么？", "护士"),
-        (["I'm Bo and I live in Oslo"], "Who am I? Where do I live?", "I'm Bo; I live in Oslo"),
-        (["Hi! My name is Sam.", "Our hotel budget is 180 euros a night."], "What is our hotel budget?", "180"),
-        (["Call me Bo"], "What's my name?", "Bo"),
-        (["I have a cat named Miso."], "What's my cat's name?", "Miso"),
-        (["I'm allergic to nuts.", "I'm also allergic to eggs."], "What am I allergic to?", "nuts. I'm also"),
-        (CHINESE, "我叫什么名字？", "小明"),
-        (CHINESE, "你还记得我的名字吗", "小明"),
-        (CHINESE, "我是谁？", "小明"),
-        (CHINESE, "我住在哪里？", "成都"),
-        (CHINESE, "我住哪儿？", "成都"),
-        (CHINESE, "我对什么过敏？", "花生"),
-        (CHINESE, "我的订单号是多少？", "48213"),
-        (CHINESE, "我多大了？", "34"),
-        (CHINESE, "我的猫叫什么？", "咪咪"),
-        (CHINESE, "我喜欢什么？", "爬山"),
+        (ENGLISH, "Do I have any allergies?", "I am allergic to peanuts."),
+        (ENGLISH, "What was my order number again?", "My order number is 48213"),
+        (ENGLISH, "where do i live", "I live in Lyon and I work as a nurse."),
+        (ENGLISH, "Where does my sister live?", "My sister lives in Rome."),
+        (ENGLISH, "What is my user id?", "user id: user-1"),
+        (["Hi! My name is Sam.", *ENGLISH[1:]], "What is my name?", "My name is Sam."),
+        (CHINESE, "我对什么过敏？", "我对花生过敏。"),
+        (CHINESE, "我的订单号是多少？", "我的订单号是48213"),
     ],
 )
-def test_answers_from_the_request_and_from_nothing_else(said, question, expected):
-    assert expected in last_reply(*said, question)
-    assert expected == "user-1" or last_reply(question) in UNKNOWN
+def test_it_quotes_the_one_sentence_with_all_of_the_questions_words(said, question, sentence):
+    assert last_reply(*said, question) == says.FOUND[said is CHINESE].format(sentence)
 
 
 @pytest.mark.parametrize(
     ("said", "question"),
     [
         (ENGLISH, "What's my phone number?"),
-        (ENGLISH, "What is my favourite food?"),
         (ENGLISH, "What's my cat's name?"),
-        (ENGLISH, "What's my sister's name?"),
         (ENGLISH, "Is my sister allergic to anything?"),
-        (ENGLISH, "What is the capital of Peru?"),
         (ENGLISH, "What is your name?"),
         (ENGLISH[1:], "What's my name?"),
         (ENGLISH[2:], "Where do I live?"),
-        (["I'm tired."], "What's my name?"),
-        (["What's my name?"], "What's my name?"),
-        (CHINESE, "我的电话号码是多少？"),
+        (["I just called the bank."], "What's my name?"),
+        (["I ordered a kettle.", "I ordered a lamp."], "What did I order?"),
         (CHINESE, "我的狗叫什么名字？"),
-        (CHINESE[1:], "我叫什么名字？"),
-        (["请记住这件事。"], "我住在哪里？"),
+        (ENGLISH, "Write me a poem."),
     ],
 )
-def test_does_not_answer_from_an_irrelevant_line(said, question):
-    assert last_reply(*said, question) in UNKNOWN
+def test_it_does_not_pass_a_guess_off_as_a_match(said, question):
+    assert last_reply(*said, question).startswith(says.SEES)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "question", "stale", "current"),
+    ("old", "new", "question"),
     [
-        ("I live in Lyon", "I moved to Paris", "Where do I live?", "Lyon", "Paris"),
-        ("My name is Ada.", "Call me Addy.", "What's my name?", "Ada", "Addy"),
-        ("My order number is 48213", "Sorry, it's 48214", "What's my order number?", "48213", "48214"),
-        ("My order number is 48213", "Actually my order is 777", "What's my order number?", "48213", "777"),
-        ("The meeting is on Monday.", "Actually, make that Friday.", "When is the meeting?", "Monday", "Friday"),
-        ("我住在成都。", "我搬到上海了。", "我住在哪里？", "成都", "上海"),
-        ("预算是五千元。", "不对，改成八千元。", "预算是多少？", "五千", "八千"),
+        ("I live in Lyon", "I moved to Paris", "Where do I live?"),
+        ("My order number is 48213", "Sorry, it's 48214", "What's my order number?"),
+        ("The meeting is on Monday.", "Actually, make that Friday.", "When is the meeting?"),
+        ("预算是五千元。", "不对，改成八千元。", "预算是多少？"),
     ],
 )
-def test_a_corrected_value_replaces_the_old_one(old, new, question, stale, current):
-    reply = last_reply(old, question, new, question)
-    assert current in reply and stale not in reply
+def test_a_value_that_may_have_changed_is_shown_with_the_change(old, new, question):
+    filler = [f"Filler {number}." for number in range(9)]
+    reply = last_reply(*filler, old, new, *filler, question)
+    assert reply.startswith(says.SEES) and reply.index(old) < reply.index(new)
 
 
-def test_replies_in_the_language_it_was_addressed_in():
-    assert (last_reply("I like tea."), last_reply("我喜欢茶。")) == NOTED
-    assert (last_reply("Where is it?"), last_reply("它在哪里？")) == UNKNOWN
+def test_it_says_how_much_more_it_can_see_and_gives_no_number_that_it_was_not_given():
+    reply = ask([HumanMessage(f"Line {number}.") for number in range(40)], "Who am I?")
+    assert reply.splitlines()[1] == "- “Line 0.”" and reply.endswith("…and 34 more that I can see.")
+
+
+def test_a_summary_does_not_bring_back_what_only_its_own_replies_hold():
+    messages = chat("My locker code is 7391.", "What is my locker code?", "Who am I?", "Recap our chat")
+    assert all("7391" in reply.text for reply in messages[4::2])
+    assert "7391" not in write_summary(OfflineModel(), PROMPT, 400, as_lines(messages[3:]))
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese", "replies"),
+    [
+        ("Hello!", "你好", says.GREETING),
+        ("Great, thank you so much", "谢谢！", says.WELCOME),
+        ("what can you do?", "你能做什么？", says.ABILITIES),
+        ("Summarise our chat", "总结一下我们的对话", says.NO_RECAP),
+    ],
+)
+def test_small_talk_is_answered_in_the_language_it_came_in(english, chinese, replies):
+    assert (last_reply(english), last_reply(chinese)) == replies
+
+
+def test_statements_get_varied_acknowledgements_and_can_be_summarised():
+    replies = {message.text for message in chat(*ENGLISH)[2::2]}
+    assert len(replies) > 1 and replies <= {english for english, _ in says.ACKNOWLEDGEMENTS}
+    assert last_reply(*ENGLISH[2:4], "Can you summarize our chat?").splitlines()[1:] == [f"- {x}" for x in ENGLISH[2:4]]
+
+
+def test_a_huge_request_takes_little_memory():
+    pasted = " ".join(f"Part w{number} is here." for number in range(50_000))
+    messages = [HumanMessage(pasted), *(HumanMessage(f"My code {number} is fine.") for number in range(1000))]
+    model = OfflineModel().bind_tools([*SESSION_TOOLS, save_memory])
+    tracemalloc.start()
+    replies = [model.invoke([*messages, HumanMessage(last)]).text for last in ("Where is part w49000?", pasted)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert replies[0] == says.FOUND[0].format("Part w49000 is here.") and peak < 30 * len(pasted)
 
 
 @pytest.mark.parametrize(
@@ -185,11 +205,20 @@ def test_calls_the_tools_it_is_asked_for(text, expected):
         ("I live in Lyon.", "My sister moved to Rome.", False),
         ("My sister is a pilot.", "My sister is tall.", False),
         ("My name is Ada.", "My dog's name is Rex.", False),
+        ("My name is Lena.", "I'm German.", False),
+        ("My name is Lena.", "My name is misspelt on the ticket.", False),
+        ("My name is Lena.", "My name is Helena.", True),
+        ("I live in Lyon.", "I'm home.", False),
+        ("I live in Lyon.", "I moved to the window seat.", False),
+        ("I am from Paris.", "I am in Paris.", False),
+        ("My car is red.", "My car is broken.", False),
+        ("My budget is $500.", "My budget is now $700.", True),
+        ("我的名字是小明。", "我叫了一辆车。", False),
     ],
 )
 def test_only_a_changed_fact_takes_the_saved_ones_topic(old, new, replaces):
     [(_, first)] = calls(old)
-    [(_, second)] = calls(new, SystemMessage(f"- [{first['topic']}] {old}"))
+    [(_, second)] = calls(new)
     assert (first["topic"] == second["topic"]) == replaces
 
 
