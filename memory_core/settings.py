@@ -1,6 +1,8 @@
 """Settings that come from the environment or from Streamlit's secrets file."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
@@ -12,8 +14,11 @@ from pydantic_settings import (
 )
 
 from memory_core.errors import InputError, first_problem
+from memory_core.language import _
 
 OPENAI_URL = "https://api.openai.com/v1"
+_at_start = {name: value for name, value in os.environ.items() if value}
+_pinned: dict[str, Any] = {}
 
 
 class Environment(BaseSettings):
@@ -36,14 +41,21 @@ class Environment(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         secrets = [folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd())]
-        return env_settings, TomlConfigSettingsSource(settings_cls, secrets)
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, secrets)
+
+
+def prefer_environment() -> None:
+    """Streamlit copies secrets.toml over os.environ as its server starts, and again whenever the file changes."""
+    os.environ.update(_at_start)
+    names = (str(field.validation_alias) for field in Environment.model_fields.values())
+    _pinned.update({name: _at_start[name] for name in names if name in _at_start})
 
 
 def environment() -> Environment:
     try:
-        found = Environment()
+        found = Environment(**_pinned)
     except ValidationError as error:
         raise InputError(first_problem(error)) from None
     except (ValueError, OSError) as error:
-        raise InputError(f".streamlit/secrets.toml cannot be read: {error}") from None
+        raise InputError(_(".streamlit/secrets.toml cannot be read: {reason}", reason=error)) from None
     return found.model_copy(update={"home": found.home.expanduser()})

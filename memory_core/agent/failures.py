@@ -9,6 +9,7 @@ from memory_core.language import N_, _
 from memory_core.models.choice import ModelChoice
 from memory_core.models.problems import without_keys
 from memory_core.storage.storage import DAMAGED
+from memory_core.strategies.summary import SummaryError, why_unusable
 
 _LOCKED = N_("The SQLite file threads.sqlite is locked by another program. It was left as it is.")
 _SQLITE = {
@@ -32,6 +33,8 @@ def explain(error: BaseException, model: ModelChoice | None = None) -> str:
 def _explain(error: BaseException) -> str:
     if isinstance(error, LabError):
         return str(error)
+    if isinstance(error, SummaryError):
+        return why_unusable(error)
     if isinstance(error, ToolFailure) and error.__cause__:
         return _("The tool {tool} failed. {reason}", tool=error, reason=_explain(error.__cause__))
     if isinstance(error, sqlite3.Error):

@@ -16,6 +16,7 @@ from memory_core.records import OFFLINE
 from memory_core.settings import environment
 
 STAND_IN = N_("the offline stand-in (not an LLM)")
+_keys_used: set[int] = set()
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class ModelChoice:
             return OfflineModel()
         from memory_core.models.remote import RemoteModel  # A second of imports that offline use never needs.
 
+        _keys_used.add(hash((self.base_url, self.key)))
         return RemoteModel(model=name, choice=self)
 
     def embeddings(self) -> Embeddings | None:
@@ -91,14 +93,23 @@ def real_model(
     )
 
 
-def _check_url(base_url: str) -> None:
+def was_sent_by_default(key: str) -> bool:
+    """Whether a model was built with this key for OPENAI_BASE_URL."""
+    return hash((environment().base_url.strip().rstrip("/"), SecretStr(key.strip()))) in _keys_used
+
+
+def is_url(text: str) -> bool:
     try:
-        url = urlsplit(base_url)
-        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
     except ValueError:
-        valid = False
-    if not valid:
+        return False
+
+
+def _check_url(base_url: str) -> None:
+    if not is_url(base_url):
         raise InputError(_("The base URL must look like https://host/v1."))
+    url = urlsplit(base_url)
     if "@" in url.netloc or url.query:
         raise InputError(_("The base URL must not hold a password or a query. Give the key on its own."))
 
