@@ -84,13 +84,16 @@ class Choice:
     def middleware(self, helpers: Helpers) -> list[Middleware]:
         built: list[Middleware] = []
         for part in self.parts:
-            strategy = part.strategy
-            if strategy.middleware is not None:
-                wanted = {name: helper for name, helper in vars(helpers).items() if strategy.wants(name)}
-                built += _as_list(part.name, strategy.middleware(**wanted, **part.settings))
+            built += _as_list(part.name, part.build(helpers))
             if built and hasattr(built[-1], "shorten"):
                 helpers = replace(helpers, shortened=built[-1].shorten)
         return built
+
+    def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
+        """Of one part: whatever its class or function gives."""
+        strategy = self.strategy
+        wanted = {name: helper for name, helper in vars(helpers).items() if strategy.wants(name)}
+        return strategy.middleware(**wanted, **self.settings) if strategy.middleware else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,8 +121,8 @@ class _OwnChoice(Choice):
     def picklable(self) -> bool:
         return False
 
-    def middleware(self, helpers: Helpers) -> list[Middleware]:
-        return _as_list(self.name, self.factory(helpers.model))
+    def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
+        return self.factory(helpers.model)
 
 
 def _as_list(name: str, built: object) -> list[Middleware]:

@@ -17,10 +17,9 @@ PROMPT = (
     "Where a detail was corrected, keep only the latest value."
 )
 SUMMARY_CALL: RunnableConfig = {"metadata": {"lc_source": "summarization"}, "tags": [TAG_NOSTREAM]}
-# Each provider has its own field and words for a reply that did not reach its end.
-ENDING_FIELDS = ("finish_reason", "stop_reason", "done_reason", "status")
-BAD_ENDINGS = {"length", "max_tokens", "model_context_window_exceeded", "incomplete"}
-BAD_ENDINGS |= {"content_filter", "refusal", "safety", "recitation", "prohibited_content"}
+# LangChain's word for how a reply ended, and the providers' own for clients that do not give it.
+ENDING_FIELDS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
+BAD_ENDINGS = {"length", "max_tokens", "incomplete", "content_filter", "safety", "refusal"}
 # A chat template may have opened the tag, and a reply that was cut off never closes it.
 THINKING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 
@@ -37,7 +36,9 @@ def why_unusable(error: SummaryError) -> str:
 
 def is_overflow(error: Exception) -> bool:
     # Compatible servers report it as a plain invalid request.
-    wording = re.search(r"context.(length|size|window)|too long|too many tokens", str(error), re.IGNORECASE)
+    wording = re.search(
+        r"context.(length|size|window)|too long|too many tokens|input length", str(error), re.IGNORECASE
+    )
     return isinstance(error, ContextOverflowError) or (
         isinstance(error, ModelInvalidRequestError) and wording is not None
     )

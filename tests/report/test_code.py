@@ -1,12 +1,18 @@
 import ast
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from langchain.agents import create_agent
+from langchain_core.tools import tool
 
 from memory_core.compare.replay import Task, replay
 from memory_core.errors import InputError
@@ -14,9 +20,12 @@ from memory_core.report.code import export_code
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import choose, parse_choice
 from memory_core.strategies.registry import strategies
-from tests.support.endpoint import Reply, is_summary
+from memory_core.ui.controls.strategy_controls import for_chat
+from tests.strategies.test_conformance import EXAMPLE_PLUGINS
+from tests.support.endpoint import Reply
 from tests.support.programs import ROOT
 
+OUTER_ENVIRONMENT = dict(os.environ)  # With the real home folder, where pip keeps its settings.
 HOSTILE = "\"\"\"'''\\\n{system} {0} %s \\N{DASH} 中文\r\u2028\"); open('escaped', 'w') #" * 3
 LINES = [
     "My locker is 4821.",
@@ -41,11 +50,16 @@ SPECS = [
     "clear-tools:max_tokens=50,keep_results=0",
     "retrieve:max_tokens=110",
     "retrieve:max_tokens=170,recent_share=0.5",
+    "langchain-summarize:trigger=100,keep=4",
+    "langchain-clear:trigger=50,keep=0,exclude_tools=other",
+    "clear-tools:max_tokens=50,keep_results=0+summarize:max_tokens=170,summary_tokens=30",
     "keep-numbers:recent=2",
+    "private-notes",
+    "prompt-notes",
 ]
 # Starting Python with LangChain takes seconds, so one process runs every file.
 DRIVER = f"""
-import runpy, sys
+import asyncio, runpy, sys
 sys.modules["memory_core"] = None
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -55,10 +69,15 @@ def look_up():
     "Looks it up."
     return {RESULT!r}
 
-for path in sys.argv[1:]:
-    agent = runpy.run_path(path)["build_agent"](InMemorySaver(), [look_up])
-    for line in {LINES!r}:
-        agent.invoke({{"messages": [("user", line)]}}, {{"configurable": {{"thread_id": "1"}}}})
+async def main():
+    for path in sys.argv[1:]:
+        agent = runpy.run_path(path)["build_agent"](InMemorySaver(), [look_up])
+        for line in {LINES!r}:
+            agent.invoke({{"messages": [("user", line)]}}, {{"configurable": {{"thread_id": "1"}}}})
+        for line in {LINES!r} if "keep-numbers" not in path else ():  # It has no async hook.
+            await agent.ainvoke({{"messages": [("user", line)]}}, {{"configurable": {{"thread_id": "2"}}}})
+
+asyncio.run(main())
 """
 PLUGIN = """{}
 from memory_core.plugin import Strategy
@@ -95,33 +114,35 @@ def taken(endpoint):
     return requests
 
 
-def python(endpoint, *args, lines=(), **variables):
+def python(endpoint, *args, lines=(), program=sys.executable, **variables):
     env = os.environ | {"OPENAI_BASE_URL": endpoint.url, "OPENAI_API_KEY": "test-key", **variables}
-    command = [sys.executable, "-I", "-X", "utf8", *args]
+    command = [program, "-I", "-X", "utf8", *args]
     done = subprocess.run(command, input="\n".join(lines), capture_output=True, encoding="utf-8", env=env)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def test_every_exported_strategy_sends_what_the_app_sent(tmp_path, monkeypatch, endpoint):
-    load(monkeypatch, ROOT / "examples" / "keep_numbers.py")
+    load(monkeypatch, EXAMPLE_PLUGINS)
     choices = [parse_choice(spec) for spec in SPECS]
-    assert {choice.name for choice in choices} == set(strategies())
+    covered = {choice.name for choice in choices}
+    choices += [for_chat(name) for name in strategies() if name not in covered]
     endpoint.respond = respond
     steps = [{"calls": [{"name": "look_up", "result": RESULT}]}]
     script = Script(system=HOSTILE, tools=[TOOL], turns=[{"user": line, "steps": steps} for line in LINES])
     model = endpoint.model(f"big{HOSTILE}", summariser=f"small{HOSTILE}")
-    expected, paths = [], [f"agent{number}.py" for number in range(len(choices))]
+    expected, paths = [], [f"{choice.name}{number}.py" for number, choice in enumerate(choices)]
     for choice, path in zip(choices, paths, strict=True):
         assert not replay(Task(script, choice, model, "live")).error
-        assert any(map(is_summary, endpoint.requests)) == (choice.name == "summarize")
+        assert any(request["model"] == model.summariser for request in endpoint.requests) == ("summ" in choice.name)
         expected.append(taken(endpoint))
         (tmp_path / path).write_text(export_code(choice, "memory", HOSTILE, model.name, model.summariser), "utf-8")
-    assert len(set(map(repr, expected))) == len(choices), "each setting should change what is sent"
+    assert len(set(map(repr, expected[: len(SPECS)]))) == len(SPECS), "each setting should change what is sent"
     python(endpoint, "-c", DRIVER, *paths)
     sent = iter(taken(endpoint))
     for choice, requests in zip(choices, expected, strict=True):
-        assert [next(sent) for _ in requests] == requests, choice.spec
+        for way in ["invoke"] if choice.name == "keep-numbers" else ["invoke", "ainvoke"]:
+            assert [next(sent) for _ in requests] == requests, (choice.spec, way)
     assert not list(sent)
     assert not (tmp_path / "escaped").exists()
 
@@ -159,6 +180,8 @@ def test_the_file_holds_what_the_strategy_needs_and_no_more():
 
 def test_a_plugins_top_level_statements_come_along(tmp_path, monkeypatch):
     source = """from __future__ import annotations
+import random
+random.seed(1)
 import os.path, functools as tools
 try:
     from math import tau
@@ -172,6 +195,7 @@ for key in "bc":
 # Said once.
 @tools.cache
 def helper():
+    random.random()
     return TABLE
 """
     code = export_plugin(tmp_path, monkeypatch, PLUGIN.format(source))
@@ -196,3 +220,105 @@ def helper():
 def test_a_plugin_that_cannot_stand_alone_is_told_why(tmp_path, monkeypatch, source, cause):
     with pytest.raises(InputError, match=f"mine cannot be exported: .*{cause}"):
         export_plugin(tmp_path, monkeypatch, source)
+
+
+def executed(code):
+    namespace = {"__name__": "exported"}
+    exec(code, namespace)
+    return namespace
+
+
+def test_a_plugin_may_be_a_function_that_gives_several_middleware(tmp_path, monkeypatch):
+    source = PLUGIN.format("def both(clock):\n    return [Mine(), AgentMiddleware()]")
+    export_plugin(tmp_path, monkeypatch, source.replace("=Mine)", "=both)"))
+    middleware = executed(export_code(parse_choice("mine+trim"), middleware_only=True))["middleware"]
+    assert [one.name for one in middleware] == ["Mine", "AgentMiddleware", "Trim"]
+
+
+def test_all_the_strategies_fit_in_one_file_that_has_nothing_of_the_lab(monkeypatch):
+    load(monkeypatch, EXAMPLE_PLUGINS)
+    monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    code = export_code(choose("+".join(strategies())), middleware_only=True)
+    assert len(executed(code)["middleware"]) == len(strategies()) - 1
+    assert not re.findall(r"memory_core|gettext|\b(?:N?_|Field)\(|LabError|STRATEGY|def build_agent", code)
+
+
+def test_the_middleware_alone_works_in_a_users_agent_with_the_chosen_summariser(monkeypatch, endpoint):
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    code = export_code(choose("summarize", max_turns=1), model="big", summariser="small", middleware_only=True)
+    pasted = executed(code)
+    agent = create_agent(pasted["ChatOpenAI"](model="theirs"), middleware=pasted["middleware"])
+    history = {"messages": [("user", "Order 48213."), ("ai", "Fine."), ("user", "Which order?")]}
+    endpoint.queue = [Reply("<think>Let me see.</think>The order is 48213."), Reply("48213")]
+    agent.invoke(history)
+    assert [request["model"] for request in endpoint.requests] == ["small", "theirs"]
+    assert endpoint.requests[1]["messages"][0]["content"].endswith("date:\n\nThe order is 48213.")
+    endpoint.queue = [Reply("The order is 48", finish="length")]
+    with pytest.raises(pasted["SummaryError"]):
+        agent.invoke(history)
+
+
+@pytest.mark.parametrize(
+    ("model", "host"), [("gemini-3.5-flash", "googleapis.com"), ("deepseek-flash", "deepseek.com")]
+)
+def test_a_models_name_alone_gets_its_makers_address(model, host):
+    assert re.search(f"base_url=.*{host}", export_code(choose("trim"), model=model))
+
+
+class Anthropic(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, request))
+        call = {"type": "tool_use", "id": "toolu_1", "name": "look_up", "input": {}}
+        calling = len(request["messages"]) == 1
+        reply = {
+            "type": "message",
+            "role": "assistant",
+            "content": [call if calling else {"type": "text", "text": "Cloudy."}],
+            "stop_reason": "tool_use" if calling else "end_turn",
+            "usage": {"input_tokens": 9, "output_tokens": 2},
+        }
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(reply | {"id": "msg_1", "model": request["model"]}).encode())
+
+
+@pytest.mark.parametrize(("long_cache", "ttl"), [(False, "5m"), (True, "1h")])
+def test_claude_is_asked_for_the_cache_that_it_is_priced_with(monkeypatch, long_cache, ttl):
+    pytest.importorskip("langchain_anthropic")
+    code = export_code(choose("trim"), "memory", "Be brief.", "claude-sonnet-4-6", long_cache=long_cache)
+    with HTTPServer(("127.0.0.1", 0), Anthropic) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for name in ("ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+        agent = executed(code)["build_agent"](None, [tool("look_up", description="Looks it up.")(lambda: RESULT)])
+        assert agent.invoke({"messages": [("user", "Weather?")]})["messages"][-1].text == "Cloudy."
+        server.shutdown()
+    cached = {"type": "ephemeral", "ttl": ttl}
+    assert [
+        (path, request["model"], request["cache_control"], request["system"][-1]["cache_control"])
+        for path, request in server.requests
+    ] == [("/v1/messages", "claude-sonnet-4-6", cached, cached)] * 2
+    assert '"langchain-anthropic' in code
+
+
+@pytest.mark.skipif(not os.environ.get("MEMORY_LAB_TEST_ALL"), reason="installs packages: set MEMORY_LAB_TEST_ALL")
+def test_the_file_runs_in_a_fresh_environment_made_from_its_own_pip_line(tmp_path, endpoint):
+    choice = parse_choice("summarize:max_turns=5+retrieve:max_tokens=110")
+    replay(Task(Script(turns=LINES), choice, endpoint.model()))
+    expected = taken(endpoint)
+    code = export_code(choice, model="big")
+    (tmp_path / "agent.py").write_text(code, "utf-8")
+    subprocess.run([sys.executable, "-m", "venv", "fresh"], check=True)
+    program = str(tmp_path / "fresh" / "bin" / "python")
+    install = shlex.split(re.search("pip install .*", code)[0])
+    subprocess.run([program, "-I", "-m", *install, "--quiet", "--no-compile"], check=True, env=OUTER_ENVIRONMENT)
+    python(endpoint, "agent.py", lines=LINES, program=program)
+    assert taken(endpoint) == expected

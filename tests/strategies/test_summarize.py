@@ -1,7 +1,12 @@
 import re
 
 import pytest
+from langchain_core.language_models import FakeListChatModel
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
+from memory_core.strategies.choice import choose
+from memory_core.strategies.strategy import Helpers
+from memory_core.strategies.summary import write_summary
 from tests.support.builders import (
     LOOK_UP,
     attempt,
@@ -70,7 +75,14 @@ def test_a_history_too_large_for_the_summariser_is_folded_in_pieces(endpoint):
 
 @pytest.mark.parametrize(
     ("reply", "message", "tries"),
-    [(Reply(" \n"), "empty summary", 1), (Reply(status=500), "error of its own", 2)],
+    [
+        (Reply(" \n"), "empty summary", 1),
+        (Reply(status=500), "error of its own", 2),
+        (Reply("<think>The order is"), "empty summary", 1),
+        (Reply("The order number is 48", finish="length"), "cut short", 1),
+        (Reply("The order", finish="content_filter"), "cut short", 1),
+        (Reply(refusal="I cannot."), "refused", 1),
+    ],
 )
 def test_a_failed_summary_replaces_nothing_and_retries_do_not_multiply(endpoint, reply, message, tries):
     endpoint.respond = lambda request: reply if is_summary(request) else Reply("Fine.")
@@ -112,3 +124,22 @@ def test_fewer_turns_are_kept_when_they_would_not_fit_beside_the_summary(endpoin
     speak_the_script(endpoint, script)
     _, requests = run_live(endpoint, script, f"summarize:max_tokens=190,keep_turns=3,summary_tokens={summary_tokens}")
     assert user_lines(requests[-1])[1:] == [turn.user for turn in script.turns[-kept:]]
+
+
+@pytest.mark.parametrize("reply", ["<think>Hm.</think>\nOrder 5.", "Hm.\n</think>Order 5.", "Order 5.<think>And"])
+def test_thinking_is_no_part_of_a_summary(reply):
+    assert write_summary(FakeListChatModel(responses=[reply]), "Summarise.", 50, "User: Order 5.") == "Order 5."
+
+
+def note(text):
+    return HumanMessage(text, additional_kwargs={"lc_source": "note"})
+
+
+@pytest.mark.parametrize("written", [note, SystemMessage])
+def test_other_middlewares_notes_are_read_by_the_summariser_and_the_newest_stay(endpoint, written):
+    [summarize] = choose("summarize", max_turns=1, summary_tokens=20).middleware(Helpers(endpoint.model().build("big")))
+    notes = [written(f"The code of gate {gate} is 7315.") for gate in "AB"]
+    messages = [*notes, HumanMessage("Hello."), AIMessage("Fine."), HumanMessage("Next.")]
+    stored = summarize.before_model({"messages": messages}, None)["messages"]
+    assert stored[2:] == [notes[1], messages[-1]]
+    assert all(f"Note: {one.text}" in text_of(endpoint.requests[0]) for one in notes)
