@@ -100,3 +100,8 @@ class Record(Data):
     @property
     def summarised(self) -> bool:
         return bool(self.summaries) and not self.no_summary
+
+
+def turn_deleted(turn: int) -> str:
+    """The event, as it is stored."""
+    return f"Turn {turn} deleted"

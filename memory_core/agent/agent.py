@@ -47,6 +47,7 @@ class Agent:
         clock: Callable[[], float] = time.time,
     ) -> None:
         """`prompt` adds to requests before they are metered; `playback` answers in the model's place."""
+        self.choice = choice
         self._labels = {
             "strategy": choice.name,
             "settings": choice.settings,

@@ -1,37 +1,45 @@
 """The chat's threads on one checkpointer, and everything that can be done to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import RemoveMessage
+from langchain_core.messages import AnyMessage, RemoveMessage
 
-from memory_core.agent.agent import Agent, Listener
+from memory_core.agent.agent import Agent, Listener, Middleware
 from memory_core.agent.draft import Draft
-from memory_core.agent.messages import said_id, storable, to_langchain
+from memory_core.agent.history import read_checkpoints
+from memory_core.agent.messages import storable, to_langchain
 from memory_core.agent.prompt import MemoryPrompt
 from memory_core.agent.state import CustomState
-from memory_core.agent.thread import Thread, read_checkpoints
+from memory_core.agent.thread import Thread
 from memory_core.agent.tools import SESSION_TOOLS, save_memory
+from memory_core.agent.tracing import of_turn
 from memory_core.clean_text import shorten, well_formed
 from memory_core.errors import InputError, LabError
+from memory_core.language import N_, _
+from memory_core.measure.visibility import fork_point
 from memory_core.models.choice import ModelChoice
-from memory_core.records import Record
+from memory_core.models.recorded import played_back
+from memory_core.records import Record, turn_deleted
 from memory_core.storage.catalogue import Catalogue, Entry
 from memory_core.storage.long_term import LongTermMemory
 from memory_core.storage.storage import Storage
 from memory_core.strategies.choice import Choice
-from memory_core.strategies.summarize import PROMPT, as_lines, write_summary
-from memory_core.transcript import holds
+from memory_core.strategies.summary import PROMPT, as_lines, write_summary
+from memory_core.transcript import Transcript, holds
 
 SYSTEM = (
     "You are a friendly assistant. Answer briefly. "
     "If you were not told something, say that you do not know it rather than guessing."
 )
-UNTITLED = "New thread"
+UNTITLED = N_("New thread")
 DEFAULT_USER = "user-1"
 CLEAR = "/clear"
+CLEARED = "Conversation cleared"
 TITLE_LENGTH = 60
 REMEMBERED_TOKENS = 120
 THREADS_KEPT_OPEN = 16
@@ -65,44 +73,68 @@ class Chats:
         others = [pair for pair in list(self._open.items()) if pair[0] != thread.id]
         self._open = dict([*others[-THREADS_KEPT_OPEN:], (thread.id, thread)])
 
-    def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER) -> Entry:
-        user = well_formed(user)
+    def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER, token: str = "") -> Entry:
+        """Calls with the same `token`, such as the two of a double click, make one thread."""
         started = Record(format=1, sequence=0, event="Thread started")
-        return self.create_from([(started, first_state(user))], choice, title, user, SYSTEM)
+        state = first_state(well_formed(user))
+        return self.create_with(lambda thread: thread.write(started, state=state), choice, title, SYSTEM, token)
+
+    def create_with(
+        self, fill: Callable[[Thread], None], choice: Choice, title: str, system: str, token: str = ""
+    ) -> Entry:
+        """A new thread, whose checkpoints `fill` writes."""
+        thread_id = sha256(well_formed(token or uuid4().hex).encode()).hexdigest()[:12]
+        with self.storage.writer(thread_id) as saver:
+            if made := self.catalogue.find(thread_id):
+                return made
+            saver.delete_thread(thread_id)  # What an interrupted call with this token left.
+            thread = Thread(saver, thread_id)
+            fill(thread)
+            entry = Entry(
+                id=thread_id,
+                title=shorten(well_formed(title), TITLE_LENGTH),
+                user=thread.checkpoints[-1].state.user_id,
+                created=datetime.now(UTC).isoformat(),
+                head=thread.head,
+                system=system,
+                strategy=choice.spec,
+            )
+            self._keep_open(Thread(self.storage.saver, thread_id, thread.checkpoints))
+            return self.catalogue.put(entry)
 
     def create_from(
         self, checkpoints: Iterable[tuple[Record, CustomState]], choice: Choice, title: str, user: str, system: str
     ) -> Entry:
-        """A new thread with its own copy of these checkpoints."""
-        thread = Thread(self.storage.saver, uuid4().hex[:12])
-        for record, state in checkpoints:
-            thread.copy_in(record, state)
-        self._keep_open(thread)
-        entry = Entry(
-            id=thread.id,
-            title=shorten(well_formed(title), TITLE_LENGTH),
-            user=user,
-            created=datetime.now(UTC).isoformat(),
-            head=thread.head,
-            system=system,
-            strategy=choice.spec,
-        )
-        return self.catalogue.put(entry)
+        """Until ui/chat/sidebar.py has moved to compare/to_chat.py."""
 
-    def fork(self, thread_id: str, sequence: int, choice: Choice) -> Entry:
-        """A new thread that is this one up to and including a checkpoint."""
+        def fill(thread: Thread) -> None:
+            for record, state in checkpoints:
+                thread.copy_in(record, state)
+
+        return self.create_with(fill, choice, title, system)
+
+    def fork(self, thread_id: str, sequence: int, choice: Choice, token: str = "", exact: bool = False) -> Entry:
+        """A new thread that is this one up to and including a checkpoint.
+
+        From the latest turn it takes the edits made since, unless `exact`.
+        """
         entry = self.catalogue.get(thread_id)
-        checkpoints = self.thread(entry).checkpoints[: sequence + 1]
-        if sequence < 0 or len(checkpoints) <= sequence:
-            raise InputError(f"This thread has no step {sequence}.")
-        turns = sum(checkpoint.record.turn is not None for checkpoint in checkpoints)
-        title = f"Fork at turn {turns} of {entry.title}"
-        copied = [(checkpoint.record, checkpoint.state) for checkpoint in checkpoints]
-        return self.create_from(copied, choice, title, checkpoints[-1].state.user_id, entry.system)
+        source = self.thread(entry)
+        if not 0 <= sequence < len(source.checkpoints):
+            raise InputError(_("This thread has no step {step}.", step=sequence))
+        last = sequence if exact else fork_point(source.transcript, sequence)
+        turns = sum(turn.record.sequence <= last for turn in source.transcript.turns)
+        title = _("Fork at turn {turn} of {title}", turn=turns, title=entry.title)
+
+        def fill(thread: Thread) -> None:
+            thread.copy_from(source, last)
+            self.catalogue.get(thread_id)  # Says so if another window deleted it in the meantime.
+
+        return self.create_with(fill, choice, title, entry.system, token)
 
     def rename(self, thread_id: str, title: str) -> None:
         if not title.strip():
-            raise InputError("A thread needs a name.")
+            raise InputError(_("A thread needs a name."))
         with self.storage.lock(thread_id):
             self.catalogue.put(self.catalogue.get(thread_id), title=shorten(well_formed(title), TITLE_LENGTH))
 
@@ -124,7 +156,7 @@ class Chats:
     def _commit(self, entry: Entry, thread: Thread, **changes: object) -> None:
         """Moving the head is what completes a turn or an edit."""
         if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
-            raise LabError("Another window changed this thread in the meantime.")
+            raise LabError(_("Another window changed this thread in the meantime."))
         self.catalogue.put(entry, head=thread.head, **changes)
         self._keep_open(Thread(self.storage.saver, thread.id, thread.checkpoints))
 
@@ -137,62 +169,106 @@ class Chats:
         long_term: bool = False,
         listener: Listener | None = None,
         message_id: str = "",
+        recorded: str | None = None,
     ) -> None:
-        """The message waits in the catalogue until it is answered. Retry it by sending its id again."""
+        """The message waits in the catalogue until it is answered. Retry it by sending its id again.
+
+        A `recorded` reply is played back in the model's place.
+        """
         text, message_id = well_formed(text), message_id or uuid4().hex
         if not text.strip():
-            raise InputError("The message is empty.")
+            raise InputError(_("The message is empty."))
         if text.strip().lower() == CLEAR:
             return self.clear(thread_id)
         with self._writing(thread_id) as (entry, thread):
-            if any(checkpoint.record.message_id == message_id for checkpoint in thread.checkpoints):
+            if _answers(thread, message_id):
                 return None
-            others = {id: waiting for id, waiting in entry.waiting.items() if id != message_id}
-            self.catalogue.put(entry, waiting=entry.waiting | {message_id: text})
-            agent = Agent(
-                choice,
-                model,
-                thread.saver,
-                entry.system,
-                tools=[*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS,
-                store=self.storage.store if long_term else None,
-                prompt=[MemoryPrompt()],
-            )
-            one_more = {"counters": {"turns": 1}}
-            agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
-            title = shorten(text, 32) if entry.title == UNTITLED else entry.title
-            return self._commit(entry, thread, waiting=others, strategy=choice.spec, title=title)
+            waiting, sent_to = entry.waiting | {message_id: text}, entry.sent_to | {message_id: model.name}
+            self.catalogue.put(entry, waiting=waiting, sent_to=sent_to)
+            playback = [] if recorded is None else [played_back(text, recorded)]
+            agent = self._agent(entry, thread, choice, model, long_term, playback)
+            return self._take_turn(entry, thread, agent, text, listener, message_id)
+
+    def answer_again(
+        self,
+        thread_id: str,
+        choice: Choice,
+        model: ModelChoice,
+        long_term: bool = False,
+        listener: Listener | None = None,
+        message_id: str = "",
+    ) -> None:
+        """Takes the last turn again, in place of one whose reply was cut short. If this fails, that one stays.
+
+        Calls with the same new `message_id` answer once.
+        """
+        message_id = message_id or uuid4().hex
+        with self._writing(thread_id) as (entry, thread):
+            if _answers(thread, message_id):
+                return
+            if not can_answer_again(thread.transcript):
+                raise InputError(_("Only a reply that was cut short, and that nothing has followed, can be retried."))
+            before = Thread(thread.saver, thread_id, thread.checkpoints[:-1])
+            agent = self._agent(entry, before, choice, model, long_term)
+            self._take_turn(entry, before, agent, thread.transcript.records[-1].said[0].text, listener, message_id)
+
+    def _agent(
+        self,
+        entry: Entry,
+        thread: Thread,
+        choice: Choice,
+        model: ModelChoice,
+        long_term: bool,
+        playback: Middleware = (),
+    ) -> Agent:
+        tools = [*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS
+        store = self.storage.store if long_term else None
+        return Agent(choice, model, thread.saver, entry.system, tools, store, [MemoryPrompt()], playback)
+
+    def _take_turn(
+        self, entry: Entry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str
+    ) -> None:
+        one_more = {"counters": {"turns": 1}}
+        agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
+        title = shorten(text, 32) if entry.title == UNTITLED else entry.title
+        self._commit(entry.without(message_id), thread, strategy=agent.choice.spec, title=title)
 
     def discard(self, thread_id: str, message_id: str) -> None:
         with self.storage.lock(thread_id):
-            entry = self.catalogue.get(thread_id)
-            self.catalogue.put(entry, waiting={id: text for id, text in entry.waiting.items() if id != message_id})
+            self.catalogue.put(self.catalogue.get(thread_id).without(message_id))
 
     def clear(self, thread_id: str) -> None:
+        """What a strategy has noted in the state goes with the messages."""
         with self._writing(thread_id) as (entry, thread):
-            self._remove(entry, thread, None, "Conversation cleared")
+            if thread.transcript.records[-1].event != CLEARED:
+                self._remove(entry, thread, thread.messages(), CLEARED, private={})
 
     def delete_turn(self, thread_id: str, turn: int) -> None:
         with self._writing(thread_id) as (entry, thread):
-            if not 1 <= turn <= len(thread.transcript.turns):
-                raise InputError(f"This thread has no turn {turn}.")
-            said = thread.transcript.turns[turn - 1].said
-            if not holds(thread.transcript.stored, said.start):  # A summary may hold it, and would go on doing so.
-                raise InputError(f"Turn {turn} is no longer among the stored messages.")
-            self._remove(entry, thread, set(map(said_id, said)), f"Turn {turn} deleted")
+            transcript = thread.transcript
+            if not 1 <= turn <= len(transcript.turns):
+                raise InputError(_("This thread has no turn {turn}.", turn=turn))
+            if any(record.event == turn_deleted(turn) for record in transcript.records):
+                return
+            said = transcript.turns[turn - 1].said
+            if not holds(transcript.stored, said.start):  # A summary may hold it, and would go on doing so.
+                raise InputError(_("Turn {turn} is no longer among the stored messages.", turn=turn))
+            self._remove(entry, thread, of_turn(thread.messages(), transcript, said), turn_deleted(turn))
 
-    def _remove(self, entry: Entry, thread: Thread, ids: set[str] | None, event: str) -> None:
-        stored = thread.messages()
-        kept = [message for message in stored if ids is not None and message.id not in ids]
-        removals = [RemoveMessage(id=str(message.id)) for message in stored if ids is None or message.id in ids]
-        thread.write(Draft(thread.transcript).finish(kept, event=event), removals)
+    def _remove(
+        self, entry: Entry, thread: Thread, gone: list[AnyMessage], event: str, private: dict[str, Any] | None = None
+    ) -> None:
+        ids = dict.fromkeys(str(message.id) for message in gone)
+        kept = [message for message in thread.messages() if message.id not in ids]
+        record = Draft(thread.transcript).finish(kept, event=event)
+        thread.write(record, [RemoveMessage(id=id) for id in ids], private=private)
         self._commit(entry, thread)
 
     def edit_state(self, thread_id: str, state: CustomState) -> None:
         if not state.user_id.strip():
-            raise InputError("The user id is empty.")
+            raise InputError(_("The user id is empty."))
         if any(abs(count) > LARGEST_COUNT for count in state.counters.values()):
-            raise InputError(f"A counter cannot be larger than {LARGEST_COUNT:,}.")
+            raise InputError(_("A counter cannot be larger than {limit}.", limit=f"{LARGEST_COUNT:,}"))
         state = CustomState(**storable(state.model_dump()))
         with self._writing(thread_id) as (entry, thread):
             stored = thread.transcript.stored
@@ -209,7 +285,16 @@ class Chats:
         transcript = self.thread(entry).transcript
         stored = [to_langchain(message, "") for message in transcript.messages(transcript.stored)]
         if not stored:
-            raise InputError("There is nothing to remember yet.")
+            raise InputError(_("There is nothing to remember yet."))
         summary = write_summary(model.build(model.summariser), PROMPT, REMEMBERED_TOKENS, as_lines(stored))
         topic = "earlier conversation" + (", summarised by the offline stand-in" if model.offline else "")
         self.memories(entry.user).save(topic, summary, key=f"thread {thread_id}")
+
+
+def can_answer_again(transcript: Transcript) -> bool:
+    last = transcript.records[-1]
+    return last.turn is not None and bool(last.said[-1].ending)
+
+
+def _answers(thread: Thread, message_id: str) -> bool:
+    return any(record.message_id == message_id for record in thread.transcript.records)

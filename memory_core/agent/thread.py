@@ -1,55 +1,27 @@
-"""A thread on a checkpointer: reading its records back, and writing the next checkpoint."""
+"""A thread on a checkpointer: its records, and writing the next checkpoint."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from langchain_core.messages import AIMessageChunk, AnyMessage, RemoveMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.channels import UntrackedValue
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START, StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
-from memory_core.agent.messages import by_id, to_langchain
+from memory_core.agent.history import Checkpoint, checkpoint_of, copy_checkpoints
+from memory_core.agent.messages import by_id, said_id, to_langchain
 from memory_core.agent.state import CustomState, is_private, state_schema
 from memory_core.errors import LabError
+from memory_core.language import _
 from memory_core.records import Record
 from memory_core.transcript import Transcript
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """A completed turn or an edit, as its checkpoint holds it."""
-
-    checkpoint_id: str
-    time: str
-    record: Record
-    state: CustomState
-
-
-def _checkpoint(saved: CheckpointTuple) -> Checkpoint:
-    values = saved.checkpoint["channel_values"]
-    record = Record.model_validate_json(values["record"])
-    return Checkpoint(saved.checkpoint["id"], saved.checkpoint["ts"], record, CustomState.model_validate(values))
-
-
-def read_checkpoints(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list[Checkpoint]:
-    """Follows parents from the head, which leaves out the checkpoints of failed turns."""
-    saved = {found.checkpoint["id"]: found for found in saver.list({"configurable": {"thread_id": thread_id}})}
-    checkpoints: dict[int, Checkpoint] = {}
-    current = saved.get(head)
-    while current and "record" in current.checkpoint["channel_values"]:
-        checkpoint = _checkpoint(current)
-        checkpoints[checkpoint.record.sequence] = checkpoint
-        current = saved.get(current.parent_config["configurable"]["checkpoint_id"]) if current.parent_config else None
-    if sorted(checkpoints) != list(range(max(checkpoints, default=0) + 1)):
-        raise LabError("Some of this thread's checkpoints are missing from the database.")
-    return [checkpoints[sequence] for sequence in sorted(checkpoints)]
 
 
 class Thread:
@@ -59,7 +31,6 @@ class Thread:
         self.checkpoints = list(checkpoints)
         self.transcript = Transcript(checkpoint.record for checkpoint in checkpoints)
         self._head_is_latest = not checkpoints
-        self._editor: Graph | None = None
 
     @property
     def head(self) -> str:
@@ -71,6 +42,12 @@ class Thread:
         branch.checkpoints, branch.transcript = list(self.checkpoints), self.transcript.copy()
         branch._head_is_latest = self._head_is_latest = False
         return branch
+
+    def copy_from(self, other: "Thread", sequence: int) -> None:
+        """Makes this empty thread the other one, up to and including a checkpoint."""
+        self.checkpoints = other.checkpoints[: sequence + 1]
+        self.transcript = Transcript(checkpoint.record for checkpoint in self.checkpoints)
+        copy_checkpoints(self.saver, other.id, self.head, to=self.id)
 
     def private(self) -> dict[str, Any]:
         """The fields that strategies keep in the state at the head."""
@@ -102,45 +79,63 @@ class Thread:
         config, self._head_is_latest = self._config(), False
         modes: list[Any] = ["messages"] if on_token else []
         stream: Any = graph.stream(update, config, context=context, durability="exit", stream_mode=modes)
-        for _, (chunk, source) in stream:
+        for _mode, (chunk, source) in stream:
             if on_token and isinstance(chunk, AIMessageChunk) and source["langgraph_node"] == "model":
                 on_token(chunk.text)
         saved = self.saver.get_tuple({"configurable": {"thread_id": self.id}})
-        checkpoint = _checkpoint(saved) if saved and "record" in saved.checkpoint["channel_values"] else None
+        checkpoint = checkpoint_of(saved) if saved else None
+        if saved and any(write[1] == "__interrupt__" for write in saved.pending_writes or ()):
+            raise LabError(_("The strategy stopped the turn to wait for a person. Leave that middleware out."))
         if checkpoint is None or checkpoint.record.sequence != len(self.checkpoints):
-            raise LabError("The turn's checkpoint could not be read back.")
+            raise LabError(_("The turn's checkpoint could not be read back."))
         self.checkpoints.append(checkpoint)
         self.transcript.add(checkpoint.record)
         self._head_is_latest = True
 
     def messages(self) -> list[AnyMessage]:
-        return list(self._edit_graph().get_state(self._at_head()).values.get("messages", []))
+        return list(_editor(self.saver).get_state(self._at_head()).values.get("messages", []))
 
-    def write(self, record: Record, messages: Sequence[Any] = (), state: CustomState | None = None) -> None:
-        """Writes a checkpoint without calling a model."""
+    def write(
+        self,
+        record: Record,
+        messages: Sequence[Any] = (),
+        state: CustomState | None = None,
+        private: dict[str, Any] | None = None,
+    ) -> None:
+        """Writes a checkpoint without calling a model. Strategies' own fields stay, unless `private` is given."""
         update: dict[str, Any] = {"messages": list(messages)} if messages else {}
         if state is not None:
             update |= state.model_dump()
             update |= {name: Overwrite(update[name]) for name in ("preferences", "counters")}
-        self.run(self._edit_graph(), {"record": record.model_dump_json(exclude_defaults=True)}, update)
+        kept = list(self.private())
+        dropped = [] if private is None else [name for name in kept if name not in private]
+        if private is not None:
+            kept = list(filter(is_private, private))
+            update |= dict.fromkeys(dropped) | {name: private[name] for name in kept}
+        self.run(_editor(self.saver, kept, dropped), {"record": record.model_dump_json(exclude_defaults=True)}, update)
 
-    def copy_in(self, record: Record, state: CustomState) -> None:
-        """Repeats a checkpoint of another thread, rebuilding its stored messages from its record."""
+    def copy_in(self, record: Record, state: CustomState, private: dict[str, Any] | None = None) -> None:
+        """Adds a record that was made elsewhere, rebuilding the stored messages from it."""
         before = by_id(self.transcript, self.transcript.stored)
-        after = by_id(self.transcript.followed_by(record), record.stored)
+        followed = self.transcript.followed_by(record)
+        after = by_id(followed, record.stored)
         kept = [id for id in before if id in after]
         removals = [RemoveMessage(id=id) for id in before if id not in after]
         if kept != list(after)[: len(kept)]:
             kept, removals = [], [RemoveMessage(id=REMOVE_ALL_MESSAGES)]
         added = [to_langchain(after[id], id) for id in list(after)[len(kept) :]]
-        self.write(record, [*removals, *added], state)
+        turns = {said_id(turn.said.start): turn.number for turn in followed.turns}
+        for message in added:
+            message.response_metadata |= {"turn": turns[message.id]} if message.id in turns else {}
+        self.write(record, [*removals, *added], state, private)
 
-    def _edit_graph(self) -> Graph:
-        if self._editor is None:
-            graph: StateGraph[Any, Any, Any, Any] = StateGraph(state_schema(self.saver))
-            graph.add_node("edit", _apply_context).add_edge(START, "edit")
-            self._editor = graph.compile(checkpointer=self.saver)
-        return self._editor
+
+def _editor(saver: BaseCheckpointSaver[str], kept: Sequence[str] = (), dropped: Sequence[str] = ()) -> Graph:
+    """A graph that writes its context to the state. It would lose the fields that it did not know."""
+    fields = dict.fromkeys(kept, Any) | dict.fromkeys(dropped, Annotated[Any, UntrackedValue])
+    graph: StateGraph[Any, Any, Any, Any] = StateGraph(state_schema(saver))
+    graph.add_node("edit", _apply_context, input_schema=TypedDict("Private", fields))  # type: ignore[operator]
+    return graph.add_edge(START, "edit").compile(checkpointer=saver)
 
 
 def _apply_context(state: Any, runtime: Runtime[Any]) -> Any:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
 
 from memory_core.agent.messages import ROLES, said_index, to_plain
 from memory_core.records import Message
 from memory_core.tokens import compact_json
+from memory_core.transcript import Transcript
 
 
 def trace(messages: Sequence[BaseMessage], said: Sequence[Message]) -> list[tuple[int, int] | Message]:
@@ -25,6 +26,19 @@ def trace(messages: Sequence[BaseMessage], said: Sequence[Message]) -> list[tupl
             start = index
     found += [(start, stop)] if start < stop else []
     return found[::-1]
+
+
+def of_turn(stored: Sequence[AnyMessage], transcript: Transcript, said: range) -> list[AnyMessage]:
+    """A turn's stored messages: as said, altered or copied, and whatever else answers its calls."""
+    places = [n for part in transcript.stored for n in ([None] if isinstance(part, int) else range(*part))]
+    found, calls = [], set()
+    for message, place in zip(stored, places, strict=True):
+        own = place in said or said_index(message) in said
+        if own or (isinstance(message, ToolMessage) and message.tool_call_id in calls):
+            found.append(message)
+        if isinstance(message, AIMessage):
+            calls = {call["id"] for call in message.tool_calls} if own else set()
+    return found
 
 
 def _place(message: BaseMessage, said: Sequence[Message], following: int) -> int | None:

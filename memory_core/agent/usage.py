@@ -21,12 +21,11 @@ def usage_of(reply: AIMessage, counted: int) -> Usage:
         return Usage(input_tokens=REQUEST_OVERHEAD + counted, output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD)
     details: dict[str, Any] = dict(reported.get("input_token_details", {}))
     hits = (count for name, count in details.items() if name.endswith("cache_read"))  # A service tier prefixes it.
-    deepseek_hits = (reply.response_metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")
     return Usage(
         input_tokens=reported["input_tokens"],
         output_tokens=reported["output_tokens"],
         reported=True,
-        cached_tokens=next(hits, deepseek_hits),
+        cached_tokens=next(hits, None),
     )
 
 

@@ -18,8 +18,9 @@ from langgraph.store.memory import InMemoryStore
 from memory_core.agent.agent import Agent
 from memory_core.agent.draft import Draft
 from memory_core.agent.failures import explain
+from memory_core.agent.history import read_checkpoints
 from memory_core.agent.messages import storable
-from memory_core.agent.thread import Thread, read_checkpoints
+from memory_core.agent.thread import Thread
 from memory_core.compare.recording import Recording as Recording
 from memory_core.compare.recording import Replies as Replies
 from memory_core.language import speaking

@@ -8,7 +8,7 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
 
-from memory_core.scripts.script import Call, Script
+from memory_core.scripts.script import Call, Script, ScriptTurn
 
 NO_RESULT = "No result was recorded for this call."
 START = 1_700_000_000.0
@@ -79,3 +79,10 @@ class Playback(AgentMiddleware[Any, Any]):
         )
         call = call or next(same, None)
         return ToolMessage(call.result if call else NO_RESULT, tool_call_id=made["id"], name=made["name"])
+
+
+def played_back(text: str, reply: str) -> Playback:
+    """For one turn."""
+    playback = Playback(Script(turns=(ScriptTurn(user=text, assistant=reply),)))
+    playback.cue(1, with_replies=True)
+    return playback

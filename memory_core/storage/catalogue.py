@@ -3,6 +3,7 @@
 from langgraph.store.base import BaseStore
 
 from memory_core.errors import LabError
+from memory_core.language import _
 from memory_core.records import Data
 
 _NAMESPACE = ("threads",)
@@ -21,6 +22,15 @@ class Entry(Data):
     """The one last used, as NAME:key=value."""
     waiting: dict[str, str] = {}
     """Messages that have had no reply yet, by their ids."""
+    sent_to: dict[str, str] = {}
+    """The name of the model that each waiting message was sent to. Older entries do not say."""
+
+    def without(self, message_id: str) -> "Entry":
+        """With that message no longer waiting."""
+        left = {name: dict(getattr(self, name)) for name in ("waiting", "sent_to")}
+        for by_id in left.values():
+            by_id.pop(message_id, None)
+        return self.model_copy(update=left)
 
 
 class Catalogue:
@@ -34,10 +44,14 @@ class Catalogue:
         return sorted(found, key=lambda entry: entry.created, reverse=True)
 
     def get(self, thread_id: str) -> Entry:
+        entry = self.find(thread_id)
+        if entry is None:
+            raise LabError(_("This thread has been deleted."))
+        return entry
+
+    def find(self, thread_id: str) -> Entry | None:
         item = self._store.get(_NAMESPACE, thread_id)
-        if item is None:
-            raise LabError("This thread has been deleted.")
-        return Entry(**item.value)
+        return Entry(**item.value) if item else None
 
     def put(self, entry: Entry, **changes: object) -> Entry:
         changed = entry.model_copy(update=changes)

@@ -1,5 +1,10 @@
 """One chat thread, driven as the page drives it."""
 
+from typing import Annotated, NotRequired
+
+from langchain.agents.middleware import AgentMiddleware, AgentState
+from langchain.agents.middleware.types import PrivateStateAttr
+
 from memory_core.agent.agent import Listener
 from memory_core.agent.chats import Chats
 from memory_core.agent.messages import to_plain
@@ -61,3 +66,24 @@ def system_of(request):
 
 def files_holding(folder, text):
     return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+def current_turn(messages):
+    return messages[max(index for index, message in enumerate(messages) if message.type == "human") :]
+
+
+class NotesState(AgentState):
+    notes: NotRequired[Annotated[list[str], PrivateStateAttr]]
+
+
+class PrivateNotes(AgentMiddleware):
+    """Sends only the current turn, and the user's earlier words from state that no caller can pass in."""
+
+    state_schema = NotesState
+
+    def wrap_model_call(self, request, handler):
+        prompt = "\n".join(["Notes:", *request.state.get("notes", [])])
+        return handler(request.override(system_prompt=prompt, messages=current_turn(request.messages)))
+
+    def after_agent(self, state, runtime):
+        return {"notes": [*state.get("notes", []), current_turn(state["messages"])[0].text]}
