@@ -48,7 +48,8 @@ def chat_client(choice: "ModelChoice", name: str, provider: str) -> ChatOpenAI:
 
 
 def embeddings_client(choice: "ModelChoice") -> OpenAIEmbeddings:
-    sdk = openai.OpenAI(api_key=_key(choice).get_secret_value(), base_url=choice.base_url, timeout=choice.timeout)
+    key = _key(choice).get_secret_value()
+    sdk = openai.OpenAI(api_key=key, base_url=choice.base_url, timeout=choice.timeout, http_client=_http(None))
     return OpenAIEmbeddings(
         model=choice.embedding_model,
         client=_guarded(sdk, choice).embeddings,
@@ -98,7 +99,7 @@ def _expect_a_reply(response: Any) -> None:
     except ValueError:
         if "json" not in kind:
             raise NotAReply(response.text) from None
-        raise NotAReply({"message": response.text}) from None
+        raise
     if not isinstance(body, dict):
         raise NotAReply(body)
     if body.get("error"):

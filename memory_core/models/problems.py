@@ -76,7 +76,8 @@ def diagnose(error: Exception, key: SecretStr | None) -> Problem:
     if isinstance(error, IncompleteStreamError) or kinds & {"TransportError", "APIConnectionError"}:
         return Problem(_(CUT_OFF), passing=True)
     if type(error) is ValueError or isinstance(error, ModelError):  # How LangChain reports a failed response.
-        return _refused(NotAReply({"message": str(error)}), key)
+        quoted = re.search(r"""message=(['"])(.*?)\1[,)]""", str(error))
+        return _refused(NotAReply({"message": quoted[2] if quoted else str(error), "whole": str(error)}), key)
     return Problem(_("The endpoint's reply cannot be read. Check that the base URL is an OpenAI-compatible API."))
 
 

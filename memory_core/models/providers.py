@@ -56,7 +56,7 @@ def provider_by_name(model: str) -> str | None:
 
 def demanded_by(error: Exception, provider: str) -> str | None:
     """The provider whose rules a refusal points to, since a proxy may give a model any name."""
-    status, text = getattr(error, "status_code", 0), str(error)
+    status, text = getattr(error, "status_code", 0), f"{error} {getattr(error, 'body', '')}"
     at_responses = status and error.response.url.path.endswith("/responses")  # type: ignore[attr-defined]
     if at_responses:
         return "compatible" if status in (404, 405, 501) and "model" not in text.lower() else None

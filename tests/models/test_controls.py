@@ -1,7 +1,7 @@
 import pytest
 
 from tests.pages.conftest import Page
-from tests.support.endpoint import Endpoint, Reply
+from tests.support.endpoint import Reply
 
 LOST = "made with a real model that is not set up here"
 
@@ -13,10 +13,8 @@ def page():
 
 
 @pytest.fixture
-def other():
-    server = Endpoint()
-    yield server
-    server.stop()
+def other(serve):
+    return serve()
 
 
 def test_a_key_typed_first_is_kept_and_never_follows_to_another_endpoint(page, endpoint, other):

@@ -34,12 +34,12 @@ def test_the_environments_settings_go_only_to_its_own_endpoint(endpoint, monkeyp
     monkeypatch.setenv("OPENAI_PROXY", endpoint.url)
     other = Endpoint()
     try:
-        for model in (other.model(), other.model(key="typed")):
+        for model in (other.model(embedding_model="e"), other.model(key="typed", embedding_model="e")):
             check_connection(model)
-            list(model.build("m").stream("hello"))
+            model.build("m").invoke("hello")
     finally:
         other.stop()
-    assert other.keys == ["none", "none", "typed", "typed"]
+    assert other.keys == ["none"] * 3 + ["typed"] * 3
     assert "private" not in str(other.headers) and len(endpoint.requests) == 1
 
 

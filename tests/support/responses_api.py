@@ -35,7 +35,7 @@ def as_response(model, message, finish, usage):
         output.append({"type": "function_call", "id": f"fc_{call['id']}", "call_id": call["id"], **call["function"]})
     reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(finish)
     return {
-        "id": "resp_1",
+        "id": f"resp_{uuid4().hex}",
         "object": "response",
         "created_at": 0,
         "model": model,
