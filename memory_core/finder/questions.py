@@ -26,8 +26,8 @@ _OPENINGS = {
     "proper": ("Which name or place did I give", "我说的名称或地点是什么"),
     "detail": ("What did I tell you", "我说过什么"),
 }
-SELF_EXPLANATORY = ("email", "address", "name", "allergy", "rule", "path", "code")
-"""These can be asked for with no subject."""
+SELF_EXPLANATORY = ("email", "address", "name", "allergy", "rule")
+"""These are asked for with no subject: a rule or an allergy must hold when nobody brings it up."""
 _REUSED = {"path": ("link or path", "链接或路径"), "code": ("identifier", "编号"), "text": ("wording", "原文")}
 
 

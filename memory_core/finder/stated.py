@@ -12,6 +12,7 @@ from memory_core.matching import fold, mentions
 from memory_core.scripts.script import Fact
 
 PER_TURN = 4
+NEAREST = 3
 LONGEST_SENTENCE = 400
 OWN_WORDS = 1000
 """Of a longer message, this many characters at each end are read. What lies between is usually pasted."""
@@ -165,10 +166,11 @@ def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
     expect = tuple(dict.fromkeys([said.value.text, *spellings(said.value)]))
     hidden = [*expect, *said.stale]
     named = [word for word in said.subjects if not gives_away(word, hidden)]
-    if not (named or kind in SELF_EXPLANATORY) or mentions(log.always_sent, expect):
+    if not (named or kind in (*SELF_EXPLANATORY, "code", "path")) or mentions(log.always_sent, expect):
         return None
-    # People seldom repeat their own wording, so the question takes no more of it than sets it apart from the others.
-    for count in (0, 1) if kind in ("name", "email") else (1, 2):
+    # A word that only this turn has would point straight at it. People ask by the topic, and seldom in the same words.
+    named[:NEAREST] = sorted(named[:NEAREST], key=lambda word: log.turns_with[word.casefold()] == 1)
+    for count in (0, 1, 2) if kind in SELF_EXPLANATORY else (1, 2):
         ask = about_statement(kind, named[:count], in_chinese(said.sentence))
         if ask not in asked and not gives_away(ask, hidden) and mentions(said.sentence, expect):
             source = (said.turn,)

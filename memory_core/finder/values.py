@@ -72,7 +72,8 @@ _SHAPES = [
     (
         "detail",
         r"(?i:\b(?:i|we)(?:['’]ve| have| just| also| recently| finally)* "
-        r"(?:(?!notic|check|reali|want|need|ask|mention|wonder|tri)[a-z]{3,}ed|went|got|bought|took|ran|made|met|won|lost|began|paid|have(?! th[eo])|own|work|live|play|study|love|like)"
+        r"(?:(?!notic|check|reali|want|need|ask|mention|wonder|tri)[a-z]{3,}ed"
+        r"|went|got|bought|took|ran|made|met|won|lost|began|paid|have(?! th[eo])|own|work|live|play|study|love|like)"
         r"|\b(?:i['’]?m|i am|we['’]re|we are)(?= an? | vegan| vegetarian| diabetic| pregnant)"
         rf"|\b(?:my|our) (?:[a-z'’]+ ){{1,3}}?(?:is|are|has)) ({_CLAUSE})",
     ),
@@ -144,7 +145,7 @@ def _core(kind: str, text: str) -> str:
         return text
     if re.search(_HAN, text):
         return max(EMPTY_CHINESE.split(text), key=len)[:6] if kind == "allergy" else _longest_run(text)
-    runs = "".join("x" if tells(word[0]) else " " for word in words[:7])
+    runs = "".join("x" if tells(word[0]) and not word[0].endswith(("ally", "ely", "tly")) else " " for word in words[:7])
     run = re.search("xx+", runs) or re.search("x", runs[:4])
     if not run:
         return ""
