@@ -20,13 +20,14 @@ _OPENINGS = {
     "address": ("What address did I give", "我给的地址是什么"),
     "code": ("Which ID or number did I give", "我给的编号是多少"),
     "name": ("Who did I say I am", "我叫什么名字"),
+    "home": ("Where did I say I live", "我住在哪里"),
     "allergy": ("Which allergy did I mention", "我说过对什么过敏"),
     "number": ("What figure did I give", "我说的数字是多少"),
     "rule": ("What did I ask for or rule out", "我提过什么要求"),
     "proper": ("Which name or place did I give", "我说的名称或地点是什么"),
     "detail": ("What did I tell you", "我说过什么"),
 }
-SELF_EXPLANATORY = ("email", "address", "name", "allergy", "rule")
+SELF_EXPLANATORY = ("email", "address", "name", "home", "allergy", "rule")
 """These are asked for with no subject: a rule or an allergy must hold when nobody brings it up."""
 _REUSED = {"path": ("link or path", "链接或路径"), "code": ("identifier", "编号"), "text": ("wording", "原文")}
 

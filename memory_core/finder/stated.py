@@ -22,7 +22,8 @@ _SPEAKER = re.compile(r"\A\s*[A-Z][a-z]+: ")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bM[rs]\.)(?<!\bDr\.)(?<!\bMrs\.)\s+|(?<=[。！？；])|\n")
 _WORKING = re.compile(r"\d ?[=*×] ?-?\d|[{}]|\w\(.*\);|\|.*\||\d (?:plus|minus)\b|\b(?:divided|multiplied) by")
 _CORRECTS = re.compile(
-    r"\b(?:actually|correction|(?:sorry|oops|no),? it['’]?s|instead|i meant?|make (?:it|that)|scratch that|wrong|(?:is|it['’]s) now|no longer"
+    r"\b(?:actually|correction|(?:sorry|oops|no),? it['’]?s|instead|i meant?"
+    r"|make (?:it|that)|scratch that|wrong|(?:is|it['’]s) now|no longer"
     r"|(?:moved|changed?|pushed|switch(?:ed)?|raised|updated?|rescheduled?)(?: \w+){0,3} to)\b|\bnot \W?\d"
     r"|改[成为到]|换[成到]|不对|[说记写]错|更正|[提降调涨]到|搬到",
     re.IGNORECASE,
@@ -92,6 +93,8 @@ def _replaced(said: _Statement, earlier: list[_Statement]) -> _Statement | None:
     earlier = [old for old in earlier if not mentions(said.value.text, (old.value.text,))]  # It only adds to those.
     if not earlier or kind in ("rule", "detail", "allergy"):
         return None
+    if kind == "home":
+        return earlier[-1]
     for old in reversed(earlier):
         if said.corrects and mentions(said.sentence, (old.value.text,)):
             return old

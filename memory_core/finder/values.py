@@ -37,6 +37,8 @@ _SHAPES = [
         rf"(?:(?<![帮给替])我叫|我的名字[是叫]|叫我(?={_HAN}{{2,3}}(?:就|吧)))"
         rf"((?:(?![就吧了]){_HAN}){{2,4}})(?=[就吧\W]|$)",
     ),
+    ("home", rf"(?i:(?:i|we)(?:['’]ve| have| now| just| actually)* (?:live in|moved to)) ({_NAME})"),
+    ("home", rf"我们?(?:现在)?(?:住在|搬到)({_HAN}{{2,8}})"),
     (
         "allergy",
         rf"(?i:allergic to|allergy to|intolerant to) ({_CLAUSE})|([a-z]+) allergy"
@@ -68,7 +70,7 @@ _SHAPES = [
     ),
     ("rule", r"(?<=, )[a-z]+ only(?=[,.!]|$)"),
     ("proper", rf"(?<=[a-z] ){_NAME}|(?<=[a-z], ){_CAPITALISED} {_NAME}"),
-    ("proper", rf"(?:住在|来自|搬到|老家在|名字[叫是]|名叫|[猫狗子儿像司]叫)({_HAN}{{2,8}})"),
+    ("proper", rf"(?:来自|老家在|名字[叫是]|名叫|[猫狗子儿像司]叫)({_HAN}{{2,8}})"),
     (
         "detail",
         r"(?i:\b(?:i|we)(?:['’]ve| have| just| also| recently| finally)* "
@@ -132,7 +134,9 @@ def _candidates(sentence: str) -> Iterator[Value]:
 def _core(kind: str, text: str) -> str:
     """The part of a match that is worth checking, if any."""
     words = list(WORD.finditer(text))
-    if kind in ("name", "proper") and words:
+    if kind in ("home", "proper") and not words:
+        return re.split("[的了吧啊呢]", text)[0]
+    if kind in ("name", "home", "proper") and words:
         told = [word for word in words if tells(word[0]) or word[0] in ("New", "Mr", "Ms", "Dr")]
         return text[told[0].start() : told[-1].end()] if any(tells(word[0]) for word in told) else ""
     if kind == "number" and words:
@@ -141,12 +145,15 @@ def _core(kind: str, text: str) -> str:
         return text if measures and not re.match(r"1 |(?:19|20)\d\d ", text) else ""
     if text == "100%":  # More often agreement than a figure.
         return ""
-    if kind not in (*_PHRASES, "proper"):
+    if kind not in _PHRASES:
         return text
     if re.search(_HAN, text):
         return max(EMPTY_CHINESE.split(text), key=len)[:6] if kind == "allergy" else _longest_run(text)
-    runs = "".join("x" if tells(word[0]) and not word[0].endswith(("ally", "ely", "tly")) else " " for word in words[:7])
-    run = re.search("xx+", runs) or re.search("x", runs[:4])
+    runs = "".join(
+        "x" if tells(word[0]) and not word[0].endswith(("ally", "ely", "tly")) else " " for word in words[:7]
+    )
+    capitals = "".join(mark if word[0].istitle() else " " for mark, word in zip(runs, words, strict=False))
+    run = re.search("xx+", runs) or re.search("x", capitals) or re.search("x", runs[:4])
     if not run:
         return ""
     phrase = text[words[max(run.start(), run.end() - 3)].start() : words[run.end() - 1].end()]
