@@ -84,7 +84,9 @@ def test_a_correction_replaces_the_old_value(said, new, old):
 
 
 def test_another_value_of_the_same_kind_is_no_correction():
-    facts = found("My rent is $500.", "Actually, my budget is $900.", "My order is 48213.", "The refund order is 50112.")
+    facts = found(
+        "My rent is $500.", "Actually, my budget is $900.", "My order is 48213.", "The refund order is 50112."
+    )
     assert [(fact.expect[0], fact.stale) for fact in facts] == [(v, ()) for v in ("$500", "$900", "48213", "50112")]
     assert len({fact.ask for fact in facts}) == 4
 
