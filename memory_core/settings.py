@@ -28,6 +28,8 @@ class Environment(BaseSettings):
     base_url: str = Field(default=OPENAI_URL, validation_alias="OPENAI_BASE_URL")
     home: Path = Field(default=user_data_path("memory-lab", appauthor=False), validation_alias="MEMORY_LAB_HOME")
     postgres_url: SecretStr | None = Field(default=None, validation_alias="MEMORY_LAB_POSTGRES_URL")
+    cosmos_endpoint: str = Field(default="", validation_alias="COSMOSDB_ENDPOINT")
+    cosmos_key: SecretStr | None = Field(default=None, validation_alias="COSMOSDB_KEY")
     shared: bool = Field(default=False, validation_alias="MEMORY_LAB_SHARED")
     plugins: str = Field(default="", validation_alias="MEMORY_LAB_PLUGINS")
 

@@ -1,4 +1,5 @@
 import os
+import socket
 from uuid import uuid4
 
 import psycopg
@@ -9,7 +10,7 @@ from memory_core.agent.chats import Chats
 from memory_core.storage.checkpointers import close_all, open_storage
 from memory_core.strategies.registry import strategies
 from tests.support.endpoint import Endpoint
-from tests.support.programs import Postgres, find_postgres, require
+from tests.support.programs import Postgres, cosmos_serving, find_postgres, require
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -21,7 +22,10 @@ settings.load_profile("quick")
 def home(tmp_path, monkeypatch):
     """No test sees the real data folder, key or secrets file, and no model client has an outside address."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "MEMORY_LAB_")) and "_TEST_" not in name:
+        if (
+            name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "COSMOSDB_", "MEMORY_LAB_"))
+            and "_TEST_" not in name
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("MEMORY_LAB_HOME", str(tmp_path / "data"))
@@ -58,10 +62,35 @@ def postgres(postgres_server, monkeypatch):
     return postgres_server
 
 
-@pytest.fixture(params=["memory", "sqlite", "postgres"])
+@pytest.fixture(scope="session")
+def cosmos_server():
+    with cosmos_serving() as url:
+        yield url
+
+
+@pytest.fixture
+def cosmos(cosmos_server, monkeypatch):
+    """Named in the environment. Any other address, such as Azure's metadata service, is blocked and fails the test."""
+    strays, resolve = [], socket.getaddrinfo
+
+    def loopback_only(host, *args, **options):
+        if host != "127.0.0.1":
+            strays.append(host)
+            raise OSError("blocked")
+        return resolve(host, *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("COSMOSDB_ENDPOINT", cosmos_server)
+    monkeypatch.setenv("COSMOSDB_KEY", "aHVudGVyMg==")
+    yield cosmos_server
+    assert strays == []
+
+
+@pytest.fixture(params=["memory", "sqlite", "postgres", "cosmos"])
 def checkpointer(request):
-    if request.param == "postgres":
-        request.getfixturevalue("postgres")
+    if request.param in ("postgres", "cosmos"):
+        request.getfixturevalue(request.param)
     return request.param
 
 

@@ -35,9 +35,9 @@ class MemoryStorage(Storage):
         self._locks: dict[str, threading.Lock] = {}
 
     @contextmanager
-    def lock(self, thread_id: str) -> Iterator[None]:
+    def lock(self, thread_id: str, wait: bool = True) -> Iterator[None]:
         lock = self._locks.setdefault(thread_id, threading.Lock())
-        if not lock.acquire(timeout=LOCK_SECONDS):
+        if not lock.acquire(timeout=LOCK_SECONDS if wait else 0):
             raise LabError(_(BUSY))
         try:
             yield

@@ -97,14 +97,14 @@ class PostgresStorage(Storage):
         check_format(row["version"], _("The PostgreSQL database"))
 
     @contextmanager
-    def lock(self, thread_id: str) -> Iterator[psycopg.Connection[Any]]:
+    def lock(self, thread_id: str, wait: bool = True) -> Iterator[psycopg.Connection[Any]]:
         # A connection of its own, so that waiting turns never exhaust the pool. It polls because
         # LangGraph's CREATE INDEX CONCURRENTLY would wait for a blocked statement, which waits for it.
         with psycopg.connect(self._url, **_OPTIONS) as connection:
             deadline = time.monotonic() + LOCK_SECONDS
             attempt = "SELECT WHERE pg_try_advisory_lock(hashtextextended(%s, 0))"
             while not connection.execute(attempt, (f"memory-lab:{thread_id}",)).rowcount:
-                if time.monotonic() > deadline:
+                if not wait or time.monotonic() > deadline:
                     raise LabError(_(BUSY))
                 time.sleep(0.05)
             yield connection

@@ -59,9 +59,9 @@ class SqliteStorage(Storage):
             yield connection
 
     @contextmanager
-    def lock(self, thread_id: str) -> Iterator[None]:
+    def lock(self, thread_id: str, wait: bool = True) -> Iterator[None]:
         try:
-            with FileLock(self._locks / f"{thread_id}.lock", timeout=LOCK_SECONDS):
+            with FileLock(self._locks / f"{thread_id}.lock", timeout=LOCK_SECONDS if wait else 0):
                 yield
         except Timeout:
             raise LabError(_(BUSY)) from None

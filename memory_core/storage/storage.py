@@ -16,7 +16,6 @@ from memory_core.language import N_, _
 DATA_FORMAT = 1
 LOCK_SECONDS = 180
 BUSY = N_("Another window is still taking a turn on this thread. Try again when it has finished.")
-DAMAGED = "is damaged: stop the app, then restore a copy or move the file away to start afresh"
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ class Storage(ABC):
     store: BaseStore
 
     @abstractmethod
-    def lock(self, thread_id: str) -> AbstractContextManager[object]:
-        """Waits until nobody else, in any process, is writing to the thread."""
+    def lock(self, thread_id: str, wait: bool = True) -> AbstractContextManager[object]:
+        """Waits until nobody else, in any process, is writing to the thread. Raises LabError if it stays busy."""
 
     @contextmanager
     def writer(self, thread_id: str) -> Iterator[BaseCheckpointSaver[str]]:

@@ -34,7 +34,7 @@ def test_what_a_log_lacks_is_supplied_once_for_the_set(open_page):
 
 def test_rejected_facts_are_not_found_again_even_after_a_restart(open_page):
     page = open_page("your_chats").upload("trip.txt", TRIP)
-    assert "2 found facts" in page.text and "Found: “I am allergic to sesame.”" in page.text
+    assert "2 found facts" in page.text and "Turn 2 I am allergic to sesame. Found: “sesame”" in page.text
     next(button for button in page.app.button if button.key and button.key.startswith("reject-found")).click()
     assert "0 facts" in page.run().text
     page.restart()
@@ -42,7 +42,7 @@ def test_rejected_facts_are_not_found_again_even_after_a_restart(open_page):
 
 
 def test_accepted_facts_are_no_longer_marked_as_found(open_page):
-    page = open_page("your_chats").upload("trip.txt", TRIP).click("Accept them")
+    page = open_page("your_chats").upload("trip.txt", TRIP).click("Accept all")
     assert "2 facts" in page.text and "Found" not in page.text
 
 

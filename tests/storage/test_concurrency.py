@@ -27,7 +27,8 @@ def test_two_tabs_on_one_thread_lose_nothing(chats):
 
 
 def test_a_thread_that_stays_busy_says_so_and_holds_up_no_other(chats, checkpointer, monkeypatch):
-    monkeypatch.setattr(import_module(f"memory_core.storage.{checkpointer}"), "LOCK_SECONDS", 0.1)
+    locks = "sqlite" if checkpointer == "cosmos" else checkpointer
+    monkeypatch.setattr(import_module(f"memory_core.storage.{locks}"), "LOCK_SECONDS", 0.1)
     talk, other = Talk(chats), Talk(chats)
     with chats.storage.lock(talk.id):
         other.say("free")
@@ -35,6 +36,16 @@ def test_a_thread_that_stays_busy_says_so_and_holds_up_no_other(chats, checkpoin
             at_once(talk.say, ["blocked"])
     talk.say("later")
     assert (talk.asked, other.asked) == (["later"], ["free"])
+
+
+def test_a_lock_can_be_tried_without_waiting(chats):
+    def attempt(name):
+        with chats.storage.lock(name, wait=False):
+            return name
+
+    with chats.storage.lock("held"), pytest.raises(LabError, match="Another window is still"):
+        at_once(attempt, ["held"])
+    assert attempt("held") == "held"
 
 
 def test_twenty_visitors_at_once(chats):

@@ -4,9 +4,11 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -46,6 +48,17 @@ def _is_open(port):
     with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
         return True
     return False
+
+
+@contextmanager
+def cosmos_serving():
+    """npm's @vercel/cosmosdb-server, installed in the virtual environment's folder or on the PATH. Gives its URL."""
+    program = shutil.which("cosmosdb-server", path=Path(sys.prefix, "node_modules", ".bin"))
+    program = require(program or shutil.which("cosmosdb-server"), "cosmosdb-server")
+    require(find_spec("langchain_azure_cosmosdb"), "langchain-azure-cosmosdb")
+    port = free_port()
+    with listening([program, "--no-ssl", "--host", "127.0.0.1", "--port", str(port)], port):
+        yield f"http://127.0.0.1:{port}"
 
 
 def find_postgres():

@@ -11,20 +11,19 @@ from memory_core.ui.controls.sources import Chosen
 from memory_core.ui.workspace import workspace
 from memory_core.ui.your_chats import proposal
 from memory_core.ui.your_chats.changes import keep
-from memory_core.ui.your_chats.facts import facts_grid, unkept
+from memory_core.ui.your_chats.facts import facts_grid
 from memory_core.ui.your_chats.turns import turns_grid
 
 _EDITS_FIRST = (Path(__file__).parent / "edits_first.js").read_text(encoding="utf-8")
 
 
 def editor(chosen: Chosen, edit: Edit) -> None:
-    with (above := st.container(gap="xsmall")):
-        unkept(edit)
+    above = st.container()
     with st.container(key="editing"):
         labels = [_("Turns"), _("Facts to check"), _("Title and system prompt")]
         turns_tab, facts_tab, prompt_tab = st.tabs(labels, key="editor")
         with turns_tab.container(gap="xsmall"):
-            turns_grid(chosen, edit.script)
+            turns_grid(chosen, edit)
         with facts_tab.container(gap="xsmall"):
             facts_grid(chosen, edit)
         with prompt_tab:

@@ -15,7 +15,7 @@ from memory_core.ui import show
 from memory_core.ui.controls.sources import Chosen
 from memory_core.ui.your_chats import proposal
 from memory_core.ui.your_chats.changes import keep, with_found
-from memory_core.ui.your_chats.turns import HEIGHT
+from memory_core.ui.your_chats.turns import HEIGHT, unchecked
 
 BLANK = FactRow()
 BLANK_ROWS = 20
@@ -52,12 +52,6 @@ def _settle(chosen: Chosen, shown: Edit, accept: bool) -> None:
     keep(chosen, lambda edit: with_found(edit).with_facts(shown.script.turns, found, accepted))
 
 
-def unkept(edit: Edit) -> None:
-    for row in edit.unfinished[:3]:
-        fact = shorten(row.ask or next(iter(row.expect), ""), 60)
-        show.error(_("The fact “{fact}” is not checked yet. {cause}", fact=fact, cause=row.problem(edit.script)))
-
-
 def facts_grid(chosen: Chosen, edit: Edit) -> None:
     grid: _Grid | None = st.session_state.get("facts_grid")
     if grid is None or not grid.shows(edit):
@@ -66,16 +60,21 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
     found = [fact for fact in edit.script.facts if fact.origin == "found"]
     with st.container(horizontal=True, vertical_alignment="center"):
         if found:
-            st.caption(_("These were found in the log, and nobody has checked them."), width="stretch")
-            show.button(_("Accept them"), "accept-found", _settle, chosen, edit, True)
+            show.button(_("Accept all"), "accept-found", _settle, chosen, edit, True)
             warning = _("The found facts of this conversation are dropped, and will not be found again.")
             show.delete_button(_("Reject all"), "reject-found", warning, _settle, chosen, edit, False)
-        else:
-            hint = _(
-                "Fill a row for each thing that the agent should still know, such as “What is my order?” and “48213”."
-            )
-            st.caption(hint, width="stretch")
         proposal.offer(chosen, edit.script)
+        with st.container():  # One line in one place, so that the grid never moves under the pointer.
+            if edit.unfinished:
+                unchecked(edit)
+            elif found:
+                show.html("small", _("Found in the log by the app. Check them against its words."))
+            else:
+                hint = _(
+                    "Fill a row for each thing that the agent should still know, such as "
+                    "“What is my order?” and “48213”."
+                )
+                show.html("small", hint)
     with st.container(horizontal=True):
         _draw(chosen, edit, grid)
         if found:
@@ -89,17 +88,19 @@ def _draw(chosen: Chosen, edit: Edit, grid: _Grid) -> None:
     text = st.column_config.TextColumn
     columns = {
         "mark": text("", disabled=True, width=55),
-        "ask": text(_("Question"), width=220, help=_("Asked after the last turn.")),
+        "ask": text(_("Question"), width=250, help=_("Asked after the last turn.")),
         "expect": text(
             _("Right answer"),
-            width=130,
+            width=120,
             help=_("Words from the conversation. Between alternatives, put a space, | and a space."),
         ),
-        "stale": text(_("Outdated answer"), width=115, help=_("Optional.")),
+        "stale": text(_("Outdated"), width=100, help=_("Optional. An earlier answer that was corrected.")),
         "source": text(
-            _("Said in turn"), width=85, help=_("Optional. By default, the first turn that holds the right answer.")
+            _("Turn"),
+            width=65,
+            help=_("Optional: where it was said. By default, the first turn that holds the answer."),
         ),
-        "reject": st.column_config.CheckboxColumn(_("Reject"), width=55),
+        "reject": st.column_config.CheckboxColumn(_("Reject"), width=75),
     }
     st.data_editor(
         pd.DataFrame(rows),
@@ -120,15 +121,14 @@ def _quotes(script: Script, found: list[Fact]) -> None:
         by_turn.setdefault(max(script.source_turns(fact)), []).append(fact)
     for number, facts in sorted(by_turn.items()):
         turn = script.turns[number - 1]
-        said = [
-            Message(role="user", text=shorten(turn.user, 400), tokens=0),
-            Message(role="assistant", text=shorten(turn.assistant or "", 200), tokens=0),
-        ]
-        lines = [
-            _("Found: “{quote}”, used in turn {turn}", quote=shorten(fact.quote, 160), turn=fact.used_at[0])
-            if fact.used_at
-            else _("Found: “{quote}”", quote=shorten(fact.quote, 160))
-            for fact in facts
-        ]
-        show.html("messages", said, tag=_("Turn {number}", number=number))
-        show.html("lines", list(dict.fromkeys(lines)))
+        show.html(
+            "messages",
+            [Message(role="user", text=shorten(turn.user, 400), tokens=0)],
+            tag=_("Turn {number}", number=number),
+        )
+        for fact in facts:
+            quote = shorten(fact.expect[0] if fact.quote == turn.user and fact.expect else fact.quote, 160)
+            if fact.used_at:
+                show.html("small", _("Found: “{quote}”, used in turn {turn}", quote=quote, turn=fact.used_at[0]))
+            else:
+                show.html("small", _("Found: “{quote}”", quote=quote))

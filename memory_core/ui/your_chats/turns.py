@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 import streamlit as st
 
+from memory_core.clean_text import shorten
 from memory_core.language import _
-from memory_core.scripts.editing import Turns, retyped_turn
+from memory_core.scripts.editing import Edit, Turns, retyped_turn
 from memory_core.scripts.script import Script, ScriptTurn
 from memory_core.ui import show
 from memory_core.ui.controls.sources import Chosen
@@ -53,13 +54,22 @@ def _edited(chosen: Chosen, grid: _Grid) -> None:
         keep(chosen, lambda edit: edit.with_turns(before, turns))
 
 
-def turns_grid(chosen: Chosen, script: Script) -> None:
+def unchecked(edit: Edit) -> None:
+    if edit.unfinished:
+        row = edit.unfinished[-1]
+        fact = shorten(row.ask or next(iter(row.expect), ""), 30)
+        show.error(_("The fact “{fact}” is not checked yet. {cause}", fact=fact, cause=row.problem(edit.script)))
+
+
+def turns_grid(chosen: Chosen, edit: Edit) -> None:
+    script = edit.script
     grid: _Grid | None = st.session_state.get("turns_grid")
     if grid is None or not grid.shows(script):
         grid = st.session_state.turns_grid = _Grid(script.turns, script.turns)
     with st.container(gap="xsmall"):
         if script.greeting:
             show.html("small", _("The agent opens with: {greeting}", greeting=script.greeting))
+        unchecked(edit)
         for row in grid.unkept[:3]:
             show.error(_("Row {row} is not kept yet: it needs a message from the user.", row=row))
     rows = [
