@@ -13,6 +13,7 @@ from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
 from memory_core.compare.sweep import Sweep
 from memory_core.finder import find_facts
+from memory_core.measure.facts import follow_facts
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import Choice
@@ -40,8 +41,9 @@ def score(both: Script, choice: Choice) -> Score:
     run = Run(both, replay(Task(both, choice)))
     if run.error:
         raise SystemExit(f"{choice.spec} failed on {both.title}: {run.error}")
-    kept = [[each.kept for each in run.facts if each.fact.origin == origin] for origin in ("given", "found")]
-    labelled, found = (sum(results) / max(len(results), 1) for results in kept)
+    results = follow_facts(both, run.transcript, run.recording.questions)
+    kept = [[each.kept for each in results if each.fact.origin == origin] for origin in ("given", "found")]
+    labelled, found = (sum(kind) / max(len(kind), 1) for kind in kept)
     return Score(choice.spec, labelled, found, bool(run.missing))
 
 

@@ -5,6 +5,7 @@ Questions are sent to a model, so they are in the conversation's language and no
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from memory_core.finder.log import WORD
 from memory_core.finder.vocabulary import DETERMINERS, EMPTY_CHINESE, tells
@@ -69,6 +70,7 @@ def gives_away(question: str, answers: Sequence[str]) -> bool:
     return not _stems(question).isdisjoint(_stems(" ".join(answers)))
 
 
+@lru_cache(maxsize=1024)
 def _stems(text: str) -> set[str]:
     text = fold(text)
     words = re.findall(rf"[^\W\d_{UNSPACED}]+", text)

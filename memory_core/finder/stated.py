@@ -67,7 +67,8 @@ def stated_facts(log: Log) -> list[Fact]:
     for place, fact in enumerate(facts.values()):
         rank[fact] = place + in_turn[fact.source[0]] * len(facts) // 3
         in_turn[fact.source[0]] += 1
-    return log.spread(sorted(rank, key=rank.__getitem__), lambda fact: fact.source[0], most_facts(log.script))
+    chosen = log.spread(sorted(rank, key=rank.__getitem__), lambda fact: fact.source[0], most_facts(log.script))
+    return [fact for fact in chosen if mentions(fact.quote, fact.expect)]  # The measure has to find it there too.
 
 
 def _current(log: Log) -> list[_Statement]:
@@ -175,7 +176,7 @@ def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
     named[:NEAREST] = sorted(named[:NEAREST], key=lambda word: log.turns_with[word.casefold()] == 1)
     for count in (0, 1, 2) if kind in SELF_EXPLANATORY else (1, 2):
         ask = about_statement(kind, named[:count], in_chinese(said.sentence))
-        if ask not in asked and not gives_away(ask, hidden) and mentions(said.sentence, expect):
+        if ask not in asked and not gives_away(ask, hidden):
             source = (said.turn,)
             return Fact(ask=ask, expect=expect, stale=said.stale, source=source, origin="found", quote=said.sentence)
     return None

@@ -8,7 +8,7 @@ DETERMINERS = frozenset({"a", "an", "the", "my", "our", "his", "her", "their", "
 _GRAMMAR = """
 a about above across after again against ago all almost along already also although always am among an and another any
 anybody anyone anything anyway anywhere are around as at away back be because been before behind being below between
-both but by can cannot could did do does doing done down during each either else enough even ever every everyone
+both but by can cannot could did do does doing done down during due each either else enough even ever every everyone
 everything few for from further had has have having he her here hers herself him himself his how however i if in
 inside instead into is it its itself just least less many may me might mine more most much must my myself near neither
 never next no nobody none nor not nothing now of off often on once one ones only onto or other others otherwise our
