@@ -2,7 +2,7 @@
 
 import gettext
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -53,3 +53,12 @@ def ngettext(one: str, many: str, n: int, /, **values: object) -> str:
 def N_(message: str) -> str:
     """Marks a constant for the catalogue. Pass it through `_` where it is shown."""
     return message
+
+
+def paragraph(*sentences: str) -> str:
+    """Chinese puts no space between sentences."""
+    return ("" if language() == "zh" else " ").join(filter(None, sentences))
+
+
+def listed(names: Iterable[str]) -> str:
+    return ("、" if language() == "zh" else ", ").join(names)

@@ -1,53 +1,53 @@
-from dataclasses import replace
-
 import streamlit as st
 
-from memory_core.compare.comparison import Comparison
+from memory_core.compare.comparison import Comparison, Terms
 from memory_core.compare.plan import Plan
-from memory_core.compare.replay import Replies
-from memory_core.storage.checkpointers import LABELS
-from memory_core.ui import link, replays, show
-from memory_core.ui.chat.sidebar import usable_checkpointers
-from memory_core.ui.compare.tabs import details, headline
+from memory_core.language import _
+from memory_core.models.choice import ModelChoice
+from memory_core.ui import replays, show
+from memory_core.ui.compare import links, sidebar
+from memory_core.ui.compare.headline import headline, tuning_beside
+from memory_core.ui.compare.tabs import details
 from memory_core.ui.controls import price_controls, sources, strategy_controls
-from memory_core.ui.controls.model_controls import model_controls
+from memory_core.ui.controls.model_controls import model_controls, stand_in_reason
 
-REPLIES = {"recorded": "As recorded in the script", "live": "Written by the model"}
-
+links.open_paid_result()
+plan: Plan | None = None
+comparison: Comparison | None = None
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
-    with st.popover("Upload your own", icon=":material/upload:", type="tertiary", key=f"upload-for-{chosen.name}"):
-        sources.uploader("A script, a chat log or a saved comparison")
-    if chosen.saved:
-        st.caption("Shown as it was saved, with its own settings and prices. No model is called.")
-        st.button("Delete this saved comparison", on_click=sources.remove, args=(chosen.name,))
+    with st.popover(_("Upload your own"), icon=":material/upload:", type="tertiary", key=f"upload-for-{chosen.name}"):
+        sources.uploader(_("A script, a chat log or a saved comparison"))
+    if chosen.saved and not links.is_afresh(chosen):
+        st.caption(_("Shown as it was saved. No model is called."))
+        pricing = price_controls.price_controls(ModelChoice(), chosen.saved.pricing, chosen.scripts.values())
+        sources.delete_control(chosen.name)
+        comparison = sidebar.saved_view(chosen.saved, chosen, pricing, price_controls.linked_volume())
     else:
+        links.way_back_to_saved(chosen)
         choices = strategy_controls.compare_controls()
         keep = price_controls.bar_controls(len(chosen.scripts) > 1)
+        prices = st.container(gap="xsmall")
         strategy_controls.per_strategy_controls(choices)
-        prices = st.container()
         model = model_controls()
         with prices:
-            pricing = price_controls.price_controls(model)
-        with st.expander("Replies and checkpointer"):
-            options = {"options": list(REPLIES), "format_func": REPLIES.get}
-            live = link.linked(st.radio, "Replies", "replies", "recorded", link.one_of(REPLIES), **options) == "live"
-            usable = usable_checkpointers()
-            options = {"options": usable, "format_func": LABELS.get}
-            checkpointer = link.linked(st.radio, "Replayed on", "replay_on", "memory", link.one_of(usable), **options)
+            pricing = price_controls.price_controls(model, scripts=chosen.scripts.values())
+        replies, checkpointer = sidebar.replay_controls()
+        plan = Plan(
+            chosen.scripts, choices, model, replies, checkpointer, sampled=True, find_facts=sidebar.unreviewed(chosen)
+        )
+        terms = Terms(chosen.title, pricing, keep, price_controls.linked_volume(), sidebar.today(choices))
 
 with st.container(gap="xsmall"):
     with st.container(gap="xsmall"):
         show.flashes()
-        comparison: Comparison | None
-        if chosen.saved:
-            whole = len(chosen.scripts) == len(chosen.saved.results)
-            comparison = chosen.saved if whole else replace(chosen.saved.only(chosen.scripts), title=chosen.title)
-        else:
-            replies: Replies = "live" if live else "recorded"
-            plan = Plan(chosen.scripts, choices, model, replies, checkpointer)
-            comparison = replays.run_plan(plan, chosen.title, pricing, keep, "compare")
+        if plan and (reason := stand_in_reason()):
+            show.notice(reason)
+        replays.other_spending(plan)
+        links.note_paid_result(plan)
+        comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
     if comparison:
         headline(comparison)
+        tuning = tuning_beside(comparison, plan)
         sources.left_out(chosen)
-        details(comparison)
+        details(comparison, tuning)

@@ -1,28 +1,24 @@
 import streamlit as st
 
+from memory_core.compare.comparison import Terms
 from memory_core.compare.sweep import Sweep
-from memory_core.compare.tuning import Tuning
 from memory_core.ui import replays, show
+from memory_core.ui.compare.sidebar import unreviewed
 from memory_core.ui.controls import price_controls, sources
 from memory_core.ui.controls.model_controls import model_controls
-from memory_core.ui.tune import view
+from memory_core.ui.tune.view import results
 
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
     keep = price_controls.bar_controls(len(chosen.scripts) > 1)
-    prices = st.container()
+    prices = st.container(gap="xsmall")
     model = model_controls()
     with prices:
-        pricing = price_controls.price_controls(model)
+        pricing = price_controls.price_controls(model, scripts=chosen.scripts.values())
 
-show.flashes()
-sweep = Sweep(chosen.scripts)
-job = replays.offline_job(sweep.tasks, "tune")
-tuning = Tuning(sweep, job.work, pricing, keep)
-if not job.finished.wait(0.25):
-    view.as_they_come(job, tuning)
-else:
+with st.container(gap="xsmall"):
     with st.container(gap="xsmall"):
-        replays.offer_to_go_on(job)
-        if tuning.points:
-            view.results(tuning, chosen.title, model)
+        show.flashes()
+        sweep = Sweep(chosen.scripts, sampled=True, find_facts=unreviewed(chosen))
+        tuning = replays.run_sweep(sweep, Terms(chosen.title, pricing, keep, price_controls.linked_volume()))
+    results(tuning, chosen, model)

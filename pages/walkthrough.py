@@ -1,8 +1,9 @@
 import streamlit as st
 
+from memory_core.compare.comparison import Terms
 from memory_core.compare.plan import Plan
 from memory_core.models.choice import ModelChoice
-from memory_core.report.wording import model_words
+from memory_core.report.assumptions import model_words
 from memory_core.strategies.choice import choose
 from memory_core.strategies.registry import BASELINE, DEFAULT_NAMES
 from memory_core.ui import link, replays, show
@@ -30,11 +31,11 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center", wrap=
 pricing, keep = price_controls.linked_pricing(ModelChoice()), price_controls.linked_keep()
 with st.container():
     plan = Plan(chosen.scripts, [choose(BASELINE), choose("trim", max_turns=1)])
-    basics = replays.run_plan(plan, chosen.title, pricing, keep, "basics")
+    basics = replays.run_plan(plan, Terms(chosen.title, pricing, keep), "basics")
     comparison = chosen.saved.only(chosen.scripts) if chosen.saved else None
     if comparison is None:
         plan = Plan(chosen.scripts, strategy_controls.linked_choices(also=DEFAULT_NAMES))
-        comparison = replays.run_plan(plan, chosen.title, pricing, keep, "walkthrough")
+        comparison = replays.run_plan(plan, Terms(chosen.title, pricing, keep), "walkthrough")
 
 if basics and comparison and not any(standing.errors for standing in basics.standings):
     runs = Runs(basics.standings[0], basics.standings[1], comparison)

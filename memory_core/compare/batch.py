@@ -1,147 +1,178 @@
-"""Many runs at once, with progress, that can be cancelled."""
+"""Many runs at once, with progress, that can be stopped."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import sys
 import threading
+from collections import deque
 from collections.abc import Callable, MutableMapping, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
-from multiprocessing.queues import SimpleQueue
-from multiprocessing.synchronize import Event
-from weakref import WeakSet
+from contextvars import copy_context
+from dataclasses import replace
+from hashlib import sha256
+from weakref import WeakSet, WeakValueDictionary
 
-from memory_core.compare.replay import Cancelled, Recording, Task, replay
+from memory_core.compare import workers
+from memory_core.compare.recording import Recording
+from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
-from memory_core.errors import LabError
-from memory_core.settings import environment
-from memory_core.tokens import count_text
+from memory_core.errors import LabError, Stopped
+from memory_core.models.calls import Answers, Calls
 
 PARALLEL_REQUESTS = 6
-MAX_PROCESSES = 8
-# Below these many turns, starting workers takes longer than it saves. A spawned one imports everything anew.
-TURNS_WORTH_A_FORK = 300
-TURNS_WORTH_A_SPAWN = 1500
+TURNS_WORTH_A_WORKER = 1000
+"""The main process gets through fewer before a worker has started."""
 
-Results = MutableMapping[tuple[str, ...], Run]
+Runs = MutableMapping[tuple[str, ...], Run]
+Find = Callable[[Task], Run | None]
 
 _batches: WeakSet["Batch"] = WeakSet()
-_worker_stop: Event | None = None
+_claims: WeakValueDictionary[tuple[object, ...], threading.Semaphore] = WeakValueDictionary()
+_claiming = threading.Lock()
 
 
-def _start_worker(stop: Event, shares: "SimpleQueue[list[int]]") -> None:
-    global _worker_stop
-    _worker_stop = stop
-    gc.freeze()  # The libraries' objects need no collecting, and a fork would copy each page it touched.
-    if sys.platform == "linux":  # A turn hands work between threads, which is slow across cores.
-        os.sched_setaffinity(0, shares.get())
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever after their parent is killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def cancel_all() -> None:
-    """Python waits for queued runs before it exits, and they may cost money."""
+def stop_all() -> None:
     for batch in list(_batches):
-        batch.cancelled.set()
+        batch.stop()
+    workers.end_workers()
 
 
-def _replay_in_worker(task: Task) -> Recording:
-    def on_turn() -> None:
-        if _worker_stop and _worker_stop.is_set():
-            raise Cancelled
-
-    return replay(task, on_turn)
+def _scope(task: Task) -> str:
+    return sha256(repr(task.key).encode()).hexdigest()
 
 
 class Batch:
-    def __init__(self, tasks: Sequence[Task], cache: Results | None = None) -> None:
-        """Tasks found in the cache are not run again, and new results that did not fail are added to it."""
-        self.tasks = tasks
+    def __init__(self, tasks: Sequence[Task] = (), cache: Runs | None = None, answers: Answers | None = None) -> None:
+        """Tasks found in the cache are not run again, and sound new runs are added to it.
+
+        `answers` keeps what a real model says until `forget_answers`, so that a second go does not pay for it again.
+        """
+        self.tasks = list(tasks)
+        self.calls = Calls(answers)
+        self.runs: dict[tuple[str, ...], Run] = {}
         self._cache = {} if cache is None else cache
-        self._results = {task.key: found for task in tasks if (found := self._cache.get(task.key))}
-        self._to_run = list({task.key: task for task in tasks if task.key not in self._results}.values())
-        self._turns = {task.key: 0 for task in self._to_run}
-        self.cancelled = threading.Event()
-        self._stop_workers: Event | None = None
+        self._stopped = threading.Event()
+        self._failure: BaseException | None = None
+        self._turns_done = self._turns_in_all = 0
+
+    def stop(self) -> None:
+        self.calls.stop()
+        self._stopped.set()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
 
     @property
     def complete(self) -> bool:
-        return all(task.key in self._results for task in self._to_run)
+        return all(map(self.result, self.tasks))
+
+    @property
+    def sound(self) -> bool:
+        return self.complete and not any(run.error or run.dropped for run in list(self.runs.values()))
 
     @property
     def progress(self) -> float:
-        whole = sum(task.size for task in self._to_run)
-        return sum(self._turns.values()) / whole if whole else 1.0
+        """Through the tasks known so far."""
+        return min(1.0, self._turns_done / self._turns_in_all) if self._turns_in_all else float(self.complete)
 
     def result(self, task: Task) -> Run | None:
-        return self._results.get(task.key)
+        if task.key not in self.runs and (found := self._cache.get(task.key)):
+            self.runs[task.key] = found
+        return self.runs.get(task.key)
 
-    def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
+    def answers_kept(self, task: Task) -> int:
+        return self.calls.answers.count(_scope(task)) if self.calls.answers else 0
+
+    def forget_answers(self, tasks: Sequence[Task]) -> None:
+        """Once their results are safe, unless a run is still to be retried. Starting again is then a new run."""
+        if self.calls.answers and all((run := self.result(task)) and not run.error for task in tasks):
+            for task in tasks:
+                self.calls.answers.forget(_scope(task))
+
+    def run(
+        self, on_progress: Callable[[], None] = lambda: None, more: Callable[[Find], Sequence[Task]] = lambda find: ()
+    ) -> None:
+        """`more` sees the results so far, and gives the tasks that they call for next."""
         _batches.add(self)
-        executor = self._executor()
         try:
-            running: dict[Future[Recording], Task] = {
-                executor.submit(_replay_in_worker, task)
-                if isinstance(executor, ProcessPoolExecutor)
-                else executor.submit(self._replay, task): task
-                for task in self._to_run
-            }
-            while running and not self.cancelled.is_set():
-                for future in wait(running, timeout=0.1).done:
-                    self._keep(running.pop(future), future)
-                on_progress()
-        except BrokenProcessPool:
-            self._stop_workers = None  # The dead worker may hold its lock, and the pool ends the others.
-            raise LabError("A worker process died, perhaps for lack of memory.") from None
+            while not self.stopped:
+                if self.complete:
+                    self.tasks += more(self.result)
+                if not (waiting := {task.key: task for task in self.tasks if not self.result(task)}):
+                    break
+                self._work_through(deque(waiting.values()), on_progress)
         except BaseException:
-            self.cancelled.set()
+            self.stop()
             raise
-        finally:
-            if self._stop_workers:
-                self._stop_workers.set()
-            executor.shutdown(cancel_futures=True)
+        if self.calls.fatal:
+            raise LabError(self.calls.fatal)
+        if self._failure:
+            raise self._failure
 
-    def _replay(self, task: Task) -> Recording:
-        def on_turn() -> None:
-            self._turns[task.key] += 1
-            if self.cancelled.is_set():
-                raise Cancelled
-
-        if self.cancelled.is_set():  # Even a first turn may cost money.
-            raise Cancelled
-        return replay(task, on_turn)
-
-    def _keep(self, task: Task, future: Future[Recording]) -> None:
-        with suppress(Cancelled):
-            result = self._results[task.key] = Run(task.script, future.result())
-            self._turns[task.key] = task.size
-            if not result.recording.error:
-                self._cache[task.key] = result
-
-    def _executor(self) -> Executor:
+    def _work_through(self, waiting: deque[Task], on_progress: Callable[[], None]) -> None:
         """Real models mostly wait, so they share threads. Offline runs compute, so they need processes."""
-        if any(not task.model.offline for task in self._to_run):
-            return ThreadPoolExecutor(PARALLEL_REQUESTS)
-        cores = sorted(os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1))
-        workers = min(len(cores), MAX_PROCESSES, len(self._to_run))
-        can_fork = sys.platform == "linux" and threading.active_count() == 1
-        turns = sum(task.size for task in self._to_run if task.checkpointer == "memory")
-        if workers < 2 or environment().shared or turns < (TURNS_WORTH_A_FORK if can_fork else TURNS_WORTH_A_SPAWN):
-            return ThreadPoolExecutor(1)
-        count_text("warm")  # Forked workers inherit the loaded vocabulary.
-        context = multiprocessing.get_context("fork" if can_fork else "spawn")
-        self._stop_workers = context.Event()
-        shares: SimpleQueue[list[int]] = context.SimpleQueue()
-        for worker in range(workers):
-            shares.put(cores[worker::workers])
-        return ProcessPoolExecutor(workers, context, _start_worker, (self._stop_workers, shares))
+        self._turns_in_all += sum(task.size for task in waiting)
+        expected = [task.key for task in waiting]
+        lanes = [False] * (PARALLEL_REQUESTS if any(not task.model.offline for task in waiting) else 1)
+        portable = all(t.model.offline and t.checkpointer == "memory" and t.choice.picklable for t in waiting)
+        if portable and len(waiting) > 1 and self._turns_in_all >= TURNS_WORTH_A_WORKER:
+            lanes += [True] * 2 * workers.worker_count()  # Two each, so that none idles between tasks.
+        threads = [
+            threading.Thread(target=copy_context().run, args=(self._lane, waiting, lane), name="replay", daemon=True)
+            for lane in lanes
+        ]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while thread.is_alive() and not all(key in self.runs for key in reversed(expected)):
+                thread.join(0.05)
+                on_progress()
+
+    def _lane(self, waiting: deque[Task], in_worker: bool) -> None:
+        try:
+            if in_worker:
+                workers.wait_for_a_worker(self._stopped)
+            while not self.stopped:
+                try:
+                    task = waiting.popleft()
+                except IndexError:
+                    return
+                self._take(task, in_worker)
+        except Stopped:
+            self.stop()
+        except BaseException as error:
+            self._failure = self._failure or (None if self.stopped else error)
+            self.stop()
+
+    def _take(self, task: Task, in_worker: bool) -> None:
+        """Batches that share a cache wait for each other rather than do one task twice."""
+        with _claiming:
+            claim = _claims.setdefault((id(self._cache), task.key), threading.Semaphore())
+        while not claim.acquire(timeout=0.1):
+            self.calls.check()
+        try:
+            if self.result(task):
+                self._turns_done += task.size
+                return
+            run = Run(task.script, self._replay(task, in_worker))
+            if self.calls.fatal:
+                raise Stopped
+            if run.dropped and self.calls.answers:  # They answer another request than was sent.
+                self.calls.answers.forget(_scope(task))
+            if not (run.error or run.dropped):
+                self._cache[task.key] = run
+            self.runs[task.key] = run
+        finally:
+            claim.release()
+
+    def _replay(self, task: Task, in_worker: bool) -> Recording:
+        if in_worker:
+            recording = workers.replay_in_worker(task, self._stopped)
+            self._turns_done += task.size
+            return recording
+
+        def on_turn() -> None:
+            self._turns_done += 1
+            self.calls.check()
+
+        return replay(replace(task, model=task.model.through(self.calls, _scope(task))), on_turn)
+
+
+cancel_all = stop_all

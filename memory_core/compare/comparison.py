@@ -1,124 +1,36 @@
-"""Several runs of one script, or of each script in a set, and how each strategy stands over them."""
+"""Several runs of one script, or of each script in a set, and the terms that they are judged on."""
 
-import math
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-from memory_core.compare.replay import Recording
-from memory_core.compare.run import Bill, Run
+from memory_core.compare.run import Run
+from memory_core.compare.sample import Sample, Stratum
+from memory_core.compare.standing import Standing as Standing
 from memory_core.measure.prices import Pricing
-from memory_core.measure.table import total
-from memory_core.strategies.choice import describe_settings
-from memory_core.strategies.registry import BASELINE, label_of
+from memory_core.strategies.registry import BASELINE
 
 DEFAULT_KEEP = 0.9
 
 
-def percentile(values: Iterable[float], share: float) -> float:
-    """Interpolated between the two nearest values, as spreadsheets do."""
-    ordered = sorted(values)
-    position = share * (len(ordered) - 1)
-    low, high = ordered[math.floor(position)], ordered[math.ceil(position)]
-    return low + (high - low) * (position % 1)
-
-
 @dataclass(frozen=True)
-class Standing:
-    """One strategy with one set of settings, over every conversation."""
+class Terms:
+    """Changing any of these replays nothing."""
 
-    label: str
-    runs: dict[int, Run]
+    title: str
     pricing: Pricing
+    keep: float = DEFAULT_KEEP
+    volume: int | None = None
+    """Conversations a month."""
+    today: int | None = None
+    """The place of the strategy that is run today, if one was named."""
 
-    @property
-    def run(self) -> Run:
-        """Of the first conversation, which outside a set is the only one."""
-        return next(iter(self.runs.values()))
-
-    @property
-    def bill(self) -> Bill:
-        return self.run.priced(self.pricing)
-
-    @property
-    def recording(self) -> Recording:
-        return self.run.recording
-
-    @property
-    def strategy(self) -> str:
-        return self.recording.strategy
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.recording.settings
-
-    @cached_property
-    def bills(self) -> dict[int, Bill]:
-        return {number: run.priced(self.pricing) for number, run in self.runs.items()}
-
-    @cached_property
-    def errors(self) -> dict[int, str]:
-        return {number: run.error for number, run in self.runs.items() if run.error}
-
-    @cached_property
-    def finished(self) -> list[Bill]:
-        return [bill for number, bill in self.bills.items() if number not in self.errors]
-
-    @cached_property
-    def checkable(self) -> list[Run]:
-        return [run for run in self.runs.values() if run.checkable and not run.error]
-
-    @cached_property
-    def cost(self) -> float | None:
-        """Of the average conversation."""
-        whole = total(bill.cost for bill in self.bills.values())
-        return None if whole is None else whole / len(self.runs)
-
-    def cost_at(self, share: float) -> float | None:
-        costs = [bill.cost for bill in self.finished if bill.cost is not None]
-        return percentile(costs, share) if costs and len(costs) == len(self.finished) else None
-
-    def prompt_at(self, share: float) -> int | None:
-        sizes = [bill.largest_prompt for bill in self.finished]
-        return round(percentile(sizes, share)) if sizes else None
-
-    @cached_property
-    def tally(self) -> tuple[int, int, str]:
-        """How many were kept, out of how many, of what."""
-        if len(self.runs) > 1:
-            return sum(not result.losses for result in self.checkable), len(self.checkable), "conversations"
-        result = self.run
-        if self.errors:
-            return 0, 0, "facts"
-        if result.facts_checked or not result.needed:
-            return result.facts_kept, result.facts_checked, "facts"
-        return len(result.needed) - len(result.missing), len(result.needed), "needed values"
-
-    @property
-    def score(self) -> float:
-        kept, checked, _ = self.tally
-        return kept / checked if checked else 0.0
-
-    @property
-    def missing_values(self) -> int:
-        return sum(len(result.missing) for result in self.checkable)
-
-    @property
-    def fits(self) -> bool:
-        return all(bill.overflows_at is None for bill in self.bills.values())
-
-    def qualifies(self, keep: float) -> bool:
-        misses_a_value = len(self.runs) == 1 and bool(self.run.missing)
-        remembers = bool(self.checkable) and self.score >= keep - 1e-9 and not misses_a_value
-        return remembers and self.fits and not self.errors
-
-    @property
-    def offline_summary(self) -> bool:
-        return any(run.offline_summary for run in self.runs.values())
+    def applied_to(self, results: dict[int, list[Run]], not_run: int = 0, sample: Sample | None = None) -> "Comparison":
+        return Comparison(self.title, results, self.pricing, self.keep, not_run, self.volume, self.today, sample)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     title: str
     results: dict[int, list[Run]]
@@ -127,33 +39,67 @@ class Comparison:
     keep: float = DEFAULT_KEEP
     not_run: int = 0
     """Conversations that a cancel left out."""
+    volume: int | None = None
+    today: int | None = None
+    sample: Sample | None = None
+    """How the conversations were drawn, when they are not the whole set."""
+    turns: int | None = None
+    """Where to take each conversation to have stopped."""
 
     @property
     def is_set(self) -> bool:
         return len(self.results) > 1
 
     @cached_property
+    def left_out(self) -> list[int]:
+        """Conversations in which a run failed. A strategy that mostly fails is left out itself instead."""
+        failures = {n: {place for place, run in enumerate(row) if run.error} for n, row in self.results.items()}
+        usable = [n for n, places in failures.items() if len(places) < len(self.results[n])]
+        counts = Counter(place for number in usable for place in failures[number])
+        broken = {place for place, count in counts.items() if count > len(usable) / 2}
+        found = [number for number, places in failures.items() if number not in usable or places - broken]
+        return found if len(found) < len(self.results) else []
+
+    @cached_property
     def standings(self) -> list[Standing]:
-        runs = [result.recording for result in next(iter(self.results.values()))]
-        names = [run.strategy for run in runs]
-        labels: list[str] = []
-        for run in runs:
-            settings = describe_settings(run.settings) or ("defaults" if run.all_settings else "")
-            label = label_of(run.strategy) + (f" ({settings})" if settings and names.count(run.strategy) > 1 else "")
-            labels.append(f"{label} #{len(labels) + 1}" if label in labels else label)
+        judged = self.results.keys() - set(self.left_out)
+        strata = (self.sample or Sample.whole(self.results)).strata
+        sample = Sample(
+            strata=tuple(Stratum(size=s.size, drawn=tuple(n for n in s.drawn if n in judged)) for s in strata)
+        )
+        setups = [(run.setup.strategy, run.setup.settings) for run in next(iter(self.results.values()))]
+        names = Counter(name for name, settings in setups)
         return [
-            Standing(label, {number: row[index] for number, row in self.results.items()}, self.pricing)
-            for index, label in enumerate(labels)
+            Standing(
+                {number: row[place] for number, row in self.results.items()},
+                self.pricing,
+                sample,
+                self.turns,
+                namesakes=names[setup[0]] > 1,
+                twin_number=place + 1 if setup in setups[:place] else 0,
+            )
+            for place, setup in enumerate(setups)
         ]
 
     @property
-    def baseline(self) -> Standing | None:
+    def keep_all(self) -> Standing | None:
         return next((standing for standing in self.standings if standing.strategy == BASELINE), None)
 
+    @property
+    def baseline(self) -> Standing | None:
+        """What savings are measured against."""
+        return self.keep_all if self.today is None else self.standings[self.today]
+
+    def monthly(self, cost: float | None) -> float | None:
+        return None if cost is None or self.volume is None else cost * self.volume
+
+    def repriced(self, **changes: object) -> "Comparison":
+        return replace(self, pricing=self.pricing.model_copy(update=changes))
+
     def only(self, numbers: Iterable[int]) -> "Comparison":
-        return Comparison(self.title, {n: self.results[n] for n in numbers}, self.pricing, self.keep)
+        return replace(self, results={number: self.results[number] for number in numbers}, not_run=0, sample=None)
 
     def worst(self) -> list[int]:
         """The conversations in which some strategy lost something, most losses first."""
-        losses = {number: max(result.losses for result in row) for number, row in self.results.items()}
+        losses = {number: max(run.checks.losses for run in row) for number, row in self.results.items()}
         return sorted((number for number in losses if losses[number]), key=lambda number: -losses[number])

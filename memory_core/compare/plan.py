@@ -1,80 +1,101 @@
 """What to compare: scripts, strategies and a model, turned into tasks and back into a comparison."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from memory_core.compare.batch import Batch
-from memory_core.compare.replay import Replies, Task
+from memory_core.compare.batch import Find
+from memory_core.compare.comparison import Comparison, Terms
+from memory_core.compare.replay import Replies, Task, digest
 from memory_core.compare.run import Run
-from memory_core.measure.prices import list_price
-from memory_core.measure.table import total
+from memory_core.compare.sample import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
+from memory_core.compare.verdict import decide
+from memory_core.finder import with_found_facts
 from memory_core.models.choice import ModelChoice
+from memory_core.scripts.memo import per_script
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import Choice
 
-ASSUMED_REPLY_TOKENS = 150
+
+@per_script
+def _with_facts(script: Script) -> Script | None:
+    found = with_found_facts(script)
+    return None if found is script else found
 
 
-@dataclass(frozen=True)
+def to_replay(script: Script, find_facts: bool) -> Script:
+    return (_with_facts(script) if find_facts else None) or script
+
+
+@dataclass(frozen=True, eq=False)
 class Plan:
     scripts: dict[int, Script]
     choices: Sequence[Choice]
     model: ModelChoice = ModelChoice()  # noqa: RUF009 - frozen
     replies: Replies = "recorded"
     checkpointer: str = "memory"
+    sampled: bool = False
+    find_facts: Collection[int] = ()
+    """The conversations whose facts are to be found, if they have none."""
+    _rows: dict[int, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
-    def rows(self) -> dict[int, list[Task]]:
-        return {
-            number: [Task(script, choice, self.model, self.replies, self.checkpointer) for choice in self.choices]
-            for number, script in self.scripts.items()
-        }
+    def key(self) -> int:
+        scripts = tuple((n, digest(script), n in self.find_facts) for n, script in self.scripts.items())
+        model = (self.model.name, self.model.summariser, self.model.base_url)
+        return hash((scripts, *(c.key for c in self.choices), model, self.replies, self.checkpointer, self.sampled))
+
+    def row(self, number: int) -> list[Task]:
+        if number not in self._rows:
+            script = to_replay(self.scripts[number], number in self.find_facts)
+            self._rows[number] = [Task(script, c, self.model, self.replies, self.checkpointer) for c in self.choices]
+        return self._rows[number]
+
+    @cached_property
+    def _samples(self) -> list[Sample]:
+        """Ever larger. With a real model there is one, so that its cost can be told beforehand."""
+        if not self.sampled or len(self.scripts) <= SAMPLED_ABOVE:
+            return [Sample.whole(self.scripts)]
+        samples = growing_samples({number: characters_sent(script) for number, script in self.scripts.items()})
+        return samples if self.model.offline else samples[1:2]
+
+    @property
+    def numbers(self) -> list[int]:
+        """Of every conversation that may be replayed."""
+        return self._samples[-1].numbers
 
     @property
     def tasks(self) -> list[Task]:
-        return [task for row in self.rows.values() for task in row]
+        return [task for number in self.numbers for task in self.row(number)]
 
-    def results(self, batch: Batch) -> dict[int, list[Run]]:
+    @property
+    def most_turns(self) -> int:
+        return len(self.choices) * sum(len(self.scripts[number].turns) for number in self.numbers)
+
+    def results(self, find: Find, numbers: Iterable[int] | None = None) -> dict[int, list[Run]]:
         """Only conversations that every strategy has been through, so that all are judged on the same ones."""
-        rows = {number: [r for task in row if (r := batch.result(task))] for number, row in self.rows.items()}
+        rows = {n: [run for task in self.row(n) if (run := find(task))] for n in numbers or self.numbers}
         return {number: row for number, row in rows.items() if len(row) == len(self.choices)}
 
-    def rehearsal(self) -> "Plan":
-        """The same work offline, with filler of a typical length for replies that the scripts lack."""
-        scripts = {number: _with_filler(script) for number, script in self.scripts.items()}
-        return replace(self, scripts=scripts, model=ModelChoice(), replies="recorded", checkpointer="memory")
+    def _reached(self, find: Find, terms: Terms) -> tuple[Comparison | None, Sample | None]:
+        """The largest sample that is needed and done, and the next one if that does not settle it."""
+        comparison = None
+        for place, sample in enumerate(self._samples):
+            results = self.results(find, sample.numbers)
+            if len(results) < len(sample.numbers):
+                return comparison, sample
+            comparison = terms.applied_to(results, sample=sample if len(results) < len(self.scripts) else None)
+            if 0 < place < len(self._samples) - 1 and decide(comparison).settled:
+                break
+        return comparison, None
 
+    def pending(self, find: Find, terms: Terms) -> list[Task]:
+        sample = self._reached(find, terms)[1]
+        return [task for number in sample.numbers for task in self.row(number) if not find(task)] if sample else []
 
-def _with_filler(script: Script) -> Script:
-    filler = {"assistant": " word" * ASSUMED_REPLY_TOKENS}
-    turns = tuple(turn.model_copy(update=filler) if turn.assistant is None else turn for turn in script.turns)
-    return script.model_copy(update={"turns": turns})
-
-
-@dataclass(frozen=True)
-class Estimate:
-    requests: int
-    tokens: int
-    cost: float | None
-
-
-def estimate(plan: Plan, rehearsed: dict[int, list[Run]]) -> Estimate:
-    """What the plan's model would be asked, at list price with no cache discount."""
-    agent, summariser = list_price(plan.model.name), list_price(plan.model.summariser)
-    calls = []
-    for number, row in rehearsed.items():
-        for result in row:
-            for turn, scripted in zip(result.transcript.turns, plan.scripts[number].turns, strict=False):
-                requests = turn.record.requests
-                live = requests if plan.replies == "live" else requests[-1:] if scripted.assistant is None else ()
-                calls += [(agent, u.input_tokens, u.output_tokens) for request in live if (u := request.usage)]
-            for record in result.recording.questions:
-                calls += [(agent, u.input_tokens, ASSUMED_REPLY_TOKENS) for r in record.requests if (u := r.usage)]
-            for record in (*result.recording.records, *result.recording.questions):
-                calls += [(summariser, u.input_tokens, u.output_tokens) for u in record.summaries]
-    return Estimate(
-        requests=len(calls),
-        tokens=sum(sent + written for _, sent, written in calls),
-        cost=total(price.cost(sent, written) for price, sent, written in calls),
-    )
+    def comparison(self, find: Find, terms: Terms) -> Comparison | None:
+        """As far as it has got."""
+        comparison, unfinished = self._reached(find, terms)
+        if comparison or unfinished is None or not (results := self.results(find, unfinished.numbers)):
+            return comparison
+        return terms.applied_to(results, not_run=len(self.scripts) - len(results))

@@ -5,13 +5,14 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from memory_core.compare.comparison import Comparison
-from memory_core.compare.integrity import fits_together
-from memory_core.compare.replay import Recording
+from memory_core.compare.integrity import MAX_COUNT, fits_together
+from memory_core.compare.recording import Recording
 from memory_core.compare.run import Run
+from memory_core.compare.sample import Sample
 from memory_core.errors import InputError, first_problem
+from memory_core.language import _
 from memory_core.measure.prices import Pricing
 from memory_core.records import Data
-from memory_core.scripts.readers import MAX_BYTES
 from memory_core.scripts.script import Script
 
 FORMAT = 1
@@ -36,12 +37,14 @@ class _File(_Header):
     keep: float = Field(ge=0, le=1)
     not_run: int = Field(default=0, ge=0)
     pricing: Pricing
+    today: int | None = Field(default=None, ge=0)
+    sample: Sample | None = None
     conversations: tuple[_Conversation, ...] = Field(min_length=1)
 
 
 def dump_comparison(comparison: Comparison) -> str:
     conversations = (
-        _Conversation(number=number, script=row[0].script, runs=tuple(result.recording for result in row))
+        _Conversation(number=number, script=row[0].script, runs=tuple(run.recording for run in row))
         for number, row in comparison.results.items()
     )
     file = _File(
@@ -51,37 +54,53 @@ def dump_comparison(comparison: Comparison) -> str:
         keep=comparison.keep,
         not_run=comparison.not_run,
         pricing=comparison.pricing,
+        today=comparison.today,
+        sample=comparison.sample,
         conversations=tuple(conversations),
     )
     return file.model_dump_json()
 
 
 def load_comparison(data: bytes) -> Comparison:
-    if len(data) > 4 * MAX_BYTES:
-        raise InputError(f"A saved comparison may be at most {4 * MAX_BYTES >> 20} MB.")
     try:
         text = data.decode("utf-8-sig")
         if (found := _Version.model_validate_json(text).format) > FORMAT:
-            raise InputError(f"This comparison was saved by a newer Memory Lab (format {found}). Upgrade to open it.")
+            raise InputError(
+                _(
+                    "This comparison was saved by a newer Memory Lab (format {format}). Upgrade to open it.",
+                    format=found,
+                )
+            )
         file = _File.model_validate_json(text)
     except ValidationError as error:
-        raise InputError(f"This is not a saved comparison ({first_problem(error)}).") from None
+        raise InputError(_("This is not a saved comparison ({cause}).", cause=first_problem(error))) from None
     except UnicodeDecodeError:
-        raise InputError("This is not a saved comparison: it is not UTF-8 text.") from None
+        raise InputError(_("This is not a saved comparison: it is not UTF-8 text.")) from None
     if damage := _damage(file):
-        raise InputError(f"This saved comparison is damaged: {damage}.")
+        raise InputError(_("This saved comparison is damaged: {cause}.", cause=damage))
     results = {one.number: [Run(one.script, run) for run in one.runs] for one in file.conversations}
-    return Comparison(file.name, results, file.pricing, file.keep, file.not_run)
+    return Comparison(file.name, results, file.pricing, file.keep, file.not_run, today=file.today, sample=file.sample)
 
 
 def _damage(file: _File) -> str:
     if len({one.number for one in file.conversations}) < len(file.conversations):
-        return "two conversations have the same number"
+        return _("two conversations have the same number")
+    if file.today is not None and file.today >= len(file.conversations[0].runs):
+        return _("its baseline is not among its strategies")
+    if file.sample and (
+        file.sample.numbers != sorted(one.number for one in file.conversations)
+        or not all(0 < len(stratum.drawn) <= stratum.size <= MAX_COUNT for stratum in file.sample.strata)
+    ):
+        return _("its sample does not match its conversations")
     lineups = [[(run.strategy, run.all_settings) for run in one.runs] for one in file.conversations]
     for one, lineup in zip(file.conversations, lineups, strict=True):
         if lineup != lineups[0]:
-            return f"conversation {one.number} has other strategies than the first"
+            return _("conversation {number} has other strategies than the first", number=one.number)
         for place, run in enumerate(one.runs, 1):
             if not fits_together(one.script, run):
-                return f"the records of conversation {one.number}, run {place}, do not fit together"
+                return _(
+                    "the records of conversation {number}, run {place}, do not fit together",
+                    number=one.number,
+                    place=place,
+                )
     return ""

@@ -1,13 +1,18 @@
 """Which settings to try for an input, and on which of its conversations."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 
-from memory_core.compare.comparison import percentile
-from memory_core.compare.plan import Plan
-from memory_core.compare.replay import Task
+from memory_core.compare.batch import Find
+from memory_core.compare.comparison import Terms
+from memory_core.compare.plan import Plan, to_replay
+from memory_core.compare.replay import Task, digest
+from memory_core.compare.standing import percentile
+from memory_core.compare.tuning import Tuning
 from memory_core.errors import InputError
+from memory_core.language import _
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import Choice, choose
 from memory_core.strategies.registry import BASELINE, strategies
@@ -15,7 +20,6 @@ from memory_core.tokens import MESSAGE_OVERHEAD, count_text
 
 BUDGETS = 6
 MAX_TUNED_ON = 20
-SHORTER_LENGTHS = (0.25, 0.5)
 
 
 def turn_sizes(script: Script) -> list[int]:
@@ -23,22 +27,32 @@ def turn_sizes(script: Script) -> list[int]:
 
 
 def first_turns(script: Script, count: int) -> Script:
-    facts = tuple(fact for fact in script.facts if max(script.source_turns(fact)) <= count)
-    return script.model_copy(update={"turns": script.turns[:count], "facts": facts})
+    if count >= len(script.turns):
+        return script
+    reached = (fact for fact in script.facts if max(*script.source_turns(fact), (fact.used_at or [0])[0]) <= count)
+    return script.model_copy(update={"turns": script.turns[:count], "facts": tuple(reached), "billed": None})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sweep:
     scripts: dict[int, Script]
+    sampled: bool = False
+    find_facts: Collection[int] = ()
+    _plans: dict[tuple[object, ...], Plan] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def key(self) -> int:
+        return hash((self.sampled, *((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())))
 
     @cached_property
     def tuned_on(self) -> dict[int, Script]:
         """Of a set, at most two in three, spread evenly. The rest are held out to check the winner."""
         numbers = list(self.scripts)
         count = min(MAX_TUNED_ON, len(numbers) * 2 // 3) if len(numbers) > 1 else 1
-        return {number: self.scripts[number] for number in (numbers[n * len(numbers) // count] for n in range(count))}
+        spread = (numbers[n * len(numbers) // count] for n in range(count))
+        return {number: to_replay(self.scripts[number], number in self.find_facts) for number in spread}
 
-    @property
+    @cached_property
     def held_out(self) -> dict[int, Script]:
         return {number: script for number, script in self.scripts.items() if number not in self.tuned_on}
 
@@ -52,48 +66,40 @@ class Sweep:
         return sorted({max(20, int(float(f"{tokens:.2g}"))) for tokens in steps})
 
     @cached_property
-    def _grid(self) -> dict[tuple[str, int, int], Choice]:
-        """By strategy, variant and budget's place."""
-        grid = {}
-        for place, budget in enumerate(self.budgets):
-            for name, strategy in strategies().items():
-                sized = {"max_tokens": budget} if "max_tokens" in strategy.settings.model_fields else {}
+    def ladders(self) -> list[list[Choice]]:
+        """Each variant of each strategy, from the largest budget down. Keep-all's comes first."""
+        ladders: dict[tuple[str, int], dict[str, Choice]] = {}
+        for name, strategy in strategies().items():
+            for budget in () if strategy.repeats else reversed(self.budgets):
                 try:
                     variants = [dict(settings) for settings in strategy.sweep(budget)]
                 except Exception as error:
-                    raise InputError(f"{name}: its sweep failed: {type(error).__name__}: {error}") from error
+                    cause = f"{type(error).__name__}: {error}"
+                    raise InputError(_("{name}: its sweep failed: {cause}", name=name, cause=cause)) from error
                 for variant, settings in enumerate(variants):
-                    grid[name, variant, place] = choose(name, **(sized | settings))
-        return grid
+                    choice = choose(name, **(strategy.at_budget(budget) | settings))
+                    ladders.setdefault((name, variant), {})[choice.spec] = choice
+        return [list(ladder.values()) for ladder in ladders.values()]
 
-    @cached_property
-    def plan(self) -> Plan:
-        return Plan(self.tuned_on, list({choice.spec: choice for choice in self._grid.values()}.values()))
+    @property
+    def most_turns(self) -> int:
+        """Most ladders are left after a rung or two."""
+        return 2 * len(self.ladders) * sum(len(script.turns) for script in self.tuned_on.values())
 
-    def neighbours(self, choice: Choice) -> list[Choice]:
-        """The same settings at the next smaller and the next larger budget."""
-        name, variant, place = next(key for key, found in self._grid.items() if found.spec == choice.spec)
-        beside = (self._grid.get((name, variant, place + step)) for step in (-1, 1))
-        return [other for other in beside if other and other.spec != choice.spec]
+    def plan(self, choice: Choice, turns: int | None = None) -> Plan:
+        """One setting on the conversations tuned on, whole or stopped early."""
+        if (choice.spec, turns) not in self._plans:
+            scripts = {n: first_turns(script, turns) if turns else script for n, script in self.tuned_on.items()}
+            self._plans[choice.spec, turns] = Plan(scripts, [choice])
+        return self._plans[choice.spec, turns]
 
-    @cached_property
-    def shorter(self) -> dict[int, Plan]:
-        """One script stopped early, by its length in turns. A set has lengths of its own."""
-        if len(self.tuned_on) > 1:
-            return {}
-        script = next(iter(self.tuned_on.values()))
-        plans = {}
-        for count in sorted({int(len(script.turns) * share) for share in SHORTER_LENGTHS} - {0}):
-            start = first_turns(script, count)
-            size = sum(turn_sizes(start))
-            plans[count] = Plan({1: start}, [c for c in self.plan.choices if c.given.get("max_tokens", 0) < size])
-        return plans
+    def check(self, winner: Choice) -> Plan:
+        """Keep-all and the winner, on the conversations held out if there are any."""
+        if (winner.spec,) not in self._plans:
+            choices = [choose(BASELINE), *([] if winner.name == BASELINE else [winner])]
+            scripts = self.held_out or self.scripts
+            self._plans[winner.spec,] = Plan(scripts, choices, sampled=self.sampled, find_facts=self.find_facts)
+        return self._plans[winner.spec,]
 
-    @cached_property
-    def tasks(self) -> list[Task]:
-        """Setting by setting, so that each can be plotted as soon as it is known."""
-        plans = [self.plan, *self.shorter.values()]
-        return [task for plan in plans for column in zip(*plan.rows.values(), strict=True) for task in column]
-
-    def check(self, winner: Choice, scripts: dict[int, Script]) -> Plan:
-        return Plan(scripts, [choose(BASELINE), *([] if winner.name == BASELINE else [winner])])
+    def pending(self, find: Find, terms: Terms) -> list[Task]:
+        return Tuning(self, find, terms).pending

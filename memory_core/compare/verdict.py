@@ -1,119 +1,117 @@
-"""Which strategy to ship: the cheapest that remembers enough and fits the context window."""
+"""Which strategy to ship: the cheapest that remembers enough and fits the context window.
 
+This is data only. report/verdict_text.py puts it into words.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal
 
-from memory_core.clean_text import counted
-from memory_core.compare.comparison import Comparison, Standing
-from memory_core.measure.prices import per_thousand
-from memory_core.records import OFFLINE
+from memory_core.compare.comparison import Comparison
+from memory_core.compare.map import Map
+from memory_core.compare.standing import Standing
+from memory_core.measure.bill_check import BillCheck, check_bill
 from memory_core.strategies.registry import BASELINE
 
-CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
-NO_CUT = "At these budgets no strategy had to cut anything."
-UNCHECKED = "Summarised facts with no expected text cannot be checked, and count as not kept."
+Finding = Literal["winner", "all failed", "nothing to check", "none qualifies", "price unknown"]
+SETTLED_COST_MARGIN = 0.1
+SAME_COST = 0.005
+"""Costs nearer than this share are called the same."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
+    comparison: Comparison
+    finding: Finding
     winner: Standing | None
-    headline: str
-    basis: str
-    cautions: tuple[str, ...] = ()
+    finished: list[Standing]
+    qualified: list[Standing]
 
     @property
-    def text(self) -> str:
-        return " ".join([self.headline, self.basis, *self.cautions])
+    def contenders(self) -> list[Standing]:
+        """The winner, and those cheap enough to have won."""
+        cost = self.winner.cost if self.winner else None
+        return [s for s in self.finished if s is self.winner or cost is None or s.cost is None or s.cost < cost]
+
+    @property
+    def saving(self) -> float | None:
+        """On the average conversation, against the baseline."""
+        baseline = self.comparison.baseline
+        if self.winner is None or self.winner.cost is None or baseline is None or baseline.cost is None:
+            return None
+        return baseline.cost - self.winner.cost
+
+    @property
+    def nothing_was_cut(self) -> bool:
+        return len(self.finished) > 1 and not any(standing.cuts for standing in self.finished)
+
+    @property
+    def hangs_on_the_stand_in(self) -> bool:
+        return any(standing.offline_summary for standing in self.contenders)
+
+    @property
+    def has_unknown_facts(self) -> bool:
+        return any(f.status == "unknown" for s in self.contenders for run in s.finished.values() for f in run.facts)
+
+    @property
+    def answers_miss_the_bar(self) -> bool:
+        right, asked = self.winner.answers if self.winner else (0, 0)
+        return right < self.comparison.keep * asked - 1e-9
+
+    @cached_property
+    def near_the_bar(self) -> list[Standing]:
+        """Contenders that more conversations could put on the other side of it."""
+        keep = self.comparison.keep
+        usable = [s for s in self.contenders if s.cuts and s.fits and not s.untested]
+        return [s for s in usable if keep > 0 and s.score_interval and s.score_interval.holds(keep)]
+
+    @cached_property
+    def near_in_cost(self) -> list[Standing]:
+        """Others that qualify and might be the cheaper, going by the difference in each conversation."""
+        winner = self.winner
+        if winner is None or len(winner.costs) < 2:
+            return []
+        gaps = {s: {n: s.costs[n] - cost for n, cost in winner.costs.items()} for s in self.qualified if s.costs}
+        return [s for s, gap in gaps.items() if any(gap.values()) and winner.sample.mean(gap).holds(0)]
+
+    @property
+    def settled(self) -> bool:
+        """Whether a larger sample would say nothing new."""
+        cost = self.winner.cost_interval if self.winner else None
+        precise = cost is None or cost.margin <= SETTLED_COST_MARGIN * cost.value
+        return precise and not self.near_the_bar and not self.near_in_cost
+
+    @cached_property
+    def map(self) -> Map:
+        return Map.of(self.comparison)
+
+    @cached_property
+    def bill_check(self) -> BillCheck | None:
+        whole = self.comparison.keep_all
+        if whole is None or whole.setup.replies != "recorded":
+            return None
+        logged = ((run.script, whole.bills[number]) for number, run in whole.finished.items() if run.script.billed)
+        checks = [check for script, bill in logged if (check := check_bill(script, bill.rows, whole.pricing))]
+        return sum(checks, BillCheck()) if checks else None
 
 
-def decide(comparison: Comparison, rivals: str = "strategy") -> Verdict:
-    standings = comparison.standings
-    finished = [standing for standing in standings if not standing.errors]
-    failed = ", ".join(standing.label for standing in standings if standing.errors)
-    cautions = [f"Left out because it failed: {failed}."] if failed else []
-    if comparison.not_run:
-        ran = len(comparison.results)
-        cautions.append(f"It was stopped early: only {ran:,} of {ran + comparison.not_run:,} conversations ran.")
-    if not finished:
-        return Verdict(None, "No verdict: every strategy failed.", "Fix the cause and run it again.")
-    if not any(standing.checkable for standing in finished):
-        basis = "Add facts to the script, or use a log with tool calls. Cost alone would favour forgetting."
-        return Verdict(None, "No verdict: there is nothing to check for forgetting.", basis, tuple(cautions))
+def cheapest(standings: Iterable[Standing]) -> Standing:
+    """On equal cost the simplest wins, and then the first."""
+    return min(standings, key=lambda standing: (round(standing.cost or 0.0, 12), standing.strategy != BASELINE))
 
+
+@lru_cache(maxsize=8)
+def decide(comparison: Comparison) -> Verdict:
+    finished = [standing for standing in comparison.standings if not standing.failed]
     qualified = [standing for standing in finished if standing.qualifies(comparison.keep)]
-    winner = None
-    if not qualified:
-        headline = f"No {rivals} qualifies: none {_bar(comparison)}."
+    finding: Finding = "winner"
+    if not finished:
+        finding = "all failed"
+    elif not any(checks.made for standing in finished for checks in standing.checks.values()):
+        finding = "nothing to check"
+    elif not qualified:
+        finding = "none qualifies"
     elif len(qualified) > 1 and any(standing.cost is None for standing in qualified):
-        names = ", ".join(s.label for s in qualified) if len(qualified) <= 6 else f"{len(qualified)} of them"
-        headline = f"No winner, because a price is unknown: each of {names} {_bar(comparison)}."
-    else:
-        # On equal cost, the simplest wins.
-        winner = min(qualified, key=lambda s: (round(s.cost or 0.0, 12), s.strategy != BASELINE))
-        headline = _recommendation(comparison, winner, len(qualified), rivals)
-    if len(finished) > 1 and not any(map(_cut_anything, finished)):
-        cautions.append(NO_CUT)
-    if any(standing.offline_summary and _matters(standing, winner) for standing in finished):
-        cautions.append(CONFIRM)
-    if any(_has_unknown(standing) and _matters(standing, winner) for standing in finished):
-        cautions.append(UNCHECKED)
-    return Verdict(winner, headline, _basis(comparison, finished), tuple(cautions))
-
-
-def _bar(comparison: Comparison) -> str:
-    """What qualifying takes. The window is named only when it ruled something out."""
-    all_fit = all(standing.fits for standing in comparison.standings)
-    *others, last = filter(None, [*_remembering(comparison), "" if all_fit else "fits the context window"])
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _remembering(comparison: Comparison) -> list[str]:
-    share = f"{comparison.keep * 100:g}%"
-    if comparison.is_set:
-        return [f"loses nothing in at least {share} of the checkable conversations"]
-    results = next(iter(comparison.results.values()))
-    facts = f"keeps at least {share} of the facts" if any(r.facts_checked for r in results) else ""
-    values = "misses no needed value" if any(result.needed for result in results) else ""
-    return [facts, values]
-
-
-def _recommendation(comparison: Comparison, winner: Standing, qualified: int, rivals: str) -> str:
-    rank = "the only" if qualified == 1 else "the cheapest"
-    price = "" if winner.cost is None else f", at {per_thousand(winner.cost)} per 1,000 conversations"
-    baseline = comparison.baseline
-    if baseline and baseline.cost and winner.cost and winner.cost < baseline.cost * 0.995:
-        price += f" ({1 - winner.cost / baseline.cost:.0%} less than Keep all)"
-    return f"{winner.label} wins: it is {rank} {rivals} here that {_bar(comparison)}{price}."
-
-
-def _cut_anything(standing: Standing) -> bool:
-    """A history can also outgrow its budget with a fact's question, after the last turn."""
-    cut = any(row.action for bill in standing.finished for row in bill.rows)
-    return cut or any(fact.status != "sent" for run in standing.checkable for fact in run.facts)
-
-
-def _has_unknown(standing: Standing) -> bool:
-    return any(fact.status == "unknown" for result in standing.checkable for fact in result.facts)
-
-
-def _matters(summarising: Standing, winner: Standing | None) -> bool:
-    """Whether another summary could change the verdict: it won, or it is cheap enough to have won."""
-    if winner is None or winner.cost is None or summarising.cost is None:
-        return True
-    return summarising is winner or summarising.cost < winner.cost
-
-
-def _basis(comparison: Comparison, finished: list[Standing]) -> str:
-    best = max(finished, key=lambda standing: len(standing.checkable))
-    facts = sum(result.facts_checked for result in best.checkable)
-    values = sum(len(result.needed) for result in best.checkable)
-    evidence = [counted(count, noun) for count, noun in ((facts, "fact"), (values, "needed value")) if count]
-    where = "one conversation"
-    if comparison.is_set:
-        unchecked = len(comparison.results) - len(best.checkable)
-        where = counted(len(best.checkable), "conversation")
-        where += f" ({unchecked} more had nothing to check)" if unchecked else ""
-    window = comparison.pricing.agent.window
-    fit = f"a {window:,}-token window" if window else "no known context window"
-    model = best.recording.model
-    ran_on = "" if model in (OFFLINE, comparison.pricing.agent.model) else f", run on {model}"
-    return f"It rests on {' and '.join(evidence)} in {where}{ran_on}, {comparison.pricing.words}, and {fit}."
+        finding = "price unknown"
+    return Verdict(comparison, finding, cheapest(qualified) if finding == "winner" else None, finished, qualified)

@@ -1,4 +1,4 @@
-"""A comparison or a tuning as JSON and CSV, for other programs."""
+"""A comparison or a tuning as JSON and CSV, for other programs. Neither changes with the language."""
 
 import csv
 import io
@@ -6,90 +6,119 @@ import json
 from dataclasses import asdict, fields
 from typing import Any
 
-from memory_core.compare.comparison import Comparison, Standing
-from memory_core.compare.run import Bill, Run
+from memory_core.compare.comparison import Comparison
+from memory_core.compare.sample import Interval
+from memory_core.compare.standing import Standing
 from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import Verdict, decide
+from memory_core.language import speaking
 from memory_core.measure.table import Row
+from memory_core.report.verdict_text import VerdictText, say, say_tuning
+
+MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 
 
-def comparison_json(comparison: Comparison) -> str:
-    return _dump(
-        runs=[
-            _run(number, standing.runs[number], standing.bills[number])
-            for number in comparison.results
-            for standing in comparison.standings
-        ],
-        verdict=_verdict(decide(comparison)),
-        strategies=[_standing(standing, comparison.keep) for standing in comparison.standings],
-        pricing=comparison.pricing.model_dump(),
+@speaking("en")
+def comparison_data(comparison: Comparison) -> dict[str, Any]:
+    verdict, sample, check = decide(comparison), comparison.sample, decide(comparison).bill_check
+    return {
+        "format": 1,
+        "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
+        "verdict": _verdict(verdict, say(verdict)),
+        "strategies": summaries(comparison),
+        "pricing": comparison.pricing.model_dump(mode="json"),
+        "volume": comparison.volume,
+        "sample": sample and {"conversations": len(sample.numbers), "of": sample.population},
+        "billed": check
+        and {"our_usd": check.our_usd or None, "billed_usd": check.billed_usd or None, "ratio": check.ratio},
+    }
+
+
+@speaking("en")
+def tuning_data(tuning: Tuning) -> dict[str, Any]:
+    swept, chart = tuning.comparison, tuning.map
+    assert swept and tuning.verdict
+    cells = (
+        [(turns, share, chart.cell(turns, share)) for turns in chart.lengths for share in MAP_SHARES] if chart else []
     )
-
-
-def tuning_json(tuning: Tuning, held_out: Comparison | None) -> str:
-    def listed(standings: list[Standing]) -> list[dict[str, Any]]:
-        return [_standing(standing, tuning.keep) for standing in standings]
-
-    return _dump(
-        verdict=_verdict(tuning.verdict_after(held_out)),
-        points=listed(tuning.points),
-        frontier=listed(tuning.frontier),
-        neighbours=listed(tuning.neighbours),
-        tuned_on=list(tuning.sweep.tuned_on),
-        held_out=listed(held_out.standings) if held_out else None,
-        scenarios=[
-            {"length": scenario.length, "caching": scenario.caching, "verdict": _verdict(scenario.verdict)}
-            for scenario in tuning.scenarios
+    return {
+        "format": 1,
+        "verdict": _verdict(tuning.verdict, say_tuning(tuning)),
+        "points": summaries(swept, tuning.points),
+        "frontier": summaries(swept, tuning.frontier),
+        "neighbours": summaries(swept, tuning.neighbours),
+        "tuned_on": list(tuning.sweep.tuned_on),
+        "held_out": summaries(tuning.held_out) if tuning.held_out else None,
+        "scenarios": [
+            {"length": one.length, "caching": one.caching, "verdict": _verdict(one.verdict, say(one.verdict))}
+            for one in tuning.scenarios
         ],
-        pricing=tuning.pricing.model_dump(),
-    )
+        "map": [
+            {"turns": turns, "pauses": share, **_named(cell.standing if cell else None), "cost_usd": cell and cell.cost}
+            for turns, share, cell in cells
+        ],
+        "pricing": swept.pricing.model_dump(mode="json"),
+        "volume": swept.volume,
+    }
 
 
-def _dump(**content: Any) -> str:
-    return json.dumps({"format": 1, **content}, ensure_ascii=False, indent=1) + "\n"
+def as_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
 
 
-def _run(number: int, result: Run, outcome: Bill) -> dict[str, Any]:
+def _run(number: int, standing: Standing) -> dict[str, Any]:
+    run = standing.runs[number]
     return {
         "conversation": number,
-        **result.recording.model_dump(exclude={"records", "questions", "error"}),
-        "error": result.recording.error or None,
-        "turns": [asdict(row) for row in outcome.rows],
+        "thread": run.script.thread or None,
+        **run.setup.model_dump(include={"strategy", "settings", "all_settings", "model", "summariser", "replies"}),
+        "error": run.error or None,
+        "history_dropped": run.dropped is not None,
+        "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
         "facts": [
             {
                 "ask": f.fact.ask,
+                "origin": f.fact.origin,
+                "quote": f.fact.quote or None,
+                "source": list(run.script.source_turns(f.fact)),
+                "used_at": f.fact.used_at and list(f.fact.used_at),
                 "status": f.status,
                 "answered": f.answered,
                 "lost_at": f.lost_at,
-                "by_turn": f.by_turn,
+                "by_turn": list(f.by_turn),
             }
-            for f in result.facts
+            for f in run.facts
         ],
         "needed_values": [
-            {
-                "turn": value.turn,
-                "value": value.value,
-                "missing": value.missing,
-                "dropped_at": value.dropped_at,
-            }
-            for value in result.needed
+            {"turn": value.turn, "value": value.value, "missing": value.missing, "dropped_at": value.dropped_at}
+            for value in run.needed
         ],
     }
 
 
-def _standing(standing: Standing, keep: float) -> dict[str, Any]:
-    kept, checked, unit = standing.tally
+def summaries(comparison: Comparison, standings: list[Standing] | None = None) -> list[dict[str, Any]]:
+    return [_summary(comparison, standing) for standing in (comparison.standings if standings is None else standings)]
+
+
+def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
+    baseline, (right, asked) = comparison.baseline, standing.answers
+    saving = (
+        None if baseline is None or baseline.cost is None or standing.cost is None else baseline.cost - standing.cost
+    )
     return {
-        "strategy": standing.strategy,
-        "settings": standing.settings,
-        "qualifies": standing.qualifies(keep),
-        "kept": kept,
-        "checked": checked,
-        "unit": unit,
+        **_named(standing),
+        "qualifies": standing.qualifies(comparison.keep),
+        **standing.tally._asdict(),
+        "share": standing.score if standing.tally.checked else None,
+        "share_interval": _ends(standing.score_interval),
         "missing_values": standing.missing_values,
-        "nothing_to_check": len(standing.finished) - len(standing.checkable),
+        "answered": right if asked else None,
+        "nothing_to_check": len(standing.finished) - len(standing.telling),
         "failed": len(standing.errors),
         "cost_usd": standing.cost,
+        "cost_interval_usd": _ends(standing.cost_interval),
+        "monthly_usd": comparison.monthly(standing.cost),
+        "monthly_saving_usd": comparison.monthly(saving),
         "median_cost_usd": standing.cost_at(0.5),
         "p95_cost_usd": standing.cost_at(0.95),
         "median_largest_prompt": standing.prompt_at(0.5),
@@ -97,25 +126,30 @@ def _standing(standing: Standing, keep: float) -> dict[str, Any]:
     }
 
 
-def _verdict(verdict: Verdict) -> dict[str, Any]:
-    run = verdict.winner.recording if verdict.winner else None
+def _ends(interval: Interval | None) -> list[float] | None:
+    return [interval.low, interval.high] if interval else None
+
+
+def _named(standing: Standing | None) -> dict[str, Any]:
     return {
-        "strategy": run.strategy if run else None,
-        "settings": run.settings if run else {},
-        "text": verdict.text,
+        "strategy": standing.strategy if standing else None,
+        "settings": dict(standing.settings) if standing else {},
     }
+
+
+def _verdict(verdict: Verdict, said: VerdictText) -> dict[str, Any]:
+    return {**_named(verdict.winner), "text": said.text}
 
 
 def comparison_csv(comparison: Comparison) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(["conversation", "strategy", "settings", *(field.name for field in fields(Row)), "user"])
-    for number in comparison.results:
-        for standing in comparison.standings:
-            outcome, run = standing.bills[number], standing.runs[number].recording
-            for row, turn in zip(outcome.rows, standing.runs[number].script.turns, strict=False):
-                settings = json.dumps(run.settings, ensure_ascii=False)
-                writer.writerow(map(_as_text, [number, run.strategy, settings, *asdict(row).values(), turn.user]))
+    for number, runs in comparison.results.items():
+        for run in runs:
+            settings = json.dumps(run.setup.settings, ensure_ascii=False)
+            for row, turn in zip(run.priced(comparison.pricing).rows, run.script.turns, strict=False):
+                writer.writerow(map(_as_text, [number, run.setup.strategy, settings, *asdict(row).values(), turn.user]))
     return out.getvalue()
 
 

@@ -5,21 +5,28 @@ from datetime import date
 from markupsafe import Markup
 
 from memory_core.compare.comparison import Comparison
+from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
-from memory_core.report import figures
+from memory_core.report import assumptions, figures, losses, tables
+from memory_core.report.forgetting_figure import forgetting_figure
+from memory_core.report.map_figure import map_figure
 from memory_core.report.pieces import stylesheet, templates
+from memory_core.report.verdict_text import say
 
 CHART_WIDTH = 960
 
 
-def comparison_html(comparison: Comparison) -> str:
-    finished = [standing for standing in comparison.standings if not standing.errors]
+def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str:
+    verdict = decide(comparison)
+    finished = verdict.finished
     charts = {}
+    if verdict.winner and verdict.winner.cost is not None:
+        charts["map"] = map_figure((tuning and tuning.map) or verdict.map)
     if finished and not comparison.is_set:
         if finished[0].run.facts:
-            charts["facts"] = figures.facts_figure(finished)
+            charts["facts"] = forgetting_figure(finished)
         if any(standing.cost is not None for standing in finished):
-            charts["cost"] = figures.cost_figure(finished)
+            charts["cost"] = figures.cost_figure(comparison)
         charts["size"] = figures.size_figure(figures.panels_of(finished))
     # A fixed width, because Plotly does not lay a chart out again for printing.
     drawn = {
@@ -32,8 +39,12 @@ def comparison_html(comparison: Comparison) -> str:
     }
     return templates.get_template("report.html").render(
         comparison=comparison,
-        verdict=decide(comparison),
+        verdict=verdict,
+        said=say(verdict),
         charts=drawn,
         css=Markup(stylesheet()),
         today=date.today(),
+        tables=tables,
+        losses=losses,
+        assumptions=assumptions,
     )

@@ -6,13 +6,12 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from memory_core.language import _, ngettext
-from memory_core.report import wording
+from memory_core.report import cards
 from memory_core.report.style import colour
-from memory_core.strategies.choice import describe_settings
 
 _FOLDER = Path(__file__).parent / "templates"
 templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-templates.globals.update(_=_, ngettext=ngettext, colour=colour, wording=wording, describe_settings=describe_settings)
+templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=cards.card)
 
 
 @cache

@@ -7,20 +7,25 @@ from rich.console import Console
 from rich.table import Column
 from rich.table import Table as RichTable
 
-from memory_core.clean_text import counted, printable
+from memory_core.clean_text import printable
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
-from memory_core.measure.prices import dollars
-from memory_core.report import wording
-from memory_core.report.wording import Table
+from memory_core.language import _, ngettext, paragraph
+from memory_core.report import losses, tables
+from memory_core.report.assumptions import assumptions, model_words
+from memory_core.report.tables import Table
+from memory_core.report.verdict_text import VerdictText, insights, say, say_tuning
+from memory_core.strategies.registry import label_of
 
 MISSING_VALUES_LISTED = 12
 
 
 def _render(*blocks: str | Table) -> str:
     out = io.StringIO()
-    console = Console(file=out, width=160, markup=False, emoji=False, highlight=False, color_system=None)
+    console = Console(
+        file=out, width=160, markup=False, emoji=False, highlight=False, color_system=None, force_jupyter=False
+    )
     for block in filter(None, blocks):
         if isinstance(block, str):
             console.print(printable(block), end="\n\n", soft_wrap=True)
@@ -36,56 +41,56 @@ def _render(*blocks: str | Table) -> str:
     return "\n".join(line.rstrip() for line in out.getvalue().rstrip().splitlines()) + "\n"
 
 
-def comparison_text(comparison: Comparison) -> str:
-    verdict = decide(comparison).text
-    notes = "\n".join(wording.assumptions(comparison))
+def _opening(said: VerdictText) -> str:
+    return "\n".join(filter(None, [said.headline, said.lead, said.basis, *said.cautions]))
+
+
+def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
+    """One screen, unless it is asked for in full."""
+    short: list[str | Table] = [_opening(say(decide(comparison))), tables.summary_table(comparison)]
+    if not in_full:
+        return _render(*short, paragraph(insights(comparison), _("--turns adds the details.")))
+    notes = "\n".join([model_words(comparison), *assumptions(comparison)])
     if comparison.is_set:
-        worst = wording.worst_table(comparison)
-        return _render(verdict, wording.set_table(comparison), "Worst affected:" if worst else "", worst, notes)
-    cards = {standing.label: wording.card(standing, comparison.keep) for standing in comparison.standings}
-    figures = {words.capitalize(): "" for card in cards.values() for _, words in card.figures}
-    summary = [
-        {"Strategy": label}
-        | figures
-        | {words.capitalize(): value for value, words in card.figures}
-        | {"Problems": "; ".join(card.problems)}
-        for label, card in cards.items()
-    ]
-    missing = wording.missing_values(comparison)
-    if len(missing) > MISSING_VALUES_LISTED:
-        missing[MISSING_VALUES_LISTED:] = [f"And {len(missing) - MISSING_VALUES_LISTED} more, in --format json."]
-    flagged = any(row.over_budget for standing in comparison.standings for row in standing.bill.rows)
+        worst = tables.worst_table(comparison)
+        return _render(*short, tables.set_table(comparison), _("Worst affected:") if worst else "", worst, notes)
+    missing = losses.missing_values(comparison)
+    if (more := len(missing) - MISSING_VALUES_LISTED) > 0:
+        missing[MISSING_VALUES_LISTED:] = [_("And {count} more, in --format json.", count=more)]
     return _render(
-        verdict,
-        summary,
-        wording.cost_table(comparison),
-        wording.facts_table(comparison),
+        *short,
+        tables.cost_table(comparison),
+        tables.facts_table(comparison),
         "\n".join(missing),
-        "Each turn: tokens stored / tokens sent / cost" + (" (! the turn alone is over budget)" if flagged else ""),
-        _turns(comparison),
+        _("Each turn: tokens stored / tokens sent / cost. A ! marks a turn that is over budget by itself."),
+        tables.turns_table(comparison),
         notes,
     )
 
 
-def _turns(comparison: Comparison) -> Table:
-    rows: dict[int, dict[str, str]] = {}
-    for standing in comparison.standings:
-        for row in standing.bill.rows:
-            cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}{' !' * row.over_budget}"
-            rows.setdefault(row.turn, {"Turn": str(row.turn)})[standing.label] = cell
-    return list(rows.values())
-
-
-def tuning_text(tuning: Tuning, held_out: Comparison | None) -> str:
-    sections = {
-        f"Best trade-offs among {len(tuning.points)} settings:": wording.points_table(tuning.frontier, tuning.keep),
-        "The winner at the next smaller and larger budget:": wording.points_table(tuning.neighbours, tuning.keep),
-        f"On the {counted(len(tuning.sweep.held_out), 'conversation')} held out:": (
-            wording.points_table(held_out.standings, tuning.keep) if held_out else []
-        ),
-        "By length and caching, per 1,000 chats:": wording.scenario_table(tuning),
-    }
-    blocks: list[str | Table] = [tuning.verdict_after(held_out).text]
-    for title, table in sections.items():
-        blocks += [title, table] if table else []
+def tuning_text(tuning: Tuning) -> str:
+    blocks: list[str | Table] = [_opening(say_tuning(tuning))]
+    if swept := tuning.comparison:
+        held_out, tried = tuning.held_out, len(tuning.points)
+        sections = {
+            ngettext(
+                "Best trade-offs among {n} setting:", "Best trade-offs among {n} settings:", tried
+            ): tables.summary_table(swept, tuning.frontier),
+            _("The winner at the next smaller and larger budget:"): tables.summary_table(swept, tuning.neighbours),
+            _("On the conversations held out:"): tables.summary_table(held_out) if held_out else [],
+            _("The cheapest that remembers enough, by length and by turns that follow a break:"): _map_table(tuning),
+        }
+        for title, table in sections.items():
+            blocks += [title, table] if table else []
     return _render(*blocks)
+
+
+def _map_table(tuning: Tuning) -> Table:
+    chart = tuning.map
+    if chart is None or tuning.winner is None or chart.longest == 1:
+        return []
+    return [
+        {_("Turns"): f"{turns:,}"}
+        | {f"{share:.0%}": label_of(chart.strategy_at(turns, share) or "–") for share in (0, 0.05, 0.1, 0.25, 0.5, 1)}
+        for turns in chart.lengths
+    ]

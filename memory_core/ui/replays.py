@@ -1,145 +1,161 @@
 """Starting replays from a page and following them. Free ones start by themselves; paid ones wait for a button."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Callable
+from time import monotonic
 
 import streamlit as st
 
-from memory_core.clean_text import counted
-from memory_core.compare.batch import Batch
-from memory_core.compare.comparison import Comparison
-from memory_core.compare.plan import Plan, estimate
-from memory_core.compare.replay import Task
-from memory_core.compare.run import Run
-from memory_core.compare.saved import dump_comparison
-from memory_core.errors import InputError
-from memory_core.measure.prices import Pricing, dollars
-from memory_core.report.wording import failures
+from memory_core.compare.comparison import Comparison, Terms
+from memory_core.compare.estimate import estimate, rehearsal
+from memory_core.compare.plan import Plan
+from memory_core.compare.sweep import Sweep
+from memory_core.compare.tuning import Tuning
+from memory_core.compare.verdict import decide
+from memory_core.language import _, ngettext, paragraph
+from memory_core.measure.prices import dollars
+from memory_core.report.losses import failures
+from memory_core.report.verdict_text import say
 from memory_core.ui import show
+from memory_core.ui.speech import spoken
 from memory_core.ui.workspace import workspace
 from memory_core.workspace.jobs import Job
+from memory_core.workspace.studies import Study
 
-FINISHED_BATCHES_KEPT = 8
-
-
-def _key(tasks: Sequence[Task]) -> int:
-    return hash(tuple(task.key for task in tasks))
+FAILURES_SHOWN = 3
 
 
-def _start(tasks: Sequence[Task], then: Callable[[Batch], None] = lambda batch: None) -> Job[Batch]:
-    space = workspace()
-    turns = sum(task.size for task in tasks)
-    if turns > space.limits.turns_in_a_job:
-        raise InputError(f"This would replay {turns:,} turns, and the limit is {space.limits.turns_in_a_job:,}.")
-    with space.lock:
-        earlier = space.batches.get(_key(tasks))
-        if earlier and earlier.running and not earlier.work.cancelled.is_set():
-            return earlier
-        batch = Batch(tasks, space.results)
-
-        def run() -> None:
-            batch.run()
-            then(batch)
-
-        job = space.batches[_key(tasks)] = Job(batch, run, tasks[0].model, space.slots)
-        for key in [key for key, old in space.batches.items() if not old.running][:-FINISHED_BATCHES_KEPT]:
-            del space.batches[key]
-    return job
+def watch(subject: Plan | Sweep, terms: Terms, purpose: str) -> Job[Study]:
+    """Moving a control abandons what this tab last watched for the same purpose."""
+    studies, previous = workspace().studies, st.session_state.get(f"job-{purpose}", subject.key)
+    st.session_state[f"job-{purpose}"] = subject.key
+    if previous != subject.key:
+        studies.abandon(previous)
+    return studies.watch(subject, terms)
 
 
-def offline_job(tasks: Sequence[Task], purpose: str) -> Job[Batch]:
-    """Moving a control abandons what this tab last started for the same purpose."""
-    space, key = workspace(), _key(tasks)
-    previous = st.session_state.get(f"job-{purpose}", key)
-    st.session_state[f"job-{purpose}"] = key
-    if previous != key and (old := space.batches.get(previous)) and old.running:
-        space.batches.pop(previous, None)
-        old.work.cancelled.set()
-        old.finished.wait(2)
-    return space.batches.get(key) or _start(tasks)
-
-
-def progress_row(job: Job[Batch], text: str) -> Callable[[], object]:
+def _progress_row(job: Job[Study], text: Callable[[], str]) -> Callable[[], object]:
     """A progress bar with Cancel. Call the result to move the bar."""
+    batch = job.work.batch
+
+    def words() -> str:
+        return _("Waiting for the provider's rate limit…") if batch.calls.waiting else text()
+
     with st.container(horizontal=True, vertical_alignment="center"):
-        bar = st.progress(job.work.progress, text)
-        st.button("Cancel", key=f"cancel-{id(job)}", on_click=job.work.cancelled.set)
-    return lambda: bar.progress(job.work.progress, text)
+        bar = st.progress(batch.progress, words())
+        st.button(_("Cancel"), key=f"cancel-{id(job)}", on_click=job.work.cancel)
+    return lambda: bar.progress(batch.progress, words())
 
 
-def follow(job: Job[Batch], text: str) -> None:
-    slot = st.empty()
-    if not job.finished.wait(0.25):
-        with slot:
-            move = progress_row(job, text)
-        while not job.finished.wait(0.15):
-            move()
-        slot.empty()
+def _follow(job: Job[Study], text: Callable[[], str], so_far: Callable[[], object] = lambda: None) -> None:
+    """Lasts as long as the job. `so_far` is drawn after each round of it."""
+    slot, study = st.empty(), job.work
+    if job.finished.wait(0.25):
+        return
+    with slot.container():
+        move, interim, tasks_drawn = _progress_row(job, text), st.empty(), len(study.batch.tasks)
+    while not job.finished.wait(0.15):
+        study.seen = monotonic()
+        move()
+        if tasks_drawn != (tasks_drawn := len(study.batch.tasks)):
+            with interim.container():
+                so_far()
+    slot.empty()
+    if study.batch.stopped and not study.cancelled and not job.error:  # Another tab walked away from it.
+        st.rerun()
 
 
-def offer_to_go_on(job: Job[Batch], restart: Callable[[], object] | None = None) -> None:
-    """After a cancel or a failure. Runs that finished are not repeated."""
-    batch = job.work
-    results = [result for task in batch.tasks if (result := batch.result(task))]
+def _offer_to_go_on(job: Job[Study], subject: Plan | Sweep, terms: Terms) -> None:
+    """After a cancel or a failure."""
+    batch = job.work.batch
     if job.error:
         show.error(job.error)
-    elif not batch.complete:
-        show.notice("Stopped before the end. Resuming keeps what is done.")
-    if not batch.complete or any(result.recording.error for result in results):
-        label = "Retry what failed" if batch.complete else "Resume"
-        st.button(label, key=f"again-{id(job)}", on_click=show.action(restart or (lambda: _start(batch.tasks))))
+    elif batch.stopped and not batch.complete:
+        show.notice(_("Stopped before the end. Resuming keeps what is done."))
+    if not batch.sound:
+        label = _("Retry what failed") if batch.complete or job.error else _("Resume")
+        show.button(label, f"again-{subject.key}", workspace().studies.start, subject, terms)
 
 
-def run_plan(plan: Plan, title: str, pricing: Pricing, keep: float, purpose: str) -> Comparison | None:
+def other_spending(plan: Plan | None = None) -> None:
+    """A paid run stays in sight, whatever the controls have been moved to since."""
+    if any(plan is None or job.work.subject.key != plan.key for job in workspace().studies.spending()):
+        st.fragment(spoken(_spending), run_every=1)(plan.key if plan else None)
+
+
+def _spending(shown: int | None) -> None:
+    jobs = [job for job in workspace().studies.spending() if job.work.subject.key != shown]
+    for job in jobs:
+        st.session_state.setdefault("paid-elsewhere", {})[id(job)] = job
+        _progress_row(job, lambda: _("A run with a real model is still going, with the earlier settings."))
+    if not jobs:
+        for job in st.session_state.pop("paid-elsewhere", {}).values():
+            if job.error or job.work.saved_as:
+                show.flash(job.error or _saved_words(job), "error" if job.error else "note")
+        st.rerun()
+
+
+def _saved_words(job: Job[Study]) -> str:
+    return _("Saved as “{name}”, so it can be shown again for free.", name=job.work.saved_as)
+
+
+def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     """None until there is something to show."""
-
-    def compared(name: str, results: dict[int, list[Run]]) -> Comparison:
-        return Comparison(name, results, pricing, keep, not_run=len(plan.scripts) - len(results))
-
-    def start_paid() -> Job[Batch]:
-        space = workspace()
-
-        def keep_it(batch: Batch) -> None:
-            results = plan.results(batch)
-            if any(not result.recording.error for row in results.values() for result in row):
-                name = f"{title}, {plan.model.name}, {datetime.now():%d %b %H:%M}"
-                space.save(name, lambda free: dump_comparison(compared(free, results)))
-
-        return _start(plan.tasks, keep_it)
-
-    if plan.model.offline:
-        job: Job[Batch] | None = offline_job(plan.tasks, purpose)
-    else:
-        job = workspace().batches.get(_key(plan.tasks))
-        if job is None and Batch(plan.tasks, workspace().results).complete:
-            job = _start(plan.tasks)
+    studies = workspace().studies
+    job = watch(plan, terms, purpose) if plan.model.offline else studies.find(plan)
+    if job is None and studies.paid_for(plan).complete:
+        job = studies.start(plan, terms)
     if job is None:
-        _offer(plan, purpose, start_paid)
+        _offer(plan, terms, purpose)
         return None
-    follow(job, f"Replaying {counted(len(plan.scripts), 'conversation')} through each strategy…")
-    results = plan.results(job.work)
-    comparison = compared(title, results) if results else None
-    for failure in list(dict.fromkeys(failures(comparison)))[:5] if comparison else ():
+    study = job.work
+
+    def so_far() -> None:
+        if (interim := study.comparison(terms)) and interim.sample:
+            show.html("small", _("So far, while the sample grows:"))
+            show.html("verdict", say(decide(interim)))
+            show.html("cards", interim, decide(interim).winner)
+
+    _follow(job, lambda: _("Replaying through each strategy…"), so_far)
+    if study.saved_as and st.session_state.get("saved-last") != study.saved_as:
+        st.session_state["saved-last"] = study.saved_as
+        st.rerun()  # So that the sidebar lists it.
+    comparison = study.comparison(terms)
+    for failure in list(dict.fromkeys(failures(comparison)))[:FAILURES_SHOWN] if comparison else ():
         show.error(failure)
-    offer_to_go_on(job, None if plan.model.offline else start_paid)
+    _offer_to_go_on(job, plan, terms)
+    show.html("small", _saved_words(job) if study.saved_as else "")
     return comparison
 
 
-def _offer(plan: Plan, purpose: str, start: Callable[[], object]) -> None:
-    done = workspace().results
-    columns = zip(plan.choices, zip(*plan.rows.values(), strict=True), strict=True)
-    unpaid = replace(plan, choices=[choice for choice, tasks in columns if any(t.key not in done for t in tasks)])
-    rehearsal = unpaid.rehearsal()
-    job = offline_job(rehearsal.tasks, f"{purpose}-estimate")
-    follow(job, "Working out what it would cost…")
-    if not job.work.complete:
-        offer_to_go_on(job)
-        return
-    found = estimate(unpaid, rehearsal.results(job.work))
-    price = "Its price is unknown." if found.cost is None else f"That is about {dollars(found.cost)} at list price."
-    show.notice(
-        f"This run asks {plan.model.name} about {counted(found.requests, 'time')}, for about {found.tokens:,} "
-        f"tokens. {price} The result is saved, so it can be shown again for free."
+def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
+    job = watch(sweep, terms, "tune")
+    runs = job.work.batch.runs
+    _follow(
+        job,
+        lambda: ngettext(
+            "Trying settings: {n} free replay so far…", "Trying settings: {n} free replays so far…", len(runs)
+        ),
     )
-    st.button("Run with the real model", type="primary", key=f"pay-{purpose}", on_click=show.action(start))
+    _offer_to_go_on(job, sweep, terms)
+    return job.work.tuning(terms)
+
+
+def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
+    studies = workspace().studies
+    job = watch(rehearsal(plan), terms, f"{purpose}-estimate")
+    _follow(job, lambda: _("Working out what it would cost…"))
+    rehearsed, batch = job.work.subject, job.work.batch
+    if not batch.complete or not isinstance(rehearsed, Plan):
+        _offer_to_go_on(job, rehearsed, terms)
+        return
+    found = estimate(plan, rehearsed, batch.result, studies.paid_for(plan), terms.pricing)
+    asks = ngettext(
+        "This run asks {model} about {n} time, for about {tokens} tokens.",
+        "This run asks {model} about {n} times, for about {tokens} tokens.",
+        found.requests,
+        model=plan.model.name,
+        tokens=f"{found.tokens:,}",
+    )
+    price = _("Its price is unknown.") if found.cost is None else _("That is about {cost}.", cost=dollars(found.cost))
+    show.notice(paragraph(asks, price, _("The result is saved, so it can be shown again for free.")))
+    show.button(_("Run with the real model"), f"pay-{plan.key}", studies.start, plan, terms, type="primary")

@@ -1,7 +1,6 @@
 """What outlives a rerun and a reload: one workspace on your own machine, one per visitor on a shared server."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import replace
 from functools import lru_cache
@@ -10,13 +9,11 @@ from time import monotonic, sleep
 from typing import Any
 
 from memory_core.agent.chats import Chats
-from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Comparison
-from memory_core.compare.run import Run
 from memory_core.compare.saved import dump_comparison, load_comparison
 from memory_core.errors import InputError, LabError
 from memory_core.language import _
-from memory_core.models.calls import Calls
+from memory_core.models.calls import Answers, Calls
 from memory_core.scripts.source import Source
 from memory_core.settings import Environment
 from memory_core.storage.checkpointers import open_storage
@@ -24,6 +21,7 @@ from memory_core.storage.memory import MemoryStorage
 from memory_core.workspace.jobs import Job
 from memory_core.workspace.limits import OWN, SHARED
 from memory_core.workspace.saved import SavedFolder
+from memory_core.workspace.studies import RunCache, Studies
 from memory_core.workspace.uploads import Uploads
 
 IDLE_MINUTES = 60
@@ -31,31 +29,15 @@ MAX_VISITORS = 200
 JOBS_ON_A_SHARED_SERVER = 40
 
 
-class ResultCache(OrderedDict[tuple[str, ...], Run]):
-    """Drops the oldest runs once it holds too many turns."""
-
-    def __init__(self, max_turns: int) -> None:
-        super().__init__()
-        self._room = max_turns
-        self._lock = threading.Lock()
-
-    def __setitem__(self, key: tuple[str, ...], result: Run) -> None:
-        with self._lock:
-            self._room -= 0 if key in self else len(result.recording.records)
-            super().__setitem__(key, result)
-            while self._room < 0 and len(self) > 1:
-                self._room += len(self.popitem(last=False)[1].recording.records)
-
-
 class Workspace:
-    def __init__(self, env: Environment, server_slots: threading.Semaphore) -> None:
+    def __init__(self, env: Environment, server_slots: threading.Semaphore, bundled_runs: RunCache) -> None:
         self.shared = env.shared
         self.limits = SHARED if env.shared else OWN
         self.slots = [threading.Semaphore(self.limits.jobs), *([server_slots] if env.shared else [])]
         self.saved: MutableMapping[str, str] = {} if env.shared else SavedFolder(env.home)
         self.uploads = Uploads(None if env.shared else env.home, self.limits)
-        self.results = ResultCache(self.limits.turns_cached)
-        self.batches: dict[int, Job[Batch]] = {}
+        answers = Answers(None if env.shared else env.home / "answers")
+        self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison)
         self.replies: dict[str, Job[Any]] = {}
         self.proposals: dict[tuple[str, int], Job[Calls]] = {}
         self.model_form: dict[str, str] = {}
@@ -123,6 +105,7 @@ class Visitors:
     def __init__(self) -> None:
         self._workspaces: dict[str, Workspace] = {}
         self._slots = threading.Semaphore(JOBS_ON_A_SHARED_SERVER)
+        self._bundled_runs = RunCache(OWN.turns_cached)
         self._lock = threading.Lock()
 
     def workspace(self, visitor: str, env: Environment) -> Workspace:
@@ -131,7 +114,7 @@ class Visitors:
             if visitor not in self._workspaces:
                 if len(self._workspaces) >= MAX_VISITORS:
                     raise LabError(_("This server has as many visitors as it can hold. Try again later."))
-                self._workspaces[visitor] = Workspace(env, self._slots)
+                self._workspaces[visitor] = Workspace(env, self._slots, self._bundled_runs)
             self._workspaces[visitor].seen = monotonic()
             return self._workspaces[visitor]
 

@@ -1,6 +1,5 @@
 """Costs worked by hand. A message is 4 tokens and its words, and a request adds 3."""
 
-
 import pytest
 
 from memory_core.measure.prices import Price, list_pricing

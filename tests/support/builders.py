@@ -56,7 +56,7 @@ def attempt(script, spec="keep-all", model=OFFLINE, replies="recorded", **option
 
 def run(*args, **options):
     result = attempt(*args, **options)
-    assert not result.recording.error
+    assert not result.error
     return result
 
 
@@ -76,7 +76,7 @@ def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="reco
     plan = Plan(numbered, [parse_choice(spec) for spec in specs], model, replies)
     batch = Batch(plan.tasks, _replayed if model.offline else None)
     batch.run()
-    return Comparison(title, plan.results(batch), prices or pricing(), keep)
+    return Comparison(title, plan.results(batch.result), prices or pricing(), keep)
 
 
 def history(request):

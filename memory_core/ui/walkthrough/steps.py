@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import streamlit as st
 
 from memory_core.clean_text import counted, shorten
-from memory_core.compare.comparison import Comparison, Standing
+from memory_core.compare.comparison import Comparison
+from memory_core.compare.standing import Standing
 from memory_core.compare.verdict import decide
 from memory_core.measure.prices import per_thousand
 from memory_core.records import Message
-from memory_core.report import figures, wording
+from memory_core.report import figures, losses
+from memory_core.report.forgetting_figure import forgetting_figure
+from memory_core.report.verdict_text import say
 from memory_core.ui import show
 
 TURNS_PICTURED = 3
@@ -108,12 +111,12 @@ def forgotten(runs: Runs) -> None:
     )
     if facts := runs.finished[0].run.facts:
         show.chart(
-            figures.facts_figure(runs.finished, max(18, min(36, 380 // len(facts)))),
+            forgetting_figure(runs.finished, max(18, min(36, 380 // len(facts)))),
             "Each fact's status by turn",
             "forgot",
         )
     else:
-        show.html("lines", wording.missing_values(runs.comparison)[:12])
+        show.html("lines", losses.missing_values(runs.comparison)[:12])
 
 
 def costs(runs: Runs) -> None:
@@ -125,13 +128,14 @@ def costs(runs: Runs) -> None:
     )
     show.html("step", "What each one costs", f"Per 1,000 chats: {prices}. {why}")
     if any(standing.cost is not None for standing in runs.finished):
-        show.chart(figures.cost_figure(runs.finished, height=410), "Running cost by strategy", "costs")
+        show.chart(figures.cost_figure(runs.comparison, height=410), "Running cost by strategy", "costs")
     show.html("small", f"Costs are {runs.comparison.pricing.words}.")
 
 
 def decision(runs: Runs) -> None:
     verdict = decide(runs.comparison)
-    show.html("step", verdict.headline, " ".join([verdict.basis, *verdict.cautions]))
+    said = say(verdict)
+    show.html("step", said.headline, " ".join([said.basis, *said.cautions]))
     with st.container(key="large-cards"):
         show.html("cards", runs.comparison, verdict.winner)
     turns = counted(len(runs.whole.bill.rows), "turn")

@@ -1,0 +1,108 @@
+"""Memory Lab from Python. The command line is a thin layer over this, and its flags are the keywords here."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, BinaryIO, Literal
+
+from langchain_core.language_models import BaseChatModel
+
+from memory_core.command import inputs, running
+from memory_core.command.output import write
+from memory_core.command.results import CompareResult, TuneResult
+from memory_core.compare.comparison import DEFAULT_KEEP, Terms
+from memory_core.compare.plan import Plan
+from memory_core.compare.sweep import Sweep
+from memory_core.language import speaking
+from memory_core.measure.prices import DEFAULT_MODEL
+
+__all__ = ["CompareResult", "TuneResult", "compare", "tune"]
+
+Path = str | PathLike[str]
+
+
+def compare(
+    source: Path | Sequence[Path],
+    *,
+    strategies: Iterable[str] | None = None,
+    middleware: Mapping[str, Callable[[BaseChatModel], Any]] | None = None,
+    baseline: str = "",
+    require: str | Iterable[str] = (),
+    checkpointer: str = "memory",
+    model: str = "",
+    summariser: str = "",
+    base_url: str = "",
+    replies: Literal["recorded", "live"] = "recorded",
+    price_as: str = DEFAULT_MODEL,
+    no_cache: bool = False,
+    cache_lifetime: str | float | None = None,
+    pauses: float = 0.0,
+    volume: int | None = None,
+    keep: float = DEFAULT_KEEP,
+    window: int | None = None,
+    conversation: int | str = 1,
+    facts: Literal["found", "given"] = "found",
+    system: Path | None = None,
+    tools: Path | None = None,
+    format: Literal["table", "json", "csv", "html"] = "table",
+    turns: bool = False,
+    out: Path | BinaryIO | None = None,
+    plugins: Iterable[Path] = (),
+    lang: str = "en",
+    progress: bool = False,
+) -> CompareResult:
+    """Replays conversations through several strategies, and says which to ship.
+
+    `middleware` adds your own: each value is called with a summariser model, and gives a list of LangChain middleware.
+    """
+    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))):
+        inputs.one_of("--format", format, ("table", "json", "csv", "html"))
+        inputs.one_of("--replies", replies, ("recorded", "live"))
+        inputs.check(keep, volume, out)
+        log = inputs.read_log(source, conversation, system, tools, progress)
+        inputs.register(plugins)
+        choices, today = inputs.line_up(strategies, middleware or {}, baseline)
+        required = inputs.required(require, choices)
+        chosen = inputs.model_of(model, base_url, summariser, checkpointer)
+        pricing = inputs.pricing_of(price_as, summariser, no_cache, window, pauses, cache_lifetime, progress)
+        plan = Plan(log.scripts, choices, chosen, replies, checkpointer, log.sampled, log.to_find_facts(facts))
+        terms = Terms(log.title, pricing, keep, volume, today)
+        with running.compared(plan, terms, progress) as comparison:
+            # The report's map is drawn at each strategy's best setting.
+            swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
+            tuning = running.tuned(Sweep(log.scripts, True, plan.find_facts), terms, progress) if swept else None
+            result = CompareResult(comparison, log.notes, lang, required, tuning)
+            write(lambda: result.render(format, turns), out, format)
+        return result
+
+
+def tune(
+    source: Path | Sequence[Path],
+    *,
+    keep: float = DEFAULT_KEEP,
+    price_as: str = DEFAULT_MODEL,
+    no_cache: bool = False,
+    cache_lifetime: str | float | None = None,
+    pauses: float = 0.0,
+    volume: int | None = None,
+    window: int | None = None,
+    conversation: int | str = "all",
+    facts: Literal["found", "given"] = "found",
+    system: Path | None = None,
+    tools: Path | None = None,
+    format: Literal["table", "json"] = "table",
+    out: Path | BinaryIO | None = None,
+    plugins: Iterable[Path] = (),
+    lang: str = "en",
+    progress: bool = False,
+) -> TuneResult:
+    """Tries many settings of every strategy offline, and recommends the cheapest that remembers enough."""
+    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))):
+        inputs.one_of("--format", format, ("table", "json"))
+        inputs.check(keep, volume, out)
+        log = inputs.read_log(source, conversation, system, tools, progress)
+        inputs.register(plugins)
+        pricing = inputs.pricing_of(price_as, "", no_cache, window, pauses, cache_lifetime, progress)
+        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts))
+        result = TuneResult(running.tuned(sweep, Terms(log.title, pricing, keep, volume), progress), log.notes, lang)
+        write(lambda: result.render(format), out, format)
+        return result

@@ -1,0 +1,171 @@
+"""Turning the command line's flags, or the API's keywords, into what they name. All of it before any run starts."""
+
+import io
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memory_core.command.output import Name, tell
+from memory_core.errors import InputError
+from memory_core.language import _, listed, paragraph
+from memory_core.scripts.script import Script, seconds_of
+from memory_core.scripts.source import open_source
+
+if TYPE_CHECKING:  # `convert` and a mistyped file name should not wait for LangChain.
+    from memory_core.measure.prices import Pricing
+    from memory_core.models.choice import ModelChoice
+    from memory_core.strategies.choice import Choice
+
+NOTES_TOLD = 30
+
+
+@dataclass(frozen=True)
+class Log:
+    title: str
+    scripts: dict[int, Script]
+    sampled: bool
+    notes: list[str]
+
+    def to_find_facts(self, facts: str) -> Collection[int]:
+        return self.scripts.keys() if one_of("--facts", facts, ("found", "given")) == "found" else ()
+
+
+def one_of(flag: str, value: str, options: Sequence[str]) -> str:
+    if value not in options:
+        raise InputError(_("{flag} takes one of: {options}.", flag=flag, options=listed(options)))
+    return value
+
+
+def check(keep: float, volume: int | None, out: object) -> None:
+    if not 0 <= keep <= 1:
+        raise InputError(_("--keep is a share from 0 to 1, such as 0.9."))
+    if volume is not None and volume < 1:
+        raise InputError(_("--volume is a number of conversations a month, from 1."))
+    if isinstance(out, str | os.PathLike):
+        path = Path(out)
+        if path.is_dir() or not os.access(path if os.access(path, os.F_OK) else f"{path.parent}/.", os.W_OK):
+            raise InputError(_("--out: {path} cannot be written. Does its folder exist?", path=path))
+
+
+def _bytes_of(flag: str, path: Name | None) -> bytes:
+    try:
+        return Path(path).read_bytes() if path else b""
+    except OSError as error:
+        raise InputError(f"{flag}: {path}: {error.strerror}.") from None
+
+
+def prompt_in(path: Name | None) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(_bytes_of("--system", path)), encoding="utf-8-sig").read().strip()
+    except UnicodeDecodeError:
+        raise InputError(_("--system: save {path} as UTF-8 text.", path=path)) from None
+
+
+def read_log(
+    names: Name | Sequence[Name], conversation: int | str, system: Name | None, tools: Name | None, aloud: bool
+) -> Log:
+    which = str(conversation).lower()
+    if which not in ("all", "sample") and not (which.isdecimal() and len(which) < 10):
+        raise InputError(_("--conversation takes a number from 1, all or sample."))
+    source = open_source(*(os.fspath(one) for one in ([names] if isinstance(names, str | os.PathLike) else names)))
+    if system or tools:
+        source = source.supplied(prompt_in(system), _bytes_of("--tools", tools))
+    number = int(which) if which.isdecimal() else None
+    scripts = source.scripts if number is None else {number: source.pick(number)}
+    notes = source.notes(number)
+    if source.lacks:
+        notes[0] = paragraph(notes[0], _("See --system and --tools."))
+    if len(notes) > NOTES_TOLD:
+        notes[NOTES_TOLD:] = [_("And {count} more notes like these.", count=f"{len(notes) - NOTES_TOLD:,}")]
+    if len(scripts) < len(source.scripts):
+        whole = len(source.reading.conversations)
+        notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=whole))
+    for note in notes if aloud else ():
+        tell(note)
+    return Log(source.title, scripts, which == "sample", notes)
+
+
+def register(plugins: Iterable[Name] | None) -> None:
+    if paths := [str(Path(path).resolve()) for path in plugins or ()]:
+        os.environ["MEMORY_LAB_PLUGINS"] = os.pathsep.join(paths)
+        from memory_core.strategies.registry import strategies
+
+        strategies.cache_clear()
+        strategies()
+
+
+def line_up(
+    specs: Iterable[str] | None, own: Mapping[str, Callable[[Any], Any]], baseline: str
+) -> tuple[list["Choice"], int | None]:
+    """The strategies to compare, and the place of the one that is run today."""
+    from memory_core.strategies.choice import own_choice, parse_choice
+    from memory_core.strategies.registry import DEFAULT_NAMES
+
+    specs = DEFAULT_NAMES if specs is None else [specs] if isinstance(specs, str) else specs
+    theirs = {name: own_choice(name, build) for name, build in own.items()}
+    choices = [*map(parse_choice, specs), *theirs.values()]
+    if baseline:
+        today = theirs.get(baseline) or parse_choice(baseline)
+        choices += [] if any(choice.key == today.key for choice in choices) else [today]
+        return choices, [choice.key for choice in choices].index(today.key)
+    if not choices:
+        raise InputError(_("Name at least one strategy."))
+    return choices, None
+
+
+def required(names: str | Iterable[str], choices: Sequence["Choice"]) -> list[int]:
+    """Their places. A bare name stands for each of that strategy's settings."""
+    from memory_core.strategies.choice import parse_choice
+
+    places = []
+    for name in filter(None, [names] if isinstance(names, str) else names):
+        found = [place for place, choice in enumerate(choices) if choice.name == name]
+        found = found or [place for place, choice in enumerate(choices) if choice.key == parse_choice(name).key]
+        if not found:
+            raise InputError(
+                _("--require: {name} is not among the strategies compared. Add it with --strategy.", name=name)
+            )
+        places += found
+    return places
+
+
+def model_of(model: str, base_url: str, summariser: str, checkpointer: str) -> "ModelChoice":
+    from memory_core.models.choice import ModelChoice, real_model
+    from memory_core.storage.checkpointers import LABELS, check_available
+
+    offline = model in ("", "offline") and not base_url and not summariser
+    chosen = ModelChoice() if offline else real_model(model, base_url, summariser)
+    check_available(one_of("--checkpointer", checkpointer, list(LABELS)))
+    return chosen
+
+
+def pricing_of(
+    price_as: str,
+    summariser: str,
+    no_cache: bool,
+    window: int | None,
+    pauses: float,
+    cache_lifetime: str | float | None,
+    aloud: bool,
+) -> "Pricing":
+    from memory_core.measure.prices import list_pricing
+
+    if not 0 <= pauses <= 1:
+        raise InputError(_("--pauses is a share from 0 to 1, such as 0.1."))
+    if window is not None and window < 1:
+        raise InputError(_("--window is a number of tokens, from 1."))
+    try:
+        lifetime = None if cache_lifetime is None else seconds_of(cache_lifetime)
+    except ValueError:
+        raise InputError(_("--cache-lifetime is a length of time, such as 90s, 20m, 2h or 3d.")) from None
+    pricing = list_pricing(price_as, summariser, not no_cache, window, pauses, lifetime)
+    if aloud and pricing.agent.near:
+        tell(
+            paragraph(
+                _("No price is known for {model}.", model=price_as),
+                _("Did you mean {names}?", names=listed(pricing.agent.near)),
+            )
+        )
+    return pricing
