@@ -21,9 +21,10 @@ READ = 1000
 RECAP_TOKENS = 120
 _SMALL_TALK = {
     r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there| again)?(?:\W+how are you)?"
-    r"|[你您]好[呀啊吗]?|嗨|在吗": says.GREETING,
+    r"|how are you|[你您]好[呀啊吗]?|嗨|在吗": says.GREETING,
     r"(?:(?:ok|okay|great|好的?)\W*)?(?:(?:many )?thanks|thank you|thx|cheers|谢谢[你您]?|多谢|感谢)"
-    r"(?: a lot| (?:so|very) much)?(?: for (?:your|the) help)?": says.WELCOME,
+    r"(?: a lot| (?:so|very) much)?(?: for (?:your|the) help|\W+that helps)?": says.WELCOME,
+    r"(?:good)?bye|see you|再见|拜拜": says.GOODBYE,
     r"(?:(?:hi|hello|你好)\W*)?(?:help|what (?:else )?can you do(?: for me)?|(?:who|what) are you|how do you work"
     r"|你(?:能|会|可以)(?:做|干)些?(?:什么|啥)|你是谁|帮助)": says.ABILITIES,
 }
@@ -32,8 +33,11 @@ _WANTS_RECAP = re.compile(
     r"|^(?:请|帮我|你能)*(?:总结|概括|回顾)",
     re.IGNORECASE,
 )
-_ORDER = re.compile(
-    r"(?:please )?(?:write|explain|list|show|give|translate|describe|repeat)\b|请?(?:写|解释|列出|告诉我)", re.I
+_WANTS_AN_ANSWER = re.compile(
+    r"^(?:please )?(?:write|explain|list|show|give|translate|describe|repeat)\b|^请?(?:写|解释|列出|告诉我)"
+    r"|^(?:is|are|was|were|does|did|has|have|will|should|could) (?:the|there|it|my|our|i|we|you)\b"
+    r"|啥$|怎么|是不是|有没有",
+    re.IGNORECASE,
 )
 _CHANGE = re.compile(
     r"\b(?:actually|sorry|correction|instead|no longer|now|make that|changed|moved|i meant|call me)\b"
@@ -46,9 +50,8 @@ _WHOSE = re.compile(r"\b(?:my|our|your) \w{1,4}|\bi\b|你|我(?=[住对叫喜])\
 def answer(text: str, earlier: list[BaseMessage]) -> str:
     text = text if len(text) <= 2 * READ else f"{text[:READ]}\n{text[-READ:]}"
     chinese = is_chinese(text)
-    for pattern, reply in _SMALL_TALK.items():
-        if re.fullmatch(rf"\W*(?:{pattern})\W*", text, re.IGNORECASE):
-            return reply[chinese]
+    if reply := _small_talk(text):
+        return reply[chinese]
     if len(text) < 100 and _WANTS_RECAP.search(text):
         return _recap(seen_in(earlier), chinese)
     parts = sentences(text)
@@ -63,8 +66,19 @@ def answer(text: str, earlier: list[BaseMessage]) -> str:
     return _show([*seen, *(each for each in beside if _shared(asked, each.text))], asked, chinese)
 
 
+def _small_talk(text: str) -> tuple[str, str] | None:
+    fitting = (reply for words, reply in _SMALL_TALK.items() if re.fullmatch(rf"\W*(?:{words})\W*", text, re.I))
+    return next(fitting, None) if len(text) < 60 else None
+
+
+def _tells_nothing(text: str) -> bool:
+    if len(text) > 30 or any(map(str.isdigit, text)):
+        return False
+    return bool(_small_talk(text) or _WANTS_RECAP.search(text)) or len(terms(text)) <= _asks(text)
+
+
 def _asks(sentence: str) -> bool:
-    return is_question(sentence) or _ORDER.match(sentence) is not None
+    return is_question(sentence) or _WANTS_AN_ANSWER.search(sentence) is not None
 
 
 def _shared(asked: frozenset[str], text: str) -> list[int]:
@@ -106,6 +120,7 @@ def _show(seen: list[Seen], asked: frozenset[str], chinese: bool) -> str:
     """What shares words with the question comes first, then statements, from both ends of the request inwards."""
     shared = {each: _shared(asked, each.text) for each in seen}
     worth = [each for each, places in shared.items() if each.from_user or 0 < len(places) == len(asked)]
+    worth = [each for each in worth if not _tells_nothing(each.text)] or worth
     if not worth:
         return says.SEES_NOTHING[chinese]
 
@@ -133,7 +148,8 @@ def _line(seen: Seen, shared: list[int], chinese: bool) -> str:
 
 
 def _recap(seen: list[Seen], chinese: bool) -> str:
-    said = "\n".join(f"User: {each.text}" for each in seen if each.place in ("user", "summary", "note"))
+    texts = [each.text for each in seen if each.place in ("user", "summary", "note")]
+    said = "\n".join(f"User: {text}" for text in [text for text in texts if not _tells_nothing(text)] or texts)
     if not said:
         return says.NO_RECAP[chinese]
     lines = summarise(said, RECAP_TOKENS).splitlines()

@@ -14,6 +14,7 @@ TOOL_SAID = ("The tool answered: {}", "工具返回：{}")
 SAVED = ("Saved.", "已保存。")
 GREETING = ("Hello! Tell me a few things, then ask me about them.", "你好！先告诉我几件事，再来问我吧。")
 WELCOME = ("You're welcome.", "不客气。")
+GOODBYE = ("Goodbye!", "再见！")
 ABILITIES = (
     "I am a stand-in, not an AI model: I only match words. Tell me things and ask about them later, and I will show "
     "what I can still see. I can also summarise our chat, look up your details and set a preference.",
@@ -38,7 +39,7 @@ PLACES = {
 
 # Stored threads hold what earlier versions said.
 _EARLIER = ("Noted.", "记下了。", "I can't find that in what I was sent.", "我收到的内容里找不到这个。")
-_WHOLE = frozenset(_EARLIER).union(NO_RECAP, SAVED, GREETING, WELCOME, ABILITIES, *ACKNOWLEDGEMENTS)
+_WHOLE = frozenset(_EARLIER).union(NO_RECAP, SAVED, GREETING, WELCOME, GOODBYE, ABILITIES, *ACKNOWLEDGEMENTS)
 _OPENINGS = tuple(phrase.partition("{")[0] for pair in (FOUND, UNSURE, RECAP, TOOL_SAID) for phrase in pair)
 
 

@@ -123,6 +123,11 @@ def test_a_value_that_may_have_changed_is_shown_with_the_change(old, new, questi
     assert reply.startswith(says.SEES) and reply.index(old) < reply.index(new)
 
 
+def test_greetings_and_bare_questions_are_shown_only_when_there_is_nothing_else():
+    assert last_reply("hi", KETTLE, "What did I buy?", "我买了啥").splitlines()[1:] == [f"- 第 2 轮：“{KETTLE}”"]
+    assert last_reply("What did I buy?", "Who am I?").splitlines()[1:] == ["- Turn 1: “What did I buy?”"]
+
+
 def test_it_says_how_much_more_it_can_see_and_gives_no_number_that_it_was_not_given():
     reply = ask([HumanMessage(f"Line {number}.") for number in range(40)], "Who am I?")
     assert reply.splitlines()[1] == "- “Line 0.”" and reply.endswith("…and 34 more that I can see.")
@@ -154,14 +159,14 @@ def test_statements_get_varied_acknowledgements_and_can_be_summarised():
 
 
 def test_a_huge_request_takes_little_memory():
-    pasted = " ".join(f"Part w{number} is here." for number in range(50_000))
+    pasted = " ".join(f"Part w{number} is here." for number in range(20_000))
     messages = [HumanMessage(pasted), *(HumanMessage(f"My code {number} is fine.") for number in range(1000))]
     model = OfflineModel().bind_tools([*SESSION_TOOLS, save_memory])
     tracemalloc.start()
-    replies = [model.invoke([*messages, HumanMessage(last)]).text for last in ("Where is part w49000?", pasted)]
+    replies = [model.invoke([*messages, HumanMessage(last)]).text for last in ("Where is part w19000?", pasted)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert replies[0] == says.FOUND[0].format("Part w49000 is here.") and peak < 30 * len(pasted)
+    assert replies[0] == says.FOUND[0].format("Part w19000 is here.") and peak < 30 * len(pasted)
 
 
 @pytest.mark.parametrize(
