@@ -14,6 +14,8 @@ from memory_core.strategies.choice import Choice, parse_choice
 
 DEFAULT_SPECS = ("trim:max_tokens=2000", "retrieve:max_tokens=2000")
 ADVERSARIAL = 5
+# The ranking was fitted to the first two, and the third chose between its designs.
+USED_IN_TUNING = ("conv-26", "conv-30", "conv-41")
 
 
 def to_script(sample: dict[str, Any]) -> Script:
@@ -54,6 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="LoCoMo's JSON file")
     parser.add_argument("--strategy", action="append", metavar="NAME[:key=value,...]", help="repeatable")
+    parser.add_argument("--held-out", action="store_true", help="leave out the conversations that were used in tuning")
     arguments = parser.parse_args()
     try:
         choices = [parse_choice(spec) for spec in arguments.strategy or DEFAULT_SPECS]
@@ -62,6 +65,10 @@ def main() -> None:
         parser.error(str(error))
     except (ValueError, LookupError, TypeError):
         parser.error(f"{arguments.file} is not in LoCoMo's format.")
+    if arguments.held_out:
+        scripts = [script for script in scripts if script.title not in USED_IN_TUNING]
+    if not scripts:
+        parser.error(f"{arguments.file} has no such conversations. LoCoMo's locomo10.json has all ten.")
     for choice in choices:
         total = 0
         for script in scripts:

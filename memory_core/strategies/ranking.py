@@ -117,7 +117,7 @@ def _like_the_best(scores: list[float], turns: list[frozenset[str]], weights: di
     from_all, likeness = lent(best), []
     for index, turn in enumerate(turns):
         words = lent([other for other in best if other != index]) if index in best else from_all
-        likeness.append(fsum([words[term] for term in turn if term in words]) / sqrt(len(turn) or 1))
+        likeness.append(fsum(filter(None, map(words.get, turn))) / sqrt(len(turn) or 1))
     return likeness
 
 
