@@ -13,7 +13,6 @@ from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
 from memory_core.compare.sweep import Sweep
 from memory_core.finder import find_facts
-from memory_core.measure.facts import follow_facts
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import Choice
@@ -41,8 +40,7 @@ def score(both: Script, choice: Choice) -> Score:
     run = Run(both, replay(Task(both, choice)))
     if run.error:
         raise SystemExit(f"{choice.spec} failed on {both.title}: {run.error}")
-    results = follow_facts(both, run.transcript, run.recording.questions)
-    kept = [[each.kept for each in results if each.fact.origin == origin] for origin in ("given", "found")]
+    kept = [[each.kept for each in run.facts if each.fact.origin == origin] for origin in ("given", "found")]
     labelled, found = (sum(kind) / max(len(kind), 1) for kind in kept)
     return Score(choice.spec, labelled, found, bool(run.missing))
 
@@ -67,7 +65,8 @@ def sampled(script: Script, questions: int) -> Script:
 def measure(name: str, script: Script, every: int, details: bool) -> list[Score]:
     found = find_facts(script.model_copy(update={"facts": ()}))
     both = script.model_copy(update={"facts": (*script.facts, *found)})
-    scores = [score(both, choice) for choice in Sweep({1: script}).plan.choices[::every]]
+    choices = [choice for ladder in Sweep({1: script}).ladders for choice in ladder]
+    scores = [score(both, choice) for choice in choices[::every]]
     wrong = sum(each.wrongly_qualifies for each in scores)
     use = "developed on" if name in DEVELOPED_ON else "held out"
     counts = f"{len(script.facts):8} {len(found):5} {len(scores):8}"
