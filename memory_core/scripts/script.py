@@ -8,17 +8,21 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
 from memory_core.clean_text import well_formed
+from memory_core.language import N_, _
 from memory_core.matching import mentions
 
 MAX_TURNS = 5000
 MAX_DEPTH = 50
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
+
+
+def too_deep() -> str:
+    return _("it is nested more than {limit} levels deep", limit=MAX_DEPTH)
 
 
 def _not_blank(text: str) -> str:
     if not text.strip():
-        raise ValueError("is empty")
+        raise ValueError(_("is empty"))
     return text
 
 
@@ -29,7 +33,7 @@ def _listed(value: Any) -> Any:
 def _json_value(value: Any, depth: int = 0) -> Any:
     """The value as JSON that every checkpointer and provider accepts."""
     if depth > MAX_DEPTH:
-        raise ValueError(TOO_DEEP)
+        raise ValueError(too_deep())
     match value:
         case dict():
             return {well_formed(str(key)): _json_value(item, depth + 1) for key, item in value.items()}
@@ -52,24 +56,25 @@ def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
     """A tool in OpenAI's form, from that form, the bare function or Anthropic's form."""
     function = tool.get("function", tool)
     if tool.get("type", "function") not in ("function", "custom") or not isinstance(function, dict):
-        raise ValueError("is not a function with a name, a description and parameters")
+        raise ValueError(_("is not a function with a name, a description and parameters"))
     name, description = function.get("name"), function.get("description") or ""
     parameters = function.get("parameters") or function.get("input_schema")
     parameters = parameters or {"type": "object", "properties": {}}
     if not isinstance(name, str) or not name.strip():
-        raise ValueError("needs a 'name'")
+        raise ValueError(_("needs a 'name'"))
     if not isinstance(description, str) or not isinstance(parameters, dict):
-        raise ValueError("needs text as its 'description' and a JSON Schema as its 'parameters'")
+        raise ValueError(_("needs text as its 'description' and a JSON Schema as its 'parameters'"))
     function = {"name": name, "description": description, "parameters": parameters}
     return {"type": "function", "function": _json_value(function)}
 
 
 def seconds_of(duration: Any) -> float:
     """From a number of seconds, or text such as 90s, 20m, 2h or 3d."""
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", str(duration).strip().lower())
+    text = f"{duration:.3f}" if isinstance(duration, float) else str(duration)
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", text.strip().lower())
     if not match:
-        raise ValueError("is not a length of time such as 90s, 20m, 2h or 3d")
-    return float(match[1]) * _SECONDS[match[2] or "s"]
+        raise ValueError(_("is not a length of time such as 90s, 20m, 2h or 3d"))
+    return round(float(match[1]) * _SECONDS[match[2] or "s"], 3)  # As finely as a script is written.
 
 
 def duration_text(seconds: float) -> str:
@@ -181,12 +186,15 @@ class Script(ScriptData):
     def _facts_have_a_source(self) -> Self:
         for number, fact in enumerate(self.facts, 1):
             if not fact.expect and not fact.source:
-                raise ValueError(f"fact {number} needs 'expect' text or 'source' turns")
+                raise ValueError(_("fact {number} needs 'expect' text or 'source' turns", number=number))
             for turn in fact.source:
                 if not 1 <= turn <= len(self.turns):
-                    raise ValueError(f"fact {number} names turn {turn}, but there are {len(self.turns)}")
+                    message = N_("fact {number} names turn {turn}, but there are {count}")
+                    raise ValueError(_(message, number=number, turn=turn, count=len(self.turns)))
             if not self.source_turns(fact):
-                raise ValueError(f"fact {number} expects {fact.expect[0]!r}, which no turn contains")
+                raise ValueError(
+                    _("fact {number} expects {text}, which no turn contains", number=number, text=repr(fact.expect[0]))
+                )
         return self
 
     def source_turns(self, fact: Fact) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
 from memory_core.language import N_, _, ngettext
 from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.scripts.readers import MAX_TOTAL_BYTES, Conversation, Reading, read_files
+from memory_core.scripts.readers import MAX_TOTAL_BYTES, Conversation, Reading, read_files, reading_of
 from memory_core.scripts.readers.files import File, on_disk, uploaded
 from memory_core.scripts.readers.tool_list import read_tools
 from memory_core.scripts.script import Script
@@ -46,13 +46,15 @@ class Source:
 
     def supplied(self, system: str = "", tools: bytes | str = b"") -> "Source":
         """With this system prompt, and these tools as JSON or YAML, in every conversation that has none."""
-        given: dict[str, Any] = {"system": well_formed(system.strip()), "tools": read_tools(tools)}
+        prompt, schemas = well_formed(system.strip()), read_tools(tools)
 
         def filled(found: Conversation) -> Conversation:
-            if not found.script:
+            if not (script := found.script):
                 return found
-            missing = {name: value for name, value in given.items() if not getattr(found.script, name)}
-            return replace(found, script=found.script.model_copy(update=missing))
+            fields: dict[str, Any] = {"tools": script.tools or schemas}
+            if not _has_prompt(found):
+                fields["system"] = "\n\n".join(filter(None, (prompt, script.system)))
+            return replace(found, script=script.model_copy(update=fields), has_prompt=found.has_prompt or bool(prompt))
 
         return Source(self.title, replace(self.reading, conversations=tuple(map(filled, self.reading.conversations))))
 
@@ -84,10 +86,14 @@ class Source:
         return notes
 
 
+def _has_prompt(found: Conversation) -> bool:
+    return found.has_prompt if found.is_logged else bool(found.script and found.script.system)
+
+
 def _lacks(conversations: Sequence[Conversation]) -> tuple[Lack, ...]:
     logged = [found.script for found in conversations if found.script and found.is_logged]
     lacks: dict[Lack, bool] = {
-        "system": any(not script.system for script in logged),
+        "system": any(found.is_logged and not found.has_prompt for found in conversations),
         "tools": any(not script.tools and any(turn.steps for turn in script.turns) for script in logged),
     }
     return tuple(name for name in lacks if lacks[name])
@@ -114,11 +120,19 @@ def open_source(*names: str | Path) -> Source:
             raise InputError(_("The only address that can be read is one postgresql:// URL, given alone."))
         if environment().shared:
             raise InputError(_("A shared server does not connect to databases. Upload a file instead."))
-        raise InputError("PostgreSQL cannot be read yet.")
+        return _open_database(str(names[0]))
     if len(names) == 1 and names[0] in NAMES and not Path(names[0]).is_file():
         return source_of(bundled(str(names[0])))
     paths = list(dict.fromkeys(map(Path, names)))
     return _titled(read_files(_files(paths)), [path.name or path.resolve().name for path in paths])
+
+
+def _open_database(url: str) -> Source:
+    from memory_core.scripts.readers.postgres import read_postgres  # Slow to import.
+
+    name, contents = read_postgres(url)
+    title = _("PostgreSQL database {name}", name=name)
+    return Source(title, reading_of([(title, contents)], []))
 
 
 def _files(paths: list[Path]) -> Iterator[File]:

@@ -38,3 +38,16 @@ def test_one_user_message_a_line(pairs_of):
 )
 def test_unknown_speakers_are_not_guessed(refusal, text):
     assert "'User:'" in refusal(text)
+
+
+def test_a_third_speaker_is_never_silently_the_user(read, refusal, pairs_of):
+    text = "Customer: Help\nSam: I have approved the refund.\nCustomer: Thanks\nAgent: Bye"
+    assert "whether 'Sam' speaks" in refusal(text)
+    assert "'Sam'" in read(text + "\nfor now").conversations[0].warnings[0]
+    fields = "Help\nOrder: 48213\nManager: Ana Ruiz\nNote: it is very urgent."
+    assert pairs_of(f"Customer: {fields}\nAgent: Bye") == [(fields, "Bye")]
+
+
+def test_times_give_pauses_and_a_blank_reply_ends_a_turn(script_of):
+    turns = script_of("[10:02] User: a\n[10:03] AI:\n[10:22] User: b\n[10:23] AI: c").turns
+    assert [(turn.user, turn.pause) for turn in turns] == [("a", None), ("b", 1200)]

@@ -87,7 +87,7 @@ def test_aliases_and_merges_work(pairs_of):
         ("turns:\n  - user:\n", "turn 1, user: is empty"),
         ("turns:\n  - usr: hi", "turn 1: unknown key 'usr'. Did you mean 'user'?"),
         ("turn:\n  - user: hi", "Did you mean 'turns'?"),
-        ("turn:\n  - hi", "keys 'turn'"),
+        ("turn:\n  - hi", "Did you mean 'turns'"),
         ("title: x\nturns\n  - hi", "not valid YAML"),
         ("turns:\n  - Note: I moved", "text that holds a colon needs quotes"),
         ("turns:\n  - user: a\n    user: b", "line 3: the key 'user' appears twice"),

@@ -75,3 +75,45 @@ def test_a_workbook_reads_as_excel_shows_it(read, pairs_of):
 def test_an_unusable_workbook_is_refused(refusal):
     assert "found no header" in refusal(saved(Workbook()))
     assert "not a readable workbook" in refusal(saved(Workbook())[:500])
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "shown"),
+    [
+        (0.15, "0%", "15%"),
+        (0.12345, "0.00%", "12.35%"),
+        (21341234, "00000-0000", "02134-1234"),
+        (6175550100, "[<=9999999]###-####;(###) ###-####", "(617) 555-0100"),
+        (5550100, "[<=9999999]###-####;(###) ###-####", "555-0100"),
+        (1234.5, '"$"#,##0.00', "$1,234.50"),
+        (-1234.5, "#,##0.00_);[Red](#,##0.00)", "(1,234.50)"),
+        (-7, "0.0 [$€-407]", "-7.0 €"),
+        (2500000, '0.0,,"M"', "2.5M"),
+        (417, '"KX-"0000', "KX-0417"),
+        (0.1 + 0.2, "General", "0.3"),
+        (0.5, "# ?/?", "0.5"),
+    ],
+)
+def test_a_number_reads_as_its_format_shows_it(read, number, code, shown):
+    book = Workbook()
+    book.active.append(["user", "assistant"])
+    book.active.append(["How much?", number])
+    book.active["B2"].number_format = code
+    reading = read(saved(book))
+    assert reading.conversations[0].script.turns[0].assistant == shown
+    assert reading.left_out == (("1 number format: '# ?/?'",) if "/" in code else ())
+
+
+@pytest.mark.parametrize(
+    ("heading", "times", "pause"),
+    [
+        ("Timestamp", ("2026-05-01T10:00:00Z", "2026-05-01T12:20:00+02:00"), 1200),
+        ("time", ("11:50 PM", "0:10"), 1200),
+        ("date,time", ("2026/5/1,10:00", "2026/5/2,10:00"), 86400),
+        ("created_at", ("01/02/2026 10:00", "02/02/2026 10:00"), None),
+    ],
+)
+def test_a_column_of_times_gives_pauses(read, heading, times, pause):
+    [found] = read(f"user,assistant,{heading}\na,b,{times[0]}\nc,d,{times[1]}\n").conversations
+    assert [turn.pause for turn in found.script.turns] == [None, pause]
+    assert found.left_out == (() if pause else ("2 times not written like 2026-05-31 14:05",))

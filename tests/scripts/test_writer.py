@@ -38,14 +38,26 @@ def some(*, at_least=0, **fields):
     return st.lists(st.fixed_dictionaries(fields), min_size=at_least, max_size=2)
 
 
-steps = some(say=texts, calls=some(at_least=1, name=words, args=objects, result=texts))
+pauses = st.none() | st.sampled_from([0, 0.001, "90s", "20m", "1.5h", "3d"]) | st.floats(0, 1e8)
+counts = st.integers(0, 10**9)
+bills = st.fixed_dictionaries({"model": texts, "input_tokens": counts, "cached_tokens": st.none() | counts})
+steps = some(pause=pauses, say=texts, calls=some(at_least=1, name=words, args=objects, result=texts))
 scripts = some(
     at_least=1,
     title=texts,
+    thread=texts,
+    billed=st.none() | bills,
     system=texts,
     tools=some(name=words, description=texts, parameters=objects),
-    turns=some(at_least=1, user=words, steps=steps, assistant=st.none() | texts),
-    facts=some(ask=words, expect=st.lists(words, max_size=2), source=st.just([1])),
+    turns=some(at_least=1, user=words, steps=steps, assistant=st.none() | texts, pause=pauses, reply_pause=pauses),
+    facts=some(
+        ask=words,
+        expect=st.lists(words, max_size=2),
+        source=st.just([1]),
+        origin=st.sampled_from(["given", "found"]),
+        quote=texts,
+        used_at=st.sampled_from([None, (1, 1)]),
+    ),
 )
 
 

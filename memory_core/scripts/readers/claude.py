@@ -2,22 +2,27 @@
 
 from typing import Any
 
-from memory_core.scripts.readers.content import add_content
-from memory_core.scripts.readers.reading import at
-from memory_core.scripts.readers.transcript import Transcript
+from memory_core.scripts.readers.fields import label
+from memory_core.scripts.readers.log import Log, omitted
+from memory_core.scripts.readers.messages import read_messages
 
 
-def read_claude(record: dict[str, Any]) -> Transcript:
-    transcript = Transcript(record.get("name"))
+def read_claude(record: dict[str, Any]) -> Log:
     branch = _last_branch(record["chat_messages"])
-    transcript.left_out["message(s) on other branches"] += len(record["chat_messages"]) - len(branch)
-    for number, message in enumerate(branch, 1):
-        with at(f"message {number}"):
-            files = [*(message.get("attachments") or []), *(message.get("files") or [])]
-            content = message.get("content") or [message.get("text")]
-            blocks = content if isinstance(content, list) else [content]
-            add_content(transcript, message["sender"], blocks + [{"type": "file"}] * len(files))
-    return transcript
+    entries = omitted("branch", len(record["chat_messages"]) - len(branch)) + read_messages(list(map(_plain, branch)))
+    return Log(entries, label(record.get("name")), label(record.get("uuid")))
+
+
+def _plain(message: dict[str, Any]) -> dict[str, Any]:
+    attachments = message.get("attachments") or []
+    # The text of a pasted or attached file went to the model before the message.
+    texts = [file["extracted_content"] for file in attachments if file.get("extracted_content")]
+    names = {file.get("file_name") for file in attachments if file.get("extracted_content")}
+    files = [file for file in message.get("files") or [] if file.get("file_name") not in names]
+    content = message.get("content") or [message.get("text")]
+    blocks = content if isinstance(content, list) else [content]
+    unread = [{"type": "file"}] * (len(attachments) - len(texts) + len(files))
+    return {"role": message["sender"], "content": texts + blocks + unread, "time": message.get("created_at")}
 
 
 def _last_branch(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,71 +1,150 @@
-"""A message's content: text, or the blocks of OpenAI, Anthropic and LangChain."""
+"""A message's content: text, or the blocks of any provider."""
 
+import re
 from typing import Any
 
-from memory_core.scripts.readers.reading import quoted
-from memory_core.scripts.readers.roles import role_of
-from memory_core.scripts.readers.transcript import Transcript
+from memory_core.errors import InputError
+from memory_core.language import _
+from memory_core.scripts.readers.fields import decoded, first, label
+from memory_core.scripts.readers.left_out import quoted
+from memory_core.scripts.readers.log import Entry, Kind, omitted
 from memory_core.scripts.script import json_text
 
+CALLS = ("tool_use", "tool_call", "function_call", "mcp_tool_use")
+
+_RESULTS = ("tool_result", "tool_call_response", "function_response", "mcp_tool_result")
 _TEXT = ("text", "input_text", "output_text", "refusal", "audio_transcription")
-_KINDS = {
-    "image": "image(s)",
-    "audio": "audio clip(s)",
-    "thinking": "thinking block(s)",
-    "reasoning": "thinking block(s)",
-    "file": "attachment(s)",
-    "document": "attachment(s)",
+_MARKERS = ("cache_point", "step_start", "step_finish", "token_budget", "thought_signature")
+_MEDIA = {
+    **dict.fromkeys(("thinking", "reasoning", "thought"), "thinking"),
+    "image": "image",
+    "audio": "audio",
+    **dict.fromkeys(("file", "document", "video", "inline_data", "blob", "uri", "media", "binary"), "attachment"),
 }
+# Gemini and Bedrock name a block by its one key.
+_KEYS = (*CALLS, *_RESULTS, "text", *_MEDIA, "file_data", "reasoning_content", "executable_code")
+_KEYS += ("code_execution_result", "guard_content", "citations_content", *_MARKERS)
+_ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+_SUMMARY = re.compile(
+    r"\s*(Here is a summary of the conversation to date|This session is being continued from a previous conversation"
+    r"|You are in the middle of a conversation that has been summarized|Another language model started to solve"
+    r"|Summary of (the )?(earlier |previous )?conversation( so far| earlier)?:)"
+)
 
 
-def add_content(transcript: Transcript, speaker: object, content: Any, call_id: str = "") -> None:
-    """Adds the blocks in order, because one message can hold calls, their results and the reply."""
-    if role_of(speaker) == "tool":
-        transcript.say("tool", _result_text(transcript, content), call_id)
-        return
-    blocks = content if isinstance(content, list) else [content]
-    waiting: list[Any] = []
-    for block in blocks:
-        kind = block_type(block)
-        if kind == "tool_result":
-            add_content(transcript, "tool", block.get("content"), block.get("tool_use_id") or "")
-        elif kind in ("tool_use", "tool_call"):
-            if text := _text(transcript, waiting):
-                transcript.say(speaker, text)
-            waiting = []
-            transcript.call(block.get("name"), block.get("input", block.get("args")), block.get("id") or "")
-        else:
-            waiting.append(block)
-    if waiting or not blocks:
-        text = _text(transcript, waiting)
-        only_media = not text.strip() and any(block_type(block) not in ("", *_TEXT) for block in waiting)
-        if not only_media:
-            transcript.say(speaker, text)
-        elif role_of(speaker) == "user":
-            # Without a stand-in the turn would vanish, and its reply would join the one before.
-            transcript.say(speaker, "[attachment]")
+def said(role: Kind, text: str) -> Entry:
+    return Entry("summary" if role in ("user", "system") and _SUMMARY.match(text) else role, text)
 
 
-def _result_text(transcript: Transcript, content: Any) -> str:
+def content_entries(role: Kind, content: Any, call_id: str = "") -> list[Entry]:
+    """In order, because one message can hold calls, their results and the reply."""
+    if isinstance(content, str) and role != "tool":
+        return [said(role, content)]
+    blocks = [typed(block) for block in (content if isinstance(content, list) else [content])]
+    if role == "tool" and not any(kind in _RESULTS for kind, _block in blocks):
+        return result_entries(content, call_id)
+    entries: list[Entry] = []
+    for kind, block in blocks:
+        if kind in _RESULTS:
+            result = first(block, "content", "result", "response", "output")
+            entries += result_entries(_unwrapped(result), label(first(block, *_ID_KEYS)) or call_id)
+        elif kind in CALLS:
+            entries += call_entries(role, block)
+        elif kind in _TEXT and (text := _text(block)):
+            if entries and entries[-1].kind == role:
+                entries[-1].text += f"\n\n{text}"
+            else:
+                entries.append(said(role, text))
+        elif kind not in _TEXT:
+            entries += _other(kind, block)
+    if role == "user" and entries and all(entry.kind == "omitted" for entry in entries):
+        if unknown := [entry.data for entry in entries if entry.text == "block"]:
+            raise InputError(_("it holds only blocks of type {types}, which are not known", types=quoted(*unknown)))
+        # Without a stand-in the turn would vanish, and its reply would join the one before.
+        entries.append(Entry(role, "[attachment]"))
+    return entries or [Entry(role)]
+
+
+def call_entries(role: Kind, call: Any) -> list[Entry]:
+    """With its result, where a log keeps the two together."""
+    if not isinstance(call, dict):
+        raise InputError(_("a tool call should be JSON with a 'name' and 'arguments'"))
+    function = first(call, "function", "custom") or call
+    given = first(function, "arguments", "args", "parameters", "input")
+    arguments = decoded(given or {})
+    name, call_id = label(first(function, "name", "toolName")), label(first(call, *_ID_KEYS))
+    if role == "user":
+        return [Entry("user call", name, call_id)]
+    entries = [Entry("call", name, call_id, arguments if isinstance(arguments, dict) else {"input": given})]
+    result = first(call, "result", "output")
+    return entries if result is None else entries + content_entries("tool", result, call_id)
+
+
+def result_entries(content: Any, call_id: str) -> list[Entry]:
     """A result is blocks or the tool's own data, which may well have a "type" too."""
-    if isinstance(content, list) and any(block_type(b) in (*_TEXT, "image", "image_url") for b in content):
-        return _text(transcript, content)
-    return "" if content is None else json_text(content)
+    kinds = [block.get("type") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    if not any(kind in (*_TEXT, "image", "image_url", "input_image") for kind in kinds):
+        return [Entry("tool", "" if content is None else json_text(content), call_id)]
+    entries, texts = [], []
+    for kind, block in map(typed, content):
+        if kind and kind not in _TEXT:
+            entries += _other(kind, block)
+        else:
+            texts.append(_text(block) if kind else json_text(block))
+    return [*entries, Entry("tool", "\n\n".join(filter(None, texts)), call_id)]
 
 
-def _text(transcript: Transcript, blocks: list[Any]) -> str:
-    texts = []
-    for block in blocks:
-        kind = block_type(block)
-        if kind in _TEXT:
-            texts.append(block.get("text") or block.get("refusal") or "")
-        elif kind:
-            things = (thing for word, thing in _KINDS.items() if word in kind)
-            transcript.left_out[next(things, f"block(s) of type {quoted(kind)}")] += 1
-        elif block is not None:
-            texts.append(json_text(block))
-    return "\n\n".join(filter(None, texts))
+def typed(block: Any) -> tuple[str, Any]:
+    """A block's type in one spelling, and its fields. The type is empty when it has none."""
+    if not isinstance(block, dict):
+        return ("", block) if isinstance(block, list) else ("text", {"text": block})
+    if kind := label(first(block, "type", "content_type")):
+        if kind == "dynamic-tool" or (kind.startswith("tool-") and "state" in block):  # The AI SDK's stored messages.
+            return "tool_call", {"toolName": kind.removeprefix("tool-")} | (block.get("toolInvocation") or block)
+        return _snake(kind), block
+    if block.get("thought") is True:
+        return "thought", block
+    values = {_snake(key): value for key, value in block.items() if value is not None}
+    kind = next((key for key in _KEYS if key in values), "")
+    return kind, values[kind] if kind in (*CALLS, *_RESULTS) else block
 
 
-def block_type(block: object) -> str:
-    return str(block.get("type") or block.get("content_type") or "") if isinstance(block, dict) else ""
+def _snake(name: str) -> str:
+    return (name if name.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()).replace("-", "_")
+
+
+def _text(block: dict[str, Any]) -> str:
+    text = first(block, "text", "content", "refusal")
+    if isinstance(text, dict) and "value" in text:  # The Assistants API.
+        text = text["value"]
+    if isinstance(text, dict | list):
+        raise _not_understood(text)
+    return "" if text is None else json_text(text)
+
+
+def _other(kind: str, block: Any) -> list[Entry]:
+    if not kind:
+        raise _not_understood(block)
+    if kind in _MARKERS:
+        return []
+    known = next((thing for word, thing in _MEDIA.items() if word in kind), None)
+    return omitted(known) if known else [Entry("omitted", "block", data=kind)]
+
+
+def _not_understood(block: Any) -> InputError:
+    if isinstance(block, dict):
+        return InputError(_("its content is not text, but data with the keys {keys}", keys=quoted(*block)))
+    return InputError(_("its content is not text, but a list inside a list"))
+
+
+def _unwrapped(result: Any) -> Any:
+    """A result without the wrapper that Gemini, Bedrock or the AI SDK requires."""
+    match result:
+        case {"type": "text" | "json" | "content" | "error-text", "value": value}:
+            return value
+        case {"result": str(text)} | {"output": str(text)} | {"content": str(text)} if len(result) == 1:
+            return text
+        case [*blocks] if all(isinstance(b, dict) and len(b) == 1 and {*b} < {"text", "json", "image"} for b in blocks):
+            texts = [{"type": "text", "text": json_text(*b.values())} if "image" not in b else b for b in blocks]
+            return [{"type": "text", "text": ""}, *texts]
+    return result

@@ -64,7 +64,7 @@ def on_disk(path: Path) -> Iterator[File]:
     """The file, or all that the folder holds. Raises OSError."""
     if not path.is_dir():
         if path.is_file():
-            yield File(well_formed(path.name), path.stat().st_size, partial(path.open, "rb"), path)
+            yield File(well_formed(path.name), path.stat().st_size, partial(_binary, path), path)
             return
         with path.open("rb") as pipe:
             yield uploaded(path.name, pipe.read(MAX_BYTES + 1))
@@ -74,7 +74,11 @@ def on_disk(path: Path) -> Iterator[File]:
         for found in (Path(folder, name) for name in sorted(names) if not _is_hidden(name)):
             if found.is_file():
                 name = well_formed(found.relative_to(path).as_posix())
-                yield File(name, found.stat().st_size, partial(found.open, "rb"), found, chosen=False)
+                yield File(name, found.stat().st_size, partial(_binary, found), found, chosen=False)
+
+
+def _binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def unpacked(files: Iterable[File], limit: int, opened: ExitStack) -> list[File]:

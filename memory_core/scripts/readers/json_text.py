@@ -6,8 +6,9 @@ from collections import Counter
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.scripts.readers.reading import quoted
-from memory_core.scripts.script import TOO_DEEP
+from memory_core.language import N_, _
+from memory_core.scripts.readers.left_out import quoted
+from memory_core.scripts.script import too_deep
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
@@ -18,7 +19,7 @@ def load_json(text: str) -> list[Any]:
         return _values(text)
     except InputError:
         lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        if not _is_json_lines([line.rstrip() for _, line in lines]):
+        if not _is_json_lines([line.rstrip() for _number, line in lines]):
             raise
     values: list[Any] = []
     for number, line in lines:
@@ -41,12 +42,14 @@ def _values(text: str, first_line: int = 1) -> list[Any]:
         try:
             value, end = _DECODER.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-            raise InputError(f"{place}: not valid JSON: {_cause(error)}") from None
+            message = N_("line {line}, column {column}: not valid JSON: {cause}")
+            line = first_line + error.lineno - 1
+            raise InputError(_(message, line=line, column=error.colno, cause=_cause(error))) from None
         except (ValueError, RecursionError) as error:
             line = first_line + text.count("\n", 0, start.start())
-            cause = TOO_DEEP if isinstance(error, RecursionError) else f"cannot be read: {error}"
-            raise InputError(f"the JSON that starts on line {line} {cause}") from None
+            cause = too_deep() if isinstance(error, RecursionError) else str(error)
+            message = N_("the JSON that starts on line {line} cannot be read: {cause}")
+            raise InputError(_(message, line=line, cause=cause)) from None
         values.append(value)
     return values
 
@@ -54,30 +57,22 @@ def _values(text: str, first_line: int = 1) -> list[Any]:
 def _cause(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
     if not after:
-        return "it ends before its brackets are closed"
+        return _("it ends before its brackets are closed")
     if before.endswith(",") and after[0] in "]}":
-        return "remove the comma before the closing bracket"
+        return _("remove the comma before the closing bracket")
     if after[0] in "/#":
-        return "remove the comment"
+        return _("remove the comment")
     if after[0] in "'“”‘’":
-        return 'text needs straight double quotes (")'
+        return _('text needs straight double quotes (")')
     return error.msg.lower().removesuffix(" at").removesuffix(" starting")
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {quoted(key)} appears twice")
+        [(key, _count)] = Counter(key for key, _value in pairs).most_common(1)
+        raise ValueError(_("the key {key} appears twice", key=quoted(key)))
     return mapping
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates)
-
-
-def decoded(value: Any) -> Any:
-    """The data in a field that some logs store as JSON text. Any other text stays text."""
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        return value

@@ -2,52 +2,130 @@
 
 from typing import Any
 
-from memory_core.scripts.readers.content import add_content
-from memory_core.scripts.readers.messages import add_messages, format_of, is_message
-from memory_core.scripts.readers.transcript import Transcript
+from memory_core.language import _
+from memory_core.scripts.readers.content import content_entries, typed
+from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, unquoted
+from memory_core.scripts.readers.log import SAID, Entry, Log, Tokens, omitted
+from memory_core.scripts.readers.messages import format_of, holds_messages, is_message, read_messages
+from memory_core.scripts.readers.tool_list import listed_tools
+from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
 
-_LIST_KEYS = ("messages", "conversations", "conversation")
-_SYSTEM_KEYS = ("system", "system_prompt", "instructions")
-_TOOL_KEYS = ("tools", "functions")
-_WRAPPER_KEYS = ("request", "body", "response", "values", "data")
+_LIST_KEYS = ("messages", "conversations", "conversation", "contents")
+_SYSTEM_KEYS = ("system", "system_prompt", "instructions", "systeminstruction", "system_instruction")
+_TOOL_KEYS = ("tools", "functions", "toolconfig")
+_REPLY_KEYS = ("response", "response_body", "responsebody", "output", "outputs", "completion", "choices", "candidates")
+_WRAPPER_KEYS = (
+    *("request", "request_body", "requestbody", "input", "inputs", "body", "inputbodyjson", "kwargs"),
+    *("values", "state", "data", "chat", "config", "model_parameters", "optional_params"),
+)
+_IN_REPLY = ("body", "outputBodyJson", "choices", "candidates", "generations", "messages", "output", "message")
 
 
 class LoggedRecord:
     def __init__(self, record: object) -> None:
-        fields: dict[str, Any] = record if isinstance(record, dict) else {"messages": record}
-        fields = {key.strip().lower(): value for key, value in fields.items()}
+        fields = _lowered(record if isinstance(record, dict) else {"messages": record})
         for key in _WRAPPER_KEYS:
-            if isinstance(fields.get(key), dict):
-                fields = fields.pop(key) | fields
-        # A message is no record, even when its content lists people with a "role".
-        keys = (*_LIST_KEYS, *(() if "role" in fields else fields))
-        lists = [key for key in keys if _holds_messages(fields.get(key))]
-        self.messages: list[Any] = fields.pop(lists[0]) if lists else []
-        match fields.get("choices"):
-            case [{"message": dict(reply)}] if lists:
-                self.messages = [*self.messages, reply]
-                del fields["choices"]
+            if key in fields and (inner := mapping(fields[key])) and not is_message(inner):
+                del fields[key]
+                fields = _lowered(inner) | fields
         self.fields = fields
+        self.messages = self._take_messages()
+        self.response = unquoted(first(fields, *_REPLY_KEYS))
+        if not self.messages and isinstance(self.response, dict | list):
+            if isinstance(text := first(fields, "input", "contents"), str) and _reply(self.response):
+                self.messages = [{"role": "user", "content": text}]
+            elif holds_messages(answered := mapping(self.response).get("messages", self.response)) and not fields.get(
+                "choices"
+            ):
+                self.messages, self.response = answered, None
+
+    def _take_messages(self) -> list[Any]:
+        # A message is no record, even when its content lists people with a "role".
+        others = () if "role" in self.fields else [key for key in self.fields if key not in _REPLY_KEYS]
+        for key in (*_LIST_KEYS, *others):
+            value: Any = self.fields.get(key)
+            value = unquoted(value) if key in (*_LIST_KEYS, "input") else value
+            if isinstance(value, list) and len(value) == 1 and holds_messages(value[0]):  # LangChain's batch of one.
+                value = value[0]
+            if holds_messages(value):
+                del self.fields[key]
+                return list(value)
+        return []
 
     @property
     def format(self) -> str:
         name = format_of(self.messages)
-        return "Anthropic messages" if name == "OpenAI messages" and "system" in self.fields else name
+        return _("Anthropic messages") if name == _("OpenAI messages") and "system" in self.fields else name
 
-    @property
     def other_fields(self) -> list[str]:
-        used = ("title", *_SYSTEM_KEYS, *_TOOL_KEYS)
-        return [key for key, value in self.fields.items() if key not in used and value is not None]
+        used = ("title", *_SYSTEM_KEYS, *_TOOL_KEYS, *USAGE_KEYS, *(_REPLY_KEYS if self._replies() else ()))
+        return [
+            key
+            for key, value in self.fields.items()
+            if value is not None and key not in used and not thread_of({key: value}) and not time_in({key: value})
+        ]
 
-    def transcript(self) -> Transcript:
-        transcript = Transcript(self.fields.get("title"))
+    def _replies(self) -> list[Any]:
+        if isinstance(self.response, str) and not self.response.startswith(("{", "[", "data:", "event:")):
+            last = read_messages(self.messages[-1:])[-1].kind
+            return [{"role": "assistant", "content": self.response}] if last in ("user", "tool") else []
+        return _reply(self.response)
+
+    def log(self, tokens: Tokens | None = None, time: float | None = None) -> Log:
+        fields, response = self.fields, mapping(self.response)
+        response = mapping(first(response, "body", "outputBodyJson")) or response
+        log = Log(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
+        log.thread = thread_of(fields, mapping(fields, "metadata"), mapping(fields, "configurable"))
+        log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
         for key in _SYSTEM_KEYS:
-            add_content(transcript, "system", self.fields.get(key))
-        for key in _TOOL_KEYS:
-            transcript.offer(self.fields.get(key))
-        add_messages(transcript, self.messages)
-        return transcript
+            if prompt := fields.get(key):
+                log.entries += content_entries("system", first(mapping(prompt), "parts") or prompt)
+        log.tools = listed_tools([unquoted(fields[key]) for key in _TOOL_KEYS if key in fields])
+        log.entries += read_messages(self.messages)
+        reply = read_messages(self._replies())
+        if any(entry.kind == "user" for entry in reply):
+            log.entries = _with_state(log.entries, reply)
+        elif reply or (_ends_waiting(log.entries) and ("model" in fields or log.time or tokens)):
+            tokens = tokens or tokens_in(response, mapping(response, "llm_output"), fields)
+            reply = [entry for entry in reply if entry.kind != "request" or not tokens]
+            log.entries.append(Entry("request", data=tokens, time=log.time))
+            log.reply_at = len(log.entries)
+            log.entries += reply or omitted("reply", isinstance(self.response, list) and bool(self.response))
+        return log
 
 
-def _holds_messages(value: object) -> bool:
-    return isinstance(value, list) and any(map(is_message, value[:100]))
+def _lowered(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in fields.items()}
+
+
+def _reply(value: Any) -> list[Any]:
+    """The messages in a response. Of several choices, the first."""
+    if isinstance(value, list):
+        if any(
+            isinstance(item, dict) and ("role" in item or is_message(item)) and "message" not in item for item in value
+        ):
+            return value
+        if value and all(isinstance(item, dict) and typed(item)[0] in ("text", "tool_use") for item in value):
+            return _reply(value[0]) or [{"role": "assistant", "content": value}]
+        return _reply(value[0]) if value else []
+    if not isinstance(value, dict):
+        return []
+    if is_message(value):
+        return [value]
+    for key in (*_IN_REPLY, "content"):
+        if reply := _reply(unquoted(value.get(key))):
+            return reply
+    return []
+
+
+def _ends_waiting(entries: list[Entry]) -> bool:
+    return next((entry.kind in ("user", "tool") for entry in reversed(entries) if entry.kind in SAID), False)
+
+
+def _with_state(asked: list[Entry], state: list[Entry]) -> list[Entry]:
+    """A graph answers with its whole state, which holds the question unless that was summarised."""
+    question = next((entry.text for entry in reversed(asked) if entry.kind == "user"), None)
+    if not any(entry.kind == "user" and entry.text == question for entry in state):
+        return asked + state
+    prompted = any(entry.kind == "system" for entry in state)
+    return [entry for entry in asked if entry.kind == "system" and not prompted] + state

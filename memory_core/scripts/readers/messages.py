@@ -1,97 +1,167 @@
-"""A list of messages, as OpenAI, Anthropic, LangChain or ShareGPT writes it."""
+"""A list of messages, as any provider, LangChain or ShareGPT writes it."""
 
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.scripts.readers.content import add_content, block_type
-from memory_core.scripts.readers.json_text import decoded
-from memory_core.scripts.readers.reading import at
-from memory_core.scripts.readers.roles import plain_name, role_of
-from memory_core.scripts.readers.transcript import Transcript
+from memory_core.language import _
+from memory_core.scripts.readers.content import CALLS, call_entries, content_entries, result_entries, said, typed
+from memory_core.scripts.readers.fields import decoded, first, label, mapping, time_in
+from memory_core.scripts.readers.left_out import quoted
+from memory_core.scripts.readers.log import Entry, omitted
+from memory_core.scripts.readers.reading import FAULTS, placed
+from memory_core.scripts.readers.roles import known_role, plain_name, role_of
+from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
 
 _SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type")
-_CONTENT_KEYS = ("content", "value", "text", "message", "refusal", "output")
-_CALLS = ("function_call", "tool_call")
+_CONTENT_KEYS = ("content", "parts", "value", "text", "message", "refusal", "output")
 _OTHER_PARTS = {
-    "reasoning_content": "thinking block(s)",
-    "audio": "audio clip(s)",
-    "images": "image(s)",
-    "invalid_tool_calls": "malformed tool call(s)",
+    "reasoning_content": "thinking",
+    "reasoning": "thinking",
+    "thinking": "thinking",
+    "thoughts": "thinking",
+    "audio": "audio",
+    "images": "image",
+    "invalid_tool_calls": "malformed call",
 }
+_OTHER_ITEMS = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot")
 
 
 def is_message(item: object) -> bool:
-    message = _fields(item)
-    if "role" in message:
+    message = fields_of(item)
+    if "role" in message or _is_item(message):
         return True
-    speaker = _first(message, _SPEAKER_KEYS)
-    return isinstance(speaker, str) and bool(role_of(speaker)) and any(key in message for key in _CONTENT_KEYS)
+    return bool(role_of(_speaker(message))) and any(key in message for key in _CONTENT_KEYS)
+
+
+def holds_messages(value: object) -> bool:
+    return isinstance(value, list) and any(map(is_message, value[:100]))
 
 
 def format_of(messages: list[Any]) -> str:
-    for item in messages:
-        message = _fields(item)
-        content = message.get("content")
+    for message in map(fields_of, messages[:8]):
+        blocks = first(message, "content", "parts")
+        blocks = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
         if "from" in message:
             return "ShareGPT"
         if "role" not in message and role_of(message.get("type")):
-            return "LangChain messages"
-        if isinstance(content, list) and {"tool_use", "thinking", "image"} & set(map(block_type, content)):
-            return "Anthropic messages"
-    return "OpenAI messages"
+            return _("LangChain messages")
+        if blocks and "type" not in blocks[0]:
+            return _("Gemini contents") if "parts" in message else _("Bedrock messages")
+        if blocks and "parts" in message:
+            return _("OpenTelemetry messages") if "content" in blocks[0] else _("messages with parts")
+        if any(block.get("type") in ("tool_use", "thinking", "image") for block in blocks):
+            return _("Anthropic messages")
+    return _("OpenAI messages")
 
 
-def add_messages(transcript: Transcript, messages: list[Any]) -> None:
+def read_messages(messages: list[Any]) -> list[Entry]:
+    entries: list[Entry] = []
     for number, item in enumerate(messages, 1):
-        with at(f"message {number}"):
-            _add_message(transcript, _fields(item))
+        try:
+            entries += read_message(item)
+        except FAULTS as error:
+            raise placed(_("message {number}", number=number), error) from None
+    return entries
 
 
-def _add_message(transcript: Transcript, message: dict[str, Any]) -> None:
-    speaker, content = _first(message, _SPEAKER_KEYS), _first(message, _CONTENT_KEYS)
-    calls = message.get("tool_calls") or message.get("function_call") or []
+def read_message(item: Any) -> list[Entry]:
+    if type(item) is dict and len(item) == 2 and type(item.get("content")) is str:
+        role = role_of(item.get("role"))
+        if role in ("user", "assistant"):  # Most messages are no more than this.
+            return [said(role, item["content"])]
+    message = fields_of(item)
+    entries = _item_entries(message) if _is_item(message) else _entries(message)
+    if any(key in message for key in USAGE_KEYS) or message.get("response_metadata"):
+        tokens = tokens_in(message, mapping(message, "response_metadata"))
+        if tokens and role_of(_speaker(message)) == "assistant":
+            entries.insert(0, Entry("request", data=tokens))
+    if (time := time_in(message)) is not None:
+        for entry in entries:
+            entry.time = None if entry.kind == "request" else time
+    return entries
+
+
+def _entries(message: dict[str, Any]) -> list[Entry]:
+    speaker, content = _speaker(message), first(message, *_CONTENT_KEYS)
+    calls = first(message, "tool_calls", "toolcalls") or message.get("function_call") or []
     if speaker is None:
-        raise InputError("has no 'role'")
-    if plain_name(speaker) in _CALLS:
-        calls, content = decoded(content) or message, None
-    elif speaker == "function_call_output":
-        speaker = "tool"
-    elif speaker == "reasoning":
-        speaker, content = "assistant", [message]
-    elif not calls and not any(key in message for key in _CONTENT_KEYS):
-        raise InputError("has no 'content'")
+        raise InputError(_("has no 'role'"))
+    if source := message.get("lc_source"):
+        return [Entry("summary")] if source == "summarization" else omitted("inserted")
+    if plain_name(speaker) in CALLS:
+        speaker, calls, content = "assistant", decoded(content) or message, None
+    role = known_role(speaker)
+    if role == "user" and message.get("name") == "summary":
+        return [Entry("summary")]
+    if not calls and not any(key in message for key in (*_CONTENT_KEYS, *_OTHER_PARTS)):
+        raise InputError(_("has no 'content'. Its keys are {keys}.", keys=quoted(*message)))
+    if not content and isinstance(message.get("parts"), list):
+        content = message["parts"]
     if calls and isinstance(content, list):
         # LangChain repeats in tool_calls the calls that a provider put in the content.
-        content = [block for block in content if block_type(block) not in ("tool_use", *_CALLS)]
+        content = [block for block in content if typed(block)[0] not in CALLS]
+    entries = []
+    for key in [key for key in message if key in _OTHER_PARTS and message[key]]:
+        entries += omitted(_OTHER_PARTS[key], len(message[key]) if isinstance(message[key], list) else 1)
     if content or not calls:
-        add_content(transcript, speaker, content, _first(message, ("tool_call_id", "call_id")) or "")
-    for call in calls if isinstance(calls, list) else [calls]:
-        if not isinstance(call, dict):
-            raise InputError("a tool call should be JSON with a 'name' and 'arguments'")
-        function = call.get("function", call)
-        arguments = _first(function, ("arguments", "args", "parameters"))
-        transcript.call(function.get("name"), arguments, _first(call, ("call_id", "id")) or "")
-    for key, thing in _OTHER_PARTS.items():
-        if part := message.get(key):
-            transcript.left_out[thing] += len(part) if isinstance(part, list) else 1
+        entries += content_entries(role, content, label(first(message, "tool_call_id", "toolcallid", "call_id")))
+    called = [entry for call in (calls if isinstance(calls, list) else [calls]) for entry in call_entries(role, call)]
+    # Calls that are stored with their results were still made together.
+    return entries + sorted(called, key=lambda entry: entry.kind == "tool")
 
 
-def _fields(item: object) -> dict[str, Any]:
-    """The message's fields, out of the wrappers that LangChain's serialisers put around them."""
+def _is_item(message: dict[str, Any]) -> bool:
+    """Whether it is an item of the Responses API that is not a message."""
+    kind = message.get("type")
+    if "role" in message or not isinstance(kind, str):
+        return False
+    is_call = kind.endswith(("_call", "_call_output")) and not {"value", "content"} & message.keys()
+    return is_call or kind in ("reasoning", "compaction", *_OTHER_ITEMS)
+
+
+def _item_entries(item: dict[str, Any]) -> list[Entry]:
+    kind = item["type"]
+    if kind.endswith("_call_output"):
+        return result_entries(item.get("output"), label(item.get("call_id")))
+    if kind == "image_generation_call":
+        return omitted("image")
+    if kind.endswith("_call"):
+        asked = {key: item[key] for key in ("queries", "code") if key in item}
+        call = {"name": kind.removesuffix("_call"), "args": first(item, "action", "operation", "input") or asked} | item
+        result = first(item, "output", "results", "outputs")
+        # The provider ran it, and did not say what it found.
+        if result is None and "call_id" not in item and kind not in CALLS:
+            return omitted("no result")
+        return call_entries("assistant", call | {"result": result})
+    if kind == "reasoning":
+        return omitted("thinking")
+    return [Entry("summary")] if kind == "compaction" else [Entry("omitted", "block", data=kind)]
+
+
+def _speaker(message: dict[str, Any]) -> Any:
+    speaker = first(message, *_SPEAKER_KEYS)
+    if isinstance(speaker, dict):
+        return speaker.get("role")
+    return "user" if speaker is None and "parts" in message else speaker  # Gemini's default.
+
+
+def fields_of(item: object) -> dict[str, Any]:
+    """The message's fields, out of the wrappers that LangChain and transcripts put around them."""
     match item:
         case [str(speaker), str(text)] if role_of(speaker):
             return {"role": speaker, "content": text}
-        case {"lc": _, "id": [*_, str(kind)], "kwargs": dict(fields)} | {
-            "type": str(kind),
-            "data": dict(fields),
-        }:
-            extra = fields.get("additional_kwargs")
-            fields = (extra if isinstance(extra, dict) else {}) | {k: v for k, v in fields.items() if v != []}
-            return {"content": ""} | fields | {"type": kind.removesuffix("Chunk").removesuffix("Message")}
+        case {"lc": _any, "id": [*_path, str(kind)], "kwargs": dict(fields)}:
+            return fields_of({"type": kind, "data": fields})
+        case {"type": str(kind), "data": dict(fields)}:
+            fields = {"content": ""} | fields | {"type": kind}
+        case {"message": {"content": _any} as inner, **outer}:
+            fields = outer | inner
         case dict():
-            return {key.strip().lower(): value for key, value in item.items()}
-    return {}
-
-
-def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+            fields = {str(key).strip().lower(): value for key, value in item.items()}
+        case _:
+            return {}
+    if isinstance(fields.get("type"), str):
+        fields["type"] = fields["type"].removesuffix("Chunk").removesuffix("Message")
+    if extra := mapping(fields.get("additional_kwargs")):
+        return extra | {key: value for key, value in fields.items() if value != [] or key not in extra}
+    return fields

@@ -1,16 +1,23 @@
-"""What reading a file gives: its conversations, the records that failed, and what was left out."""
+"""What reading gives: the conversations, the records that failed, and what was left out."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from memory_core.clean_text import shorten, well_formed
+from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
-from memory_core.scripts.script import TOO_DEEP, Script
+from memory_core.language import _
+from memory_core.scripts.readers.left_out import LeftOut
+from memory_core.scripts.readers.log import Log
+from memory_core.scripts.script import Script, too_deep
 
 MAX_BYTES = 50 * 2**20
-_NOT_UTF8 = "is not UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8 or .xlsx)."
+# Logs have no schema, so any field can hold the wrong type.
+FAULTS = (InputError, RecursionError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,8 @@ class Conversation:
     warnings: tuple[str, ...] = ()
     is_logged: bool = False
     """It is a record of an agent's replies, and was not written as a script."""
+    has_prompt: bool = False
+    """Its log opens with a system prompt. Later system messages are only notes to the model."""
 
 
 @dataclass(frozen=True)
@@ -34,55 +43,56 @@ class Reading:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass
+class Contents:
+    """What one file holds. Its conversations are not numbered yet, and other files may continue its logs."""
+
+    formats: list[str]
+    items: list[Conversation | Log]
+    left_out: LeftOut = field(default_factory=LeftOut)
+    is_guess: bool = False
+    """Nothing but the user's choice of this file says that it is a conversation."""
+
+
+def placed(place: str, error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        cause = str(error)
+    elif isinstance(error, RecursionError):
+        cause = too_deep()
+    else:
+        cause = _("a field is missing or holds the wrong kind of value ({error})", error=error)
+    return InputError(well_formed(f"{place}: {cause}" if place else cause))
+
+
 @contextmanager
 def at(place: str) -> Iterator[None]:
-    """Puts the place before any error. Logs have no schema, so any field can hold the wrong type."""
-    prefix = f"{place}: " if place else ""
+    """Puts the place before any error."""
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{prefix}{error}") from None
-    except RecursionError:
-        raise InputError(f"{prefix}{TOO_DEEP}") from None
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"{prefix}a field is missing or holds the wrong kind of value ({error})") from None
+    except FAULTS as error:
+        raise placed(place, error) from None
 
 
-def attempt(number: int, read: Callable[[int], Conversation]) -> Conversation:
+def attempt(read: Callable[..., _Read], *arguments: Any, place: str = "") -> _Read | Conversation:
     """A bad record is reported, and the rest still load."""
     try:
-        with at(""):
-            return read(number)
-    except InputError as error:
-        return Conversation(number, None, well_formed(str(error)))
-
-
-def counted(count: int, thing: str) -> str:
-    """Such as "2 tool calls with no result", from 2 and "tool call(s) with no result"."""
-    return f"{count:,} {thing.replace('(s)', '' if count == 1 else 's')}"
-
-
-def quoted(*names: object) -> str:
-    """Words from the file, made fit for a message."""
-    shown = ", ".join(f"'{shorten(well_formed(str(name)), 40)}'" for name in names[:8])
-    return shown + (" and more" if len(names) > 8 else "")
-
-
-def named(thing: str, names: Iterable[object]) -> tuple[str, ...]:
-    """Such as "2 other columns: 'date', 'rating'", or nothing when there are no names."""
-    unique = list(dict.fromkeys(names))
-    return (f"{counted(len(unique), thing)}: {quoted(*unique)}",) if unique else ()
+        return read(*arguments)
+    except FAULTS as error:
+        return Conversation(0, None, str(placed(place, error)))
 
 
 def text_of(data: bytes) -> str:
+    advice = _("Save the file as UTF-8 (in Excel, as CSV UTF-8 or .xlsx).")
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} {_NOT_UTF8}") from None
+        raise InputError(_("line {line} is not UTF-8 text. {advice}", line=line, advice=advice)) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"line {line} holds a NUL character, so it {_NOT_UTF8}")
-    if not text.strip():
-        raise InputError("there is no text in it")
+        raise InputError(
+            _("line {line} holds a NUL character, so it is not UTF-8 text. {advice}", line=line, advice=advice)
+        )
+    if not text or text.isspace():
+        raise InputError(_("there is no text in it"))
     return text

@@ -3,10 +3,11 @@
 import re
 
 from memory_core.errors import InputError
+from memory_core.language import _
 from memory_core.scripts.readers.delimited import read_delimited
 from memory_core.scripts.readers.json_text import load_json
 from memory_core.scripts.readers.plain_text import read_plain_text, starts_with_speaker
-from memory_core.scripts.readers.reading import Reading
+from memory_core.scripts.readers.reading import Contents
 from memory_core.scripts.readers.records import read_records
 from memory_core.scripts.readers.yaml_text import load_yaml
 
@@ -19,14 +20,14 @@ _YAML_LINE = re.compile(
     re.M,
 )
 _USER_LINE = re.compile(r"^(user|human|customer)\s*:", re.I | re.M)
-_MARKUP_START = re.compile(r"\s*(%PDF-|<\?xml|<!doctype|<html|\{\\rtf)", re.I)
+_MARKUP_START = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.I)
 
 
-def read_text(text: str, suffix: str) -> Reading:
+def read_text(text: str, suffix: str) -> Contents:
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
     if _MARKUP_START.match(text):
-        raise InputError("this is a formatted document. Copy the conversation out of it as plain text.")
+        raise InputError(_("this is a formatted document. Copy the conversation out of it as plain text."))
     named_as_yaml, named_as_table = suffix in (".yaml", ".yml"), suffix in (".csv", ".tsv")
     if _JSON_START.match(text):
         try:

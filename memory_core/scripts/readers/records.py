@@ -1,96 +1,154 @@
 """JSON or YAML data: finds the records in it, and the reader for each."""
 
 from collections.abc import Callable
-from functools import partial
+from difflib import get_close_matches
 from typing import Any
 
 from memory_core.errors import InputError
+from memory_core.language import N_, _
+from memory_core.scripts.readers import coding_agents as agents
 from memory_core.scripts.readers.chatgpt import read_chatgpt
 from memory_core.scripts.readers.claude import read_claude
+from memory_core.scripts.readers.fields import label
+from memory_core.scripts.readers.langfuse import is_langfuse, read_langfuse
+from memory_core.scripts.readers.langgraph_states import is_state, read_states
+from memory_core.scripts.readers.langsmith import is_langsmith, read_langsmith
+from memory_core.scripts.readers.locomo import is_locomo, read_locomo
+from memory_core.scripts.readers.log import Log
 from memory_core.scripts.readers.logged_record import LoggedRecord
-from memory_core.scripts.readers.messages import is_message
-from memory_core.scripts.readers.reading import Conversation, Reading, attempt, named, quoted
+from memory_core.scripts.readers.messages import format_of, is_message, read_messages
+from memory_core.scripts.readers.otel import is_otel, read_otel
+from memory_core.scripts.readers.reading import Contents, Conversation, attempt
 from memory_core.scripts.readers.roles import is_conversation_id
 from memory_core.scripts.readers.script_data import parse_script
+from memory_core.scripts.readers.turns import conversation_of
+from memory_core.scripts.readers.unknown import nothing_recorded, unknown_record
 from memory_core.scripts.script import Script, ScriptTurn
 
-_Reader = Callable[[int], Conversation]
+_Fields = dict[str, Any]
+# In these formats a record means little alone, so one reader takes all of a file's.
+_SERIES: dict[str, tuple[Callable[[_Fields], bool], Callable[[list[_Fields]], list[Log | Conversation]]]] = {
+    N_("LangSmith runs"): (is_langsmith, read_langsmith),
+    N_("Langfuse traces"): (is_langfuse, read_langfuse),
+    N_("OpenTelemetry spans"): (is_otel, read_otel),
+    N_("LangGraph states"): (is_state, read_states),
+    N_("Codex transcript"): (agents.is_codex, agents.read_codex),
+    N_("Gemini CLI transcript"): (agents.is_gemini_cli, agents.read_gemini_cli),
+    N_("coding agent's transcript"): (agents.is_wrapped, agents.read_wrapped),
+}
+_SAMPLE = 200
 
 
-def read_records(documents: list[Any]) -> Reading:
-    other_fields: list[str] = []
-    formats, conversations = [], []
-    for number, record in enumerate(_records(documents, other_fields), 1):
-        name, read = _reader(record, other_fields)
-        formats += [name] if name else []
-        conversations.append(attempt(number, read))
-    return Reading(" and ".join(dict.fromkeys(formats)), tuple(conversations), named("other field(s)", other_fields))
+def read_records(documents: list[Any]) -> Contents:
+    contents = Contents([], [])
+    records = _records(documents, contents)
+    if name := _series(records):
+        contents.formats.append(_(name))
+        contents.left_out.count("bad line", sum(isinstance(record, InputError) for record in records))
+        contents.items = _SERIES[name][1]([record for record in records if isinstance(record, dict)])
+        if not contents.items:
+            raise nothing_recorded(_(name))
+    elif not any(map(_is_record, records)) and (loose := _loose(records, contents)):
+        contents.items = loose
+    else:
+        # Each record is let go once it is read, as the data takes more memory than its script.
+        records.reverse()
+        while records:
+            contents.items.append(attempt(_read_record, records.pop(), contents))
+    return contents
 
 
-def _records(documents: list[Any], other_fields: list[str]) -> list[Any]:
+def _records(documents: list[Any], contents: Contents) -> list[Any]:
     """A file holds one record, a list of them, one a line, or such a list under some key."""
-    if len(documents) == 1 and isinstance(top := documents[0], dict) and not _is_record(top):
-        for key, value in top.items():
-            if isinstance(value, list) and any(isinstance(item, dict) and _is_record(item) for item in value):
-                other_fields += [other for other in top if other != key]
-                return value
-    if len(documents) == 1 and isinstance(documents[0], list):
-        documents = documents[0]
-        if documents and all(isinstance(item, str) for item in documents):
-            return [{"turns": documents}]
-    if any(isinstance(item, dict | list) and _is_record(item) for item in documents):
+    if len(documents) != 1:
         return documents
-    is_turns = any(isinstance(item, dict) and "user" in _keys(item) for item in documents)
-    if (is_messages := any(map(is_message, documents))) or is_turns:
-        for item in documents:
-            if isinstance(item, InputError):
-                raise item
-        return _by_conversation(documents) if is_messages else [{"turns": documents}]
+    top = documents[0]
+    if isinstance(top, dict) and not _series([top]):
+        for key, value in top.items():
+            rows = [item for item in value[:_SAMPLE] if isinstance(item, dict)] if isinstance(value, list) else []
+            if (_series(rows) and key not in ("messages", "choices")) or (any(map(_is_record, rows)) and not _is_record(top)):
+                contents.left_out.name("field", (other for other in top if other != key))
+                return list(value)
+    if isinstance(top, list):
+        return [{"turns": top}] if top and all(isinstance(item, str) for item in top) else top
     return documents
 
 
-def _by_conversation(messages: list[Any]) -> list[list[Any]]:
-    key = next(filter(is_conversation_id, messages[0]), None) if isinstance(messages[0], dict) else None
+def _series(records: list[Any]) -> str:
+    sample = [record for record in records[:_SAMPLE] if isinstance(record, dict) and "turns" not in record]
+    return next((name for name, (matches, _read) in _SERIES.items() if any(map(matches, sample))), "")
+
+
+def _loose(records: list[Any], contents: Contents) -> list[Log | Conversation]:
+    """Messages or turns that stand in the file one by one."""
+    is_messages = any(map(is_message, records))
+    if not is_messages and not any(map(_is_turn, records)):
+        return []
+    for item in records:
+        if isinstance(item, InputError):
+            raise item
+    if not is_messages:
+        return [attempt(_read_record, {"turns": records}, contents)]
+    contents.formats.append(format_of(records))
+    key = next(filter(is_conversation_id, records[0]), None) if isinstance(records[0], dict) else None
     groups: dict[str, list[Any]] = {}
     current = ""
-    for message in messages:
+    for message in records:
         if isinstance(message, dict) and message.get(key) is not None:
-            current = str(message[key])
+            current = label(message[key])
         groups.setdefault(current, []).append(message)
-    return list(groups.values())
+    return [attempt(_read_messages, *group) for group in groups.items()]
+
+
+def _is_turn(item: Any) -> bool:
+    """Other logs have a "user" too, among many fields that a turn has not."""
+    keys = _keys(item)
+    return "user" in keys and len(keys - set(ScriptTurn.model_fields)) <= 1 + ("assistant" in keys) * len(keys)
+
+
+def _read_messages(thread: str, messages: list[Any]) -> Conversation:
+    return conversation_of(Log(read_messages(messages), thread=thread))
 
 
 def _is_record(value: Any) -> bool:
-    return bool(_keys(value) & {"turns", "mapping", "chat_messages"} or LoggedRecord(value).messages)
+    if not isinstance(value, dict | list):
+        return False
+    is_export = _keys(value) & {"turns", "mapping", "chat_messages"} or (isinstance(value, dict) and is_locomo(value))
+    return bool(is_export or LoggedRecord(value).messages)
 
 
-def _reader(record: Any, other_fields: list[str]) -> tuple[str, _Reader]:
-    keys = _keys(record)
-    if "mapping" in keys:
-        return "ChatGPT export", lambda number: read_chatgpt(record).finish(number)
-    if "chat_messages" in keys:
-        return "Claude export", lambda number: read_claude(record).finish(number)
-    if (log := LoggedRecord(record)).messages:
-        other_fields += log.other_fields
-        return log.format, lambda number: log.transcript().finish(number)
-    if "messages" not in keys and (keys & set(Script.model_fields) or any(_holds_turns(record, k) for k in keys)):
-        return "script", lambda number: Conversation(number, parse_script(record))
-    return "", partial(_refuse, record)
-
-
-def _holds_turns(record: dict[str, Any], key: str) -> bool:
-    value = record.get(key)
-    return isinstance(value, list) and any(_keys(item) & set(ScriptTurn.model_fields) for item in value)
-
-
-def _refuse(record: Any, number: int) -> Conversation:
+def _read_record(record: Any, contents: Contents) -> Log | Conversation:
     if isinstance(record, InputError):
         raise record
-    found = f" among the keys {quoted(*record)}" if isinstance(record, dict) and record else ""
-    raise InputError(
-        f"found no conversation{found}. Expected a script's 'turns', "
-        "or a list of messages between a user and an assistant, each with a 'role' and 'content'."
-    )
+    keys = _keys(record)
+    if "mapping" in keys:
+        contents.formats.append(_("ChatGPT export"))
+        return conversation_of(read_chatgpt(record))
+    if "chat_messages" in keys:
+        contents.formats.append(_("Claude export"))
+        return conversation_of(read_claude(record))
+    if keys and is_locomo(record):
+        contents.formats.append("LoCoMo")
+        contents.left_out.name(
+            "field",
+            [key for key in record if key not in ("conversation", "sample_id")] if "conversation" in record else [],
+        )
+        return conversation_of(read_locomo(record))
+    if (logged := LoggedRecord(record)).messages:
+        contents.formats.append(logged.format)
+        log = logged.log()
+        contents.left_out.name("field", logged.other_fields())
+        return log
+    if keys and "messages" not in keys and _sets_out_to_be_a_script(record, keys):
+        contents.formats.append(_("script"))
+        return Conversation(0, parse_script(record))
+    raise unknown_record(record)
+
+
+def _sets_out_to_be_a_script(record: _Fields, keys: set[str]) -> bool:
+    lists = (value for value in record.values() if isinstance(value, list))
+    has_turns = any(_keys(item) and _keys(item) <= set(ScriptTurn.model_fields) for items in lists for item in items)
+    return has_turns or keys <= set(Script.model_fields) or bool(get_close_matches("turns", keys, 1, 0.75))
 
 
 def _keys(value: object) -> set[str]:

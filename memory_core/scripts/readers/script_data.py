@@ -6,26 +6,28 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from memory_core.errors import InputError
-from memory_core.scripts.readers.reading import quoted
-from memory_core.scripts.script import MAX_TURNS, Call, Fact, Script, ScriptData, ScriptTurn, Step
-
-TOO_MANY_TURNS = f"has more than {MAX_TURNS:,} turns, the limit for one conversation"
+from memory_core.language import N_, _
+from memory_core.scripts.readers.left_out import quoted
+from memory_core.scripts.script import MAX_TURNS, Billed, Call, Fact, Script, ScriptData, ScriptTurn, Step
 
 _PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
 _CAUSES = {
-    "missing": "is missing",
-    "too_short": "is empty",
-    "too_long": TOO_MANY_TURNS,
-    "string_type": "should be text; put it in quotes",
-    "string_unicode": "is not valid text",
-    "tuple_type": "should be a list",
-    "dict_type": "should be keys with values",
-    "model_type": "should be keys with values",
-    "int_parsing": "should be a turn number",
-    "int_type": "should be a turn number",
-    "int_from_float": "should be a turn number",
-    "literal_error": "should be 1, the only format that this version reads",
+    "missing": N_("is missing"),
+    "too_short": N_("is empty"),
+    "string_type": N_("should be text; put it in quotes"),
+    "string_unicode": N_("is not valid text"),
+    "tuple_type": N_("should be a list"),
+    "dict_type": N_("should be keys with values"),
+    "model_type": N_("should be keys with values"),
+    "int_parsing": N_("should be a turn number"),
+    "int_type": N_("should be a turn number"),
+    "int_from_float": N_("should be a turn number"),
+    "literal_error": N_("should be 1, the only format that this version reads"),
 }
+
+
+def too_many_turns() -> str:
+    return _("there are more than {limit} turns, the limit for one conversation", limit=f"{MAX_TURNS:,}")
 
 
 def parse_script(data: object) -> Script:
@@ -42,14 +44,25 @@ def _explain(problem: ErrorDetails) -> str:
     path = problem["loc"]
     if problem["type"] == "extra_forbidden":
         path, key = path[:-1], str(path[-1])
-        keys = list(_PARTS.get(path[-2] if path else None, Script).model_fields)
+        keys = list((Billed if path == ("billed",) else _PARTS.get(path[-2] if path else None, Script)).model_fields)
         close = get_close_matches(key.lower(), keys, 1)
-        hint = f"The keys are {', '.join(keys)}; text that holds a colon needs quotes."
-        cause = f"unknown key {quoted(key)}. " + (f"Did you mean '{close[0]}'?" if close else hint)
+        hint = _("The keys are {keys}; text that holds a colon needs quotes.", keys=", ".join(keys))
+        hint = _("Did you mean '{key}'?", key=close[0]) if close else hint
+        cause = _("unknown key {key}. {hint}", key=quoted(key), hint=hint)
     elif problem["input"] is None:
-        cause = "is empty"
+        cause = _("is empty")
+    elif problem["type"] == "too_long" and path == ("turns",):
+        cause = too_many_turns()
+    elif "used_at" in path:
+        cause, path = _("should be a turn's number and a request's, such as [3, 2]"), path[:3]
+    elif "billed" in path and problem["type"].startswith(("int_", "greater")):
+        cause = _("should be a number of tokens")
+    elif problem["type"] == "literal_error" and path[-1] == "origin":
+        cause = _("should be 'given' or 'found'")
+    elif problem["type"] in _CAUSES:
+        cause = _(_CAUSES[problem["type"]])
     else:
-        cause = _CAUSES.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        cause = problem["msg"].removeprefix("Value error, ")
     places: list[str] = []
     for part in path:
         places.append(f"{places.pop().removesuffix('s')} {part + 1}" if isinstance(part, int) else part)

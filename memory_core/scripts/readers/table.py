@@ -2,22 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice, zip_longest
 
 from memory_core.errors import InputError
-from memory_core.scripts.readers.reading import Conversation, Reading, at, attempt, counted, named, quoted
-from memory_core.scripts.readers.roles import is_conversation_id, plain_name, role_of
-from memory_core.scripts.readers.transcript import Transcript
+from memory_core.language import N_, _
+from memory_core.scripts.readers.fields import time_of
+from memory_core.scripts.readers.left_out import quoted
+from memory_core.scripts.readers.log import Entry, Log, omitted
+from memory_core.scripts.readers.reading import Contents, Conversation, at, attempt
+from memory_core.scripts.readers.roles import is_conversation_id, known_role, plain_name, role_of
+from memory_core.scripts.readers.turns import conversation_of
 
 HEADER_ROWS = 50
-NO_HEADER = (
-    f"found no header in the first {HEADER_ROWS} rows. "
-    "Name the columns 'role' and 'content', or 'user' and 'assistant'."
-)
 
 _ROLE_NAMES = ("role", "speaker", "sender", "from", "author", "角色", "说话人", "发言人")
 _CONTENT_NAMES = ("content", "message", "text", "utterance", "value", "body", "内容", "消息")
+_TIME_NAMES = ("timestamp", "created_at", "sent_at", "datetime", "date_time", "time", "date", "时间", "发送时间")
 
 _Row = tuple[int, list[str]]
 
@@ -26,19 +26,31 @@ _Row = tuple[int, list[str]]
 class Header:
     names: list[str]
     columns: dict[str, list[int]]
-    """By meaning: id, and either role and content or system, user and assistant."""
+    """By meaning: id, time, date, and either role and content or system, user and assistant."""
 
     @property
     def width(self) -> int:
-        return sum(map(len, self.columns.values()))
+        return sum(len(found) for meaning, found in self.columns.items() if meaning not in ("time", "date"))
 
     def cell(self, cells: list[str], meaning: str) -> str:
         return next((cells[index] for index in self.columns.get(meaning, []) if index < len(cells)), "")
 
 
+def no_header() -> InputError:
+    return InputError(
+        _(
+            "found no header in the first {rows} rows. "
+            "Name the columns 'role' and 'content', or 'user' and 'assistant'.",
+            rows=HEADER_ROWS,
+        )
+    )
+
+
 def header_of(cells: list[str]) -> Header | None:
     names = [plain_name(cell) for cell in cells]
     columns = {"id": [index for index, name in enumerate(names) if is_conversation_id(name)][:1]}
+    columns["time"] = [names.index(name) for name in _TIME_NAMES if name in names][:1]
+    columns["date"] = [names.index("date")] if "date" in names and names[columns["time"][0]] == "time" else []
     for meaning, choices in (("role", _ROLE_NAMES), ("content", _CONTENT_NAMES)):
         best = next((choice for choice in choices if choice in names), None)
         columns[meaning] = [index for index, name in enumerate(names) if name == best]
@@ -67,26 +79,25 @@ def find_header(rows: Iterable[list[str]]) -> tuple[int, Header] | None:
     return single
 
 
-def read_table(format_name: str, rows: Iterable[list[str]], header_row: int, header: Header) -> Reading:
+def read_table(format_name: str, rows: Iterable[list[str]], header_row: int, header: Header) -> Contents:
     for meaning, columns in header.columns.items():
         if len(columns) > 1:
             names = quoted(*(header.names[index] for index in columns))
-            raise InputError(f"row {header_row}: the columns {names} could each be '{meaning}'; keep one")
+            message = N_("row {row}: the columns {names} could each be '{meaning}'; keep one")
+            raise InputError(_(message, row=header_row, names=names, meaning=meaning))
     numbered = ((number, [cell.strip() for cell in cells]) for number, cells in enumerate(rows, 1))
-    titles = sum(any(cells) for _, cells in islice(numbered, header_row - 1))
+    titles = sum(any(cells) for _number, cells in islice(numbered, header_row - 1))
     next(numbered)
     headings = [name.strip() for name in header.names if name.strip()]
     # Files joined end to end repeat their header.
     body = (row for row in numbered if (filled := list(filter(None, row[1]))) and filled != headings)
     groups = _by_conversation(body, header) if header.columns["id"] else {"": body}
-    conversations = tuple(
-        attempt(number, partial(_read_rows, title, group, header))
-        for number, (title, group) in enumerate(groups.items(), 1)
-    )
+    contents = Contents([format_name], [attempt(_read_rows, id, group, header) for id, group in groups.items()])
     used = {index for columns in header.columns.values() for index in columns}
     others = [name for index, name in enumerate(header.names) if index not in used and name.strip()]
-    above = (counted(titles, "row(s) above the header"),) if titles else ()
-    return Reading(format_name, conversations, above + named("other column(s)", others))
+    contents.left_out.count("title row", titles)
+    contents.left_out.name("column", others)
+    return contents
 
 
 def _by_conversation(rows: Iterator[_Row], header: Header) -> dict[str, Iterable[_Row]]:
@@ -99,26 +110,33 @@ def _by_conversation(rows: Iterator[_Row], header: Header) -> dict[str, Iterable
     return dict(groups)
 
 
-def _read_rows(title: str, rows: Iterable[_Row], header: Header, number: int) -> Conversation:
-    transcript = Transcript(title)
-    for row_number, cells in rows:
-        with at(f"row {row_number}"):
-            _add_row(transcript, cells, header)
-    return transcript.finish(number)
+def _read_rows(id: str, rows: Iterable[_Row], header: Header) -> Conversation:
+    log, prompts = Log(title=id, thread=id), set()
+    for number, cells in rows:
+        with at(_("row {number}", number=number)):
+            entries = _entries(cells, header)
+        # A column of system prompts repeats the same one in every row.
+        log.entries += [entry for entry in entries if entry.kind != "system" or entry.text not in prompts]
+        prompts |= {entry.text for entry in entries if entry.kind == "system"}
+    return conversation_of(log)
 
 
-def _add_row(transcript: Transcript, cells: list[str], header: Header) -> None:
+def _entries(cells: list[str], header: Header) -> list[Entry]:
     last = max(index for index, name in enumerate(header.names) if name.strip())
     if extra := [cell for cell in cells[last + 1 :] if cell]:
-        raise InputError(f"{quoted(extra[0])} is under no heading; name its column, or put the text in quotes")
-    transcript.left_out["cell(s) under no heading"] += sum(
-        bool(cell) and not name.strip() for name, cell in zip_longest(header.names, cells, fillvalue="")
-    )
+        raise InputError(
+            _("{text} is under no heading; name its column, or put the text in quotes", text=quoted(extra[0]))
+        )
+    unnamed = sum(bool(cell) and not name.strip() for name, cell in zip_longest(header.names, cells, fillvalue=""))
     if "role" in header.columns:
         messages = [(header.cell(cells, "role"), header.cell(cells, "content"))]
     else:
         messages = [(role, header.cell(cells, role)) for role in ("system", "user", "assistant")]
-    transcript.left_out["row(s) with no message"] += not any(text for _, text in messages)
-    for speaker, text in messages:
-        if text and not (role_of(speaker) == "system" and text in transcript.system):
-            transcript.say(speaker, text)
+    written = f"{header.cell(cells, 'date')} {header.cell(cells, 'time')}".strip()
+    time = time_of(written) if written else None
+    entries = [Entry(known_role(speaker), text, time=time) for speaker, text in messages if text]
+    notes = (
+        omitted("cell", unnamed) + omitted("empty row", not entries) + omitted("time", bool(written) and time is None)
+    )
+    speaker, reply = messages[-1]
+    return entries + [Entry("no reply")] * (role_of(speaker) == "assistant" and not reply) + notes

@@ -24,7 +24,7 @@ def read_tools(given: bytes | str) -> tuple[dict[str, Any], ...]:
             try:
                 tools.append(tool_schema(tool if isinstance(tool, dict) else {}))
             except ValueError as error:
-                raise InputError(_("tool {number} {cause}", number=number, cause=error)) from None
+                raise InputError(_("tool {number}: {cause}", number=number, cause=error)) from None
         if not tools:
             raise InputError(_("the list is empty"))
     return tuple(tools)

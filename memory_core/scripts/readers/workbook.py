@@ -3,43 +3,49 @@
 import io
 import re
 import warnings
-from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
 from zipfile import ZipFile
 
 from memory_core.errors import InputError
-from memory_core.scripts.readers.reading import MAX_BYTES, Reading, named
-from memory_core.scripts.readers.table import NO_HEADER, find_header, read_table
+from memory_core.language import _
+from memory_core.scripts.readers.number_format import shown_number
+from memory_core.scripts.readers.reading import MAX_BYTES, Contents
+from memory_core.scripts.readers.table import find_header, no_header, read_table
 
 MAX_UNPACKED_BYTES = 2 * MAX_BYTES
 MAX_CELLS = 2_000_000
 
 
-def read_workbook(data: bytes) -> Reading:
+def read_workbook(data: bytes) -> Contents:
+    unknown_formats: dict[str, None] = {}
     try:
-        sheets = _sheets(data)
+        sheets = _sheets(data, unknown_formats)
     except InputError:
         raise
     except Exception as error:  # A damaged workbook fails in zipfile, zlib, the XML parser or openpyxl.
-        raise InputError("this is not a readable workbook. Open it and save it again as .xlsx.") from error
+        raise InputError(_("this is not a readable workbook. Open it and save it again as .xlsx.")) from error
     headers = {title: found for title, rows in sheets.items() if (found := find_header(rows))}
     if not headers:
-        raise InputError(NO_HEADER)
+        raise no_header()
     chosen = max(headers, key=lambda title: headers[title][1].width > 1)
-    reading = read_table("Excel workbook", sheets[chosen], *headers[chosen])
+    contents = read_table(_("Excel workbook"), sheets[chosen], *headers[chosen])
     others = [title for title, rows in sheets.items() if title != chosen and any(map(any, rows))]
-    return replace(reading, left_out=reading.left_out + named("other sheet(s)", others))
+    contents.left_out.name("sheet", others)
+    contents.left_out.name("format", unknown_formats)
+    return contents
 
 
-def _sheets(data: bytes) -> dict[str, list[list[str]]]:
+def _sheets(data: bytes, unknown_formats: dict[str, None]) -> dict[str, list[list[str]]]:
     from openpyxl import load_workbook  # Slow to import, and few files need it.
 
     with ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("this is a zip archive but not an .xlsx workbook. Unpack it and use the file inside.")
+            raise InputError(_("this is a zip archive but not an .xlsx workbook. Unpack it and use the file inside."))
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"the workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
+            raise InputError(
+                _("the workbook unpacks to more than the limit of {limit} MB", limit=MAX_UNPACKED_BYTES >> 20)
+            )
     sheets: dict[str, list[list[str]]] = {}
     cells = 0
     # openpyxl warns about styles and extensions, which do not matter here.
@@ -51,12 +57,12 @@ def _sheets(data: bytes) -> dict[str, list[list[str]]]:
             for row in sheet.iter_rows():
                 cells += len(row) or 1
                 if cells > MAX_CELLS:
-                    raise InputError(f"the workbook has more than the limit of {MAX_CELLS:,} cells")
-                rows.append([_shown(cell) for cell in row])
+                    raise InputError(_("the workbook has more than the limit of {limit} cells", limit=f"{MAX_CELLS:,}"))
+                rows.append([_shown(cell, unknown_formats) for cell in row])
     return sheets
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: Any, unknown_formats: dict[str, None]) -> str:
     """The cell much as Excel shows it: 00417 is often the number 417 with a format."""
     match cell.value:
         case None:
@@ -65,8 +71,10 @@ def _shown(cell: Any) -> str:
             return re.sub(r"_x000D_\n?|\r\n?", "\n", text)
         case bool(truth):
             return str(truth).upper()
-        case int(number) | float(number) if digits := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format):
-            return f"{number:0{len(digits[0])}.{len(digits[1] or '')}f}"
+        case int(number) | float(number):
+            if (shown := shown_number(number, cell.number_format)) is not None:
+                return shown
+            unknown_formats[cell.number_format] = None
         case datetime() as moment if moment.time() == time():
             return moment.date().isoformat()
     return str(cell.value)

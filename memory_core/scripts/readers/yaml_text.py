@@ -7,9 +7,11 @@ from typing import Any
 import yaml
 
 from memory_core.errors import InputError
-from memory_core.scripts.readers.reading import MAX_BYTES, quoted
-from memory_core.scripts.readers.script_data import TOO_MANY_TURNS
-from memory_core.scripts.script import MAX_DEPTH, MAX_TURNS, TOO_DEEP
+from memory_core.language import N_, _
+from memory_core.scripts.readers.left_out import quoted
+from memory_core.scripts.readers.reading import MAX_BYTES
+from memory_core.scripts.readers.script_data import too_many_turns
+from memory_core.scripts.script import MAX_DEPTH, MAX_TURNS, too_deep
 
 MAX_ALIASED_VALUES = 200_000
 NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(?P<fraction>(\.[0-9]+)?([eE][-+][0-9]{1,3})?)")
@@ -17,7 +19,6 @@ NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(?P<fraction>(\.[0-9]+)?([eE][-+][0-
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TYPED_KEYS = ("format", "tools", "args", "arguments")
 _TEXT_KEYS = ("user", "ask", "expect", "stale", "result", "content")
-_QUOTE_IT = "put the text in quotes"
 
 
 class _Unquoted(str):
@@ -32,25 +33,32 @@ def load_yaml(text: str, key: str = "") -> list[Any]:
         raise InputError(_explain(error, text)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
-        raise InputError(f"line {line}: YAML does not allow the character U+{error.character:04X}") from None
+        code = f"U+{error.character:04X}"
+        raise InputError(_("line {line}: YAML does not allow the character {code}", line=line, code=code)) from None
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     for number, earlier in enumerate(text.split("\n", line)[:line], 1):
         if re.match(r"[ -]*(\w+:)?[\xa0\u3000]", earlier):
-            return f"line {number}: not valid YAML: replace the no-break or full-width space with a plain one"
+            return _(
+                "line {line}: not valid YAML: replace the no-break or full-width space with a plain one", line=number
+            )
     start = error.context_mark.line + 1 if error.context_mark else line
-    context = f" {error.context} from line {start}" if start != line else ""
-    return (
-        f"line {line}: not valid YAML: {error.problem}{context}. "
-        "Indent with spaces, not tabs, and put text that holds a colon or starts with a symbol in quotes."
+    cause = error.problem
+    if start != line:
+        cause = _("{cause} {context} from line {line}", cause=cause, context=error.context, line=start)
+    return _(
+        "line {line}: not valid YAML: {cause}. "
+        "Indent with spaces, not tabs, and put text that holds a colon or starts with a symbol in quotes.",
+        line=line,
+        cause=cause,
     )
 
 
 def _resolve(value: Any, key: str = "", typed: bool = False, depth: int = 0) -> Any:
     if depth > 2 * MAX_DEPTH:
-        raise InputError(f"an alias {TOO_DEEP}")
+        raise InputError(_("an alias is nested more than {limit} levels deep", limit=MAX_DEPTH))
     typed = typed or key in _TYPED_KEYS or (key == "result" and not isinstance(value, str))
     if isinstance(value, dict):
         return {name: _resolve(item, name.lower(), typed, depth + 1) for name, item in value.items()}
@@ -83,11 +91,13 @@ class _Parser:
 
     def value(self, event: Any, depth: int, key: str = "") -> Any:
         if depth > 2 * MAX_DEPTH:
-            raise _refusal(event, TOO_DEEP)
+            raise _refusal(event, too_deep())
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            raise _refusal(event, f"{quoted(event.tag)} is a YAML tag, which scripts do not use; {_QUOTE_IT}")
+            raise _refusal(
+                event, _("{tag} is a YAML tag, which scripts do not use; put the text in quotes", tag=quoted(event.tag))
+            )
         values, characters = self.values, self.characters
         self.values += 1
         value: Any
@@ -111,20 +121,24 @@ class _Parser:
         if event.style or event.tag:
             return text
         if key == "turns" and re.match(r"(user|assistant)[:：]", text, re.IGNORECASE):
-            raise _refusal(event, f"a key ends with a plain colon and a plain space, unlike {quoted(text)}")
+            raise _refusal(
+                event, _("a key ends with a plain colon and a plain space, unlike {text}", text=quoted(text))
+            )
         line, column = event.end_mark.line, event.end_mark.column
         rest = self.lines[line][column : column + 20] if text else ""
         if re.match(r" #\w", rest):
-            raise _refusal(event, f"YAML would drop {quoted(rest)} as a comment; {_QUOTE_IT}")
+            raise _refusal(event, _("YAML would drop {text} as a comment; put the text in quotes", text=quoted(rest)))
         if key in ("expect", "stale") and text[-1:].isdigit() and re.match(r",\d{3}\b", rest):
-            raise _refusal(event, f"YAML would split {quoted(text + rest[:4])} at its comma; {_QUOTE_IT}")
+            raise _refusal(
+                event, _("YAML would split {text} at its comma; put the text in quotes", text=quoted(text + rest[:4]))
+            )
         return _Unquoted(text)
 
     def sequence(self, depth: int, key: str) -> list[Any]:
         items: list[Any] = []
         for event in self.children():
             if key == "turns" and len(items) == MAX_TURNS:
-                raise _refusal(event, f"the script {TOO_MANY_TURNS}")
+                raise _refusal(event, too_many_turns())
             items.append(self.value(event, depth, key))
         return items
 
@@ -134,9 +148,9 @@ class _Parser:
         for event in self.children():
             key = self.value(event, depth)
             if not isinstance(key, str):
-                raise _refusal(event, f"a key should be a word; {_QUOTE_IT}")
+                raise _refusal(event, _("a key should be a word; put the text in quotes"))
             if key in mapping:
-                raise _refusal(event, f"the key {quoted(key)} appears twice")
+                raise _refusal(event, _("the key {key} appears twice", key=quoted(key)))
             value = self.value(next(self.events), depth, key)
             if key == "<<" and isinstance(key, _Unquoted) and isinstance(value, dict):
                 merged = value | merged
@@ -146,16 +160,18 @@ class _Parser:
 
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
-            raise _refusal(event, f"{quoted('*' + event.anchor)} names no earlier anchor; {_QUOTE_IT}")
+            raise _refusal(
+                event, _("{alias} names no earlier anchor; put the text in quotes", alias=quoted("*" + event.anchor))
+            )
         value, values, characters = self.anchors[event.anchor]
         self.values += values
         self.aliased_values += values
         self.characters += characters
         if self.aliased_values > MAX_ALIASED_VALUES or self.characters > MAX_BYTES:
-            limit = f"{MAX_ALIASED_VALUES:,} values or {MAX_BYTES >> 20} MB"
-            raise _refusal(event, f"aliases expand past the limit of {limit}")
+            message = N_("aliases expand past the limit of {values} values or {size} MB")
+            raise _refusal(event, _(message, values=f"{MAX_ALIASED_VALUES:,}", size=MAX_BYTES >> 20))
         return value
 
 
 def _refusal(event: Any, cause: str) -> InputError:
-    return InputError(f"line {event.start_mark.line + 1}: {cause}")
+    return InputError(_("line {line}: {cause}", line=event.start_mark.line + 1, cause=cause))
