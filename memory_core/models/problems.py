@@ -122,8 +122,9 @@ def _refused(error: Any, key: SecretStr | None) -> Problem:
         return Overflow(said(_(TOO_LARGE)))
     if status >= 500 or status == 408 or says("server_error|overloaded"):
         return Problem(said(_("The provider had an error of its own.")), passing=True)
-    message = _("The provider refused the request: {reason}", reason=reason or f"HTTP {status}")
-    return Problem(message, fatal=says("does not support tools"))
+    if says("does not support tools"):
+        return Problem(said(_("This model takes no tools, which chat needs. Choose another model.")), fatal=True)
+    return Problem(_("The provider refused the request: {reason}", reason=reason or f"HTTP {status}"))
 
 
 def _reason(body: Any) -> str:

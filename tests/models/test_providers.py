@@ -155,7 +155,7 @@ def test_a_proxy_that_hides_the_provider_is_learned_from_one_refusal(serve, prof
 
 
 def test_the_check_fails_where_chat_would(serve):
-    with pytest.raises(LabError, match=f"^{NO_TOOLS}: The provider refused the request: .* does not support tools"):
+    with pytest.raises(LabError, match=f"^{NO_TOOLS}: This model takes no tools.* does not support tools"):
         check_connection(serve("ollama").model(NO_TOOLS))
 
 
