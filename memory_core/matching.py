@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, wraps
 
 # Scripts written without spaces have no word boundaries to respect.
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
@@ -13,12 +13,18 @@ _TYPOGRAPHY = str.maketrans("‘’“”‐–", "''\"\"--")
 _PADDING = re.compile(rf"(?<=[{UNSPACED}]) (?=[0-9a-z])|(?<=[0-9a-z]) (?=[{UNSPACED}])")
 
 
-@lru_cache(maxsize=8192)
+def _remembered(function: Callable[[str], str]) -> Callable[[str], str]:
+    """Few long texts are kept, or every large result and pasted log would stay in memory."""
+    short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=32)(function)
+    return wraps(function)(lambda text: short(text) if len(text) < 4000 else long(text))
+
+
+@_remembered
 def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-@lru_cache(maxsize=8192)
+@_remembered
 def _comparable(text: str) -> str:
     """Models restyle what they repeat: curly quotes, other hyphens, spaces around numbers in Chinese."""
     clauses = re.sub(r"(?<=[0-9])，(?=[0-9])", ", ", text)  # This comma never separates thousands.

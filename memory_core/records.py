@@ -28,6 +28,9 @@ class ToolCall(Data):
     """As compact JSON."""
 
 
+MessageKey = tuple[str, str, str, str, tuple[ToolCall, ...]]
+
+
 class Message(Data):
     role: Role
     text: str
@@ -39,6 +42,11 @@ class Message(Data):
     """Played back from a script, so written by an agent that remembered everything."""
     ending: Ending = ""
     """Why a reply is not a whole answer. Empty when it is."""
+
+    @property
+    def key(self) -> MessageKey:
+        """Equal for messages that a model cannot tell apart."""
+        return self.role, self.text, self.call_id, self.name, self.calls
 
     @property
     def searchable(self) -> str:

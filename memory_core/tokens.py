@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import toktok
@@ -11,10 +10,19 @@ REQUEST_OVERHEAD = 3
 MESSAGE_OVERHEAD = 4
 
 
-@lru_cache(maxsize=32768)
+_COUNTS_KEPT = 32768
+_counts: dict[tuple[int, int], int] = {}
+
+
 def count_text(text: str) -> int:
-    encodable = text.encode(errors="replace").decode()
-    return int(toktok.batch_count([encodable], "o200k_base", threads=1)[0])
+    key = (len(text), hash(text))  # Not the text, or every large result and pasted log would stay in memory.
+    count = _counts.get(key)
+    if count is None:
+        if len(_counts) >= _COUNTS_KEPT:
+            _counts.clear()
+        encodable = text.encode(errors="replace").decode()
+        count = _counts[key] = int(toktok.batch_count([encodable], "o200k_base", threads=1)[0])
+    return count
 
 
 def compact_json(value: Any) -> str:

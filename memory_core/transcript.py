@@ -1,9 +1,11 @@
 """A thread's records put together: what was said, stored and sent at each turn."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from memory_core.records import Message, Part, Parts, Record, Request
+from memory_core.records import OFFLINE, Message, MessageKey, Part, Parts, Record, Request
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,11 @@ class Transcript:
         self.turns: list[Turn] = []
         self.said: list[Message] = []
         self.other: list[Message] = []
-        self.other_index: dict[Message, int] = {}
+        self.other_index: dict[MessageKey, int] = {}
         self.last_history: Parts = ()
+        # What was said, in the form that a request is quickest compared with.
+        self.texts: list[str] = []
+        self.arguments: dict[int, list[Any]] = {}
         self._tokens_before = [0]
         for record in records:
             self.add(record)
@@ -48,10 +53,13 @@ class Transcript:
         self.records.append(record)
         start = len(self.said)
         for message in record.said:
+            if message.calls:
+                self.arguments[len(self.said)] = [json.loads(call.args) for call in message.calls]
             self.said.append(message)
+            self.texts.append(message.text)
             self._tokens_before.append(self._tokens_before[-1] + message.tokens)
         for message in record.other:
-            self.other_index[message] = len(self.other)
+            self.other_index[message.key] = len(self.other)
             self.other.append(message)
         if record.turn is not None:
             sent = []
@@ -79,6 +87,15 @@ class Transcript:
     @property
     def requests(self) -> list[Sent]:
         return [sent for turn in self.turns for sent in turn.sent]
+
+    @property
+    def evidence(self) -> list[str]:
+        """For each said message, the text that may carry a fact. The stand-in's replies only quote, so they do not."""
+        texts = [message.searchable for message in self.said]
+        for sent in (sent for turn in self.turns if turn.record.model == OFFLINE for sent in turn.sent):
+            if not (reply := self.said[sent.request.reply]).recorded:
+                texts[sent.request.reply] = "\n".join(call.args for call in reply.calls)
+        return texts
 
     def messages(self, parts: Iterable[Part]) -> list[Message]:
         found: list[Message] = []

@@ -6,8 +6,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from memory_core.agent.messages import said_id, to_plain
-from memory_core.agent.tracing import trace
+from memory_core.agent.messages import key_of, said_id, to_plain
+from memory_core.agent.tracing import Tracer
 from memory_core.agent.usage import HelperCall, usage_of
 from memory_core.records import Message, Parts, Record, Request
 from memory_core.transcript import Transcript, count_said
@@ -23,7 +23,8 @@ class Draft:
         self._transcript = transcript
         self._fields = fields
         self._started = time.perf_counter()
-        self._said = list(transcript.said)
+        self._tracer = Tracer(transcript)
+        self._said = self._tracer.said
         self._other: dict[Message, int] = {}
         self._history = transcript.last_history
         self._requests: list[Request] = []
@@ -98,20 +99,28 @@ class Draft:
 
     def _keep(self, text: Message) -> int:
         """The index of a text that nobody said. Each is stored once in a thread."""
-        index = self._transcript.other_index.get(text)
+        index = self._transcript.other_index.get(text.key)
         if index is None:
             index = self._other.setdefault(text, len(self._transcript.other) + len(self._other))
         return index
 
     def _parts(self, messages: Sequence[BaseMessage]) -> Parts:
-        return tuple(part if isinstance(part, tuple) else self._keep(part) for part in trace(messages, self._said))
+        return tuple(part if isinstance(part, tuple) else self._unsaid(part) for part in self._tracer.trace(messages))
+
+    def _unsaid(self, message: BaseMessage) -> int:
+        index = self._transcript.other_index.get(key_of(message))
+        return self._keep(to_plain(message)) if index is None else index
 
     def _tokens(self, parts: Parts) -> int:
-        other = [*self._transcript.other, *self._other]
-        return sum(
-            other[part].tokens if isinstance(part, int) else sum(m.tokens for m in self._said[part[0] : part[1]])
-            for part in parts
-        )
+        earlier, other, total = len(self._transcript.said), [*self._transcript.other, *self._other], 0
+        for part in parts:
+            if isinstance(part, int):
+                total += other[part].tokens
+            else:
+                start, stop = part
+                total += self._transcript.tokens([(min(start, earlier), min(stop, earlier))])
+                total += sum(message.tokens for message in self._said[max(start, earlier) : stop])
+        return total
 
     def _summary_resulted(self, calls: Sequence[HelperCall], stored: Parts) -> bool:
         """Whether what a helper wrote took the place of messages."""

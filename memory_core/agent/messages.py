@@ -13,7 +13,7 @@ from langchain_core.messages import (
 )
 
 from memory_core.clean_text import well_formed
-from memory_core.records import Ending, Message, Parts, Role, ToolCall
+from memory_core.records import Ending, Message, MessageKey, Parts, Role, ToolCall
 from memory_core.tokens import compact_json, count_tokens
 from memory_core.transcript import Transcript
 
@@ -50,13 +50,24 @@ def storable(value: Any) -> Any:
     return value
 
 
-def to_plain(message: BaseMessage) -> Message:
-    role = ROLES.get(message.type, "note")
+def _role(message: BaseMessage) -> Role:
     if source := message.additional_kwargs.get("lc_source"):
-        role = "summary" if source == "summarization" else "note"
+        return "summary" if source == "summarization" else "note"
+    return ROLES.get(message.type, "note")
+
+
+def key_of(message: Any) -> MessageKey:
+    """Finds a plain message without making it, since a request may hold hundreds of placeholders."""
+    if message.type == "ai" or type(message.content) is not str:
+        return to_plain(message).key
+    call_id = message.tool_call_id if message.type == "tool" else ""
+    return _role(message), message.content, call_id, message.name or "", ()
+
+
+def to_plain(message: BaseMessage) -> Message:
     calls = message.tool_calls if isinstance(message, AIMessage) else []
     return Message(
-        role=role,
+        role=_role(message),
         text=well_formed(message.text),
         tokens=count_tokens([message]),
         calls=tuple(

@@ -66,7 +66,7 @@ class _Follower:
         self._requests = transcript.requests
         self._ends = list(accumulate(len(turn.sent) for turn in transcript.turns))
         self._first_cut = first_cut(self._requests)
-        self._mentioning = mentioning([message.searchable for message in transcript.said] if script.facts else [])
+        self._mentioning = mentioning(transcript.evidence if script.facts else [])
 
     def used(self, fact: Fact, turn_number: int, step: int) -> FactResult:
         # A live model may take fewer steps than the log did.

@@ -7,8 +7,7 @@ from functools import cache
 from typing import Any
 
 from memory_core.language import _
-from memory_core.measure.trail import Sought, Trail, first_cut
-from memory_core.records import Message
+from memory_core.measure.trail import Finds, Sought, Trail, first_cut
 from memory_core.tokens import compact_json
 from memory_core.transcript import Sent, Transcript, holds
 
@@ -42,9 +41,9 @@ class NeededValue:
 
 
 def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
-    requests = transcript.requests
+    requests, evidence = transcript.requests, transcript.evidence
     cut = first_cut(requests)
-    trail_of = cache(lambda value: Trail(transcript, system, _sought(transcript, value)).follow(requests))
+    trail_of = cache(lambda value: Trail(transcript, system, _sought(transcript, evidence, value)).follow(requests))
     found = []
     for position, sent in enumerate(requests):
         reply = transcript.said[sent.request.reply]
@@ -57,7 +56,7 @@ def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
                 continue
             intact = holds(sent.history, origin)
             dropped_at = None
-            if not intact and not _is_sent(transcript, sent, value):
+            if not intact and not _is_sent(transcript, evidence, sent, value):
                 dropped_at = trail_of(value).lost_at(requests, position) or sent.turn
             at_risk = cut <= position and (origin < transcript.turns[sent.turn - 1].said.start or not intact)
             found.append(NeededValue(sent.turn, name, value, dropped_at, at_risk, position))
@@ -89,20 +88,24 @@ def _origin(transcript: Transcript, sent: Sent, value: str) -> int | None:
     return None
 
 
-def _is_sent(transcript: Transcript, sent: Sent, value: str) -> bool:
+def _is_sent(transcript: Transcript, evidence: list[str], sent: Sent, value: str) -> bool:
     """Anywhere in the request. An example in the tools that the agent started with is no memory."""
-    fixed = transcript.messages(transcript.turns[0].sent[0].preamble)
-    example = any(message.role == "schemas" and value in message.text for message in fixed)
-    messages = reversed(transcript.request_messages(sent))
-    return any(_has(message, value) and not (example and message.role == "schemas") for message in messages)
+    finds, first = _finder(value), transcript.turns[0].sent[0].request.schemas
+    example = first is not None and finds(transcript.other[first].text)
+    return any(
+        finds(transcript.other[part].searchable) if isinstance(part, int) else any(map(finds, evidence[slice(*part)]))
+        for part in (*sent.preamble, *sent.history)
+        if not (example and part == sent.request.schemas)
+    )
 
 
-def _sought(transcript: Transcript, value: str) -> Sought:
-    naming = [index for index, message in enumerate(transcript.said) if _has(message, value)]
-    told = next(n for n in naming if transcript.said[n].role != "assistant")
-    escaped = compact_json(value)[1:-1]
-    return Sought(lambda text: value in text or escaped in text, naming, [told], [told], told)
+def _sought(transcript: Transcript, evidence: list[str], value: str) -> Sought:
+    finds = _finder(value)
+    naming = [index for index, text in enumerate(evidence) if finds(text)]
+    told = next(index for index in naming if transcript.said[index].role != "assistant")
+    return Sought(finds, naming, source=[told], first_tellings=[told], reached=told)
 
 
-def _has(message: Message, value: str) -> bool:
-    return value in message.text or any(compact_json(value)[1:-1] in call.args for call in message.calls)
+def _finder(value: str) -> Finds:
+    in_arguments = compact_json(value)[1:-1]
+    return lambda text: value in text or in_arguments in text

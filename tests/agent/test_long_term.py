@@ -2,7 +2,7 @@ import pytest
 
 from memory_core.errors import InputError
 from memory_core.measure.table import token_split
-from memory_core.models.offline_answers import UNKNOWN
+from memory_core.models.offline_phrases import SEES_NOTHING
 from memory_core.storage.long_term import RECALLED
 from memory_core.tokens import count_text
 from tests.support.endpoint import text_of
@@ -25,7 +25,7 @@ def test_an_allergy_is_known_in_a_new_thread_only_when_on_and_to_its_user(talk, 
     for user, on, known in [("user-1", False, False), ("user-1", True, True), ("user-10", True, False)]:
         reply = Talk(talk.chats, talk.model, user=user).say(question, long_term=on)
         assert (allergen in text_of(endpoint.requests[-1])) == known
-        assert said in reply if known else reply in UNKNOWN
+        assert said in reply if known else reply in SEES_NOTHING
         assert ("save_memory" in str(endpoint.requests[-1]["tools"])) == on
 
 

@@ -8,7 +8,7 @@ from memory_core.agent.chats import Chats
 from memory_core.errors import InputError, LabError
 from memory_core.measure.prices import list_pricing
 from memory_core.measure.table import turn_table
-from memory_core.models.offline_answers import UNKNOWN
+from memory_core.models.offline_phrases import SEES_NOTHING
 from memory_core.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, is_summary, text_of
 from tests.support.programs import ROOT
@@ -31,7 +31,7 @@ for name in sys.argv[1:]:
 def test_threads_never_leak(talk, chats, endpoint):
     other = Talk(chats, talk.model)
     talk.say("My name is Ada.", "Set my language to Welsh.")
-    assert other.say("What's my name?") in UNKNOWN
+    assert other.say("What's my name?") in SEES_NOTHING
     assert user_lines(endpoint.requests[-1]) == ["What's my name?"]
     assert "Welsh" not in text_of(endpoint.requests[-1])
     assert "Ada" in talk.say("Who am I?")
