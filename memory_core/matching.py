@@ -32,7 +32,8 @@ def _comparable(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _whole(phrase: str) -> re.Pattern[str]:
+def _ends(phrase: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """What must hold just before and just after the phrase. Phrases share these few, which are slow to compile."""
     before = rf"(?<!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, phrase[0]) else ""
     after = rf"(?!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, phrase[-1]) else ""
     # 12 is no more in 3.12 than it is in 2012.
@@ -45,13 +46,12 @@ def _whole(phrase: str) -> re.Pattern[str]:
     before += f"(?<![{_UNITS}])" if phrase[0] in _DIGITS + _UNITS else ""
     before += f"(?<!(?<![周期拜])[{_DIGITS}])" if phrase[0] in _UNITS else ""
     after += f"(?![{_DIGITS}{_UNITS}])" if not phrase.strip(_DIGITS + _UNITS) else ""
-    return re.compile(before + re.escape(phrase) + after)
+    return re.compile(before), re.compile(after)
 
 
 def _stands_in(comparable: str, phrase: str) -> bool:
-    # The pattern starts with a look back, which is slow to scan with, so it is tried only where the letters are.
-    at = comparable.find(phrase)
-    while at >= 0 and not _whole(phrase).match(comparable, at):
+    (before, after), at = _ends(phrase), comparable.find(phrase)
+    while at >= 0 and not (before.match(comparable, at) and after.match(comparable, at + len(phrase))):
         at = comparable.find(phrase, at + 1)
     return at >= 0
 

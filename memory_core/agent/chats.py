@@ -27,6 +27,7 @@ from memory_core.models.recorded import played_back
 from memory_core.records import Record, turn_deleted
 from memory_core.storage.catalogue import Catalogue, Entry
 from memory_core.storage.long_term import LongTermMemory
+from memory_core.storage.meaning import Meaning
 from memory_core.storage.storage import Storage
 from memory_core.strategies.choice import Choice
 from memory_core.strategies.summary import PROMPT, as_lines, write_summary
@@ -223,7 +224,9 @@ class Chats:
     ) -> Agent:
         tools = [*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS
         store = self.storage.store if long_term else None
-        return Agent(choice, model, thread.saver, entry.system, tools, store, [MemoryPrompt()], playback)
+        embeddings = model.embeddings() if long_term else None
+        prompt = MemoryPrompt(Meaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None)
+        return Agent(choice, model, thread.saver, entry.system, tools, store, [prompt], playback)
 
     def _take_turn(
         self, entry: Entry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str

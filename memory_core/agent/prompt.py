@@ -8,16 +8,20 @@ from langchain_core.messages import SystemMessage
 
 from memory_core.agent.state import Context, CustomState
 from memory_core.storage.long_term import LongTermMemory
+from memory_core.storage.meaning import Meaning
 from memory_core.strategies.turns import starts_turn
 from memory_core.tokens import count_text
 
 
 class MemoryPrompt(AgentMiddleware[Any, Context]):
+    def __init__(self, meaning: Meaning | None = None) -> None:
+        self._meaning = meaning
+
     def wrap_model_call(
         self, request: ModelRequest[Context], handler: Callable[[ModelRequest[Context]], ModelResponse]
     ) -> ModelResponse:
         state = "\n".join(["Session state:", *CustomState.model_validate(request.state).lines()])
-        recalled = _recall(request)
+        recalled = _recall(request, self._meaning)
         sections = [request.system_message.text if request.system_message else "", state, recalled]
         system = SystemMessage(
             "\n\n".join(filter(None, sections)), response_metadata={"memory_tokens": count_text(recalled)}
@@ -25,9 +29,9 @@ class MemoryPrompt(AgentMiddleware[Any, Context]):
         return handler(request.override(system_message=system))
 
 
-def _recall(request: ModelRequest[Context]) -> str:
+def _recall(request: ModelRequest[Context], meaning: Meaning | None) -> str:
     if request.runtime.store is None:
         return ""
     query = next((message.text for message in reversed(request.messages) if starts_turn(message)), "")
-    found = LongTermMemory(request.runtime.store, request.runtime.context.user_id).search(query)
+    found = LongTermMemory(request.runtime.store, request.runtime.context.user_id).search(query, meaning)
     return "\n".join(["Long-term memory of this user:", *(memory.line for memory in found)]) if found else ""

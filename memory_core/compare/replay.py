@@ -3,13 +3,12 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
-from uuid import uuid4
 
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -23,14 +22,13 @@ from memory_core.agent.messages import storable
 from memory_core.agent.thread import Thread
 from memory_core.compare.recording import Recording as Recording
 from memory_core.compare.recording import Replies as Replies
+from memory_core.compare.scratch import scratch_thread
 from memory_core.language import speaking
 from memory_core.measure.facts import asked_facts
 from memory_core.models.choice import ModelChoice
 from memory_core.models.recorded import Playback
 from memory_core.scripts.memo import per_script
 from memory_core.scripts.script import Script
-from memory_core.storage.checkpointers import open_storage
-from memory_core.storage.memory import scratch_saver
 from memory_core.strategies.choice import Choice
 
 
@@ -69,7 +67,7 @@ def replay(
     thread = None
     ending: dict[str, Any] = {}
     try:
-        with _scratch_thread(task.checkpointer, saver) as thread:
+        with scratch_thread(task.checkpointer, saver) as thread:
             ending = _play(task, thread, on_turn)
     except Cancelled:
         raise
@@ -89,17 +87,6 @@ def replay(
         records=tuple(checkpoint.record for checkpoint in thread.checkpoints) if thread else (),
         **ending,
     )
-
-
-@contextmanager
-def _scratch_thread(checkpointer: str, saver: BaseCheckpointSaver[str] | None) -> Iterator[Thread]:
-    saver = saver or (scratch_saver() if checkpointer == "memory" else open_storage(checkpointer).saver)
-    thread = Thread(saver, f"replay-{uuid4().hex}")
-    try:
-        yield thread
-    finally:
-        with suppress(Exception):  # A database that is down has already been reported.
-            saver.delete_thread(thread.id)
 
 
 def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:

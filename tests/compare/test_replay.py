@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -6,6 +9,7 @@ from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
 from memory_core.measure.prices import list_price
 from memory_core.models.recorded import NO_RESULT
+from memory_core.storage.checkpointers import open_storage
 from memory_core.strategies.choice import choose, parse_choice
 from memory_core.strategies.registry import BUILT_IN
 from tests.support.builders import (
@@ -78,3 +82,35 @@ def test_an_estimate_calls_no_model_and_counts_the_requests_to_come(endpoint, re
     assert expected.requests == len(endpoint.requests)
     price = list_price("gpt-6-sol")
     assert price.cost(expected.tokens, 0) < expected.cost < price.cost(0, expected.tokens)
+
+
+KILLED = """
+import os, sys
+from memory_core.compare.replay import Task, replay
+from memory_core.scripts.script import Script
+from memory_core.strategies.choice import choose
+
+replay(Task(Script(turns=["one", "two"]), choose("trim"), checkpointer=sys.argv[1]), lambda: os._exit(9))
+"""
+
+
+@pytest.mark.parametrize("place", ["sqlite", "postgres"])
+def test_a_killed_replay_s_thread_is_cleared_by_a_later_one_and_a_live_one_s_is_not(request, place):
+    if place == "postgres":
+        request.getfixturevalue("postgres")
+    task, seen = Task(script_of("one", "two"), choose("trim"), checkpointer=place), []
+
+    def threads():
+        return {saved.config["configurable"]["thread_id"] for saved in open_storage(place).saver.list(None)}
+
+    def meanwhile():
+        if not seen:
+            seen.append(threads())
+            assert subprocess.run([sys.executable, "-c", KILLED, place], check=False).returncode == 9
+            seen.append(threads())
+            assert not replay(task).error
+            seen.append(threads())
+
+    assert not replay(task, meanwhile).error
+    live, with_killed, afterwards = seen
+    assert (len(live), len(with_killed), afterwards, threads()) == (1, 2, live, set())

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from memory_core.compare.integrity import fits_together
 from memory_core.scripts.bundled import bundled
 from memory_core.scripts.script import Script
 from memory_core.strategies.registry import DEFAULT_NAMES
@@ -98,7 +99,7 @@ def test_a_question_that_names_the_answer_does_not_carry_it():
 
 def test_what_a_live_model_never_said_is_not_counted_as_forgotten(endpoint):
     result, _ = run_live(endpoint, script_of(said("Pick a code.", "Use 7315."), facts=[LOCKER]))
-    assert (result.facts[0].status, result.facts_checked, result.losses) == ("unsaid", 0, 0)
+    assert (result.facts[0].status, result.checks.facts, result.checks.losses) == ("unsaid", 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -165,3 +166,47 @@ def test_renaming_a_bundled_script_leaves_every_status_as_it_was(name):
     for strategy in ("trim", "summarize"):
         before, after = ([(*fact.by_turn, fact.status) for fact in run(one, strategy).facts] for one in scripts)
         assert before == after
+
+
+def test_a_fact_that_was_used_is_checked_at_that_request_and_gets_no_question(endpoint):
+    use = said("Open it.", calls=[({"key": "the blue one"}, "opened")])
+    facts = [{"ask": "Which key?", "expect": "blue", "used_at": (3, 1)}, LOCKER]
+    script = script_of(said("Take the blue key."), CODE, use, *chatter(2), facts=facts)
+    for spec, status, lost_at in [("trim:max_turns=3", "sent", None), ("trim:max_turns=2", "lost", 3)]:
+        result = run(script, spec, endpoint.model())
+        used, asked = result.facts
+        assert (used.status, used.lost_at, used.question, used.request, asked.question) == (status, lost_at, None, 2, 0)
+        assert used.by_request[:4] == ("sent", "sent", status, status)
+        assert fits_together(script, result.recording)
+    assert [user_lines(request)[-1] for request in endpoint.requests] == [LOCKER["ask"]] * 2
+
+
+def test_an_echo_in_the_source_s_own_turn_does_not_count():
+    calls = [({}, "code 7315"), ({}, "nothing"), ({}, "nothing"), ({"code": "7315"}, "opened")]
+    steps = [{"calls": [{"name": "look_up", "args": args, "result": result}]} for args, result in calls]
+    script = script_of({"user": "Open it.", "steps": steps, "assistant": "Done."}, facts=[LOCKER])
+    [fact] = run(script, "langchain-clear:trigger=1,keep=1").facts
+    assert (fact.by_request, fact.status, fact.only_echo) == (("unsaid", "sent", "lost", "lost", "lost"), "lost", True)
+
+
+def test_one_loss_has_one_turn_as_a_fact_and_as_a_needed_value():
+    use = said("Open it.", calls=[({"code": "7315"}, "opened")])
+    result = run(script_of(CODE, *chatter(1), use, *chatter(2), use, facts=[LOCKER]), "trim:max_turns=2")
+    assert [result.facts[0].lost_at, *(value.dropped_at for value in result.needed)] == [3, 3, 3]
+    assert result.facts[0].only_echo
+
+
+@pytest.mark.parametrize(
+    ("spec", "at_risk"),
+    [("keep-all", [False, False]), ("trim:max_turns=9", [False, False]), ("trim:max_turns=1", [True, False])],
+)
+def test_only_a_check_that_a_cut_could_have_failed_is_at_risk(spec, at_risk):
+    use = said("Open locker A100.", calls=[({"code": "7315", "locker": "A100"}, "opened")])
+    facts = [{"ask": "Which?", "expect": value, "used_at": (2, 1)} for value in ("7315", "A100")]
+    result = run(script_of(CODE, use, facts=facts), spec)
+    assert [fact.at_risk for fact in result.facts] == [value.at_risk for value in result.needed] == at_risk
+
+
+def test_the_stand_in_s_quotes_carry_nothing():
+    result = run(script_of(CODE["user"], LOCKER["ask"], facts=[LOCKER]), "trim:max_turns=2")
+    assert ("7315" in result.transcript.said[-1].text, result.facts[0].status) == (True, "lost")
