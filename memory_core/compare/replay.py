@@ -20,7 +20,7 @@ from memory_core.agent.failures import explain
 from memory_core.agent.history import read_checkpoints
 from memory_core.agent.messages import storable
 from memory_core.agent.thread import Thread
-from memory_core.compare.recording import Recording as Recording
+from memory_core.compare.recording import Recording
 from memory_core.compare.recording import Replies as Replies
 from memory_core.compare.scratch import scratch_thread
 from memory_core.language import speaking
@@ -56,21 +56,15 @@ class Task:
         return len(self.script.turns) + len(asked_facts(self.script))
 
 
-class Cancelled(Exception):
-    """Raised by a progress callback to stop a replay."""
-
-
 def replay(
     task: Task, on_turn: Callable[[], None] = lambda: None, saver: BaseCheckpointSaver[str] | None = None
 ) -> Recording:
-    """A failure is part of the result, which keeps the turns that were completed."""
+    """A failure is part of the result, which keeps the turns that were completed. `on_turn` may raise `Stopped`."""
     thread = None
     ending: dict[str, Any] = {}
     try:
         with scratch_thread(task.checkpointer, saver) as thread:
             ending = _play(task, thread, on_turn)
-    except Cancelled:
-        raise
     except Exception as failure:
         ending = {"error": explain(failure, task.model)}
     with speaking("en"):  # What is stored is never translated.

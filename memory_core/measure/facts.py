@@ -133,8 +133,3 @@ class _Follower:
             finds_stale=partial(mentions, phrases=fact.stale) if fact.stale else None,
             naming_stale=self._mentioning(fact.stale),
         )
-
-
-def follow_fact(script: Script, fact: Fact, transcript: Transcript, question: Record) -> FactResult:
-    """Until compare/run.py has moved to `follow_facts`."""
-    return replace(_Follower(script, transcript).asked(fact, [question], 0), question=question)  # type: ignore[arg-type]
