@@ -1,5 +1,7 @@
 import os
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 from uuid import uuid4
 
 import psycopg
@@ -70,7 +72,7 @@ def cosmos_server():
 
 @pytest.fixture
 def cosmos(cosmos_server, monkeypatch):
-    """Named in the environment. Any other address, such as Azure's metadata service, is blocked and fails the test."""
+    """An empty account, named in the environment. Any other address, as of Azure's metadata, is blocked and fails."""
     strays, resolve = [], socket.getaddrinfo
 
     def loopback_only(host, *args, **options):
@@ -84,6 +86,9 @@ def cosmos(cosmos_server, monkeypatch):
     monkeypatch.setenv("COSMOSDB_ENDPOINT", cosmos_server)
     monkeypatch.setenv("COSMOSDB_KEY", "aHVudGVyMg==")
     yield cosmos_server
+    with closing(HTTPConnection(cosmos_server.removeprefix("http://"))) as connection:
+        connection.request("DELETE", "/dbs/memory_lab")
+        connection.getresponse()
     assert strays == []
 
 
