@@ -1,6 +1,7 @@
 """Your chats under an impatient hand."""
 
 import json
+from contextlib import suppress
 
 from playwright.sync_api import expect
 
@@ -9,7 +10,7 @@ from tests.browser.conftest import Visitor
 from tests.support.sample_scripts import PARCEL
 from tests.support.server import serving
 
-USER, QUESTION, ANSWER = 250, 150, 340
+USER, QUESTION, ANSWER = 250, 150, 360
 
 
 def parcel(title):
@@ -18,8 +19,12 @@ def parcel(title):
 
 def type_in(me, row, x, text, enter=True):
     grid = me.page.get_by_test_id("stDataFrame").filter(visible=True)
-    grid.dblclick(position={"x": x, "y": 17 + 35 * row}, delay=100)
     cell = me.page.locator("#portal textarea")
+    for _ in range(20):  # One click selects a cell and the next opens it, once the grid has been drawn.
+        grid.click(position={"x": x, "y": 17 + 35 * row}, delay=50)
+        with suppress(AssertionError):
+            expect(cell).to_be_visible(timeout=300)
+            break
     cell.fill(text)
     if enter:
         cell.press("Enter")
