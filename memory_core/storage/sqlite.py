@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -60,9 +60,14 @@ class SqliteStorage(Storage):
 
     @contextmanager
     def lock(self, thread_id: str, wait: bool = True) -> Iterator[None]:
+        path = self._locks / f"{thread_id}.lock"
         try:
-            with FileLock(self._locks / f"{thread_id}.lock", timeout=LOCK_SECONDS if wait else 0):
-                yield
+            with FileLock(path, timeout=LOCK_SECONDS if wait else 0):
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):  # filelock tries again when the file that it waited for is gone.
+                        path.unlink()
         except Timeout:
             raise LabError(_(BUSY)) from None
 

@@ -63,7 +63,9 @@ def test_a_link_to_what_is_gone_says_so(open_page):
 
 
 def test_in_chinese_a_chinese_script_opens_unless_the_link_names_another(open_page):
-    assert open_page("your_chats", lang="zh").link["script"].endswith("-zh")
+    page = open_page("your_chats")
+    assert page.link["script"] == NAMES[0]
+    assert page.goto(lang="zh").link["script"].endswith("-zh")
     assert open_page("your_chats", lang="zh", script=NAMES[0]).link["script"] == NAMES[0]
 
 

@@ -1,6 +1,5 @@
 import io
 import json
-import threading
 import zipfile
 
 import pytest
@@ -12,7 +11,7 @@ from memory_core.scripts.writer import script_to_yaml
 from memory_core.settings import environment
 from memory_core.workspace.limits import OWN, SHARED
 from memory_core.workspace.uploads import Supplied, Uploads
-from memory_core.workspace.workspace import Workspace
+from memory_core.workspace.workspace import Visitors
 from tests.support.programs import free_port
 from tests.support.sample_scripts import LOGS, PARCEL
 from tests.support.talk import files_holding
@@ -136,7 +135,7 @@ def test_a_databases_address_never_becomes_a_conversation(home, text):
 
 
 def test_saving_the_same_twice_keeps_one_copy_and_overwrites_nothing():
-    space = Workspace(environment(), threading.Semaphore())
+    space = Visitors().workspace("", environment())
     names = [space.save("Demo", lambda name, run=run: json.dumps({"name": name, "run": run})) for run in "aabb"]
     assert names == ["Demo", "Demo", "Demo (2)", "Demo (2)"]
     space.delete_saved("Demo")

@@ -57,6 +57,7 @@ class Chosen:
 
 
 def select(name: str | None) -> None:
+    st.session_state.pop("default_script", None)
     link.write(script=name, conversation=None, turn=None, fact=None)
 
 
@@ -85,12 +86,16 @@ def _linked_name(titles: Mapping[str, str]) -> str:
             "The saved comparison in this link is not here: it was deleted, has expired, or belongs to someone else."
         )
         show.flash(" ".join([saved if asked.startswith(SAVED) else upload, _("A bundled script is shown instead.")]))
-    if name := link.read("script", "", link.one_of(titles)):
+    name = link.read("script", "", link.one_of(titles))
+    if name and name != st.session_state.get("default_script"):
         return name
-    name = next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
-    if name != NAMES[0]:
-        link.write(script=name)  # So that the link means the same in another language.
-    return name
+    # Until the user chooses, it follows the language. It is in the link, so that its reader sees the same.
+    default = next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
+    if name and name != default:
+        select(default)
+    link.write(script=default)
+    st.session_state.default_script = default
+    return default
 
 
 def _label(source: Source) -> str:
@@ -170,7 +175,7 @@ def left_out(chosen: Chosen, whole_file: bool = False) -> None:
         with st.expander(label, icon=":material/info:"):
             show.html("lines", notes[:NOTES_SHOWN])
             if len(notes) > NOTES_SHOWN:
-                st.caption(_("These are the first {count}. Each conversation shows its own.", count=NOTES_SHOWN))
+                st.caption(_("These are the first {count}.", count=NOTES_SHOWN))
 
 
 def add_files(files: Sequence[tuple[str, bytes]]) -> None:

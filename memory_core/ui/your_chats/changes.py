@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import streamlit as st
+
 from memory_core.finder import find_facts
 from memory_core.scripts.editing import Edit
 from memory_core.scripts.memo import per_script
@@ -23,14 +25,19 @@ def own_copy(chosen: Chosen) -> str:
     """An upload changes in place. A bundled script or a saved comparison is copied first."""
     if chosen.is_upload:
         return chosen.name
-    name = workspace().uploads.add(chosen.source)
-    link.write(script=name)
-    return name
+    if st.session_state.get("copied") is not chosen:  # Two boxes can report in one run.
+        st.session_state.copy = workspace().uploads.add(chosen.source)
+        st.session_state.copied = chosen
+        link.write(script=st.session_state.copy)
+    return str(st.session_state.copy)
+
+
+def subject(chosen: Chosen) -> tuple[str, int]:
+    """What is being edited, which stays the same when the first edit makes a copy."""
+    is_copy = chosen.name == st.session_state.get("copy")
+    return st.session_state.copied.name if is_copy else chosen.name, chosen.number
 
 
 def keep(chosen: Chosen, change: Callable[[Edit], Edit]) -> None:
-    # Two boxes can report in one run, and the first may have made the copy.
-    linked = link.read("script", chosen.name, str)
-    name = linked if not chosen.is_upload and linked in workspace().uploads else own_copy(chosen)
-    workspace().uploads.change(name, chosen.number, change)
+    workspace().uploads.change(own_copy(chosen), chosen.number, change)
     link.write(turn=None, fact=None)

@@ -14,7 +14,7 @@ from memory_core.scripts.script import Fact, Script
 from memory_core.ui import show
 from memory_core.ui.controls.sources import Chosen
 from memory_core.ui.your_chats import proposal
-from memory_core.ui.your_chats.changes import keep, with_found
+from memory_core.ui.your_chats.changes import keep, subject, with_found
 from memory_core.ui.your_chats.turns import HEIGHT, unchecked
 
 BLANK = FactRow()
@@ -25,6 +25,7 @@ BLANK_ROWS = 20
 class _Grid:
     """Its number of rows is fixed, since only such a grid keeps its edits when a row's mark changes."""
 
+    subject: tuple[str, int]
     first: list[FactRow]
     seen: list[FactRow]
     """The first rows with this tab's edits. A rejected one is blank."""
@@ -54,9 +55,9 @@ def _settle(chosen: Chosen, shown: Edit, accept: bool) -> None:
 
 def facts_grid(chosen: Chosen, edit: Edit) -> None:
     grid: _Grid | None = st.session_state.get("facts_grid")
-    if grid is None or not grid.shows(edit):
+    if grid is None or grid.subject != subject(chosen) or not grid.shows(edit):
         rows = [*edit.rows, *[BLANK] * BLANK_ROWS]
-        grid = st.session_state.facts_grid = _Grid(rows, rows)
+        grid = st.session_state.facts_grid = _Grid(subject(chosen), rows, rows)
     found = [fact for fact in edit.script.facts if fact.origin == "found"]
     with st.container(horizontal=True, vertical_alignment="center"):
         if found:

@@ -12,7 +12,7 @@ from memory_core.scripts.editing import Edit, Turns, retyped_turn
 from memory_core.scripts.script import Script, ScriptTurn
 from memory_core.ui import show
 from memory_core.ui.controls.sources import Chosen
-from memory_core.ui.your_chats.changes import keep
+from memory_core.ui.your_chats.changes import keep, subject
 
 HEIGHT = 320
 
@@ -21,6 +21,7 @@ HEIGHT = 320
 class _Grid:
     """A grid starts afresh when its rows change, losing the cell that is being typed in. So they seldom do."""
 
+    subject: tuple[str, int]
     first: tuple[ScriptTurn, ...]
     seen: Turns
     """The first rows with this tab's edits."""
@@ -64,8 +65,8 @@ def unchecked(edit: Edit) -> None:
 def turns_grid(chosen: Chosen, edit: Edit) -> None:
     script = edit.script
     grid: _Grid | None = st.session_state.get("turns_grid")
-    if grid is None or not grid.shows(script):
-        grid = st.session_state.turns_grid = _Grid(script.turns, script.turns)
+    if grid is None or grid.subject != subject(chosen) or not grid.shows(script):
+        grid = st.session_state.turns_grid = _Grid(subject(chosen), script.turns, script.turns)
     with st.container(gap="xsmall"):
         if script.greeting:
             show.html("small", _("The agent opens with: {greeting}", greeting=script.greeting))
