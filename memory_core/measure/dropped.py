@@ -11,7 +11,7 @@ from memory_core.transcript import Sent, Transcript, count_messages
 
 # The least that another tokenizer could report for each of our tokens: of ASCII text, and of other text.
 CERTAIN = (0.7, 0.45)
-LIKELY = (0.9, 0.6)
+LIKELY = (0.95, 0.6)
 SLACK = 40
 GROWTH = 100
 WINDOWS = [2**power for power in range(9, 18)]
@@ -49,7 +49,8 @@ class _Reading:
         return any(0.88 * size <= self.read <= size for size in WINDOWS)
 
     def below(self, shares: tuple[float, float]) -> bool:
-        return self.read + SLACK < shares[0] * (self.text - self.foreign) + shares[1] * self.foreign
+        slack = 0 if self.fills_a_window else SLACK
+        return self.read + slack < shares[0] * (self.text - self.foreign) + shares[1] * self.foreign
 
 
 def dropped_history(transcript: Transcript, since: int = 0) -> Dropped | None:

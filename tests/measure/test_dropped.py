@@ -40,6 +40,12 @@ def test_a_server_that_drops_history_is_noticed(endpoint, context, options):
     assert dropped_history(transcript, since=dropped.turn + 1) is None
 
 
+@pytest.mark.parametrize(("turns", "reported", "lost"), [(4, 357, False), (6, 509, False), (8, 509, True)])
+def test_what_a_real_ollama_reported_with_a_context_of_512(endpoint, turns, reported, lost):
+    endpoint.respond = lambda request: Reply("Yes.", usage={"prompt_tokens": reported, "completion_tokens": 1})
+    assert bool(dropped_history(asked(endpoint, turns))) == lost
+
+
 def test_a_window_that_fits_is_not_blamed(endpoint):
     endpoint.context = 512
     assert dropped_history(asked(endpoint, replies="live", strategy="trim:max_turns=4")) is None
