@@ -15,6 +15,7 @@ from memory_core.language import _
 from memory_core.settings import environment
 from memory_core.strategies import (
     clear_tools,
+    condense,
     delete,
     keep_all,
     langchain_clear,
@@ -31,6 +32,7 @@ BUILT_IN = (
     trim.STRATEGY,
     delete.STRATEGY,
     summarize.STRATEGY,
+    condense.STRATEGY,
     clear_tools.STRATEGY,
     retrieve.STRATEGY,
     langchain_summarize.STRATEGY,
