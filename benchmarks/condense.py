@@ -62,13 +62,13 @@ def measured(scripts: Sequence[Script], spec: str) -> tuple[float, int, list[Run
 def row(title: str, scripts: Sequence[Script], spec: str = "condense") -> str:
     whole_cost, whole_prompt, _ = measured(scripts, "keep-all")
     cost, prompt, runs = measured(scripts, spec)
-    checked, needed = sum(run.facts_checked for run in runs), sum(len(run.needed) for run in runs)
+    checked, needed = sum(run.checks.facts for run in runs), sum(len(run.needed) for run in runs)
     cells = (
         title,
         f"${whole_cost / len(runs) * 1000:.2f}",
         f"{cost / whole_cost - 1:+.1%}",
         f"{prompt / whole_prompt:.0%}",
-        f"{sum(run.facts_kept for run in runs)} of {checked}" if checked else "none to check",
+        f"{sum(run.checks.facts_kept for run in runs)} of {checked}" if checked else "none to check",
         f"{sum(len(run.missing) for run in runs)} of {needed}",
     )
     return f"| {' | '.join(cells)} |"

@@ -42,7 +42,8 @@ SCRIPT = script_of(
 )
 def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpoint, strategy):
     speak_the_script(endpoint, SCRIPT)
-    result, requests = run_live(endpoint, SCRIPT, choose(strategy.name, **strategy.at_budget(120)).spec)
+    settings = strategy.at_budget(120) | ({"limit_tokens": 200} if strategy.name == "condense" else {})
+    result, requests = run_live(endpoint, SCRIPT, choose(strategy.name, **settings).spec)
     turns = [list(same) for _, same in groupby(requests, lambda request: user_lines(request)[-1])]
     rows = rows_of(result)
     for row, sent in zip(rows, turns, strict=True):
