@@ -10,6 +10,7 @@ REQUEST_OVERHEAD = 3
 MESSAGE_OVERHEAD = 4
 
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _COUNTS_KEPT = 32768
 _counts: dict[tuple[int, int], int] = {}
 
@@ -26,7 +27,7 @@ def count_text(text: str) -> int:
 
 
 def compact_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def count_tokens(messages: Iterable[Any]) -> int:

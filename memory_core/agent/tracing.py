@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, compress, count, takewhile
+from operator import attrgetter, ne
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
 
-from memory_core.agent.messages import ROLES, said_index
+from memory_core.agent.messages import ROLES, said_id, said_index
 from memory_core.transcript import Transcript
+
+Traced = list[tuple[int, int] | BaseMessage]
 
 
 class Tracer:
@@ -19,12 +21,12 @@ class Tracer:
         self._transcript = transcript
         self.said = list(transcript.said)
 
-    def trace(self, messages: Sequence[BaseMessage]) -> list[tuple[int, int] | BaseMessage]:
+    def trace(self, messages: Sequence[BaseMessage]) -> Traced:
         """Ranges of said messages that are there unaltered, and between them the messages that nobody said."""
-        first, opening = self._opening(messages)
-        found: list[tuple[int, int] | BaseMessage] = []
+        opening, length = self._opening(messages)
+        found: Traced = []
         start = stop = len(self.said)
-        for message in reversed(messages[opening:]):
+        for message in reversed(messages[length:]):
             index = self._place(message, start)
             if index != start - 1:
                 found += [(start, stop)] if start < stop else []
@@ -33,24 +35,35 @@ class Tracer:
                 found.append(message)
             else:
                 start = index
-        joined = opening and start == first + opening
-        ranges = [(first, stop)] if joined else [(first, first + opening), (start, stop)]
-        return [*(part for part in ranges if part[0] < part[1]), *reversed(found)]
+        if opening and isinstance(last := opening[-1], tuple) and last[1] == start:
+            start = last[0]
+            opening.pop()
+        return [*opening, *([(start, stop)] if start < stop else []), *reversed(found)]
 
-    def _opening(self, messages: Sequence[Any]) -> tuple[int, int]:
-        """The start and length of the run that the messages open with, if it reaches this turn unaltered.
+    def _opening(self, messages: Sequence[Any]) -> tuple[Traced, int]:
+        """The messages up to this turn and their number, if each is in its place, altered or not.
 
-        Most histories do. Tracing them message by message makes 1,000 turns over twice as slow.
+        In most histories they are. Tracing them one by one makes 1,000 turns over twice as slow.
         """
-        first, texts = said_index(messages[0]) if messages else None, self._transcript.texts
-        if first is None or list(map(attrgetter("content"), messages[: len(texts) - first])) != texts[first:]:
-            return 0, 0
-        for index, arguments in reversed(self._transcript.arguments.items()):
-            if index < first:
-                break
-            if arguments != [call["args"] for call in getattr(messages[index - first], "tool_calls", ())]:
-                return 0, 0
-        return first, max(0, len(texts) - first)
+        texts, arguments = self._transcript.texts, self._transcript.arguments
+        first = said_index(messages[0]) if messages else None
+        if first is None or not 0 < (length := len(texts) - first) <= len(messages):
+            return [], 0
+        if said_index(messages[length - 1]) != len(texts) - 1:
+            return [], 0
+        altered = set(compress(count(first), map(ne, map(attrgetter("content"), messages), texts[first:])))
+        for index in takewhile(first.__le__, reversed(arguments)):
+            if arguments[index] != [call["args"] for call in getattr(messages[index - first], "tool_calls", ())]:
+                altered.add(index)
+        found: Traced = []
+        start = first
+        for index in sorted(altered):
+            message = messages[index - first]
+            if message.id != said_id(index) or type(message.content) is not str:
+                return [], 0
+            found += [(start, index), message] if start < index else [message]
+            start = index + 1
+        return found + ([(start, len(texts))] if start < len(texts) else []), length
 
     def _place(self, message: BaseMessage, following: int) -> int | None:
         index = said_index(message)

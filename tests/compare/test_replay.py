@@ -4,10 +4,12 @@ import sys
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from memory_core.compare.plan import Plan, estimate
+from memory_core.compare.batch import Batch
+from memory_core.compare.estimate import estimate, rehearsal
+from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
-from memory_core.measure.prices import list_price
+from memory_core.measure.prices import list_price, list_pricing
 from memory_core.models.recorded import NO_RESULT
 from memory_core.storage.checkpointers import open_storage
 from memory_core.strategies.choice import choose, parse_choice
@@ -34,7 +36,7 @@ SCRIPT = script_of(
     greeting="Hello.",
     facts=[LOCKER],
 )
-SPECS = [strategy.name + (":max_tokens=90" if strategy.middleware else "") for strategy in BUILT_IN]
+SPECS = [choose(strategy.name, **strategy.at_budget(90)).spec for strategy in BUILT_IN]
 
 
 def numbers(result):
@@ -75,8 +77,10 @@ def test_a_live_call_with_no_recorded_result_is_told_so(endpoint):
 def test_an_estimate_calls_no_model_and_counts_the_requests_to_come(endpoint, replies):
     script = script_of(said("My locker code is 7315."), "no reply", said("third"), facts=[LOCKER])
     plan = Plan({1: script}, [parse_choice("summarize:max_turns=2")], endpoint.model("gpt-6-sol"), replies)
-    [rehearsal] = plan.rehearsal().tasks
-    expected = estimate(plan, {1: [Run(rehearsal.script, replay(rehearsal))]})
+    rehearsed = rehearsal(plan)
+    batch = Batch(rehearsed.tasks)
+    batch.run()
+    expected = estimate(plan, rehearsed, batch.result, Batch(plan.tasks), list_pricing())
     assert not endpoint.requests
     replay(plan.tasks[0])
     assert expected.requests == len(endpoint.requests)
