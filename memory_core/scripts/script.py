@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
@@ -20,8 +21,13 @@ def too_deep() -> str:
     return _("it is nested more than {limit} levels deep", limit=MAX_DEPTH)
 
 
+def _clean(text: str) -> str:
+    """Most text needs no repair, and a large log has a great deal of it."""
+    return text if text.isascii() and "\0" not in text else well_formed(text)
+
+
 def _not_blank(text: str) -> str:
-    if not text.strip():
+    if not text or text.isspace():
         raise ValueError(_("is empty"))
     return text
 
@@ -35,8 +41,10 @@ def _json_value(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(too_deep())
     match value:
+        case str():
+            return _clean(str(value))
         case dict():
-            return {well_formed(str(key)): _json_value(item, depth + 1) for key, item in value.items()}
+            return {_clean(str(key)): _json_value(item, depth + 1) for key, item in value.items()}
         case list() | tuple():
             return [_json_value(item, depth + 1) for item in value]
         case None:
@@ -45,7 +53,7 @@ def _json_value(value: Any, depth: int = 0) -> Any:
             return value
         case float() if math.isfinite(value):
             return value
-    return well_formed(str(value))
+    return _clean(str(value))
 
 
 def json_text(value: Any) -> str:
@@ -84,8 +92,13 @@ def duration_text(seconds: float) -> str:
 
 Pause = Annotated[float, BeforeValidator(seconds_of), PlainSerializer(duration_text, when_used="json")]
 """Seconds since the previous request."""
-Text = Annotated[str, AfterValidator(well_formed)]
+Text = Annotated[str, AfterValidator(_clean)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
+
+
+@cache
+def _names(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(model.model_fields)
 
 
 class ScriptData(BaseModel):
@@ -94,7 +107,7 @@ class ScriptData(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _keys_in_any_case_and_nulls_as_defaults(cls, value: Any) -> Any:
-        if not isinstance(value, dict):
+        if not isinstance(value, dict) or (value.keys() <= _names(cls) and None not in value.values()):
             return value
         fields = {str(key).strip().lower(): item for key, item in value.items()}
         if len(fields) < len(value):

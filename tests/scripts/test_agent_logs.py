@@ -284,6 +284,27 @@ def test_a_routers_and_a_summarisers_requests_are_not_the_conversation(read):
     assert reading.left_out[0].startswith("2 requests beside")
 
 
+def test_a_runs_end_may_be_a_separate_line_with_only_its_id(script_of):
+    start = {"id": "r", "run_type": "chain", "inputs": {"messages": OPENAI[:1]}}
+    assert said(script_of(lines([start, {"id": "r", "outputs": {"messages": OPENAI}}]))) == CRATE_CHAT
+
+
+def test_a_session_of_questions_and_answers_is_one_conversation(script_of):
+    traces = [
+        {"id": "b", "timestamp": START + 60, "input": {"prompt": MOVE}, "output": assistant(MOVING)},
+        {"id": "a", "timestamp": START, "input": json.dumps(ASK), "output": json.dumps(THERE)},
+    ]
+    script = script_of({"id": "s", "traces": traces})
+    assert (script.thread, said(script), script.turns[1].pause) == ("s", [(ASK, [], THERE), CRATE_CHAT[1]], 60)
+
+
+def test_what_frameworks_do_to_a_generation(script_of):
+    asked = [user(json.dumps(ANTHROPIC[0]["content"])), OPENAI[1], plain("find_crate", FOUND)]
+    answer = {"object": "response", "instructions": "Be brief.", "tools": [json.dumps(TOOL)], "output": [RESPONSES[3]]}
+    script = script_of([{"type": "GENERATION", "input": asked, "output": answer}])
+    assert (said(script), script.system, len(script.tools)) == (CRATE_CHAT[:1], "Be brief.", 1)
+
+
 def test_a_bill_for_only_some_requests_is_no_bill(script_of):
     script = script_of([openai(*request) for request in requests(OPENAI)[1:]])
     assert (said(script), script.billed) == (CRATE_CHAT, None)
@@ -297,7 +318,9 @@ def test_a_coding_agents_bookkeeping_split_replies_and_rewinds(read):
     log = [
         {"type": "summary", "summary": "Crates", "leafUuid": "x"},
         line(user("Caveat: ignore this."), 0, isMeta=True),
-        line(user(ASK), 0),
+        line(user("<command-name>/model</command-name>"), 0),
+        line(user("<local-command-stdout>Set</local-command-stdout>"), 0),
+        line(user(ASK), 0, uuid="x"),
         line(assistant([{"type": "thinking", "thinking": "Hm"}]), 1, "m1"),
         line(assistant([USE]), 2, "m1"),
         line(user("Look in the cellar."), 3, isSidechain=True),

@@ -6,7 +6,7 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.content import call_entries, content_entries
 from memory_core.scripts.readers.fields import first, label, time_of
-from memory_core.scripts.readers.log import Entry, Log, omitted
+from memory_core.scripts.readers.log import Log, LogEntry, omitted
 from memory_core.scripts.readers.roles import known_role
 
 
@@ -28,7 +28,7 @@ def read_chatgpt(record: dict[str, Any]) -> Log:
     return Log(entries, label(record.get("title")), label(first(record, "conversation_id", "id")))
 
 
-def _entries(message: dict[str, Any]) -> list[Entry]:
+def _entries(message: dict[str, Any]) -> list[LogEntry]:
     role, content = known_role(message["author"]["role"]), message["content"]
     text = content.get("text") or content.get("result") or ""
     kind = content.get("content_type")

@@ -7,14 +7,14 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.content import content_entries
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of
-from memory_core.scripts.readers.log import Entry, Log, omitted
+from memory_core.scripts.readers.log import Log, LogEntry, omitted
 from memory_core.scripts.readers.messages import is_message, read_message
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.turns import conversation_of
 from memory_core.scripts.readers.usage import tokens_of
 
 _Line = dict[str, Any]
-_COMMAND_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-reminder>")
+_COMMAND_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-reminder>", "[Request interrupted")
 _CODEX_CONTEXT = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<INSTRUCTIONS>")
 
 
@@ -34,8 +34,12 @@ def read_wrapped(lines: list[_Line]) -> list[Log | Conversation]:
 
 
 def _session(id: str, lines: list[_Line]) -> Conversation:
+    lines = list(map(_unqueued, lines))
+    # A file also holds the summaries of other sessions.
+    ids = {label(line.get("uuid")) for line in lines} - {""}
     titles = (
-        first(line, "customTitle", "aiTitle", "summary") for line in lines[::-1] if "firstKeptEntryId" not in line
+        first(line, "customTitle", "aiTitle") or (line.get("summary") if label(line.get("leafUuid")) in ids else "")
+        for line in reversed(lines)
     )
     log = Log(thread=id, title=next(filter(None, map(label, titles)), ""))
     # A resumed session writes lines again.
@@ -47,21 +51,37 @@ def _session(id: str, lines: list[_Line]) -> Conversation:
         raise InputError(_("it holds only a sub-agent's messages. Use the transcript of the session that started it."))
     kept = _without_rewound(own)
     for line in _with_whole_replies(kept):
-        entries = [Entry("summary")] if line.get("isCompactSummary") else read_message(line)
+        entries = [LogEntry("summary")] if line.get("isCompactSummary") else read_message(line)
         is_made_up = (
             line.get("isMeta") or line.get("isApiErrorMessage") or line["message"].get("model") == "<synthetic>"
         )
         has_result = any(entry.kind == "tool" for entry in entries)
         for entry in entries:
             is_output = entry.kind == "user" and (has_result or _is_command_output(entry.text))
+            if is_output and entry.text.startswith("<local-command-std") and _ends_in_a_command(log):
+                log.entries[-1:] = omitted("inserted")
             is_added = is_output or (is_made_up and entry.kind in ("user", "assistant"))
             log.entries += omitted("inserted") if is_added else [entry]
     log.entries += omitted("sub-agent", len(said) - len(own)) + omitted("branch", len(own) - len(kept))
     return conversation_of(log)
 
 
+def _unqueued(line: _Line) -> _Line:
+    """What the user typed while the agent was working is written as an attachment."""
+    match line:
+        case {"attachment": {"type": "queued_command", "prompt": prompt} as queued}:
+            if queued.get("commandMode", "prompt") == "prompt":
+                return line | {"message": {"role": "user", "content": prompt}}
+    return line
+
+
 def _is_command_output(text: str) -> bool:
-    return text.startswith(_COMMAND_OUTPUT) and text.rstrip().endswith(">")
+    return text.startswith(_COMMAND_OUTPUT) and text.rstrip().endswith((">", "]"))
+
+
+def _ends_in_a_command(log: Log) -> bool:
+    """Such as /model, which the program answers by itself."""
+    return bool(log.entries) and log.entries[-1].text.startswith("<command-name>")
 
 
 def _without_rewound(lines: list[_Line]) -> list[_Line]:
@@ -107,7 +127,7 @@ def read_codex(lines: list[_Line]) -> list[Log | Conversation]:
 
 def _codex_session(id: str, lines: list[_Line]) -> Conversation:
     log, model, total = Log(thread=id), "", None
-    unbilled: Entry | None = None
+    unbilled: LogEntry | None = None
     for line in lines:
         kind, payload = line.get("type"), mapping(line, "payload")
         if kind == "session_meta" and not log.entries:
@@ -116,7 +136,7 @@ def _codex_session(id: str, lines: list[_Line]) -> Conversation:
         elif kind == "turn_context":
             model = label(payload.get("model"))
         elif kind == "compacted":
-            log.entries.append(Entry("summary"))
+            log.entries.append(LogEntry("summary"))
         elif kind == "response_item":
             for entry in read_message(payload | {"timestamp": line.get("timestamp")}):
                 if entry.kind == "user" and entry.text.startswith(_CODEX_CONTEXT):
@@ -124,7 +144,7 @@ def _codex_session(id: str, lines: list[_Line]) -> Conversation:
                 if entry.kind == "user":
                     unbilled = None
                 elif entry.kind in ("assistant", "call") and not unbilled:
-                    log.entries.append(unbilled := Entry("request"))
+                    log.entries.append(unbilled := LogEntry("request"))
                 log.entries.append(entry)
         # The count follows its reply, and is repeated until the next.
         elif (info := mapping(payload, "info")) and unbilled and (not total or info.get("total_token_usage") != total):

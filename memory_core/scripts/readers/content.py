@@ -7,7 +7,7 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.fields import decoded, first, label
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Entry, Kind, omitted
+from memory_core.scripts.readers.log import Kind, LogEntry, omitted
 from memory_core.scripts.script import json_text
 
 CALLS = ("tool_use", "tool_call", "function_call", "mcp_tool_use")
@@ -32,18 +32,18 @@ _SUMMARY = re.compile(
 )
 
 
-def said(role: Kind, text: str) -> Entry:
-    return Entry("summary" if role in ("user", "system") and _SUMMARY.match(text) else role, text)
+def said(role: Kind, text: str) -> LogEntry:
+    return LogEntry("summary" if role in ("user", "system") and _SUMMARY.match(text) else role, text)
 
 
-def content_entries(role: Kind, content: Any, call_id: str = "") -> list[Entry]:
+def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntry]:
     """In order, because one message can hold calls, their results and the reply."""
     if isinstance(content, str) and role != "tool":
         return [said(role, content)]
     blocks = [typed(block) for block in (content if isinstance(content, list) else [content])]
     if role == "tool" and not any(kind in _RESULTS for kind, _block in blocks):
         return result_entries(content, call_id)
-    entries: list[Entry] = []
+    entries: list[LogEntry] = []
     for kind, block in blocks:
         if kind in _RESULTS:
             result = first(block, "content", "result", "response", "output")
@@ -61,11 +61,11 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[Entry]:
         if unknown := [entry.data for entry in entries if entry.text == "block"]:
             raise InputError(_("it holds only blocks of type {types}, which are not known", types=quoted(*unknown)))
         # Without a stand-in the turn would vanish, and its reply would join the one before.
-        entries.append(Entry(role, "[attachment]"))
-    return entries or [Entry(role)]
+        entries.append(LogEntry(role, "[attachment]"))
+    return entries or [LogEntry(role)]
 
 
-def call_entries(role: Kind, call: Any) -> list[Entry]:
+def call_entries(role: Kind, call: Any) -> list[LogEntry]:
     """With its result, where a log keeps the two together."""
     if not isinstance(call, dict):
         raise InputError(_("a tool call should be JSON with a 'name' and 'arguments'"))
@@ -74,24 +74,24 @@ def call_entries(role: Kind, call: Any) -> list[Entry]:
     arguments = decoded(given or {})
     name, call_id = label(first(function, "name", "toolName")), label(first(call, *_ID_KEYS))
     if role == "user":
-        return [Entry("user call", name, call_id)]
-    entries = [Entry("call", name, call_id, arguments if isinstance(arguments, dict) else {"input": given})]
+        return [LogEntry("user call", name, call_id)]
+    entries = [LogEntry("call", name, call_id, arguments if isinstance(arguments, dict) else {"input": given})]
     result = first(call, "result", "output")
     return entries if result is None else entries + content_entries("tool", result, call_id)
 
 
-def result_entries(content: Any, call_id: str) -> list[Entry]:
+def result_entries(content: Any, call_id: str) -> list[LogEntry]:
     """A result is blocks or the tool's own data, which may well have a "type" too."""
     kinds = [block.get("type") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
     if not any(kind in (*_TEXT, "image", "image_url", "input_image") for kind in kinds):
-        return [Entry("tool", "" if content is None else json_text(content), call_id)]
+        return [LogEntry("tool", "" if content is None else json_text(content), call_id)]
     entries, texts = [], []
     for kind, block in map(typed, content):
         if kind and kind not in _TEXT:
             entries += _other(kind, block)
         else:
             texts.append(_text(block) if kind else json_text(block))
-    return [*entries, Entry("tool", "\n\n".join(filter(None, texts)), call_id)]
+    return [*entries, LogEntry("tool", "\n\n".join(filter(None, texts)), call_id)]
 
 
 def typed(block: Any) -> tuple[str, Any]:
@@ -122,13 +122,13 @@ def _text(block: dict[str, Any]) -> str:
     return "" if text is None else json_text(text)
 
 
-def _other(kind: str, block: Any) -> list[Entry]:
+def _other(kind: str, block: Any) -> list[LogEntry]:
     if not kind:
         raise _not_understood(block)
     if kind in _MARKERS:
         return []
     known = next((thing for word, thing in _MEDIA.items() if word in kind), None)
-    return omitted(known) if known else [Entry("omitted", "block", data=kind)]
+    return omitted(known) if known else [LogEntry("omitted", "block", data=kind)]
 
 
 def _not_understood(block: Any) -> InputError:

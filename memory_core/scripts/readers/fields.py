@@ -53,7 +53,8 @@ def label(value: object) -> str:
 
 
 def thread_of(*places: dict[str, Any]) -> str:
-    return next((found for place in places for key in _THREAD_KEYS if (found := label(place.get(key)))), "")
+    ids = (label(place[key]) for place in places if place for key in _THREAD_KEYS if key in place)
+    return next(filter(None, ids), "")
 
 
 def time_in(fields: dict[str, Any]) -> float | None:

@@ -5,15 +5,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
 
-from memory_core.scripts.readers.log import SAID, Entry, Log, omitted
+from memory_core.scripts.readers.log import SAID, Log, LogEntry, omitted
 
 _RECENT = 20
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
 
 
-def key_of(entry: Entry) -> int:
+def key_of(entry: LogEntry) -> int:
     """The same for an entry and its repeats. An agent may shorten an old result, so that goes by its id."""
     if entry.kind == "call":
-        return hash((entry.text, json.dumps(entry.data, sort_keys=True, default=str)))
+        return hash((entry.text, _CANONICAL.encode(entry.data)))
     return hash((entry.kind, (entry.kind == "tool" and entry.call_id) or entry.text.strip()))
 
 
@@ -39,7 +40,7 @@ class _Record:
 @dataclass
 class Chain:
     records: list[_Record] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[LogEntry] = field(default_factory=list)
     keys: list[int] = field(default_factory=list)
     places: list[int] = field(default_factory=list)
     replaced: int = 0
@@ -85,7 +86,8 @@ def chains_of(logs: dict[int, Log]) -> list[Chain]:
         if all(record.log.time for record in records):
             orders = [sorted(records, key=lambda record: (record.log.time, len(record.keys)))]
         else:
-            orders = [records, sorted(records, key=lambda record: len(record.keys))]
+            by_length = sorted(records, key=lambda record: len(record.keys))
+            orders = [records] if by_length == records else [records, by_length]
         tried = (_Joiner().chains(order) for order in orders)
         chains += min(tried, key=lambda found: (len(found), sum(chain.replaced for chain in found)))
     return chains

@@ -5,6 +5,7 @@ from typing import Any
 
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, time_of, unquoted
 from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.messages import fields_of
 from memory_core.scripts.readers.otel import prompt_and_tools
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.traces import request_log, root_log
@@ -55,11 +56,12 @@ def _is_root(row: dict[str, Any]) -> bool:
 
 def _log(row: dict[str, Any], thread: str, trace: str) -> Log:
     asked, metadata, start = unquoted(row.get("input")), mapping(row, "metadata"), time_in(row)
-    if row.get("type") == "GENERATION":
+    # The AI SDK reports a whole turn as a generation, around those of its requests.
+    if row.get("type") == "GENERATION" and row.get("name") not in ("ai.generateText", "ai.streamText"):
         more = prompt_and_tools(mapping(metadata, "attributes"))
         if isinstance(asked, list):
             more["tools"] = [item["content"] for item in asked if _is_definition(item)] or more["tools"]
-            asked = [item for item in asked if not _is_definition(item)]
+            asked = _with_tool_roles([item for item in asked if not _is_definition(item)])
         more["tools"] = more["tools"] or metadata.get("tools")
         model = label(first(row, "model", "providedModelName", "provided_model_name"))
         tokens = tokens_of(mapping(first(row, "usageDetails", "usage_details", "usage")) or row, model)
@@ -69,6 +71,20 @@ def _log(row: dict[str, Any], thread: str, trace: str) -> Log:
         log = root_log(asked, row.get("output"), start, time_of(first(row, "endTime", "end_time")))
     log.thread, log.trace = thread or log.thread, trace
     return log
+
+
+def _with_tool_roles(messages: list[Any]) -> list[Any]:
+    """The JavaScript callback gives a result its tool's name as the role."""
+    fields = list(map(fields_of, messages))
+    names = [
+        first(mapping(call, "function") or mapping(call), "name")
+        for one in fields
+        for call in one.get("tool_calls") or []
+    ]
+    return [
+        message | {"role": "tool"} if one.get("role", "") in names else message
+        for message, one in zip(messages, fields, strict=True)
+    ]
 
 
 def _is_definition(item: Any) -> bool:

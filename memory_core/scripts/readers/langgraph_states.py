@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.language import _
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in
 from memory_core.scripts.readers.joining import key_of
-from memory_core.scripts.readers.log import SAID, Entry, Log
+from memory_core.scripts.readers.log import SAID, Log, LogEntry
 from memory_core.scripts.readers.messages import fields_of, holds_messages, read_message
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.turns import conversation_of
@@ -54,7 +54,7 @@ class History:
     def add_summary(self, values: dict[str, Any]) -> None:
         """Some graphs keep theirs beside the messages. In the oldest state, it stands for ones that are gone."""
         if not self.log.entries and values.get("summary"):
-            self.log.entries.append(Entry("summary"))
+            self.log.entries.append(LogEntry("summary"))
 
     def stamp(self, time: float | None) -> None:
         """Gives a checkpoint's time to what it added. When that is whole turns, it is only the last one's time."""
@@ -65,7 +65,7 @@ class History:
         self._stamped = len(self.log.entries)
 
 
-def _entries(message: Any) -> list[Entry]:
+def _entries(message: Any) -> list[LogEntry]:
     if label(fields_of(message).get("type")).lower() == "remove":
         return []
     return read_message({"role": "user", "content": message} if isinstance(message, str) else message)
@@ -76,7 +76,7 @@ def _id(message: Any) -> str:
     return label(fields.get("id"))
 
 
-def _words(entries: list[Entry]) -> object:
+def _words(entries: list[LogEntry]) -> object:
     return tuple(key_of(entry) for entry in entries if entry.kind in (*SAID, "system", "summary"))
 
 

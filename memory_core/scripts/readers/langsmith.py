@@ -8,6 +8,7 @@ from memory_core.scripts.readers.log import Log
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.traces import request_log, root_log
 from memory_core.scripts.readers.usage import tokens_in
+from memory_core.scripts.script import MAX_DEPTH
 
 
 def is_langsmith(record: dict[str, Any]) -> bool:
@@ -20,7 +21,15 @@ def read_langsmith(records: list[dict[str, Any]]) -> list[Log | Conversation]:
         # A run's start and its end may be separate records.
         known = runs.setdefault(label(first(run, "id", "run_id")) or len(runs), {})
         known |= {key: value for key, value in run.items() if value not in (None, "", {})}
+    for id, run in runs.items():
+        run.setdefault("trace_id", _root_of(label(id), runs))
     return [attempt(_log, run) for run in runs.values() if run.get("run_type") == "llm" or _is_root(run)]
+
+
+def _root_of(id: str, runs: dict[object, dict[str, Any]]) -> str:
+    for _depth in range(MAX_DEPTH):
+        id = label(runs.get(id, {}).get("parent_run_id")) or id
+    return id
 
 
 def _children(record: dict[str, Any]) -> list[dict[str, Any]]:
@@ -30,11 +39,12 @@ def _children(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _flattened(records: list[dict[str, Any]], parent: str, trace: str = "") -> Iterator[dict[str, Any]]:
     for record in records:
-        id = label(first(record, "id", "run_id")) if "run_type" in record or "dotted_order" in record else ""
-        own_trace = label(record.get("trace_id")) or trace or id
-        if id or "run_type" in record:
+        is_run = "run_type" in record or not _children(record)
+        id = label(first(record, "id", "run_id")) if is_run else ""
+        own_trace = label(record.get("trace_id")) or trace
+        if is_run:
             yield record | {"trace_id": own_trace, "parent_run_id": record.get("parent_run_id") or parent}
-        yield from _flattened(_children(record), id, own_trace)
+        yield from _flattened(_children(record), id, own_trace or id)
 
 
 def _is_root(run: dict[str, Any]) -> bool:
@@ -54,5 +64,5 @@ def _log(run: dict[str, Any]) -> Log:
         log = root_log(asked, answer, start, time_of(run.get("end_time")))
     # A run's own session_id names its project, not its conversation.
     log.thread = thread_of(metadata) or label(run.get("thread_id")) or log.thread
-    log.trace = run.get("trace_id", "")
+    log.trace = run["trace_id"]
     return log

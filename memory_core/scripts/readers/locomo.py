@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.language import _
 from memory_core.scripts.readers.fields import label, mapping, time_of
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Entry, Log
+from memory_core.scripts.readers.log import Log, LogEntry
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -28,10 +28,10 @@ def read_locomo(record: dict[str, Any]) -> Log:
             photo = f" [photo: {message['blip_caption']}]" if message.get("blip_caption") else ""
             text = f"{message['speaker']}: {message['text']}{photo}"
             if place == 0 and date:
-                log.entries.append(Entry("user", f"[{date}] {text}", time=_time(date)))
+                log.entries.append(LogEntry("user", f"[{date}] {text}", time=_time(date)))
             else:
-                log.entries.append(Entry("assistant" if place % 2 else "user", text))
-        log.entries += [Entry("no reply")] * (len(talk[session]) % 2)
+                log.entries.append(LogEntry("assistant" if place % 2 else "user", text))
+        log.entries += [LogEntry("no reply")] * (len(talk[session]) % 2)
     return log
 
 

@@ -7,7 +7,7 @@ Kind = Literal["system", "user", "assistant", "call", "tool", "user call", "no r
 SAID = ("user", "assistant", "call", "tool")
 
 
-class Tokens(NamedTuple):
+class BilledTokens(NamedTuple):
     """What the provider counted for one request. The input includes what was read from and written to the cache."""
 
     model: str
@@ -18,20 +18,20 @@ class Tokens(NamedTuple):
 
 
 @dataclass(slots=True)
-class Entry:
+class LogEntry:
     kind: Kind
     """A "request" stands before the reply that it got, when the log has its time or tokens."""
     text: str = ""
     """Of a call, the tool's name. Of something omitted, its kind in left_out.py."""
     call_id: str = ""
     data: Any = None
-    """A call's arguments, a request's Tokens, or how many things were omitted or the name of one."""
+    """A call's arguments, a request's BilledTokens, or how many things were omitted or the name of one."""
     time: float | None = None
 
 
 @dataclass(slots=True)
 class Log:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[LogEntry] = field(default_factory=list)
     title: str = ""
     thread: str = ""
     tools: list[Any] = field(default_factory=list)
@@ -50,5 +50,5 @@ class Log:
     """The id of the reply that it continues, when the provider kept the history."""
 
 
-def omitted(kind: str, count: int = 1) -> list[Entry]:
-    return [Entry("omitted", kind, data=count)] if count else []
+def omitted(kind: str, count: int = 1) -> list[LogEntry]:
+    return [LogEntry("omitted", kind, data=count)] if count else []

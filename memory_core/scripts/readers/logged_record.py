@@ -5,7 +5,7 @@ from typing import Any
 from memory_core.language import _
 from memory_core.scripts.readers.content import content_entries, typed
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, unquoted
-from memory_core.scripts.readers.log import SAID, Entry, Log, Tokens, omitted
+from memory_core.scripts.readers.log import SAID, BilledTokens, Log, LogEntry, omitted
 from memory_core.scripts.readers.messages import format_of, holds_messages, is_message, read_messages
 from memory_core.scripts.readers.tool_list import listed_tools
 from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
@@ -71,26 +71,31 @@ class LoggedRecord:
             return [{"role": "assistant", "content": self.response}] if last in ("user", "tool") else []
         return _reply(self.response)
 
-    def log(self, tokens: Tokens | None = None, time: float | None = None) -> Log:
+    def log(self, tokens: BilledTokens | None = None, time: float | None = None) -> Log:
         fields, response = self.fields, mapping(self.response)
         response = mapping(first(response, "body", "outputBodyJson")) or response
         log = Log(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
         log.thread = thread_of(fields, mapping(fields, "metadata"), mapping(fields, "configurable"))
         log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
+        if response.get("object") == "response":  # It repeats what some tracers leave out of the request.
+            fields = fields | {key: fields.get(key) or response.get(key) for key in ("instructions", "tools")}
         for key in _SYSTEM_KEYS:
             if prompt := fields.get(key):
                 log.entries += content_entries("system", first(mapping(prompt), "parts") or prompt)
-        log.tools = listed_tools([unquoted(fields[key]) for key in _TOOL_KEYS if key in fields])
-        log.entries += read_messages(self.messages)
+        log.tools = listed_tools([fields[key] for key in _TOOL_KEYS if key in fields])
+        asked = read_messages(self.messages)
+        if log.entries and asked[0].kind == "system" and asked[0].text == log.entries[0].text:
+            del log.entries[0]
+        log.entries += asked
         reply = read_messages(self._replies())
         if any(entry.kind == "user" for entry in reply):
             log.entries = _with_state(log.entries, reply)
         elif reply or (_ends_waiting(log.entries) and ("model" in fields or log.time or tokens)):
             tokens = tokens or tokens_in(response, mapping(response, "llm_output"), fields)
             reply = [entry for entry in reply if entry.kind != "request" or not tokens]
-            log.entries.append(Entry("request", data=tokens, time=log.time))
+            log.entries.append(LogEntry("request", data=tokens, time=log.time))
             log.reply_at = len(log.entries)
-            log.entries += reply or omitted("reply", isinstance(self.response, list) and bool(self.response))
+            log.entries += reply or omitted("reply", bool(self.response) and not response.get("error"))
         return log
 
 
@@ -107,6 +112,8 @@ def _reply(value: Any) -> list[Any]:
             return value
         if value and all(isinstance(item, dict) and typed(item)[0] in ("text", "tool_use") for item in value):
             return _reply(value[0]) or [{"role": "assistant", "content": value}]
+        if value and all(isinstance(item, dict) and "toolName" in item for item in value):  # The AI SDK's calls.
+            return [{"role": "assistant", "tool_calls": value}]
         return _reply(value[0]) if value else []
     if not isinstance(value, dict):
         return []
@@ -118,11 +125,11 @@ def _reply(value: Any) -> list[Any]:
     return []
 
 
-def _ends_waiting(entries: list[Entry]) -> bool:
+def _ends_waiting(entries: list[LogEntry]) -> bool:
     return next((entry.kind in ("user", "tool") for entry in reversed(entries) if entry.kind in SAID), False)
 
 
-def _with_state(asked: list[Entry], state: list[Entry]) -> list[Entry]:
+def _with_state(asked: list[LogEntry], state: list[LogEntry]) -> list[LogEntry]:
     """A graph answers with its whole state, which holds the question unless that was summarised."""
     question = next((entry.text for entry in reversed(asked) if entry.kind == "user"), None)
     if not any(entry.kind == "user" and entry.text == question for entry in state):

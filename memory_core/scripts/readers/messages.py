@@ -7,13 +7,14 @@ from memory_core.language import _
 from memory_core.scripts.readers.content import CALLS, call_entries, content_entries, result_entries, said, typed
 from memory_core.scripts.readers.fields import decoded, first, label, mapping, time_in
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Entry, omitted
+from memory_core.scripts.readers.log import LogEntry, omitted
 from memory_core.scripts.readers.reading import FAULTS, placed
 from memory_core.scripts.readers.roles import known_role, plain_name, role_of
 from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
 
 _SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type")
 _CONTENT_KEYS = ("content", "parts", "value", "text", "message", "refusal", "output")
+_PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id"))
 _OTHER_PARTS = {
     "reasoning_content": "thinking",
     "reasoning": "thinking",
@@ -27,6 +28,8 @@ _OTHER_ITEMS = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp
 
 
 def is_message(item: object) -> bool:
+    if isinstance(item, dict) and "role" in item:
+        return True
     message = fields_of(item)
     if "role" in message or _is_item(message):
         return True
@@ -54,8 +57,8 @@ def format_of(messages: list[Any]) -> str:
     return _("OpenAI messages")
 
 
-def read_messages(messages: list[Any]) -> list[Entry]:
-    entries: list[Entry] = []
+def read_messages(messages: list[Any]) -> list[LogEntry]:
+    entries: list[LogEntry] = []
     for number, item in enumerate(messages, 1):
         try:
             entries += read_message(item)
@@ -64,35 +67,43 @@ def read_messages(messages: list[Any]) -> list[Entry]:
     return entries
 
 
-def read_message(item: Any) -> list[Entry]:
-    if type(item) is dict and len(item) == 2 and type(item.get("content")) is str:
-        role = role_of(item.get("role"))
-        if role in ("user", "assistant"):  # Most messages are no more than this.
-            return [said(role, item["content"])]
+def read_message(item: Any) -> list[LogEntry]:
+    if type(item) is dict and item.keys() <= _PLAIN_KEYS and (entries := _plain_entries(item)):
+        return entries
     message = fields_of(item)
     entries = _item_entries(message) if _is_item(message) else _entries(message)
     if any(key in message for key in USAGE_KEYS) or message.get("response_metadata"):
         tokens = tokens_in(message, mapping(message, "response_metadata"))
         if tokens and role_of(_speaker(message)) == "assistant":
-            entries.insert(0, Entry("request", data=tokens))
+            entries.insert(0, LogEntry("request", data=tokens))
     if (time := time_in(message)) is not None:
         for entry in entries:
             entry.time = None if entry.kind == "request" else time
     return entries
 
 
-def _entries(message: dict[str, Any]) -> list[Entry]:
+def _plain_entries(message: dict[str, Any]) -> list[LogEntry]:
+    """A short cut for most messages of a large log. Empty for the rest."""
+    role, content, calls = role_of(message.get("role")), message.get("content"), message.get("tool_calls")
+    if role and type(content) is str and not calls:
+        return [LogEntry(role, content, label(message.get("tool_call_id"))) if role == "tool" else said(role, content)]
+    if role == "assistant" and not content and type(calls) is list and len(calls) == 1:
+        return call_entries(role, calls[0])
+    return []
+
+
+def _entries(message: dict[str, Any]) -> list[LogEntry]:
     speaker, content = _speaker(message), first(message, *_CONTENT_KEYS)
     calls = first(message, "tool_calls", "toolcalls") or message.get("function_call") or []
     if speaker is None:
         raise InputError(_("has no 'role'"))
     if source := message.get("lc_source"):
-        return [Entry("summary")] if source == "summarization" else omitted("inserted")
+        return [LogEntry("summary")] if source == "summarization" else omitted("inserted")
     if plain_name(speaker) in CALLS:
         speaker, calls, content = "assistant", decoded(content) or message, None
     role = known_role(speaker)
     if role == "user" and message.get("name") == "summary":
-        return [Entry("summary")]
+        return [LogEntry("summary")]
     if not calls and not any(key in message for key in (*_CONTENT_KEYS, *_OTHER_PARTS)):
         raise InputError(_("has no 'content'. Its keys are {keys}.", keys=quoted(*message)))
     if not content and isinstance(message.get("parts"), list):
@@ -119,7 +130,7 @@ def _is_item(message: dict[str, Any]) -> bool:
     return is_call or kind in ("reasoning", "compaction", *_OTHER_ITEMS)
 
 
-def _item_entries(item: dict[str, Any]) -> list[Entry]:
+def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
     kind = item["type"]
     if kind.endswith("_call_output"):
         return result_entries(item.get("output"), label(item.get("call_id")))
@@ -135,7 +146,7 @@ def _item_entries(item: dict[str, Any]) -> list[Entry]:
         return call_entries("assistant", call | {"result": result})
     if kind == "reasoning":
         return omitted("thinking")
-    return [Entry("summary")] if kind == "compaction" else [Entry("omitted", "block", data=kind)]
+    return [LogEntry("summary")] if kind == "compaction" else [LogEntry("omitted", "block", data=kind)]
 
 
 def _speaker(message: dict[str, Any]) -> Any:

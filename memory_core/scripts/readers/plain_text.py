@@ -8,7 +8,7 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.fields import time_of
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Entry, Kind, Log
+from memory_core.scripts.readers.log import Kind, Log, LogEntry
 from memory_core.scripts.readers.reading import Contents
 from memory_core.scripts.readers.roles import plain_name, role_of
 from memory_core.scripts.readers.script_data import too_many_turns
@@ -46,7 +46,7 @@ def read_plain_text(text: str) -> Contents:
     if not _has_both(speakers) and _has_both(above := _speakers(headings := _labels(_HEADING, text))):
         labels, speakers = headings, above
     if not _has_both(speakers) and _is_one_message_a_line(text, labels, speakers):
-        entries = [Entry("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1)]
+        entries = [LogEntry("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1)]
         return Contents([_("plain text, one user message a line")], [conversation_of(Log(entries))], is_guess=True)
     if len(labels) == _MAX_LABELS:
         raise InputError(too_many_turns())
@@ -147,7 +147,7 @@ def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> Log:
         message = text[label.end() if _name(label) in speakers else label.start("speaker") : end]
         times = (time_of(time.strip("[]()（）")) for time in label.group("before", "after") if time)
         message = "\n".join(line.rstrip() for line in message.strip().split("\n"))
-        log.entries.append(Entry(role, message, time=next((time for time in times if time is not None), None)))
+        log.entries.append(LogEntry(role, message, time=next((time for time in times if time is not None), None)))
     if staff:
         log.warnings += (_("What {names} says is read as the assistant's side.", names=quoted(*staff)),)
     if strangers:

@@ -66,7 +66,9 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
     if isinstance(top, dict) and not _series([top]):
         for key, value in top.items():
             rows = [item for item in value[:_SAMPLE] if isinstance(item, dict)] if isinstance(value, list) else []
-            if (_series(rows) and key not in ("messages", "choices")) or (any(map(_is_record, rows)) and not _is_record(top)):
+            if (_series(rows) and key not in ("messages", "choices")) or (
+                any(map(_is_record, rows)) and not _is_record(top)
+            ):
                 contents.left_out.name("field", (other for other in top if other != key))
                 return list(value)
     if isinstance(top, list):
@@ -135,7 +137,8 @@ def _read_record(record: Any, contents: Contents) -> Log | Conversation:
         )
         return conversation_of(read_locomo(record))
     if (logged := LoggedRecord(record)).messages:
-        contents.formats.append(logged.format)
+        if len(contents.formats) < _SAMPLE:
+            contents.formats.append(logged.format)
         log = logged.log()
         contents.left_out.name("field", logged.other_fields())
         return log

@@ -4,16 +4,16 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory_core.scripts.readers.log import Tokens
+from memory_core.scripts.readers.log import BilledTokens
 
 _DAY = 86400
 
 
 @dataclass(slots=True)
-class Request:
+class LoggedRequest:
     time: float | None = None
     """When it was sent: as logged, or else the time of what prompted it, or else the time of its reply."""
-    tokens: list[Tokens] = field(default_factory=list)
+    tokens: list[BilledTokens] = field(default_factory=list)
     is_answered: bool = False
 
 
@@ -21,7 +21,7 @@ class Clock:
     def __init__(self) -> None:
         self._last: float | None = None
 
-    def pauses(self, requests: list[Request]) -> list[float | None]:
+    def pauses(self, requests: list[LoggedRequest]) -> list[float | None]:
         """For the next turn's requests. Within a turn, a gap that spans a request of unknown time is unknown."""
         pauses, previous = [], self._last
         for request in requests:
@@ -38,7 +38,7 @@ def _gap(earlier: float, later: float) -> float | None:
     return round(max(later - earlier, 0), 3) if is_comparable else None
 
 
-def billed(requests: list[Request]) -> dict[str, Any] | None:
+def billed(requests: list[LoggedRequest]) -> dict[str, Any] | None:
     """Only when every request has its count, because a part would pass for the whole."""
     if not requests or not all(request.tokens for request in requests):
         return None

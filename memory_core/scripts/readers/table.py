@@ -8,7 +8,7 @@ from memory_core.errors import InputError
 from memory_core.language import N_, _
 from memory_core.scripts.readers.fields import time_of
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Entry, Log, omitted
+from memory_core.scripts.readers.log import Log, LogEntry, omitted
 from memory_core.scripts.readers.reading import Contents, Conversation, at, attempt
 from memory_core.scripts.readers.roles import is_conversation_id, known_role, plain_name, role_of
 from memory_core.scripts.readers.turns import conversation_of
@@ -121,7 +121,7 @@ def _read_rows(id: str, rows: Iterable[_Row], header: Header) -> Conversation:
     return conversation_of(log)
 
 
-def _entries(cells: list[str], header: Header) -> list[Entry]:
+def _entries(cells: list[str], header: Header) -> list[LogEntry]:
     last = max(index for index, name in enumerate(header.names) if name.strip())
     if extra := [cell for cell in cells[last + 1 :] if cell]:
         raise InputError(
@@ -134,9 +134,9 @@ def _entries(cells: list[str], header: Header) -> list[Entry]:
         messages = [(role, header.cell(cells, role)) for role in ("system", "user", "assistant")]
     written = f"{header.cell(cells, 'date')} {header.cell(cells, 'time')}".strip()
     time = time_of(written) if written else None
-    entries = [Entry(known_role(speaker), text, time=time) for speaker, text in messages if text]
+    entries = [LogEntry(known_role(speaker), text, time=time) for speaker, text in messages if text]
     notes = (
         omitted("cell", unnamed) + omitted("empty row", not entries) + omitted("time", bool(written) and time is None)
     )
     speaker, reply = messages[-1]
-    return entries + [Entry("no reply")] * (role_of(speaker) == "assistant" and not reply) + notes
+    return entries + [LogEntry("no reply")] * (role_of(speaker) == "assistant" and not reply) + notes

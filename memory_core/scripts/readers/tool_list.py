@@ -4,6 +4,7 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.language import _
+from memory_core.scripts.readers.fields import unquoted
 from memory_core.scripts.readers.json_text import load_json
 from memory_core.scripts.readers.reading import at, text_of
 from memory_core.scripts.readers.yaml_text import load_yaml
@@ -32,6 +33,7 @@ def read_tools(given: bytes | str) -> tuple[dict[str, Any], ...]:
 
 def listed_tools(value: Any) -> list[Any]:
     """The tools, out of the wrappers that requests, Gemini and Bedrock put around them."""
+    value = unquoted(value)
     if isinstance(value, list):
         return [tool for item in value for tool in listed_tools(item)]
     if not isinstance(value, dict):

@@ -1,18 +1,20 @@
 """A trace holds one turn from several sides. Picks the records that are the conversation, and joins them."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
 from memory_core.scripts.readers.fields import first, mapping, unquoted
 from memory_core.scripts.readers.joining import chains_of, key_of
-from memory_core.scripts.readers.log import Entry, Log, Tokens, omitted
+from memory_core.scripts.readers.log import BilledTokens, Log, LogEntry, omitted
 from memory_core.scripts.readers.logged_record import LoggedRecord
 from memory_core.scripts.readers.messages import is_message
 
+_BLOCKS = re.compile(r'\[\{.*"type": ?"(text|tool_use|tool_result)"', re.DOTALL)
 _SUMMARISER = "<role>\nContext Extraction Assistant"
 
 
-def request_log(asked: Any, answer: Any, more: dict[str, Any], tokens: Tokens | None, time: float | None) -> Log:
+def request_log(asked: Any, answer: Any, more: dict[str, Any], tokens: BilledTokens | None, time: float | None) -> Log:
     """One request to a model. It has no entries when its messages were not recorded."""
     record = LoggedRecord(more | _as_request(asked) | {"response": answer})
     return record.log(tokens, time) if record.messages else Log(is_aside=True)
@@ -20,13 +22,17 @@ def request_log(asked: Any, answer: Any, more: dict[str, Any], tokens: Tokens | 
 
 def root_log(asked: Any, answer: Any, start: float | None, end: float | None) -> Log:
     """What went into a whole trace and came out: messages, or a question and its answer."""
-    record = LoggedRecord(_as_request(asked) | {"response": answer})
+    request = _as_request(asked)
     question = _only_text(asked, "input", "question", "query", "message", "user_input", "prompt")
     reply = _only_text(answer, "output", "answer", "response", "result", "content")
+    record = LoggedRecord(request | {"response": answer})
     if record.messages:
         log = record.log()
     else:
-        log = Log([Entry("user", question), Entry("assistant", reply)] if question and reply else [])
+        # Any traced function has an input and an output, so only a pair of texts is taken for a turn.
+        said = [{"role": "user", "content": question}]
+        log = LoggedRecord({"messages": said, "system": request.get("system"), "response": reply or answer}).log()
+        log = log if question and any(entry.kind == "assistant" for entry in log.entries) else Log()
     for kind, time in (("user", start), ("assistant", end)):
         if last := next((entry for entry in reversed(log.entries) if entry.kind == kind), None):
             last.time = time
@@ -36,9 +42,19 @@ def root_log(asked: Any, answer: Any, start: float | None, end: float | None) ->
 
 def _as_request(asked: Any) -> dict[str, Any]:
     asked = unquoted(asked)
-    if is_message(asked):
-        return {"messages": [asked]}
-    return asked if isinstance(asked, dict) else {"messages": asked} if isinstance(asked, list) else {}
+    if isinstance(asked, list):
+        return {"messages": list(map(_with_blocks, asked))}
+    if is_message(message := mapping(asked, "new_message") or asked):
+        return {"messages": [message]}
+    return mapping(asked)
+
+
+def _with_blocks(message: Any) -> Any:
+    """An attribute holds only text, so some tracers write a message's blocks as JSON."""
+    match message:
+        case {"content": str(text), "role": role} if role != "tool" and _BLOCKS.match(text):
+            return message | {"content": unquoted(text)}
+    return message
 
 
 def _only_text(value: Any, *keys: str) -> str:
@@ -97,6 +113,6 @@ def _set_aside(trace: list[Log]) -> None:
         log.is_aside = id(log) not in chosen
         # Some agents send their instructions in the user's name. The root shows that the user did not say them.
         match log.entries:
-            case [Entry(kind="user") as opening, Entry(kind="user") as second, *_rest]:
+            case [LogEntry(kind="user") as opening, LogEntry(kind="user") as second, *_rest]:
                 if len(root.entries) > 2 and [second.text] == asked[:1] and opening.text not in asked:
                     opening.kind = "system"

@@ -7,9 +7,9 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.left_out import LeftOut
-from memory_core.scripts.readers.log import Entry, Log, Tokens
+from memory_core.scripts.readers.log import BilledTokens, Log, LogEntry
 from memory_core.scripts.readers.reading import Conversation
-from memory_core.scripts.readers.requests import Clock, Request, billed
+from memory_core.scripts.readers.requests import Clock, LoggedRequest, billed
 from memory_core.scripts.readers.script_data import parse_script, too_many_turns
 from memory_core.scripts.script import MAX_TURNS, tool_schema
 
@@ -20,13 +20,13 @@ _PRINTED_MESSAGES = re.compile(
 
 @dataclass(slots=True)
 class _Call:
-    entry: Entry
+    entry: LogEntry
     results: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class _Step:
-    request: Request
+    request: LoggedRequest
     say: list[str] = field(default_factory=list)
     calls: list[_Call] = field(default_factory=list)
     answered: bool = False
@@ -37,7 +37,7 @@ class _Turn:
     user: list[str] = field(default_factory=list)
     steps: list[_Step] = field(default_factory=list)
     reply: list[str] = field(default_factory=list)
-    request: Request = field(default_factory=Request)
+    request: LoggedRequest = field(default_factory=LoggedRequest)
     """The one that the latest message or result leads to."""
     is_closed: bool = False
 
@@ -57,10 +57,10 @@ class _TurnBuilder:
         self.turns = [_Turn()]
         self.calls_by_id: dict[str, _Call] = {}
         self.open_user_calls = 0
-        self.tokens: Tokens | None = None
+        self.tokens: BilledTokens | None = None
         self.has_prompt = self.starts_with_summary = False
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: LogEntry) -> None:
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
         if kind == "tool":
             self._answer(entry)
@@ -93,7 +93,7 @@ class _TurnBuilder:
         else:
             self._ask(entry)
 
-    def _ask(self, entry: Entry) -> None:
+    def _ask(self, entry: LogEntry) -> None:
         turn = self.turns[-1]
         if not turn.user or turn.steps or turn.reply or turn.is_closed:
             self.turns.append(turn := _Turn())
@@ -102,7 +102,7 @@ class _TurnBuilder:
         if max(len(self.turns) - 1, len(turn.user)) > MAX_TURNS:
             raise InputError(too_many_turns())
 
-    def _reply(self, entry: Entry) -> None:
+    def _reply(self, entry: LogEntry) -> None:
         request = self.turns[-1].request
         request.is_answered = True
         if request.time is None:
@@ -111,7 +111,7 @@ class _TurnBuilder:
             request.tokens.append(self.tokens)
             self.tokens = None
 
-    def _call(self, entry: Entry) -> None:
+    def _call(self, entry: LogEntry) -> None:
         self._reply(entry)
         turn = self.turns[-1]
         if not turn.steps or turn.steps[-1].answered:
@@ -121,7 +121,7 @@ class _TurnBuilder:
         turn.reply = []
         self.calls_by_id[entry.call_id] = call
 
-    def _answer(self, entry: Entry) -> None:
+    def _answer(self, entry: LogEntry) -> None:
         """Ids repeat in real logs and are absent from some, so the latest calls come first."""
         turn, id = self.turns[-1], entry.call_id
         calls = turn.steps[-1].calls if turn.steps else []
@@ -136,7 +136,7 @@ class _TurnBuilder:
         call.results.append(entry.text)
         if calls and not turn.steps[-1].answered:
             turn.steps[-1].say += turn.reply
-            turn.steps[-1].answered, turn.reply, turn.request = True, [], Request()
+            turn.steps[-1].answered, turn.reply, turn.request = True, [], LoggedRequest()
         if not turn.request.is_answered:
             turn.request.time = entry.time
 
@@ -152,7 +152,7 @@ class _TurnBuilder:
         greeting = [text for step in opening.steps for text in step.say] + opening.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
         clock = Clock()
-        script = {
+        script: dict[str, Any] = {
             "title": log.title,
             "thread": log.thread,
             "system": _merged(self.system),
@@ -161,8 +161,9 @@ class _TurnBuilder:
             "turns": [self._turn_data(turn, clock) for turn in turns]
             if replied
             else [text for turn in turns for text in turn.user],
-            "billed": billed([request for turn in turns for request in _requests(turn)]),
         }
+        if bill := billed([request for turn in turns for request in _requests(turn)]):
+            script["billed"] = bill
         warnings = log.warnings
         if self.starts_with_summary:
             warnings += (
@@ -198,14 +199,14 @@ class _TurnBuilder:
                 requests.append(step.request)
                 said = []
         data = {"user": _merged(turn.user), "steps": steps, "assistant": _merged(said + turn.reply)}
-        places = [(data, "pause"), *((step, "pause") for step in steps[1:]), (data, "reply_pause")]
-        for (holder, key), pause in zip(places, clock.pauses([*requests, turn.request]), strict=False):
+        for place, pause in enumerate(clock.pauses([*requests, turn.request])):
             if pause is not None:
-                holder[key] = pause
+                holder = steps[place] if 0 < place < len(steps) else data
+                holder["reply_pause" if 0 < place == len(steps) else "pause"] = pause
         return data
 
 
-def _requests(turn: _Turn) -> list[Request]:
+def _requests(turn: _Turn) -> list[LoggedRequest]:
     requests = [step.request for step in turn.steps if step.request is not turn.request]
     return [*requests, turn.request] if turn.request.is_answered else requests
 

@@ -3,14 +3,21 @@
 from typing import Any
 
 from memory_core.scripts.readers.fields import first, label, mapping
-from memory_core.scripts.readers.log import Tokens
+from memory_core.scripts.readers.log import BilledTokens
 
 USAGE_KEYS = ("usage_metadata", "usage", "usageMetadata", "usagemetadata", "token_usage", "tokens")
 
 _INPUT = ("prompt_tokens", "promptTokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
 _OUTPUT = ("completion_tokens", "completionTokens", "output_tokens", "outputTokens", "candidatesTokenCount")
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
-_CACHED = ("cached_tokens", "cache_read", "cached_input_tokens", "prompt_cache_hit_tokens", "cached")
+_CACHED = (
+    "cached_tokens",
+    "cache_read",
+    "cached_input_tokens",
+    "prompt_cache_hit_tokens",
+    "cached",
+    "prompt_details.cache_read",
+)
 _CACHED_BY_GEMINI = ("cachedContentTokenCount", "cached_content_token_count")
 # Anthropic, Bedrock and Langfuse count these beside the input, where the others count them in it.
 _READ_BESIDE = (
@@ -23,7 +30,7 @@ _READ_BESIDE = (
 _WRITTEN_BESIDE = ("cache_creation_input_tokens", "cacheWriteInputTokens", "cacheWrite", "input_cache_creation")
 
 
-def tokens_in(*holders: dict[str, Any]) -> Tokens | None:
+def tokens_in(*holders: dict[str, Any]) -> BilledTokens | None:
     """From the first of these that has a count. Any of them may name the model."""
     names = (first(holder, "model", "model_name", "modelId", "modelid", "modelVersion") for holder in holders)
     model = next(filter(None, map(label, names)), "")
@@ -34,7 +41,7 @@ def tokens_in(*holders: dict[str, Any]) -> Tokens | None:
     return None
 
 
-def tokens_of(usage: dict[str, Any], model: str) -> Tokens | None:
+def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
     usage = usage | mapping(first(usage, *_DETAILS))
     sent, read, written = _count(usage, *_INPUT, "input"), _count(usage, *_READ_BESIDE), _count(usage, *_WRITTEN_BESIDE)
     if sent is None:
@@ -45,7 +52,7 @@ def tokens_of(usage: dict[str, Any], model: str) -> Tokens | None:
     output += _count(usage, "thoughtsTokenCount", "thoughts_token_count", "thoughts", "output_reasoning") or 0
     read = _count(usage, *_CACHED, *_CACHED_BY_GEMINI) if read is None else read
     written = _count(usage, "cache_creation", "cache_write_tokens") if written is None else written
-    return Tokens(model, sent, output, read, written) if sent else None
+    return BilledTokens(model, sent, output, read, written) if sent else None
 
 
 def _count(usage: dict[str, Any], *keys: str) -> int | None:
