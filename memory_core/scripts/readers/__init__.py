@@ -10,7 +10,7 @@ from memory_core.errors import InputError
 from memory_core.language import _, ngettext
 from memory_core.scripts.readers.files import MAX_TOTAL_BYTES, File, unpacked, uploaded
 from memory_core.scripts.readers.left_out import LeftOut, quoted
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.reading import MAX_BYTES, Contents, Conversation, Reading, at, attempt, text_of
 from memory_core.scripts.readers.recognise import read_text
 from memory_core.scripts.readers.script_data import parse_script
@@ -67,7 +67,7 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     formats = dict.fromkeys(name for _name, contents in files for name in contents.formats)
     names = [name for name, contents in files for _item in contents.items]
     items = dict(enumerate(item for _name, contents in files for item in contents.items))
-    logs, used, aside = joined({place: item for place, item in items.items() if isinstance(item, Log)})
+    logs, used, aside = joined({place: item for place, item in items.items() if isinstance(item, MessageLog)})
     found = {place: item for place, item in items.items() if isinstance(item, Conversation)}
     found |= {place: attempt(conversation_of, log) for place, log in logs.items()}
     with at(files[0][0]):

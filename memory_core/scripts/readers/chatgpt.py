@@ -6,11 +6,11 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.content import call_entries, content_entries
 from memory_core.scripts.readers.fields import first, label, time_of
-from memory_core.scripts.readers.log import Log, LogEntry, omitted
+from memory_core.scripts.readers.log import LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.roles import known_role
 
 
-def read_chatgpt(record: dict[str, Any]) -> Log:
+def read_chatgpt(record: dict[str, Any]) -> MessageLog:
     nodes = dict(record["mapping"])
     branch: list[dict[str, Any]] = []
     current = record.get("current_node")
@@ -25,7 +25,7 @@ def read_chatgpt(record: dict[str, Any]) -> Log:
         for entry in _entries(message):
             entry.time = time_of(message.get("create_time"))
             entries.append(entry)
-    return Log(entries, label(record.get("title")), label(first(record, "conversation_id", "id")))
+    return MessageLog(entries, label(record.get("title")), label(first(record, "conversation_id", "id")))
 
 
 def _entries(message: dict[str, Any]) -> list[LogEntry]:

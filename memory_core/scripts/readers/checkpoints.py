@@ -12,7 +12,7 @@ from memory_core.language import _
 from memory_core.scripts.readers.fields import label, mapping, time_of
 from memory_core.scripts.readers.langgraph_states import History, path_to
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.messages import holds_messages
 from memory_core.scripts.readers.reading import Contents, Conversation, attempt
 from memory_core.scripts.readers.turns import conversation_of
@@ -59,7 +59,7 @@ class Decoder:
         return value if code == _SNAPSHOT else value[2] if isinstance(value, list) and len(value) > 2 else None
 
 
-def read_threads(database: Database, decode: Decoder) -> list[Log | Conversation]:
+def read_threads(database: Database, decode: Decoder) -> list[MessageLog | Conversation]:
     found = (
         attempt(_thread, database, decode, thread, place=_("thread {id}", id=quoted(thread)))
         for thread in database.threads()
@@ -67,7 +67,7 @@ def read_threads(database: Database, decode: Decoder) -> list[Log | Conversation
     return [conversation for conversation in found if conversation]
 
 
-def contents_of(items: list[Log | Conversation]) -> Contents:
+def contents_of(items: list[MessageLog | Conversation]) -> Contents:
     return Contents([_("LangGraph checkpoints")], items)
 
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from memory_core.scripts.readers.fields import label
-from memory_core.scripts.readers.log import Log, omitted
+from memory_core.scripts.readers.log import MessageLog, omitted
 from memory_core.scripts.readers.messages import read_messages
 
 
-def read_claude(record: dict[str, Any]) -> Log:
+def read_claude(record: dict[str, Any]) -> MessageLog:
     branch = _last_branch(record["chat_messages"])
     entries = omitted("branch", len(record["chat_messages"]) - len(branch)) + read_messages(list(map(_plain, branch)))
-    return Log(entries, label(record.get("name")), label(record.get("uuid")))
+    return MessageLog(entries, label(record.get("name")), label(record.get("uuid")))
 
 
 def _plain(message: dict[str, Any]) -> dict[str, Any]:

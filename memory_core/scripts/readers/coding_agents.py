@@ -7,7 +7,7 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.content import content_entries
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of
-from memory_core.scripts.readers.log import Log, LogEntry, omitted
+from memory_core.scripts.readers.log import LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.messages import is_message, read_message
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.turns import conversation_of
@@ -24,7 +24,7 @@ def is_wrapped(line: _Line) -> bool:
     return isinstance(inner, dict) and "content" in inner and "messages" not in line and is_message(line)
 
 
-def read_wrapped(lines: list[_Line]) -> list[Log | Conversation]:
+def read_wrapped(lines: list[_Line]) -> list[MessageLog | Conversation]:
     sessions: dict[str, list[_Line]] = defaultdict(list)
     current = next(filter(None, map(thread_of, lines)), "")
     for line in lines:
@@ -41,7 +41,7 @@ def _session(id: str, lines: list[_Line]) -> Conversation:
         first(line, "customTitle", "aiTitle") or (line.get("summary") if label(line.get("leafUuid")) in ids else "")
         for line in reversed(lines)
     )
-    log = Log(thread=id, title=next(filter(None, map(label, titles)), ""))
+    log = MessageLog(thread=id, title=next(filter(None, map(label, titles)), ""))
     # A resumed session writes lines again.
     said = list(
         {label(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_wrapped(line)}.values()
@@ -79,7 +79,7 @@ def _is_command_output(text: str) -> bool:
     return text.startswith(_COMMAND_OUTPUT) and text.rstrip().endswith((">", "]"))
 
 
-def _ends_in_a_command(log: Log) -> bool:
+def _ends_in_a_command(log: MessageLog) -> bool:
     """Such as /model, which the program answers by itself."""
     return bool(log.entries) and log.entries[-1].text.startswith("<command-name>")
 
@@ -116,7 +116,7 @@ def is_codex(line: _Line) -> bool:
     return line.get("type") in ("session_meta", "response_item") and "payload" in line
 
 
-def read_codex(lines: list[_Line]) -> list[Log | Conversation]:
+def read_codex(lines: list[_Line]) -> list[MessageLog | Conversation]:
     sessions: dict[str, list[_Line]] = defaultdict(list)
     current = ""
     for line in lines:
@@ -126,7 +126,7 @@ def read_codex(lines: list[_Line]) -> list[Log | Conversation]:
 
 
 def _codex_session(id: str, lines: list[_Line]) -> Conversation:
-    log, model, total = Log(thread=id), "", None
+    log, model, total = MessageLog(thread=id), "", None
     unbilled: LogEntry | None = None
     for line in lines:
         kind, payload = line.get("type"), mapping(line, "payload")
@@ -157,7 +157,7 @@ def is_gemini_cli(line: _Line) -> bool:
     return "projectHash" in line and "sessionId" in line
 
 
-def read_gemini_cli(lines: list[_Line]) -> list[Log | Conversation]:
+def read_gemini_cli(lines: list[_Line]) -> list[MessageLog | Conversation]:
     """A session is one record, or a heading and then a line each time that a message changes."""
     sessions: dict[str, list[Any]] = defaultdict(list)
     current = ""
@@ -169,4 +169,4 @@ def read_gemini_cli(lines: list[_Line]) -> list[Log | Conversation]:
 
 def _gemini_session(id: str, lines: list[_Line]) -> Conversation:
     said = {line.get("id", index): line for index, line in enumerate(lines) if line.get("type") in ("user", "gemini")}
-    return conversation_of(Log([entry for line in said.values() for entry in read_message(line)], thread=id))
+    return conversation_of(MessageLog([entry for line in said.values() for entry in read_message(line)], thread=id))

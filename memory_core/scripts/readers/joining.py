@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
 
-from memory_core.scripts.readers.log import SAID, Log, LogEntry, omitted
+from memory_core.scripts.readers.log import SAID, LogEntry, MessageLog, omitted
 
 _RECENT = 20
 _CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
@@ -19,7 +19,7 @@ def key_of(entry: LogEntry) -> int:
 
 
 class _Record:
-    def __init__(self, place: int, log: Log) -> None:
+    def __init__(self, place: int, log: MessageLog) -> None:
         self.place, self.log = place, log
         self.prompt = list(takewhile(lambda entry: entry.kind == "system", log.entries))
         self.system = hash(tuple(entry.text for entry in self.prompt))
@@ -64,7 +64,7 @@ class Chain:
     def traces(self) -> set[str]:
         return {record.log.trace for record in self.records}
 
-    def log(self) -> Log:
+    def log(self) -> MessageLog:
         """With the latest system prompt, tools and title."""
         latest = self.records[::-1]
         prompt = next((record.prompt for record in latest if record.prompt), [])
@@ -76,7 +76,7 @@ class Chain:
         )
 
 
-def chains_of(logs: dict[int, Log]) -> list[Chain]:
+def chains_of(logs: dict[int, MessageLog]) -> list[Chain]:
     """From logs by their place in the files."""
     threads: dict[str, list[_Record]] = defaultdict(list)
     for place, log in logs.items():

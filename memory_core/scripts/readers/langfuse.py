@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, time_of, unquoted
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.messages import fields_of
 from memory_core.scripts.readers.otel import prompt_and_tools
 from memory_core.scripts.readers.reading import Conversation, attempt
@@ -24,7 +24,7 @@ def is_langfuse(record: dict[str, Any]) -> bool:
     return has_observations or is_trace or any("input" in row for row in _rows(record, "traces"))
 
 
-def read_langfuse(records: list[dict[str, Any]]) -> list[Log | Conversation]:
+def read_langfuse(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     return [attempt(_log, *found) for record in records for found in _found(record, "")]
 
 
@@ -54,7 +54,7 @@ def _is_root(row: dict[str, Any]) -> bool:
     return row["type"] in ("SPAN", "AGENT", "CHAIN") and not has_parent
 
 
-def _log(row: dict[str, Any], thread: str, trace: str) -> Log:
+def _log(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
     asked, metadata, start = unquoted(row.get("input")), mapping(row, "metadata"), time_in(row)
     # The AI SDK reports a whole turn as a generation, around those of its requests.
     if row.get("type") == "GENERATION" and row.get("name") not in ("ai.generateText", "ai.streamText"):

@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.language import _
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in
 from memory_core.scripts.readers.joining import key_of
-from memory_core.scripts.readers.log import SAID, Log, LogEntry
+from memory_core.scripts.readers.log import SAID, LogEntry, MessageLog
 from memory_core.scripts.readers.messages import fields_of, holds_messages, read_message
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.turns import conversation_of
@@ -17,7 +17,7 @@ class History:
     """Keeps each message as it first appeared, so that later deletions, summaries and edits lose nothing."""
 
     def __init__(self, thread: str) -> None:
-        self.log = Log(thread=thread)
+        self.log = MessageLog(thread=thread)
         self._ids: set[str] = set()
         self._unnamed: Counter[object] = Counter()
         self._stamped = 0
@@ -95,7 +95,7 @@ def is_state(record: dict[str, Any]) -> bool:
     return bool(has_place) and holds_messages(_values(record).get("messages"))
 
 
-def read_states(records: list[dict[str, Any]]) -> list[Log | Conversation]:
+def read_states(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     threads: dict[object, list[dict[str, Any]]] = defaultdict(list)
     for index, record in enumerate(records):
         place = _place(record, "checkpoint", "config")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_of
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.traces import request_log, root_log
 from memory_core.scripts.readers.usage import tokens_in
@@ -15,7 +15,7 @@ def is_langsmith(record: dict[str, Any]) -> bool:
     return "run_type" in record or "dotted_order" in record or any(map(is_langsmith, _children(record)))
 
 
-def read_langsmith(records: list[dict[str, Any]]) -> list[Log | Conversation]:
+def read_langsmith(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     runs: dict[object, dict[str, Any]] = {}
     for run in _flattened(records, ""):
         # A run's start and its end may be separate records.
@@ -51,7 +51,7 @@ def _is_root(run: dict[str, Any]) -> bool:
     return not run.get("parent_run_id")
 
 
-def _log(run: dict[str, Any]) -> Log:
+def _log(run: dict[str, Any]) -> MessageLog:
     extra, asked, answer = mapping(run, "extra"), run.get("inputs"), run.get("outputs")
     metadata = mapping(extra, "metadata") | mapping(first(run, "metadata", "custom_metadata"))
     start = time_of(run.get("start_time"))

@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.language import _
 from memory_core.scripts.readers.fields import label, mapping, time_of
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Log, LogEntry
+from memory_core.scripts.readers.log import LogEntry, MessageLog
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -16,11 +16,11 @@ def is_locomo(record: dict[str, Any]) -> bool:
     return "speaker_a" in record or "speaker_a" in mapping(record, "conversation")
 
 
-def read_locomo(record: dict[str, Any]) -> Log:
+def read_locomo(record: dict[str, Any]) -> MessageLog:
     """Neither is an assistant, so a turn is two messages of a session, each under its speaker's name."""
     talk = mapping(record, "conversation") or record
     names = quoted(talk["speaker_a"], talk.get("speaker_b"))
-    log = Log(title=label(record.get("sample_id")))
+    log = MessageLog(title=label(record.get("sample_id")))
     log.warnings = (_("Two people talk ({names}). Each pair of their messages is read as one turn.", names=names),)
     for session in sorted((key for key in talk if re.fullmatch(r"session_\d+", key)), key=lambda key: int(key[8:])):
         date = label(talk.get(f"{session}_date_time"))

@@ -30,7 +30,7 @@ class LogEntry:
 
 
 @dataclass(slots=True)
-class Log:
+class MessageLog:
     entries: list[LogEntry] = field(default_factory=list)
     title: str = ""
     thread: str = ""

@@ -5,7 +5,7 @@ from typing import Any
 from memory_core.language import _
 from memory_core.scripts.readers.content import content_entries, typed
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, unquoted
-from memory_core.scripts.readers.log import SAID, BilledTokens, Log, LogEntry, omitted
+from memory_core.scripts.readers.log import SAID, BilledTokens, LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.messages import format_of, holds_messages, is_message, read_messages
 from memory_core.scripts.readers.tool_list import listed_tools
 from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
@@ -71,10 +71,10 @@ class LoggedRecord:
             return [{"role": "assistant", "content": self.response}] if last in ("user", "tool") else []
         return _reply(self.response)
 
-    def log(self, tokens: BilledTokens | None = None, time: float | None = None) -> Log:
+    def log(self, tokens: BilledTokens | None = None, time: float | None = None) -> MessageLog:
         fields, response = self.fields, mapping(self.response)
         response = mapping(first(response, "body", "outputBodyJson")) or response
-        log = Log(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
+        log = MessageLog(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
         log.thread = thread_of(fields, mapping(fields, "metadata"), mapping(fields, "configurable"))
         log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
         if response.get("object") == "response":  # It repeats what some tracers leave out of the request.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory_core.scripts.readers.fields import first, label, mapping, time_in, time_of, unquoted
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.traces import request_log
 from memory_core.scripts.readers.usage import tokens_of
@@ -40,7 +40,7 @@ def is_otel(record: dict[str, Any]) -> bool:
     return bool(is_span or has_spans or record.keys() & named or _ASKED[0] in mapping(record, "attributes"))
 
 
-def read_otel(records: list[dict[str, Any]]) -> list[Log | Conversation]:
+def read_otel(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     spans = [(span, _attributes(span)) for span in _spans(records)]
     threads = {_trace(span): thread for span, attributes in spans if (thread := _thread(attributes))}
     asked = [(span, attributes) for span, attributes in spans if _value(attributes, _ASKED)]
@@ -122,7 +122,7 @@ def _listed(tree: Any) -> Any:
     return {"content" if key == "contents" else key: _listed(value) for key, value in tree.items()}
 
 
-def _log(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> Log:
+def _log(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
     model = label(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
     tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model)
     start = time_of(first(span, "startTimeUnixNano", "start_time_unix_nano", "timeUnixNano")) or time_in(span)

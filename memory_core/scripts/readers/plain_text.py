@@ -8,7 +8,7 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.fields import time_of
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Kind, Log, LogEntry
+from memory_core.scripts.readers.log import Kind, LogEntry, MessageLog
 from memory_core.scripts.readers.reading import Contents
 from memory_core.scripts.readers.roles import plain_name, role_of
 from memory_core.scripts.readers.script_data import too_many_turns
@@ -47,7 +47,9 @@ def read_plain_text(text: str) -> Contents:
         labels, speakers = headings, above
     if not _has_both(speakers) and _is_one_message_a_line(text, labels, speakers):
         entries = [LogEntry("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1)]
-        return Contents([_("plain text, one user message a line")], [conversation_of(Log(entries))], is_guess=True)
+        return Contents(
+            [_("plain text, one user message a line")], [conversation_of(MessageLog(entries))], is_guess=True
+        )
     if len(labels) == _MAX_LABELS:
         raise InputError(too_many_turns())
     contents = Contents([_("plain text with speakers")], [conversation_of(_log(text, labels, speakers))])
@@ -120,7 +122,7 @@ def _is_one_message_a_line(text: str, labels: list[_Label], speakers: dict[str, 
     return not has_user or not (speakers.keys() & _SURE_NAMES or found.total() == lines)
 
 
-def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> Log:
+def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageLog:
     starts: list[tuple[_Label, Kind]] = []
     staff: dict[str, None] = {}
     strangers: dict[str, None] = {}
@@ -142,7 +144,7 @@ def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> Log:
                 names=quoted(*strangers),
             )
         )
-    log = Log()
+    log = MessageLog()
     for (label, role), end in zip(starts, [*(label.start() for label, _role in starts[1:]), None], strict=True):
         message = text[label.end() if _name(label) in speakers else label.start("speaker") : end]
         times = (time_of(time.strip("[]()（）")) for time in label.group("before", "after") if time)

@@ -10,7 +10,7 @@ from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.left_out import LeftOut
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.script import Script, too_deep
 
 MAX_BYTES = 50 * 2**20
@@ -48,7 +48,7 @@ class Contents:
     """What one file holds. Its conversations are not numbered yet, and other files may continue its logs."""
 
     formats: list[str]
-    items: list[Conversation | Log]
+    items: list[Conversation | MessageLog]
     left_out: LeftOut = field(default_factory=LeftOut)
     is_guess: bool = False
     """Nothing but the user's choice of this file says that it is a conversation."""

@@ -14,7 +14,7 @@ from memory_core.scripts.readers.langfuse import is_langfuse, read_langfuse
 from memory_core.scripts.readers.langgraph_states import is_state, read_states
 from memory_core.scripts.readers.langsmith import is_langsmith, read_langsmith
 from memory_core.scripts.readers.locomo import is_locomo, read_locomo
-from memory_core.scripts.readers.log import Log
+from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.logged_record import LoggedRecord
 from memory_core.scripts.readers.messages import format_of, is_message, read_messages
 from memory_core.scripts.readers.otel import is_otel, read_otel
@@ -27,7 +27,7 @@ from memory_core.scripts.script import Script, ScriptTurn
 
 _Fields = dict[str, Any]
 # In these formats a record means little alone, so one reader takes all of a file's.
-_SERIES: dict[str, tuple[Callable[[_Fields], bool], Callable[[list[_Fields]], list[Log | Conversation]]]] = {
+_SERIES: dict[str, tuple[Callable[[_Fields], bool], Callable[[list[_Fields]], list[MessageLog | Conversation]]]] = {
     N_("LangSmith runs"): (is_langsmith, read_langsmith),
     N_("Langfuse traces"): (is_langfuse, read_langfuse),
     N_("OpenTelemetry spans"): (is_otel, read_otel),
@@ -81,7 +81,7 @@ def _series(records: list[Any]) -> str:
     return next((name for name, (matches, _read) in _SERIES.items() if any(map(matches, sample))), "")
 
 
-def _loose(records: list[Any], contents: Contents) -> list[Log | Conversation]:
+def _loose(records: list[Any], contents: Contents) -> list[MessageLog | Conversation]:
     """Messages or turns that stand in the file one by one."""
     is_messages = any(map(is_message, records))
     if not is_messages and not any(map(_is_turn, records)):
@@ -109,7 +109,7 @@ def _is_turn(item: Any) -> bool:
 
 
 def _read_messages(thread: str, messages: list[Any]) -> Conversation:
-    return conversation_of(Log(read_messages(messages), thread=thread))
+    return conversation_of(MessageLog(read_messages(messages), thread=thread))
 
 
 def _is_record(value: Any) -> bool:
@@ -119,7 +119,7 @@ def _is_record(value: Any) -> bool:
     return bool(is_export or LoggedRecord(value).messages)
 
 
-def _read_record(record: Any, contents: Contents) -> Log | Conversation:
+def _read_record(record: Any, contents: Contents) -> MessageLog | Conversation:
     if isinstance(record, InputError):
         raise record
     keys = _keys(record)

@@ -8,7 +8,7 @@ from memory_core.errors import InputError
 from memory_core.language import N_, _
 from memory_core.scripts.readers.fields import time_of
 from memory_core.scripts.readers.left_out import quoted
-from memory_core.scripts.readers.log import Log, LogEntry, omitted
+from memory_core.scripts.readers.log import LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.reading import Contents, Conversation, at, attempt
 from memory_core.scripts.readers.roles import is_conversation_id, known_role, plain_name, role_of
 from memory_core.scripts.readers.turns import conversation_of
@@ -111,7 +111,7 @@ def _by_conversation(rows: Iterator[_Row], header: Header) -> dict[str, Iterable
 
 
 def _read_rows(id: str, rows: Iterable[_Row], header: Header) -> Conversation:
-    log, prompts = Log(title=id, thread=id), set()
+    log, prompts = MessageLog(title=id, thread=id), set()
     for number, cells in rows:
         with at(_("row {number}", number=number)):
             entries = _entries(cells, header)

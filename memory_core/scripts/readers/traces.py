@@ -6,7 +6,7 @@ from typing import Any
 
 from memory_core.scripts.readers.fields import first, mapping, unquoted
 from memory_core.scripts.readers.joining import chains_of, key_of
-from memory_core.scripts.readers.log import BilledTokens, Log, LogEntry, omitted
+from memory_core.scripts.readers.log import BilledTokens, LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.logged_record import LoggedRecord
 from memory_core.scripts.readers.messages import is_message
 
@@ -14,13 +14,15 @@ _BLOCKS = re.compile(r'\[\{.*"type": ?"(text|tool_use|tool_result)"', re.DOTALL)
 _SUMMARISER = "<role>\nContext Extraction Assistant"
 
 
-def request_log(asked: Any, answer: Any, more: dict[str, Any], tokens: BilledTokens | None, time: float | None) -> Log:
+def request_log(
+    asked: Any, answer: Any, more: dict[str, Any], tokens: BilledTokens | None, time: float | None
+) -> MessageLog:
     """One request to a model. It has no entries when its messages were not recorded."""
     record = LoggedRecord(more | _as_request(asked) | {"response": answer})
-    return record.log(tokens, time) if record.messages else Log(is_aside=True)
+    return record.log(tokens, time) if record.messages else MessageLog(is_aside=True)
 
 
-def root_log(asked: Any, answer: Any, start: float | None, end: float | None) -> Log:
+def root_log(asked: Any, answer: Any, start: float | None, end: float | None) -> MessageLog:
     """What went into a whole trace and came out: messages, or a question and its answer."""
     request = _as_request(asked)
     question = _only_text(asked, "input", "question", "query", "message", "user_input", "prompt")
@@ -32,7 +34,7 @@ def root_log(asked: Any, answer: Any, start: float | None, end: float | None) ->
         # Any traced function has an input and an output, so only a pair of texts is taken for a turn.
         said = [{"role": "user", "content": question}]
         log = LoggedRecord({"messages": said, "system": request.get("system"), "response": reply or answer}).log()
-        log = log if question and any(entry.kind == "assistant" for entry in log.entries) else Log()
+        log = log if question and any(entry.kind == "assistant" for entry in log.entries) else MessageLog()
     for kind, time in (("user", start), ("assistant", end)):
         if last := next((entry for entry in reversed(log.entries) if entry.kind == kind), None):
             last.time = time
@@ -62,9 +64,9 @@ def _only_text(value: Any, *keys: str) -> str:
     return text if isinstance(text, str) and not text.startswith(("{", "[")) else ""
 
 
-def joined(logs: dict[int, Log]) -> tuple[dict[int, Log], int, int]:
+def joined(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, int]:
     """The conversations by their place, how many records went into them, and how many requests did not."""
-    traces: dict[str, list[Log]] = defaultdict(list)
+    traces: dict[str, list[MessageLog]] = defaultdict(list)
     for log in logs.values():
         log.is_aside |= any(entry.text.startswith(_SUMMARISER) for entry in log.entries[:2])
         traces[log.trace].append(log)
@@ -76,7 +78,7 @@ def joined(logs: dict[int, Log]) -> tuple[dict[int, Log], int, int]:
     aside = sum(log.is_aside and not log.is_root for log in logs.values())
     chains = chains_of({place: log for place, log in logs.items() if log.entries and not log.is_aside})
     owners: dict[str, int] = {}
-    found: dict[int, Log] = {}
+    found: dict[int, MessageLog] = {}
     beside: Counter[int] = Counter()
     used = 0
     # What happened only inside the traces of a longer conversation was done on its behalf.
@@ -92,7 +94,7 @@ def joined(logs: dict[int, Log]) -> tuple[dict[int, Log], int, int]:
     return found, used, aside
 
 
-def _set_aside(trace: list[Log]) -> None:
+def _set_aside(trace: list[MessageLog]) -> None:
     """The requests say more than the root, but only if they are the ones whose replies the root holds."""
     roots = [log for log in trace if log.is_root and log.entries]
     root = max(roots, key=lambda log: len(log.entries), default=None)

@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.left_out import LeftOut
-from memory_core.scripts.readers.log import BilledTokens, Log, LogEntry
+from memory_core.scripts.readers.log import BilledTokens, LogEntry, MessageLog
 from memory_core.scripts.readers.reading import Conversation
 from memory_core.scripts.readers.requests import Clock, LoggedRequest, billed
 from memory_core.scripts.readers.script_data import parse_script, too_many_turns
@@ -42,7 +42,7 @@ class _Turn:
     is_closed: bool = False
 
 
-def conversation_of(log: Log) -> Conversation:
+def conversation_of(log: MessageLog) -> Conversation:
     builder = _TurnBuilder()
     for entry in log.entries:
         builder.add(entry)
@@ -140,7 +140,7 @@ class _TurnBuilder:
         if not turn.request.is_answered:
             turn.request.time = entry.time
 
-    def finish(self, log: Log) -> Conversation:
+    def finish(self, log: MessageLog) -> Conversation:
         opening, *turns = self.turns
         if not turns and self.starts_with_summary:
             raise InputError(_("a summary has replaced all that the user said. Export the thread's whole history."))
