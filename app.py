@@ -7,7 +7,7 @@ from starlette.middleware import Middleware
 
 from memory_core.language import N_, _
 from memory_core.ui.speech import spoken
-from memory_core.ui.startup import hide_dead_controls, lifespan, load_libraries, show_failure
+from memory_core.ui.startup import lifespan, load_libraries, show_failure
 from memory_core.ui.visitor import VisitorCookie
 
 PAGES = {
@@ -32,15 +32,14 @@ def main() -> None:
         name: st.Page(folder / f"{name}.py", title=_(title), default=name == "chat") for name, title in PAGES.items()
     }
     page = st.navigation(list(pages.values()), position="top")
-    with hide_dead_controls():
-        try:
-            load_libraries()
-            from memory_core.ui.frame import frame
+    try:
+        load_libraries()
+        from memory_core.ui.frame import frame
 
-            frame(pages)
-            page.run()
-        except Exception as error:
-            show_failure(error)
+        frame(pages)
+        page.run()
+    except Exception as error:
+        show_failure(error)
 
 
 # Without st.App, a link straight to a page of a fresh server would skip this file.

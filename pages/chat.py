@@ -1,49 +1,58 @@
 import streamlit as st
 
-from memory_core.models.choice import STAND_IN
+from memory_core.language import _, language
 from memory_core.ui import show
 from memory_core.ui.chat import replies, sidebar
-from memory_core.ui.chat.history import removal_warning, transcript_view
-from memory_core.ui.chat.panel import long_term_on, panel
-from memory_core.ui.controls.model_controls import model_controls
+from memory_core.ui.chat.history import about_the_last_reply, removal_warning, transcript_view
+from memory_core.ui.chat.long_term import long_term_on
+from memory_core.ui.chat.open_thread import linked_thread
+from memory_core.ui.chat.panel import panel
+from memory_core.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.ui.controls.strategy_controls import chat_controls
 from memory_core.ui.workspace import workspace
+from memory_core.workspace.replies import replies_in_hand, unanswered
+from memory_core.workspace.sample import SAMPLES
 
-SUGGESTIONS = (
-    "What am I allergic to?",
-    "What is my name?",
-    "What is our hotel budget?",
-    "Look up my user details.",
-    "Set my seat to window.",
-)
-
-in_hand = replies.replies_in_hand()
+in_hand = replies_in_hand(workspace())
 with st.sidebar.container(gap="xsmall"):
     top = st.container(gap="xsmall")
     # Drawn first, so that a database that will not open still leaves a way out.
     checkpointer = sidebar.checkpointer_controls()
     model = model_controls()
     with top:
-        now = sidebar.thread_controls(workspace().chats(checkpointer))
-        sidebar.strategy_controls(now.choice)
-sender = replies.Sender(now, model, long_term_on())
+        now = linked_thread(checkpointer)
+        sidebar.thread_controls(now)
+        chat_controls(now.choice)
+composer = replies.Composer(now, model, long_term_on())
+waiting = unanswered(now.chats, now.entry, in_hand)
 
-conversation, window = st.columns([3, 2])
+with st.container(gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="purpose"):
+        st.markdown(_("See what an AI assistant forgets, and what remembering costs."))
+        st.button(_("Take the walkthrough"), type="tertiary", on_click=show.go_to, args=("walkthrough",))
+    conversation, window = st.columns([3, 2], gap="xsmall")
 with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
+    if not now.thread.transcript.said and not waiting:
+        st.caption(_("Nothing said yet. Type a message, or click a suggestion."))
     transcript_view(now)
-    writing = replies.unanswered(sender, in_hand)
+    if not waiting:
+        about_the_last_reply(composer)
+    writing = replies.unanswered_view(composer, waiting)
     removal_warning(now)
+    if reason := stand_in_reason():
+        show.notice(reason)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
     panel(now, model)
 
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        for line in SUGGESTIONS:
-            st.button(line, size="small", on_click=sender.send, args=(line,))
+        for number, line in enumerate(SAMPLES[language()].suggestions):
+            st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(composer.send), args=(line,))
     st.chat_input(
-        f"Message {STAND_IN}" if model.offline else "Your message",
+        _("Message the offline stand-in (not an AI model)") if model.offline else _("Your message"),
         key="message",
         max_chars=workspace().limits.message_characters,
-        on_submit=lambda: sender.send(st.session_state.message),
+        on_submit=show.action(lambda: composer.send(st.session_state.message)),
     )
 replies.stream(writing)

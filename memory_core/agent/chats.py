@@ -1,6 +1,6 @@
 """The chat's threads on one checkpointer, and everything that can be done to them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -102,17 +102,6 @@ class Chats:
             )
             self._keep_open(Thread(self.storage.saver, thread_id, thread.checkpoints))
             return self.catalogue.put(entry)
-
-    def create_from(
-        self, checkpoints: Iterable[tuple[Record, CustomState]], choice: Choice, title: str, user: str, system: str
-    ) -> Entry:
-        """Until ui/chat/sidebar.py has moved to compare/to_chat.py."""
-
-        def fill(thread: Thread) -> None:
-            for record, state in checkpoints:
-                thread.copy_in(record, state)
-
-        return self.create_with(fill, choice, title, system)
 
     def fork(self, thread_id: str, sequence: int, choice: Choice, token: str = "", exact: bool = False) -> Entry:
         """A new thread that is this one up to and including a checkpoint.

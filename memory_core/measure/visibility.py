@@ -66,9 +66,9 @@ def fork_point(transcript: Transcript, sequence: int) -> int:
     return len(transcript.records) - 1 if latest else sequence
 
 
-def brought_back(transcript: Transcript, sequence: int) -> list[int]:
+def brought_back(transcript: Transcript, sequence: int, exact: bool = False) -> list[int]:
     """The turns that a fork from this record would store again, though they were deleted or cleared by hand."""
-    records = transcript.records[fork_point(transcript, sequence) :]
+    records = transcript.records[sequence if exact else fork_point(transcript, sequence) :]
     edits = [(before, record) for before, record in pairwise(records) if record.turn is None]
     return [
         turn.number

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 from memory_core.language import _, ngettext
 from memory_core.report import cards
@@ -12,6 +14,9 @@ from memory_core.report.style import colour
 _FOLDER = Path(__file__).parent / "templates"
 templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=cards.card)
+# A model can be talked into writing anything, so its images, links and HTML stay as it typed them.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
+templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
 
 
 @cache

@@ -1,5 +1,6 @@
 """What every page has around it."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import streamlit as st
@@ -13,7 +14,7 @@ from memory_core.workspace.workspace import IDLE_MINUTES
 _PAGE_CSS, _PAGE_JS = ((Path(__file__).parent / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=timedelta(days=1))
 def _redraw_on_reconnect() -> None:
     """A browser that reconnects asks for the page again only if it has a timer.
 

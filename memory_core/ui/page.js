@@ -17,3 +17,16 @@ window.oneClick ??= (event) => {
   }
 };
 addEventListener("click", window.oneClick, true);
+
+// From a lost connection until the page has been drawn again, page.css hides each control that would do nothing.
+if (!window.watchingConnection) {
+  const app = document.querySelector("[data-testid=stApp]");
+  let redrawing = false;
+  window.watchingConnection = new MutationObserver(() => {
+    const connected = app.dataset.testConnectionState === "CONNECTED";
+    const idle = app.dataset.testScriptState === "notRunning";
+    if (!connected || (redrawing && idle)) document.body.classList.toggle("ml-reconnecting", !connected);
+    redrawing = connected && !idle;
+  });
+  window.watchingConnection.observe(app, { attributes: true });
+}

@@ -5,12 +5,13 @@ import importlib
 import logging
 import threading
 import traceback
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import streamlit as st
 
 from memory_core.language import _
+from memory_core.settings import prefer_environment
 from memory_core.ui.speech import spoken
 
 _SLOW_MODULES = ("memory_core.ui.frame", "memory_core.ui.chat.panel", "memory_core.ui.compare.tabs", "pandas")
@@ -27,21 +28,13 @@ def _load() -> None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    prefer_environment()
     threading.Thread(target=_load, daemon=True).start()
     yield
     if _loaded.is_set():
         from memory_core.compare.batch import cancel_all
 
         cancel_all()
-
-
-@contextmanager
-def hide_dead_controls() -> Iterator[None]:
-    """After a restart a tab still shows the old session's controls, which do nothing until each is drawn again."""
-    rule = ":root {}" if "drawn" in st.session_state else "[data-stale=true] { visibility: hidden }"
-    st.html(f"<style>{rule}</style>")
-    yield
-    st.session_state.drawn = True
 
 
 def load_libraries() -> None:

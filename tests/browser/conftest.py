@@ -9,11 +9,6 @@ from tests.support.server import serving
 expect.set_options(timeout=60_000)
 
 
-FIRST_RUN_OF_A_SESSION = (
-    "[...document.querySelectorAll('style')].some(s => s.textContent.includes('[data-stale=true]'))"
-)
-
-
 class Visitor:
     """One person's browser, at a projector's size. Any request that leaves the app is noted and blocked."""
 
@@ -69,10 +64,12 @@ class Visitor:
         expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
         self.server.start()
         expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=120_000)
-        if wait:
-            self.page.wait_for_function(FIRST_RUN_OF_A_SESSION)
-            self.settled()
-        return self
+        return self.redrawn() if wait else self
+
+    def redrawn(self):
+        """After a restart."""
+        expect(self.page.locator(".ml-reconnecting")).to_have_count(0, timeout=120_000)
+        return self.settled()
 
     def new_thread(self):
         self.page.get_by_test_id("stSidebar").get_by_role("button", name="New").click()

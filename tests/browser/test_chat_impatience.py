@@ -28,9 +28,9 @@ def test_a_double_click_makes_sends_and_deletes_one_thing(visit, slowly):
 
 def test_the_first_use_of_a_control_acts_after_a_restart(visit):
     me = visit().new_thread().say("I'm allergic to sesame.")
-    other = visit("your_chats")
-    third = visit()
-    me.restart_server().click("What am I allergic to?").is_answered("sesame")
-    third.tick("Keep all")
-    assert "memory=keep-all" in third.page.url
-    other.upload("narwhal.txt", "User: I keep a narwhal.").sees("narwhal")
+    uploader, chooser, in_memory = visit("your_chats"), visit(), visit("?saved_in=memory").say("Keep this.")
+    me.restart_server(wait=False).say("What am I allergic to?").is_answered("sesame")
+    in_memory.sees("last only until the app stops").never_sees("Keep this.")
+    in_memory.click("What am I allergic to?").is_answered("peanuts")
+    assert "memory=keep-all" in chooser.redrawn().tick("reads everything").page.url
+    uploader.redrawn().upload("narwhal.txt", "User: I keep a narwhal.").sees("narwhal")

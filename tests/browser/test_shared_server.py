@@ -35,7 +35,7 @@ def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):
     other = visit(f"?{link}").sees("Sam").sees("0 items").never_sees("walrus")
     other.open(f"your_chats?{link}").sees("Late parcel").never_sees("narwhal")
 
-    one.open(f"?{link}").sees("I keep a walrus.").sees("1 item,")
+    one.open(f"?{link}").sees("I keep a walrus.").sees("1 item.")
     one.open(f"your_chats?{link}").sees("narwhal")
 
 

@@ -49,15 +49,15 @@ class Page:
     def link(self):
         return self.app.session_state["link"]
 
-    def widget(self, kind, label):
-        return next(widget for widget in getattr(self.app, kind) if widget.label.startswith(label))
+    def widget(self, kind, label, place=0):
+        return [widget for widget in getattr(self.app, kind) if widget.label.startswith(label)][place]
 
     def set(self, kind, label, value):
         self.widget(kind, label).set_value(value)
         return self.run()
 
-    def click(self, label):
-        self.widget("button", label).click()
+    def click(self, label, place=0):
+        self.widget("button", label, place).click()
         return self.run()
 
     def goto(self, **link):

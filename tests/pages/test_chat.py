@@ -1,15 +1,18 @@
 import json
 
 from memory_core.agent.chats import Chats
+from memory_core.models.offline_phrases import UNSURE
 from memory_core.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, text_of
 
 
 def test_opens_on_a_sample_that_has_already_forgotten_something(open_page):
     page = open_page("chat")
-    assert "1 · not sent Hi! My name is Sam. Noted. The model cannot see anything above this line" in page.text
+    assert "1 · not sent Hi! My name is Sam." in page.text
+    assert "and when? model-written sample The model cannot see anything above this line" in page.text
     assert "peanuts.”" in page.click("What am I allergic to?").text
-    assert "I can't find that" in page.click("What is my name?").text
+    reply = page.click("What is my name?").text.rpartition("What is my name?")[2]
+    assert reply.startswith(f" {UNSURE[0]}") and "Sam" not in reply
     page.set("radio", "Memory strategy", "keep-all").click("What is my name?")
     assert "My name is Sam.”" in page.text
     assert "above this line" not in page.text
@@ -38,9 +41,9 @@ def test_threads_are_made_renamed_and_deleted_on_every_checkpointer(open_page, c
 
 def test_switching_checkpointer_says_why_the_list_changed(open_page):
     page = open_page("chat").click("New")
-    assert "keeps its own threads" in page.set("segmented_control", "Saved in", "memory").text
+    assert "keeps its own threads" in page.set("radio", "Where threads", "memory").text
     assert len(page.widget("selectbox", "Conversation").options) == 1
-    assert "set MEMORY_LAB_POSTGRES_URL" in page.set("segmented_control", "Saved in", "postgres").text
+    assert "set MEMORY_LAB_POSTGRES_URL" in page.text
 
 
 def test_a_failed_reply_keeps_the_message_for_a_retry_even_in_another_tab(open_page, endpoint, home):
@@ -50,10 +53,10 @@ def test_a_failed_reply_keeps_the_message_for_a_retry_even_in_another_tab(open_p
     assert "Please keep this. The provider rejected the API key." in page.text
     assert "very-secret" not in page.text + json.dumps(page.link)
     assert not any(b"very-secret" in path.read_bytes() for path in home.rglob("*") if path.is_file())
-    again = open_page("chat").click("Retry")
-    assert "5 Please keep this. Noted." in again.text
+    again = open_page("chat").click("Ask the stand-in instead")
+    assert "5 Please keep this." in again.text
     assert "rejected" not in again.text
-    assert endpoint.keys == ["sk-very-secret", "none"]
+    assert endpoint.keys == ["sk-very-secret"]
 
 
 def test_a_damaged_database_gives_a_message_and_a_way_out(open_page, home):
@@ -61,7 +64,7 @@ def test_a_damaged_database_gives_a_message_and_a_way_out(open_page, home):
     (home / "threads.sqlite").write_bytes(b"not a database" * 100)
     page = open_page("chat")
     assert "is damaged" in page.text
-    assert "My name is Sam" in page.set("segmented_control", "Saved in", "memory").text
+    assert "My name is Sam" in page.set("radio", "Where threads", "memory").text
     assert (home / "threads.sqlite").read_bytes() == b"not a database" * 100
 
 
@@ -87,8 +90,8 @@ def test_edited_state_reaches_the_prompt_and_a_bad_line_is_named(open_page, endp
 
 def test_deleting_by_hand_tells_the_truth_about_checkpoints(open_page, endpoint):
     page = open_page("chat", panel="checkpoints").use(endpoint)
-    page.app.menu_button(key="menu-4").click("Delete this turn")
-    assert "Turn 4 deleted from the state. Earlier checkpoints still hold" in page.run().text
+    page.app.menu_button(key="menu-4").click("delete")
+    assert "Turn 4 deleted. Earlier checkpoints still hold" in page.run().text
     page.say("Hello.")
     assert "180 euros" not in text_of(endpoint.requests[-1])
     page.say("/clear").say("Anyone there?")
@@ -99,7 +102,7 @@ def test_deleting_by_hand_tells_the_truth_about_checkpoints(open_page, endpoint)
 def test_long_term_memories_are_listed_and_forgotten(open_page):
     page = open_page("chat", panel="long-term", long_term="True").say("I'm allergic to sesame.")
     assert "2 items" in page.click("Remember this conversation").text
-    assert "1 item," in page.click("Forget").text
+    assert "1 item." in page.click("Delete for good").text
 
 
 def test_a_long_thread_shows_its_end_and_the_rest_on_request(open_page):

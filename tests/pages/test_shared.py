@@ -17,7 +17,7 @@ def test_visitors_get_neither_the_hosts_key_nor_its_databases_nor_an_endpoint_of
     page = open_page("chat", saved_in="postgres")
     assert "“saved_in” is not valid" in page.text
     assert "Shared server" in page.text
-    assert page.widget("selectbox", "Provider").options == ["Offline stand-in", "OpenAI", "DeepSeek"]
+    assert page.widget("selectbox", "Provider").options == ["Offline stand-in", "OpenAI", "DeepSeek", "Gemini"]
     assert "needs an API key" in page.set("selectbox", "Provider", "OpenAI").text
     assert open_page("compare", script="tutor", replay_on="sqlite").widget("radio", "Replayed on").options == ["Memory"]
 
@@ -36,7 +36,8 @@ def test_an_idle_visitors_data_expires(open_page, monkeypatch):
     assert "walrus" in page.run().text
     now = workspace.monotonic
     monkeypatch.setattr(workspace, "monotonic", lambda: now() + 60 * workspace.IDLE_MINUTES + 1)
-    assert "walrus" not in page.run().text
+    assert "This was not sent: Still there?" in page.say("Still there?").text
+    assert "has expired" in page.text and "walrus" not in page.text
 
 
 def test_messages_uploads_and_replays_have_limits(open_page):

@@ -1,122 +1,93 @@
 """Sending a message, and following its reply as it is written."""
 
-from dataclasses import dataclass, field
-from uuid import uuid4
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from memory_core.agent.agent import Listener
-from memory_core.agent.chats import CLEAR
 from memory_core.agent.failures import explain
 from memory_core.clean_text import well_formed
-from memory_core.errors import InputError
+from memory_core.language import _
 from memory_core.models.choice import ModelChoice
-from memory_core.records import Message
+from memory_core.records import OFFLINE, Message
 from memory_core.ui import show
-from memory_core.ui.chat.sidebar import Open
+from memory_core.ui.chat.open_thread import Open
 from memory_core.ui.workspace import workspace
 from memory_core.workspace.jobs import Job
+from memory_core.workspace.replies import Reply, Sender, Unanswered, discard, stop_replies
 
-
-@dataclass
-class Reply:
-    thread_id: str
-    text: str
-    said: list[Message] = field(default_factory=list)
-    writing: str = ""
-
-    def on_token(self, token: str) -> None:
-        self.writing += token
-
-    def on_said(self, message: Message) -> None:
-        self.writing = ""
-        self.said.append(message)
-
-    @property
-    def so_far(self) -> list[Message]:
-        ended = self.said and self.said[-1].role == "assistant" and not self.said[-1].calls
-        writing = [] if ended else [Message(role="assistant", text=well_formed(self.writing) or "…", tokens=0)]
-        return [user_message(self.text), *self.said, *writing]
-
-
-def user_message(text: str) -> Message:
-    return Message(role="user", text=text, tokens=0)
+Writing = list[tuple[Job[Reply], DeltaGenerator]]
 
 
 @dataclass(frozen=True)
-class Sender:
+class Composer:
+    """What the next message goes to."""
+
     now: Open
     model: ModelChoice
     long_term: bool
 
-    def send(self, text: str, message_id: str = "") -> None:
+    @property
+    def sender(self) -> Sender:
+        return Sender(workspace(), self.now.chats, self.now.entry.id, self.now.choice, self.model, self.long_term)
+
+    def send(self, text: str, message_id: str = "", again: bool = False) -> None:
         try:
-            self._start(well_formed(text), message_id)
+            self.sender.send(text, message_id, again)
         except Exception as failure:
-            show.flash(f"{explain(failure)} This was not sent:\n{well_formed(text)}", "error")
+            show.flash(
+                _("{reason} This was not sent:\n{text}", reason=explain(failure), text=well_formed(text)), "error"
+            )
 
-    def _start(self, text: str, message_id: str) -> None:
-        space, now = workspace(), self.now
-        message_id, reply = message_id or uuid4().hex, Reply(now.entry.id, text)
-        turns = len(now.chats.thread(now.entry).transcript.turns) + len(now.entry.waiting.keys() - {message_id})
-        if len(text) > space.limits.message_characters:
-            raise InputError(f"A message may have at most {space.limits.message_characters:,} characters.")
-        if turns >= space.limits.turns_in_a_thread and text.strip().lower() != CLEAR:
-            raise InputError(f"A thread may have at most {space.limits.turns_in_a_thread:,} turns. Start a new one.")
-        ahead = [job for job in list(space.replies.values()) if job.work.thread_id == now.entry.id]
-
-        def run() -> None:
-            for job in ahead:  # The lock alone would not keep quick messages in order.
-                job.finished.wait()
-            listener = Listener(reply.on_token, reply.on_said)
-            now.chats.send(now.entry.id, text, now.choice, self.model, self.long_term, listener, message_id)
-
-        space.replies[message_id] = Job(reply, run, self.model, space.slots)
+    def retry_button(self, first_model: str, key: str, text: str, message_id: str = "", again: bool = False) -> None:
+        """It says so when another model would answer, as the stand-in would after a restart."""
+        retry = partial(self.send, text, message_id, again)
+        if first_model in ("", self.model.name):
+            show.button(_("Retry"), key, retry, type="primary")
+        elif self.model.offline:
+            show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=first_model))
+            show.button(_("Ask the stand-in instead"), f"{key}-offline", retry)
+        else:
+            show.button(_("Retry with the model now chosen"), f"{key}-other", retry, type="primary")
 
 
-def replies_in_hand() -> dict[str, Job[Reply]]:
-    """Those being written or failed. Take this before reading the thread, or one could finish unseen between."""
-    replies = workspace().replies
-    for id, job in list(replies.items()):
-        if not job.running and not job.error:
-            replies.pop(id, None)
-    return dict(replies)
+def written_by(model: str) -> dict[str, Any]:
+    """Options for the `messages` piece. The stand-in quotes the user, whose text is never Markdown."""
+    return {"by": _("offline stand-in") if model == OFFLINE else model, "markdown": model != OFFLINE}
 
 
-def unanswered(
-    sender: Sender, jobs: dict[str, Job[Reply]]
-) -> list[tuple[Job[Reply], st.delta_generator.DeltaGenerator]]:
-    """Shows the messages that have no reply yet, and gives a place on the page for each one being written."""
-    entry = sender.now.entry
-    answered = {record.message_id for record in sender.now.chats.thread(entry).transcript.records}
-    texts = entry.waiting | {id: job.work.text for id, job in jobs.items() if job.work.thread_id == entry.id}
-    writing = []
-    for id, text in texts.items():
-        job = jobs.get(id)
-        if id in answered:
-            continue
+def unanswered_view(composer: Composer, messages: list[Unanswered]) -> Writing:
+    """Gives a place on the page for each reply that is being written."""
+    now, writing = composer.now, []
+    for message in messages:
+        job = message.job
+        again = bool(job and job.work.again)
+        if not again:
+            show.html("messages", [Message(role="user", text=message.text, tokens=0)])
         if job and not job.error:
             writing.append((job, st.empty()))
             continue
-        show.html("messages", [user_message(text)])
-        show.error(f"{job.error if job else 'This message got no reply.'} Your message is kept.")
-        with st.container(horizontal=True):
-            st.button("Retry", key=f"retry-{id}", type="primary", on_click=sender.send, args=(text, id))
-            st.button("Discard", key=f"discard-{id}", on_click=_discard, args=(sender.now, id))
+        reason = job.error if job else _("This message got no reply.")
+        show.error(_("{reason} Your message is kept.", reason=reason))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            composer.retry_button(message.model, f"retry-{message.id}", message.text, message.id, again)
+            show.button(_("Discard"), f"discard-{message.id}", _discard, now, message.id)
+    if not all(job.work.model == OFFLINE for job, place in writing):
+        st.button(_("Stop"), icon=":material/stop:", on_click=stop_replies, args=(workspace(), now.entry.id))
     return writing
 
 
-@show.action
 def _discard(now: Open, message_id: str) -> None:
-    now.chats.discard(now.entry.id, message_id)
-    workspace().replies.pop(message_id, None)
+    discard(workspace(), now.chats, now.entry.id, message_id)
 
 
-def stream(writing: list[tuple[Job[Reply], st.delta_generator.DeltaGenerator]]) -> None:
+def stream(writing: Writing) -> None:
     """Last on the page, since it lasts as long as the reply."""
     while writing:
         for job, place in writing:
             with place:
-                show.html("messages", job.work.so_far)
+                show.html("messages", job.work.so_far, **written_by(job.work.model))
         if writing[0][0].finished.wait(0.06):
             st.rerun()

@@ -1,0 +1,25 @@
+import threading
+
+from memory_core.models.choice import real_model
+from memory_core.settings import environment
+from memory_core.strategies.choice import choose
+from memory_core.workspace.replies import Sender, replies_in_hand, stop_replies, unanswered
+from memory_core.workspace.workspace import Workspace
+from tests.support.endpoint import Reply
+
+
+def test_stopping_ends_a_hanging_reply_and_those_behind_it_and_keeps_their_messages(endpoint):
+    asked = threading.Event()
+    endpoint.respond = lambda request: asked.set() or Reply(hang=True)
+    space, choice = Workspace(environment(), threading.Semaphore()), choose("keep-all")
+    chats = space.chats("memory")
+    entry = chats.create(choice)
+    sender = Sender(space, chats, entry.id, choice, real_model("gpt-6-luna", endpoint.url))
+    for text, id in [("One.", "1"), ("One.", "1"), ("Two.", "2")]:
+        sender.send(text, id)
+    assert asked.wait(60)
+    stop_replies(space, entry.id)
+    assert all(job.finished.wait(2) for job in space.replies.values())
+    kept = unanswered(chats, chats.catalogue.get(entry.id), replies_in_hand(space))
+    assert [(m.text, m.job.error) for m in kept] == [(text, "You stopped this reply.") for text in ("One.", "Two.")]
+    assert len(endpoint.requests) == 1
