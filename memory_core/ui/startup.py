@@ -32,9 +32,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     threading.Thread(target=_load, daemon=True).start()
     yield
     if _loaded.is_set():
-        from memory_core.compare.batch import cancel_all
+        from memory_core.compare.batch import stop_all
 
-        cancel_all()
+        stop_all()
 
 
 def load_libraries() -> None:

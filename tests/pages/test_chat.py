@@ -115,7 +115,7 @@ def test_a_long_thread_shows_its_end_and_the_rest_on_request(open_page):
 
 def test_a_thread_goes_to_compare_and_a_run_comes_back_as_a_thread(open_page):
     page = open_page("chat").say("Look up my user details.").click("Compare this conversation")
-    assert "nothing to check" in page.text
+    assert "Keep all wins" in page.text
     page = open_page("compare", **page.link, tab="turn")
     assert "Sent turns 3–5" in page.text
     page.app.button(key="continue-2").click()

@@ -9,7 +9,8 @@ from memory_core.agent.messages import to_langchain
 from memory_core.language import N_, _, ngettext
 from memory_core.measure.table import token_split
 from memory_core.models.choice import ModelChoice
-from memory_core.report import figures, wording
+from memory_core.report import figures
+from memory_core.report.losses import history_words
 from memory_core.report.style import MIXED
 from memory_core.strategies.registry import label_of
 from memory_core.transcript import Sent, Transcript, count_messages
@@ -57,7 +58,7 @@ def _model_read(now: Open, transcript: Transcript) -> None:
         ]
     split, usage = token_split(transcript, sent), sent.request.usage
     with heading:
-        history = wording.history_words(transcript, sent.history)
+        history = history_words(transcript, sent.history)
         size = ngettext(
             "{n} token (piece of a word), with {strategy}",
             "{n} tokens (pieces of words), with {strategy}",

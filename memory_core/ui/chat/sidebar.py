@@ -3,8 +3,8 @@
 import streamlit as st
 
 from memory_core.agent.chats import DEFAULT_USER, TITLE_LENGTH, UNTITLED
-from memory_core.compare.comparison import Standing
 from memory_core.compare.from_chat import script_of
+from memory_core.compare.standing import Standing
 from memory_core.language import N_, _
 from memory_core.scripts.source import source_of
 from memory_core.storage.catalogue import Entry
@@ -22,10 +22,6 @@ _KEPT = {
     "postgres": N_("In your database"),
     **NOTES,
 }
-
-
-def usable_checkpointers() -> list[str]:
-    return offered()
 
 
 def linked_checkpointer() -> str:

@@ -10,17 +10,16 @@ from memory_core.compare.comparison import Comparison
 from memory_core.compare.recording import Replies
 from memory_core.language import _
 from memory_core.measure.prices import Pricing
-from memory_core.storage.checkpointers import LABELS
+from memory_core.storage.checkpointers import LABELS, offered
 from memory_core.strategies.choice import Choice
 from memory_core.ui import link
-from memory_core.ui.chat.sidebar import usable_checkpointers
 from memory_core.ui.controls.sources import Chosen
 from memory_core.ui.controls.strategy_controls import linked_baseline
 
 
 def replay_controls() -> tuple[Replies, str]:
     replies = {"recorded": _("As recorded in the script"), "live": _("Written by the model")}
-    usable = usable_checkpointers()
+    usable = offered()
     with st.expander(_("Replies and checkpointer"), key="replay-controls"):
         options = {"options": list(replies), "format_func": replies.get}
         live = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options) == "live"
