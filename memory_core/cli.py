@@ -74,7 +74,7 @@ def compare(
         typer.Option(
             "--strategy",
             metavar="SPEC",
-            help="NAME[:key=value,...], or several joined by +. Repeatable. Default: keep-all, trim, delete, summarize.",
+            help="NAME[:key=value,...]; + stacks them. Repeatable. Default: keep-all, trim, delete, summarize.",
         ),
     ] = None,
     baseline: Annotated[str, typer.Option(metavar="SPEC", help="What you run today. Default: keep-all.")] = "",

@@ -59,7 +59,7 @@ def test_the_verdict_leads_standard_output_and_progress_goes_to_standard_error(c
     code, out, err = cli("compare one.json")
     assert code == 0
     assert out.startswith("Keep all wins")
-    assert all(label in out for label in ("Trim", "Delete", "Summarize", "not an LLM"))
+    assert all(label in out for label in ("Trim", "Delete", "Summarize", "--turns"))
     assert "Replaying 4 runs" in err
     assert "Replaying" not in out
 
@@ -107,7 +107,13 @@ def test_the_first_conversation_of_several_is_the_default_and_that_is_said(cli):
     ("line", "cause"),
     [
         ("compare absent.yaml", "The bundled scripts are support"),
-        ("compare .", "directory"),
+        ("compare one.json --pauses 20", "--pauses is a share"),
+        ("compare one.json --cache-lifetime soon", "--cache-lifetime is a length"),
+        ("compare one.json --volume 0", "--volume"),
+        ("compare one.json --require retrieve", "not among the strategies"),
+        ("compare one.json --baseline nope", "no strategy 'nope'"),
+        ("compare one.json --system absent.txt", "--system"),
+        ("export --strategy nope", "no strategy 'nope'"),
         ("compare one.json --strategy trimm", "no strategy 'trimm'"),
         ("compare one.json --strategy trim:max_turns=0", "max_turns"),
         ("compare one.json --keep 90", "--keep is a share"),
@@ -149,7 +155,7 @@ def test_tune_prints_the_recommendation_and_how_far_to_trust_it(cli):
     code, out, _ = cli("tune set.jsonl --conversation 1")
     assert code == 0
     assert " wins: " in out.splitlines()[0]
-    assert all(words in out for words in ("It rests on 1 fact", "Best trade-offs", "Winner without caching"))
+    assert all(words in out for words in ("It rests on 1 fact", "Best trade-offs", "follow a break"))
 
 
 def test_tune_checks_a_set_s_winner_on_held_out_conversations(cli):
@@ -158,6 +164,56 @@ def test_tune_checks_a_set_s_winner_on_held_out_conversations(cli):
     assert found["tuned_on"] == [1, 3]
     assert (checked["strategy"], checked["settings"]) == (verdict["strategy"], verdict["settings"])
     assert (checked["checked"], found["points"][0]["checked"]) == (1, 2)
+
+
+def test_require_fails_a_build_only_when_that_strategy_misses_the_bar(cli):
+    line = "compare one.json --strategy keep-all --strategy trim:max_turns=1 --require"
+    assert cli(line, "keep-all").code == 0
+    code, out, err = cli(line, "trim")
+    assert (code, out[:13]) == (3, "Keep all wins")
+    assert err.endswith("Required, but not shown to meet the bar: Trim.\n")
+
+
+def test_a_baseline_and_a_volume_give_the_monthly_saving(cli):
+    flags = "--strategy keep-all --baseline trim:max_turns=1 --volume 50000 --format json"
+    found = json.loads(cli(f"compare one.json {flags}").out)
+    whole, today = found["strategies"]
+    assert [s["monthly_usd"] for s in (whole, today)] == [pytest.approx(s["cost_usd"] * 50000) for s in (whole, today)]
+    assert whole["monthly_saving_usd"] == pytest.approx(today["monthly_usd"] - whole["monthly_usd"])
+    assert "Switching from Trim adds $" in found["verdict"]["text"]
+    assert "It keeps the 1 thing that is lost today." in found["verdict"]["text"]
+
+
+def test_a_log_gets_its_facts_found_unless_that_is_turned_off(cli):
+    lines = ["User: My name is Ines and my order is 48213.", "Agent: Noted.", *["User: Any news?", "Agent: No."] * 3]
+    Path("log.txt").write_text("\n".join(lines))
+    line = "compare log.txt --strategy keep-all --strategy trim:max_turns=1 --format json"
+    found, given = json.loads(cli(line).out), json.loads(cli(line, "--facts", "given").out)
+    assert {(fact["origin"], fact["status"]) for fact in found["runs"][1]["facts"]} == {("found", "lost")}
+    assert "found in the log" in found["verdict"]["text"]
+    assert (found["verdict"]["strategy"], given["verdict"]["strategy"]) == ("keep-all", None)
+
+
+def test_a_supplied_system_prompt_is_billed(cli):
+    Path("log.txt").write_text("User: Hello.\nAgent: Hi.")
+    Path("prompt.txt").write_text("Be kind. " * 100, encoding="utf-8-sig")
+    bare, supplied = (
+        cli("compare log.txt --strategy keep-all --format json", *more) for more in ([], ["--system", "prompt.txt"])
+    )
+    sizes = [json.loads(one.out)["runs"][0]["turns"][0]["input_tokens"] for one in (bare, supplied)]
+    assert "See --system" in bare.err
+    assert sizes[1] - sizes[0] == 304
+
+
+def test_an_unknown_price_suggests_near_names(cli):
+    assert "Did you mean gpt-6-luna" in cli("compare one.json --strategy trim --price-as gpt6-luna").out
+
+
+def test_export_prints_the_code_for_the_model_chosen(cli):
+    whole = cli("export --strategy trim:max_tokens=777 --model gpt-6-sol").out
+    assert all(words in whole for words in ("def build_agent", "777", "gpt-6-sol"))
+    alone = cli("export --strategy trim --middleware-only").out
+    assert "class Trim" in alone and "def build_agent" not in alone
 
 
 def test_convert_prints_scripts_that_read_back_the_same(cli):
@@ -189,7 +245,7 @@ def test_help_imports_no_langchain():
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samples are absent")
 def test_needed_values_in_real_airline_logs_match_the_reference_figures(cli):
-    flags = "--conversation all --strategy trim --format json"
+    flags = "--conversation all --strategy trim --facts given --format json"
     runs = json.loads(cli(f"compare {flags}", str(SAMPLES / "tau-airline-50.json")).out)["runs"]
     missing = [sum(value["missing"] for value in run["needed_values"]) for run in runs]
     assert sum(len(run["needed_values"]) for run in runs) == 412

@@ -1,16 +1,17 @@
 import multiprocessing
-import os
-from concurrent.futures import ProcessPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from memory_core.compare import batch as batches
+from memory_core.compare import workers
 from memory_core.compare.batch import Batch
 from memory_core.compare.plan import Plan
 from memory_core.compare.verdict import decide
 from memory_core.errors import LabError
 from memory_core.strategies.choice import parse_choice
-from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, script_of
+from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, said_of, script_of
 from tests.support.endpoint import Reply, is_summary
 
 SCRIPT = locker_script(3)
@@ -53,7 +54,7 @@ def test_one_strategy_failing_keeps_the_others(endpoint):
     assert (len(failed.bill.rows), failed.cost, failed.qualifies(0)) == (2, None, False)
     verdict = decide(comparison)
     assert verdict.winner is finished
-    assert verdict.cautions == ("Left out because it failed: Summarize.",)
+    assert said_of(comparison).cautions == ("Left out because it failed: Summarize.",)
 
 
 def test_a_failed_run_is_tried_again(endpoint):
@@ -62,7 +63,7 @@ def test_a_failed_run_is_tried_again(endpoint):
     for _ in range(2):
         batch = Batch(plan_of("keep-all", model=endpoint.model()).tasks, cache)
         batch.run()
-        errors.append(bool(batch.result(batch.tasks[0]).recording.error))
+        errors.append(bool(batch.result(batch.tasks[0]).error))
     assert errors == [True, False]
 
 
@@ -74,53 +75,68 @@ def test_cancelling_sends_no_further_request_and_keeps_whole_conversations(endpo
 
     def respond(request):
         if len(endpoint.requests) == 7:
-            batch.cancelled.set()
+            batch.stop()
         return Reply()
 
     endpoint.respond = respond
     batch.run()
     assert len(endpoint.requests) == 7
     assert not batch.complete
-    assert list(plan.results(batch)) == [1]
+    assert list(plan.results(batch.result)) == [1]
 
 
 @pytest.fixture
-def pools(monkeypatch):
-    """Even the smallest batch gets worker processes. Holds the pools that were started."""
-    started = []
+def in_workers(monkeypatch):
+    """Even the smallest batch gets a worker, and the main process takes no task until the worker has one."""
+    sent, taken = [], threading.Event()
+    replay_in_worker, lane = workers.replay_in_worker, Batch._lane
 
-    class Pool(ProcessPoolExecutor):
-        def __init__(self, *args):
-            super().__init__(*args)
-            started.append(self)
+    def noted(task, stopped):
+        sent.append(task)
+        taken.set()
+        return replay_in_worker(task, stopped)
 
-    monkeypatch.setattr(batches, "ProcessPoolExecutor", Pool)
-    monkeypatch.setattr(batches, "TURNS_WORTH_A_FORK", 0)
-    monkeypatch.setattr(batches, "TURNS_WORTH_A_SPAWN", 0)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1}, raising=False)
-    return started
+    def late(self, waiting, in_worker):
+        assert in_worker or taken.wait(120)
+        lane(self, waiting, in_worker)
+
+    def turn_on():
+        monkeypatch.setattr(batches, "TURNS_WORTH_A_WORKER", 0)
+        monkeypatch.setattr(workers, "worker_count", lambda: 1)
+        monkeypatch.setattr(workers, "replay_in_worker", noted)
+        monkeypatch.setattr(Batch, "_lane", late)
+        return sent
+
+    yield turn_on
+    workers.end_workers()
 
 
-def test_worker_processes_give_the_same_results(request):
+def test_a_worker_gives_the_same_results_and_its_death_a_plain_error(in_workers):
     specs = ("trim:max_turns=2", "summarize:max_turns=2")
-    expected = compare(SCRIPT, *specs).results[1]
-    pools = request.getfixturevalue("pools")
-    plan = plan_of(*specs)
+    expected, others = compare(SCRIPT, *specs).results[1], set(multiprocessing.active_children())
+    workers.end_workers()
+    sent, plan = in_workers(), plan_of(*specs)
     batch = Batch(plan.tasks)
     batch.run()
-    assert len(pools) == 1
-    for found, same in zip(plan.results(batch)[1], expected, strict=True):
+    assert sent
+    for found, same in zip(plan.results(batch.result)[1], expected, strict=True):
         assert (rows_of(found), found.transcript.other) == (rows_of(same), same.transcript.other)
         assert [fact.status for fact in found.facts] == [fact.status for fact in same.facts]
 
-
-def test_a_worker_that_dies_gives_a_plain_error(pools):
-    others = set(multiprocessing.active_children())
+    sent.clear()
     batch = Batch(plan_of("trim", "delete", scripts=[script_of(*[said("hello")] * 2000)]).tasks)
 
-    def end_our_workers():
-        for worker in set(multiprocessing.active_children()) - others:
+    def end_our_worker():
+        for worker in set(multiprocessing.active_children()) - others if sent else ():
             worker.terminate()
 
     with pytest.raises(LabError, match="worker process died"):
-        batch.run(end_our_workers)
+        batch.run(end_our_worker)
+
+
+def test_batches_that_share_a_cache_replay_a_task_once(endpoint):
+    endpoint.respond = lambda request: Reply(delay=0.05)
+    cache, tasks = {}, plan_of("keep-all", model=endpoint.model()).tasks
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda visitor: Batch(tasks, cache).run(), range(3)))
+    assert len(endpoint.requests) == 4

@@ -38,7 +38,7 @@ def edited(path, value):
 
 
 def shown(comparison):
-    return [write(comparison) for write in (data.comparison_json, data.comparison_csv, terminal.comparison_text)]
+    return data.comparison_data(comparison), data.comparison_csv(comparison), terminal.comparison_text(comparison, True)
 
 
 @pytest.mark.parametrize("scripts", [SCRIPT, [SCRIPT, locker_script(1)]], ids=["one", "set"])
@@ -125,7 +125,7 @@ def paths(value, path=()):
 def test_any_single_edit_is_refused_or_still_shows(draws, value):
     path = draws.draw(st.sampled_from(list(paths(json.loads(saved())))))
     with suppress(InputError):
-        assert json.loads(shown(load_comparison(edited(path, value)))[0])["runs"]
+        assert shown(load_comparison(edited(path, value)))[0]["runs"]
 
 
 def test_the_folder_keeps_comparisons_under_any_name(home):

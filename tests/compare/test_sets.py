@@ -3,8 +3,8 @@ from statistics import median, quantiles
 import pytest
 
 from memory_core.compare.verdict import decide
-from memory_core.report import wording
-from tests.support.builders import LOCKER, compare, locker_script
+from memory_core.report import tables
+from tests.support.builders import LOCKER, compare, locker_script, said_of
 
 SCRIPTS = [
     locker_script(1),
@@ -19,9 +19,10 @@ SPECS = ("keep-all", "trim:max_turns=3")
 def test_shares_count_only_conversations_with_something_to_check():
     comparison = compare(SCRIPTS, *SPECS)
     assert [standing.tally for standing in comparison.standings] == [(4, 4, "conversations"), (2, 4, "conversations")]
-    row = wording.set_table(comparison)[1]
-    assert (row["Lost something"], row["Nothing to check"]) == ("50% (2 of 4)", "1")
-    assert "5 facts in 4 conversations (1 more had nothing to check)" in decide(comparison).basis
+    row = tables.set_table(comparison)[1]
+    assert row["Chats that lose something"] == "50% (likely 15% to 85%)"
+    assert row["Chats with nothing to check"] == "1"
+    assert "5 facts in 5 conversations" in said_of(comparison).basis
 
 
 @pytest.mark.parametrize(("keep", "winner"), [(0.9, "Keep all"), (0.5, "Trim")])
@@ -43,3 +44,17 @@ def test_the_worst_affected_come_first_and_open_on_their_own():
     comparison = compare(SCRIPTS, *SPECS)
     assert comparison.worst() == [5, 3]
     assert comparison.only([5]).standings[1].tally == (0, 2, "facts")
+
+
+def test_a_small_set_says_when_two_strategies_are_too_close_to_call():
+    scripts = [locker_script(turns, words=60) for turns in (2, 3, 9)]
+    pinned = "trim:max_turns=2,keep_first=true"
+    assert "Too close to call on cost: Trim, Keep all." in said_of(compare(scripts, "keep-all", pinned)).cautions
+    alike = [locker_script(9, words) for words in range(58, 64)]
+    assert not any("on cost" in caution for caution in said_of(compare(alike, "keep-all", pinned)).cautions)
+
+
+def test_a_share_near_the_bar_is_not_called():
+    near = "Too close to the bar to call, with this many chats: Trim."
+    assert near in said_of(compare(SCRIPTS, *SPECS, keep=0.5)).cautions
+    assert near not in said_of(compare(SCRIPTS, *SPECS, keep=0.9)).cautions

@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 
 from memory_core.compare.saved import dump_comparison, load_comparison
-from memory_core.compare.verdict import CONFIRM, NO_CUT, UNCHECKED, decide
+from memory_core.compare.verdict import decide
 from memory_core.measure.prices import Price, per_thousand
-from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, script_of
+from memory_core.report.verdict_text import insights
+from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, said_of, script_of
 from tests.support.endpoint import Reply
 
 SCRIPT = locker_script(6, words=100)
@@ -15,25 +16,42 @@ FORGETS, PINS, SUMMARY = (
     "summarize:max_turns=1,summary_tokens=20",
 )
 UNKNOWN = Price(model="unlisted")
+CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
+NO_CUT = "At these budgets no strategy had to cut anything."
 
 
 def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on():
     comparison = compare(SCRIPT, "keep-all", "trim:max_turns=1", PINS)
     whole, forgetful, pinned = comparison.standings
+    found = said_of(comparison)
     assert forgetful.cost < pinned.cost < whole.cost
-    assert decide(comparison).text == (
-        "Delete wins: it is the cheapest strategy here that keeps at least 90% of the facts, "
-        f"at {per_thousand(pinned.cost)} per 1,000 conversations ({1 - pinned.cost / whole.cost:.0%} less than "
-        "Keep all). It rests on 1 fact in one conversation, priced as test-model with prompt caching, "
-        "and no known context window."
+    assert found.headline == (
+        f"Delete wins: it is the cheapest that remembers enough, at {per_thousand(pinned.cost)} per 1,000 chats."
+    )
+    assert found.switch == (
+        f"Switching from Keep all saves {per_thousand(whole.cost - pinned.cost)} per 1,000 chats "
+        f"({1 - pinned.cost / whole.cost:.0%}). It loses nothing that was checked."
+    )
+    assert found.example == "With Trim, the agent can no longer answer “What is my locker code?”"
+    assert found.basis == (
+        "It rests on 1 fact in one conversation. Priced as test-model. "
+        "Times are unknown, so it assumes that nobody takes a break."
     )
 
 
 def test_keep_all_wins_when_it_alone_remembers_and_on_equal_cost():
-    assert decide(compare(SCRIPT, FORGETS, "keep-all")).headline.startswith("Keep all wins: it is the only strategy")
-    tied = decide(compare(SCRIPT, "trim", "keep-all"))
-    assert tied.headline.startswith("Keep all wins: it is the cheapest strategy")
-    assert "less than" not in tied.text
+    assert said_of(compare(SCRIPT, FORGETS, "keep-all")).headline.startswith("Keep all wins: it is the only one")
+    tied = said_of(compare(SCRIPT, "trim", "keep-all"))
+    assert tied.headline.startswith("Keep all wins: it is the cheapest")
+    assert "saves" not in tied.text
+
+
+def test_against_a_baseline_it_says_what_switching_loses():
+    script = locker_script(4, facts=[LOCKER, {"ask": "The last topic?", "source": 4}])
+    switch = said_of(compare(script, "keep-all", FORGETS, keep=0.5, today=0, volume=30_000)).switch
+    assert " a month (" in switch
+    assert switch.endswith("With it, 1 of 2 facts kept; with Keep all, 2 of 2 facts kept.")
+    assert "switching saves nothing" in said_of(compare(script, "keep-all", FORGETS, today=0)).switch
 
 
 @pytest.mark.parametrize(("keep", "winner"), [(0.5, "trim"), (0.51, "keep-all")])
@@ -44,59 +62,120 @@ def test_the_share_of_facts_asked_for_is_the_bar(keep, winner):
 
 def test_one_missing_value_rules_a_strategy_out_whatever_the_share():
     script = script_of(said("Order 48213."), *chatter(2), said("Track it.", calls=[({"id": "48213"}, "sent")]))
-    verdict = decide(compare(script, "keep-all", FORGETS, keep=0))
-    assert verdict.headline.startswith("Keep all wins: it is the only strategy here that misses no needed value")
-    assert "1 needed value in one conversation" in verdict.basis
+    found = said_of(compare(script, "keep-all", FORGETS, keep=0))
+    assert found.headline.startswith("Keep all wins: it is the only one")
+    assert "1 detail that a tool call reused in one conversation" in found.basis
 
 
-def test_a_strategy_that_outgrows_the_window_is_ruled_out_and_the_headline_says_so():
-    verdict = decide(compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=300))))
-    assert "only strategy here that keeps at least 90% of the facts and fits the context window" in verdict.headline
-    assert verdict.winner.label == "Delete"
-    assert "a 300-token window" in verdict.basis
+def same_turn_only(order="48213"):
+    return script_of(*chatter(3, words=80), said(f"Track {order}.", calls=[({"id": order}, "sent")]))
+
+
+@pytest.mark.parametrize("scripts", [same_turn_only(), [same_turn_only(), same_turn_only("51177")]], ids=["one", "set"])
+def test_a_strategy_cannot_win_on_checks_that_its_cuts_never_put_at_risk(scripts):
+    comparison = compare(scripts, "keep-all", "trim:max_tokens=1")
+    assert comparison.standings[1].cost < comparison.standings[0].cost
+    assert decide(comparison).winner.label == "Keep all"
+    assert "No check could have caught what these leave out, so they cannot win: Trim." in said_of(comparison).cautions
+
+
+def test_conversations_that_could_not_fail_do_not_dilute_those_that_did():
+    scripts = [*(same_turn_only(str(order)) for order in range(1000, 1009)), SCRIPT]
+    assert compare(scripts, "keep-all", FORGETS).standings[1].tally == (0, 1, "conversations")
+
+
+def test_a_strategy_that_outgrows_the_window_is_ruled_out():
+    comparison = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=300)))
+    assert said_of(comparison).headline.startswith("Delete wins: it is the only one that qualifies")
+    too_small = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=10)))
+    assert "fits what the model can read" in said_of(too_small).headline
 
 
 def test_nothing_qualifies():
-    verdict = decide(compare(SCRIPT, FORGETS))
-    assert (verdict.winner, verdict.headline) == (None, "No strategy qualifies: none keeps at least 90% of the facts.")
+    comparison = compare(SCRIPT, FORGETS)
+    assert decide(comparison).winner is None
+    assert said_of(comparison).headline == "No strategy qualifies: none is shown to remember enough."
 
 
 def test_with_nothing_to_check_cost_alone_picks_no_winner():
     verdict = decide(compare(locker_script(4, facts=[]), "keep-all", FORGETS))
-    assert (verdict.winner, verdict.headline) == (None, "No verdict: there is nothing to check for forgetting.")
+    assert (verdict.winner, verdict.finding) == (None, "nothing to check")
 
 
 def test_every_strategy_failed(endpoint):
     endpoint.respond = lambda request: Reply(status=400)
     script = script_of(said("Order 48213."), said("Go.", calls=[({"id": "48213"}, "")]), "left to the model")
     comparison = compare(script, "keep-all", model=endpoint.model())
-    assert decide(comparison).headline == "No verdict: every strategy failed."
+    assert said_of(comparison).headline == "No verdict: every strategy failed."
     assert comparison.standings[0].tally[:2] == (0, 0)
 
 
 def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
-    several = decide(compare(SCRIPT, "keep-all", PINS, prices=pricing(UNKNOWN)))
-    assert several.winner is None
-    assert "a price is unknown: each of Keep all, Delete keeps" in several.headline
-    alone = decide(compare(SCRIPT, "keep-all", FORGETS, prices=pricing(UNKNOWN)))
-    assert alone.winner.label == "Keep all"
-    assert "$" not in alone.text
-    assert "no price known for unlisted" in alone.basis
+    several = compare(SCRIPT, "keep-all", PINS, prices=pricing(UNKNOWN))
+    assert decide(several).winner is None
+    assert "a price is unknown. These remember enough: Keep all, Delete." in said_of(several).headline
+    alone = said_of(compare(SCRIPT, "keep-all", FORGETS, prices=pricing(UNKNOWN)))
+    assert alone.headline.startswith("Keep all wins") and "$" not in alone.text
+    assert "No price is known for unlisted" in alone.basis
 
 
 def test_it_asks_for_a_real_model_only_when_it_hangs_on_an_offline_summary(endpoint):
-    won = decide(compare(SCRIPT, "keep-all", SUMMARY))
-    assert (won.winner.label, won.cautions) == ("Summarize", (CONFIRM,))
-    assert decide(compare(SCRIPT, PINS, SUMMARY)).cautions == ()
-    assert decide(compare(SCRIPT, "summarize")).cautions == ()
-    real = decide(compare(SCRIPT, "keep-all", SUMMARY, model=endpoint.model()))
-    assert (real.winner.label, real.cautions) == ("Summarize", ())
+    won = said_of(compare(SCRIPT, "keep-all", SUMMARY))
+    assert (won.headline[:9], won.cautions) == ("Summarize", (CONFIRM,))
+    assert said_of(compare(SCRIPT, PINS, SUMMARY)).cautions == ()
+    assert said_of(compare(SCRIPT, "summarize")).cautions == ()
+    real = said_of(compare(SCRIPT, "keep-all", SUMMARY, model=endpoint.model()))
+    assert (real.headline[:9], CONFIRM in real.cautions) == ("Summarize", False)
 
 
 def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
     script = locker_script(6, words=100, facts=[{"ask": "My code?", "source": 1}])
-    verdict = decide(compare(script, "keep-all", SUMMARY))
-    assert (verdict.winner.label, verdict.cautions) == ("Keep all", (CONFIRM, UNCHECKED))
+    found = said_of(compare(script, "keep-all", SUMMARY))
+    assert found.headline.startswith("Keep all") and "count as not kept" in found.cautions[-1]
+
+
+@pytest.mark.parametrize(("answer", "right", "warned"), [("It is 7315.", 1, False), ("No idea.", 0, True)])
+def test_a_real_model_s_score_is_given_with_a_warning_when_it_misses_the_bar(endpoint, answer, right, warned):
+    endpoint.respond = lambda request: Reply(answer)
+    found = said_of(compare(SCRIPT, "keep-all", model=endpoint.model()))
+    assert f"With Keep all, big answered {right} of 1 correctly." in found.basis
+    assert any("answers miss the bar" in caution for caution in found.cautions) == warned
+
+
+def test_a_run_whose_history_the_server_dropped_cannot_win(endpoint):
+    endpoint.context = 512
+    comparison = compare(
+        locker_script(10, words=150), "keep-all", PINS, model=endpoint.model(), prices=pricing(price(0, 0, 0, 0))
+    )
+    assert decide(comparison).winner.label == "Delete"
+    assert "OLLAMA_CONTEXT_LENGTH" in said_of(comparison).text
+    assert "So these cannot win: Keep all." in said_of(comparison).text
+
+
+def test_facts_that_a_live_model_never_said_are_accounted_for():
+    script = script_of(
+        said("Hi.", "Your code is 7315."), said("My name is Ines."), facts=[LOCKER, {"ask": "Who?", "expect": "Ines"}]
+    )
+    assert "1 more fact is left out" in said_of(compare(script, "keep-all", replies="live")).basis
+
+
+def test_the_reason_that_less_costs_more_comes_from_the_figures():
+    script, cached = locker_script(12, words=100), price(cache_read=0.01, cache_minimum=0)
+    assert "each cut loses that discount" in insights(
+        compare(script, "keep-all", "trim:max_turns=6", prices=pricing(cached))
+    )
+    for prices in (pricing(cached, price(500, 500)), pricing(price(), price(500, 500), caching=False)):
+        words = insights(compare(script, "keep-all", SUMMARY, prices=prices))
+        assert "writing its summaries is billed too" in words and "discount" not in words
+
+
+def test_a_log_s_own_usage_is_set_beside_ours_with_a_warning_when_they_are_far_apart():
+    sent = sum(row.input_tokens for row in compare(SCRIPT, "keep-all").standings[0].bill.rows)
+    close, far = (
+        compare(locker_script(6, words=100, billed={"input_tokens": n}), "keep-all") for n in (sent, 3 * sent)
+    )
+    assert (decide(close).bill_check.ratio, said_of(close).cautions) == (1, ())
+    assert "no system prompt" in said_of(far).cautions[0]
 
 
 def test_runs_of_one_strategy_have_labels_of_their_own():
@@ -105,11 +184,11 @@ def test_runs_of_one_strategy_have_labels_of_their_own():
 
 
 def test_a_tie_in_which_nothing_was_cut_says_so():
-    assert NO_CUT in decide(compare(SCRIPT, "keep-all", "trim")).cautions
-    assert NO_CUT not in decide(compare(SCRIPT, "keep-all", FORGETS)).cautions
-    assert NO_CUT not in decide(compare(SCRIPT, "keep-all", "trim:max_turns=6")).cautions
+    assert NO_CUT in said_of(compare(SCRIPT, "keep-all", "trim")).cautions
+    assert NO_CUT not in said_of(compare(SCRIPT, "keep-all", FORGETS)).cautions
+    assert NO_CUT not in said_of(compare(SCRIPT, "keep-all", "trim:max_turns=6")).cautions
 
 
 def test_a_cancelled_set_says_how_much_of_it_ran_also_once_saved():
     partial = replace(compare([SCRIPT, SCRIPT], "keep-all"), not_run=3)
-    assert "only 2 of 5 conversations ran" in decide(load_comparison(dump_comparison(partial).encode())).text
+    assert "only 2 of 5 conversations ran" in said_of(load_comparison(dump_comparison(partial).encode())).text

@@ -1,6 +1,5 @@
 import csv
 import io
-import json
 import re
 from html.parser import HTMLParser
 from itertools import accumulate
@@ -8,8 +7,9 @@ from itertools import accumulate
 import pytest
 
 from memory_core.measure.prices import Price, dollars
-from memory_core.report import data, figures, html, terminal, wording
-from tests.support.builders import chatter, compare, locker_script, pricing, rows_of, said, script_of
+from memory_core.report import cards, data, figures, html, tables, terminal
+from memory_core.report.forgetting_figure import forgetting_figure
+from tests.support.builders import LOCKER, chatter, compare, locker_script, pricing, rows_of, said, script_of
 
 MARKUP = "<img src=x onerror=1></script> $5 or 6$ [b]x[/b] :smile:"
 LOUD = script_of(
@@ -41,17 +41,17 @@ def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
     assert page.text.count(MARKUP) >= 4  # In the title, the heading, a table and the settings.
     assert not page.tags & {"img", "i", "link"}
     assert page.addresses == []
-    for words in ("Keep all wins", "per 1,000 chats", "priced as test-model", "not an LLM", "cache is simulated"):
+    for words in ("Keep all wins", "per 1,000 chats", "Priced as test-model", "not an LLM"):
         assert words in page.text
 
 
 def test_figure_labels_show_users_text_literally():
-    figure = figures.facts_figure(compare(LOUD, *SPECS).standings)
+    figure = forgetting_figure(compare(LOUD, *SPECS).standings)
     assert figure.layout.yaxis.ticktext[0].startswith("&lt;img src=x onerror=1&gt;&lt;/script&gt;")
 
 
 def test_the_terminal_shows_users_text_literally_and_without_control_characters():
-    text = terminal.comparison_text(compare(LOUD, *SPECS))
+    text = terminal.comparison_text(compare(LOUD, *SPECS), in_full=True)
     assert MARKUP in text
     assert "needed <i> <b>1</b>, which Trim dropped at turn 3" in text
     assert "[2Jclear" in text
@@ -60,7 +60,7 @@ def test_the_terminal_shows_users_text_literally_and_without_control_characters(
 
 def test_the_terminal_cuts_no_number_short_however_many_strategies():
     specs = [f"trim:max_tokens={budget}" for budget in range(100, 118)]
-    assert "…" not in terminal.comparison_text(compare(locker_script(1, facts=[]), *specs))
+    assert "…" not in terminal.comparison_text(compare(locker_script(1, facts=[]), *specs), in_full=True)
 
 
 def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
@@ -69,7 +69,7 @@ def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
         f"{row.stored_tokens} / {row.sent_tokens} / {dollars(row.cost_usd)}"
         for row in comparison.standings[0].bill.rows
     )
-    assert f"{first}\n2      {second} !\n" in terminal.comparison_text(comparison)
+    assert f"{first}\n2      {second} !\n" in terminal.comparison_text(comparison, in_full=True)
 
 
 def test_csv_cells_are_never_formulas():
@@ -82,33 +82,53 @@ def test_csv_cells_are_never_formulas():
 
 def test_an_unknown_price_is_never_shown_as_a_number():
     comparison = compare(locker_script(4), *SPECS, prices=pricing(Price(model="unlisted")))
-    found = json.loads(data.comparison_json(comparison))
+    found = data.comparison_data(comparison)
     assert {turn["cost_usd"] for run in found["runs"] for turn in run["turns"]} == {None}
     assert {s[key] for s in found["strategies"] for key in s if key.endswith("cost_usd")} == {None}
     assert {row["cost_usd"] for row in csv.DictReader(io.StringIO(data.comparison_csv(comparison)))} == {""}
     for text in (terminal.comparison_text(comparison), Page(html.comparison_html(comparison)).text):
         assert "unknown" in text
         assert not re.search(r"\$\d", text)
-    assert figures.cost_figure(comparison.standings).data == ()
+    assert figures.cost_figure(comparison).data == ()
 
 
 def test_the_cost_chart_plots_the_table_per_thousand_chats():
-    standings = compare(locker_script(4), *SPECS).standings
-    costs = [1000 * row.cost_usd for row in standings[1].bill.rows]
-    assert figures.cost_figure(standings, cumulative=False).data[1].y == pytest.approx(costs)
-    assert figures.cost_figure(standings).data[1].y == pytest.approx(list(accumulate(costs)))
+    comparison = compare(locker_script(4), *SPECS)
+    costs = [1000 * row.cost_usd for row in comparison.standings[1].bill.rows]
+    assert figures.cost_figure(comparison, cumulative=False).data[1].y == pytest.approx(costs)
+    assert figures.cost_figure(comparison).data[1].y == pytest.approx(list(accumulate(costs)))
 
 
 def test_the_facts_chart_and_table_name_the_turn_of_loss():
     comparison = compare(locker_script(4), *SPECS)
-    *bars, words = figures.facts_figure(comparison.standings[1:]).data
-    assert [(bar.name, bar.base, bar.x) for bar in bars] == [("In the prompt", (0.5,), (2,)), ("Lost", (2.5,), (3,))]
-    assert re.findall(r"\d+", words.text[0]) == ["3"]
-    assert list(wording.facts_table(comparison)[0].values())[1:] == ["✓ kept", "✕ lost at turn 3"]
+    *bars, words = forgetting_figure(comparison.standings[1:]).data
+    assert [(bar.name, bar.base, bar.x) for bar in bars] == [
+        ("The model reads it", (0.5,), (2,)),
+        ("Lost", (2.5,), (3,)),
+    ]
+    assert (words.text[0], words.hovertext[0]) == (" <b>✕</b>", "✕ lost at turn 3")
+    assert list(tables.facts_table(comparison)[0].values())[1:] == ["✓ kept", "✕ lost at turn 3"]
 
 
 def test_a_card_keeps_in_the_prompt_and_answered_apart(endpoint):
-    [offline] = compare(locker_script(1), "keep-all").standings
-    [real] = compare(locker_script(1), "keep-all", model=endpoint.model()).standings
-    assert wording.card(real, 0.9).figures[:2] == [("1 of 1", "facts kept"), ("1 of 1", "answered correctly")]
-    assert "answered correctly" not in [words for _, words in wording.card(offline, 0.9).figures]
+    offline, real = (compare(locker_script(1), "keep-all", **model) for model in ({}, {"model": endpoint.model()}))
+    assert cards.card(real, real.standings[0]).figures[:2] == [
+        ("1 of 1", "facts kept"),
+        ("1 of 1", "answered correctly"),
+    ]
+    assert "answered correctly" not in [words for _, words in cards.card(offline, offline.standings[0]).figures]
+
+
+def test_the_terminal_fits_one_screen_until_more_is_asked_for():
+    comparison = compare(locker_script(20), *SPECS, "delete:max_turns=2", "summarize:max_turns=2")
+    short, full = (terminal.comparison_text(comparison, in_full).splitlines() for in_full in (False, True))
+    assert sum(len(line) // 100 + 1 for line in short) <= 24 < len(full)
+
+
+def test_an_agent_s_run_is_charted_request_by_request():
+    steps = [{"calls": [{"name": "look_up", "args": {"page": n}, "result": "row " * 30}]} for n in range(12)]
+    script = script_of({"user": "Audit locker 7315.", "steps": steps, "assistant": "Done."}, facts=[LOCKER])
+    comparison = compare(script, "keep-all")
+    for figure in (figures.size_figure(figures.panels_of(comparison.standings)), figures.cost_figure(comparison)):
+        assert (figure.layout.xaxis.title.text, list(figure.data[0].x)) == ("Request", list(range(1, 14)))
+    assert forgetting_figure(comparison.standings).data[0].x == (14,)

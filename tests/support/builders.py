@@ -8,8 +8,10 @@ from memory_core.compare.comparison import Comparison
 from memory_core.compare.plan import Plan
 from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
+from memory_core.compare.verdict import decide
 from memory_core.measure.prices import Price, Pricing, Rates
 from memory_core.models.choice import ModelChoice
+from memory_core.report.verdict_text import say
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import parse_choice
 from memory_core.tokens import count_tokens
@@ -70,13 +72,24 @@ def rows_of(result, prices=None):
     return result.priced(prices or pricing()).rows
 
 
-def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="recorded", title="Test"):
+def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="recorded", title="Test", **terms):
     """Offline runs are deterministic, so tests share them."""
     numbered = dict(enumerate(scripts if isinstance(scripts, list) else [scripts], 1))
     plan = Plan(numbered, [parse_choice(spec) for spec in specs], model, replies)
     batch = Batch(plan.tasks, _replayed if model.offline else None)
     batch.run()
-    return Comparison(title, plan.results(batch.result), prices or pricing(), keep)
+    return Comparison(title, plan.results(batch.result), prices or pricing(), keep, **terms)
+
+
+def said_of(comparison):
+    return say(decide(comparison))
+
+
+def carried_out(subject, terms):
+    """The batch that has run all that a plan or a sweep calls for."""
+    batch = Batch((), _replayed)
+    batch.run(more=lambda find: subject.pending(find, terms))
+    return batch
 
 
 def history(request):

@@ -1,0 +1,60 @@
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from langchain.agents.middleware import SummarizationMiddleware
+
+from memory_core import cli
+from memory_core.api import compare, tune
+from memory_core.errors import InputError
+from tests.support.builders import locker_script
+from tests.support.programs import ROOT
+
+
+@pytest.fixture(autouse=True)
+def one():
+    Path("one.json").write_text(locker_script(6, words=80, title="<b>Mine</b>").model_dump_json())
+
+
+@pytest.mark.parametrize("function", [compare, tune])
+def test_to_dict_is_what_the_command_prints(function, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["memory-lab", function.__name__, "one.json", "--volume", "7", "--format", "json"])
+    with pytest.raises(SystemExit):
+        cli.main()
+    printed, result = json.loads(capsys.readouterr().out), function(Path("one.json"), volume=7)
+    assert result.to_dict() == printed
+    assert (result.verdict.strategy, result.verdict.settings, result.verdict) == tuple(printed["verdict"].values())
+    assert capsys.readouterr() == ("", "")
+
+
+def test_own_middleware_is_compared_and_can_be_the_baseline():
+    def ours(model):
+        return [SummarizationMiddleware(model, trigger=("tokens", 200), keep=("messages", 2))]
+
+    result = compare(
+        "one.json", strategies=["keep-all"], middleware={"<i>ours": ours}, baseline="<i>ours", require="<i>ours"
+    )
+    assert list(result.table.strategy) == ["keep-all", "<i>ours"]
+    assert (list(result.table.kept), result.unmet) == ([1, 1], [])
+    assert any(turn["action"] == "summarised" for turn in result.to_dict()["runs"][1]["turns"])
+    assert "Against today" in repr(result)
+    assert "&lt;i&gt;ours" in result._repr_html_() and "<i>ours" not in result._repr_html_()
+
+
+def test_a_stack_is_compared_like_any_strategy():
+    result = compare("one.json", strategies=["clear-tools+summarize:max_tokens=200"])
+    assert result.verdict.startswith("Clear tools + Summarize wins")
+
+
+@pytest.mark.parametrize("keyword", ["format", "replies", "checkpointer", "facts", "lang"])
+def test_a_wrong_keyword_is_named(keyword):
+    with pytest.raises(InputError, match=f"--{keyword} takes one of"):
+        compare("one.json", **{keyword: "nope"})
+
+
+def test_the_example_compares_a_stack_of_one_s_own(capsys):
+    runpy.run_path(str(ROOT / "examples" / "compare_your_own.py"))
+    printed = capsys.readouterr().out
+    assert "ours" in printed and "a month" in printed
