@@ -1,6 +1,6 @@
 """Speed and size, against the usual way of building this, in one run on one machine.
 
-Recording as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux and with nothing else running.
+Run as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux and with nothing else running.
 """
 
 import argparse
@@ -27,22 +27,18 @@ from streamlit.testing.v1 import AppTest
 
 from benchmarks.usual import Usual
 from memory_core.agent.chats import Chats
-from memory_core.compare.batch import Batch, Results
-from memory_core.compare.comparison import Comparison
-from memory_core.compare.plan import Plan
+from memory_core.compare.batch import Batch, Runs
 from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
-from memory_core.compare.verdict import decide
 from memory_core.measure.prices import list_pricing
 from memory_core.measure.table import Row, turn_table
 from memory_core.models.choice import ModelChoice, real_model
-from memory_core.scripts.bundled import bundled
+from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.script import Script, ScriptTurn
-from memory_core.scripts.source import open_source
 from memory_core.settings import environment
 from memory_core.storage.checkpointers import close_all, open_storage
 from memory_core.strategies.choice import choose
-from memory_core.strategies.registry import DEFAULT_NAMES
+from memory_core.strategies.registry import DEFAULT_NAMES, strategies
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "memory_core"]
@@ -102,7 +98,7 @@ def _growth_of(strategy: str) -> str:
 
 
 def growth() -> None:
-    for strategy in DEFAULT_NAMES:
+    for strategy in strategies():
         with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as fresh:
             print(fresh.submit(_growth_of, strategy).result())
 
@@ -174,7 +170,7 @@ def latency() -> None:
         choices = [choose("keep-all"), *(choose(name, max_turns=8) for name in DEFAULT_NAMES[1:])]
         tasks = [Task(bundled("support"), choice, model, "live") for choice in choices]
         alone = max(timed(Batch([task]).run)[0] for task in tasks)
-        finished: Results = {}
+        finished: Runs = {}
         together, _ = timed(Batch(tasks, finished).run)
         assert len(finished) == len(tasks)
         server.shutdown()
@@ -182,35 +178,32 @@ def latency() -> None:
 
 
 def one_setting() -> None:
-    cache: Results = {}
+    cache: Runs = {}
     tasks = [Task(bundled("renovation"), choose(name)) for name in DEFAULT_NAMES]
     Batch(tasks, cache).run()
     before = set(map(id, cache.values()))
     tasks[1] = Task(bundled("renovation"), choose("trim", max_tokens=3000))
     Batch(tasks, cache).run()
-    print(f"Changing trim's budget replays: {[r.recording.strategy for r in cache.values() if id(r) not in before]}")
+    print(f"Changing trim's budget replays: {[r.setup.strategy for r in cache.values() if id(r) not in before]}")
 
 
 def cores(airline: str) -> None:
-    scripts, available = open_source(airline).scripts, os.sched_getaffinity(0)
+    available = sorted(os.sched_getaffinity(0))
 
-    def to_the_verdict() -> None:
-        plan = Plan(scripts, [choose(name) for name in DEFAULT_NAMES])
-        batch = Batch(plan.tasks)
-        batch.run()
-        decide(Comparison("", plan.results(batch), list_pricing()))
+    def on(count: int) -> float:
+        os.sched_setaffinity(0, available[:count])
+        command = [*COMMAND, "compare", airline, "--conversation", "all"]
+        return timed(partial(subprocess.run, command, check=True, capture_output=True))[0]
 
-    def on(count: int, work: Callable[[], object]) -> float:
-        os.sched_setaffinity(0, sorted(available)[:count])
-        return timed(work)[0]
-
-    command = [*COMMAND, "compare", airline, "--conversation", "all"]
-    whole = partial(subprocess.run, command, check=True, capture_output=True)
-    works: dict[str, Callable[[], object]] = {"A set, to the verdict": to_the_verdict, "The same as a command": whole}
-    for name, work in works.items():
-        one, two = map(median, zip(*((on(1, work), on(2, work)) for _ in range(5)), strict=True))
-        print(f"{name}: {two:.1f} s on two cores, {one:.1f} s on one, {one / two:.2f} times")
+    one, two = map(median, zip(*((on(1), on(2)) for _ in range(3)), strict=True))
+    print(f"A set, as a whole command: {two:.1f} s on two cores, {one:.1f} s on one, {one / two:.2f} times")
     os.sched_setaffinity(0, available)
+
+
+def tune() -> None:
+    for name in NAMES:
+        seconds = timed(partial(subprocess.run, [*COMMAND, "tune", name], check=True, capture_output=True))[0]
+        print(f"tune {name}, as a whole command: {seconds:.1f} s")
 
 
 def start_up() -> None:
@@ -227,14 +220,14 @@ def start_up() -> None:
 
 
 def main() -> None:
-    benchmarks = {run.__name__: run for run in (replays, growth, disk, rerun, latency, one_setting, start_up)}
+    benchmarks = {run.__name__: run for run in (replays, growth, disk, rerun, latency, one_setting, tune, start_up)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"Default: all of {', '.join(benchmarks)}.")
     parser.add_argument("--airline", help="A file of many conversations, to compare on one core and on two.")
     args = parser.parse_args()
     table(long_script(10), "summarize")  # Loads the vocabulary and the prices.
     if args.airline:
-        cores(args.airline)  # First, while this process has no threads and so can fork.
+        cores(args.airline)
     for name in args.names or benchmarks:
         with tempfile.TemporaryDirectory() as home:
             os.environ["MEMORY_LAB_HOME"] = str(Path(home))
