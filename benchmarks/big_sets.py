@@ -81,7 +81,7 @@ def sampled(folder: Path) -> None:
     few, file = compare(month(folder, 200), "--conversation", "all"), month(folder, 10_000)
     many = compare(file, "--conversation", "sample")
     print(
-        f"10,000 chats ({file.stat().st_size / 1e6:.0f} MB), sampled: {many.seconds:.1f} s and {many.megabytes:.0f} MB, "
+        f"10,000 chats, {file.stat().st_size / 1e6:.0f} MB, sampled: {many.seconds:.1f} s, {many.megabytes:.0f} MB, "
         f"against {few.seconds:.1f} s for 200 in full: {many.seconds / few.seconds:.1f} times"
     )
     print(next(line for line in many.output.splitlines() if line.startswith("It rests")))
@@ -90,7 +90,7 @@ def sampled(folder: Path) -> None:
 def in_full(folder: Path) -> None:
     few, many = (compare(month(folder, chats), "--conversation", "all") for chats in (200, 2000))
     print(
-        f"2,000 chats in full: {many.seconds:.0f} s and {many.megabytes:.0f} MB, against {few.megabytes:.0f} MB for 200: "
+        f"2,000 chats in full: {many.seconds:.0f} s, {many.megabytes:.0f} MB, against {few.megabytes:.0f} MB for 200: "
         f"{many.megabytes / few.megabytes:.2f} times"
     )
 

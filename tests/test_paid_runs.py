@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -44,9 +45,11 @@ def test_a_command_stopped_near_its_end_pays_only_for_what_is_missing(paid, endp
         return Reply(hang=True)
 
     endpoint.respond = respond
-    flags = f"ten.jsonl --conversation all --strategy keep-all --strategy trim --replies live --model big --base-url {endpoint.url}"
-    command = [sys.executable, "-m", "memory_core", "compare", *flags.split()]
-    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, stderr=subprocess.PIPE) as process:
+    flags = "ten.jsonl --conversation all --strategy keep-all --strategy trim --replies live --model big"
+    command = [sys.executable, "-m", "memory_core", "compare", *flags.split(), "--base-url", endpoint.url]
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs inherit "ignore".
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, preexec_fn=heed) as process:
         assert nearly_done.wait(180)
         process.send_signal(how)
         assert process.wait(30) == code  # Long before the hanging requests would time out.
@@ -83,9 +86,9 @@ def test_a_rate_limit_is_waited_out(paid, endpoint):
 
 def test_one_failed_conversation_leaves_a_verdict_on_the_rest_and_is_retried_alone(paid, endpoint):
     endpoint.respond = lambda request: Reply("No.", status=400) if "7003" in text_of(request) else Reply()
-    partial = paid()
-    assert (partial.verdict.strategy, len(partial.failures), list(partial.table.checked)) == ("keep-all", 2, [9, 9])
-    assert "1 of 10 conversations is left out" in partial.verdict
+    nine = paid()
+    assert (nine.verdict.strategy, len(nine.failures), list(nine.table.checked)) == ("keep-all", 2, [9, 9])
+    assert "1 of 10 conversations is left out" in nine.verdict
     endpoint.respond = lambda request: Reply()
     endpoint.requests.clear()
     assert list(paid().table.checked) == [10, 10]

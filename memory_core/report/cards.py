@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memory_core.compare.comparison import Comparison
+from memory_core.compare.sample import Interval
 from memory_core.compare.standing import Standing
 from memory_core.language import _, ngettext
 from memory_core.report import money
@@ -36,6 +37,13 @@ def out_of(count: int, whole: int) -> str:
     return _("{count} of {whole}", count=f"{count:,}", whole=f"{whole:,}")
 
 
+def give_or_take(share: Interval) -> str:
+    """As a range where a margin would run past none or all."""
+    if share.margin <= min(share.value, 1 - share.value):
+        return f"{share.value:.0%} ± {share.margin * 100:.0f}"
+    return f"{share.value:.0%} ({share.low * 100:.0f}–{share.high * 100:.0f})"
+
+
 def kept(comparison: Comparison, standing: Standing) -> tuple[str, str]:
     count, checked, unit = standing.tally
     words = {
@@ -44,7 +52,7 @@ def kept(comparison: Comparison, standing: Standing) -> tuple[str, str]:
         "needed values": _("reused details kept"),
     }
     if comparison.sample and (share := standing.score_interval):
-        return f"{share.value:.0%} ± {share.margin * 100:.0f}", words[unit]
+        return give_or_take(share), words[unit]
     return out_of(count, checked), words[unit]
 
 

@@ -12,6 +12,7 @@ from memory_core.language import _, listed, ngettext, paragraph
 from memory_core.records import OFFLINE
 from memory_core.report import losses, money
 from memory_core.report.assumptions import price_name
+from memory_core.report.cards import give_or_take
 from memory_core.strategies.registry import label_of
 
 
@@ -109,9 +110,7 @@ def score_words(standing: Standing) -> str:
     kept, checked, unit = standing.tally
     share = standing.score_interval
     if share and standing.sample.population > len(standing.runs):
-        return _(
-            "{share} ± {margin} of chats lose nothing", share=f"{share.value:.0%}", margin=f"{share.margin * 100:.0f}"
-        )
+        return _("{share} of chats lose nothing", share=give_or_take(share))
     if unit == "conversations":
         return _("{kept} of {checked} chats lose nothing", kept=f"{kept:,}", checked=f"{checked:,}")
     if unit == "needed values":

@@ -1,4 +1,5 @@
 import random
+import re
 from itertools import pairwise
 from statistics import fmean
 
@@ -10,6 +11,7 @@ from memory_core.compare.comparison import Terms
 from memory_core.compare.plan import Plan
 from memory_core.compare.sample import Sample, growing_samples
 from memory_core.compare.saved import dump_comparison, load_comparison
+from memory_core.report.cards import card
 from memory_core.strategies.choice import parse_choice
 from tests.support.builders import carried_out, locker_script, pricing, said_of
 
@@ -62,12 +64,13 @@ def test_a_sample_grows_only_until_the_verdict_is_settled(monkeypatch, keep, rep
     monkeypatch.setattr(samples, "SIZES", (12, 24, 48))
     monkeypatch.setattr(samples, "STRATA", 1)
     # Trim keeps the fact in one of these, and loses it in the other.
-    kinds = locker_script(2, words=40), locker_script(4, words=2)
+    kinds = [locker_script(turns, words, system="Be brief.") for turns, words in ((2, 80), (4, 2))]
     scripts = {number: kinds[number % 2] for number in range(1, 1001)}
     plan = Plan(scripts, [parse_choice("keep-all"), parse_choice("trim:max_turns=3")], sampled=True)
     terms = Terms("Month", pricing(), keep)
     batch = carried_out(plan, terms)
     comparison = plan.comparison(batch.result, terms)
     assert f"from {replayed} of 1,000 conversations" in said_of(comparison).basis
-    assert " ± " in said_of(comparison).basis
+    whole, trim = (card(comparison, standing).figures[0][0] for standing in comparison.standings)
+    assert re.fullmatch(r"100% \(\d\d–100\)", whole) and re.fullmatch(r"\d\d% ± \d+", trim)
     assert said_of(load_comparison(dump_comparison(comparison).encode())).text == said_of(comparison).text
