@@ -39,7 +39,7 @@ class RemoteModel(BaseChatModel):
 
     def invoke(self, *args: Any, **kwargs: Any) -> AIMessage:
         reply = super().invoke(*args, **kwargs)
-        reply.content = without_thinking(reply.text)  # With no opening tag, a stream shows it only afterwards.
+        reply.content = without_thinking(str(reply.text))  # With no opening tag, a stream shows it only afterwards.
         return reply
 
     def _generate(self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any) -> Any:
@@ -57,7 +57,7 @@ class RemoteModel(BaseChatModel):
                 yield ChatGenerationChunk(message=_last_chunk(piece, f"\n\n{piece.text}" if refused else rest))
             elif piece:
                 shown += piece
-                yield ChatGenerationChunk(message=AIMessageChunk(piece))
+                yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
 
     def _ask(self, messages: list[BaseMessage], streaming: bool, options: dict[str, Any]) -> Iterator[Any]:
         attempt = self.choice.attempt or Attempt(Calls())
@@ -145,9 +145,9 @@ def _read(kept: bytes | None) -> AIMessage | None:
 
 
 def _last_chunk(reply: AIMessage, text: str) -> AIMessageChunk:
-    calls = [{**call, "args": json.dumps(call["args"])} for call in reply.tool_calls]
+    calls: list[Any] = [{**call, "args": json.dumps(call["args"])} for call in reply.tool_calls]
     return AIMessageChunk(
-        text,
+        content=text,
         tool_call_chunks=[
             {"id": call["id"], "name": call["name"], "args": call["args"], "index": index}
             for index, call in enumerate([*calls, *reply.invalid_tool_calls])

@@ -6,6 +6,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AIMessageChunk
 
+from memory_core.clean_text import well_formed
+
 CUT = ("length", "content_filter")
 _OPENING = "<think>"
 # Some chat templates put the opening tag in the prompt, and a cut reply may lack the closing one.
@@ -29,7 +31,7 @@ def plain(reply: AIMessage) -> AIMessage:
         usage = {**usage, "input_token_details": {"cache_read": hits}}
     signatures = reply.additional_kwargs.get("thought_signatures")
     return AIMessage(
-        refusal or without_thinking(reply.text),
+        well_formed(refusal or without_thinking(str(reply.text))),
         # Half of a call's arguments would be completed by guesswork, and run.
         tool_calls=[] if finish else reply.tool_calls,
         invalid_tool_calls=[] if finish else reply.invalid_tool_calls,
@@ -54,11 +56,11 @@ def words_then_reply(chunks: Iterable[AIMessageChunk]) -> Iterator[str | AIMessa
         # Some servers repeat a running total, or the finish reason, which adding the chunks would pile up.
         usage, metadata = chunk.usage_metadata or usage, metadata | chunk.response_metadata
         parts.append(chunk.model_copy(update={"usage_metadata": None, "response_metadata": {}}))
-        text = str(chunk.text)
+        text = well_formed(str(chunk.text))
         if held is not None:
             held += text
             text = "" if _OPENING.startswith(held.lstrip()) else without_thinking(held)
             held = None if text else held
         yield text
-    whole = AIMessageChunk("") + parts
+    whole = AIMessageChunk(content="") + parts
     yield plain(whole.model_copy(update={"usage_metadata": usage, "response_metadata": metadata}))
