@@ -6,7 +6,7 @@ from pathlib import Path
 from memory_core.scripts.readers import read_conversations
 from memory_core.scripts.script import Script
 
-NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation")
+NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
 
 
 @cache
