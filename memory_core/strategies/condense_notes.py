@@ -11,13 +11,16 @@ from langchain_core.messages import AnyMessage
 from memory_core.strategies.condense_details import CHANGE, Detail, Noted, details_in
 
 USER_SAID = "User: "
-GAP = " … "
+GAP, NEXT_LINE = " … ", " ¶ "
 SENTENCE_END = re.compile(r"(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<=[.!?])\s+(?=[A-Z\"(])|(?<=[。！？；])")
-LINE_NUMBER = re.compile(r"^\s*\d+(?:\t|→|[:|] )", re.MULTILINE)
+LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|[:|](?: |$))", re.MULTILINE)
+RULER = re.compile(r"([-=_*#~+ ])\1{3,}")
 MARKER = re.compile(r"^(?:[-*>•]|\d\d?\.) ")
 DEFINITION = re.compile(
     r"^(?:(?:export|default|pub|public|private|static|async) )*(?:def|class|func|fn|function|struct|interface|enum) \w"
+    r"|^\[[\w.-]+\]$|^#{2,4} |^diff --git |^CREATE "
 )
+LOG_LINE = re.compile(r".{0,16}\d\d:\d\d:\d\d")
 OUTCOME = re.compile(
     r"(?<!raise )(?<!except )(?<!new )\b\w*(?:Error|Exception):|\b(?:ERROR|FAIL(?:ED)?|FATAL|WARN(?:ING)?)\b"
     r"|\b(?:error|fatal|panic):|^E {2}|\b\d+ (?:passed|failed)|\bexit (?:code|status)|错误|失败"
@@ -27,11 +30,11 @@ WHOLE = 50
 """Tokens up to which a text is not worth shortening."""
 LONGEST_PIECE = 240
 ALIKE = 20
-"""How many identifiers of one form, such as a log's request ids, are kept apart from their lines."""
+"""How many rows of one kind keep their identifier when the row is left out."""
 
 
 def rough_tokens(text: str) -> int:
-    return len(text.encode(errors="replace")) // 4 + 1
+    return len(text.encode(errors="replace")) // 4 + sum(map(text.count, "0123456789")) // 3 + 1
 
 
 def note_lines(messages: Sequence[AnyMessage], following: AnyMessage, noted: Noted) -> list[str]:
@@ -126,16 +129,16 @@ def _field(value: Any, noted: Noted) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " | ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+    return NEXT_LINE.join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
 def _pieces(text: str) -> list[str]:
     """Sentences and lines. A very long one is cut between words."""
     pieces = []
-    for line in LINE_NUMBER.sub("", text).splitlines():
+    for line in RULER.sub(r"\1\1\1", LINE_NUMBER.sub("", text)).splitlines():
         for sentence in SENTENCE_END.split(MARKER.sub("", " ".join(line.split()))):
             pieces += re.findall(rf"\S.{{0,{LONGEST_PIECE}}}(?:$|(?<=[ ，、,]))|\S.{{0,{LONGEST_PIECE}}}", sentence)
-    return [piece.strip() for piece in pieces]
+    return [piece.strip() for piece in pieces if re.search(r"\w", piece)]
 
 
 def _excerpt(text: str, noted: Noted, budget: int, prose: bool) -> str:
@@ -149,9 +152,10 @@ def _excerpt(text: str, noted: Noted, budget: int, prose: bool) -> str:
     worth = []
     for place, piece in enumerate(pieces):
         forms[form := _form(piece)] += 1
-        # The edges of a tool's output hold its heading and its outcome. The tenth line of a kind adds little.
+        # The edges of a tool's output hold its heading and its outcome. The fourth line of a kind adds little.
         edge = 6 if not prose and place in (0, len(pieces) - 1) else 0
-        worth.append((edge + _worth(piece, details[place], noted, prose)) / (rough_tokens(piece) + 8) / forms[form])
+        said = _worth(piece, details[place], noted, prose) / forms[form] if prose or forms[form] <= 3 else 0
+        worth.append((edge + said) / (rough_tokens(piece) + 8))
     chosen = set()
     for place in sorted(range(len(pieces)), key=lambda place: -worth[place]):
         piece, edge = pieces[place], not prose and place in (0, len(pieces) - 1)
@@ -159,7 +163,11 @@ def _excerpt(text: str, noted: Noted, budget: int, prose: bool) -> str:
             chosen.add(place)
             noted.add(piece)
             budget -= rough_tokens(piece)
-    joint = " " if prose else " | "
+    for place in [place for place in chosen if pieces[place].startswith("|")]:
+        while place and pieces[place - 1].startswith("|"):
+            place -= 1
+        chosen.add(place)  # A table's first row says what its columns are.
+    joint = " " if prose else NEXT_LINE
     kept = "".join((joint if place - 1 in chosen else GAP) + pieces[place] for place in sorted(chosen))
     rest = [piece for place, piece in enumerate(pieces) if place not in chosen]
     return (kept.removeprefix(GAP) + _leftovers(rest, noted, ALIKE)).strip()
@@ -186,24 +194,25 @@ def _leftovers(pieces: list[str], noted: Noted, alike: int) -> str:
     found: dict[str, dict[str, str]] = {"place": {}, "code": {}, "name": {}}
     forms: Counter[str] = Counter()
     for piece in pieces:
-        shown_to = 0
-        for detail in details_in(piece):
-            if detail.kind not in found or noted.has(detail) or detail.value in found[detail.kind]:
-                continue
-            if detail.value.startswith("http") and f"]({detail.value}" in piece and not piece.startswith("["):
-                continue  # A page's running text is full of links that nobody follows.
-            if detail.kind != "code":
+        new = [detail for detail in details_in(piece) if not noted.has(detail)]
+        for detail in new:
+            # A page's running text is full of links that nobody follows.
+            passing = f"]({detail.value}" in piece and detail.value.startswith("http") and not piece.startswith("[")
+            if detail.kind in ("place", "name") and not passing:
                 found[detail.kind][detail.value] = detail.value
-            elif len(detail.value) >= 4 and detail.start >= shown_to:
-                form = detail.label + re.sub(r"[^\W_]+", "0", detail.value)
-                forms[form] += 1
-                if forms[form] <= alike:
-                    found["code"][detail.value], shown_to = _in_context(piece, detail)
+        codes = [one for one in new if one.kind == "code" and len(one.value) >= 4 and one.value not in found["code"]]
+        if codes:
+            forms[form := _form(codes[0].value)] += 1
+            if forms[form] <= (3 if LOG_LINE.match(piece) else alike):
+                # In a long run of rows, the first identifier is the one that the row is found by.
+                shown = codes if forms[form] <= 3 or alike > ALIKE else codes[:1]
+                text = _in_context(piece, shown[0], shown[-1])
+                found["code"] |= {code.value: text for code in shown}
     budget = 1200 + sum(map(rough_tokens, pieces)) // 20
     lists = []
     for kind, heading, joint in (("place", "paths", ", "), ("code", "also", GAP), ("name", "names", ", ")):
         kept = []
-        for text in found[kind].values():
+        for text in dict.fromkeys(found[kind].values()):
             if rough_tokens(text) <= budget:
                 budget -= rough_tokens(text) + 1
                 kept.append(text)
@@ -213,10 +222,9 @@ def _leftovers(pieces: list[str], noted: Noted, alike: int) -> str:
     return "".join(lists)
 
 
-def _in_context(piece: str, detail: Detail) -> tuple[str, int]:
-    """The value with a few words on either side, and where they end."""
-    end = detail.start + len(detail.value)
-    before = re.search(r"(?:(?<!\S)\S+ ){0,3}\S{0,24}\Z", piece[max(0, detail.start - 60) : detail.start])
-    after = re.match(r"\S{0,24}(?: \S{1,24}(?!\S)){0,2}", piece[end:])
-    assert before and after
-    return before[0] + detail.value + after[0], end + after.end() - 1
+def _in_context(piece: str, first: Detail, last: Detail) -> str:
+    """From one value to another, with a few words on either side."""
+    words = list(re.finditer(r"[^\s，。；]+", piece))
+    start = max(n for n, word in enumerate(words) if word.start() <= first.start)
+    stop = max(n for n, word in enumerate(words) if word.start() <= last.start)
+    return piece[words[max(0, start - 3)].start() : words[min(stop + 3, len(words) - 1)].end()].strip("| ")
