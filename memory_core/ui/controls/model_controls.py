@@ -25,6 +25,7 @@ MAX_TICKETS = 500
 def model_controls() -> ModelChoice:
     """The offline model until a real one is fully set up."""
     shared, form = workspace().shared, _form()
+    _put_in_link(form)
     provider = form.get("provider", OFFLINE)
     lost = provider == OFFLINE and link.read(TICKET, "", str)
     st.session_state.stand_in_reason = ""
@@ -49,7 +50,8 @@ def model_controls() -> ModelChoice:
         name = field(_("Model name"), "model", preset.model if preset else "")
         key = _key_box(provider, url.strip().rstrip("/"))
         summariser = field(_("Cheaper model for summaries"), "summariser", placeholder=_("Default: the same"))
-        embedder = field(_("Embedding model"), "embedder", placeholder=_("Optional: finds memories by meaning"))
+        meaning = _("Lets long-term memory be searched by meaning.")
+        embedder = field(_("Embedding model"), "embedder", placeholder=_("Optional"), help=meaning)
         try:
             model = real_model(name, url, summariser, key, embedder)
         except LabError as problem:
@@ -70,27 +72,35 @@ def _fall_back(reason: str) -> None:
 
 
 def _form() -> dict[str, str]:
-    """What was typed, without the key."""
-    ticket = link.read(TICKET, "", str)
-    if st.session_state.get("model_ticket") != ticket:
-        st.session_state.model_ticket = ticket
-        st.session_state.model_form = json.loads(workspace().model_form.get(ticket, "{}"))
-    form: dict[str, str] = st.session_state.model_form
+    """What was typed, without the key. A ticket that is new to this tab fills it in."""
+    form: dict[str, str] = st.session_state.setdefault("model_form", {})
+    seen: set[str] = st.session_state.setdefault("model_tickets", set())
+    if (ticket := link.read(TICKET, "", str)) not in seen:
+        form.update(json.loads(workspace().model_form.get(ticket, "{}")))
+        seen.add(ticket)
     return form
 
 
 def _change(name: str, value: str) -> None:
-    """Each change gets a new ticket, so that a link keeps meaning what its sender saw."""
-    form, space = _form(), workspace()
-    form[name] = value
-    ticket = "" if form.get("provider", OFFLINE) == OFFLINE else secrets.token_hex(4)
-    if ticket:
+    _form()[name] = value
+
+
+def _put_in_link(form: dict[str, str]) -> None:
+    """Each change gets a new ticket, so that a link keeps meaning what its sender saw.
+
+    Done at every drawing, since a callback can be overtaken by the next one.
+    """
+    space, typed = workspace(), json.dumps(form)
+    if form.get("provider") == OFFLINE:
+        link.write(**{TICKET: None})
+    elif "provider" in form and space.model_form.get(link.read(TICKET, "", str)) != typed:
+        ticket = secrets.token_hex(4)
         with space.lock:
-            space.model_form[ticket] = json.dumps(form)
+            space.model_form[ticket] = typed
             if len(space.model_form) > MAX_TICKETS:
                 del space.model_form[next(iter(space.model_form))]
-    st.session_state.model_ticket = ticket
-    link.write(**{TICKET: ticket or None})
+        st.session_state.model_tickets.add(ticket)
+        link.write(**{TICKET: ticket})
 
 
 def _key_box(provider: str, url: str) -> str:
