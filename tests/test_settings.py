@@ -1,7 +1,13 @@
+import sys
+import urllib.request
+
 import pytest
 
 from memory_core.errors import InputError
 from memory_core.settings import environment
+from memory_core.ui.visitor import COOKIE
+from tests.support.programs import ROOT
+from tests.support.server import serving
 
 
 def write_secrets(folder, text):
@@ -32,3 +38,11 @@ def test_a_bad_setting_is_named_without_its_value(tmp_path, text, place):
     with pytest.raises(InputError, match=place) as caught:
         environment()
     assert "hunter2" not in str(caught.value)
+
+
+def test_the_environment_beats_the_secrets_file_under_streamlit(tmp_path):
+    write_secrets(tmp_path, 'MEMORY_LAB_SHARED = "0"')
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    command = (sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"))
+    with serving(tmp_path, command, MEMORY_LAB_SHARED="1") as server, direct.open(server.url) as page:
+        assert COOKIE in page.headers.get("set-cookie", "")  # Only a shared server tells visitors apart.
