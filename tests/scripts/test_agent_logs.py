@@ -341,7 +341,8 @@ def test_a_coding_agents_bookkeeping_split_replies_and_rewinds(read):
     assert said(script) == [(ASK, [[("find_crate", ARGS, FOUND)] * 2], THERE), CRATE_CHAT[1]]
     assert (script.title, script.thread, [turn.pauses for turn in script.turns]) == ("Crates", "s", [[None, 5], [600]])
     assert (script.billed.input_tokens, script.billed.cache_write_tokens) == (300, 30)
-    assert (len(found.left_out), reading.left_out) == (5, ("1 line that is not valid JSON",))
+    assert len(found.left_out) == 5
+    assert reading.warnings[0].startswith("1 line was skipped, so a message may be missing: line 19")
 
 
 def test_codex(script_of):

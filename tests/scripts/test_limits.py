@@ -1,6 +1,9 @@
 import io
 import json
+import random
 import re
+from contextlib import suppress
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
@@ -9,6 +12,7 @@ from hypothesis import strategies as st
 
 from memory_core.errors import InputError
 from memory_core.scripts.readers import MAX_BYTES, delimited, workbook
+from memory_core.scripts.readers.json_text import load_json
 from memory_core.scripts.script import MAX_TURNS
 
 
@@ -82,6 +86,24 @@ junk = st.recursive(
 )
 messages = st.fixed_dictionaries({"role": st.sampled_from(WORDS), "content": junk}, optional={"tool_calls": junk})
 logs = st.lists(messages, max_size=3).map(lambda rest: [{"role": "user", "content": "a"}, *rest])
+
+
+def spoilt(value, chance):
+    """The data with a few of its values replaced."""
+    if chance.random() < 0.03:
+        return chance.choice([None, 1, 1e400, "", "\ud800", [], {}, [[]], [None], {"type": []}, True])
+    if isinstance(value, dict):
+        return {key: spoilt(item, chance) for key, item in value.items()}
+    return [spoilt(item, chance) for item in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parent / "logs").glob("*.json*")), ids=lambda path: path.stem)
+def test_a_spoilt_log_gives_conversations_or_a_message(read, path):
+    chance, documents, readable = random.Random(0), load_json(path.read_text()), 0
+    for _ in range(40):
+        with suppress(InputError):
+            readable += bool(read("\n".join(json.dumps(spoilt(one, chance)) for one in documents)).conversations)
+    assert readable
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)

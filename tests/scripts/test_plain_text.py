@@ -9,6 +9,8 @@ import pytest
         "用户：Hi\n客服：Hello\nAnswer: 42\n用户：007",
         "[10:02] Customer: Hi\n[10:03] Agent (Sam): Hello\nAnswer: 42\n2024-05-01 10:04 Customer: 007",
         "- **User:** Hi\n- **AI**: Hello\nAnswer: 42\n- **User:** 007",
+        "\x1b[1mUser:\x1b[0m Hi\n\x1b[32mAI: Hello\nAnswer: 42\x1b[0m\nUser: 007",
+        "## User\nHi\n\n## Assistant\nHello\nAnswer: 42\n\n**User**\n007",
         "You said:\nHi\nChatGPT said:\nHello\nAnswer: 42\nYou said:\n007",
     ],
 )

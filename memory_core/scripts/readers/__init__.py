@@ -85,8 +85,9 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
         )
     left_out = LeftOut()
     left_out.count("side request", aside)
-    for _name, contents in files:
+    for name, contents in files:
         left_out.include(contents.left_out)
+        warnings += [f"{name}: {text}" if len(files) > 1 else text for text in contents.warnings]
     sizes, counts = Counter(names[place] for place in found), Counter[str]()
     conversations = []
     for number, place in enumerate(sorted(found), 1):

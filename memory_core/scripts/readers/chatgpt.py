@@ -5,9 +5,10 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.content import call_entries, content_entries
-from memory_core.scripts.readers.fields import first, label, time_of
+from memory_core.scripts.readers.fields import first, label
 from memory_core.scripts.readers.log import LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.roles import known_role
+from memory_core.scripts.readers.times import time_of
 
 
 def read_chatgpt(record: dict[str, Any]) -> MessageLog:

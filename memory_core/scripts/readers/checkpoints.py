@@ -9,12 +9,13 @@ import ormsgpack
 
 from memory_core.errors import InputError
 from memory_core.language import _
-from memory_core.scripts.readers.fields import label, mapping, time_of
+from memory_core.scripts.readers.fields import label, mapping
 from memory_core.scripts.readers.langgraph_states import History, path_to
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.messages import holds_messages
 from memory_core.scripts.readers.reading import Contents, Conversation, attempt
+from memory_core.scripts.readers.times import time_of
 from memory_core.scripts.readers.turns import conversation_of
 
 _SNAPSHOT = 7

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, time_of, unquoted
+from memory_core.scripts.readers.fields import first, label, mapping, thread_of, unquoted
 from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.messages import fields_of
 from memory_core.scripts.readers.otel import prompt_and_tools
 from memory_core.scripts.readers.reading import Conversation, attempt
+from memory_core.scripts.readers.times import time_in, time_of
 from memory_core.scripts.readers.traces import request_log, root_log
 from memory_core.scripts.readers.usage import tokens_of
 

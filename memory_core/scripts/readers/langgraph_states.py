@@ -5,11 +5,12 @@ from itertools import pairwise
 from typing import Any
 
 from memory_core.language import _
-from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in
+from memory_core.scripts.readers.fields import first, label, mapping, thread_of
 from memory_core.scripts.readers.joining import key_of
 from memory_core.scripts.readers.log import SAID, LogEntry, MessageLog
 from memory_core.scripts.readers.messages import fields_of, holds_messages, read_message
 from memory_core.scripts.readers.reading import Conversation, attempt
+from memory_core.scripts.readers.times import time_in
 from memory_core.scripts.readers.turns import conversation_of
 
 
@@ -87,6 +88,14 @@ def path_to(head: str, parents: dict[str, str]) -> list[str]:
         path.append(head)
         head = parents.pop(head)
     return path[::-1]
+
+
+def with_names(record: Any) -> Any:
+    """A StateSnapshot is a named tuple, which json.dumps writes as a list."""
+    match record:
+        case [dict(values), list(), {"configurable": dict()} as config, _metadata, time, parent, *_rest]:
+            return {"values": values, "next": [], "config": config, "created_at": time, "parent_config": parent}
+    return record
 
 
 def is_state(record: dict[str, Any]) -> bool:

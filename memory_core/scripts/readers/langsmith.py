@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_of
+from memory_core.scripts.readers.fields import first, label, mapping, thread_of
 from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.reading import Conversation, attempt
+from memory_core.scripts.readers.times import time_of
 from memory_core.scripts.readers.traces import request_log, root_log
 from memory_core.scripts.readers.usage import tokens_in
 from memory_core.scripts.script import MAX_DEPTH

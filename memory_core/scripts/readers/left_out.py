@@ -38,7 +38,6 @@ _COUNTED: dict[str, Callable[[int], str]] = {
     "no result": lambda n: ngettext("{n} tool call with no result", "{n} tool calls with no result", n),
     "no call": lambda n: ngettext("{n} tool result with no call", "{n} tool results with no call", n),
     "no schema": lambda n: ngettext("{n} tool with no function schema", "{n} tools with no function schema", n),
-    "bad line": lambda n: ngettext("{n} line that is not valid JSON", "{n} lines that are not valid JSON", n),
     "opening line": lambda n: ngettext("{n} line before the first speaker", "{n} lines before the first speaker", n),
     "title row": lambda n: ngettext("{n} row above the header", "{n} rows above the header", n),
     "empty row": lambda n: ngettext("{n} row with no message", "{n} rows with no message", n),

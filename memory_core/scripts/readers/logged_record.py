@@ -4,9 +4,10 @@ from typing import Any
 
 from memory_core.language import _
 from memory_core.scripts.readers.content import content_entries, typed
-from memory_core.scripts.readers.fields import first, label, mapping, thread_of, time_in, unquoted
+from memory_core.scripts.readers.fields import first, label, mapping, thread_of, unquoted
 from memory_core.scripts.readers.log import SAID, BilledTokens, LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.messages import format_of, holds_messages, is_message, read_messages
+from memory_core.scripts.readers.times import time_in
 from memory_core.scripts.readers.tool_list import listed_tools
 from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
 

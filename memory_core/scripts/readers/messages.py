@@ -5,11 +5,12 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.content import CALLS, call_entries, content_entries, result_entries, said, typed
-from memory_core.scripts.readers.fields import decoded, first, label, mapping, time_in
+from memory_core.scripts.readers.fields import decoded, first, label, mapping
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import LogEntry, omitted
 from memory_core.scripts.readers.reading import FAULTS, placed
 from memory_core.scripts.readers.roles import known_role, plain_name, role_of
+from memory_core.scripts.readers.times import time_in
 from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
 
 _SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.scripts.readers.fields import first, label, mapping, time_in, time_of, unquoted
+from memory_core.scripts.readers.fields import first, label, mapping, unquoted
 from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.reading import Conversation, attempt
+from memory_core.scripts.readers.times import time_in, time_of
 from memory_core.scripts.readers.traces import request_log
 from memory_core.scripts.readers.usage import tokens_of
 

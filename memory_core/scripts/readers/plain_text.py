@@ -6,12 +6,12 @@ from itertools import islice
 
 from memory_core.errors import InputError
 from memory_core.language import _
-from memory_core.scripts.readers.fields import time_of
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import Kind, LogEntry, MessageLog
 from memory_core.scripts.readers.reading import Contents
 from memory_core.scripts.readers.roles import plain_name, role_of
 from memory_core.scripts.readers.script_data import too_many_turns
+from memory_core.scripts.readers.times import is_day_first, time_of
 from memory_core.scripts.readers.turns import conversation_of
 from memory_core.scripts.readers.unknown import refuse_structure
 from memory_core.scripts.script import MAX_TURNS
@@ -27,6 +27,7 @@ _SPEAKER = (
 _LABEL = re.compile(rf"{_SPEAKER}[:：](?!//)(?:\*\*(?=\s))?", re.MULTILINE)
 # As in "User" or "## Assistant", with the message below.
 _HEADING = re.compile(rf"{_SPEAKER}(?:[:：](?:\*\*)?{_SPACE})?$", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # In text copied from a terminal.
 _LINE = re.compile(r"\S.*")
 _SENTENCE = re.compile(r"\s*(\S+ +\S+ +\S.*[.!?]|.{4,}[。！？])\s*")
 _SURE_NAMES = {"user", "human", "customer", "assistant", "ai", "agent", "bot", "用户", "客户", "助手", "客服"}
@@ -41,6 +42,7 @@ _Label = re.Match[str]
 
 
 def read_plain_text(text: str) -> Contents:
+    text = _COLOUR.sub("", text)
     labels = _labels(_LABEL, text)
     speakers = _speakers(labels)
     if not _has_both(speakers) and _has_both(above := _speakers(headings := _labels(_HEADING, text))):
@@ -144,10 +146,10 @@ def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageL
                 names=quoted(*strangers),
             )
         )
-    log = MessageLog()
+    log, day_first = MessageLog(), is_day_first(label[0] for label, _role in starts)
     for (label, role), end in zip(starts, [*(label.start() for label, _role in starts[1:]), None], strict=True):
         message = text[label.end() if _name(label) in speakers else label.start("speaker") : end]
-        times = (time_of(time.strip("[]()（）")) for time in label.group("before", "after") if time)
+        times = (time_of(time.strip("[]()（）"), day_first) for time in label.group("before", "after") if time)
         message = "\n".join(line.rstrip() for line in message.strip().split("\n"))
         log.entries.append(LogEntry(role, message, time=next((time for time in times if time is not None), None)))
     if staff:

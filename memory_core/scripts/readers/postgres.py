@@ -76,7 +76,7 @@ class _PostgresDatabase:
     ) -> None:
         self._connection, self._schema, self._tables, self._decode = connection, schema, tables, decode
         self._checkpoints: dict[str, Any] = {}
-        self._values: dict[str, tuple[str, Any]] = {}
+        self._blobs: dict[tuple[str, str], tuple[str, bytes]] = {}
 
     def _query(self, query: str, *values: object) -> list[Any]:
         schema = sql.Identifier(self._schema).as_string(self._connection).replace("%", "%%")
@@ -89,28 +89,21 @@ class _PostgresDatabase:
     def parents(self, thread: str) -> dict[str, str]:
         columns = "checkpoint_id::text, parent_checkpoint_id::text, checkpoint"
         rows = self._query(f"SELECT {columns} FROM {{schema}}.checkpoints WHERE {_ROOT}", thread)
-        self._checkpoints, self._values = {id: checkpoint for id, _parent, checkpoint in rows}, {}
+        self._checkpoints = {id: checkpoint for id, _parent, checkpoint in rows}
+        query = f"SELECT channel, version, type, blob FROM {{schema}}.checkpoint_blobs WHERE {_ROOT}"
+        # LangGraph's own channels hold no messages, and a field that cannot be read need not stop the rest.
+        query += " AND channel !~ '^(__|branch:)' AND (type <> 'pickle' OR channel = 'messages')"
+        self._blobs = {(name, version): (kind, data) for name, version, kind, data in self._query(query, thread)}
         return {id: parent for id, parent, _checkpoint in rows}
 
     def checkpoint(self, thread: str, id: str) -> dict[str, Any]:
-        """Of the thread whose parents were last asked for. Only channels that have changed are fetched."""
+        """Of the thread whose parents were last asked for, which fetched all of it at once."""
         checkpoint = self._checkpoints[id]
-        inline = checkpoint.get("channel_values") or {}
-        # True stands in for a DeltaChannel's snapshot.
-        versions = {
-            name: str(version)
-            for name, version in checkpoint["channel_versions"].items()
-            if inline.get(name, True) is True and not name.startswith(("__", "branch:"))
-        }
-        if changed := {name: v for name, v in versions.items() if self._values.get(name, ("",))[0] != v}:
-            self._values |= {name: (version, None) for name, version in changed.items()}
-            query = f"SELECT channel, version, type, blob FROM {{schema}}.checkpoint_blobs WHERE {_ROOT}"
-            query += " AND (channel, version) IN (SELECT * FROM unnest(%s::text[], %s::text[]))"
-            for name, version, encoding, data in self._query(query, thread, [*changed], [*changed.values()]):
-                is_unread = encoding == "pickle" and name != "messages"
-                self._values[name] = version, None if is_unread else self._decode(encoding, data)
-        stored = {name: self._values[name][1] for name in versions if self._values[name][1] is not None}
-        return dict(checkpoint, channel_values=inline | stored)
+        values = dict(checkpoint.get("channel_values") or {})
+        for name, version in checkpoint["channel_versions"].items():
+            if (blob := self._blobs.get((name, str(version)))) and (value := self._decode(*blob)) is not None:
+                values[name] = value
+        return dict(checkpoint, channel_values=values)
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
         by_path = 'task_path COLLATE "C", ' if "task_path" in self._tables["checkpoint_writes"] else ""

@@ -50,6 +50,7 @@ class Contents:
     formats: list[str]
     items: list[Conversation | MessageLog]
     left_out: LeftOut = field(default_factory=LeftOut)
+    warnings: list[str] = field(default_factory=list)
     is_guess: bool = False
     """Nothing but the user's choice of this file says that it is a conversation."""
 

@@ -5,18 +5,18 @@ from difflib import get_close_matches
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.language import N_, _
+from memory_core.language import N_, _, ngettext
 from memory_core.scripts.readers import coding_agents as agents
 from memory_core.scripts.readers.chatgpt import read_chatgpt
 from memory_core.scripts.readers.claude import read_claude
 from memory_core.scripts.readers.fields import label
 from memory_core.scripts.readers.langfuse import is_langfuse, read_langfuse
-from memory_core.scripts.readers.langgraph_states import is_state, read_states
+from memory_core.scripts.readers.langgraph_states import is_state, read_states, with_names
 from memory_core.scripts.readers.langsmith import is_langsmith, read_langsmith
 from memory_core.scripts.readers.locomo import is_locomo, read_locomo
 from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.readers.logged_record import LoggedRecord
-from memory_core.scripts.readers.messages import format_of, is_message, read_messages
+from memory_core.scripts.readers.messages import format_of, holds_messages, is_message, read_messages
 from memory_core.scripts.readers.otel import is_otel, read_otel
 from memory_core.scripts.readers.reading import Contents, Conversation, attempt
 from memory_core.scripts.readers.roles import is_conversation_id
@@ -42,9 +42,18 @@ _SAMPLE = 200
 def read_records(documents: list[Any]) -> Contents:
     contents = Contents([], [])
     records = _records(documents, contents)
+    records[:] = map(with_names, records)
     if name := _series(records):
         contents.formats.append(_(name))
-        contents.left_out.count("bad line", sum(isinstance(record, InputError) for record in records))
+        if errors := [record for record in records if isinstance(record, InputError)]:
+            contents.warnings.append(
+                ngettext(
+                    "{n} line was skipped, so a message may be missing: {cause}",
+                    "{n} lines were skipped, so messages may be missing. The first: {cause}",
+                    len(errors),
+                    cause=errors[0],
+                )
+            )
         contents.items = _SERIES[name][1]([record for record in records if isinstance(record, dict)])
         if not contents.items:
             raise nothing_recorded(_(name))
@@ -62,7 +71,8 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
     """A file holds one record, a list of them, one a line, or such a list under some key."""
     if len(documents) != 1:
         return documents
-    top = documents[0]
+    top = with_names(documents[0])
+    documents[0] = top
     if isinstance(top, dict) and not _series([top]):
         for key, value in top.items():
             rows = [item for item in value[:_SAMPLE] if isinstance(item, dict)] if isinstance(value, list) else []
@@ -77,7 +87,13 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
 
 
 def _series(records: list[Any]) -> str:
-    sample = [record for record in records[:_SAMPLE] if isinstance(record, dict) and "turns" not in record]
+    sample = [record for record in records[:_SAMPLE] if isinstance(record, dict)]
+    # A record with its own list of messages is whole, whatever else it has in common with a trace.
+    sample = [
+        one
+        for one in sample
+        if agents.is_gemini_cli(one) or not ("turns" in one or holds_messages(one.get("messages")))
+    ]
     return next((name for name, (matches, _read) in _SERIES.items() if any(map(matches, sample))), "")
 
 

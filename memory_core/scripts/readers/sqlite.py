@@ -74,7 +74,7 @@ class _SqliteDatabase:
         self._tables = [name for (name,) in self._query(tables)]
         if not self._tables:
             raise InputError(_("this SQLite file has no tables. If a file ending in -wal is beside it, add that too."))
-        if "checkpoints" not in self._tables or "checkpoint_ns" not in self._columns("checkpoints"):
+        if not self._has("checkpoints", "thread_id checkpoint_ns checkpoint_id parent_checkpoint_id type checkpoint"):
             raise InputError(
                 _(
                     "this SQLite file holds no LangGraph checkpoints. Its tables are {names}.",
@@ -82,8 +82,10 @@ class _SqliteDatabase:
                 )
             )
 
-    def _columns(self, table: str) -> list[str]:
-        return [name for (name,) in self._query("SELECT name FROM pragma_table_info(?)", (table,))]
+    def _has(self, table: str, columns: str) -> bool:
+        """As stored columns, which are all that this list holds: a generated one is a query too."""
+        query = "SELECT name FROM pragma_table_info(?)"
+        return table in self._tables and {*columns.split()} <= {name for (name,) in self._query(query, (table,))}
 
     def threads(self) -> list[str]:
         query = "SELECT thread_id FROM checkpoints WHERE checkpoint_ns = '' GROUP BY 1 ORDER BY min(checkpoint_id)"
@@ -99,14 +101,14 @@ class _SqliteDatabase:
         return dict(self._decode(*self._query(query, (thread, id)).fetchone()))
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
-        if "writes" not in self._tables:
+        if not self._has("writes", "thread_id checkpoint_ns checkpoint_id task_id idx channel type value"):
             return []
-        order = "task_path, task_id, idx" if "task_path" in self._columns("writes") else "task_id, idx"
+        order = "task_path, task_id, idx" if self._has("writes", "task_path") else "task_id, idx"
         query = f"SELECT checkpoint_id, type, value FROM writes WHERE {_ROOT} AND channel = ? ORDER BY {order}"
         return self._query(query, (thread, channel)).fetchall()
 
     def catalogue_entry(self, thread: str) -> Any:
-        if "store" not in self._tables or not {"prefix", "key", "value"} <= {*self._columns("store")}:
+        if not self._has("store", "prefix key value"):
             return None
         query = "SELECT CAST(value AS TEXT) FROM store WHERE prefix = 'threads' AND key = ?"
         return (self._query(query, (thread,)).fetchone() or [None])[0]

@@ -1,16 +1,16 @@
 """Rows of cells: a message a row (role and content), or a turn a row (user and assistant)."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
 from memory_core.errors import InputError
 from memory_core.language import N_, _
-from memory_core.scripts.readers.fields import time_of
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.reading import Contents, Conversation, at, attempt
 from memory_core.scripts.readers.roles import is_conversation_id, known_role, plain_name, role_of
+from memory_core.scripts.readers.times import is_day_first, time_of
 from memory_core.scripts.readers.turns import conversation_of
 
 HEADER_ROWS = 50
@@ -27,6 +27,7 @@ class Header:
     names: list[str]
     columns: dict[str, list[int]]
     """By meaning: id, time, date, and either role and content or system, user and assistant."""
+    day_first: bool | None = None
 
     @property
     def width(self) -> int:
@@ -34,6 +35,9 @@ class Header:
 
     def cell(self, cells: list[str], meaning: str) -> str:
         return next((cells[index] for index in self.columns.get(meaning, []) if index < len(cells)), "")
+
+    def time(self, cells: list[str]) -> str:
+        return f"{self.cell(cells, 'date')} {self.cell(cells, 'time')}".strip()
 
 
 def no_header() -> InputError:
@@ -90,7 +94,10 @@ def read_table(format_name: str, rows: Iterable[list[str]], header_row: int, hea
     next(numbered)
     headings = [name.strip() for name in header.names if name.strip()]
     # Files joined end to end repeat their header.
-    body = (row for row in numbered if (filled := list(filter(None, row[1]))) and filled != headings)
+    body: Iterable[_Row] = (row for row in numbered if (filled := list(filter(None, row[1]))) and filled != headings)
+    if header.columns["time"]:
+        body = list(body)
+        header = replace(header, day_first=is_day_first(header.time(cells) for _number, cells in body))
     groups = _by_conversation(body, header) if header.columns["id"] else {"": body}
     contents = Contents([format_name], [attempt(_read_rows, id, group, header) for id, group in groups.items()])
     used = {index for columns in header.columns.values() for index in columns}
@@ -100,7 +107,7 @@ def read_table(format_name: str, rows: Iterable[list[str]], header_row: int, hea
     return contents
 
 
-def _by_conversation(rows: Iterator[_Row], header: Header) -> dict[str, Iterable[_Row]]:
+def _by_conversation(rows: Iterable[_Row], header: Header) -> dict[str, Iterable[_Row]]:
     groups: dict[str, list[_Row]] = {}
     current = ""
     for row in rows:
@@ -132,8 +139,8 @@ def _entries(cells: list[str], header: Header) -> list[LogEntry]:
         messages = [(header.cell(cells, "role"), header.cell(cells, "content"))]
     else:
         messages = [(role, header.cell(cells, role)) for role in ("system", "user", "assistant")]
-    written = f"{header.cell(cells, 'date')} {header.cell(cells, 'time')}".strip()
-    time = time_of(written) if written else None
+    written = header.time(cells)
+    time = time_of(written, header.day_first) if written else None
     entries = [LogEntry(known_role(speaker), text, time=time) for speaker, text in messages if text]
     notes = (
         omitted("cell", unnamed) + omitted("empty row", not entries) + omitted("time", bool(written) and time is None)

@@ -198,7 +198,7 @@ class _TurnBuilder:
                 steps.append({"say": _merged(said), "calls": calls})
                 requests.append(step.request)
                 said = []
-        data = {"user": _merged(turn.user), "steps": steps, "assistant": _merged(said + turn.reply)}
+        data: dict[str, Any] = {"user": _merged(turn.user), "steps": steps, "assistant": _merged(said + turn.reply)}
         for place, pause in enumerate(clock.pauses([*requests, turn.request])):
             if pause is not None:
                 holder = steps[place] if 0 < place < len(steps) else data
