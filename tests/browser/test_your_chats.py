@@ -1,7 +1,6 @@
 """Your chats under an impatient hand."""
 
 import json
-from contextlib import suppress
 
 from playwright.sync_api import expect
 
@@ -20,14 +19,15 @@ def parcel(title):
 def type_in(me, row, x, text, enter=True):
     grid = me.page.get_by_test_id("stDataFrame").filter(visible=True)
     cell = me.page.locator("#portal textarea")
-    for _ in range(20):  # One click selects a cell and the next opens it, once the grid has been drawn.
-        grid.click(position={"x": x, "y": 17 + 35 * row}, delay=50)
-        with suppress(AssertionError):
-            expect(cell).to_be_visible(timeout=300)
-            break
+    expect(grid.locator("td").first).to_be_attached()
+    grid.hover(position={"x": x, "y": 17 + 35 * row})
+    grid.click(position={"x": x, "y": 17 + 35 * row}, delay=100)
+    expect(grid.locator(f"td[id$='-{row - 1}'][aria-selected=true]")).to_be_attached()
+    me.page.keyboard.press("x")  # Opens the cell, unless the click has.
     cell.fill(text)
     if enter:
         cell.press("Enter")
+        me.page.wait_for_timeout(300)  # The grid sends an edit after a pause.
         me.settled()
 
 
