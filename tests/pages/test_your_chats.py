@@ -1,8 +1,12 @@
 import json
 
+from memory_core.agent.chats import Chats
 from memory_core.scripts.bundled import NAMES
+from memory_core.settings import environment
+from memory_core.storage.checkpointers import close_all, open_storage
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import LOGS, PARCEL
+from tests.support.talk import Talk, files_holding
 
 TRIP = "User: My booking code is QX7731.\nAgent: Noted.\nUser: I am allergic to sesame.\nAgent: Noted.\nUser: Thanks."
 
@@ -21,6 +25,37 @@ def test_several_files_are_one_set_listed_by_title_or_else_by_first_message(open
         "3. Hello.",
     ]
     assert "The agent opens with: Welcome aboard." in page.text
+
+
+def test_a_large_set_is_searched_rather_than_listed_whole(open_page):
+    logs = "\n".join(json.dumps({"messages": [{"role": "user", "content": f"Order X{n}"}]}) for n in range(1, 1001))
+    page = open_page("your_chats").upload("logs.jsonl", logs)
+    assert len(page.widget("selectbox", "Which conversation (the first 300 of 1,000)").options) == 300
+    for asked, first in [("x987 order", "987. Order X987"), ("50", "50. Order X50")]:
+        assert page.set("text_input", "Search", asked).widget("selectbox", "Which").options[0] == first
+    assert "conversation 50" in page.set("selectbox", "Which", 50).text
+
+
+def test_a_chatgpt_export_is_listed_by_title(open_page):
+    message = {"author": {"role": "user"}, "content": {"content_type": "text", "parts": ["Hi."]}}
+    tree = {"current_node": "a", "mapping": {"a": {"id": "a", "parent": None, "children": [], "message": message}}}
+    export = json.dumps([{"title": title, **tree} for title in ("Sourdough", "Tax return 2025")])
+    page = open_page("your_chats").upload("conversations.json", export)
+    assert page.widget("selectbox", "Which").options == ["1. Sourdough", "2. Tax return 2025"]
+
+
+def test_a_database_is_read_from_a_file_or_a_url_that_is_not_kept(open_page, postgres, home):
+    for name in ("sqlite", "postgres"):
+        Talk(Chats(open_storage(name))).say(f"Kept in {name}.")
+    close_all()
+    page = open_page("your_chats")
+    page.app.file_uploader[0].set_value(("threads.sqlite", (home / "threads.sqlite").read_bytes(), "application/x"))
+    assert page.run().app.data_editor[0].value.user[0] == "Kept in sqlite."
+    url = environment().postgres_url.get_secret_value().replace("lab@", "lab:hunter2@")
+    page.widget("text_area", "Or paste").set_value(url)
+    assert page.click("Read it").app.data_editor[0].value.user[0] == "Kept in postgres."
+    assert "127.0.0.1" not in page.text
+    assert files_holding(home, "hunter2") == files_holding(home, "127.0.0.1") == []
 
 
 def test_what_a_log_lacks_is_supplied_once_for_the_set(open_page):

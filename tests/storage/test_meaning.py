@@ -7,6 +7,7 @@ from memory_core.errors import LabError
 from memory_core.storage.meaning import Meaning
 from tests.support.endpoint import Reply, bag_of_words
 from tests.support.programs import require
+from tests.support.talk import Talk, system_of
 
 THINGS = [
     "bicycle",
@@ -79,7 +80,9 @@ def test_a_real_model_finds_an_old_memory_among_hundreds_that_words_do_not(chats
     endpoint.embed, memories = minilm, chats.memories("user-1")
     for topic, text in [("health", "Allergic to sesame."), *OTHERS]:
         memories.save(topic, text)
-    assert "health" not in [memory.key for memory in memories.search("What can't I eat?")]
+    for model, found in [("", False), ("all-MiniLM-L6-v2", True)]:
+        Talk(chats, endpoint.model(embedding_model=model)).say("What can't I eat?", long_term=True)
+        assert ("Allergic to sesame." in system_of(endpoint.requests[-1])) == found
     assert memories.search("What can't I eat?", meaning(endpoint))[0].text == "Allergic to sesame."
 
 

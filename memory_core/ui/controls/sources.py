@@ -20,6 +20,7 @@ from memory_core.workspace.uploads import PREFIX, Upload
 
 SAVED = "saved:"
 ALL = 0
+LISTED = 300
 NOTES_SHOWN = 200
 
 
@@ -106,7 +107,7 @@ def _label(source: Source) -> str:
     )
 
 
-def conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
+def _conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
     """A title such as "logs 7" says less than the first message does."""
     stems = {number: script.title.rstrip("0123456789") for number, script in scripts.items()}
     shared = Counter(stems.values())
@@ -132,15 +133,39 @@ def source_controls(allow_all: bool = True) -> Chosen:
         delete_control(name)
         raise
     show.picker(_label(upload.source), "script", titles, name, select, help=_("The bundled scripts are model-written."))
-    scripts = upload.source.scripts
-    numbers = conversation_titles(scripts)
+    return Chosen(name, upload, _conversation_control(name, upload.source.scripts, allow_all), saved)
+
+
+def _conversation_control(name: str, scripts: Mapping[int, Script], allow_all: bool) -> int:
+    titles = _conversation_titles(scripts)
     if allow_all and len(scripts) > 1:
-        numbers = {ALL: _("All {count} conversations", count=f"{len(scripts):,}")} | numbers
-    number = int(link.read("conversation", str(next(iter(numbers))), link.one_of(set(map(str, numbers)))))
-    if len(numbers) > 1:
-        label = _("Which conversation")
-        show.picker(label, "conversation", numbers, number, select_conversation, label_visibility="collapsed")
-    return Chosen(name, upload, number, saved)
+        titles = {ALL: _("All {count} conversations", count=f"{len(scripts):,}")} | titles
+    number = int(link.read("conversation", str(next(iter(titles))), link.one_of(set(map(str, titles)))))
+    label = _("Which conversation")
+    if len(scripts) > LISTED:  # A browser takes seconds to filter thousands of options.
+        hint = _("Search by number or words")
+        asked = st.text_input(hint, key=f"find-{name}", placeholder=hint, label_visibility="collapsed")
+        found = _matching(scripts, asked)
+        titles = {place: titles[place] for place in dict.fromkeys([ALL, *found[:LISTED], number]) if place in titles}
+        label = ngettext("Which conversation ({n} found)", "Which conversation ({n} found)", len(found))
+        if len(found) > LISTED:
+            label = _("Which conversation (the first {listed} of {count})", listed=LISTED, count=f"{len(found):,}")
+    if len(scripts) > 1:
+        visibility = "visible" if len(scripts) > LISTED else "collapsed"
+        show.picker(label, "conversation", titles, number, select_conversation, label_visibility=visibility)
+    return number
+
+
+def _matching(scripts: Mapping[int, Script], asked: str) -> list[int]:
+    """The conversation with that number, then those whose title, id or first message holds every word."""
+    words = asked.casefold().split()
+    if not words:
+        return list(scripts)
+    texts = {
+        number: f"{one.title} {one.thread} {one.turns[0].user[:2000]}".casefold() for number, one in scripts.items()
+    }
+    found = [number for number, text in texts.items() if all(word in text for word in words)]
+    return list(dict.fromkeys([*(number for number in scripts if str(number) == asked.strip()), *found]))
 
 
 def save_comparison(comparison: Comparison) -> None:

@@ -15,6 +15,8 @@ from memory_core.ui.your_chats.facts import facts_grid
 from memory_core.ui.your_chats.turns import turns_grid
 
 _EDITS_FIRST = (Path(__file__).parent / "edits_first.js").read_text(encoding="utf-8")
+# It would cover the line that says what is wrong with a fact.
+_NO_TOOLBAR = '[class*="st-key-facts-"] [data-testid="stElementToolbar"] { display: none; }'
 
 
 def editor(chosen: Chosen, edit: Edit) -> None:
@@ -28,7 +30,7 @@ def editor(chosen: Chosen, edit: Edit) -> None:
             facts_grid(chosen, edit)
         with prompt_tab:
             _texts(chosen, edit)
-    st.html(f"<script>{_EDITS_FIRST}</script>", unsafe_allow_javascript=True)
+    st.html(f"<style>{_NO_TOOLBAR}</style><script>{_EDITS_FIRST}</script>", unsafe_allow_javascript=True)
     with above:
         proposal.follow(chosen)
 
