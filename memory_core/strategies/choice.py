@@ -58,7 +58,7 @@ class Choice:
         return self._dump(exclude_defaults=True)
 
     def _dump(self, exclude_defaults: bool) -> dict[str, Any]:
-        dumped = {}
+        dumped: dict[str, Any] = {}
         for part in self.parts:
             values = part.strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
             dumped |= {key if part is self else f"{part.name}.{key}": value for key, value in values.items()}
@@ -126,7 +126,7 @@ class _OwnChoice(Choice):
 
 
 def _as_list(name: str, built: object) -> list[Middleware]:
-    found = list(built) if isinstance(built, list | tuple) else [built]
+    found: list[Any] = list(built) if isinstance(built, list | tuple) else [built]
     for one in found:
         if not isinstance(one, AgentMiddleware):
             message = _("{name} must give one middleware or a list of them, not {kind}.")

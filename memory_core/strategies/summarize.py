@@ -11,11 +11,7 @@ from pydantic import Field
 
 from memory_core.language import N_, _, ngettext
 from memory_core.strategies.strategy import Budget, InWords, Strategy
-from memory_core.strategies.summary import PROMPT as PROMPT
-from memory_core.strategies.summary import as_lines as as_lines
-from memory_core.strategies.summary import awrite_summary, is_note
-from memory_core.strategies.summary import is_overflow as is_overflow
-from memory_core.strategies.summary import write_summary as write_summary
+from memory_core.strategies.summary import PROMPT, as_lines, awrite_summary, is_note, write_summary
 from memory_core.strategies.turns import CountTokens, Shorten, split_turns
 
 

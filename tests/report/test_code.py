@@ -147,6 +147,7 @@ def test_every_exported_strategy_sends_what_the_app_sent(tmp_path, monkeypatch, 
     assert not (tmp_path / "escaped").exists()
 
 
+@pytest.mark.parametrize("checkpointer", ["memory", "sqlite", "postgres"], indirect=True)
 def test_the_script_chats_and_its_database_outlives_the_process(tmp_path, endpoint, checkpointer):
     choice = choose("delete", max_turns=3)
     run = replay(Task(Script(turns=LINES), choice, endpoint.model()))

@@ -47,7 +47,7 @@ def test_a_bad_choice_names_the_cause(spec, message):
 
 
 def test_every_budget_has_the_same_default():
-    assert {choose(s.name).settings[s.budget] for s in BUILT_IN if s.at_budget(1)} == {2000}
+    assert {choose(s.name).settings.get(key) for s in BUILT_IN for key in ("max_tokens", "trigger")} == {2000, None}
 
 
 def test_settings_in_words_leave_out_what_has_no_effect():

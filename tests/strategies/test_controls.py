@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from memory_core.strategies.choice import parse_choice
-from memory_core.strategies.registry import DEFAULT_NAMES, strategies
+from memory_core.strategies.registry import DEFAULT_NAMES
 
 COMPARE = """
 import streamlit as st
@@ -38,7 +38,8 @@ def widget(app, kind, label):
 
 def test_compare_opens_on_the_usual_four_with_condense_beside_them():
     state = opened(COMPARE, {}).session_state
-    assert state.specs == [*DEFAULT_NAMES, *({"condense"} & set(strategies()))]
+    assert state.specs == [*DEFAULT_NAMES, "condense"]
+    assert state.budget == 2000
     assert state.today == "keep-all"
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -17,6 +16,8 @@ from memory_core.ui.controls.setting_controls import other_fields as other_field
 
 A_FEW_TURNS_IN_TOKENS = 150
 OPENING_NAMES = (*DEFAULT_NAMES, "condense")
+# Settings that cap the history, which one box can set alike. The size of condense's folds is not one.
+SHARED_BUDGETS = ("max_tokens", "trigger")
 
 
 def _offered(chosen: list[str]) -> list[str]:
@@ -137,12 +138,16 @@ def _linked_names() -> list[str]:
     )
 
 
-def link_budget(**budget: Any) -> None:
+def _shares_budget(part: Choice) -> bool:
+    return part.strategy.budget in SHARED_BUDGETS and part.strategy.budget in part.settings
+
+
+def link_budget(max_tokens: int, max_turns: int | None) -> None:
     """The same budget for every strategy that takes it."""
 
     def sized(part: Choice) -> Choice:
-        taken = {key: value for key, value in budget.items() if key in part.settings}
-        tokens = part.strategy.at_budget(budget["max_tokens"]) if "max_tokens" in budget else {}
+        taken = {"max_turns": max_turns} if "max_turns" in part.settings else {}
+        tokens = part.strategy.at_budget(max_tokens) if _shares_budget(part) else {}
         return choose(part.name, **(part.changed | taken | tokens))
 
     for name in _in_order([*strategies(), *_linked_names()]):
@@ -178,7 +183,7 @@ def compare_controls() -> list[Choice]:
         format_func=labels.get,
         selection_mode="multi",
     )
-    parts = [part for name in names for part in linked_choice(name).parts if part.strategy.at_budget(1)]
+    parts = [part for name in names for part in linked_choice(name).parts if _shares_budget(part)]
     budgets = {not part.settings.get("max_turns") and part.settings[part.strategy.budget] for part in parts}
     link.control(
         st.number_input,
@@ -190,7 +195,9 @@ def compare_controls() -> list[Choice]:
         max_value=10_000_000,
         step=500,
         placeholder=_("Set per strategy"),
-        help=_("How much history each strategy may send. The system prompt and tools come on top."),
+        help=_(
+            "How much history each strategy may send. The system prompt and tools come on top. Condense has settings of its own."
+        ),
     )
     return linked_choices()
 
