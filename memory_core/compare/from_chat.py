@@ -24,7 +24,8 @@ def script_of(entry: Entry, transcript: Transcript) -> Script:
 
 def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
     first, *later = [sent.request.pause for sent in turn.steps]
-    steps, ending = [], {}
+    steps = []
+    ending: dict[str, object] = {}
     for sent, pause in zip(turn.steps, [None, *later], strict=True):
         index = sent.request.reply
         reply = transcript.said[index]

@@ -130,7 +130,9 @@ class Trail:
             message, sought = self._transcript.other[part], self._sought
             text = self._memory_in(message, unsaid)
             text = text.replace(ignoring, "\n") if ignoring else text
-            bits = _SUMMARY if message.role == "summary" else 0
+            told = (self._transcript.said[index].text for index in sought.source)
+            noted = sought.finds is None and message.role == "note" and any(own and own in text for own in told)
+            bits = _SUMMARY if message.role == "summary" or noted else 0
             if sought.finds and sought.finds(text):
                 bits |= _ECHOES if doubtful and not self._quotes_source(text, sought.finds) else _CARRIES
             self._other[part] = bits | (_STALE if sought.finds_stale and sought.finds_stale(text) else 0)

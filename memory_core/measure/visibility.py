@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from memory_core.matching import mentions
 from memory_core.records import Message, turn_deleted
 from memory_core.transcript import Transcript, Turn, holds
 
@@ -22,6 +23,13 @@ def visibility(transcript: Transcript, turn: Turn) -> Visibility:
     removal = next(index for index, record in enumerate(since) if not holds(record.stored, start))
     lives_on = since[removal].summarised and all(transcript.summaries(record.stored) for record in since[removal:])
     return "summarised" if lives_on and transcript.summaries(latest.history) else "removed"
+
+
+def in_notes(transcript: Transcript, turn: Turn) -> bool:
+    """Whether a note in the latest request has the user's words of this turn."""
+    notes = (transcript.other[part] for part in transcript.turns[-1].steps[-1].history if isinstance(part, int))
+    words = transcript.said[turn.said.start].text
+    return any(note.role == "note" and mentions(note.text, (words,)) for note in notes)
 
 
 @dataclass(frozen=True)

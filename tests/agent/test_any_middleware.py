@@ -19,6 +19,7 @@ from memory_core.compare.integrity import fits_together
 from memory_core.compare.replay import Task, replay
 from memory_core.measure.facts import follow_facts
 from memory_core.measure.needed import needed_values
+from memory_core.measure.visibility import in_notes
 from memory_core.strategies.choice import own_choice
 from memory_core.transcript import Transcript
 from tests.support.builders import LOCKER, LOOK_UP, OFFLINE, chatter, said, script_of
@@ -191,3 +192,15 @@ def test_a_result_that_middleware_shortens_loses_what_was_cut():
 def test_middleware_that_waits_for_a_person_is_named_as_the_cause():
     choice = own_choice("ours", lambda helper: [HumanInTheLoopMiddleware({"look_up": True})])
     assert "wait for a person" in replay(Task(SCRIPT, choice)).error
+
+
+def test_a_turn_whose_words_are_in_a_note_is_not_called_forgotten():
+    @wrap_model_call
+    def notes_the_first(request, handler):
+        note = HumanMessage(f"User: {request.messages[0].text}", additional_kwargs={"lc_source": "note"})
+        return handler(request.override(messages=[note, request.messages[-1]]))
+
+    facts = [{"ask": "What was it?", "source": turn} for turn in (1, 2)]
+    played = Played(notes_the_first, script=script_of(CODE, *chatter(2), facts=facts))
+    assert [fact.status for fact in played.facts] == ["unknown", "lost"]
+    assert [in_notes(played.transcript, turn) for turn in played.transcript.turns[:2]] == [True, False]
