@@ -13,7 +13,6 @@ from memory_core.models.offline_request import Seen, is_question, seen_in
 from memory_core.models.offline_summary import summarise
 from memory_core.terms import is_chinese, sentences, terms
 
-UNKNOWN = says.SEES_NOTHING
 SHOWN = 6
 QUOTE_LENGTH = 160
 READ = 1000
