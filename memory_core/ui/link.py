@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from memory_core.errors import InputError
-from memory_core.language import _
+from memory_core.language import _, language, speaking
 from memory_core.ui.speech import spoken
 
 T = TypeVar("T")
@@ -79,6 +79,8 @@ def control(
     widget: Callable[..., T], label: Any, key: str, value: Any, changed: Callable[[Any], None], **options: Any
 ) -> T:
     """A widget that shows a value kept elsewhere, and reports changes to it."""
+    if "format_func" in options:  # Streamlit also calls it between runs.
+        options["format_func"] = speaking(language())(options["format_func"])
     # On a new page a widget shows its default unless it is told its value in that very run. Telling a box
     # would wipe what is being typed in it, so a box gets the value as its default too.
     is_box = getattr(widget, "__name__", "") in ("text_input", "text_area", "number_input")

@@ -118,7 +118,7 @@ def test_a_thread_goes_to_compare_and_a_run_comes_back_as_a_thread(open_page):
     assert "Keep all wins" in page.text
     page = open_page("compare", **page.link, tab="turn")
     assert "Sent turns 3–5" in page.text
-    page.app.button(key="continue-2").click()
+    page.app.button(key="continue-2-0").click()
     page.run()
     chats = Chats(open_storage("sqlite"))
     entry = chats.catalogue.get(page.link["thread"])

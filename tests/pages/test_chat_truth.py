@@ -11,14 +11,24 @@ def test_the_line_shows_a_summary_only_when_it_was_sent(open_page, endpoint, pin
     page = open_page("chat").set("radio", "Memory strategy", "summarize").say("And we like museums.")
     assert "only this summary" in page.text
     page.goto(memory=f"trim:max_turns=2,keep_first={pinned}").use(endpoint).say("One.").say("Two.")
-    assert ("only this summary" in page.text) == ("Sam" in text_of(endpoint.requests[-1]))
-    assert "the model" in page.text.lower().partition("6 ")[0]
+    sent = "Sam" in text_of(endpoint.requests[-1])
+    assert ("only this summary" in page.text, "cannot see" in page.text) == (sent, not sent)
 
 
 def test_the_line_allows_for_a_pinned_first_turn(open_page):
     page = open_page("chat", memory="trim:max_turns=2,keep_first=true").say("One.")
     assert "Above this line, the model cannot see the greyed-out messages" in page.text
     assert "1 Hi! My name" in page.text and "2 · not sent" in page.text
+
+
+def test_notes_are_shown_at_the_line_as_they_were_sent(open_page, endpoint):
+    page = open_page("chat").use(endpoint).set("radio", "Memory strategy", "condense")
+    endpoint.respond = lambda request: Reply("That sounds like a fine plan to me, and I would go ahead with it. " * 12)
+    for number in range(3):
+        page.say(f"Locker {number} is ours.")
+    notes = " ".join(endpoint.requests[-1]["messages"][1]["content"].split())
+    assert "Sam" in notes and f"the model sees only these notes Note to the model {notes}" in page.text
+    assert "Written by the offline stand-in" not in page.text
 
 
 def test_a_new_thread_is_the_signed_in_users(open_page, endpoint):

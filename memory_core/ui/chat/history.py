@@ -77,9 +77,17 @@ def _boundary(now: Open, line: Boundary, among_hidden: bool = False) -> None:
     notes = [Message(role="note", text="\n".join(note.text for note in line.notes), tokens=0)] if line.notes else []
     if standing_in := [*line.summaries, *notes]:
         show.html("messages", standing_in)
-        writers = [record.summariser for record in now.thread.transcript.records if record.summarised]
-        if writers[-1:] == [OFFLINE] and (line.summaries or now.thread.transcript.turns[-1].record.summarised):
+        if _summariser(now.thread.transcript, line) == OFFLINE:
             show.html("small", _("Written by the offline stand-in, which picks out sentences."))
+
+
+def _summariser(transcript: Transcript, line: Boundary) -> str:
+    """Empty for notes that no model wrote."""
+    strategy = transcript.turns[-1].record.strategy
+    for record in reversed(transcript.records):
+        if record.summarised if line.summaries else record.summaries and record.strategy == strategy:
+            return record.summariser
+    return ""
 
 
 def _deleted_turn(transcript: Transcript, record: Record) -> int | None:
