@@ -305,6 +305,13 @@ def test_what_frameworks_do_to_a_generation(script_of):
     assert (said(script), script.system, len(script.tools)) == (CRATE_CHAT[:1], "Be brief.", 1)
 
 
+def test_a_question_inside_a_template_is_read_as_it_was_typed(script_of):
+    root = {"id": "r", "trace_id": "turn 0", "run_type": "chain", "inputs": {"question": ASK}}
+    request = langsmith([user(f"Context: none. Question: {ASK}")], assistant(THERE), START)
+    script = script_of([root | {"outputs": {"answer": THERE}}, request])
+    assert (said(script), script.system, len(script.tools)) == ([(ASK, [], THERE)], "Be brief.", 1)
+
+
 def test_a_bill_for_only_some_requests_is_no_bill(script_of):
     script = script_of([openai(*request) for request in requests(OPENAI)[1:]])
     assert (said(script), script.billed) == (CRATE_CHAT, None)

@@ -11,6 +11,8 @@ from memory_core.scripts.readers.traces import request_log, root_log
 from memory_core.scripts.readers.usage import tokens_in
 from memory_core.scripts.script import MAX_DEPTH
 
+_REQUESTS = ("llm", "chat_model")
+
 
 def is_langsmith(record: dict[str, Any]) -> bool:
     return "run_type" in record or "dotted_order" in record or any(map(is_langsmith, _children(record)))
@@ -24,7 +26,7 @@ def read_langsmith(records: list[dict[str, Any]]) -> list[MessageLog | Conversat
         known |= {key: value for key, value in run.items() if value not in (None, "", {})}
     for id, run in runs.items():
         run.setdefault("trace_id", _root_of(label(id), runs))
-    return [attempt(_log, run) for run in runs.values() if run.get("run_type") == "llm" or _is_root(run)]
+    return [attempt(_log, run) for run in runs.values() if run.get("run_type") in _REQUESTS or _is_root(run)]
 
 
 def _root_of(id: str, runs: dict[object, dict[str, Any]]) -> str:
@@ -56,7 +58,7 @@ def _log(run: dict[str, Any]) -> MessageLog:
     extra, asked, answer = mapping(run, "extra"), run.get("inputs"), run.get("outputs")
     metadata = mapping(extra, "metadata") | mapping(first(run, "metadata", "custom_metadata"))
     start = time_of(run.get("start_time"))
-    if run.get("run_type") == "llm":
+    if run.get("run_type") in _REQUESTS:
         settings = mapping(extra, "invocation_params")
         tokens = tokens_in(mapping(answer), run, settings, {"model": metadata.get("ls_model_name")})
         log = request_log(asked, answer, {"tools": first(settings, "tools", "functions")}, tokens, start)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import takewhile
 from typing import Any
 
 from memory_core.scripts.readers.fields import first, mapping, unquoted
@@ -75,7 +76,7 @@ def joined(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, int
         for log in trace:
             log.thread = thread
         _set_aside(trace)
-    aside = sum(log.is_aside and not log.is_root for log in logs.values())
+    aside = sum(log.is_aside and not log.is_root and bool(log.entries) for log in logs.values())
     chains = chains_of({place: log for place, log in logs.items() if log.entries and not log.is_aside})
     owners: dict[str, int] = {}
     found: dict[int, MessageLog] = {}
@@ -110,6 +111,9 @@ def _set_aside(trace: list[MessageLog]) -> None:
     own = [log for log in requests if not answering or log.entries[0].text in prompts]
     own += [log for log in requests if any(entry.kind == "summary" for entry in log.entries[:3])]
     root.is_aside = not asked or any(e.kind == "user" and e.text == asked[-1] for log in own for e in log.entries)
+    if answering and not root.is_aside and root.entries[0].kind != "system":
+        root.entries[:0] = takewhile(lambda entry: entry.kind == "system", answering[-1].entries)
+        root.tools = root.tools or answering[-1].tools
     chosen = {id(log) for log in own if root.is_aside}
     for log in requests:
         log.is_aside = id(log) not in chosen
