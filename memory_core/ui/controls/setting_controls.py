@@ -35,13 +35,13 @@ def budget_control(choice: Choice, key: str, changed: Changed) -> None:
         )
 
 
-def other_fields(choice: Choice) -> list[str]:
+def _other_fields(choice: Choice) -> list[str]:
     budget = (choice.strategy.budget, "max_turns") if choice.strategy.budget in choice.settings else ()
     return [field for field in choice.settings if field not in budget]
 
 
 def other_controls(choice: Choice, key: str, changed: Changed) -> None:
-    for field in other_fields(choice):
+    for field in _other_fields(choice):
         _field_control(choice, field, key, changed)
 
 

@@ -9,10 +9,7 @@ from memory_core.language import _
 from memory_core.strategies.choice import Choice, choose, parse_choice, stack
 from memory_core.strategies.registry import BASELINE, DEFAULT_NAMES, gist_of, label_of, strategies
 from memory_core.ui import link, show
-from memory_core.ui.controls.setting_controls import A_FEW_TURNS, Changed
-from memory_core.ui.controls.setting_controls import budget_control as budget_control
-from memory_core.ui.controls.setting_controls import other_controls as other_controls
-from memory_core.ui.controls.setting_controls import other_fields as other_fields
+from memory_core.ui.controls.setting_controls import A_FEW_TURNS, Changed, budget_control, other_controls
 
 A_FEW_TURNS_IN_TOKENS = 150
 OPENING_NAMES = (*DEFAULT_NAMES, "condense")
@@ -196,7 +193,8 @@ def compare_controls() -> list[Choice]:
         step=500,
         placeholder=_("Set per strategy"),
         help=_(
-            "How much history each strategy may send. The system prompt and tools come on top. Condense has settings of its own."
+            "How much history each strategy may send. The system prompt and tools come on top. "
+            "Condense has settings of its own."
         ),
     )
     return linked_choices()
