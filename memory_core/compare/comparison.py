@@ -99,6 +99,13 @@ class Comparison:
     def only(self, numbers: Iterable[int]) -> "Comparison":
         return replace(self, results={number: self.results[number] for number in numbers}, not_run=0, sample=None)
 
+    @property
+    def telling_example(self) -> int:
+        """The conversation to show for a set: where most is lost, or else the longest."""
+        whole = [number for number in self.results if number not in self.left_out]
+        worst = (number for number in self.worst() if number in whole)
+        return next(worst, None) or max(whole, key=lambda number: len(self.results[number][0].script.turns))
+
     def worst(self) -> list[int]:
         """The conversations in which some strategy lost something, most losses first."""
         losses = {number: max(run.checks.losses for run in row) for number, row in self.results.items()}

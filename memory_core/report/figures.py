@@ -88,30 +88,53 @@ def cost_figure(comparison: Comparison, cumulative: bool = True, height: int = 3
     return finish(figure, height, hovermode="x unified", xaxis=_across(list(tables.values())), yaxis=dollars)
 
 
+def bills_figure(comparison: Comparison, height: int = 260) -> go.Figure:
+    """A bar for each strategy, hollow for one that does not qualify."""
+    priced = [standing for standing in comparison.standings if standing.cost is not None]
+    inks = [colour(standing.strategy) for standing in priced]
+    qualify = [standing.qualifies(comparison.keep) for standing in priced]
+    notes = ["" if good else "<br>" + _("does not qualify") for good in qualify]
+    bar = go.Bar(
+        x=[literal(standing.label) for standing in priced],
+        y=[(standing.cost or 0) * money.scale(comparison) for standing in priced],
+        text=[f"<b>{money.amount(comparison, s.cost)}</b>{note}" for s, note in zip(priced, notes, strict=True)],
+        textposition="outside",
+        textfont_size=16,
+        cliponaxis=False,
+        hoverinfo="skip",
+        marker={
+            "color": [ink if good else "rgba(0,0,0,0)" for ink, good in zip(inks, qualify, strict=True)],
+            "line": {"color": inks, "width": 3},
+        },
+    )
+    dollars = {"title": money.heading(comparison), "tickprefix": "$", "rangemode": "tozero"}
+    return finish(go.Figure(bar), height, margin_t=46, yaxis=dollars, xaxis={"type": "category", "tickfont_size": 15})
+
+
 def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
     """The first requests as stacks, with one block for each turn in them."""
     figure = go.Figure()
     turns = transcript.turns[:most]
-    blocks: dict[str, list[tuple[int, int, int]]] = {"Earlier turns, sent again": [], "The new turn": []}
+    earlier, new = _("Earlier turns, sent again"), _("The new turn")
+    requests = {turn.number: _("Request at turn {turn}", turn=turn.number) for turn in turns}
+    blocks: dict[str, list[tuple[int, int, int]]] = {earlier: [], new: []}
     for turn in turns:
         for part in turns[: turn.number]:
             start = part.said.start if part.number > 1 else 0  # With the greeting.
             tokens = transcript.tokens([(start, min(part.said.stop, turn.sent[-1].request.reply))])
-            blocks["The new turn" if part is turn else "Earlier turns, sent again"].append(
-                (turn.number, part.number, tokens)
-            )
+            blocks[new if part is turn else earlier].append((turn.number, part.number, tokens))
     for (name, found), fill in zip(blocks.items(), (GREY, colour("keep-all")), strict=True):
         figure.add_bar(
-            x=[f"Request at turn {request}" for request, _, _ in found],
-            y=[tokens for _, _, tokens in found],
-            text=[f"turn {number}" for _, number, _ in found],
+            x=[requests[request] for request, number, tokens in found],
+            y=[tokens for request, number, tokens in found],
+            text=[_("turn {turn}", turn=number) for request, number, tokens in found],
             textposition="inside",
             insidetextanchor="middle",
             textangle=0,
             name=name,
             marker={"color": fill, "line": {"color": "rgba(128,128,128,0.8)", "width": 1}},
-            hovertemplate="%{text}: %{y:,} tokens<extra></extra>",
+            hovertemplate="%{text}: %{y:,}<extra></extra>",
         )
-    order = {"categoryorder": "array", "categoryarray": [f"Request at turn {turn.number}" for turn in turns]}
+    order = {"categoryorder": "array", "categoryarray": list(requests.values())}
     small = {"mode": "hide", "minsize": 11}
-    return finish(figure, 440, barmode="stack", xaxis=order, yaxis={"title": "Tokens of history"}, uniformtext=small)
+    return finish(figure, 420, barmode="stack", xaxis=order, yaxis={"title": _("Tokens of history")}, uniformtext=small)

@@ -1,49 +1,67 @@
-"""A comparison as one HTML file that opens offline."""
+"""A comparison as one HTML file that opens offline. Its first page stands alone."""
 
 from datetime import date
 
+import plotly.graph_objects as go
 from markupsafe import Markup
 
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
+from memory_core.language import language
 from memory_core.report import assumptions, figures, losses, tables
 from memory_core.report.forgetting_figure import forgetting_figure
 from memory_core.report.map_figure import map_figure
 from memory_core.report.pieces import stylesheet, templates
-from memory_core.report.verdict_text import say
+from memory_core.report.verdict_text import better_setting, insights, say
 
 CHART_WIDTH = 960
 
 
-def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str:
-    verdict = decide(comparison)
-    finished = verdict.finished
-    charts = {}
-    if verdict.winner and verdict.winner.cost is not None:
-        charts["map"] = map_figure((tuning and tuning.map) or verdict.map)
-    if finished and not comparison.is_set:
-        if finished[0].run.facts:
-            charts["facts"] = forgetting_figure(finished)
-        if any(standing.cost is not None for standing in finished):
-            charts["cost"] = figures.cost_figure(comparison)
+def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> dict[str, go.Figure]:
+    """In the order of the page, since the first one carries Plotly itself."""
+    verdict, finished, charts = decide(comparison), decide(one).finished, {}
+    chart = (tuning and tuning.map) or verdict.map
+    if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
+        charts["map"] = map_figure(chart, height=360)
+    if comparison.is_set and any(standing.cost is not None for standing in verdict.finished):
+        charts["bills"] = figures.bills_figure(comparison)
+    if finished and finished[0].run.facts:
+        charts["facts"] = forgetting_figure(finished)
+    if any(standing.cost is not None for standing in finished):
+        charts["cost"] = figures.cost_figure(one)
+    if finished:
         charts["size"] = figures.size_figure(figures.panels_of(finished))
+        charts["messages"] = figures.size_figure(figures.panels_of(finished), "messages")
+    return charts
+
+
+def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str:
+    """With a `tuning` of the same conversations, the map shows each strategy at its best setting."""
+    one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
+    verdict = decide(comparison)
     # A fixed width, because Plotly does not lay a chart out again for printing.
-    drawn = {
+    charts = {
         name: Markup(
             figure.update_layout(width=CHART_WIDTH).to_html(
                 full_html=False, include_plotlyjs=place == 0, div_id=name, config={"displayModeBar": False}
             )
         )
-        for place, (name, figure) in enumerate(charts.items())
+        for place, (name, figure) in enumerate(_charts(comparison, one, tuning).items())
     }
     return templates.get_template("report.html").render(
         comparison=comparison,
+        one=one,
         verdict=verdict,
         said=say(verdict),
-        charts=drawn,
+        examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
+        insights=insights(comparison),
+        swept=bool(tuning and tuning.map),
+        better=better_setting(comparison, tuning) if tuning else "",
+        charts=charts,
         css=Markup(stylesheet()),
         today=date.today(),
+        language=language(),
         tables=tables,
         losses=losses,
         assumptions=assumptions,

@@ -1,12 +1,13 @@
 """What a run forgot, in words."""
 
+from collections.abc import Iterable
 from itertools import groupby
 
 from memory_core.clean_text import shorten
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.run import Run
 from memory_core.compare.standing import Standing
-from memory_core.language import N_, _, listed, ngettext
+from memory_core.language import N_, _, listed, ngettext, paragraph
 from memory_core.matching import mentions
 from memory_core.measure.facts import FactResult, Status
 from memory_core.measure.needed import NeededValue
@@ -109,6 +110,16 @@ def example(standing: Standing) -> str:
     if len(standing.runs) == 1:
         return words
     return _("Conversation {which}: {loss}", which=conversation_label(number, run.script), loss=words)
+
+
+def examples(standings: Iterable[Standing]) -> list[str]:
+    """One for each that lost anything, with how many more there are."""
+    found = []
+    for standing in standings:
+        if more := sum(checks.losses for checks in standing.checks.values()):
+            others = ngettext("It loses {n} more thing.", "It loses {n} more things.", more - 1) if more > 1 else ""
+            found.append(paragraph(example(standing), others))
+    return found
 
 
 def failures(comparison: Comparison) -> list[str]:

@@ -28,8 +28,12 @@ class VerdictText:
     cautions: tuple[str, ...] = ()
 
     @property
+    def decision(self) -> str:
+        return paragraph(self.switch, self.reach)
+
+    @property
     def lead(self) -> str:
-        return paragraph(self.switch, self.reach, self.example)
+        return paragraph(self.example, self.decision)
 
     @property
     def text(self) -> str:
@@ -217,7 +221,7 @@ def _basis(verdict: Verdict) -> str:
         scored if comparison.sample else "",
         _("To qualify, {bar} of chats must lose nothing.", bar=bar) if comparison.is_set else "",
         _answers(winner) if winner else "",
-        _prices(comparison, best),
+        prices_words(comparison),
     )
 
 
@@ -227,7 +231,8 @@ def _answers(winner: Standing) -> str:
     return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
 
 
-def _prices(comparison: Comparison, standing: Standing) -> str:
+def prices_words(comparison: Comparison) -> str:
+    standing = max(comparison.standings, key=lambda standing: len(standing.finished))
     pricing, model = comparison.pricing, price_name(comparison.pricing.agent)
     if not pricing.agent.tiers:
         near = _("Did you mean {names}?", names=listed(pricing.agent.near)) if pricing.agent.near else ""
@@ -290,7 +295,7 @@ def _cautions(verdict: Verdict) -> Iterator[str]:
         yield paragraph(check.words, check.cause)
 
 
-def insights(comparison: Comparison) -> str:
+def insights(comparison: Comparison, stand_in: bool = True) -> str:
     """What a room asks on seeing the cards: why less can cost more, and what would change the verdict."""
     whole, caching = comparison.keep_all, comparison.pricing.caching
     dearer = (_why_dearer(standing, whole) for standing in comparison.standings if whole)
@@ -299,9 +304,9 @@ def insights(comparison: Comparison) -> str:
     if now and then and now.label != then.label:
         other = _("Without caching, {strategy} would win.", strategy=then.label)
         other = other if caching else _("With caching, {strategy} would win.", strategy=then.label)
-    offline = any(standing.offline_summary for standing in comparison.standings)
-    stand_in = _("Summaries are by the offline stand-in (not an LLM).") if offline else ""
-    return paragraph(next(filter(None, dearer), ""), other, stand_in)
+    offline = stand_in and any(standing.offline_summary for standing in comparison.standings)
+    summaries = _("Summaries are by the offline stand-in (not an LLM).") if offline else ""
+    return paragraph(next(filter(None, dearer), ""), other, summaries)
 
 
 def _why_dearer(standing: Standing, whole: Standing) -> str:

@@ -1,8 +1,9 @@
+import re
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from memory_core.scripts.source import open_source
+from memory_core.scripts.bundled import bundled
 from memory_core.ui.walkthrough.steps import STEPS
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
@@ -10,7 +11,7 @@ from tests.support.sample_scripts import PARCEL
 
 def test_a_deep_link_into_a_fresh_server_shows_verdict_cards_and_chart_without_scrolling(visit):
     me = visit("compare?script=renovation&strategies=trim,summarize&set.trim=max_turns=5")
-    me.sees("Trim 5 turns").never_sees("Delete 2,000")
+    me.sees("skips old turns").never_sees("removes old turns")
     expect(me.page.get_by_role("link", name="Walkthrough")).to_be_visible()
     for whole in (".ml-verdict", ".ml-cards"):
         expect(me.page.locator(whole)).to_be_in_viewport(ratio=1)
@@ -18,20 +19,23 @@ def test_a_deep_link_into_a_fresh_server_shows_verdict_cards_and_chart_without_s
 
 
 def test_choices_survive_a_page_switch_and_a_reload(visit):
-    me = visit("compare?script=tutor").tick("Prompt caching").sees("without prompt caching")
+    me = visit("compare?script=tutor").tick("Prices and volume").tick("Prompt caching").sees("caching is off")
     me.click("What it forgot", "tab").click("Your chats", "link").page.reload()
     me.sees("Or paste one").settled().click("Compare", "link")
-    me.sees("without prompt caching").sees("6 facts").sees("Follow one fact")
+    me.sees("caching is off").sees("6 facts").sees("Follow one fact")
 
 
 def test_controls_show_the_current_choices_on_the_next_page(visit):
     me = (
-        visit("compare?script=renovation&cache=False&keep=50&window=9000").click("Tune", "link").sees("Trying settings")
+        visit("compare?script=renovation&cache=False&keep=50&window=9000")
+        .click("Tune", "link", wait=False)
+        .sees("Trying settings")
     )
     expect(me.page.get_by_role("combobox", name="Conversation")).to_have_value("Kitchen and bath remodel")
+    me.page.get_by_text("Prices and volume").click()
     expect(me.page.get_by_test_id("stCheckbox").first.locator("input")).not_to_be_checked()
     expect(me.page.get_by_test_id("stSlider")).to_contain_text("50%")
-    me.page.get_by_text("Prices and context window").click()
+    me.page.get_by_text("More", exact=True).click()
     expect(me.page.get_by_role("spinbutton", name="Context window")).to_have_value("9000")
     me.click("Cancel").sees("Resume")
 
@@ -44,11 +48,11 @@ def test_clicking_a_fact_follows_it(visit):
 
 
 def test_the_walkthrough_runs_by_keyboard(visit):
-    me = visit("walkthrough").sees("A model has no memory")
+    me = visit("walkthrough?script=tutor").choose("Conversation", bundled("support").title).sees("of the 10 facts")
     for step in range(2, len(STEPS) + 1):
         me.page.keyboard.press("PageDown" if step % 2 else "ArrowRight")
         me.sees(f"Step {step} of").settled()
-        picture = me.page.locator(".js-plotly-plot, .ml-chain, .ml-cards").last
+        picture = me.page.locator(".js-plotly-plot, .ml-chain").last
         expect(picture).to_be_in_viewport(ratio=1)
     me.sees("wins").page.keyboard.press("PageUp")
     me.sees("What each one costs")
@@ -63,18 +67,18 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     me.page.on("request", lambda request: asked.append(request.url))
     me.page.goto(report.as_uri())
     expect(me.page.locator(".ml-verdict h2")).to_have_text(verdict)
-    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
+    for chart in ("#map .barlayer .point", "#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
 
 
-def test_a_tuned_point_opens_in_compare(visit):
-    me = visit("your_chats").upload("parcel.yaml", PARCEL).click("Tune", "link").sees("Is it luck?").settled()
-    box = me.page.locator(".scatterlayer .trace").nth(3).locator(".point").last.bounding_box()
+def test_a_region_of_the_map_opens_in_compare(visit):
+    me = visit("your_chats?keep=50&cache=False").upload("parcel.yaml", PARCEL).click("Tune", "link").sees("Is it luck?")
+    name = me.settled().page.locator(".legendtext").last.text_content()
+    box = me.page.locator(".barlayer .trace").last.locator(".point").first.bounding_box()
     me.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
     me.sees("Size per turn")
-    expect(me.page.locator(".ml-card")).to_have_count(2)
-    assert "set." in me.page.url
+    expect(me.page.locator(".ml-card b")).to_have_text(["Keep all", name])
 
 
 def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
@@ -83,7 +87,6 @@ def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
     me.click("Run with the real model", wait=False).sees("Replaying").page.reload()
     me.sees("answered correctly")
     assert len(endpoint.requests) == 12
-    me.settled().choose("Provider", "Offline stand-in")  # The server remembers the choice for its next tab.
 
 
 def test_back_leaves_the_page_however_many_choices_were_made(visit):
@@ -92,11 +95,52 @@ def test_back_leaves_the_page_however_many_choices_were_made(visit):
     me.sees("Or paste one")
 
 
-def test_an_edit_is_in_the_downloaded_script(visit, tmp_path):
-    me = visit("your_chats").upload("parcel.yaml", PARCEL)
-    me.page.get_by_test_id("stDataFrame").first.dblclick(position={"x": 250, "y": 52}, delay=100)
-    cell = me.page.locator("#portal textarea")
-    cell.fill("Order 00123, not 48213.")
-    cell.press("Enter")
-    script = me.settled().download("Download script", tmp_path / "script.yaml")
-    assert open_source(str(script)).pick(1).turns[0].user == "Order 00123, not 48213."
+def hang_after(endpoint, count):
+    endpoint.respond = lambda request: Reply(hang=len(endpoint.requests) > count)
+
+
+def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit, endpoint):
+    me = visit("compare?script=tutor&strategies=trim").use(endpoint).sees("about 12 times")
+    hang_after(endpoint, 7)
+    me.page.get_by_role("button", name="Run with the real model").dblclick(delay=40)
+    me.sees("Replaying")
+    while len(endpoint.requests) < 8:
+        me.page.wait_for_timeout(50)
+    budget = me.page.get_by_role("spinbutton", name="Budget in tokens")
+    budget.fill("900")
+    budget.press("Enter")
+    me.sees("still going, with the earlier settings").click("Cancel", wait=False).never_sees("still going")
+    endpoint.respond = lambda request: Reply()
+    sent = len(endpoint.requests)
+    budget.fill("2000")
+    budget.press("Enter")
+    me.sees("Stopped before the end").settled()
+    assert len(endpoint.requests) == sent <= 9
+    me.click("Resume", wait=False).sees("answered correctly").sees("Saved as")
+    assert len(endpoint.requests) == sent + 5
+
+
+def test_save_makes_one_copy_however_it_is_clicked(visit):
+    me = visit("compare?script=requirements-zh&strategies=trim&tab=take")
+    me.page.get_by_role("textbox", name="Keep it here").fill("Twice")
+    me.double_click("Save").sees("Shown as it was saved").page.get_by_role("combobox", name="Conversation").click()
+    expect(me.page.get_by_role("option", name="Saved: Twice")).to_have_count(1)
+
+
+def test_on_a_phone_each_step_starts_at_its_top_and_losses_need_no_swiping(visit):
+    me = visit("walkthrough?step=5", viewport={"width": 390, "height": 520}).sees("Ways to keep it short")
+    me.page.locator(".ml-small").last.scroll_into_view_if_needed()
+    me.page.keyboard.press("PageDown")
+    expect(me.page.get_by_role("heading", name="What each one forgot")).to_be_in_viewport()
+    expect(me.page.locator(".ml-lines li").first).to_be_visible()
+
+
+def test_the_walkthrough_in_chinese(visit):
+    me = visit("walkthrough", locale="zh-CN")
+    for step in range(1, len(STEPS) + 1):
+        me.sees(f"第 {step} 步").settled()
+        words = re.findall(r"[A-Za-z]{3,}(?: [A-Za-z]+){2}", me.page.locator(".ml-step").inner_text())
+        assert words == []
+        me.page.keyboard.press("PageDown")
+    assert "script=trip-zh" in me.page.url
+    me.sees("你在这里")

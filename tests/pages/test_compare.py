@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from memory_core.scripts.bundled import bundled
 from tests.support.endpoint import Reply, is_summary
 from tests.support.sample_scripts import LOGS, PARCEL
 
@@ -12,7 +15,7 @@ def page(open_page):
 
 
 def test_every_tab_tells_the_same_story(page):
-    assert "Trim 2 turns 1 of 2 facts kept" in page.text
+    assert "Trim skips old turns 1 of 2 facts kept" in page.text
     table = page.app.dataframe[0].value
     assert list(table[table.strategy == "Trim"].sent_messages) == [1, 3, 3, 5]
     assert list(table[table.strategy == "Delete"].stored_messages) == [2, 4, 4, 6]
@@ -20,24 +23,24 @@ def test_every_tab_tells_the_same_story(page):
     assert "Said at turn 2" in page.text
     assert "Trim: ✕ lost at turn 4" in page.text
     assert "At turn 4 the agent needed order 48213, which Trim dropped at turn 3." in page.text
-    assert "prompt cache is simulated" in page.goto(tab="cost").text
+    assert "Trim: 2 turns" in page.goto(tab="cost").text
     assert "Trim Sent turns 2–3: 3 messages" in page.goto(tab="turn", turn="3").text
     assert "class Trim" in page.goto(tab="take").set("selectbox", "Take the code", "Trim").text
 
 
 def test_controls_recompute_and_go_into_the_link(page, open_page):
-    page.set("pills", "Against", ["retrieve"]).set("number_input", "Budget in tokens", 5000)
-    assert "Retrieve 5,000 tokens 2 of 2" in page.text
+    page.goto(strategies="retrieve").set("number_input", "Budget in tokens", 5000)
+    assert "Retrieve looks up old turns 2 of 2" in page.text
     assert open_page("compare", **page.link).text == page.text
 
 
 def test_an_unknown_price_is_not_zero_and_typed_prices_replace_it(page):
     page.goto(price="no-such-model")
-    assert "unknown per 1,000 chats" in page.text
+    assert "unknown a month" in page.text
     assert "$0" not in page.text
-    page.goto(rates="1000,0,1000,1000")
+    page.goto(rates="1000,0,1000,1000", volume="1000")
     sent = page.app.dataframe[0].value.query("strategy == 'Keep all'").input_tokens.sum()
-    assert f"${sent:,.2f} per 1,000 chats" in page.text
+    assert f"${sent:,.2f} a month" in page.text
 
 
 @pytest.mark.parametrize(
@@ -63,13 +66,17 @@ def test_a_real_model_waits_for_a_button_and_its_result_reopens_for_free(page, e
     page.click("Run with the real model")
     assert "answered correctly" in page.text
     assert len(endpoint.requests) == promised
-    verdict = page.text.split("It rests on")[0]
+    verdict = page.text[page.text.index("Keep all wins") : page.text.index("It rests on")]
+    assert "Saved as “Parcel, gpt-6-luna" in page.text
+    assert page.widget("selectbox", "Conversation").options[-1].startswith("Saved: Parcel")
     open_page.restart()
     later = open_page("compare", script="tutor")
     saved = later.widget("selectbox", "Conversation").options[-1]
     assert saved.startswith("Saved: Parcel, gpt-6-luna")
     later.goto(script=saved.replace("Saved: ", "saved:"))
     assert verdict in later.text and "answered correctly" in later.text
+    assert verdict in open_page("compare", **page.link).text
+    assert "Priced as gpt-6-sol" in later.set("selectbox", "Price as", "gpt-6-sol").text
     assert len(endpoint.requests) == promised
 
 
@@ -77,7 +84,7 @@ def test_one_failed_strategy_keeps_the_others_and_is_retried_alone(page, endpoin
     endpoint.respond = lambda request: Reply("") if is_summary(request) else Reply()
     page.use(endpoint).click("Run with the real model")
     assert "Summarize failed: The summariser returned an empty summary" in page.text
-    assert "Keep all wins" in page.text
+    assert "Keep all wins" in page.text and "(with failures)”" in page.text
     for tab in ("forgot", "cost", "take", "turn"):
         page.goto(tab=tab)
     assert "Failed before this turn" in page.text
@@ -98,13 +105,13 @@ def test_saving_never_overwrites(page):
         "Saved: Friday/../demo",
         "Saved: Friday/../demo (2)",
     ]
-    assert page.click("Delete this saved").widget("selectbox", "Conversation").options[-1] == "Saved: Friday/../demo"
+    assert page.click("Delete for good").widget("selectbox", "Conversation").options[-1] == "Saved: Friday/../demo"
 
 
 def test_a_set_is_judged_whole_and_one_click_opens_the_worst(page):
     page.upload("logs.jsonl", LOGS)
     assert "Conversation 3 was skipped" in page.text
-    assert "Trim 100% (3 of 3) 1" in page.text
+    assert "Trim 100% (likely 44% to 100%) 1" in page.text
     assert "needed order B2002, which Trim dropped at turn 3" in page.click("Open 4").text
 
 
@@ -114,5 +121,39 @@ def test_typed_cache_prices_follow_the_input_price(page):
 
 
 def test_the_page_explains_why_fewer_tokens_cost_more(open_page):
-    assert "Trim sends fewer tokens yet costs more" in open_page("compare").text
-    assert "fewer tokens yet" not in open_page("compare", cache="False").text
+    assert "Trim sends less yet costs more" in open_page("compare").text
+    assert "sends less yet" not in open_page("compare", cache="False").text
+
+
+def test_a_link_to_a_paid_run_that_is_not_here_says_why_its_figures_differ(page, endpoint, open_page):
+    link = dict(page.use(endpoint).link)
+    open_page.restart()
+    assert "This link was made with a real model" in open_page("compare", **link).text
+
+
+def test_a_custom_model_borrows_no_window_or_name_and_is_estimated_at_typed_prices(page, endpoint):
+    page.use(endpoint).set("text_input", "Model name", "house-7b").goto(rates="2,8,2,2")
+    assert "That is about $" in page.text and "price is unknown" not in page.text
+    page.click("Run with the real model").goto(tab="cost")
+    assert "context window is unknown" in page.text and "gpt-6-luna" not in page.text
+    assert "house-7b" in page.goto(tab="take").text and "gpt-6-luna" not in page.text
+
+
+def test_a_loss_has_one_turn_and_an_echo_says_why_it_does_not_count(open_page):
+    page = open_page("compare", tab="forgot")
+    lost_at = re.search(r"Trim: ✕ lost at turn (\d+)", page.text)[1]
+    order = re.escape(bundled("support").facts[0].expect[0])
+    assert set(re.findall(rf"{order}, which Trim dropped at turn (\d+)", page.text)) == {lost_at}
+    assert "it is from a recorded reply written after the loss" in page.text
+
+
+def test_what_you_run_today_is_what_savings_are_measured_against(page):
+    page.goto(baseline="trim:max_turns=2", volume="50000")
+    assert "Trim what you run today" in page.text
+    assert "Switching from Trim adds $" in page.text and "for 50,000 chats a month" in page.text
+
+
+def test_an_agent_s_run_goes_request_by_request(open_page):
+    page = open_page("compare", script="coding", strategies="condense", tab="turn")
+    assert page.widget("slider", "Request").max >= 40
+    assert "Condense Sent notes and" in page.text

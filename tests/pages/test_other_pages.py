@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from memory_core.ui.walkthrough.steps import STEPS
@@ -17,7 +19,7 @@ def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(op
     page = open_page("tune", **uploaded.link).after_jobs()
     assert "wins" in page.text
     assert "2 conversations held out" in page.text
-    assert "Winner without caching" in page.goto(tune_tab="length").text
+    assert "Cost a month" in page.goto(tune_tab="length").text
     assert "create_agent" in page.goto(tune_tab="code").text
     page.goto(tune_tab="real").use(endpoint)
     assert "This run asks gpt-6-luna" in page.text
@@ -32,3 +34,31 @@ def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, scri
     steps = {page.text, *(page.click("Next").text for _ in STEPS[1:])}
     assert len(steps) == len(STEPS)
     assert ("wins" if script == PARCEL else "nothing to check") in page.text
+
+
+def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page):
+    uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
+    page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
+    assert "This is conversation 1. Steps 6 to 8 cover the whole set." in page.text
+    assert "0 of 3 chats lose nothing" in page.goto(step="6").text and "It loses 2 more things." in page.text
+    assert "in 4 conversations" in page.goto(step="8").text and page.app.get("plotly_chart")
+
+
+@pytest.mark.parametrize(
+    ("link", "words"), [({"price": "unlisted"}, "The price is unknown"), ({"window": "5"}, "fits what")]
+)
+def test_tune_says_why_when_it_cannot_recommend(open_page, link, words):
+    uploaded = open_page("your_chats").upload("parcel.yaml", PARCEL)
+    page = open_page("tune", **uploaded.link, **link)
+    assert words in page.text and "Keep all" in page.goto(tune_tab="length").text
+
+
+def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(open_page):
+    uploaded = open_page("your_chats").upload("parcel.yaml", PARCEL)
+    saved = open_page("compare", **uploaded.link, tab="take", strategies="delete")
+    saved.widget("text_input", "Keep it here").set_value("Old")
+    page = open_page("tune", script=saved.click("Save").link["script"], replies="live", cache="False", keep="50")
+    headline = re.search(r"wins: .*? a month", page.text)[0].partition(", at ")[2]
+    page.click("Open the winner in Compare")
+    assert f"at {headline}" in page.text and "Delete" not in page.text and "Replies are the recorded ones" in page.text
+    assert "Delete removes old turns" in page.click("Show it as it was saved").text

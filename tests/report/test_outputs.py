@@ -45,6 +45,17 @@ def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
         assert words in page.text
 
 
+def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_ids():
+    scripts = [locker_script(turns, words=60, thread=f"ticket-{turns}") for turns in (2, 5, 6)]
+    report = html.comparison_html(compare(scripts, *SPECS, volume=20_000, today=1))
+    first, details = report.split('<section class="details">')
+    for words in ("Keep all wins", "Switching from Trim adds $", "Against today", "That holds", "With Trim, the agent"):
+        assert words in Page(first).text
+    assert 'id="map"' in first
+    assert all(f'id="{chart}"' in details for chart in ("bills", "facts", "cost", "size", "messages"))
+    assert "3 · ticket-6" in Page(details).text
+
+
 def test_figure_labels_show_users_text_literally():
     figure = forgetting_figure(compare(LOUD, *SPECS).standings)
     assert figure.layout.yaxis.ticktext[0].startswith("&lt;img src=x onerror=1&gt;&lt;/script&gt;")

@@ -1,35 +1,45 @@
-"""The walkthrough: one idea and one picture a step, all from real runs of the chosen script."""
+"""The walkthrough: one idea and one picture a step, all from real runs of the chosen conversations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
 
-from memory_core.clean_text import counted, shorten
+from memory_core.clean_text import shorten
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.standing import Standing
 from memory_core.compare.verdict import decide
-from memory_core.measure.prices import per_thousand
+from memory_core.language import _, ngettext, paragraph
 from memory_core.records import Message
-from memory_core.report import figures, losses
+from memory_core.report import figures, losses, money
+from memory_core.report.assumptions import model_words
 from memory_core.report.forgetting_figure import forgetting_figure
-from memory_core.report.verdict_text import say
+from memory_core.report.map_figure import map_figure
+from memory_core.report.verdict_text import insights, prices_words, say
 from memory_core.ui import show
 
 TURNS_PICTURED = 3
 
 
 @dataclass(frozen=True)
-class Runs:
-    whole: Standing
-    """Keep all."""
-    forgetful: Standing
-    """Trim, at one turn."""
+class Story:
     comparison: Comparison
+    number: int
+    """The conversation that the first five steps follow."""
+    whole: Standing
+    """Keep all, on that conversation."""
+    forgetful: Standing
+    """Trim at one turn, on that conversation."""
 
     @property
-    def finished(self) -> list[Standing]:
-        return [standing for standing in self.comparison.standings if not standing.errors]
+    def followed(self) -> list[Standing]:
+        return decide(self.comparison.only([self.number])).finished
+
+    @property
+    def which(self) -> str:
+        if not self.comparison.is_set:
+            return ""
+        return _("This is conversation {number}. Steps 6 to 8 cover the whole set.", number=self.number)
 
 
 def _brief(messages: list[Message]) -> list[Message]:
@@ -39,118 +49,115 @@ def _brief(messages: list[Message]) -> list[Message]:
     return [message.model_copy(update={"text": shorten(message.text, 170)}) for message in spoken]
 
 
-def no_memory(runs: Runs) -> None:
-    result = runs.forgetful.run
-    turn = result.transcript.turns[:TURNS_PICTURED][-1]
-    kept = (
-        f" Sent only the latest turn, it ends with {result.facts_kept} of the {result.facts_checked} facts."
-        if result.facts
-        else ""
-    )
-    show.html(
-        "step", "Why does it forget? A model has no memory", f"It reads one request, answers, and keeps nothing.{kept}"
-    )
+def no_memory(story: Story) -> None:
+    run = story.forgetful.run
+    turn = run.transcript.turns[:TURNS_PICTURED][-1]
+    score = {"kept": run.checks.facts_kept, "facts": run.checks.facts}
+    kept = _("Sent only the latest turn, it ends with {kept} of the {facts} facts.", **score) if run.facts else ""
+    text = paragraph(_("It reads one request, answers, and keeps nothing."), kept)
+    show.html("step", _("Why does it forget? A model has no memory"), text)
     said, read = st.columns(2, border=True)
     with said:
-        st.markdown("**What was said**")
-        show.html("messages", _brief(result.transcript.said[: turn.said.start + 1]))
+        show.html("titled", _("What was said"), "")
+        show.html("messages", _brief(run.transcript.said[: turn.said.start + 1]))
     with read:
-        st.markdown(f"**What the model reads at turn {turn.number}**")
-        show.html("messages", _brief(result.transcript.messages(turn.sent[0].history)))
+        show.html("titled", _("What the model reads at turn {turn}", turn=turn.number), "")
+        show.html("messages", _brief(run.transcript.messages(turn.sent[0].history)))
+    show.html("small", story.which)
 
 
-def resent(runs: Runs) -> None:
-    text = "The app pastes the whole conversation in front of each new message. The model reads it all again."
-    show.html("step", "Memory is a list, resent on every turn", text)
-    show.chart(figures.resent_figure(runs.whole.run.transcript), "Each request repeats all earlier turns", "resent")
+def resent(story: Story) -> None:
+    text = _("The app pastes the whole conversation in front of each new message. The model reads it all again.")
+    show.html("step", _("Memory is a list, resent on every turn"), text)
+    show.chart(figures.resent_figure(story.whole.run.transcript), _("Each request repeats all earlier turns"), "resent")
+    show.html("small", paragraph(_("A token is a piece of a word."), story.which))
 
 
-def checkpoints(runs: Runs) -> None:
-    rows = runs.whole.bill.rows
-    text = (
+def checkpoints(story: Story) -> None:
+    rows, turns = story.whole.bill.rows, story.whole.run.script.turns
+    text = _(
         "Each conversation is a thread. After every turn a checkpointer saves the thread's list, in memory or in a "
         "database, and the next turn starts from that save. One thread never sees another."
     )
-    show.html("step", "The list lives in a thread", text)
-    turns = runs.whole.run.script.turns
+    show.html("step", _("The list lives in a thread"), text)
     pictured = [*rows[:TURNS_PICTURED], *rows[TURNS_PICTURED:][-1:]]
     show.html("checkpoints", [(row, shorten(turns[row.turn - 1].user, 90)) for row in pictured])
-    show.html("small", "Each square is one message: the user's, a reply, a tool call or its result.")
+    square = _("Each square is one message: the user's, a reply, a tool call or its result.")
+    show.html("small", paragraph(square, story.which))
 
 
-def growth(runs: Runs) -> None:
-    rows = runs.whole.bill.rows
-    text = (
-        f"The model reads {rows[0].sent_tokens:,} tokens of history at turn 1 and {rows[-1].sent_tokens:,} at turn "
-        f"{len(rows)}. A token is a piece of a word: you pay for each, and a model can read only so many."
+def growth(story: Story) -> None:
+    rows = figures.rows_of(story.whole)
+    text = _(
+        "The model reads {first} tokens of history at first, and {last} at the end. You pay for each one, and a "
+        "model can read only so many.",
+        first=f"{rows[0].sent_tokens:,}",
+        last=f"{rows[-1].sent_tokens:,}",
     )
-    show.html("step", "So the prompt keeps growing", text)
-    show.chart(
-        figures.size_figure(figures.panels_of([runs.whole]), height=440), "History grows with every turn", "growth"
-    )
+    show.html("step", _("So each request is larger than the last"), text)
+    figure = figures.size_figure(figures.panels_of([story.whole]), height=420)
+    show.chart(figure, _("History grows with every turn"), "growth")
+    show.html("small", story.which)
 
 
-def three_ways(runs: Runs) -> None:
-    text = "Trim skips old turns but keeps them stored. Delete removes them. Summarize swaps them for a recap."
-    if not any(row.action for standing in runs.finished for row in standing.bill.rows):
-        text += " This conversation fits the budget, so none had to act: lower it on the Compare page."
-    show.html("step", "Three ways to keep it short", text)
-    show.chart(
-        figures.size_figure(figures.panels_of(runs.finished), height=440), "Stored and sent, by strategy", "ways"
-    )
+def ways(story: Story) -> None:
+    standings = story.followed
+    text = _("Trim skips old turns but keeps them stored. Delete removes them. Summarize swaps them for a recap.")
+    condenses = any(standing.strategy == "condense" for standing in standings)
+    condense = _("Condense turns them into short notes, when that pays.") if condenses else ""
+    idle = _("This conversation fits the budget, so none had to act: lower it on the Compare page.")
+    text = paragraph(text, condense, "" if any(standing.cuts for standing in standings) else idle)
+    show.html("step", _("Ways to keep it short"), text)
+    if standings:
+        figure = figures.size_figure(figures.panels_of(standings), height=410)
+        show.chart(figure, _("Stored and sent, by strategy"), "ways")
+    show.html("small", paragraph(model_words(story.comparison), story.which))
 
 
-def forgotten(runs: Runs) -> None:
-    scores = [f"{s.label} {s.tally[0]}" for s in runs.finished if s.tally[1]]
-    _, checked, unit = runs.finished[0].tally
-    text = f"Of {checked} {unit}, still there at the end: {', '.join(scores)}."
+def forgotten(story: Story) -> None:
+    comparison, standings = story.comparison, decide(story.comparison).finished
+    title, examples = _("What each one forgot"), losses.examples(standings)
+    if not any(standing.tally.checked for standing in standings):
+        show.html("step", title, _("There is nothing to check here. Add facts on the Your chats page."))
+        return
     show.html(
-        "step",
-        "What each one forgot",
-        text if scores else "This script has nothing to check. Add facts on the Your chats page.",
+        "step", title, _("Whatever is lost, the customer has to say again.") if examples else _("Nothing was lost.")
     )
-    if facts := runs.finished[0].run.facts:
-        show.chart(
-            forgetting_figure(runs.finished, max(18, min(36, 380 // len(facts)))),
-            "Each fact's status by turn",
-            "forgot",
-        )
-    else:
-        show.html("lines", losses.missing_values(runs.comparison)[:12])
+    facts = [] if comparison.is_set else standings[0].run.facts
+    if facts:
+        with st.container(key="wide-only"):
+            figure = forgetting_figure(standings, max(17, min(36, 380 // len(facts))))
+            show.chart(figure, _("Each fact's status by turn"), "forgot")
+    with st.container(key="narrow-only" if facts else "large-cards"):
+        show.html("cards", comparison, None)
+        show.html("lines", examples)
+    show.html("small", model_words(comparison))
 
 
-def costs(runs: Runs) -> None:
-    prices = ", ".join(f"{standing.label} {per_thousand(standing.cost)}" for standing in runs.finished)
-    why = (
-        "Providers charge much less for text they have just seen, and each cut loses that discount."
-        if runs.comparison.pricing.caching
-        else "With prompt caching off, every token costs the same."
-    )
-    show.html("step", "What each one costs", f"Per 1,000 chats: {prices}. {why}")
-    if any(standing.cost is not None for standing in runs.finished):
-        show.chart(figures.cost_figure(runs.comparison, height=410), "Running cost by strategy", "costs")
-    show.html("small", f"Costs are {runs.comparison.pricing.words}.")
+def costs(story: Story) -> None:
+    comparison = story.comparison
+    priced = [standing for standing in comparison.standings if standing.cost is not None]
+    show.html("step", _("What each one costs"), insights(comparison, stand_in=False))
+    if priced:
+        show.chart(figures.bills_figure(comparison, height=380), money.heading(comparison), "costs")
+    show.html("small", prices_words(comparison))
 
 
-def decision(runs: Runs) -> None:
-    verdict = decide(runs.comparison)
+def decision(story: Story) -> None:
+    verdict = decide(story.comparison)
     said = say(verdict)
-    show.html("step", said.headline, " ".join([said.basis, *said.cautions]))
-    with st.container(key="large-cards"):
-        show.html("cards", runs.comparison, verdict.winner)
-    turns = counted(len(runs.whole.bill.rows), "turn")
-    show.html(
-        "small", f"This is for one conversation of {turns}. A longer one, or other settings, can change it: see Tune."
+    show.html("step", said.headline, paragraph(said.switch, said.reach))
+    if verdict.winner and verdict.winner.cost is not None and verdict.map.longest > 1:
+        alt = _("The cheapest strategy that remembers enough, by length and breaks")
+        show.chart(map_figure(verdict.map, height=330), alt, "map")
+    else:
+        with st.container(key="large-cards"):
+            show.html("cards", story.comparison, verdict.winner)
+    compared = len(story.comparison.standings)
+    more = ngettext(
+        "This compares {n} setting; Tune tries more.", "This compares {n} settings; Tune tries more.", compared
     )
+    show.html("small", paragraph(said.basis, *said.cautions, more))
 
 
-STEPS: tuple[Callable[[Runs], None], ...] = (
-    no_memory,
-    resent,
-    checkpoints,
-    growth,
-    three_ways,
-    forgotten,
-    costs,
-    decision,
-)
+STEPS: tuple[Callable[[Story], None], ...] = (no_memory, resent, checkpoints, growth, ways, forgotten, costs, decision)
