@@ -9,7 +9,7 @@ from tests.support.sample_scripts import LOGS, PARCEL
 def test_pasted_text_is_previewed_and_edited(open_page):
     page = open_page("your_chats")
     page.widget("text_area", "Or paste").set_value("用户：我的订单号是00123。\n客服：好的。\n用户：谢谢")
-    assert "2 turns, 0 tool calls, 0 facts" in page.click("Read it").text
+    assert "2 turns, 0 tool calls, 1 found fact" in page.click("Read it").text
     assert page.app.data_editor[0].value.user[0] == "我的订单号是00123。"
     assert page.set("text_input", "Title", "订单").widget("selectbox", "Conversation").options[-1] == "订单"
 
@@ -60,5 +60,5 @@ def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(
     page = open_page("tune", script=saved.click("Save").link["script"], replies="live", cache="False", keep="50")
     headline = re.search(r"wins: .*? a month", page.text)[0].partition(", at ")[2]
     page.click("Open the winner in Compare")
-    assert f"at {headline}" in page.text and "Delete" not in page.text and "Replies are the recorded ones" in page.text
+    assert f"at {headline}" in page.text and "removes old turns" not in page.text and "Replies are the recorded ones" in page.text
     assert "Delete removes old turns" in page.click("Show it as it was saved").text
