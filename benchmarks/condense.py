@@ -1,12 +1,13 @@
 """condense against keep-all, at default settings, priced as gpt-6-luna.
 
-    python benchmarks/condense.py [SAMPLES_FOLDER] [--runs FILE ...]
+    python benchmarks/condense.py [SAMPLES_FOLDER] [--runs FILE ...] [--speed]
 
 The folder holds langgraph-agent-runs.jsonl and tau-airline-50.json; their rows are left out without it. Each --runs
-file is a log of agents' runs, and gets a row of its own.
+file is a log of agents' runs, and gets a row of its own. --speed prints the CPU time of 100 and of 1,000 turns.
 """
 
 import argparse
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -74,11 +75,26 @@ def row(title: str, scripts: Sequence[Script], spec: str = "condense") -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def speed() -> None:
+    """The long chat's turns over and over, with their pauses, so that it folds often and has to thin its notes."""
+    chat = bundled(LONG_CHAT)
+    for count in (20, 100, 1000):
+        script = chat.model_copy(update={"turns": (chat.turns * 9)[:count], "facts": ()})
+        started = time.process_time()
+        assert not replay(Task(script, parse_choice("condense"))).error
+        if count > 20:  # The first warms up.
+            print(f"{count:,} turns: {time.process_time() - started:.1f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("samples", nargs="?", type=Path)
     parser.add_argument("--runs", nargs="+", type=Path, default=[])
+    parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
+    if arguments.speed:
+        speed()
+        raise SystemExit
     print("| Work | Keep-all, per 1,000 | Cost | Largest prompt | Kept | Needed values missing |")
     print("|---" * 6 + "|")
     for title, scripts in work(arguments.samples, arguments.runs):

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage
 
-from memory_core.strategies.condense_details import CHANGE, Detail, Noted, details_in
+from memory_core.strategies.condense_details import BLOB, CHANGE, Detail, Noted, details_in
 
 USER_SAID = "User: "
 GAP, NEXT_LINE = " … ", " ¶ "
@@ -56,7 +56,7 @@ def note_lines(messages: Sequence[AnyMessage], following: AnyMessage, noted: Not
             calls = {call["id"]: call for call in message.tool_calls}
             if kept := _reply(message.text, after, noted):
                 lines.append(f"Assistant: {kept}")
-    return [line.encode(errors="replace").decode() for line in lines]
+    return [line if line.startswith(USER_SAID) else " ".join(line.split()) for line in lines]
 
 
 def _reply(text: str, after: AnyMessage, noted: Noted) -> str:
@@ -135,6 +135,7 @@ def _one_line(text: str) -> str:
 def _pieces(text: str) -> list[str]:
     """Sentences and lines. A very long one is cut between words."""
     pieces = []
+    text = re.sub(BLOB, "…", text, flags=re.ASCII)
     for line in RULER.sub(r"\1\1\1", LINE_NUMBER.sub("", text)).splitlines():
         for sentence in SENTENCE_END.split(MARKER.sub("", " ".join(line.split()))):
             pieces += re.findall(rf"\S.{{0,{LONGEST_PIECE}}}(?:$|(?<=[ ，、,]))|\S.{{0,{LONGEST_PIECE}}}", sentence)
@@ -147,7 +148,7 @@ def _excerpt(text: str, noted: Noted, budget: int, prose: bool) -> str:
         noted.add(text)
         return _one_line(text)
     pieces = _pieces(text)
-    details = [list(details_in(piece)) for piece in pieces]
+    details = list(map(details_in, pieces))
     forms: Counter[str] = Counter()
     worth = []
     for place, piece in enumerate(pieces):
@@ -163,10 +164,12 @@ def _excerpt(text: str, noted: Noted, budget: int, prose: bool) -> str:
             chosen.add(place)
             noted.add(piece)
             budget -= rough_tokens(piece)
-    for place in [place for place in chosen if pieces[place].startswith("|")]:
-        while place and pieces[place - 1].startswith("|"):
-            place -= 1
-        chosen.add(place)  # A table's first row says what its columns are.
+    top = 0
+    for place, piece in enumerate(pieces):
+        if not piece.startswith("|"):
+            top = place + 1
+        elif place in chosen:
+            chosen.add(top)  # A table's first row says what its columns are.
     joint = " " if prose else NEXT_LINE
     kept = "".join((joint if place - 1 in chosen else GAP) + pieces[place] for place in sorted(chosen))
     rest = [piece for place, piece in enumerate(pieces) if place not in chosen]
@@ -183,7 +186,7 @@ def _worth(piece: str, details: list[Detail], noted: Noted, prose: bool) -> floa
 
 
 def _form(text: str) -> str:
-    return re.sub(r"\w*\d\w*", "0", text)
+    return re.sub(r"\b[^\W\d]*\d\w*", "0", text, flags=re.ASCII)
 
 
 def _leftovers(pieces: list[str], noted: Noted, alike: int) -> str:
