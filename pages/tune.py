@@ -5,7 +5,7 @@ from memory_core.compare.sweep import Sweep
 from memory_core.ui import replays, show
 from memory_core.ui.compare.sidebar import unreviewed
 from memory_core.ui.controls import price_controls, sources
-from memory_core.ui.controls.model_controls import model_controls
+from memory_core.ui.controls.model_controls import model_controls, stand_in_reason
 from memory_core.ui.tune.view import results
 
 with st.sidebar.container(gap="xsmall"):
@@ -19,6 +19,8 @@ with st.sidebar.container(gap="xsmall"):
 with st.container(gap="xsmall"):
     with st.container(gap="xsmall"):
         show.flashes()
+        if reason := stand_in_reason():
+            show.notice(reason)
         sweep = Sweep(chosen.scripts, sampled=True, find_facts=unreviewed(chosen))
         tuning = replays.run_sweep(sweep, Terms(chosen.title, pricing, keep, price_controls.linked_volume()))
     results(tuning, chosen, model)

@@ -173,6 +173,3 @@ class Batch:
             self.calls.check()
 
         return replay(replace(task, model=task.model.through(self.calls, _scope(task))), on_turn)
-
-
-cancel_all = stop_all

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from memory_core.compare.run import Run
 from memory_core.compare.sample import Sample, Stratum
-from memory_core.compare.standing import Standing as Standing
+from memory_core.compare.standing import Standing
 from memory_core.measure.prices import Pricing
 from memory_core.strategies.registry import BASELINE
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from memory_core.compare.batch import Find
 from memory_core.compare.comparison import Comparison, Terms
-from memory_core.compare.replay import Replies, Task, digest
+from memory_core.compare.recording import Replies
+from memory_core.compare.replay import Task, digest
 from memory_core.compare.run import Run
 from memory_core.compare.sample import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
 from memory_core.compare.verdict import decide

@@ -20,8 +20,7 @@ from memory_core.agent.failures import explain
 from memory_core.agent.history import read_checkpoints
 from memory_core.agent.messages import storable
 from memory_core.agent.thread import Thread
-from memory_core.compare.recording import Recording
-from memory_core.compare.recording import Replies as Replies
+from memory_core.compare.recording import Recording, Replies
 from memory_core.compare.scratch import scratch_thread
 from memory_core.language import speaking
 from memory_core.measure.facts import asked_facts

@@ -121,14 +121,6 @@ class Run:
         return self.checks.losses
 
     @property
-    def facts_checked(self) -> int:
-        return self.checks.facts
-
-    @property
-    def facts_kept(self) -> int:
-        return self.checks.facts_kept
-
-    @property
     def looks_up(self) -> bool:
         """Whether a question brought a fact back, in which case `checks_after` understates the strategy."""
         return any(fact.kept and not fact.fact.used_at and fact.by_turn[-1] not in KEPT for fact in self.facts)

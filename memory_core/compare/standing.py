@@ -61,10 +61,6 @@ class Standing:
         return self.run.priced(self.pricing)
 
     @property
-    def recording(self) -> Recording:
-        return self.run.recording
-
-    @property
     def setup(self) -> Recording:
         return self.run.setup
 

@@ -180,7 +180,3 @@ class Tuning:
             for name, half in halves.items()
             if len(half) > 1
         } | {"All tuned on": whole}
-
-
-def choice_of(standing: Standing) -> Choice:
-    return standing.choice

@@ -11,9 +11,10 @@ from memory_core.compare.verdict import decide
 from memory_core.language import language
 from memory_core.report import assumptions, figures, losses, tables
 from memory_core.report.forgetting_figure import forgetting_figure
+from memory_core.report.insights import better_setting, insights
 from memory_core.report.map_figure import map_figure
 from memory_core.report.pieces import stylesheet, templates
-from memory_core.report.verdict_text import better_setting, insights, say
+from memory_core.report.verdict_text import say
 
 CHART_WIDTH = 960
 

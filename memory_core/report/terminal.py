@@ -14,8 +14,9 @@ from memory_core.compare.verdict import decide
 from memory_core.language import _, ngettext, paragraph
 from memory_core.report import losses, tables
 from memory_core.report.assumptions import assumptions, model_words
+from memory_core.report.insights import insights
 from memory_core.report.tables import Table
-from memory_core.report.verdict_text import VerdictText, insights, say, say_tuning
+from memory_core.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.strategies.registry import label_of
 
 MISSING_VALUES_LISTED = 12

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from memory_core.agent.chats import Chats
+from memory_core.agent.connection import check_connection
 from memory_core.agent.failures import explain
 from memory_core.agent.meter import MAX_REQUESTS_IN_A_TURN
 from memory_core.agent.tools import SAMPLE_USERS
 from memory_core.errors import LabError
-from memory_core.models.check import check_connection
 from memory_core.models.choice import real_model
 from memory_core.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, text_of

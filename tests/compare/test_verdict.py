@@ -4,8 +4,8 @@ import pytest
 
 from memory_core.compare.saved import dump_comparison, load_comparison
 from memory_core.compare.verdict import decide
-from memory_core.measure.prices import Price, per_thousand
-from memory_core.report.verdict_text import insights
+from memory_core.measure.prices import Price, dollars
+from memory_core.report.insights import insights
 from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, said_of, script_of
 from tests.support.endpoint import Reply
 
@@ -26,10 +26,10 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
     found = said_of(comparison)
     assert forgetful.cost < pinned.cost < whole.cost
     assert found.headline == (
-        f"Delete wins: it is the cheapest that remembers enough, at {per_thousand(pinned.cost)} per 1,000 chats."
+        f"Delete wins: it is the cheapest that remembers enough, at {dollars(1000 * pinned.cost)} per 1,000 chats."
     )
     assert found.switch == (
-        f"Switching from Keep all saves {per_thousand(whole.cost - pinned.cost)} per 1,000 chats "
+        f"Switching from Keep all saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
         f"({1 - pinned.cost / whole.cost:.0%}). It loses nothing that was checked."
     )
     assert found.example == "With Trim, the agent can no longer answer “What is my locker code?”"

@@ -2,9 +2,9 @@ import logging
 
 import pytest
 
+from memory_core.agent.connection import check_connection
 from memory_core.agent.failures import explain
 from memory_core.errors import InputError, LabError
-from memory_core.models.check import check_connection
 from memory_core.models.choice import real_model
 from memory_core.models.providers import PRESETS, Preset
 from tests.support.endpoint import Endpoint, Reply

@@ -4,9 +4,9 @@ import pytest
 from langchain_openai import ChatOpenAI
 
 from memory_core.agent.chats import Chats
+from memory_core.agent.connection import check_connection
 from memory_core.compare.replay import Task, replay
 from memory_core.errors import LabError
-from memory_core.models.check import check_connection
 from memory_core.models.choice import ModelChoice
 from memory_core.models.dialects import for_endpoint
 from memory_core.models.providers import PRESETS, provider_of

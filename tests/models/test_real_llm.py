@@ -6,11 +6,11 @@ import pytest
 
 from memory_core.agent.agent import Listener
 from memory_core.agent.chats import Chats
+from memory_core.agent.connection import check_connection
 from memory_core.agent.failures import explain
 from memory_core.compare.replay import Task, replay
 from memory_core.measure.prices import Price, Pricing
 from memory_core.measure.table import turn_table
-from memory_core.models.check import check_connection
 from memory_core.models.choice import real_model
 from memory_core.scripts.script import Script
 from memory_core.storage.checkpointers import open_storage

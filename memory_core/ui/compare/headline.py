@@ -9,7 +9,8 @@ from memory_core.compare.tuning import Tuning
 from memory_core.compare.verdict import decide
 from memory_core.errors import LabError
 from memory_core.language import paragraph
-from memory_core.report.verdict_text import better_setting, insights, say
+from memory_core.report.insights import better_setting, insights
+from memory_core.report.verdict_text import say
 from memory_core.ui import replays, show
 from memory_core.ui.speech import spoken
 from memory_core.ui.workspace import workspace

@@ -6,9 +6,9 @@ from contextvars import copy_context
 
 import streamlit as st
 
+from memory_core.agent.connection import check_connection
 from memory_core.errors import LabError
 from memory_core.language import _
-from memory_core.models.check import check_connection
 from memory_core.models.choice import ModelChoice
 from memory_core.ui import show
 from memory_core.ui.speech import spoken

@@ -14,8 +14,9 @@ from memory_core.records import Message
 from memory_core.report import figures, losses, money
 from memory_core.report.assumptions import model_words
 from memory_core.report.forgetting_figure import forgetting_figure
+from memory_core.report.insights import insights
 from memory_core.report.map_figure import map_figure
-from memory_core.report.verdict_text import insights, prices_words, say
+from memory_core.report.verdict_text import prices_words, say
 from memory_core.ui import show
 
 TURNS_PICTURED = 3
