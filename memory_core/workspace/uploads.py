@@ -6,7 +6,7 @@ On disk, an upload is a folder. What was read is written once, and each edited c
 import secrets
 import shutil
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.records import Data
 from memory_core.scripts.editing import Edit
+from memory_core.scripts.readers import Conversation
 from memory_core.scripts.script import Script
-from memory_core.scripts.source import Source, open_source, read_sources, source_of
+from memory_core.scripts.source import Source, open_source, read_sources
 from memory_core.storage.folder import open_folder, write_whole
 from memory_core.workspace.limits import Limits
 from memory_core.workspace.pasted import is_address, url_in
@@ -52,13 +53,29 @@ class Upload:
         return edit.model_copy(update={"script": script}) if edit else Edit.model_construct(script=script)
 
 
+def _holding(source: Source, conversations: Iterable[Conversation]) -> Source:
+    return replace(source, reading=replace(source.reading, conversations=tuple(conversations)))
+
+
 def _with_scripts(source: Source, scripts: Mapping[int, Script]) -> Source:
-    found = tuple(
-        replace(one, script=scripts[one.number]) if one.number in scripts else one
-        for one in source.reading.conversations
-    )
-    title = found[0].script.title if scripts and len(found) == 1 and found[0].script else ""
-    return replace(source, title=title or source.title, reading=replace(source.reading, conversations=found))
+    def edited(found: Conversation) -> Conversation:
+        if not (found.script and (script := scripts.get(found.number))):
+            return found
+        # A system prompt that was typed here is the whole of it, so nothing supplied is added.
+        return replace(found, script=script, has_prompt=found.has_prompt or script.system != found.script.system)
+
+    source = _holding(source, map(edited, source.reading.conversations))
+    title = next(iter(scripts.values())).title if scripts and len(source.reading.conversations) == 1 else ""
+    return replace(source, title=title or source.title)
+
+
+def _with_script(upload: Upload, number: int, script: Script) -> Upload:
+    """The other scripts stay the same objects, so what was worked out for them still holds."""
+    bare = _with_scripts(upload.bare, {number: script})
+    alone = _holding(bare, (found for found in bare.reading.conversations if found.number == number))
+    [filled] = upload.supplied.fill(alone).reading.conversations
+    conversations = (filled if found.number == number else found for found in upload.source.reading.conversations)
+    return replace(upload, source=_holding(bare, conversations), bare=bare)
 
 
 class Uploads:
@@ -134,10 +151,10 @@ class Uploads:
             if sum(len(text.encode()) for text in texts.values()) > 4 * self._limits.upload_bytes:
                 raise InputError(_("This edit was not kept: the upload has grown past the size limit."))
             self._write(name, f"edits/{number}.json", texts[number])
-            source = _with_scripts(upload.source, {number: upload.supplied.fill(source_of(script)).scripts[1]})
-            if source.title != upload.source.title:
-                self._write(name, "title", source.title)
-            self._hold(name, Upload(source, _with_scripts(upload.bare, {number: script}), edits, upload.supplied))
+            changed = _with_script(upload, number, script)
+            if changed.source.title != upload.source.title:
+                self._write(name, "title", changed.source.title)
+            self._hold(name, replace(changed, edits=edits))
 
     def supply(self, name: str, supplied: Supplied) -> None:
         """Replaces what was supplied before."""
