@@ -53,7 +53,7 @@ def supply_control(chosen: Chosen) -> None:
     keys = {part: f"supplied-{part}-{chosen.name}" for part in lacks}
 
     def supply() -> None:
-        typed = {part: st.session_state[key] for part, key in keys.items()}
+        typed: dict[str, str] = {part: st.session_state[key] for part, key in keys.items()}
         workspace().uploads.supply(chosen.name, before.model_copy(update=typed))
 
     label = _("Add what the log lacks") if chosen.source.lacks else _("Change what you added")
