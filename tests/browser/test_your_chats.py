@@ -9,7 +9,7 @@ from tests.browser.conftest import Visitor
 from tests.support.sample_scripts import PARCEL
 from tests.support.server import serving
 
-USER, QUESTION, ANSWER = 250, 150, 360
+USER, QUESTION, ANSWER = 250, 250, 480
 
 
 def parcel(title):
@@ -90,7 +90,8 @@ def test_a_large_comparison_from_a_shared_server_loads_there_again(browser, tmp_
         me = Visitor(browser, shared).open("your_chats?tab=take").upload("a.json", json.dumps({"turns": turns}))
         file = me.click("Compare").download("Download the comparison", tmp_path / "comparison.json")
         assert file.stat().st_size > 3 << 20
-        me.click("Your chats", "link").sees("Or paste one").page.locator("input[type=file]").set_input_files(file)
+        me.click("Your chats", "link").sees("Read as script").settled()
+        me.page.locator("input[type=file]").set_input_files(file)
         me.sees("Read as saved comparison")
         me.context.close()
     assert not (tmp_path / "data").exists()

@@ -229,4 +229,8 @@ def uploader(label: str) -> None:
         saved=limits.saved_bytes >> 20,
     )
     size = limits.saved_bytes >> 20
-    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=uploaded, max_upload_size=size, help=hint)
+    if st.file_uploader(
+        label, accept_multiple_files=True, key=key, on_change=uploaded, max_upload_size=size, help=hint
+    ):
+        uploaded()  # They arrived while the page was being drawn, when there is no callback yet.
+        st.rerun()
