@@ -5,11 +5,11 @@ history.pushState = (state, title, url) => {
 };
 
 // A button takes one click: not the second of a double-click, which may land on whatever the first one drew,
-// and not another while the server is still at work on the first. Those whose key starts with "repeat" take all.
+// and not another until the server has drawn it again. Those whose key starts with "repeat" take all.
 window.oneClick ??= (event) => {
   const button = event.target.closest("button, summary, [role=menuitem]");
   if (!button || button.closest("[class*=st-key-repeat], [data-testid=stNumberInput]")) return;
-  const busy = button === window.lastClicked && document.querySelector("[data-test-script-state=running]");
+  const busy = button === window.lastClicked && button.closest("[data-stale=true]");
   window.lastClicked = button.closest(".stButton, .stFormSubmitButton") && button;
   if (event.detail > 1 || busy) {
     event.preventDefault();

@@ -26,8 +26,9 @@ def test_notes_are_shown_at_the_line_as_they_were_sent(open_page, endpoint):
     endpoint.respond = lambda request: Reply("That sounds like a fine plan to me, and I would go ahead with it. " * 12)
     for number in range(3):
         page.say(f"Locker {number} is ours.")
-    notes = " ".join(endpoint.requests[-1]["messages"][1]["content"].split())
-    assert "Sam" in notes and f"the model sees only these notes Note to the model {notes}" in page.text
+    notes = next(m["content"] for m in endpoint.requests[-1]["messages"] if "Lisbon" in m["content"])
+    assert " ".join(notes.split()) in page.text.partition("the model sees only these notes")[2]
+    assert "2 · in notes" in page.text and "1 · reply not sent in full" in page.text
     assert "Written by the offline stand-in" not in page.text
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from memory_core.agent.chats import CLEARED, can_answer_again
 from memory_core.language import N_, _
 from memory_core.measure.dropped import dropped_history
-from memory_core.measure.visibility import Boundary, Visibility, boundary, visibility
+from memory_core.measure.visibility import Boundary, Visibility, boundary, in_notes, visibility
 from memory_core.records import OFFLINE, Message, Record, turn_deleted
 from memory_core.transcript import Transcript, Turn
 from memory_core.ui import link, show
@@ -110,10 +110,18 @@ def _event(transcript: Transcript, record: Record) -> None:
         show.html("small", event_words(transcript, record))
 
 
+def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
+    if seen == "skipped" and in_notes(transcript, turn):
+        return _("in notes")
+    if seen == "results cleared" and not any(message.calls for message in turn.record.said):
+        return _("reply not sent in full")
+    return _(_TAGS[seen])
+
+
 def _turn(now: Open, transcript: Transcript, turn: Turn) -> None:
     seen, said = visibility(transcript, turn), turn.record.said
     budget = _("over budget by itself") if now.rows[turn.number - 1].over_budget else ""
-    tag = " · ".join(filter(None, [str(turn.number), _(_TAGS[seen]), budget]))
+    tag = " · ".join(filter(None, [str(turn.number), _tag(transcript, turn, seen), budget]))
     if not said[-1].recorded:
         writer = written_by(turn.record.model)
     elif sample_of(now.entry):
