@@ -134,8 +134,15 @@ def _turn(now: Open, transcript: Transcript, turn: Turn) -> None:
         actions = {name: _(label) for name, label in _ACTIONS.items()}
         if seen in ("summarised", "removed"):
             del actions["delete"]
-        options = {"key": key, "type": "tertiary", "format_func": actions.get, "args": (now, turn, key)}
-        picked = st.menu_button(":material/more_vert:", list(actions), on_click=_act, **options)  # type: ignore[call-overload]
+        picked = st.menu_button(
+            ":material/more_vert:",
+            list(actions),
+            key=key,
+            type="tertiary",
+            format_func=actions.__getitem__,
+            on_click=_act,
+            args=(now, turn, key),
+        )
     if said[-1].ending:
         show.notice(_(_ENDINGS[said[-1].ending]))
     if picked == "fork":
