@@ -1,16 +1,18 @@
 from collections.abc import Awaitable, Callable
 from itertools import chain
+from operator import attrgetter
 from statistics import median_high
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage
 from pydantic import Field
 
 from memory_core.language import N_, _
-from memory_core.strategies.ranking import profile_of, rank
+from memory_core.strategies.ranking import rank
 from memory_core.strategies.strategy import InWords, Strategy, TokenBudget
-from memory_core.strategies.turns import CountTokens, split_turns
+from memory_core.strategies.turn_index import TurnIndex, profile_of
+from memory_core.strategies.turns import CountTokens, split_turns, starts_turn
 
 # Recalled turns come after newer ones, so without these an old value would pass for the latest.
 RECALL_STARTS = HumanMessage("Older turns, possibly outdated:", additional_kwargs={"lc_source": "retrieval"})
@@ -30,6 +32,20 @@ class RetrieveSettings(TokenBudget):
     )
 
 
+class ReadTurns(NamedTuple):
+    """What has been worked out about a history's earlier turns."""
+
+    messages: list[AnyMessage]
+    contents: list[Any]
+    turns: list[list[AnyMessage]]
+    sizes: list[int]
+    step_sizes: list[int]
+    words: TurnIndex
+
+
+NOTHING_READ = ReadTurns([], [], [], [], [], TurnIndex())
+
+
 class Retrieve(AgentMiddleware):
     """Sends the newest turns, and older ones that match the current one. The thread still stores all of them."""
 
@@ -37,6 +53,7 @@ class Retrieve(AgentMiddleware):
         self.count_tokens = count_tokens
         self.max_tokens = max_tokens
         self.recent_tokens = max_tokens * recent_share
+        self._last_read = NOTHING_READ
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
         return handler(request.override(messages=self.fit(request.messages)))
@@ -48,15 +65,34 @@ class Retrieve(AgentMiddleware):
 
     def fit(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         """What changes least goes first, for the provider's prompt cache: recent, recalled, current."""
-        *past, current = split_turns(messages)
-        sizes = [self.count_tokens(turn) for turn in past]
+        read, current = self._read(messages)
+        past, sizes = read.turns, read.sizes
         room = self.max_tokens - self.count_tokens(current)
         if not past or sum(sizes) <= room:
             return messages
         start = self._recent_start(sizes, room)
         room -= sum(sizes[start:]) + self.count_tokens([RECALL_STARTS, RECALL_ENDS])
-        recalled = [message for index in self._recall(past, sizes, start, current, room) for message in past[index]]
+        recalled = [message for index in self._recall(read, start, current, room) for message in past[index]]
         return [*chain(*past[start:]), *([RECALL_STARTS, *recalled, RECALL_ENDS] if recalled else []), *current]
+
+    def _read(self, messages: list[AnyMessage]) -> tuple[ReadTurns, list[AnyMessage]]:
+        """The earlier turns, and the current one. A history that extends the last one is read only from there."""
+        read = self._last_read
+        known = len(read.messages)
+        same = known < len(messages) and starts_turn(messages[known]) and messages[:known] == read.messages
+        if not same or list(map(attrgetter("content"), read.messages)) != read.contents:
+            read, known = NOTHING_READ, 0
+        *added, current = split_turns(messages[known:])
+        if added:
+            self._last_read = read = ReadTurns(
+                [*read.messages, *chain(*added)],
+                read.contents + [message.content for message in chain(*added)],
+                read.turns + added,
+                read.sizes + [self.count_tokens(turn) for turn in added],
+                read.step_sizes + [self.count_tokens(turn[1:-1]) for turn in added if turn[-2:][0].type == "tool"],
+                read.words.extended(added),
+            )
+        return read, current
 
     def _recent_start(self, sizes: list[int], room: int) -> int:
         """Once over their share, the recent turns are cut to half of it, and the cut holds until over again."""
@@ -72,15 +108,13 @@ class Retrieve(AgentMiddleware):
             start += 1
         return start
 
-    def _recall(
-        self, past: list[list[AnyMessage]], sizes: list[int], stop: int, current: list[AnyMessage], room: int
-    ) -> list[int]:
+    def _recall(self, read: ReadTurns, stop: int, current: list[AnyMessage], room: int) -> list[int]:
         """Chosen as at the turn's first request, so that its tool steps extend one cached prompt."""
-        left = room + self.count_tokens(current[1:])
-        if steps := [self.count_tokens(turn[1:-1]) for turn in past if turn[-2:][0].type == "tool"]:
-            left -= min(median_high(steps), left // 4)  # Room for a typical turn's tool steps.
+        sizes, left = read.sizes, room + self.count_tokens(current[1:])
+        if read.step_sizes:
+            left -= min(median_high(read.step_sizes), left // 4)  # Room for a typical turn's tool steps.
         chosen = []
-        for index in rank(profile_of(current[:1]), [profile_of(turn) for turn in past], sizes):
+        for index in rank(profile_of(current[:1]), read.words, sizes):
             if index < stop and sizes[index] <= left:
                 chosen.append(index)
                 left -= sizes[index]

@@ -11,8 +11,9 @@ from memory_core.compare.run import Run
 from memory_core.measure.prices import list_pricing
 from memory_core.scripts.script import Script
 from memory_core.strategies.choice import choose
-from memory_core.strategies.ranking import profile_of, rank
+from memory_core.strategies.ranking import rank
 from memory_core.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
+from memory_core.strategies.turn_index import TurnIndex, profile_of
 from memory_core.strategies.turns import split_turns
 from memory_core.tokens import count_tokens
 from tests.support.endpoint import history_problem
@@ -95,8 +96,8 @@ def test_a_long_best_match_is_found_by_its_call_and_not_crowded_out():
 
 
 def ranked(question, *turns):
-    past = [profile_of([HumanMessage(turn["user"]), AIMessage(turn["assistant"])]) for turn in turns]
-    return rank(profile_of([HumanMessage(question)]), past, [20] * len(past))
+    past = TurnIndex().extended([[HumanMessage(turn["user"]), AIMessage(turn["assistant"])] for turn in turns])
+    return rank(profile_of([HumanMessage(question)]), past, [20] * past.turns)
 
 
 @pytest.mark.parametrize(
@@ -197,3 +198,15 @@ def test_most_locomo_questions_get_all_their_evidence():
     scripts = [to_script(sample) for sample in json.loads((SAMPLES / "locomo-3.json").read_bytes())]
     assert sum(len(script.facts) for script in scripts) == 383
     assert sum(questions_with_evidence(script, choose("retrieve")) for script in scripts) >= 0.82 * 383
+
+
+def test_what_it_read_for_one_history_is_never_used_for_another():
+    def history(code):
+        filler = [m for n in range(12) for m in (HumanMessage(f"topic {n} " * 9), AIMessage("Fine."))]
+        return [HumanMessage(f"My {code} code is 7315."), AIMessage("Noted."), *filler, HumanMessage("My locker code?")]
+
+    used, edited = Retrieve(count_tokens, 120, 0.15), history("alarm")
+    for messages in (history("locker"), history("locker")[2:], edited):
+        assert used.fit(messages) == Retrieve(count_tokens, 120, 0.15).fit(messages)
+    edited[0].content = "Nothing to say."
+    assert edited[0] not in used.fit(edited)
