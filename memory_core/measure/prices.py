@@ -178,7 +178,3 @@ def dollars(amount: float | None) -> str:
         return f"${amount:,.2f}"
     exponent = int(f"{amount:e}".partition("e")[2])
     return f"${amount:.{2 - exponent}f}"  # Three significant digits, so a small cost never reads as free.
-
-
-def per_thousand(cost: float | None) -> str:
-    return dollars(None if cost is None else cost * 1000)

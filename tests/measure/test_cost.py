@@ -94,3 +94,10 @@ def test_the_first_request_larger_than_the_window_is_named():
     result = run(SCRIPT)
     found = [result.priced(pricing(price(window=size))).overflows_at for size in (152, 212, 213, 273, None)]
     assert found == [1, 2, 3, None, None]
+
+
+def test_turns_a_day_apart_make_a_window_cheaper_than_keeping_all():
+    script = script_of(*(turn | {"pause": "1d"} for turn in chatter(20, words=400)))
+    whole, sliding = (run(script, spec).priced(list_pricing("claude-sonnet-4-5")) for spec in ("keep-all", "trim"))
+    assert [row.cached_tokens for row in whole.rows] == [0] * 20
+    assert whole.cost > 2 * sliding.cost

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import genai_prices
 import pytest
 
-from memory_core.measure.prices import SUGGESTED_MODELS, Price, Rates, dollars, list_price, list_pricing, per_thousand
+from memory_core.measure.prices import SUGGESTED_MODELS, Price, Rates, dollars, list_price, list_pricing
 from tests.support.builders import price
 
 
@@ -43,7 +43,6 @@ def test_the_summariser_follows_the_agent_unless_named_and_the_window_can_be_set
 def test_a_small_or_unknown_cost_never_reads_as_free():
     amounts = [None, 0, 0.00000123456, 0.5, 1234.567]
     assert list(map(dollars, amounts)) == ["unknown", "$0.00", "$0.00000123", "$0.500", "$1,234.57"]
-    assert [per_thousand(None), per_thousand(0.0042)] == ["unknown", "$4.20"]
 
 
 def test_a_mistyped_name_suggests_names_that_have_prices():

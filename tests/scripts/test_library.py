@@ -57,7 +57,7 @@ def test_the_default_strategies_visibly_act_on_the_leading_scripts(name, chinese
     assert (is_chinese(script.system), len(script.turns) >= 25, bool(script.tools)) == (chinese, True, True)
     standings = compare(script, "keep-all", "trim", "delete", "summarize").standings
     whole, *others = (standing.bill for standing in standings)
-    assert 0 == standings[0].run.losses < standings[1].run.losses == standings[2].run.losses
+    assert 0 == standings[0].run.checks.losses < standings[1].run.checks.losses == standings[2].run.checks.losses
     for outcome, action in zip(others, ["cut", "cut", "summarised"], strict=True):
         assert action in [row.action for row in outcome.rows]
         assert outcome.rows[-1].sent_tokens < 0.75 * whole.rows[-1].sent_tokens
