@@ -34,7 +34,7 @@ def test_notes_are_shown_at_the_line_as_they_were_sent(open_page, endpoint):
 
 def test_a_new_thread_is_the_signed_in_users(open_page, endpoint):
     page = open_page("chat", panel="long-term", long_term="True").say("I'm allergic to sesame.")
-    page.set("selectbox", "Sign in as", "user-2").click("New").use(endpoint).say("What am I allergic to?")
+    page.set("selectbox", "Sign in as", "user-2").click("New", -1).use(endpoint).say("What am I allergic to?")
     assert page.widget("selectbox", "Sign in as").value == "user-2"
     assert "user-2" in text_of(endpoint.requests[-1]) and "sesame" not in text_of(endpoint.requests[-1])
     assert "sesame" in page.set("selectbox", "Sign in as", "user-1").text
