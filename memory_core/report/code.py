@@ -148,7 +148,7 @@ class _File:
             if (build := part.strategy.middleware) is None:
                 continue
             arguments = {}
-            if part.strategy.wants("model"):
+            if part.strategy.wants("model") and part.settings.get(part.strategy.model_if, True):
                 arguments["model"] = self.client(summariser)
             if part.strategy.wants("count_tokens"):
                 arguments["count_tokens"] = self.define(count_tokens)

@@ -248,6 +248,7 @@ STRATEGY = Strategy(
     middleware=Condense,
     settings=CondenseSettings,
     budget="fold_tokens",
+    model_if="by_model",
     sweep=lambda fold_tokens: [{}, {"cache_seconds": 0}],
     colour="#7B4FC9",
     in_chat={"fold_tokens": 400, "cache_seconds": 0},

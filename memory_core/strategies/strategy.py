@@ -96,6 +96,8 @@ class Strategy:
     """Settings that make it act within a few short turns."""
     rare: bool = False
     """Whether the pages fold it away until it is chosen."""
+    model_if: str = ""
+    """The setting without which it calls no model, so that exported code needs no key for one."""
 
     def wants(self, helper: str) -> bool:
         named = self.middleware is not None and helper in inspect.signature(self.middleware).parameters

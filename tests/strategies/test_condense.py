@@ -15,7 +15,9 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
 from memory_core.measure.prices import list_pricing
+from memory_core.report.code import export_code
 from memory_core.scripts.bundled import bundled
+from memory_core.strategies.choice import parse_choice
 from memory_core.strategies.condense import Condense
 from memory_core.tokens import count_tokens
 from tests.support.builders import run
@@ -161,6 +163,18 @@ def test_the_summariser_can_write_the_notes_and_an_empty_one_loses_nothing(async
     [asked] = writer.requests
     assert "KX-4471" in asked[-1].text
     assert "User: My locker code is 7315." in chat.notes and noted in chat.notes
+
+
+def test_the_exported_class_folds_alone_and_builds_no_model_unless_it_calls_one():
+    code = export_code(parse_choice("condense:cache_seconds=0"), middleware_only=True)
+    assert "ChatOpenAI" in export_code(parse_choice("condense:by_model=true"), middleware_only=True)
+    assert "ChatOpenAI" not in code and "memory_core" not in code
+    exec(code, exported := {"__name__": "exported"})
+    chat = Chat()
+    chat.agent = lambda: create_agent(chat.model, middleware=exported["middleware"], checkpointer=chat.saver)
+    for text in ("Hello.", "Go on.", "And now?"):
+        chat.say(text, filler(110) + "Your parcel is KX-4471.")
+    assert chat.notes.endswith("\nAssistant: Your parcel is KX-4471.")
 
 
 TEXTS = st.one_of(

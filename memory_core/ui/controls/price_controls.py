@@ -60,8 +60,6 @@ def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: It
         bounds = {"min_value": 1, "max_value": _MAX_VOLUME, "step": 1000}
         link.linked(st.number_input, _("Conversations a month"), "volume", DEFAULT_VOLUME, _VOLUME, **bounds)
         _model_box(_("Price as"), linked.key("price"), linked.start.agent.model, disabled=bool(linked.typed))
-        if pricing.agent.near:
-            show.notice(_("No price is known. Did you mean {names}?", names=" / ".join(pricing.agent.near)))
         hint = _("Providers charge much less for the start of a prompt that they have seen before.")
         link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.switch, help=hint)
         _lifetime_box(linked, pricing)
