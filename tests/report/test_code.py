@@ -158,7 +158,7 @@ def test_the_script_chats_and_its_database_outlives_the_process(tmp_path, endpoi
     sittings = [LINES] if checkpointer == "memory" else [LINES[:4], ["", *LINES[4:]]]
     printed = "".join(python(endpoint, "agent.py", lines=lines, DATABASE_URL=url) for lines in sittings)
     assert taken(endpoint) == expected
-    assert printed.splitlines() == [record.said[-1].text for record in run.records if record.turn]
+    assert printed == "".join(f"{record.said[-1].text}\n" for record in run.records if record.turn)
     assert endpoint.keys[-1] == "test-key"
     assert not [private for private in ("127.0.0.1", str(tmp_path), str(ROOT)) if private in code]
 
