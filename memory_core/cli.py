@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -215,5 +216,6 @@ def main() -> None:
     try:
         app(args, prog_name="memory-lab")
     except LabError as error:
-        tell(f"Error: {error}")
+        with speaking("zh" if "--lang=zh" in args or ("--lang", "zh") in pairwise(args) else "en"):
+            tell(_("Error: {error}", error=error))
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,5 +1,6 @@
 """The language that the product speaks, for whoever is reading: one visitor's page, or one command."""
 
+import errno
 import gettext
 import io
 from collections.abc import Iterable, Iterator
@@ -62,3 +63,22 @@ def paragraph(*sentences: str) -> str:
 
 def listed(names: Iterable[str]) -> str:
     return ("、" if language() == "zh" else ", ").join(names)
+
+
+def labelled(label: object, text: object) -> str:
+    return f"{label}{'：' if language() == 'zh' else ': '}{text}"
+
+
+_OS_REASONS = {
+    errno.ENOENT: N_("No such file or directory"),
+    errno.EACCES: N_("Permission denied"),
+    errno.EISDIR: N_("Is a directory"),
+    errno.ENOTDIR: N_("Not a directory"),
+    errno.ENOSPC: N_("No space left on device"),
+    errno.EROFS: N_("Read-only file system"),
+}
+
+
+def os_reason(error: OSError) -> str:
+    """The rarer reasons stay in the system's own words."""
+    return _(_OS_REASONS.get(error.errno or 0, "")) or error.strerror or str(error)

@@ -1,6 +1,6 @@
 import pytest
 
-from memory_core.clean_text import counted, printable, shorten, well_formed
+from memory_core.clean_text import printable, shorten, well_formed
 from memory_core.matching import mentions
 
 
@@ -57,4 +57,3 @@ def test_text_is_made_safe_to_store_and_to_print():
 
 def test_short_forms():
     assert [shorten("one\ntwo", 7), shorten("one two three", 9)] == ["one two", "one two…"]
-    assert [counted(1, "fact"), counted(1200, "fact")] == ["1 fact", "1,200 facts"]

@@ -7,6 +7,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 
 from memory_core.agent.failures import explain
 from memory_core.errors import LabError
+from memory_core.language import labelled
 from memory_core.models.calls import Calls
 from memory_core.models.choice import ModelChoice
 
@@ -37,4 +38,4 @@ def _naming(name: str, choice: ModelChoice) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise LabError(f"{name}: {explain(error, choice)}") from None
+        raise LabError(labelled(name, explain(error, choice))) from None

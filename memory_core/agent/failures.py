@@ -3,7 +3,7 @@
 from memory_core.agent.meter import ToolFailure
 from memory_core.clean_text import shorten
 from memory_core.errors import LabError
-from memory_core.language import _
+from memory_core.language import _, os_reason
 from memory_core.models.choice import ModelChoice
 from memory_core.models.problems import without_keys
 from memory_core.storage.failures import database_failure
@@ -24,5 +24,5 @@ def _explain(error: BaseException) -> str:
     if reason := database_failure(error):
         return reason
     if isinstance(error, OSError) and error.strerror:
-        return _("{file} cannot be used: {reason}.", file=error.filename or _("A file"), reason=error.strerror)
+        return _("{file} cannot be used: {reason}.", file=error.filename or _("A file"), reason=os_reason(error))
     return _("Something unexpected went wrong ({kind}: {reason}).", kind=type(error).__name__, reason=error)

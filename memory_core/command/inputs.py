@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from memory_core.command.output import Name, tell
 from memory_core.errors import InputError
-from memory_core.language import _, listed, paragraph
+from memory_core.language import _, listed, os_reason, paragraph
 from memory_core.scripts.script import Script, seconds_of
 from memory_core.scripts.source import open_source
 
@@ -53,7 +53,7 @@ def _bytes_of(flag: str, path: Name | None) -> bytes:
     try:
         return Path(path).read_bytes() if path else b""
     except OSError as error:
-        raise InputError(f"{flag}: {path}: {error.strerror}.") from None
+        raise InputError(_("{flag}: {path}: {cause}.", flag=flag, path=path, cause=os_reason(error))) from None
 
 
 def prompt_in(path: Name | None) -> str:

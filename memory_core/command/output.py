@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from memory_core.clean_text import printable
 from memory_core.errors import InputError
-from memory_core.language import _
+from memory_core.language import _, os_reason
 
 Name = str | os.PathLike[str]
 
@@ -23,7 +23,7 @@ def write(text: Callable[[], str], out: Name | BinaryIO | None, format: str = ""
             # Excel reads a CSV file as UTF-8 only when it has a byte-order mark.
             Path(out).write_bytes(text().encode("utf-8-sig" if format == "csv" else "utf-8"))
         except OSError as error:
-            raise InputError(_("--out: {path} cannot be written: {cause}.", path=out, cause=error.strerror)) from None
+            raise InputError(_("--out: {path} cannot be written: {cause}.", path=out, cause=os_reason(error))) from None
     elif out is not None:
         out.write(text().encode())
         out.flush()  # Now, so that a closed pipe ends the command quietly.

@@ -45,7 +45,7 @@ class Price(Data):
     """Empty when the price is unknown."""
     window: int | None = Field(default=None, ge=0)
     cache_minimum: int = Field(default=1024, ge=0)
-    source: str = "typed in"
+    source: str = N_("typed in")
     cache: CacheRule = CacheRule()
     near: tuple[str, ...] = ()
     """For a name with no price, similar names that have one."""

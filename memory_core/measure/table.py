@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from memory_core.language import N_
 from memory_core.measure.cache import cache_use
 from memory_core.measure.ledger import ACTIONS, UNKNOWN, Entry, Ledger, ledger_of
 from memory_core.measure.prices import Pricing
@@ -125,9 +126,9 @@ def token_split(transcript: Transcript, sent: Sent) -> dict[str, int]:
     request = sent.request
     summary = sum(message.tokens for message in transcript.summaries(sent.history))
     return {
-        "System prompt": transcript.tokens([request.system]) - request.memory_tokens + REQUEST_OVERHEAD,
-        "Tools": transcript.tokens([request.schemas]),
-        "Long-term memory": request.memory_tokens,
-        "Summary": summary,
-        "History": transcript.tokens(sent.history) - summary,
+        N_("System prompt"): transcript.tokens([request.system]) - request.memory_tokens + REQUEST_OVERHEAD,
+        N_("Tools"): transcript.tokens([request.schemas]),
+        N_("Long-term memory"): request.memory_tokens,
+        N_("Summary"): summary,
+        N_("History"): transcript.tokens(sent.history) - summary,
     }

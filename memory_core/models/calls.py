@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from memory_core.errors import Stopped
-from memory_core.language import _
+from memory_core.language import _, paragraph
 from memory_core.models.answers import Answers as Answers
 from memory_core.models.problems import Problem
 
@@ -75,7 +75,7 @@ class Calls:
                 if problem.wait is not None and not started:
                     if self._slow_down(problem.wait, round_):
                         continue
-                    problem = Problem(f"{problem} {_('Try again later.')}", fatal=True)
+                    problem = Problem(paragraph(str(problem), _("Try again later.")), fatal=True)
                 if problem.mended and not started:
                     continue
                 if started or retried or not problem.passing:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
-from memory_core.language import N_, _, ngettext
+from memory_core.language import N_, _, ngettext, os_reason
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.readers import MAX_TOTAL_BYTES, Conversation, Reading, read_files, reading_of
 from memory_core.scripts.readers.files import File, on_disk, uploaded
@@ -143,7 +143,7 @@ def _files(paths: list[Path]) -> Iterator[File]:
             # A connection string that is not a URL ends here.
             name = re.sub(r"(?is)(?<=password)\s*=.*|(?<=:).*(?=@)", "…", str(path))
             message = N_("{name}: {cause}. The bundled scripts are {bundled}.")
-            raise InputError(_(message, name=name, cause=error.strerror, bundled=", ".join(NAMES))) from None
+            raise InputError(_(message, name=name, cause=os_reason(error), bundled=", ".join(NAMES))) from None
 
 
 def _titled(reading: Reading, names: list[str]) -> Source:

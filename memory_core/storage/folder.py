@@ -4,7 +4,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from memory_core.errors import LabError
-from memory_core.language import _
+from memory_core.language import _, os_reason
 from memory_core.storage.storage import DATA_FORMAT, check_format
 
 
@@ -16,7 +16,9 @@ def open_folder(home: Path) -> Path:
             write_whole(marker, f"{DATA_FORMAT}\n")
         found = int(marker.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise LabError(_("The data folder {home} cannot be used: {cause}.", home=home, cause=error.strerror)) from error
+        raise LabError(
+            _("The data folder {home} cannot be used: {cause}.", home=home, cause=os_reason(error))
+        ) from error
     except ValueError:
         raise LabError(_("{file} should hold the data folder's format number, such as 1.", file=marker)) from None
     check_format(found, _("The data folder {home}", home=home))

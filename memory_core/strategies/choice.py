@@ -13,13 +13,23 @@ from langchain.agents.middleware import AgentMiddleware
 from pydantic import ValidationError
 
 from memory_core.errors import InputError, first_problem
-from memory_core.language import _
+from memory_core.language import N_, _, labelled, listed
 from memory_core.strategies.registry import is_known, label_of, strategies
 from memory_core.strategies.strategy import Build, Helpers, InWords, Middleware, Strategy
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LIST = rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*\s*\]"
 _SETTING = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|{_LIST}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
+
+_USUAL_PROBLEMS = {
+    "greater_than": N_("Input should be greater than {gt}"),
+    "greater_than_equal": N_("Input should be greater than or equal to {ge}"),
+    "less_than_equal": N_("Input should be less than or equal to {le}"),
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), N_("Input should be a valid integer")),
+    **dict.fromkeys(("float_parsing", "float_type"), N_("Input should be a valid number")),
+    **dict.fromkeys(("bool_parsing", "bool_type"), N_("Input should be a valid boolean")),
+}
+"""Pydantic speaks only English."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +181,14 @@ def choose(name: str, /, **given: Any) -> Choice:
     try:
         return Choice(name, model(**given).model_dump(mode="json", exclude_unset=True))
     except ValidationError as error:
-        raise InputError(f"{name}: {first_problem(error)}.") from None
+        raise InputError(_("{name}: {cause}.", name=name, cause=_problem(error))) from None
+
+
+def _problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["type"] not in _USUAL_PROBLEMS:
+        return first_problem(error)
+    return labelled(".".join(map(str, problem["loc"])), _(_USUAL_PROBLEMS[problem["type"]], **problem.get("ctx", {})))
 
 
 def _refuse_unknown(name: str, given: dict[str, Any], known: list[str]) -> None:
@@ -208,11 +225,11 @@ def describe_settings(settings: dict[str, Any], name: str = "") -> str:
     """Settings in a few words, for labels. The strategy's name tells apart settings that are named alike."""
     if parts := list(dict.fromkeys(key.partition(".")[0] for key in settings if "." in key)):
         words = {part: describe_settings(_settings_of(part, settings), part) for part in parts}
-        return "; ".join(f"{label_of(part)}: {text}" for part, text in words.items() if text)
+        return "; ".join(labelled(label_of(part), text) for part, text in words.items() if text)
     shown = {key: value for key, value in settings.items() if value not in (None, []) and value is not False}
     if "max_turns" in shown:
         shown.pop("max_tokens", None)
-    return ", ".join(_in_words(name, key, value) for key, value in shown.items())
+    return listed(_in_words(name, key, value) for key, value in shown.items())
 
 
 def _in_words(name: str, key: str, value: Any) -> str:

@@ -26,7 +26,8 @@ def frame(pages: dict[str, st.Page]) -> None:
     if name := st.session_state.pop("next_page", None):
         st.switch_page(pages[name])
     link.restore()
-    st.html(f"<style>{stylesheet()}{_PAGE_CSS}</style>")
+    swipe = _("Swipe sideways for the other strategies →")
+    st.html(f'<style>{stylesheet()}{_PAGE_CSS}:root {{ --ml-swipe: "{swipe}"; }}</style>')
     with st.container(key="unseen"):
         st.html(f"<script>{_PAGE_JS}</script>", unsafe_allow_javascript=True)
         _redraw_on_reconnect()

@@ -4,7 +4,7 @@ from memory_core.agent.chats import Chats
 from memory_core.compare.standing import Standing
 from memory_core.compare.to_chat import continue_in_chat
 from memory_core.errors import InputError
-from memory_core.language import _
+from memory_core.language import _, labelled
 from memory_core.storage.catalogue import Entry
 from memory_core.strategies.choice import Choice
 from memory_core.workspace.replies import drop_replies
@@ -35,7 +35,7 @@ def fork_thread(space: Workspace, chats: Chats, thread_id: str, sequence: int, c
 def thread_from_run(space: Workspace, chats: Chats, standing: Standing) -> Entry:
     _check_room(space, chats)
     script = standing.run.script
-    return continue_in_chat(chats, script, standing.run.recording, f"{standing.label}: {script.title}")
+    return continue_in_chat(chats, script, standing.run.recording, labelled(standing.label, script.title))
 
 
 def delete_thread(space: Workspace, chats: Chats, thread_id: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from memory_core.errors import InputError
-from memory_core.language import _, ngettext
+from memory_core.language import _, labelled, ngettext
 from memory_core.scripts.readers.files import MAX_TOTAL_BYTES, File, unpacked, uploaded
 from memory_core.scripts.readers.left_out import LeftOut, quoted
 from memory_core.scripts.readers.log import MessageLog
@@ -87,7 +87,7 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     left_out.count("side request", aside)
     for name, contents in files:
         left_out.include(contents.left_out)
-        warnings += [f"{name}: {text}" if len(files) > 1 else text for text in contents.warnings]
+        warnings += [labelled(name, text) if len(files) > 1 else text for text in contents.warnings]
     sizes, counts = Counter(names[place] for place in found), Counter[str]()
     conversations = []
     for number, place in enumerate(sorted(found), 1):

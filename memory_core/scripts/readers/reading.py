@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from memory_core.clean_text import well_formed
 from memory_core.errors import InputError
-from memory_core.language import _
+from memory_core.language import _, labelled
 from memory_core.scripts.readers.left_out import LeftOut
 from memory_core.scripts.readers.log import MessageLog
 from memory_core.scripts.script import Script, too_deep
@@ -62,7 +62,7 @@ def placed(place: str, error: Exception) -> InputError:
         cause = too_deep()
     else:
         cause = _("a field is missing or holds the wrong kind of value ({error})", error=error)
-    return InputError(well_formed(f"{place}: {cause}" if place else cause))
+    return InputError(well_formed(labelled(place, cause) if place else cause))
 
 
 @contextmanager

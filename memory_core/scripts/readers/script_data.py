@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from memory_core.errors import InputError
-from memory_core.language import N_, _
+from memory_core.language import N_, _, labelled
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.script import MAX_TURNS, Billed, Call, Fact, Script, ScriptData, ScriptTurn, Step
 
@@ -68,4 +68,4 @@ def _explain(problem: ErrorDetails) -> str:
         places.append(f"{places.pop().removesuffix('s')} {part + 1}" if isinstance(part, int) else part)
     if not places and problem["type"] == "value_error":
         return cause
-    return f"{', '.join(places) or 'script'}: {cause}"
+    return labelled(", ".join(places) or _("script"), cause)

@@ -1,0 +1,47 @@
+import json
+import re
+
+import pytest
+
+from memory_core.ui.chat.panel import TABS as PANELS
+from memory_core.ui.compare.tabs import TABS
+
+ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
+# Names of things, and what the model is sent.
+NOT_TRANSLATED = re.compile(r"genai-prices.*?\d{4}-\d\d-\d\d|pip install")
+
+
+def shown(page):
+    """All but code, and what is quoted from a request."""
+    texts = []
+    for element in page.app:
+        proto = getattr(element, "proto", None)
+        texts += [getattr(proto, field, "") for field in ("label", "help", "placeholder")]
+        texts += [option for option in getattr(proto, "options", ()) if isinstance(option, str)]
+        if element.type in ("html", "markdown", "caption"):
+            hidden = r'<(style|script)>.*?</\1>|<details class="ml-tool">.*?</details>|<[^>]+>'
+            texts.append(re.sub(hidden, "\n", proto.body, flags=re.S))
+        if element.type == "plotly_chart":
+            spec = json.dumps(json.loads(proto.spec), ensure_ascii=False)
+            texts += re.findall(r'"(?:text|name|hovertemplate)": "(.*?)"', spec)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+@pytest.mark.parametrize(
+    ("name", "views"),
+    [
+        ("chat", [{"panel": panel} for panel in PANELS]),
+        ("compare", [{"tab": tab} for tab in TABS]),
+        ("tune", [{}]),
+        ("your_chats", [{}]),
+        ("walkthrough", [{"step": str(step)} for step in range(1, 9)]),
+    ],
+)
+def test_no_page_shows_an_english_phrase(open_page, name, views):
+    page = open_page(name, lang="zh").after_jobs()
+    english = set()
+    for view in views:
+        text = shown(page.goto(**view))
+        assert len(re.findall("[一-鿿]", text)) > 100
+        english |= set(ENGLISH.findall(NOT_TRANSLATED.sub("", text)))
+    assert english == set()

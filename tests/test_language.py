@@ -1,0 +1,94 @@
+import ast
+import re
+import sys
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+from memory_core.cli import main
+from memory_core.language import CATALOGUES, _, ngettext, speaking
+from memory_core.locale import messages
+from tests.support.builders import locker_script
+
+CATALOGUE = messages.read(CATALOGUES / "zh.po")
+
+
+def forms(text):
+    return [text] if isinstance(text, str) else list(text)
+
+
+def places(text):
+    return {(name, spec) for _text, name, spec, _conversion in Formatter().parse(text) if name is not None}
+
+
+def test_the_catalogue_holds_exactly_the_texts_in_the_source():
+    in_source, translated = ({m.id for m in found if m.id} for found in (messages.extracted(), CATALOGUE))
+    assert in_source == translated, "Run `make messages`."
+    assert not CATALOGUE.obsolete
+
+
+def test_every_text_is_translated_with_the_places_of_its_source():
+    texts = [message for message in CATALOGUE if message.id]
+    assert [m.id for m in texts if m.fuzzy or not all(forms(m.string))] == []
+    assert [m.id for m in texts if places(forms(m.string)[0]) != places(forms(m.id)[-1])] == []
+
+
+def test_no_text_is_put_together_before_it_is_translated():
+    glued = [
+        f"{file.name}:{call.lineno}"
+        for file in messages.sources()
+        if file.suffix == ".py"
+        for call in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("_", "N_", "ngettext")
+        if any(isinstance(text, ast.JoinedStr | ast.BinOp) for text in call.args[:2])
+    ]
+    assert glued == []
+
+
+def test_the_language_lasts_only_as_long_as_it_is_asked_for():
+    with speaking("zh"):
+        assert [_("Trim"), *(ngettext("{n} turn", "{n} turns", n) for n in (1, 1200))] == ["裁剪", "1 轮", "1,200 轮"]
+    assert _("Trim") == "Trim"
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    Path("one.json").write_text(locker_script(3).model_dump_json())
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["memory-lab", *command.split()])
+        with pytest.raises(SystemExit):
+            main()
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "command", ["compare one.json --format json", "compare one.json --format csv", "tune one.json --format json"]
+)
+def test_data_does_not_change_with_the_language(cli, command):
+    chinese = cli(f"{command} --lang zh").out
+    assert "keep-all" in chinese
+    assert chinese == cli(command).out
+
+
+@pytest.mark.parametrize("flags", ["--turns", "--format html"])
+def test_the_table_and_the_report_are_in_chinese(cli, flags):
+    out = cli(f"compare one.json --lang zh {flags}").out
+    text = re.sub(r"<(script|style)\b.*?</\1>|<[^>]+>", " ", out, flags=re.S)
+    assert all(words in text for words in ("胜出", "全部保留", "是否达标", "提示词缓存"))
+    assert [m.id for m in CATALOGUE if isinstance(m.id, str) and " " in m.id and m.id in text] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "error"),
+    [
+        ("compare one.json --lang zh --keep 2", "错误：--keep 是 0 到 1 之间的比例，例如 0.9。"),
+        ("--lang=zh convert one.json --system gone", "错误：--system：gone：没有这个文件或文件夹。"),
+        ("export --lang zh --strategy trim:max_tokens=many", "错误：trim：max_tokens：应为整数。"),
+    ],
+)
+def test_errors_are_in_chinese(cli, command, error):
+    assert cli(command).err.strip() == error
