@@ -3,12 +3,17 @@ import re
 
 import pytest
 
+from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.ui.chat.panel import TABS as PANELS
 from memory_core.ui.compare.tabs import TABS
 
 ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
-# Names of things, and what the model is sent.
-NOT_TRANSLATED = re.compile(r"genai-prices.*?\d{4}-\d\d-\d\d|pip install")
+TITLES = "|".join(re.escape(bundled(name).title) for name in NAMES)
+SHORT = {
+    "title": "储物柜",
+    "turns": [{"user": "我的储物柜是 4821 号。"}, {"user": "今天天气不错。"}],
+    "facts": [{"ask": "我的储物柜是几号？", "expect": "4821"}],
+}
 
 
 def shown(page):
@@ -38,10 +43,13 @@ def shown(page):
     ],
 )
 def test_no_page_shows_an_english_phrase(open_page, name, views):
-    page = open_page(name, lang="zh").after_jobs()
+    link = {"lang": "zh"}
+    if name == "tune":  # A sweep of a bundled script is slow.
+        link = open_page("your_chats", **link).upload("short.json", json.dumps(SHORT)).link
+    page = open_page(name, **link).after_jobs()
     english = set()
     for view in views:
         text = shown(page.goto(**view))
         assert len(re.findall("[一-鿿]", text)) > 100
-        english |= set(ENGLISH.findall(NOT_TRANSLATED.sub("", text)))
-    assert english == set()
+        english |= set(ENGLISH.findall(re.sub(TITLES, "", text)))
+    assert not english, english
