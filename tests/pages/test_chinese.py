@@ -9,6 +9,7 @@ from memory_core.ui.compare.tabs import TABS
 
 ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
 TITLES = "|".join(re.escape(bundled(name).title) for name in NAMES)
+SENT_TO_THE_MODEL = "Here is a summary of the conversation to date"
 SHORT = {
     "title": "储物柜",
     "turns": [{"user": "我的储物柜是 4821 号。"}, {"user": "今天天气不错。"}],
@@ -51,5 +52,5 @@ def test_no_page_shows_an_english_phrase(open_page, name, views):
     for view in views:
         text = shown(page.goto(**view))
         assert len(re.findall("[一-鿿]", text)) > 100
-        english |= set(ENGLISH.findall(re.sub(TITLES, "", text)))
+        english |= set(ENGLISH.findall(re.sub(f"{TITLES}|{SENT_TO_THE_MODEL}", "", text)))
     assert not english, english
