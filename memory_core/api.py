@@ -66,7 +66,7 @@ def compare(
         pricing = inputs.pricing_of(price_as, summariser, no_cache, window, pauses, cache_lifetime, progress)
         plan = Plan(log.scripts, choices, chosen, replies, checkpointer, log.sampled, log.to_find_facts(facts))
         terms = Terms(log.title, pricing, keep, volume, today)
-        with running.compared(plan, terms, progress) as comparison:
+        with speaking("en" if format == "json" else lang), running.compared(plan, terms, progress) as comparison:
             # The report's map is drawn at each strategy's best setting.
             swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
             tuning = running.tuned(Sweep(log.scripts, True, plan.find_facts), terms, progress) if swept else None

@@ -1,4 +1,5 @@
 import ast
+import json
 import re
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from memory_core.cli import main
 from memory_core.language import CATALOGUES, _, ngettext, speaking
 from memory_core.locale import messages
 from tests.support.builders import locker_script
+from tests.support.endpoint import Reply, is_summary
 
 CATALOGUE = messages.read(CATALOGUES / "zh.po")
 
@@ -92,3 +94,11 @@ def test_the_table_and_the_report_are_in_chinese(cli, flags):
 )
 def test_errors_are_in_chinese(cli, command, error):
     assert cli(command).err.strip() == error
+
+
+def test_a_failed_runs_error_in_json_does_not_change_with_the_language(cli, endpoint):
+    endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
+    flags = f"--strategy summarize:max_turns=2 --model big --summariser small --base-url {endpoint.url} --replies live"
+    out, err = cli(f"compare one.json {flags} --format json --lang zh")
+    assert json.loads(out)["runs"][0]["error"] == "The provider refused the request: no credit"
+    assert "错误：" in err

@@ -12,7 +12,7 @@ from memory_core.compare.comparison import Comparison
 from memory_core.compare.map import Map
 from memory_core.compare.standing import Standing
 from memory_core.measure.bill_check import BillCheck, check_bill
-from memory_core.strategies.registry import BASELINE
+from memory_core.strategies.registry import BASELINE, reads_the_clock
 
 Finding = Literal["winner", "all failed", "nothing to check", "none qualifies", "price unknown"]
 SETTLED_COST_MARGIN = 0.1
@@ -41,6 +41,12 @@ class Verdict:
         if self.winner is None or self.winner.cost is None or baseline is None or baseline.cost is None:
             return None
         return baseline.cost - self.winner.cost
+
+    @property
+    def understated(self) -> list[Standing]:
+        """Rivals that act on the clock. Breaks that are only priced, not replayed, give them no chance to."""
+        won = self.winner.strategy if self.winner else None
+        return [s for s in self.qualified if won and s.strategy != won and reads_the_clock(s.strategy)]
 
     @property
     def nothing_was_cut(self) -> bool:

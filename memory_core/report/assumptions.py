@@ -42,7 +42,7 @@ def _price_words(price: Price) -> str:
         "Per million tokens, {model} ({source}) costs {input} for input, {output} for output, {cache_read} for a "
         "cache read and {cache_write} for a cache write.",
         model=price_name(price),
-        source=price.source,
+        source=_(price.source),
         **rates,
     )
     higher = (_("Requests above {size} tokens pay its higher rates.", size=f"{t.above:,}") for t in price.tiers[1:2])

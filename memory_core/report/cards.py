@@ -21,7 +21,7 @@ class Card:
 
 def card(comparison: Comparison, standing: Standing) -> Card:
     today = comparison.today is not None and standing is comparison.baseline
-    subtitle = _("what you run today") if today else gist_of(standing.strategy).lower()
+    subtitle = _("What you run today") if today else gist_of(standing.strategy)
     if standing.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
     right, asked = standing.answers

@@ -87,7 +87,7 @@ def map_figure(chart: Map, height: int = 340) -> go.Figure:
             "title": _("Turns that follow a break"),
             "tickvals": [0.035, *map(_height, _TICKS[1:])],
             "ticktext": [f"{share:.0%}" for share in _TICKS],
-            "range": [0, _height(1)],
+            "range": [0, _height(1) + 0.01],
             "showgrid": False,
         },
     )

@@ -79,7 +79,7 @@ def cost_table(comparison: Comparison) -> Table:
             cheaper = _("no") if after is None else _("after turn {turn}", turn=after) if after else _("from turn 1")
             line[_("Cheaper than Keep all")] = "" if standing is whole or bill.cost is None else cheaper
         if seconds := [row.seconds for row in rows if row.seconds is not None]:
-            line[_("Typical wait")] = f"{median(seconds):.1f} s"
+            line[_("Typical wait")] = _("{seconds} s", seconds=f"{median(seconds):.1f}")
         table.append(line)
     return table
 

@@ -173,13 +173,17 @@ def _reach(verdict: Verdict, chart: Map) -> str:
     if reach.fewer_breaks and reach.fewer_breaks[1]:
         values = {"share": f"{reach.fewer_breaks[0]:.0%}", "use": label_of(reach.fewer_breaks[1])}
         sentences.append(_("If only {share} of turns follow a break, use {use}.", **values))
+    winner = label_of(verdict.winner.strategy)
     if reach.more_breaks and reach.more_breaks[1]:
-        values = {"share": f"{reach.more_breaks[0]:.0%}", "use": label_of(reach.more_breaks[1])}
-        holds = _("That holds while under {share} of turns follow a break; past that, use {use}.", **values)
+        values = {"share": f"{reach.more_breaks[0]:.0%}", "use": label_of(reach.more_breaks[1]), "winner": winner}
+        holds = _("{winner} wins while under {share} of turns follow a break; past that, use {use}.", **values)
+        holds = _("Once {share} of turns follow a break, use {use}.", **values) if verdict.understated else holds
+    elif verdict.understated:
+        holds = _("With more breaks, {strategy} may be cheaper.", strategy=label_of(verdict.understated[0].strategy))
     elif reach.fewer_breaks:
         holds = ""
     else:
-        holds = _("That holds however often people take a break.")
+        holds = _("Of these, {winner} wins however often people take a break.", winner=winner)
     return paragraph(holds, *sentences, _("Chats of over {turns} turns were not measured.", turns=f"{chart.longest:,}"))
 
 
@@ -285,6 +289,9 @@ def _cautions(verdict: Verdict) -> Iterator[str]:
         )
     if verdict.near_the_bar:
         yield _("Too close to the bar to call, with this many chats: {names}.", names=_names(verdict.near_the_bar))
+    if verdict.understated and comparison.pricing.pauses and not verdict.understated[0].run.ledger.timed:
+        strategy = label_of(verdict.understated[0].strategy)
+        yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
     if verdict.nothing_was_cut:
         yield _("At these budgets no strategy had to cut anything.")
     if verdict.hangs_on_the_stand_in:

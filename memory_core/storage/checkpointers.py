@@ -37,7 +37,9 @@ def check_available(name: str) -> None:
     if problem := _not_set_up(name, environment()):
         raise InputError(problem)
     if name == "cosmos" and not find_spec("langchain_azure_cosmosdb"):
-        raise InputError(_("Cosmos DB needs the optional extra memory-lab[cosmos]. In a checkout: pip install '.[cosmos]'"))
+        raise InputError(
+            _("Cosmos DB needs the optional extra memory-lab[cosmos]. In a checkout: pip install '.[cosmos]'")
+        )
 
 
 def open_storage(name: str) -> Storage:

@@ -6,7 +6,7 @@ PostgreSQL needs no pgvector, a model may have any number of dimensions, and no 
 
 from array import array
 from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from hashlib import sha256
 
 from langchain_core.embeddings import Embeddings

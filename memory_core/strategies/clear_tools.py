@@ -56,6 +56,6 @@ STRATEGY = Strategy(
     middleware=ClearTools,
     settings=ClearToolsSettings,
     sweep=lambda max_tokens: [{"keep_results": 0}, {"keep_results": 3}],
-    colour="#56B4E9",
+    colour="#A6761D",
     rare=True,
 )

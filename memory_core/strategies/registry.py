@@ -62,6 +62,10 @@ def is_known(name: str) -> bool:
     return all(part in strategies() for part in name.split("+"))
 
 
+def reads_the_clock(name: str) -> bool:
+    return is_known(name) and any(strategies()[part].wants("clock") for part in name.split("+"))
+
+
 def label_of(name: str) -> str:
     return " + ".join(_(strategies()[part].label) for part in name.split("+")) if is_known(name) else name
 

@@ -3,8 +3,8 @@ import time
 from langchain.agents.middleware import before_model, wrap_model_call
 
 from memory_core.agent.chats import Chats
-from memory_core.compare.from_chat import script_of as script_of_chat
 from memory_core.compare.replay import Task, replay
+from memory_core.scripts.from_chat import script_of as script_of_chat
 from memory_core.storage.memory import MemoryStorage
 from memory_core.strategies.choice import Choice, choose
 from tests.support.builders import LOCKER, script_of

@@ -11,7 +11,7 @@ from tests.support.sample_scripts import PARCEL
 
 def test_a_deep_link_into_a_fresh_server_shows_verdict_cards_and_chart_without_scrolling(visit):
     me = visit("compare?script=renovation&strategies=trim,summarize&set.trim=max_turns=5")
-    me.sees("skips old turns").never_sees("removes old turns")
+    me.sees("Skips old turns").never_sees("Removes old turns")
     expect(me.page.get_by_role("link", name="Walkthrough")).to_be_visible()
     for whole in (".ml-verdict", ".ml-cards"):
         expect(me.page.locator(whole)).to_be_in_viewport(ratio=1)

@@ -30,7 +30,7 @@ def test_the_verdict_names_the_share_of_breaks_at_which_the_winner_changes():
     share, other = decide(comparison).map.reach.more_breaks
     assert [really_wins(16, s).strategy for s in (share - 0.02, share + 0.01)] == ["keep-all", other]
     assert said_of(comparison).reach == (
-        f"That holds while under {share:.0%} of turns follow a break; past that, use Trim. "
+        f"Keep all wins while under {share:.0%} of turns follow a break; past that, use Trim. "
         "Chats of over 16 turns were not measured."
     )
 
@@ -60,3 +60,11 @@ def test_each_block_of_the_picture_leads_back_to_its_setting():
     comparison = compare(SCRIPT, *SPECS, prices=list_pricing())
     bars = [trace for trace in map_figure(decide(comparison).map).data if trace.type == "bar"]
     assert {bar.name: {place for (place,) in bar.customdata} for bar in bars} == {"Keep all": {0}, "Trim": {2}}
+
+
+def test_it_claims_nothing_about_more_breaks_against_a_rival_that_would_act_on_them():
+    script, prices = locker_script(4), list_pricing(pauses=0.2)
+    assert "however often" in said_of(compare(script, "keep-all", "trim", prices=prices)).reach
+    found = said_of(compare(script, "keep-all", "condense", prices=prices))
+    assert found.reach.startswith("With more breaks, Condense may be cheaper.")
+    assert "Condense saves most when it sees a break, so with real times it may cost less." in found.cautions

@@ -15,7 +15,7 @@ def page(open_page):
 
 
 def test_every_tab_tells_the_same_story(page):
-    assert "Trim skips old turns 1 of 2 facts kept" in page.text
+    assert "Trim Skips old turns 1 of 2 facts kept" in page.text
     table = page.app.dataframe[0].value
     assert list(table[table.strategy == "Trim"].sent_messages) == [1, 3, 3, 5]
     assert list(table[table.strategy == "Delete"].stored_messages) == [2, 4, 4, 6]
@@ -30,7 +30,7 @@ def test_every_tab_tells_the_same_story(page):
 
 def test_controls_recompute_and_go_into_the_link(page, open_page):
     page.goto(strategies="retrieve").set("number_input", "Budget in tokens", 5000)
-    assert "Retrieve looks up old turns 2 of 2" in page.text
+    assert "Retrieve Looks up old turns 2 of 2" in page.text
     assert open_page("compare", **page.link).text == page.text
 
 
@@ -149,7 +149,7 @@ def test_a_loss_has_one_turn_and_an_echo_says_why_it_does_not_count(open_page):
 
 def test_what_you_run_today_is_what_savings_are_measured_against(page):
     page.goto(baseline="trim:max_turns=2", volume="50000")
-    assert "Trim what you run today" in page.text
+    assert "Trim What you run today" in page.text
     assert "Switching from Trim adds $" in page.text and "for 50,000 chats a month" in page.text
 
 

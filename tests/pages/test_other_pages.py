@@ -60,5 +60,9 @@ def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(
     page = open_page("tune", script=saved.click("Save").link["script"], replies="live", cache="False", keep="50")
     headline = re.search(r"wins: .*? a month", page.text)[0].partition(", at ")[2]
     page.click("Open the winner in Compare")
-    assert f"at {headline}" in page.text and "removes old turns" not in page.text and "Replies are the recorded ones" in page.text
-    assert "Delete removes old turns" in page.click("Show it as it was saved").text
+    assert (
+        f"at {headline}" in page.text
+        and "Removes old turns" not in page.text
+        and "Replies are the recorded ones" in page.text
+    )
+    assert "Delete Removes old turns" in page.click("Show it as it was saved").text

@@ -49,7 +49,13 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
     scripts = [locker_script(turns, words=60, thread=f"ticket-{turns}") for turns in (2, 5, 6)]
     report = html.comparison_html(compare(scripts, *SPECS, volume=20_000, today=1))
     first, details = report.split('<section class="details">')
-    for words in ("Keep all wins", "Switching from Trim adds $", "Against today", "That holds", "With Trim, the agent"):
+    for words in (
+        "Keep all wins",
+        "Switching from Trim adds $",
+        "Against today",
+        "take a break",
+        "With Trim, the agent",
+    ):
         assert words in Page(first).text
     assert 'id="map"' in first
     assert all(f'id="{chart}"' in details for chart in ("bills", "facts", "cost", "size", "messages"))

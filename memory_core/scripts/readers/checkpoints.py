@@ -116,8 +116,8 @@ def _add_write(history: History, value: Any) -> None:
 def _own_thread(entry: dict[str, Any], checkpoints: list[dict[str, Any]]) -> Conversation | None:
     """This app's records also hold the system prompt, the tools and what a fork began with."""
     # These import the agent, which no other file needs.
-    from memory_core.compare.from_chat import script_of
     from memory_core.records import Record
+    from memory_core.scripts.from_chat import script_of
     from memory_core.storage.catalogue import Entry
     from memory_core.transcript import Transcript
 

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from memory_core.agent.chats import DEFAULT_USER, TITLE_LENGTH, UNTITLED
-from memory_core.compare.from_chat import script_of
 from memory_core.compare.standing import Standing
 from memory_core.language import N_, _
+from memory_core.scripts.from_chat import script_of
 from memory_core.scripts.source import source_of
 from memory_core.storage.catalogue import Entry
 from memory_core.storage.checkpointers import LABELS, NOTES, POSTGRES_HINT, offered

@@ -4,7 +4,7 @@ import streamlit as st
 
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.standing import Standing
-from memory_core.language import _, ngettext
+from memory_core.language import _, labelled, ngettext
 from memory_core.measure.facts import FactResult
 from memory_core.records import OFFLINE, Record
 from memory_core.report import losses
@@ -62,7 +62,7 @@ def _fact_in_a_run(standing: Standing, fact: FactResult) -> None:
     question = None if fact.question is None else run.recording.questions[fact.question]
     transcript = run.transcript.followed_by(question) if question else run.transcript
     status = "" if fact.status == "lost" else _(losses.STATUS_WORDS[fact.status])
-    show.html("titled", f"{standing.label}: {losses.fate(run, fact)}", status)
+    show.html("titled", labelled(standing.label, losses.fate(run, fact)), status)
     if not question and fact.request is None:
         return
     sent = transcript.turns[-1].steps[0] if question else transcript.requests[fact.request or 0]

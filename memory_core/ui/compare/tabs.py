@@ -8,7 +8,7 @@ from memory_core.clean_text import shorten
 from memory_core.compare.comparison import Comparison
 from memory_core.compare.standing import Standing
 from memory_core.compare.tuning import Tuning
-from memory_core.language import N_, _
+from memory_core.language import N_, _, labelled
 from memory_core.report import figures, tables
 from memory_core.report.assumptions import assumptions, model_words, settings_words
 from memory_core.report.data import comparison_csv
@@ -80,7 +80,7 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
 
 
 def _assumptions(comparison: Comparison) -> None:
-    settings = [f"{s.label}: {settings_words(s)}" for s in comparison.standings if s.setup.all_settings]
+    settings = [labelled(s.label, settings_words(s)) for s in comparison.standings if s.setup.all_settings]
     show.html("lines", [*assumptions(comparison), *settings])
 
 
@@ -105,7 +105,7 @@ def _set(comparison: Comparison) -> None:
         show.html("titled", _("The chats that lose most"), "")
     for number in worst:
         script = comparison.results[number][0].script
-        lost = [f"{standing.label}: {tables.lost_words(standing, number)}" for standing in comparison.standings]
+        lost = [labelled(standing.label, tables.lost_words(standing, number)) for standing in comparison.standings]
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.button(
                 _("Open {number}", number=number), key=f"open-{number}", width=110, on_click=_open, args=(number,)

@@ -150,7 +150,7 @@ def decision(story: Story) -> None:
     show.html("step", said.headline, paragraph(said.switch, said.reach))
     if verdict.winner and verdict.winner.cost is not None and verdict.map.longest > 1:
         alt = _("The cheapest strategy that remembers enough, by length and breaks")
-        show.chart(map_figure(verdict.map, height=330), alt, "map")
+        show.chart(map_figure(verdict.map, height=400), alt, "map")
     else:
         with st.container(key="large-cards"):
             show.html("cards", story.comparison, verdict.winner)
