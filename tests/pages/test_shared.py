@@ -1,5 +1,6 @@
 import pytest
 
+from memory_core.scripts.bundled import NAMES
 from memory_core.workspace import workspace
 from tests.support.sample_scripts import PARCEL
 
@@ -28,7 +29,7 @@ def test_a_saved_comparison_stays_with_its_visitor(open_page):
     page.click("Save")
     other = open_page("compare", **page.link)
     assert "The saved comparison in this link is not here" in other.text
-    assert len(other.widget("selectbox", "Conversation").options) == 6
+    assert len(other.widget("selectbox", "Conversation").options) == len(NAMES)
 
 
 def test_an_idle_visitors_data_expires(open_page, monkeypatch):
