@@ -1,9 +1,10 @@
 """LangChain's Cosmos DB checkpointer, with what a chat needs of it: deleting, and its writes in order."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from azure.cosmos.exceptions import CosmosResourceNotFoundError
 from langchain_azure_cosmosdb import CosmosDBSaverSync
@@ -19,12 +20,28 @@ DATABASE, CONTAINER = "memory_lab", "checkpoints"
 _OPTIONS = {"enable_endpoint_discovery": False, "connection_timeout": 5, "retry_connect": 1}
 
 
+class _OneAtATime:
+    """The SDK's client keeps each response's headers on itself, so requests from two threads can mix them up."""
+
+    def __init__(self, container: Any) -> None:
+        self._container, self._lock = container, threading.Lock()
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        def call(*args: Any, **options: Any) -> Any:
+            with self._lock:
+                result = getattr(self._container, name)(*args, **options)
+                return tuple(result) if name == "query_items" else result  # A query is sent as it is read.
+
+        return call
+
+
 class CosmosSaver(CosmosDBSaverSync):
     def __init__(self, endpoint: str, key: str) -> None:
         if not key:  # The library would look for the machine's own Azure credentials.
             raise InputError(_("COSMOSDB_KEY is empty."))
         super().__init__(DATABASE, CONTAINER, endpoint=endpoint, key=key, cosmos_client_kwargs=dict(_OPTIONS))
         self.serde = self.cosmos_serde.serde = strict_serializer()
+        self.container = cast(Any, _OneAtATime(self.container))
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""

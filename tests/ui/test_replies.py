@@ -4,6 +4,7 @@ from memory_core.models.choice import real_model
 from memory_core.settings import environment
 from memory_core.strategies.choice import choose
 from memory_core.workspace.replies import Sender, replies_in_hand, stop_replies, unanswered
+from memory_core.workspace.studies import RunCache
 from memory_core.workspace.workspace import Workspace
 from tests.support.endpoint import Reply
 
@@ -11,7 +12,7 @@ from tests.support.endpoint import Reply
 def test_stopping_ends_a_hanging_reply_and_those_behind_it_and_keeps_their_messages(endpoint):
     asked = threading.Event()
     endpoint.respond = lambda request: asked.set() or Reply(hang=True)
-    space, choice = Workspace(environment(), threading.Semaphore()), choose("keep-all")
+    space, choice = Workspace(environment(), threading.Semaphore(), RunCache(0)), choose("keep-all")
     chats = space.chats("memory")
     entry = chats.create(choice)
     sender = Sender(space, chats, entry.id, choice, real_model("gpt-6-luna", endpoint.url))
