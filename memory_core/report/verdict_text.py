@@ -105,7 +105,7 @@ def _headline(verdict: Verdict) -> str:
     values = {"strategy": winner.label, "cost": money.priced(comparison, winner.cost)}
     if len(verdict.qualified) > 1:
         return _("{strategy} wins: it is the cheapest that remembers enough, at {cost}.", **values)
-    if any(s.remembers(comparison.keep) for s in verdict.finished if s is not winner):
+    if any(s.remembers(comparison.keep) or s.untested for s in verdict.finished if s is not winner):
         return _("{strategy} wins: it is the only one that qualifies, at {cost}.", **values)
     return _("{strategy} wins: it is the only one that remembers enough, at {cost}.", **values)
 

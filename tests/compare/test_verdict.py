@@ -75,7 +75,7 @@ def same_turn_only(order="48213"):
 def test_a_strategy_cannot_win_on_checks_that_its_cuts_never_put_at_risk(scripts):
     comparison = compare(scripts, "keep-all", "trim:max_tokens=1")
     assert comparison.standings[1].cost < comparison.standings[0].cost
-    assert decide(comparison).winner.label == "Keep all"
+    assert said_of(comparison).headline.startswith("Keep all wins: it is the only one that qualifies")
     assert "No check could have caught what these leave out, so they cannot win: Trim." in said_of(comparison).cautions
 
 
