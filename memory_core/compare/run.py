@@ -117,10 +117,6 @@ class Run:
         return [value for value in self.needed if value.missing]
 
     @property
-    def losses(self) -> int:
-        return self.checks.losses
-
-    @property
     def looks_up(self) -> bool:
         """Whether a question brought a fact back, in which case `checks_after` understates the strategy."""
         return any(fact.kept and not fact.fact.used_at and fact.by_turn[-1] not in KEPT for fact in self.facts)

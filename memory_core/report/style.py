@@ -12,7 +12,6 @@ MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
 DASHES = ("solid", "solid", "dot", "dash", "dashdot", "longdash")
-SYMBOLS = ("star", "circle", "x", "square", "triangle-up", "diamond", "pentagon", "cross")
 
 
 def colour(strategy: str) -> str:
