@@ -16,7 +16,7 @@ from memory_core.errors import LabError, Stopped
 from memory_core.models.calls import Answers, Calls
 
 PARALLEL_REQUESTS = 6
-TURNS_WORTH_A_WORKER = 1000
+TURNS_WORTH_A_WORKER = 500
 """The main process gets through fewer before a worker has started."""
 
 Runs = MutableMapping[tuple[str, ...], Run]
@@ -111,7 +111,7 @@ class Batch:
         self._turns_in_all += sum(task.size for task in waiting)
         expected = [task.key for task in waiting]
         lanes = [False] * (PARALLEL_REQUESTS if any(not task.model.offline for task in waiting) else 1)
-        portable = all(t.model.offline and t.checkpointer == "memory" and t.choice.picklable for t in waiting)
+        portable = all(task.only_computes and task.choice.picklable for task in waiting)
         if portable and len(waiting) > 1 and self._turns_in_all >= TURNS_WORTH_A_WORKER:
             lanes += [True] * 2 * workers.worker_count()  # Two each, so that none idles between tasks.
         threads = [

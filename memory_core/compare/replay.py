@@ -1,6 +1,8 @@
 """A run: one script replayed through one strategy by a real agent on a real checkpointer."""
 
+import ctypes
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -51,6 +53,11 @@ class Task:
         return (digest(self.script), self.choice.key, *model, self.replies, self.checkpointer)
 
     @property
+    def only_computes(self) -> bool:
+        """It waits for no model and no database."""
+        return self.model.offline and self.checkpointer == "memory"
+
+    @property
     def size(self) -> int:
         return len(self.script.turns) + len(asked_facts(self.script))
 
@@ -62,7 +69,7 @@ def replay(
     thread = None
     ending: dict[str, Any] = {}
     try:
-        with scratch_thread(task.checkpointer, saver) as thread:
+        with _on_one_core(task), scratch_thread(task.checkpointer, saver) as thread:
             ending = _play(task, thread, on_turn)
     except Exception as failure:
         ending = {"error": explain(failure, task.model)}
@@ -80,6 +87,20 @@ def replay(
         records=tuple(checkpoint.record for checkpoint in thread.checkpoints) if thread else (),
         **ending,
     )
+
+
+@contextmanager
+def _on_one_core(task: Task) -> Iterator[None]:
+    """LangGraph waits for a new thread at each checkpoint and tool call. Across cores, that is 30% of a replay."""
+    if sys.platform != "linux" or not task.only_computes:
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {ctypes.CDLL(None).sched_getcpu()})  # Of this thread, and of those that it starts.
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:
