@@ -7,16 +7,18 @@ from memory_core.finder.log import Log
 from memory_core.finder.proposal import estimate_proposal, propose_facts
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
+from memory_core.finder.told import told_facts
 from memory_core.scripts.script import Fact, Script
 
 __all__ = ["estimate_proposal", "find_facts", "propose_facts", "with_found_facts"]
 
 
 def find_facts(script: Script) -> tuple[Fact, ...]:
-    """What the user stated, then what the agent reused, each in the order of the log."""
+    """What the user stated, what the agent told them, then what it reused, each in the order of the log."""
     log = Log(script)
     stated = stated_facts(log)
-    return (*stated, *reused_facts(log, besides=stated))
+    reused = reused_facts(log, besides=stated)
+    return (*stated, *told_facts(log, besides=[*stated, *reused]), *reused)
 
 
 def with_found_facts(script: Script) -> Script:

@@ -69,7 +69,7 @@ def estimate_proposal(scripts: Iterable[Script], model: "ModelChoice") -> Propos
 
 
 def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
-    """The model's facts take the place of the stated ones. What the agent reused needs no model, and follows them."""
+    """The model's facts take the place of the stated and told ones. What the agent reused follows them."""
     if model.offline:
         raise InputError(_("Choose a real model to propose facts. The offline stand-in cannot."))
     log, client = Log(script), model.build(model.name)

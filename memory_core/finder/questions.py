@@ -30,6 +30,16 @@ _OPENINGS = {
 }
 SELF_EXPLANATORY = ("email", "address", "name", "home", "allergy", "rule")
 """These are asked for with no subject: a rule or an allergy must hold when nobody brings it up."""
+_TOLD = {
+    "code": ("ID or number", "编号"),
+    "path": ("link or path", "链接或路径"),
+    "email": ("email", "邮箱"),
+    "address": ("address", "地址"),
+    "date": ("date", "日期"),
+    "proper": ("name or place", "名称或地点"),
+}
+TOLD_KINDS = tuple(_TOLD)
+"""The surest first. Figures and times that a tool gave are left out, since they are soon out of date."""
 _REUSED = {"path": ("link or path", "链接或路径"), "code": ("identifier", "编号"), "text": ("wording", "原文")}
 
 
@@ -39,6 +49,12 @@ def about_statement(kind: str, subject: Sequence[str], chinese: bool) -> str:
     if chinese:
         return f"说到{'、'.join(quoted)}时，{opening}？" if subject else f"{opening}？"
     return f"{opening} when I spoke of {' and '.join(quoted)}?" if subject else f"{opening}?"
+
+
+def about_reply(kind: str, subject: str, chinese: bool) -> str:
+    if chinese:
+        return f"说到“{subject}”时，你给的{_TOLD[kind][1]}是什么？"
+    return f"Which {_TOLD[kind][0]} did you give me when we spoke of “{subject}”?"
 
 
 def about_reuse(kind: str, given: int, used: int, chinese: bool) -> str:

@@ -40,11 +40,11 @@ def reused_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
         if use.value not in furthest or use.gap > furthest[use.value].gap:
             furthest[use.value] = use
     counted = {*log.needed, *(text.casefold() for fact in besides for text in (*fact.expect, *fact.stale))}
-    # One loss takes a whole result with it, so the values that one request took from one message are one check.
-    checks: dict[tuple[Entry, int, int], _Use] = {}
+    # A step's results are lost together, so the values that one request took from them are one check.
+    checks: dict[tuple[int, ...], _Use] = {}
     for use in sorted(furthest.values(), key=lambda use: use.gap, reverse=True):
         if use.value.casefold() not in counted:
-            checks.setdefault((use.given, use.used.turn, use.used.request), use)
+            checks.setdefault((use.given.turn, use.given.request, use.used.turn, use.used.request), use)
     limit = most_facts(log.script)
     across = log.spread([use for use in checks.values() if use.gap[0]], lambda use: use.used.turn, limit)
     within = [use for use in checks.values() if not use.gap[0]][: max(0, WITHIN_A_TURN - len(across))]

@@ -115,7 +115,7 @@ def _replaced(said: _Statement, earlier: list[_Statement]) -> _Statement | None:
 def _statements(log: Log) -> Iterator[_Statement]:
     asked = log.script.greeting
     for number, turn in enumerate(log.script.turns, 1):
-        sentences = _sentences(turn.user)
+        sentences = sentences_of(turn.user)
         for index, sentence in enumerate(sentences):
             before = sentences[index - 1] if index else ""
             values = values_in(sentence)
@@ -144,11 +144,11 @@ def _is_withdrawn(value: Value, sentence: str) -> bool:
     return value.kind != "rule" and _DENIES.search(before) is not None
 
 
-def _sentences(text: str) -> list[str]:
+def sentences_of(text: str) -> list[str]:
     if len(text) > 2 * OWN_WORDS:
         start, end = _SENTENCE_END.split(text[:OWN_WORDS])[:-1], _SENTENCE_END.split(text[-OWN_WORDS:])[1:]
         in_code = text.count("```", 0, -OWN_WORDS) % 2
-        return [*_sentences("\n".join(start)[:OWN_WORDS]), *_sentences(("```" * in_code + "\n".join(end))[:OWN_WORDS])]
+        return [*sentences_of("\n".join(start)[:OWN_WORDS]), *sentences_of(("```" * in_code + "\n".join(end))[:OWN_WORDS])]
     parts = map(str.strip, _SENTENCE_END.split(_SPEAKER.sub("", _NOT_SAID.sub("\n", text))))
     return [part for part in parts if 0 < len(part) <= LONGEST_SENTENCE and not _WORKING.search(part)]
 
@@ -165,6 +165,11 @@ def _worth_asking(said: _Statement, log: Log) -> bool:
     return True
 
 
+def by_topic(named: list[str], log: Log) -> list[str]:
+    """A word that only one turn has would point straight at it. People ask by the topic, seldom in the same words."""
+    return [*sorted(named[:NEAREST], key=lambda word: log.turns_with[word.casefold()] == 1), *named[NEAREST:]]
+
+
 def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
     kind = said.value.kind
     expect = tuple(dict.fromkeys([said.value.text, *spellings(said.value)]))
@@ -172,8 +177,7 @@ def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
     named = [word for word in said.subjects if not gives_away(word, hidden)]
     if not (named or kind in (*SELF_EXPLANATORY, "code", "path")) or mentions(log.always_sent, expect):
         return None
-    # A word that only this turn has would point straight at it. People ask by the topic, and seldom in the same words.
-    named[:NEAREST] = sorted(named[:NEAREST], key=lambda word: log.turns_with[word.casefold()] == 1)
+    named = by_topic(named, log)
     for count in (0, 1, 2) if kind in SELF_EXPLANATORY else (1, 2):
         ask = about_statement(kind, named[:count], in_chinese(said.sentence))
         if ask not in asked and not gives_away(ask, hidden):

@@ -57,7 +57,8 @@ _SHAPES = [
     ("number", rf"(?:\b(?:is|are|was|be|to|at|of)|[是为到成]) ?(\d{{2,}}(?:,\d{{3}})*(?:\.\d+)?)(?! ?[-+*/=]|{_HAN})"),
     (
         "rule",
-        r"(?i:(?:^|(?<=[,;:] )|\b(?:please|pls|and|but|so|you) )(?:always|never|do not|don['’]?t(?! you)|avoid)"
+        r"(?i:(?:^|(?<=[,;:] )|\b(?:please|pls|and|but|so|you|also|whatever happens|whatever you do) )"
+        r"(?:always|never|do not|don['’]?t(?! you)|avoid)"
         r"|from now on,?|\bmust(?: not)?(?! have| be (?:so|a)\b)|\b(?:please|pls) (?:no|only)|\bha(?:s|ve) to be"
         rf"|\b(?:i|we)(?:['’]d| would)? (?:prefer|(?:do not|don['’]t|never|only) (?:want|eat|use)"
         rf"|can(?:not|['’]t) (?:eat|use))"

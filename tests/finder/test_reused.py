@@ -68,3 +68,8 @@ def test_the_judge_shares_no_code_with_what_it_judges():
     modules = {node.module for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     judged = ("memory_core.terms", "memory_core.strategies", "memory_core.models.offline")
     assert "memory_core.matching" in modules and not [module for module in modules if module.startswith(judged)]
+
+
+def test_values_that_can_only_be_lost_together_are_one_check():
+    both = {"calls": [*step("TK-4471")["calls"], *step("TK-9902")["calls"]]}
+    assert len(find_facts(Script(turns=[turn(both), turn(reply="I closed TK-4471 and TK-9902.")]))) == 1

@@ -1,0 +1,43 @@
+"""What the agent looked up and passed on to the user, who may well ask for it again."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from memory_core.finder.log import Log, in_chinese, most_facts
+from memory_core.finder.questions import TOLD_KINDS, about_reply, gives_away, subjects
+from memory_core.finder.stated import by_topic, sentences_of
+from memory_core.finder.values import spellings, values_in
+from memory_core.matching import mentions
+from memory_core.scripts.script import Fact
+
+_ADDRESS = re.compile(r"[\w.+:-]*[@/][\w./@-]*", re.ASCII)
+
+
+def told_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
+    """One from a turn, and only a value that comes up in no other: otherwise it was stated, reused or read again."""
+    counted = {*log.needed, *(text.casefold() for fact in besides for text in (*fact.expect, *fact.stale))}
+    texts = ["\n".join(turn.texts()).casefold() for turn in log.script.turns]
+    facts: dict[str, Fact] = {}
+    for number in range(1, len(texts)):  # Nothing has come after the last turn to push it out.
+        for fact in _passed_on(log, number):
+            value = fact.expect[0].casefold()
+            if fact.ask not in facts and value not in counted and sum(value in text for text in texts) == 1:
+                facts[fact.ask] = fact
+                break
+    return log.spread(list(facts.values()), lambda fact: fact.source[0], most_facts(log.script) // 3)
+
+
+def _passed_on(log: Log, number: int) -> Iterator[Fact]:
+    turn = log.script.turns[number - 1]
+    results = [call.result for step in turn.steps for call in step.calls]
+    sentences = sentences_of(turn.assistant or "") if results else []
+    values = [(value, text) for text in sentences for value in values_in(text) if value.kind in TOLD_KINDS]
+    for value, sentence in sorted(values, key=lambda found: TOLD_KINDS.index(found[0].kind)):
+        expect = tuple(dict.fromkeys([value.text, *spellings(value)]))
+        is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)
+        if is_news and mentions(sentence, expect) and any(value.text in result for result in results):
+            asked = _ADDRESS.sub("", turn.user[-200:])
+            named = subjects(asked, len(asked), expect) or subjects(sentence, value.start, expect)
+            ask = about_reply(value.kind, by_topic(named, log)[0], in_chinese(sentence)) if named else ""
+            if ask and not gives_away(ask, expect):
+                yield Fact(ask=ask, expect=expect, source=(number,), origin="found", quote=sentence)

@@ -1,0 +1,42 @@
+import pytest
+
+from memory_core.finder import find_facts
+from memory_core.scripts.script import Script
+from tests.finder.test_reused import step, turn
+from tests.support.builders import compare
+
+BOOKED = turn(step('{"booking": "BK-55120"}'), user="Book the ferry.", reply="Your booking is BK-55120.")
+
+
+def test_what_the_agent_looked_up_and_passed_on_is_asked_for_and_can_be_lost():
+    script = Script(turns=[BOOKED, turn(), turn()])
+    [fact] = find_facts(script)
+    assert (fact.expect, fact.source, fact.quote) == (("BK-55120",), (1,), "Your booking is BK-55120.")
+    assert fact.ask == "Which ID or number did you give me when we spoke of “ferry”?"
+    compared = compare(script.model_copy(update={"facts": (fact,)}), "keep-all", "trim:max_turns=2")
+    assert [standing.score for standing in compared.standings] == [1, 0]
+
+
+def test_it_is_asked_for_in_the_language_of_the_conversation():
+    booked = turn(step('{"booking": "BK-55120"}'), user="帮我订轮渡。", reply="已经订好，订单号是 BK-55120。")
+    assert [fact.ask for fact in find_facts(Script(turns=[booked, turn()]))] == ["说到“订轮渡”时，你给的编号是什么？"]
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [BOOKED | {"steps": [step("booked")]}, turn()],
+        [BOOKED | {"assistant": "It is booked."}, turn()],
+        [BOOKED, turn(step("BK-55120 is paid")), turn()],
+        [turn(), BOOKED],
+        [turn(step("12 seats"), user="Check the ferry.", reply="There are 12 seats."), turn()],
+    ],
+    ids=["made up", "never passed on", "read again", "last turn", "soon out of date"],
+)
+def test_nothing_else_in_a_reply_is_a_fact(turns):
+    assert find_facts(Script(turns=turns)) == ()
+
+
+def test_a_value_that_the_agent_used_again_is_checked_there_alone():
+    [fact] = find_facts(Script(turns=[BOOKED, turn(), turn(reply="I cancelled BK-55120.")]))
+    assert fact.used_at == (3, 1)
