@@ -9,7 +9,7 @@ import pytest
 
 from memory_core.cli import main
 from memory_core.scripts.bundled import bundled
-from memory_core.scripts.source import open_source, read_source
+from memory_core.scripts.source import open_source, read_sources
 from tests.support.builders import locker_script
 from tests.support.endpoint import Reply, is_summary
 from tests.support.programs import ROOT, SAMPLES
@@ -217,13 +217,13 @@ def test_export_prints_the_code_for_the_model_chosen(cli):
 
 
 def test_convert_prints_scripts_that_read_back_the_same(cli):
-    assert read_source(cli("convert trip-zh").out.encode(), "again.yaml").pick(1) == bundled("trip-zh")
-    again = read_source(cli("convert set.jsonl").out.encode(), "again.yaml")
+    assert read_sources([("again.yaml", cli("convert trip-zh").out.encode())]).pick(1) == bundled("trip-zh")
+    again = read_sources([("again.yaml", cli("convert set.jsonl").out.encode())])
     assert list(again.scripts.values()) == list(open_source("set.jsonl").scripts.values())
 
 
 def test_a_file_name_that_is_not_utf_8_still_makes_a_title(cli):
-    assert read_source(Path("set.jsonl").read_bytes(), "caf\udce9.jsonl").title == "caf\ufffd.jsonl"
+    assert read_sources([("caf\udce9.jsonl", Path("set.jsonl").read_bytes())]).title == "caf\ufffd.jsonl"
 
 
 def test_with_no_command_flags_go_to_streamlit(cli, monkeypatch):

@@ -103,10 +103,6 @@ def source_of(script: Script) -> Source:
     return Source(script.title or _("Untitled"), Reading(_("script"), (Conversation(1, script),)))
 
 
-def read_source(data: bytes, name: str) -> Source:
-    return read_sources([(name, data)])
-
-
 def read_sources(files: Sequence[tuple[str, bytes]], limit: int = MAX_TOTAL_BYTES) -> Source:
     """Uploads, as names and contents. `limit` is the most that they may unpack to, in bytes."""
     reading = read_files([uploaded(name, data) for name, data in files], limit)

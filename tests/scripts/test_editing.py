@@ -3,10 +3,10 @@ import pytest
 from memory_core.errors import InputError
 from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.editing import Edit, FactRow, file_name, retyped_turn
-from memory_core.scripts.source import read_source
+from memory_core.scripts.source import read_sources
 from tests.support.sample_scripts import PARCEL
 
-START = Edit(script=read_source(PARCEL.encode(), "parcel.yaml").pick(1))
+START = Edit(script=read_sources([("parcel.yaml", PARCEL.encode())]).pick(1))
 TURNS = START.script.turns
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from memory_core.errors import InputError
 from memory_core.scripts.readers import files
-from memory_core.scripts.source import open_source, read_source, read_sources
+from memory_core.scripts.source import open_source, read_sources
 
 
 def export(title):
@@ -37,7 +37,7 @@ def test_a_folder_and_a_zip_read_alike(tmp_path):
     for name, data in EXPORT.items():
         (folder / name).write_bytes(data)
     (tmp_path / "export.zip").write_bytes(zipped(EXPORT))
-    for source in (open_source(folder), open_source("export.zip"), read_source(zipped(EXPORT), "export.zip")):
+    for source in (open_source(folder), open_source("export.zip"), read_sources([("export.zip", zipped(EXPORT))])):
         assert {number: script.title for number, script in source.scripts.items()} == {1: "Moss", 2: "Ferns"}
         skipped, others = source.notes()
         assert skipped.startswith("A file was skipped. conversations-002.json: line 1")
@@ -75,7 +75,7 @@ def test_other_ways_to_grow_an_archive(monkeypatch):
         (zipped(EXPORT), "more files than the limit of 3"),
     ]:
         with pytest.raises(InputError, match=message):
-            read_source(data, "a.zip")
+            read_sources([("a.zip", data)])
 
 
 def test_a_prompt_and_tools_are_supplied_once_to_those_that_lack_them():
@@ -86,7 +86,7 @@ def test_a_prompt_and_tools_are_supplied_once_to_those_that_lack_them():
         {"messages": chat},
         {"messages": [chat[0], {"role": "system", "content": "No files."}, call]},
     ]
-    source = read_source(json.dumps(records).encode(), "set.json")
+    source = read_sources([("set.json", json.dumps(records).encode())])
     assert source.lacks == ("system", "tools")
     assert "no system prompt and does not define its tools" in source.notes()[0]
     assert source.notes(1) == []
@@ -103,4 +103,4 @@ def test_a_prompt_and_tools_are_supplied_once_to_those_that_lack_them():
 
 
 def test_a_script_lacks_nothing():
-    assert read_source(b"turns:\n  - {user: a, assistant: b}", "a.yaml").lacks == ()
+    assert read_sources([("a.yaml", b"turns:\n  - {user: a, assistant: b}")]).lacks == ()
