@@ -6,6 +6,7 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.language import _
 from memory_core.scripts.readers.fields import decoded, first, label
+from memory_core.scripts.readers.inserted import said
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import Kind, LogEntry, omitted
 from memory_core.scripts.script import json_text
@@ -25,21 +26,12 @@ _MEDIA = {
 _KEYS = (*CALLS, *_RESULTS, "text", *_MEDIA, "file_data", "reasoning_content", "executable_code")
 _KEYS += ("code_execution_result", "guard_content", "citations_content", *_MARKERS)
 _ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
-_SUMMARY = re.compile(
-    r"\s*(Here is a summary of the conversation to date|This session is being continued from a previous conversation"
-    r"|You are in the middle of a conversation that has been summarized|Another language model started to solve"
-    r"|Summary of (the )?(earlier |previous )?conversation( so far| earlier)?:)"
-)
-
-
-def said(role: Kind, text: str) -> LogEntry:
-    return LogEntry("summary" if role in ("user", "system") and _SUMMARY.match(text) else role, text)
 
 
 def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntry]:
     """In order, because one message can hold calls, their results and the reply."""
     if isinstance(content, str) and role != "tool":
-        return [said(role, content)]
+        return said(role, content)
     blocks = [typed(block) for block in (content if isinstance(content, list) else [content])]
     if role == "tool" and not any(kind in _RESULTS for kind, _block in blocks):
         return result_entries(content, call_id)
@@ -51,10 +43,11 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
         elif kind in CALLS:
             entries += call_entries(role, block)
         elif kind in _TEXT and (text := _text(block)):
-            if entries and entries[-1].kind == role:
-                entries[-1].text += f"\n\n{text}"
-            else:
-                entries.append(said(role, text))
+            for entry in said(role, text):
+                if entries and entries[-1].kind == entry.kind == role:
+                    entries[-1].text += f"\n\n{entry.text}"
+                else:
+                    entries.append(entry)
         elif kind not in _TEXT:
             entries += _other(kind, block)
     if role == "user" and entries and all(entry.kind == "omitted" for entry in entries):

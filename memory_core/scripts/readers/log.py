@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["system", "user", "assistant", "call", "tool", "user call", "no reply", "summary", "request", "omitted"]
+Kind = Literal[
+    "system", "user", "assistant", "call", "tool",
+    "user call", "no reply", "summary", "context", "notice", "request", "omitted",
+]  # fmt: skip
 SAID = ("user", "assistant", "call", "tool")
 
 
@@ -20,7 +23,8 @@ class BilledTokens(NamedTuple):
 @dataclass(slots=True)
 class LogEntry:
     kind: Kind
-    """A "request" stands before the reply that it got, when the log has its time or tokens."""
+    """A "request" stands before the reply that it got, when the log has its time or tokens.
+    Software writes a "context" to add to the system prompt, and a "notice" in the user's name."""
     text: str = ""
     """Of a call, the tool's name. Of something omitted, its kind in left_out.py."""
     call_id: str = ""

@@ -4,8 +4,9 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.language import _
-from memory_core.scripts.readers.content import CALLS, call_entries, content_entries, result_entries, said, typed
+from memory_core.scripts.readers.content import CALLS, call_entries, content_entries, result_entries, typed
 from memory_core.scripts.readers.fields import decoded, first, label, mapping
+from memory_core.scripts.readers.inserted import ACKNOWLEDGEMENTS, said
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import LogEntry, omitted
 from memory_core.scripts.readers.reading import FAULTS, placed
@@ -25,6 +26,8 @@ _OTHER_PARTS = {
     "images": "image",
     "invalid_tool_calls": "malformed call",
 }
+_RESULT_ITEMS = ("_call_output", "tool_search_output")
+_SUMMARY_ITEMS = ("compaction", "compaction_summary", "context_compaction")
 _OTHER_ITEMS = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot")
 
 
@@ -65,6 +68,13 @@ def read_messages(messages: list[Any]) -> list[LogEntry]:
             entries += read_message(item)
         except FAULTS as error:
             raise placed(_("message {number}", number=number), error) from None
+    return without_acknowledgements(entries)
+
+
+def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:
+    for place, entry in enumerate(entries):
+        if entry.text in ACKNOWLEDGEMENTS and place and entries[place - 1].kind in ("context", "summary"):
+            entries[place] = omitted("inserted")[0]
     return entries
 
 
@@ -87,7 +97,7 @@ def _plain_entries(message: dict[str, Any]) -> list[LogEntry]:
     """A short cut for most messages of a large log. Empty for the rest."""
     role, content, calls = role_of(message.get("role")), message.get("content"), message.get("tool_calls")
     if role and type(content) is str and not calls:
-        return [LogEntry(role, content, label(message.get("tool_call_id"))) if role == "tool" else said(role, content)]
+        return [LogEntry(role, content, label(message.get("tool_call_id")))] if role == "tool" else said(role, content)
     if role == "assistant" and not content and type(calls) is list and len(calls) == 1:
         return call_entries(role, calls[0])
     return []
@@ -126,15 +136,15 @@ def _is_item(message: dict[str, Any]) -> bool:
     """Whether it is an item of the Responses API that is not a message."""
     kind = message.get("type")
     if "role" in message or not isinstance(kind, str):
-        return False
-    is_call = kind.endswith(("_call", "_call_output")) and not {"value", "content"} & message.keys()
-    return is_call or kind in ("reasoning", "compaction", *_OTHER_ITEMS)
+        return kind == "additional_tools"
+    is_call = kind.endswith(("_call", *_RESULT_ITEMS)) and not {"value", "content"} & message.keys()
+    return is_call or kind in ("reasoning", *_SUMMARY_ITEMS, *_OTHER_ITEMS)
 
 
 def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
     kind = item["type"]
-    if kind.endswith("_call_output"):
-        return result_entries(item.get("output"), label(item.get("call_id")))
+    if kind.endswith(_RESULT_ITEMS):
+        return result_entries(first(item, "output", "tools"), label(item.get("call_id")))
     if kind == "image_generation_call":
         return omitted("image")
     if kind.endswith("_call"):
@@ -147,7 +157,7 @@ def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
         return call_entries("assistant", call | {"result": result})
     if kind == "reasoning":
         return omitted("thinking")
-    return [LogEntry("summary")] if kind == "compaction" else [LogEntry("omitted", "block", data=kind)]
+    return [LogEntry("summary")] if kind in _SUMMARY_ITEMS else [LogEntry("omitted", "block", data=kind)]
 
 
 def _speaker(message: dict[str, Any]) -> Any:

@@ -6,10 +6,12 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.language import N_, _, ngettext
-from memory_core.scripts.readers import coding_agents as agents
 from memory_core.scripts.readers.chatgpt import read_chatgpt
 from memory_core.scripts.readers.claude import read_claude
+from memory_core.scripts.readers.claude_code import is_wrapped, read_wrapped
+from memory_core.scripts.readers.codex import is_codex, read_codex
 from memory_core.scripts.readers.fields import label
+from memory_core.scripts.readers.gemini_cli import is_gemini_cli, is_prompt_list, read_gemini_cli
 from memory_core.scripts.readers.langfuse import is_langfuse, read_langfuse
 from memory_core.scripts.readers.langgraph_states import is_state, read_states, with_names
 from memory_core.scripts.readers.langsmith import is_langsmith, read_langsmith
@@ -32,9 +34,9 @@ _SERIES: dict[str, tuple[Callable[[_Fields], bool], Callable[[list[_Fields]], li
     N_("Langfuse traces"): (is_langfuse, read_langfuse),
     N_("OpenTelemetry spans"): (is_otel, read_otel),
     N_("LangGraph states"): (is_state, read_states),
-    N_("Codex transcript"): (agents.is_codex, agents.read_codex),
-    N_("Gemini CLI transcript"): (agents.is_gemini_cli, agents.read_gemini_cli),
-    N_("coding agent's transcript"): (agents.is_wrapped, agents.read_wrapped),
+    N_("Codex transcript"): (is_codex, read_codex),
+    N_("Gemini CLI transcript"): (is_gemini_cli, read_gemini_cli),
+    N_("coding agent's transcript"): (is_wrapped, read_wrapped),
 }
 _SAMPLE = 200
 
@@ -57,6 +59,8 @@ def read_records(documents: list[Any]) -> Contents:
         contents.items = _SERIES[name][1]([record for record in records if isinstance(record, dict)])
         if not contents.items:
             raise nothing_recorded(_(name))
+    elif is_prompt_list(records):
+        raise unknown_record(records[0])
     elif not any(map(_is_record, records)) and (loose := _loose(records, contents)):
         contents.items = loose
     else:
@@ -90,9 +94,7 @@ def _series(records: list[Any]) -> str:
     sample = [record for record in records[:_SAMPLE] if isinstance(record, dict)]
     # A record with its own list of messages is whole, whatever else it has in common with a trace.
     sample = [
-        one
-        for one in sample
-        if agents.is_gemini_cli(one) or not ("turns" in one or holds_messages(one.get("messages")))
+        one for one in sample if is_gemini_cli(one) or not ("turns" in one or holds_messages(one.get("messages")))
     ]
     return next((name for name, (matches, _read) in _SERIES.items() if any(map(matches, sample))), "")
 

@@ -58,9 +58,13 @@ class _TurnBuilder:
         self.calls_by_id: dict[str, _Call] = {}
         self.open_user_calls = 0
         self.tokens: BilledTokens | None = None
+        self.notice: LogEntry | None = None
         self.has_prompt = self.starts_with_summary = False
 
     def add(self, entry: LogEntry) -> None:
+        if self.notice and entry.kind in ("request", "assistant", "call"):
+            # Without a stand-in, the reply to a notice would join the one before.
+            self._ask(LogEntry("user", "[automatic message]", time=self.notice.time))
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
         if kind == "tool":
             self._answer(entry)
@@ -74,6 +78,11 @@ class _TurnBuilder:
             self.left_out.name(text, [entry.data])
         elif kind == "omitted":
             self.left_out.count(text, entry.data)
+        elif kind == "notice":
+            self.left_out.count("inserted")
+            self.notice = entry if turn.user and turn.reply else None
+        elif kind == "context" and text in self.system:
+            self.left_out.count("inserted")
         elif kind == "no reply":
             turn.is_closed = True
         elif kind in ("summary", "user call"):
@@ -83,9 +92,9 @@ class _TurnBuilder:
         elif not text or text.isspace():
             self.left_out.count("empty", kind != "system")
             turn.is_closed |= kind == "assistant"
-        elif kind == "system":
+        elif kind in ("system", "context"):
             self.system.append(text)
-            self.has_prompt |= not turn.user
+            self.has_prompt |= kind == "system" and not turn.user
             self.left_out.count("late system", bool(turn.user))
         elif kind == "assistant":
             self._reply(entry)
@@ -98,7 +107,7 @@ class _TurnBuilder:
         if not turn.user or turn.steps or turn.reply or turn.is_closed:
             self.turns.append(turn := _Turn())
         turn.user.append(entry.text)
-        turn.request.time, self.tokens, self.open_user_calls = entry.time, None, 0
+        turn.request.time, self.tokens, self.open_user_calls, self.notice = entry.time, None, 0, None
         if max(len(self.turns) - 1, len(turn.user)) > MAX_TURNS:
             raise InputError(too_many_turns())
 

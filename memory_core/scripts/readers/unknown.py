@@ -18,6 +18,8 @@ _BY_KEYS = {
     ("choices",): N_("a model's response, without its request"),
     ("custom_id", "response"): N_("a batch's responses, without their requests"),
     ("display", "project"): N_("a coding agent's list of prompts, not one of its transcripts"),
+    ("sessionId", "messageId", "message"): N_("a coding agent's list of prompts, not one of its transcripts"),
+    ("session_id", "ts", "text"): N_("a coding agent's list of prompts, not one of its transcripts"),
     ("leafUuid",): N_("a coding agent's transcript with no messages in it"),
     ("header", "products"): N_("Google's activity export"),
 }
@@ -74,6 +76,10 @@ def nothing_recorded(format: str) -> InputError:
             format=format,
         )
     )
+
+
+def only_a_sub_agent() -> InputError:
+    return InputError(_("it holds only a sub-agent's messages. Use the transcript of the session that started it."))
 
 
 def refuse_known_binary(data: bytes) -> None:

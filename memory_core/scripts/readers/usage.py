@@ -51,7 +51,11 @@ def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
     output = _count(usage, *_OUTPUT, "candidates_token_count", "output") or 0
     output += _count(usage, "thoughtsTokenCount", "thoughts_token_count", "thoughts", "output_reasoning") or 0
     read = _count(usage, *_CACHED, *_CACHED_BY_GEMINI) if read is None else read
-    written = _count(usage, "cache_creation", "cache_write_tokens") if written is None else written
+    written = (
+        _count(usage, "cache_creation", "cache_write_tokens", "cache_write_input_tokens")
+        if written is None
+        else written
+    )
     return BilledTokens(model, sent, output, read, written) if sent else None
 
 
