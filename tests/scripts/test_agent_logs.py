@@ -1,78 +1,42 @@
-"""Logs from tracing tools, gateways and coding agents. All are invented."""
+"""Logs from tracing tools and gateways. All are invented."""
 
 import csv
 import io
 import json
-from pathlib import Path
 
 import pytest
 
 from memory_core.scripts.source import read_sources
-
-LOGS = Path(__file__).parent / "logs"
-START = 1_780_000_000
-ASK, MOVE, FOUND = "Where is crate KX-4471?", "Move it to the cold room.", "KX-4471 is in bay nine"
-THERE, MOVING, ARGS = "It is in bay nine.", "It is on its way.", {"crate": "KX-4471"}
-CRATE_CHAT = [(ASK, [[("find_crate", ARGS, FOUND)]], THERE), (MOVE, [], MOVING)]
-TOOL = {"name": "find_crate", "description": "Finds it.", "parameters": {"type": "object", "properties": {}}}
-CALL = {"id": "c1", "type": "function", "function": {"name": "find_crate", "arguments": json.dumps(ARGS)}}
-USE = {"type": "tool_use", "id": "c1", "name": "find_crate", "input": ARGS}
-RESULT = {"type": "tool_result", "tool_use_id": "c1", "content": FOUND}
-TIMES = [START, START + 5, START + 605]
-
-
-def said(script):
-    return [
-        (turn.user, [[(c.name, c.args, c.result) for c in step.calls] for step in turn.steps], turn.assistant)
-        for turn in script.turns
-    ]
-
-
-def user(content):
-    return {"role": "user", "content": content}
-
-
-def assistant(content):
-    return {"role": "assistant", "content": content}
-
-
-def lines(values):
-    return "\n".join(map(json.dumps, values))
-
-
-def requests(chat):
-    """The history, the reply and the time of each of a crate chat's three requests."""
-    return [(chat[:size], chat[size], time) for size, time in zip((1, 3, 5), TIMES, strict=True)]
-
-
-def chat_of(make, call, result, reply=None):
-    reply = reply or make
-    return [make("user", ASK), call, result, reply("assistant", THERE), make("user", MOVE), reply("assistant", MOVING)]
-
-
-def plain(role, text):
-    return {"role": role, "content": text}
-
-
-SYSTEM = plain("system", "Be brief.")
-OPENAI = chat_of(plain, assistant(None) | {"tool_calls": [CALL]}, plain("tool", FOUND) | {"tool_call_id": "c1"})
-ANTHROPIC = chat_of(lambda role, text: plain(role, [{"type": "text", "text": text}]), assistant([USE]), user([RESULT]))
-RESPONSES = chat_of(
+from tests.scripts.crate_chat import (
+    ANTHROPIC,
+    ARGS,
+    ASK,
+    BEDROCK,
+    BESIDE,
+    CALL,
+    CRATE_CHAT,
+    FOUND,
+    GEMINI,
+    INSIDE,
+    LOGS,
+    MOVE,
+    MOVING,
+    OPENAI,
+    PARTS,
+    RESPONSES,
+    START,
+    SYSTEM,
+    THERE,
+    TIMES,
+    TOOL,
+    USAGE,
+    assistant,
+    lines,
     plain,
-    {"type": "function_call", "call_id": "c1", **CALL["function"]},
-    {"type": "function_call_output", "call_id": "c1", "output": FOUND},
-    lambda role, text: {"type": "message", **plain(role, [{"type": "output_text", "text": text}])},
+    requests,
+    said,
+    user,
 )
-PARTS = chat_of(
-    lambda role, text: {"role": role, "parts": [{"type": "text", "content": text}]},
-    {"role": "assistant", "parts": [{"type": "tool_call", "id": "c1", "name": "find_crate", "arguments": ARGS}]},
-    {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c1", "response": FOUND}]},
-)
-GEMINI = json.loads((LOGS / "gemini-contents.json").read_text())["contents"]
-BEDROCK = json.loads((LOGS / "bedrock-converse.json").read_text())["messages"]
-USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 60}}
-INSIDE = {"input_tokens": 100, "output_tokens": 10, "input_tokens_details": {"cached_tokens": 60}}
-BESIDE = {"input_tokens": 30, "output_tokens": 10, "cache_read_input_tokens": 60, "cache_creation_input_tokens": 10}
 
 
 def openai(history, reply, time):
@@ -164,6 +128,135 @@ def openinference(history, reply, time):
     return {"context": {"trace_id": "t"}, "start_time": time, "attributes": flat("llm", llm)}
 
 
+def pieces(text):
+    return [text[:7], text[7:]]
+
+
+def server_sent(events):
+    return ": waiting\n\n" + "".join(f"event: part\ndata: {json.dumps(event)}\n\n" for event in events) + "data: [DONE]"
+
+
+def anthropic_stream(history, reply, time):
+    [block] = reply["content"]
+    key, text, empty = (
+        ("text", block["text"], {"text": ""})
+        if "text" in block
+        else ("partial_json", CALL["function"]["arguments"], {"input": {}})
+    )
+    events = [
+        {"type": "message_start", "message": assistant([]) | {"usage": BESIDE | {"output_tokens": 1}}},
+        {"type": "content_block_start", "index": 0, "content_block": block | empty},
+        *({"type": "content_block_delta", "index": 0, "delta": {key: piece}} for piece in pieces(text)),
+        {"type": "message_delta", "usage": {"input_tokens": None, "output_tokens": 10}},
+    ]
+    request = anthropic(history, reply, time)["request"]
+    return {"timestamp": time, "input": {"inputBodyJson": request}, "output": {"outputBodyJson": events}}
+
+
+def bedrock_stream(history, reply, time):
+    record, [block] = bedrock(history, reply, time), reply["content"]
+    events = [{"messageStart": {"role": "assistant"}}]
+    deltas = [{"text": piece} for piece in pieces(block.get("text", ""))]
+    if call := block.get("toolUse"):
+        start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
+        events.append({"contentBlockStart": {"contentBlockIndex": 0, "start": start}})
+        deltas = [{"toolUse": {"input": piece}} for piece in pieces(json.dumps(ARGS))]
+    events += [{"contentBlockDelta": {"contentBlockIndex": 0, "delta": delta}} for delta in deltas]
+    events.append({"metadata": {"usage": record["output"]["outputBodyJson"]["usage"]}})
+    return record | {"output": {"outputBodyJson": events}}
+
+
+def openai_stream(history, reply, time):
+    deltas = [{"content": piece} for piece in pieces(reply["content"] or "")]
+    if "tool_calls" in reply:
+        head, tail = pieces(json.dumps(ARGS))
+        parts = [CALL | {"function": {"name": "find_crate", "arguments": head}}, {"function": {"arguments": tail}}]
+        deltas = [{"tool_calls": [part | {"index": 0}]} for part in parts]
+    events = [*({"choices": [{"index": 0, "delta": delta}]} for delta in deltas), {"choices": [], "usage": USAGE}]
+    return openai(history, reply, time) | {"time": time, "response": {"status": 200, "body": server_sent(events)}}
+
+
+def gemini_stream(history, reply, time):
+    record, [part] = gemini(history, reply, time), reply["parts"]
+    parts = [{"text": piece} for piece in pieces(part["text"])] if "text" in part else [part]
+    return record | {"response": [record["response"] | {"candidates": [{"content": {"parts": [p]}}]} for p in parts]}
+
+
+def responses_stream(history, reply, time):
+    record = responses(history, reply, time)
+    events = [{"type": "response.created"}, {"type": "response.completed", "response": record["response"]}]
+    return record | {"response": server_sent(events)}
+
+
+def stored_conversation(history, reply, time):
+    record = responses(history[-1:], reply, time)
+    record["response"] |= {"object": "response", "conversation": {"id": "conv_1"}}
+    return record
+
+
+def cloudwatch(history, reply, time):
+    return {"timestamp": time * 1000, "ingestionTime": 1, "message": json.dumps(bedrock(history, reply, time))}
+
+
+def vertex(history, reply, time):
+    record = gemini(history, reply, time)
+    return {"time": time} | {f"full_{key}": json.dumps(record[key]) for key in ("request", "response")}
+
+
+def litellm(history, reply, time):
+    record = openai(history, reply, time)
+    row = {"spend": 0.1, "session_id": f"made up at {time}", "startTime": time, "messages": {}}
+    return row | {"proxy_server_request": record["request"], "response": record["response"]}
+
+
+def typed_value(value):
+    if isinstance(value, dict):
+        return {"kvlistValue": {"values": [{"key": key, "value": typed_value(one)} for key, one in value.items()]}}
+    if isinstance(value, list):
+        return {"arrayValue": {"values": list(map(typed_value, value))}}
+    return {"stringValue": value}
+
+
+def span_of(time, **more):
+    usage = {"input_tokens": 100, "output_tokens": 10, "cache_read.input_tokens": 60}
+    attributes = {f"gen_ai.usage.{key}": count for key, count in usage.items()}
+    attributes |= {"gen_ai.request.model": "m", "gen_ai.tool.definitions": json.dumps([TOOL])}
+    return {"traceId": "t", "spanId": str(time), "startTimeUnixNano": time * 10**9, "attributes": attributes} | more
+
+
+def otlp_logs(history, reply, time):
+    events = [(f"{m['role']}.message", m | {"id": m.get("tool_call_id")}) for m in [SYSTEM, *history]]
+    events = [
+        (name, {k: v for k, v in body.items() if v and k not in ("role", "tool_call_id")}) for name, body in events
+    ]
+    logs = [
+        {"traceId": "t", "spanId": str(time), "eventName": f"gen_ai.{name}", "body": typed_value(body)}
+        for name, body in [*events, ("choice", {"message": reply})]
+    ]
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": logs}]}], "spans": [span_of(time)]}
+
+
+def strands(history, reply, time):
+    def event(name, **attributes):
+        return {"name": f"gen_ai.{name}", "attributes": attributes}
+
+    events = [event("system.message", content="Be brief.")]
+    for message in history:
+        role = "tool" if "toolResult" in message["content"][0] else message["role"]
+        events.append(event(f"{role}.message", content=json.dumps(message["content"])))
+    chat = span_of(time, events=[*events, event("choice", message=json.dumps(reply["content"]))])
+    cycle = chat | {"spanId": f"c{time}", "attributes": {"event_loop.cycle_id": "c"}}
+    tool = chat | {"spanId": f"t{time}", "attributes": {"gen_ai.operation.name": "execute_tool"}}
+    return {
+        "spans": [cycle, chat, tool | {"events": [event("tool.message", content="{}"), event("choice", message="x")]}]
+    }
+
+
+def otel_details(history, reply, time):
+    told = [{"gen_ai.input.messages": json.dumps([SYSTEM, *history])}, {"gen_ai.output.messages": json.dumps([reply])}]
+    return span_of(time, events=[{"name": "gen_ai.client.inference.operation.details", "attributes": a} for a in told])
+
+
 def assert_whole(script):
     assert said(script) == CRATE_CHAT
     assert (script.system, script.tools) == ("Be brief.", ({"type": "function", "function": TOOL},))
@@ -185,6 +278,18 @@ def assert_whole(script):
         (langfuse, OPENAI),
         (otlp, PARTS),
         (openinference, OPENAI),
+        (anthropic_stream, ANTHROPIC),
+        (bedrock_stream, BEDROCK),
+        (openai_stream, OPENAI),
+        (gemini_stream, GEMINI),
+        (responses_stream, RESPONSES),
+        (stored_conversation, RESPONSES),
+        (cloudwatch, BEDROCK),
+        (vertex, GEMINI),
+        (litellm, OPENAI),
+        (otlp_logs, OPENAI),
+        (strands, BEDROCK),
+        (otel_details, PARTS),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
@@ -317,66 +422,81 @@ def test_a_bill_for_only_some_requests_is_no_bill(script_of):
     assert (said(script), script.billed) == (CRATE_CHAT, None)
 
 
-def test_a_coding_agents_bookkeeping_split_replies_and_rewinds(read):
-    def line(message, time, id="", **more):
-        message = message | ({"id": id, "model": "m", "usage": BESIDE} if id else {})
-        return {"type": message["role"], "sessionId": "s", "timestamp": START + time, "message": message, **more}
+def test_a_session_id_that_litellm_did_not_make_up_joins_requests(pairs_of):
+    rows = [litellm([user(ASK)], assistant(THERE), START), litellm([user(MOVE)], assistant(MOVING), START + 1)]
+    assert pairs_of([row | {"session_id": "s"} for row in rows]) == [(ASK, THERE), (MOVE, MOVING)]
 
-    log = [
-        {"type": "summary", "summary": "Crates", "leafUuid": "x"},
-        line(user("Caveat: ignore this."), 0, isMeta=True),
-        line(user("<command-name>/model</command-name>"), 0),
-        line(user("<local-command-stdout>Set</local-command-stdout>"), 0),
-        line(user(ASK), 0, uuid="x"),
-        line(assistant([{"type": "thinking", "thinking": "Hm"}]), 1, "m1"),
-        line(assistant([USE]), 2, "m1"),
-        line(user("Look in the cellar."), 3, isSidechain=True),
-        line(user([RESULT]), 4),
-        line(assistant([USE | {"id": "c2"}]), 4, "m1"),
-        line(user([RESULT | {"tool_use_id": "c2"}]), 5),
-        line(ANTHROPIC[3], 9, "m2"),
-        {"type": "system", "subtype": "compact_boundary", "content": "Compacted"},
-        line(user("We found the crate."), 20, isCompactSummary=True),
-        line(user("Burn it."), 30, parentUuid="p"),
-        line(assistant("No."), 31, "m3"),
-        line(user(MOVE), 605, parentUuid="p"),
-        line(ANTHROPIC[5], 609, "m4"),
+
+def test_messages_that_the_logger_cut_are_reported(read):
+    spans = [otel_details(*request) for request in requests(PARTS)]
+    spans[2]["events"][0]["attributes"]["gen_ai.input.messages"] = '[{"role": "user", "par'
+    reading = read(spans)
+    assert [said(found.script) for found in reading.conversations] == [CRATE_CHAT[:1]]
+    assert reading.left_out == ("1 request whose messages are missing or cut short",)
+    [found] = read([user("Cra... (litellm_truncated skipped 9 chars) ...te"), assistant(THERE)]).conversations
+    assert found.warnings[0].startswith("LiteLLM shortened")
+
+
+@pytest.mark.parametrize("ids", [{}, {"traceId": "t", "spanId": "s"}])
+def test_events_of_several_requests_with_no_span_of_their_own(pairs_of, ids):
+    chat = [("user.message", ASK), ("assistant.message", THERE), ("user.message", MOVE)]
+    events = [chat[0], ("choice", THERE), *chat, ("choice", MOVING)]
+    logs = [
+        ids | {"attributes": {"event.name": f"gen_ai.{name}"}, "body": {"content": text, "message": assistant(text)}}
+        for name, text in events
     ]
-    reading = read(lines(log) + '\n{"type": "assi')
-    [found] = reading.conversations
-    script = found.script
-    assert said(script) == [(ASK, [[("find_crate", ARGS, FOUND)] * 2], THERE), CRATE_CHAT[1]]
-    assert (script.title, script.thread, [turn.pauses for turn in script.turns]) == ("Crates", "s", [[None, 5], [600]])
-    assert (script.billed.input_tokens, script.billed.cache_write_tokens) == (300, 30)
-    assert len(found.left_out) == 5
-    assert reading.warnings[0].startswith("1 line was skipped, so a message may be missing: line 19")
+    assert pairs_of({"resourceLogs": [{"scopeLogs": [{"logRecords": logs}]}]}) == [(ASK, THERE), (MOVE, MOVING)]
 
 
-def test_codex(script_of):
-    def line(kind, payload, time=START):
-        return {"timestamp": time, "type": kind, "payload": payload}
-
-    log = [line("session_meta", {"id": "s"}), line("turn_context", {"model": "m"})]
-    log.append(line("response_item", user("<environment_context>bash</environment_context>")))
-    for history, reply, time in requests(RESPONSES):
-        count = {"type": "token_count", "info": {"last_token_usage": INSIDE, "total_token_usage": {"total": time}}}
-        log += [line("response_item", item, time) for item in (history[-1], reply)] + [line("event_msg", count)] * 2
-    script = script_of(lines(log))
-    assert (said(script), script.thread, script.billed.input_tokens, script.turns[1].pause) == (
-        CRATE_CHAT,
-        "s",
-        300,
-        600,
-    )
+@pytest.mark.parametrize("response", ["Reply(id='a', text='b')", ': hi\n\ndata: {"piece": "a"}\n', [{"chunk": "a"}]])
+def test_a_reply_in_an_unknown_form_is_counted_and_is_not_text(read, response):
+    [found] = read({"model": "m", "messages": [user(ASK)], "response": response}).conversations
+    assert (found.script.turns[0].assistant, found.left_out) == (None, ("1 logged reply in an unknown form",))
 
 
-def test_gemini_cli(script_of):
-    call = {"id": "c1", "name": "find_crate", "args": ARGS, "result": GEMINI[2]["parts"]}
-    texts = [("user", ASK), ("gemini", ""), ("info", "Saved"), ("gemini", THERE), ("user", MOVE), ("gemini", MOVING)]
-    messages = [{"type": kind, "content": text, "tokens": {"input": 100, "cached": 60}} for kind, text in texts]
-    messages[1]["toolCalls"] = [call]
-    script = script_of({"sessionId": "s", "projectHash": "h", "messages": messages})
-    assert (said(script), script.billed.cached_tokens) == (CRATE_CHAT, 180)
+@pytest.mark.parametrize("text", ["id: 7\ndata: none", '[{"text": "Lyon", "label": "city"}]', '[{"type": "crate"}]'])
+def test_a_reply_that_only_resembles_a_structure_stays_as_it_is(pairs_of, text):
+    assert pairs_of([user(ASK), assistant(text)]) == [(ASK, text)]
+    assert pairs_of({"messages": [user(ASK)], "response": assistant(text) if "{" in text else text}) == [(ASK, text)]
+
+
+@pytest.mark.parametrize("chat", [ANTHROPIC, BEDROCK])
+def test_blocks_stored_as_json_text(script_of, chat):
+    assert said(script_of([message | {"content": json.dumps(message["content"])} for message in chat])) == CRATE_CHAT
+
+
+def test_messages_listed_newest_first(script_of, pairs_of):
+    dated = [message | {"created_at": START + place // 2} for place, message in enumerate(OPENAI)]
+    for source in (dated[::-1], {"object": "list", "data": RESPONSES[::-1]}, {"object": "list", "data": RESPONSES}):
+        assert said(script_of(source)) == CRATE_CHAT
+    assert pairs_of([user(ASK) | {"time": "23:59"}, assistant(THERE) | {"time": "00:01"}]) == [(ASK, THERE)]
+
+
+def test_guarded_and_cited_text_is_read_whole(pairs_of):
+    guarded = user([{"guardContent": {"text": {"text": ASK}}}])
+    cited = [{"text": "It is "}, {"citationsContent": {"content": [{"text": "in bay nine."}]}}]
+    assert pairs_of([guarded, assistant(cited)]) == [(ASK, THERE)]
+    cited = [{"type": "text", "text": "It is "}, {"type": "text", "text": "in bay nine.", "citations": [{}]}]
+    assert pairs_of({"params": {"messages": [user(ASK), assistant(cited)]}}) == [(ASK, THERE)]
+
+
+@pytest.mark.parametrize(
+    ("output", "note"),
+    [
+        ({"type": "computer_screenshot", "image_url": "data:image/png;base64,AAAA"}, "1 image"),
+        ([{"type": "input_file", "file_data": "AAAA"}], "1 attachment"),
+        ([{"type": "document", "source": {"type": "base64", "data": "AAAA"}}], "1 attachment"),
+    ],
+)
+def test_a_file_in_a_result_is_not_its_text(read, output, note):
+    [found] = read([*RESPONSES[:2], RESPONSES[2] | {"output": output}, RESPONSES[3]]).conversations
+    assert (found.script.turns[0].steps[0].calls[0].result, found.left_out) == ("", (note,))
+
+
+def test_langfuse_counts_reasoning_beside_the_output(script_of):
+    usage = {"input": 40, "output": 10, "output_reasoning_tokens": 5}
+    row = langfuse(OPENAI[:1], OPENAI[3], START) | {"usage_details": usage}
+    assert script_of([row]).billed.output_tokens == 15
 
 
 def test_the_providers_own_tools(read):
@@ -410,8 +530,14 @@ def test_text_that_claude_extracted_from_a_file_was_seen(pairs_of):
         ("<chat>\n<m>hi</m>\n</chat>", "markup"),
         ("import os\nx = 1\nprint(x)", "code"),
         (b"\x1f\x8b\x08\x00", "gzip"),
+        ({"messages": [user("redacted-by-litellm")]}, "were redacted"),
+        ([openinference([user("__REDACTED__")], assistant("__REDACTED__"), START)], "were redacted"),
+        ([span_of(START, events=[{"name": "gen_ai.user.message", "attributes": {}}])], "spans, but no messages"),
+        ({"schemaType": "ModelInvocationLog", "modelId": "m", "input": {"inputBodyS3Path": "a"}}, "stored apart"),
+        ({"messages": [{"info": assistant(""), "parts": [{"type": "text", "text": "a"}]}]}, "the keys 'messages'"),
+        ([{"kind": "request", "parts": [{"part_kind": "user-prompt", "content": "a"}]}], "Pydantic AI"),
     ],
-    ids=range(15),
+    ids=range(21),
 )
 def test_what_is_not_understood_is_refused_as_what_it_looks_like(refusal, source, kind):
     assert kind in refusal(source)

@@ -67,7 +67,9 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     formats = dict.fromkeys(name for _name, contents in files for name in contents.formats)
     names = [name for name, contents in files for _item in contents.items]
     items = dict(enumerate(item for _name, contents in files for item in contents.items))
-    logs, used, aside = joined({place: item for place, item in items.items() if isinstance(item, MessageLog)})
+    records = {place: item for place, item in items.items() if isinstance(item, MessageLog)}
+    unread = sum(log.is_aside and not log.entries for log in records.values())
+    logs, used, aside = joined(records)
     found = {place: item for place, item in items.items() if isinstance(item, Conversation)}
     found |= {place: attempt(conversation_of, log) for place, log in logs.items()}
     with at(files[0][0]):
@@ -85,6 +87,7 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
         )
     left_out = LeftOut()
     left_out.count("side request", aside)
+    left_out.count("unread request", unread)
     for name, contents in files:
         left_out.include(contents.left_out)
         warnings += [labelled(name, text) if len(files) > 1 else text for text in contents.warnings]

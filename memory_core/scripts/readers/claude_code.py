@@ -87,7 +87,7 @@ def _unqueued(line: _Line) -> _Line:
     match line:
         case {"attachment": {"type": "queued_command", "prompt": prompt} as queued}:
             if queued.get("commandMode", "prompt") == "prompt":
-                return queued | line | {"message": {"role": "user", "content": prompt}}
+                return mapping(queued) | line | {"message": {"role": "user", "content": prompt}}
     return line
 
 

@@ -42,7 +42,7 @@ def _wrapped(line: _Line) -> _Line:
 
 def _session(id: str, lines: list[_Line]) -> MessageLog:
     headings = [mapping(line, "payload") for line in lines if line.get("type") == "session_meta"] or [{}]
-    if "subagent" in mapping(headings[0], "source"):
+    if mapping(headings[0], "source").keys() & {"subagent", "internal"}:
         raise only_a_sub_agent()
     rollout = _Rollout()
     for line in lines:

@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.language import _
-from memory_core.scripts.readers.fields import decoded, first, label
+from memory_core.scripts.readers.fields import decoded, first, label, mapping
 from memory_core.scripts.readers.inserted import said
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.readers.log import Kind, LogEntry, omitted
@@ -30,12 +30,15 @@ _ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId",
 
 def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntry]:
     """In order, because one message can hold calls, their results and the reply."""
-    if isinstance(content, str) and role != "tool":
-        return said(role, content)
-    blocks = [typed(block) for block in (content if isinstance(content, list) else [content])]
+    given = _blocks_in(content, '[{"toolResult"' if role == "tool" else "[{") or content
+    if isinstance(given, str) and role != "tool":
+        return said(role, given)
+    blocks = [typed(block) for block in (given if isinstance(given, list) else [given])]
     if role == "tool" and not any(kind in _RESULTS for kind, _block in blocks):
         return result_entries(content, call_id)
     entries: list[LogEntry] = []
+    # A reply is cut into blocks at each citation, even within a sentence.
+    gap = "" if any(kind == "text" and block.get("citations") is not None for kind, block in blocks) else "\n\n"
     for kind, block in blocks:
         if kind in _RESULTS:
             result = first(block, "content", "result", "response", "output")
@@ -45,7 +48,7 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
         elif kind in _TEXT and (text := _text(block)):
             for entry in said(role, text):
                 if entries and entries[-1].kind == entry.kind == role:
-                    entries[-1].text += f"\n\n{entry.text}"
+                    entries[-1].text += gap + entry.text
                 else:
                     entries.append(entry)
         elif kind not in _TEXT:
@@ -56,6 +59,19 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
         # Without a stand-in the turn would vanish, and its reply would join the one before.
         entries.append(LogEntry(role, "[attachment]"))
     return entries or [LogEntry(role)]
+
+
+def _blocks_in(content: Any, start: str) -> list[Any]:
+    """Tracers and databases keep blocks as JSON text. Other JSON is what somebody said."""
+    blocks = decoded(content) if isinstance(content, str) and content.startswith(start) else None
+    if not isinstance(blocks, list):
+        return []
+    kinds = [typed(block)[0] if "type" in mapping(block) or len(mapping(block)) == 1 else "" for block in blocks]
+    is_known = any(
+        kind in (*CALLS, *_RESULTS) or (kind in _TEXT and block.keys() & {"text", "content", "guardContent"})
+        for kind, block in zip(kinds, blocks, strict=True)
+    )
+    return blocks if is_known and all(kinds) else []
 
 
 def call_entries(role: Kind, call: Any) -> list[LogEntry]:
@@ -75,8 +91,9 @@ def call_entries(role: Kind, call: Any) -> list[LogEntry]:
 
 def result_entries(content: Any, call_id: str) -> list[LogEntry]:
     """A result is blocks or the tool's own data, which may well have a "type" too."""
-    kinds = [block.get("type") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    if not any(kind in (*_TEXT, "image", "image_url", "input_image") for kind in kinds):
+    if isinstance(content, dict) and content.get("type") == "computer_screenshot":
+        return [*omitted("image"), LogEntry("tool", "", call_id)]
+    if not isinstance(content, list) or not any(map(_is_result_block, content)):
         return [LogEntry("tool", "" if content is None else json_text(content), call_id)]
     entries, texts = [], []
     for kind, block in map(typed, content):
@@ -85,6 +102,12 @@ def result_entries(content: Any, call_id: str) -> list[LogEntry]:
         else:
             texts.append(_text(block) if kind else json_text(block))
     return [*entries, LogEntry("tool", "\n\n".join(filter(None, texts)), call_id)]
+
+
+def _is_result_block(block: Any) -> bool:
+    kind = block.get("type") if isinstance(block, dict) else None
+    is_file = kind == "input_file" or (kind == "document" and "type" in mapping(block, "source"))
+    return is_file or kind in (*_TEXT, "image", "image_url", "input_image")
 
 
 def typed(block: Any) -> tuple[str, Any]:
@@ -99,6 +122,10 @@ def typed(block: Any) -> tuple[str, Any]:
         return "thought", block
     values = {_snake(key): value for key, value in block.items() if value is not None}
     kind = next((key for key in _KEYS if key in values), "")
+    if kind == "guard_content":
+        return typed(mapping(values[kind], "text") or values[kind])
+    if kind == "citations_content":
+        return "text", {"text": "".join(map(_text, values[kind]["content"])), "citations": []}
     return kind, values[kind] if kind in (*CALLS, *_RESULTS) else block
 
 

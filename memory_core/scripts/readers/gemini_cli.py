@@ -1,6 +1,8 @@
 """Gemini CLI's chats: one record, or a heading and then a line each time that a message changes."""
 
+import re
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 from memory_core.scripts.readers.fields import label, mapping
@@ -11,6 +13,7 @@ from memory_core.scripts.readers.times import time_in
 from memory_core.scripts.readers.unknown import only_a_sub_agent
 
 _Line = dict[str, Any]
+_COMMAND = re.compile(r"/[a-z-]+(\s|$)")
 
 
 def is_gemini_cli(line: _Line) -> bool:
@@ -48,8 +51,11 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
             if message.get("type") in ("user", "gemini"):
                 said[message.get("id", len(said))] = message
     entries: list[LogEntry] = []
-    for message in said.values():
+    for message, following in pairwise([*said.values(), {}]):
         own = _entries(message)
+        # Such as /stats, which the program answers by itself.
+        if following.get("type") != "gemini" and any(e.kind == "user" and _COMMAND.match(e.text) for e in own[:1]):
+            own = omitted("inserted")
         # Results that a reply holds with its calls are written again, as the user's next message.
         if message["type"] == "gemini" or not (_has_result(own) and _has_result(entries[-1:])):
             entries += own

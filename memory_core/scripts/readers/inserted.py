@@ -13,7 +13,7 @@ _SUMMARY = re.compile(
     r"|Summary of (the )?(earlier |previous )?conversation( so far| earlier)?:|<state_snapshot>)"
 )
 _CONTEXT = re.compile(
-    r"\s*(<(environment_context|user_instructions|session_context)>(?s:.*)</\2>\s*$"
+    r"\s*(<(environment_context|user_instructions|recommended_plugins|session_context)>(?s:.*)</\2>\s*$"
     r"|# AGENTS\.md instructions|This is the Gemini CLI\. We are)"
 )
 _NOTICE = re.compile(

@@ -26,6 +26,9 @@ _COUNTED: dict[str, Callable[[int], str]] = {
         "{n} requests beside the conversation, such as a sub-agent's or a summary's",
         n,
     ),
+    "unread request": lambda n: ngettext(
+        "{n} request whose messages are missing or cut short", "{n} requests whose messages are missing or cut short", n
+    ),
     "reply": lambda n: ngettext("{n} logged reply in an unknown form", "{n} logged replies in an unknown form", n),
     "time": lambda n: ngettext(
         "{n} time not written like 2026-05-31 14:05", "{n} times not written like 2026-05-31 14:05", n

@@ -45,6 +45,8 @@ class MessageLog:
     time: float | None = None
     reply_at: int | None = None
     """Of a record of one request: where its reply starts among the entries."""
+    is_thread_doubtful: bool = False
+    """Its logger makes up an id for each request that comes without one."""
     trace: str = ""
     is_root: bool = False
     """It is what went into and came out of a whole trace."""

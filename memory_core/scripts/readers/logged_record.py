@@ -1,5 +1,6 @@
 """A record that holds a list of messages, perhaps with a system prompt, tools and the response."""
 
+import re
 from typing import Any
 
 from memory_core.language import _
@@ -7,6 +8,7 @@ from memory_core.scripts.readers.content import content_entries, typed
 from memory_core.scripts.readers.fields import first, label, mapping, thread_of, unquoted
 from memory_core.scripts.readers.log import SAID, BilledTokens, LogEntry, MessageLog, omitted
 from memory_core.scripts.readers.messages import format_of, holds_messages, is_message, read_messages
+from memory_core.scripts.readers.streams import unstreamed
 from memory_core.scripts.readers.times import time_in
 from memory_core.scripts.readers.tool_list import listed_tools
 from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
@@ -14,24 +16,39 @@ from memory_core.scripts.readers.usage import USAGE_KEYS, tokens_in
 _LIST_KEYS = ("messages", "conversations", "conversation", "contents")
 _SYSTEM_KEYS = ("system", "system_prompt", "instructions", "systeminstruction", "system_instruction")
 _TOOL_KEYS = ("tools", "functions", "toolconfig")
-_REPLY_KEYS = ("response", "response_body", "responsebody", "output", "outputs", "completion", "choices", "candidates")
+_REPLY_KEYS = (
+    *("response", "response_body", "responsebody", "full_response"),
+    *("output", "outputs", "completion", "choices", "candidates"),
+)
 _WRAPPER_KEYS = (
+    *("proxy_server_request", "full_request", "params"),
     *("request", "request_body", "requestbody", "input", "inputs", "body", "inputbodyjson", "kwargs"),
     *("values", "state", "data", "chat", "config", "model_parameters", "optional_params"),
 )
-_IN_REPLY = ("body", "outputBodyJson", "choices", "candidates", "generations", "messages", "output", "message")
+_IN_REPLY = ("choices", "candidates", "generations", "messages", "output", "message")
+_REPLY_BLOCKS = ("text", "tool_use", "thinking", "reasoning_content")
+_DATA = re.compile(r"[{\[]|\w+\(\w+=")
 
 
 class LoggedRecord:
     def __init__(self, record: object) -> None:
         fields = _lowered(record if isinstance(record, dict) else {"messages": record})
+        if "ingestiontime" in fields:  # CloudWatch keeps each record as the text of an event.
+            fields = _lowered(mapping(fields, "message"))
+        if fields.get("messages") in ({}, "{}"):  # LiteLLM leaves this empty, beside the request.
+            del fields["messages"]
         for key in _WRAPPER_KEYS:
             if key in fields and (inner := mapping(fields[key])) and not is_message(inner):
                 del fields[key]
                 fields = _lowered(inner) | fields
         self.fields = fields
         self.messages = self._take_messages()
-        self.response = unquoted(first(fields, *_REPLY_KEYS))
+        response = unquoted(first(fields, *_REPLY_KEYS))
+        body = unstreamed(unquoted(first(mapping(response), "body", "outputBodyJson")))
+        self.response = body if isinstance(body, dict | list) else unstreamed(response)
+        # OpenAI's lists start with the newest item, unless they are asked not to.
+        if fields.get("object") == "list" and self.messages and _opens(self.messages[-1]) > _opens(self.messages[0]):
+            self.messages.reverse()
         if not self.messages and isinstance(self.response, dict | list):
             if isinstance(text := first(fields, "input", "contents"), str) and _reply(self.response):
                 self.messages = [{"role": "user", "content": text}]
@@ -67,17 +84,22 @@ class LoggedRecord:
         ]
 
     def _replies(self) -> list[Any]:
-        if isinstance(self.response, str) and not self.response.startswith(("{", "[", "data:", "event:")):
+        if isinstance(self.response, str) and not _DATA.match(self.response):
             last = read_messages(self.messages[-1:])[-1].kind
             return [{"role": "assistant", "content": self.response}] if last in ("user", "tool") else []
         return _reply(self.response)
 
     def log(self, tokens: BilledTokens | None = None, time: float | None = None) -> MessageLog:
         fields, response = self.fields, mapping(self.response)
-        response = mapping(first(response, "body", "outputBodyJson")) or response
         log = MessageLog(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
-        log.thread = thread_of(fields, mapping(fields, "metadata"), mapping(fields, "configurable"))
+        log.thread = thread_of(
+            fields, *(mapping(fields, key) for key in ("metadata", "configurable", "requestmetadata"))
+        )
+        log.is_thread_doubtful = "spend" in fields  # LiteLLM's spend logs.
         log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
+        stored = fields.get("conversation") or response.get("conversation")
+        if response.get("object") == "response" and stored:  # The provider adds each request to the last.
+            log.thread = log.follows = log.reply_id = label(mapping(stored).get("id", stored))
         if response.get("object") == "response":  # It repeats what some tracers leave out of the request.
             fields = fields | {key: fields.get(key) or response.get(key) for key in ("instructions", "tools")}
         for key in _SYSTEM_KEYS:
@@ -104,6 +126,10 @@ def _lowered(fields: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in fields.items()}
 
 
+def _opens(message: Any) -> bool:
+    return mapping(message).get("role") in ("user", "system", "developer")
+
+
 def _reply(value: Any) -> list[Any]:
     """The messages in a response. Of several choices, the first."""
     if isinstance(value, list):
@@ -111,7 +137,7 @@ def _reply(value: Any) -> list[Any]:
             isinstance(item, dict) and ("role" in item or is_message(item)) and "message" not in item for item in value
         ):
             return value
-        if value and all(isinstance(item, dict) and typed(item)[0] in ("text", "tool_use") for item in value):
+        if value and all(isinstance(item, dict) and typed(item)[0] in _REPLY_BLOCKS for item in value):
             return _reply(value[0]) or [{"role": "assistant", "content": value}]
         if value and all(isinstance(item, dict) and "toolName" in item for item in value):  # The AI SDK's calls.
             return [{"role": "assistant", "tool_calls": value}]

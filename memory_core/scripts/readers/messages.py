@@ -1,5 +1,6 @@
 """A list of messages, as any provider, LangChain or ShareGPT writes it."""
 
+from itertools import takewhile
 from typing import Any
 
 from memory_core.errors import InputError
@@ -27,7 +28,7 @@ _OTHER_PARTS = {
     "invalid_tool_calls": "malformed call",
 }
 _RESULT_ITEMS = ("_call_output", "tool_search_output")
-_SUMMARY_ITEMS = ("compaction", "compaction_summary", "context_compaction")
+_SUMMARY_ITEMS = ("compaction", "compaction_summary")
 _OTHER_ITEMS = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot")
 
 
@@ -63,12 +64,19 @@ def format_of(messages: list[Any]) -> str:
 
 def read_messages(messages: list[Any]) -> list[LogEntry]:
     entries: list[LogEntry] = []
-    for number, item in enumerate(messages, 1):
+    numbered = list(enumerate(messages, 1))
+    for number, item in reversed(numbered) if _is_newest_first(messages) else numbered:
         try:
             entries += read_message(item)
         except FAULTS as error:
             raise placed(_("message {number}", number=number), error) from None
     return without_acknowledgements(entries)
+
+
+def _is_newest_first(messages: list[Any]) -> bool:
+    """By dates, since times of day start again at midnight."""
+    times = list(takewhile(lambda time: time > 1e8, (time_in(mapping(item)) or 0 for item in messages)))
+    return len(times) == len(messages) > 1 and times[0] > times[-1] and times == sorted(times, reverse=True)
 
 
 def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:
@@ -96,7 +104,7 @@ def read_message(item: Any) -> list[LogEntry]:
 def _plain_entries(message: dict[str, Any]) -> list[LogEntry]:
     """A short cut for most messages of a large log. Empty for the rest."""
     role, content, calls = role_of(message.get("role")), message.get("content"), message.get("tool_calls")
-    if role and type(content) is str and not calls:
+    if role and type(content) is str and not calls and not content.startswith("[{"):
         return [LogEntry(role, content, label(message.get("tool_call_id")))] if role == "tool" else said(role, content)
     if role == "assistant" and not content and type(calls) is list and len(calls) == 1:
         return call_entries(role, calls[0])
@@ -164,7 +172,7 @@ def _speaker(message: dict[str, Any]) -> Any:
     speaker = first(message, *_SPEAKER_KEYS)
     if isinstance(speaker, dict):
         return speaker.get("role")
-    return "user" if speaker is None and "parts" in message else speaker  # Gemini's default.
+    return "user" if speaker is None and message.keys() == {"parts"} else speaker  # Gemini's default.
 
 
 def fields_of(item: object) -> dict[str, Any]:

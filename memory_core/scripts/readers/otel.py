@@ -5,11 +5,13 @@ from typing import Any
 
 from memory_core.scripts.readers.fields import first, label, mapping, unquoted
 from memory_core.scripts.readers.log import MessageLog
+from memory_core.scripts.readers.otel_events import message_in
 from memory_core.scripts.readers.reading import Conversation, attempt
 from memory_core.scripts.readers.times import time_in, time_of
 from memory_core.scripts.readers.traces import request_log
 from memory_core.scripts.readers.usage import tokens_of
 
+_Span = tuple[dict[str, Any], dict[str, Any]]
 _LISTS = (
     "resourceSpans",
     "resource_spans",
@@ -42,9 +44,9 @@ def is_otel(record: dict[str, Any]) -> bool:
 
 
 def read_otel(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
-    spans = [(span, _attributes(span)) for span in _spans(records)]
+    spans = _with_events(_spans(records))
     threads = {_trace(span): thread for span, attributes in spans if (thread := _thread(attributes))}
-    asked = [(span, attributes) for span, attributes in spans if _value(attributes, _ASKED)]
+    asked = [(span, attributes) for span, attributes in spans if _is_asked(attributes)]
     # An agent's span repeats the requests inside it.
     requested = {_trace(span) for span, attributes in asked if not _is_agent(attributes)}
     return [
@@ -63,12 +65,46 @@ def prompt_and_tools(attributes: dict[str, Any]) -> dict[str, Any]:
     return {"system": unquoted(attributes.get("gen_ai.system_instructions")), "tools": tools}
 
 
-def _spans(items: Any, trace: str = "") -> Iterator[dict[str, Any]]:
+def _spans(items: Any, trace: str = "", span: str = "") -> Iterator[dict[str, Any]]:
+    """And events, each with the id of its span."""
     for item in items if isinstance(items, list) else []:
         if isinstance(item, dict):
-            yield {"trace_id": trace} | item
+            own = label(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
+            own = own or (str(id(item)) if "events" in item else span)
+            yield {"trace_id": trace} | item | {"span_id": own}
             for key in item.keys() & _LISTS:
-                yield from _spans(item[key], _trace(item) or trace)
+                yield from _spans(item[key], _trace(item) or trace, own if key == "events" else "")
+
+
+def _with_events(items: Iterator[dict[str, Any]]) -> list[_Span]:
+    """Each span, with what its events say among its attributes."""
+    spans: list[_Span] = []
+    latest: dict[tuple[str, str], _Span] = {}
+    for item in items:
+        own, body, key = _attributes(item), item.get("body"), (_trace(item), item["span_id"])
+        is_typed = any(name.endswith("Value") for name in mapping(body))
+        kind, message = message_in(item, own, _plain(body) if is_typed else body)
+        span, attributes = latest.get(key, ({}, {}))
+        # Several requests may be made within one span.
+        asks_again = _value(attributes, _ANSWERS) and kind != "choice" and (kind or _value(own, _ASKED))
+        if not span or asks_again or not (kind or item["span_id"]):
+            span, attributes = latest[key] = item, {}
+            spans.append(latest[key])
+        if kind == "choice":
+            attributes.setdefault(_ANSWERS[0], [message])
+        elif not kind:
+            span |= item | span
+            attributes |= own
+        elif isinstance(asked := attributes.setdefault(_ASKED[0], []), list):
+            asked.append(message)
+    return spans
+
+
+def _is_asked(attributes: dict[str, Any]) -> bool:
+    """Events are sent without their text unless that is turned on."""
+    asked = _value(attributes, _ASKED)
+    is_blank = isinstance(asked, list) and all(mapping(message).get("content", "") is None for message in asked)
+    return bool(asked) and not is_blank and attributes.get("gen_ai.operation.name") != "execute_tool"
 
 
 def _trace(span: dict[str, Any]) -> str:
@@ -80,7 +116,8 @@ def _thread(attributes: dict[str, Any]) -> str:
 
 
 def _is_agent(attributes: dict[str, Any]) -> bool:
-    return attributes.get("gen_ai.operation.name") in ("invoke_agent", "invoke_workflow")
+    is_cycle = "event_loop.cycle_id" in attributes  # Of a Strands agent.
+    return is_cycle or attributes.get("gen_ai.operation.name") in ("invoke_agent", "invoke_workflow")
 
 
 def _attributes(span: dict[str, Any]) -> dict[str, Any]:

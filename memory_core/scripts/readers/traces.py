@@ -1,6 +1,5 @@
 """A trace holds one turn from several sides. Picks the records that are the conversation, and joins them."""
 
-import re
 from collections import Counter, defaultdict
 from itertools import takewhile
 from typing import Any
@@ -11,16 +10,16 @@ from memory_core.scripts.readers.log import BilledTokens, LogEntry, MessageLog, 
 from memory_core.scripts.readers.logged_record import LoggedRecord
 from memory_core.scripts.readers.messages import is_message
 
-_BLOCKS = re.compile(r'\[\{.*"type": ?"(text|tool_use|tool_result)"', re.DOTALL)
 _SUMMARISER = "<role>\nContext Extraction Assistant"
 
 
 def request_log(
     asked: Any, answer: Any, more: dict[str, Any], tokens: BilledTokens | None, time: float | None
 ) -> MessageLog:
-    """One request to a model. It has no entries when its messages were not recorded."""
-    record = LoggedRecord(more | _as_request(asked) | {"response": answer})
-    return record.log(tokens, time) if record.messages else MessageLog(is_aside=True)
+    """One request to a model. It has no entries when its messages were not recorded, or were cut short."""
+    record = LoggedRecord(more | (request := _as_request(asked)) | {"response": answer})
+    log = record.log(tokens, time) if record.messages else None
+    return log if log and (request or any(e.kind == "user" for e in log.entries)) else MessageLog(is_aside=True)
 
 
 def root_log(asked: Any, answer: Any, start: float | None, end: float | None) -> MessageLog:
@@ -46,18 +45,10 @@ def root_log(asked: Any, answer: Any, start: float | None, end: float | None) ->
 def _as_request(asked: Any) -> dict[str, Any]:
     asked = unquoted(asked)
     if isinstance(asked, list):
-        return {"messages": list(map(_with_blocks, asked))}
+        return {"messages": asked}
     if is_message(message := mapping(asked, "new_message") or asked):
         return {"messages": [message]}
     return mapping(asked)
-
-
-def _with_blocks(message: Any) -> Any:
-    """An attribute holds only text, so some tracers write a message's blocks as JSON."""
-    match message:
-        case {"content": str(text), "role": role} if role != "tool" and _BLOCKS.match(text):
-            return message | {"content": unquoted(text)}
-    return message
 
 
 def _only_text(value: Any, *keys: str) -> str:
@@ -68,7 +59,10 @@ def _only_text(value: Any, *keys: str) -> str:
 def joined(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, int]:
     """The conversations by their place, how many records went into them, and how many requests did not."""
     traces: dict[str, list[MessageLog]] = defaultdict(list)
+    threads = Counter(log.thread for log in logs.values())
     for log in logs.values():
+        if log.is_thread_doubtful and threads[log.thread] == 1:
+            log.thread = ""
         log.is_aside |= any(entry.text.startswith(_SUMMARISER) for entry in log.entries[:2])
         traces[log.trace].append(log)
     for trace in (trace for id, trace in traces.items() if id):

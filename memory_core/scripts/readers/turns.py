@@ -16,6 +16,7 @@ from memory_core.scripts.script import MAX_TURNS, tool_schema
 _PRINTED_MESSAGES = re.compile(
     r"""[\[{\s]+(["'](role|messages|parts|lc)["']\s*:|["']type["']:\s*["'](text|human)["']|(Human|System)Message\()"""
 )
+_REDACTED = re.compile(r"[\[<_]+(redacted|elided)[\]>_]+|redacted-by-litellm", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -157,6 +158,8 @@ class _TurnBuilder:
             raise InputError(_("there is no user message"))
         if all(_PRINTED_MESSAGES.match(turn.user[0]) for turn in turns):
             raise InputError(_("the user's messages look like logged data, not like text. Export them as JSON."))
+        if all(_REDACTED.fullmatch(text) for turn in turns for text in turn.user):
+            raise InputError(_("the user's messages were redacted. Turn on the logging of messages, and export again."))
         self.left_out.count("early call", sum(len(step.calls) for step in opening.steps))
         greeting = [text for step in opening.steps for text in step.say] + opening.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
@@ -174,6 +177,8 @@ class _TurnBuilder:
         if bill := billed([request for turn in turns for request in _requests(turn)]):
             script["billed"] = bill
         warnings = log.warnings
+        if any("(litellm_truncated" in entry.text for entry in log.entries):
+            warnings += (_("LiteLLM shortened long messages when it logged them, so costs will be too low."),)
         if self.starts_with_summary:
             warnings += (
                 _(

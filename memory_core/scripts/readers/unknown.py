@@ -15,6 +15,7 @@ _BY_KEYS = {
     ("ts", "user", "text"): N_("a Slack export"),
     ("participants", "messages"): N_("a chat between people"),
     ("author", "invocation_id"): N_("the events of a Google ADK session"),
+    ("schemaType", "modelId"): N_("a Bedrock invocation whose messages are missing, or are stored apart in S3"),
     ("choices",): N_("a model's response, without its request"),
     ("custom_id", "response"): N_("a batch's responses, without their requests"),
     ("display", "project"): N_("a coding agent's list of prompts, not one of its transcripts"),

@@ -50,6 +50,8 @@ def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
         sent += (read or 0) + (written or 0)
     output = _count(usage, *_OUTPUT, "candidates_token_count", "output") or 0
     output += _count(usage, "thoughtsTokenCount", "thoughts_token_count", "thoughts", "output_reasoning") or 0
+    if "output" in usage:  # As Langfuse writes it. Others count these in the output.
+        output += _count(usage, "output_reasoning_tokens") or 0
     read = _count(usage, *_CACHED, *_CACHED_BY_GEMINI) if read is None else read
     written = (
         _count(usage, "cache_creation", "cache_write_tokens", "cache_write_input_tokens")
