@@ -367,6 +367,11 @@ def test_conversations_that_only_open_alike_stay_apart(read):
     assert len(read(named).conversations) == 2
 
 
+def test_a_record_with_only_a_prompt_does_not_stop_its_thread(read):
+    records = [{"thread_id": "t", "messages": messages} for messages in ([SYSTEM, *OPENAI], [SYSTEM])]
+    assert said(read(records).conversations[0].script) == CRATE_CHAT
+
+
 def test_a_retried_request_gives_one_reply(pairs_of):
     chat = long_chat("a", 3)
     records = [(chat[:1], chat[1]), (chat[:3], assistant("Oops")), (chat[:3], chat[3]), (chat[:5], chat[5])]

@@ -142,7 +142,7 @@ class _Joiner:
 
     def _related(self, record: _Record) -> tuple[Chain, int] | None:
         """A chain of the same thread and agent, that this one tries again or goes on with."""
-        if not record.log.thread and not record.log.trace:
+        if not record.keys or not (record.log.thread or record.log.trace):
             return None
         chains = [
             chain
