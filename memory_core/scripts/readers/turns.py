@@ -16,6 +16,7 @@ from memory_core.scripts.script import MAX_TURNS, tool_schema
 _PRINTED_MESSAGES = re.compile(
     r"""[\[{\s]+(["'](role|messages|parts|lc)["']\s*:|["']type["']:\s*["'](text|human)["']|(Human|System)Message\()"""
 )
+_REDACTED = re.compile(r"[\[<_]+(redacted|elided)[\]>_]+|redacted-by-litellm", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -58,9 +59,13 @@ class _TurnBuilder:
         self.calls_by_id: dict[str, _Call] = {}
         self.open_user_calls = 0
         self.tokens: BilledTokens | None = None
+        self.notice: LogEntry | None = None
         self.has_prompt = self.starts_with_summary = False
 
     def add(self, entry: LogEntry) -> None:
+        if self.notice and entry.kind in ("request", "assistant", "call"):
+            # Without a stand-in, the reply to a notice would join the one before.
+            self._ask(LogEntry("user", "[automatic message]", time=self.notice.time))
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
         if kind == "tool":
             self._answer(entry)
@@ -74,6 +79,11 @@ class _TurnBuilder:
             self.left_out.name(text, [entry.data])
         elif kind == "omitted":
             self.left_out.count(text, entry.data)
+        elif kind == "notice":
+            self.left_out.count("inserted")
+            self.notice = entry if turn.user and turn.reply else None
+        elif kind == "context" and text in self.system:
+            self.left_out.count("inserted")
         elif kind == "no reply":
             turn.is_closed = True
         elif kind in ("summary", "user call"):
@@ -83,9 +93,9 @@ class _TurnBuilder:
         elif not text or text.isspace():
             self.left_out.count("empty", kind != "system")
             turn.is_closed |= kind == "assistant"
-        elif kind == "system":
+        elif kind in ("system", "context"):
             self.system.append(text)
-            self.has_prompt |= not turn.user
+            self.has_prompt |= kind == "system" and not turn.user
             self.left_out.count("late system", bool(turn.user))
         elif kind == "assistant":
             self._reply(entry)
@@ -98,7 +108,7 @@ class _TurnBuilder:
         if not turn.user or turn.steps or turn.reply or turn.is_closed:
             self.turns.append(turn := _Turn())
         turn.user.append(entry.text)
-        turn.request.time, self.tokens, self.open_user_calls = entry.time, None, 0
+        turn.request.time, self.tokens, self.open_user_calls, self.notice = entry.time, None, 0, None
         if max(len(self.turns) - 1, len(turn.user)) > MAX_TURNS:
             raise InputError(too_many_turns())
 
@@ -148,6 +158,8 @@ class _TurnBuilder:
             raise InputError(_("there is no user message"))
         if all(_PRINTED_MESSAGES.match(turn.user[0]) for turn in turns):
             raise InputError(_("the user's messages look like logged data, not like text. Export them as JSON."))
+        if all(_REDACTED.fullmatch(text) for turn in turns for text in turn.user):
+            raise InputError(_("the user's messages were redacted. Turn on the logging of messages, and export again."))
         self.left_out.count("early call", sum(len(step.calls) for step in opening.steps))
         greeting = [text for step in opening.steps for text in step.say] + opening.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
@@ -165,6 +177,8 @@ class _TurnBuilder:
         if bill := billed([request for turn in turns for request in _requests(turn)]):
             script["billed"] = bill
         warnings = log.warnings
+        if any("(litellm_truncated" in entry.text for entry in log.entries):
+            warnings += (_("LiteLLM shortened long messages when it logged them, so costs will be too low."),)
         if self.starts_with_summary:
             warnings += (
                 _(
