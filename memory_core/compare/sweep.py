@@ -79,7 +79,8 @@ class Sweep:
                 for variant, settings in enumerate(variants):
                     choice = choose(name, **(strategy.at_budget(budget) | settings))
                     ladders.setdefault((name, variant), {})[choice.spec] = choice
-        return [list(ladder.values()) for ladder in ladders.values()]
+        # Every strategy gets its turn before any has a second, so that early results are fair to all.
+        return [list(ladders[key].values()) for key in sorted(ladders, key=lambda key: key[1])]
 
     @property
     def most_turns(self) -> int:

@@ -115,7 +115,13 @@ class Tuning:
 
     @cached_property
     def map(self) -> Map | None:
-        if self.comparison is None or not self.swept or self._shorter[1]:
+        return self.map_so_far if self.swept and not self._shorter[1] else None
+
+    @cached_property
+    def map_so_far(self) -> Map | None:
+        """From when every strategy has been tried once."""
+        tried = {point.strategy for point in self.comparison.standings} if self.comparison else set()
+        if self.comparison is None or not (self.swept or all(ladder[0].name in tried for ladder in self.sweep.ladders)):
             return None
         return Map(self.comparison, {turns: self._shorter[0][turns] for turns in lengths_of(self.comparison)[:-1]})
 

@@ -54,6 +54,7 @@ def map_figure(chart: Map, height: int = 340) -> go.Figure:
         regions[block.standing.strategy if block.standing else ""].append(block)
     for strategy, blocks in regions.items():
         name = literal(label_of(strategy)) if strategy else _("None remembers enough")
+        stand_in = any(block.standing and block.standing.offline_summary for block in blocks)
         figure.add_bar(
             x=[block.column for block in blocks],
             base=[block.low for block in blocks],
@@ -62,7 +63,7 @@ def map_figure(chart: Map, height: int = 340) -> go.Figure:
             hovertext=[block.words for block in blocks],
             hoverinfo="text",
             width=1,
-            name=name,
+            name=_("{strategy}, with the stand-in's summaries", strategy=name) if stand_in else name,
             marker={"color": colour(strategy) if strategy else GREY, "opacity": 0.55, "line": {"width": 0}},
         )
         middle = sum(b.column * (b.high - b.low) for b in blocks) / sum(b.high - b.low for b in blocks)

@@ -131,14 +131,14 @@ def _switch(verdict: Verdict) -> str:
         return _("That is what you run today, so switching saves nothing.") if named else ""
     cost = ""
     if saving is not None and baseline.cost:
-        values = {"today": baseline.label, "cost": money.priced(comparison, abs(saving))}
+        values = {"today": baseline.label, "winner": winner.label, "cost": money.priced(comparison, abs(saving))}
         share = f"{abs(saving) / baseline.cost:.0%}"
         if abs(saving) < SAME_COST * baseline.cost:
-            cost = _("It costs about the same as {today}.", **values)
+            cost = _("{winner} costs about the same as {today}.", **values)
         elif saving > 0:
-            cost = _("Switching from {today} saves {cost} ({share}).", share=share, **values)
+            cost = _("Switching from {today} to {winner} saves {cost} ({share}).", share=share, **values)
         else:
-            cost = _("Switching from {today} adds {cost} ({share}).", share=share, **values)
+            cost = _("Switching from {today} to {winner} adds {cost} ({share}).", share=share, **values)
     before, after = (sum(checks.losses for checks in s.checks.values()) for s in (baseline, winner))
     if not after:
         gain = ngettext(
@@ -294,7 +294,9 @@ def _cautions(verdict: Verdict) -> Iterator[str]:
         yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
     if verdict.nothing_was_cut:
         yield _("At these budgets no strategy had to cut anything.")
-    if verdict.hangs_on_the_stand_in:
+    if verdict.hangs_on_the_stand_in and verdict.winner and not verdict.winner.offline_summary:
+        yield _("A cheaper rival lost with summaries by the offline stand-in. A real model's may do better.")
+    elif verdict.hangs_on_the_stand_in:
         yield _("It hangs on a summary written by the offline stand-in: confirm with a real model.")
     if verdict.has_unknown_facts:
         yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")

@@ -1,9 +1,11 @@
 """Starting replays from a page and following them. Free ones start by themselves; paid ones wait for a button."""
 
 from collections.abc import Callable
+from itertools import count
 from time import monotonic
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.compare.comparison import Comparison, Terms
 from memory_core.compare.estimate import estimate, rehearsal
@@ -14,6 +16,7 @@ from memory_core.compare.verdict import decide
 from memory_core.language import _, ngettext, paragraph
 from memory_core.measure.prices import dollars
 from memory_core.report.losses import failures
+from memory_core.report.map_figure import map_figure
 from memory_core.report.verdict_text import say
 from memory_core.ui import show
 from memory_core.ui.speech import spoken
@@ -22,6 +25,7 @@ from memory_core.workspace.jobs import Job
 from memory_core.workspace.studies import Study
 
 FAILURES_SHOWN = 3
+REDRAW_SECONDS = 2
 
 
 def watch(subject: Plan | Sweep, terms: Terms, purpose: str) -> Job[Study]:
@@ -46,19 +50,23 @@ def _progress_row(job: Job[Study], text: Callable[[], str]) -> Callable[[], obje
     return lambda: bar.progress(batch.progress, words())
 
 
-def _follow(job: Job[Study], text: Callable[[], str], so_far: Callable[[], object] = lambda: None) -> None:
-    """Lasts as long as the job. `so_far` is drawn after each round of it."""
+def _follow(
+    job: Job[Study], text: Callable[[], str], so_far: Callable[[DeltaGenerator], None] = lambda place: None
+) -> None:
+    """Lasts as long as the job. `so_far` is drawn as its results come in."""
     slot, study = st.empty(), job.work
     if job.finished.wait(0.25):
         return
     with slot.container():
-        move, interim, tasks_drawn = _progress_row(job, text), st.empty(), len(study.batch.tasks)
+        move, interim = _progress_row(job, text), st.empty()
+    runs_drawn, due = 0, monotonic() + 1
     while not job.finished.wait(0.15):
         study.seen = monotonic()
         move()
-        if tasks_drawn != (tasks_drawn := len(study.batch.tasks)):
-            with interim.container():
-                so_far()
+        if monotonic() > due and runs_drawn != (runs_drawn := len(study.batch.runs)):
+            started = monotonic()
+            so_far(interim)
+            due = monotonic() + max(REDRAW_SECONDS, 10 * (monotonic() - started))  # Drawing holds up the replays.
     slot.empty()
     if study.batch.stopped and not study.cancelled and not job.error:  # Another tab walked away from it.
         st.rerun()
@@ -109,11 +117,12 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
         return None
     study = job.work
 
-    def so_far() -> None:
-        if (interim := study.comparison(terms)) and interim.sample:
-            show.html("small", _("So far, while the sample grows:"))
-            show.html("verdict", say(decide(interim)))
-            show.html("cards", interim, decide(interim).winner)
+    def so_far(place: DeltaGenerator) -> None:
+        if plan.sampled and (interim := study.comparison(terms)) and interim.sample:
+            with place.container():
+                show.html("small", _("So far, while the sample grows:"))
+                show.html("verdict", say(decide(interim)))
+                show.html("cards", interim, decide(interim).winner)
 
     _follow(job, lambda: _("Replaying through each strategy…"), so_far)
     if study.saved_as and st.session_state.get("saved-last") != study.saved_as:
@@ -129,13 +138,22 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
 
 def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
     job = watch(sweep, terms, "tune")
-    runs = job.work.batch.runs
-    _follow(
-        job,
-        lambda: ngettext(
+    runs, drawings = job.work.batch.runs, count()
+
+    def progress() -> str:
+        return ngettext(
             "Trying settings: {n} free replay so far…", "Trying settings: {n} free replays so far…", len(runs)
-        ),
-    )
+        )
+
+    def so_far(place: DeltaGenerator) -> None:
+        if terms.pricing.agent.tiers and (chart := job.work.tuning(terms).map_so_far) and chart.longest > 1:
+            words = _("The cheapest setting so far that remembers enough. A cheaper one may yet turn up.")
+            figure = map_figure(chart)
+            with place.container():
+                show.html("small", words)
+                show.chart(figure, words, f"so-far-{next(drawings)}")
+
+    _follow(job, progress, so_far)
     _offer_to_go_on(job, sweep, terms)
     return job.work.tuning(terms)
 

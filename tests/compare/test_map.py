@@ -68,3 +68,9 @@ def test_it_claims_nothing_about_more_breaks_against_a_rival_that_would_act_on_t
     found = said_of(compare(script, "keep-all", "condense", prices=prices))
     assert found.reach.startswith("With more breaks, Condense may be cheaper.")
     assert "Condense saves most when it sees a break, so with real times it may cost less." in found.cautions
+
+
+def test_the_picture_says_where_a_region_rests_on_the_stand_in_s_summaries():
+    summary = "summarize:max_turns=2,summary_tokens=20"
+    chart = decide(compare(SCRIPT, "keep-all", summary, prices=list_pricing(caching=False))).map
+    assert "Summarize, with the stand-in's summaries" in [trace.name for trace in map_figure(chart).data]

@@ -125,3 +125,15 @@ def test_a_comparison_is_told_only_of_a_setting_that_beats_it():
     share = 1 - tuning.winner.cost / shown.standings[0].cost
     assert better_setting(shown, tuning) == f"Tune found a setting that costs {share:.0%} less: {tuning.winner.label}."
     assert better_setting(replace(compare(SCRIPT, tuning.winner.choice.spec, prices=UNCACHED), keep=0.5), tuning) == ""
+
+
+def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():
+    sweep, terms = Sweep({1: SCRIPT}), Terms("", CACHED, 0.5)
+    names = list(dict.fromkeys(ladder[0].name for ladder in sweep.ladders))
+    batch = Batch()
+    for ladder in sweep.ladders[: len(names)]:
+        assert Tuning(sweep, batch.result, terms).map_so_far is None
+        batch.tasks += sweep.plan(ladder[0]).tasks
+        batch.run()
+    early = Tuning(sweep, batch.result, terms)
+    assert ([standing.strategy for standing in early.map_so_far.whole.standings], early.map) == (names, None)

@@ -29,7 +29,7 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
         f"Delete wins: it is the cheapest that remembers enough, at {dollars(1000 * pinned.cost)} per 1,000 chats."
     )
     assert found.switch == (
-        f"Switching from Keep all saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
+        f"Switching from Keep all to Delete saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
         f"({1 - pinned.cost / whole.cost:.0%}). It loses nothing that was checked."
     )
     assert found.example == "With Trim, the agent can no longer answer “What is my locker code?”"
@@ -132,6 +132,7 @@ def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
     script = locker_script(6, words=100, facts=[{"ask": "My code?", "source": 1}])
     found = said_of(compare(script, "keep-all", SUMMARY))
     assert found.headline.startswith("Keep all") and "count as not kept" in found.cautions[-1]
+    assert found.cautions[0].startswith("A cheaper rival lost with summaries by the offline stand-in")
 
 
 @pytest.mark.parametrize(("answer", "right", "warned"), [("It is 7315.", 1, False), ("No idea.", 0, True)])

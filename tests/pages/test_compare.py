@@ -150,7 +150,7 @@ def test_a_loss_has_one_turn_and_an_echo_says_why_it_does_not_count(open_page):
 def test_what_you_run_today_is_what_savings_are_measured_against(page):
     page.goto(baseline="trim:max_turns=2", volume="50000")
     assert "Trim What you run today" in page.text
-    assert "Switching from Trim adds $" in page.text and "for 50,000 chats a month" in page.text
+    assert "Switching from Trim to Keep all adds $" in page.text and "for 50,000 chats a month" in page.text
 
 
 def test_an_agent_s_run_goes_request_by_request(open_page):

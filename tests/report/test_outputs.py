@@ -51,7 +51,7 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
     first, details = report.split('<section class="details">')
     for words in (
         "Keep all wins",
-        "Switching from Trim adds $",
+        "Switching from Trim to Keep all adds $",
         "Against today",
         "take a break",
         "With Trim, the agent",
