@@ -10,9 +10,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from memory_core.cli_help import Command, Group, usage_error
 from memory_core.command.output import tell, write
 from memory_core.errors import InputError, LabError
-from memory_core.language import _, listed, speaking
+from memory_core.language import N_, _, listed, speaking
 
 HELP_FLAGS = ["-h", "--help"]
 COMMANDS = ("serve", "compare", "tune", "convert", "export")
@@ -20,7 +21,8 @@ MISSED_THE_BAR = 3
 INTERRUPTED = 130
 
 app = typer.Typer(
-    help="Shows how an LLM agent remembers, and which memory strategy to ship. With no command, serves the app.",
+    cls=Group,
+    help=N_("Shows how an LLM agent remembers, and which memory strategy to ship. With no command, serves the app."),
     context_settings={"help_option_names": HELP_FLAGS},
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -30,32 +32,49 @@ app = typer.Typer(
 Sources = Annotated[
     list[str],
     typer.Argument(
-        metavar="SOURCE...", help="A bundled script's name, files, a folder, a zip or a LangGraph database."
+        metavar="SOURCE...", help=N_("A bundled script's name, files, a folder, a zip or a LangGraph database.")
     ),
 ]
 Plugins = Annotated[
-    list[Path] | None, typer.Option("--plugin", help="A Python file with your own strategy. Repeatable.")
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help=N_("A Python file with your own strategy. Repeatable.")),
 ]
-Summariser = Annotated[str, typer.Option(metavar="NAME", help="A cheaper model for summaries.")]
-BaseUrl = Annotated[str, typer.Option(metavar="URL", help="Default: OPENAI_BASE_URL, or OpenAI.")]
-PriceAs = Annotated[str, typer.Option(metavar="MODEL", help="The model whose prices are used.")]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Price without prompt caching.")]
-Lifetime = Annotated[str | None, typer.Option(metavar="TIME", help="Such as 5m or 1h. Default: the provider's.")]
-Pauses = Annotated[float, typer.Option(metavar="SHARE", help="For a log without times: turns that follow a break.")]
-Volume = Annotated[int | None, typer.Option(metavar="N", help="Conversations a month, for costs a month.")]
-Keep = Annotated[float, typer.Option(help="The share of facts, or of a set's conversations, to keep: 0 to 1.")]
-Window = Annotated[int | None, typer.Option(min=1, help="Context window in tokens. Default: the model's.")]
-Which = Annotated[str, typer.Option(metavar="N|all|sample", help="For a source that holds several, from 1.")]
-Facts = Annotated[Literal["found", "given"], typer.Option(help="With given, none are found for a log that has none.")]
-System = Annotated[Path | None, typer.Option(metavar="FILE", help="The system prompt, for a log that lacks it.")]
-Tools = Annotated[Path | None, typer.Option(metavar="FILE", help="Tool definitions, for a log that lacks them.")]
-Out = Annotated[Path | None, typer.Option(dir_okay=False, help="Write the result to this file.")]
-Lang = Annotated[Literal["en", "zh"], typer.Option(help="The language of results and errors.")]
+Summariser = Annotated[str, typer.Option(metavar="NAME", help=N_("A cheaper model for summaries."))]
+BaseUrl = Annotated[str, typer.Option(metavar="URL", help=N_("Default: OPENAI_BASE_URL, or OpenAI."))]
+PriceAs = Annotated[str, typer.Option(metavar="MODEL", help=N_("The model whose prices are used."))]
+NoCache = Annotated[bool, typer.Option("--no-cache", help=N_("Price without prompt caching."))]
+Lifetime = Annotated[str | None, typer.Option(metavar="TIME", help=N_("Such as 5m or 1h. Default: the provider's."))]
+Pauses = Annotated[float, typer.Option(metavar="SHARE", help=N_("For a log without times: turns that follow a break."))]
+Volume = Annotated[int | None, typer.Option(metavar="N", help=N_("Conversations a month, for costs a month."))]
+Keep = Annotated[
+    float, typer.Option(metavar="SHARE", help=N_("The share of facts, or of a set's conversations, to keep: 0 to 1."))
+]
+Window = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help=N_("Context window in tokens. Default: the model's."))
+]
+Which = Annotated[str, typer.Option(metavar="N|all|sample", help=N_("For a source that holds several, from 1."))]
+Facts = Annotated[
+    Literal["found", "given"], typer.Option(help=N_("With given, none are found for a log that has none."))
+]
+System = Annotated[Path | None, typer.Option(metavar="FILE", help=N_("The system prompt, for a log that lacks it."))]
+Tools = Annotated[Path | None, typer.Option(metavar="FILE", help=N_("Tool definitions, for a log that lacks them."))]
+Out = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE", help=N_("Write the result to this file."))]
+Lang = Annotated[Literal["en", "zh"], typer.Option(help=N_("The language of results, errors and this help."))]
+SAVED_IN = typer.Option(help=N_("Where threads are saved."))
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def serve(context: typer.Context, plugin: Plugins = None) -> None:
-    """Serve the app. Further flags go to Streamlit."""
+@app.command(
+    cls=Command,
+    help=N_("Serve the app. Further flags go to Streamlit."),
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)
+def serve(
+    context: typer.Context,
+    plugin: Plugins = None,
+    lang: Annotated[
+        Literal["en", "zh"], typer.Option(help=N_("For errors and this help. Pages follow the browser."))
+    ] = "en",
+) -> None:
     if plugin:
         from memory_core.command.inputs import register
 
@@ -67,7 +86,7 @@ def serve(context: typer.Context, plugin: Plugins = None) -> None:
     cli.main(["run", str(site / "app.py"), *context.args], prog_name="streamlit")
 
 
-@app.command()
+@app.command(cls=Command, help=N_("Replay a conversation through several strategies, and say which to ship."))
 def compare(
     source: Sources,
     strategies: Annotated[
@@ -75,16 +94,18 @@ def compare(
         typer.Option(
             "--strategy",
             metavar="SPEC",
-            help="NAME[:key=value,...]; + stacks them. Repeatable. Default: keep-all, trim, delete, summarize.",
+            help=N_("NAME[:key=value,...]; + stacks them. Repeatable. Default: keep-all, trim, delete, summarize."),
         ),
     ] = None,
-    baseline: Annotated[str, typer.Option(metavar="SPEC", help="What you run today. Default: keep-all.")] = "",
-    require: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Exit 3 if it misses the bar.")] = None,
-    checkpointer: Literal["memory", "sqlite", "postgres", "cosmos"] = "memory",
-    model: Annotated[str, typer.Option(metavar="NAME", help="Default: the offline stand-in.")] = "",
+    baseline: Annotated[str, typer.Option(metavar="SPEC", help=N_("What you run today. Default: keep-all."))] = "",
+    require: Annotated[list[str] | None, typer.Option(metavar="NAME", help=N_("Exit 3 if it misses the bar."))] = None,
+    checkpointer: Annotated[Literal["memory", "sqlite", "postgres", "cosmos"], SAVED_IN] = "memory",
+    model: Annotated[str, typer.Option(metavar="NAME", help=N_("Default: the offline stand-in."))] = "",
     summariser: Summariser = "",
     base_url: BaseUrl = "",
-    replies: Literal["recorded", "live"] = "recorded",
+    replies: Annotated[
+        Literal["recorded", "live"], typer.Option(help=N_("With live, the model writes each reply."))
+    ] = "recorded",
     price_as: PriceAs = "gpt-6-luna",
     no_cache: NoCache = False,
     cache_lifetime: Lifetime = None,
@@ -97,12 +118,11 @@ def compare(
     system: System = None,
     tools: Tools = None,
     format: Literal["table", "json", "csv", "html"] = "table",
-    turns: Annotated[bool, typer.Option("--turns", help="Add each turn, each fact and the assumptions.")] = False,
+    turns: Annotated[bool, typer.Option("--turns", help=N_("Add each turn, each fact and the assumptions."))] = False,
     out: Out = None,
     plugins: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    """Replay a conversation through several strategies, and say which to ship."""
     flags = _keywords(locals()) | {"strategies": strategies or None, "require": require or ()}
     with _replaying(lang, paid=model not in ("", "offline")) as api:
         result = api.compare(**flags)
@@ -113,7 +133,10 @@ def compare(
             raise typer.Exit(MISSED_THE_BAR)
 
 
-@app.command()
+@app.command(
+    cls=Command,
+    help=N_("Try many settings of every strategy offline, and recommend the cheapest that remembers enough."),
+)
 def tune(
     source: Sources,
     keep: Keep = 0.9,
@@ -132,14 +155,16 @@ def tune(
     plugins: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    """Try many settings of every strategy offline, and recommend the cheapest that remembers enough."""
     flags = _keywords(locals())
     with _replaying(lang) as api:
         if failures := api.tune(**flags).failures:
             raise LabError("\n".join(failures))
 
 
-@app.command()
+@app.command(
+    cls=Command,
+    help=N_("Print any readable conversation file as a script. Several conversations become several YAML documents."),
+)
 def convert(
     source: Sources,
     conversation: Which = "all",
@@ -149,7 +174,6 @@ def convert(
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    """Print any readable conversation file as a script. Several conversations become several YAML documents."""
     from memory_core.command.inputs import read_log, register
     from memory_core.scripts.writer import script_to_yaml
 
@@ -159,21 +183,20 @@ def convert(
         write(lambda: "---\n".join(map(script_to_yaml, scripts.values())), out or sys.stdout.buffer)
 
 
-@app.command()
+@app.command(cls=Command, help=N_("Print the Python code of an agent with this strategy."))
 def export(
-    strategy: Annotated[str, typer.Option(metavar="SPEC", help="NAME[:key=value,...], or several joined by +.")],
+    strategy: Annotated[str, typer.Option(metavar="SPEC", help=N_("NAME[:key=value,...], or several joined by +."))],
     middleware_only: Annotated[
-        bool, typer.Option("--middleware-only", help="Just the class, and the line to paste.")
+        bool, typer.Option("--middleware-only", help=N_("Just the class, and the line to paste."))
     ] = False,
-    checkpointer: Literal["memory", "sqlite", "postgres"] = "sqlite",
-    model: Annotated[str, typer.Option(metavar="NAME", help="The model that the code names.")] = "gpt-6-luna",
+    checkpointer: Annotated[Literal["memory", "sqlite", "postgres"], SAVED_IN] = "sqlite",
+    model: Annotated[str, typer.Option(metavar="NAME", help=N_("The model that the code names."))] = "gpt-6-luna",
     summariser: Summariser = "",
-    system: Annotated[Path | None, typer.Option(metavar="FILE", help="The agent's system prompt.")] = None,
+    system: Annotated[Path | None, typer.Option(metavar="FILE", help=N_("The agent's system prompt."))] = None,
     out: Out = None,
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    """Print the Python code of an agent with this strategy."""
     from memory_core.command.inputs import prompt_in, register
     from memory_core.report.code import export_code
     from memory_core.strategies.choice import parse_choice
@@ -207,15 +230,21 @@ def _replaying(lang: str, paid: bool = False) -> Iterator[Any]:
 
 def main() -> None:
     args = sys.argv[1:]
+    lang = "zh" if "--lang=zh" in args or ("--lang", "zh") in pairwise(args) else "en"
     commands = [arg for arg in args if arg in COMMANDS]
     if commands and args[0].startswith(("--plugin", "--lang")):
         args.remove(commands[0])
         args.insert(0, commands[0])
+    elif not commands and set(args) & set(HELP_FLAGS):
+        args = ["--help"]
     elif not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS):
         args.insert(0, "serve")
-    try:
-        app(args, prog_name="memory-lab")
-    except LabError as error:
-        with speaking("zh" if "--lang=zh" in args or ("--lang", "zh") in pairwise(args) else "en"):
+    with speaking(lang):
+        try:
+            sys.exit(app(args, prog_name="memory-lab", standalone_mode=False) or 0)
+        except typer.TyperException as error:
+            tell(usage_error(error))
+            sys.exit(error.exit_code)
+        except LabError as error:
             tell(_("Error: {error}", error=error))
-        sys.exit(2 if isinstance(error, InputError) else 1)
+            sys.exit(2 if isinstance(error, InputError) else 1)

@@ -2,8 +2,27 @@
 
 from typing import TYPE_CHECKING
 
+from memory_core.language import N_, _, labelled, language, retold
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
+    from pydantic_core import ErrorDetails
+
+VALIDATION = (
+    N_("Field required"),
+    N_("Extra inputs are not permitted"),
+    N_("Invalid JSON: {reason}"),
+    N_("Input should be greater than or equal to {ge}"),
+    N_("Input should be greater than {gt}"),
+    N_("Input should be less than or equal to {le}"),
+    N_("Input should be less than {lt}"),
+    N_("Input should be a valid integer, unable to parse string as an integer"),
+    N_("Input should be a valid number, unable to parse string as a number"),
+    N_("Input should be a valid boolean, unable to interpret input"),
+    N_("Input should be a valid string"),
+    N_("Input should be a finite number"),
+)
+"""Pydantic speaks only English."""
 
 
 class LabError(Exception):
@@ -22,5 +41,14 @@ def first_problem(error: "ValidationError") -> str:
     """Where validation failed and why, without the value, which may be a secret."""
     problem = error.errors()[0]
     place = ".".join(map(str, problem["loc"]))
-    cause = problem["msg"].removeprefix("Value error, ")
-    return f"{place}: {cause}" if place else cause
+    return labelled(place, cause_of(problem)) if place else cause_of(problem)
+
+
+def cause_of(problem: "ErrorDetails") -> str:
+    text = problem["msg"].removeprefix("Value error, ")
+    if language() == "en" or problem["type"] == "value_error":  # Our own, and so translated already.
+        return text
+    if problem["type"] == "literal_error":
+        return _("Input should be one of {choices}", choices=problem["ctx"]["expected"].replace(" or ", ", "))
+    cause = retold(text, VALIDATION)
+    return _("This value is not valid ({reason})", reason=text) if cause == text else cause

@@ -3,7 +3,8 @@
 import errno
 import gettext
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -54,6 +55,15 @@ def ngettext(one: str, many: str, n: int, /, **values: object) -> str:
 def N_(message: str) -> str:
     """Marks a constant for the catalogue. Pass it through `_` where it is shown."""
     return message
+
+
+def retold(text: str, templates: Sequence[str]) -> str:
+    """A library's finished English, translated by the first template that it fits. A {cause} is retold in turn."""
+    for template in templates:
+        if match := re.fullmatch(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(template)), text):
+            values = match.groupdict()
+            return _(template, **values | {"cause": retold(values.get("cause", ""), templates)})
+    return text
 
 
 def paragraph(*sentences: str) -> str:

@@ -4,10 +4,14 @@ import re
 import sys
 from pathlib import Path
 from string import Formatter
+from typing import Literal
 
 import pytest
+from pydantic import TypeAdapter, ValidationError
+from rich.cells import cell_len
 
-from memory_core.cli import main
+from memory_core.cli import COMMANDS, main
+from memory_core.errors import first_problem
 from memory_core.language import CATALOGUES, _, ngettext, speaking
 from memory_core.locale import messages
 from tests.support.builders import locker_script
@@ -94,6 +98,55 @@ def test_the_table_and_the_report_are_in_chinese(cli, flags):
 )
 def test_errors_are_in_chinese(cli, command, error):
     assert cli(command).err.strip() == error
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare",
+        "export",
+        "comp",
+        "zzz",
+        "compare x --form",
+        "compare x --zzz",
+        "compare x --turns=1",
+        "compare x --keep z",
+        "compare x --volume z",
+        "compare x --window 0",
+        "compare x --format z",
+        "compare x --out .",
+        "export --strategy a b",
+    ],
+)
+def test_typers_usage_errors_are_in_chinese(cli, command):
+    said = cli(f"{command} --lang zh").err
+    assert "错误：" in said
+    assert not re.search("[A-Za-z]+ [a-z]+", said.splitlines()[-1])
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_is_in_chinese_and_fits_the_terminal(cli, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "80")
+    chinese, english = (cli(f"{command} --help --lang {lang}").out for lang in ("zh", "en"))
+    assert chinese.startswith("用法：")
+    assert re.findall(r"(?m)^  (\S+)", chinese) == re.findall(r"(?m)^  (\S+)", english)
+    assert not re.search(r"[a-z]\.(\s|$)", chinese)
+    assert max(map(cell_len, chinese.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "cause"),
+    [
+        (bool, "maybe", "应为 true 或 false"),
+        (Literal["a", "b"], "c", "应为 'a', 'b' 之一"),
+        (list[int], 1, "此值无效（Input should be a valid list）"),
+    ],
+)
+def test_pydantics_messages_are_in_chinese(kind, value, cause):
+    with pytest.raises(ValidationError) as raised:
+        TypeAdapter(dict[str, kind]).validate_python({"x": value})
+    with speaking("zh"):
+        assert first_problem(raised.value) == f"x：{cause}"
 
 
 def test_a_failed_runs_error_in_json_does_not_change_with_the_language(cli, endpoint):
