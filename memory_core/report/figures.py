@@ -83,9 +83,14 @@ def cost_figure(comparison: Comparison, cumulative: bool = True, height: int = 3
             hovertemplate="$%{y:,.3f}",
         )
     unit = money.unit(comparison)
-    title = _("Running total, {unit}", unit=unit) if cumulative else _("Each step, {unit}", unit=unit)
+    title = _("Cost {unit}: running total", unit=unit) if cumulative else _("Cost {unit}: each step", unit=unit)
     dollars = {"title": title, "tickprefix": "$", "rangemode": "tozero"}
     return finish(figure, height, hovermode="x unified", xaxis=_across(list(tables.values())), yaxis=dollars)
+
+
+def _why_not(standing: Standing, keep: float) -> str:
+    forgets = standing.telling and not standing.untested and not standing.remembers(keep)
+    return _("forgets<br>too much") if forgets else _("does not<br>qualify")
 
 
 def bills_figure(comparison: Comparison, height: int = 260) -> go.Figure:
@@ -93,7 +98,7 @@ def bills_figure(comparison: Comparison, height: int = 260) -> go.Figure:
     priced = [standing for standing in comparison.standings if standing.cost is not None]
     inks = [colour(standing.strategy) for standing in priced]
     qualify = [standing.qualifies(comparison.keep) for standing in priced]
-    notes = ["" if good else "<br>" + _("does not qualify") for good in qualify]
+    notes = ["" if good else "<br>" + _why_not(s, comparison.keep) for s, good in zip(priced, qualify, strict=True)]
     bar = go.Bar(
         x=[literal(standing.label) for standing in priced],
         y=[(standing.cost or 0) * money.scale(comparison) for standing in priced],
@@ -108,7 +113,7 @@ def bills_figure(comparison: Comparison, height: int = 260) -> go.Figure:
         },
     )
     dollars = {"title": money.heading(comparison), "tickprefix": "$", "rangemode": "tozero"}
-    return finish(go.Figure(bar), height, margin_t=46, yaxis=dollars, xaxis={"type": "category", "tickfont_size": 15})
+    return finish(go.Figure(bar), height, margin_t=64, yaxis=dollars, xaxis={"type": "category", "tickfont_size": 15})
 
 
 def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
@@ -116,7 +121,6 @@ def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
     figure = go.Figure()
     turns = transcript.turns[:most]
     earlier, new = _("Earlier turns, sent again"), _("The new turn")
-    requests = {turn.number: _("Request at turn {turn}", turn=turn.number) for turn in turns}
     blocks: dict[str, list[tuple[int, int, int]]] = {earlier: [], new: []}
     for turn in turns:
         for part in turns[: turn.number]:
@@ -125,7 +129,7 @@ def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
             blocks[new if part is turn else earlier].append((turn.number, part.number, tokens))
     for (name, found), fill in zip(blocks.items(), (GREY, colour("keep-all")), strict=True):
         figure.add_bar(
-            x=[requests[request] for request, number, tokens in found],
+            x=[request for request, number, tokens in found],
             y=[tokens for request, number, tokens in found],
             text=[_("turn {turn}", turn=number) for request, number, tokens in found],
             textposition="inside",
@@ -135,6 +139,8 @@ def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
             marker={"color": fill, "line": {"color": "rgba(128,128,128,0.8)", "width": 1}},
             hovertemplate="%{text}: %{y:,}<extra></extra>",
         )
-    order = {"categoryorder": "array", "categoryarray": list(requests.values())}
+    across = {"title": _("The request at each turn"), "dtick": 1}
     small = {"mode": "hide", "minsize": 11}
-    return finish(figure, 420, barmode="stack", xaxis=order, yaxis={"title": _("Tokens of history")}, uniformtext=small)
+    return finish(
+        figure, 420, barmode="stack", xaxis=across, yaxis={"title": _("Tokens of history")}, uniformtext=small
+    )

@@ -32,10 +32,10 @@ _COLUMNS = {
     "stored_messages": N_("Messages stored"),
     "stored_tokens": N_("Tokens stored"),
     "sent_messages": N_("Messages sent"),
-    "sent_tokens": N_("History sent, in tokens"),
-    "input_tokens": N_("Input tokens billed"),
-    "cached_tokens": N_("Of those, from cache"),
-    "output_tokens": N_("Output tokens billed"),
+    "sent_tokens": N_("History sent"),
+    "input_tokens": N_("Input billed"),
+    "cached_tokens": N_("From cache"),
+    "output_tokens": N_("Output billed"),
 }
 
 
@@ -63,7 +63,8 @@ def _csv_button(comparison: Comparison) -> None:
 
 def _size(comparison: Comparison, standings: list[Standing]) -> None:
     panels = figures.panels_of(standings)
-    show.chart(figures.size_figure(panels, "tokens", 330), _("Tokens stored and sent at each turn"), "tokens")
+    tokens = figures.size_figure(panels, "tokens", 330).update_layout(yaxis_title=_("Tokens (pieces of words)"))
+    show.chart(tokens, _("Tokens stored and sent at each turn"), "tokens")
     show.chart(figures.size_figure(panels, "messages", 300), _("Messages stored and sent at each turn"), "messages")
     st.caption(
         _(
@@ -73,7 +74,7 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
     )
     rows = [{"strategy": label, **asdict(row)} for label, strategy, found in panels for row in found]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
-    cost = {"cost_usd": st.column_config.NumberColumn(_("Cost in dollars"), format="%.6f")}
+    cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
     order = [*columns, *cost]
     st.dataframe(rows, hide_index=True, height=300, column_order=order, column_config=columns | cost, placeholder="")
     _csv_button(comparison)

@@ -193,8 +193,8 @@ def compare_controls() -> list[Choice]:
         step=500,
         placeholder=_("Set per strategy"),
         help=_(
-            "How much history each strategy may send. The system prompt and tools come on top. "
-            "Condense has settings of its own."
+            "How much history each strategy may send. A token is a piece of a word. "
+            "The system prompt and tools come on top. Condense has settings of its own."
         ),
     )
     return linked_choices()
@@ -238,6 +238,7 @@ def _add_controls(names: list[str]) -> None:
         list(labels),
         format_func=labels.__getitem__,
         key="stack-parts",
+        select_all=False,
         placeholder=_("Choose two or more"),
         help=_("They act in the order that you choose them."),
     )

@@ -104,8 +104,10 @@ def growth(story: Story) -> None:
 def ways(story: Story) -> None:
     standings = story.followed
     text = _("Trim skips old turns but keeps them stored. Delete removes them. Summarize swaps them for a recap.")
-    condenses = any(standing.strategy == "condense" for standing in standings)
-    condense = _("Condense turns them into short notes, when that pays.") if condenses else ""
+    folds = [standing.cuts for standing in standings if standing.strategy == "condense"]
+    condense = _("Condense turns them into short notes, when that pays.") if folds else ""
+    if folds and not any(folds):
+        condense = _("Condense makes notes only when that pays, and here it made none.")
     idle = _("This conversation fits the budget, so none had to act: lower it on the Compare page.")
     text = paragraph(text, condense, "" if any(standing.cuts for standing in standings) else idle)
     show.html("step", _("Ways to keep it short"), text)
@@ -148,7 +150,9 @@ def decision(story: Story) -> None:
     verdict = decide(story.comparison)
     said = say(verdict)
     show.html("step", said.headline, paragraph(said.switch, said.reach))
+    key = ""
     if verdict.winner and verdict.winner.cost is not None and verdict.map.longest > 1:
+        key = _("Each colour is the winner there. A break is a pause long enough to lose the provider's discount.")
         alt = _("The cheapest strategy that remembers enough, by length and breaks")
         show.chart(map_figure(verdict.map, height=400), alt, "map")
     else:
@@ -158,7 +162,7 @@ def decision(story: Story) -> None:
     more = ngettext(
         "This compares {n} setting; Tune tries more.", "This compares {n} settings; Tune tries more.", compared
     )
-    show.html("small", paragraph(said.basis, *said.cautions, more))
+    show.html("small", paragraph(key, said.basis, *said.cautions, more))
 
 
 STEPS: tuple[Callable[[Story], None], ...] = (no_memory, resent, checkpoints, growth, ways, forgotten, costs, decision)
