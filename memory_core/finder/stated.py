@@ -148,7 +148,10 @@ def sentences_of(text: str) -> list[str]:
     if len(text) > 2 * OWN_WORDS:
         start, end = _SENTENCE_END.split(text[:OWN_WORDS])[:-1], _SENTENCE_END.split(text[-OWN_WORDS:])[1:]
         in_code = text.count("```", 0, -OWN_WORDS) % 2
-        return [*sentences_of("\n".join(start)[:OWN_WORDS]), *sentences_of(("```" * in_code + "\n".join(end))[:OWN_WORDS])]
+        return [
+            *sentences_of("\n".join(start)[:OWN_WORDS]),
+            *sentences_of(("```" * in_code + "\n".join(end))[:OWN_WORDS]),
+        ]
     parts = map(str.strip, _SENTENCE_END.split(_SPEAKER.sub("", _NOT_SAID.sub("\n", text))))
     return [part for part in parts if 0 < len(part) <= LONGEST_SENTENCE and not _WORKING.search(part)]
 
