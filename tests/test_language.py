@@ -149,6 +149,11 @@ def test_pydantics_messages_are_in_chinese(kind, value, cause):
         assert first_problem(raised.value) == f"x：{cause}"
 
 
+def test_a_fault_in_a_script_is_placed_in_chinese(cli):
+    Path("bad.json").write_text(json.dumps({"turns": [{"user": "hi"}, {"user": "x", "steps": [{"calls": [{}]}]}]}))
+    assert "第 2 轮、第 1 步、第 1 次调用、" in cli("convert bad.json --lang zh").err
+
+
 def test_a_failed_runs_error_in_json_does_not_change_with_the_language(cli, endpoint):
     endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
     flags = f"--strategy summarize:max_turns=2 --model big --summariser small --base-url {endpoint.url} --replies live"

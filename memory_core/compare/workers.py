@@ -13,7 +13,7 @@ from loky import ProcessPoolExecutor, cpu_count
 from memory_core.compare.recording import Recording
 from memory_core.compare.replay import Task, replay
 from memory_core.errors import LabError, Stopped
-from memory_core.language import _
+from memory_core.language import _, language, speaking
 from memory_core.settings import environment
 from memory_core.tokens import count_text
 
@@ -68,8 +68,13 @@ def wait_for_a_worker(stopped: threading.Event) -> None:
     _ask(stopped, int)
 
 
+def _replay_speaking(code: str, task: Task) -> Recording:
+    with speaking(code):
+        return replay(task)
+
+
 def replay_in_worker(task: Task, stopped: threading.Event) -> Recording:
-    recording: Recording = _ask(stopped, replay, task)
+    recording: Recording = _ask(stopped, _replay_speaking, language(), task)
     return recording
 
 

@@ -1,6 +1,7 @@
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -10,9 +11,11 @@ from memory_core.compare.batch import Batch
 from memory_core.compare.plan import Plan
 from memory_core.compare.verdict import decide
 from memory_core.errors import LabError
+from memory_core.language import speaking
 from memory_core.strategies.choice import parse_choice
 from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, said_of, script_of
 from tests.support.endpoint import Reply, is_summary
+from tests.support.programs import ROOT
 
 SCRIPT = locker_script(3)
 
@@ -132,6 +135,16 @@ def test_a_worker_gives_the_same_results_and_its_death_a_plain_error(in_workers)
 
     with pytest.raises(LabError, match="worker process died"):
         batch.run(end_our_worker)
+
+
+def test_a_failure_in_a_worker_is_in_the_readers_language(in_workers, monkeypatch):
+    example = (ROOT / "examples/keep_numbers.py").read_text()
+    Path("broken.py").write_text(example.replace("split_turns(request.messages)", "1 / 0"))
+    monkeypatch.setenv("MEMORY_LAB_PLUGINS", str(Path("broken.py").absolute()))
+    sent, batch = in_workers(), Batch(plan_of("keep-numbers", "keep-numbers:recent=1").tasks)
+    with speaking("zh"):
+        batch.run()
+    assert "意外" in batch.result(sent[0]).error
 
 
 def test_batches_that_share_a_cache_replay_a_task_once(endpoint):

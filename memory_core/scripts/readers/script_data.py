@@ -5,12 +5,19 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from memory_core.errors import InputError
-from memory_core.language import N_, _, labelled
+from memory_core.errors import InputError, cause_of
+from memory_core.language import N_, _, labelled, listed
 from memory_core.scripts.readers.left_out import quoted
 from memory_core.scripts.script import MAX_TURNS, Billed, Call, Fact, Script, ScriptData, ScriptTurn, Step
 
 _PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
+_NUMBERED = {
+    "turns": N_("turn {number}"),
+    "steps": N_("step {number}"),
+    "calls": N_("call {number}"),
+    "facts": N_("fact {number}"),
+    "tools": N_("tool {number}"),
+}
 _CAUSES = {
     "missing": N_("is missing"),
     "too_short": N_("is empty"),
@@ -62,10 +69,14 @@ def _explain(problem: ErrorDetails) -> str:
     elif problem["type"] in _CAUSES:
         cause = _(_CAUSES[problem["type"]])
     else:
-        cause = problem["msg"].removeprefix("Value error, ")
+        cause = cause_of(problem)
     places: list[str] = []
     for part in path:
-        places.append(f"{places.pop().removesuffix('s')} {part + 1}" if isinstance(part, int) else part)
+        places.append(_numbered(places.pop(), part + 1) if isinstance(part, int) else part)
     if not places and problem["type"] == "value_error":
         return cause
-    return labelled(", ".join(places) or _("script"), cause)
+    return labelled(listed(places) or _("script"), cause)
+
+
+def _numbered(key: str, number: int) -> str:
+    return _(_NUMBERED[key], number=number) if key in _NUMBERED else f"{key.removesuffix('s')} {number}"
