@@ -65,7 +65,8 @@ def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340)
             marker = {"symbol": symbol, "size": 10 if len(marked) < 40 else 6, "color": ink}
             add(go.Scatter, place, name, marked, "sent", mode="markers", marker=marker)
     finish(figure, height, bargap=0.15, yaxis={"title": measure, "rangemode": "tozero", "tickformat": ",d"})
-    return figure.update_xaxes(**across)
+    last = max((place for title, strategy, rows in runs for place in _places(rows)), default=1)
+    return figure.update_xaxes(**across, range=[0.4, last + 0.6])  # Left alone, markers widen only their own panel.
 
 
 def cost_figure(comparison: Comparison, cumulative: bool = True, height: int = 320) -> go.Figure:
