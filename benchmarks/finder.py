@@ -6,15 +6,16 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import StatisticsError, correlation, median
+from statistics import StatisticsError, correlation, mean, median
+from typing import Any
 
-from benchmarks.locomo import to_script
+from benchmarks.locomo import evidence, to_script
 from memory_core.compare.replay import Task, replay
 from memory_core.compare.run import Run
 from memory_core.compare.sweep import Sweep
 from memory_core.finder import find_facts
 from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.scripts.script import Script
+from memory_core.scripts.script import Fact, Script
 from memory_core.strategies.choice import Choice
 
 DEVELOPED_ON = ("support", "trip-zh", "tutor", "on-call", "coding", "conv-26")
@@ -40,8 +41,10 @@ def score(both: Script, choice: Choice) -> Score:
     run = Run(both, replay(Task(both, choice)))
     if run.error:
         raise SystemExit(f"{choice.spec} failed on {both.title}: {run.error}")
-    kept = [[each.kept for each in run.facts if each.fact.origin == origin] for origin in ("given", "found")]
-    labelled, found = (sum(kind) / max(len(kind), 1) for kind in kept)
+    given = [each for each in run.facts if each.fact.origin == "given"]
+    asks = {each.fact.ask for each in given}
+    labelled = 1 - len({each.fact.ask for each in given if not each.kept}) / len(asks)
+    found = mean([each.kept for each in run.facts if each.fact.origin == "found"] or [0])
     return Score(choice.spec, labelled, found, bool(run.missing))
 
 
@@ -57,8 +60,14 @@ def rank_correlation(scores: Sequence[Score]) -> float:
         return 0.0
 
 
-def sampled(script: Script, questions: int) -> Script:
-    facts = random.Random(0).sample(script.facts, min(questions, len(script.facts)))
+def labelled_locomo(sample: dict[str, Any], questions: int) -> Script:
+    """A question has a fact for each message of its evidence, so that a note which quotes them all gets credit."""
+    script, words = to_script(sample), evidence(sample)
+    facts = [
+        Fact(ask=fact.ask, expect=(text,), source=fact.source)
+        for fact in random.Random(0).sample(script.facts, min(questions, len(script.facts)))
+        for text in words[fact.ask]
+    ]
     return script.model_copy(update={"facts": tuple(facts)})
 
 
@@ -69,7 +78,7 @@ def measure(name: str, script: Script, every: int, details: bool) -> list[Score]
     scores = [score(both, choice) for choice in choices[::every]]
     wrong = sum(each.wrongly_qualifies for each in scores)
     use = "developed on" if name in DEVELOPED_ON else "held out"
-    counts = f"{len(script.facts):8} {len(found):5} {len(scores):8}"
+    counts = f"{len({fact.ask for fact in script.facts}):8} {len(found):5} {len(scores):8}"
     print(f"{name:16} {use:12} {counts} {rank_correlation(scores):11.2f} {wrong:15}", flush=True)
     for each in scores:
         if details or each.wrongly_qualifies:
@@ -87,7 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     scripts = {name: bundled(name) for name in NAMES if bundled(name).facts}
     for sample in json.loads(arguments.locomo.read_bytes()) if arguments.locomo else ():
-        scripts[sample["sample_id"]] = sampled(to_script(sample), arguments.questions)
+        scripts[sample["sample_id"]] = labelled_locomo(sample, arguments.questions)
     print(f"{'':29} labelled found settings correlation wrongly qualify")
     results = {
         name: measure(name, script, arguments.every, arguments.details)

@@ -33,11 +33,21 @@ def to_script(sample: dict[str, Any]) -> Script:
         ]
     facts = []
     for question in sample["qa"]:
-        evidence = re.findall(r"D\d+:\d+", " ".join(question["evidence"]))
-        source = sorted({turn_of[message] for message in evidence if message in turn_of})
+        source = sorted({turn_of[message] for message in _evidence_ids(question) if message in turn_of})
         if source and question["category"] != ADVERSARIAL:
             facts.append(Fact(ask=question["question"], source=tuple(source)))
     return Script(title=sample["sample_id"], turns=tuple(turns), facts=tuple(facts))
+
+
+def evidence(sample: dict[str, Any]) -> dict[str, list[str]]:
+    """For each question, the words of the messages that answer it."""
+    sessions = (messages for key, messages in sample["conversation"].items() if re.fullmatch(r"session_\d+", key))
+    words = {message["dia_id"]: message["text"].strip() for messages in sessions for message in messages}
+    return {each["question"]: [words[id] for id in _evidence_ids(each) if id in words] for each in sample["qa"]}
+
+
+def _evidence_ids(question: dict[str, Any]) -> list[str]:
+    return re.findall(r"D\d+:\d+", " ".join(question["evidence"]))
 
 
 def _text(message: dict[str, Any]) -> str:

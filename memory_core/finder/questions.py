@@ -37,9 +37,10 @@ _TOLD = {
     "address": ("address", "地址"),
     "date": ("date", "日期"),
     "proper": ("name or place", "名称或地点"),
+    "detail": ("detail", "细节"),
 }
 TOLD_KINDS = tuple(_TOLD)
-"""The surest first. Figures and times that a tool gave are left out, since they are soon out of date."""
+"""The surest first. Figures and times are left out, since they are soon out of date."""
 _REUSED = {"path": ("link or path", "链接或路径"), "code": ("identifier", "编号"), "text": ("wording", "原文")}
 
 

@@ -1,4 +1,4 @@
-"""What the agent looked up and passed on to the user, who may well ask for it again."""
+"""What the agent told the user, who may well ask for it again."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,23 +19,26 @@ def told_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
     texts = ["\n".join(turn.texts()).casefold() for turn in log.script.turns]
     facts: dict[str, Fact] = {}
     for number in range(1, len(texts)):  # Nothing has come after the last turn to push it out.
-        for fact in _passed_on(log, number):
+        for fact in _told(log, number):
             value = fact.expect[0].casefold()
             if fact.ask not in facts and value not in counted and sum(value in text for text in texts) == 1:
                 facts[fact.ask] = fact
                 break
-    return log.spread(list(facts.values()), lambda fact: fact.source[0], most_facts(log.script) // 3)
+    return log.spread(list(facts.values()), lambda fact: fact.source[0], most_facts(log.script) // 2)
 
 
-def _passed_on(log: Log, number: int) -> Iterator[Fact]:
+def _told(log: Log, number: int) -> Iterator[Fact]:
     turn = log.script.turns[number - 1]
     results = [call.result for step in turn.steps for call in step.calls]
-    sentences = sentences_of(turn.assistant or "") if results else []
+    sentences = sentences_of(turn.assistant or "")
     values = [(value, text) for text in sentences for value in values_in(text) if value.kind in TOLD_KINDS]
     for value, sentence in sorted(values, key=lambda found: TOLD_KINDS.index(found[0].kind)):
         expect = tuple(dict.fromkeys([value.text, *spellings(value)]))
         is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)
-        if is_news and mentions(sentence, expect) and any(value.text in result for result in results):
+        # After a lookup, what matters is what the lookup gave. Without one, the reply is the only source.
+        is_sourced = not results or any(value.text in result for result in results)
+        is_label = value.kind == "proper" and sentence[value.end :].lstrip("*").startswith(":")
+        if is_news and is_sourced and not is_label and mentions(sentence, expect):
             asked = _ADDRESS.sub("", turn.user[-200:])
             named = subjects(asked, len(asked), expect) or subjects(sentence, value.start, expect)
             ask = about_reply(value.kind, by_topic(named, log)[0], in_chinese(sentence)) if named else ""

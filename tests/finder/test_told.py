@@ -22,6 +22,18 @@ def test_it_is_asked_for_in_the_language_of_the_conversation():
     assert [fact.ask for fact in find_facts(Script(turns=[booked, turn()]))] == ["说到“订轮渡”时，你给的编号是什么？"]
 
 
+def test_keeping_only_the_users_words_is_no_perfect_memory():
+    chatter = "It was a long and rather quiet day, and there is not much else to tell about it. " * 6
+    reply = f"{chatter}I finally joined a pottery workshop. {chatter}"
+    script = Script(turns=[turn(user="Any new hobbies?", reply=reply), *[turn(reply=chatter)] * 3])
+    [fact] = find_facts(script)
+    assert fact.expect == ("pottery workshop",)
+    assert fact.ask == "Which detail did you give me when we spoke of “hobbies”?"
+    folding = "condense:fold_tokens=100,cache_seconds=0"
+    compared = compare(script.model_copy(update={"facts": (fact,)}), "keep-all", folding)
+    assert [standing.score for standing in compared.standings] == [1, 0]
+
+
 @pytest.mark.parametrize(
     "turns",
     [
@@ -30,8 +42,9 @@ def test_it_is_asked_for_in_the_language_of_the_conversation():
         [BOOKED, turn(step("BK-55120 is paid")), turn()],
         [turn(), BOOKED],
         [turn(step("12 seats"), user="Check the ferry.", reply="There are 12 seats."), turn()],
+        [turn(user="Check the ferry.", reply="**Total Paid:** nothing yet"), turn()],
     ],
-    ids=["made up", "never passed on", "read again", "last turn", "soon out of date"],
+    ids=["made up", "never passed on", "read again", "last turn", "soon out of date", "a label"],
 )
 def test_nothing_else_in_a_reply_is_a_fact(turns):
     assert find_facts(Script(turns=turns)) == ()
