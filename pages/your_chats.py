@@ -73,7 +73,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if count > 1:
         st.button(_("Compare all {count}", count=f"{count:,}"), type="primary", on_click=compare, args=(sources.ALL,))
 with st.container(horizontal=True, vertical_alignment="center"):
-    with st.container(gap="xsmall"):
+    with st.container(gap="xsmall", key="left-out"):
         sources.left_out(chosen, whole_file=True)
     supply_control(chosen)
 editor(chosen, edit)

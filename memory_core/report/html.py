@@ -17,6 +17,9 @@ from memory_core.report.pieces import stylesheet, templates
 from memory_core.report.verdict_text import say
 
 CHART_WIDTH = 960
+_FIT_TO_PAGE = "Plotly.relayout('{plot_id}', {width: document.body.clientWidth})"
+_WHOLE_ON_A_PHONE = ("map", "bills", "cost")
+"""The others have a panel for each strategy, and scroll sideways."""
 
 
 def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> dict[str, go.Figure]:
@@ -41,11 +44,18 @@ def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str
     """With a `tuning` of the same conversations, the map shows each strategy at its best setting."""
     one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
     verdict = decide(comparison)
+    swept = tuning.map if tuning else None
+    # The words must not claim more than the picture under them.
+    agrees = swept and verdict.winner and swept.reach.strategy == verdict.winner.strategy
     # A fixed width, because Plotly does not lay a chart out again for printing.
     charts = {
         name: Markup(
             figure.update_layout(width=CHART_WIDTH).to_html(
-                full_html=False, include_plotlyjs=place == 0, div_id=name, config={"displayModeBar": False}
+                full_html=False,
+                include_plotlyjs=place == 0,
+                div_id=name,
+                config={"displayModeBar": False},
+                post_script=_FIT_TO_PAGE if name in _WHOLE_ON_A_PHONE else None,
             )
         )
         for place, (name, figure) in enumerate(_charts(comparison, one, tuning).items())
@@ -54,10 +64,10 @@ def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str
         comparison=comparison,
         one=one,
         verdict=verdict,
-        said=say(verdict),
+        said=say(verdict, swept if agrees else None),
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
         insights=insights(comparison),
-        swept=bool(tuning and tuning.map),
+        swept=bool(swept),
         better=better_setting(comparison, tuning) if tuning else "",
         charts=charts,
         css=Markup(stylesheet()),

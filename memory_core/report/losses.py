@@ -117,8 +117,12 @@ def examples(standings: Iterable[Standing]) -> list[str]:
     found = []
     for standing in standings:
         if more := sum(checks.losses for checks in standing.checks.values()):
-            others = ngettext("It loses {n} more thing.", "It loses {n} more things.", more - 1) if more > 1 else ""
-            found.append(paragraph(example(standing), others))
+            others = (
+                ngettext("It loses {n} more thing.", "It loses {n} more things.", more - 1)
+                if len(standing.runs) == 1
+                else ngettext("Over the set it loses {n} more.", "Over the set it loses {n} more.", more - 1)
+            )
+            found.append(paragraph(example(standing), others if more > 1 else ""))
     return found
 
 

@@ -70,6 +70,10 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     for chart in ("#map .barlayer .point", "#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
+    me.page.set_viewport_size({"width": 390, "height": 844})
+    me.page.reload()
+    expect(me.page.locator("#map .main-svg").first).to_have_attribute("width", "358")
+    assert me.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_a_region_of_the_map_opens_in_compare(visit):

@@ -6,6 +6,7 @@ from memory_core.compare.batch import Batch
 from memory_core.compare.comparison import Terms
 from memory_core.compare.sweep import MAX_TUNED_ON, Sweep, first_turns, turn_sizes
 from memory_core.compare.tuning import Tuning
+from memory_core.report.html import comparison_html
 from memory_core.report.insights import better_setting
 from memory_core.report.verdict_text import say_tuning
 from tests.support.builders import carried_out, chatter, compare, locker_script, price, pricing, said, script_of
@@ -45,6 +46,17 @@ def test_leaving_a_ladder_early_finds_the_winner_that_trying_everything_would():
     assert len(tuning.points) < len(everything.standings)
     assert tuning.winner.cost == min(s.cost for s in everything.standings if s.qualifies(0.5))
     assert {point.strategy for point in tuning.points} >= {"keep-all", "trim", "summarize", "clear-tools", "retrieve"}
+
+
+def test_the_report_says_how_far_the_winner_holds_by_the_map_that_it_shows():
+    script = script_of(*chatter(3, 60), said("My locker code is 7315."), *chatter(3, 60), facts=locker_script().facts)
+    prices = pricing(price(cache_read=0.01, cache_write=1.25, output=5, cache_minimum=0))
+    shown = compare(script, "keep-all", "trim:max_turns=1", prices=prices)
+    always = "wins however often people take a break"
+    assert always in comparison_html(shown)
+    report = comparison_html(shown, tuned([script], prices, shown.keep))
+    assert always not in report
+    assert "of turns follow a break; past that, use Trim." in report
 
 
 def test_with_nothing_to_check_it_says_so_before_it_sweeps():

@@ -40,7 +40,7 @@ def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page)
     uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
     page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
     assert "This is conversation 1. Steps 6 to 8 cover the whole set." in page.text
-    assert "0 of 3 chats lose nothing" in page.goto(step="6").text and "It loses 2 more things." in page.text
+    assert "0 of 3 chats lose nothing" in page.goto(step="6").text and "Over the set it loses 2 more." in page.text
     assert "in 4 conversations" in page.goto(step="8").text and page.app.get("plotly_chart")
 
 
