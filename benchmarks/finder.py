@@ -18,7 +18,7 @@ from memory_core.scripts.bundled import NAMES, bundled
 from memory_core.scripts.script import Fact, Script
 from memory_core.strategies.choice import Choice
 
-DEVELOPED_ON = ("support", "trip-zh", "tutor", "on-call", "coding", "conv-26")
+DEVELOPED_ON = ("support", "trip-zh", "tutor", "on-call", "coding", "conv-26", "conv-30")
 QUALIFYING = 0.9
 TOO_FEW = 0.7
 CORRELATION = 0.8
