@@ -20,6 +20,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("MEMORY_LAB_TEST_ALL"):
+        pytest.skip("slow: set MEMORY_LAB_TEST_ALL=1")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees the real data folder, key or secrets file, and no model client has an outside address."""

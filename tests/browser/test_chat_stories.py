@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from memory_core.models.offline_phrases import UNSURE
@@ -16,6 +17,7 @@ def test_forget_then_fork_with_a_strategy_that_remembers(visit):
     me.is_answered("Sam").sees("with Keep all")
 
 
+@pytest.mark.slow
 def test_an_allergy_crosses_threads_only_with_long_term_memory_and_never_users(visit):
     me = visit("?panel=long-term").new_thread().tick("Remember across threads")
     me.say("I'm allergic to sesame.").sees("1 item.")
@@ -25,6 +27,7 @@ def test_an_allergy_crosses_threads_only_with_long_term_memory_and_never_users(v
     me.say("What am I allergic to?").is_answered(UNSURE[0]).never_sees("sesame")
 
 
+@pytest.mark.slow
 def test_a_click_a_page_switch_and_a_reload_in_mid_reply_lose_nothing(visit, endpoint):
     go_on = threading.Event()
     endpoint.queue.append(Reply("Slowly does it.", hold=go_on))
@@ -52,6 +55,7 @@ def test_the_kettle_is_in_every_answer_under_keep_all_and_gone_under_trim(visit)
     expect(me.sees("cannot see anything above").page.locator(".ml-assistant").last).not_to_contain_text("kettle")
 
 
+@pytest.mark.slow
 def test_the_line_and_a_fork_follow_what_was_really_sent_and_deleted(visit):
     me = visit().new_thread().tick("reads a recap")
     for number in range(5):
@@ -63,6 +67,7 @@ def test_the_line_and_a_fork_follow_what_was_really_sent_and_deleted(visit):
     assert "Fork at turn 6" in me.page.get_by_role("combobox", name="Conversation").input_value()
 
 
+@pytest.mark.slow
 def test_a_hanging_reply_is_stopped_and_a_cut_one_is_tried_again(visit, endpoint):
     endpoint.queue += [
         Reply(hang=True),

@@ -1,6 +1,7 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from memory_core.scripts.bundled import bundled
@@ -18,6 +19,7 @@ def test_a_deep_link_into_a_fresh_server_shows_verdict_cards_and_chart_without_s
     expect(me.page.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=0.8)
 
 
+@pytest.mark.slow
 def test_choices_survive_a_page_switch_and_a_reload(visit):
     me = visit("compare?script=tutor").tick("Prices and volume").tick("Prompt caching").sees("caching is off")
     me.click("What it forgot", "tab").click("Your chats", "link").page.reload()
@@ -25,6 +27,7 @@ def test_choices_survive_a_page_switch_and_a_reload(visit):
     me.sees("caching is off").sees("6 facts").sees("Follow one fact")
 
 
+@pytest.mark.slow
 def test_controls_show_the_current_choices_on_the_next_page(visit):
     me = (
         visit("compare?script=renovation&cache=False&keep=50&window=9000")
@@ -76,6 +79,7 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     assert me.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+@pytest.mark.slow
 def test_a_region_of_the_map_opens_in_compare(visit):
     me = visit("your_chats?keep=50&cache=False").upload("parcel.yaml", PARCEL).click("Tune", "link").sees("Is it luck?")
     name = me.settled().page.locator(".legendtext").last.text_content()
@@ -85,6 +89,7 @@ def test_a_region_of_the_map_opens_in_compare(visit):
     expect(me.page.locator(".ml-card b")).to_have_text(["Keep all", name])
 
 
+@pytest.mark.slow
 def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
     me = visit("compare?script=tutor&strategies=trim").use(endpoint).sees("about 12 times")
     endpoint.respond = lambda request: Reply(delay=0.5)
@@ -103,6 +108,7 @@ def hang_after(endpoint, count):
     endpoint.respond = lambda request: Reply(hang=len(endpoint.requests) > count)
 
 
+@pytest.mark.slow
 def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit, endpoint):
     me = visit("compare?script=tutor&strategies=trim").use(endpoint).sees("about 12 times")
     hang_after(endpoint, 7)

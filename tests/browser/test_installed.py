@@ -34,6 +34,7 @@ def test_the_wheel_compares_from_any_folder(installed):
     assert [len(run["turns"]) for run in json.loads(done.stdout)["runs"]] == [12] * 4
 
 
+@pytest.mark.slow
 def test_the_wheel_serves_every_part_of_the_app_from_any_folder(visit):
     me = visit("compare?script=tutor").sees("facts kept")
     me.never_sees("Deploy")  # Hidden by the config file, which must have come along.

@@ -26,6 +26,7 @@ def server(browser, tmp_path_factory):
         yield running
 
 
+@pytest.mark.slow
 def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):
     one = visit("?long_term=True&panel=long-term").sees("Shared server").say("I keep a walrus.")
     one.click("Your chats", "link").upload("narwhal.txt", "User: I keep a narwhal.")
@@ -50,6 +51,7 @@ def test_markup_stays_text_in_the_chat(visit):
     expect(me.page.locator(".katex, .st-key-transcript img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_markup_stays_text_in_comparisons_reports_and_spreadsheets(visit, tmp_path):
     call = {"name": SHORT, "args": {SHORT: "<b>48213"}, "result": MARKUP}
     turns = [

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from memory_core.scripts.source import open_source
@@ -55,6 +56,7 @@ def test_what_is_being_typed_is_in_the_download_and_the_comparison(visit, tmp_pa
     me.click("Compare", wait=False).sees("facts kept").sees("Where is my walrus?")
 
 
+@pytest.mark.slow
 def test_a_bad_fact_or_a_second_tab_loses_no_other_edit(visit, tmp_path):
     me = visit("your_chats").upload("a.yaml", parcel("Two tabs")).click("Facts to check", "tab")
     other = visit(me.page.url.removeprefix(f"{me.url}/"))
@@ -72,6 +74,7 @@ def test_a_bad_fact_or_a_second_tab_loses_no_other_edit(visit, tmp_path):
     assert script.turns[2].user == "It has snowed."
 
 
+@pytest.mark.slow
 def test_an_upload_outlives_a_restart_and_is_removed_once_after_asking(visit, server):
     me = visit("your_chats").upload("a.yaml", parcel("Bystander")).upload("b.yaml", parcel("Doomed")).sees("Doomed")
     type_in(me, 2, USER, "It was for me.")
@@ -84,6 +87,7 @@ def test_an_upload_outlives_a_restart_and_is_removed_once_after_asking(visit, se
     me.open(link).sees("The upload in this link is not here")
 
 
+@pytest.mark.slow
 def test_a_large_comparison_from_a_shared_server_loads_there_again(browser, tmp_path):
     turns = [{"user": f"Note {number}.", "assistant": "word " * 30_000} for number in range(6)]
     with serving(tmp_path, MEMORY_LAB_SHARED="1") as shared:

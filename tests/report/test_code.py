@@ -310,7 +310,7 @@ def test_claude_is_asked_for_the_cache_that_it_is_priced_with(monkeypatch, long_
     assert '"langchain-anthropic' in code
 
 
-@pytest.mark.skipif(not os.environ.get("MEMORY_LAB_TEST_ALL"), reason="installs packages: set MEMORY_LAB_TEST_ALL")
+@pytest.mark.slow
 def test_the_file_runs_in_a_fresh_environment_made_from_its_own_pip_line(tmp_path, endpoint):
     choice = parse_choice("summarize:max_turns=5+retrieve:max_tokens=110")
     replay(Task(Script(turns=LINES), choice, endpoint.model()))
