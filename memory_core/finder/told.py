@@ -1,6 +1,7 @@
 """What the agent told the user, who may well ask for it again."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from memory_core.finder.log import Log, in_chinese, most_facts
@@ -27,11 +28,20 @@ def told_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
     return log.spread(list(facts.values()), lambda fact: fact.source[0], most_facts(log.script) // 2)
 
 
+def _was_a_choice(codes: set[str], log: Log, number: int) -> bool:
+    """Of several alike, one was taken up later. Nobody misses the options that they did not choose."""
+    shapes = Counter(re.sub(r"\d", "0", code) for code in codes)
+    options = [code for code in codes if shapes[re.sub(r"\d", "0", code)] > 1]
+    return any(code in entry.text for code in options for entry in log.entries if entry.turn > number)
+
+
 def _told(log: Log, number: int) -> Iterator[Fact]:
     turn = log.script.turns[number - 1]
     results = [call.result for step in turn.steps for call in step.calls]
     sentences = sentences_of(turn.assistant or "")
     values = [(value, text) for text in sentences for value in values_in(text) if value.kind in TOLD_KINDS]
+    if _was_a_choice({value.text for value, text in values if value.kind == "code"}, log, number):
+        return
     for value, sentence in sorted(values, key=lambda found: TOLD_KINDS.index(found[0].kind)):
         expect = tuple(dict.fromkeys([value.text, *spellings(value)]))
         is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)

@@ -50,6 +50,13 @@ def test_nothing_else_in_a_reply_is_a_fact(turns):
     assert find_facts(Script(turns=turns)) == ()
 
 
+def test_an_option_is_a_fact_until_another_is_chosen():
+    offer = turn(step("FY101 FY205"), user="Check the ferry.", reply="There is FY101. There is also FY205.")
+    for answer, found in (("I will think.", True), ("FY205 then.", False)):
+        facts = find_facts(Script(turns=[offer, turn(user=answer)]))
+        assert any("FY101" in fact.expect for fact in facts) is found
+
+
 def test_a_value_that_the_agent_used_again_is_checked_there_alone():
     [fact] = find_facts(Script(turns=[BOOKED, turn(), turn(reply="I cancelled BK-55120.")]))
     assert fact.used_at == (3, 1)

@@ -88,8 +88,8 @@ def _draw(chosen: Chosen, edit: Edit, grid: _Grid) -> None:
     rows = [{"mark": mark, **row.cells, "reject": False} for mark, row in zip(marks, grid.first, strict=True)]
     text = st.column_config.TextColumn
     columns = {
-        "mark": text("", disabled=True, width=55),
-        "ask": text(_("Question"), width=250, help=_("Asked after the last turn.")),
+        "mark": text("", disabled=True, width=75),
+        "ask": text(_("Question"), width=230, help=_("Asked after the last turn.")),
         "expect": text(
             _("Right answer"),
             width=120,
