@@ -205,6 +205,10 @@ class Standing:
         misses_a_value = len(self.runs) == 1 and self.missing_values > 0
         return bool(self.telling) and self.score >= keep - 1e-9 and not misses_a_value and not self.untested
 
+    def forgets(self, keep: float) -> bool:
+        """It was put to the test, and kept too little."""
+        return bool(self.telling) and not self.untested and not self.remembers(keep)
+
     def qualifies(self, keep: float) -> bool:
         return self.remembers(keep) and self.fits and not self.failed and not self.dropped
 

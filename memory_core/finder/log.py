@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from memory_core.matching import UNSPACED
-from memory_core.scripts.script import Script, json_text
+from memory_core.scripts.script import Fact, Script, json_text
 
 T = TypeVar("T")
 WORD = re.compile(rf"[^\W\d_{UNSPACED}]+(?:['’-][^\W\d_{UNSPACED}]+)*")
@@ -37,11 +37,17 @@ class Log:
         passed = {text for text in arguments if re.fullmatch(r"(?=\D*\d)\S{4,}", text)}
         return passed | {number for text in passed for number in re.findall(r"\d{5,}", text)}
 
+    def already_checked(self, facts: Sequence[Fact]) -> set[str]:
+        return self.needed | {text.casefold() for fact in facts for text in (*fact.expect, *fact.stale)}
+
+    @cached_property
+    def turn_texts(self) -> list[str]:
+        return ["\n".join(turn.texts()).casefold() for turn in self.script.turns]
+
     @cached_property
     def turns_with(self) -> Counter[str]:
         """In how many turns each word stands."""
-        turns = (set(WORD.findall("\n".join(turn.texts()).casefold())) for turn in self.script.turns)
-        return Counter(word for words in turns for word in words)
+        return Counter(word for text in self.turn_texts for word in set(WORD.findall(text)))
 
     def spread(self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
         """The best of each stretch of the conversation in rotation, so that neither its start nor its end decides."""

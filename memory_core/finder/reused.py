@@ -39,7 +39,7 @@ def reused_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
     for use in _uses(log):
         if use.value not in furthest or use.gap > furthest[use.value].gap:
             furthest[use.value] = use
-    counted = {*log.needed, *(text.casefold() for fact in besides for text in (*fact.expect, *fact.stale))}
+    counted = log.already_checked(besides)
     # A step's results are lost together, so the values that one request took from them are one check.
     checks: dict[tuple[int, ...], _Use] = {}
     for use in sorted(furthest.values(), key=lambda use: use.gap, reverse=True):

@@ -175,7 +175,7 @@ def by_topic(named: list[str], log: Log) -> list[str]:
 
 def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
     kind = said.value.kind
-    expect = tuple(dict.fromkeys([said.value.text, *spellings(said.value)]))
+    expect = spellings(said.value)
     hidden = [*expect, *said.stale]
     named = [word for word in said.subjects if not gives_away(word, hidden)]
     if not (named or kind in (*SELF_EXPLANATORY, "code", "path")) or mentions(log.always_sent, expect):

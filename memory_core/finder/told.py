@@ -16,8 +16,7 @@ _ADDRESS = re.compile(r"[\w.+:-]*[@/][\w./@-]*", re.ASCII)
 
 def told_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
     """One from a turn, and only a value that comes up in no other: otherwise it was stated, reused or read again."""
-    counted = {*log.needed, *(text.casefold() for fact in besides for text in (*fact.expect, *fact.stale))}
-    texts = ["\n".join(turn.texts()).casefold() for turn in log.script.turns]
+    counted, texts = log.already_checked(besides), log.turn_texts
     facts: dict[str, Fact] = {}
     for number in range(1, len(texts)):  # Nothing has come after the last turn to push it out.
         for fact in _told(log, number):
@@ -43,7 +42,7 @@ def _told(log: Log, number: int) -> Iterator[Fact]:
     if _was_a_choice({value.text for value, text in values if value.kind == "code"}, log, number):
         return
     for value, sentence in sorted(values, key=lambda found: TOLD_KINDS.index(found[0].kind)):
-        expect = tuple(dict.fromkeys([value.text, *spellings(value)]))
+        expect = spellings(value)
         is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)
         # After a lookup, what matters is what the lookup gave. Without one, the reply is the only source.
         is_sourced = not results or any(value.text in result for result in results)

@@ -108,8 +108,12 @@ def values_in(sentence: str) -> list[Value]:
     return found
 
 
-def spellings(value: Value) -> list[str]:
-    """Other ways in which a summary or an answer may write it."""
+def spellings(value: Value) -> tuple[str, ...]:
+    """As it was written, then the other ways in which a summary or an answer may write it."""
+    return tuple(dict.fromkeys([value.text, *_other_spellings(value)]))
+
+
+def _other_spellings(value: Value) -> list[str]:
     if value.kind == "date" and (day := re.search(r"\b\d\d?(?!\d)", value.text)):
         month = next((name for name in MONTHS if name[:3].lower() in value.text.lower()), "")
         short = [f"{name} {day[0]}" for name in (month, month[:3])]

@@ -67,5 +67,5 @@ def problems(comparison: Comparison, standing: Standing) -> Iterator[str]:
         yield ngettext("Lost {n} detail that it needed", "Lost {n} details that it needed", missing)
     elif standing.untested:
         yield _("Its cuts were never tested")
-    elif standing.telling and not standing.remembers(comparison.keep):
+    elif standing.forgets(comparison.keep):
         yield _("Below the {bar} bar", bar=f"{comparison.keep * 100:g}%")

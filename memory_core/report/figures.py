@@ -90,8 +90,7 @@ def cost_figure(comparison: Comparison, cumulative: bool = True, height: int = 3
 
 
 def _why_not(standing: Standing, keep: float) -> str:
-    forgets = standing.telling and not standing.untested and not standing.remembers(keep)
-    return _("forgets<br>too much") if forgets else _("does not<br>qualify")
+    return _("forgets<br>too much") if standing.forgets(keep) else _("does not<br>qualify")
 
 
 def bills_figure(comparison: Comparison, height: int = 260) -> go.Figure:

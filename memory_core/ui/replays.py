@@ -118,7 +118,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     study = job.work
 
     def so_far(place: DeltaGenerator) -> None:
-        if plan.sampled and (interim := study.comparison(terms)) and interim.sample:
+        if (interim := study.comparison(terms)) and interim.sample:
             with place.container():
                 show.html("small", _("So far, while the sample grows:"))
                 show.html("verdict", say(decide(interim)))
