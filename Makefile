@@ -16,7 +16,7 @@ lint: .venv/.tests
 	$(BIN)/lint-imports --no-cache
 
 messages: .venv/.app
-	$(BIN)/python -m memory_core.locale.messages
+	$(BIN)/python -m memory_core.text.catalogue
 
 .venv/.app: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

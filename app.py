@@ -5,10 +5,10 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from memory_core.language import N_, _
-from memory_core.ui.speech import spoken
-from memory_core.ui.startup import lifespan, load_libraries, show_failure
-from memory_core.ui.visitor import VisitorCookie
+from memory_core.lab.ui.speech import spoken
+from memory_core.lab.ui.startup import lifespan, load_libraries, show_failure
+from memory_core.lab.ui.visitor import VisitorCookie
+from memory_core.text.language import N_, _
 
 PAGES = {
     "chat": N_("Chat"),
@@ -34,7 +34,7 @@ def main() -> None:
     page = st.navigation(list(pages.values()), position="top")
     try:
         load_libraries()
-        from memory_core.ui.frame import frame
+        from memory_core.lab.ui.frame import frame
 
         frame(pages)
         page.run()

@@ -13,13 +13,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from memory_core.compare.replay import Task, replay
-from memory_core.measure.ledger import ledger_of
-from memory_core.measure.prices import list_pricing
-from memory_core.measure.table import request_table
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import parse_choice
-from memory_core.transcript import Transcript
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.measure.ledger import ledger_of
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import request_table
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.script import Script
+from memory_core.records.transcript import Transcript
 
 PRICING = list_pricing("claude-sonnet-4-6")
 # The tokens that surround the filler of a first request, of a later turn, and of a step.

@@ -11,14 +11,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
 from memory_core.finder import find_facts
-from memory_core.measure.prices import list_pricing
-from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.scripts.readers import read_conversations
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import parse_choice
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.readers import read_conversations
+from memory_core.logs.script import Script
 
 DAY = 86400.0
 LONG_CHAT, LONG_RUN = "renovation", "coding"

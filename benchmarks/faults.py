@@ -18,13 +18,13 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from memory_core.agent.chats import Chats
-from memory_core.agent.messages import to_plain
-from memory_core.agent.thread import Thread
-from memory_core.models.choice import ModelChoice
-from memory_core.settings import environment
-from memory_core.storage.checkpointers import LABELS, close_all, open_storage
-from memory_core.strategies.choice import Choice, choose
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.messages import to_plain
+from memory_core.lab.agent.thread import Thread
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.settings import environment
+from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storage
+from memory_core.lab.strategies.choice import Choice, choose
 
 KEEP_ALL = choose("keep-all")
 CHOICES = (KEEP_ALL, choose("delete", max_turns=2), choose("summarize", max_turns=2, keep_turns=1))

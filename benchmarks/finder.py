@@ -10,13 +10,13 @@ from statistics import StatisticsError, correlation, mean, median
 from typing import Any
 
 from benchmarks.locomo import evidence, to_script
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
-from memory_core.compare.sweep import Sweep
 from memory_core.finder import find_facts
-from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.scripts.script import Fact, Script
-from memory_core.strategies.choice import Choice
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.strategies.choice import Choice
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.script import Fact, Script
 
 DEVELOPED_ON = ("support", "trip-zh", "tutor", "on-call", "coding", "conv-26", "conv-30")
 QUALIFYING = 0.9

@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
 from memory_core.errors import InputError
-from memory_core.scripts.script import Fact, Script, ScriptTurn
-from memory_core.strategies.choice import Choice, parse_choice
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.strategies.choice import Choice, parse_choice
+from memory_core.logs.script import Fact, Script, ScriptTurn
 
 DEFAULT_SPECS = ("trim:max_tokens=2000", "retrieve:max_tokens=2000")
 ADVERSARIAL = 5

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from memory_core.scripts.source import open_source
+from memory_core.logs.source import open_source
 
 CHATS = 10_000
 

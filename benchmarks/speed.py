@@ -26,19 +26,19 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.usual import Usual
-from memory_core.agent.chats import Chats
-from memory_core.compare.batch import Batch, Runs
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
-from memory_core.measure.prices import list_pricing
-from memory_core.measure.table import Row, turn_table
-from memory_core.models.choice import ModelChoice, real_model
-from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.scripts.script import Script, ScriptTurn
-from memory_core.settings import environment
-from memory_core.storage.checkpointers import close_all, open_storage
-from memory_core.strategies.choice import choose
-from memory_core.strategies.registry import DEFAULT_NAMES, strategies
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.batch import Batch, Runs
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import Row, turn_table
+from memory_core.lab.models.choice import ModelChoice, real_model
+from memory_core.lab.settings import environment
+from memory_core.lab.storage.checkpointers import close_all, open_storage
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.registry import DEFAULT_NAMES, strategies
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.script import Script, ScriptTurn
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "memory_core"]

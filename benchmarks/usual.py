@@ -7,12 +7,12 @@ from langchain.agents import create_agent
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from memory_core.models.offline import OfflineModel
-from memory_core.models.recorded import Playback
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import Choice
-from memory_core.strategies.strategy import Helpers
-from memory_core.tokens import count_tokens
+from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.models.recorded import Playback
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.strategy import Helpers
+from memory_core.logs.script import Script
+from memory_core.middleware.tokens import count_tokens
 
 THREAD: RunnableConfig = {"configurable": {"thread_id": "usual"}}
 

@@ -9,11 +9,11 @@ from langchain_core.language_models import BaseChatModel
 from memory_core.command import inputs, running
 from memory_core.command.output import write
 from memory_core.command.results import CompareResult, TuneResult
-from memory_core.compare.comparison import DEFAULT_KEEP, Terms
-from memory_core.compare.plan import Plan
-from memory_core.compare.sweep import Sweep
-from memory_core.language import speaking
-from memory_core.measure.prices import DEFAULT_MODEL
+from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.text.language import speaking
 
 __all__ = ["CompareResult", "TuneResult", "compare", "tune"]
 

@@ -13,7 +13,7 @@ import typer
 from memory_core.cli_help import Command, Group, usage_error
 from memory_core.command.output import tell, write
 from memory_core.errors import InputError, LabError
-from memory_core.language import N_, _, listed, speaking
+from memory_core.text.language import N_, _, listed, speaking
 
 HELP_FLAGS = ["-h", "--help"]
 COMMANDS = ("serve", "compare", "tune", "convert", "export")
@@ -175,7 +175,7 @@ def convert(
     lang: Lang = "en",
 ) -> None:
     from memory_core.command.inputs import read_log, register
-    from memory_core.scripts.writer import script_to_yaml
+    from memory_core.logs.writer import script_to_yaml
 
     with speaking(lang):
         register(plugin)
@@ -198,8 +198,8 @@ def export(
     lang: Lang = "en",
 ) -> None:
     from memory_core.command.inputs import prompt_in, register
-    from memory_core.report.code import export_code
-    from memory_core.strategies.choice import parse_choice
+    from memory_core.lab.report.code import export_code
+    from memory_core.lab.strategies.choice import parse_choice
 
     with speaking(lang):
         register(plugin)
@@ -215,7 +215,7 @@ def _keywords(flags: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def _replaying(lang: str, paid: bool = False) -> Iterator[Any]:
     from memory_core import api
-    from memory_core.compare.batch import stop_all
+    from memory_core.lab.compare.batch import stop_all
 
     gc.freeze()  # Spares every collection, and the exit, a walk through the libraries' objects.
     with speaking(lang):

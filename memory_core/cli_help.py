@@ -6,7 +6,7 @@ from typer import TyperException
 from typer.core import TyperCommand, TyperGroup
 
 from memory_core.errors import VALIDATION
-from memory_core.language import N_, _, paragraph, retold
+from memory_core.text.language import N_, _, paragraph, retold
 
 _USAGE_ERRORS = (
     N_("Missing argument {name}."),

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from memory_core.language import N_, _, labelled, language, retold
+from memory_core.text.language import N_, _, labelled, language, retold
 
 if TYPE_CHECKING:
     from pydantic import ValidationError

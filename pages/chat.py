@@ -1,17 +1,17 @@
 import streamlit as st
 
-from memory_core.language import _, language
-from memory_core.ui import show
-from memory_core.ui.chat import replies, sidebar
-from memory_core.ui.chat.history import about_the_last_reply, removal_warning, transcript_view
-from memory_core.ui.chat.long_term import long_term_on
-from memory_core.ui.chat.open_thread import linked_thread
-from memory_core.ui.chat.panel import panel
-from memory_core.ui.controls.model_controls import model_controls, stand_in_reason
-from memory_core.ui.controls.strategy_controls import chat_controls
-from memory_core.ui.workspace import workspace
-from memory_core.workspace.replies import replies_in_hand, unanswered
-from memory_core.workspace.sample import SAMPLES
+from memory_core.lab.ui import show
+from memory_core.lab.ui.chat import replies, sidebar
+from memory_core.lab.ui.chat.history import about_the_last_reply, removal_warning, transcript_view
+from memory_core.lab.ui.chat.long_term import long_term_on
+from memory_core.lab.ui.chat.open_thread import linked_thread
+from memory_core.lab.ui.chat.panel import panel
+from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.lab.ui.controls.strategy_controls import chat_controls
+from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.workspace.replies import replies_in_hand, unanswered
+from memory_core.lab.workspace.sample import SAMPLES
+from memory_core.text.language import _, language
 
 in_hand = replies_in_hand(workspace())
 with st.sidebar.container(gap="xsmall"):

@@ -1,15 +1,15 @@
 import streamlit as st
 
-from memory_core.compare.comparison import Comparison, Terms
-from memory_core.compare.plan import Plan
-from memory_core.language import _
-from memory_core.models.choice import ModelChoice
-from memory_core.ui import replays, show
-from memory_core.ui.compare import links, sidebar
-from memory_core.ui.compare.headline import headline, tuning_beside
-from memory_core.ui.compare.tabs import details
-from memory_core.ui.controls import price_controls, sources, strategy_controls
-from memory_core.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.ui import replays, show
+from memory_core.lab.ui.compare import links, sidebar
+from memory_core.lab.ui.compare.headline import headline, tuning_beside
+from memory_core.lab.ui.compare.tabs import details
+from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
+from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.text.language import _
 
 links.open_paid_result()
 plan: Plan | None = None

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from memory_core.compare.comparison import Terms
-from memory_core.compare.sweep import Sweep
-from memory_core.ui import replays, show
-from memory_core.ui.compare.sidebar import unreviewed
-from memory_core.ui.controls import price_controls, sources
-from memory_core.ui.controls.model_controls import model_controls, stand_in_reason
-from memory_core.ui.tune.view import results
+from memory_core.lab.compare.comparison import Terms
+from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.ui import replays, show
+from memory_core.lab.ui.compare.sidebar import unreviewed
+from memory_core.lab.ui.controls import price_controls, sources
+from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.lab.ui.tune.view import results
 
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()

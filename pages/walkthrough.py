@@ -1,16 +1,16 @@
 import streamlit as st
 
-from memory_core.compare.comparison import Comparison, Terms
-from memory_core.compare.plan import Plan
-from memory_core.language import _
-from memory_core.models.choice import ModelChoice
-from memory_core.strategies.choice import choose
-from memory_core.strategies.registry import BASELINE, DEFAULT_NAMES
-from memory_core.ui import replays, show
-from memory_core.ui.compare import links, sidebar
-from memory_core.ui.controls import price_controls, sources, strategy_controls
-from memory_core.ui.walkthrough.clicker import clicker
-from memory_core.ui.walkthrough.steps import STEPS, Story
+from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.registry import BASELINE, DEFAULT_NAMES
+from memory_core.lab.ui import replays, show
+from memory_core.lab.ui.compare import links, sidebar
+from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
+from memory_core.lab.ui.walkthrough.clicker import clicker
+from memory_core.lab.ui.walkthrough.steps import STEPS, Story
+from memory_core.text.language import _
 
 links.open_paid_result()
 with st.sidebar:

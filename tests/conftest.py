@@ -8,9 +8,9 @@ import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
-from memory_core.agent.chats import Chats
-from memory_core.storage.checkpointers import close_all, open_storage
-from memory_core.strategies.registry import strategies
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.storage.checkpointers import close_all, open_storage
+from memory_core.lab.strategies.registry import strategies
 from tests.support.endpoint import Endpoint
 from tests.support.programs import Postgres, cosmos_serving, find_postgres, require
 

@@ -26,7 +26,8 @@ from memory_core.plugin import Strategy
 
 class Spy(AgentMiddleware):
     def wrap_model_call(self, request, handler):
-        sent = [(m.type, m.text, [(c["name"], c["args"]) for c in getattr(m, "tool_calls", [])]) for m in request.messages]
+        calls = lambda m: [(c["name"], c["args"]) for c in getattr(m, "tool_calls", [])]
+        sent = [(m.type, m.text, calls(m)) for m in request.messages]
         with open(os.environ["SENT_TO"], "a") as file:
             print(len(sent), hashlib.sha1(repr(sent).encode()).hexdigest(), file=file)
         return handler(request)

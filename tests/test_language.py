@@ -12,8 +12,8 @@ from rich.cells import cell_len
 
 from memory_core.cli import COMMANDS, main
 from memory_core.errors import first_problem
-from memory_core.language import CATALOGUES, _, ngettext, speaking
-from memory_core.locale import messages
+from memory_core.text import catalogue as messages
+from memory_core.text.language import CATALOGUES, _, ngettext, speaking
 from tests.support.builders import locker_script
 from tests.support.endpoint import Reply, is_summary
 

@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
-from memory_core.agent.chats import Chats
-from memory_core.compare.saved import load_comparison
-from memory_core.compare.verdict import decide
-from memory_core.measure.prices import list_pricing
-from memory_core.measure.table import turn_table
-from memory_core.scripts.source import open_source
-from memory_core.storage.checkpointers import open_storage
-from memory_core.workspace.saved import SavedFolder
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.saved import load_comparison
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import turn_table
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.workspace.saved import SavedFolder
+from memory_core.logs.source import open_source
 from tests.support.programs import ROOT
 from tests.support.talk import Talk, system_of, user_lines
 

@@ -1,7 +1,7 @@
 import pytest
 
-from memory_core.clean_text import printable, shorten, well_formed
-from memory_core.matching import mentions
+from memory_core.text.cleaning import printable, shorten, well_formed
+from memory_core.text.matching import mentions
 
 
 @pytest.mark.parametrize(

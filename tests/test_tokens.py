@@ -4,7 +4,7 @@ from statistics import median
 import pytest
 from langchain_core.messages import convert_to_messages
 
-from memory_core.tokens import REQUEST_OVERHEAD, count_text, count_tokens, count_tools
+from memory_core.middleware.tokens import REQUEST_OVERHEAD, count_text, count_tokens, count_tools
 from tests.support.programs import SAMPLES
 
 BILLED = SAMPLES / "billed-prompt-tokens.jsonl"

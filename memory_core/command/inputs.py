@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from memory_core.command.output import Name, tell
 from memory_core.errors import InputError
-from memory_core.language import _, listed, os_reason, paragraph
-from memory_core.scripts.script import Script, seconds_of
-from memory_core.scripts.source import open_source
+from memory_core.logs.script import Script, seconds_of
+from memory_core.logs.source import open_source
+from memory_core.text.language import _, listed, os_reason, paragraph
 
 if TYPE_CHECKING:  # `convert` and a mistyped file name should not wait for LangChain.
-    from memory_core.measure.prices import Pricing
-    from memory_core.models.choice import ModelChoice
-    from memory_core.strategies.choice import Choice
+    from memory_core.lab.measure.prices import Pricing
+    from memory_core.lab.models.choice import ModelChoice
+    from memory_core.lab.strategies.choice import Choice
 
 NOTES_TOLD = 30
 
@@ -90,7 +90,7 @@ def read_log(
 def register(plugins: Iterable[Name] | None) -> None:
     if paths := [str(Path(path).resolve()) for path in plugins or ()]:
         os.environ["MEMORY_LAB_PLUGINS"] = os.pathsep.join(paths)
-        from memory_core.strategies.registry import strategies
+        from memory_core.lab.strategies.registry import strategies
 
         strategies.cache_clear()
         strategies()
@@ -100,8 +100,8 @@ def line_up(
     specs: Iterable[str] | None, own: Mapping[str, Callable[[Any], Any]], baseline: str
 ) -> tuple[list["Choice"], int | None]:
     """The strategies to compare, and the place of the one that is run today."""
-    from memory_core.strategies.choice import own_choice, parse_choice
-    from memory_core.strategies.registry import DEFAULT_NAMES
+    from memory_core.lab.strategies.choice import own_choice, parse_choice
+    from memory_core.lab.strategies.registry import DEFAULT_NAMES
 
     specs = DEFAULT_NAMES if specs is None else [specs] if isinstance(specs, str) else specs
     theirs = {name: own_choice(name, build) for name, build in own.items()}
@@ -117,7 +117,7 @@ def line_up(
 
 def required(names: str | Iterable[str], choices: Sequence["Choice"]) -> list[int]:
     """Their places. A bare name stands for each of that strategy's settings."""
-    from memory_core.strategies.choice import parse_choice
+    from memory_core.lab.strategies.choice import parse_choice
 
     places = []
     for name in filter(None, [names] if isinstance(names, str) else names):
@@ -132,8 +132,8 @@ def required(names: str | Iterable[str], choices: Sequence["Choice"]) -> list[in
 
 
 def model_of(model: str, base_url: str, summariser: str, checkpointer: str) -> "ModelChoice":
-    from memory_core.models.choice import ModelChoice, real_model
-    from memory_core.storage.checkpointers import LABELS, check_available
+    from memory_core.lab.models.choice import ModelChoice, real_model
+    from memory_core.lab.storage.checkpointers import LABELS, check_available
 
     offline = model in ("", "offline") and not base_url and not summariser
     chosen = ModelChoice() if offline else real_model(model, base_url, summariser)
@@ -150,7 +150,7 @@ def pricing_of(
     cache_lifetime: str | float | None,
     aloud: bool,
 ) -> "Pricing":
-    from memory_core.measure.prices import list_pricing
+    from memory_core.lab.measure.prices import list_pricing
 
     if not 0 <= pauses <= 1:
         raise InputError(_("--pauses is a share from 0 to 1, such as 0.1."))

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from memory_core.clean_text import printable
 from memory_core.errors import InputError
-from memory_core.language import _, os_reason
+from memory_core.text.cleaning import printable
+from memory_core.text.language import _, os_reason
 
 Name = str | os.PathLike[str]
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from memory_core.compare.comparison import Comparison
-from memory_core.compare.standing import Standing
-from memory_core.compare.tuning import Tuning
-from memory_core.compare.verdict import decide
-from memory_core.language import speaking
-from memory_core.report import data, losses, terminal
-from memory_core.report.tables import summary_table
-from memory_core.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.report import data, losses, terminal
+from memory_core.lab.report.tables import summary_table
+from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.text.language import speaking
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ class _Result:
         return pd.DataFrame(data.summaries(self._comparison, self._standings))
 
     def _html(self, standings: list[Standing]) -> str:
-        from memory_core.report.pieces import piece, stylesheet
+        from memory_core.lab.report.pieces import piece, stylesheet
 
         with speaking(self._lang):
             table = piece("table", summary_table(self._comparison, standings))
@@ -72,7 +72,7 @@ class CompareResult(_Result):
     def render(self, format: str = "table", turns: bool = False) -> str:
         with speaking(self._lang):
             if format == "html":
-                from memory_core.report.html import comparison_html
+                from memory_core.lab.report.html import comparison_html
 
                 return comparison_html(self._comparison, self._tuning)
             if format == "csv":

@@ -7,18 +7,18 @@ from rich.console import Console
 from rich.progress import Progress
 
 from memory_core.command.output import tell
-from memory_core.compare.batch import Batch, Find
-from memory_core.compare.comparison import Comparison, Terms
-from memory_core.compare.plan import Plan
-from memory_core.compare.replay import Task
-from memory_core.compare.sweep import Sweep
-from memory_core.compare.tuning import Tuning
-from memory_core.compare.verdict import decide
-from memory_core.language import _, ngettext
-from memory_core.models.calls import Answers
-from memory_core.report.verdict_text import say
-from memory_core.settings import environment
-from memory_core.storage.folder import open_folder
+from memory_core.lab.compare.batch import Batch, Find
+from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.replay import Task
+from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.models.calls import Answers
+from memory_core.lab.report.verdict_text import say
+from memory_core.lab.settings import environment
+from memory_core.lab.storage.folder import open_folder
+from memory_core.text.language import _, ngettext
 
 
 def _run(batch: Batch, more: Callable[[Find], list[Task]], progress: bool) -> None:

@@ -8,7 +8,7 @@ from memory_core.finder.proposal import estimate_proposal, propose_facts
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
 from memory_core.finder.told import told_facts
-from memory_core.scripts.script import Fact, Script
+from memory_core.logs.script import Fact, Script
 
 __all__ = ["estimate_proposal", "find_facts", "propose_facts", "with_found_facts"]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from memory_core.matching import UNSPACED
-from memory_core.scripts.script import Fact, Script, json_text
+from memory_core.logs.script import Fact, Script, json_text
+from memory_core.text.matching import UNSPACED
 
 T = TypeVar("T")
 WORD = re.compile(rf"[^\W\d_{UNSPACED}]+(?:['’-][^\W\d_{UNSPACED}]+)*")

@@ -13,14 +13,14 @@ from memory_core.finder.log import Entry, Log, most_facts
 from memory_core.finder.questions import gives_away
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
-from memory_core.language import _
-from memory_core.matching import fold, mentions
-from memory_core.measure.prices import list_price
-from memory_core.scripts.script import Fact, Script, Text, Words
-from memory_core.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, count_text
+from memory_core.lab.measure.prices import list_price
+from memory_core.logs.script import Fact, Script, Text, Words
+from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, count_text
+from memory_core.text.language import _
+from memory_core.text.matching import fold, mentions
 
 if TYPE_CHECKING:
-    from memory_core.models.choice import ModelChoice
+    from memory_core.lab.models.choice import ModelChoice
 
 PART_TOKENS = 6000
 MESSAGE_CHARACTERS = 2000

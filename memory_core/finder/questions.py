@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from memory_core.finder.log import WORD
 from memory_core.finder.vocabulary import DETERMINERS, EMPTY_CHINESE, tells
-from memory_core.matching import UNSPACED, fold
+from memory_core.text.matching import UNSPACED, fold
 
 _RUN = re.compile(f"[{UNSPACED}]{{2,}}")
 _OPENINGS = {

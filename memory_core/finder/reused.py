@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from memory_core.finder.log import Entry, Log, in_chinese, most_facts
 from memory_core.finder.questions import about_reuse
-from memory_core.matching import UNSPACED, mentions
-from memory_core.scripts.script import Fact
+from memory_core.logs.script import Fact
+from memory_core.text.matching import UNSPACED, mentions
 
 WITHIN_A_TURN = 4
 """Most strategies cut between turns, so more checks than this within turns would only pad their scores."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from memory_core.finder.log import WORD, Log, in_chinese, most_facts
 from memory_core.finder.questions import SELF_EXPLANATORY, about_statement, gives_away, subjects
 from memory_core.finder.values import Value, spellings, values_in
-from memory_core.matching import fold, mentions
-from memory_core.scripts.script import Fact
+from memory_core.logs.script import Fact
+from memory_core.text.matching import fold, mentions
 
 PER_TURN = 4
 NEAREST = 3

@@ -8,8 +8,8 @@ from memory_core.finder.log import Log, in_chinese, most_facts
 from memory_core.finder.questions import TOLD_KINDS, about_reply, gives_away, subjects
 from memory_core.finder.stated import by_topic, sentences_of
 from memory_core.finder.values import spellings, values_in
-from memory_core.matching import mentions
-from memory_core.scripts.script import Fact
+from memory_core.logs.script import Fact
+from memory_core.text.matching import mentions
 
 _ADDRESS = re.compile(r"[\w.+:-]*[@/][\w./@-]*", re.ASCII)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memory_core.finder.log import WORD
 from memory_core.finder.vocabulary import EMPTY_CHINESE, MONTHS, tells
-from memory_core.matching import UNSPACED
+from memory_core.text.matching import UNSPACED
 
 _HAN = f"[{UNSPACED}]"
 _MONTH = "(?:" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|Sept)"

@@ -15,13 +15,13 @@ from langchain.agents.middleware import (
 from langchain_core.messages import HumanMessage, ToolMessage, convert_to_messages
 from langchain_core.messages.utils import convert_to_openai_messages
 
-from memory_core.compare.integrity import fits_together
-from memory_core.compare.replay import Task, replay
-from memory_core.measure.facts import follow_facts
-from memory_core.measure.needed import needed_values
-from memory_core.measure.visibility import in_notes
-from memory_core.strategies.choice import own_choice
-from memory_core.transcript import Transcript
+from memory_core.lab.compare.integrity import fits_together
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.measure.facts import follow_facts
+from memory_core.lab.measure.needed import needed_values
+from memory_core.lab.measure.visibility import in_notes
+from memory_core.lab.strategies.choice import own_choice
+from memory_core.records.transcript import Transcript
 from tests.support.builders import LOCKER, LOOK_UP, OFFLINE, chatter, said, script_of
 from tests.support.endpoint import Reply
 from tests.support.talk import PrivateNotes, current_turn, system_of

@@ -1,8 +1,8 @@
 import pytest
 
-from memory_core.agent.tools import SAMPLE_USERS
 from memory_core.errors import InputError
-from memory_core.strategies.registry import strategies
+from memory_core.lab.agent.tools import SAMPLE_USERS
+from memory_core.lab.strategies.registry import strategies
 from tests.support.endpoint import Reply, text_of
 from tests.support.talk import Talk, system_of
 

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from memory_core.agent.thread import Thread
 from memory_core.errors import InputError, LabError
-from memory_core.transcript import holds
+from memory_core.lab.agent.thread import Thread
+from memory_core.records.transcript import holds
 from tests.support.endpoint import Reply, is_summary, text_of
 from tests.support.talk import system_of, user_lines
 

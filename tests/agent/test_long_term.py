@@ -1,10 +1,10 @@
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.measure.table import token_split
-from memory_core.models.offline_phrases import SEES_NOTHING
-from memory_core.storage.long_term import RECALLED
-from memory_core.tokens import count_text
+from memory_core.lab.measure.table import token_split
+from memory_core.lab.models.offline_phrases import SEES_NOTHING
+from memory_core.lab.storage.long_term import RECALLED
+from memory_core.middleware.tokens import count_text
 from tests.support.endpoint import text_of
 from tests.support.talk import Talk, system_of
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from memory_core.agent.agent import Listener
-from memory_core.agent.chats import Chats
-from memory_core.compare.recording import Recording
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.to_chat import continue_in_chat
 from memory_core.errors import InputError, LabError, Stopped
-from memory_core.measure.visibility import Boundary, boundary, brought_back
-from memory_core.storage.memory import MemoryStorage
-from memory_core.strategies.choice import choose
-from memory_core.strategies.registry import strategies
+from memory_core.lab.agent.agent import Listener
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.recording import Recording
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.to_chat import continue_in_chat
+from memory_core.lab.measure.visibility import Boundary, boundary, brought_back
+from memory_core.lab.storage.memory import MemoryStorage
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.registry import strategies
 from tests.support.builders import script_of
 from tests.support.endpoint import Reply, text_of
 from tests.support.talk import Talk, system_of, user_lines

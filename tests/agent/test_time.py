@@ -2,11 +2,11 @@ import time
 
 from langchain.agents.middleware import before_model, wrap_model_call
 
-from memory_core.agent.chats import Chats
-from memory_core.compare.replay import Task, replay
-from memory_core.scripts.from_chat import script_of as script_of_chat
-from memory_core.storage.memory import MemoryStorage
-from memory_core.strategies.choice import Choice, choose
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.storage.memory import MemoryStorage
+from memory_core.lab.strategies.choice import Choice, choose
+from memory_core.logs.from_chat import script_of as script_of_chat
 from tests.support.builders import LOCKER, script_of
 from tests.support.talk import Talk
 

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from memory_core.agent.agent import Listener
-from memory_core.agent.chats import Chats
 from memory_core.errors import InputError, LabError
-from memory_core.measure.prices import list_pricing
-from memory_core.measure.table import turn_table
-from memory_core.models.offline_phrases import SEES_NOTHING
-from memory_core.storage.checkpointers import open_storage
+from memory_core.lab.agent.agent import Listener
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import turn_table
+from memory_core.lab.models.offline_phrases import SEES_NOTHING
+from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, is_summary, text_of
 from tests.support.programs import ROOT
 from tests.support.talk import Talk, user_lines
@@ -17,10 +17,10 @@ from tests.support.talk import Talk, user_lines
 SUMMARIZE = "summarize:max_turns=2,keep_turns=1"
 PRINT_TABLE = """
 import sys
-from memory_core.agent.chats import Chats
-from memory_core.measure.prices import list_pricing
-from memory_core.measure.table import turn_table
-from memory_core.storage.checkpointers import open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import turn_table
+from memory_core.lab.storage.checkpointers import open_storage
 
 for name in sys.argv[1:]:
     chats = Chats(open_storage(name))

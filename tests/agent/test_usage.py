@@ -1,11 +1,11 @@
 import pytest
 
-from memory_core.agent.agent import Listener
-from memory_core.agent.chats import Chats
-from memory_core.measure.prices import list_pricing
-from memory_core.measure.table import token_split, turn_table
-from memory_core.storage.checkpointers import open_storage
-from memory_core.tokens import count_text, count_tools
+from memory_core.lab.agent.agent import Listener
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import token_split, turn_table
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.middleware.tokens import count_text, count_tools
 from tests.support.endpoint import Reply
 from tests.support.talk import Talk
 

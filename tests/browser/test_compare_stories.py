@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from memory_core.scripts.bundled import bundled
-from memory_core.ui.walkthrough.steps import STEPS
+from memory_core.lab.ui.walkthrough.steps import STEPS
+from memory_core.logs.bundled import bundled
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
 

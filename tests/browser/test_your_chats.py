@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from memory_core.scripts.source import open_source
+from memory_core.logs.source import open_source
 from tests.browser.conftest import Visitor
 from tests.support.sample_scripts import PARCEL
 from tests.support.server import serving

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from memory_core.compare import batch as batches
-from memory_core.compare import workers
-from memory_core.compare.batch import Batch
-from memory_core.compare.plan import Plan
-from memory_core.compare.verdict import decide
 from memory_core.errors import LabError
-from memory_core.language import speaking
-from memory_core.strategies.choice import parse_choice
+from memory_core.lab.compare import batch as batches
+from memory_core.lab.compare import workers
+from memory_core.lab.compare.batch import Batch
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.text.language import speaking
 from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, said_of, script_of
 from tests.support.endpoint import Reply, is_summary
 from tests.support.programs import ROOT

@@ -1,9 +1,9 @@
 import pytest
 
-from memory_core.compare.sweep import first_turns
-from memory_core.compare.verdict import decide
-from memory_core.measure.prices import list_pricing
-from memory_core.report.map_figure import map_figure
+from memory_core.lab.compare.sweep import first_turns
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.report.map_figure import map_figure
 from tests.compare.test_tuning import tuned
 from tests.support.builders import compare, locker_script, said_of
 

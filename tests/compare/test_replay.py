@@ -4,16 +4,16 @@ import sys
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from memory_core.compare.batch import Batch
-from memory_core.compare.estimate import estimate, rehearsal
-from memory_core.compare.plan import Plan
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
-from memory_core.measure.prices import list_price, list_pricing
-from memory_core.models.recorded import NO_RESULT
-from memory_core.storage.checkpointers import open_storage
-from memory_core.strategies.choice import choose, parse_choice
-from memory_core.strategies.registry import BUILT_IN
+from memory_core.lab.compare.batch import Batch
+from memory_core.lab.compare.estimate import estimate, rehearsal
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.prices import list_price, list_pricing
+from memory_core.lab.models.recorded import NO_RESULT
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.strategies.choice import choose, parse_choice
+from memory_core.lab.strategies.registry import BUILT_IN
 from tests.support.builders import (
     LOCKER,
     LOOK_UP,
@@ -90,9 +90,9 @@ def test_an_estimate_calls_no_model_and_counts_the_requests_to_come(endpoint, re
 
 KILLED = """
 import os, sys
-from memory_core.compare.replay import Task, replay
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import choose
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.logs.script import Script
+from memory_core.lab.strategies.choice import choose
 
 replay(Task(Script(turns=["one", "two"]), choose("trim"), checkpointer=sys.argv[1]), lambda: os._exit(9))
 """

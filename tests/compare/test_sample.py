@@ -5,14 +5,14 @@ from statistics import fmean
 
 import pytest
 
-from memory_core.compare import plan as plans
-from memory_core.compare import sample as samples
-from memory_core.compare.comparison import Terms
-from memory_core.compare.plan import Plan
-from memory_core.compare.sample import Sample, growing_samples
-from memory_core.compare.saved import dump_comparison, load_comparison
-from memory_core.report.cards import card
-from memory_core.strategies.choice import parse_choice
+from memory_core.lab.compare import plan as plans
+from memory_core.lab.compare import sample as samples
+from memory_core.lab.compare.comparison import Terms
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.sample import Sample, growing_samples
+from memory_core.lab.compare.saved import dump_comparison, load_comparison
+from memory_core.lab.report.cards import card
+from memory_core.lab.strategies.choice import parse_choice
 from tests.support.builders import carried_out, locker_script, pricing, said_of
 
 DRAWS = 200

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_core.compare.saved import dump_comparison, load_comparison
 from memory_core.errors import InputError
-from memory_core.report import data, terminal
-from memory_core.workspace.saved import SavedFolder
+from memory_core.lab.compare.saved import dump_comparison, load_comparison
+from memory_core.lab.report import data, terminal
+from memory_core.lab.workspace.saved import SavedFolder
 from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, script_of
 from tests.support.endpoint import Reply, is_summary
 

@@ -2,8 +2,8 @@ from statistics import median, quantiles
 
 import pytest
 
-from memory_core.compare.verdict import decide
-from memory_core.report import tables
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.report import tables
 from tests.support.builders import LOCKER, compare, locker_script, said_of
 
 SCRIPTS = [

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from memory_core.compare.saved import dump_comparison, load_comparison
-from memory_core.compare.verdict import decide
-from memory_core.measure.prices import Price, dollars
-from memory_core.report.insights import insights
+from memory_core.lab.compare.saved import dump_comparison, load_comparison
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.measure.prices import Price, dollars
+from memory_core.lab.report.insights import insights
 from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, said_of, script_of
 from tests.support.endpoint import Reply
 

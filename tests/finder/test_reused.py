@@ -2,11 +2,11 @@ import ast
 from pathlib import Path
 
 import memory_core.finder
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
 from memory_core.finder import find_facts, with_found_facts
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import parse_choice
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.script import Script
 
 
 def step(result="ok", **args):
@@ -66,8 +66,8 @@ def test_a_huge_result_gives_a_short_quote():
 def test_the_judge_shares_no_code_with_what_it_judges():
     trees = [ast.parse(path.read_text("utf-8")) for path in Path(memory_core.finder.__file__).parent.glob("*.py")]
     modules = {node.module for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    judged = ("memory_core.terms", "memory_core.strategies", "memory_core.models.offline")
-    assert "memory_core.matching" in modules and not [module for module in modules if module.startswith(judged)]
+    judged = ("memory_core.middleware.words", "memory_core.lab.strategies", "memory_core.lab.models.offline")
+    assert "memory_core.text.matching" in modules and not [module for module in modules if module.startswith(judged)]
 
 
 def test_values_that_can_only_be_lost_together_are_one_check():

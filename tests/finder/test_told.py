@@ -1,7 +1,7 @@
 import pytest
 
 from memory_core.finder import find_facts
-from memory_core.scripts.script import Script
+from memory_core.logs.script import Script
 from tests.finder.test_reused import step, turn
 from tests.support.builders import compare
 

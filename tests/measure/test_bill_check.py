@@ -1,8 +1,8 @@
 import pytest
 
-from memory_core.measure.bill_check import BillCheck, check_bill
-from memory_core.measure.prices import Price
-from memory_core.scripts.script import Billed
+from memory_core.lab.measure.bill_check import BillCheck, check_bill
+from memory_core.lab.measure.prices import Price
+from memory_core.logs.script import Billed
 from tests.support.builders import price, pricing, rows_of, run, said, script_of
 
 # Requests of 1,007, 2,021 and 3,035 tokens, of which 3,022 are read. 18 tokens are output.

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_core.measure.cache import cold_share
-from memory_core.measure.cache_words import cache_words
-from memory_core.measure.ledger import ledger_of
-from memory_core.measure.prices import Pricing, list_pricing
-from memory_core.measure.table import request_table, turn_costs, turn_table
-from memory_core.records import Message, Record, Request, Usage
-from memory_core.transcript import Transcript
+from memory_core.lab.measure.cache import cold_share
+from memory_core.lab.measure.cache_words import cache_words
+from memory_core.lab.measure.ledger import ledger_of
+from memory_core.lab.measure.prices import Pricing, list_pricing
+from memory_core.lab.measure.table import request_table, turn_costs, turn_table
+from memory_core.records.record import Message, Record, Request, Usage
+from memory_core.records.transcript import Transcript
 from tests.support.builders import price, pricing
 
 LUNA, OLDER, CLAUDE, GEMINI, DEEPSEEK = (

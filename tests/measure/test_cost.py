@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory_core.measure.prices import Price, list_pricing
+from memory_core.lab.measure.prices import Price, list_pricing
 from tests.support.builders import chatter, price, pricing, rows_of, run, said, script_of
 from tests.support.endpoint import Reply, is_summary
 

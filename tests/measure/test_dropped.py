@@ -1,10 +1,10 @@
 import pytest
 
-from memory_core.compare.replay import Task, replay
-from memory_core.measure.dropped import dropped_history
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import parse_choice
-from memory_core.transcript import Transcript
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.measure.dropped import dropped_history
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.script import Script
+from memory_core.records.transcript import Transcript
 from tests.support.endpoint import Reply, tokens_of
 
 ENGLISH = "We talked about the garden, the weather and the long road home, and then about the price of tea. " * 3

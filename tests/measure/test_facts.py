@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from memory_core.compare.integrity import fits_together
-from memory_core.scripts.bundled import bundled
-from memory_core.scripts.script import Script
-from memory_core.strategies.registry import DEFAULT_NAMES
+from memory_core.lab.compare.integrity import fits_together
+from memory_core.lab.strategies.registry import DEFAULT_NAMES
+from memory_core.logs.bundled import bundled
+from memory_core.logs.script import Script
 from tests.support.builders import LOCKER, chatter, locker_script, rows_of, run, run_live, said, script_of, user_lines
 from tests.support.endpoint import Reply
 

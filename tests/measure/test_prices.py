@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import genai_prices
 import pytest
 
-from memory_core.measure.prices import SUGGESTED_MODELS, Price, Rates, dollars, list_price, list_pricing
+from memory_core.lab.measure.prices import SUGGESTED_MODELS, Price, Rates, dollars, list_price, list_pricing
 from tests.support.builders import price
 
 

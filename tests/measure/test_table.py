@@ -2,14 +2,14 @@ from itertools import groupby
 
 import pytest
 
-from memory_core.compare.comparison import Comparison
-from memory_core.measure.ledger import ledger_of
-from memory_core.measure.table import request_table, token_split
-from memory_core.measure.visibility import visibility
-from memory_core.report.figures import panels_of, size_figure
-from memory_core.strategies.choice import choose
-from memory_core.strategies.registry import BUILT_IN
-from memory_core.tokens import count_tools
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.measure.ledger import ledger_of
+from memory_core.lab.measure.table import request_table, token_split
+from memory_core.lab.measure.visibility import visibility
+from memory_core.lab.report.figures import panels_of, size_figure
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.registry import BUILT_IN
+from memory_core.middleware.tokens import count_tools
 from tests.support.builders import (
     LOOK_UP,
     chatter,

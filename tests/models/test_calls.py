@@ -10,9 +10,9 @@ import pytest
 from langchain_core.messages import AIMessage, ToolMessage
 
 from memory_core.errors import LabError, Stopped
-from memory_core.models import calls as calls_module
-from memory_core.models.calls import Answers, Calls
-from memory_core.models.choice import ModelChoice, real_model
+from memory_core.lab.models import calls as calls_module
+from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.models.choice import ModelChoice, real_model
 from tests.support.endpoint import Reply
 from tests.support.programs import ROOT, free_port
 from tests.support.talk import files_holding
@@ -21,8 +21,8 @@ KEY = "private-0123456789"
 PROGRAM = """
 import sys, threading
 from pathlib import Path
-from memory_core.models.calls import Answers, Calls
-from memory_core.models.choice import real_model
+from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.models.choice import real_model
 calls = Calls(Answers(Path("kept")))
 model = real_model("big", sys.argv[1]).through(calls, "run").build("big")
 threading.Thread(target=lambda: (sys.stdin.readline(), calls.stop()), daemon=True).start()

@@ -2,11 +2,11 @@ import logging
 
 import pytest
 
-from memory_core.agent.connection import check_connection
-from memory_core.agent.failures import explain
 from memory_core.errors import InputError, LabError
-from memory_core.models.choice import real_model
-from memory_core.models.providers import PRESETS, Preset
+from memory_core.lab.agent.connection import check_connection
+from memory_core.lab.agent.failures import explain
+from memory_core.lab.models.choice import real_model
+from memory_core.lab.models.providers import PRESETS, Preset
 from tests.support.endpoint import Endpoint, Reply
 from tests.support.talk import Talk, files_holding
 

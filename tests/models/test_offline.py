@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from memory_core.agent.tools import SESSION_TOOLS, save_memory
-from memory_core.models import offline_phrases as says
-from memory_core.models.offline import OfflineModel
-from memory_core.models.offline_summary import summarise
-from memory_core.strategies.summary import PROMPT, as_lines, write_summary
-from memory_core.tokens import count_text
+from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
+from memory_core.lab.models import offline_phrases as says
+from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.models.offline_summary import summarise
+from memory_core.lab.strategies.summary import PROMPT, as_lines, write_summary
+from memory_core.middleware.tokens import count_text
 
 SYSTEM = SystemMessage(
     "Never guess a name.\n\nSession state:\n- user id: user-1\n- session start: 2026-01-05 10:00 UTC\n"

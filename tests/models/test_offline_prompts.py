@@ -5,9 +5,9 @@ import pytest
 from langchain.agents.middleware import SummarizationMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, get_buffer_string
 
-from memory_core.models.offline import OfflineModel
-from memory_core.models.offline_summary import summarise
-from memory_core.tokens import count_text
+from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.models.offline_summary import summarise
+from memory_core.middleware.tokens import count_text
 
 HELPER = OfflineModel(summarises=True)
 CHAT = [

@@ -3,9 +3,9 @@ import json
 import pytest
 from langchain_core.exceptions import ContextOverflowError
 
-from memory_core.agent.failures import explain
 from memory_core.errors import LabError
-from memory_core.models.calls import Calls
+from memory_core.lab.agent.failures import explain
+from memory_core.lab.models.calls import Calls
 from tests.support.endpoint import Reply
 
 TOOL = {"name": "find", "parameters": {}}  # With one, gpt-6-astra is asked at /responses.

@@ -3,17 +3,17 @@
 import pytest
 from langchain_openai import ChatOpenAI
 
-from memory_core.agent.chats import Chats
-from memory_core.agent.connection import check_connection
-from memory_core.compare.replay import Task, replay
 from memory_core.errors import LabError
-from memory_core.models.choice import ModelChoice
-from memory_core.models.dialects import for_endpoint
-from memory_core.models.providers import PRESETS, provider_of
-from memory_core.report.code import export_code
-from memory_core.scripts.script import Script
-from memory_core.storage.checkpointers import open_storage
-from memory_core.strategies.choice import parse_choice
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.connection import check_connection
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.dialects import for_endpoint
+from memory_core.lab.models.providers import PRESETS, provider_of
+from memory_core.lab.report.code import export_code
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.script import Script
 from tests.support.endpoint import Reply
 from tests.support.provider_rules import MODELS, NO_TOOLS, SIGNED
 from tests.support.talk import Talk

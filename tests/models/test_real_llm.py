@@ -4,18 +4,18 @@ import os
 
 import pytest
 
-from memory_core.agent.agent import Listener
-from memory_core.agent.chats import Chats
-from memory_core.agent.connection import check_connection
-from memory_core.agent.failures import explain
-from memory_core.compare.replay import Task, replay
-from memory_core.measure.prices import Price, Pricing
-from memory_core.measure.table import turn_table
-from memory_core.models.choice import real_model
-from memory_core.scripts.script import Script
-from memory_core.storage.checkpointers import open_storage
-from memory_core.strategies.choice import parse_choice
-from memory_core.transcript import Transcript
+from memory_core.lab.agent.agent import Listener
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.connection import check_connection
+from memory_core.lab.agent.failures import explain
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.measure.prices import Price, Pricing
+from memory_core.lab.measure.table import turn_table
+from memory_core.lab.models.choice import real_model
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.script import Script
+from memory_core.records.transcript import Transcript
 from tests.support.talk import Talk
 
 URL = os.environ.get("MEMORY_LAB_TEST_LLM_URL")

@@ -1,8 +1,8 @@
 import json
 
-from memory_core.agent.chats import Chats
-from memory_core.models.offline_phrases import UNSURE
-from memory_core.storage.checkpointers import open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.models.offline_phrases import UNSURE
+from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, text_of
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory_core import language
+from memory_core.text import language
 from tests.support.endpoint import Reply, text_of
 
 

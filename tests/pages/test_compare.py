@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from memory_core.scripts.bundled import bundled
+from memory_core.logs.bundled import bundled
 from tests.support.endpoint import Reply, is_summary
 from tests.support.sample_scripts import LOGS, PARCEL
 

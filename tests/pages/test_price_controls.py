@@ -2,8 +2,8 @@
 
 from streamlit.testing.v1 import AppTest
 
-from memory_core.measure.prices import Pricing, list_price, list_pricing
-from memory_core.models.choice import ModelChoice
+from memory_core.lab.measure.prices import Pricing, list_price, list_pricing
+from memory_core.lab.models.choice import ModelChoice
 from tests.support.builders import price, script_of
 
 CUSTOM = ModelChoice("my-model", "my-small-model", "http://127.0.0.1:9/v1")
@@ -12,7 +12,7 @@ CUSTOM = ModelChoice("my-model", "my-small-model", "http://127.0.0.1:9/v1")
 def page():
     import streamlit as st
 
-    from memory_core.ui.controls.price_controls import linked_volume, price_controls
+    from memory_core.lab.ui.controls.price_controls import linked_volume, price_controls
 
     st.session_state.chosen = price_controls(*st.session_state.given)
     st.session_state.a_month = linked_volume()

@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 
-from memory_core.compare.replay import Task, replay
 from memory_core.errors import InputError
-from memory_core.report.code import export_code
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import choose, parse_choice
-from memory_core.strategies.registry import strategies
-from memory_core.ui.controls.strategy_controls import for_chat
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.report.code import export_code
+from memory_core.lab.strategies.choice import choose, parse_choice
+from memory_core.lab.strategies.registry import strategies
+from memory_core.lab.ui.controls.strategy_controls import for_chat
+from memory_core.logs.script import Script
 from tests.strategies.test_conformance import EXAMPLE_PLUGINS
 from tests.support.endpoint import Reply
 from tests.support.programs import ROOT

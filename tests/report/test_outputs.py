@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import pytest
 
-from memory_core.measure.prices import Price, dollars
-from memory_core.report import cards, data, figures, html, tables, terminal
-from memory_core.report.forgetting_figure import forgetting_figure
+from memory_core.lab.measure.prices import Price, dollars
+from memory_core.lab.report import cards, data, figures, html, tables, terminal
+from memory_core.lab.report.forgetting_figure import forgetting_figure
 from tests.support.builders import LOCKER, chatter, compare, locker_script, pricing, rows_of, said, script_of
 
 MARKUP = "<img src=x onerror=1></script> $5 or 6$ [b]x[/b] :smile:"

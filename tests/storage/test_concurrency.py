@@ -6,9 +6,9 @@ from importlib import import_module
 
 import pytest
 
-from memory_core.agent.chats import Chats
 from memory_core.errors import LabError
-from memory_core.storage.checkpointers import open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.programs import ROOT
 from tests.support.talk import Talk
 
@@ -28,7 +28,7 @@ def test_two_tabs_on_one_thread_lose_nothing(chats):
 
 def test_a_thread_that_stays_busy_says_so_and_holds_up_no_other(chats, checkpointer, monkeypatch):
     locks = "sqlite" if checkpointer == "cosmos" else checkpointer
-    monkeypatch.setattr(import_module(f"memory_core.storage.{locks}"), "LOCK_SECONDS", 0.1)
+    monkeypatch.setattr(import_module(f"memory_core.lab.storage.{locks}"), "LOCK_SECONDS", 0.1)
     talk, other = Talk(chats), Talk(chats)
     with chats.storage.lock(talk.id):
         other.say("free")

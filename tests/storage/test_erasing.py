@@ -4,11 +4,11 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from memory_core.agent.chats import Chats
 from memory_core.errors import LabError
-from memory_core.settings import environment
-from memory_core.storage import sqlite
-from memory_core.storage.checkpointers import open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.settings import environment
+from memory_core.lab.storage import sqlite
+from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.talk import Talk, files_holding
 
 SECRET, KEPT = "zanzibar-7391", "kilimanjaro-2208"

@@ -3,10 +3,10 @@ from contextlib import ExitStack, contextmanager
 import psycopg
 import pytest
 
-from memory_core.agent.chats import Chats
 from memory_core.errors import LabError
-from memory_core.settings import environment
-from memory_core.storage.checkpointers import close_all, open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.settings import environment
+from memory_core.lab.storage.checkpointers import close_all, open_storage
 from tests.support.talk import Talk
 
 SCHEMAS = "SELECT DISTINCT schemaname FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"

@@ -1,12 +1,12 @@
 import psycopg
 import pytest
 
-from memory_core.agent.chats import Chats
-from memory_core.agent.failures import explain
 from memory_core.errors import InputError, LabError
-from memory_core.settings import environment
-from memory_core.storage import postgres as postgres_storage
-from memory_core.storage.checkpointers import close_all, open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.failures import explain
+from memory_core.lab.settings import environment
+from memory_core.lab.storage import postgres as postgres_storage
+from memory_core.lab.storage.checkpointers import close_all, open_storage
 from tests.support.endpoint import Reply
 from tests.support.programs import free_port
 from tests.support.talk import Talk, user_lines

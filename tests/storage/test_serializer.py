@@ -1,4 +1,4 @@
-from memory_core.storage.storage import Table, strict_serializer
+from memory_core.lab.storage.storage import Table, strict_serializer
 
 
 def test_stored_data_cannot_have_a_type_of_its_choice_constructed(chats):

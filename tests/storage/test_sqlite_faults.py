@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from memory_core.agent.chats import Chats
-from memory_core.agent.failures import explain
-from memory_core.storage import sqlite
-from memory_core.storage.checkpointers import close_all, open_storage
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.failures import explain
+from memory_core.lab.storage import sqlite
+from memory_core.lab.storage.checkpointers import close_all, open_storage
 from tests.support.talk import Talk
 
 NOBODY = 65534

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from langchain.agents.middleware import AgentMiddleware
 
 from memory_core.errors import InputError
-from memory_core.models.offline import OfflineModel
-from memory_core.strategies.choice import choose, describe_settings, own_choice, parse_choice, stack
-from memory_core.strategies.registry import BUILT_IN
-from memory_core.strategies.strategy import Helpers
+from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.strategies.choice import choose, describe_settings, own_choice, parse_choice, stack
+from memory_core.lab.strategies.registry import BUILT_IN
+from memory_core.lab.strategies.strategy import Helpers
 
 
 def test_settings_are_read_with_their_types():

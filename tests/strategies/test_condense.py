@@ -14,12 +14,12 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
-from memory_core.measure.prices import list_pricing
-from memory_core.report.code import export_code
-from memory_core.scripts.bundled import bundled
-from memory_core.strategies.choice import parse_choice
-from memory_core.strategies.condense import Condense
-from memory_core.tokens import count_tokens
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.report.code import export_code
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.lab.strategies.condense import Condense
+from memory_core.logs.bundled import bundled
+from memory_core.middleware.tokens import count_tokens
 from tests.support.builders import run
 from tests.support.endpoint import history_problem
 

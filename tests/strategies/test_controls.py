@@ -1,21 +1,21 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from memory_core.strategies.choice import parse_choice
-from memory_core.strategies.registry import DEFAULT_NAMES
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.lab.strategies.registry import DEFAULT_NAMES
 
 COMPARE = """
 import streamlit as st
-from memory_core.ui.controls import strategy_controls as controls
+from memory_core.lab.ui.controls import strategy_controls as controls
 choices = controls.compare_controls()
 controls.per_strategy_controls(choices)
 st.session_state.specs = [choice.spec for choice in choices]
 st.session_state.today = controls.linked_baseline().spec
 """
 CHAT = """
-from memory_core.strategies.choice import parse_choice
-from memory_core.ui import link
-from memory_core.ui.controls import strategy_controls as controls
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.lab.ui import link
+from memory_core.lab.ui.controls import strategy_controls as controls
 controls.chat_controls(link.read("memory", controls.for_chat("trim"), parse_choice))
 """
 

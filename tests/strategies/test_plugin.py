@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from memory_core.compare.replay import Task, replay
 from memory_core.errors import InputError
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import choose
-from memory_core.strategies.registry import strategies
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.registry import strategies
+from memory_core.logs.script import Script
 from tests.support.programs import ROOT
 
 EXAMPLE = ROOT / "examples" / "keep_numbers.py"

@@ -6,16 +6,16 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_openai_messages
 
 from benchmarks.locomo import questions_with_evidence, to_script
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
-from memory_core.measure.prices import list_pricing
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import choose
-from memory_core.strategies.ranking import rank
-from memory_core.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
-from memory_core.strategies.turn_index import TurnIndex, profile_of
-from memory_core.strategies.turns import split_turns
-from memory_core.tokens import count_tokens
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.ranking import rank
+from memory_core.lab.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
+from memory_core.lab.strategies.turn_index import TurnIndex, profile_of
+from memory_core.logs.script import Script
+from memory_core.middleware.tokens import count_tokens
+from memory_core.middleware.turns import split_turns
 from tests.support.endpoint import history_problem
 from tests.support.programs import SAMPLES
 

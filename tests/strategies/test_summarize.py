@@ -4,9 +4,9 @@ import pytest
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from memory_core.strategies.choice import choose
-from memory_core.strategies.strategy import Helpers
-from memory_core.strategies.summary import write_summary
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.strategies.strategy import Helpers
+from memory_core.lab.strategies.summary import write_summary
 from tests.support.builders import (
     LOOK_UP,
     attempt,

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from memory_core.strategies.window import Window
+from memory_core.lab.strategies.window import Window
 from tests.support.builders import (
     chatter,
     history,

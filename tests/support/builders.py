@@ -3,18 +3,18 @@
 from hypothesis import strategies as st
 from langchain_core.messages import convert_to_messages
 
-from memory_core.compare.batch import Batch
-from memory_core.compare.comparison import Comparison
-from memory_core.compare.plan import Plan
-from memory_core.compare.replay import Task, replay
-from memory_core.compare.run import Run
-from memory_core.compare.verdict import decide
-from memory_core.measure.prices import Price, Pricing, Rates
-from memory_core.models.choice import ModelChoice
-from memory_core.report.verdict_text import say
-from memory_core.scripts.script import Script
-from memory_core.strategies.choice import parse_choice
-from memory_core.tokens import count_tokens
+from memory_core.lab.compare.batch import Batch
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.measure.prices import Price, Pricing, Rates
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.report.verdict_text import say
+from memory_core.lab.strategies.choice import parse_choice
+from memory_core.logs.script import Script
+from memory_core.middleware.tokens import count_tokens
 from tests.support.endpoint import Reply, is_summary
 
 OFFLINE = ModelChoice()

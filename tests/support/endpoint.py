@@ -11,9 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_core.messages import convert_to_messages
 
-from memory_core.models.choice import real_model
-from memory_core.models.offline import reply_to
-from memory_core.tokens import count_text
+from memory_core.lab.models.choice import real_model
+from memory_core.lab.models.offline import reply_to
+from memory_core.middleware.tokens import count_text
 from tests.support.provider_rules import MODELS, RULES, SIGNED, thinks
 from tests.support.provider_rules import history_problem as history_problem
 from tests.support.responses_api import as_chat_request, as_response, response_events

@@ -5,11 +5,11 @@ from typing import Annotated, NotRequired
 from langchain.agents.middleware import AgentMiddleware, AgentState
 from langchain.agents.middleware.types import PrivateStateAttr
 
-from memory_core.agent.agent import Listener
-from memory_core.agent.chats import Chats
-from memory_core.agent.messages import to_plain
-from memory_core.models.choice import ModelChoice
-from memory_core.strategies.choice import parse_choice
+from memory_core.lab.agent.agent import Listener
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.messages import to_plain
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.strategies.choice import parse_choice
 
 
 class Talk:

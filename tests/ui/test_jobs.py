@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from memory_core.errors import LabError
-from memory_core.workspace.jobs import Job
+from memory_core.lab.workspace.jobs import Job
 
 
 def test_a_job_past_either_limit_is_refused_and_takes_no_slot():

@@ -2,8 +2,8 @@ from html.parser import HTMLParser
 
 import pytest
 
-from memory_core.records import Message
-from memory_core.report.pieces import piece
+from memory_core.lab.report.pieces import piece
+from memory_core.records.record import Message
 
 
 def drawn(role, text, **options):

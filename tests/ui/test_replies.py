@@ -1,11 +1,11 @@
 import threading
 
-from memory_core.models.choice import real_model
-from memory_core.settings import environment
-from memory_core.strategies.choice import choose
-from memory_core.workspace.replies import Sender, replies_in_hand, stop_replies, unanswered
-from memory_core.workspace.studies import RunCache
-from memory_core.workspace.workspace import Workspace
+from memory_core.lab.models.choice import real_model
+from memory_core.lab.settings import environment
+from memory_core.lab.strategies.choice import choose
+from memory_core.lab.workspace.replies import Sender, replies_in_hand, stop_replies, unanswered
+from memory_core.lab.workspace.studies import RunCache
+from memory_core.lab.workspace.workspace import Workspace
 from tests.support.endpoint import Reply
 
 

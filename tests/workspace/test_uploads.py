@@ -5,13 +5,13 @@ import zipfile
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.scripts.bundled import NAMES, bundled
-from memory_core.scripts.source import source_of
-from memory_core.scripts.writer import script_to_yaml
-from memory_core.settings import environment
-from memory_core.workspace.limits import OWN, SHARED
-from memory_core.workspace.uploads import Supplied, Uploads
-from memory_core.workspace.workspace import Visitors
+from memory_core.lab.settings import environment
+from memory_core.lab.workspace.limits import OWN, SHARED
+from memory_core.lab.workspace.uploads import Supplied, Uploads
+from memory_core.lab.workspace.workspace import Visitors
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.source import source_of
+from memory_core.logs.writer import script_to_yaml
 from tests.support.programs import free_port
 from tests.support.sample_scripts import LOGS, PARCEL
 from tests.support.talk import files_holding

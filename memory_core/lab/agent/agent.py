@@ -1,0 +1,98 @@
+"""The agent, and the one way to take a turn with it, in chat and in replays alike."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import HumanMessage
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.base import BaseStore
+
+from memory_core.lab.agent.draft import Draft
+from memory_core.lab.agent.meter import Meter, Recorder, Timing, ToolFailure, TurnContext
+from memory_core.lab.agent.state import state_schema
+from memory_core.lab.agent.thread import Graph, Thread
+from memory_core.lab.agent.usage import HelperMeter
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.strategy import Helpers
+from memory_core.records.record import Message, Record
+
+Middleware = Sequence[AgentMiddleware[Any, Any, Any]]
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Follows a turn as it happens."""
+
+    on_token: Callable[[str], None] | None = None
+    on_said: Callable[[Message], None] = lambda message: None
+
+
+class Agent:
+    def __init__(
+        self,
+        choice: Choice,
+        model: ModelChoice,
+        saver: BaseCheckpointSaver[str],
+        system: str,
+        tools: Sequence[Any] = (),
+        store: BaseStore | None = None,
+        prompt: Middleware = (),
+        playback: Middleware = (),
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        """`prompt` adds to requests before they are metered; `playback` answers in the model's place."""
+        self.choice = choice
+        self._labels = {
+            "strategy": choice.name,
+            "settings": choice.settings,
+            "model": model.name,
+            "summariser": model.summariser,
+        }
+        helper = HelperMeter()
+        summariser = OfflineModel(summarises=True) if model.offline else model.build(model.summariser)
+        strategy = choice.middleware(Helpers(helper.watch(summariser), clock=clock))
+        self._graph: Graph = create_agent(
+            model.build(model.name),
+            list(tools),
+            system_prompt=system or None,
+            middleware=[Recorder(helper), *strategy, *prompt, Meter(), *playback],
+            state_schema=state_schema(saver),
+            context_schema=TurnContext,
+            checkpointer=saver,
+            store=store,
+        )
+
+    def take_turn(
+        self,
+        thread: Thread,
+        text: str,
+        *,
+        user: str = "",
+        pauses: Sequence[float | None] | None = None,
+        listener: Listener | None = None,
+        update: dict[str, Any] | None = None,
+        message_id: str = "",
+    ) -> Record:
+        """If this raises, the thread is as it was: the next turn starts from the same head.
+
+        `pauses` has one for each of the turn's requests. Without it they are read from the wall clock.
+        """
+        listener, turns = listener or Listener(), thread.transcript.turns
+        draft = Draft(thread.transcript, turn=len(turns) + 1, message_id=message_id, **self._labels)
+        message = HumanMessage(text, response_metadata={"turn": len(turns) + 1})
+        draft.say(message)
+        timing = Timing(pauses, turns[-1].record.last_sent if turns else None)
+        context = TurnContext(user, draft=draft, timing=timing, on_said=listener.on_said)
+        try:
+            thread.run(self._graph, (update or {}) | {"messages": [message]}, context, listener.on_token)
+        except Exception as error:
+            if name := next((name for name, raised in context.failed_tools if raised is error), None):
+                raise ToolFailure(name) from error
+            raise
+        return thread.checkpoints[-1].record

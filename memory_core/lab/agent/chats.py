@@ -1,0 +1,292 @@
+"""The chat's threads on one checkpointer, and everything that can be done to them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AnyMessage, RemoveMessage
+
+from memory_core.errors import InputError, LabError
+from memory_core.lab.agent.agent import Agent, Listener, Middleware
+from memory_core.lab.agent.draft import Draft
+from memory_core.lab.agent.history import read_checkpoints
+from memory_core.lab.agent.messages import storable, to_langchain
+from memory_core.lab.agent.prompt import MemoryPrompt
+from memory_core.lab.agent.state import CustomState
+from memory_core.lab.agent.thread import Thread
+from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
+from memory_core.lab.agent.tracing import of_turn
+from memory_core.lab.measure.visibility import fork_point
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.recorded import played_back
+from memory_core.lab.storage.catalogue import Catalogue, Entry
+from memory_core.lab.storage.long_term import LongTermMemory
+from memory_core.lab.storage.meaning import Meaning
+from memory_core.lab.storage.storage import Storage
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.summary import PROMPT, as_lines, write_summary
+from memory_core.records.record import Record, turn_deleted
+from memory_core.records.transcript import Transcript, holds
+from memory_core.text.cleaning import shorten, well_formed
+from memory_core.text.language import N_, _
+
+SYSTEM = (
+    "You are a friendly assistant. Answer briefly. "
+    "If you were not told something, say that you do not know it rather than guessing."
+)
+UNTITLED = N_("New thread")
+DEFAULT_USER = "user-1"
+CLEAR = "/clear"
+CLEARED = "Conversation cleared"
+TITLE_LENGTH = 60
+REMEMBERED_TOKENS = 120
+THREADS_KEPT_OPEN = 16
+LARGEST_COUNT = 10**15
+
+
+def first_state(user: str) -> CustomState:
+    return CustomState(
+        user_id=user,
+        session_start=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        business={"channel": "web chat"},
+    )
+
+
+class Chats:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.catalogue = Catalogue(storage.store)
+        self._open: dict[str, Thread] = {}
+
+    def thread(self, entry: Entry) -> Thread:
+        """For reading. Its history is read again only when somebody else has moved its head."""
+        thread = self._open.get(entry.id)
+        if thread is None or thread.head != entry.head:
+            self.catalogue.get(entry.id)  # Says so if another window has deleted it.
+            thread = Thread(self.storage.saver, entry.id, read_checkpoints(self.storage.saver, entry.id, entry.head))
+            self._keep_open(thread)
+        return thread
+
+    def _keep_open(self, thread: Thread) -> None:
+        others = [pair for pair in list(self._open.items()) if pair[0] != thread.id]
+        self._open = dict([*others[-THREADS_KEPT_OPEN:], (thread.id, thread)])
+
+    def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER, token: str = "") -> Entry:
+        """Calls with the same `token`, such as the two of a double click, make one thread."""
+        started = Record(format=1, sequence=0, event="Thread started")
+        state = first_state(well_formed(user))
+        return self.create_with(lambda thread: thread.write(started, state=state), choice, title, SYSTEM, token)
+
+    def create_with(
+        self, fill: Callable[[Thread], None], choice: Choice, title: str, system: str, token: str = ""
+    ) -> Entry:
+        """A new thread, whose checkpoints `fill` writes."""
+        thread_id = sha256(well_formed(token or uuid4().hex).encode()).hexdigest()[:12]
+        with self.storage.writer(thread_id) as saver:
+            if made := self.catalogue.find(thread_id):
+                return made
+            saver.delete_thread(thread_id)  # What an interrupted call with this token left.
+            thread = Thread(saver, thread_id)
+            fill(thread)
+            entry = Entry(
+                id=thread_id,
+                title=shorten(well_formed(title), TITLE_LENGTH),
+                user=thread.checkpoints[-1].state.user_id,
+                created=datetime.now(UTC).isoformat(),
+                head=thread.head,
+                system=system,
+                strategy=choice.spec,
+            )
+            self._keep_open(Thread(self.storage.saver, thread_id, thread.checkpoints))
+            return self.catalogue.put(entry)
+
+    def fork(self, thread_id: str, sequence: int, choice: Choice, token: str = "", exact: bool = False) -> Entry:
+        """A new thread that is this one up to and including a checkpoint.
+
+        From the latest turn it takes the edits made since, unless `exact`.
+        """
+        entry = self.catalogue.get(thread_id)
+        source = self.thread(entry)
+        if not 0 <= sequence < len(source.checkpoints):
+            raise InputError(_("This thread has no step {step}.", step=sequence))
+        last = sequence if exact else fork_point(source.transcript, sequence)
+        turns = sum(turn.record.sequence <= last for turn in source.transcript.turns)
+        title = _("Fork at turn {turn} of {title}", turn=turns, title=entry.title)
+
+        def fill(thread: Thread) -> None:
+            thread.copy_from(source, last)
+            self.catalogue.get(thread_id)  # Says so if another window deleted it in the meantime.
+
+        return self.create_with(fill, choice, title, entry.system, token)
+
+    def rename(self, thread_id: str, title: str) -> None:
+        if not title.strip():
+            raise InputError(_("A thread needs a name."))
+        with self.storage.lock(thread_id):
+            self.catalogue.put(self.catalogue.get(thread_id), title=shorten(well_formed(title), TITLE_LENGTH))
+
+    def delete(self, thread_id: str) -> None:
+        with self.storage.lock(thread_id):
+            # In this order, an interruption leaves a listed thread that can be deleted again.
+            self.storage.saver.delete_thread(thread_id)
+            self.catalogue.remove(thread_id)
+            self._open.pop(thread_id, None)
+        self.storage.scrub()
+
+    @contextmanager
+    def _writing(self, thread_id: str) -> Iterator[tuple[Entry, Thread]]:
+        with self.storage.writer(thread_id) as saver:
+            entry = self.catalogue.get(thread_id)
+            # A copy, since pages may be reading the open one.
+            yield entry, Thread(saver, thread_id, self.thread(entry).checkpoints)
+
+    def _commit(self, entry: Entry, thread: Thread, **changes: object) -> None:
+        """Moving the head is what completes a turn or an edit."""
+        if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
+            raise LabError(_("Another window changed this thread in the meantime."))
+        self.catalogue.put(entry, head=thread.head, **changes)
+        self._keep_open(Thread(self.storage.saver, thread.id, thread.checkpoints))
+
+    def send(
+        self,
+        thread_id: str,
+        text: str,
+        choice: Choice,
+        model: ModelChoice,
+        long_term: bool = False,
+        listener: Listener | None = None,
+        message_id: str = "",
+        recorded: str | None = None,
+    ) -> None:
+        """The message waits in the catalogue until it is answered. Retry it by sending its id again.
+
+        A `recorded` reply is played back in the model's place.
+        """
+        text, message_id = well_formed(text), message_id or uuid4().hex
+        if not text.strip():
+            raise InputError(_("The message is empty."))
+        if text.strip().lower() == CLEAR:
+            return self.clear(thread_id)
+        with self._writing(thread_id) as (entry, thread):
+            if _answers(thread, message_id):
+                return None
+            waiting, sent_to = entry.waiting | {message_id: text}, entry.sent_to | {message_id: model.name}
+            self.catalogue.put(entry, waiting=waiting, sent_to=sent_to)
+            playback = [] if recorded is None else [played_back(text, recorded)]
+            agent = self._agent(entry, thread, choice, model, long_term, playback)
+            return self._take_turn(entry, thread, agent, text, listener, message_id)
+
+    def answer_again(
+        self,
+        thread_id: str,
+        choice: Choice,
+        model: ModelChoice,
+        long_term: bool = False,
+        listener: Listener | None = None,
+        message_id: str = "",
+    ) -> None:
+        """Takes the last turn again, in place of one whose reply was cut short. If this fails, that one stays.
+
+        Calls with the same new `message_id` answer once.
+        """
+        message_id = message_id or uuid4().hex
+        with self._writing(thread_id) as (entry, thread):
+            if _answers(thread, message_id):
+                return
+            if not can_answer_again(thread.transcript):
+                raise InputError(_("Only a reply that was cut short, and that nothing has followed, can be retried."))
+            before = Thread(thread.saver, thread_id, thread.checkpoints[:-1])
+            agent = self._agent(entry, before, choice, model, long_term)
+            self._take_turn(entry, before, agent, thread.transcript.records[-1].said[0].text, listener, message_id)
+
+    def _agent(
+        self,
+        entry: Entry,
+        thread: Thread,
+        choice: Choice,
+        model: ModelChoice,
+        long_term: bool,
+        playback: Middleware = (),
+    ) -> Agent:
+        tools = [*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS
+        store = self.storage.store if long_term else None
+        embeddings = model.embeddings() if long_term else None
+        prompt = MemoryPrompt(Meaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None)
+        return Agent(choice, model, thread.saver, entry.system, tools, store, [prompt], playback)
+
+    def _take_turn(
+        self, entry: Entry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str
+    ) -> None:
+        one_more = {"counters": {"turns": 1}}
+        agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
+        title = shorten(text, 32) if entry.title == UNTITLED else entry.title
+        self._commit(entry.without(message_id), thread, strategy=agent.choice.spec, title=title)
+
+    def discard(self, thread_id: str, message_id: str) -> None:
+        with self.storage.lock(thread_id):
+            self.catalogue.put(self.catalogue.get(thread_id).without(message_id))
+
+    def clear(self, thread_id: str) -> None:
+        """What a strategy has noted in the state goes with the messages."""
+        with self._writing(thread_id) as (entry, thread):
+            if thread.transcript.records[-1].event != CLEARED:
+                self._remove(entry, thread, thread.messages(), CLEARED, private={})
+
+    def delete_turn(self, thread_id: str, turn: int) -> None:
+        with self._writing(thread_id) as (entry, thread):
+            transcript = thread.transcript
+            if not 1 <= turn <= len(transcript.turns):
+                raise InputError(_("This thread has no turn {turn}.", turn=turn))
+            if any(record.event == turn_deleted(turn) for record in transcript.records):
+                return
+            said = transcript.turns[turn - 1].said
+            if not holds(transcript.stored, said.start):  # A summary may hold it, and would go on doing so.
+                raise InputError(_("Turn {turn} is no longer among the stored messages.", turn=turn))
+            self._remove(entry, thread, of_turn(thread.messages(), transcript, said), turn_deleted(turn))
+
+    def _remove(
+        self, entry: Entry, thread: Thread, gone: list[AnyMessage], event: str, private: dict[str, Any] | None = None
+    ) -> None:
+        ids = dict.fromkeys(str(message.id) for message in gone)
+        kept = [message for message in thread.messages() if message.id not in ids]
+        record = Draft(thread.transcript).finish(kept, event=event)
+        thread.write(record, [RemoveMessage(id=id) for id in ids], private=private)
+        self._commit(entry, thread)
+
+    def edit_state(self, thread_id: str, state: CustomState) -> None:
+        if not state.user_id.strip():
+            raise InputError(_("The user id is empty."))
+        if any(abs(count) > LARGEST_COUNT for count in state.counters.values()):
+            raise InputError(_("A counter cannot be larger than {limit}.", limit=f"{LARGEST_COUNT:,}"))
+        state = CustomState(**storable(state.model_dump()))
+        with self._writing(thread_id) as (entry, thread):
+            stored = thread.transcript.stored
+            edited = Record(format=1, sequence=len(thread.checkpoints), event="State edited", stored=stored)
+            thread.write(edited, state=state)
+            self._commit(entry, thread, user=state.user_id)
+
+    def memories(self, user: str) -> LongTermMemory:
+        return LongTermMemory(self.storage.store, user)
+
+    def remember(self, thread_id: str, model: ModelChoice) -> None:
+        """Saves a short summary of what the thread stores, so not of what was deleted from it."""
+        entry = self.catalogue.get(thread_id)
+        transcript = self.thread(entry).transcript
+        stored = [to_langchain(message, "") for message in transcript.messages(transcript.stored)]
+        if not stored:
+            raise InputError(_("There is nothing to remember yet."))
+        summary = write_summary(model.build(model.summariser), PROMPT, REMEMBERED_TOKENS, as_lines(stored))
+        topic = "earlier conversation" + (", summarised by the offline stand-in" if model.offline else "")
+        self.memories(entry.user).save(topic, summary, key=f"thread {thread_id}")
+
+
+def can_answer_again(transcript: Transcript) -> bool:
+    last = transcript.records[-1]
+    return last.turn is not None and bool(last.said[-1].ending)
+
+
+def _answers(thread: Thread, message_id: str) -> bool:
+    return any(record.message_id == message_id for record in thread.transcript.records)

@@ -1,0 +1,151 @@
+"""A record being written while its turn or edit runs."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+
+from memory_core.lab.agent.messages import key_of, said_id, to_plain
+from memory_core.lab.agent.tracing import Tracer
+from memory_core.lab.agent.usage import HelperCall, usage_of
+from memory_core.records.record import Message, Parts, Record, Request
+from memory_core.records.transcript import Transcript, count_said
+
+
+class Draft:
+    """A step is one visit to the model, and the results of the calls in its reply.
+
+    Middleware may send several requests in a step, of which one reply goes into the conversation.
+    """
+
+    def __init__(self, transcript: Transcript, **fields: Any) -> None:
+        self._transcript = transcript
+        self._fields = fields
+        self._started = time.perf_counter()
+        self._tracer = Tracer(transcript)
+        self._said = self._tracer.said
+        self._other: dict[Message, int] = {}
+        self._history = transcript.last_history
+        self._requests: list[Request] = []
+        self._replies: list[Message] = []
+        self._results: dict[str, Message] = {}
+        self._step: object = None
+        self._cut = False
+        self.steps = 0
+
+    def say(self, message: BaseMessage) -> None:
+        message.id = said_id(len(self._said))
+        self._said.append(to_plain(message))
+
+    def enter(self, step: object, stored: Sequence[BaseMessage]) -> bool:
+        """Whether this begins a step. A request that is sent again belongs to the same one."""
+        if step == self._step:
+            return False
+        self._end_step(stored)
+        self._step, self.steps = step, self.steps + 1
+        return True
+
+    def note_request(
+        self, preamble: dict[str, Message], messages: Sequence[BaseMessage], reply: AIMessage, **fields: Any
+    ) -> Message:
+        """`preamble` holds the system prompt and the tool schemas, under their fields' names. Gives the reply."""
+        history = self._parts(messages)
+        shared = zip(history, self._history, strict=False)
+        reused = next((n for n, (new, old) in enumerate(shared) if new != old), min(len(history), len(self._history)))
+        self._history = history
+        self._cut = self._cut or count_said(history) < len(self._said)
+        counted = sum(text.tokens for text in preamble.values()) + self._tokens(history)
+        billed = reply.text or reply.tool_calls
+        reply.id = said_id(len(self._said))
+        fields |= {name: self._keep(text) for name, text in preamble.items()}
+        usage = usage_of(reply, counted) if billed else None
+        self._requests.append(
+            Request(reused=reused, parts=history[reused:], reply=len(self._said), usage=usage, **fields)
+        )
+        self._replies.append(to_plain(reply))
+        return self._replies[-1]
+
+    def note_result(self, result: ToolMessage) -> Message | None:
+        """None for a call that middleware made up. Parallel tools come in any order."""
+        for reply in reversed(self._replies):
+            if result.tool_call_id in (ids := [call.id for call in reply.calls]):
+                result.id = said_id(len(self._said) + 1 + ids.index(result.tool_call_id))
+                self._results[result.tool_call_id] = to_plain(result)
+                return self._results[result.tool_call_id]
+        return None
+
+    def _end_step(self, stored: Sequence[BaseMessage]) -> None:
+        if not self._replies:
+            return
+        used = self._used_reply(stored)
+        for attempt in range(-len(self._replies), 0):
+            if attempt != used:
+                self._requests[attempt] = self._requests[attempt].model_copy(update={"discarded": True})
+        self._said.append(self._replies[used])
+        for call in self._replies[used].calls:
+            # Middleware that refuses a call answers it itself, or takes it out of the reply.
+            refusals = (m for m in reversed(stored) if isinstance(m, ToolMessage) and m.tool_call_id == call.id)
+            result = self._results.get(call.id)
+            self._said.append(result or to_plain(next(refusals, ToolMessage("", tool_call_id=call.id))))
+        self._replies, self._results = [], {}
+
+    def _used_reply(self, stored: Sequence[BaseMessage]) -> int:
+        """Counted from the end of the step's replies."""
+        if len(self._replies) == 1:
+            return -1
+        kept = [to_plain(message) for message in stored if message.id == said_id(len(self._said))]
+        return next((-n for n, reply in enumerate(reversed(self._replies), 1) if reply in kept), -1)
+
+    def _keep(self, text: Message) -> int:
+        """The index of a text that nobody said. Each is stored once in a thread."""
+        index = self._transcript.other_index.get(text.key)
+        if index is None:
+            index = self._other.setdefault(text, len(self._transcript.other) + len(self._other))
+        return index
+
+    def _parts(self, messages: Sequence[BaseMessage]) -> Parts:
+        return tuple(part if isinstance(part, tuple) else self._unsaid(part) for part in self._tracer.trace(messages))
+
+    def _unsaid(self, message: BaseMessage) -> int:
+        index = self._transcript.other_index.get(key_of(message))
+        return self._keep(to_plain(message)) if index is None else index
+
+    def _tokens(self, parts: Parts) -> int:
+        earlier, other, total = len(self._transcript.said), [*self._transcript.other, *self._other], 0
+        for part in parts:
+            if isinstance(part, int):
+                total += other[part].tokens
+            else:
+                start, stop = part
+                total += self._transcript.tokens([(min(start, earlier), min(stop, earlier))])
+                total += sum(message.tokens for message in self._said[max(start, earlier) : stop])
+        return total
+
+    def _summary_resulted(self, calls: Sequence[HelperCall], stored: Parts) -> bool:
+        """Whether what a helper wrote took the place of messages."""
+        if not (self._cut or count_said(stored) < len(self._said)):
+            return False
+        earlier = self._transcript.other
+        sent_again = [earlier[part] for part in self._history if isinstance(part, int) and part < len(earlier)]
+        texts = [*self._other, *(text for text in sent_again if text.role == "summary")]
+        return any(text.role == "summary" for text in self._other) or any(
+            call.reply and call.reply in text.text for call in calls for text in texts
+        )
+
+    def finish(self, stored: Sequence[BaseMessage], helper_calls: Sequence[HelperCall] = (), **fields: Any) -> Record:
+        self._end_step(stored)
+        parts = self._parts(stored)
+        return Record(
+            format=1,
+            sequence=len(self._transcript.records),
+            said=tuple(self._said[len(self._transcript.said) :]),
+            other=tuple(self._other),
+            stored=parts,
+            requests=tuple(self._requests),
+            summaries=tuple(call.usage for call in helper_calls),
+            no_summary=bool(helper_calls) and not self._summary_resulted(helper_calls, parts),
+            seconds=round(time.perf_counter() - self._started, 3),
+            **self._fields,
+            **fields,
+        )

@@ -1,0 +1,144 @@
+"""Noting each request as the model receives it, and what the turn leaves in the state."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+
+from memory_core.errors import LabError
+from memory_core.lab.agent.draft import Draft
+from memory_core.lab.agent.messages import ending_of, storable, to_plain
+from memory_core.lab.agent.state import Context
+from memory_core.lab.agent.usage import HelperMeter
+from memory_core.middleware.tokens import compact_json, count_tools
+from memory_core.records.record import Message
+from memory_core.text.language import N_, _
+
+MAX_REQUESTS_IN_A_TURN = 25
+_EMPTY = {
+    "": N_("The model returned an empty reply."),
+    "length": N_("The model reached its length limit before it had written a reply."),
+    "content_filter": N_("The provider's content filter withheld the reply."),
+    "refusal": N_("The model refused to answer."),
+}
+
+
+class Timing:
+    """The pauses before a turn's requests: a script's, or else the wall clock's."""
+
+    def __init__(self, scripted: Sequence[float | None] | None, last_sent: float | None) -> None:
+        self._scripted = scripted
+        self.last_sent = last_sent if scripted is None else None
+
+    def pause(self, step: int, again: bool, sent: float) -> float | None:
+        if self._scripted is not None:
+            return 0.0 if again else self._scripted[step - 1] if step <= len(self._scripted) else None
+        before, self.last_sent = self.last_sent, sent
+        return None if before is None else round(max(0.0, sent - before), 3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnContext(Context):
+    """What one turn hands to the meter and the recorder, which keep nothing of it themselves."""
+
+    draft: Draft
+    timing: Timing
+    on_said: Callable[[Message], None]
+    failed_tools: list[tuple[str, Exception]] = field(default_factory=list)
+
+
+class ToolFailure(Exception):
+    """Holds the tool's name. The cause is what it raised."""
+
+
+class Meter(AgentMiddleware[Any, TurnContext]):
+    """Goes inside every middleware that changes the request."""
+
+    name = "memory-lab-meter"
+
+    def __init__(self) -> None:
+        self._schemas: tuple[list[Any], dict[str, Message]] = ([], {})
+
+    def wrap_model_call(
+        self, request: ModelRequest[TurnContext], handler: Callable[[ModelRequest[TurnContext]], ModelResponse]
+    ) -> ModelResponse:
+        turn, system, sent = request.runtime.context, request.system_message, time.time()
+        assert request.runtime.execution_info is not None
+        response = handler(request)
+        again = not turn.draft.enter(request.runtime.execution_info.task_id, request.state["messages"])
+        reply = response.result[0]
+        assert isinstance(reply, AIMessage)
+        if not reply.response_metadata.get("recorded"):
+            _check(reply, turn.draft.steps)
+        said = turn.draft.note_request(
+            ({"system": to_plain(system)} if system else {}) | self._schemas_of(request.tools),
+            request.messages,
+            reply,
+            memory_tokens=system.response_metadata.get("memory_tokens", 0) if system else 0,
+            pause=turn.timing.pause(turn.draft.steps, again, sent),
+        )
+        turn.on_said(said)
+        return response
+
+    def _schemas_of(self, tools: list[Any]) -> dict[str, Message]:
+        if tools != self._schemas[0]:
+            schemas = [convert_to_openai_tool(tool) for tool in tools]
+            functions = [schema for schema in schemas if "function" in schema]  # Not a provider's built-in tools.
+            text = Message(role="schemas", text=compact_json(functions), tokens=count_tools(functions))
+            self._schemas = (list(tools), {"schemas": text} if functions else {})
+        return self._schemas[1]
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolMessage | Command[Any]]
+    ) -> ToolMessage | Command[Any]:
+        turn: Any = request.runtime.context
+        try:
+            result = handler(request)
+        except Exception as error:
+            # Not wrapped here: middleware may be waiting for this kind of error.
+            turn.failed_tools.append((request.tool_call["name"], error))
+            raise
+        update: Any = {"messages": [result]} if isinstance(result, ToolMessage) else result.update or {}
+        for message in update.get("messages", ()):
+            if isinstance(message, ToolMessage) and (said := turn.draft.note_result(message)):
+                turn.on_said(said)
+        return result
+
+
+def _check(reply: AIMessage, step: int) -> None:
+    if reply.invalid_tool_calls:
+        raise LabError(_("The model made a tool call that cannot be read."))
+    if not reply.text.strip() and not reply.tool_calls:
+        raise LabError(_(_EMPTY[ending_of(reply)]))
+    if reply.tool_calls and step > MAX_REQUESTS_IN_A_TURN:
+        raise LabError(_("The model was still calling tools after {limit} requests.", limit=MAX_REQUESTS_IN_A_TURN))
+    # The extra fields stay: providers want their signatures back.
+    reply.content, reply.additional_kwargs = storable(reply.content), storable(reply.additional_kwargs)
+    reply.tool_calls = storable(reply.tool_calls)
+    # Some compatible servers leave call ids out, or repeat one.
+    if len({call["id"] for call in reply.tool_calls if call["id"]}) < len(reply.tool_calls):
+        for call in reply.tool_calls:
+            call["id"] = f"call_{uuid4().hex[:12]}"
+
+
+class Recorder(AgentMiddleware[Any, TurnContext]):
+    """Outermost, so that its hook runs last and sees what the turn really left in the state."""
+
+    name = "memory-lab-recorder"
+
+    def __init__(self, helper: HelperMeter) -> None:
+        self._helper = helper
+
+    def after_agent(self, state: Any, runtime: Runtime[TurnContext]) -> dict[str, Any]:
+        turn = runtime.context
+        record = turn.draft.finish(state["messages"], self._helper.take(), last_sent=turn.timing.last_sent)
+        if not record.requests:
+            raise LabError(_("The strategy ended the turn without a reply from the model."))
+        return {"record": record.model_dump_json(exclude_defaults=True)}

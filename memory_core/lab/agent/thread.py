@@ -1,0 +1,142 @@
+"""A thread on a checkpointer: its records, and writing the next checkpoint."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypedDict
+
+from langchain_core.messages import AIMessageChunk, AnyMessage, RemoveMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.channels import UntrackedValue
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import START, StateGraph
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Overwrite
+
+from memory_core.errors import LabError
+from memory_core.lab.agent.history import Checkpoint, checkpoint_of, copy_checkpoints
+from memory_core.lab.agent.messages import by_id, said_id, to_langchain
+from memory_core.lab.agent.state import CustomState, is_private, state_schema
+from memory_core.records.record import Record
+from memory_core.records.transcript import Transcript
+from memory_core.text.language import _
+
+Graph = CompiledStateGraph[Any, Any, Any, Any]
+
+
+class Thread:
+    def __init__(self, saver: BaseCheckpointSaver[str], id: str, checkpoints: Sequence[Checkpoint] = ()) -> None:
+        self.saver = saver
+        self.id = id
+        self.checkpoints = list(checkpoints)
+        self.transcript = Transcript(checkpoint.record for checkpoint in checkpoints)
+        self._head_is_latest = not checkpoints
+
+    @property
+    def head(self) -> str:
+        return self.checkpoints[-1].checkpoint_id
+
+    def branch(self) -> "Thread":
+        """For a turn that starts from this head, with all of its state, and leaves this object where it is."""
+        branch = Thread(self.saver, self.id)
+        branch.checkpoints, branch.transcript = list(self.checkpoints), self.transcript.copy()
+        branch._head_is_latest = self._head_is_latest = False
+        return branch
+
+    def copy_from(self, other: "Thread", sequence: int) -> None:
+        """Makes this empty thread the other one, up to and including a checkpoint."""
+        self.checkpoints = other.checkpoints[: sequence + 1]
+        self.transcript = Transcript(checkpoint.record for checkpoint in self.checkpoints)
+        copy_checkpoints(self.saver, other.id, self.head, to=self.id)
+
+    def private(self) -> dict[str, Any]:
+        """The fields that strategies keep in the state at the head."""
+        saved = self.saver.get(self._at_head()) if self.checkpoints else None
+        values = saved["channel_values"] if saved else {}
+        return {name: value for name, value in values.items() if is_private(name)}
+
+    def _at_head(self) -> RunnableConfig:
+        return {"configurable": {"thread_id": self.id, "checkpoint_ns": "", "checkpoint_id": self.head}}
+
+    def _config(self) -> RunnableConfig:
+        """Starts from the head, past any failed turn.
+
+        Naming a checkpoint makes LangGraph store the whole history again, so it is named only when needed.
+        """
+        latest: RunnableConfig = {"configurable": {"thread_id": self.id}}
+        if self._head_is_latest or ((saved := self.saver.get(latest)) and saved["id"] == self.head):
+            return latest
+        return self._at_head()
+
+    def run(
+        self,
+        graph: Graph,
+        update: dict[str, Any],
+        context: Any,
+        on_token: Callable[[str], None] | None = None,
+    ) -> None:
+        """Runs a graph that ends by writing the next record."""
+        config, self._head_is_latest = self._config(), False
+        modes: list[Any] = ["messages"] if on_token else []
+        stream: Any = graph.stream(update, config, context=context, durability="exit", stream_mode=modes)
+        for _mode, (chunk, source) in stream:
+            if on_token and isinstance(chunk, AIMessageChunk) and source["langgraph_node"] == "model":
+                on_token(chunk.text)
+        saved = self.saver.get_tuple({"configurable": {"thread_id": self.id}})
+        checkpoint = checkpoint_of(saved) if saved else None
+        if saved and any(write[1] == "__interrupt__" for write in saved.pending_writes or ()):
+            raise LabError(_("The strategy stopped the turn to wait for a person. Leave that middleware out."))
+        if checkpoint is None or checkpoint.record.sequence != len(self.checkpoints):
+            raise LabError(_("The turn's checkpoint could not be read back."))
+        self.checkpoints.append(checkpoint)
+        self.transcript.add(checkpoint.record)
+        self._head_is_latest = True
+
+    def messages(self) -> list[AnyMessage]:
+        return list(_editor(self.saver).get_state(self._at_head()).values.get("messages", []))
+
+    def write(
+        self,
+        record: Record,
+        messages: Sequence[Any] = (),
+        state: CustomState | None = None,
+        private: dict[str, Any] | None = None,
+    ) -> None:
+        """Writes a checkpoint without calling a model. Strategies' own fields stay, unless `private` is given."""
+        update: dict[str, Any] = {"messages": list(messages)} if messages else {}
+        if state is not None:
+            update |= state.model_dump()
+            update |= {name: Overwrite(update[name]) for name in ("preferences", "counters")}
+        kept = list(self.private())
+        dropped = [] if private is None else [name for name in kept if name not in private]
+        if private is not None:
+            kept = list(filter(is_private, private))
+            update |= dict.fromkeys(dropped) | {name: private[name] for name in kept}
+        self.run(_editor(self.saver, kept, dropped), {"record": record.model_dump_json(exclude_defaults=True)}, update)
+
+    def copy_in(self, record: Record, state: CustomState, private: dict[str, Any] | None = None) -> None:
+        """Adds a record that was made elsewhere, rebuilding the stored messages from it."""
+        before = by_id(self.transcript, self.transcript.stored)
+        followed = self.transcript.followed_by(record)
+        after = by_id(followed, record.stored)
+        kept = [id for id in before if id in after]
+        removals = [RemoveMessage(id=id) for id in before if id not in after]
+        if kept != list(after)[: len(kept)]:
+            kept, removals = [], [RemoveMessage(id=REMOVE_ALL_MESSAGES)]
+        added = [to_langchain(after[id], id) for id in list(after)[len(kept) :]]
+        turns = {said_id(turn.said.start): turn.number for turn in followed.turns}
+        for message in added:
+            message.response_metadata |= {"turn": turns[message.id]} if message.id in turns else {}
+        self.write(record, [*removals, *added], state, private)
+
+
+def _editor(saver: BaseCheckpointSaver[str], kept: Sequence[str] = (), dropped: Sequence[str] = ()) -> Graph:
+    """A graph that writes its context to the state. It would lose the fields that it did not know."""
+    fields = dict.fromkeys(kept, Any) | dict.fromkeys(dropped, Annotated[Any, UntrackedValue])
+    graph: StateGraph[Any, Any, Any, Any] = StateGraph(state_schema(saver))
+    graph.add_node("edit", _apply_context, input_schema=TypedDict("Private", fields))  # type: ignore[operator]
+    return graph.add_edge(START, "edit").compile(checkpointer=saver)
+
+
+def _apply_context(state: Any, runtime: Runtime[Any]) -> Any:
+    return runtime.context

@@ -1,0 +1,49 @@
+"""The chat agent's tools: one for each kind of context."""
+
+from typing import Any
+
+from langchain.tools import ToolRuntime, tool
+from langchain_core.messages import ToolMessage
+from langgraph.types import Command
+
+from memory_core.lab.agent.state import Context, CustomState
+from memory_core.lab.storage.long_term import LongTermMemory
+
+SAMPLE_USERS = {
+    "user-1": "gold member since 2021, based in Lyon, with one open order, 48213",
+    "user-2": "basic member since 2025, based in Chengdu, with no open orders",
+}
+
+
+@tool
+def look_up_user_details(runtime: ToolRuntime[Context, Any]) -> str:
+    """Look up the signed-in user's account details."""
+    user = runtime.context.user_id  # Fixed for the run: the model cannot ask for somebody else.
+    return f"Account {user}: {SAMPLE_USERS.get(user, 'no details on file')}."
+
+
+@tool
+def read_session_state(runtime: ToolRuntime[Context, Any]) -> str:
+    """Read this conversation's session state: preferences, business context and counters."""
+    return "\n".join(CustomState.model_validate(runtime.state).lines())
+
+
+@tool
+def set_preference(name: str, value: str, runtime: ToolRuntime[Context, Any]) -> Command[Any]:
+    """Keep a preference for the rest of this conversation, such as name="language", value="French"."""
+    saved = ToolMessage(f"Saved the {name} preference.", tool_call_id=runtime.tool_call_id, name="set_preference")
+    return Command(update={"messages": [saved], "preferences": {name: value}, "counters": {"preference changes": 1}})
+
+
+@tool
+def save_memory(topic: str, fact: str, runtime: ToolRuntime[Context, Any]) -> str:
+    """Save a lasting fact that the user states about themselves, for future conversations.
+
+    When a saved fact changes, use its topic again, which replaces it.
+    """
+    assert runtime.store is not None
+    LongTermMemory(runtime.store, runtime.context.user_id).save(topic, fact)
+    return "Saved to long-term memory."
+
+
+SESSION_TOOLS = (look_up_user_details, read_session_state, set_preference)

@@ -1,0 +1,172 @@
+"""A run: what one replay forgot, and its bill at any prices."""
+
+import zlib
+from array import array
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from memory_core.lab.compare.recording import Recording
+from memory_core.lab.measure.dropped import Dropped, dropped_history
+from memory_core.lab.measure.facts import KEPT, follow_facts
+from memory_core.lab.measure.ledger import ledger_of
+from memory_core.lab.measure.needed import NeededValue, needed_values
+from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.table import RequestRow, Row, request_table, total, turn_costs, turn_table
+from memory_core.logs.script import Script
+from memory_core.records.record import OFFLINE
+from memory_core.records.transcript import Transcript
+
+PRICINGS_KEPT = 8
+RUNS_KEPT_OPEN = 24
+STEPS_OF_AN_AGENT_RUN = 5
+
+
+class Checks(NamedTuple):
+    """What a run was tested on, and how it did."""
+
+    facts: int
+    facts_kept: int
+    values: int
+    values_missing: int
+    cut: bool
+    """Whether the strategy left anything out."""
+    at_risk: bool
+    """Whether any check could have failed through that."""
+
+    @property
+    def losses(self) -> int:
+        return self.facts - self.facts_kept + self.values_missing
+
+    @property
+    def made(self) -> int:
+        return self.facts + self.values
+
+    @property
+    def telling(self) -> bool:
+        """A check that cannot fail is no evidence."""
+        return bool(self.losses or (self.made and (self.at_risk or not self.cut)))
+
+
+class Run:
+    """Thousands are kept, so it holds only its figures, and its recording compressed."""
+
+    def __init__(self, script: Script, recording: Recording) -> None:
+        transcript = Transcript(recording.records)
+        self.script = script
+        self.setup = recording.model_copy(update={"records": (), "questions": ()})
+        """The strategy, settings and models."""
+        self.error = recording.error
+        self.ledger = ledger_of(transcript)
+        self.facts = follow_facts(script, transcript, recording.questions)
+        self.needed = needed_values(transcript, script.system)
+        self.dropped = _dropped(recording, transcript)
+        records = (*recording.records, *recording.questions)
+        self.offline_summary = recording.summariser == OFFLINE and any(record.summaries for record in records)
+        self._first_cut = next((entry.turn for entry in self.ledger.entries() if entry.action), None)
+        self._packed = zlib.compress(recording.model_dump_json(exclude_defaults=True).encode(), 1)
+        self._bills: dict[Pricing, Bill] = {}
+
+    @property
+    def recording(self) -> Recording:
+        return _opened(self._packed)[0]
+
+    @property
+    def transcript(self) -> Transcript:
+        return _opened(self._packed)[1]
+
+    @property
+    def goes_by_request(self) -> bool:
+        """Few turns of many steps are shown request by request."""
+        return len(self.ledger.entries()) >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
+
+    @cached_property
+    def checks(self) -> Checks:
+        said = [fact for fact in self.facts if fact.status != "unsaid"]  # What was never said cannot be forgotten.
+        return Checks(
+            facts=len(said),
+            facts_kept=sum(fact.kept for fact in said),
+            values=len(self.needed),
+            values_missing=sum(value.missing for value in self.needed),
+            # A history can also outgrow its budget with a fact's question, after the last turn.
+            cut=self._first_cut is not None or any(fact.status != "sent" for fact in said),
+            at_risk=any(fact.at_risk for fact in said) or any(value.at_risk for value in self.needed),
+        )
+
+    def checks_after(self, turns: int | None) -> Checks:
+        """Had the conversation stopped there. Its facts are looked for in that turn's last request."""
+        if turns is None or turns >= len(self.script.turns) or self.error:
+            return self.checks
+        asked = [fact for fact in self.facts if not fact.fact.used_at]
+        used = [fact for fact in self.facts if fact.fact.used_at and fact.fact.used_at[0] <= turns]
+        statuses = [*(fact.by_turn[turns - 1] for fact in asked), *(fact.status for fact in used)]
+        needed = [value for value in self.needed if value.turn <= turns]
+        cut = self._first_cut is not None and self._first_cut <= turns
+        older = turns > 1 and any(fact.by_turn[turns - 2] != "unsaid" for fact in asked)
+        return Checks(
+            facts=sum(status != "unsaid" for status in statuses),
+            facts_kept=sum(status in KEPT for status in statuses),
+            values=len(needed),
+            values_missing=sum(value.missing for value in needed),
+            cut=cut,
+            at_risk=(cut and older) or any(fact.at_risk for fact in used) or any(value.at_risk for value in needed),
+        )
+
+    @property
+    def missing(self) -> list[NeededValue]:
+        return [value for value in self.needed if value.missing]
+
+    @property
+    def looks_up(self) -> bool:
+        """Whether a question brought a fact back, in which case `checks_after` understates the strategy."""
+        return any(fact.kept and not fact.fact.used_at and fact.by_turn[-1] not in KEPT for fact in self.facts)
+
+    def priced(self, pricing: Pricing) -> "Bill":
+        bill = self._bills.get(pricing)
+        if bill is None:
+            bill = Bill(self, pricing)
+            self._bills = dict([*list(self._bills.items())[-PRICINGS_KEPT:], (pricing, bill)])
+        return bill
+
+
+@lru_cache(maxsize=RUNS_KEPT_OPEN)
+def _opened(packed: bytes) -> tuple[Recording, Transcript]:
+    recording = Recording.model_validate_json(zlib.decompress(packed))
+    return recording, Transcript(recording.records)
+
+
+def _dropped(recording: Recording, transcript: Transcript) -> Dropped | None:
+    if recording.model == OFFLINE:
+        return None
+    asked = (dropped_history(transcript.followed_by(question)) for question in recording.questions)
+    return dropped_history(transcript) or next(filter(None, asked), None)
+
+
+class Bill:
+    def __init__(self, run: Run, pricing: Pricing) -> None:
+        self._ledger, self._pricing = run.ledger, pricing
+        costs = turn_costs(run.ledger, pricing)
+        self.cost = None if run.error else total(costs)
+        self.cumulative = array("d", () if self.cost is None else accumulate(cost or 0.0 for cost in costs))
+        """Empty when the cost is unknown."""
+        entries, window = run.ledger.entries(), pricing.agent.window
+        self.largest_prompt = max((entry.input_tokens for entry in entries), default=0)
+        self.overflows_at = next((entry.turn for entry in entries if window and entry.input_tokens > window), None)
+
+    @property
+    def rows(self) -> list[Row]:
+        return turn_table(self._ledger, self._pricing)
+
+    @property
+    def request_rows(self) -> list[RequestRow]:
+        return request_table(self._ledger, self._pricing)
+
+    def cost_after(self, turns: int | None) -> float | None:
+        return self.cumulative[turns - 1] if turns and turns < len(self.cumulative) else self.cost
+
+    def cheaper_after(self, baseline: "Bill") -> int | None:
+        """The turn after which its running cost stays below the baseline's."""
+        below = [own < other - 1e-12 for own, other in zip(self.cumulative, baseline.cumulative, strict=False)]
+        if not below or not below[-1]:
+            return None
+        return max((turn for turn, cheaper in enumerate(below, 1) if not cheaper), default=0)

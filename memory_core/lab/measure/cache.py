@@ -1,0 +1,89 @@
+"""Simulating a provider's prompt cache over a ledger: what each request reads, and what it writes."""
+
+from itertools import pairwise
+from math import inf
+
+from memory_core.lab.measure.ledger import UNKNOWN, Entry, Ledger
+from memory_core.lab.measure.overlap import NOBODY, OTHERS
+from memory_core.lab.measure.prices import Pricing
+from memory_core.middleware.tokens import REQUEST_OVERHEAD
+
+
+def cache_use(ledger: Ledger, entries: list[Entry], pricing: Pricing) -> list[tuple[float, float]]:
+    """Tokens read and written by each request. With a share of breaks they are means, over all their placings."""
+    if not pricing.caching:
+        return [(0, 0)] * len(entries)
+    cache = _Cache(ledger, entries, pricing)
+    return [cache.send(number, entry) for number, entry in enumerate(entries)]
+
+
+def cold_share(ledger: Ledger, pricing: Pricing) -> tuple[float, int]:
+    """How many turns follow a break that empties the cache, and how many turns come after the first."""
+    lifetime = pricing.agent.cache.lifetime
+    pauses = [entry.pause_ms for before, entry in pairwise(ledger.entries()) if entry.turn != before.turn]
+    known = [] if pricing.ignore_times else [pause for pause in pauses if pause != UNKNOWN]
+    cold = sum(lifetime is not None and pause > lifetime * 1000 for pause in known)
+    return cold + pricing.pauses * (len(pauses) - len(known)), len(pauses)
+
+
+class _Cache:
+    def __init__(self, ledger: Ledger, entries: list[Entry], pricing: Pricing) -> None:
+        self._entries, self._pricing, self._rule = entries, pricing, pricing.agent.cache
+        self._shared, self._shared_at = ledger.shared, 0
+        self._lifetime = inf if self._rule.lifetime is None else self._rule.lifetime * 1000
+        self._now = self._risks = self._emptied_at = 0
+        self._sent_at: list[int] = []
+        self._used_at: list[int] = []
+        self._risks_at: list[int] = []
+        """How many turns, up to each request, may have followed a break."""
+
+    def send(self, number: int, entry: Entry) -> tuple[float, float]:
+        self._wait(number, entry)
+        minimum, step = self._pricing.agent.cache_minimum, self._rule.step
+        read = counted = 0.0
+        # The longest match that survives is read. Each is more recent than the last, so likelier to have survived.
+        for earlier, tokens in self._prefixes(entry) if self._rule.reads == "prefix" else self._breakpoints(entry):
+            chance = 1 if earlier == OTHERS else (1 - self._pricing.pauses) ** (self._risks - self._risks_at[earlier])
+            # A provider's tokenizer may differ from ours, so the match is taken as a share of its count.
+            tokens = tokens * entry.input_tokens // entry.counted_tokens // step * step
+            if chance > counted:
+                read += (chance - counted) * (tokens if tokens >= minimum else 0)
+                counted = chance
+        return read, entry.input_tokens - read if entry.input_tokens >= minimum else 0
+
+    def _wait(self, number: int, entry: Entry) -> None:
+        if entry.pause_ms == UNKNOWN or self._pricing.ignore_times:
+            self._risks += number > 0 and entry.turn != self._entries[number - 1].turn
+        else:
+            self._now += entry.pause_ms
+            if entry.pause_ms > self._lifetime:
+                self._emptied_at = number
+        self._sent_at.append(self._now)
+        self._used_at.append(self._now)
+        self._risks_at.append(self._risks)
+
+    def _recent(self, earlier: int) -> bool:
+        return earlier == OTHERS or (earlier != NOBODY and self._now - self._sent_at[earlier] <= self._lifetime)
+
+    def _prefixes(self, entry: Entry) -> list[tuple[int, int]]:
+        start, self._shared_at = self._shared_at, self._shared_at + 2 * entry.shared_count
+        pairs = zip(
+            self._shared[start : self._shared_at : 2], self._shared[start + 1 : self._shared_at : 2], strict=True
+        )
+        found = [pair for pair in pairs if self._recent(pair[0])]
+        return [*found, (OTHERS, entry.preamble_tokens)] if entry.preamble_from == OTHERS else found
+
+    def _breakpoints(self, entry: Entry) -> list[tuple[int, int]]:
+        found = []
+        look_back, child = self._rule.look_back or inf, entry
+        while (earlier := child.extends) >= self._emptied_at:
+            parent = self._entries[earlier]
+            if entry.blocks - parent.blocks >= look_back:
+                break
+            if self._now - self._used_at[earlier] <= self._lifetime:
+                self._used_at[earlier] = self._now
+                reply = child.reply_tokens if self._rule.reads == "unit" else 0
+                found.append((earlier, parent.counted_tokens - REQUEST_OVERHEAD + reply))
+                break
+            child = parent
+        return [*found, (entry.preamble_from, entry.preamble_tokens)] if self._recent(entry.preamble_from) else found

@@ -1,0 +1,160 @@
+"""A run reduced to the numbers that any pricing needs: no text, and no prices."""
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
+
+from memory_core.lab.measure.overlap import Overlaps
+from memory_core.middleware.tokens import REQUEST_OVERHEAD
+from memory_core.records.record import OFFLINE, Message, Part, Parts, Usage
+from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
+
+UNKNOWN = -1
+ACTIONS = ("", "cut", "summarised")
+
+
+class Entry(NamedTuple):
+    """One request. All are whole numbers, so that a ledger packs into one array."""
+
+    turn: int
+    pause_ms: int
+    billed: int
+    input_tokens: int
+    output_tokens: int
+    reported: int
+    reported_cached_tokens: int
+    counted_tokens: int
+    """The request by our own count, which the overlaps are in."""
+    blocks: int
+    # The fields of its Overlap.
+    preamble_tokens: int
+    preamble_from: int
+    extends: int
+    reply_tokens: int
+    shared_count: int
+    sent_messages: int
+    sent_tokens: int
+    stored_messages: int
+    stored_tokens: int
+    action: int
+    over_budget: int
+    turn_ms: int
+    """On the last request of a turn that a real model answered."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ledger:
+    numbers: "array[int]" = field(default_factory=lambda: array("q"))
+    shared: "array[int]" = field(default_factory=lambda: array("q"))
+    """Each request's `Overlap.shared`, end to end."""
+    helper_calls: tuple[tuple[int, int, int], ...] = ()
+    """The request that each came before, and its input and output tokens."""
+    timed: bool = False
+    """Whether any pause is known."""
+
+    def entries(self) -> list[Entry]:
+        return list(map(Entry._make, zip(*[iter(self.numbers)] * len(Entry._fields), strict=True)))
+
+
+def ledger_of(transcript: Transcript) -> Ledger:
+    if not transcript.turns:
+        return Ledger()
+    overlaps = Overlaps(transcript, transcript.turns[0].sent[0].preamble)
+    blocks = [0, *accumulate(map(_blocks, transcript.said, [None, *transcript.said]))]
+    entries: list[Entry] = []
+    shared = array("q")
+    helper_calls: list[tuple[int, int, int]] = []
+    before = None
+    for turn in transcript.turns:
+        record = turn.record
+        actions = _actions(transcript, turn, before)
+        first = len(entries) + actions.index(max(actions))
+        helper_calls += [(first, usage.input_tokens, usage.output_tokens) for usage in record.summaries]
+        live = record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
+        for sent, action, stored in zip(turn.sent, actions, _stored(turn), strict=True):
+            request, overlap = sent.request, overlaps.send(sent)
+            usage = request.usage or Usage(input_tokens=0, output_tokens=0)
+            preamble, history = transcript.tokens(sent.preamble), transcript.tokens(sent.history)
+            shared.extend(chain.from_iterable(overlap.shared))
+            entries.append(
+                Entry(
+                    turn=turn.number,
+                    pause_ms=UNKNOWN if request.pause is None else max(0, round(request.pause * 1000)),
+                    billed=request.usage is not None,
+                    input_tokens=usage.input_tokens,
+                    output_tokens=usage.output_tokens,
+                    reported=usage.reported,
+                    reported_cached_tokens=UNKNOWN if usage.cached_tokens is None else usage.cached_tokens,
+                    counted_tokens=REQUEST_OVERHEAD + preamble + history,
+                    blocks=sum(1 if isinstance(p, int) else blocks[p[1]] - blocks[p[0]] for p in sent.history),
+                    preamble_tokens=preamble,
+                    preamble_from=overlap.preamble_from,
+                    extends=overlap.extends,
+                    reply_tokens=overlap.reply_tokens,
+                    shared_count=len(overlap.shared),
+                    sent_messages=count_messages(sent.history),
+                    sent_tokens=history,
+                    stored_messages=count_messages(stored),
+                    stored_tokens=transcript.tokens(stored),
+                    action=action,
+                    over_budget=_over_budget(transcript, turn, sent),
+                    turn_ms=round(record.seconds * 1000) if live and sent is turn.sent[-1] else UNKNOWN,
+                )
+            )
+        before = turn.sent[-1]
+    timed = any(entry.pause_ms != UNKNOWN for entry in entries[1:])
+    return Ledger(array("q", chain.from_iterable(entries)), shared, tuple(helper_calls), timed)
+
+
+def _blocks(message: Message, before: Message | None) -> int:
+    """Places that a cache's look-back passes. A run of parallel calls is one, and so are their results."""
+    if message.role == "tool":
+        return int(before is None or before.role != "tool")
+    return bool(message.text) + bool(message.calls)
+
+
+def _mask(parts: Parts) -> int:
+    """A bit for each said message among the parts."""
+    mask = 0
+    for part in parts:
+        if not isinstance(part, int):
+            mask |= (1 << part[1]) - (1 << part[0])
+    return mask
+
+
+def _actions(transcript: Transcript, turn: Turn, before: Sent | None) -> list[int]:
+    pairs = list(zip([before, *turn.sent], turn.sent, strict=False))
+    actions = [int(one is not None and _was_cut(one, sent)) for one, sent in pairs]
+    if turn.record.summarised:
+        summaries = [transcript.summaries(sent.history) if sent else [] for sent in (before, *turn.sent)]
+        # A summary may repeat the last one word for word, or be put somewhere else than the history.
+        changed = [n for n, (old, new) in enumerate(pairwise(summaries)) if old != new]
+        for place in changed or [actions.index(max(actions))]:
+            actions[place] = ACTIONS.index("summarised")
+    return actions
+
+
+def _was_cut(before: Sent, sent: Sent) -> bool:
+    """Whether something that the model saw in the previous request, or that came of it, is no longer sent."""
+    reply = before.request.reply
+    since = (reply, sent.request.reply if before.turn == sent.turn else reply + 1)
+    return bool(_mask((*before.history, since)) & ~_mask(sent.history))
+
+
+def _stored(turn: Turn) -> Iterator[Parts]:
+    """The state after each request and its tools. Only the last is on record, so the others are worked back."""
+    final = turn.record.stored
+    kept = _mask(final) if len(turn.sent) > 1 else 0
+    for sent, following in zip(turn.sent, turn.sent[1:], strict=False):
+        end = following.request.reply
+        so_far: list[Part] = [p if isinstance(p, int) else (min(p[0], end), min(p[1], end)) for p in final]
+        removed_later = _mask(sent.history) & ~kept
+        yield (*sent.history, (sent.request.reply, end)) if removed_later else tuple(so_far)
+    yield final
+
+
+def _over_budget(transcript: Transcript, turn: Turn, sent: Sent) -> bool:
+    budget = None if turn.record.settings.get("max_turns") else turn.record.settings.get("max_tokens")
+    return isinstance(budget, int) and transcript.tokens([(turn.said[0], sent.request.reply)]) > budget

@@ -1,0 +1,180 @@
+"""What a model charges, in dollars per million tokens."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Annotated, Any
+
+import genai_prices
+from genai_prices.data_snapshot import get_snapshot
+from pydantic import Field
+
+from memory_core.lab.measure.cache_rules import CacheRule, cache_of
+from memory_core.records.record import Data
+from memory_core.text.language import N_, _
+
+DEFAULT_MODEL = "gpt-6-luna"
+SUGGESTED_MODELS = (
+    DEFAULT_MODEL,
+    "gpt-6-sol",
+    "claude-haiku-4-5",
+    "claude-sonnet-4-6",
+    "deepseek-flash",
+    "gemini-3.5-flash",
+)
+TYPED = N_("your own prices")
+"""The model name of prices that were typed in."""
+_MAKERS = ("openai", "anthropic", "google", "deepseek", "mistral", "x-ai", "openrouter")
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Rates(Data):
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars
+    cache_write: Dollars
+    above: int = -1
+    """They apply to requests of more input tokens than this."""
+
+
+class Price(Data):
+    model: str
+    tiers: tuple[Rates, ...] = ()
+    """Empty when the price is unknown."""
+    window: int | None = Field(default=None, ge=0)
+    cache_minimum: int = Field(default=1024, ge=0)
+    source: str = N_("typed in")
+    cache: CacheRule = CacheRule()
+    near: tuple[str, ...] = ()
+    """For a name with no price, similar names that have one."""
+
+    def cost(self, input_tokens: int, output_tokens: int, read: float = 0, written: float = 0) -> float | None:
+        if not self.tiers:
+            return None
+        rates = self.tiers[0]
+        for tier in self.tiers:
+            if input_tokens > tier.above:
+                rates = tier
+        plain = input_tokens - read - written
+        inputs = plain * rates.input + read * rates.cache_read + written * rates.cache_write
+        return (inputs + output_tokens * rates.output) / 1_000_000
+
+    def lasting(self, seconds: float | None) -> "Price":
+        """With a cache of that lifetime, at the write price that goes with it. None changes nothing."""
+        if seconds is None:
+            return self
+        cache = CacheRule.model_validate(self.cache.model_dump() | {"lifetime": seconds})
+        dearer = cache.write_multiple / self.cache.write_multiple
+        tiers = (tier.model_copy(update={"cache_write": round(tier.cache_write * dearer, 9)}) for tier in self.tiers)
+        return self.model_copy(update={"cache": cache, "tiers": tuple(tiers)})
+
+
+class Pricing(Data):
+    agent: Price
+    summariser: Price
+    caching: bool = True
+    pauses: float = Field(default=0, ge=0, le=1)
+    """The share of turns that find the cache cold, among those whose pause is not known."""
+    ignore_times: bool = False
+    """Treats every pause as not known."""
+
+    @property
+    def words(self) -> str:
+        model = _(TYPED) if self.agent.model == TYPED else self.agent.model
+        if not self.agent.tiers:
+            return _("with no price known for {model}", model=model)
+        if self.caching:
+            return _("priced as {model} with prompt caching", model=model)
+        return _("priced as {model} without prompt caching", model=model)
+
+
+def list_price(model: str) -> Price:
+    # Some prices depend on the hour, so every look-up is for noon.
+    return _list_price(model.strip(), datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0))
+
+
+@lru_cache(maxsize=256)
+def _list_price(model: str, noon: datetime) -> Price:
+    try:
+        found = _look_up(model, noon)
+    except LookupError:
+        cache, minimum = cache_of(model)
+        return Price(
+            model=model, source="not in genai-prices", cache=cache, cache_minimum=minimum, near=_near(model, noon)
+        )
+    cache, minimum = cache_of(found.model.id)
+    names = ("input", "output", "cache_read", "cache_write")
+    listed = {name: vars(found.model_price).get(f"{name}_mtok") for name in names}
+    tiers: list[Rates] = []
+    if listed["input"] is not None and listed["output"] is not None:
+        starts = {tier.start for price in listed.values() for tier in getattr(price, "tiers", ())}
+        for above in [-1, *sorted(starts)]:
+            rates = {name: _rate(price, above) for name, price in listed.items() if price is not None}
+            # A listed write below the input price is a storage fee, for a cache that has to be made by hand.
+            if rates.get("cache_write", 0) < rates["input"]:
+                rates["cache_write"] = rates["input"] * (cache.write if "cache_read" in rates else 1)
+            tiers.append(Rates(above=above, **{"cache_read": rates["input"]} | rates))
+    return Price(
+        model=model,
+        tiers=tuple(tiers),
+        window=found.model.context_window,
+        cache_minimum=minimum,
+        source=f"genai-prices {genai_prices.__version__}, for {noon:%Y-%m-%d}",
+        cache=cache,
+    )
+
+
+def _look_up(model: str, noon: datetime) -> Any:
+    """A name with a slash, such as openai/gpt-6-luna, is OpenRouter's if OpenRouter has it."""
+    usage = genai_prices.Usage(input_tokens=1)
+    if "/" in model:
+        with suppress(LookupError):
+            name = model.removeprefix("openrouter/")
+            return genai_prices.calc_price(usage, name, provider_id="openrouter", genai_request_timestamp=noon)
+    return genai_prices.calc_price(usage, model, genai_request_timestamp=noon)
+
+
+def _near(model: str, noon: datetime) -> tuple[str, ...]:
+    names = {one.id for provider in get_snapshot().providers if provider.id in _MAKERS for one in provider.models}
+    typed = model.lower()[:100]
+    close = get_close_matches(typed, names, 8, 0.7)
+    containing = sorted((name for name in names if typed and typed in name), key=lambda name: (len(name), name))
+    near = []
+    for name in dict.fromkeys([*containing[:8], *close]):
+        with suppress(LookupError):
+            _look_up(name, noon)
+            near.append(name)
+    return tuple(near[:3])
+
+
+def _rate(price: Any, above: int) -> float:
+    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= above]
+    return float(reached[-1] if reached else getattr(price, "base", price))
+
+
+def list_pricing(
+    model: str = DEFAULT_MODEL,
+    summariser: str = "",
+    caching: bool = True,
+    window: int | None = None,
+    pauses: float = 0.0,
+    cache_lifetime: float | None = None,
+) -> Pricing:
+    agent = list_price(model).lasting(cache_lifetime)
+    return Pricing(
+        agent=agent.model_copy(update={"window": window or agent.window}),
+        summariser=list_price(summariser or model).lasting(cache_lifetime),
+        caching=caching,
+        pauses=pauses,
+    )
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return _("unknown")
+    if amount >= 1 or amount == 0:
+        return f"${amount:,.2f}"
+    exponent = int(f"{amount:e}".partition("e")[2])
+    return f"${amount:.{2 - exponent}f}"  # Three significant digits, so a small cost never reads as free.

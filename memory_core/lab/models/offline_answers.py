@@ -1,0 +1,155 @@
+"""How the stand-in answers: with the one sentence that surely matches, or else by showing what it can see."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from zlib import crc32
+
+from langchain_core.messages import BaseMessage
+
+from memory_core.lab.models import offline_phrases as says
+from memory_core.lab.models.offline_request import Seen, is_question, seen_in
+from memory_core.lab.models.offline_summary import summarise
+from memory_core.middleware.words import is_chinese, sentences, terms
+from memory_core.text.cleaning import shorten
+
+SHOWN = 6
+QUOTE_LENGTH = 160
+READ = 1000
+"""Of a longer message, it looks for the question in this many characters at each end."""
+RECAP_TOKENS = 120
+_SMALL_TALK = {
+    r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there| again)?(?:\W+how are you)?"
+    r"|how are you|[你您]好[呀啊吗]?|嗨|在吗": says.GREETING,
+    r"(?:(?:ok|okay|great|好的?)\W*)?(?:(?:many )?thanks|thank you|thx|cheers|谢谢[你您]?|多谢|感谢)"
+    r"(?: a lot| (?:so|very) much)?(?: for (?:your|the) help|\W+that helps)?": says.WELCOME,
+    r"(?:good)?bye|see you|再见|拜拜": says.GOODBYE,
+    r"(?:(?:hi|hello|你好)\W*)?(?:help|what (?:else )?can you do(?: for me)?|(?:who|what) are you|how do you work"
+    r"|你(?:能|会|可以)(?:做|干)些?(?:什么|啥)|你是谁|帮助)": says.ABILITIES,
+}
+_WANTS_RECAP = re.compile(
+    r"\b(?:summari[sz]e|recap|sum up|summary of)(?: (?:our|this|the) (?:chat|conversation)| what| everything|\W*$)"
+    r"|^(?:请|帮我|你能)*(?:总结|概括|回顾)",
+    re.IGNORECASE,
+)
+_WANTS_AN_ANSWER = re.compile(
+    r"^(?:please )?(?:write|explain|list|show|give|translate|describe|repeat)\b|^请?(?:写|解释|列出|告诉我)"
+    r"|^(?:is|are|was|were|does|did|has|have|will|should|could) (?:the|there|it|my|our|i|we|you)\b"
+    r"|啥$|怎么|是不是|有没有",
+    re.IGNORECASE,
+)
+_CHANGE = re.compile(
+    r"\b(?:actually|sorry|correction|instead|no longer|now|make that|changed|moved|i meant|call me)\b"
+    r"|其实|不对|改|不再|搬|现在",
+    re.IGNORECASE,
+)
+_WHOSE = re.compile(r"\b(?:my|our|your) \w{1,4}|\bi\b|你|我(?=[住对叫喜])\w", re.IGNORECASE)
+
+
+def answer(text: str, earlier: list[BaseMessage]) -> str:
+    text = text if len(text) <= 2 * READ else f"{text[:READ]}\n{text[-READ:]}"
+    chinese = is_chinese(text)
+    if reply := _small_talk(text):
+        return reply[chinese]
+    if len(text) < 100 and _WANTS_RECAP.search(text):
+        return _recap(seen_in(earlier), chinese)
+    parts = sentences(text)
+    question = " ".join(part for part in parts if _asks(part))
+    if not question:
+        return says.ACKNOWLEDGEMENTS[crc32(text.encode(errors="replace")) % len(says.ACKNOWLEDGEMENTS)][chinese]
+    seen = seen_in(earlier)
+    asked = terms(question[-300:])
+    beside = [Seen(part, "user") for part in parts if not _asks(part)]
+    if found := _sure_match(question, asked, [*seen, *beside]):
+        return says.FOUND[chinese].format(found)
+    return _show([*seen, *(each for each in beside if _shared(asked, each.text))], asked, chinese)
+
+
+def _small_talk(text: str) -> tuple[str, str] | None:
+    fitting = (reply for words, reply in _SMALL_TALK.items() if re.fullmatch(rf"\W*(?:{words})\W*", text, re.I))
+    return next(fitting, None) if len(text) < 60 else None
+
+
+def _tells_nothing(text: str) -> bool:
+    if len(text) > 30 or any(map(str.isdigit, text)):
+        return False
+    return bool(_small_talk(text) or _WANTS_RECAP.search(text)) or len(terms(text)) <= _asks(text)
+
+
+def _asks(sentence: str) -> bool:
+    return is_question(sentence) or _WANTS_AN_ANSWER.search(sentence) is not None
+
+
+def _shared(asked: frozenset[str], text: str) -> list[int]:
+    """Where the text has the question's words. A plain search, so that a huge request costs little."""
+    lower = text.lower()
+    return sorted(place for term in asked if (place := lower.find(term.removesuffix("i") or term)) >= 0)
+
+
+def _sure_match(question: str, asked: frozenset[str], seen: list[Seen]) -> str:
+    """The only statement with all of the question's words, unless the user may have changed it since."""
+    found: dict[str, int] = {}
+    for index, sentence in islice(_matches(question, asked, seen), 50):
+        found[sentence] = index
+    if len(found) != 1:
+        return ""
+    [(sentence, index)] = found.items()
+    # Recalled turns and memories are not in the order in which they were said.
+    turn = seen[index].turn
+    since = [each for at, each in enumerate(seen) if at > index or (turn and (each.turn or 0) > turn)]
+    since += [Seen(seen[index].text.partition(sentence)[2], seen[index].place)]
+    changed = any(each.from_user and _CHANGE.search(each.text) and not _asks(each.text[:READ]) for each in since)
+    return "" if changed else shorten(sentence, 2 * QUOTE_LENGTH)
+
+
+def _matches(question: str, asked: frozenset[str], seen: list[Seen]) -> Iterator[tuple[int, str]]:
+    whose = [re.compile(r"\bi\b" if word in "Ii" else word, re.IGNORECASE) for word in _WHOSE.findall(question[-300:])]
+    for index, each in enumerate(seen):
+        if asked and len(_shared(asked, each.text)) == len(asked):
+            for sentence in sentences(each.text):
+                if len(sentence) > 2 * QUOTE_LENGTH or len(_shared(asked, sentence)) < len(asked) or _asks(sentence):
+                    continue
+                # "My name" is not "my dog's name".
+                same_owner = each.place == "data" or all(word.search(sentence) for word in whose)
+                if same_owner and asked < terms(sentence):
+                    yield index, sentence
+
+
+def _show(seen: list[Seen], asked: frozenset[str], chinese: bool) -> str:
+    """What shares words with the question comes first, then statements, from both ends of the request inwards."""
+    shared = {each: _shared(asked, each.text) for each in seen}
+    worth = [each for each, places in shared.items() if each.from_user or 0 < len(places) == len(asked)]
+    worth = [each for each in worth if not _tells_nothing(each.text)] or worth
+    if not worth:
+        return says.SEES_NOTHING[chinese]
+
+    def priority(index: int) -> tuple[bool, int, bool, int]:
+        each = worth[index]
+        only_asks = len(each.text) < 60 and all(map(_asks, sentences(each.text)))
+        changes = each.from_user and _CHANGE.search(each.text[:READ]) is not None
+        return only_asks, -len(shared[each]), not changes, min(index, len(worth) - index)
+
+    chosen = sorted(sorted(range(len(worth)), key=priority)[:SHOWN], key=lambda index: (worth[index].turn or 0, index))
+    lines = [_line(worth[index], shared[worth[index]], chinese) for index in chosen]
+    more = ["", says.MORE[chinese].format(len(worth) - SHOWN)] if len(worth) > SHOWN else []
+    return "\n".join([says.SEES[chinese], *lines, *more])
+
+
+def _line(seen: Seen, shared: list[int], chinese: bool) -> str:
+    start = (
+        shared[0] - QUOTE_LENGTH // 4
+        if shared and shared[0] > QUOTE_LENGTH // 2 and len(seen.text) > QUOTE_LENGTH
+        else 0
+    )
+    quote = shorten("…" * bool(start) + seen.text[start : start + 4 * QUOTE_LENGTH], QUOTE_LENGTH)
+    place = says.TURN[chinese].format(seen.turn) if seen.turn else says.PLACES[seen.place][chinese]
+    return f"- {place}“{quote}”"
+
+
+def _recap(seen: list[Seen], chinese: bool) -> str:
+    texts = [each.text for each in seen if each.place in ("user", "summary", "note")]
+    said = "\n".join(f"User: {text}" for text in [text for text in texts if not _tells_nothing(text)] or texts)
+    if not said:
+        return says.NO_RECAP[chinese]
+    lines = summarise(said, RECAP_TOKENS).splitlines()
+    return "\n".join([says.RECAP[chinese], *(f"- {line.removeprefix('User: ')}" for line in lines)])

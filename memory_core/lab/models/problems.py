@@ -1,0 +1,152 @@
+"""What went wrong with a request, in plain words, and what can be done about it."""
+
+import json
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from langchain_core.exceptions import ContextOverflowError, IncompleteStreamError, ModelError
+from pydantic import SecretStr
+
+from memory_core.errors import LabError
+from memory_core.text.cleaning import shorten, well_formed
+from memory_core.text.language import N_, _
+
+SHORTEST_KEY = 8
+CUT_OFF = N_("The reply was cut off before its end.")
+TOO_LARGE = N_("The request is larger than the model's context window. Choose a smaller budget or another strategy.")
+
+_OVERFLOW = (
+    r"context.(length|size|window)|(prompt|input|request|message)s? (is |are )?too long|too many tokens"
+    r"|range of input length|input token count.*exceeds|tokens exceed the configured limit"
+)
+_NO_QUOTA = r"insufficient.(quota|balance|credit)|credit balance|billing_hard_limit|PerDay|per day|limit: 0\b"
+_BAD_KEY = r"api.key.(not valid|invalid|expired)|(invalid|incorrect|valid).api.key"
+_BAD_MODEL = r"model.not.(found|exist)|(invalid|unknown) model|not a valid model|supported (api )?model names"
+
+
+class Problem(LabError, ModelError):
+    """As a ModelError that is not retryable, it is left alone by LangChain's middleware."""
+
+    def __init__(self, message: str, fatal: bool = False, passing: bool = False, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.fatal = fatal
+        """Every other request would fail in the same way."""
+        self.passing = passing
+        """Worth one more try."""
+        self.wait = wait
+        """For a rate limit: the seconds asked for, or 0 if the provider did not say."""
+        self.mended = False
+        """The client has changed how it asks, and can ask again."""
+
+
+class Overflow(Problem, ContextOverflowError):
+    pass
+
+
+class NotAReply(Exception):
+    """A response that claims success, and holds an error or no JSON at all."""
+
+    def __init__(self, body: Any) -> None:
+        self.body = body
+
+
+def without_keys(text: str, key: SecretStr | None) -> str:
+    # A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message.
+    if key and len(key) >= SHORTEST_KEY:
+        text = text.replace(key.get_secret_value(), "[key]")
+    return re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)
+
+
+def diagnose(error: Exception, key: SecretStr | None) -> Problem:
+    causes = _causes(error)
+    for cause in causes:
+        if hasattr(cause, "status_code") or getattr(cause, "body", None) is not None:
+            return _refused(cause, key)
+    kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+    if kinds & {"ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol"}:
+        if "SSLError" in kinds:
+            return Problem(_("No secure connection to the model's endpoint could be made. Check the base URL."), True)
+        message = _("The model's endpoint cannot be reached. Check the base URL, and that the server is running.")
+        return Problem(message, fatal=True, passing=True)
+    if kinds & {"TimeoutException", "APITimeoutError"}:
+        return Problem(_("The model took too long to answer."), passing=True)
+    if isinstance(error, IncompleteStreamError) or kinds & {"TransportError", "APIConnectionError"}:
+        return Problem(_(CUT_OFF), passing=True)
+    if type(error) is ValueError or isinstance(error, ModelError):  # How LangChain reports a failed response.
+        quoted = re.search(r"""message=(['"])(.*?)\1[,)]""", str(error))
+        return _refused(NotAReply({"message": quoted[2] if quoted else str(error), "whole": str(error)}), key)
+    return Problem(_("The endpoint's reply cannot be read. Check that the base URL is an OpenAI-compatible API."))
+
+
+def _causes(error: BaseException | None) -> list[BaseException]:
+    found: list[BaseException] = []
+    while error and error not in found:
+        found.append(error)
+        error = error.__cause__ or error.__context__
+    return found
+
+
+def _refused(error: Any, key: SecretStr | None) -> Problem:
+    reason = shorten(well_formed(without_keys(_reason(error.body), key)), 300)
+    whole = json.dumps(error.body, default=str)
+    code = error.body.get("code") if isinstance(error.body, dict) else None
+    status = getattr(error, "status_code", code if isinstance(code, int) else 200)
+
+    def says(pattern: str) -> bool:
+        return re.search(pattern, whole, re.IGNORECASE) is not None
+
+    def said(message: str) -> str:
+        return _("{problem} It said: {reason}", problem=message, reason=reason) if reason else message
+
+    if status == 200 and isinstance(error, NotAReply) and isinstance(error.body, str):
+        message = _("The endpoint sent a web page or plain text, not a model's reply. Check the base URL.")
+        return Problem(said(message), fatal=True)
+    if status == 401 or (status == 400 and says(_BAD_KEY)):
+        if key is None:
+            return Problem(_("The endpoint wants an API key. OPENAI_API_KEY is sent only to OPENAI_BASE_URL."), True)
+        return Problem(said(_("The provider rejected the API key.")), fatal=True)
+    wait = _retry_after(error, whole)
+    if status == 402 or says(_NO_QUOTA) or (says("exceeded your current quota") and not wait):
+        return Problem(said(_("The account's quota or credit with the provider is used up.")), fatal=True)
+    if status == 403:
+        return Problem(said(_("The API key is not allowed to use this model.")), fatal=True)
+    if status in (404, 405) or says(_BAD_MODEL):
+        return Problem(said(_("The endpoint does not know this model. Check its name and the base URL.")), fatal=True)
+    if status == 429 or says("rate_limit_exceeded"):
+        never_fits = says("request too large")
+        return Problem(said(_("The provider's rate limit was reached.")), wait=None if never_fits else wait)
+    if status == 413 or says(_OVERFLOW):
+        return Overflow(said(_(TOO_LARGE)))
+    if status >= 500 or status == 408 or says("server_error|overloaded"):
+        return Problem(said(_("The provider had an error of its own.")), passing=True)
+    if says("does not support tools"):
+        return Problem(said(_("This model takes no tools, which chat needs. Choose another model.")), fatal=True)
+    return Problem(_("The provider refused the request: {reason}", reason=reason or f"HTTP {status}"))
+
+
+def _reason(body: Any) -> str:
+    match body:
+        case [first, *_rest]:
+            return _reason(first)
+        case dict():
+            return next(filter(None, (_reason(body.get(name)) for name in ("error", "message", "detail", "msg"))), "")
+        case str():
+            title = re.search(r"<title[^>]*>(.*?)</title>", body[:20_000], re.IGNORECASE | re.DOTALL)
+            text = title[1] if title else re.sub(r"<[^<>]*>", " ", body) if body.lstrip().startswith("<") else body
+            return " ".join(text.split())
+    return ""
+
+
+def _retry_after(error: Any, body: str) -> float:
+    headers = error.response.headers if hasattr(error, "response") else {}
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    gemini = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', body)
+    return float(gemini[1]) if gemini else 0.0

@@ -1,0 +1,246 @@
+"""Take the code: one Python file that builds the chosen agent, from the strategy's real source."""
+
+import inspect
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from itertools import groupby
+from typing import Any
+
+from memory_core.errors import InputError
+from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.models.exported import ExportedClient, exported_client
+from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.models.providers import provider_by_name
+from memory_core.lab.report.excerpt import Statement, excerpt, imports
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.strategy import Helpers
+from memory_core.middleware.tokens import count_tokens
+from memory_core.text.language import _
+
+
+@dataclass(frozen=True)
+class _Checkpointer:
+    imports: str
+    packages: tuple[str, ...]
+    where: str
+    opening: str
+
+
+_CHECKPOINTERS = {
+    "memory": _Checkpointer(
+        "from langgraph.checkpoint.memory import InMemorySaver",
+        (),
+        "Threads are kept in memory, and end with the process.",
+        "    chat(build_agent(InMemorySaver()))",
+    ),
+    "sqlite": _Checkpointer(
+        "from langgraph.checkpoint.sqlite import SqliteSaver",
+        ("langgraph-checkpoint-sqlite",),
+        "Threads are kept in agent.sqlite, in the working folder.",
+        '    with SqliteSaver.from_conn_string("agent.sqlite") as checkpointer:\n'
+        "        chat(build_agent(checkpointer))",
+    ),
+    "postgres": _Checkpointer(
+        "import os\nfrom langgraph.checkpoint.postgres import PostgresSaver",
+        ("langgraph-checkpoint-postgres", "psycopg[binary]"),
+        "Threads are kept in the PostgreSQL database at DATABASE_URL.",
+        '    with PostgresSaver.from_conn_string(os.environ["DATABASE_URL"]) as checkpointer:\n'
+        "        checkpointer.setup()\n"
+        "        chat(build_agent(checkpointer))",
+    ),
+}
+_AGENT_HEAD = '''"""A LangChain agent with the {name} memory strategy.
+
+    pip install {packages}
+    python agent.py [THREAD]
+
+It reads {variables}.
+{where}
+For ainvoke, give build_agent a checkpointer that works asynchronously.
+"""'''
+_MIDDLEWARE_HEAD = '''"""The {name} memory strategy. Pass `middleware`, at the end, to LangChain's create_agent.
+
+    pip install {packages}
+"""'''
+_CHAT = '''def chat(agent):
+    """Each line of standard input is a turn."""
+    config = {{"configurable": {{"thread_id": sys.argv[1] if len(sys.argv) > 1 else "1"}}}}
+    for line in filter(None, map(str.strip, sys.stdin)):
+        state = agent.invoke({{"messages": [("user", line)]}}, config, durability="exit")
+        print(state["messages"][-1].text, flush=True)
+
+
+if __name__ == "__main__":
+{opening}
+'''
+
+
+def export_code(
+    choice: Choice,
+    checkpointer: str = "sqlite",
+    system: str = "",
+    model: str = DEFAULT_MODEL,
+    summariser: str = "",
+    provider: str = "",
+    middleware_only: bool = False,
+    long_cache: bool = False,
+) -> str:
+    """`long_cache` asks Claude for its one-hour cache. Raises InputError for a plugin that cannot stand alone."""
+    saver, file = _CHECKPOINTERS[checkpointer], _File(provider)
+    try:
+        named, listed = file.strategy(choice, summariser or model)
+        if _is_claude(model, provider):
+            file.statements += imports("from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware")
+            listed.append(f"""AnthropicPromptCachingMiddleware({'ttl="1h"' if long_cache else ""})""")
+        middleware = _listed("[", listed, "]")
+        if middleware_only:
+            head, ending = _MIDDLEWARE_HEAD, "\n".join([*named, f"middleware = {middleware}\n"])
+        else:
+            file.statements += imports(f"import sys\nfrom langchain.agents import create_agent\n{saver.imports}")
+            file.packages += saver.packages
+            arguments = [file.client(model), "tools=list(tools)", f"system_prompt={_literal(system or None)}"]
+            agent = _listed("create_agent(", [*arguments, f"middleware={middleware}", "checkpointer=checkpointer"], ")")
+            build = "def build_agent(checkpointer, tools=()):" + _indented("\n".join([*named, f"return {agent}"]))
+            head, ending = _AGENT_HEAD, f"{build}\n\n\n{_CHAT.format(opening=saver.opening)}"
+        source = file.source(taken=["middleware"] if middleware_only else ["build_agent", "chat"])
+    except InputError as cause:
+        raise InputError(_("The code of {name} cannot be exported: {cause}.", name=choice.name, cause=cause)) from None
+    variables = ", ".join(dict.fromkeys(file.variables))
+    head = head.format(name=choice.name, packages=file.pip_line(), variables=variables, where=saver.where)
+    return f"{head}\n\n{source}\n\n\n{ending}" if source else f"{head}\n\n{ending}"
+
+
+class _File:
+    """Collects what the expressions that it hands out need."""
+
+    def __init__(self, provider: str) -> None:
+        self.provider = provider
+        self.statements: list[Statement] = []
+        self.packages = ["langchain"]
+        self.variables: list[str] = []
+
+    def define(self, definition: Any) -> str:
+        self.statements += excerpt(definition)
+        return str(definition.__name__)
+
+    def client(self, model: str) -> str:
+        if _is_claude(model, self.provider):
+            expression = _listed("ChatAnthropic(", [f"model={_literal(model)}", "timeout=60"], ")")
+            variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+            client = ExportedClient("from langchain_anthropic import ChatAnthropic", (), expression, (), variables)
+        else:
+            # A name with a slash is a router's, whose address only the user knows.
+            maker = "" if "/" in model else provider_by_name(model)
+            client = exported_client(self.provider or maker or "", model)
+        self.statements += [*imports(client.imports), *(line for one in client.helpers for line in excerpt(one))]
+        self.packages += client.packages
+        self.variables += client.variables
+        return client.expression
+
+    def strategy(self, choice: Choice, summariser: str) -> tuple[list[str], list[str]]:
+        """Assignments that must come first, and the entries of the list of middleware."""
+        named, listed, shortened = [], [], "list"
+        for part in choice.parts:
+            if (build := part.strategy.middleware) is None:
+                continue
+            arguments = {}
+            if part.strategy.wants("model") and part.settings.get(part.strategy.model_if, True):
+                arguments["model"] = self.client(summariser)
+            if part.strategy.wants("count_tokens"):
+                arguments["count_tokens"] = self.define(count_tokens)
+            if part.strategy.wants("clock"):
+                self.statements += imports("import time")
+                arguments["clock"] = "time.time"
+            if part.strategy.wants("shortened") and shortened != "list":
+                arguments["shortened"] = shortened
+            arguments |= {name: _literal(value) for name, value in part.settings.items()}
+            call = _listed(f"{self.define(build)}(", [f"{name}={value}" for name, value in arguments.items()], ")")
+            built = build if inspect.isclass(build) else part.build(Helpers(OfflineModel()))
+            if hasattr(built, "shorten") and part != choice.parts[-1]:
+                name = part.name.replace("-", "_") + "_middleware"
+                named.append(f"{name} = {call}")
+                call, shortened = name, f"{name}.shorten"
+            listed.append(f"*{call}" if isinstance(built, list | tuple) else call)
+        return named, listed
+
+    def source(self, taken: list[str]) -> str:
+        origins = dict.fromkeys(taken, "")
+        for module, name, *_rest in self.statements:
+            if name and origins.setdefault(name, _library(module)) != _library(module):
+                raise InputError(_("the file needs the name {name} for something else", name=repr(name)))
+        statements = dict.fromkeys(self.statements)
+        imported = [one for one in statements if one.text.startswith(("import ", "from "))]
+        text = _import_block(imported)
+        texts = (one.text for one in statements if one not in imported)
+        for spaced, run in groupby(texts, lambda text: bool(re.search(r"^(async def|def|class) ", text, re.M))):
+            text += "\n\n\n" + ("\n\n\n" if spaced else "\n").join(run)
+        return text.strip()
+
+    def pip_line(self) -> str:
+        roots = {one.module.partition(".")[0] for one in self.statements} - sys.stdlib_module_names
+        others = sorted(roots - {"memory_core", "langchain_core", "langgraph"})
+        found = [package for root in others for package in _distributions().get(root, [])[:1]]
+        return " ".join(map(_pinned, dict.fromkeys([*self.packages, *found])))
+
+
+def _is_claude(model: str, provider: str) -> bool:
+    """Claude is priced with its prompt cache, which only Anthropic's own protocol offers."""
+    return "claude" in model.lower() and provider != "ollama"
+
+
+def _listed(opening: str, items: list[str], closing: str) -> str:
+    line = ", ".join(items)
+    short = len(opening + line) <= 70 and "\n" not in line
+    return (
+        f"{opening}{line}{closing}" if short else opening + "".join(_indented(f"{x},") for x in items) + f"\n{closing}"
+    )
+
+
+def _indented(lines: str) -> str:
+    return f"\n{lines}".replace("\n", "\n    ")
+
+
+def _literal(value: Any) -> str:
+    """Everything a user typed goes through repr, so it stays data."""
+    if not isinstance(value, str):
+        return repr(value)
+    pieces = re.findall(r"[^\n]{0,80}(?:\n|\Z)|[^\n]{1,80} |[^\n]{1,80}", value)[:-1] or [""]
+    quoted = [repr(piece) if '"' in piece else f'"{repr(piece)[1:-1]}"' for piece in pieces]
+    if len(quoted) == 1:
+        return quoted[0]
+    return "(" + "".join(f"\n    {piece}" for piece in quoted) + "\n)"
+
+
+@cache
+def _distributions() -> dict[str, list[str]]:
+    named = {f"langchain_{maker}": [f"langchain-{maker}"] for maker in ("anthropic", "openai")}
+    return {**packages_distributions(), **named}
+
+
+def _pinned(package: str) -> str:
+    try:
+        return f'"{package}=={version(package.partition("[")[0])}"'
+    except PackageNotFoundError:  # The exported agent may need more than the lab does.
+        return f'"{package}"'
+
+
+def _library(module: str) -> str:
+    """Equal for modules that offer the same things under the same names."""
+    root = module if module.startswith("memory_core") else module.partition(".")[0]
+    return {"langchain_core": "langchain", "typing": "collections"}.get(root, root)
+
+
+def _import_block(imported: Iterable[Statement]) -> str:
+    groups: dict[int, dict[str, list[str]]] = {}
+    for module, _name, text, _line in sorted(
+        imported, key=lambda one: (one.text.startswith("from "), one.module, one.text)
+    ):
+        group = 0 if module == "__future__" else 1 if module.partition(".")[0] in sys.stdlib_module_names else 2
+        start, _word, name = text.rpartition(" import ")
+        groups.setdefault(group, {}).setdefault(f"{start} import " if start else text, []).append(name if start else "")
+    lines = ([start + ", ".join(names) for start, names in groups[group].items()] for group in sorted(groups))
+    return "\n\n".join(map("\n".join, lines))

@@ -1,0 +1,159 @@
+"""A comparison or a tuning as JSON and CSV, for other programs. Neither changes with the language."""
+
+import csv
+import io
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.sample import Interval
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.verdict import Verdict, decide
+from memory_core.lab.measure.table import Row
+from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.text.language import speaking
+
+MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
+
+
+@speaking("en")
+def comparison_data(comparison: Comparison) -> dict[str, Any]:
+    verdict, sample, check = decide(comparison), comparison.sample, decide(comparison).bill_check
+    return {
+        "format": 1,
+        "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
+        "verdict": _verdict(verdict, say(verdict)),
+        "strategies": summaries(comparison),
+        "pricing": comparison.pricing.model_dump(mode="json"),
+        "volume": comparison.volume,
+        "sample": sample and {"conversations": len(sample.numbers), "of": sample.population},
+        "billed": check
+        and {"our_usd": check.our_usd or None, "billed_usd": check.billed_usd or None, "ratio": check.ratio},
+    }
+
+
+@speaking("en")
+def tuning_data(tuning: Tuning) -> dict[str, Any]:
+    swept, chart = tuning.comparison, tuning.map
+    assert swept and tuning.verdict
+    cells = (
+        [(turns, share, chart.cell(turns, share)) for turns in chart.lengths for share in MAP_SHARES] if chart else []
+    )
+    return {
+        "format": 1,
+        "verdict": _verdict(tuning.verdict, say_tuning(tuning)),
+        "points": summaries(swept, tuning.points),
+        "frontier": summaries(swept, tuning.frontier),
+        "neighbours": summaries(swept, tuning.neighbours),
+        "tuned_on": list(tuning.sweep.tuned_on),
+        "held_out": summaries(tuning.held_out) if tuning.held_out else None,
+        "scenarios": [
+            {"length": one.length, "caching": one.caching, "verdict": _verdict(one.verdict, say(one.verdict))}
+            for one in tuning.scenarios
+        ],
+        "map": [
+            {"turns": turns, "pauses": share, **_named(cell.standing if cell else None), "cost_usd": cell and cell.cost}
+            for turns, share, cell in cells
+        ],
+        "pricing": swept.pricing.model_dump(mode="json"),
+        "volume": swept.volume,
+    }
+
+
+def as_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
+
+
+def _run(number: int, standing: Standing) -> dict[str, Any]:
+    run = standing.runs[number]
+    return {
+        "conversation": number,
+        "thread": run.script.thread or None,
+        **run.setup.model_dump(include={"strategy", "settings", "all_settings", "model", "summariser", "replies"}),
+        "error": run.error or None,
+        "history_dropped": run.dropped is not None,
+        "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
+        "facts": [
+            {
+                "ask": f.fact.ask,
+                "origin": f.fact.origin,
+                "quote": f.fact.quote or None,
+                "source": list(run.script.source_turns(f.fact)),
+                "used_at": f.fact.used_at and list(f.fact.used_at),
+                "status": f.status,
+                "answered": f.answered,
+                "lost_at": f.lost_at,
+                "by_turn": list(f.by_turn),
+            }
+            for f in run.facts
+        ],
+        "needed_values": [
+            {"turn": value.turn, "value": value.value, "missing": value.missing, "dropped_at": value.dropped_at}
+            for value in run.needed
+        ],
+    }
+
+
+def summaries(comparison: Comparison, standings: list[Standing] | None = None) -> list[dict[str, Any]]:
+    return [_summary(comparison, standing) for standing in (comparison.standings if standings is None else standings)]
+
+
+def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
+    baseline, (right, asked) = comparison.baseline, standing.answers
+    saving = (
+        None if baseline is None or baseline.cost is None or standing.cost is None else baseline.cost - standing.cost
+    )
+    return {
+        **_named(standing),
+        "qualifies": standing.qualifies(comparison.keep),
+        **standing.tally._asdict(),
+        "share": standing.score if standing.tally.checked else None,
+        "share_interval": _ends(standing.score_interval),
+        "missing_values": standing.missing_values,
+        "answered": right if asked else None,
+        "nothing_to_check": len(standing.finished) - len(standing.telling),
+        "failed": len(standing.errors),
+        "cost_usd": standing.cost,
+        "cost_interval_usd": _ends(standing.cost_interval),
+        "monthly_usd": comparison.monthly(standing.cost),
+        "monthly_saving_usd": comparison.monthly(saving),
+        "median_cost_usd": standing.cost_at(0.5),
+        "p95_cost_usd": standing.cost_at(0.95),
+        "median_largest_prompt": standing.prompt_at(0.5),
+        "p95_largest_prompt": standing.prompt_at(0.95),
+    }
+
+
+def _ends(interval: Interval | None) -> list[float] | None:
+    return [interval.low, interval.high] if interval else None
+
+
+def _named(standing: Standing | None) -> dict[str, Any]:
+    return {
+        "strategy": standing.strategy if standing else None,
+        "settings": dict(standing.settings) if standing else {},
+    }
+
+
+def _verdict(verdict: Verdict, said: VerdictText) -> dict[str, Any]:
+    return {**_named(verdict.winner), "text": said.text}
+
+
+def comparison_csv(comparison: Comparison) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(["conversation", "strategy", "settings", *(field.name for field in fields(Row)), "user"])
+    for number, runs in comparison.results.items():
+        for run in runs:
+            settings = json.dumps(run.setup.settings, ensure_ascii=False)
+            for row, turn in zip(run.priced(comparison.pricing).rows, run.script.turns, strict=False):
+                writer.writerow(map(_as_text, [number, run.setup.strategy, settings, *asdict(row).values(), turn.user]))
+    return out.getvalue()
+
+
+def _as_text(cell: Any) -> Any:
+    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
+    is_formula = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell[:1].isspace())
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,92 @@
+"""The picture of what each strategy forgot, and when."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import plotly.graph_objects as go
+
+from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.facts import KEPT, FactResult, Status
+from memory_core.lab.report.losses import STATUS_WORDS, fact_label, fate
+from memory_core.lab.report.style import axes, finish, literal, panels
+from memory_core.text.language import _
+
+# The pattern and the mark at the end of each row repeat what the colour says.
+_STATUS_FILL: dict[Status, tuple[str, str]] = {
+    "sent": ("rgba(110,135,165,0.8)", ""),
+    "carried": ("rgba(110,135,165,0.8)", "/"),
+    "stale": ("rgba(225,170,0,0.9)", "x"),
+    "unknown": ("rgba(128,128,128,0.35)", "."),
+    "lost": ("rgba(240,70,80,0.36)", ""),
+}
+
+
+def _statuses(run: Run, fact: FactResult) -> list[Status]:
+    """Up to where it is checked: the request that reused it, or its question after the last turn."""
+    if run.goes_by_request:
+        before = list(fact.by_request)[: fact.request]
+    else:
+        before = list(fact.by_turn)[: fact.fact.used_at[0] - 1 if fact.fact.used_at else None]
+    return [*before, fact.status]
+
+
+def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figure:
+    """Facts down, and turns or requests across."""
+    figure = panels([standing.label for standing in standings])
+    first = standings[0].run
+    across = _("Request") if first.goes_by_request else _("Turn")
+    end = 1 + max(len(s.run.ledger.entries()) if first.goes_by_request else len(first.script.turns) for s in standings)
+    in_legend: set[Status] = set()
+    for place, standing in enumerate(standings):
+        run = standing.run
+        spans: dict[Status, list[tuple[int, int, int]]] = {status: [] for status in _STATUS_FILL}
+        for row, fact in enumerate(run.facts):
+            start = 1
+            for status, same in groupby(_statuses(run, fact)):
+                length = len(list(same))
+                spans.get(status, []).append((row, start, length))
+                start += length
+        for status, found in spans.items():
+            fill, pattern = _STATUS_FILL[status]
+            if found:
+                bar = go.Bar(
+                    y=[row for row, start, length in found],
+                    base=[start - 0.5 for row, start, length in found],
+                    x=[length for row, start, length in found],
+                    hovertext=[f"{_(STATUS_WORDS[status])}<br>{across} {a}–{min(a + n, end) - 1}" for r, a, n in found],
+                    hoverinfo="text",
+                    orientation="h",
+                    width=0.8,
+                    marker={"color": fill, "line": {"width": 0}, "pattern": {"shape": pattern, "size": 6}},
+                    name=_(STATUS_WORDS[status]),
+                    legendgroup=status,
+                    showlegend=status not in in_legend,
+                    **axes(place),
+                )
+                figure.add_trace(bar)
+                in_legend.add(status)
+        figure.add_scatter(
+            x=[end + 0.5] * len(run.facts),
+            y=list(range(len(run.facts))),
+            text=[f" <b>{_mark(fact)}</b>" for fact in run.facts],
+            hovertext=[fate(run, fact) for fact in run.facts],
+            hoverinfo="text",
+            mode="text",
+            textposition="middle right",
+            cliponaxis=False,
+            showlegend=False,
+            **axes(place),
+        )
+    labels = [literal(fact_label(fact, 46 if fact.origin == "given" else 38)) for fact in first.script.facts]
+    finish(figure, 105 + row_height * len(labels), barmode="overlay")
+    figure.update_layout(legend_title={"text": _("✓ kept   ✕ lost") + "    ", "side": "left", "font_size": 14})
+    step = max(1, round(end / 15) * 5) if end > 7 else 2
+    room_for_marks = 1.1 + 0.015 * len(standings)
+    figure.update_xaxes(range=[0.5, room_for_marks * end + 0.5], tickvals=list(range(step, end, step)), title=across)
+    figure.update_yaxes(showgrid=False, range=[len(labels) - 0.5, -0.5])
+    return figure.update_layout(yaxis={"tickvals": list(range(len(labels))), "ticktext": labels})
+
+
+def _mark(fact: FactResult) -> str:
+    return "✓" if fact.status in KEPT else {"unsaid": "–", "unknown": "?"}.get(fact.status, "✕")

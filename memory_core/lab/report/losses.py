@@ -1,0 +1,136 @@
+"""What a run forgot, in words."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.facts import FactResult, Status
+from memory_core.lab.measure.needed import NeededValue
+from memory_core.logs.script import Fact, Script
+from memory_core.middleware.words import sentences
+from memory_core.records.record import Message, Parts
+from memory_core.records.transcript import Transcript, holds
+from memory_core.text.cleaning import shorten
+from memory_core.text.language import N_, _, listed, ngettext, paragraph
+from memory_core.text.matching import mentions
+
+STATUS_WORDS: dict[Status, str] = {
+    "unsaid": N_("Not said yet"),
+    "sent": N_("The model reads it"),
+    "carried": N_("In a summary or later message"),
+    "stale": N_("Only the outdated value"),
+    "unknown": N_("Summarised, cannot tell"),
+    "lost": N_("Lost"),
+}
+
+
+def fact_label(fact: Fact, length: int = 200) -> str:
+    if fact.origin == "found":
+        return _("Found: {words}", words=shorten(fact.quote or fact.ask, length))
+    return shorten(fact.ask, length)
+
+
+def conversation_label(number: int, script: Script) -> str:
+    return f"{number} · {shorten(script.thread, 40)}" if script.thread else str(number)
+
+
+def fate(run: Run, fact: FactResult) -> str:
+    if fact.kept:
+        return _("✓ kept")
+    if fact.lost_at is None:
+        return _("never said")
+    when_asked = fact.lost_at > len(run.script.turns)
+    if fact.status == "unknown":
+        return _("? summarised when asked") if when_asked else _("? summarised at turn {turn}", turn=fact.lost_at)
+    lost = _("✕ lost when asked") if when_asked else _("✕ lost at turn {turn}", turn=fact.lost_at)
+    return listed([lost, _("outdated value left")]) if fact.status == "stale" else lost
+
+
+def evidence(fact: FactResult, request: list[Message]) -> str:
+    """The sentence of a request that holds the fact, or its outdated value."""
+    phrases = fact.fact.stale if fact.status == "stale" else fact.fact.expect if fact.kept or fact.only_echo else ()
+    said = (part for message in request for sentence in sentences(message.searchable) for part in sentence.split(', "'))
+    return next((f"“{shorten(part, 140)}”" for part in said if mentions(part, phrases)), "")
+
+
+def answer_words(fact: FactResult) -> str:
+    if fact.answered is None:
+        return ""
+    return _("Answered correctly") if fact.answered else _("Outdated answer") if fact.outdated else _("Wrong answer")
+
+
+def history_words(transcript: Transcript, history: Parts, until: int | None = None) -> str:
+    """Such as "a summary and turns 1, 7–9"."""
+    numbers = [turn.number for turn in transcript.turns[:until] if holds(history, turn.said.start)]
+    runs = [[number for place, number in run] for gap, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    spans = listed(str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs)
+    turns = ngettext("turn {spans}", "turns {spans}", len(numbers), spans=spans)
+    turns = turns if 0 < len(runs) <= 8 else ngettext("{n} turn", "{n} turns", len(numbers))
+    if transcript.summaries(history):
+        return _("a summary and {turns}", turns=turns)
+    has_notes = any(isinstance(part, int) and transcript.other[part].role == "note" for part in history)
+    return _("notes and {turns}", turns=turns) if has_notes else turns
+
+
+def value_sentence(value: NeededValue, strategy: str) -> str:
+    return _(
+        "At turn {turn} the agent needed {name} {value}, which {strategy} dropped at turn {dropped}.",
+        turn=value.turn,
+        name=value.name.removesuffix("_ids").removesuffix("_id").replace("_", " "),
+        value=shorten(value.value, 80),
+        strategy=strategy,
+        dropped=value.dropped_at,
+    )
+
+
+def missing_values(comparison: Comparison) -> list[str]:
+    return [value_sentence(v, s.label) for s in comparison.standings for v in s.run.needed if v.missing]
+
+
+def example(standing: Standing) -> str:
+    """One real loss: of the conversation that loses most, a fact that was asked for if there is one."""
+    number = max(standing.checks, key=lambda n: standing.checks[n].losses, default=0)
+    if not number or not standing.checks[number].losses:
+        return ""
+    run, name = standing.runs[number], standing.label
+    lost = [fact for fact in run.facts if fact.lost_at is not None]
+    fact = next((fact.fact for fact in lost if not fact.fact.used_at), None)
+    value = next((value for value in run.needed if value.missing), None)
+    if value and (fact is None or fact.origin == "found"):
+        words = value_sentence(value, name)
+    elif fact and fact.origin == "given":
+        words = _("With {strategy}, the agent can no longer answer “{ask}”", strategy=name, ask=shorten(fact.ask, 90))
+    else:
+        fact = fact or lost[0].fact
+        words = _(
+            "With {strategy}, the agent forgets “{quote}”", strategy=name, quote=shorten(fact.quote or fact.ask, 90)
+        )
+    if len(standing.runs) == 1:
+        return words
+    return _("Conversation {which}: {loss}", which=conversation_label(number, run.script), loss=words)
+
+
+def examples(standings: Iterable[Standing]) -> list[str]:
+    """One for each that lost anything, with how many more there are."""
+    found = []
+    for standing in standings:
+        if more := sum(checks.losses for checks in standing.checks.values()):
+            others = (
+                ngettext("It loses {n} more thing.", "It loses {n} more things.", more - 1)
+                if len(standing.runs) == 1
+                else ngettext("Over the set it loses {n} more.", "Over the set it loses {n} more.", more - 1)
+            )
+            found.append(paragraph(example(standing), others if more > 1 else ""))
+    return found
+
+
+def failures(comparison: Comparison) -> list[str]:
+    return [
+        _("{strategy} failed on conversation {number}: {error}", strategy=standing.label, number=number, error=error)
+        if comparison.is_set
+        else _("{strategy} failed: {error}", strategy=standing.label, error=error)
+        for standing in comparison.standings
+        for number, error in standing.errors.items()
+    ]

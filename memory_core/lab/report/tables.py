@@ -1,0 +1,140 @@
+"""The small tables that the pages, the report and the terminal share."""
+
+from statistics import median
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.prices import dollars
+from memory_core.lab.report import cards, losses, money
+from memory_core.text.cleaning import shorten
+from memory_core.text.language import _, listed
+
+Table = list[dict[str, str]]
+
+
+def summary_table(comparison: Comparison, standings: list[Standing] | None = None) -> Table:
+    rows = []
+    for standing in comparison.standings if standings is None else standings:
+        right, asked = standing.answers
+        problems = cards.card(comparison, standing).problems
+        row = {_("Strategy"): standing.label}
+        if standing.tally.checked:
+            value, words = cards.kept(comparison, standing)
+            row[words.capitalize()] = value
+        if asked:
+            row[_("Answered correctly")] = cards.out_of(right, asked)
+        row[money.heading(comparison)] = money.amount(comparison, standing.cost)
+        row |= _against_the_baseline(comparison, standing)
+        row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else "✕ " + shorten(listed(problems), 80)
+        rows.append(row)
+    return rows
+
+
+def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[str, str]:
+    baseline = comparison.baseline
+    if baseline is None or baseline.cost is None:
+        return {}
+    heading = _("Against {strategy}", strategy=baseline.label) if comparison.today is None else _("Against today")
+    if standing is baseline or standing.cost is None:
+        return {heading: ""}
+    gap = standing.cost - baseline.cost
+    if abs(gap) < 1e-12:
+        return {heading: _("the same")}
+    amount = money.amount(comparison, abs(gap))
+    return {heading: _("{amount} more", amount=amount) if gap > 0 else _("{amount} less", amount=amount)}
+
+
+def facts_table(comparison: Comparison) -> Table:
+    runs = {standing.label: standing.run for standing in comparison.standings if standing.run.facts}
+    return [
+        {_("Fact"): losses.fact_label(fact)}
+        | {
+            label: listed(filter(None, [losses.fate(run, run.facts[n]), losses.answer_words(run.facts[n]).lower()]))
+            for label, run in runs.items()
+        }
+        for n, fact in enumerate(comparison.standings[0].run.script.facts if runs else ())
+    ]
+
+
+def cost_table(comparison: Comparison) -> Table:
+    """For one conversation."""
+    table = []
+    whole = comparison.keep_all
+    for standing in (standing for standing in comparison.standings if not standing.failed):
+        bill, rows = standing.bill, standing.bill.rows
+        line = {
+            _("Strategy"): standing.label,
+            money.heading(comparison): money.amount(comparison, bill.cost),
+            **_against_the_baseline(comparison, standing),
+            _("Tokens sent"): f"{standing.spending.input_tokens:,.0f}",
+            _("From cache"): f"{standing.spending.cached_share:.0%}",
+        }
+        if reported := [row for row in rows if row.reported_cached_tokens is not None]:
+            hits = sum(row.reported_cached_tokens or 0 for row in reported)
+            line[_("Cache hits reported")] = f"{hits / max(sum(row.input_tokens for row in reported), 1):.0%}"
+        line[_("Summariser's tokens")] = f"{sum(r.summary_input_tokens + r.summary_output_tokens for r in rows):,}"
+        line[_("Largest request")] = f"{bill.largest_prompt:,}"
+        if whole and whole.cost is not None:
+            after = bill.cheaper_after(whole.bill)
+            cheaper = _("no") if after is None else _("after turn {turn}", turn=after) if after else _("from turn 1")
+            line[_("Cheaper than Keep all")] = "" if standing is whole or bill.cost is None else cheaper
+        if seconds := [row.seconds for row in rows if row.seconds is not None]:
+            line[_("Typical wait")] = _("{seconds} s", seconds=f"{median(seconds):.1f}")
+        table.append(line)
+    return table
+
+
+def set_table(comparison: Comparison) -> Table:
+    rows = []
+    for standing in comparison.standings:
+        share, cost, sizes = (
+            standing.score_interval,
+            standing.cost_interval,
+            [standing.prompt_at(s) for s in (0.5, 0.95)],
+        )
+        lost = _("nothing to check")
+        if share:
+            lost = _likely(*(f"{1 - value:.0%}" for value in (share.value, share.high, share.low)))
+        spent = money.amount(comparison, standing.cost)
+        if cost:
+            spent = _likely(*(money.amount(comparison, value) for value in (cost.value, cost.low, cost.high)))
+        rows.append(
+            {
+                _("Strategy"): standing.label,
+                _("Chats that lose something"): lost,
+                _("Chats with nothing to check"): f"{len(standing.finished) - len(standing.telling):,}",
+                money.heading(comparison): spent,
+                **_against_the_baseline(comparison, standing),
+                _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
+                    f"{n:,}" for n in sizes if n is not None
+                ),
+            }
+        )
+    return rows
+
+
+def _likely(value: str, low: str, high: str) -> str:
+    return _("{value} (likely {low} to {high})", value=value, low=low, high=high)
+
+
+def worst_table(comparison: Comparison, most: int = 10) -> Table:
+    scripts = {number: comparison.results[number][0].script for number in comparison.worst()[:most]}
+    return [
+        {_("Conversation"): losses.conversation_label(n, script), _("Opens with"): shorten(script.turns[0].user, 70)}
+        | {s.label: lost_words(s, n) for s in comparison.standings}
+        for n, script in scripts.items()
+    ]
+
+
+def lost_words(standing: Standing, number: int) -> str:
+    run = standing.runs[number]
+    return _("failed") if run.error else _("{count} lost", count=run.checks.losses)
+
+
+def turns_table(comparison: Comparison) -> Table:
+    rows: dict[int, dict[str, str]] = {}
+    for standing in comparison.standings:
+        for row in standing.bill.rows:
+            cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}{' !' * row.over_budget}"
+            rows.setdefault(row.turn, {_("Turn"): str(row.turn)})[standing.label] = cell
+    return list(rows.values())

@@ -1,0 +1,97 @@
+"""A comparison or a tuning as plain text."""
+
+import io
+
+from rich import box
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as RichTable
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.report import losses, tables
+from memory_core.lab.report.assumptions import assumptions, model_words
+from memory_core.lab.report.insights import insights
+from memory_core.lab.report.tables import Table
+from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.lab.strategies.registry import label_of
+from memory_core.text.cleaning import printable
+from memory_core.text.language import _, ngettext, paragraph
+
+MISSING_VALUES_LISTED = 12
+
+
+def _render(*blocks: str | Table) -> str:
+    out = io.StringIO()
+    console = Console(
+        file=out, width=160, markup=False, emoji=False, highlight=False, color_system=None, force_jupyter=False
+    )
+    for block in filter(None, blocks):
+        if isinstance(block, str):
+            console.print(printable(block), end="\n\n", soft_wrap=True)
+            continue
+        columns = list(dict.fromkeys(name for row in block for name in row))
+        # Folded, because an ellipsis would turn one number into another.
+        headers = (Column(printable(name), overflow="fold") for name in columns)
+        table = RichTable(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in block:
+            table.add_row(*(printable(row.get(name, "")) for name in columns))
+        console.print(table)
+        console.print()
+    return "\n".join(line.rstrip() for line in out.getvalue().rstrip().splitlines()) + "\n"
+
+
+def _opening(said: VerdictText) -> str:
+    return "\n".join(filter(None, [said.headline, said.lead, said.basis, *said.cautions]))
+
+
+def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
+    """One screen, unless it is asked for in full."""
+    short: list[str | Table] = [_opening(say(decide(comparison))), tables.summary_table(comparison)]
+    if not in_full:
+        return _render(*short, paragraph(insights(comparison), _("--turns adds the details.")))
+    notes = "\n".join([model_words(comparison), *assumptions(comparison)])
+    if comparison.is_set:
+        worst = tables.worst_table(comparison)
+        return _render(*short, tables.set_table(comparison), _("Worst affected:") if worst else "", worst, notes)
+    missing = losses.missing_values(comparison)
+    if (more := len(missing) - MISSING_VALUES_LISTED) > 0:
+        missing[MISSING_VALUES_LISTED:] = [_("And {count} more, in --format json.", count=more)]
+    return _render(
+        *short,
+        tables.cost_table(comparison),
+        tables.facts_table(comparison),
+        "\n".join(missing),
+        _("Each turn: tokens stored / tokens sent / cost. A ! marks a turn that is over budget by itself."),
+        tables.turns_table(comparison),
+        notes,
+    )
+
+
+def tuning_text(tuning: Tuning) -> str:
+    blocks: list[str | Table] = [_opening(say_tuning(tuning))]
+    if swept := tuning.comparison:
+        held_out, tried = tuning.held_out, len(tuning.points)
+        sections = {
+            ngettext(
+                "Best trade-offs among {n} setting:", "Best trade-offs among {n} settings:", tried
+            ): tables.summary_table(swept, tuning.frontier),
+            _("The winner at the next smaller and larger budget:"): tables.summary_table(swept, tuning.neighbours),
+            _("On the conversations held out:"): tables.summary_table(held_out) if held_out else [],
+            _("The cheapest that remembers enough, by length and by turns that follow a break:"): _map_table(tuning),
+        }
+        for title, table in sections.items():
+            blocks += [title, table] if table else []
+    return _render(*blocks)
+
+
+def _map_table(tuning: Tuning) -> Table:
+    chart = tuning.map
+    if chart is None or tuning.winner is None or chart.longest == 1:
+        return []
+    return [
+        {_("Turns"): f"{turns:,}"}
+        | {f"{share:.0%}": label_of(chart.strategy_at(turns, share) or "–") for share in (0, 0.05, 0.1, 0.25, 0.5, 1)}
+        for turns in chart.lengths
+    ]

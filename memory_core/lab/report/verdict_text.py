@@ -1,0 +1,304 @@
+"""The one place where a verdict is put into words."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.map import Map
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.verdict import SAME_COST, Verdict
+from memory_core.lab.report import losses, money
+from memory_core.lab.report.assumptions import price_name
+from memory_core.lab.report.cards import give_or_take
+from memory_core.lab.strategies.registry import label_of
+from memory_core.records.record import OFFLINE
+from memory_core.text.language import _, listed, ngettext, paragraph
+
+
+@dataclass(frozen=True)
+class VerdictText:
+    headline: str
+    switch: str = ""
+    """What moving from today's strategy saves and loses."""
+    example: str = ""
+    reach: str = ""
+    """How far it holds."""
+    basis: str = ""
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def decision(self) -> str:
+        return paragraph(self.switch, self.reach)
+
+    @property
+    def lead(self) -> str:
+        return paragraph(self.example, self.decision)
+
+    @property
+    def text(self) -> str:
+        return paragraph(self.headline, self.lead, self.basis, *self.cautions)
+
+
+def say(verdict: Verdict, chart: Map | None = None) -> VerdictText:
+    """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
+    cautions = tuple(_cautions(verdict))
+    if verdict.finding == "all failed":
+        return VerdictText(_("No verdict: every strategy failed."), basis=_("Fix the cause and run it again."))
+    if verdict.finding == "nothing to check":
+        basis = _(
+            "Nothing said early on is asked for or used later, and cost alone would favour forgetting. "
+            "Add facts to check, or use longer conversations."
+        )
+        return VerdictText(_("No verdict: there is nothing to check for forgetting."), basis=basis, cautions=cautions)
+    losers = [standing for standing in verdict.finished if standing not in verdict.qualified]
+    example = next(
+        filter(None, map(losses.example, sorted(losers, key=lambda s: s is not verdict.comparison.baseline))), ""
+    )
+    reach = _reach(verdict, chart or verdict.map) if verdict.winner and verdict.winner.cost is not None else ""
+    return VerdictText(_headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions)
+
+
+def say_tuning(tuning: Tuning) -> VerdictText:
+    if tuning.verdict is None:
+        return VerdictText(_("No results yet."))
+    said, added = say(tuning.verdict, tuning.map), []
+    if not tuning.swept:
+        added.append(
+            ngettext(
+                "It was stopped early, after {n} setting.",
+                "It was stopped early, after {n} settings.",
+                len(tuning.points),
+            )
+        )
+    checked = tuning.held_out.standings[-1] if tuning.held_out else None
+    if checked and not checked.qualifies(tuning.terms.keep):
+        added.append(
+            _("It does not meet the bar on the conversations held out of the sweep.")
+            if (checked.telling and not checked.untested) or checked.failed
+            else _("The conversations held out of the sweep have nothing to check it on.")
+        )
+    return replace(said, cautions=(*added, *said.cautions))
+
+
+def _names(standings: Iterable[Standing]) -> str:
+    names = [standing.label for standing in standings]
+    return (
+        listed(names)
+        if len(names) <= 5
+        else _("{names} and {count} more", names=listed(names[:3]), count=len(names) - 3)
+    )
+
+
+def _headline(verdict: Verdict) -> str:
+    winner, comparison = verdict.winner, verdict.comparison
+    if verdict.finding == "price unknown":
+        return _(
+            "No winner, because a price is unknown. These remember enough: {names}.", names=_names(verdict.qualified)
+        )
+    if winner is None:
+        if any(s.remembers(comparison.keep) and not s.fits for s in verdict.finished):
+            return _("No strategy qualifies: none both remembers enough and fits what the model can read.")
+        return _("No strategy qualifies: none is shown to remember enough.")
+    if winner.cost is None:
+        return _("{strategy} wins: it is the only one that qualifies.", strategy=winner.label)
+    values = {"strategy": winner.label, "cost": money.priced(comparison, winner.cost)}
+    if len(verdict.qualified) > 1:
+        return _("{strategy} wins: it is the cheapest that remembers enough, at {cost}.", **values)
+    if any(s.remembers(comparison.keep) or s.untested for s in verdict.finished if s is not winner):
+        return _("{strategy} wins: it is the only one that qualifies, at {cost}.", **values)
+    return _("{strategy} wins: it is the only one that remembers enough, at {cost}.", **values)
+
+
+def score_words(standing: Standing) -> str:
+    kept, checked, unit = standing.tally
+    share = standing.score_interval
+    if share and standing.sample.population > len(standing.runs):
+        return _("{share} of chats lose nothing", share=give_or_take(share))
+    if unit == "conversations":
+        return _("{kept} of {checked} chats lose nothing", kept=f"{kept:,}", checked=f"{checked:,}")
+    if unit == "needed values":
+        return _("{kept} of {checked} reused details kept", kept=kept, checked=checked)
+    return _("{kept} of {checked} facts kept", kept=kept, checked=checked)
+
+
+def _switch(verdict: Verdict) -> str:
+    comparison, winner, saving = verdict.comparison, verdict.winner, verdict.saving
+    baseline, named = comparison.baseline, comparison.today is not None
+    if winner is None or baseline is None or baseline.failed:
+        return ""
+    if winner is baseline:
+        return _("That is what you run today, so switching saves nothing.") if named else ""
+    cost = ""
+    if saving is not None and baseline.cost:
+        values = {"today": baseline.label, "winner": winner.label, "cost": money.priced(comparison, abs(saving))}
+        share = f"{abs(saving) / baseline.cost:.0%}"
+        if abs(saving) < SAME_COST * baseline.cost:
+            cost = _("{winner} costs about the same as {today}.", **values)
+        elif saving > 0:
+            cost = _("Switching from {today} to {winner} saves {cost} ({share}).", share=share, **values)
+        else:
+            cost = _("Switching from {today} to {winner} adds {cost} ({share}).", share=share, **values)
+    before, after = (sum(checks.losses for checks in s.checks.values()) for s in (baseline, winner))
+    if not after:
+        gain = ngettext(
+            "It keeps the {n} thing that is lost today.", "It keeps the {n} things that are lost today.", before
+        )
+        return paragraph(cost, gain if before else _("It loses nothing that was checked."))
+    return paragraph(
+        cost,
+        _(
+            "With it, {after}; with {today}, {before}.",
+            after=score_words(winner),
+            today=baseline.label,
+            before=score_words(baseline),
+        ),
+    )
+
+
+def _reach(verdict: Verdict, chart: Map) -> str:
+    reach = chart.reach
+    if verdict.winner is None or chart.longest == 1:
+        return ""
+    if reach.strategy != verdict.winner.strategy:
+        other = _("With the same breaks spread evenly, {strategy} would win.", strategy=label_of(reach.strategy or ""))
+        return other if reach.strategy else ""
+    sentences = []
+    if reach.shorter and reach.shorter[1]:
+        turns, strategy = reach.shorter
+        use = label_of(strategy or "")
+        sentences.append(
+            ngettext("For chats of {n} turn, use {use}.", "For chats of up to {n} turns, use {use}.", turns, use=use)
+        )
+    if reach.fewer_breaks and reach.fewer_breaks[1]:
+        values = {"share": f"{reach.fewer_breaks[0]:.0%}", "use": label_of(reach.fewer_breaks[1])}
+        sentences.append(_("If only {share} of turns follow a break, use {use}.", **values))
+    winner = label_of(verdict.winner.strategy)
+    if reach.more_breaks and reach.more_breaks[1]:
+        values = {"share": f"{reach.more_breaks[0]:.0%}", "use": label_of(reach.more_breaks[1]), "winner": winner}
+        holds = _("{winner} wins while under {share} of turns follow a break; past that, use {use}.", **values)
+        holds = _("Once {share} of turns follow a break, use {use}.", **values) if verdict.understated else holds
+    elif verdict.understated:
+        holds = _("With more breaks, {strategy} may be cheaper.", strategy=label_of(verdict.understated[0].strategy))
+    elif reach.fewer_breaks:
+        holds = ""
+    else:
+        holds = _("Of these, {winner} wins however often people take a break.", winner=winner)
+    return paragraph(holds, *sentences, _("Chats of over {turns} turns were not measured.", turns=f"{chart.longest:,}"))
+
+
+def _basis(verdict: Verdict) -> str:
+    comparison = verdict.comparison
+    best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
+    facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
+    found = any(fact.fact.origin == "found" for run in best.finished.values() for fact in run.facts)
+    stated = ngettext("{n} fact", "{n} facts", facts)
+    stated = ngettext("{n} fact found in the log", "{n} facts found in the log", facts) if found else stated
+    reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
+    evidence = (
+        _("{facts} and {details}", facts=stated, details=reused) if facts and values else stated if facts else reused
+    )
+    bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
+    if not comparison.is_set:
+        rests = _("It rests on {evidence} in one conversation.", evidence=evidence)
+    elif comparison.sample:
+        whole = f"{comparison.sample.population:,}"
+        rests = _(
+            "It rests on {evidence}, from {count} of {whole} conversations.",
+            evidence=evidence,
+            count=count,
+            whole=whole,
+        )
+    else:
+        rests = _("It rests on {evidence} in {count} conversations.", evidence=evidence, count=count)
+    winner = verdict.winner
+    scored = _("With {strategy}, {score}.", strategy=winner.label, score=score_words(winner)) if winner else ""
+    return paragraph(
+        rests,
+        ngettext(
+            "{n} more fact is left out: the model never said it in its own replies.",
+            "{n} more facts are left out: the model never said them in its own replies.",
+            unsaid,
+        )
+        if (unsaid := sum(fact.status == "unsaid" for run in best.finished.values() for fact in run.facts))
+        else "",
+        scored if comparison.sample else "",
+        _("To qualify, {bar} of chats must lose nothing.", bar=bar) if comparison.is_set else "",
+        _answers(winner) if winner else "",
+        prices_words(comparison),
+    )
+
+
+def _answers(winner: Standing) -> str:
+    right, asked = winner.answers
+    values = {"model": winner.setup.model, "right": right, "asked": asked, "strategy": winner.label}
+    return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
+
+
+def prices_words(comparison: Comparison) -> str:
+    standing = max(comparison.standings, key=lambda standing: len(standing.finished))
+    pricing, model = comparison.pricing, price_name(comparison.pricing.agent)
+    if not pricing.agent.tiers:
+        near = _("Did you mean {names}?", names=listed(pricing.agent.near)) if pricing.agent.near else ""
+        return paragraph(_("No price is known for {model}.", model=model), near)
+    priced = _("Priced as {model}.", model=model)
+    if comparison.volume:
+        priced = _("Priced as {model}, for {volume} chats a month.", model=model, volume=f"{comparison.volume:,}")
+    ran_on = _("Run on {model}.", model=standing.setup.model) if standing.setup.model not in (OFFLINE, model) else ""
+    runs = standing.finished.values()
+    untimed = any(not run.ledger.timed and len(run.script.turns) > 1 for run in runs)
+    if not pricing.caching:
+        return paragraph(ran_on, priced, _("Prompt caching is off."))
+    if untimed and pricing.pauses:
+        return paragraph(
+            ran_on,
+            priced,
+            _("Where times are unknown, {share} of turns follow a break.", share=f"{pricing.pauses * 100:g}%"),
+        )
+    return paragraph(
+        ran_on, priced, _("Times are unknown, so it assumes that nobody takes a break.") if untimed else ""
+    )
+
+
+def _cautions(verdict: Verdict) -> Iterator[str]:
+    comparison = verdict.comparison
+    if failed := [standing for standing in comparison.standings if standing.failed]:
+        yield _("Left out because it failed: {names}.", names=_names(failed))
+    if count := len(comparison.left_out):
+        yield ngettext(
+            "{n} of {whole} conversations is left out because a run of it failed.",
+            "{n} of {whole} conversations are left out because a run of them failed.",
+            count,
+            whole=f"{len(comparison.results):,}",
+        )
+    if comparison.not_run:
+        ran, whole = f"{len(comparison.results):,}", f"{len(comparison.results) + comparison.not_run:,}"
+        yield _("It was stopped early: only {ran} of {whole} conversations ran.", ran=ran, whole=whole)
+    if (cut_short := [standing for standing in verdict.finished if standing.dropped]) and cut_short[0].dropped:
+        yield paragraph(cut_short[0].dropped.message, _("So these cannot win: {names}.", names=_names(cut_short)))
+    if verdict.finding == "nothing to check":
+        return
+    if untested := [standing for standing in verdict.contenders if standing.untested]:
+        yield _("No check could have caught what these leave out, so they cannot win: {names}.", names=_names(untested))
+    if verdict.answers_miss_the_bar:
+        yield _("The winner's answers miss the bar: the model was sent the facts, but did not use enough of them.")
+    if verdict.near_in_cost:
+        yield _(
+            "Too close to call on cost: {names}.",
+            names=_names([*filter(None, [verdict.winner]), *verdict.near_in_cost]),
+        )
+    if verdict.near_the_bar:
+        yield _("Too close to the bar to call, with this many chats: {names}.", names=_names(verdict.near_the_bar))
+    if verdict.understated and comparison.pricing.pauses and not verdict.understated[0].run.ledger.timed:
+        strategy = label_of(verdict.understated[0].strategy)
+        yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
+    if verdict.nothing_was_cut:
+        yield _("At these budgets no strategy had to cut anything.")
+    if verdict.hangs_on_the_stand_in and verdict.winner and not verdict.winner.offline_summary:
+        yield _("A cheaper rival lost with summaries by the offline stand-in. A real model's may do better.")
+    elif verdict.hangs_on_the_stand_in:
+        yield _("It hangs on a summary written by the offline stand-in: confirm with a real model.")
+    if verdict.has_unknown_facts:
+        yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
+    if (check := verdict.bill_check) and check.apart:
+        yield paragraph(check.words, check.cause)

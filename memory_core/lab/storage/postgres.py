@@ -1,0 +1,134 @@
+"""Threads in PostgreSQL, in a schema of their own."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.store.postgres import PostgresStore
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import ConnectionPool
+
+from memory_core.errors import LabError
+from memory_core.lab.storage.storage import (
+    BUSY,
+    DATA_FORMAT,
+    LOCK_SECONDS,
+    Storage,
+    Table,
+    check_format,
+    strict_serializer,
+)
+from memory_core.text.language import _
+
+WAIT_SECONDS = 5
+_OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": WAIT_SECONDS}
+_CONTENTS = {
+    "checkpoints": "pg_column_size(checkpoint) + pg_column_size(metadata)",
+    "checkpoint_blobs": "length(blob)",
+    "checkpoint_writes": "length(blob)",
+}
+
+
+def _use_schema(connection: psycopg.Connection[Any]) -> None:
+    # LangGraph's table names are fixed, and the database may hold another agent's.
+    connection.execute("SET search_path TO memory_lab")
+
+
+def _refuse_transaction_pooler(url: str) -> None:
+    """Behind one, the search path and the locks would pass to other clients. Nothing is set or written to find out."""
+    with psycopg.connect(url, **_OPTIONS) as one, psycopg.connect(url, **_OPTIONS) as other:
+        # With sessions of their own, two clients meet two server processes, each always the same one.
+        met = {
+            (client, row["pg_backend_pid"])
+            for client in (one, one, other, other) * 3
+            for row in cast(Iterable[DictRow], client.execute("SELECT pg_backend_pid()", prepare=False))
+        }
+    if len(met) != 2 or len({process for client, process in met}) != 2:
+        raise LabError(
+            _(
+                "MEMORY_LAB_POSTGRES_URL leads to a transaction pooler, such as PgBouncer, which cannot hold the locks "
+                "that keep threads safe. Use the database's direct URL (on Neon, the host without “-pooler”; on "
+                "Supabase, port 5432), or pool_mode = session. Nothing was written."
+            )
+        )
+
+
+class PostgresStorage(Storage):
+    saver: PostgresSaver
+    store: PostgresStore
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        _refuse_transaction_pooler(url)
+        with self.lock("setup"):
+            self._check_schema()
+            self._pool: ConnectionPool[psycopg.Connection[DictRow]] = ConnectionPool(
+                url,
+                kwargs=_OPTIONS,
+                min_size=1,
+                max_size=4,
+                timeout=WAIT_SECONDS,
+                reconnect_timeout=WAIT_SECONDS,
+                configure=_use_schema,
+                check=self._check,
+                open=True,
+            )
+            self.saver = PostgresSaver(self._pool, serde=strict_serializer())
+            self.store = PostgresStore(self._pool)
+            self.saver.setup()
+            self.store.setup()
+
+    def _check(self, connection: psycopg.Connection[DictRow]) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.Error:
+            self._pool.check()  # After a restart all are dead, and finding out one by one backs off.
+            raise
+
+    def _check_schema(self) -> None:
+        with psycopg.connect(self._url, **_OPTIONS) as connection:
+            if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'memory_lab'").rowcount:
+                connection.execute("CREATE SCHEMA memory_lab")
+            connection.execute(f"CREATE TABLE IF NOT EXISTS memory_lab.format AS SELECT {DATA_FORMAT} AS version")
+            row: Any = connection.execute("SELECT version FROM memory_lab.format").fetchone()
+        check_format(row["version"], _("The PostgreSQL database"))
+
+    @contextmanager
+    def lock(self, thread_id: str, wait: bool = True) -> Iterator[psycopg.Connection[Any]]:
+        # A connection of its own, so that waiting turns never exhaust the pool. It polls because
+        # LangGraph's CREATE INDEX CONCURRENTLY would wait for a blocked statement, which waits for it.
+        with psycopg.connect(self._url, **_OPTIONS) as connection:
+            deadline = time.monotonic() + LOCK_SECONDS
+            attempt = "SELECT WHERE pg_try_advisory_lock(hashtextextended(%s, 0))"
+            while not connection.execute(attempt, (f"memory-lab:{thread_id}",)).rowcount:
+                if not wait or time.monotonic() > deadline:
+                    raise LabError(_(BUSY))
+                time.sleep(0.05)
+            yield connection
+
+    @contextmanager
+    def writer(self, thread_id: str) -> Iterator[PostgresSaver]:
+        # Writing on the lock's connection stops a turn that lost the lock in a restart. Its messages
+        # would go onto the checkpoint that it started from, and so into a turn that has overtaken it.
+        with self.lock(thread_id) as connection:
+            _use_schema(connection)
+            yield PostgresSaver(connection, serde=strict_serializer())
+
+    def tables(self, thread_id: str) -> list[Table]:
+        found = []
+        with self._pool.connection() as connection:
+            for name, size in _CONTENTS.items():
+                query = f"SELECT count(*) AS rows, coalesce(sum({size}), 0) AS size FROM {name} WHERE thread_id = %s"
+                found += [Table(name, **row) for row in connection.execute(query, (thread_id,))]
+        return found
+
+    def scrub(self) -> None:
+        # Deleted rows stay in a table's file until it is rewritten.
+        with self._pool.connection() as connection:
+            connection.execute(f"VACUUM (FULL) store, {', '.join(_CONTENTS)}")
+
+    def close(self) -> None:
+        self._pool.close()

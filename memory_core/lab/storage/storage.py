@@ -1,0 +1,76 @@
+"""What every place to keep threads offers: a checkpointer, a store, and a lock per thread."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.store.base import BaseStore
+
+from memory_core.errors import LabError
+from memory_core.text.language import N_, _
+
+DATA_FORMAT = 1
+LOCK_SECONDS = 180
+BUSY = N_("Another window is still taking a turn on this thread. Try again when it has finished.")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    rows: int
+    size: int
+
+
+class Storage(ABC):
+    saver: BaseCheckpointSaver[str]
+    store: BaseStore
+
+    @abstractmethod
+    def lock(self, thread_id: str, wait: bool = True) -> AbstractContextManager[object]:
+        """Waits until nobody else, in any process, is writing to the thread. Raises LabError if it stays busy."""
+
+    @contextmanager
+    def writer(self, thread_id: str) -> Iterator[BaseCheckpointSaver[str]]:
+        """Takes the thread's lock, and gives a checkpointer for use while it is held."""
+        with self.lock(thread_id):
+            yield self.saver
+
+    @abstractmethod
+    def tables(self, thread_id: str) -> list[Table]:
+        """The checkpointer's tables, with this thread's rows and the bytes of their contents."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Removes what was deleted from the database's files."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class _WithoutErrorTexts(JsonPlusSerializer):
+    """LangGraph stores the error of a failed turn, and a provider's error can quote the API key."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        return super().dumps_typed(type(obj).__name__ if isinstance(obj, BaseException) else obj)
+
+
+def strict_serializer() -> JsonPlusSerializer:
+    """The default one constructs any type that the stored data names."""
+    return _WithoutErrorTexts(allowed_msgpack_modules=None)
+
+
+def check_format(found: int, where: str) -> None:
+    if found > DATA_FORMAT:
+        raise LabError(
+            _(
+                "{where} was written by a newer Memory Lab (format {found}; this one reads {known}). "
+                "Upgrade to open it. Nothing was changed.",
+                where=where,
+                found=found,
+                known=DATA_FORMAT,
+            )
+        )

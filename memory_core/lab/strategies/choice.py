@@ -1,0 +1,244 @@
+"""A strategy together with its settings, and its written form: NAME[:key=value,...], joined by + for a stack."""
+
+import inspect
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+from uuid import uuid4
+
+from langchain.agents.middleware import AgentMiddleware
+from pydantic import ValidationError
+
+from memory_core.errors import InputError, first_problem
+from memory_core.lab.strategies.registry import is_known, label_of, strategies
+from memory_core.lab.strategies.strategy import Build, Helpers, InWords, Middleware, Strategy
+from memory_core.text.language import N_, _, labelled, listed
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_LIST = rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*\s*\]"
+_SETTING = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|{_LIST}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
+
+_USUAL_PROBLEMS = {
+    "greater_than": N_("Input should be greater than {gt}"),
+    "greater_than_equal": N_("Input should be greater than or equal to {ge}"),
+    "less_than_equal": N_("Input should be less than or equal to {le}"),
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), N_("Input should be a valid integer")),
+    **dict.fromkeys(("float_parsing", "float_type"), N_("Input should be a valid number")),
+    **dict.fromkeys(("bool_parsing", "bool_type"), N_("Input should be a valid boolean")),
+}
+"""Pydantic speaks only English."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Made by `choose` or `parse_choice`, which validate it. A stack's settings are named PART.SETTING."""
+
+    name: str
+    given: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> list["Choice"]:
+        """A stack's strategies in order, or this one alone."""
+        if "+" not in self.name:
+            return [self]
+        return [Choice(name, _settings_of(name, self.given)) for name in self.name.split("+")]
+
+    @property
+    def strategy(self) -> Strategy:
+        """Of one part: a stack has several."""
+        return strategies()[self.name]
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name)
+
+    @property
+    def removes(self) -> bool:
+        return any(part.strategy.removes for part in self.parts)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._dump(exclude_defaults=False)
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        return self._dump(exclude_defaults=True)
+
+    def _dump(self, exclude_defaults: bool) -> dict[str, Any]:
+        dumped: dict[str, Any] = {}
+        for part in self.parts:
+            values = part.strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
+            dumped |= {key if part is self else f"{part.name}.{key}": value for key, value in values.items()}
+        return dumped
+
+    @property
+    def spec(self) -> str:
+        """The shortest text that `parse_choice` reads as these settings."""
+        if "+" in self.name:
+            return "+".join(part.spec for part in self.parts)
+        pairs = ",".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in self.changed.items())
+        return f"{self.name}:{pairs}" if pairs else self.name
+
+    @property
+    def key(self) -> str:
+        """Equal for choices that make the same run."""
+        return self.spec
+
+    @property
+    def picklable(self) -> bool:
+        return True
+
+    def middleware(self, helpers: Helpers) -> list[Middleware]:
+        built: list[Middleware] = []
+        for part in self.parts:
+            built += _as_list(part.name, part.build(helpers))
+            if built and hasattr(built[-1], "shorten"):
+                helpers = replace(helpers, shortened=built[-1].shorten)
+        return built
+
+    def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
+        """Of one part: whatever its class or function gives."""
+        strategy = self.strategy
+        wanted = {name: helper for name, helper in vars(helpers).items() if strategy.wants(name)}
+        return strategy.middleware(**wanted, **self.settings) if strategy.middleware else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OwnChoice(Choice):
+    factory: Build
+    identity: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def parts(self) -> list[Choice]:
+        return [self]
+
+    @property
+    def strategy(self) -> Strategy:
+        return Strategy(name=self.name, label=self.name, gist="", middleware=self.factory)
+
+    @property
+    def spec(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}#{self.identity}"
+
+    @property
+    def picklable(self) -> bool:
+        return False
+
+    def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
+        return self.factory(helpers.model)
+
+
+def _as_list(name: str, built: object) -> list[Middleware]:
+    found: list[Any] = list(built) if isinstance(built, list | tuple) else [built]
+    for one in found:
+        if not isinstance(one, AgentMiddleware):
+            message = _("{name} must give one middleware or a list of them, not {kind}.")
+            raise InputError(message.format(name=name, kind=type(one).__name__))
+    return found
+
+
+def _settings_of(part: str, settings: dict[str, Any]) -> dict[str, Any]:
+    return {key.partition(".")[2]: value for key, value in settings.items() if key.startswith(f"{part}.")}
+
+
+def own_choice(name: str, factory: Build) -> Choice:
+    """A user's `lambda model: [middleware, ...]`, which is called afresh for each run."""
+    if not isinstance(name, str) or not name.strip() or is_known(name):
+        raise InputError(_("Give your middleware a name that no strategy has, in place of {name}.", name=repr(name)))
+    try:
+        inspect.signature(factory).bind(None)
+    except TypeError:
+        raise InputError(_("Give {name} as a function of the model: lambda model: [...].", name=name)) from None
+    return _OwnChoice(name, factory=factory)
+
+
+def stack(parts: Sequence[Choice]) -> Choice:
+    names = [part.name for part in parts]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(_("A stack can hold {name} only once.", name=repeated[0]))
+    if len(parts) == 1:
+        return parts[0]
+    return Choice("+".join(names), {f"{part.name}.{key}": part.given[key] for part in parts for key in part.given})
+
+
+def choose(name: str, /, **given: Any) -> Choice:
+    if "+" in name:
+        choice = stack([choose(part.name, **part.given) for part in Choice(name, given).parts])
+        _refuse_unknown(name, given, list(choice.settings))
+        return choice
+    if name not in strategies():
+        known = ", ".join(strategies())
+        raise InputError(_("There is no strategy {name}. Choose from {known}.", name=repr(name), known=known))
+    model = strategies()[name].settings
+    _refuse_unknown(name, given, list(model.model_fields))
+    try:
+        return Choice(name, model(**given).model_dump(mode="json", exclude_unset=True))
+    except ValidationError as error:
+        raise InputError(_("{name}: {cause}.", name=name, cause=_problem(error))) from None
+
+
+def _problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["type"] not in _USUAL_PROBLEMS:
+        return first_problem(error)
+    return labelled(".".join(map(str, problem["loc"])), _(_USUAL_PROBLEMS[problem["type"]], **problem.get("ctx", {})))
+
+
+def _refuse_unknown(name: str, given: dict[str, Any], known: list[str]) -> None:
+    if unknown := [key for key in given if key not in known]:
+        message = _("{name} has no setting {setting}. Its settings: {known}.")
+        raise InputError(message.format(name=name, setting=repr(unknown[0]), known=", ".join(known) or _("none")))
+
+
+def parse_choice(spec: str) -> Choice:
+    names = "|".join(map(re.escape, strategies()))
+    # Quoted values are passed over. After free text, as in prompt=names+dates, only a strategy's name starts a part.
+    joints = re.finditer(rf"=\s*(?:{_QUOTED}|{_LIST})|(\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))", spec, re.DOTALL | re.I)
+    cuts = [-1, *(joint.start() for joint in joints if joint[1]), len(spec)]
+    return stack([_parse_part(spec[start + 1 : stop]) for start, stop in pairwise(cuts)])
+
+
+def _parse_part(spec: str) -> Choice:
+    name, _colon, rest = spec.partition(":")
+    if misspelt := re.search(r"\A(?:[^:+]*|[^\"]*=\s*[\d.]+\s*)\+(?!\s*\d)([^:+]*)", spec):
+        choose(misspelt[1].strip().lower())
+    given: dict[str, Any] = {}
+    while rest.strip():
+        if not (match := _SETTING.match(rest)):
+            raise InputError(_("{name}: write settings as key=value, not {text}.", name=name, text=repr(rest)))
+        try:
+            given[match[1]] = json.loads(match[2])
+        except (ValueError, RecursionError):
+            given[match[1]] = match[2]
+        rest = rest[match.end() :]
+    return choose(name.strip().lower(), **given)
+
+
+def describe_settings(settings: dict[str, Any], name: str = "") -> str:
+    """Settings in a few words, for labels. The strategy's name tells apart settings that are named alike."""
+    if parts := list(dict.fromkeys(key.partition(".")[0] for key in settings if "." in key)):
+        words = {part: describe_settings(_settings_of(part, settings), part) for part in parts}
+        return "; ".join(labelled(label_of(part), text) for part, text in words.items() if text)
+    shown = {key: value for key, value in settings.items() if value not in (None, []) and value is not False}
+    if "max_turns" in shown:
+        shown.pop("max_tokens", None)
+    return listed(_in_words(name, key, value) for key, value in shown.items())
+
+
+def _in_words(name: str, key: str, value: Any) -> str:
+    for owners in ([strategies()[name]] if name in strategies() else [], strategies().values()):
+        fields = (owner.settings.model_fields.get(key) for owner in owners)
+        ways = {note for info in fields if info for note in info.metadata if isinstance(note, InWords)}
+        if len(ways) == 1:
+            try:
+                return ways.pop().say(value)
+            except (TypeError, ValueError):
+                break  # A plugin's setting of the same name may hold anything.
+    return f"{key}={value}"

@@ -1,0 +1,119 @@
+"""Every strategy by name: the built-in ones, and those from the user's plugin files."""
+
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import zlib
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+
+from memory_core.errors import InputError
+from memory_core.lab.settings import environment
+from memory_core.lab.strategies import (
+    clear_tools,
+    condense,
+    delete,
+    keep_all,
+    langchain_clear,
+    langchain_summarize,
+    retrieve,
+    summarize,
+    trim,
+)
+from memory_core.lab.strategies.strategy import Helpers, Settings, Strategy
+from memory_core.text.language import _
+
+BASELINE = "keep-all"
+BUILT_IN = (
+    keep_all.STRATEGY,
+    trim.STRATEGY,
+    delete.STRATEGY,
+    summarize.STRATEGY,
+    condense.STRATEGY,
+    clear_tools.STRATEGY,
+    retrieve.STRATEGY,
+    langchain_summarize.STRATEGY,
+    langchain_clear.STRATEGY,
+)
+DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
+# For stacks, plugins and a user's own middleware.
+_SPARE_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
+
+
+@cache
+def strategies() -> dict[str, Strategy]:
+    """Plugins are named in the environment, so that worker processes load the same ones."""
+    found = {strategy.name: strategy for strategy in BUILT_IN}
+    for number, path in enumerate(filter(None, environment().plugins.split(os.pathsep))):
+        strategy = _load_plugin(Path(path), f"memory_lab_plugin_{number}")
+        if strategy.name in found:
+            raise InputError(
+                _("Plugin {path}: there is already a strategy named {name}.", path=path, name=repr(strategy.name))
+            )
+        found[strategy.name] = strategy
+    return found
+
+
+def is_known(name: str) -> bool:
+    """Stored records may name a user's own middleware, or a plugin that is not loaded now."""
+    return all(part in strategies() for part in name.split("+"))
+
+
+def reads_the_clock(name: str) -> bool:
+    return is_known(name) and any(strategies()[part].wants("clock") for part in name.split("+"))
+
+
+def label_of(name: str) -> str:
+    return " + ".join(_(strategies()[part].label) for part in name.split("+")) if is_known(name) else name
+
+
+def gist_of(name: str) -> str:
+    return " + ".join(_(strategies()[part].gist) for part in name.split("+")) if is_known(name) else ""
+
+
+def colour_of(name: str) -> str:
+    own = strategies()[name].colour if name in strategies() else ""
+    return own or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
+
+
+def _load_plugin(path: Path, module_name: str) -> Strategy:
+    spec = importlib.util.spec_from_file_location(module_name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise InputError(_("Plugin {path}: there is no such Python file.", path=path))
+    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise InputError(
+            _("Plugin {path} failed to load: {cause}", path=path, cause=f"{type(error).__name__}: {error}")
+        ) from error
+    strategy = getattr(module, "STRATEGY", None)
+    if not isinstance(strategy, Strategy):
+        raise InputError(_("Plugin {path} must define STRATEGY = Strategy(...).", path=path))
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*", strategy.name):
+        raise InputError(_("Plugin {path}: a strategy's name takes lower-case letters, digits, - and _.", path=path))
+    if not re.fullmatch(r"(#[0-9a-fA-F]{6})?", strategy.colour):
+        raise InputError(_("Plugin {path}: write the colour as #RRGGBB.", path=path))
+    if not (isinstance(strategy.settings, type) and issubclass(strategy.settings, Settings)):
+        raise InputError(_("Plugin {path}: settings must be a subclass of Settings.", path=path))
+    if required := [name for name, field in strategy.settings.model_fields.items() if field.is_required()]:
+        raise InputError(_("Plugin {path}: the setting {name} needs a default.", path=path, name=repr(required[0])))
+    try:
+        keywords = [
+            *filter(strategy.wants, (helper.name for helper in fields(Helpers))),
+            *strategy.settings.model_fields,
+        ]
+        if strategy.middleware is not None:
+            inspect.signature(strategy.middleware).bind(**dict.fromkeys(keywords))
+    except TypeError as error:
+        raise InputError(
+            _(
+                "Plugin {path}: middleware must be a class or function that takes each setting ({cause}).",
+                path=path,
+                cause=error,
+            )
+        ) from error
+    return strategy

@@ -1,0 +1,107 @@
+"""What a strategy is: a name, typed settings, and LangChain middleware built from them."""
+
+import inspect
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.language_models import BaseChatModel
+from pydantic import BaseModel, ConfigDict, Field
+
+from memory_core.middleware.tokens import count_tokens
+from memory_core.middleware.turns import CountTokens, Shorten
+from memory_core.text.language import N_, ngettext
+
+Middleware = AgentMiddleware[Any, Any, Any]
+Build = Callable[..., Middleware | Sequence[Middleware]]
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """What a strategy's middleware is built from, beside its settings."""
+
+    model: BaseChatModel
+    """The summariser. Its calls are metered and priced."""
+    count_tokens: CountTokens = count_tokens
+    clock: Callable[[], float] = time.time
+    """Seconds. In a replay it follows the script's pauses."""
+    shortened: Shorten = list
+    """In a stack, the `shorten` of an earlier part: `before_model` runs too early to see its work otherwise."""
+
+
+@dataclass(frozen=True)
+class InWords:
+    """Annotates a setting with how a label says its value."""
+
+    say: Callable[[Any], str]
+
+
+Tokens = Annotated[int, InWords(lambda n: ngettext("{n} token", "{n} tokens", n))]
+
+
+class Settings(BaseModel):
+    """A strategy's settings. Controls, flags, validation and the docs all derive from its fields."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class TokenBudget(Settings):
+    max_tokens: Tokens = Field(
+        2000,
+        ge=1,
+        le=10_000_000,
+        title=N_("Budget in tokens"),
+        description=N_("Tokens of history, the current turn included, without the system prompt and tools."),
+    )
+
+
+class Budget(TokenBudget):
+    max_turns: Annotated[int | None, InWords(lambda n: ngettext("{n} turn", "{n} turns", n))] = Field(
+        None,
+        ge=1,
+        le=5000,
+        title=N_("Budget in turns"),
+        description=N_("Turns of history, the current one included. When given, it replaces the token budget."),
+    )
+
+
+def _budget_only(max_tokens: int) -> list[dict[str, Any]]:
+    return [{}]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy:
+    name: str
+    label: str
+    gist: str
+    """A few plain words on what it does."""
+    middleware: Build | None
+    """A class, or a function that returns one middleware or a list.
+
+    It is called with each setting by keyword, and with each of the `Helpers` that it names.
+    """
+    settings: type[Settings] = Settings
+    removes: bool = False
+    """Whether it removes stored messages."""
+    sweep: Callable[[int], Iterable[dict[str, Any]]] = _budget_only
+    """The other settings that tuning tries at a token budget."""
+    repeats: str = ""
+    """The strategy that sends the same requests at the same settings, so that tuning need not replay both."""
+    budget: str = "max_tokens"
+    """The setting that takes a token budget."""
+    colour: str = ""
+    in_chat: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that make it act within a few short turns."""
+    rare: bool = False
+    """Whether the pages fold it away until it is chosen."""
+    model_if: str = ""
+    """The setting without which it calls no model, so that exported code needs no key for one."""
+
+    def wants(self, helper: str) -> bool:
+        named = self.middleware is not None and helper in inspect.signature(self.middleware).parameters
+        return named and helper not in self.settings.model_fields
+
+    def at_budget(self, tokens: int) -> dict[str, int]:
+        return {self.budget: tokens} if self.budget in self.settings.model_fields else {}

@@ -1,0 +1,194 @@
+"""Everything that was said, marked with what the model can no longer see."""
+
+import streamlit as st
+
+from memory_core.lab.agent.chats import CLEARED, can_answer_again
+from memory_core.lab.measure.dropped import dropped_history
+from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, in_notes, visibility
+from memory_core.lab.ui import link, show
+from memory_core.lab.ui.chat.fork import open_fork_dialog
+from memory_core.lab.ui.chat.open_thread import Open
+from memory_core.lab.ui.chat.replies import Composer, written_by
+from memory_core.lab.workspace.sample import sample_of
+from memory_core.records.record import OFFLINE, Message, Record, turn_deleted
+from memory_core.records.transcript import Transcript, Turn
+from memory_core.text.language import N_, _
+
+TURNS_SHOWN = 10
+_TAGS: dict[Visibility, str] = {
+    "seen": "",
+    "results cleared": N_("tool results not sent"),
+    "skipped": N_("not sent"),
+    "summarised": N_("summarised"),
+    "removed": N_("removed"),
+}
+_ENDINGS = {
+    "length": N_("This reply was cut off at the model's length limit."),
+    "content_filter": N_("This reply was cut off by the provider's content filter."),
+    "refusal": N_("The model refused to answer."),
+}
+_EVENTS = (N_("Thread started"), N_("Conversation cleared"), N_("State edited"))
+_ACTIONS = {"read": N_("What the model read"), "fork": N_("Fork from here"), "delete": N_("Delete this turn")}
+
+
+def transcript_view(now: Open) -> None:
+    transcript = now.thread.transcript
+    shown = transcript.turns[-st.session_state.get("turns_shown", TURNS_SHOWN) :]
+    if hidden := len(transcript.turns) - len(shown):
+        label = _("Show earlier turns ({count})", count=f"{hidden:,}")
+        st.button(label, type="tertiary", on_click=_show_more, args=(len(shown),))
+    line = boundary(transcript)
+    if line and line.before and line.before < shown[0].number:
+        _boundary(now, line, among_hidden=True)
+    for record in transcript.records[shown[0].record.sequence if hidden else 0 :]:
+        if record.turn is None:
+            _event(transcript, record)
+            continue
+        if line and line.before == record.turn:
+            _boundary(now, line)
+        _turn(now, transcript, transcript.turns[record.turn - 1])
+    if line and line.before is None:
+        _boundary(now, line)
+
+
+def _show_more(shown: int) -> None:
+    st.session_state.turns_shown = shown * 3
+
+
+def _boundary_words(line: Boundary) -> str:
+    if line.summaries and line.notes:
+        return _("In place of the greyed-out messages, the model sees only this summary and these notes")
+    if line.summaries:
+        return _("In place of the greyed-out messages, the model sees only this summary")
+    if line.notes:
+        return _("In place of the greyed-out messages, the model sees only these notes")
+    if line.still_sent:
+        return _("Above this line, the model cannot see the greyed-out messages")
+    return _("The model cannot see anything above this line")
+
+
+def _boundary(now: Open, line: Boundary, among_hidden: bool = False) -> None:
+    """Above the turns on screen, only what stands in for the earliest is worth showing."""
+    if among_hidden and not (line.summaries or line.notes):
+        return
+    later = _("{strategy}, as now set, applies from your next message.", strategy=now.choice.label)
+    words = _("In place of the earliest turns, the model sees only this") if among_hidden else _boundary_words(line)
+    show.html("boundary", words, later if _is_new(now) else "")
+    notes = [Message(role="note", text="\n".join(note.text for note in line.notes), tokens=0)] if line.notes else []
+    if standing_in := [*line.summaries, *notes]:
+        show.html("messages", standing_in)
+        if _summariser(now.thread.transcript, line) == OFFLINE:
+            show.html("small", _("Written by the offline stand-in, which picks out sentences."))
+
+
+def _summariser(transcript: Transcript, line: Boundary) -> str:
+    """Empty for notes that no model wrote."""
+    strategy = transcript.turns[-1].record.strategy
+    for record in reversed(transcript.records):
+        if record.summarised if line.summaries else record.summaries and record.strategy == strategy:
+            return record.summariser
+    return ""
+
+
+def _deleted_turn(transcript: Transcript, record: Record) -> int | None:
+    return next((turn.number for turn in transcript.turns if record.event == turn_deleted(turn.number)), None)
+
+
+def event_words(transcript: Transcript, record: Record) -> str:
+    if number := _deleted_turn(transcript, record):
+        return _("Turn {turn} deleted", turn=number)
+    return _(record.event) if record.event in _EVENTS else record.event
+
+
+def _event(transcript: Transcript, record: Record) -> None:
+    if record.said:
+        show.html("messages", record.said)
+    if record.event == CLEARED or _deleted_turn(transcript, record):
+        event = event_words(transcript, record)
+        show.html("small", _("{event}. Earlier checkpoints still hold the messages.", event=event))
+    elif record.sequence:
+        show.html("small", event_words(transcript, record))
+
+
+def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
+    if seen == "skipped" and in_notes(transcript, turn):
+        return _("in notes")
+    if seen == "results cleared" and not any(message.calls for message in turn.record.said):
+        return _("reply not sent in full")
+    return _(_TAGS[seen])
+
+
+def _turn(now: Open, transcript: Transcript, turn: Turn) -> None:
+    seen, said = visibility(transcript, turn), turn.record.said
+    budget = _("over budget by itself") if now.rows[turn.number - 1].over_budget else ""
+    tag = " · ".join(filter(None, [str(turn.number), _tag(transcript, turn, seen), budget]))
+    if not said[-1].recorded:
+        writer = written_by(turn.record.model)
+    elif sample_of(now.entry):
+        writer = {"by": _("model-written sample"), "markdown": True}
+    else:
+        writer = {"by": _("recorded")}
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        show.html("messages", said, faded=seen not in ("seen", "results cleared"), tag=tag, **writer)
+        key = f"menu-{turn.number}"
+        actions = {name: _(label) for name, label in _ACTIONS.items()}
+        if seen in ("summarised", "removed"):
+            del actions["delete"]
+        picked = st.menu_button(
+            ":material/more_vert:",
+            list(actions),
+            key=key,
+            type="tertiary",
+            format_func=actions.__getitem__,
+            on_click=_act,
+            args=(now, turn, key),
+        )
+    if said[-1].ending:
+        show.notice(_(_ENDINGS[said[-1].ending]))
+    if picked == "fork":
+        open_fork_dialog(now, turn.record.sequence)
+
+
+@show.action
+def _act(now: Open, turn: Turn, key: str) -> None:
+    if st.session_state[key] == "read":
+        inspect(turn.number, len(now.thread.transcript.turns))
+        link.write(panel=None)
+    elif st.session_state[key] == "delete":
+        now.chats.delete_turn(now.entry.id, turn.number)
+
+
+def inspect(number: int, turns: int) -> None:
+    st.session_state.inspected = {turns: number}
+
+
+def inspected(turns: int) -> int:
+    """The latest turn, unless another has been picked since that one arrived."""
+    return int(st.session_state.get("inspected", {}).get(turns, turns))
+
+
+def about_the_last_reply(composer: Composer) -> None:
+    transcript = composer.now.thread.transcript
+    if can_answer_again(transcript):
+        last = transcript.records[-1]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            composer.retry_button(last.model, f"again-{composer.now.entry.head}", last.said[0].text, again=True)
+    if dropped := dropped_history(transcript, since=len(transcript.turns)):
+        show.notice(dropped.message)
+
+
+def _is_new(now: Open) -> bool:
+    """Whether the chosen strategy or its settings differ from the latest turn's."""
+    latest = [turn.record for turn in now.thread.transcript.turns[-1:]]
+    return any((record.strategy, record.settings) != (now.choice.name, now.choice.settings) for record in latest)
+
+
+def removal_warning(now: Open) -> None:
+    if now.choice.removes and _is_new(now):
+        show.notice(
+            _(
+                "From your next message, {strategy} removes old messages from this thread. "
+                "Changing strategy again will not bring them back; forking from an earlier turn will.",
+                strategy=now.choice.label,
+            )
+        )

@@ -1,0 +1,88 @@
+"""Which thread is on screen."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import streamlit as st
+
+from memory_core.errors import InputError
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.thread import Thread
+from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.table import Row, turn_table
+from memory_core.lab.storage.catalogue import Entry
+from memory_core.lab.strategies.choice import Choice, choose, parse_choice
+from memory_core.lab.strategies.registry import BASELINE
+from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls.strategy_controls import for_chat
+from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.workspace.sample import is_untouched_sample, sample_thread
+from memory_core.records.transcript import Transcript
+from memory_core.text.language import _, language
+
+_TABLES: WeakKeyDictionary[Transcript, list[Row]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Open:
+    """The thread on screen, and the strategy chosen for its next turn."""
+
+    checkpointer: str
+    entry: Entry
+    choice: Choice
+
+    @property
+    def chats(self) -> Chats:
+        """Looked up at each use, since a visitor's workspace may expire between a drawing and its click."""
+        return workspace().chats(self.checkpointer)
+
+    @property
+    def thread(self) -> Thread:
+        return self.chats.thread(self.entry)
+
+    @property
+    def rows(self) -> list[Row]:
+        transcript = self.thread.transcript
+        if transcript not in _TABLES:
+            _TABLES[transcript] = turn_table(transcript, list_pricing())
+        return _TABLES[transcript]
+
+
+def open_thread(thread_id: str | None) -> None:
+    link.write(thread=thread_id, memory=None)
+    for key in ("inspected", "turns_shown"):
+        st.session_state.pop(key, None)
+
+
+def linked_thread(checkpointer: str) -> Open:
+    chats = workspace().chats(checkpointer)
+    entries = {entry.id: entry for entry in chats.catalogue.entries()}
+    asked = link.read("thread", "", str)
+    if asked and asked not in entries:
+        show.flash(_why_gone(checkpointer))
+        open_thread(None)
+    entry = entries.get(asked) or next(iter(entries.values()), None)
+    picked = asked in entries and st.session_state.get("chat_language", language()) == language()
+    if entry is None or (not picked and is_untouched_sample(chats, entry)):
+        entry = sample_thread(chats, for_chat("trim"))
+    st.session_state.chat_language = language()
+    link.write(thread=entry.id)  # Another tab's new thread must not take this one's place.
+    return Open(checkpointer, entry, link.read("memory", _own_choice(entry), parse_choice))
+
+
+def _why_gone(checkpointer: str) -> str:
+    if workspace().shared:
+        return _("The thread that was open has expired, or is another visitor's. This is a different one.")
+    if checkpointer == "memory":
+        return _(
+            "The thread that was open is gone: threads saved in Memory last only until the app stops. "
+            "This is a different one."
+        )
+    return _("The thread that was open has been deleted, or is saved elsewhere. This is a different one.")
+
+
+def _own_choice(entry: Entry) -> Choice:
+    with suppress(InputError):  # It may name a plugin that is not loaded now.
+        return parse_choice(entry.strategy)
+    return choose(BASELINE)

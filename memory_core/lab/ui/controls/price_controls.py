@@ -1,0 +1,207 @@
+"""Choosing prices, and the bar that a strategy has to meet."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any
+
+import streamlit as st
+
+from memory_core.lab.compare.comparison import DEFAULT_KEEP
+from memory_core.lab.measure.cache_words import length_words
+from memory_core.lab.measure.prices import DEFAULT_MODEL, SUGGESTED_MODELS, TYPED, Price, Pricing, Rates, list_price
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.ui import link, show
+from memory_core.logs.script import Script, duration_text, seconds_of
+from memory_core.text.language import N_, _
+
+DEFAULT_VOLUME = 10_000
+_RATES = {
+    "input": N_("Input (dollars per million tokens)"),
+    "output": N_("Output (dollars per million tokens)"),
+    "cache_read": N_("Cache read (dollars per million tokens)"),
+    "cache_write": N_("Cache write (dollars per million tokens)"),
+}
+_KEYS = ("price", "summary_price", "rates", "window", "cache_minimum", "cache_lifetime", "cache")
+_MAX_RATE = 100_000.0
+_MAX_TOKENS = 100_000_000
+_MAX_VOLUME = 1_000_000_000
+_PERCENT = link.between(0, 100)
+_SHARE = link.between(0.0, 1.0)
+_VOLUME = link.between(1, _MAX_VOLUME)
+
+
+def linked_keep() -> float:
+    return int(link.read("keep", round(DEFAULT_KEEP * 100), _PERCENT)) / 100
+
+
+def linked_volume() -> int:
+    """Conversations a month."""
+    return int(link.read("volume", DEFAULT_VOLUME, _VOLUME))
+
+
+def linked_pricing(model: ModelChoice, saved: Pricing | None = None) -> Pricing:
+    return _Linked(model, saved).pricing()
+
+
+def bar_controls(of_a_set: bool) -> float:
+    label = _("Conversations that must lose nothing") if of_a_set else _("Facts that must be kept")
+    link.linked(
+        st.slider, label, "keep", round(DEFAULT_KEEP * 100), _PERCENT, min_value=0, max_value=100, format="%d%%"
+    )
+    return linked_keep()
+
+
+def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Iterable[Script] = ()) -> Pricing:
+    linked = _Linked(model, saved)
+    pricing = linked.pricing()
+    known = [turn.pauses[0] is not None for script in scripts for turn in script.turns[1:]]
+    _breaks_box(linked, pricing, timed=bool(known) and all(known))
+    with st.expander(_("Prices and volume")):
+        bounds = {"min_value": 1, "max_value": _MAX_VOLUME, "step": 1000}
+        link.linked(st.number_input, _("Conversations a month"), "volume", DEFAULT_VOLUME, _VOLUME, **bounds)
+        _model_box(_("Price as"), linked.key("price"), linked.start.agent.model, disabled=bool(linked.typed))
+        hint = _("Providers charge much less for the start of a prompt that they have seen before.")
+        link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.switch, help=hint)
+        _lifetime_box(linked, pricing)
+        with st.expander(_("More")):
+            _model_box(_("Price the summariser as"), linked.key("summary_price"), linked.own_summariser, ("",))
+            _limit_box(_("Context window (tokens)"), linked, "window", 1)
+            _limit_box(_("Shortest prefix cached (tokens)"), linked, "cache_minimum", 0)
+            _rate_boxes(linked)
+        keys = [linked.key(name) for name in _KEYS]
+        if any(link.read(key, None, str) is not None for key in keys):
+            label = _("Back to the saved prices") if saved else _("Back to list prices")
+            st.button(label, type="tertiary", on_click=lambda: link.write(**dict.fromkeys(keys)))
+    return pricing
+
+
+class _Linked:
+    """The prices to start from, and the link's changes to them."""
+
+    def __init__(self, model: ModelChoice, saved: Pricing | None) -> None:
+        agent = list_price(DEFAULT_MODEL if model.offline else model.name)
+        summariser = agent if model.summariser == model.name else list_price(model.summariser)
+        self.start = saved or Pricing(agent=agent, summariser=summariser)
+        # A saved comparison opens as it was saved, whatever has been chosen for others.
+        self._prefix = f"{sha256(saved.model_dump_json().encode()).hexdigest()[:6]}." if saved else ""
+        agent, summariser = self.start.agent, self.start.summariser
+        self.own_summariser = "" if summariser.model == agent.model else summariser.model
+        self.listed = self._named(link.read(self.key("price"), agent.model, str), agent)
+        self.lasting = self.listed.lasting(link.read(self.key("cache_lifetime"), None, seconds_of))
+        self.typed = link.read(self.key("rates"), None, _rates)
+
+    def key(self, name: str) -> str:
+        return self._prefix + name
+
+    @staticmethod
+    def _named(name: str, start: Price) -> Price:
+        return start if name == start.model else list_price(name)
+
+    def limit(self, name: str, low: int) -> Any:
+        return link.read(self.key(name), getattr(self.listed, name), link.between(low, _MAX_TOKENS))
+
+    def pricing(self) -> Pricing:
+        agent = self.lasting
+        if self.typed:
+            agent = Price(model=TYPED, tiers=(self.typed,), cache=agent.cache)
+        name = link.read(self.key("summary_price"), self.own_summariser, str)
+        summariser = self._named(name, self.start.summariser) if name else agent
+        if not name and agent == self.start.agent and not self.own_summariser:
+            summariser = self.start.summariser
+        limits = {"window": self.limit("window", 1), "cache_minimum": self.limit("cache_minimum", 0)}
+        return Pricing(
+            agent=agent.model_copy(update=limits),
+            summariser=agent if self.typed and not summariser.tiers else summariser,
+            caching=link.read(self.key("cache"), self.start.caching, link.switch),
+            pauses=link.read(self.key("pauses"), self.start.pauses, _SHARE),
+            ignore_times=self.start.ignore_times,
+        )
+
+
+def _breaks_box(linked: _Linked, pricing: Pricing, timed: bool) -> None:
+    label = _("How often do people come back after a break?")
+    hint = _("After a break the provider has dropped its cache, so the whole conversation is charged in full again.")
+    if timed:
+        st.selectbox(label, [_("As the recorded times say")], disabled=True, help=hint)
+        return
+    key, default = linked.key("pauses"), linked.start.pauses
+    shares = sorted({0.0, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, default, pricing.pauses})
+    words = {share: _("On {share} of turns", share=f"{share * 100:g}%") for share in shares}
+    words |= {0.0: _("Never"), 1.0: _("On every turn")}
+    show.picker(label, key, words, pricing.pauses, lambda new: _write(key, new, default), help=hint)
+
+
+def _lifetime_box(linked: _Linked, pricing: Pricing) -> None:
+    rule, key = linked.listed.cache, linked.key("cache_lifetime")
+    sold = [rule.usual_lifetime, rule.long_lifetime] if rule.long_lifetime else [300, 1800, 3600, 86400]
+    lengths = sorted({length for length in (*sold, rule.lifetime, pricing.agent.cache.lifetime) if length is not None})
+    words: dict[float | None, str] = {length: length_words(length) for length in lengths}
+    if rule.lifetime is None:
+        words[None] = _("For ever")
+
+    def changed(length: float | None) -> None:
+        link.write(**{key: None if length is None or length == rule.lifetime else duration_text(length)})
+
+    hint = _("How long after its last use. Some providers charge more for the longer one.")
+    chosen = pricing.agent.cache.lifetime
+    show.picker(_("The cache lasts"), key, words, chosen, changed, help=hint, disabled=not pricing.caching)
+
+
+def _write(key: str, value: object, default: object) -> None:
+    link.write(**{key: None if value == default else value})
+
+
+def _model_box(label: str, key: str, default: str, first: tuple[str, ...] = (), **options: Any) -> None:
+    chosen = link.read(key, default, str)
+    names = {name: name for name in (*first, *SUGGESTED_MODELS, default, chosen)}
+    names |= {name: _(words) for name, words in (("", N_("The same")), (TYPED, TYPED)) if name in names}
+    hint = _("Pick one, or type any model's name. OpenRouter's names work too.")
+    show.picker(
+        label, key, names, chosen, lambda new: _write(key, new, default), accept_new_options=True, help=hint, **options
+    )
+
+
+def _limit_box(label: str, linked: _Linked, name: str, low: int) -> None:
+    bounds = {"min_value": low, "max_value": _MAX_TOKENS, "step": 1000, "placeholder": _("Unknown")}
+    default = getattr(linked.listed, name)
+    link.linked(st.number_input, label, linked.key(name), default, link.between(low, _MAX_TOKENS), **bounds)
+
+
+def _rates(text: str) -> Rates:
+    return Rates(**dict(zip(_RATES, map(link.between(0.0, _MAX_RATE), text.split(",")), strict=True)))
+
+
+def _rate_boxes(linked: _Linked) -> None:
+    # With no list price to start from, the cache earns no discount until one is typed.
+    listed = (linked.lasting.tiers or (Rates(input=1, output=1, cache_read=1, cache_write=1),))[0]
+
+    def write(rates: Rates | None) -> None:
+        link.write(**{linked.key("rates"): rates and ",".join(str(getattr(rates, name)) for name in _RATES)})
+
+    typed = linked.typed
+    link.control(st.toggle, _("Type my own prices"), "typed", bool(typed), lambda on: write(listed if on else None))
+    if not typed:
+        return
+    for name, label in _RATES.items():
+        link.control(
+            st.number_input,
+            _(label),
+            f"rate-{name}",
+            getattr(typed, name),
+            lambda rate, name=name: write(_with_rate(typed, name, rate, listed)),  # type: ignore[misc]
+            help=_("The cache prices below keep their proportion to it.") if name == "input" else None,
+            min_value=0.0,
+            max_value=_MAX_RATE,
+            format="%g",
+        )
+
+
+def _with_rate(rates: Rates, name: str, rate: float, listed: Rates) -> Rates:
+    changes = {name: rate}
+    if name == "input":
+        # Cache prices left at another model's level would make the total meaningless.
+        scale = rates if rates.input else listed
+        for key in ("cache_read", "cache_write"):
+            share = getattr(scale, key) / scale.input if scale.input else 1
+            changes[key] = min(round(rate * share, 6), _MAX_RATE)
+    return rates.model_copy(update=changes)

@@ -1,0 +1,236 @@
+"""Choosing what to compare: a bundled script, an upload or a saved comparison."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from memory_core.errors import InputError
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.ui import link, show
+from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.workspace.uploads import PREFIX, Upload
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.readers import Conversation, Reading
+from memory_core.logs.script import Script
+from memory_core.logs.source import Source, source_of
+from memory_core.text.cleaning import shorten
+from memory_core.text.language import _, language, ngettext
+
+SAVED = "saved:"
+ALL = 0
+LISTED = 300
+NOTES_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    upload: Upload
+    """A bundled script or a saved comparison is held as an upload that nobody has edited."""
+    number: int
+    """ALL for the whole of a set."""
+    saved: Comparison | None
+
+    @property
+    def source(self) -> Source:
+        return self.upload.source
+
+    @property
+    def is_upload(self) -> bool:
+        return self.name.startswith(PREFIX)
+
+    @property
+    def scripts(self) -> dict[int, Script]:
+        return self.source.scripts if self.number == ALL else {self.number: self.source.scripts[self.number]}
+
+    @property
+    def reviewed(self) -> frozenset[int]:
+        """The conversations whose facts the user has settled. None are to be found for them."""
+        return frozenset(number for number, edit in self.upload.edits.items() if edit.reviewed)
+
+    @property
+    def title(self) -> str:
+        if self.number == ALL or len(self.source.scripts) == 1:
+            return self.source.title
+        return _("{title}, conversation {number}", title=self.source.title, number=self.number)
+
+
+def select(name: str | None) -> None:
+    st.session_state.pop("default_script", None)
+    link.write(script=name, conversation=None, turn=None, fact=None)
+
+
+def select_conversation(number: int) -> None:
+    link.write(conversation=number or None, turn=None, fact=None)
+
+
+def _open(name: str) -> tuple[Upload, Comparison | None]:
+    if name.startswith(PREFIX):
+        return workspace().uploads[name], None
+    if name in NAMES:
+        source, saved = source_of(bundled(name)), None
+    else:
+        saved = workspace().open_saved(name.removeprefix(SAVED))
+        conversations = tuple(Conversation(number, row[0].script) for number, row in saved.results.items())
+        source = Source(saved.title, Reading(_("saved comparison"), conversations))
+    return Upload(source, source), saved
+
+
+def _linked_name(titles: Mapping[str, str]) -> str:
+    asked = link.read("script", "", str)
+    if asked not in titles and asked.startswith((PREFIX, SAVED)):
+        select(None)
+        upload = _("The upload in this link is not here: it was removed, has expired, or belongs to someone else.")
+        saved = _(
+            "The saved comparison in this link is not here: it was deleted, has expired, or belongs to someone else."
+        )
+        show.flash(" ".join([saved if asked.startswith(SAVED) else upload, _("A bundled script is shown instead.")]))
+    name = link.read("script", "", link.one_of(titles))
+    if name and name != st.session_state.get("default_script"):
+        return name
+    # Until the user chooses, it follows the language. It is in the link, so that its reader sees the same.
+    default = next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
+    if name and name != default:
+        select(default)
+    link.write(script=default)
+    st.session_state.default_script = default
+    return default
+
+
+def _label(source: Source) -> str:
+    if len(source.scripts) > 1:
+        return ngettext("Conversation ({n} chat)", "Conversation ({n} chats)", len(source.scripts))
+    return ngettext(
+        "Conversation ({n} turn)", "Conversation ({n} turns)", len(next(iter(source.scripts.values())).turns)
+    )
+
+
+def _conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
+    """A title such as "logs 7" says less than the first message does."""
+    stems = {number: script.title.rstrip("0123456789") for number, script in scripts.items()}
+    shared = Counter(stems.values())
+    titles = {}
+    for number, script in scripts.items():
+        numbered = stems[number] != script.title and shared[stems[number]] > 1
+        text = script.title if script.title and not numbered else script.turns[0].user
+        titles[number] = f"{number}. {shorten(text.lstrip()[:200], 50)}"
+    return titles
+
+
+def source_controls(allow_all: bool = True) -> Chosen:
+    space = workspace()
+    titles = {name: bundled(name).title for name in NAMES} | space.uploads.titles()
+    titles = {name: shorten(title, 60) for name, title in titles.items()}
+    titles |= {SAVED + name: _("Saved: {name}", name=name) for name in space.saved}
+    name = _linked_name(titles)
+    try:
+        upload, saved = _open(name)
+    except InputError:
+        # A file that will not open must not hide the list, or stay in it for good.
+        show.picker(_("Conversation"), "script", titles, name, select)
+        delete_control(name)
+        raise
+    show.picker(_label(upload.source), "script", titles, name, select, help=_("The bundled scripts are model-written."))
+    return Chosen(name, upload, _conversation_control(name, upload.source.scripts, allow_all), saved)
+
+
+def _conversation_control(name: str, scripts: Mapping[int, Script], allow_all: bool) -> int:
+    titles = _conversation_titles(scripts)
+    if allow_all and len(scripts) > 1:
+        titles = {ALL: _("All {count} conversations", count=f"{len(scripts):,}")} | titles
+    number = int(link.read("conversation", str(next(iter(titles))), link.one_of(set(map(str, titles)))))
+    label = _("Which conversation")
+    if len(scripts) > LISTED:  # A browser takes seconds to filter thousands of options.
+        hint = _("Search by number or words")
+        asked = st.text_input(hint, key=f"find-{name}", placeholder=hint, label_visibility="collapsed")
+        found = _matching(scripts, asked)
+        titles = {place: titles[place] for place in dict.fromkeys([ALL, *found[:LISTED], number]) if place in titles}
+        label = ngettext("Which conversation ({n} found)", "Which conversation ({n} found)", len(found))
+        if len(found) > LISTED:
+            label = _("Which conversation (the first {listed} of {count})", listed=LISTED, count=f"{len(found):,}")
+    if len(scripts) > 1:
+        visibility = "visible" if len(scripts) > LISTED else "collapsed"
+        show.picker(label, "conversation", titles, number, select_conversation, label_visibility=visibility)
+    return number
+
+
+def _matching(scripts: Mapping[int, Script], asked: str) -> list[int]:
+    """The conversation with that number, then those whose title, id or first message holds every word."""
+    words = asked.casefold().split()
+    if not words:
+        return list(scripts)
+    texts = {
+        number: f"{one.title} {one.thread} {one.turns[0].user[:2000]}".casefold() for number, one in scripts.items()
+    }
+    found = [number for number, text in texts.items() if all(word in text for word in words)]
+    return list(dict.fromkeys([*(number for number in scripts if str(number) == asked.strip()), *found]))
+
+
+def save_comparison(comparison: Comparison) -> None:
+    select(SAVED + workspace().save_comparison(comparison))
+
+
+def remove(name: str) -> None:
+    if name.startswith(SAVED):
+        workspace().delete_saved(name.removeprefix(SAVED))
+    else:
+        workspace().uploads.remove(name)
+    select(None)
+
+
+def delete_control(name: str) -> None:
+    """For an upload or a saved comparison."""
+    if name.startswith(SAVED):
+        label, warning = _("Delete this saved comparison"), _("Its results are lost, unless you have downloaded it.")
+    else:
+        label, warning = _("Remove this upload"), _("Its conversations and your edits to them are lost.")
+    show.delete_button(label, f"remove-{name}", warning, remove, name)
+
+
+def left_out(chosen: Chosen, whole_file: bool = False) -> None:
+    notes = chosen.source.notes(None if whole_file or chosen.number == ALL else chosen.number)
+    if chosen.source.lacks and len(notes) > 2:  # It bears on every cost, so it is never folded away.
+        show.html("notice" if whole_file else "small", notes.pop(0))
+    if 0 < len(notes) <= 2:
+        show.html("notice" if whole_file else "small", " ".join(notes))
+    elif notes:
+        label = _("Some things in the file were left out ({count} notes)", count=f"{len(notes):,}")
+        with st.expander(label, icon=":material/info:"):
+            show.html("lines", notes[:NOTES_SHOWN])
+            if len(notes) > NOTES_SHOWN:
+                st.caption(_("These are the first {count}.", count=NOTES_SHOWN))
+
+
+def add_files(files: Sequence[tuple[str, bytes]]) -> None:
+    """Conversations in any format become one set. Each saved comparison stays by itself."""
+    saved = [file for file in files if b'"memory-lab comparison"' in file[1][:200]]
+    for file in saved:
+        select(SAVED + workspace().save_file(file[1]))
+    if others := [file for file in files if file not in saved]:
+        select(workspace().uploads.read(others))
+
+
+def uploader(label: str) -> None:
+    # A new key empties the box, so that the next files can be dropped in.
+    key = f"files-{st.session_state.get('uploads_made', 0)}"
+
+    @show.action
+    def uploaded() -> None:
+        if files := st.session_state[key]:
+            st.session_state.uploads_made = st.session_state.get("uploads_made", 0) + 1
+            add_files([(file.name, file.getvalue()) for file in files])
+
+    limits = workspace().limits
+    hint = _(
+        "One file or several, or a zip: up to {file} MB a file, or {saved} MB for a saved comparison.",
+        file=limits.upload_bytes >> 20,
+        saved=limits.saved_bytes >> 20,
+    )
+    size = limits.saved_bytes >> 20
+    if st.file_uploader(
+        label, accept_multiple_files=True, key=key, on_change=uploaded, max_upload_size=size, help=hint
+    ):
+        uploaded()  # They arrived while the page was being drawn, when there is no callback yet.
+        st.rerun()

@@ -1,0 +1,261 @@
+"""Choosing strategies on the pages, and keeping the choice in the link."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from memory_core.lab.strategies.choice import Choice, choose, parse_choice, stack
+from memory_core.lab.strategies.registry import BASELINE, DEFAULT_NAMES, gist_of, label_of, strategies
+from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls.setting_controls import A_FEW_TURNS, Changed, budget_control, other_controls
+from memory_core.text.language import _
+
+A_FEW_TURNS_IN_TOKENS = 150
+OPENING_NAMES = (*DEFAULT_NAMES, "condense")
+# Settings that cap the history, which one box can set alike. The size of condense's folds is not one.
+SHARED_BUDGETS = ("max_tokens", "trigger")
+
+
+def _offered(chosen: list[str]) -> list[str]:
+    """The strategies in plain sight: the common ones, and any other that is chosen."""
+    common = [name for name, strategy in strategies().items() if not strategy.rare]
+    return list(dict.fromkeys([*common, *chosen]))
+
+
+def _rare() -> list[str]:
+    return [name for name, strategy in strategies().items() if strategy.rare]
+
+
+def _with_part(choice: Choice, changed: Changed, part: Choice) -> None:
+    changed(stack([part if old.name == part.name else old for old in choice.parts]))
+
+
+def _all_controls(choice: Choice, key: str, changed: Changed) -> None:
+    for part in choice.parts:
+        if part.name != choice.name and part.settings:
+            st.caption(part.label)
+        budget_control(part, key, partial(_with_part, choice, changed))
+        other_controls(part, key, partial(_with_part, choice, changed))
+
+
+def for_chat(name: str, like: Choice | None = None) -> Choice:
+    """With the budget of the strategy it replaces, or a small one, so that forgetting shows at once."""
+    if "+" in name:
+        return stack([for_chat(part, like) for part in name.split("+")])
+    strategy = strategies()[name]
+    small = strategy.at_budget(A_FEW_TURNS_IN_TOKENS)
+    if "max_turns" in strategy.settings.model_fields:
+        small = {"max_turns": A_FEW_TURNS}
+        if like and "max_turns" in like.settings:
+            small = {key: like.changed[key] for key in ("max_turns", strategy.budget) if key in like.changed}
+    return choose(name, **(small | dict(strategy.in_chat)))
+
+
+def chat_controls(choice: Choice) -> None:
+    def changed(new: Choice) -> None:
+        if choice.settings.get("max_turns") and not new.settings.get("max_turns") and "max_tokens" not in new.changed:
+            new = choose(new.name, **new.changed, max_tokens=A_FEW_TURNS_IN_TOKENS)
+        link.write(memory=new.spec)
+
+    @show.action
+    def switch(name: str | None) -> None:
+        earlier = st.session_state.setdefault("chat_choices", {})
+        earlier[choice.name] = choice
+        if name:
+            link.write(memory=(earlier.get(name) or for_chat(name, choice)).spec)
+
+    options = _offered([choice.name])
+    captions = {name: f"{label_of(name)} :gray[· {_lowered(gist_of(name))}]" for name in options}
+    link.control(
+        st.radio,
+        _("Memory strategy"),
+        "chat-strategy",
+        choice.name,
+        switch,
+        options=options,
+        format_func=captions.get,
+        help=_("Trim leaves the stored thread whole; Delete shrinks it. Many tutorials call deleting “trimming”."),
+    )
+    single = len(choice.parts) == 1
+    if single:
+        budget_control(choice, "chat", changed)
+    with st.expander(_("More settings")):
+        (other_controls if single else _all_controls)(choice, "chat", changed)
+        _picker(_("Use another strategy"), "chat-rare", [name for name in _rare() if name != choice.name], switch)
+
+
+def _lowered(gist: str) -> str:
+    """Its first word in lower case, unless that is a name such as LangChain."""
+    first = gist.partition(" ")[0]
+    return gist[:1].lower() + gist[1:] if first[1:] == first[1:].lower() else gist
+
+
+def _picker(label: str, key: str, names: list[str], picked: Callable[[str | None], None]) -> None:
+    """A box that acts on a pick, and is empty again."""
+    labels = {name: label_of(name) for name in names}
+    link.control(st.selectbox, label, key, None, picked, options=names, format_func=labels.get, placeholder=_("Choose"))
+
+
+def linked_choice(name: str) -> Choice:
+    """The settings that Compare and the walkthrough use for a strategy. A stack's key holds all of its spec."""
+    return link.read(f"set.{name}", choose(name), partial(_settings_for, name))
+
+
+def _settings_for(name: str, text: str) -> Choice:
+    choice = parse_choice(text if "+" in name else f"{name}:{text}")
+    if choice.name != name:
+        raise ValueError(text)
+    return choice
+
+
+def link_choice(choice: Choice) -> None:
+    text = choice.spec if "+" in choice.name else choice.spec.partition(":")[2]
+    link.write(**{f"set.{choice.name}": text if choice.changed else None})
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """Keep all first, and stacks last."""
+    return list(dict.fromkeys([BASELINE, *(name for name in strategies() if name in names), *names]))
+
+
+def _opening_names() -> list[str]:
+    return [name for name in strategies() if name in OPENING_NAMES]
+
+
+def link_names(names: list[str]) -> None:
+    names = _in_order(names)
+    link.write(strategies=None if names == _opening_names() else ",".join(names[1:]) or BASELINE)
+
+
+def _linked_names() -> list[str]:
+    # A + typed into an address arrives as a space.
+    return link.read(
+        "strategies", _opening_names(), lambda text: [choose(name.replace(" ", "+")).name for name in text.split(",")]
+    )
+
+
+def _shares_budget(part: Choice) -> bool:
+    return part.strategy.budget in SHARED_BUDGETS and part.strategy.budget in part.settings
+
+
+def link_budget(max_tokens: int, max_turns: int | None) -> None:
+    """The same budget for every strategy that takes it."""
+
+    def sized(part: Choice) -> Choice:
+        taken = {"max_turns": max_turns} if "max_turns" in part.settings else {}
+        tokens = part.strategy.at_budget(max_tokens) if _shares_budget(part) else {}
+        return choose(part.name, **(part.changed | taken | tokens))
+
+    for name in _in_order([*strategies(), *_linked_names()]):
+        link_choice(stack([sized(part) for part in linked_choice(name).parts]))
+
+
+def linked_baseline() -> Choice:
+    """What the team runs today. It has settings of its own, which the shared budget leaves alone."""
+    return link.read(
+        "baseline", choose(BASELINE), lambda text: parse_choice(text if ":" in text else text.replace(" ", "+"))
+    )
+
+
+def _link_baseline(choice: Choice) -> None:
+    link.write(baseline=None if choice.name == BASELINE else choice.spec)
+
+
+def linked_choices(also: tuple[str, ...] = (BASELINE,)) -> list[Choice]:
+    choices = [*map(linked_choice, _in_order([*_linked_names(), *also])), linked_baseline()]
+    return list({choice.key: choice for choice in choices}.values())
+
+
+def compare_controls() -> list[Choice]:
+    names = _in_order(_linked_names())
+    labels = {name: label_of(name) for name in _offered(names)[1:]}
+    link.control(
+        st.pills,
+        _("Against Keep all"),
+        "strategies",
+        names[1:],
+        link_names,
+        options=list(labels),
+        format_func=labels.get,
+        selection_mode="multi",
+    )
+    parts = [part for name in names for part in linked_choice(name).parts if _shares_budget(part)]
+    budgets = {not part.settings.get("max_turns") and part.settings[part.strategy.budget] for part in parts}
+    link.control(
+        st.number_input,
+        _("Budget in tokens"),
+        "budget",
+        (budgets.pop() or None) if len(budgets) == 1 else None,
+        show.action(lambda tokens: link_budget(max_tokens=tokens, max_turns=None) if tokens else None),
+        min_value=1,
+        max_value=10_000_000,
+        step=500,
+        placeholder=_("Set per strategy"),
+        help=_(
+            "How much history each strategy may send. A token is a piece of a word. "
+            "The system prompt and tools come on top. Condense has settings of its own."
+        ),
+    )
+    return linked_choices()
+
+
+def per_strategy_controls(choices: list[Choice]) -> None:
+    names = _in_order(_linked_names())
+    with st.expander(_("Strategies and settings"), key="strategies-and-settings"):
+        settings, add, today = st.tabs([_("Settings"), _("Add"), _("Today")])
+        with settings:
+            _settings_controls(names)
+        with add:
+            _add_controls(names)
+        with today:
+            _baseline_controls(names)
+
+
+def _settings_controls(names: list[str]) -> None:
+    if labels := {name: label_of(name) for name in names if linked_choice(name).settings}:
+        name = st.selectbox(
+            _("Strategy"), list(labels), format_func=labels.__getitem__, key="tuned", label_visibility="collapsed"
+        )
+        _all_controls(linked_choice(name), "compare", link_choice)
+
+
+def _add_controls(names: list[str]) -> None:
+    def add(name: str | None) -> None:
+        link_names([*_linked_names(), *filter(None, [name])])
+
+    def add_stack() -> None:
+        if len(parts := st.session_state["stack-parts"]) > 1:  # A second click finds the box empty.
+            choice = stack([linked_choice(name) for name in parts])
+            link_choice(choice)
+            add(choice.name)
+            st.session_state["stack-parts"] = []
+
+    _picker(_("Another strategy"), "compare-rare", [name for name in _rare() if name not in names], add)
+    labels = {name: label_of(name) for name in strategies() if name != BASELINE}
+    parts = st.multiselect(
+        _("Several together"),
+        list(labels),
+        format_func=labels.__getitem__,
+        key="stack-parts",
+        select_all=False,
+        placeholder=_("Choose two or more"),
+        help=_("They act in the order that you choose them."),
+    )
+    show.button(_("Add to the comparison"), "add-stack", add_stack, disabled=len(parts) < 2)
+
+
+def _baseline_controls(names: list[str]) -> None:
+    baseline = linked_baseline()
+    labels = {name: label_of(name) for name in [*strategies(), *names, baseline.name]}
+    link.control(
+        st.selectbox,
+        _("What you run today"),
+        "baseline",
+        baseline.name,
+        show.action(lambda name: _link_baseline(linked_choice(name))),
+        options=list(labels),
+        format_func=labels.get,
+        help=_("The verdict then says what switching from it saves and loses."),
+    )
+    _all_controls(baseline, "today", _link_baseline)

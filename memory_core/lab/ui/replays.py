@@ -1,0 +1,179 @@
+"""Starting replays from a page and following them. Free ones start by themselves; paid ones wait for a button."""
+
+from collections.abc import Callable
+from itertools import count
+from time import monotonic
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.estimate import estimate, rehearsal
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.verdict import decide
+from memory_core.lab.measure.prices import dollars
+from memory_core.lab.report.losses import failures
+from memory_core.lab.report.map_figure import map_figure
+from memory_core.lab.report.verdict_text import say
+from memory_core.lab.ui import show
+from memory_core.lab.ui.speech import spoken
+from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.workspace.jobs import Job
+from memory_core.lab.workspace.studies import Study
+from memory_core.text.language import _, ngettext, paragraph
+
+FAILURES_SHOWN = 3
+REDRAW_SECONDS = 2
+
+
+def watch(subject: Plan | Sweep, terms: Terms, purpose: str) -> Job[Study]:
+    """Moving a control abandons what this tab last watched for the same purpose."""
+    studies, previous = workspace().studies, st.session_state.get(f"job-{purpose}", subject.key)
+    st.session_state[f"job-{purpose}"] = subject.key
+    if previous != subject.key:
+        studies.abandon(previous)
+    return studies.watch(subject, terms)
+
+
+def _progress_row(job: Job[Study], text: Callable[[], str]) -> Callable[[], object]:
+    """A progress bar with Cancel. Call the result to move the bar."""
+    batch = job.work.batch
+
+    def words() -> str:
+        return _("Waiting for the provider's rate limit…") if batch.calls.waiting else text()
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        bar = st.progress(batch.progress, words())
+        st.button(_("Cancel"), key=f"cancel-{id(job)}", on_click=job.work.cancel)
+    return lambda: bar.progress(batch.progress, words())
+
+
+def _follow(
+    job: Job[Study], text: Callable[[], str], so_far: Callable[[DeltaGenerator], None] = lambda place: None
+) -> None:
+    """Lasts as long as the job. `so_far` is drawn as its results come in."""
+    slot, study = st.empty(), job.work
+    if job.finished.wait(0.25):
+        return
+    with slot.container():
+        move, interim = _progress_row(job, text), st.empty()
+    runs_drawn, due = 0, monotonic() + 1
+    while not job.finished.wait(0.15):
+        study.seen = monotonic()
+        move()
+        if monotonic() > due and runs_drawn != (runs_drawn := len(study.batch.runs)):
+            started = monotonic()
+            so_far(interim)
+            due = monotonic() + max(REDRAW_SECONDS, 10 * (monotonic() - started))  # Drawing holds up the replays.
+    slot.empty()
+    if study.batch.stopped and not study.cancelled and not job.error:  # Another tab walked away from it.
+        st.rerun()
+
+
+def _offer_to_go_on(job: Job[Study], subject: Plan | Sweep, terms: Terms) -> None:
+    """After a cancel or a failure."""
+    batch = job.work.batch
+    if job.error:
+        show.error(job.error)
+    elif batch.stopped and not batch.complete:
+        show.notice(_("Stopped before the end. Resuming keeps what is done."))
+    if not batch.sound:
+        label = _("Retry what failed") if batch.complete or job.error else _("Resume")
+        show.button(label, f"again-{subject.key}", workspace().studies.start, subject, terms)
+
+
+def other_spending(plan: Plan | None = None) -> None:
+    """A paid run stays in sight, whatever the controls have been moved to since."""
+    if any(plan is None or job.work.subject.key != plan.key for job in workspace().studies.spending()):
+        st.fragment(spoken(_spending), run_every=1)(plan.key if plan else None)
+
+
+def _spending(shown: int | None) -> None:
+    jobs = [job for job in workspace().studies.spending() if job.work.subject.key != shown]
+    for job in jobs:
+        st.session_state.setdefault("paid-elsewhere", {})[id(job)] = job
+        _progress_row(job, lambda: _("A run with a real model is still going, with the earlier settings."))
+    if not jobs:
+        for job in st.session_state.pop("paid-elsewhere", {}).values():
+            if job.error or job.work.saved_as:
+                show.flash(job.error or _saved_words(job), "error" if job.error else "note")
+        st.rerun()
+
+
+def _saved_words(job: Job[Study]) -> str:
+    return _("Saved as “{name}”, so it can be shown again for free.", name=job.work.saved_as)
+
+
+def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
+    """None until there is something to show."""
+    studies = workspace().studies
+    job = watch(plan, terms, purpose) if plan.model.offline else studies.find(plan)
+    if job is None and studies.paid_for(plan).complete:
+        job = studies.start(plan, terms)
+    if job is None:
+        _offer(plan, terms, purpose)
+        return None
+    study = job.work
+
+    def so_far(place: DeltaGenerator) -> None:
+        if (interim := study.comparison(terms)) and interim.sample:
+            with place.container():
+                show.html("small", _("So far, while the sample grows:"))
+                show.html("verdict", say(decide(interim)))
+                show.html("cards", interim, decide(interim).winner)
+
+    _follow(job, lambda: _("Replaying through each strategy…"), so_far)
+    if study.saved_as and st.session_state.get("saved-last") != study.saved_as:
+        st.session_state["saved-last"] = study.saved_as
+        st.rerun()  # So that the sidebar lists it.
+    comparison = study.comparison(terms)
+    for failure in list(dict.fromkeys(failures(comparison)))[:FAILURES_SHOWN] if comparison else ():
+        show.error(failure)
+    _offer_to_go_on(job, plan, terms)
+    show.html("small", _saved_words(job) if study.saved_as else "")
+    return comparison
+
+
+def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
+    job = watch(sweep, terms, "tune")
+    runs, drawings = job.work.batch.runs, count()
+
+    def progress() -> str:
+        return ngettext(
+            "Trying settings: {n} free replay so far…", "Trying settings: {n} free replays so far…", len(runs)
+        )
+
+    def so_far(place: DeltaGenerator) -> None:
+        if terms.pricing.agent.tiers and (chart := job.work.tuning(terms).map_so_far) and chart.longest > 1:
+            words = _("The cheapest setting so far that remembers enough. A cheaper one may yet turn up.")
+            figure = map_figure(chart)
+            with place.container():
+                show.html("small", words)
+                show.chart(figure, words, f"so-far-{next(drawings)}")
+
+    _follow(job, progress, so_far)
+    _offer_to_go_on(job, sweep, terms)
+    return job.work.tuning(terms)
+
+
+def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
+    studies = workspace().studies
+    job = watch(rehearsal(plan), terms, f"{purpose}-estimate")
+    _follow(job, lambda: _("Working out what it would cost…"))
+    rehearsed, batch = job.work.subject, job.work.batch
+    if not batch.complete or not isinstance(rehearsed, Plan):
+        _offer_to_go_on(job, rehearsed, terms)
+        return
+    found = estimate(plan, rehearsed, batch.result, studies.paid_for(plan), terms.pricing)
+    asks = ngettext(
+        "This run asks {model} about {n} time, for about {tokens} tokens.",
+        "This run asks {model} about {n} times, for about {tokens} tokens.",
+        found.requests,
+        model=plan.model.name,
+        tokens=f"{found.tokens:,}",
+    )
+    price = _("Its price is unknown.") if found.cost is None else _("That is about {cost}.", cost=dollars(found.cost))
+    show.notice(paragraph(asks, price, _("The result is saved, so it can be shown again for free.")))
+    show.button(_("Run with the real model"), f"pay-{plan.key}", studies.start, plan, terms, type="primary")

@@ -1,0 +1,115 @@
+"""Putting things on the page. Users' text goes through here, because Streamlit's Markdown would act on it."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, ParamSpec
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from memory_core.lab.agent.failures import explain
+from memory_core.lab.report.pieces import piece
+from memory_core.lab.ui import link
+from memory_core.lab.ui.speech import spoken
+from memory_core.lab.workspace.workspace import unique
+from memory_core.text.language import _, language, speaking
+
+P = ParamSpec("P")
+
+
+def html(name: str, *args: object, **kwargs: object) -> None:
+    if drawn := piece(name, *args, **kwargs).strip():
+        st.html(drawn)
+
+
+def notice(text: str) -> None:
+    html("notice", text)
+
+
+def error(text: str) -> None:
+    html("notice", text, "error")
+
+
+def chart(figure: go.Figure, alt: str, key: str, **options: Any) -> None:
+    # On a phone, panels scroll sideways rather than squeeze.
+    with st.container(key=f"{'panels' if 'xaxis2' in figure.layout else 'chart'}-{key}"):
+        st.plotly_chart(figure, key=f"figure-{key}", alt=alt, config={"displayModeBar": False}, **options)
+
+
+def picker(
+    label: str, key: str, titles: Mapping[Any, str], value: Any, changed: Callable[[Any], None], **options: Any
+) -> None:
+    """A select box knows an option by its label, so labels are made distinct and renaming makes a new box."""
+    labels: dict[Any, str] = {}
+    taken: set[str] = set()
+    for option, title in titles.items():
+        labels[option] = unique(title, taken)
+        taken.add(labels[option])
+    key = f"{key}-{hash(tuple(labels.items()))}"
+    link.control(st.selectbox, label, key, value, changed, options=list(labels), format_func=labels.get, **options)
+
+
+def flash(text: str, kind: str = "note") -> None:
+    """For callbacks: shown once, where the page calls `flashes`."""
+    st.session_state.setdefault("flashes", []).append((text, kind))
+
+
+def flashes() -> None:
+    for text, kind in st.session_state.pop("flashes", []):
+        html("notice", text, kind)
+
+
+def action(callback: Callable[P, object]) -> Callable[P, None]:
+    """A callback whose failure becomes a plain message on a page that still draws."""
+
+    @wraps(callback)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            callback(*args, **kwargs)
+        except Exception as failure:
+            flash(explain(failure), "error")
+
+    return spoken(guarded)
+
+
+def _times_used(key: str) -> int:
+    return int(st.session_state.get(f"used {key}", 0))
+
+
+def button(label: str, key: str, act: Callable[..., object], *args: object, form: bool = False, **options: Any) -> None:
+    """For whatever saves, sends, deletes or pays. `key` names what it acts on.
+
+    Each use makes it a new button, so that a second click which was already on its way finds nothing to press.
+    """
+    used = _times_used(key)
+
+    def once() -> None:
+        if _times_used(key) == used:
+            st.session_state[f"used {key}"] = used + 1
+            action(act)(*args)
+
+    draw = st.form_submit_button if form else st.button
+    draw(label, key=f"{key}-{used}", on_click=once, **options)
+
+
+def delete_button(
+    label: str, key: str, warning: str, act: Callable[..., object], *args: object, **options: Any
+) -> None:
+    """Says what would be lost, and asks."""
+    with st.popover(label, key=f"ask-{key}-{_times_used(key)}", **options):
+        html("small", warning)
+        button(_("Delete for good"), key, act, *args, type="primary")
+
+
+def download(label: str, make: Callable[[], str | bytes], name: str, mime: str, **options: Any) -> None:
+    """`make` runs at the click, outside the session."""
+    st.download_button(label, speaking(language())(make), name, mime, **{"on_click": "ignore", **options})
+
+
+def dialog(title: str, draw: Callable[..., None], *args: object) -> None:
+    st.dialog(title)(spoken(draw))(*args)
+
+
+def go_to(page: str) -> None:
+    """For callbacks, which cannot switch page themselves."""
+    st.session_state.next_page = page

@@ -1,0 +1,101 @@
+"""A sweep's results: the recommendation, the map, and how far to trust them."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.report.losses import failures
+from memory_core.lab.report.map_figure import map_figure
+from memory_core.lab.report.tables import summary_table
+from memory_core.lab.report.verdict_text import say_tuning
+from memory_core.lab.ui import link, replays, show
+from memory_core.lab.ui.compare.headline import headline
+from memory_core.lab.ui.compare.links import open_in_compare
+from memory_core.lab.ui.compare.take_away import code
+from memory_core.lab.ui.controls.sources import Chosen
+from memory_core.text.language import _, ngettext, paragraph
+
+SETTINGS_LISTED = 12
+
+
+def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
+    swept, winner, said = tuning.comparison, tuning.winner, say_tuning(tuning)
+    if swept is None or tuning.verdict is None:
+        return
+    for failure in failures(swept)[:1]:
+        show.error(failure)
+    show.html("verdict", said)
+    if tuning.verdict.finding == "nothing to check":
+        show.html("small", said.basis)
+        return
+    mapped = _map(tuning, swept, chosen)
+    tried = ngettext("{n} setting was tried.", "{n} settings were tried.", len(tuning.points))
+    hint = _("Each colour is the cheapest setting that still remembers enough. Click one to open it in Compare.")
+    show.html("small", paragraph(hint if mapped else "", tried, said.basis))
+    tabs = {
+        "luck": _("Is it luck?"),
+        "length": _("Other settings"),
+        "real": _("Confirm with a real model"),
+        "code": _("Code"),
+    }
+    name, tab = link.tabs("tune_tab", tabs)
+    with tab:
+        if name == "code":
+            code(tuning.points, winner)
+        elif name == "length" or winner is None:
+            best = sorted(tuning.points, key=lambda point: -point.score)
+            show.html("table", summary_table(swept, (tuning.frontier[::-1] or best)[:SETTINGS_LISTED]))
+        elif name == "luck":
+            _luck(tuning, swept, winner, chosen)
+        elif model.offline:
+            st.caption(
+                _("Choose a real model under Model in the sidebar. You will see an estimate before anything is spent.")
+            )
+        else:
+            plan = replace(tuning.sweep.check(winner.choice), model=model)
+            replays.other_spending(plan)
+            if comparison := replays.run_plan(plan, tuning.terms, "confirm"):
+                headline(comparison)
+            return
+    replays.other_spending()
+
+
+def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
+    def clicked() -> None:
+        for point in st.session_state["figure-map"].selection.points:
+            if (place := point.get("customdata", [-1])[0]) >= 0:
+                open_in_compare(swept.standings[place], chosen)
+
+    if not swept.pricing.agent.tiers:
+        show.notice(_("The price is unknown. Pick another model, or type prices in, under Prices in the sidebar."))
+    elif tuning.map and tuning.map.longest > 1:
+        alt = _("The cheapest setting that remembers enough, by length and breaks")
+        show.chart(map_figure(tuning.map), alt, "map", on_select=clicked, selection_mode="points")
+        return True
+    return False
+
+
+def _luck(tuning: Tuning, swept: Comparison, winner: Standing, chosen: Chosen) -> None:
+    checked = winner.tally.checked
+    rests = ngettext(
+        "The choice rests on {n} check, which moves the score by {points} points.",
+        "The choice rests on {n} checks, so each one moves the score by {points} points.",
+        checked,
+        points=f"{100 / checked:.0f}",
+    )
+    beside = _("The winner, and the same setting at the next smaller and larger budget:") if tuning.neighbours else ""
+    show.html("small", paragraph(rests, beside))
+    show.html("table", summary_table(swept, [winner, *tuning.neighbours]))
+    if held_out := tuning.held_out:
+        title = ngettext(
+            "On {n} conversation held out of the sweep",
+            "On {n} conversations held out of the sweep",
+            len(held_out.results),
+        )
+        show.html("titled", title, "")
+        show.html("table", summary_table(held_out))
+    st.button(_("Open the winner in Compare"), on_click=open_in_compare, args=(winner, chosen))

@@ -1,0 +1,174 @@
+"""Editing a script. Each change is laid over the script as it is now, which another tab may have changed too."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import Any, Self
+
+from memory_core.errors import InputError
+from memory_core.logs.readers import parse_script
+from memory_core.logs.script import Fact, Script, ScriptTurn
+from memory_core.records.record import Data
+from memory_core.text.cleaning import shorten, well_formed
+from memory_core.text.language import _
+
+Turns = Sequence[ScriptTurn | None]
+"""One for each row of a grid. None is a row that was deleted, or is not filled in yet."""
+SEPARATOR = " | "
+DELETED = "?"
+
+
+class FactRow(Data):
+    """A fact as it was typed, which may be unfinished or wrong."""
+
+    ask: str = ""
+    expect: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()
+    source: tuple[int | str, ...] = ()
+    origin: str = "given"
+    quote: str = ""
+    used_at: tuple[int, int] | None = None
+
+    @property
+    def cells(self) -> dict[str, str]:
+        answers = {"expect": SEPARATOR.join(self.expect), "stale": SEPARATOR.join(self.stale)}
+        return {"ask": self.ask, **answers, "source": ", ".join(map(str, self.source))}
+
+    def retyped(self, cells: Mapping[str, Any]) -> Self:
+        """A found fact that was changed is the user's own."""
+        typed = {name: well_formed(cells[name] or "") for name in self.cells if name in cells}
+        changes: dict[str, Any] = {name: _parse(name, text) for name, text in typed.items() if text != self.cells[name]}
+        if changes:
+            changes |= {"origin": "given", "quote": "", "used_at": None if "ask" in changes else self.used_at}
+        return self.model_copy(update=changes)
+
+    def problem(self, script: Script) -> str:
+        """Why it cannot be checked, if so."""
+        if not self.ask:
+            return _("It needs a question.")
+        if not self.expect and not self.source:
+            return _("It needs a right answer.")
+        for turn in self.source:
+            if turn == DELETED:
+                return _("The turn that it was said in has been deleted.")
+            if isinstance(turn, str) or not 1 <= turn <= len(script.turns):
+                return _("No turn has the number {number}.", number=shorten(str(turn), 20))
+        if not script.source_turns(Fact(**self.model_dump())):
+            return _("No turn contains “{answer}”.", answer=shorten(self.expect[0], 60))
+        return ""
+
+
+def _parse(column: str, text: str) -> str | tuple[int | str, ...]:
+    if column == "source":
+        return tuple(int(word) if word.isdecimal() else word for word in re.findall(r"[^\s,，、;]{1,99}", text))
+    return text.strip() if column == "ask" else tuple(filter(None, map(str.strip, text.split(SEPARATOR))))
+
+
+def retyped_turn(turn: ScriptTurn | None, cells: Mapping[str, Any]) -> ScriptTurn | None:
+    """None when the user's message is empty."""
+    fields = (turn.model_dump() if turn else {"user": ""}) | {
+        name: cells[name] or None for name in ("user", "assistant") if name in cells
+    }
+    return ScriptTurn(**fields) if (fields["user"] or "").strip() else None
+
+
+class Edit(Data):
+    """One conversation, as the user has left it."""
+
+    script: Script
+    reviewed: bool = False
+    """The user has settled its facts, so none are to be found for it."""
+    unfinished: tuple[FactRow, ...] = ()
+    """Kept for mending, but not checked."""
+
+    @property
+    def rows(self) -> list[FactRow]:
+        return [*(FactRow(**fact.model_dump()) for fact in self.script.facts), *self.unfinished]
+
+    def with_texts(self, **texts: str) -> Self:
+        changes = {name: well_formed(text) for name, text in texts.items()}
+        return self.model_copy(update={"script": self.script.model_copy(update=changes)})
+
+    def _with_rows(self, rows: Iterable[FactRow]) -> "Edit":
+        return _sorted_out(self.script, rows, reviewed=True)
+
+    def with_facts(self, turns: Turns, before: Sequence[FactRow], after: Sequence[FactRow]) -> "Edit":
+        """What changed between `before` and `after`, whose turn numbers are those of `turns`."""
+        numbers = {row + 1: place + 1 for row, place in _places(turns, self.script.turns).items()}
+        before, after = (_renumbered(rows, numbers, len(turns)) for rows in (before, after))
+        now = self.rows
+        if {*now} == {*before}:
+            return self._with_rows(after)
+        others = [row for row in now if row in after or row not in before]
+        return self._with_rows([*others, *(row for row in after if row not in before)])
+
+    def with_proposal(self, turns: Turns, proposed: Sequence[FactRow]) -> "Edit":
+        """In place of the facts found before, and beside the user's own."""
+        own = [row for row in self.rows if row.origin == "given"]
+        answers = {row.expect for row in own}
+        return self._with_rows(own).with_facts(turns, [], [row for row in proposed if row.expect not in answers])
+
+    def with_turns(self, before: Turns, after: Turns) -> "Edit":
+        """What changed between `before` and `after`. Facts follow their turns."""
+        turns: list[ScriptTurn | None] = list(self.script.turns)
+        places = _places(before, turns)
+        for row, (old, new) in enumerate(zip_longest(before, after)):
+            if old == new:
+                continue
+            if row not in places:
+                turns.append(new)
+            elif new is None:
+                turns[places[row]] = None
+            else:
+                changes = {name: value for name, value in new if value != getattr(old, name)}
+                turns[places[row]] = self.script.turns[places[row]].model_copy(update=changes)
+        kept = {number: turn for number, turn in enumerate(turns, 1) if turn}
+        if not kept:
+            raise InputError(_("A conversation needs at least one turn."))
+        numbers = {old: new for new, old in enumerate(kept, 1)}
+        script = parse_script(dict(self.script) | {"turns": tuple(kept.values()), "facts": ()})
+        return _sorted_out(script, _renumbered(self.rows, numbers, len(turns)), self.reviewed)
+
+
+def _sorted_out(script: Script, rows: Iterable[FactRow], reviewed: bool) -> Edit:
+    problems = {row: row.problem(script) for row in rows}
+    facts = tuple(Fact(**row.model_dump()) for row in problems if not problems[row])
+    unfinished = tuple(row for row in problems if problems[row])
+    return Edit(script=script.model_copy(update={"facts": facts}), reviewed=reviewed, unfinished=unfinished)
+
+
+def _places(seen: Turns, now: Turns) -> dict[int, int]:
+    """Where each turn that a tab has seen is now, if it is still there."""
+    rows = [row for row, turn in enumerate(seen) if turn]
+    # Message by message, so that a turn is still known when one of its two has been retyped.
+    old, new = (
+        [text for turn in turns if turn for text in enumerate((turn.user, turn.assistant))] for turns in (seen, now)
+    )
+    if old == new:
+        return {row: place for place, row in enumerate(rows)}
+    places: dict[int, int] = {}
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if kind == "equal" or end - start == new_end - new_start:
+            for one, other in zip(range(start, end), range(new_start, new_end), strict=True):
+                if other // 2 > next(reversed(places.values()), -1):
+                    places.setdefault(rows[one // 2], other // 2)
+    return places
+
+
+def _renumbered(rows: Iterable[FactRow], numbers: Mapping[int, int], count: int) -> list[FactRow]:
+    def moved(turn: int | str) -> int | str:
+        return numbers.get(turn, DELETED) if isinstance(turn, int) and 1 <= turn <= count else turn
+
+    renumbered = []
+    for row in rows:
+        source, used_in = tuple(map(moved, row.source)), row.used_at and moved(row.used_at[0])
+        if row.origin == "given" or DELETED not in (*source, used_in):
+            used_at = (used_in, row.used_at[1]) if row.used_at and used_in != DELETED else None
+            renumbered.append(row.model_copy(update={"source": source, "used_at": used_at}))
+    return renumbered
+
+
+def file_name(title: str) -> str:
+    words = re.findall(r"\w+", title.lower())
+    return f"{'-'.join(words)[:60].rstrip('-') or 'script'}.yaml"

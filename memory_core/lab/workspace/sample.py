@@ -1,0 +1,76 @@
+"""The conversation that Chat opens on, in each language. A model wrote both sides."""
+
+from dataclasses import dataclass
+
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.storage.catalogue import Entry
+from memory_core.lab.strategies.choice import Choice
+from memory_core.text.language import language
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    turns: dict[str, str]
+    """Only the first gives the name, so that the model has lost it by the last."""
+    suggestions: tuple[str, ...]
+
+
+SAMPLES = {
+    "en": Sample(
+        "Sample: a weekend away",
+        {
+            "Hi! My name is Sam. Can you help me plan a trip?": "Happy to, Sam! Where are you going, and when?",
+            "We are going to Lisbon on 14 March.": "Lovely, but pack a raincoat. Any food to avoid?",
+            "I'm allergic to peanuts.": "Then say **“sem amendoim”** when you order. And a hotel?",
+            "Our hotel budget is 180 euros a night.": (
+                "That goes a long way in March. I would look at two areas:\n"
+                "- **Chiado**: central, with cafés and trams at the door\n"
+                "- **Alfama**: older and quieter, but steep"
+            ),
+        },
+        (
+            "What am I allergic to?",
+            "What is my name?",
+            "What is our hotel budget?",
+            "Look up my user details.",
+            "Set my seat to window.",
+        ),
+    ),
+    "zh": Sample(
+        "示例：周末出游",
+        {
+            "你好！我叫小林。能帮我安排一次旅行吗？": "当然可以，小林！想去哪里，什么时候出发？",
+            "我们3月14日去成都。": "好选择。三月不冷不热，不过记得带伞。饮食上有什么忌口吗？",
+            "我对花生过敏。": "川菜常放花生碎，点菜时请说清楚**不要花生和花生油**。住宿打算花多少？",
+            "我们的酒店预算是每晚600元。": (
+                "这个预算选择很多，推荐两个地段：\n"
+                "- **春熙路**：市中心，地铁和餐馆都方便\n"
+                "- **宽窄巷子**：老街区，适合散步喝茶"
+            ),
+        },
+        ("我对什么过敏？", "我叫什么名字？", "我们的酒店预算是多少？", "查一下我的用户信息。", "把我的座位设为靠窗。"),
+    ),
+}
+
+
+def sample_of(entry: Entry) -> Sample | None:
+    return next((sample for sample in SAMPLES.values() if sample.title == entry.title), None)
+
+
+def is_untouched_sample(chats: Chats, entry: Entry) -> bool:
+    sample = sample_of(entry)
+    return bool(sample and not entry.waiting and len(chats.thread(entry).checkpoints) <= len(sample.turns) + 1)
+
+
+def sample_thread(chats: Chats, choice: Choice) -> Entry:
+    """In the reader's language, made if it is not there."""
+    sample = SAMPLES[language()]
+    with chats.storage.lock("sample"):
+        entry = next((entry for entry in chats.catalogue.entries() if entry.title == sample.title), None)
+        if entry is None:
+            entry = chats.create(choice, sample.title)
+            for text, reply in sample.turns.items():
+                chats.send(entry.id, text, choice, ModelChoice(), recorded=reply)
+        return chats.catalogue.get(entry.id)

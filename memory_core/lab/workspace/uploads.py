@@ -1,0 +1,207 @@
+"""Uploaded conversations and their edits: in the data folder, or in memory on a shared server.
+
+On disk, an upload is a folder. What was read is written once, and each edited conversation has a small file beside it.
+"""
+
+import secrets
+import shutil
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from memory_core.errors import InputError
+from memory_core.lab.storage.folder import open_folder, write_whole
+from memory_core.lab.workspace.editing import Edit
+from memory_core.lab.workspace.limits import Limits
+from memory_core.lab.workspace.pasted import is_address, url_in
+from memory_core.logs.readers import Conversation
+from memory_core.logs.script import Script
+from memory_core.logs.source import Source, open_source, read_sources
+from memory_core.records.record import Data
+from memory_core.text.language import _
+
+PREFIX = "upload-"
+KEPT_OPEN = 3
+_SOURCE = TypeAdapter(Source)
+
+
+class Supplied(Data):
+    """For the conversations of a log that lack their own."""
+
+    system: str = ""
+    tools: str = ""
+
+    def fill(self, source: Source) -> Source:
+        return source.supplied(self.system, self.tools) if self.system or self.tools else source
+
+
+@dataclass(frozen=True)
+class Upload:
+    source: Source
+    """With the edits, and with what was supplied."""
+    bare: Source
+    """With the edits only."""
+    edits: Mapping[int, Edit] = field(default_factory=dict)
+    supplied: Supplied = field(default_factory=Supplied)
+
+    def edit(self, number: int) -> Edit:
+        script = self.source.scripts[number]
+        edit = self.edits.get(number)
+        return edit.model_copy(update={"script": script}) if edit else Edit.model_construct(script=script)
+
+
+def _holding(source: Source, conversations: Iterable[Conversation]) -> Source:
+    return replace(source, reading=replace(source.reading, conversations=tuple(conversations)))
+
+
+def _with_scripts(source: Source, scripts: Mapping[int, Script]) -> Source:
+    def edited(found: Conversation) -> Conversation:
+        if not (found.script and (script := scripts.get(found.number))):
+            return found
+        # A system prompt that was typed here is the whole of it, so nothing supplied is added.
+        return replace(found, script=script, has_prompt=found.has_prompt or script.system != found.script.system)
+
+    source = _holding(source, map(edited, source.reading.conversations))
+    title = next(iter(scripts.values())).title if scripts and len(source.reading.conversations) == 1 else ""
+    return replace(source, title=title or source.title)
+
+
+def _with_script(upload: Upload, number: int, script: Script) -> Upload:
+    """The other scripts stay the same objects, so what was worked out for them still holds."""
+    bare = _with_scripts(upload.bare, {number: script})
+    alone = _holding(bare, (found for found in bare.reading.conversations if found.number == number))
+    [filled] = upload.supplied.fill(alone).reading.conversations
+    conversations = (filled if found.number == number else found for found in upload.source.reading.conversations)
+    return replace(upload, source=_holding(bare, conversations), bare=bare)
+
+
+class Uploads:
+    def __init__(self, home: Path | None, limits: Limits) -> None:
+        self._home = home
+        self._limits = limits
+        self._open: dict[str, Upload] = {}
+        self._lock = threading.RLock()
+
+    def titles(self) -> dict[str, str]:
+        """By name, the oldest first."""
+        with self._lock:
+            if self._home is None:
+                return {name: upload.source.title for name, upload in self._open.items()}
+            files = sorted(self._home.glob(f"uploads/{PREFIX}*/title"), key=lambda file: file.parent.stat().st_mtime)
+            return {file.parent.name: file.read_text(encoding="utf-8", errors="replace") for file in files}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.titles()
+
+    def __getitem__(self, name: str) -> Upload:
+        with self._lock:
+            if name not in self:
+                raise InputError(_("This upload has been removed."))
+            return self._hold(name, self._open.get(name) or self._load(name))
+
+    def read(self, files: Sequence[tuple[str, bytes]]) -> str:
+        """Adds files, given by name and content, as one upload."""
+        limit = self._limits.upload_bytes
+        for name, data in files:
+            # A script that was downloaded can be larger than the file that it came from.
+            if len(data) > limit * (4 if name.lower().endswith((".yaml", ".zip")) else 1):
+                name = name or _("The text")
+                raise InputError(_("{name} is larger than the limit of {limit} MB.", name=name, limit=limit >> 20))
+        return self.add(read_sources(files, 4 * limit))
+
+    def paste(self, text: str) -> str:
+        """Adds a conversation, or those in the database at this address. The address is not kept."""
+        if not is_address(text):
+            return self.read([("", text.encode(errors="replace"))])
+        if self._home is None:
+            raise InputError(_("A shared server does not connect to databases. Upload a file instead."))
+        if not url_in(text):
+            raise InputError(_("Paste the database's address alone, as postgresql://user:password@host/database."))
+        return self.add(open_source(url_in(text)))
+
+    def add(self, source: Source) -> str:
+        """The same conversations twice are one upload, until they are edited."""
+        with self._lock:
+            titles = self.titles()
+            for name, upload in self._open.items():
+                if name in titles and not upload.edits and upload.source == source:
+                    return name
+            if len(titles) >= self._limits.uploads:
+                message = _("The limit is {limit} uploads. Remove one on the Your chats page.", limit=len(titles))
+                raise InputError(message)
+            name = PREFIX + secrets.token_hex(4)
+            if self._home:
+                self._write(name, "source.json", _SOURCE.dump_json(source, exclude_defaults=True).decode())
+                self._write(name, "title", source.title)  # Last, since it is what lists the upload.
+            self._hold(name, Upload(source, source))
+            return name
+
+    def change(self, name: str, number: int, change: Callable[[Edit], Edit]) -> None:
+        with self._lock:
+            upload = self[name]
+            edit = change(upload.edit(number))
+            own = upload.bare.scripts[number]
+            system = own.system if edit.script.system == upload.source.scripts[number].system else edit.script.system
+            script = edit.script.model_copy(update={"system": system, "tools": own.tools})
+            edits = {**upload.edits, number: edit.model_copy(update={"script": script})}
+            texts = {place: edits[place].model_dump_json(exclude_defaults=True) for place in self._held(edits, number)}
+            if sum(len(text.encode()) for text in texts.values()) > 4 * self._limits.upload_bytes:
+                raise InputError(_("This edit was not kept: the upload has grown past the size limit."))
+            self._write(name, f"edits/{number}.json", texts[number])
+            changed = _with_script(upload, number, script)
+            if changed.source.title != upload.source.title:
+                self._write(name, "title", changed.source.title)
+            self._hold(name, replace(changed, edits=edits))
+
+    def supply(self, name: str, supplied: Supplied) -> None:
+        """Replaces what was supplied before."""
+        text = supplied.model_dump_json()
+        if len(text.encode()) > self._limits.upload_bytes // 4:
+            raise InputError(_("The system prompt and tools are too long."))
+        with self._lock:
+            upload = self[name]
+            source = supplied.fill(upload.bare)
+            self._write(name, "supplied.json", text)
+            self._hold(name, replace(upload, source=source, supplied=supplied))
+
+    def remove(self, name: str) -> None:
+        with self._lock:
+            if self._home and name in self:
+                shutil.rmtree(self._home / "uploads" / name)
+            self._open.pop(name, None)
+
+    def _held(self, edits: Mapping[int, Edit], number: int) -> list[int]:
+        """The edits that count towards the size limit: all of them, where they take the server's memory."""
+        return [number] if self._home else list(edits)
+
+    def _hold(self, name: str, upload: Upload) -> Upload:
+        if self._home:
+            others = [pair for pair in self._open.items() if pair[0] != name]
+            self._open = dict(others[1 - KEPT_OPEN :])
+        self._open[name] = upload
+        return upload
+
+    def _write(self, name: str, file: str, text: str) -> None:
+        if self._home:
+            folder = open_folder(self._home) / "uploads" / name
+            (folder / "edits").mkdir(parents=True, exist_ok=True)
+            write_whole(folder / file, text)
+
+    def _load(self, name: str) -> Upload:
+        assert self._home
+        folder = open_folder(self._home) / "uploads" / name
+        try:
+            source = _SOURCE.validate_json((folder / "source.json").read_bytes())
+            edits = {
+                int(file.stem): Edit.model_validate_json(file.read_bytes()) for file in folder.glob("edits/*.json")
+            }
+            given = folder / "supplied.json"
+            supplied = Supplied.model_validate_json(given.read_bytes()) if given.exists() else Supplied()
+        except (ValidationError, ValueError, OSError):
+            message = _("The files of this upload, in {folder}, are damaged or cannot be read.", folder=folder)
+            raise InputError(message) from None
+        bare = _with_scripts(source, {number: edit.script for number, edit in edits.items()})
+        return Upload(supplied.fill(bare), bare, edits, supplied)

@@ -1,0 +1,40 @@
+"""A chat thread as a script, to compare strategies on."""
+
+import json
+
+from memory_core.errors import InputError
+from memory_core.lab.storage.catalogue import Entry
+from memory_core.logs.script import Call, Script, ScriptTurn, Step
+from memory_core.records.transcript import Transcript, Turn
+from memory_core.text.language import _
+
+
+def script_of(entry: Entry, transcript: Transcript) -> Script:
+    if not transcript.turns:
+        raise InputError(_("There is nothing to compare yet: say something first."))
+    schemas = transcript.turns[-1].sent[-1].request.schemas
+    return Script(
+        title=entry.title,
+        system=entry.system,
+        greeting=transcript.said[0].text if transcript.turns[0].said.start else "",
+        tools=() if schemas is None else json.loads(transcript.other[schemas].text),
+        turns=tuple(_script_turn(transcript, turn) for turn in transcript.turns),
+    )
+
+
+def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
+    first, *later = [sent.request.pause for sent in turn.steps]
+    steps = []
+    ending: dict[str, object] = {}
+    for sent, pause in zip(turn.steps, [None, *later], strict=True):
+        index = sent.request.reply
+        reply = transcript.said[index]
+        calls = tuple(
+            Call(name=call.name, args=json.loads(call.args), result=transcript.said[index + place].text)
+            for place, call in enumerate(reply.calls, 1)
+        )
+        if calls:
+            steps.append(Step(say=reply.text, calls=calls, pause=pause))
+        ending = {"assistant": ""} if calls else {"assistant": reply.text, "reply_pause": pause}
+    user = transcript.said[turn.said[0]].text
+    return ScriptTurn.model_validate({"user": user, "steps": steps, "pause": first, **ending})

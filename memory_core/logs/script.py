@@ -1,0 +1,242 @@
+"""A script: a conversation to replay, with optional recorded replies, tool results and facts."""
+
+import json
+import math
+import re
+import weakref
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
+
+from memory_core.text.cleaning import well_formed
+from memory_core.text.language import N_, _
+from memory_core.text.matching import mentions
+
+MAX_TURNS = 5000
+MAX_DEPTH = 50
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+
+def too_deep() -> str:
+    return _("it is nested more than {limit} levels deep", limit=MAX_DEPTH)
+
+
+def _clean(text: str) -> str:
+    """Most text needs no repair, and a large log has a great deal of it."""
+    return text if text.isascii() and "\0" not in text else well_formed(text)
+
+
+def _not_blank(text: str) -> str:
+    if not text or text.isspace():
+        raise ValueError(_("is empty"))
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _json_value(value: Any, depth: int = 0) -> Any:
+    """The value as JSON that every checkpointer and provider accepts."""
+    if depth > MAX_DEPTH:
+        raise ValueError(too_deep())
+    match value:
+        case str():
+            return _clean(str(value))
+        case dict():
+            return {_clean(str(key)): _json_value(item, depth + 1) for key, item in value.items()}
+        case list() | tuple():
+            return [_json_value(item, depth + 1) for item in value]
+        case None:
+            return None
+        case int() if abs(value) < 2**63:  # Checkpoints hold no wider integer.
+            return value
+        case float() if math.isfinite(value):
+            return value
+    return _clean(str(value))
+
+
+def json_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(_json_value(value), ensure_ascii=False)
+
+
+def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
+    """A tool in OpenAI's form, from that form, the bare function or Anthropic's form."""
+    function = tool.get("function", tool)
+    if tool.get("type", "function") not in ("function", "custom") or not isinstance(function, dict):
+        raise ValueError(_("is not a function with a name, a description and parameters"))
+    name, description = function.get("name"), function.get("description") or ""
+    parameters = function.get("parameters") or function.get("input_schema")
+    parameters = parameters or {"type": "object", "properties": {}}
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(_("needs a 'name'"))
+    if not isinstance(description, str) or not isinstance(parameters, dict):
+        raise ValueError(_("needs text as its 'description' and a JSON Schema as its 'parameters'"))
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": _json_value(function)}
+
+
+def seconds_of(duration: Any) -> float:
+    """From a number of seconds, or text such as 90s, 20m, 2h or 3d."""
+    text = f"{duration:.3f}" if isinstance(duration, float) else str(duration)
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", text.strip().lower())
+    if not match:
+        raise ValueError(_("is not a length of time such as 90s, 20m, 2h or 3d"))
+    return round(float(match[1]) * _SECONDS[match[2] or "s"], 3)  # As finely as a script is written.
+
+
+def duration_text(seconds: float) -> str:
+    unit = next((unit for unit, size in _SECONDS.items() if seconds and seconds % size == 0), "s")
+    return f"{seconds / _SECONDS[unit]:.3f}".rstrip("0").rstrip(".") + unit
+
+
+Pause = Annotated[float, BeforeValidator(seconds_of), PlainSerializer(duration_text, when_used="json")]
+"""Seconds since the previous request."""
+Text = Annotated[str, AfterValidator(_clean)]
+Words = Annotated[Text, AfterValidator(_not_blank)]
+
+
+@cache
+def _names(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(model.model_fields)
+
+
+class ScriptData(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case_and_nulls_as_defaults(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or (value.keys() <= _names(cls) and None not in value.values()):
+            return value
+        fields = {str(key).strip().lower(): item for key, item in value.items()}
+        if len(fields) < len(value):
+            return value
+        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        return {key: item for key, item in fields.items() if item is not None or key not in optional}
+
+
+class Call(ScriptData):
+    name: Words
+    args: Annotated[dict[str, Any], AfterValidator(_json_value)] = {}
+    result: Annotated[Text, BeforeValidator(json_text)] = ""
+
+
+class Step(ScriptData):
+    """One request that ended in tool calls. Several calls were made in parallel."""
+
+    say: Text = ""
+    calls: tuple[Call, ...] = Field(min_length=1)
+    pause: Pause | None = None
+
+
+class ScriptTurn(ScriptData):
+    user: Words
+    steps: tuple[Step, ...] = ()
+    assistant: Text | None = None
+    """None leaves the reply to the model. Empty means that the log stopped before the reply."""
+    pause: Pause | None = None
+    """Before the turn's first request."""
+    reply_pause: Pause | None = None
+    """Between the last step's request and the one that gave the reply."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_string_is_a_user_message(cls, value: Any) -> Any:
+        return {"user": value} if isinstance(value, str | int | float) else value
+
+    @property
+    def pauses(self) -> list[float | None]:
+        """One for each request: the steps', then the reply's."""
+        first, *later = [*(step.pause for step in self.steps), self.reply_pause]
+        return [first if self.pause is None else self.pause + (first or 0), *later]
+
+    def texts(self) -> list[str]:
+        texts = [self.user]
+        for step in self.steps:
+            texts.append(step.say)
+            for call in step.calls:
+                texts += [json.dumps(call.args, ensure_ascii=False), call.result]
+        return [*texts, self.assistant or ""]
+
+
+class Fact(ScriptData):
+    ask: Words
+    expect: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    stale: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
+    source: Annotated[tuple[int, ...], BeforeValidator(_listed)] = ()
+    origin: Literal["given", "found"] = "given"
+    quote: Text = ""
+    """The words of the log that it was found in."""
+    used_at: tuple[int, int] | None = None
+    """The turn, and the request in that turn, that reused it. It is checked there, and no question is asked."""
+
+
+class Billed(ScriptData):
+    """What a log says that the provider counted, over all of the conversation's requests."""
+
+    model: Text = ""
+    input_tokens: int = Field(ge=0)
+    """With those read from and written to the cache."""
+    output_tokens: int = Field(default=0, ge=0)
+    cached_tokens: int | None = Field(default=None, ge=0)
+    cache_write_tokens: int | None = Field(default=None, ge=0)
+
+
+class Script(ScriptData):
+    format: Literal[1] = 1
+    title: Text = ""
+    thread: Text = ""
+    """Its id in the system that it came from."""
+    system: Text = ""
+    greeting: Text = ""
+    tools: tuple[Annotated[dict[str, Any], AfterValidator(tool_schema)], ...] = ()
+    turns: tuple[ScriptTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
+    facts: tuple[Fact, ...] = ()
+    billed: Billed | None = None
+
+    @model_validator(mode="after")
+    def _facts_have_a_source(self) -> Self:
+        for number, fact in enumerate(self.facts, 1):
+            if not fact.expect and not fact.source:
+                raise ValueError(_("fact {number} needs 'expect' text or 'source' turns", number=number))
+            for turn in fact.source:
+                if not 1 <= turn <= len(self.turns):
+                    message = N_("fact {number} names turn {turn}, but there are {count}")
+                    raise ValueError(_(message, number=number, turn=turn, count=len(self.turns)))
+            if not self.source_turns(fact):
+                raise ValueError(
+                    _("fact {number} expects {text}, which no turn contains", number=number, text=repr(fact.expect[0]))
+                )
+        return self
+
+    def source_turns(self, fact: Fact) -> tuple[int, ...]:
+        if fact.source:
+            return fact.source
+        for number, turn in enumerate(self.turns, 1):
+            if any(mentions(text, fact.expect) for text in turn.texts()):
+                return (number,)
+        return ()
+
+    @property
+    def has_replies(self) -> bool:
+        return any(turn.assistant is not None or turn.steps for turn in self.turns)
+
+
+T = TypeVar("T")
+
+
+def per_script(compute: Callable[[Script], T]) -> Callable[[Script], T]:
+    """The result is kept for as long as its script lives, so it must not refer to that script."""
+    known: dict[int, T] = {}
+
+    @wraps(compute)
+    def once(script: Script) -> T:
+        if id(script) not in known:
+            known[id(script)] = compute(script)
+            weakref.finalize(script, known.pop, id(script), None)
+        return known[id(script)]
+
+    return once

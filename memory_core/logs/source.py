@@ -1,0 +1,150 @@
+"""The conversations to compare, from a bundled name, files, a database or the browser."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from memory_core.errors import InputError
+from memory_core.lab.settings import environment
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.readers import MAX_TOTAL_BYTES, Conversation, Reading, read_files, reading_of
+from memory_core.logs.readers.files import File, on_disk, uploaded
+from memory_core.logs.readers.tool_list import read_tools
+from memory_core.logs.script import Script
+from memory_core.text.cleaning import well_formed
+from memory_core.text.language import N_, _, ngettext, os_reason
+
+Lack = Literal["system", "tools"]
+
+_URL = re.compile(r"\s*([a-z][\w+.-]+):/", re.IGNORECASE)
+_LACKS: dict[tuple[Lack, ...], str] = {
+    ("system",): N_("The log has no system prompt. If your agent has one, add it, or costs will be too low."),
+    ("tools",): N_("The log calls tools but does not define them. Add them, or costs will be too low."),
+    ("system", "tools"): N_(
+        "The log has no system prompt and does not define its tools. Add them, or costs will be too low."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    title: str
+    reading: Reading
+
+    @cached_property
+    def scripts(self) -> dict[int, Script]:
+        """By their place in the file, without the records that could not be read."""
+        return {found.number: found.script for found in self.reading.conversations if found.script}
+
+    @cached_property
+    def lacks(self) -> tuple[Lack, ...]:
+        """What the agent was probably sent, but some logged conversation does not hold."""
+        return _lacks(self.reading.conversations)
+
+    def supplied(self, system: str = "", tools: bytes | str = b"") -> "Source":
+        """With this system prompt, and these tools as JSON or YAML, in every conversation that has none."""
+        prompt, schemas = well_formed(system.strip()), read_tools(tools)
+
+        def filled(found: Conversation) -> Conversation:
+            if not (script := found.script):
+                return found
+            fields: dict[str, Any] = {"tools": script.tools or schemas}
+            if not _has_prompt(found):
+                fields["system"] = "\n\n".join(filter(None, (prompt, script.system)))
+            return replace(found, script=script.model_copy(update=fields), has_prompt=found.has_prompt or bool(prompt))
+
+        return Source(self.title, replace(self.reading, conversations=tuple(map(filled, self.reading.conversations))))
+
+    def pick(self, number: int) -> Script:
+        conversations = self.reading.conversations
+        if not 1 <= number <= len(conversations):
+            raise InputError(
+                _("There is no conversation {number}: the file holds {count}.", number=number, count=len(conversations))
+            )
+        if number not in self.scripts:
+            cause = conversations[number - 1].error
+            raise InputError(_("Conversation {number} cannot be read: {cause}", number=number, cause=cause))
+        return self.scripts[number]
+
+    def notes(self, only: int | None = None) -> list[str]:
+        """What the log lacks, and everything that reading left out."""
+        shown = [found for found in self.reading.conversations if only in (None, found.number)]
+        lacks = self.lacks if only is None else _lacks(shown)
+        notes = [*([_(_LACKS[lacks])] if lacks else []), *self.reading.warnings]
+        if self.reading.left_out:
+            notes.append(_("Left out: {things}.", things=", ".join(self.reading.left_out)))
+        for found in shown:
+            number, things = found.number, ", ".join(found.left_out)
+            if found.error and only is None:
+                notes.append(_("Conversation {number} was skipped: {cause}", number=number, cause=found.error))
+            notes += [_("Conversation {number}: {warning}", number=number, warning=text) for text in found.warnings]
+            if things:
+                notes.append(_("Conversation {number}, left out: {things}.", number=number, things=things))
+        return notes
+
+
+def _has_prompt(found: Conversation) -> bool:
+    return found.has_prompt if found.is_logged else bool(found.script and found.script.system)
+
+
+def _lacks(conversations: Sequence[Conversation]) -> tuple[Lack, ...]:
+    logged = [found.script for found in conversations if found.script and found.is_logged]
+    lacks: dict[Lack, bool] = {
+        "system": any(found.is_logged and not found.has_prompt for found in conversations),
+        "tools": any(not script.tools and any(turn.steps for turn in script.turns) for script in logged),
+    }
+    return tuple(name for name in lacks if lacks[name])
+
+
+def source_of(script: Script) -> Source:
+    return Source(script.title or _("Untitled"), Reading(_("script"), (Conversation(1, script),)))
+
+
+def read_sources(files: Sequence[tuple[str, bytes]], limit: int = MAX_TOTAL_BYTES) -> Source:
+    """Uploads, as names and contents. `limit` is the most that they may unpack to, in bytes."""
+    reading = read_files([uploaded(name, data) for name, data in files], limit)
+    return _titled(reading, [name for name, _data in files])
+
+
+def open_source(*names: str | Path) -> Source:
+    """A bundled name, a PostgreSQL URL, or any number of files, folders and zip archives."""
+    if urls := [url for name in names if (url := _URL.match(str(name)))]:
+        if len(names) > 1 or not urls[0][1].lower().startswith("postgres"):
+            raise InputError(_("The only address that can be read is one postgresql:// URL, given alone."))
+        if environment().shared:
+            raise InputError(_("A shared server does not connect to databases. Upload a file instead."))
+        return _open_database(str(names[0]))
+    if len(names) == 1 and names[0] in NAMES and not Path(names[0]).is_file():
+        return source_of(bundled(str(names[0])))
+    paths = list(dict.fromkeys(map(Path, names)))
+    return _titled(read_files(_files(paths)), [path.name or path.resolve().name for path in paths])
+
+
+def _open_database(url: str) -> Source:
+    from memory_core.logs.readers.postgres import read_postgres  # Slow to import.
+
+    name, contents = read_postgres(url)
+    title = _("PostgreSQL database {name}", name=name)
+    return Source(title, reading_of([(title, contents)], []))
+
+
+def _files(paths: list[Path]) -> Iterator[File]:
+    for path in paths:
+        try:
+            yield from on_disk(path)
+        except OSError as error:
+            # A connection string that is not a URL ends here.
+            name = re.sub(r"(?is)(?<=password)\s*=.*|(?<=:).*(?=@)", "…", str(path))
+            message = N_("{name}: {cause}. The bundled scripts are {bundled}.")
+            raise InputError(_(message, name=name, cause=os_reason(error), bundled=", ".join(NAMES))) from None
+
+
+def _titled(reading: Reading, names: list[str]) -> Source:
+    only = reading.conversations[0].script if len(reading.conversations) == 1 else None
+    name = well_formed(names[0]) or _("Pasted text")
+    if len(names) > 1:
+        name = ngettext("{name} and {n} more file", "{name} and {n} more files", len(names) - 1, name=name)
+    return Source((only.title if only else "") or name, reading)

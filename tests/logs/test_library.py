@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from memory_core.logs import bundled as library
+from memory_core.logs.bundled import NAMES, bundled
+from memory_core.middleware.words import is_chinese
+from memory_core.text.matching import mentions
+from tests.support.builders import compare
+
+FOLDER = Path(library.__file__).parent / "library"
+
+
+def test_the_library_has_seven_scripts_two_in_chinese_a_long_chat_and_a_long_run():
+    scripts = [bundled(name) for name in NAMES]
+    assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(NAMES)
+    assert len({script.title for script in scripts}) == 7
+    assert sum(is_chinese(script.system) for script in scripts) == 2
+    assert max(len(script.turns) for script in scripts) >= 100
+    assert max(len(turn.steps) for script in scripts for turn in script.turns) >= 40
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_script_is_complete_and_says_who_wrote_it(name):
+    script = bundled(name)
+    assert (FOLDER / f"{name}.yaml").read_text(encoding="utf-8").startswith("# Model-written.")
+    assert script.system
+    assert all(turn.pause for turn in script.turns[1:])
+    assert all(turn.assistant for turn in script.turns)
+    called = {call.name for turn in script.turns for step in turn.steps for call in step.calls}
+    assert called <= {tool["function"]["name"] for tool in script.tools}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_facts_cover_early_details_corrections_and_tool_results(name):
+    script = bundled(name)
+    results = "\n".join(call.result for turn in script.turns for step in turn.steps for call in step.calls)
+    assert any(max(script.source_turns(fact)) <= 3 for fact in script.facts)
+    assert any(fact.stale for fact in script.facts)
+    assert any(mentions(results, fact.expect) for fact in script.facts) is bool(script.tools)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_fact_is_said_where_it_claims_and_not_given_away(name):
+    script = bundled(name)
+    texts = ["\n".join(turn.texts()) for turn in script.turns]
+    for fact in script.facts:
+        sources = script.source_turns(fact)
+        assert not fact.expect or any(mentions(texts[number - 1], fact.expect) for number in sources), fact.ask
+        assert not fact.stale or mentions("\n".join(texts[: max(sources)]), fact.stale), fact.ask
+        assert not mentions(f"{script.system}\n{script.greeting}\n{fact.ask}", fact.expect), fact.ask
+
+
+@pytest.mark.parametrize(("name", "chinese"), [("support", False), ("trip-zh", True)])
+def test_the_default_strategies_visibly_act_on_the_leading_scripts(name, chinese):
+    script = bundled(name)
+    assert (is_chinese(script.system), len(script.turns) >= 25, bool(script.tools)) == (chinese, True, True)
+    standings = compare(script, "keep-all", "trim", "delete", "summarize").standings
+    whole, *others = (standing.bill for standing in standings)
+    assert 0 == standings[0].run.checks.losses < standings[1].run.checks.losses == standings[2].run.checks.losses
+    for outcome, action in zip(others, ["cut", "cut", "summarised"], strict=True):
+        assert action in [row.action for row in outcome.rows]
+        assert outcome.rows[-1].sent_tokens < 0.75 * whole.rows[-1].sent_tokens
+    trimmed, deleted, _ = others
+    assert deleted.rows[-1].stored_tokens < trimmed.rows[-1].stored_tokens == whole.rows[-1].stored_tokens
