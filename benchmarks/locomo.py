@@ -2,17 +2,26 @@
 
 import argparse
 import json
+import math
 import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import Stemmer
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.strategies.choice import Choice, parse_choice
 from memory_core.logs.script import Fact, Script, ScriptTurn
+from memory_core.middleware.tokens import MESSAGE_OVERHEAD, count_text
 
-DEFAULT_SPECS = ("trim:max_tokens=2000", "retrieve:max_tokens=2000")
+BUDGET = 2000
+DEFAULT_SPECS = (f"trim:max_tokens={BUDGET}", f"retrieve:max_tokens={BUDGET}")
+K1, B = 1.2, 0.75  # BM25's usual constants, not fitted here.
 ADVERSARIAL = 5
 # The ranking was fitted to the first two, and the third chose between its designs.
 USED_IN_TUNING = ("conv-26", "conv-30", "conv-41")
@@ -62,6 +71,43 @@ def questions_with_evidence(script: Script, choice: Choice) -> int:
     return sum(fact.status == "sent" for fact in Run(script, run).facts)
 
 
+def questions_with_evidence_by_bm25(script: Script) -> int:
+    """The textbook baseline: the question, then whole turns in order of their BM25 score, each if it still fits."""
+    texts = [(turn.user, turn.assistant or "") for turn in script.turns]
+    sizes = [_tokens(*turn) for turn in texts]
+    turns = [Counter(_stems(" ".join(turn))) for turn in texts]
+    found = 0
+    for fact in script.facts:
+        scores = _bm25(fact.ask, turns)
+        room, sent = BUDGET - _tokens(fact.ask), set()
+        for place in sorted(range(len(turns)), key=scores.__getitem__, reverse=True):
+            if sizes[place] <= room:
+                room -= sizes[place]
+                sent.add(place + 1)
+        found += sent.issuperset(fact.source)
+    return found
+
+
+def _bm25(question: str, turns: list[Counter[str]]) -> list[float]:
+    mean_length = sum(turn.total() for turn in turns) / len(turns)
+    scores = [0.0] * len(turns)
+    for stem in _stems(question):
+        having = {place: turn for place, turn in enumerate(turns) if stem in turn}
+        rarity = math.log(1 + (len(turns) - len(having) + 0.5) / (len(having) + 0.5))
+        for place, turn in having.items():
+            damping = K1 * (1 - B + B * turn.total() / mean_length)
+            scores[place] += rarity * turn[stem] * (K1 + 1) / (turn[stem] + damping)
+    return scores
+
+
+def _stems(text: str) -> list[str]:
+    return list(Stemmer.Stemmer("english").stemWords(re.findall(r"\w+", text.lower())))
+
+
+def _tokens(*messages: str) -> int:
+    return sum(MESSAGE_OVERHEAD + count_text(message) for message in messages if message)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="LoCoMo's JSON file")
@@ -80,16 +126,22 @@ def main() -> None:
     if not scripts:
         parser.error(f"{arguments.file} has no such conversations. LoCoMo's locomo10.json has all ten.")
     for choice in choices:
-        total = 0
-        for script in scripts:
-            found = questions_with_evidence(script, choice)
-            total += found
-            _print_row(choice, script.title, found, len(script.facts))
-        _print_row(choice, "all", total, sum(len(script.facts) for script in scripts))
+        _print_rows(choice.spec, scripts, partial(questions_with_evidence, choice=choice))
+    if not arguments.strategy:
+        _print_rows("plain BM25", scripts, questions_with_evidence_by_bm25)
 
 
-def _print_row(choice: Choice, title: str, found: int, asked: int) -> None:
-    print(f"{choice.spec:10} {title:10} {found:4} of {asked:4} {found / max(asked, 1):6.1%}", flush=True)
+def _print_rows(name: str, scripts: list[Script], measure: Callable[[Script], int]) -> None:
+    total = 0
+    for script in scripts:
+        found = measure(script)
+        total += found
+        _print_row(name, script.title, found, len(script.facts))
+    _print_row(name, "all", total, sum(len(script.facts) for script in scripts))
+
+
+def _print_row(name: str, title: str, found: int, asked: int) -> None:
+    print(f"{name:10} {title:10} {found:4} of {asked:4} {found / max(asked, 1):6.1%}", flush=True)
 
 
 if __name__ == "__main__":
