@@ -2,27 +2,28 @@
 
 from typing import TYPE_CHECKING
 
-from memory_core.text.language import N_, _, labelled, language, retold
+from memory_core.text.language import N_, _, labelled, language
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
     from pydantic_core import ErrorDetails
 
-VALIDATION = (
-    N_("Field required"),
-    N_("Extra inputs are not permitted"),
-    N_("Invalid JSON: {reason}"),
-    N_("Input should be greater than or equal to {ge}"),
-    N_("Input should be greater than {gt}"),
-    N_("Input should be less than or equal to {le}"),
-    N_("Input should be less than {lt}"),
-    N_("Input should be a valid integer, unable to parse string as an integer"),
-    N_("Input should be a valid number, unable to parse string as a number"),
-    N_("Input should be a valid boolean, unable to interpret input"),
-    N_("Input should be a valid string"),
-    N_("Input should be a finite number"),
-)
+_VALIDATION = {
+    "missing": N_("Field required"),
+    "extra_forbidden": N_("Extra inputs are not permitted"),
+    "json_invalid": N_("Invalid JSON: {error}"),
+    "greater_than": N_("Input should be greater than {gt}"),
+    "greater_than_equal": N_("Input should be greater than or equal to {ge}"),
+    "less_than": N_("Input should be less than {lt}"),
+    "less_than_equal": N_("Input should be less than or equal to {le}"),
+    "string_type": N_("Input should be a valid string"),
+    "finite_number": N_("Input should be a finite number"),
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), N_("Input should be a valid integer")),
+    **dict.fromkeys(("float_parsing", "float_type"), N_("Input should be a valid number")),
+    **dict.fromkeys(("bool_parsing", "bool_type"), N_("Input should be a valid boolean")),
+}
 """Pydantic speaks only English."""
+VALIDATION = tuple(_VALIDATION.values())
 
 
 class LabError(Exception):
@@ -46,9 +47,10 @@ def first_problem(error: "ValidationError") -> str:
 
 def cause_of(problem: "ErrorDetails") -> str:
     text = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] in _VALIDATION:
+        return _(_VALIDATION[problem["type"]], **problem.get("ctx", {}))
     if language() == "en" or problem["type"] == "value_error":  # Our own, and so translated already.
         return text
     if problem["type"] == "literal_error":
         return _("Input should be one of {choices}", choices=problem["ctx"]["expected"].replace(" or ", ", "))
-    cause = retold(text, VALIDATION)
-    return _("This value is not valid ({reason})", reason=text) if cause == text else cause
+    return _("This value is not valid ({reason})", reason=text)

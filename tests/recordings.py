@@ -46,6 +46,8 @@ def record(file, *arguments):
             main()
         except SystemExit as stop:
             code = stop.code
+        except Exception as crash:
+            code = repr(crash)
     out.seek(0)
     printed = out.read()
     printed = json.dumps(json.loads(printed), indent=1) if printed.startswith("{") else printed

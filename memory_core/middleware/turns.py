@@ -6,6 +6,7 @@ from langchain_core.messages import AnyMessage
 
 CountTokens = Callable[[Sequence[AnyMessage]], int]
 Shorten = Callable[[Sequence[AnyMessage]], list[AnyMessage]]
+"""What earlier middleware would send of a history, such as ClearTools.shorten. Budgets are then counted on that."""
 
 
 def starts_turn(message: AnyMessage) -> bool:

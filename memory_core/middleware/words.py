@@ -1,12 +1,13 @@
 """Splitting English and Chinese text into sentences, and into the terms worth matching on."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 import Stemmer
 
-from memory_core.text.matching import UNSPACED, fold
-
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+"""Japanese and Chinese, which put no spaces between words."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
 _FILLER = frozenset(
@@ -32,7 +33,8 @@ def is_chinese(text: str) -> bool:
 
 def content_words(text: str) -> list[str]:
     """The words that carry meaning. Chinese, having no spaces, comes as runs between filler words."""
-    return [word for word in _WORD.findall(_CHINESE_FILLER.sub(" ", fold(text))) if word not in _FILLER]
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return [word for word in _WORD.findall(_CHINESE_FILLER.sub(" ", folded)) if word not in _FILLER]
 
 
 @lru_cache(maxsize=16384)

@@ -179,6 +179,12 @@ def test_the_file_holds_what_the_strategy_needs_and_no_more():
     assert all(f'"{name}==' in install for name in ("langgraph-checkpoint-sqlite", "pystemmer", "toktok-rs"))
 
 
+def test_constants_keep_their_explanations_and_a_budget_in_turns_needs_no_tokenizer():
+    assert '"""What earlier middleware would send' in export_code(choose("delete"))
+    assert "toktok" not in export_code(choose("trim", max_turns=3))
+    assert "toktok" in export_code(parse_choice("trim:max_turns=3+clear-tools"))
+
+
 def test_a_plugins_top_level_statements_come_along(tmp_path, monkeypatch):
     source = """from __future__ import annotations
 import random

@@ -17,8 +17,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.choice import parse_choice
-from memory_core.lab.strategies.condense import Condense
 from memory_core.logs.bundled import bundled
+from memory_core.middleware.condense import Condense
 from memory_core.middleware.tokens import count_tokens
 from tests.support.builders import run
 from tests.support.endpoint import history_problem
@@ -53,7 +53,7 @@ class Chat:
 
     def agent(self):
         read = tool("read", description="Reads.")(lambda key: self.results[key])
-        middleware = Condense(count_tokens, clock=lambda: self.now, **self.options)
+        middleware = Condense(clock=lambda: self.now, **self.options)
         return create_agent(self.model, [read], middleware=[middleware], checkpointer=self.saver)
 
     def say(self, text, reply="Fine.", steps=(), pause=0):

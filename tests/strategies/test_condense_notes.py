@@ -3,8 +3,8 @@ import json
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from memory_core.lab.strategies.condense_details import Noted, details_in
-from memory_core.lab.strategies.condense_notes import note_lines
+from memory_core.middleware.condense_details import Noted, details_in
+from memory_core.middleware.condense_notes import note_lines
 
 FILLER = " Nothing much is said in this sentence at all." * 20 + " "
 FILLER_ZH = "这句话里其实什么也没有说。" * 20

@@ -10,10 +10,9 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.strategies.choice import choose
-from memory_core.lab.strategies.ranking import rank
-from memory_core.lab.strategies.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
-from memory_core.lab.strategies.turn_index import TurnIndex, profile_of
 from memory_core.logs.script import Script
+from memory_core.middleware.ranking import TurnIndex, profile_of, rank
+from memory_core.middleware.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import split_turns
 from tests.support.endpoint import history_problem
@@ -156,7 +155,7 @@ def histories(draw):
 
 @given(histories(), st.integers(1, 400), st.sampled_from([0, 0.15, 0.6, 1]))
 def test_any_request_is_whole_turns_within_the_budget(history, max_tokens, recent_share):
-    retrieve = Retrieve(count_tokens, max_tokens, recent_share)
+    retrieve = Retrieve(max_tokens=max_tokens, recent_share=recent_share)
     sent = retrieve.fit(history)
     *past, current = split_turns(history)
     identities = [id(message) for message in sent if message not in (RECALL_STARTS, RECALL_ENDS)]
@@ -205,8 +204,8 @@ def test_what_it_read_for_one_history_is_never_used_for_another():
         filler = [m for n in range(12) for m in (HumanMessage(f"topic {n} " * 9), AIMessage("Fine."))]
         return [HumanMessage(f"My {code} code is 7315."), AIMessage("Noted."), *filler, HumanMessage("My locker code?")]
 
-    used, edited = Retrieve(count_tokens, 120, 0.15), history("alarm")
+    used, edited = Retrieve(max_tokens=120), history("alarm")
     for messages in (history("locker"), history("locker")[2:], edited):
-        assert used.fit(messages) == Retrieve(count_tokens, 120, 0.15).fit(messages)
+        assert used.fit(messages) == Retrieve(max_tokens=120).fit(messages)
     edited[0].content = "Nothing to say."
     assert edited[0] not in used.fit(edited)

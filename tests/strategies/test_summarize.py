@@ -6,7 +6,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.strategy import Helpers
-from memory_core.lab.strategies.summary import write_summary
+from memory_core.middleware.summary import write_summary
 from tests.support.builders import (
     LOOK_UP,
     attempt,

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from memory_core.lab.strategies.window import Window
+from memory_core.middleware.trim import Window
 from tests.support.builders import (
     chatter,
     history,
@@ -90,7 +90,13 @@ def test_trim_and_delete_send_the_same_requests(endpoint, script, budget, keep_f
     st.just(1) | st.floats(0, 1),
 )
 def test_the_cut_is_the_same_whether_or_not_earlier_cuts_were_deleted(turns, budget, max_turns, keep_first, cut_to):
-    window = Window(lambda messages: sum(len(m.text) for m in messages), budget, max_turns, keep_first, cut_to)
+    window = Window(
+        max_tokens=budget,
+        max_turns=max_turns,
+        keep_first=keep_first,
+        cut_to=cut_to,
+        count_tokens=lambda messages: sum(len(m.text) for m in messages),
+    )
     whole, stored = [], []
     for sizes in turns:
         for place, (size, following) in enumerate(pairwise([*sizes, 1])):

@@ -66,6 +66,8 @@ _MIDDLEWARE_HEAD = '''"""The {name} memory strategy. Pass `middleware`, at the e
 
     pip install {packages}
 """'''
+_ROUGH_COUNT = "from langchain_core.messages.utils import count_tokens_approximately as count_tokens"
+"""In the tokenizer's place where the settings count no tokens, so that the file still works if they are changed."""
 _CHAT = '''def chat(agent):
     """Each line of standard input is a turn."""
     config = {{"configurable": {{"thread_id": sys.argv[1] if len(sys.argv) > 1 else "1"}}}}
@@ -122,9 +124,10 @@ class _File:
         self.statements: list[Statement] = []
         self.packages = ["langchain"]
         self.variables: list[str] = []
+        self.without: list[str] = []
 
     def define(self, definition: Any) -> str:
-        self.statements += excerpt(definition)
+        self.statements += excerpt(definition, self.without)
         return str(definition.__name__)
 
     def client(self, model: str) -> str:
@@ -144,6 +147,10 @@ class _File:
     def strategy(self, choice: Choice, summariser: str) -> tuple[list[str], list[str]]:
         """Assignments that must come first, and the entries of the list of middleware."""
         named, listed, shortened = [], [], "list"
+        counting = [part for part in choice.parts if part.strategy.wants("count_tokens")]
+        if counting and all(part.settings.get(part.strategy.counts_unless) for part in counting):
+            self.without.append("count_tokens")
+            self.statements += imports(_ROUGH_COUNT)
         for part in choice.parts:
             if (build := part.strategy.middleware) is None:
                 continue

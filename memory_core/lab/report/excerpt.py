@@ -4,7 +4,8 @@ import ast
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from memory_core.errors import InputError
@@ -22,14 +23,15 @@ class Statement(NamedTuple):
     line: int = 0
 
 
-def excerpt(definition: Any) -> Iterator[Statement]:
+def excerpt(definition: Any, without: Collection[str] = ()) -> Iterator[Statement]:
+    """`without` names what the caller provides in some other way."""
     module, name = definition.__module__, getattr(definition, "__name__", "")
     if getattr(sys.modules.get(module), name, None) is not definition:
         raise InputError(_("its middleware must be a class or function defined at the top level of a file"))
-    return imports(f"from {module} import {name}")
+    return imports(f"from {module} import {name}", None, without)
 
 
-def imports(source: str, wanted: set[str] | None = None) -> Iterator[Statement]:
+def imports(source: str, wanted: set[str] | None = None, without: Collection[str] = ()) -> Iterator[Statement]:
     for node in ast.parse(source).body:
         assert isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names:
@@ -38,24 +40,24 @@ def imports(source: str, wanted: set[str] | None = None) -> Iterator[Statement]:
             name = alias.asname or alias.name.partition(".")[0]
             if name == "*":
                 raise InputError(_("name what you import, in place of import *"))
-            if wanted is not None and name not in wanted and module != "__future__":
+            if name in without or (wanted is not None and name not in wanted and module != "__future__"):
                 continue
             if not _OWN_MODULE.match(module):
                 yield Statement(module, name, f"{start}import {ast.unparse(alias)}")
             elif name != alias.name or not start or inspect.ismodule(getattr(sys.modules[module], name)):
                 raise InputError(_("write from memory_core.plugin import NAME, without as"))
             else:
-                yield from _statements(module, {name})
+                yield from _statements(module, {name}, without)
 
 
-def _statements(module: str, wanted: set[str]) -> Iterator[Statement]:
+def _statements(module: str, wanted: set[str], without: Collection[str]) -> Iterator[Statement]:
     source = inspect.getsource(sys.modules[module])
     body, lines = [(node, _defines(node)) for node in ast.parse(source).body], source.split("\n")
     while more := {used for node, names in body if names & wanted for used in _names(node)} - wanted:
         wanted |= more
-    for node, names in body:
+    for (node, names), (following, _next) in pairwise([*body, (ast.Pass(), set())]):
         if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from imports(ast.unparse(node), wanted)
+            yield from imports(ast.unparse(node), wanted, without)
         elif names & wanted:
             if re.search(r"^ +(from|import) memory_core\b", ast.unparse(node), re.MULTILINE):
                 raise InputError(_("import from memory_core only at the top level of the file"))
@@ -63,8 +65,13 @@ def _statements(module: str, wanted: set[str]) -> Iterator[Statement]:
             while start and lines[start - 1].startswith("#"):
                 start -= 1
             shares_line = any(other.col_offset and other.lineno == node.end_lineno for other, _own in body)
-            text = ast.unparse(node) if shares_line else "\n".join(lines[start : node.end_lineno])
+            end = (following if _is_docstring(following) else node).end_lineno
+            text = ast.unparse(node) if shares_line else "\n".join(lines[start:end])
             yield Statement(module, _name_of(node), text, start)
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _name_of(node: ast.stmt) -> str:

@@ -15,21 +15,11 @@ from pydantic import ValidationError
 from memory_core.errors import InputError, first_problem
 from memory_core.lab.strategies.registry import is_known, label_of, strategies
 from memory_core.lab.strategies.strategy import Build, Helpers, InWords, Middleware, Strategy
-from memory_core.text.language import N_, _, labelled, listed
+from memory_core.text.language import _, labelled, listed
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LIST = rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*\s*\]"
 _SETTING = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|{_LIST}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
-
-_USUAL_PROBLEMS = {
-    "greater_than": N_("Input should be greater than {gt}"),
-    "greater_than_equal": N_("Input should be greater than or equal to {ge}"),
-    "less_than_equal": N_("Input should be less than or equal to {le}"),
-    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), N_("Input should be a valid integer")),
-    **dict.fromkeys(("float_parsing", "float_type"), N_("Input should be a valid number")),
-    **dict.fromkeys(("bool_parsing", "bool_type"), N_("Input should be a valid boolean")),
-}
-"""Pydantic speaks only English."""
 
 
 @dataclass(frozen=True)
@@ -181,14 +171,7 @@ def choose(name: str, /, **given: Any) -> Choice:
     try:
         return Choice(name, model(**given).model_dump(mode="json", exclude_unset=True))
     except ValidationError as error:
-        raise InputError(_("{name}: {cause}.", name=name, cause=_problem(error))) from None
-
-
-def _problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    if problem["type"] not in _USUAL_PROBLEMS:
-        return first_problem(error)
-    return labelled(".".join(map(str, problem["loc"])), _(_USUAL_PROBLEMS[problem["type"]], **problem.get("ctx", {})))
+        raise InputError(_("{name}: {cause}.", name=name, cause=first_problem(error))) from None
 
 
 def _refuse_unknown(name: str, given: dict[str, Any], known: list[str]) -> None:

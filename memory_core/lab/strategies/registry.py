@@ -6,49 +6,51 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
 
 from memory_core.errors import InputError
 from memory_core.lab.settings import environment
-from memory_core.lab.strategies import (
-    clear_tools,
-    condense,
-    delete,
-    keep_all,
-    langchain_clear,
-    langchain_summarize,
-    retrieve,
-    summarize,
-    trim,
-)
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.strategy import Helpers, Settings, Strategy
 from memory_core.text.language import _
 
 BASELINE = "keep-all"
-BUILT_IN = (
-    keep_all.STRATEGY,
-    trim.STRATEGY,
-    delete.STRATEGY,
-    summarize.STRATEGY,
-    condense.STRATEGY,
-    clear_tools.STRATEGY,
-    retrieve.STRATEGY,
-    langchain_summarize.STRATEGY,
-    langchain_clear.STRATEGY,
-)
 DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
 # For stacks, plugins and a user's own middleware.
 _SPARE_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
+_chosen_plugins: list[str] = []
+
+
+def plugin_paths() -> tuple[str, ...]:
+    return tuple(_chosen_plugins or filter(None, environment().plugins.split(os.pathsep)))
+
+
+def use_plugins(paths: Iterable[str | os.PathLike[str]]) -> None:
+    """For the whole process, in place of those that the environment names."""
+    _chosen_plugins[:] = [str(Path(path).resolve()) for path in paths]
+    strategies.cache_clear()
+
+
+@contextmanager
+def using_plugins(paths: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
+    before = _chosen_plugins.copy()
+    use_plugins(list(paths) or before)
+    try:
+        strategies()
+        yield
+    finally:
+        use_plugins(before)
 
 
 @cache
 def strategies() -> dict[str, Strategy]:
-    """Plugins are named in the environment, so that worker processes load the same ones."""
     found = {strategy.name: strategy for strategy in BUILT_IN}
-    for number, path in enumerate(filter(None, environment().plugins.split(os.pathsep))):
-        strategy = _load_plugin(Path(path), f"memory_lab_plugin_{number}")
+    for path in map(Path, plugin_paths()):
+        strategy = _load_plugin(path, path.read_bytes() if path.is_file() else None)
         if strategy.name in found:
             raise InputError(
                 _("Plugin {path}: there is already a strategy named {name}.", path=path, name=repr(strategy.name))
@@ -79,9 +81,12 @@ def colour_of(name: str) -> str:
     return own or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
 
 
-def _load_plugin(path: Path, module_name: str) -> Strategy:
+@cache
+def _load_plugin(path: Path, content: bytes | None) -> Strategy:
+    """A file is run again only once its content has changed."""
+    module_name = f"memory_lab_plugin_{zlib.crc32(bytes(path) + (content or b''))}"
     spec = importlib.util.spec_from_file_location(module_name, path)
-    if not path.is_file() or spec is None or spec.loader is None:
+    if content is None or spec is None or spec.loader is None:
         raise InputError(_("Plugin {path}: there is no such Python file.", path=path))
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
     try:

@@ -4,15 +4,14 @@ import inspect
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, Shorten
-from memory_core.text.language import N_, ngettext
 
 Middleware = AgentMiddleware[Any, Any, Any]
 Build = Callable[..., Middleware | Sequence[Middleware]]
@@ -38,33 +37,10 @@ class InWords:
     say: Callable[[Any], str]
 
 
-Tokens = Annotated[int, InWords(lambda n: ngettext("{n} token", "{n} tokens", n))]
-
-
 class Settings(BaseModel):
     """A strategy's settings. Controls, flags, validation and the docs all derive from its fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class TokenBudget(Settings):
-    max_tokens: Tokens = Field(
-        2000,
-        ge=1,
-        le=10_000_000,
-        title=N_("Budget in tokens"),
-        description=N_("Tokens of history, the current turn included, without the system prompt and tools."),
-    )
-
-
-class Budget(TokenBudget):
-    max_turns: Annotated[int | None, InWords(lambda n: ngettext("{n} turn", "{n} turns", n))] = Field(
-        None,
-        ge=1,
-        le=5000,
-        title=N_("Budget in turns"),
-        description=N_("Turns of history, the current one included. When given, it replaces the token budget."),
-    )
 
 
 def _budget_only(max_tokens: int) -> list[dict[str, Any]]:
@@ -98,6 +74,8 @@ class Strategy:
     """Whether the pages fold it away until it is chosen."""
     model_if: str = ""
     """The setting without which it calls no model, so that exported code needs no key for one."""
+    counts_unless: str = ""
+    """The setting with which it counts no tokens, so that exported code needs no tokenizer."""
 
     def wants(self, helper: str) -> bool:
         named = self.middleware is not None and helper in inspect.signature(self.middleware).parameters

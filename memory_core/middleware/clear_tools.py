@@ -1,32 +1,21 @@
+"""Sending a placeholder for old tool results."""
+
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import accumulate
-from typing import Annotated
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage
-from pydantic import Field
 
-from memory_core.lab.strategies.strategy import InWords, Strategy, TokenBudget
+from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, turns_newest_first
-from memory_core.text.language import N_, ngettext
-
-ResultsKept = Annotated[int, InWords(lambda n: ngettext("{n} result kept", "{n} results kept", n))]
-
-
-class ClearToolsSettings(TokenBudget):
-    keep_results: ResultsKept = Field(
-        2,
-        ge=0,
-        le=5000,
-        title=N_("Tool results kept"),
-        description=N_("The newest results, which are never cleared. Nor are the current turn's."),
-    )
 
 
 class ClearTools(AgentMiddleware):
     """Once over budget, sends a placeholder for old tool results. The thread still stores them."""
 
-    def __init__(self, count_tokens: CountTokens, max_tokens: int, keep_results: int) -> None:
+    def __init__(
+        self, *, max_tokens: int = 2000, keep_results: int = 2, count_tokens: CountTokens = count_tokens
+    ) -> None:
         self.count_tokens = count_tokens
         self.max_tokens = max_tokens
         self.keep_results = keep_results
@@ -47,15 +36,3 @@ class ClearTools(AgentMiddleware):
             for index in results[: -max(self.keep_results, current) or None]:
                 sent[index] = sent[index].model_copy(update={"content": "[cleared]", "artifact": None})
         return sent
-
-
-STRATEGY = Strategy(
-    name="clear-tools",
-    label=N_("Clear tools"),
-    gist=N_("Skips old tool results"),
-    middleware=ClearTools,
-    settings=ClearToolsSettings,
-    sweep=lambda max_tokens: [{"keep_results": 0}, {"keep_results": 3}],
-    colour="#A6761D",
-    rare=True,
-)

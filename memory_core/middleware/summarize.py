@@ -1,5 +1,7 @@
+"""Storing a summary in place of old turns."""
+
 from itertools import chain
-from typing import Annotated, Any
+from typing import Any
 from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState
@@ -7,36 +9,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.runtime import Runtime
-from pydantic import Field
 
-from memory_core.lab.strategies.strategy import Budget, InWords, Strategy
-from memory_core.lab.strategies.summary import PROMPT, as_lines, awrite_summary, is_note, write_summary
+from memory_core.middleware.summary import PROMPT, as_lines, awrite_summary, is_note, write_summary
+from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, Shorten, split_turns
-from memory_core.text.language import N_, _, ngettext
-
-
-class SummarizeSettings(Budget):
-    keep_turns: Annotated[int, InWords(lambda n: ngettext("{n} turn kept", "{n} turns kept", n))] = Field(
-        2,
-        ge=1,
-        le=5000,
-        title=N_("Turns kept word for word"),
-        description=N_("The newest turns, the current one included. Fewer are kept if they would not fit."),
-    )
-    summary_tokens: Annotated[int, InWords(lambda n: _("{n}-token summary", n=f"{n:,}"))] = Field(
-        400,
-        ge=20,
-        le=1_000_000,
-        title=N_("Summary length in tokens"),
-        description=N_("The length that the summariser is asked to stay within."),
-    )
-    prompt: Annotated[str, InWords(lambda text: _("own prompt"))] = Field(
-        PROMPT,
-        min_length=1,
-        max_length=8000,
-        title=N_("Summariser's instructions"),
-        description=N_("Sent as the summariser's system prompt, followed by the conversation."),
-    )
 
 
 class Summarize(AgentMiddleware):
@@ -45,12 +21,13 @@ class Summarize(AgentMiddleware):
     def __init__(
         self,
         model: BaseChatModel,
-        count_tokens: CountTokens,
-        max_tokens: int,
-        max_turns: int | None,
-        keep_turns: int,
-        summary_tokens: int,
-        prompt: str,
+        *,
+        max_tokens: int = 2000,
+        max_turns: int | None = None,
+        keep_turns: int = 2,
+        summary_tokens: int = 400,
+        prompt: str = PROMPT,
+        count_tokens: CountTokens = count_tokens,
         shortened: Shorten = list,
     ) -> None:
         self.model = model
@@ -100,16 +77,3 @@ class Summarize(AgentMiddleware):
         text = f"Here is a summary of the conversation to date:\n\n{summary}"
         recap = HumanMessage(text, id=str(uuid4()), additional_kwargs={"lc_source": "summarization"})
         return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), recap, *self._notes(old), *messages[len(old) :]]}
-
-
-STRATEGY = Strategy(
-    name="summarize",
-    label=N_("Summarize"),
-    gist=N_("Reads a recap"),
-    middleware=Summarize,
-    settings=SummarizeSettings,
-    removes=True,
-    sweep=lambda max_tokens: [{"summary_tokens": max(20, max_tokens // share)} for share in (5, 3, 2)],
-    colour="#009E73",
-    in_chat={"summary_tokens": 80},
-)

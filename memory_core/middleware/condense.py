@@ -1,3 +1,5 @@
+"""Sending notes in place of old messages."""
+
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,10 +13,9 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
 from langgraph.types import Command
-from pydantic import Field
 
-from memory_core.lab.strategies.condense_details import Noted
-from memory_core.lab.strategies.condense_history import (
+from memory_core.middleware.condense_details import Noted
+from memory_core.middleware.condense_history import (
     LATER_HEADING,
     Folded,
     checksum,
@@ -24,11 +25,10 @@ from memory_core.lab.strategies.condense_history import (
     stays_whole,
     task_places,
 )
-from memory_core.lab.strategies.condense_notes import USER_SAID, note_lines, rough_tokens
-from memory_core.lab.strategies.strategy import InWords, Settings, Strategy, Tokens
-from memory_core.lab.strategies.summary import SummaryError, as_lines, awrite_summary, write_summary
+from memory_core.middleware.condense_notes import USER_SAID, note_lines, rough_tokens
+from memory_core.middleware.summary import SummaryError, as_lines, awrite_summary, write_summary
+from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens
-from memory_core.text.language import N_, _, ngettext
 
 NOTES_PROMPT = (
     "Write notes on what the assistant said, did and found in this part of a conversation, in its language. "
@@ -39,38 +39,6 @@ NOTES_PROMPT = (
 CACHE_READ, CACHE_WRITE, OUTPUT = 0.1, 1.25, 5
 NOTES_SHARE = 0.2
 """How much of a reply or a result its notes are expected to take, until a fold has shown it."""
-
-
-class CondenseSettings(Settings):
-    fold_tokens: Tokens = Field(
-        4000,
-        ge=1,
-        le=10_000_000,
-        title=N_("Smallest fold in tokens"),
-        description=N_(
-            "Old messages become notes only once they reach this size, or a quarter of it after a break. "
-            "The newest, up to a quarter of it, stay word for word."
-        ),
-    )
-    limit_tokens: Annotated[int, InWords(lambda n: _("at most {n} tokens", n=f"{n:,}"))] = Field(
-        64_000,
-        ge=200,
-        le=10_000_000,
-        title=N_("Hard limit in tokens"),
-        description=N_("A history above this is folded at any cost. Notes above half of it are thinned, oldest first."),
-    )
-    cache_seconds: Annotated[int, InWords(lambda n: ngettext("{n}-second cache", "{n}-second cache", n))] = Field(
-        1800,
-        ge=0,
-        le=10_000_000,
-        title=N_("Cache lifetime in seconds"),
-        description=N_("After a pause this long, folding loses no cache. Use 300 for Claude, and 0 with no cache."),
-    )
-    by_model: Annotated[bool, InWords(lambda on: _("notes by the summariser"))] = Field(
-        False,
-        title=N_("The summariser writes the notes"),
-        description=N_("Otherwise they are excerpts, which need no model call."),
-    )
 
 
 class CondenseState(AgentState[Any]):
@@ -103,12 +71,13 @@ class Condense(AgentMiddleware[CondenseState]):
 
     def __init__(
         self,
-        count_tokens: CountTokens,
+        *,
         fold_tokens: int = 4000,
         limit_tokens: int = 64_000,
         cache_seconds: float = 1800,
         by_model: bool = False,
         model: BaseChatModel | None = None,
+        count_tokens: CountTokens = count_tokens,
         clock: Callable[[], float] = time.time,
     ) -> None:
         if by_model and model is None:
@@ -239,17 +208,3 @@ class Condense(AgentMiddleware[CondenseState]):
             else:
                 kept.append(item)
         return folded._replace(items=kept, thinned=True)
-
-
-STRATEGY = Strategy(
-    name="condense",
-    label=N_("Condense"),
-    gist=N_("Keeps notes of the details"),
-    middleware=Condense,
-    settings=CondenseSettings,
-    budget="fold_tokens",
-    model_if="by_model",
-    sweep=lambda fold_tokens: [{}, {"cache_seconds": 0}],
-    colour="#7B4FC9",
-    in_chat={"fold_tokens": 400, "cache_seconds": 0},
-)

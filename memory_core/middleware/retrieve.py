@@ -1,35 +1,21 @@
+"""Sending the newest turns, and older ones that match the current one."""
+
 from collections.abc import Awaitable, Callable
 from itertools import chain
 from operator import attrgetter
 from statistics import median_high
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage
-from pydantic import Field
 
-from memory_core.lab.strategies.ranking import rank
-from memory_core.lab.strategies.strategy import InWords, Strategy, TokenBudget
-from memory_core.lab.strategies.turn_index import TurnIndex, profile_of
+from memory_core.middleware.ranking import TurnIndex, profile_of, rank
+from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, split_turns, starts_turn
-from memory_core.text.language import N_, _
 
 # Recalled turns come after newer ones, so without these an old value would pass for the latest.
 RECALL_STARTS = HumanMessage("Older turns, possibly outdated:", additional_kwargs={"lc_source": "retrieval"})
 RECALL_ENDS = HumanMessage("Back to the present:", additional_kwargs={"lc_source": "retrieval"})
-
-
-class RetrieveSettings(TokenBudget):
-    recent_share: Annotated[float, InWords(lambda share: _("{share} recent", share=f"{share:.0%}"))] = Field(
-        0.15,
-        ge=0,
-        le=1,
-        title=N_("Share for recent turns"),
-        description=N_(
-            "The most of the budget that goes to the newest turns. The rest is for older turns "
-            "that match. The previous turn is sent whenever it fits."
-        ),
-    )
 
 
 class ReadTurns(NamedTuple):
@@ -49,7 +35,9 @@ NOTHING_READ = ReadTurns([], [], [], [], [], TurnIndex())
 class Retrieve(AgentMiddleware):
     """Sends the newest turns, and older ones that match the current one. The thread still stores all of them."""
 
-    def __init__(self, count_tokens: CountTokens, max_tokens: int, recent_share: float) -> None:
+    def __init__(
+        self, *, max_tokens: int = 2000, recent_share: float = 0.15, count_tokens: CountTokens = count_tokens
+    ) -> None:
         self.count_tokens = count_tokens
         self.max_tokens = max_tokens
         self.recent_tokens = max_tokens * recent_share
@@ -121,14 +109,3 @@ class Retrieve(AgentMiddleware):
         while chosen and sum(sizes[index] for index in chosen) > room:
             chosen.pop()
         return sorted(chosen)
-
-
-STRATEGY = Strategy(
-    name="retrieve",
-    label=N_("Retrieve"),
-    gist=N_("Looks up old turns"),
-    middleware=Retrieve,
-    settings=RetrieveSettings,
-    sweep=lambda max_tokens: [{}, {"recent_share": 0.6}],
-    colour="#CC79A7",
-)

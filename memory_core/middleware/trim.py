@@ -1,46 +1,30 @@
-"""The newest turns that fit a budget: what trim sends and what delete keeps."""
+"""Sending only the newest turns that fit a budget."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import islice
-from typing import Annotated, Any
 
-from langchain.agents.middleware import AgentMiddleware
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage
-from pydantic import Field
 
-from memory_core.lab.strategies.strategy import Budget, InWords
+from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, starts_turn, turns_newest_first
-from memory_core.text.language import N_, _
-
-
-class WindowSettings(Budget):
-    keep_first: Annotated[bool, InWords(lambda pinned: _("first turn pinned"))] = Field(
-        False, title=N_("Pin the first turn"), description=N_("Always keep turn 1. It counts against the budget.")
-    )
-    cut_to: Annotated[float, InWords(lambda share: _("cut to {share}", share=f"{share:.0%}"))] = Field(
-        1.0,
-        ge=0,
-        le=1,
-        title=N_("Cut back to"),
-        description=N_(
-            "Once over budget, cut back to this share of it and hold the cut still until over "
-            "again. Below 1, this keeps the provider's prompt cache warm."
-        ),
-    )
-
-
-def sweep_window(max_tokens: int) -> list[dict[str, Any]]:
-    return [{}, {"cut_to": 0.5}, {"keep_first": True}, {"keep_first": True, "cut_to": 0.5}]
 
 
 class Window(AgentMiddleware):
+    """The newest whole turns within `max_tokens`, or `max_turns` if that is given. The current turn always fits.
+
+    `keep_first` pins turn 1. With `cut_to` below 1, a history over budget is cut back to that share of it and then
+    left to grow, which keeps the provider's prompt cache warm.
+    """
+
     def __init__(
         self,
-        count_tokens: CountTokens,
-        max_tokens: int,
-        max_turns: int | None,
-        keep_first: bool,
-        cut_to: float,
+        *,
+        max_tokens: int = 2000,
+        max_turns: int | None = None,
+        keep_first: bool = False,
+        cut_to: float = 1.0,
+        count_tokens: CountTokens = count_tokens,
     ) -> None:
         self.size: CountTokens = count_tokens if max_turns is None else lambda turn: 1
         self.budget = max_tokens if max_turns is None else max_turns
@@ -79,3 +63,15 @@ class Window(AgentMiddleware):
                         start += 1
             spent += self.size(turn)
         return turns[start:]
+
+
+class Trim(Window):
+    """Sends only the newest turns. The thread still stores all of them."""
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
+        return handler(request.override(messages=self.fit(request.messages)))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        return await handler(request.override(messages=self.fit(request.messages)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage
 
-from memory_core.lab.strategies.condense_details import BLOB, CHANGE, Detail, Noted, details_in
+from memory_core.middleware.condense_details import BLOB, CHANGE, Detail, Noted, details_in
 
 USER_SAID = "User: "
 GAP, NEXT_LINE = " … ", " ¶ "

@@ -1,0 +1,107 @@
+"""Asking a model for a summary, and accepting only a whole one."""
+
+import re
+
+from langchain_core.exceptions import ContextOverflowError, ModelInvalidRequestError
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.constants import TAG_NOSTREAM
+
+from memory_core.middleware.tokens import compact_json
+
+PROMPT = (
+    "Summarise this conversation for the assistant that will continue it, in the conversation's language. "
+    "Keep names, numbers, identifiers, decisions and standing instructions exactly. "
+    "Where a detail was corrected, keep only the latest value."
+)
+SUMMARY_CALL: RunnableConfig = {"metadata": {"lc_source": "summarization"}, "tags": [TAG_NOSTREAM]}
+# LangChain's word for how a reply ended, and the providers' own for clients that do not give it.
+ENDING_FIELDS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
+BAD_ENDINGS = {"length", "max_tokens", "incomplete", "content_filter", "safety", "refusal"}
+# A chat template may have opened the tag, and a reply that was cut off never closes it.
+THINKING = re.compile(
+    r"(?:\A\s*|(?<=[.!?。]))<think>.*?(?:</think>\s*|\Z)"
+    r"|\A(?:(?!<think>).)*?(?:\n</think>\s*|</think>[ \t]*(?:\n\s*|\Z))",
+    re.DOTALL,
+)
+OVERFLOW = re.compile(
+    r"context.(length|size|window)|(prompt|input|request|message)s? (is |are )?too long|too many tokens"
+    r"|input length|input token count.*exceeds|tokens exceed the configured limit",
+    re.IGNORECASE,
+)
+
+
+class SummaryError(Exception):
+    """The summary is empty or unfinished, so it must replace nothing."""
+
+
+def without_thinking(text: str) -> str:
+    return THINKING.sub("", text) if "think>" in text else text
+
+
+def is_overflow(error: Exception) -> bool:
+    # Compatible servers report it as a plain invalid request.
+    return isinstance(error, ContextOverflowError) or OVERFLOW.search(str(error)) is not None
+
+
+def is_summary(message: AnyMessage) -> bool:
+    return message.additional_kwargs.get("lc_source") == "summarization"
+
+
+def is_note(message: AnyMessage) -> bool:
+    """Whether other middleware put it in the history."""
+    marked = message.type == "system" or (message.type == "human" and "lc_source" in message.additional_kwargs)
+    return marked and not is_summary(message)
+
+
+def as_lines(messages: list[AnyMessage]) -> str:
+    lines = []
+    for message in messages:
+        if is_summary(message):
+            lines.append(re.sub(r"\A.*:\n\n", "", message.text))  # Without its heading.
+        elif message.text:
+            speaker = "Note" if is_note(message) else {"human": "User", "ai": "Assistant"}.get(message.type, "Tool")
+            lines.append(f"{speaker}: {message.text}")
+        for call in message.tool_calls if message.type == "ai" else ():
+            lines.append(f"Call: {call['name']} {compact_json(call['args'])}")
+    return "\n".join(lines)
+
+
+def write_summary(model: BaseChatModel, prompt: str, tokens: int, lines: str, earlier: str = "") -> str:
+    """A conversation too large for the summariser is folded in piece by piece."""
+    try:
+        return _summary_in(model.invoke(_summary_request(prompt, tokens, earlier + lines), SUMMARY_CALL))
+    except (ContextOverflowError, ModelInvalidRequestError) as error:
+        first, second = _halves(lines, error)
+    return write_summary(model, prompt, tokens, second, write_summary(model, prompt, tokens, first, earlier) + "\n")
+
+
+async def awrite_summary(model: BaseChatModel, prompt: str, tokens: int, lines: str, earlier: str = "") -> str:
+    try:
+        return _summary_in(await model.ainvoke(_summary_request(prompt, tokens, earlier + lines), SUMMARY_CALL))
+    except (ContextOverflowError, ModelInvalidRequestError) as error:
+        first, second = _halves(lines, error)
+    so_far = await awrite_summary(model, prompt, tokens, first, earlier)
+    return await awrite_summary(model, prompt, tokens, second, so_far + "\n")
+
+
+def _summary_request(prompt: str, tokens: int, lines: str) -> list[AnyMessage]:
+    instructions = SystemMessage(f"{prompt}\nUse at most {tokens} tokens.")
+    return [instructions, HumanMessage(f"<conversation>\n{lines}\n</conversation>")]
+
+
+def _halves(lines: str, error: Exception) -> tuple[str, str]:
+    if not is_overflow(error) or len(lines) < 400:
+        raise error
+    middle = lines.rfind("\n", len(lines) // 4, len(lines) // 2) + 1 or len(lines) // 2
+    return lines[:middle], lines[middle:]
+
+
+def _summary_in(reply: AIMessage) -> str:
+    endings = {str(reply.response_metadata.get(name)).lower() for name in ENDING_FIELDS}
+    if endings & BAD_ENDINGS or reply.additional_kwargs.get("refusal"):
+        raise SummaryError("unfinished summary")
+    if not (summary := without_thinking(reply.text).strip()):
+        raise SummaryError("empty summary")
+    return summary
