@@ -1,15 +1,25 @@
 """A chat thread as a script, to compare strategies on."""
 
 import json
+from typing import Protocol
 
 from memory_core.errors import InputError
-from memory_core.lab.storage.catalogue import Entry
 from memory_core.logs.script import Call, Script, ScriptTurn, Step
 from memory_core.records.transcript import Transcript, Turn
 from memory_core.text.language import _
 
 
-def script_of(entry: Entry, transcript: Transcript) -> Script:
+class Titled(Protocol):
+    """What a thread's transcript does not hold."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def system(self) -> str: ...
+
+
+def script_of(entry: Titled, transcript: Transcript) -> Script:
     if not transcript.turns:
         raise InputError(_("There is nothing to compare yet: say something first."))
     schemas = transcript.turns[-1].sent[-1].request.schemas

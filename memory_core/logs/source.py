@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from memory_core.errors import InputError
-from memory_core.lab.settings import environment
-from memory_core.logs.bundled import NAMES, bundled
-from memory_core.logs.readers import MAX_TOTAL_BYTES, Conversation, Reading, read_files, reading_of
-from memory_core.logs.readers.files import File, on_disk, uploaded
-from memory_core.logs.readers.tool_list import read_tools
-from memory_core.logs.script import Script
+from memory_core.logs.containers import text_of
+from memory_core.logs.containers.documents import load_json, load_yaml
+from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, on_disk, uploaded
+from memory_core.logs.formats.request_logs import listed_tools
+from memory_core.logs.reader import read_conversations, read_database, read_files
+from memory_core.logs.reading import Conversation, Reading
+from memory_core.logs.refusals import at
+from memory_core.logs.script import Script, tool_schema
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import N_, _, ngettext, os_reason
+
+NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
 
 Lack = Literal["system", "tools"]
 
@@ -27,6 +31,14 @@ _LACKS: dict[tuple[Lack, ...], str] = {
         "The log has no system prompt and does not define its tools. Add them, or costs will be too low."
     ),
 }
+
+
+@cache
+def bundled(name: str) -> Script:
+    path = Path(__file__).parent / "library" / f"{name}.yaml"
+    script = read_conversations(path.read_bytes(), path.name).conversations[0].script
+    assert script is not None
+    return script
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,7 @@ class Source:
 
     def supplied(self, system: str = "", tools: bytes | str = b"") -> "Source":
         """With this system prompt, and these tools as JSON or YAML, in every conversation that has none."""
-        prompt, schemas = well_formed(system.strip()), read_tools(tools)
+        prompt, schemas = well_formed(system.strip()), _read_tools(tools)
 
         def filled(found: Conversation) -> Conversation:
             if not (script := found.script):
@@ -109,26 +121,19 @@ def read_sources(files: Sequence[tuple[str, bytes]], limit: int = MAX_TOTAL_BYTE
     return _titled(reading, [name for name, _data in files])
 
 
-def open_source(*names: str | Path) -> Source:
-    """A bundled name, a PostgreSQL URL, or any number of files, folders and zip archives."""
+def open_source(*names: str | Path, databases: bool = True) -> Source:
+    """A bundled name, a PostgreSQL URL, or any number of files, folders and zip archives.
+    A shared server passes `databases=False`, and so connects to nothing."""
     if urls := [url for name in names if (url := _URL.match(str(name)))]:
         if len(names) > 1 or not urls[0][1].lower().startswith("postgres"):
             raise InputError(_("The only address that can be read is one postgresql:// URL, given alone."))
-        if environment().shared:
+        if not databases:
             raise InputError(_("A shared server does not connect to databases. Upload a file instead."))
-        return _open_database(str(names[0]))
+        return Source(*read_database(str(names[0])))
     if len(names) == 1 and names[0] in NAMES and not Path(names[0]).is_file():
         return source_of(bundled(str(names[0])))
     paths = list(dict.fromkeys(map(Path, names)))
     return _titled(read_files(_files(paths)), [path.name or path.resolve().name for path in paths])
-
-
-def _open_database(url: str) -> Source:
-    from memory_core.logs.readers.postgres import read_postgres  # Slow to import.
-
-    name, contents = read_postgres(url)
-    title = _("PostgreSQL database {name}", name=name)
-    return Source(title, reading_of([(title, contents)], []))
 
 
 def _files(paths: list[Path]) -> Iterator[File]:
@@ -148,3 +153,23 @@ def _titled(reading: Reading, names: list[str]) -> Source:
     if len(names) > 1:
         name = ngettext("{name} and {n} more file", "{name} and {n} more files", len(names) - 1, name=name)
     return Source((only.title if only else "") or name, reading)
+
+
+def _read_tools(given: bytes | str) -> tuple[dict[str, Any], ...]:
+    """From JSON or YAML: one tool, a list of them, or a request that holds them."""
+    if not given.strip():
+        return ()
+    with at(_("The tools")):
+        text = text_of(given) if isinstance(given, bytes) else given
+        documents = load_json(text) if text.lstrip().startswith(("{", "[")) else load_yaml(text, "tools")
+        tools = []
+        for number, tool in enumerate(listed_tools(documents), 1):
+            if isinstance(tool, InputError):
+                raise tool
+            try:
+                tools.append(tool_schema(tool if isinstance(tool, dict) else {}))
+            except ValueError as error:
+                raise InputError(_("tool {number}: {cause}", number=number, cause=error)) from None
+        if not tools:
+            raise InputError(_("the list is empty"))
+    return tuple(tools)

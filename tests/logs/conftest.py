@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.logs.readers import read_conversations
+from memory_core.logs.reader import read_conversations
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from memory_core.errors import InputError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import open_storage
-from memory_core.logs.readers import MAX_BYTES
+from memory_core.logs.reading import MAX_BYTES
 from memory_core.logs.source import open_source, read_sources
 from tests.support.talk import Talk
 
@@ -147,10 +147,9 @@ def test_a_password_is_never_repeated(tmp_path, password):
     assert not any(part in str(caught.value) for part in ("hun", "ter2"))
 
 
-def test_a_shared_server_connects_to_nothing(monkeypatch):
-    monkeypatch.setenv("MEMORY_LAB_SHARED", "1")
+def test_a_shared_server_connects_to_nothing():
     with pytest.raises(InputError, match="shared server"):
-        open_source("postgresql://127.0.0.1:9/chats")
+        open_source("postgresql://127.0.0.1:9/chats", databases=False)
 
 
 @pytest.mark.parametrize("checkpointer", ["sqlite", "postgres"], indirect=True)

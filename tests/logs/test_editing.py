@@ -2,8 +2,7 @@ import pytest
 
 from memory_core.errors import InputError
 from memory_core.lab.workspace.editing import Edit, FactRow, file_name, retyped_turn
-from memory_core.logs.bundled import NAMES, bundled
-from memory_core.logs.source import read_sources
+from memory_core.logs.source import NAMES, bundled, read_sources
 from tests.support.sample_scripts import PARCEL
 
 START = Edit(script=read_sources([("parcel.yaml", PARCEL.encode())]).pick(1))

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from memory_core.logs import bundled as library
-from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs import source as library
+from memory_core.logs.source import NAMES, bundled
 from memory_core.middleware.words import is_chinese
 from memory_core.text.matching import mentions
 from tests.support.builders import compare

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_core.errors import InputError
-from memory_core.logs.readers import MAX_BYTES, delimited, workbook
-from memory_core.logs.readers.json_text import load_json
+from memory_core.logs.containers import sheets
+from memory_core.logs.reading import MAX_BYTES
 from memory_core.logs.script import MAX_TURNS
 
 
@@ -50,12 +50,12 @@ def test_alias_growth(refusal):
 
 
 def test_rows(refusal, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_ROWS", 3)
+    monkeypatch.setattr(sheets, "MAX_ROWS", 3)
     assert "limit of 3 rows" in refusal("chat_id,user,assistant\n" + "1,a,b\n" * 3)
 
 
 def test_workbook_expansion(refusal, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 2**20)
     assert "unpacks to more than the limit" in refusal(archive("xl/workbook.xml", bytes(2**20 + 1)))
 
 
@@ -99,7 +99,8 @@ def spoilt(value, chance):
 
 @pytest.mark.parametrize("path", sorted((Path(__file__).parent / "logs").glob("*.json*")), ids=lambda path: path.stem)
 def test_a_spoilt_log_gives_conversations_or_a_message(read, path):
-    chance, documents, readable = random.Random(0), load_json(path.read_text()), 0
+    texts = path.read_text().splitlines() if path.suffix == ".jsonl" else [path.read_text()]
+    chance, documents, readable = random.Random(0), list(map(json.loads, texts)), 0
     for _ in range(40):
         with suppress(InputError):
             readable += bool(read("\n".join(json.dumps(spoilt(one, chance)) for one in documents)).conversations)

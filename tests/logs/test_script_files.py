@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.logs.readers import parse_script
+from memory_core.logs.script_files import parse_script
 
 SCRIPT = """\
 title: Late parcel
@@ -125,11 +125,11 @@ def test_the_file_name_is_the_default_title(read):
     assert [conversation.script.title for conversation in reading.conversations] == ["week 1", "Mine"]
 
 
-def test_reading_a_script_imports_no_heavy_library():
+def test_reading_a_script_or_a_log_imports_no_heavy_library():
     code = (
-        "import sys; from memory_core.logs.readers import read_conversations;"
-        "read_conversations(b'turns: [a]'); print(*sys.modules)"
+        "import sys; from memory_core.logs.source import read_sources;"
+        "read_sources([('a', b'turns: [a]'), ('b', b'[[\"user\", \"a\"]]')]); print(*sys.modules)"
     )
     root = Path(__file__).parents[2]
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).split()
-    assert not {"langchain", "langchain_core", "pandas", "openpyxl"} & set(modules)
+    assert not {"langchain", "langchain_core", "pandas", "openpyxl", "psycopg", "memory_core.lab"} & set(modules)

@@ -5,7 +5,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.logs.readers import files
+from memory_core.logs.containers import files
 from memory_core.logs.source import open_source, read_sources
 
 

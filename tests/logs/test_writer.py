@@ -1,8 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_core.logs.readers import parse_script
-from memory_core.logs.writer import script_to_yaml
+from memory_core.logs.script_files import parse_script, script_to_yaml
 
 AWKWARD = [
     "no",

@@ -1,0 +1,275 @@
+"""Folds a log's entries into turns, with the pauses between its requests and what they were billed."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory_core.errors import InputError
+from memory_core.logs.reading import BilledTokens, Conversation, LeftOut, LogEntry, MessageLog
+from memory_core.logs.refusals import too_many_turns
+from memory_core.logs.script import MAX_TURNS, tool_schema
+from memory_core.logs.script_files import parse_script
+from memory_core.text.language import _
+
+_DAY = 86400
+
+_PRINTED_MESSAGES = re.compile(
+    r"""[\[{\s]+(["'](role|messages|parts|lc)["']\s*:|["']type["']:\s*["'](text|human)["']|(Human|System)Message\()"""
+)
+_REDACTED = re.compile(r"[\[<_]+(redacted|elided)[\]>_]+|redacted-by-litellm", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class _Request:
+    time: float | None = None
+    """When it was sent: as logged, or else the time of what prompted it, or else the time of its reply."""
+    tokens: list[BilledTokens] = field(default_factory=list)
+    is_answered: bool = False
+
+
+class _Clock:
+    def __init__(self) -> None:
+        self._last: float | None = None
+
+    def pauses(self, requests: list[_Request]) -> list[float | None]:
+        """For the next turn's requests. Within a turn, a gap that spans a request of unknown time is unknown."""
+        pauses, previous = [], self._last
+        for request in requests:
+            pauses.append(None if request.time is None or previous is None else _gap(previous, request.time))
+            previous = request.time
+            self._last = self._last if previous is None else previous
+        return pauses
+
+
+def _gap(earlier: float, later: float) -> float | None:
+    if earlier < _DAY and later < _DAY:  # Times of day, which start again at midnight.
+        return (later - earlier) % _DAY
+    is_comparable = min(earlier, later) >= _DAY and later - earlier < 1e9 - 1
+    return round(max(later - earlier, 0), 3) if is_comparable else None
+
+
+def _billed(requests: list[_Request]) -> dict[str, Any] | None:
+    """Only when every request has its count, because a part would pass for the whole."""
+    if not requests or not all(request.tokens for request in requests):
+        return None
+    counts = [tokens for request in requests for tokens in request.tokens]
+    cached = [tokens.cached for tokens in counts if tokens.cached is not None]
+    written = [tokens.written for tokens in counts if tokens.written is not None]
+    return {
+        "model": Counter(tokens.model for tokens in counts).most_common(1)[0][0],
+        "input_tokens": sum(tokens.input for tokens in counts),
+        "output_tokens": sum(tokens.output for tokens in counts),
+        "cached_tokens": sum(cached) if cached else None,
+        "cache_write_tokens": sum(written) if written else None,
+    }
+
+
+@dataclass(slots=True)
+class _Call:
+    entry: LogEntry
+    results: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Step:
+    request: _Request
+    say: list[str] = field(default_factory=list)
+    calls: list[_Call] = field(default_factory=list)
+    answered: bool = False
+
+
+@dataclass(slots=True)
+class _Turn:
+    user: list[str] = field(default_factory=list)
+    steps: list[_Step] = field(default_factory=list)
+    reply: list[str] = field(default_factory=list)
+    request: _Request = field(default_factory=_Request)
+    """The one that the latest message or result leads to."""
+    is_closed: bool = False
+
+
+def conversation_of(log: MessageLog) -> Conversation:
+    builder = _TurnBuilder()
+    for entry in log.entries:
+        builder.add(entry)
+    return builder.finish(log)
+
+
+class _TurnBuilder:
+    def __init__(self) -> None:
+        self.system: list[str] = []
+        self.left_out = LeftOut()
+        # The first holds whatever comes before the first user message.
+        self.turns = [_Turn()]
+        self.calls_by_id: dict[str, _Call] = {}
+        self.open_user_calls = 0
+        self.tokens: BilledTokens | None = None
+        self.notice: LogEntry | None = None
+        self.has_prompt = self.starts_with_summary = False
+
+    def add(self, entry: LogEntry) -> None:
+        if self.notice and entry.kind in ("request", "assistant", "call"):
+            # Without a stand-in, the reply to a notice would join the one before.
+            self._ask(LogEntry("user", "[automatic message]", time=self.notice.time))
+        kind, text, turn = entry.kind, entry.text, self.turns[-1]
+        if kind == "tool":
+            self._answer(entry)
+        elif kind == "call":
+            self._call(entry)
+        elif kind == "request":
+            self.tokens = entry.data or self.tokens
+            if entry.time is not None and not turn.request.is_answered:
+                turn.request.time = entry.time
+        elif kind == "omitted" and isinstance(entry.data, str):
+            self.left_out.name(text, [entry.data])
+        elif kind == "omitted":
+            self.left_out.count(text, entry.data)
+        elif kind == "notice":
+            self.left_out.count("inserted")
+            self.notice = entry if turn.user and turn.reply else None
+        elif kind == "context" and text in self.system:
+            self.left_out.count("inserted")
+        elif kind == "no reply":
+            turn.is_closed = True
+        elif kind in ("summary", "user call"):
+            self.left_out.count(kind)
+            self.open_user_calls += kind == "user call"
+            self.starts_with_summary |= kind == "summary" and not turn.user
+        elif not text or text.isspace():
+            self.left_out.count("empty", kind != "system")
+            turn.is_closed |= kind == "assistant"
+        elif kind in ("system", "context"):
+            self.system.append(text)
+            self.has_prompt |= kind == "system" and not turn.user
+            self.left_out.count("late system", bool(turn.user))
+        elif kind == "assistant":
+            self._reply(entry)
+            turn.reply.append(text)
+        else:
+            self._ask(entry)
+
+    def _ask(self, entry: LogEntry) -> None:
+        turn = self.turns[-1]
+        if not turn.user or turn.steps or turn.reply or turn.is_closed:
+            self.turns.append(turn := _Turn())
+        turn.user.append(entry.text)
+        turn.request.time, self.tokens, self.open_user_calls, self.notice = entry.time, None, 0, None
+        if max(len(self.turns) - 1, len(turn.user)) > MAX_TURNS:
+            raise InputError(too_many_turns())
+
+    def _reply(self, entry: LogEntry) -> None:
+        request = self.turns[-1].request
+        request.is_answered = True
+        if request.time is None:
+            request.time = entry.time
+        if self.tokens:
+            request.tokens.append(self.tokens)
+            self.tokens = None
+
+    def _call(self, entry: LogEntry) -> None:
+        self._reply(entry)
+        turn = self.turns[-1]
+        if not turn.steps or turn.steps[-1].answered:
+            turn.steps.append(_Step(turn.request))
+        turn.steps[-1].calls.append(call := _Call(entry))
+        turn.steps[-1].say += turn.reply
+        turn.reply = []
+        self.calls_by_id[entry.call_id] = call
+
+    def _answer(self, entry: LogEntry) -> None:
+        """Ids repeat in real logs and are absent from some, so the latest calls come first."""
+        turn, id = self.turns[-1], entry.call_id
+        calls = turn.steps[-1].calls if turn.steps else []
+        waiting = (c for c in calls if not c.results and (c.entry.call_id == id or not (c.entry.call_id and id)))
+        call = next(waiting, None)
+        if not call and self.open_user_calls:
+            self.open_user_calls -= 1
+            return
+        if not (call := call or (self.calls_by_id.get(id) if id or calls else None)):
+            self.left_out.count("no call")
+            return
+        call.results.append(entry.text)
+        if calls and not turn.steps[-1].answered:
+            turn.steps[-1].say += turn.reply
+            turn.steps[-1].answered, turn.reply, turn.request = True, [], _Request()
+        if not turn.request.is_answered:
+            turn.request.time = entry.time
+
+    def finish(self, log: MessageLog) -> Conversation:
+        opening, *turns = self.turns
+        if not turns and self.starts_with_summary:
+            raise InputError(_("a summary has replaced all that the user said. Export the thread's whole history."))
+        if not turns:
+            raise InputError(_("there is no user message"))
+        if all(_PRINTED_MESSAGES.match(turn.user[0]) for turn in turns):
+            raise InputError(_("the user's messages look like logged data, not like text. Export them as JSON."))
+        if all(_REDACTED.fullmatch(text) for turn in turns for text in turn.user):
+            raise InputError(_("the user's messages were redacted. Turn on the logging of messages, and export again."))
+        self.left_out.count("early call", sum(len(step.calls) for step in opening.steps))
+        greeting = [text for step in opening.steps for text in step.say] + opening.reply
+        replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
+        clock = _Clock()
+        script: dict[str, Any] = {
+            "title": log.title,
+            "thread": log.thread,
+            "system": _merged(self.system),
+            "greeting": _merged(greeting),
+            "tools": self._schemas(log.tools),
+            "turns": [self._turn_data(turn, clock) for turn in turns]
+            if replied
+            else [text for turn in turns for text in turn.user],
+        }
+        if bill := _billed([request for turn in turns for request in _requests(turn)]):
+            script["billed"] = bill
+        warnings = log.warnings
+        if any("(litellm_truncated" in entry.text for entry in log.entries):
+            warnings += (_("LiteLLM shortened long messages when it logged them, so costs will be too low."),)
+        if self.starts_with_summary:
+            warnings += (
+                _(
+                    "It starts with a summary, so its earlier messages are missing and cannot be checked. "
+                    "Read the checkpoint database, or the thread's whole history, instead."
+                ),
+            )
+        return Conversation(0, parse_script(script), "", self.left_out.texts(), warnings, replied, self.has_prompt)
+
+    def _schemas(self, tools: list[Any]) -> list[dict[str, Any]]:
+        schemas = []
+        for tool in tools:
+            try:
+                schemas.append(tool_schema(tool if isinstance(tool, dict) else {}))
+            except ValueError:
+                self.left_out.count("no schema")
+        return schemas
+
+    def _turn_data(self, turn: _Turn, clock: _Clock) -> dict[str, Any]:
+        steps: list[dict[str, Any]] = []
+        said, requests = [], []
+        for step in turn.steps:
+            said += step.say
+            calls = [
+                {"name": call.entry.text, "args": call.entry.data, "result": _merged(call.results)}
+                for call in step.calls
+                if call.results
+            ]
+            self.left_out.count("no result", len(step.calls) - len(calls))
+            if calls:
+                steps.append({"say": _merged(said), "calls": calls})
+                requests.append(step.request)
+                said = []
+        data: dict[str, Any] = {"user": _merged(turn.user), "steps": steps, "assistant": _merged(said + turn.reply)}
+        for place, pause in enumerate(clock.pauses([*requests, turn.request])):
+            if pause is not None:
+                holder = steps[place] if 0 < place < len(steps) else data
+                holder["reply_pause" if 0 < place == len(steps) else "pause"] = pause
+        return data
+
+
+def _requests(turn: _Turn) -> list[_Request]:
+    requests = [step.request for step in turn.steps if step.request is not turn.request]
+    return [*requests, turn.request] if turn.request.is_answered else requests
+
+
+def _merged(texts: list[str]) -> str:
+    return "\n\n".join(texts)

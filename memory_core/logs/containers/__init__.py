@@ -1,0 +1,97 @@
+"""The first stage: opens a file as records, rows, text or databases, whatever conversation they hold."""
+
+import io
+import re
+from pathlib import PurePath
+
+from memory_core.errors import InputError
+from memory_core.logs.containers.databases import read_sqlite
+from memory_core.logs.containers.documents import load_json, load_yaml
+from memory_core.logs.containers.files import File
+from memory_core.logs.containers.sheets import read_delimited, read_workbook
+from memory_core.logs.reading import MAX_BYTES, Contents, Read
+from memory_core.logs.speakers import starts_with_speaker
+from memory_core.text.language import N_, _
+
+_BY_START = {
+    b"\x1f\x8b": N_("this looks like a gzip archive. Unpack it and use the file inside."),
+    b"PAR1": N_("this looks like a Parquet file. Export it as JSON Lines."),
+    b"\x80\x04\x95": N_("this looks like a Python pickle, which is never opened because it could run code."),
+    b"\x80\x05\x95": N_("this looks like a Python pickle, which is never opened because it could run code."),
+    b"\xd0\xcf\x11\xe0": N_("this looks like an old or locked Office file. Save it as .xlsx, with no password."),
+    b"PGDMP": N_("this looks like a PostgreSQL dump. Restore it, and give the database's URL."),
+    b"\x37\x7f\x06": N_("this is the write-ahead log of a SQLite file. Give it together with that file."),
+    b"%PDF-": N_("this is a formatted document. Copy the conversation out of it as plain text."),
+}
+
+_FENCED = re.compile(r"\s*```\w*(\n.*)\n```\s*", re.DOTALL)
+_JSON_START = re.compile(r"""\s*(\{|\[\s*([\[\]{"'“]|//|$))""")
+_JSON_KEY = re.compile(r'"(turns|messages|role|conversations)"\s*:\s*["\[]')
+_TURNS_KEY = re.compile(r"""^[^\S\n]*+["']?turns["']?[^\S\n]*+[:：][^\S\n]*+([\[#&-]|$)""", re.I | re.M)
+_YAML_LINE = re.compile(
+    r"^(format|title|greeting|tools|facts|turns|messages):|^[^\S\n]*+- *(user|role):|^[a-z_]+: *\n\s*+- ",
+    re.M,
+)
+_USER_LINE = re.compile(r"^(user|human|customer)\s*:", re.I | re.M)
+_MARKUP_START = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.I)
+
+
+def read_file(file: File, write_ahead_log: File | None, read: Read) -> Contents:
+    if file.is_database:
+        return read_sqlite(file, write_ahead_log, read)
+    if file.size > MAX_BYTES:
+        raise InputError(_("the file is larger than the limit of {limit} MB. Split it.", limit=MAX_BYTES >> 20))
+    if (data := file.read(file.size + 1)).startswith(b"PK\x03\x04"):
+        return read_workbook(data, read)
+    for start, refusal in _BY_START.items():
+        if data.startswith(start):
+            raise InputError(_(refusal))
+    text = text_of(data)
+    del data
+    return read_text(text, PurePath(file.name).suffix.lower(), read)
+
+
+def text_of(data: bytes) -> str:
+    advice = _("Save the file as UTF-8 (in Excel, as CSV UTF-8 or .xlsx).")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(_("line {line} is not UTF-8 text. {advice}", line=line, advice=advice)) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            _("line {line} holds a NUL character, so it is not UTF-8 text. {advice}", line=line, advice=advice)
+        )
+    if not text or text.isspace():
+        raise InputError(_("there is no text in it"))
+    return text
+
+
+def read_text(text: str, suffix: str, read: Read) -> Contents:
+    """Tells the syntax. Text that sets out to be a script is never read as plain text."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
+    if _MARKUP_START.match(text):
+        raise InputError(_("this is a formatted document. Copy the conversation out of it as plain text."))
+    named_as_yaml, named_as_table = suffix in (".yaml", ".yml"), suffix in (".csv", ".tsv")
+    if _JSON_START.match(text):
+        try:
+            return read("records", load_json(text))
+        except InputError:
+            if not named_as_yaml:
+                raise
+    if named_as_yaml:
+        return read("records", load_yaml(text))
+    start = text[:200_000]
+    spoken = starts_with_speaker(start)
+    if not named_as_table and not spoken and _TURNS_KEY.search(start):
+        return read("records", load_yaml(text))
+    if table := read_delimited(text, named_as_table, read):
+        return table
+    if not spoken and not _USER_LINE.search(start):
+        if suffix in (".json", ".jsonl") or _JSON_KEY.search(start):
+            return read("records", load_json(text))
+        if _YAML_LINE.search(start):
+            return read("records", load_yaml(text))
+    return read("text", text)

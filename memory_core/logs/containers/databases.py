@@ -1,0 +1,161 @@
+"""LangGraph's checkpoint tables, and a SQLite file of them, which is read without writing to it or beside it.
+
+Stored objects are read as plain data, and none is ever built.
+"""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Protocol
+
+import ormsgpack
+
+from memory_core.errors import InputError
+from memory_core.logs.containers.files import File
+from memory_core.logs.reading import Contents, Read, quoted
+from memory_core.text.language import _
+
+_SNAPSHOT = 7
+
+_ATTEMPTS = 3
+_ROOT = "thread_id = ? AND checkpoint_ns = ''"
+
+
+class Database(Protocol):
+    """The checkpoints of the root graphs. A sub-agent's have a namespace, and are not the conversation."""
+
+    decode: "Decoder"
+
+    def threads(self) -> list[str]: ...
+
+    def parents(self, thread: str) -> dict[str, str]: ...
+
+    def checkpoint(self, thread: str, id: str) -> dict[str, Any]:
+        """With its channel_values."""
+
+    def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
+        """The checkpoint's id, the encoding and the value, in the order that they were applied."""
+
+    def catalogue_entry(self, thread: str) -> Any:
+        """What this app keeps about a thread of its own."""
+
+
+class Decoder:
+    def __init__(self) -> None:
+        # Every checkpoint repeats the messages of the one before.
+        self._extension = lru_cache(maxsize=20_000)(self._fields)
+
+    def __call__(self, encoding: str, data: bytes | str | None) -> Any:
+        if encoding in ("null", "empty", "bytes", "bytearray") or data is None:
+            return None
+        if encoding == "json":
+            return json.loads(data)
+        if encoding != "msgpack" or isinstance(data, str):
+            raise InputError(
+                _("it is stored as {encoding}. Pickled or encrypted data is not read.", encoding=quoted(encoding))
+            )
+        return ormsgpack.unpackb(data, ext_hook=self._extension, option=ormsgpack.OPT_NON_STR_KEYS)
+
+    def _fields(self, code: int, data: bytes) -> Any:
+        """An object is stored as its module, its class and its fields."""
+        value = self("msgpack", data)
+        return value if code == _SNAPSHOT else value[2] if isinstance(value, list) and len(value) > 2 else None
+
+
+def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Contents:
+    try:
+        if file.path:
+            return _read_on_disk(file.path.resolve(), read)
+        with TemporaryDirectory() as folder:
+            for name, part in (("copy", file), ("copy-wal", write_ahead_log)):
+                if part:
+                    Path(folder, name).write_bytes(part.read(part.size))
+            return _read(Path(folder, "copy"), "mode=rw", read)
+    except (sqlite3.Error, OSError) as error:
+        raise InputError(_("this SQLite file cannot be read: {cause}", cause=error)) from None
+
+
+def _read_on_disk(path: Path, read: Read) -> Contents:
+    """Even a read-only connection writes the -shm file. An immutable one does not, but ignores the newest
+    changes, which are in the -wal file. So when there are any, a copy is read."""
+    for _attempt in range(_ATTEMPTS):
+        before = _version(path)
+        logs = [end for end in ("-wal", "-journal") if _version(Path(f"{path}{end}"))[0]]
+        if logs:
+            with TemporaryDirectory() as folder:
+                for end in ("", *logs):
+                    shutil.copyfile(f"{path}{end}", Path(folder, f"copy{end}"))
+                if _version(path) == before:
+                    return _read(Path(folder, "copy"), "mode=rw", read)
+        else:
+            contents = _read(path, "mode=ro&immutable=1", read)
+            if _version(path) == before:
+                return contents
+    raise InputError(_("it kept changing while it was read. Read a backup of it instead."))
+
+
+def _version(path: Path) -> tuple[int, int]:
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return 0, 0
+    return found.st_size, found.st_mtime_ns
+
+
+def _read(path: Path, mode: str, read: Read) -> Contents:
+    with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
+        connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("PRAGMA query_only = ON")
+        return read("databases", [_SqliteDatabase(connection)])
+
+
+class _SqliteDatabase(Database):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._query, self.decode = connection.execute, Decoder()
+        # Only real tables: a view is a query that the file's author wrote.
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
+        self._tables = [name for (name,) in self._query(tables)]
+        if not self._tables:
+            raise InputError(_("this SQLite file has no tables. If a file ending in -wal is beside it, add that too."))
+        if not self._has("checkpoints", "thread_id checkpoint_ns checkpoint_id parent_checkpoint_id type checkpoint"):
+            raise InputError(
+                _(
+                    "this SQLite file holds no LangGraph checkpoints. Its tables are {names}.",
+                    names=quoted(*self._tables),
+                )
+            )
+
+    def _has(self, table: str, columns: str) -> bool:
+        """As stored columns, which are all that this list holds: a generated one is a query too."""
+        query = "SELECT name FROM pragma_table_info(?)"
+        return table in self._tables and {*columns.split()} <= {name for (name,) in self._query(query, (table,))}
+
+    def threads(self) -> list[str]:
+        query = "SELECT thread_id FROM checkpoints WHERE checkpoint_ns = '' GROUP BY 1 ORDER BY min(checkpoint_id)"
+        return [thread for (thread,) in self._query(query)]
+
+    def parents(self, thread: str) -> dict[str, str]:
+        return dict(
+            self._query(f"SELECT checkpoint_id, parent_checkpoint_id FROM checkpoints WHERE {_ROOT}", (thread,))
+        )
+
+    def checkpoint(self, thread: str, id: str) -> dict[str, Any]:
+        query = f"SELECT type, checkpoint FROM checkpoints WHERE {_ROOT} AND checkpoint_id = ?"
+        return dict(self.decode(*self._query(query, (thread, id)).fetchone()))
+
+    def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
+        if not self._has("writes", "thread_id checkpoint_ns checkpoint_id task_id idx channel type value"):
+            return []
+        order = "task_path, task_id, idx" if self._has("writes", "task_path") else "task_id, idx"
+        query = f"SELECT checkpoint_id, type, value FROM writes WHERE {_ROOT} AND channel = ? ORDER BY {order}"
+        return self._query(query, (thread, channel)).fetchall()
+
+    def catalogue_entry(self, thread: str) -> Any:
+        if not self._has("store", "prefix key value"):
+            return None
+        query = "SELECT CAST(value AS TEXT) FROM store WHERE prefix = 'threads' AND key = ?"
+        return (self._query(query, (thread,)).fetchone() or [None])[0]

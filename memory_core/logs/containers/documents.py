@@ -1,0 +1,245 @@
+"""JSON, JSON Lines and YAML as plain data. YAML's text stays as typed: only tool data gets numbers and booleans."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from memory_core.errors import InputError
+from memory_core.logs.reading import MAX_BYTES, quoted
+from memory_core.logs.refusals import too_many_turns
+from memory_core.logs.script import MAX_DEPTH, MAX_TURNS, too_deep
+from memory_core.text.language import N_, _
+
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+
+MAX_ALIASED_VALUES = 200_000
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(?P<fraction>(\.[0-9]+)?([eE][-+][0-9]{1,3})?)")
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_TYPED_KEYS = ("format", "tools", "args", "arguments")
+_TEXT_KEYS = ("user", "ask", "expect", "stale", "result", "content")
+
+
+def load_json(text: str) -> list[Any]:
+    """The values that follow each other in the text. A bad line of JSON Lines becomes an InputError."""
+    try:
+        return _json_values(text)
+    except InputError:
+        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        if not _is_json_lines([line.rstrip() for _number, line in lines]):
+            raise
+    values: list[Any] = []
+    for number, line in lines:
+        try:
+            values += _json_values(line, number)
+        except InputError as error:
+            values.append(error)
+    return values
+
+
+def _is_json_lines(lines: list[str]) -> bool:
+    whole = sum(line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines)
+    commented = any(line.startswith(("//", "/*", "#")) for line in lines)
+    return 1 < len(lines) <= 2 * whole and not lines[0].endswith(("[", "{", ",")) and not commented
+
+
+def _json_values(text: str, first_line: int = 1) -> list[Any]:
+    values, end = [], 0
+    while start := _NOT_SPACE.search(text, end):
+        try:
+            value, end = _DECODER.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            message = N_("line {line}, column {column}: not valid JSON: {cause}")
+            line = first_line + error.lineno - 1
+            raise InputError(_(message, line=line, column=error.colno, cause=_explain_json(error))) from None
+        except (ValueError, RecursionError) as error:
+            line = first_line + text.count("\n", 0, start.start())
+            cause = too_deep() if isinstance(error, RecursionError) else str(error)
+            message = N_("the JSON that starts on line {line} cannot be read: {cause}")
+            raise InputError(_(message, line=line, cause=cause)) from None
+        values.append(value)
+    return values
+
+
+def _explain_json(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
+    if not after:
+        return _("it ends before its brackets are closed")
+    if before.endswith(",") and after[0] in "]}":
+        return _("remove the comma before the closing bracket")
+    if after[0] in "/#":
+        return _("remove the comment")
+    if after[0] in "'“”‘’":
+        return _('text needs straight double quotes (")')
+    return error.msg.lower().removesuffix(" at").removesuffix(" starting")
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _count)] = Counter(key for key, _value in pairs).most_common(1)
+        raise ValueError(_("the key {key} appears twice", key=quoted(key)))
+    return mapping
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates)
+
+
+class _Unquoted(str):
+    """A scalar whose type depends on where it is used, which for an alias is not where it stands."""
+
+
+def load_yaml(text: str, key: str = "") -> list[Any]:
+    """The documents that are not empty, typed as if they stood under `key`."""
+    try:
+        return [_resolve(document, key) for document in _Parser(text).documents() if document != ""]
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_explain_yaml(error, text)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
+        code = f"U+{error.character:04X}"
+        raise InputError(_("line {line}: YAML does not allow the character {code}", line=line, code=code)) from None
+
+
+def _explain_yaml(error: yaml.MarkedYAMLError, text: str) -> str:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    for number, earlier in enumerate(text.split("\n", line)[:line], 1):
+        if re.match(r"[ -]*(\w+:)?[\xa0\u3000]", earlier):
+            return _(
+                "line {line}: not valid YAML: replace the no-break or full-width space with a plain one", line=number
+            )
+    start = error.context_mark.line + 1 if error.context_mark else line
+    cause = error.problem
+    if start != line:
+        cause = _("{cause} {context} from line {line}", cause=cause, context=error.context, line=start)
+    return _(
+        "line {line}: not valid YAML: {cause}. "
+        "Indent with spaces, not tabs, and put text that holds a colon or starts with a symbol in quotes.",
+        line=line,
+        cause=cause,
+    )
+
+
+def _resolve(value: Any, key: str = "", typed: bool = False, depth: int = 0) -> Any:
+    if depth > 2 * MAX_DEPTH:
+        raise InputError(_("an alias is nested more than {limit} levels deep", limit=MAX_DEPTH))
+    typed = typed or key in _TYPED_KEYS or (key == "result" and not isinstance(value, str))
+    if isinstance(value, dict):
+        return {name: _resolve(item, name.lower(), typed, depth + 1) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_resolve(item, "user", typed, depth + 1) for item in value]
+    if not isinstance(value, _Unquoted):
+        return value
+    if not value or (value in _NULLS and (typed or key not in _TEXT_KEYS)):
+        return None
+    if typed and value in ("true", "True", "TRUE", "false", "False", "FALSE"):
+        return value.lower() == "true"
+    if typed and (number := NUMBER.fullmatch(value)):
+        return float(value) if number["fraction"] else int(value)
+    return str(value)
+
+
+class _Parser:
+    """Builds from events, because PyYAML's own builder has no limits and lets duplicate keys pass."""
+
+    def __init__(self, text: str) -> None:
+        self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self.lines = re.split("[\n\x85\u2028\u2029]", text)
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.values = self.characters = self.aliased_values = 0
+
+    def documents(self) -> Iterator[Any]:
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield self.value(next(self.events), 0)
+
+    def value(self, event: Any, depth: int, key: str = "") -> Any:
+        if depth > 2 * MAX_DEPTH:
+            raise _refusal(event, too_deep())
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event)
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise _refusal(
+                event, _("{tag} is a YAML tag, which scripts do not use; put the text in quotes", tag=quoted(event.tag))
+            )
+        values, characters = self.values, self.characters
+        self.values += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = self.scalar(event, key)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self.sequence(depth + 1, key)
+        else:
+            value = self.mapping(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - values, self.characters - characters
+        return value
+
+    def children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def scalar(self, event: Any, key: str) -> str:
+        text: str = event.value
+        self.characters += len(text)
+        if event.style or event.tag:
+            return text
+        if key == "turns" and re.match(r"(user|assistant)[:：]", text, re.IGNORECASE):
+            raise _refusal(
+                event, _("a key ends with a plain colon and a plain space, unlike {text}", text=quoted(text))
+            )
+        line, column = event.end_mark.line, event.end_mark.column
+        rest = self.lines[line][column : column + 20] if text else ""
+        if re.match(r" #\w", rest):
+            raise _refusal(event, _("YAML would drop {text} as a comment; put the text in quotes", text=quoted(rest)))
+        if key in ("expect", "stale") and text[-1:].isdigit() and re.match(r",\d{3}\b", rest):
+            raise _refusal(
+                event, _("YAML would split {text} at its comma; put the text in quotes", text=quoted(text + rest[:4]))
+            )
+        return _Unquoted(text)
+
+    def sequence(self, depth: int, key: str) -> list[Any]:
+        items: list[Any] = []
+        for event in self.children():
+            if key == "turns" and len(items) == MAX_TURNS:
+                raise _refusal(event, too_many_turns())
+            items.append(self.value(event, depth, key))
+        return items
+
+    def mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for event in self.children():
+            key = self.value(event, depth)
+            if not isinstance(key, str):
+                raise _refusal(event, _("a key should be a word; put the text in quotes"))
+            if key in mapping:
+                raise _refusal(event, _("the key {key} appears twice", key=quoted(key)))
+            value = self.value(next(self.events), depth, key)
+            if key == "<<" and isinstance(key, _Unquoted) and isinstance(value, dict):
+                merged = value | merged
+            else:
+                mapping[str(key)] = value
+        return merged | mapping
+
+    def alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            raise _refusal(
+                event, _("{alias} names no earlier anchor; put the text in quotes", alias=quoted("*" + event.anchor))
+            )
+        value, values, characters = self.anchors[event.anchor]
+        self.values += values
+        self.aliased_values += values
+        self.characters += characters
+        if self.aliased_values > MAX_ALIASED_VALUES or self.characters > MAX_BYTES:
+            message = N_("aliases expand past the limit of {values} values or {size} MB")
+            raise _refusal(event, _(message, values=f"{MAX_ALIASED_VALUES:,}", size=MAX_BYTES >> 20))
+        return value
+
+
+def _refusal(event: Any, cause: str) -> InputError:
+    return InputError(_("line {line}: {cause}", line=event.start_mark.line + 1, cause=cause))

@@ -1,0 +1,183 @@
+"""Finding a value, a time or a count of tokens in a record, under any of the names that logs give it."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from memory_core.logs.reading import BilledTokens
+
+_THREAD_KEYS = (
+    *("thread_id", "threadId", "threadid", "conversation_id", "conversationId", "conversationid"),
+    *("session_id", "sessionId", "sessionid", "chat_id", "litellm_session_id"),
+)
+
+_TIME_KEYS = (
+    *("timestamp", "start_time", "startTime", "starttime", "request_created_at"),
+    *("created_at", "createdAt", "createdat", "create_time", "sent_at", "created", "time", "ts", "datetime", "date"),
+)
+# Not strptime's, which follow the computer's language.
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?\s?([ap]m)?", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
+_DATES = (
+    re.compile(r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?"),
+    re.compile(r"(?P<day>\d\d?)[ -](?P<month>[A-Za-z]{3})[a-z]*,?[ -](?P<year>\d{4})"),
+    re.compile(r"(?P<month>[A-Za-z]{3})[a-z]* (?P<day>\d\d?),? (?P<year>\d{4})"),
+)
+
+USAGE_KEYS = ("usage_metadata", "usage", "usageMetadata", "usagemetadata", "token_usage", "tokens")
+
+_INPUT = ("prompt_tokens", "promptTokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
+_OUTPUT = ("completion_tokens", "completionTokens", "output_tokens", "outputTokens", "candidatesTokenCount")
+_DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
+_CACHED = (
+    "cached_tokens",
+    "cache_read",
+    "cached_input_tokens",
+    "prompt_cache_hit_tokens",
+    "cached",
+    "prompt_details.cache_read",
+)
+_CACHED_BY_GEMINI = ("cachedContentTokenCount", "cached_content_token_count")
+# Anthropic, Bedrock and Langfuse count these beside the input, where the others count them in it.
+_READ_BESIDE = (
+    "cache_read_input_tokens",
+    "cacheReadInputTokens",
+    "cacheRead",
+    "input_cache_read",
+    "input_cached_tokens",
+)
+_WRITTEN_BESIDE = ("cache_creation_input_tokens", "cacheWriteInputTokens", "cacheWrite", "input_cache_creation")
+
+
+def first(fields: dict[str, Any], *keys: str) -> Any:
+    for key in keys:
+        if (value := fields.get(key)) is not None:
+            return value
+    return None
+
+
+def decoded(value: Any) -> Any:
+    """The data in a field that some logs store as JSON text. Any other text stays text."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+def unquoted(value: Any) -> Any:
+    """The list or mapping in a field that was turned into JSON text, perhaps twice."""
+    for _time in range(2):
+        if isinstance(value, str) and value.startswith(("{", "[", '"')):
+            value = decoded(value)
+    return value
+
+
+def mapping(value: Any, *path: str) -> dict[str, Any]:
+    """The mapping at the end of the path, or an empty one."""
+    value = unquoted(value)
+    if not isinstance(value, dict):
+        return {}
+    return mapping(value.get(path[0]), *path[1:]) if path else value
+
+
+def label(value: object) -> str:
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def thread_of(*places: dict[str, Any]) -> str:
+    ids = (label(place[key]) for place in places if place for key in _THREAD_KEYS if key in place)
+    return next(filter(None, ids), "")
+
+
+def keys_of(value: object) -> set[str]:
+    return {key.strip().lower() for key in value} if isinstance(value, dict) else set()
+
+
+def time_in(fields: dict[str, Any]) -> float | None:
+    return next((time for key in _TIME_KEYS if key in fields and (time := time_of(fields[key])) is not None), None)
+
+
+def time_of(value: object, day_first: bool | None = None) -> float | None:
+    """Seconds since 1970, or since midnight for a time of day. A date that could be read two ways is not read."""
+    if isinstance(value, str):
+        text = value.strip().removesuffix(" UTC")
+        if day_first is not None:
+            text = _YEAR_LAST.sub(r"\3-\2-\1" if day_first else r"\3-\1-\2", text)
+        if not re.fullmatch(r"\d{9,19}(\.\d+)?", text):
+            return _written(text)
+        value = float(text)
+    if not isinstance(value, int | float) or not 1e8 < value < 1e20:
+        return None
+    while value > 1e11:  # Milliseconds, microseconds or nanoseconds.
+        value /= 1000
+    return float(value)
+
+
+def is_day_first(texts: Iterable[str]) -> bool | None:
+    """For dates such as 01/02/2026, when the others show it or it changes no pause. Otherwise None."""
+    dates = {(int(found[1]), int(found[2]), int(found[3])) for text in texts if (found := _YEAR_LAST.search(text))}
+    by_day, by_month = (all(date[place] <= 12 for date in dates) for place in (1, 0))
+    return by_day if by_day != by_month or len(dates) == 1 else None
+
+
+def _written(text: str) -> float | None:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return _typed(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _typed(text: str) -> float | None:
+    date = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
+    rest = re.sub(r"^(,|at\b)|\bon$", "", (text.replace(date[0], "") if date else text).strip()).strip()
+    if not (clock := _CLOCK.fullmatch(rest or "0:00" * bool(date))):
+        return None
+    hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
+    seconds = 3600.0 * hour + 60 * int(clock[2]) + int(clock[3] or 0)
+    if not date:
+        return seconds
+    try:
+        month = int(date["month"]) if date["month"].isdecimal() else _MONTHS.index(date["month"].lower()) + 1
+        return datetime(int(date["year"]), month, int(date["day"]), tzinfo=UTC).timestamp() + seconds
+    except ValueError:
+        return None
+
+
+def tokens_in(*holders: dict[str, Any]) -> BilledTokens | None:
+    """From the first of these that has a count. Any of them may name the model."""
+    names = (first(holder, "model", "model_name", "modelId", "modelid", "modelVersion") for holder in holders)
+    model = next(filter(None, map(label, names)), "")
+    for holder in holders:
+        for usage in (*(mapping(holder[key]) for key in USAGE_KEYS if key in holder), holder):
+            if (usage is not holder or "prompt_tokens" in holder) and (tokens := tokens_of(usage, model)):
+                return tokens
+    return None
+
+
+def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
+    usage = usage | mapping(first(usage, *_DETAILS))
+    sent, read, written = _count(usage, *_INPUT, "input"), _count(usage, *_READ_BESIDE), _count(usage, *_WRITTEN_BESIDE)
+    if sent is None:
+        return None
+    if "prompt_tokens" not in usage:  # A gateway writes both forms, and has already added them up.
+        sent += (read or 0) + (written or 0)
+    output = _count(usage, *_OUTPUT, "candidates_token_count", "output") or 0
+    output += _count(usage, "thoughtsTokenCount", "thoughts_token_count", "thoughts", "output_reasoning") or 0
+    if "output" in usage:  # As Langfuse writes it. Others count these in the output.
+        output += _count(usage, "output_reasoning_tokens") or 0
+    read = _count(usage, *_CACHED, *_CACHED_BY_GEMINI) if read is None else read
+    written = (
+        _count(usage, "cache_creation", "cache_write_tokens", "cache_write_input_tokens")
+        if written is None
+        else written
+    )
+    return BilledTokens(model, sent, output, read, written) if sent else None
+
+
+def _count(usage: dict[str, Any], *keys: str) -> int | None:
+    values = (str(usage[key]) for key in keys if key in usage)
+    return next((int(value) for value in values if value.isdecimal() and len(value) < 13), None)

@@ -1,0 +1,221 @@
+"""A message's content: text or any provider's blocks, and what software wrote there in the user's name."""
+
+import re
+from typing import Any
+
+from memory_core.errors import InputError
+from memory_core.logs.fields import decoded, first, label, mapping
+from memory_core.logs.reading import Kind, LogEntry, omitted, quoted
+from memory_core.logs.script import json_text
+from memory_core.text.language import _
+
+CALLS = ("tool_use", "tool_call", "function_call", "mcp_tool_use")
+
+_RESULTS = ("tool_result", "tool_call_response", "function_response", "mcp_tool_result")
+_TEXT = ("text", "input_text", "output_text", "refusal", "audio_transcription")
+_MARKERS = ("cache_point", "step_start", "step_finish", "token_budget", "thought_signature")
+_MEDIA = {
+    **dict.fromkeys(("thinking", "reasoning", "thought"), "thinking"),
+    "image": "image",
+    "audio": "audio",
+    **dict.fromkeys(("file", "document", "video", "inline_data", "blob", "uri", "media", "binary"), "attachment"),
+}
+# Gemini and Bedrock name a block by its one key.
+_KEYS = (*CALLS, *_RESULTS, "text", *_MEDIA, "file_data", "reasoning_content", "executable_code")
+_KEYS += ("code_execution_result", "guard_content", "citations_content", *_MARKERS)
+_ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+
+ACKNOWLEDGEMENTS = ("Got it. Thanks for the context!", "Got it. Thanks for the additional context!")
+"""What Gemini CLI writes in the model's name, after its context or a summary."""
+
+_SUMMARY = re.compile(
+    r"\s*(Here is a summary of the conversation to date|This session is being continued from a previous conversation"
+    r"|You are in the middle of a conversation that has been summarized|Another language model started to solve"
+    r"|Summary of (the )?(earlier |previous )?conversation( so far| earlier)?:|<state_snapshot>)"
+)
+_CONTEXT = re.compile(
+    r"\s*(<(environment_context|user_instructions|recommended_plugins|session_context)>(?s:.*)</\2>\s*$"
+    r"|# AGENTS\.md instructions|This is the Gemini CLI\. We are)"
+)
+_NOTICE = re.compile(
+    r"\s*(<(task-notification|teammate-message|local-command-\w+|bash-(input|stdout|stderr)|user-memory-input"
+    r"|turn_aborted|user_shell_command|subagent_notification|hook_prompt)[ >]|<skill>\s*<name>"
+    r"|\[Request interrupted by user[\w ]*\]\s*$)"
+)
+# These stand beside the user's words, from the start of a line. One that is never closed takes one pass to skip.
+_BESIDE = re.compile(
+    r"^(?:<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook|hook_context)>"
+    r".*?(?:(?P<end></\1>)|\Z)|\A# (?:Context from my IDE setup|Files mentioned by the user):"
+    r".*?(?P<heading>^## My request(?: for Codex)?:))",
+    re.DOTALL | re.MULTILINE,
+)
+_COMMAND = re.compile(r"\s*<command-(name|message)>")
+
+
+def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntry]:
+    """In order, because one message can hold calls, their results and the reply."""
+    given = _blocks_in(content, '[{"toolResult"' if role == "tool" else "[{") or content
+    if isinstance(given, str) and role != "tool":
+        return said(role, given)
+    blocks = [typed(block) for block in (given if isinstance(given, list) else [given])]
+    if role == "tool" and not any(kind in _RESULTS for kind, _block in blocks):
+        return result_entries(content, call_id)
+    entries: list[LogEntry] = []
+    # A reply is cut into blocks at each citation, even within a sentence.
+    gap = "" if any(kind == "text" and block.get("citations") is not None for kind, block in blocks) else "\n\n"
+    for kind, block in blocks:
+        if kind in _RESULTS:
+            result = first(block, "content", "result", "response", "output")
+            entries += result_entries(_unwrapped(result), label(first(block, *_ID_KEYS)) or call_id)
+        elif kind in CALLS:
+            entries += call_entries(role, block)
+        elif kind in _TEXT and (text := _text(block)):
+            for entry in said(role, text):
+                if entries and entries[-1].kind == entry.kind == role:
+                    entries[-1].text += gap + entry.text
+                else:
+                    entries.append(entry)
+        elif kind not in _TEXT:
+            entries += _other(kind, block)
+    if role == "user" and entries and all(entry.kind == "omitted" for entry in entries):
+        if unknown := [entry.data for entry in entries if entry.text == "block"]:
+            raise InputError(_("it holds only blocks of type {types}, which are not known", types=quoted(*unknown)))
+        # Without a stand-in the turn would vanish, and its reply would join the one before.
+        entries.append(LogEntry(role, "[attachment]"))
+    return entries or [LogEntry(role)]
+
+
+def _blocks_in(content: Any, start: str) -> list[Any]:
+    """Tracers and databases keep blocks as JSON text. Other JSON is what somebody said."""
+    blocks = decoded(content) if isinstance(content, str) and content.startswith(start) else None
+    if not isinstance(blocks, list):
+        return []
+    kinds = [typed(block)[0] if "type" in mapping(block) or len(mapping(block)) == 1 else "" for block in blocks]
+    is_known = any(
+        kind in (*CALLS, *_RESULTS) or (kind in _TEXT and block.keys() & {"text", "content", "guardContent"})
+        for kind, block in zip(kinds, blocks, strict=True)
+    )
+    return blocks if is_known and all(kinds) else []
+
+
+def call_entries(role: Kind, call: Any) -> list[LogEntry]:
+    """With its result, where a log keeps the two together."""
+    if not isinstance(call, dict):
+        raise InputError(_("a tool call should be JSON with a 'name' and 'arguments'"))
+    function = first(call, "function", "custom") or call
+    given = first(function, "arguments", "args", "parameters", "input")
+    arguments = decoded(given or {})
+    name, call_id = label(first(function, "name", "toolName")), label(first(call, *_ID_KEYS))
+    if role == "user":
+        return [LogEntry("user call", name, call_id)]
+    entries = [LogEntry("call", name, call_id, arguments if isinstance(arguments, dict) else {"input": given})]
+    result = first(call, "result", "output")
+    return entries if result is None else entries + content_entries("tool", result, call_id)
+
+
+def result_entries(content: Any, call_id: str) -> list[LogEntry]:
+    """A result is blocks or the tool's own data, which may well have a "type" too."""
+    if isinstance(content, dict) and content.get("type") == "computer_screenshot":
+        return [*omitted("image"), LogEntry("tool", "", call_id)]
+    if not isinstance(content, list) or not any(map(_is_result_block, content)):
+        return [LogEntry("tool", "" if content is None else json_text(content), call_id)]
+    entries, texts = [], []
+    for kind, block in map(typed, content):
+        if kind and kind not in _TEXT:
+            entries += _other(kind, block)
+        else:
+            texts.append(_text(block) if kind else json_text(block))
+    return [*entries, LogEntry("tool", "\n\n".join(filter(None, texts)), call_id)]
+
+
+def _is_result_block(block: Any) -> bool:
+    kind = block.get("type") if isinstance(block, dict) else None
+    is_file = kind == "input_file" or (kind == "document" and "type" in mapping(block, "source"))
+    return is_file or kind in (*_TEXT, "image", "image_url", "input_image")
+
+
+def typed(block: Any) -> tuple[str, Any]:
+    """A block's type in one spelling, and its fields. The type is empty when it has none."""
+    if not isinstance(block, dict):
+        return ("", block) if isinstance(block, list) else ("text", {"text": block})
+    if kind := label(first(block, "type", "content_type")):
+        if kind == "dynamic-tool" or (kind.startswith("tool-") and "state" in block):  # The AI SDK's stored messages.
+            return "tool_call", {"toolName": kind.removeprefix("tool-")} | (block.get("toolInvocation") or block)
+        return _snake(kind), block
+    if block.get("thought") is True:
+        return "thought", block
+    values = {_snake(key): value for key, value in block.items() if value is not None}
+    kind = next((key for key in _KEYS if key in values), "")
+    if kind == "guard_content":
+        return typed(mapping(values[kind], "text") or values[kind])
+    if kind == "citations_content":
+        return "text", {"text": "".join(map(_text, values[kind]["content"])), "citations": []}
+    return kind, values[kind] if kind in (*CALLS, *_RESULTS) else block
+
+
+def _snake(name: str) -> str:
+    return (name if name.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()).replace("-", "_")
+
+
+def _text(block: dict[str, Any]) -> str:
+    text = first(block, "text", "content", "refusal")
+    if isinstance(text, dict) and "value" in text:  # The Assistants API.
+        text = text["value"]
+    if isinstance(text, dict | list):
+        raise _not_understood(text)
+    return "" if text is None else json_text(text)
+
+
+def _other(kind: str, block: Any) -> list[LogEntry]:
+    if not kind:
+        raise _not_understood(block)
+    if kind in _MARKERS:
+        return []
+    known = next((thing for word, thing in _MEDIA.items() if word in kind), None)
+    return omitted(known) if known else [LogEntry("omitted", "block", data=kind)]
+
+
+def _not_understood(block: Any) -> InputError:
+    if isinstance(block, dict):
+        return InputError(_("its content is not text, but data with the keys {keys}", keys=quoted(*block)))
+    return InputError(_("its content is not text, but a list inside a list"))
+
+
+def _unwrapped(result: Any) -> Any:
+    """A result without the wrapper that Gemini, Bedrock or the AI SDK requires."""
+    match result:
+        case {"type": "text" | "json" | "content" | "error-text", "value": value}:
+            return value
+        case {"result": str(text)} | {"output": str(text)} | {"content": str(text)} if len(result) == 1:
+            return text
+        case [*blocks] if all(isinstance(b, dict) and len(b) == 1 and {*b} < {"text", "json", "image"} for b in blocks):
+            texts = [{"type": "text", "text": json_text(*b.values())} if "image" not in b else b for b in blocks]
+            return [{"type": "text", "text": ""}, *texts]
+    return result
+
+
+def said(role: Kind, text: str) -> list[LogEntry]:
+    if role in ("user", "system") and _SUMMARY.match(text):
+        return [LogEntry("summary", text)]
+    if role != "user":
+        return [LogEntry(role, text)]
+    if _CONTEXT.match(text):
+        return [LogEntry("context", text)]
+    if _NOTICE.match(text):
+        return [LogEntry("notice")]
+    if is_command(text):
+        return [LogEntry(role, f"{_inside('command-name', text)} {_inside('command-args', text)}".strip())]
+    if "<" in text or text.startswith("# "):
+        typed = _BESIDE.sub(lambda found: "" if found["end"] or found["heading"] else found[0], text)
+        if typed != text:
+            return [LogEntry("notice"), *(said(role, typed.strip()) if typed.strip() else [])]
+    return [LogEntry(role, text)]
+
+
+def is_command(text: str) -> bool:
+    """A slash command, as Claude Code writes it."""
+    return bool(_COMMAND.match(text))
+
+
+def _inside(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

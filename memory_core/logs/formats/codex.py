@@ -1,0 +1,124 @@
+"""Codex's rollouts: the items of the Responses API, among events."""
+
+from collections import defaultdict
+from typing import Any
+
+from memory_core.logs.fields import label, mapping, time_in, tokens_of
+from memory_core.logs.formats.blocks import content_entries
+from memory_core.logs.formats.message_lists import is_message, read_message
+from memory_core.logs.reading import SAID, BilledTokens, Conversation, LogEntry, MessageLog, omitted
+from memory_core.logs.refusals import attempt, only_a_sub_agent
+
+_Line = dict[str, Any]
+_IMAGE_LABELS = ("<image>", "<image name=", "</image>")
+
+
+def is_codex(line: _Line) -> bool:
+    is_wrapped = line.get("type") in ("session_meta", "response_item") and "payload" in line
+    return is_wrapped or line == {"record_type": "state"}
+
+
+def read_codex(lines: list[_Line]) -> list[MessageLog | Conversation]:
+    sessions: dict[str, list[_Line]] = defaultdict(list)
+    current, previous = "", None
+    for line in map(_wrapped, lines):
+        # A fork's heading is followed by a copy of the session that it came from, heading and all.
+        if line.get("type") == "session_meta" != previous:
+            current = label(mapping(line, "payload").get("id"))
+        sessions[current].append(line)
+        previous = line.get("type")
+    return [attempt(_session, id, own) for id, own in sessions.items()]
+
+
+def _wrapped(line: _Line) -> _Line:
+    """The first versions wrote the heading and the items bare."""
+    if "payload" in line or not line.keys() & {"type", "id"}:
+        return line
+    return {"type": "response_item" if "type" in line else "session_meta", "payload": line}
+
+
+def _session(id: str, lines: list[_Line]) -> MessageLog:
+    headings = [mapping(line, "payload") for line in lines if line.get("type") == "session_meta"] or [{}]
+    if mapping(headings[0], "source").keys() & {"subagent", "internal"}:
+        raise only_a_sub_agent()
+    rollout = _Rollout()
+    for line in lines:
+        rollout.add(line)
+    prompt = mapping(headings[0], "base_instructions").get("text")
+    entries = content_entries("system", prompt) + rollout.entries + omitted("branch", rollout.undone)
+    return MessageLog(entries, thread=id, trace=label(headings[-1].get("id")), time=time_in(lines[-1]))
+
+
+class _Rollout:
+    """Some versions write a request's count before its reply, and some after. All repeat it until the next."""
+
+    def __init__(self) -> None:
+        self.entries: list[LogEntry] = []
+        self.asked_at: list[int] = []
+        self.undone = 0
+        self.model = ""
+        self.total: Any = None
+        self.request: LogEntry | None = None
+        self.early_count: BilledTokens | None = None
+
+    def add(self, line: _Line) -> None:
+        kind, payload = line.get("type"), mapping(line, "payload")
+        if kind == "turn_context":
+            self.model = label(payload.get("model"))
+        elif kind == "compacted":
+            self._compact(label(payload.get("message")))
+        elif kind == "response_item":
+            entries = _item_entries({"timestamp": line.get("timestamp")} | payload)
+            if any(entry.kind == "user" for entry in entries):
+                self.asked_at.append(len(self.entries))
+                self.request = self.early_count = None
+            for entry in entries:
+                self._add_entry(entry)
+        elif payload.get("type") == "thread_rolled_back":
+            self._undo(min(payload["num_turns"], len(self.asked_at)))
+        elif (info := mapping(payload, "info")) and (not self.total or info.get("total_token_usage") != self.total):
+            self.total = info.get("total_token_usage")
+            self._count(tokens_of(mapping(info, "last_token_usage"), self.model))
+
+    def _add_entry(self, entry: LogEntry) -> None:
+        if entry.kind in ("assistant", "call") and not self.request:
+            self.request, self.early_count = LogEntry("request", data=self.early_count), None
+            self.entries.append(self.request)
+        place = len(self.entries)
+        # The versions that count first write each of a reply's calls with its result.
+        while entry.kind == "call" and self.request and self.request.data and self.entries[place - 1].kind == "tool":
+            place -= 1
+        self.entries.insert(place, entry)
+
+    def _count(self, tokens: BilledTokens | None) -> None:
+        if self.request and not self.request.data:
+            self.request.data = tokens
+        else:
+            self.early_count = tokens
+        self.request = None
+
+    def _compact(self, summary: str) -> None:
+        match self.entries[-2:]:
+            case [LogEntry(kind="request"), LogEntry(kind="assistant", text=text)] if text and summary.endswith(text):
+                del self.entries[-2:]
+        self.entries.append(LogEntry("summary"))
+        self.request = self.early_count = None
+
+    def _undo(self, turns: int) -> None:
+        if turns > 0:
+            start = self.asked_at[-turns]
+            self.undone += sum(entry.kind in SAID for entry in self.entries[start:])
+            del self.entries[start:], self.asked_at[-turns:]
+            self.request = None
+
+
+def _item_entries(item: _Line) -> list[LogEntry]:
+    if not is_message(item):
+        return [LogEntry("omitted", "block", data=label(item.get("type")))]
+    if item.get("role") == "user" and isinstance(blocks := item.get("content"), list):
+        item["content"] = [part for part in blocks if not label(mapping(part).get("text")).startswith(_IMAGE_LABELS)]
+    entries = read_message(item)
+    for entry in entries:
+        if entry.kind == "system":  # The prompt itself is in the heading, and these are repeated.
+            entry.kind = "context"
+    return entries

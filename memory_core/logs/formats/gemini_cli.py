@@ -1,0 +1,77 @@
+"""Gemini CLI's chats: one record, or a heading and then a line each time that a message changes."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any, NoReturn
+
+from memory_core.logs.fields import label, mapping, time_in
+from memory_core.logs.formats.message_lists import read_message, without_acknowledgements
+from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
+from memory_core.logs.refusals import attempt, only_a_sub_agent, unknown_record
+
+_Line = dict[str, Any]
+_COMMAND = re.compile(r"/[a-z-]+(\s|$)")
+
+
+def is_gemini_cli(line: _Line) -> bool:
+    return "projectHash" in line and "sessionId" in line
+
+
+def is_prompt_list(lines: list[Any]) -> bool:
+    """Its logs.json, which lies beside the chats and repeats what was typed in them."""
+    keys = {"sessionId", "messageId", "type", "message", "timestamp"}
+    return bool(lines) and all(mapping(line).keys() == keys and line["type"] == "user" for line in lines)
+
+
+def refuse_prompt_list(lines: list[_Line]) -> NoReturn:
+    raise unknown_record(lines[0])
+
+
+def read_gemini_cli(lines: list[_Line]) -> list[MessageLog | Conversation]:
+    sessions: dict[str, list[_Line]] = defaultdict(list)
+    current = ""
+    for line in lines:
+        current = label(line.get("sessionId")) or current
+        sessions[current].append(line)
+    return [attempt(_session, id, own) for id, own in sessions.items()]
+
+
+def _session(id: str, lines: list[_Line]) -> MessageLog:
+    if lines[0].get("kind") == "subagent":
+        raise only_a_sub_agent()
+    said: dict[object, _Line] = {}
+    undone = 0
+    for line in lines:
+        while "$rewindTo" in line and line["$rewindTo"] in said:
+            said.popitem()
+            undone += 1
+        # Later on, the history is set anew only to summarise or shorten it.
+        if "$set" in line and not any(message["type"] == "gemini" for message in said.values()):
+            line = line["$set"]
+        for message in line.get("messages") or [line]:
+            if message.get("type") in ("user", "gemini"):
+                said[message.get("id", len(said))] = message
+    entries: list[LogEntry] = []
+    for message, following in pairwise([*said.values(), {}]):
+        own = _entries(message)
+        # Such as /stats, which the program answers by itself.
+        if following.get("type") != "gemini" and any(e.kind == "user" and _COMMAND.match(e.text) for e in own[:1]):
+            own = omitted("inserted")
+        # Results that a reply holds with its calls are written again, as the user's next message.
+        if message["type"] == "gemini" or not (_has_result(own) and _has_result(entries[-1:])):
+            entries += own
+    return MessageLog(without_acknowledgements(entries) + omitted("branch", undone), thread=id)
+
+
+def _entries(message: _Line) -> list[LogEntry]:
+    entries = read_message(message)
+    finished = max(filter(None, map(time_in, message.get("toolCalls") or [])), default=None)
+    for entry in entries:
+        if entry.kind == "tool":
+            entry.time = finished or entry.time
+    return entries
+
+
+def _has_result(entries: list[LogEntry]) -> bool:
+    return any(entry.kind == "tool" for entry in entries)

@@ -1,0 +1,218 @@
+"""A LangGraph thread's exported states or stored checkpoints, as everything that was ever said in it."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import pairwise
+from types import SimpleNamespace
+from typing import Any
+
+from memory_core.errors import InputError
+from memory_core.logs.containers.databases import Database
+from memory_core.logs.fields import first, label, mapping, thread_of, time_in, time_of
+from memory_core.logs.formats.message_lists import fields_of, holds_messages, read_message
+from memory_core.logs.from_chat import script_of
+from memory_core.logs.reading import SAID, Contents, Conversation, LogEntry, MessageLog, key_of, quoted
+from memory_core.logs.refusals import attempt
+from memory_core.records.record import Record
+from memory_core.records.transcript import Transcript
+from memory_core.text.language import _
+
+
+class _History:
+    """Keeps each message as it first appeared, so that later deletions, summaries and edits lose nothing."""
+
+    def __init__(self, thread: str) -> None:
+        self.log = MessageLog(thread=thread, is_whole=True)
+        self._ids: set[str] = set()
+        self._unnamed: Counter[object] = Counter()
+        self._stamped = 0
+
+    def add_state(self, messages: list[Any]) -> None:
+        """A message without an id is known by its words, and by how often the state holds them."""
+        unnamed: Counter[object] = Counter()
+        start, is_unrelated = len(self.log.entries), bool(self._ids) and self._ids.isdisjoint(map(_id, messages))
+        for message in messages:
+            if _id(message) in self._ids or not (entries := _entries(message)):
+                continue
+            words = _words(entries)
+            if _id(message) and self._unnamed[words] <= unnamed[words]:
+                self.log.entries += entries
+            else:
+                unnamed[words] += 1
+                self.log.entries += entries if unnamed[words] > self._unnamed[words] else []
+            self._ids |= {_id(message)} - {""}
+        self._unnamed = unnamed
+        added = {entry.kind for entry in self.log.entries[start:]}
+        if is_unrelated and "summary" in added and added & {*SAID}:
+            self.log.warnings = (_("A summary was made between two checkpoints, so some messages may be missing."),)
+
+    def add_write(self, messages: list[Any]) -> None:
+        if any(fields_of(message).get("id") == "__remove_all__" for message in messages):
+            self.add_state(messages)
+            return
+        for message in messages:
+            if _id(message) not in self._ids and (entries := _entries(message)):
+                self.log.entries += entries
+                self._ids |= {_id(message)} - {""}
+                self._unnamed[_words(entries)] += not _id(message)
+
+    def add_summary(self, values: dict[str, Any]) -> None:
+        """Some graphs keep theirs beside the messages. In the oldest state, it stands for ones that are gone."""
+        if not self.log.entries and values.get("summary"):
+            self.log.entries.append(LogEntry("summary"))
+
+    def stamp(self, time: float | None) -> None:
+        """Gives a checkpoint's time to what it added. When that is whole turns, it is only the last one's time."""
+        added = [entry for entry in self.log.entries[self._stamped :] if entry.kind in SAID]
+        asked = [entry for entry in added if entry.kind == "user"]
+        for entry in asked[-1:] or added:
+            entry.time = entry.time or time
+        self._stamped = len(self.log.entries)
+
+
+def _entries(message: Any) -> list[LogEntry]:
+    if label(fields_of(message).get("type")).lower() == "remove":
+        return []
+    return read_message({"role": "user", "content": message} if isinstance(message, str) else message)
+
+
+def _id(message: Any) -> str:
+    fields = message.get("kwargs") or message.get("data") or message if isinstance(message, dict) else {}
+    return label(fields.get("id"))
+
+
+def _words(entries: list[LogEntry]) -> object:
+    return tuple(key_of(entry) for entry in entries if entry.kind in (*SAID, "system", "summary"))
+
+
+def _path_to(head: str, parents: dict[str, str]) -> list[str]:
+    """The checkpoints that led to this one, oldest first. After a fork the others are on other branches."""
+    path, parents = [], dict(parents)
+    while head in parents:
+        path.append(head)
+        head = parents.pop(head)
+    return path[::-1]
+
+
+def with_names(record: Any) -> Any:
+    """A StateSnapshot is a named tuple, which json.dumps writes as a list."""
+    match record:
+        case [dict(values), list(), {"configurable": dict()} as config, _metadata, time, parent, *_rest]:
+            return {"values": values, "next": [], "config": config, "created_at": time, "parent_config": parent}
+    return record
+
+
+def is_state(record: dict[str, Any]) -> bool:
+    """As get_state, get_state_history or the server's API gives it."""
+    has_place = record.keys() & {"checkpoint", "checkpoint_id", "parent_config", "next"}
+    return bool(has_place) and holds_messages(_values(record).get("messages"))
+
+
+def read_states(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
+    threads: dict[object, list[dict[str, Any]]] = defaultdict(list)
+    for index, record in enumerate(records):
+        place = _place(record, "checkpoint", "config")
+        if not place.get("checkpoint_ns"):
+            thread = thread_of(place, record, mapping(record, "metadata"))
+            threads[thread or ("" if _parent(record) or place else index)].append(record)
+    return [attempt(_thread, id, states) for id, states in threads.items() if any(map(is_state, states))]
+
+
+def _values(record: dict[str, Any]) -> dict[str, Any]:
+    return mapping(record, "values") or mapping(record, "checkpoint", "channel_values")
+
+
+def _place(record: dict[str, Any], own: str, config: str) -> dict[str, Any]:
+    return mapping(record, config, "configurable") or mapping(record, own)
+
+
+def _parent(record: dict[str, Any]) -> str:
+    parent = _place(record, "parent_checkpoint", "parent_config").get("checkpoint_id")
+    return label(parent or record.get("parent_checkpoint_id"))
+
+
+def _thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
+    states = {
+        label(first(_place(record, "checkpoint", "config") | record, "checkpoint_id")) or f"-{index}": record
+        for index, record in enumerate(records)
+    }
+    # LangGraph's ids sort by time. States without one go by their length.
+    order = sorted(states, key=lambda id: (0, len(_messages(states[id])), "") if id[0] == "-" else (1, len(id), id))
+    parents = {id: _parent(states[id]) for id in order}
+    # Where a file leaves checkpoints out, the one before stands in for the missing parent.
+    parents |= {id: before for before, id in pairwise(order) if parents[id] not in states}
+    history = _History(thread if isinstance(thread, str) else "")
+    for state in (states[id] for id in _path_to(order[-1], parents)):
+        history.add_summary(_values(state))
+        history.add_state(_messages(state))
+        history.stamp(time_in(state) or time_in(mapping(state, "checkpoint")))
+        history.log.title = label(_values(state).get("title"))
+    return history.log
+
+
+def _messages(state: dict[str, Any]) -> list[Any]:
+    return _values(state).get("messages") or []
+
+
+def read_checkpoints(databases: list[Database]) -> Contents:
+    contents = Contents([_("LangGraph checkpoints")], [])
+    for database in databases:
+        for thread in database.threads():
+            place = _("thread {id}", id=quoted(thread))
+            if found := attempt(_stored_thread, database, thread, place, place=place):
+                contents.items.append(found)
+    return contents
+
+
+def _stored_thread(database: Database, thread: str, place: str) -> MessageLog | Conversation | None:
+    parents = database.parents(thread)
+    if (entry := mapping(database.catalogue_entry(thread))).keys() >= {"head", "strategy", "system"}:
+        return _own_thread(entry, [database.checkpoint(thread, id) for id in _path_to(entry["head"], parents)])
+    path = _path_to(max(parents), parents)
+    last = mapping(database.checkpoint(thread, path[-1]), "channel_values")
+    named = (name for name, value in last.items() if holds_messages(value) and not name.startswith("__"))
+    channel = "messages" if "messages" in last else next(named, "messages")
+    writes = defaultdict(list)
+    for id, encoding, data in database.writes(thread, channel):
+        writes[id].append((encoding, data))
+    history, parent = _History(thread), ""
+    for id in path:
+        checkpoint = database.checkpoint(thread, id)
+        values = mapping(checkpoint, "channel_values")
+        history.add_summary(values)
+        if isinstance(messages := values.get(channel), list):
+            history.add_state(messages)
+        else:  # A DeltaChannel keeps only what was written after the checkpoint before.
+            for write in writes[parent]:
+                _add_write(history, database.decode(*write))
+        history.stamp(time_of(checkpoint.get("ts")))
+        history.log.title, parent = label(values.get("title")) or thread, id
+    if not history.log.entries:
+        fields = [name for name in last if not name.startswith(("__", "branch:"))]
+        raise InputError(_("its state holds no list of messages. Its fields are {keys}.", keys=quoted(*fields) or "''"))
+    return replace(history.log, place=place)
+
+
+def _add_write(history: _History, value: Any) -> None:
+    match value:
+        case {"__overwrite__": list(messages)} | {"value": list(messages)}:
+            history.add_state(messages)
+        case [str(), str()] if holds_messages([value]):
+            history.add_write([value])
+        case list():
+            history.add_write(value)
+        case dict() | str():
+            history.add_write([value])
+
+
+def _own_thread(entry: dict[str, Any], checkpoints: list[dict[str, Any]]) -> Conversation | None:
+    """This app's records also hold the system prompt, the tools and what a fork began with."""
+    texts = (mapping(checkpoint, "channel_values").get("record") for checkpoint in checkpoints)
+    records = {record.sequence: record for record in map(Record.model_validate_json, filter(None, texts))}
+    if sorted(records) != list(range(len(records))):
+        raise InputError(_("Some of this thread's checkpoints are missing from the database."))
+    transcript = Transcript(records[sequence] for sequence in sorted(records))
+    if not transcript.turns:
+        return None
+    script = script_of(SimpleNamespace(**entry), transcript)
+    return Conversation(0, script.model_copy(update={"thread": entry["id"]}))

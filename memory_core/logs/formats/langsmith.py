@@ -1,0 +1,69 @@
+"""LangSmith's runs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from memory_core.logs.fields import first, label, mapping, thread_of, time_of, tokens_in
+from memory_core.logs.formats.request_logs import request_log, root_log
+from memory_core.logs.reading import Conversation, MessageLog
+from memory_core.logs.refusals import attempt
+from memory_core.logs.script import MAX_DEPTH
+
+_REQUESTS = ("llm", "chat_model")
+
+
+def is_langsmith(record: dict[str, Any]) -> bool:
+    return "run_type" in record or "dotted_order" in record or any(map(is_langsmith, _children(record)))
+
+
+def read_langsmith(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
+    runs: dict[object, dict[str, Any]] = {}
+    for run in _flattened(records, ""):
+        # A run's start and its end may be separate records.
+        known = runs.setdefault(label(first(run, "id", "run_id")) or len(runs), {})
+        known |= {key: value for key, value in run.items() if value not in (None, "", {})}
+    for id, run in runs.items():
+        run.setdefault("trace_id", _root_of(label(id), runs))
+    return [attempt(_log, run) for run in runs.values() if run.get("run_type") in _REQUESTS or _is_root(run)]
+
+
+def _root_of(id: str, runs: dict[object, dict[str, Any]]) -> str:
+    for _depth in range(MAX_DEPTH):
+        id = label(runs.get(id, {}).get("parent_run_id")) or id
+    return id
+
+
+def _children(record: dict[str, Any]) -> list[dict[str, Any]]:
+    children = first(record, "child_runs", "runs", "children")
+    return [child for child in children if isinstance(child, dict)] if isinstance(children, list) else []
+
+
+def _flattened(records: list[dict[str, Any]], parent: str, trace: str = "") -> Iterator[dict[str, Any]]:
+    for record in records:
+        is_run = "run_type" in record or not _children(record)
+        id = label(first(record, "id", "run_id")) if is_run else ""
+        own_trace = label(record.get("trace_id")) or trace
+        if is_run:
+            yield record | {"trace_id": own_trace, "parent_run_id": record.get("parent_run_id") or parent}
+        yield from _flattened(_children(record), id, own_trace or id)
+
+
+def _is_root(run: dict[str, Any]) -> bool:
+    return not run.get("parent_run_id")
+
+
+def _log(run: dict[str, Any]) -> MessageLog:
+    extra, asked, answer = mapping(run, "extra"), run.get("inputs"), run.get("outputs")
+    metadata = mapping(extra, "metadata") | mapping(first(run, "metadata", "custom_metadata"))
+    start = time_of(run.get("start_time"))
+    if run.get("run_type") in _REQUESTS:
+        settings = mapping(extra, "invocation_params")
+        tokens = tokens_in(mapping(answer), run, settings, {"model": metadata.get("ls_model_name")})
+        log = request_log(asked, answer, {"tools": first(settings, "tools", "functions")}, tokens, start)
+        log.is_aside |= metadata.get("lc_source") == "summarization"
+    else:
+        log = root_log(asked, answer, start, time_of(run.get("end_time")))
+    # A run's own session_id names its project, not its conversation.
+    log.thread = thread_of(metadata) or label(run.get("thread_id")) or log.thread
+    log.trace = run["trace_id"]
+    return log

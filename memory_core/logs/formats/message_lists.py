@@ -1,0 +1,218 @@
+"""A list of messages, as any provider, LangChain or ShareGPT writes it."""
+
+from itertools import takewhile
+from typing import Any
+
+from memory_core.errors import InputError
+from memory_core.logs.fields import USAGE_KEYS, decoded, first, label, mapping, time_in, tokens_in
+from memory_core.logs.formats.blocks import (
+    ACKNOWLEDGEMENTS,
+    CALLS,
+    call_entries,
+    content_entries,
+    result_entries,
+    said,
+    typed,
+)
+from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
+from memory_core.logs.refusals import FAULTS, attempt, placed, require_all
+from memory_core.logs.speakers import is_conversation_id, known_role, plain_name, role_of
+from memory_core.text.language import _
+
+_SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type")
+_CONTENT_KEYS = ("content", "parts", "value", "text", "message", "refusal", "output")
+_PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id"))
+_OTHER_PARTS = {
+    "reasoning_content": "thinking",
+    "reasoning": "thinking",
+    "thinking": "thinking",
+    "thoughts": "thinking",
+    "audio": "audio",
+    "images": "image",
+    "invalid_tool_calls": "malformed call",
+}
+_RESULT_ITEMS = ("_call_output", "tool_search_output")
+_SUMMARY_ITEMS = ("compaction", "compaction_summary")
+_OTHER_ITEMS = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot")
+
+
+def is_message(item: object) -> bool:
+    if isinstance(item, dict) and "role" in item:
+        return True
+    message = fields_of(item)
+    if "role" in message or _is_item(message):
+        return True
+    return bool(role_of(_speaker(message))) and any(key in message for key in _CONTENT_KEYS)
+
+
+def holds_messages(value: object) -> bool:
+    return isinstance(value, list) and any(map(is_message, value[:100]))
+
+
+def format_of(messages: list[Any]) -> str:
+    for message in map(fields_of, messages[:8]):
+        blocks = first(message, "content", "parts")
+        blocks = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
+        if "from" in message:
+            return "ShareGPT"
+        if "role" not in message and role_of(message.get("type")):
+            return _("LangChain messages")
+        if blocks and "type" not in blocks[0]:
+            return _("Gemini contents") if "parts" in message else _("Bedrock messages")
+        if blocks and "parts" in message:
+            return _("OpenTelemetry messages") if "content" in blocks[0] else _("messages with parts")
+        if any(block.get("type") in ("tool_use", "thinking", "image") for block in blocks):
+            return _("Anthropic messages")
+    return _("OpenAI messages")
+
+
+def read_messages(messages: list[Any]) -> list[LogEntry]:
+    entries: list[LogEntry] = []
+    numbered = list(enumerate(messages, 1))
+    for number, item in reversed(numbered) if _is_newest_first(messages) else numbered:
+        try:
+            entries += read_message(item)
+        except FAULTS as error:
+            raise placed(_("message {number}", number=number), error) from None
+    return without_acknowledgements(entries)
+
+
+def _is_newest_first(messages: list[Any]) -> bool:
+    """By dates, since times of day start again at midnight."""
+    times = list(takewhile(lambda time: time > 1e8, (time_in(mapping(item)) or 0 for item in messages)))
+    return len(times) == len(messages) > 1 and times[0] > times[-1] and times == sorted(times, reverse=True)
+
+
+def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:
+    for place, entry in enumerate(entries):
+        if entry.text in ACKNOWLEDGEMENTS and place and entries[place - 1].kind in ("context", "summary"):
+            entries[place] = omitted("inserted")[0]
+    return entries
+
+
+def read_message(item: Any) -> list[LogEntry]:
+    if type(item) is dict and item.keys() <= _PLAIN_KEYS and (entries := _plain_entries(item)):
+        return entries
+    message = fields_of(item)
+    entries = _item_entries(message) if _is_item(message) else _entries(message)
+    if any(key in message for key in USAGE_KEYS) or message.get("response_metadata"):
+        tokens = tokens_in(message, mapping(message, "response_metadata"))
+        if tokens and role_of(_speaker(message)) == "assistant":
+            entries.insert(0, LogEntry("request", data=tokens))
+    if (time := time_in(message)) is not None:
+        for entry in entries:
+            entry.time = None if entry.kind == "request" else time
+    return entries
+
+
+def _plain_entries(message: dict[str, Any]) -> list[LogEntry]:
+    """A short cut for most messages of a large log. Empty for the rest."""
+    role, content, calls = role_of(message.get("role")), message.get("content"), message.get("tool_calls")
+    if role and type(content) is str and not calls and not content.startswith("[{"):
+        return [LogEntry(role, content, label(message.get("tool_call_id")))] if role == "tool" else said(role, content)
+    if role == "assistant" and not content and type(calls) is list and len(calls) == 1:
+        return call_entries(role, calls[0])
+    return []
+
+
+def _entries(message: dict[str, Any]) -> list[LogEntry]:
+    speaker, content = _speaker(message), first(message, *_CONTENT_KEYS)
+    calls = first(message, "tool_calls", "toolcalls") or message.get("function_call") or []
+    if speaker is None:
+        raise InputError(_("has no 'role'"))
+    if source := message.get("lc_source"):
+        return [LogEntry("summary")] if source == "summarization" else omitted("inserted")
+    if plain_name(speaker) in CALLS:
+        speaker, calls, content = "assistant", decoded(content) or message, None
+    role = known_role(speaker)
+    if role == "user" and message.get("name") == "summary":
+        return [LogEntry("summary")]
+    if not calls and not any(key in message for key in (*_CONTENT_KEYS, *_OTHER_PARTS)):
+        raise InputError(_("has no 'content'. Its keys are {keys}.", keys=quoted(*message)))
+    if not content and isinstance(message.get("parts"), list):
+        content = message["parts"]
+    if calls and isinstance(content, list):
+        # LangChain repeats in tool_calls the calls that a provider put in the content.
+        content = [block for block in content if typed(block)[0] not in CALLS]
+    entries = []
+    for key in [key for key in message if key in _OTHER_PARTS and message[key]]:
+        entries += omitted(_OTHER_PARTS[key], len(message[key]) if isinstance(message[key], list) else 1)
+    if content or not calls:
+        entries += content_entries(role, content, label(first(message, "tool_call_id", "toolcallid", "call_id")))
+    called = [entry for call in (calls if isinstance(calls, list) else [calls]) for entry in call_entries(role, call)]
+    # Calls that are stored with their results were still made together.
+    return entries + sorted(called, key=lambda entry: entry.kind == "tool")
+
+
+def _is_item(message: dict[str, Any]) -> bool:
+    """Whether it is an item of the Responses API that is not a message."""
+    kind = message.get("type")
+    if "role" in message or not isinstance(kind, str):
+        return kind == "additional_tools"
+    is_call = kind.endswith(("_call", *_RESULT_ITEMS)) and not {"value", "content"} & message.keys()
+    return is_call or kind in ("reasoning", *_SUMMARY_ITEMS, *_OTHER_ITEMS)
+
+
+def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
+    kind = item["type"]
+    if kind.endswith(_RESULT_ITEMS):
+        return result_entries(first(item, "output", "tools"), label(item.get("call_id")))
+    if kind == "image_generation_call":
+        return omitted("image")
+    if kind.endswith("_call"):
+        asked = {key: item[key] for key in ("queries", "code") if key in item}
+        call = {"name": kind.removesuffix("_call"), "args": first(item, "action", "operation", "input") or asked} | item
+        result = first(item, "output", "results", "outputs")
+        # The provider ran it, and did not say what it found.
+        if result is None and "call_id" not in item and kind not in CALLS:
+            return omitted("no result")
+        return call_entries("assistant", call | {"result": result})
+    if kind == "reasoning":
+        return omitted("thinking")
+    return [LogEntry("summary")] if kind in _SUMMARY_ITEMS else [LogEntry("omitted", "block", data=kind)]
+
+
+def _speaker(message: dict[str, Any]) -> Any:
+    speaker = first(message, *_SPEAKER_KEYS)
+    if isinstance(speaker, dict):
+        return speaker.get("role")
+    return "user" if speaker is None and message.keys() == {"parts"} else speaker  # Gemini's default.
+
+
+def fields_of(item: object) -> dict[str, Any]:
+    """The message's fields, out of the wrappers that LangChain and transcripts put around them."""
+    match item:
+        case [str(speaker), str(text)] if role_of(speaker):
+            return {"role": speaker, "content": text}
+        case {"lc": _any, "id": [*_path, str(kind)], "kwargs": dict(fields)}:
+            return fields_of({"type": kind, "data": fields})
+        case {"type": str(kind), "data": dict(fields)}:
+            fields = {"content": ""} | fields | {"type": kind}
+        case {"message": {"content": _any} as inner, **outer}:
+            fields = outer | inner
+        case dict():
+            fields = {str(key).strip().lower(): value for key, value in item.items()}
+        case _:
+            return {}
+    if isinstance(fields.get("type"), str):
+        fields["type"] = fields["type"].removesuffix("Chunk").removesuffix("Message")
+    if extra := mapping(fields.get("additional_kwargs")):
+        return extra | {key: value for key, value in fields.items() if value != [] or key not in extra}
+    return fields
+
+
+def read_loose_messages(messages: list[Any]) -> Contents:
+    """Messages that stand in the file one by one, perhaps each with its conversation's id."""
+    require_all(messages)
+    key = next(filter(is_conversation_id, messages[0]), None) if isinstance(messages[0], dict) else None
+    groups: dict[str, list[Any]] = {}
+    current = ""
+    for message in messages:
+        if isinstance(message, dict) and message.get(key) is not None:
+            current = label(message[key])
+        groups.setdefault(current, []).append(message)
+    return Contents([format_of(messages)], [attempt(_log, *group) for group in groups.items()])
+
+
+def _log(thread: str, messages: list[Any]) -> MessageLog:
+    return MessageLog(read_messages(messages), thread=thread, is_whole=True)

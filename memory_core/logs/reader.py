@@ -1,0 +1,69 @@
+"""The log reader: containers are opened, formats read what they hold, and the assembly makes turns of it."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+from memory_core.errors import InputError
+from memory_core.logs.assembly import folded, reading_of
+from memory_core.logs.containers import read_file
+from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpacked, uploaded
+from memory_core.logs.formats import read_held
+from memory_core.logs.reading import Contents, Conversation, Reading, quoted
+from memory_core.logs.refusals import at, require_one
+from memory_core.text.language import _, ngettext
+
+_SKIPPED_SHOWN = 10
+
+
+def read_conversations(data: bytes, name: str = "") -> Reading:
+    """Raises InputError, and nothing else, when no conversation in the data can be read."""
+    return read_files([uploaded(name, data)])
+
+
+def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES) -> Reading:
+    """A file that cannot be read is reported, and the rest still load."""
+    read: list[tuple[File, Contents]] = []
+    errors = []
+    with ExitStack() as opened:
+        found = unpacked(files, limit, opened)
+        by_name = {file.name: file for file in found}
+        found = [file for file in found if not (file.name[-4:] in ("-wal", "-shm") and file.name[:-4] in by_name)]
+        for file in (file for file in found if file.is_wanted):
+            try:
+                with at(file.name):
+                    read.append((file, _read_one(file, by_name.get(f"{file.name}-wal"))))
+            except InputError as error:
+                errors.append(str(error))
+    others = [file.name for file in found if not file.is_wanted]
+    if errors or not all(contents.is_guess for _file, contents in read):
+        # Any text reads as user messages, so a README beside the logs would.
+        others += [file.name for file, contents in read if contents.is_guess and not file.chosen]
+        read = [(file, contents) for file, contents in read if file.chosen or not contents.is_guess]
+    if not read:
+        if len(errors) > 1:
+            raise InputError(_("None of the {count} files can be read. {first}", count=len(errors), first=errors[0]))
+        if others and not errors:
+            raise InputError(_("There is no conversation among the files {names}.", names=quoted(*others)))
+        raise InputError(errors[0] if errors else _("there is no conversation in it"))
+    read[0][1].left_out.name("file", others)
+    skipped = [_("A file was skipped. {cause}", cause=error) for error in errors[:_SKIPPED_SHOWN]]
+    if (more := len(errors) - _SKIPPED_SHOWN) > 0:
+        skipped.append(ngettext("{n} more file was skipped.", "{n} more files were skipped.", more))
+    return reading_of([(file.name, contents) for file, contents in read], skipped)
+
+
+def read_database(url: str) -> tuple[str, Reading]:
+    """The title of a PostgreSQL database, and its threads."""
+    from memory_core.logs.containers.postgresql import read_postgres  # Slow to import.
+
+    name, contents = read_postgres(url, read_held)
+    title = _("PostgreSQL database {name}", name=name)
+    return title, reading_of([(title, folded(contents))], [])
+
+
+def _read_one(file: File, write_ahead_log: File | None) -> Contents:
+    contents = folded(read_file(file, write_ahead_log, read_held))
+    finished = [item for item in contents.items if isinstance(item, Conversation)]
+    if len(finished) == len(contents.items):
+        require_one(finished)
+    return contents

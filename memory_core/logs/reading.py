@@ -1,0 +1,202 @@
+"""What the reader's stages hand on: logs of entries, then conversations, and all that was left out."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from memory_core.logs.script import Script
+from memory_core.text.cleaning import shorten, well_formed
+from memory_core.text.language import _, ngettext
+
+_COUNTED: dict[str, Callable[[int], str]] = {
+    "image": lambda n: ngettext("{n} image", "{n} images", n),
+    "audio": lambda n: ngettext("{n} audio clip", "{n} audio clips", n),
+    "attachment": lambda n: ngettext("{n} attachment", "{n} attachments", n),
+    "thinking": lambda n: ngettext("{n} thinking block", "{n} thinking blocks", n),
+    "empty": lambda n: ngettext("{n} empty message", "{n} empty messages", n),
+    "summary": lambda n: ngettext("{n} summary of earlier messages", "{n} summaries of earlier messages", n),
+    "branch": lambda n: ngettext("{n} message on other branches", "{n} messages on other branches", n),
+    "inserted": lambda n: ngettext("{n} message that the software added", "{n} messages that the software added", n),
+    "sub-agent": lambda n: ngettext("{n} message of a sub-agent", "{n} messages of sub-agents", n),
+    "late system": lambda n: ngettext(
+        "{n} position of a later system message, now in the system prompt",
+        "{n} positions of a later system message, now in the system prompt",
+        n,
+    ),
+    "side request": lambda n: ngettext(
+        "{n} request beside the conversation, such as a sub-agent's or a summary's",
+        "{n} requests beside the conversation, such as a sub-agent's or a summary's",
+        n,
+    ),
+    "unread request": lambda n: ngettext(
+        "{n} request whose messages are missing or cut short", "{n} requests whose messages are missing or cut short", n
+    ),
+    "reply": lambda n: ngettext("{n} logged reply in an unknown form", "{n} logged replies in an unknown form", n),
+    "time": lambda n: ngettext(
+        "{n} time not written like 2026-05-31 14:05", "{n} times not written like 2026-05-31 14:05", n
+    ),
+    "malformed call": lambda n: ngettext("{n} malformed tool call", "{n} malformed tool calls", n),
+    "user call": lambda n: ngettext("{n} tool call made by the user", "{n} tool calls made by the user", n),
+    "early call": lambda n: ngettext(
+        "{n} tool call before the first user message", "{n} tool calls before the first user message", n
+    ),
+    "no result": lambda n: ngettext("{n} tool call with no result", "{n} tool calls with no result", n),
+    "no call": lambda n: ngettext("{n} tool result with no call", "{n} tool results with no call", n),
+    "no schema": lambda n: ngettext("{n} tool with no function schema", "{n} tools with no function schema", n),
+    "opening line": lambda n: ngettext("{n} line before the first speaker", "{n} lines before the first speaker", n),
+    "title row": lambda n: ngettext("{n} row above the header", "{n} rows above the header", n),
+    "empty row": lambda n: ngettext("{n} row with no message", "{n} rows with no message", n),
+    "cell": lambda n: ngettext("{n} cell under no heading", "{n} cells under no heading", n),
+}
+_NAMED: dict[str, Callable[[int, str], str]] = {
+    "block": lambda n, x: ngettext("{n} other kind of block: {names}", "{n} other kinds of block: {names}", n, names=x),
+    "field": lambda n, x: ngettext("{n} other field: {names}", "{n} other fields: {names}", n, names=x),
+    "column": lambda n, x: ngettext("{n} other column: {names}", "{n} other columns: {names}", n, names=x),
+    "sheet": lambda n, x: ngettext("{n} other sheet: {names}", "{n} other sheets: {names}", n, names=x),
+    "file": lambda n, x: ngettext("{n} other file: {names}", "{n} other files: {names}", n, names=x),
+    "format": lambda n, x: ngettext("{n} number format: {names}", "{n} number formats: {names}", n, names=x),
+}
+
+Kind = Literal[
+    "system", "user", "assistant", "call", "tool",
+    "user call", "no reply", "summary", "context", "notice", "request", "omitted",
+]  # fmt: skip
+SAID = ("user", "assistant", "call", "tool")
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
+
+MAX_BYTES = 50 * 2**20
+
+
+class LeftOut:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._names: dict[str, dict[str, None]] = {}
+
+    def count(self, kind: str, count: int = 1) -> None:
+        self._counts[kind] += count
+
+    def name(self, kind: str, names: Iterable[str]) -> None:
+        self._names.setdefault(kind, {}).update(dict.fromkeys(names))
+
+    def include(self, other: "LeftOut") -> None:
+        self._counts.update(other._counts)
+        for kind, names in other._names.items():
+            self.name(kind, names)
+
+    def texts(self) -> tuple[str, ...]:
+        return (
+            *(_COUNTED[kind](count) for kind, count in self._counts.items() if count),
+            *(_NAMED[kind](len(names), quoted(*names)) for kind, names in self._names.items() if names),
+        )
+
+
+def quoted(*names: object) -> str:
+    """Words from the file, made fit for a message."""
+    shown = ", ".join(f"'{shorten(well_formed(str(name)), 40)}'" for name in names[:8])
+    return _("{names} and more", names=shown) if len(names) > 8 else shown
+
+
+class BilledTokens(NamedTuple):
+    """What the provider counted for one request. The input includes what was read from and written to the cache."""
+
+    model: str
+    input: int
+    output: int
+    cached: int | None
+    written: int | None
+
+
+@dataclass(slots=True)
+class LogEntry:
+    kind: Kind
+    """A "request" stands before the reply that it got, when the log has its time or tokens.
+    Software writes a "context" to add to the system prompt, and a "notice" in the user's name."""
+    text: str = ""
+    """Of a call, the tool's name. Of something omitted, its kind for LeftOut."""
+    call_id: str = ""
+    data: Any = None
+    """A call's arguments, a request's BilledTokens, or how many things were omitted or the name of one."""
+    time: float | None = None
+
+
+@dataclass(slots=True)
+class MessageLog:
+    entries: list[LogEntry] = field(default_factory=list)
+    title: str = ""
+    thread: str = ""
+    tools: list[Any] = field(default_factory=list)
+    warnings: tuple[str, ...] = ()
+    is_whole: bool = False
+    """No other record repeats or continues it, so it is never joined."""
+    place: str = ""
+    """Where it is in its file, to put before an error."""
+    other_fields: list[str] | None = None
+    """Those of its record that were not read."""
+
+    # The rest is for records that may each hold only a part of a conversation.
+    time: float | None = None
+    reply_at: int | None = None
+    """Of a record of one request: where its reply starts among the entries."""
+    is_thread_doubtful: bool = False
+    """Its logger makes up an id for each request that comes without one."""
+    trace: str = ""
+    is_root: bool = False
+    """It is what went into and came out of a whole trace."""
+    is_aside: bool = False
+    reply_id: str = ""
+    follows: str = ""
+    """The id of the reply that it continues, when the provider kept the history."""
+
+
+def omitted(kind: str, count: int = 1) -> list[LogEntry]:
+    return [LogEntry("omitted", kind, data=count)] if count else []
+
+
+def key_of(entry: LogEntry) -> int:
+    """The same for an entry and its repeats. An agent may shorten an old result, so that goes by its id."""
+    if entry.kind == "call":
+        return hash((entry.text, _CANONICAL.encode(entry.data)))
+    return hash((entry.kind, (entry.kind == "tool" and entry.call_id) or entry.text.strip()))
+
+
+@dataclass(frozen=True)
+class Conversation:
+    number: int
+    """The position in the file, from 1. Bad records keep their number."""
+    script: Script | None
+    error: str = ""
+    """Why there is no script: the place and the cause."""
+    left_out: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    is_logged: bool = False
+    """It is a record of an agent's replies, and was not written as a script."""
+    has_prompt: bool = False
+    """Its log opens with a system prompt. Later system messages are only notes to the model."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str
+    conversations: tuple[Conversation, ...]
+    left_out: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass
+class Contents:
+    """What one file holds. Its conversations are not numbered yet, and other files may continue its logs."""
+
+    formats: list[str]
+    items: list[MessageLog | Conversation]
+    left_out: LeftOut = field(default_factory=LeftOut)
+    warnings: list[str] = field(default_factory=list)
+    is_guess: bool = False
+    """Nothing but the user's choice of this file says that it is a conversation."""
+
+
+Holding = Literal["records", "rows", "text", "databases"]
+Read = Callable[[Holding, Any], Contents]
+"""A container hands what it holds to the formats through this, while it is still open."""

@@ -1,0 +1,109 @@
+"""Errors that name the place and say what a file looks like, so that one bad record costs only itself."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from memory_core.errors import InputError
+from memory_core.logs.reading import Conversation, quoted
+from memory_core.logs.script import MAX_TURNS, too_deep
+from memory_core.text.cleaning import well_formed
+from memory_core.text.language import N_, _, labelled
+
+# Logs have no schema, so any field can hold the wrong type.
+FAULTS = (InputError, RecursionError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+_Read = TypeVar("_Read")
+
+_BY_KEYS = {
+    ("cells", "nbformat"): N_("a Jupyter notebook"),
+    ("instruction", "output"): N_("a set of single instructions, without conversations"),
+    ("prompt", "completion"): N_("a set of single prompts, without conversations"),
+    ("kind", "parts"): N_("Pydantic AI's own message history"),
+    ("ts", "user", "text"): N_("a Slack export"),
+    ("participants", "messages"): N_("a chat between people"),
+    ("author", "invocation_id"): N_("the events of a Google ADK session"),
+    ("schemaType", "modelId"): N_("a Bedrock invocation whose messages are missing, or are stored apart in S3"),
+    ("choices",): N_("a model's response, without its request"),
+    ("custom_id", "response"): N_("a batch's responses, without their requests"),
+    ("display", "project"): N_("a coding agent's list of prompts, not one of its transcripts"),
+    ("sessionId", "messageId", "message"): N_("a coding agent's list of prompts, not one of its transcripts"),
+    ("session_id", "ts", "text"): N_("a coding agent's list of prompts, not one of its transcripts"),
+    ("leafUuid",): N_("a coding agent's transcript with no messages in it"),
+    ("header", "products"): N_("Google's activity export"),
+}
+
+
+def placed(place: str, error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        cause = str(error)
+    elif isinstance(error, RecursionError):
+        cause = too_deep()
+    else:
+        cause = _("a field is missing or holds the wrong kind of value ({error})", error=error)
+    return InputError(well_formed(labelled(place, cause) if place else cause))
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Puts the place before any error."""
+    try:
+        yield
+    except FAULTS as error:
+        raise placed(place, error) from None
+
+
+def attempt(read: Callable[..., _Read], *arguments: Any, place: str = "") -> _Read | Conversation:
+    """A bad record is reported, and the rest still load."""
+    try:
+        return read(*arguments)
+    except FAULTS as error:
+        return Conversation(0, None, str(placed(place, error)))
+
+
+def require_all(records: list[Any]) -> None:
+    """For lines that are all one conversation, which a bad one would silently shorten."""
+    for record in records:
+        if isinstance(record, InputError):
+            raise record
+
+
+def require_one(found: list[Conversation]) -> None:
+    if not found:
+        raise InputError(_("there is no conversation in it"))
+    if not any(conversation.script for conversation in found):
+        if len(found) == 1:
+            raise InputError(found[0].error)
+        count, cause = f"{len(found):,}", found[0].error
+        raise InputError(_("none of its {count} records can be read. Record 1: {cause}", count=count, cause=cause))
+
+
+def too_many_turns() -> str:
+    return _("there are more than {limit} turns, the limit for one conversation", limit=f"{MAX_TURNS:,}")
+
+
+def unknown_record(record: Any) -> InputError:
+    expected = _(
+        "Expected a script's 'turns', or a list of messages between a user and an assistant, "
+        "each with a 'role' and 'content'."
+    )
+    if not isinstance(record, dict) or not record:
+        return InputError(_("found no conversation. {expected}", expected=expected))
+    if kind := next((kind for keys, kind in _BY_KEYS.items() if record.keys() >= {*keys}), None):
+        return InputError(_("this looks like {kind}. {expected}", kind=_(kind), expected=expected))
+    return InputError(
+        _("found no conversation among the keys {keys}. {expected}", keys=quoted(*record), expected=expected)
+    )
+
+
+def nothing_recorded(format: str) -> InputError:
+    return InputError(
+        _(
+            "this looks like {format}, but no messages were recorded in it. Export inputs and outputs too.",
+            format=format,
+        )
+    )
+
+
+def only_a_sub_agent() -> InputError:
+    return InputError(_("it holds only a sub-agent's messages. Use the transcript of the session that started it."))

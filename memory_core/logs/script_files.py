@@ -1,0 +1,133 @@
+"""A script from plain data, with messages that name the place and the cause, and back as YAML."""
+
+import re
+from difflib import get_close_matches
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from memory_core.errors import InputError, cause_of
+from memory_core.logs.containers.documents import NUMBER
+from memory_core.logs.fields import keys_of
+from memory_core.logs.reading import Contents, Conversation, quoted
+from memory_core.logs.refusals import attempt, require_all, too_many_turns
+from memory_core.logs.script import Billed, Call, Fact, Script, ScriptData, ScriptTurn, Step
+from memory_core.text.language import N_, _, labelled, listed
+
+_PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
+_NUMBERED = {
+    "turns": N_("turn {number}"),
+    "steps": N_("step {number}"),
+    "calls": N_("call {number}"),
+    "facts": N_("fact {number}"),
+    "tools": N_("tool {number}"),
+}
+_CAUSES = {
+    "missing": N_("is missing"),
+    "too_short": N_("is empty"),
+    "string_type": N_("should be text; put it in quotes"),
+    "string_unicode": N_("is not valid text"),
+    "tuple_type": N_("should be a list"),
+    "dict_type": N_("should be keys with values"),
+    "model_type": N_("should be keys with values"),
+    "int_parsing": N_("should be a turn number"),
+    "int_type": N_("should be a turn number"),
+    "int_from_float": N_("should be a turn number"),
+    "literal_error": N_("should be 1, the only format that this version reads"),
+}
+
+
+def is_script(record: Any) -> bool:
+    """Or sets out to be one, so that its mistakes are explained as a script's."""
+    if not (keys := keys_of(record)) or "messages" in keys:
+        return False
+    items = (item for value in record.values() if isinstance(value, list) for item in value)
+    has_turns = any(own and own <= set(ScriptTurn.model_fields) for own in map(keys_of, items))
+    return has_turns or keys <= set(Script.model_fields) or bool(get_close_matches("turns", keys, 1, 0.75))
+
+
+def read_script(record: Any) -> Conversation:
+    return Conversation(0, parse_script(record))
+
+
+def is_turn(item: Any) -> bool:
+    """Other logs have a "user" too, among many fields that a turn has not."""
+    keys = keys_of(item)
+    return "user" in keys and len(keys - set(ScriptTurn.model_fields)) <= 1 + ("assistant" in keys) * len(keys)
+
+
+def read_loose_turns(turns: list[Any]) -> Contents:
+    require_all(turns)
+    return Contents([_("script")], [attempt(read_script, {"turns": turns})])
+
+
+def parse_script(data: object) -> Script:
+    try:
+        return Script.model_validate(data)
+    except ValidationError as error:
+        problems = error.errors()
+        # A mistyped key is the reason why the right one is missing.
+        mistyped = (problem for problem in problems if problem["type"] == "extra_forbidden")
+        raise InputError(_explain(next(mistyped, problems[0]))) from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    path = problem["loc"]
+    if problem["type"] == "extra_forbidden":
+        path, key = path[:-1], str(path[-1])
+        keys = list((Billed if path == ("billed",) else _PARTS.get(path[-2] if path else None, Script)).model_fields)
+        close = get_close_matches(key.lower(), keys, 1)
+        hint = _("The keys are {keys}; text that holds a colon needs quotes.", keys=", ".join(keys))
+        hint = _("Did you mean '{key}'?", key=close[0]) if close else hint
+        cause = _("unknown key {key}. {hint}", key=quoted(key), hint=hint)
+    elif problem["input"] is None:
+        cause = _("is empty")
+    elif problem["type"] == "too_long" and path == ("turns",):
+        cause = too_many_turns()
+    elif "used_at" in path:
+        cause, path = _("should be a turn's number and a request's, such as [3, 2]"), path[:3]
+    elif "billed" in path and problem["type"].startswith(("int_", "greater")):
+        cause = _("should be a number of tokens")
+    elif problem["type"] == "literal_error" and path[-1] == "origin":
+        cause = _("should be 'given' or 'found'")
+    elif problem["type"] in _CAUSES:
+        cause = _(_CAUSES[problem["type"]])
+    else:
+        cause = cause_of(problem)
+    places: list[str] = []
+    for part in path:
+        places.append(_numbered(places.pop(), part + 1) if isinstance(part, int) else part)
+    if not places and problem["type"] == "value_error":
+        return cause
+    return labelled(listed(places) or _("script"), cause)
+
+
+def _numbered(key: str, number: int) -> str:
+    return _(_NUMBERED[key], number=number) if key in _NUMBERED else f"{key.removesuffix('s')} {number}"
+
+
+# Not the C dumper, which escapes emoji.
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
+def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    style = "|" if "\n" in text else None
+    # Only escapes keep these line breaks, and only quotes keep a number as text.
+    if re.search("[\x85\u2028\u2029]", text) or NUMBER.fullmatch(text):
+        style = '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def script_to_yaml(script: Script) -> str:
+    data = script.model_dump(mode="json", exclude_defaults=True)
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

@@ -1,0 +1,71 @@
+"""The names and labels that logs give to speakers and to conversation ids."""
+
+import re
+from functools import lru_cache
+
+from memory_core.errors import InputError
+from memory_core.logs.reading import Kind, quoted
+from memory_core.text.language import _
+from memory_core.text.matching import fold
+
+_ROLE_NAMES: dict[Kind, str] = {
+    "user": "user human customer client caller visitor guest me you you_said q question prompt prompter "
+    "用户 客户 顾客 访客 我 问 问题 用戶 客戶",
+    "assistant": "assistant ai agent bot chatbot model gpt chatgpt chatgpt_said claude gemini bard bing support "
+    "a answer response reply completion 助手 助理 客服 机器人 答 回答 回复",
+    "system": "system developer system_prompt 系统",
+    "tool": "tool function observation function_response tool_result toolresult 工具",
+}
+_ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
+_ID = re.compile(
+    r"(conversation|conv|chat|thread|session|dialog|dialogue|ticket)_?(id|no|number)?|[会对]话_?(id|编号)?"
+)
+
+_TIME = r"\[[^\]\n]{1,40}\]|[(（][^)）\n]{1,40}[)）]|\d[\d/.:T -]{0,24}\d(?: ?[AaPp][Mm])?"
+_WORD = r"[^\W\d_]{1,20}+"
+_SPACE = r"[^\S\n]*+"
+_SPEAKER = (
+    rf"^{_SPACE}(?:[-*#>]{{1,4}}|\d{{1,4}}[.)])?{_SPACE}(?:(?P<before>{_TIME})[ \t-]{{0,3}})?(?:\*\*)?"
+    rf"(?P<speaker>{_WORD}(?:[^\S\n]{_WORD})?){_SPACE}(?P<after>{_TIME})?(?:\*\*)?{_SPACE}"
+)
+# As in "User:", "[10:02] Customer:", "- **Agent (Sam):**" and "用户：".
+LABEL = re.compile(rf"{_SPEAKER}[:：](?!//)(?:\*\*(?=\s))?", re.MULTILINE)
+# As in "User" or "## Assistant", with the message below.
+HEADING = re.compile(rf"{_SPEAKER}(?:[:：](?:\*\*)?{_SPACE})?$", re.MULTILINE)
+SURE_NAMES = {"user", "human", "customer", "assistant", "ai", "agent", "bot", "用户", "客户", "助手", "客服"}
+
+
+def plain_name(name: object) -> str:
+    """The same for "Conversation ID", "conversation-id" and "conversation_id"."""
+    return _plain(str(name)[:80])
+
+
+@lru_cache(maxsize=1000)
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", fold(name)).strip("_")
+
+
+def role_of(speaker: object) -> Kind | None:
+    return _ROLES.get(_plain(speaker[:80])) if isinstance(speaker, str) else None
+
+
+def known_role(speaker: object) -> Kind:
+    if role := role_of(speaker):
+        return role
+    if not speaker:
+        raise InputError(_("the role is empty; use user, assistant, system or tool"))
+    raise InputError(_("unknown role {role}; use user, assistant, system or tool", role=quoted(speaker)))
+
+
+def is_conversation_id(name: str) -> bool:
+    return bool(_ID.fullmatch(plain_name(name)))
+
+
+def starts_with_speaker(text: str) -> bool:
+    label = LABEL.match(text.lstrip())
+    return label is not None and role_of(label["speaker"]) in ("user", "assistant")
+
+
+def is_heading(line: str) -> bool:
+    label = HEADING.match(line)
+    return label is not None and plain_name(label["speaker"]) in SURE_NAMES
