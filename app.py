@@ -5,9 +5,8 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from memory_core.lab.ui.speech import spoken
-from memory_core.lab.ui.startup import lifespan, load_libraries, show_failure
-from memory_core.lab.ui.visitor import VisitorCookie
+from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.startup import VisitorCookie, lifespan, load_libraries, show_failure
 from memory_core.text.language import N_, _
 
 PAGES = {

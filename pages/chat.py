@@ -1,29 +1,33 @@
 import streamlit as st
 
 from memory_core.lab.ui import show
-from memory_core.lab.ui.chat import replies, sidebar
-from memory_core.lab.ui.chat.history import about_the_last_reply, removal_warning, transcript_view
-from memory_core.lab.ui.chat.long_term import long_term_on
-from memory_core.lab.ui.chat.open_thread import linked_thread
+from memory_core.lab.ui.chat.conversation import (
+    about_the_last_reply,
+    removal_warning,
+    stream,
+    transcript_view,
+    unanswered_view,
+)
 from memory_core.lab.ui.chat.panel import panel
+from memory_core.lab.ui.chat.thread_controls import checkpointer_controls, thread_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
 from memory_core.lab.ui.controls.strategy_controls import chat_controls
-from memory_core.lab.ui.workspace import workspace
-from memory_core.lab.workspace.replies import replies_in_hand, unanswered
-from memory_core.lab.workspace.sample import SAMPLES
+from memory_core.lab.ui.open_thread import linked_thread
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.workspace.replies import unanswered
+from memory_core.lab.workspace.sample_chat import SAMPLES
 from memory_core.text.language import _, language
 
-in_hand = replies_in_hand(workspace())
+in_hand = workspace().replies.in_hand()
 with st.sidebar.container(gap="xsmall"):
     top = st.container(gap="xsmall")
     # Drawn first, so that a database that will not open still leaves a way out.
-    checkpointer = sidebar.checkpointer_controls()
+    checkpointer = checkpointer_controls()
     model = model_controls()
     with top:
-        now = linked_thread(checkpointer)
-        sidebar.thread_controls(now)
+        now = linked_thread(checkpointer, model)
+        thread_controls(now)
         chat_controls(now.choice)
-composer = replies.Composer(now, model, long_term_on())
 waiting = unanswered(now.chats, now.entry, in_hand)
 
 with st.container(gap="xsmall"):
@@ -36,23 +40,23 @@ with conversation, st.container(height=540, key="transcript", gap="xsmall", auto
         st.caption(_("Nothing said yet. Type a message, or click a suggestion."))
     transcript_view(now)
     if not waiting:
-        about_the_last_reply(composer)
-    writing = replies.unanswered_view(composer, waiting)
+        about_the_last_reply(now)
+    writing = unanswered_view(now, waiting)
     removal_warning(now)
     if reason := stand_in_reason():
         show.notice(reason)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
-    panel(now, model)
+    panel(now)
 
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
         for number, line in enumerate(SAMPLES[language()].suggestions):
-            st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(composer.send), args=(line,))
+            st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(now.send), args=(line,))
     st.chat_input(
         _("Message the offline stand-in (not an AI model)") if model.offline else _("Your message"),
         key="message",
         max_chars=workspace().limits.message_characters,
-        on_submit=show.action(lambda: composer.send(st.session_state.message)),
+        on_submit=show.action(lambda: now.send(st.session_state.message)),
     )
-replies.stream(writing)
+stream(writing)

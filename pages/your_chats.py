@@ -2,11 +2,11 @@ import streamlit as st
 
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls import sources
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.ui.your_chats.changes import with_found
 from memory_core.lab.ui.your_chats.editor import editor, supply_control
 from memory_core.lab.workspace.editing import file_name
-from memory_core.lab.workspace.pasted import is_address
+from memory_core.lab.workspace.uploads import is_address
 from memory_core.logs.writer import script_to_yaml
 from memory_core.text.language import _, ngettext
 

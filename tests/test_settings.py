@@ -5,7 +5,7 @@ import pytest
 
 from memory_core.errors import InputError
 from memory_core.lab.settings import environment
-from memory_core.lab.ui.visitor import COOKIE
+from memory_core.lab.ui.startup import COOKIE
 from tests.support.programs import ROOT
 from tests.support.server import serving
 

@@ -5,11 +5,10 @@ import pytest
 
 from memory_core.errors import LabError
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.connection import check_connection
-from memory_core.lab.agent.failures import explain
 from memory_core.lab.agent.meter import MAX_REQUESTS_IN_A_TURN
 from memory_core.lab.agent.tools import SAMPLE_USERS
-from memory_core.lab.models.choice import real_model
+from memory_core.lab.failures import explain
+from memory_core.lab.models.model_choice import check_connection, real_model
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, text_of
 from tests.support.programs import free_port

@@ -12,7 +12,7 @@ from memory_core.lab.compare.recording import Recording
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.to_chat import continue_in_chat
 from memory_core.lab.measure.visibility import Boundary, boundary, brought_back
-from memory_core.lab.storage.memory import MemoryStorage
+from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import strategies
 from tests.support.builders import script_of

@@ -4,7 +4,7 @@ from langchain.agents.middleware import before_model, wrap_model_call
 
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.compare.replay import Task, replay
-from memory_core.lab.storage.memory import MemoryStorage
+from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.logs.from_chat import script_of as script_of_chat
 from tests.support.builders import LOCKER, script_of

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
+from memory_core.lab.agent.conversion import to_plain
 from memory_core.lab.agent.draft import Draft
-from memory_core.lab.agent.messages import to_plain
 from memory_core.records.transcript import Transcript, count_said
 
 CHANGES = {

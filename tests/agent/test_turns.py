@@ -8,7 +8,7 @@ from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import turn_table
-from memory_core.lab.models.offline_phrases import SEES_NOTHING
+from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, is_summary, text_of
 from tests.support.programs import ROOT

@@ -3,7 +3,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from memory_core.lab.models.offline_phrases import UNSURE
+from memory_core.lab.stand_in.phrases import UNSURE
 from tests.support.endpoint import Reply
 
 

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, ToolMessage
 from memory_core.errors import LabError, Stopped
 from memory_core.lab.models import calls as calls_module
 from memory_core.lab.models.calls import Answers, Calls
-from memory_core.lab.models.choice import ModelChoice, real_model
+from memory_core.lab.models.model_choice import ModelChoice, real_model
 from tests.support.endpoint import Reply
 from tests.support.programs import ROOT, free_port
 from tests.support.talk import files_holding
@@ -22,7 +22,7 @@ PROGRAM = """
 import sys, threading
 from pathlib import Path
 from memory_core.lab.models.calls import Answers, Calls
-from memory_core.lab.models.choice import real_model
+from memory_core.lab.models.model_choice import real_model
 calls = Calls(Answers(Path("kept")))
 model = real_model("big", sys.argv[1]).through(calls, "run").build("big")
 threading.Thread(target=lambda: (sys.stdin.readline(), calls.stop()), daemon=True).start()

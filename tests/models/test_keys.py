@@ -3,9 +3,8 @@ import logging
 import pytest
 
 from memory_core.errors import InputError, LabError
-from memory_core.lab.agent.connection import check_connection
-from memory_core.lab.agent.failures import explain
-from memory_core.lab.models.choice import real_model
+from memory_core.lab.failures import explain
+from memory_core.lab.models.model_choice import check_connection, real_model
 from memory_core.lab.models.providers import PRESETS, Preset
 from tests.support.endpoint import Endpoint, Reply
 from tests.support.talk import Talk, files_holding

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
-from memory_core.lab.models import offline_phrases as says
-from memory_core.lab.models.offline import OfflineModel
-from memory_core.lab.models.offline_summary import summarise
+from memory_core.lab.stand_in import phrases as says
+from memory_core.lab.stand_in.model import OfflineModel
+from memory_core.lab.stand_in.summarising import summarise
 from memory_core.lab.strategies.summary import PROMPT, as_lines, write_summary
 from memory_core.middleware.tokens import count_text
 

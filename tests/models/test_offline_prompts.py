@@ -5,8 +5,8 @@ import pytest
 from langchain.agents.middleware import SummarizationMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, get_buffer_string
 
-from memory_core.lab.models.offline import OfflineModel
-from memory_core.lab.models.offline_summary import summarise
+from memory_core.lab.stand_in.model import OfflineModel
+from memory_core.lab.stand_in.summarising import summarise
 from memory_core.middleware.tokens import count_text
 
 HELPER = OfflineModel(summarises=True)

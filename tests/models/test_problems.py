@@ -4,7 +4,7 @@ import pytest
 from langchain_core.exceptions import ContextOverflowError
 
 from memory_core.errors import LabError
-from memory_core.lab.agent.failures import explain
+from memory_core.lab.failures import explain
 from memory_core.lab.models.calls import Calls
 from tests.support.endpoint import Reply
 

@@ -6,12 +6,11 @@ import pytest
 
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.connection import check_connection
-from memory_core.lab.agent.failures import explain
 from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.failures import explain
 from memory_core.lab.measure.prices import Price, Pricing
 from memory_core.lab.measure.table import turn_table
-from memory_core.lab.models.choice import real_model
+from memory_core.lab.models.model_choice import check_connection, real_model
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script

@@ -1,7 +1,7 @@
 import json
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.models.offline_phrases import UNSURE
+from memory_core.lab.stand_in.phrases import UNSURE
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, text_of
 

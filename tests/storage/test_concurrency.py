@@ -28,7 +28,7 @@ def test_two_tabs_on_one_thread_lose_nothing(chats):
 
 def test_a_thread_that_stays_busy_says_so_and_holds_up_no_other(chats, checkpointer, monkeypatch):
     locks = "sqlite" if checkpointer == "cosmos" else checkpointer
-    monkeypatch.setattr(import_module(f"memory_core.lab.storage.{locks}"), "LOCK_SECONDS", 0.1)
+    monkeypatch.setattr(import_module(f"memory_core.lab.storage.in_{locks}"), "LOCK_SECONDS", 0.1)
     talk, other = Talk(chats), Talk(chats)
     with chats.storage.lock(talk.id):
         other.say("free")

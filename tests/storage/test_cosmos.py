@@ -4,7 +4,7 @@ import pytest
 
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.failures import explain
+from memory_core.lab.failures import explain
 from memory_core.lab.storage import checkpointers
 from memory_core.lab.storage.checkpointers import close_all, offered, open_storage
 from tests.support.programs import cosmos_serving

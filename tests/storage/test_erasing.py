@@ -7,7 +7,7 @@ import pytest
 from memory_core.errors import LabError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.settings import environment
-from memory_core.lab.storage import sqlite
+from memory_core.lab.storage import in_sqlite
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.talk import Talk, files_holding
 
@@ -35,7 +35,7 @@ def test_deleting_a_thread_erases_it_from_the_sqlite_files(home):
 
 
 def test_a_reader_that_holds_up_the_erasing_is_reported(home, monkeypatch):
-    monkeypatch.setattr(sqlite, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(in_sqlite, "WAIT_SECONDS", 0.05)
     chats = Chats(open_storage("sqlite"))
     secret, _ = secret_and_other_thread(chats)
     with closing(sqlite3.connect(chats.storage.path)) as reader:

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from memory_core.errors import LabError
-from memory_core.lab.storage.meaning import Meaning
+from memory_core.lab.storage.long_term import Meaning
 from tests.support.endpoint import Reply, bag_of_words
 from tests.support.programs import require
 from tests.support.talk import Talk, system_of

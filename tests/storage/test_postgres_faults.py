@@ -3,9 +3,9 @@ import pytest
 
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.failures import explain
+from memory_core.lab.failures import explain
 from memory_core.lab.settings import environment
-from memory_core.lab.storage import postgres as postgres_storage
+from memory_core.lab.storage import in_postgres
 from memory_core.lab.storage.checkpointers import close_all, open_storage
 from tests.support.endpoint import Reply
 from tests.support.programs import free_port
@@ -31,7 +31,7 @@ def test_a_restart_between_turns_goes_unnoticed(postgres):
 
 
 def test_a_server_that_goes_down_in_mid_turn_keeps_the_message_waiting(postgres, endpoint, monkeypatch):
-    monkeypatch.setattr(postgres_storage, "WAIT_SECONDS", 1)
+    monkeypatch.setattr(in_postgres, "WAIT_SECONDS", 1)
     talk = Talk(Chats(open_storage("postgres")), endpoint.model())
     talk.say("one")
     endpoint.respond = lambda request: postgres.stop() or Reply()

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.failures import explain
-from memory_core.lab.storage import sqlite
+from memory_core.lab.failures import explain
+from memory_core.lab.storage import in_sqlite
 from memory_core.lab.storage.checkpointers import close_all, open_storage
 from tests.support.talk import Talk
 
@@ -20,7 +20,7 @@ LONG = "word " * 20_000
 
 @pytest.fixture
 def talk(monkeypatch):
-    monkeypatch.setattr(sqlite, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(in_sqlite, "WAIT_SECONDS", 0.05)
     # Outside pytest's own folder, which another user may not enter.
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setenv("MEMORY_LAB_HOME", folder)

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_core.messages import convert_to_messages
 
-from memory_core.lab.models.choice import real_model
-from memory_core.lab.models.offline import reply_to
+from memory_core.lab.models.model_choice import real_model
+from memory_core.lab.stand_in.model import reply_to
 from memory_core.middleware.tokens import count_text
 from tests.support.provider_rules import MODELS, RULES, SIGNED, thinks
 from tests.support.provider_rules import history_problem as history_problem

@@ -7,8 +7,8 @@ from langchain.agents.middleware.types import PrivateStateAttr
 
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.messages import to_plain
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.agent.conversion import to_plain
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import parse_choice
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from memory_core.errors import InputError
 from memory_core.lab.settings import environment
-from memory_core.lab.workspace.limits import OWN, SHARED
+from memory_core.lab.workspace.jobs import OWN, SHARED
 from memory_core.lab.workspace.uploads import Supplied, Uploads
 from memory_core.lab.workspace.workspace import Visitors
 from memory_core.logs.bundled import NAMES, bundled

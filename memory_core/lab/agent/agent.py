@@ -12,12 +12,12 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
 
 from memory_core.lab.agent.draft import Draft
-from memory_core.lab.agent.meter import Meter, Recorder, Timing, ToolFailure, TurnContext
+from memory_core.lab.agent.meter import HelperMeter, Meter, Recorder, Timing, TurnContext
 from memory_core.lab.agent.state import state_schema
 from memory_core.lab.agent.thread import Graph, Thread
-from memory_core.lab.agent.usage import HelperMeter
-from memory_core.lab.models.choice import ModelChoice
-from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.failures import ToolFailure
+from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.strategy import Helpers
 from memory_core.records.record import Message, Record

@@ -11,21 +11,17 @@ from langchain_core.messages import AnyMessage, RemoveMessage
 
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Agent, Listener, Middleware
-from memory_core.lab.agent.draft import Draft
-from memory_core.lab.agent.history import read_checkpoints
-from memory_core.lab.agent.messages import storable, to_langchain
-from memory_core.lab.agent.prompt import MemoryPrompt
+from memory_core.lab.agent.conversion import storable, to_langchain
+from memory_core.lab.agent.draft import Draft, of_turn
 from memory_core.lab.agent.state import CustomState
-from memory_core.lab.agent.thread import Thread
-from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
-from memory_core.lab.agent.tracing import of_turn
+from memory_core.lab.agent.thread import Thread, read_checkpoints
+from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, save_memory
 from memory_core.lab.measure.visibility import fork_point
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.models.recorded import played_back
-from memory_core.lab.storage.catalogue import Catalogue, Entry
-from memory_core.lab.storage.long_term import LongTermMemory
-from memory_core.lab.storage.meaning import Meaning
+from memory_core.lab.storage.long_term import LongTermMemory, Meaning
 from memory_core.lab.storage.storage import Storage
+from memory_core.lab.storage.thread_catalogue import Catalogue, ThreadEntry
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.summary import PROMPT, as_lines, write_summary
 from memory_core.records.record import Record, turn_deleted
@@ -61,7 +57,7 @@ class Chats:
         self.catalogue = Catalogue(storage.store)
         self._open: dict[str, Thread] = {}
 
-    def thread(self, entry: Entry) -> Thread:
+    def thread(self, entry: ThreadEntry) -> Thread:
         """For reading. Its history is read again only when somebody else has moved its head."""
         thread = self._open.get(entry.id)
         if thread is None or thread.head != entry.head:
@@ -74,7 +70,7 @@ class Chats:
         others = [pair for pair in list(self._open.items()) if pair[0] != thread.id]
         self._open = dict([*others[-THREADS_KEPT_OPEN:], (thread.id, thread)])
 
-    def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER, token: str = "") -> Entry:
+    def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER, token: str = "") -> ThreadEntry:
         """Calls with the same `token`, such as the two of a double click, make one thread."""
         started = Record(format=1, sequence=0, event="Thread started")
         state = first_state(well_formed(user))
@@ -82,7 +78,7 @@ class Chats:
 
     def create_with(
         self, fill: Callable[[Thread], None], choice: Choice, title: str, system: str, token: str = ""
-    ) -> Entry:
+    ) -> ThreadEntry:
         """A new thread, whose checkpoints `fill` writes."""
         thread_id = sha256(well_formed(token or uuid4().hex).encode()).hexdigest()[:12]
         with self.storage.writer(thread_id) as saver:
@@ -91,7 +87,7 @@ class Chats:
             saver.delete_thread(thread_id)  # What an interrupted call with this token left.
             thread = Thread(saver, thread_id)
             fill(thread)
-            entry = Entry(
+            entry = ThreadEntry(
                 id=thread_id,
                 title=shorten(well_formed(title), TITLE_LENGTH),
                 user=thread.checkpoints[-1].state.user_id,
@@ -103,7 +99,7 @@ class Chats:
             self._keep_open(Thread(self.storage.saver, thread_id, thread.checkpoints))
             return self.catalogue.put(entry)
 
-    def fork(self, thread_id: str, sequence: int, choice: Choice, token: str = "", exact: bool = False) -> Entry:
+    def fork(self, thread_id: str, sequence: int, choice: Choice, token: str = "", exact: bool = False) -> ThreadEntry:
         """A new thread that is this one up to and including a checkpoint.
 
         From the latest turn it takes the edits made since, unless `exact`.
@@ -137,13 +133,13 @@ class Chats:
         self.storage.scrub()
 
     @contextmanager
-    def _writing(self, thread_id: str) -> Iterator[tuple[Entry, Thread]]:
+    def _writing(self, thread_id: str) -> Iterator[tuple[ThreadEntry, Thread]]:
         with self.storage.writer(thread_id) as saver:
             entry = self.catalogue.get(thread_id)
             # A copy, since pages may be reading the open one.
             yield entry, Thread(saver, thread_id, self.thread(entry).checkpoints)
 
-    def _commit(self, entry: Entry, thread: Thread, **changes: object) -> None:
+    def _commit(self, entry: ThreadEntry, thread: Thread, **changes: object) -> None:
         """Moving the head is what completes a turn or an edit."""
         if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
             raise LabError(_("Another window changed this thread in the meantime."))
@@ -204,7 +200,7 @@ class Chats:
 
     def _agent(
         self,
-        entry: Entry,
+        entry: ThreadEntry,
         thread: Thread,
         choice: Choice,
         model: ModelChoice,
@@ -218,7 +214,7 @@ class Chats:
         return Agent(choice, model, thread.saver, entry.system, tools, store, [prompt], playback)
 
     def _take_turn(
-        self, entry: Entry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str
+        self, entry: ThreadEntry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str
     ) -> None:
         one_more = {"counters": {"turns": 1}}
         agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
@@ -248,7 +244,12 @@ class Chats:
             self._remove(entry, thread, of_turn(thread.messages(), transcript, said), turn_deleted(turn))
 
     def _remove(
-        self, entry: Entry, thread: Thread, gone: list[AnyMessage], event: str, private: dict[str, Any] | None = None
+        self,
+        entry: ThreadEntry,
+        thread: Thread,
+        gone: list[AnyMessage],
+        event: str,
+        private: dict[str, Any] | None = None,
     ) -> None:
         ids = dict.fromkeys(str(message.id) for message in gone)
         kept = [message for message in thread.messages() if message.id not in ids]

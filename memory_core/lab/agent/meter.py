@@ -4,20 +4,23 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.outputs import LLMResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.constants import TAG_NOSTREAM
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from memory_core.errors import LabError
+from memory_core.lab.agent.conversion import HelperCall, ending_of, storable, to_plain, usage_of
 from memory_core.lab.agent.draft import Draft
-from memory_core.lab.agent.messages import ending_of, storable, to_plain
 from memory_core.lab.agent.state import Context
-from memory_core.lab.agent.usage import HelperMeter
-from memory_core.middleware.tokens import compact_json, count_tools
+from memory_core.middleware.tokens import compact_json, count_tokens, count_tools
 from memory_core.records.record import Message
 from memory_core.text.language import N_, _
 
@@ -52,10 +55,6 @@ class TurnContext(Context):
     timing: Timing
     on_said: Callable[[Message], None]
     failed_tools: list[tuple[str, Exception]] = field(default_factory=list)
-
-
-class ToolFailure(Exception):
-    """Holds the tool's name. The cause is what it raised."""
 
 
 class Meter(AgentMiddleware[Any, TurnContext]):
@@ -126,6 +125,34 @@ def _check(reply: AIMessage, step: int) -> None:
     if len({call["id"] for call in reply.tool_calls if call["id"]}) < len(reply.tool_calls):
         for call in reply.tool_calls:
             call["id"] = f"call_{uuid4().hex[:12]}"
+
+
+class HelperMeter(BaseCallbackHandler):
+    """Notes a strategy's own model calls, whose usage LangChain would discard."""
+
+    raise_error = True
+
+    def __init__(self) -> None:
+        self._counted: dict[UUID, int] = {}
+        self._calls: list[HelperCall] = []
+
+    def watch(self, model: BaseChatModel) -> BaseChatModel:
+        own = model.callbacks if isinstance(model.callbacks, list) else []
+        return model.model_copy(update={"callbacks": [*own, self], "tags": [TAG_NOSTREAM]})
+
+    def take(self) -> list[HelperCall]:
+        """The calls since they were last taken."""
+        calls, self._calls = self._calls, []
+        return calls
+
+    def on_chat_model_start(
+        self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
+    ) -> None:
+        self._counted[run_id] = count_tokens(messages[0])
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        generation: Any = response.generations[0][0]
+        self._calls.append(HelperCall(usage_of(generation.message, self._counted.pop(run_id)), generation.text.strip()))
 
 
 class Recorder(AgentMiddleware[Any, TurnContext]):

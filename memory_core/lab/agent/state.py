@@ -11,8 +11,8 @@ from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import add_messages
 
-from memory_core.lab.agent.messages import said_index
-from memory_core.lab.storage.memory import KeepObjects
+from memory_core.lab.agent.conversion import said_index
+from memory_core.lab.storage.in_memory import KeepObjects
 from memory_core.records.record import Data
 
 

@@ -1,13 +1,17 @@
-"""The chat agent's tools: one for each kind of context."""
+"""How the chat agent reaches its context, custom state and long-term memories: by tools, and in its prompt."""
 
+from collections.abc import Callable
 from typing import Any
 
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime, tool
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import SystemMessage, ToolMessage
 from langgraph.types import Command
 
 from memory_core.lab.agent.state import Context, CustomState
-from memory_core.lab.storage.long_term import LongTermMemory
+from memory_core.lab.storage.long_term import LongTermMemory, Meaning
+from memory_core.middleware.tokens import count_text
+from memory_core.middleware.turns import starts_turn
 
 SAMPLE_USERS = {
     "user-1": "gold member since 2021, based in Lyon, with one open order, 48213",
@@ -47,3 +51,27 @@ def save_memory(topic: str, fact: str, runtime: ToolRuntime[Context, Any]) -> st
 
 
 SESSION_TOOLS = (look_up_user_details, read_session_state, set_preference)
+
+
+class MemoryPrompt(AgentMiddleware[Any, Context]):
+    def __init__(self, meaning: Meaning | None = None) -> None:
+        self._meaning = meaning
+
+    def wrap_model_call(
+        self, request: ModelRequest[Context], handler: Callable[[ModelRequest[Context]], ModelResponse]
+    ) -> ModelResponse:
+        state = "\n".join(["Session state:", *CustomState.model_validate(request.state).lines()])
+        recalled = _recall(request, self._meaning)
+        sections = [request.system_message.text if request.system_message else "", state, recalled]
+        system = SystemMessage(
+            "\n\n".join(filter(None, sections)), response_metadata={"memory_tokens": count_text(recalled)}
+        )
+        return handler(request.override(system_message=system))
+
+
+def _recall(request: ModelRequest[Context], meaning: Meaning | None) -> str:
+    if request.runtime.store is None:
+        return ""
+    query = next((message.text for message in reversed(request.messages) if starts_turn(message)), "")
+    found = LongTermMemory(request.runtime.store, request.runtime.context.user_id).search(query, meaning)
+    return "\n".join(["Long-term memory of this user:", *(memory.line for memory in found)]) if found else ""

@@ -1,17 +1,68 @@
 """What the requests of one job share: a way to stop, the provider's rate limit, and the answers paid for."""
 
+import shutil
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+from uuid import uuid4
+
+from pydantic import SecretStr
 
 from memory_core.errors import Stopped
-from memory_core.lab.models.answers import Answers as Answers
-from memory_core.lab.models.problems import Problem
+from memory_core.lab.failures import Problem
+from memory_core.records.record import OFFLINE
 from memory_core.text.language import _, paragraph
+
+KEPT_FOR_SECONDS = 7 * 24 * 3600
+
+
+class Answers:
+    """One file an answer in `folder`, or in memory without one. A scope names a run; any text will do."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._held: dict[str, dict[str, bytes]] = {}
+        for run in folder.glob("run-*") if folder else ():
+            with suppress(OSError):  # Another process may be clearing up too.
+                if time.time() - run.stat().st_mtime > KEPT_FOR_SECONDS:
+                    shutil.rmtree(run)
+
+    def find(self, scope: str, key: str) -> bytes | None:
+        if run := self._run(scope):
+            with suppress(OSError):
+                return (run / f"{key}.json").read_bytes()
+        return self._held.get(scope, {}).get(key)
+
+    def keep(self, scope: str, key: str, answer: bytes) -> None:
+        if run := self._run(scope):
+            with suppress(OSError):  # On a full disk the run goes on, and keeps its answers in memory.
+                run.mkdir(mode=0o700, parents=True, exist_ok=True)
+                draft = run / f"{uuid4().hex}.part"
+                draft.write_bytes(answer)
+                draft.replace(run / f"{key}.json")
+                return
+        self._held.setdefault(scope, {})[key] = answer
+
+    def count(self, scope: str) -> int:
+        run = self._run(scope)
+        return len(self._held.get(scope, ())) + (len(list(run.glob("*.json"))) if run else 0)
+
+    def forget(self, scope: str) -> None:
+        self._held.pop(scope, None)
+        if run := self._run(scope):
+            shutil.rmtree(run, ignore_errors=True)
+
+    def _run(self, scope: str) -> Path | None:
+        digest = sha256(scope.encode(errors="backslashreplace")).hexdigest()[:32]
+        return self._folder / f"run-{digest}" if self._folder else None
+
 
 T = TypeVar("T")
 
@@ -178,3 +229,18 @@ class Attempt:
 
     def _key(self, request: str) -> str:
         return f"{request}-{self._asked[request]}"
+
+
+@dataclass(frozen=True)
+class Connection:
+    """All that a client needs: the models to ask, where they are, and the key."""
+
+    name: str = OFFLINE
+    summariser: str = OFFLINE
+    base_url: str = ""
+    key: SecretStr | None = None
+    timeout: float = 60.0
+    uses_environment: bool = False
+    """Whether the OPENAI_* variables were set for this endpoint, and so may be sent to it."""
+    embedding_model: str = ""
+    attempt: Attempt | None = field(default=None, compare=False, repr=False)

@@ -1,20 +1,25 @@
-"""LangChain's clients for an endpoint that speaks one of OpenAI's protocols, sending no secret but its own."""
+"""Clients for an endpoint that speaks one of OpenAI's protocols, and one form for their replies.
+
+A client sends no secret but its own.
+"""
 
 import os
+import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from http.cookiejar import DefaultCookiePolicy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import openai
+from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from pydantic import SecretStr
 
+from memory_core.lab.failures import NotAReply
+from memory_core.lab.models.calls import Connection
 from memory_core.lab.models.dialects import ChatGemini, for_endpoint
-from memory_core.lab.models.problems import NotAReply
 from memory_core.lab.models.providers import OPTIONS
-
-if TYPE_CHECKING:
-    from memory_core.lab.models.choice import ModelChoice
+from memory_core.text.cleaning import well_formed
 
 
 class _Chat(ChatOpenAI):
@@ -33,12 +38,12 @@ class _Gemini(_Chat, ChatGemini):
     pass
 
 
-def chat_client(choice: "ModelChoice", name: str, provider: str) -> ChatOpenAI:
+def chat_client(connection: Connection, name: str, provider: str) -> ChatOpenAI:
     kind = _Gemini if provider == "gemini" else _Chat
     model: ChatOpenAI = kind(
-        model=name, stream_usage=True, require_finish_signal=True, **_connection(choice), **OPTIONS[provider]
+        model=name, stream_usage=True, require_finish_signal=True, **_arguments(connection), **OPTIONS[provider]
     )
-    model.root_client = _guarded(model.root_client, choice)
+    model.root_client = _guarded(model.root_client, connection)
     model.client = model.root_client.chat.completions
     if provider == "openai":
         model = for_endpoint(model)
@@ -47,30 +52,35 @@ def chat_client(choice: "ModelChoice", name: str, provider: str) -> ChatOpenAI:
     return model
 
 
-def embeddings_client(choice: "ModelChoice") -> OpenAIEmbeddings:
-    key = _key(choice).get_secret_value()
-    sdk = openai.OpenAI(api_key=key, base_url=choice.base_url, timeout=choice.timeout, http_client=_http(None))
+def embeddings_client(connection: Connection) -> OpenAIEmbeddings:
+    key = _key(connection).get_secret_value()
+    sdk = openai.OpenAI(api_key=key, base_url=connection.base_url, timeout=connection.timeout, http_client=_http(None))
     return OpenAIEmbeddings(
-        model=choice.embedding_model,
-        client=_guarded(sdk, choice).embeddings,
+        model=connection.embedding_model,
+        client=_guarded(sdk, connection).embeddings,
         check_embedding_ctx_length=False,  # It would download a vocabulary, and send numbers that only OpenAI reads.
         chunk_size=100,
         model_kwargs={"encoding_format": "float"},
-        **_connection(choice),
+        **_arguments(connection),
     )
 
 
-def _key(choice: "ModelChoice") -> SecretStr:
-    return choice.key or SecretStr("none")  # Given no key, a client would send the environment's to any endpoint.
+def _key(connection: Connection) -> SecretStr:
+    return connection.key or SecretStr("none")  # Given no key, a client would send the environment's to any endpoint.
 
 
-def _connection(choice: "ModelChoice") -> dict[str, Any]:
-    return {"base_url": choice.base_url, "api_key": _key(choice), "openai_proxy": None, "timeout": choice.timeout}
+def _arguments(connection: Connection) -> dict[str, Any]:
+    return {
+        "base_url": connection.base_url,
+        "api_key": _key(connection),
+        "openai_proxy": None,
+        "timeout": connection.timeout,
+    }
 
 
-def _guarded(sdk: openai.OpenAI, choice: "ModelChoice") -> openai.OpenAI:
-    proxy = os.environ.get("OPENAI_PROXY") if choice.uses_environment else None
-    headers = None if choice.uses_environment else _own_headers_only(_key(choice))
+def _guarded(sdk: openai.OpenAI, connection: Connection) -> openai.OpenAI:
+    proxy = os.environ.get("OPENAI_PROXY") if connection.uses_environment else None
+    headers = None if connection.uses_environment else _own_headers_only(_key(connection))
     return sdk.with_options(default_headers=headers, max_retries=0, http_client=_http(proxy or None))
 
 
@@ -104,3 +114,61 @@ def _expect_a_reply(response: Any) -> None:
         raise NotAReply(body)
     if body.get("error"):
         raise NotAReply(body["error"] if isinstance(body["error"], dict) else body)
+
+
+CUT = ("length", "content_filter")
+_OPENING = "<think>"
+# Some chat templates put the opening tag in the prompt, and a cut reply may lack the closing one.
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)|\A((?!<think>).)*?</think>[ \t]*(\n\s*|\Z)", re.DOTALL)
+
+
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text) if "think>" in text else text
+
+
+def plain(reply: AIMessage) -> AIMessage:
+    blocks = [block for block in reply.content if isinstance(block, dict)]
+    refusal = reply.additional_kwargs.get("refusal") or "".join(block.get("refusal") or "" for block in blocks)
+    metadata = reply.response_metadata
+    reasons = (metadata.get("finish_reason"), metadata.get("normalized_finish_reason"))
+    finish = "refusal" if refusal else next((reason for reason in reasons if reason in (*CUT, "refusal")), None)
+    if not finish and metadata.get("finish_reason") in ("incomplete", "insufficient_system_resource", "abort"):
+        finish = "length"
+    usage: Any = reply.usage_metadata
+    if usage and (hits := (metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")) is not None:
+        usage = {**usage, "input_token_details": {"cache_read": hits}}
+    signatures = reply.additional_kwargs.get("thought_signatures")
+    return AIMessage(
+        well_formed(refusal or without_thinking(str(reply.text))),
+        # Half of a call's arguments would be completed by guesswork, and run.
+        tool_calls=[] if finish else reply.tool_calls,
+        invalid_tool_calls=[] if finish else reply.invalid_tool_calls,
+        usage_metadata=usage,
+        additional_kwargs={"thought_signatures": signatures} if signatures else {},
+        response_metadata={"finish_reason": finish or ("tool_calls" if reply.tool_calls else "stop")},
+    )
+
+
+def is_complete(reply: AIMessage) -> bool:
+    finished = reply.response_metadata["finish_reason"] in ("stop", "tool_calls")
+    return finished and not reply.invalid_tool_calls and bool(reply.text.strip() or reply.tool_calls)
+
+
+def words_then_reply(chunks: Iterable[AIMessageChunk]) -> Iterator[str | AIMessage]:
+    """The text as it arrives, thinking left out, and at last the whole reply."""
+    parts: list[AIMessageChunk] = []
+    held: str | None = ""
+    usage = None
+    metadata: dict[str, Any] = {}
+    for chunk in chunks:
+        # Some servers repeat a running total, or the finish reason, which adding the chunks would pile up.
+        usage, metadata = chunk.usage_metadata or usage, metadata | chunk.response_metadata
+        parts.append(chunk.model_copy(update={"usage_metadata": None, "response_metadata": {}}))
+        text = well_formed(str(chunk.text))
+        if held is not None:
+            held += text
+            text = "" if _OPENING.startswith(held.lstrip()) else without_thinking(held)
+            held = None if text else held
+        yield text
+    whole = AIMessageChunk(content="") + parts
+    yield plain(whole.model_copy(update={"usage_metadata": usage, "response_metadata": metadata}))

@@ -16,17 +16,22 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field, InstanceOf
 
-from memory_core.lab.models.calls import Attempt, Calls
-from memory_core.lab.models.choice import ModelChoice
-from memory_core.lab.models.compatible import chat_client, embeddings_client
-from memory_core.lab.models.problems import Problem, diagnose
+from memory_core.lab.failures import Problem, diagnose
+from memory_core.lab.models.calls import Attempt, Calls, Connection
+from memory_core.lab.models.compatible import (
+    chat_client,
+    embeddings_client,
+    is_complete,
+    plain,
+    without_thinking,
+    words_then_reply,
+)
 from memory_core.lab.models.providers import demanded_by, learn, provider_of
-from memory_core.lab.models.replies import is_complete, plain, without_thinking, words_then_reply
 
 
 class RemoteModel(BaseChatModel):
     model: str
-    choice: InstanceOf[ModelChoice] = Field(exclude=True, repr=False)
+    connection: InstanceOf[Connection] = Field(exclude=True, repr=False)
     clients: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
 
     @property
@@ -60,9 +65,9 @@ class RemoteModel(BaseChatModel):
                 yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
 
     def _ask(self, messages: list[BaseMessage], streaming: bool, options: dict[str, Any]) -> Iterator[Any]:
-        attempt = self.choice.attempt or Attempt(Calls())
+        attempt = self.connection.attempt or Attempt(Calls())
         options.pop("stream", None)
-        request = _digest(self.choice.base_url, self.model, messages, options)
+        request = _digest(self.connection.base_url, self.model, messages, options)
         if kept := _read(attempt.find(request)):
             attempt.answered(request)
             yield kept
@@ -75,12 +80,12 @@ class RemoteModel(BaseChatModel):
     def _send(
         self, calls: Calls, messages: list[BaseMessage], streaming: bool, options: dict[str, Any]
     ) -> Iterator[str | AIMessage]:
-        url = self.choice.base_url
+        url = self.connection.base_url
         tried = [provider_of(url, self.model)]
 
         def request() -> Iterator[str | AIMessage]:
             if tried[-1] not in self.clients:
-                self.clients[tried[-1]] = chat_client(self.choice, self.model, tried[-1])
+                self.clients[tried[-1]] = chat_client(self.connection, self.model, tried[-1])
             client, rest = self.clients[tried[-1]], dict(options)
             stop = rest.pop("stop")
             client = client.bind_tools(rest.pop("tools"), **rest) if rest.get("tools") else client.bind(**rest)
@@ -91,7 +96,7 @@ class RemoteModel(BaseChatModel):
                 yield plain(client.invoke(messages, stop=stop))
 
         def judge(error: Exception) -> Problem:
-            problem = diagnose(error, self.choice.key)
+            problem = diagnose(error, self.connection.key)
             if (demanded := demanded_by(error, tried[-1])) and demanded not in tried:
                 tried.append(demanded)
                 problem.mended = True
@@ -103,17 +108,17 @@ class RemoteModel(BaseChatModel):
 
 
 class RemoteEmbeddings(Embeddings):
-    def __init__(self, choice: ModelChoice) -> None:
-        self._choice = choice
-        self._client = embeddings_client(choice)
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._client = embeddings_client(connection)
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        choice, size = self._choice, self._client.chunk_size
-        calls = choice.attempt.calls if choice.attempt else Calls()
+        connection, size = self._connection, self._client.chunk_size
+        calls = connection.attempt.calls if connection.attempt else Calls()
         vectors: list[list[float]] = []
         for start in range(0, len(texts), size):
             request = partial(self._client.embed_documents, texts[start : start + size])
-            vectors += calls.send(choice.embedding_model, request, partial(diagnose, key=choice.key))
+            vectors += calls.send(connection.embedding_model, request, partial(diagnose, key=connection.key))
         return vectors
 
     def embed_query(self, text: str) -> list[float]:

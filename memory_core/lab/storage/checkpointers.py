@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from memory_core.errors import InputError
 from memory_core.lab.settings import Environment, environment
-from memory_core.lab.storage.memory import MemoryStorage
+from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.storage.storage import Storage
 from memory_core.text.language import N_, _
 
@@ -56,15 +56,15 @@ def open_storage(name: str) -> Storage:
 
 def _open(name: str, env: Environment) -> Storage:
     if name == "postgres" and env.postgres_url:
-        from memory_core.lab.storage.postgres import PostgresStorage
+        from memory_core.lab.storage.in_postgres import PostgresStorage
 
         return PostgresStorage(env.postgres_url.get_secret_value())
     if name == "cosmos" and env.cosmos_key:
-        from memory_core.lab.storage.cosmos import CosmosStorage
+        from memory_core.lab.storage.in_cosmos import CosmosStorage
 
         return CosmosStorage(env.cosmos_endpoint.strip(), env.cosmos_key.get_secret_value().strip(), env.home)
     if name == "sqlite":
-        from memory_core.lab.storage.sqlite import SqliteStorage
+        from memory_core.lab.storage.in_sqlite import SqliteStorage
 
         return SqliteStorage(env.home)
     return MemoryStorage()

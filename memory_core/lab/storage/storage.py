@@ -1,17 +1,19 @@
-"""What every place to keep threads offers: a checkpointer, a store, and a lock per thread."""
+"""What every place to keep threads offers (a checkpointer, a store, a lock per thread), and the data folder."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.store.base import BaseStore
 
 from memory_core.errors import LabError
-from memory_core.text.language import N_, _
+from memory_core.text.language import N_, _, os_reason
 
 DATA_FORMAT = 1
 LOCK_SECONDS = 180
@@ -74,3 +76,30 @@ def check_format(found: int, where: str) -> None:
                 known=DATA_FORMAT,
             )
         )
+
+
+def open_folder(home: Path) -> Path:
+    marker = home / "format"
+    try:
+        if not marker.exists():
+            home.mkdir(parents=True, exist_ok=True)
+            write_whole(marker, f"{DATA_FORMAT}\n")
+        found = int(marker.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise LabError(
+            _("The data folder {home} cannot be used: {cause}.", home=home, cause=os_reason(error))
+        ) from error
+    except ValueError:
+        raise LabError(_("{file} should hold the data folder's format number, such as 1.", file=marker)) from None
+    check_format(found, _("The data folder {home}", home=home))
+    return home
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader, or a crash, sees the old file or the new one and never half of either."""
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from memory_core.lab.report.pieces import stylesheet
 from memory_core.lab.ui import link
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.workspace import IDLE_MINUTES
 from memory_core.text.language import LANGUAGES, N_, _, language
 

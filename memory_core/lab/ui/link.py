@@ -4,16 +4,35 @@ Streamlit's own binding drops a bad value without a word, and forgets a choice o
 """
 
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import streamlit as st
 
 from memory_core.errors import InputError
-from memory_core.lab.ui.speech import spoken
-from memory_core.text.language import _, language, speaking
+from memory_core.text.language import LANGUAGES, _, language, speaking
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Parse = Callable[[str], T]
+
+
+def tab_language() -> str:
+    """The link's, or else the browser's."""
+    asked = st.session_state.get("link", st.query_params).get("lang")
+    browser = (st.context.locale or "").partition("-")[0]
+    return next(code for code in (asked, browser, "en") if code in LANGUAGES)
+
+
+def spoken(function: Callable[P, T]) -> Callable[P, T]:
+    """Streamlit runs callbacks, fragments and dialogs outside the script, so each must ask for the language."""
+
+    @wraps(function)
+    def in_tab_language(*args: P.args, **kwargs: P.kwargs) -> T:
+        with speaking(tab_language()):
+            return function(*args, **kwargs)
+
+    return in_tab_language
 
 
 def _params() -> dict[str, str]:

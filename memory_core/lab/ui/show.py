@@ -7,10 +7,10 @@ from typing import Any, ParamSpec
 import plotly.graph_objects as go
 import streamlit as st
 
-from memory_core.lab.agent.failures import explain
+from memory_core.lab.failures import explain
 from memory_core.lab.report.pieces import piece
 from memory_core.lab.ui import link
-from memory_core.lab.ui.speech import spoken
+from memory_core.lab.ui.link import spoken
 from memory_core.lab.workspace.workspace import unique
 from memory_core.text.language import _, language, speaking
 

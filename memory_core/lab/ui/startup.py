@@ -1,19 +1,25 @@
-"""Loading the slow libraries behind the first paint, and the last word on any failure."""
+"""What runs before the first paint: loading the slow libraries, the visitor's cookie, the last word on a failure."""
 
 import html
 import importlib
 import logging
+import secrets
 import threading
 import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memory_core.lab.settings import prefer_environment
-from memory_core.lab.ui.speech import spoken
+from memory_core.lab.settings import environment, prefer_environment
+from memory_core.lab.ui.link import spoken
 from memory_core.text.language import _
 
+COOKIE = "memory_lab_visitor"
+TOKEN_BYTES = 24
 _SLOW_MODULES = (
     "memory_core.lab.ui.frame",
     "memory_core.lab.ui.chat.panel",
@@ -51,7 +57,7 @@ def load_libraries() -> None:
 
 @spoken
 def show_failure(error: Exception) -> bool:
-    from memory_core.lab.agent.failures import explain
+    from memory_core.lab.failures import explain
 
     message = explain(error)
     # The traceback's source lines help a developer; the error's own text may hold a secret.
@@ -59,3 +65,24 @@ def show_failure(error: Exception) -> bool:
     st.html(f'<div class="ml-notice ml-error" role="alert">{html.escape(message)}</div>')
     st.button(_("Try again"), icon=":material/refresh:")
     return True
+
+
+class VisitorCookie:
+    """Tells visitors to a shared server apart, by a cookie that no link carries."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if headers.get("content-type", "").startswith("text/html") and environment().shared:
+                    secure = "; Secure" if scope["scheme"] == "https" else ""
+                    token = secrets.token_hex(TOKEN_BYTES)
+                    headers.append("set-cookie", f"{COOKIE}={token}; Path=/; HttpOnly; SameSite=Lax{secure}")
+                    headers["cache-control"] = "no-store"  # A proxy must not hand one cookie to two people.
+            await send(message)
+
+        is_new = scope["type"] == "http" and COOKIE not in HTTPConnection(scope).cookies
+        await self.app(scope, receive, send_with_cookie if is_new else send)

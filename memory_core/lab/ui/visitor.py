@@ -1,35 +1,13 @@
-"""Telling visitors to a shared server apart, by a cookie that no link carries."""
+"""The workspace of whoever is looking at the page."""
 
 import secrets
+import threading
 
 import streamlit as st
-from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memory_core.lab.settings import environment
-
-COOKIE = "memory_lab_visitor"
-TOKEN_BYTES = 24
-
-
-class VisitorCookie:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                if headers.get("content-type", "").startswith("text/html") and environment().shared:
-                    secure = "; Secure" if scope["scheme"] == "https" else ""
-                    token = secrets.token_hex(TOKEN_BYTES)
-                    headers.append("set-cookie", f"{COOKIE}={token}; Path=/; HttpOnly; SameSite=Lax{secure}")
-                    headers["cache-control"] = "no-store"  # A proxy must not hand one cookie to two people.
-            await send(message)
-
-        is_new = scope["type"] == "http" and COOKIE not in HTTPConnection(scope).cookies
-        await self.app(scope, receive, send_with_cookie if is_new else send)
+from memory_core.lab.settings import Environment, environment
+from memory_core.lab.ui.startup import COOKIE, TOKEN_BYTES
+from memory_core.lab.workspace.workspace import Visitors, Workspace
 
 
 def visitor_id() -> str:
@@ -39,3 +17,15 @@ def visitor_id() -> str:
         whole = isinstance(cookie, str) and len(cookie) == 2 * TOKEN_BYTES
         st.session_state.visitor = cookie if whole else secrets.token_hex(TOKEN_BYTES)
     return str(st.session_state.visitor)
+
+
+@st.cache_resource(show_spinner=False)
+def _server() -> tuple[Visitors, Environment]:
+    visitors = Visitors()
+    threading.Thread(target=visitors.keep_expiring, daemon=True).start()
+    return visitors, environment()
+
+
+def workspace() -> Workspace:
+    visitors, env = _server()
+    return visitors.workspace(visitor_id() if env.shared else "", env)

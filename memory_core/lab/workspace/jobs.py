@@ -1,13 +1,16 @@
-"""Work that runs beside the page, so that a click, a page switch or a reload cannot stop it."""
+"""Work that runs beside the page, where no click or reload can stop it, and the limits on a workspace."""
 
 import threading
 from collections.abc import Callable
 from contextvars import copy_context
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from memory_core.errors import LabError
-from memory_core.lab.agent.failures import explain
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.failures import explain
+from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.logs.readers import MAX_BYTES
+from memory_core.logs.script import MAX_TURNS
 from memory_core.text.language import _
 
 Work = TypeVar("Work")
@@ -47,3 +50,23 @@ class Job(Generic[Work]):
     @property
     def running(self) -> bool:
         return not self.finished.is_set()
+
+
+@dataclass(frozen=True)
+class Limits:
+    message_characters: int
+    turns_in_a_thread: int
+    threads: int
+    upload_bytes: int
+    """Of one file. Several, or an archive, may come to four times as much."""
+    uploads: int
+    saved: int
+    saved_bytes: int
+    """Of one saved comparison; on a shared server, of all of a visitor's together."""
+    turns_in_a_job: int
+    turns_cached: int
+    jobs: int
+
+
+OWN = Limits(100_000, MAX_TURNS, 10_000, MAX_BYTES, 50, 10_000, 1000 << 20, 10_000_000, 200_000, 32)
+SHARED = Limits(2000, 200, 20, 2 << 20, 5, 5, 64 << 20, 25_000, 10_000, 3)

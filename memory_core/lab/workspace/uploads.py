@@ -3,6 +3,7 @@
 On disk, an upload is a folder. What was read is written once, and each edited conversation has a small file beside it.
 """
 
+import re
 import secrets
 import shutil
 import threading
@@ -13,15 +14,31 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from memory_core.errors import InputError
-from memory_core.lab.storage.folder import open_folder, write_whole
+from memory_core.lab.storage.storage import open_folder, write_whole
 from memory_core.lab.workspace.editing import Edit
-from memory_core.lab.workspace.limits import Limits
-from memory_core.lab.workspace.pasted import is_address, url_in
+from memory_core.lab.workspace.jobs import Limits
 from memory_core.logs.readers import Conversation
 from memory_core.logs.script import Script
 from memory_core.logs.source import Source, open_source, read_sources
 from memory_core.records.record import Data
 from memory_core.text.language import _
+
+_URL = re.compile(r"""(?:export\s+|psql\s+)?(?:\w+\s*=\s*)?["']?([a-z][\w+.:-]*://\S+?)["']?""", re.IGNORECASE)
+_SETTINGS = re.compile(r"(?=.*\b(?:host|dbname|server)\s*=)(?=.*\bpassword\s*=)\w+\s*=.*", re.IGNORECASE)
+
+
+def url_in(text: str) -> str:
+    """Also as it is copied from a settings file or a shell."""
+    match = _URL.fullmatch(text.strip())
+    return match[1] if match else ""
+
+
+def is_address(text: str) -> bool:
+    """Whether it names a database, whose password must never become chat text."""
+    return bool(
+        url_in(text) or _SETTINGS.fullmatch(text.strip()) or re.match(r"\s*postgres\S*://", text, re.IGNORECASE)
+    )
+
 
 PREFIX = "upload-"
 KEPT_OPEN = 3

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count, takewhile
 from time import monotonic, sleep
-from typing import Any
 
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.chats import Chats
@@ -15,9 +14,9 @@ from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.models.calls import Answers, Calls
 from memory_core.lab.settings import Environment
 from memory_core.lab.storage.checkpointers import open_storage
-from memory_core.lab.storage.memory import MemoryStorage
-from memory_core.lab.workspace.jobs import Job
-from memory_core.lab.workspace.limits import OWN, SHARED
+from memory_core.lab.storage.in_memory import MemoryStorage
+from memory_core.lab.workspace.jobs import OWN, SHARED, Job
+from memory_core.lab.workspace.replies import Replies
 from memory_core.lab.workspace.saved import SavedFolder
 from memory_core.lab.workspace.studies import RunCache, Studies
 from memory_core.lab.workspace.uploads import Uploads
@@ -38,7 +37,7 @@ class Workspace:
         self.uploads = Uploads(None if env.shared else env.home, self.limits)
         answers = Answers(None if env.shared else env.home / "answers")
         self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison)
-        self.replies: dict[str, Job[Any]] = {}
+        self.replies = Replies(self.limits, self.slots)
         self.proposals: dict[tuple[str, int], Job[Calls]] = {}
         self.model_form: dict[str, str] = {}
         """Without the key, which stays with the browser tab that it was typed in."""
@@ -51,6 +50,13 @@ class Workspace:
         if checkpointer not in self._chats:
             self._chats.setdefault(checkpointer, Chats(open_storage(checkpointer)))
         return self._chats[checkpointer]
+
+    def chats_with_room(self, checkpointer: str) -> Chats:
+        """For making a thread."""
+        chats = self.chats(checkpointer)
+        if len(chats.catalogue.entries()) >= self.limits.threads:
+            raise InputError(_("The limit is {limit} threads. Delete one first.", limit=f"{self.limits.threads:,}"))
+        return chats
 
     def add_upload(self, source: Source) -> str:
         return self.uploads.add(source)

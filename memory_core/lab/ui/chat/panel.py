@@ -1,43 +1,48 @@
 """The window into the agent's memory, beside the chat."""
 
 import json
+import re
+from typing import Any
 
 import streamlit as st
 from langchain_core.messages import convert_to_openai_messages
 
-from memory_core.lab.agent.messages import to_langchain
+from memory_core.errors import InputError
+from memory_core.lab.agent.chats import DEFAULT_USER
+from memory_core.lab.agent.conversion import to_langchain
+from memory_core.lab.agent.state import CustomState
+from memory_core.lab.agent.tools import SAMPLE_USERS
+from memory_core.lab.failures import explain
 from memory_core.lab.measure.table import token_split
-from memory_core.lab.models.choice import ModelChoice
 from memory_core.lab.report import figures
 from memory_core.lab.report.losses import history_words
 from memory_core.lab.report.style import MIXED
+from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.fork import open_fork_dialog
-from memory_core.lab.ui.chat.history import event_words, inspect, inspected
-from memory_core.lab.ui.chat.long_term import long_term_view
-from memory_core.lab.ui.chat.open_thread import Open
-from memory_core.lab.ui.chat.state_form import state_form
+from memory_core.lab.ui.chat.conversation import event_words, inspect, inspected, open_fork_dialog
+from memory_core.lab.ui.open_thread import OpenThread, open_thread
 from memory_core.records.transcript import Sent, Transcript, count_messages
+from memory_core.text.cleaning import well_formed
 from memory_core.text.language import N_, _, ngettext
 
 TABS = {"read": N_("Model read"), "state": N_("State"), "checkpoints": N_("Checkpoints"), "long-term": N_("Long-term")}
 
 
-def panel(now: Open, model: ModelChoice) -> None:
+def panel(now: OpenThread) -> None:
     name, tab = link.tabs("panel", {name: _(label) for name, label in TABS.items()})
     with tab, st.container(gap="xsmall"):
         if name == "read":
             _model_read(now, now.thread.transcript)
         elif name == "state":
-            state_form(now)
+            _state_form(now)
         elif name == "checkpoints":
             _checkpoints(now)
         else:
-            long_term_view(now, model)
+            _long_term(now)
 
 
-def _model_read(now: Open, transcript: Transcript) -> None:
+def _model_read(now: OpenThread, transcript: Transcript) -> None:
     turns = len(transcript.turns)
     if not turns:
         st.caption(_("After the first reply, this shows exactly what the model was sent."))
@@ -95,7 +100,7 @@ def _exact_request(transcript: Transcript, sent: Sent) -> None:
                 show.html("messages", messages)
 
 
-def _checkpoints(now: Open) -> None:
+def _checkpoints(now: OpenThread) -> None:
     thread = now.thread
     count = len(thread.checkpoints)
     number = st.slider(_("Step back in time"), 1, count, count, key=f"step-{thread.head}") if count > 1 else 1
@@ -121,3 +126,119 @@ def _checkpoints(now: Open) -> None:
         for table in now.chats.storage.tables(now.entry.id)
     ]
     show.html("table", rows)
+
+
+def _as_lines(values: dict[str, str] | dict[str, int]) -> str:
+    return "\n".join(f"{name}: {' '.join(str(value).splitlines())}" for name, value in values.items())
+
+
+def _from_lines(text: str, what: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for line in filter(str.strip, well_formed(text).splitlines()):
+        name, *rest = map(str.strip, re.split("[:：]", line, maxsplit=1))
+        if not name or not rest or name in values:
+            raise InputError(
+                _(
+                    "{box}: write each once, on its own line, as name: value. This line is not: {line}",
+                    box=what,
+                    line=line,
+                )
+            )
+        values[name] = rest[0]
+    return values
+
+
+def _save_state(now: OpenThread, keys: dict[str, str]) -> None:
+    typed = {name: st.session_state[key] for name, key in keys.items()}
+    counters = _from_lines(typed["counters"], _("Counters"))
+    if bad := [name for name, count in counters.items() if not re.fullmatch(r"-?\d{1,15}", count)]:
+        raise InputError(_("Counters: {name} must be a whole number.", name=bad[0]))
+    state = CustomState(
+        user_id=well_formed(typed["user_id"]).strip(),
+        session_start=well_formed(typed["session_start"]),
+        business=_from_lines(typed["business"], _("Business context")),
+        preferences=_from_lines(typed["preferences"], _("Preferences")),
+        counters={name: int(count) for name, count in counters.items()},
+    )
+    now.chats.edit_state(now.entry.id, state)
+
+
+def _state_form(now: OpenThread) -> None:
+    thread = now.thread
+    state = thread.checkpoints[-1].state
+    # A box starts afresh only when its own field changes, so a turn does not wipe what is being typed.
+    keys = {name: f"state-{thread.id}-{name}-{hash(str(value))}" for name, value in state}
+    st.caption(_("Kept beside the messages and sent with every one, so no strategy can forget it."))
+    with st.form(f"state-{thread.id}", border=False):
+        left, right = st.columns(2)
+        left.text_input(_("User id"), state.user_id, key=keys["user_id"], max_chars=60)
+        right.text_input(_("Session start"), state.session_start, key=keys["session_start"], max_chars=60)
+        options: dict[str, Any] = {"height": 80, "max_chars": 4000}
+        st.text_area(
+            _("Preferences"),
+            _as_lines(state.preferences),
+            key=keys["preferences"],
+            placeholder=_("language: French"),
+            **options,
+        )
+        left, right = st.columns(2)
+        left.text_area(
+            _("Business context"),
+            _as_lines(state.business),
+            key=keys["business"],
+            placeholder=_("plan: gold"),
+            **options,
+        )
+        right.text_area(_("Counters"), _as_lines(state.counters), key=keys["counters"], **options)
+        show.button(_("Save state"), f"save-state-{thread.id}", _save_state, now, keys, form=True)
+
+
+def _long_term(now: OpenThread) -> None:
+    hint = _(
+        "The assistant saves what you say about yourself. The {count} most relevant memories go with each message.",
+        count=RECALLED,
+    )
+    on = link.linked(st.toggle, _("Remember across threads (store)"), "long_term", False, link.switch, help=hint)
+    user = now.entry.user
+    memories = now.chats.memories(user)
+    found = memories.all()
+    if on:
+        count = ngettext("{n} item.", "{n} items.", len(found))
+    else:
+        count = ngettext(
+            "{n} item. It is not sent while this is off.", "{n} items. None is sent while this is off.", len(found)
+        )
+    show.html("titled", _("Remembered about {user}", user=user), count)
+    for memory in found:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.html("titled", "", memory.topic, memory.text)
+            warning = _("Erases this memory. The thread that it came from keeps its messages.")
+            show.delete_button(_("Forget"), f"forget-{memory.key}", warning, memories.delete, memory.key, size="small")
+    hint = _("Saves a short summary of it. One model call.")
+    show.button(_("Remember this conversation"), "remember", _remember, now, disabled=not on, help=hint)
+    link.control(
+        st.selectbox,
+        _("Sign in as (runtime context)"),
+        "user",
+        user,
+        lambda name: _sign_in(now, name),
+        options=list(dict.fromkeys([DEFAULT_USER, *SAMPLE_USERS, user])),
+        accept_new_options=True,
+        help=_("Each user has their own threads and memories, so this opens one of theirs."),
+    )
+
+
+def _remember(now: OpenThread) -> None:
+    try:
+        now.chats.remember(now.entry.id, now.model)
+    except Exception as failure:
+        show.flash(explain(failure, now.model), "error")
+
+
+@show.action
+def _sign_in(now: OpenThread, name: str | None) -> None:
+    user = well_formed(name or "").strip()[:60] or DEFAULT_USER
+    if newest := next((entry for entry in now.chats.catalogue.entries() if entry.user == user), None):
+        open_thread(newest.id)
+    else:
+        now.open_new(user)

@@ -5,21 +5,24 @@ The URL holds only a ticket for a choice made on this server: a link must not po
 
 import json
 import secrets
+import time
 
 import streamlit as st
 
 from memory_core.errors import LabError
-from memory_core.lab.models.choice import ModelChoice, is_url, real_model, was_sent_by_default
+from memory_core.lab.models.model_choice import ModelChoice, check_connection, is_url, real_model, was_sent_by_default
 from memory_core.lab.models.providers import PRESETS
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.controls.connection_check import connection_check
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.workspace.jobs import Job
 from memory_core.text.language import N_, _
 
 OFFLINE = N_("Offline stand-in")
 OTHER = N_("Other endpoint")
 TICKET = "llm"
 MAX_TICKETS = 500
+CHECK_HOLDS_THE_PAGE_SECONDS = 10
 
 
 def model_controls() -> ModelChoice:
@@ -57,7 +60,7 @@ def model_controls() -> ModelChoice:
         except LabError as problem:
             _fall_back(_("{problem} Until then, the offline stand-in answers.", problem=problem))
             return ModelChoice()
-        connection_check(model)
+        _connection_check(model)
         return model
 
 
@@ -125,3 +128,36 @@ def _key_box(provider: str, url: str) -> str:
     )
     state[f"{box} seen"] = (url, key)
     return key
+
+
+def _connection_check(model: ModelChoice) -> None:
+    """It runs beside the page, so that a click neither repeats nor loses it."""
+    show.button(_("Check connection"), "check-connection", _start_check, model)
+    if not (check := _check_of(model)):
+        return
+    if check.running:
+        with st.spinner(_("Asking the model…")):
+            check.finished.wait(st.session_state.check_holds_until - time.monotonic())
+    if check.running:
+        st.fragment(spoken(_follow_check), run_every=1)(check)
+    elif check.error:
+        show.error(check.error)
+    else:
+        st.success(_("The model answered."))
+
+
+def _check_of(model: ModelChoice) -> Job[ModelChoice] | None:
+    check: Job[ModelChoice] | None = st.session_state.get("connection_check")
+    return check if check and check.work == model else None
+
+
+def _start_check(model: ModelChoice) -> None:
+    if not (check := _check_of(model)) or not check.running:
+        st.session_state.check_holds_until = time.monotonic() + CHECK_HOLDS_THE_PAGE_SECONDS
+        st.session_state.connection_check = Job(model, lambda: check_connection(model), model, slots=[])
+
+
+def _follow_check(check: Job[ModelChoice]) -> None:
+    if not check.running:
+        st.rerun()
+    st.caption(_("Asking the model…"))

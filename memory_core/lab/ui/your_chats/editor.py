@@ -6,11 +6,9 @@ import streamlit as st
 
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import Chosen
-from memory_core.lab.ui.workspace import workspace
-from memory_core.lab.ui.your_chats import proposal
-from memory_core.lab.ui.your_chats.changes import keep
-from memory_core.lab.ui.your_chats.facts import facts_grid
-from memory_core.lab.ui.your_chats.turns import turns_grid
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.ui.your_chats.changes import follow_proposal, keep
+from memory_core.lab.ui.your_chats.grids import facts_grid, turns_grid
 from memory_core.lab.workspace.editing import Edit
 from memory_core.text.language import _
 
@@ -32,7 +30,7 @@ def editor(chosen: Chosen, edit: Edit) -> None:
             _texts(chosen, edit)
     st.html(f"<style>{_NO_TOOLBAR}</style><script>{_EDITS_FIRST}</script>", unsafe_allow_javascript=True)
     with above:
-        proposal.follow(chosen)
+        follow_proposal(chosen)
 
 
 def _texts(chosen: Chosen, edit: Edit) -> None:

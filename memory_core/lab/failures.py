@@ -1,18 +1,23 @@
-"""What went wrong with a request, in plain words, and what can be done about it."""
+"""Turning whatever went wrong into a plain message with no secret in it.
+
+`explain` words any error. A failed request goes through `diagnose` first, which also says whether to ask again.
+"""
 
 import json
 import re
+import sqlite3
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Protocol
 
 from langchain_core.exceptions import ContextOverflowError, IncompleteStreamError, ModelError
 from pydantic import SecretStr
 
 from memory_core.errors import LabError
+from memory_core.lab.strategies.summary import SummaryError, why_unusable
 from memory_core.text.cleaning import shorten, well_formed
-from memory_core.text.language import N_, _
+from memory_core.text.language import N_, _, os_reason
 
 SHORTEST_KEY = 8
 CUT_OFF = N_("The reply was cut off before its end.")
@@ -25,6 +30,38 @@ _OVERFLOW = (
 _NO_QUOTA = r"insufficient.(quota|balance|credit)|credit balance|billing_hard_limit|PerDay|per day|limit: 0\b"
 _BAD_KEY = r"api.key.(not valid|invalid|expired)|(invalid|incorrect|valid).api.key"
 _BAD_MODEL = r"model.not.(found|exist)|(invalid|unknown) model|not a valid model|supported (api )?model names"
+_LOCKED = N_("The SQLite file threads.sqlite is locked by another program. It was left as it is.")
+_DAMAGED = N_(
+    "The SQLite file threads.sqlite is damaged: stop the app, then restore a copy or move the file away to "
+    "start afresh. It was left as it is."
+)
+_SQLITE = {
+    "CORRUPT": _DAMAGED,
+    "NOTADB": _DAMAGED,
+    "BUSY": _LOCKED,
+    "LOCKED": _LOCKED,
+    "FULL": N_("The SQLite file threads.sqlite cannot grow: the disk is full. It was left as it is."),
+    "IOERR": N_(
+        "The SQLite file threads.sqlite cannot be read or written: the disk may be full. It was left as it is."
+    ),
+    "READONLY": N_("The SQLite file threads.sqlite is read-only. It was left as it is."),
+    "CANTOPEN": N_(
+        "The SQLite file threads.sqlite cannot be opened: check the data folder's permissions. It was left as it is."
+    ),
+}
+_POSTGRES = {
+    "42501": N_("The PostgreSQL user may not create or use the memory_lab schema."),
+    "": N_(
+        "PostgreSQL cannot be reached, was restarted or refused the request. "
+        "If a retry fails too, check the server and MEMORY_LAB_POSTGRES_URL."
+    ),
+}
+_COSMOS = {
+    401: N_("Cosmos DB rejected COSMOSDB_KEY."),
+    403: N_("Cosmos DB refused the request. Check that COSMOSDB_KEY may write, and the account's firewall."),
+    413: N_("This turn is larger than the 2 MB that Cosmos DB allows in one document."),
+    429: N_("Cosmos DB is over its provisioned throughput. Try again in a moment."),
+}
 
 
 class Problem(LabError, ModelError):
@@ -51,6 +88,50 @@ class NotAReply(Exception):
 
     def __init__(self, body: Any) -> None:
         self.body = body
+
+
+class ToolFailure(Exception):
+    """Holds the tool's name. The cause is what it raised."""
+
+
+class Keyed(Protocol):
+    @property
+    def key(self) -> SecretStr | None: ...
+
+
+def explain(error: BaseException, model: Keyed | None = None) -> str:
+    return shorten(without_keys(_explain(error), model.key if model else None), 600)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, LabError):
+        return str(error)
+    if isinstance(error, SummaryError):
+        return why_unusable(error)
+    if isinstance(error, ToolFailure) and error.__cause__:
+        return _("The tool {tool} failed. {reason}", tool=error, reason=_explain(error.__cause__))
+    if isinstance(error, sqlite3.Error):
+        return _sqlite_failure(error)
+    if type(error).__module__.startswith("psycopg"):  # The driver's own text can quote the URL, password and all.
+        return _(_POSTGRES.get(getattr(error, "sqlstate", ""), _POSTGRES[""]))
+    if type(error).__module__.startswith("azure."):
+        return cosmos_failure(error)
+    if isinstance(error, OSError) and error.strerror:
+        return _("{file} cannot be used: {reason}.", file=error.filename or _("A file"), reason=os_reason(error))
+    return _("Something unexpected went wrong ({kind}: {reason}).", kind=type(error).__name__, reason=error)
+
+
+def _sqlite_failure(error: sqlite3.Error) -> str:
+    while isinstance(error.__context__, sqlite3.Error):  # The store's failed COMMIT hides the first error.
+        error = error.__context__
+    code = (getattr(error, "sqlite_errorname", None) or "SQLITE_ERROR").split("_")[1]
+    other = N_("The SQLite file threads.sqlite failed: {reason}. It was left as it is.")
+    return _(_SQLITE.get(code, other), reason=error)
+
+
+def cosmos_failure(error: BaseException) -> str:
+    other = N_("Cosmos DB cannot be reached or refused the request. Check COSMOSDB_ENDPOINT and COSMOSDB_KEY.")
+    return _(_COSMOS.get(getattr(error, "status_code", 0), other))
 
 
 def without_keys(text: str, key: SecretStr | None) -> str:

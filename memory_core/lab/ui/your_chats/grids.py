@@ -1,4 +1,4 @@
-"""A script's facts, given or found, as a grid to edit beside the turns that they come from."""
+"""A script's turns and its facts, each as a grid to edit."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -8,21 +8,102 @@ import streamlit as st
 
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls.sources import Chosen
-from memory_core.lab.ui.your_chats import proposal
-from memory_core.lab.ui.your_chats.changes import keep, subject, with_found
-from memory_core.lab.ui.your_chats.turns import HEIGHT, unchecked
-from memory_core.lab.workspace.editing import Edit, FactRow
-from memory_core.logs.script import Fact, Script
+from memory_core.lab.ui.your_chats.changes import keep, offer_proposal, subject, with_found
+from memory_core.lab.workspace.editing import Edit, FactRow, Turns, retyped_turn
+from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.records.record import Message
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _
+
+HEIGHT = 320
+
+
+@dataclass
+class _TurnsGrid:
+    """A grid starts afresh when its rows change, losing the cell that is being typed in. So they seldom do."""
+
+    subject: tuple[str, int]
+    first: tuple[ScriptTurn, ...]
+    seen: Turns
+    """The first rows with this tab's edits."""
+    unkept: list[int] = field(default_factory=list)
+    key: str = field(default_factory=lambda: f"turns-{secrets.token_hex(4)}")
+
+    def shows(self, script: Script) -> bool:
+        gapless = all(self.seen[: len(script.turns)]) and len(self.first) <= len(script.turns)
+        return self.key in st.session_state and gapless and tuple(filter(None, self.seen)) == script.turns
+
+
+@show.action
+def _turns_edited(chosen: Chosen, grid: _TurnsGrid) -> None:
+    edits = st.session_state[grid.key]
+    typed = {int(row): cells for row, cells in edits["edited_rows"].items()}
+    typed |= dict(enumerate(edits["added_rows"], len(grid.first)))
+    turns: list[ScriptTurn | None] = [*grid.first, *(None for row in edits["added_rows"])]
+    grid.unkept = []
+    for row, cells in typed.items():
+        turn = retyped_turn(turns[row], cells)
+        if turn is None and (turns[row] or any(cells.values())) and row not in edits["deleted_rows"]:
+            grid.unkept.append(row + 1)
+        turns[row] = turn or turns[row]
+    for row in edits["deleted_rows"]:
+        turns[row] = None
+    before, grid.seen = grid.seen, turns
+    if len(turns) < len(before):  # An added row was deleted, and those after it have moved up.
+        gone = next((row for row in range(len(turns)) if turns[row] != before[row]), len(turns))
+        turns = [*turns[:gone], *[None] * (len(before) - len(turns)), *turns[gone:]]
+    if list(filter(None, turns)) != list(filter(None, before)):
+        keep(chosen, lambda edit: edit.with_turns(before, turns))
+
+
+def unchecked(edit: Edit) -> None:
+    if edit.unfinished:
+        row = edit.unfinished[-1]
+        fact = shorten(row.ask or next(iter(row.expect), ""), 30)
+        show.error(_("The fact “{fact}” is not checked yet. {cause}", fact=fact, cause=row.problem(edit.script)))
+
+
+def turns_grid(chosen: Chosen, edit: Edit) -> None:
+    script = edit.script
+    grid: _TurnsGrid | None = st.session_state.get("turns_grid")
+    if grid is None or grid.subject != subject(chosen) or not grid.shows(script):
+        grid = st.session_state.turns_grid = _TurnsGrid(subject(chosen), script.turns, script.turns)
+    with st.container(gap="xsmall"):
+        if script.greeting:
+            show.html("small", _("The agent opens with: {greeting}", greeting=script.greeting))
+        unchecked(edit)
+        for row in grid.unkept[:3]:
+            show.error(_("Row {row} is not kept yet: it needs a message from the user.", row=row))
+    rows = [
+        (number, turn.user, turn.assistant or "", ", ".join(call.name for step in turn.steps for call in step.calls))
+        for number, turn in enumerate(grid.first, 1)
+    ]
+    text = st.column_config.TextColumn
+    columns = {
+        "turn": st.column_config.NumberColumn(_("Turn"), disabled=True, width=50),
+        "user": text(_("User"), width="large"),
+        "assistant": text(_("Recorded reply"), width="large", help=_("Leave it empty for the model to reply.")),
+        "tools": text(_("Tools called"), disabled=True),
+    }
+    st.data_editor(
+        pd.DataFrame(rows, columns=list(columns)),
+        key=grid.key,
+        on_change=_turns_edited,
+        args=(chosen, grid),
+        column_config=columns,
+        num_rows="dynamic",
+        hide_index=True,
+        height=HEIGHT,
+        placeholder="",
+    )
+
 
 BLANK = FactRow()
 BLANK_ROWS = 20
 
 
 @dataclass
-class _Grid:
+class _FactsGrid:
     """Its number of rows is fixed, since only such a grid keeps its edits when a row's mark changes."""
 
     subject: tuple[str, int]
@@ -37,7 +118,7 @@ class _Grid:
 
 
 @show.action
-def _edited(chosen: Chosen, script: Script, grid: _Grid) -> None:
+def _facts_edited(chosen: Chosen, script: Script, grid: _FactsGrid) -> None:
     rows = list(grid.first)
     for row, cells in st.session_state[grid.key]["edited_rows"].items():
         rows[int(row)] = BLANK if cells.get("reject") else rows[int(row)].retyped(cells)
@@ -54,17 +135,17 @@ def _settle(chosen: Chosen, shown: Edit, accept: bool) -> None:
 
 
 def facts_grid(chosen: Chosen, edit: Edit) -> None:
-    grid: _Grid | None = st.session_state.get("facts_grid")
+    grid: _FactsGrid | None = st.session_state.get("facts_grid")
     if grid is None or grid.subject != subject(chosen) or not grid.shows(edit):
         rows = [*edit.rows, *[BLANK] * BLANK_ROWS]
-        grid = st.session_state.facts_grid = _Grid(subject(chosen), rows, rows)
+        grid = st.session_state.facts_grid = _FactsGrid(subject(chosen), rows, rows)
     found = [fact for fact in edit.script.facts if fact.origin == "found"]
     with st.container(horizontal=True, vertical_alignment="center"):
         if found:
             show.button(_("Accept all"), "accept-found", _settle, chosen, edit, True)
             warning = _("The found facts of this conversation are dropped, and will not be found again.")
             show.delete_button(_("Reject all"), "reject-found", warning, _settle, chosen, edit, False)
-        proposal.offer(chosen, edit.script)
+        offer_proposal(chosen, edit.script)
         with st.container():  # One line in one place, so that the grid never moves under the pointer.
             if edit.unfinished:
                 unchecked(edit)
@@ -77,13 +158,13 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
                 )
                 show.html("small", hint)
     with st.container(horizontal=True):
-        _draw(chosen, edit, grid)
+        _draw_facts(chosen, edit, grid)
         if found:
             with st.container(height=HEIGHT, width=300, gap="xsmall", key="quotes"):
                 _quotes(edit.script, found)
 
 
-def _draw(chosen: Chosen, edit: Edit, grid: _Grid) -> None:
+def _draw_facts(chosen: Chosen, edit: Edit, grid: _FactsGrid) -> None:
     marks = ["⚠️" if row in edit.unfinished else _("Found") if row.origin == "found" else "" for row in grid.seen]
     rows = [{"mark": mark, **row.cells, "reject": False} for mark, row in zip(marks, grid.first, strict=True)]
     text = st.column_config.TextColumn
@@ -106,7 +187,7 @@ def _draw(chosen: Chosen, edit: Edit, grid: _Grid) -> None:
     st.data_editor(
         pd.DataFrame(rows),
         key=grid.key,
-        on_change=_edited,
+        on_change=_facts_edited,
         args=(chosen, edit.script, grid),
         column_config=columns,
         hide_index=True,

@@ -1,4 +1,4 @@
-"""Which thread is on screen."""
+"""Which thread Chat shows, and opening another from any page."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,28 +9,37 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.agent.thread import Thread
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.to_chat import continue_in_chat
+from memory_core.lab.failures import explain
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import Row, turn_table
-from memory_core.lab.storage.catalogue import Entry
+from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.storage.checkpointers import offered
+from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice, choose, parse_choice
 from memory_core.lab.strategies.registry import BASELINE
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.strategy_controls import for_chat
-from memory_core.lab.ui.workspace import workspace
-from memory_core.lab.workspace.sample import is_untouched_sample, sample_thread
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.workspace.replies import Reply
+from memory_core.lab.workspace.sample_chat import is_untouched_sample, sample_thread
 from memory_core.records.transcript import Transcript
-from memory_core.text.language import _, language
+from memory_core.text.cleaning import well_formed
+from memory_core.text.language import _, labelled, language
 
 _TABLES: WeakKeyDictionary[Transcript, list[Row]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Open:
-    """The thread on screen, and the strategy chosen for its next turn."""
+class OpenThread:
+    """The thread on screen, and what is chosen for its next turn."""
 
     checkpointer: str
-    entry: Entry
+    entry: ThreadEntry
     choice: Choice
+    model: ModelChoice
+    long_term: bool
 
     @property
     def chats(self) -> Chats:
@@ -48,6 +57,16 @@ class Open:
             _TABLES[transcript] = turn_table(transcript, list_pricing())
         return _TABLES[transcript]
 
+    def send(self, text: str, message_id: str = "", again: bool = False) -> None:
+        reply = Reply(self.entry.id, well_formed(text), self.model, again)
+        try:
+            workspace().replies.start(self.chats, reply, self.choice, self.long_term, message_id)
+        except Exception as failure:
+            show.flash(_("{reason} This was not sent:\n{text}", reason=explain(failure), text=reply.text), "error")
+
+    def open_new(self, user: str) -> None:
+        open_thread(workspace().chats_with_room(self.checkpointer).create(self.choice, user=user).id)
+
 
 def open_thread(thread_id: str | None) -> None:
     link.write(thread=thread_id, memory=None)
@@ -55,7 +74,11 @@ def open_thread(thread_id: str | None) -> None:
         st.session_state.pop(key, None)
 
 
-def linked_thread(checkpointer: str) -> Open:
+def linked_checkpointer() -> str:
+    return link.read("saved_in", "memory" if workspace().shared else "sqlite", link.one_of(offered()))
+
+
+def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:
     chats = workspace().chats(checkpointer)
     entries = {entry.id: entry for entry in chats.catalogue.entries()}
     asked = link.read("thread", "", str)
@@ -68,7 +91,8 @@ def linked_thread(checkpointer: str) -> Open:
         entry = sample_thread(chats, for_chat("trim"))
     st.session_state.chat_language = language()
     link.write(thread=entry.id)  # Another tab's new thread must not take this one's place.
-    return Open(checkpointer, entry, link.read("memory", _own_choice(entry), parse_choice))
+    choice = link.read("memory", _own_choice(entry), parse_choice)
+    return OpenThread(checkpointer, entry, choice, model, link.read("long_term", False, link.switch))
 
 
 def _why_gone(checkpointer: str) -> str:
@@ -82,7 +106,15 @@ def _why_gone(checkpointer: str) -> str:
     return _("The thread that was open has been deleted, or is saved elsewhere. This is a different one.")
 
 
-def _own_choice(entry: Entry) -> Choice:
+def _own_choice(entry: ThreadEntry) -> Choice:
     with suppress(InputError):  # It may name a plugin that is not loaded now.
         return parse_choice(entry.strategy)
     return choose(BASELINE)
+
+
+@show.action
+def open_run(standing: Standing) -> None:
+    """Goes on with a comparison's run in a new thread."""
+    chats, run = workspace().chats_with_room(linked_checkpointer()), standing.run
+    open_thread(continue_in_chat(chats, run.script, run.recording, labelled(standing.label, run.script.title)).id)
+    show.go_to("chat")

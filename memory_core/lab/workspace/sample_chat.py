@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.models.choice import ModelChoice
-from memory_core.lab.storage.catalogue import Entry
+from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice
 from memory_core.text.language import language
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleChat:
     title: str
     turns: dict[str, str]
     """Only the first gives the name, so that the model has lost it by the last."""
@@ -18,7 +18,7 @@ class Sample:
 
 
 SAMPLES = {
-    "en": Sample(
+    "en": SampleChat(
         "Sample: a weekend away",
         {
             "Hi! My name is Sam. Can you help me plan a trip?": "Happy to, Sam! Where are you going, and when?",
@@ -38,7 +38,7 @@ SAMPLES = {
             "Set my seat to window.",
         ),
     ),
-    "zh": Sample(
+    "zh": SampleChat(
         "示例：周末出游",
         {
             "你好！我叫小林。能帮我安排一次旅行吗？": "当然可以，小林！想去哪里，什么时候出发？",
@@ -55,16 +55,16 @@ SAMPLES = {
 }
 
 
-def sample_of(entry: Entry) -> Sample | None:
+def sample_of(entry: ThreadEntry) -> SampleChat | None:
     return next((sample for sample in SAMPLES.values() if sample.title == entry.title), None)
 
 
-def is_untouched_sample(chats: Chats, entry: Entry) -> bool:
+def is_untouched_sample(chats: Chats, entry: ThreadEntry) -> bool:
     sample = sample_of(entry)
     return bool(sample and not entry.waiting and len(chats.thread(entry).checkpoints) <= len(sample.turns) + 1)
 
 
-def sample_thread(chats: Chats, choice: Choice) -> Entry:
+def sample_thread(chats: Chats, choice: Choice) -> ThreadEntry:
     """In the reader's language, made if it is not there."""
     sample = SAMPLES[language()]
     with chats.storage.lock("sample"):

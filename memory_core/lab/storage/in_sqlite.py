@@ -11,8 +11,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import SqliteStore
 
 from memory_core.errors import LabError
-from memory_core.lab.storage.folder import open_folder
-from memory_core.lab.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, strict_serializer
+from memory_core.lab.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, open_folder, strict_serializer
 from memory_core.text.language import _
 
 WAIT_SECONDS = 5

@@ -1,9 +1,11 @@
-"""LangChain's Cosmos DB checkpointer, with what a chat needs of it: deleting, and its writes in order."""
+"""Checkpoints in Azure Cosmos DB. The thread list, long-term memories and locks stay in the data folder."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, cast
 
 from azure.cosmos.exceptions import CosmosResourceNotFoundError
@@ -12,7 +14,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, DeltaChannelHistory, PendingWrite
 
 from memory_core.errors import InputError, LabError
-from memory_core.lab.storage.storage import strict_serializer
+from memory_core.lab.failures import cosmos_failure
+from memory_core.lab.storage.in_sqlite import SqliteStorage
+from memory_core.lab.storage.storage import Storage, Table, open_folder, strict_serializer
 from memory_core.text.language import _
 
 DATABASE, CONTAINER = "memory_lab", "checkpoints"
@@ -36,6 +40,8 @@ class _OneAtATime:
 
 
 class CosmosSaver(CosmosDBSaverSync):
+    """LangChain's checkpointer, with what a chat needs of it: deleting, and its writes in order."""
+
     def __init__(self, endpoint: str, key: str) -> None:
         if not key:  # The library would look for the machine's own Azure credentials.
             raise InputError(_("COSMOSDB_KEY is empty."))
@@ -119,3 +125,36 @@ class _Fetched(BaseCheckpointSaver[str]):
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self._by_id.get(config["configurable"].get("checkpoint_id") or max(self._by_id, default=""))
+
+
+class CosmosStorage(Storage):
+    saver: CosmosSaver
+
+    def __init__(self, endpoint: str, key: str, home: Path) -> None:
+        try:
+            self.saver = CosmosSaver(endpoint, key)
+        except RuntimeError as error:  # The library's wrapper around whatever went wrong.
+            raise LabError(cosmos_failure(error.__cause__ or error)) from None
+        account = sha256(endpoint.lower().rstrip("/").removesuffix(":443").encode()).hexdigest()[:12]
+        self._local = SqliteStorage(open_folder(home) / "cosmos" / account)
+        self.store = self._local.store
+
+    def lock(self, thread_id: str, wait: bool = True) -> AbstractContextManager[object]:
+        return self._local.lock(thread_id, wait)
+
+    def tables(self, thread_id: str) -> list[Table]:
+        documents = self.saver.documents(thread_id)
+        sizes = {
+            "checkpoints": [
+                len(one["checkpoint"]) + len(one["metadata"][1]) for one in documents if "checkpoint" in one
+            ],
+            "writes": [len(one["value"]) for one in documents if "value" in one],
+        }
+        return [Table(name, len(rows), sum(rows)) for name, rows in sizes.items()]
+
+    def scrub(self) -> None:
+        self._local.scrub()
+
+    def close(self) -> None:
+        self.saver.close()
+        self._local.close()

@@ -1,18 +1,25 @@
-"""Everything that was said, marked with what the model can no longer see."""
+"""Everything that was said, marked with what the model can no longer see, and the replies being written."""
+
+from functools import partial
+from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.lab.agent.chats import CLEARED, can_answer_again
 from memory_core.lab.measure.dropped import dropped_history
-from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, in_notes, visibility
+from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, brought_back, in_notes, visibility
+from memory_core.lab.strategies.registry import label_of, strategies
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.fork import open_fork_dialog
-from memory_core.lab.ui.chat.open_thread import Open
-from memory_core.lab.ui.chat.replies import Composer, written_by
-from memory_core.lab.workspace.sample import sample_of
+from memory_core.lab.ui.controls.strategy_controls import for_chat
+from memory_core.lab.ui.open_thread import OpenThread, open_thread
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.workspace.jobs import Job
+from memory_core.lab.workspace.replies import Reply, Unanswered
+from memory_core.lab.workspace.sample_chat import sample_of
 from memory_core.records.record import OFFLINE, Message, Record, turn_deleted
 from memory_core.records.transcript import Transcript, Turn
-from memory_core.text.language import N_, _
+from memory_core.text.language import N_, _, ngettext
 
 TURNS_SHOWN = 10
 _TAGS: dict[Visibility, str] = {
@@ -31,7 +38,7 @@ _EVENTS = (N_("Thread started"), N_("Conversation cleared"), N_("State edited"))
 _ACTIONS = {"read": N_("What the model read"), "fork": N_("Fork from here"), "delete": N_("Delete this turn")}
 
 
-def transcript_view(now: Open) -> None:
+def transcript_view(now: OpenThread) -> None:
     transcript = now.thread.transcript
     shown = transcript.turns[-st.session_state.get("turns_shown", TURNS_SHOWN) :]
     if hidden := len(transcript.turns) - len(shown):
@@ -67,7 +74,7 @@ def _boundary_words(line: Boundary) -> str:
     return _("The model cannot see anything above this line")
 
 
-def _boundary(now: Open, line: Boundary, among_hidden: bool = False) -> None:
+def _boundary(now: OpenThread, line: Boundary, among_hidden: bool = False) -> None:
     """Above the turns on screen, only what stands in for the earliest is worth showing."""
     if among_hidden and not (line.summaries or line.notes):
         return
@@ -118,12 +125,12 @@ def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
     return _(_TAGS[seen])
 
 
-def _turn(now: Open, transcript: Transcript, turn: Turn) -> None:
+def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
     seen, said = visibility(transcript, turn), turn.record.said
     budget = _("over budget by itself") if now.rows[turn.number - 1].over_budget else ""
     tag = " · ".join(filter(None, [str(turn.number), _tag(transcript, turn, seen), budget]))
     if not said[-1].recorded:
-        writer = written_by(turn.record.model)
+        writer = _written_by(turn.record.model)
     elif sample_of(now.entry):
         writer = {"by": _("model-written sample"), "markdown": True}
     else:
@@ -150,7 +157,7 @@ def _turn(now: Open, transcript: Transcript, turn: Turn) -> None:
 
 
 @show.action
-def _act(now: Open, turn: Turn, key: str) -> None:
+def _act(now: OpenThread, turn: Turn, key: str) -> None:
     if st.session_state[key] == "read":
         inspect(turn.number, len(now.thread.transcript.turns))
         link.write(panel=None)
@@ -167,23 +174,23 @@ def inspected(turns: int) -> int:
     return int(st.session_state.get("inspected", {}).get(turns, turns))
 
 
-def about_the_last_reply(composer: Composer) -> None:
-    transcript = composer.now.thread.transcript
+def about_the_last_reply(now: OpenThread) -> None:
+    transcript = now.thread.transcript
     if can_answer_again(transcript):
         last = transcript.records[-1]
         with st.container(horizontal=True, vertical_alignment="center"):
-            composer.retry_button(last.model, f"again-{composer.now.entry.head}", last.said[0].text, again=True)
+            _retry_button(now, last.model, f"again-{now.entry.head}", last.said[0].text, again=True)
     if dropped := dropped_history(transcript, since=len(transcript.turns)):
         show.notice(dropped.message)
 
 
-def _is_new(now: Open) -> bool:
+def _is_new(now: OpenThread) -> bool:
     """Whether the chosen strategy or its settings differ from the latest turn's."""
     latest = [turn.record for turn in now.thread.transcript.turns[-1:]]
     return any((record.strategy, record.settings) != (now.choice.name, now.choice.settings) for record in latest)
 
 
-def removal_warning(now: Open) -> None:
+def removal_warning(now: OpenThread) -> None:
     if now.choice.removes and _is_new(now):
         show.notice(
             _(
@@ -192,3 +199,90 @@ def removal_warning(now: Open) -> None:
                 strategy=now.choice.label,
             )
         )
+
+
+Writing = list[tuple[Job[Reply], DeltaGenerator]]
+
+
+def _retry_button(
+    now: OpenThread, first_model: str, key: str, text: str, message_id: str = "", again: bool = False
+) -> None:
+    """It says so when another model would answer, as the stand-in would after a restart."""
+    retry = partial(now.send, text, message_id, again)
+    if first_model in ("", now.model.name):
+        show.button(_("Retry"), key, retry, type="primary")
+    elif now.model.offline:
+        show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=first_model))
+        show.button(_("Ask the stand-in instead"), f"{key}-offline", retry)
+    else:
+        show.button(_("Retry with the model now chosen"), f"{key}-other", retry, type="primary")
+
+
+def _written_by(model: str) -> dict[str, Any]:
+    """Options for the `messages` piece. The stand-in quotes the user, whose text is never Markdown."""
+    return {"by": _("offline stand-in") if model == OFFLINE else model, "markdown": model != OFFLINE}
+
+
+def unanswered_view(now: OpenThread, messages: list[Unanswered]) -> Writing:
+    """Gives a place on the page for each reply that is being written."""
+    writing = []
+    for message in messages:
+        job = message.job
+        again = bool(job and job.work.again)
+        if not again:
+            show.html("messages", [Message(role="user", text=message.text, tokens=0)])
+        if job and not job.error:
+            writing.append((job, st.empty()))
+            continue
+        reason = job.error if job else _("This message got no reply.")
+        show.error(_("{reason} Your message is kept.", reason=reason))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _retry_button(now, message.model, f"retry-{message.id}", message.text, message.id, again)
+            show.button(_("Discard"), f"discard-{message.id}", _discard, now, message.id)
+    if not all(job.work.model.offline for job, place in writing):
+        st.button(_("Stop"), icon=":material/stop:", on_click=workspace().replies.stop, args=(now.entry.id,))
+    return writing
+
+
+def _discard(now: OpenThread, message_id: str) -> None:
+    now.chats.discard(now.entry.id, message_id)
+    workspace().replies.discard(message_id)
+
+
+def stream(writing: Writing) -> None:
+    """Last on the page, since it lasts as long as the reply."""
+    while writing:
+        for job, place in writing:
+            with place:
+                show.html("messages", job.work.so_far, **_written_by(job.work.model.name))
+        if writing[0][0].finished.wait(0.06):
+            st.rerun()
+
+
+def open_fork_dialog(now: OpenThread, sequence: int, exact: bool = False) -> None:
+    """From the latest turn a fork takes the edits made since, unless `exact`."""
+    show.dialog(_("Fork into a new thread"), _fork_dialog, now, sequence, exact)
+
+
+def _fork_dialog(now: OpenThread, sequence: int, exact: bool) -> None:
+    st.caption(_("The new thread gets its own copy of everything up to this point. This one does not change."))
+    if back := brought_back(now.thread.transcript, sequence, exact):
+        show.notice(
+            ngettext(
+                "Turn {turns}, which you deleted after this point, comes back in the fork.",
+                "Turns {turns}, which you deleted after this point, come back in the fork.",
+                len(back),
+                turns=", ".join(map(str, back)) if len(back) <= 10 else f"{back[0]}, {back[1]} … {back[-1]}",
+            )
+        )
+    labels = {name: label_of(name) for name in [*strategies(), now.choice.name]}
+    names = list(labels)
+    name = st.selectbox(_("Strategy from there on"), names, names.index(now.choice.name), labels.__getitem__)
+
+    def fork() -> None:
+        choice = now.choice if name == now.choice.name else for_chat(name, now.choice)
+        open_thread(workspace().chats_with_room(now.checkpointer).fork(now.entry.id, sequence, choice, exact=exact).id)
+
+    if st.button(_("Fork"), type="primary"):
+        show.action(fork)()
+        st.rerun()

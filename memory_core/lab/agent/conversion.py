@@ -1,0 +1,129 @@
+"""Between LangChain's messages and the plain messages and usage in records."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import (
+    AIMessage,
+    AnyMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+)
+
+from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_tokens
+from memory_core.records.record import Ending, Message, MessageKey, Parts, Role, ToolCall, Usage
+from memory_core.records.transcript import Transcript
+from memory_core.text.cleaning import well_formed
+
+ROLES: dict[str, Role] = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}
+_SOURCES = {"summary": "summarization", "note": "note"}
+
+
+def said_id(index: int) -> str:
+    """A said message's id is its place in the transcript, which is how a request is traced back to it."""
+    return f"said-{index}"
+
+
+def said_index(message: BaseMessage) -> int | None:
+    id = message.id or ""
+    return int(id[5:]) if id.startswith("said-") and id[5:].isdecimal() else None
+
+
+def ending_of(message: BaseMessage) -> Ending:
+    reason = message.response_metadata.get("finish_reason")
+    return reason if reason in ("length", "content_filter", "refusal") else ""
+
+
+def storable(value: Any) -> Any:
+    """JSON data with only the characters and integers that every checkpointer accepts."""
+    match value:
+        case str():
+            return well_formed(value)
+        case dict():
+            return {storable(key): storable(item) for key, item in value.items()}
+        case list():
+            return list(map(storable, value))
+        case int() if abs(value) >= 2**63:
+            return str(value)
+    return value
+
+
+def _role(message: BaseMessage) -> Role:
+    if source := message.additional_kwargs.get("lc_source"):
+        return "summary" if source == "summarization" else "note"
+    return ROLES.get(message.type, "note")
+
+
+def key_of(message: Any) -> MessageKey:
+    """Finds a plain message without making it, since a request may hold hundreds of placeholders."""
+    if message.type == "ai" or type(message.content) is not str:
+        return to_plain(message).key
+    call_id = message.tool_call_id if message.type == "tool" else ""
+    return _role(message), message.content, call_id, message.name or "", ()
+
+
+def to_plain(message: BaseMessage) -> Message:
+    calls = message.tool_calls if isinstance(message, AIMessage) else []
+    return Message(
+        role=_role(message),
+        text=well_formed(message.text),
+        tokens=count_tokens([message]),
+        calls=tuple(
+            ToolCall(id=call["id"] or "", name=call["name"], args=well_formed(compact_json(call["args"])))
+            for call in calls
+        ),
+        call_id=message.tool_call_id if isinstance(message, ToolMessage) else "",
+        name=message.name or "",
+        recorded=bool(message.response_metadata.get("recorded")),
+        ending=ending_of(message),
+    )
+
+
+def to_langchain(message: Message, id: str) -> AnyMessage:
+    match message.role:
+        case "assistant":
+            calls = [{"id": c.id, "name": c.name, "args": json.loads(c.args)} for c in message.calls]
+            marks = {"recorded": message.recorded, "finish_reason": message.ending}
+            metadata = {name: mark for name, mark in marks.items() if mark}
+            return AIMessage(message.text, id=id, tool_calls=calls, response_metadata=metadata)
+        case "tool":
+            return ToolMessage(message.text, id=id, tool_call_id=message.call_id, name=message.name or None)
+        case "system":
+            return SystemMessage(message.text, id=id)
+        case "summary" | "note":
+            return HumanMessage(message.text, id=id, additional_kwargs={"lc_source": _SOURCES[message.role]})
+    return HumanMessage(message.text, id=id)
+
+
+def by_id(transcript: Transcript, parts: Parts) -> dict[str, Message]:
+    found = {}
+    for position, part in enumerate(parts):
+        if isinstance(part, int):
+            found[f"other-{part}-{position}"] = transcript.other[part]
+        else:
+            found.update({said_id(index): transcript.said[index] for index in range(*part)})
+    return found
+
+
+def usage_of(reply: AIMessage, counted: int) -> Usage:
+    """`counted` is the tokens of what was sent."""
+    reported = reply.usage_metadata
+    if not reported or not reported["input_tokens"]:
+        return Usage(input_tokens=REQUEST_OVERHEAD + counted, output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD)
+    details: dict[str, Any] = dict(reported.get("input_token_details", {}))
+    hits = (count for name, count in details.items() if name.endswith("cache_read"))  # A service tier prefixes it.
+    return Usage(
+        input_tokens=reported["input_tokens"],
+        output_tokens=reported["output_tokens"],
+        reported=True,
+        cached_tokens=next(hits, None),
+    )
+
+
+@dataclass(frozen=True)
+class HelperCall:
+    usage: Usage
+    reply: str

@@ -1,0 +1,160 @@
+"""The offline stand-in: deterministic rules, not an LLM. It knows only the request it is given."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+from zlib import crc32
+
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from memory_core.lab.stand_in.answering import answer, is_receipt
+from memory_core.lab.stand_in.phrases import ACKNOWLEDGEMENTS, SAVED, TOOL_SAID
+from memory_core.lab.stand_in.summarising import is_question, read_prompt, summarise
+from memory_core.middleware.words import content_words, is_chinese, sentences, terms
+from memory_core.text.cleaning import shorten
+from memory_core.text.matching import fold
+
+_Call = tuple[str, dict[str, Any]]
+
+READ = 2000
+"""The characters of a message that can ask for a tool."""
+MOST_CALLS = 8
+_SETTING = re.compile(
+    r"(?:\bset|\band|,) my ([\w ]+?) (?:preference )?to (.+?)(?=,? and (?:set )?my |, my |[.!]?$)"
+    r"|把(?:我的)?(\w+?)(?:设为|设置为|设成)([^，。]+)",
+    re.IGNORECASE,
+)
+_ABOUT_ME = re.compile(r"^(?:\w+,? ){0,3}?(?:i|my)\b|^(?:请记住[，：]?|其实|现在)?我", re.IGNORECASE)
+_CLAUSE = re.compile(r",? (?:and|but) (?=(?:I|i|my)\b)|(?<=[^，]{4})，(?=我)")
+# Only these say beyond doubt which single thing they give a value for.
+_ONE_VALUE = {
+    r"\b[Mm]y name is (?:now )?[A-Z]|我的名字(?:[是叫]|改[成为])": "name",
+    r"\b[Ii](?: now| just|['’]ve| have)* (?:live in|moved to) [A-Z]|^我(?:现在)?(?:住在|搬到)": "home",
+    r"\b[Ii](?:['’]m| am)(?: now)? \d+ years old|^我今年\d+岁": "age",
+    r"\b[Mm]y (?:new )?(email|phone|address|birthday|budget)(?: number| address)? is (?:now )?\S*[\d@]": r"\1",
+    r"\b[Mm]y favou?rite (\w+) is (?!not\b|also\b)": r"favourite \1",
+    r"^我的(邮箱|电话|手机号|地址|生日|预算)(?:是|改[成为])": r"\1",
+}
+_GLOSSES = {
+    "查": "look up",
+    "用户": "user",
+    "资料|账[户号]|my (?:account|profile)": "user details",
+    "会话": "session",
+    "状态": "state",
+    "读": "read",
+}
+
+
+def plan_calls(text: str, tools: list[dict[str, Any]]) -> list[_Call]:
+    """It calls a tool when the user's words ask for one and supply its arguments."""
+    text = text[:READ] if tools else ""
+    by_parameters = {frozenset(_properties(tool)): tool["name"] for tool in tools}
+    setter = by_parameters.get(frozenset({"name", "value"}))
+    if setter and re.search(r"\bset my\b|设", text, re.IGNORECASE):
+        found = (match for sentence in sentences(text) for match in _SETTING.findall(sentence))
+        if calls := [(setter, {"name": (a or c).lower(), "value": b or d}) for a, b, c, d in found]:
+            return calls
+    if calls := [call for tool in tools if (call := _asked_for(text, tool))]:
+        return calls
+    if saver := by_parameters.get(frozenset({"topic", "fact"})):
+        said = [
+            clause for sentence in sentences(text) for clause in _CLAUSE.split(sentence) if not is_question(sentence)
+        ]
+        facts = [fact for fact in said if _ABOUT_ME.match(fact) and terms(fact)][:MOST_CALLS]
+        return [(saver, {"topic": _topic(fact), "fact": fact}) for fact in facts]
+    return []
+
+
+def _properties(tool: dict[str, Any]) -> dict[str, Any]:
+    properties = (tool.get("parameters") or {}).get("properties")
+    return properties if isinstance(properties, dict) else {}
+
+
+def _asked_for(text: str, tool: dict[str, Any]) -> _Call | None:
+    """A tool is asked for by the words of its name. Its arguments are the quoted or numbered values."""
+    glossed = " ".join([text, *(english for words, english in _GLOSSES.items() if re.search(words, text, re.I))])
+    name = terms(tool["name"])
+    shared = name & terms(glossed)
+    if not name or len(shared) < min(len(name), 2) or 3 * len(shared) < 2 * len(name):
+        return None
+    values = [a or b for a, b in re.findall(r'["“]([^"”]+)["”]|([\w-]*\d[\w-]*)', text, re.ASCII)]
+    required = (tool.get("parameters") or {}).get("required") or []
+    if len(values) < len(required):
+        return None
+    return tool["name"], dict(zip(required, values, strict=False))
+
+
+def _topic(fact: str) -> str:
+    """Saving under a topic replaces what it held, so any other fact gets a topic that is its alone."""
+    for pattern, topic in _ONE_VALUE.items():
+        if match := re.search(pattern, fact):
+            return match.expand(topic)
+    same = re.sub(r"no longer |不再|[.!。！]+$", "", fold(fact))  # Taking a fact back in its own words replaces it.
+    return f"{' '.join(content_words(same)[:3])[:30]} ({crc32(same.encode(errors='replace')) % 16**4:04x})"
+
+
+class OfflineModel(BaseChatModel):
+    summarises: bool = False
+    """Makes it a strategy's helper, which takes any prompt as a request to summarise the conversation in it."""
+
+    @property
+    def _llm_type(self) -> str:
+        return "offline-stand-in"
+
+    def bind_tools(
+        self, tools: Sequence[dict[str, Any] | type | Callable[..., Any] | BaseTool], **kwargs: Any
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        return self.bind(tools=[convert_to_openai_tool(tool)["function"] for tool in tools])
+
+    def _generate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        return ChatResult(generations=[ChatGeneration(message=self._reply(messages, kwargs.get("tools", [])))])
+
+    def _stream(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> Iterator[ChatGenerationChunk]:
+        reply = self._reply(messages, kwargs.get("tools", []))
+        for word in re.findall(r"\S+\s*", reply.text):
+            yield ChatGenerationChunk(message=AIMessageChunk(content=word))
+        calls: list[Any] = [
+            {"id": call["id"], "name": call["name"], "args": json.dumps(call["args"]), "index": index}
+            for index, call in enumerate(reply.tool_calls)
+        ]
+        yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_call_chunks=calls))
+
+    def _reply(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+        return AIMessage(summarise(*read_prompt(messages))) if self.summarises else reply_to(messages, tools)
+
+
+def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+    last = messages[-1]
+    if last.text.startswith("<conversation>\n"):
+        return AIMessage(summarise(*read_prompt(messages)))
+    if last.type == "tool":
+        return AIMessage(_after_tools(messages))
+    if calls := plan_calls(last.text, tools):
+        numbered = [
+            {"id": f"call_{len(messages)}_{index}", "name": name, "args": args}
+            for index, (name, args) in enumerate(calls)
+        ]
+        return AIMessage("", tool_calls=numbered)
+    return AIMessage(answer(last.text, messages[:-1]))
+
+
+def _after_tools(messages: list[BaseMessage]) -> str:
+    called = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
+    asked = max((index for index, message in enumerate(messages) if message.type == "human"), default=0)
+    text = messages[asked].text
+    chinese = is_chinese(text)
+    results: list[str] = list(dict.fromkeys(result.text for result in messages[called + 1 :]))
+    if not all(map(is_receipt, results)):
+        return TOOL_SAID[chinese].format(shorten(" ".join(result[:2000] for result in results), 1000))
+    reply = answer(text, messages[:asked])  # Saving answered no question.
+    return SAVED[chinese] if any(reply in pair for pair in ACKNOWLEDGEMENTS) else reply

@@ -1,0 +1,84 @@
+"""Threads that last as long as the process."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.store.base import Op, Result
+from langgraph.store.memory import InMemoryStore
+
+from memory_core.errors import LabError
+from memory_core.lab.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, strict_serializer
+from memory_core.text.language import _
+
+
+class _SharedStore(InMemoryStore):
+    """The stock one raises when one visitor adds an item while another searches."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._in_use = threading.Lock()
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        with self._in_use:
+            return super().batch(ops)
+
+
+class MemoryStorage(Storage):
+    saver: InMemorySaver
+
+    def __init__(self) -> None:
+        self.saver = InMemorySaver(serde=strict_serializer())
+        self.store = _SharedStore()
+        self._locks: dict[str, threading.Lock] = {}
+
+    @contextmanager
+    def lock(self, thread_id: str, wait: bool = True) -> Iterator[None]:
+        lock = self._locks.setdefault(thread_id, threading.Lock())
+        if not lock.acquire(timeout=LOCK_SECONDS if wait else 0):
+            raise LabError(_(BUSY))
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def tables(self, thread_id: str) -> list[Table]:
+        checkpoints = list(self.saver.storage.get(thread_id, {}).get("", {}).values())
+        blobs = [blob for key, blob in list(self.saver.blobs.items()) if key[0] == thread_id]
+        batches = [batch for key, batch in list(self.saver.writes.items()) if key[0] == thread_id]
+        sizes = {
+            "storage": [len(checkpoint[1]) + len(metadata[1]) for checkpoint, metadata, parent in checkpoints],
+            "blobs": [len(blob[1]) for blob in blobs],
+            "writes": [len(write[2][1]) for batch in batches for write in list(batch.values())],
+        }
+        return [Table(name, len(rows), sum(rows)) for name, rows in sizes.items()]
+
+    def scrub(self) -> None:
+        """There are no files."""
+
+    def close(self) -> None:
+        """There is no connection."""
+
+
+class KeepObjects:
+    """A serializer that skips encoding, which is most of an in-memory replay's time."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, Any]:
+        return "object", _detached(obj)
+
+    def loads_typed(self, data: tuple[str, Any]) -> Any:
+        return _detached(data[1])
+
+
+def _detached(value: Any) -> Any:
+    """LangGraph changes a loaded checkpoint's containers in place, but not the messages in them."""
+    if isinstance(value, dict):
+        return {key: _detached(item) for key, item in value.items()}
+    return value.copy() if isinstance(value, list) else value
+
+
+def scratch_saver() -> InMemorySaver:
+    """A checkpointer for one replay."""
+    return InMemorySaver(serde=KeepObjects())
