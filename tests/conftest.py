@@ -9,7 +9,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.storage.checkpointers import close_all, open_storage
+from memory_core.lab.models import calls
+from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storage
 from memory_core.lab.strategies.registry import strategies
 from tests.support.endpoint import Endpoint
 from tests.support.programs import Postgres, cosmos_serving, find_postgres, require
@@ -45,7 +46,8 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def endpoint():
+def endpoint(monkeypatch):
+    monkeypatch.setattr(calls, "RETRY_SECONDS", 0)
     server = Endpoint()
     yield server
     server.stop()
@@ -97,7 +99,7 @@ def cosmos(cosmos_server, monkeypatch):
     assert strays == []
 
 
-@pytest.fixture(params=["memory", "sqlite", "postgres", "cosmos"])
+@pytest.fixture(params=list(LABELS))
 def checkpointer(request):
     if request.param in ("postgres", "cosmos"):
         request.getfixturevalue(request.param)

@@ -24,7 +24,7 @@ from memory_core.lab.strategies.choice import own_choice
 from memory_core.records.transcript import Transcript
 from tests.support.builders import LOCKER, LOOK_UP, OFFLINE, chatter, said, script_of
 from tests.support.endpoint import Reply
-from tests.support.talk import PrivateNotes, current_turn, system_of
+from tests.support.talk import PrivateNotes, current_turn, on_every_checkpointer, system_of
 
 CODE = said("My locker code is 7315.")
 OPEN = said("Open it.", calls=[({"code": "7315"}, "opened")])
@@ -69,6 +69,7 @@ def test_a_prompt_s_fixed_words_are_no_memory(script_says):
     assert Played(instructions, only_this_turn, script=script).facts[0].status == "lost"
 
 
+@on_every_checkpointer
 def test_questions_are_asked_with_the_private_state_and_do_not_see_each_other(checkpointer, endpoint):
     facts = [LOCKER, {"ask": "And the first topic?", "expect": "topic a"}, {"ask": "Next?", "expect": "topic b"}]
     script = script_of(CODE, *chatter(2), facts=facts)

@@ -4,9 +4,10 @@ from memory_core.errors import InputError
 from memory_core.lab.agent.tools import SAMPLE_USERS
 from memory_core.lab.strategies.registry import strategies
 from tests.support.endpoint import Reply, text_of
-from tests.support.talk import Talk, system_of
+from tests.support.talk import Talk, on_every_checkpointer, system_of
 
 
+@on_every_checkpointer
 def test_edited_state_persists_and_reaches_the_prompt(talk, endpoint):
     talk.say("Set my tone to dry")
     talk.edit(user_id="user-2", preferences={"units": "metric"}, business={"plan": "pro"}, counters={"turns": 40})
@@ -44,6 +45,7 @@ def test_the_user_comes_from_the_runtime_context_and_not_from_the_model(chats, e
     assert SAMPLE_USERS["user-1"] in talk.say("Look up my details")
 
 
+@on_every_checkpointer
 def test_parallel_commands_all_land_and_a_tool_reads_them_back(talk, endpoint):
     settings = [("tone", "dry"), ("language", "Welsh"), ("tone", "warm")]
     calls = [("set_preference", {"name": name, "value": value}) for name, value in settings]

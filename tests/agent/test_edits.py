@@ -6,11 +6,12 @@ from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.thread import Thread
 from memory_core.records.transcript import holds
 from tests.support.endpoint import Reply, is_summary, text_of
-from tests.support.talk import system_of, user_lines
+from tests.support.talk import on_every_checkpointer, system_of, user_lines
 
 SUMMARIZE = "summarize:max_turns=2,keep_turns=1"
 
 
+@on_every_checkpointer
 def test_deleting_a_turn_takes_its_tool_calls_and_leaves_earlier_checkpoints(talk, chats, endpoint):
     talk.say("one", "Look up my details", "three")
     chats.delete_turn(talk.id, 2)
@@ -33,6 +34,7 @@ def test_only_a_stored_turn_can_be_deleted_and_only_a_real_step_forked(talk, cha
     assert len(talk.thread.checkpoints) == 4 and len(chats.catalogue.entries()) == 1
 
 
+@on_every_checkpointer
 def test_clear_removes_messages_and_summary_but_not_prompt_or_state(talk, endpoint):
     talk.say("Set my language to Welsh", "two", "three", strategy=SUMMARIZE)
     requests = len(endpoint.requests)
@@ -44,6 +46,7 @@ def test_clear_removes_messages_and_summary_but_not_prompt_or_state(talk, endpoi
     assert "Welsh" in system_of(endpoint.requests[-1])
 
 
+@on_every_checkpointer
 def test_a_fork_goes_its_own_way_from_the_state_of_its_turn(talk, endpoint):
     talk.say("one", "Set my tone to dry", "Set my tone to warm", strategy="delete:max_turns=2")
     fork = talk.fork(2)
@@ -55,6 +58,7 @@ def test_a_fork_goes_its_own_way_from_the_state_of_its_turn(talk, endpoint):
     assert user_lines(endpoint.requests[-1]) == ["Set my tone to dry", "Set my tone to warm", "four"]
 
 
+@on_every_checkpointer
 def test_a_fork_keeps_its_copy_when_the_original_is_deleted(talk, chats, endpoint):
     talk.say("My name is Ada.", "two", "three", strategy=SUMMARIZE)
     fork, stored, records = talk.fork(3), talk.stored, talk.thread.transcript.records
@@ -64,6 +68,7 @@ def test_a_fork_keeps_its_copy_when_the_original_is_deleted(talk, chats, endpoin
 
 
 @pytest.mark.parametrize("seed", range(2))
+@on_every_checkpointer
 def test_the_state_is_always_what_the_records_say_is_stored(talk, chats, endpoint, seed):
     chance = random.Random(seed)
     strategies = ["keep-all", "trim:max_turns=1", "delete:max_turns=2", "delete:max_turns=2,keep_first=true", SUMMARIZE]

@@ -12,7 +12,7 @@ from memory_core.lab.models.model_choice import check_connection, real_model
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, text_of
 from tests.support.programs import free_port
-from tests.support.talk import Talk, user_lines
+from tests.support.talk import Talk, on_every_checkpointer, user_lines
 
 SUMMARIZE = "summarize:max_turns=1"
 LOOK_UP = Reply(calls=[("look_up_user_details", {})])
@@ -79,6 +79,7 @@ def test_an_empty_summary_replaces_nothing(talk, endpoint):
     assert_waits_and_retries(talk, endpoint, "hello")
 
 
+@on_every_checkpointer
 def test_a_failure_after_a_summary_takes_the_summary_back(talk, endpoint):
     talk.say("My name is Ada.")
     endpoint.queue += [Reply("A recap."), Reply(status=401)]
@@ -87,6 +88,7 @@ def test_a_failure_after_a_summary_takes_the_summary_back(talk, endpoint):
     assert_waits_and_retries(talk, endpoint, "hello")
 
 
+@on_every_checkpointer
 def test_a_failing_tool_undoes_what_its_neighbour_changed(talk, endpoint, monkeypatch):
     class Unprintable:
         def __str__(self):
@@ -124,6 +126,7 @@ def test_a_server_error_is_retried_once_and_no_more(endpoint, strategy):
     assert len(endpoint.requests[1:]) == 2
 
 
+@on_every_checkpointer
 def test_a_waiting_message_outlasts_later_turns_until_it_is_discarded(talk, endpoint):
     endpoint.queue.append(Reply(status=401))
     failure_of(talk, "first")

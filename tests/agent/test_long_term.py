@@ -6,7 +6,7 @@ from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.middleware.tokens import count_text
 from tests.support.endpoint import text_of
-from tests.support.talk import Talk, system_of
+from tests.support.talk import Talk, on_every_checkpointer, system_of
 
 
 def texts(chats, user="user-1"):
@@ -20,6 +20,7 @@ def texts(chats, user="user-1"):
         ("我对花生过敏。", "我对什么过敏？", "花生"),
     ],
 )
+@on_every_checkpointer
 def test_an_allergy_is_known_in_a_new_thread_only_when_on_and_to_its_user(talk, endpoint, said, question, allergen):
     talk.say(said, long_term=True)
     for user, on, known in [("user-1", False, False), ("user-1", True, True), ("user-10", True, False)]:
@@ -29,6 +30,7 @@ def test_an_allergy_is_known_in_a_new_thread_only_when_on_and_to_its_user(talk, 
         assert ("save_memory" in str(endpoint.requests[-1]["tools"])) == on
 
 
+@on_every_checkpointer
 def test_a_changed_fact_replaces_the_saved_one(talk, chats):
     talk.say("I live in Lyon", long_term=True)
     Talk(chats).say("I moved to Paris", long_term=True)
@@ -41,6 +43,7 @@ def test_saving_a_fact_does_not_swallow_the_question_beside_it(chats):
     assert texts(chats) == ["I like tea.", "My order is 48213."]
 
 
+@on_every_checkpointer
 def test_search_brings_the_relevant_memory_and_then_the_newest(talk, chats, endpoint):
     chats.memories("user-1").save("bicycle", "Rides a red bicycle.")
     for number in reversed(range(RECALLED + 2)):
@@ -53,6 +56,7 @@ def test_search_brings_the_relevant_memory_and_then_the_newest(talk, chats, endp
     ]
 
 
+@on_every_checkpointer
 def test_memories_are_counted_until_they_are_deleted(talk, chats, endpoint):
     memories = chats.memories("user-1")
     memories.save("Pet.name", "Has a cat called Miso.")
@@ -66,6 +70,7 @@ def test_memories_are_counted_until_they_are_deleted(talk, chats, endpoint):
     assert "Miso" in with_memory and "Miso" not in without
 
 
+@on_every_checkpointer
 def test_remember_saves_one_summary_of_what_is_stored_and_it_outlives_the_thread(talk, chats):
     with pytest.raises(InputError, match="nothing to remember"):
         chats.remember(talk.id, talk.model)

@@ -17,7 +17,7 @@ from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import strategies
 from tests.support.builders import script_of
 from tests.support.endpoint import Reply, text_of
-from tests.support.talk import Talk, system_of, user_lines
+from tests.support.talk import Talk, on_every_checkpointer, system_of, user_lines
 
 KEEP_ALL = choose("keep-all")
 PLUGIN = """
@@ -44,6 +44,7 @@ def noted(endpoint):
     return system_of(endpoint.requests[-1]).partition("\n\n")[0].split("\n")[1:]
 
 
+@on_every_checkpointer
 def test_private_state_goes_through_forks_and_edits_until_it_is_cleared(notes, chats, endpoint):
     talk = Talk(chats, endpoint.model(), "notes")
     talk.say("one", "two")
@@ -57,6 +58,7 @@ def test_private_state_goes_through_forks_and_edits_until_it_is_cleared(notes, c
     assert noted(endpoint) == ["four"]
 
 
+@on_every_checkpointer
 def test_a_run_continues_in_chat_with_its_private_state(notes, chats, endpoint):
     script = script_of("one", "two")
     saved = replay(Task(script, choose("notes"))).model_dump_json()
@@ -75,6 +77,7 @@ def test_a_fork_from_the_latest_turn_keeps_a_deletion_and_an_earlier_one_says_wh
     assert [brought_back(talk.thread.transcript, sequence) for sequence in range(5)] == [[], [], [2], [], []]
 
 
+@on_every_checkpointer
 def test_create_fork_and_delete_are_safe_to_repeat(talk, chats):
     talk.say("one")
     with ThreadPoolExecutor() as pool:
@@ -89,6 +92,7 @@ def test_create_fork_and_delete_are_safe_to_repeat(talk, chats):
     assert len(created) == len(forked) == 1
 
 
+@on_every_checkpointer
 def test_a_cut_reply_is_marked_and_can_be_answered_again(talk, chats, endpoint):
     talk.say("one")
     endpoint.queue = [Reply("The number is 48", finish="length"), Reply(""), Reply("The number is 48213.")]

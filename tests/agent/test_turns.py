@@ -12,7 +12,7 @@ from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, is_summary, text_of
 from tests.support.programs import ROOT
-from tests.support.talk import Talk, user_lines
+from tests.support.talk import Talk, on_every_checkpointer, user_lines
 
 SUMMARIZE = "summarize:max_turns=2,keep_turns=1"
 PRINT_TABLE = """
@@ -28,6 +28,7 @@ for name in sys.argv[1:]:
 """
 
 
+@on_every_checkpointer
 def test_threads_never_leak(talk, chats, endpoint):
     other = Talk(chats, talk.model)
     talk.say("My name is Ada.", "Set my language to Welsh.")
@@ -62,6 +63,7 @@ def test_only_the_agents_reply_is_streamed(talk, endpoint):
     assert "A private recap." in text_of(endpoint.requests[-1])
 
 
+@on_every_checkpointer
 def test_records_give_back_every_request_exactly(talk, endpoint):
     talk.say("My name is Ada.", "Look up my details", "Set my tone to dry and my language to Welsh", strategy=SUMMARIZE)
     talk.say("Read the session state", "Bye", strategy="clear-tools:max_tokens=50,keep_results=0")
@@ -94,6 +96,7 @@ def test_a_message_sent_twice_is_answered_once(talk, endpoint):
     assert talk.asked == ["hello"] and len(endpoint.requests) == 1
 
 
+@on_every_checkpointer
 def test_threads_are_titled_renamed_and_deleted(talk, chats):
     talk.say("Plan a trip", "To Rome")
     newer = Talk(chats)
@@ -107,6 +110,7 @@ def test_threads_are_titled_renamed_and_deleted(talk, chats):
         talk.say(" \n")
 
 
+@on_every_checkpointer
 def test_characters_that_databases_refuse_are_replaced_wherever_they_enter(chats, endpoint):
     odd, clean = "a\0b\ud83d", "a\ufffdb\ufffd"
     talk = Talk(chats, endpoint.model(), title=odd, user=odd)

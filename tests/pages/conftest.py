@@ -15,11 +15,12 @@ class Page:
     def __init__(self, name, **link):
         self.app = AppTest.from_string("import app; app.main()", default_timeout=120)
         self.app.query_params.update(link)
-        if name != "chat":
-            self.app.run()
-            self.app.switch_page(self.path(name))
+        if name != "chat":  # AppTest can switch page only after a run, so the app does, before it draws Chat.
             self.app.session_state["link"] = link
+            self.app.session_state["next_page"] = name
         self.run()
+        if name != "chat":
+            self.app.switch_page(self.path(name))
 
     @staticmethod
     def path(name):

@@ -2,6 +2,7 @@
 
 from typing import Annotated, NotRequired
 
+import pytest
 from langchain.agents.middleware import AgentMiddleware, AgentState
 from langchain.agents.middleware.types import PrivateStateAttr
 
@@ -9,7 +10,10 @@ from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.agent.conversion import to_plain
 from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.choice import parse_choice
+
+on_every_checkpointer = pytest.mark.parametrize("checkpointer", list(LABELS), indirect=True)
 
 
 class Talk:
