@@ -68,7 +68,9 @@ def postgres(postgres_server, monkeypatch):
     with psycopg.connect(postgres_server.url(), autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     monkeypatch.setenv("MEMORY_LAB_POSTGRES_URL", postgres_server.url(name))
-    return postgres_server
+    yield postgres_server
+    with psycopg.connect(postgres_server.url(), autocommit=True) as connection:  # Before its files reach the disk.
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(scope="session")

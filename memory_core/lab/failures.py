@@ -15,7 +15,7 @@ from langchain_core.exceptions import ContextOverflowError, IncompleteStreamErro
 from pydantic import SecretStr
 
 from memory_core.errors import LabError
-from memory_core.lab.strategies.summary import SummaryError, why_unusable
+from memory_core.middleware.summary import OVERFLOW, SummaryError
 from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import N_, _, os_reason
 
@@ -23,10 +23,6 @@ SHORTEST_KEY = 8
 CUT_OFF = N_("The reply was cut off before its end.")
 TOO_LARGE = N_("The request is larger than the model's context window. Choose a smaller budget or another strategy.")
 
-_OVERFLOW = (
-    r"context.(length|size|window)|(prompt|input|request|message)s? (is |are )?too long|too many tokens"
-    r"|range of input length|input token count.*exceeds|tokens exceed the configured limit"
-)
 _NO_QUOTA = r"insufficient.(quota|balance|credit)|credit balance|billing_hard_limit|PerDay|per day|limit: 0\b"
 _BAD_KEY = r"api.key.(not valid|invalid|expired)|(invalid|incorrect|valid).api.key"
 _BAD_MODEL = r"model.not.(found|exist)|(invalid|unknown) model|not a valid model|supported (api )?model names"
@@ -107,7 +103,9 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, LabError):
         return str(error)
     if isinstance(error, SummaryError):
-        return why_unusable(error)
+        if error.args == ("empty summary",):
+            return _("The summariser returned an empty summary, so no messages were replaced.")
+        return _("The summariser refused or was cut short, so no messages were replaced.")
     if isinstance(error, ToolFailure) and error.__cause__:
         return _("The tool {tool} failed. {reason}", tool=error, reason=_explain(error.__cause__))
     if isinstance(error, sqlite3.Error):
@@ -199,7 +197,7 @@ def _refused(error: Any, key: SecretStr | None) -> Problem:
     if status == 429 or says("rate_limit_exceeded"):
         never_fits = says("request too large")
         return Problem(said(_("The provider's rate limit was reached.")), wait=None if never_fits else wait)
-    if status == 413 or says(_OVERFLOW):
+    if status == 413 or says(OVERFLOW.pattern):
         return Overflow(said(_(TOO_LARGE)))
     if status >= 500 or status == 408 or says("server_error|overloaded"):
         return Problem(said(_("The provider had an error of its own.")), passing=True)

@@ -23,7 +23,7 @@ from memory_core.lab.storage.long_term import LongTermMemory, Meaning
 from memory_core.lab.storage.storage import Storage
 from memory_core.lab.storage.thread_catalogue import Catalogue, ThreadEntry
 from memory_core.lab.strategies.choice import Choice
-from memory_core.lab.strategies.summary import PROMPT, as_lines, write_summary
+from memory_core.middleware.summary import PROMPT, as_lines, write_summary
 from memory_core.records.record import Record, turn_deleted
 from memory_core.records.transcript import Transcript, holds
 from memory_core.text.cleaning import shorten, well_formed

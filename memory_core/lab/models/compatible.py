@@ -4,7 +4,6 @@ A client sends no secret but its own.
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from http.cookiejar import DefaultCookiePolicy
@@ -19,6 +18,7 @@ from memory_core.lab.failures import NotAReply
 from memory_core.lab.models.calls import Connection
 from memory_core.lab.models.dialects import ChatGemini, for_endpoint
 from memory_core.lab.models.providers import OPTIONS
+from memory_core.middleware.summary import without_thinking
 from memory_core.text.cleaning import well_formed
 
 
@@ -118,12 +118,6 @@ def _expect_a_reply(response: Any) -> None:
 
 CUT = ("length", "content_filter")
 _OPENING = "<think>"
-# Some chat templates put the opening tag in the prompt, and a cut reply may lack the closing one.
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)|\A((?!<think>).)*?</think>[ \t]*(\n\s*|\Z)", re.DOTALL)
-
-
-def without_thinking(text: str) -> str:
-    return _THINKING.sub("", text) if "think>" in text else text
 
 
 def plain(reply: AIMessage) -> AIMessage:

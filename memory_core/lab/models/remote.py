@@ -23,10 +23,10 @@ from memory_core.lab.models.compatible import (
     embeddings_client,
     is_complete,
     plain,
-    without_thinking,
     words_then_reply,
 )
 from memory_core.lab.models.providers import demanded_by, learn, provider_of
+from memory_core.middleware.summary import without_thinking
 
 
 class RemoteModel(BaseChatModel):
