@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from memory_core.logs.reading import BilledTokens
 
@@ -51,6 +51,8 @@ _READ_BESIDE = (
 )
 _WRITTEN_BESIDE = ("cache_creation_input_tokens", "cacheWriteInputTokens", "cacheWrite", "input_cache_creation")
 
+_Item = TypeVar("_Item")
+
 
 def first(fields: dict[str, Any], *keys: str) -> Any:
     for key in keys:
@@ -83,6 +85,11 @@ def mapping(value: Any, *path: str) -> dict[str, Any]:
     return mapping(value.get(path[0]), *path[1:]) if path else value
 
 
+def mappings(value: object) -> list[dict[str, Any]]:
+    """The mappings in a list. Anything else holds none."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def label(value: object) -> str:
     return str(value) if isinstance(value, str | int) else ""
 
@@ -90,6 +97,16 @@ def label(value: object) -> str:
 def thread_of(*places: dict[str, Any]) -> str:
     ids = (label(place[key]) for place in places if place for key in _THREAD_KEYS if key in place)
     return next(filter(None, ids), "")
+
+
+def by_conversation(items: Iterable[_Item], id_of: Callable[[_Item], str | None]) -> dict[str, list[_Item]]:
+    """An item with no id belongs with the one before, as under a merged cell or a heading."""
+    groups: dict[str, list[_Item]] = {}
+    current = ""
+    for item in items:
+        current = current if (id := id_of(item)) is None else id
+        groups.setdefault(current, []).append(item)
+    return groups
 
 
 def keys_of(value: object) -> set[str]:

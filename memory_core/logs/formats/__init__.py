@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Any, Literal
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import keys_of
+from memory_core.logs.fields import keys_of, mappings
 from memory_core.logs.formats.chat_exports import (
     is_chatgpt,
     is_claude,
@@ -135,7 +135,7 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
     top = documents[0] = with_names(documents[0])
     if isinstance(top, dict) and not _series([top]):
         for key, value in top.items():
-            rows = [item for item in value[:_SAMPLE] if isinstance(item, dict)] if isinstance(value, list) else []
+            rows = mappings(value[:_SAMPLE]) if isinstance(value, list) else []
             is_series = _series(rows) and key not in ("messages", "choices")
             if is_series or (any(map(_stands_alone, rows)) and not _stands_alone(top)):
                 contents.left_out.name("field", (other for other in top if other != key))
@@ -146,7 +146,7 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
 
 
 def _series(records: list[Any]) -> Format | None:
-    return _claimant("series", [record for record in records[:_SAMPLE] if isinstance(record, dict)])
+    return _claimant("series", mappings(records[:_SAMPLE]))
 
 
 def _stands_alone(record: Any) -> bool:
@@ -166,7 +166,7 @@ def _read_series(format: Format, records: list[Any], contents: Contents) -> None
                 cause=errors[0],
             )
         )
-    contents.items = format.reads([record for record in records if isinstance(record, dict)])
+    contents.items = format.reads(mappings(records))
     if not contents.items:
         raise nothing_recorded(contents.formats[0])
 

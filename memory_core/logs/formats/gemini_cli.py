@@ -1,11 +1,10 @@
 """Gemini CLI's chats: one record, or a heading and then a line each time that a message changes."""
 
 import re
-from collections import defaultdict
 from itertools import pairwise
 from typing import Any, NoReturn
 
-from memory_core.logs.fields import label, mapping, time_in
+from memory_core.logs.fields import by_conversation, label, mapping, time_in
 from memory_core.logs.formats.message_lists import read_message, without_acknowledgements
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent, unknown_record
@@ -29,11 +28,7 @@ def refuse_prompt_list(lines: list[_Line]) -> NoReturn:
 
 
 def read_gemini_cli(lines: list[_Line]) -> list[MessageLog | Conversation]:
-    sessions: dict[str, list[_Line]] = defaultdict(list)
-    current = ""
-    for line in lines:
-        current = label(line.get("sessionId")) or current
-        sessions[current].append(line)
+    sessions = by_conversation(lines, lambda line: label(line.get("sessionId")) or None)
     return [attempt(_session, id, own) for id, own in sessions.items()]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, thread_of, time_in, time_of, tokens_of, unquoted
+from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_in, time_of, tokens_of, unquoted
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.otel import prompt_and_tools
 from memory_core.logs.formats.request_logs import request_log, root_log
@@ -18,31 +18,26 @@ def is_langfuse(record: dict[str, Any]) -> bool:
         return bool(record.keys() & {"traceId", "trace_id", "startTime", "input"})
     if record.keys() >= {"input", "output"} and record.keys() & {"bookmarked", "htmlPath", "projectId", "project_id"}:
         return True
-    has_observations = any(row.get("type") in _TYPES for row in _rows(record, "observations"))
+    has_observations = any(row.get("type") in _TYPES for row in mappings(record.get("observations")))
     is_trace = record.keys() >= {"input", "output", "timestamp", "sessionId"} or "input" in mapping(record, "trace")
-    return has_observations or is_trace or any("input" in row for row in _rows(record, "traces"))
+    return has_observations or is_trace or any("input" in row for row in mappings(record.get("traces")))
 
 
 def read_langfuse(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     return [attempt(_log, *found) for record in records for found in _found(record, "")]
 
 
-def _rows(record: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    rows = record.get(key)
-    return [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
-
-
 def _found(record: dict[str, Any], thread: str, trace: str = "") -> Iterator[tuple[dict[str, Any], str, str]]:
     """Each trace, root and generation, with its thread and trace."""
     record = mapping(record, "session") | mapping(record, "trace") | record
     thread = thread_of(record, mapping(record, "metadata")) or thread
-    if traces := _rows(record, "traces"):
+    if traces := mappings(record.get("traces")):
         for row in traces:
             yield from _found(row, thread or label(record.get("id")))
     elif record.get("type") not in _TYPES:
         trace = label(record.get("id"))
         yield record, thread, trace
-        for row in _rows(record, "observations"):
+        for row in mappings(record.get("observations")):
             yield from _found(row, thread, trace)
     elif record["type"] == "GENERATION" or _is_root(record):
         yield record, thread, trace or label(first(record, "traceId", "trace_id"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, thread_of, time_of, tokens_in
+from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_of, tokens_in
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
@@ -34,8 +34,7 @@ def _root_of(id: str, runs: dict[object, dict[str, Any]]) -> str:
 
 
 def _children(record: dict[str, Any]) -> list[dict[str, Any]]:
-    children = first(record, "child_runs", "runs", "children")
-    return [child for child in children if isinstance(child, dict)] if isinstance(children, list) else []
+    return mappings(first(record, "child_runs", "runs", "children"))
 
 
 def _flattened(records: list[dict[str, Any]], parent: str, trace: str = "") -> Iterator[dict[str, Any]]:

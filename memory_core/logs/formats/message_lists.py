@@ -4,7 +4,17 @@ from itertools import takewhile
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import USAGE_KEYS, decoded, first, label, mapping, time_in, tokens_in
+from memory_core.logs.fields import (
+    USAGE_KEYS,
+    by_conversation,
+    decoded,
+    first,
+    label,
+    mapping,
+    mappings,
+    time_in,
+    tokens_in,
+)
 from memory_core.logs.formats.blocks import (
     ACKNOWLEDGEMENTS,
     CALLS,
@@ -51,8 +61,7 @@ def holds_messages(value: object) -> bool:
 
 def format_of(messages: list[Any]) -> str:
     for message in map(fields_of, messages[:8]):
-        blocks = first(message, "content", "parts")
-        blocks = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
+        blocks = mappings(first(message, "content", "parts"))
         if "from" in message:
             return "ShareGPT"
         if "role" not in message and role_of(message.get("type")):
@@ -205,12 +214,9 @@ def read_loose_messages(messages: list[Any]) -> Contents:
     """Messages that stand in the file one by one, perhaps each with its conversation's id."""
     require_all(messages)
     key = next(filter(is_conversation_id, messages[0]), None) if isinstance(messages[0], dict) else None
-    groups: dict[str, list[Any]] = {}
-    current = ""
-    for message in messages:
-        if isinstance(message, dict) and message.get(key) is not None:
-            current = label(message[key])
-        groups.setdefault(current, []).append(message)
+    groups = by_conversation(
+        messages, lambda item: label(item[key]) if isinstance(item, dict) and item.get(key) is not None else None
+    )
     return Contents([format_of(messages)], [attempt(_log, *group) for group in groups.items()])
 
 

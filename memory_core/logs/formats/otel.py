@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, time_in, time_of, tokens_of, unquoted
+from memory_core.logs.fields import first, label, mapping, mappings, time_in, time_of, tokens_of, unquoted
 from memory_core.logs.formats.request_logs import request_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
@@ -67,13 +67,12 @@ def prompt_and_tools(attributes: dict[str, Any]) -> dict[str, Any]:
 
 def _spans(items: Any, trace: str = "", span: str = "") -> Iterator[dict[str, Any]]:
     """And events, each with the id of its span."""
-    for item in items if isinstance(items, list) else []:
-        if isinstance(item, dict):
-            own = label(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
-            own = own or (str(id(item)) if "events" in item else span)
-            yield {"trace_id": trace} | item | {"span_id": own}
-            for key in item.keys() & _LISTS:
-                yield from _spans(item[key], _trace(item) or trace, own if key == "events" else "")
+    for item in mappings(items):
+        own = label(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
+        own = own or (str(id(item)) if "events" in item else span)
+        yield {"trace_id": trace} | item | {"span_id": own}
+        for key in item.keys() & _LISTS:
+            yield from _spans(item[key], _trace(item) or trace, own if key == "events" else "")
 
 
 def _with_events(items: Iterator[dict[str, Any]]) -> list[_Span]:

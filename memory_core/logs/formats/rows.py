@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.sheets import Header, Sheet
-from memory_core.logs.fields import is_day_first, time_of
+from memory_core.logs.fields import by_conversation, is_day_first, time_of
 from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.refusals import at, attempt
 from memory_core.logs.speakers import known_role, role_of
@@ -31,23 +31,14 @@ def read_rows(sheet: Sheet) -> Contents:
     if header.columns["time"]:
         body = list(body)
         header = replace(header, day_first=is_day_first(header.time(cells) for _number, cells in body))
-    groups = _by_conversation(body, header) if header.columns["id"] else {"": body}
+    has_ids = header.columns["id"]  # Without them the rows are one conversation, and are read as they come.
+    groups = by_conversation(body, lambda row: header.cell(row[1], "id") or None) if has_ids else {"": body}
     contents = Contents([format_name], [attempt(_log, id, group, header) for id, group in groups.items()])
     used = {index for columns in header.columns.values() for index in columns}
     others = [name for index, name in enumerate(header.names) if index not in used and name.strip()]
     contents.left_out.count("title row", titles)
     contents.left_out.name("column", others)
     return contents
-
-
-def _by_conversation(rows: Iterable[_Row], header: Header) -> dict[str, Iterable[_Row]]:
-    groups: dict[str, list[_Row]] = {}
-    current = ""
-    for row in rows:
-        # A merged cell, or an id typed once, is blank in the rows below.
-        current = header.cell(row[1], "id") or current
-        groups.setdefault(current, []).append(row)
-    return dict(groups)
 
 
 def _log(id: str, rows: Iterable[_Row], header: Header) -> MessageLog:
