@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memory_core.errors import InputError, LabError
-from memory_core.finder.log import Entry, Log, most_facts
+from memory_core.finder.passages import Passage, Passages, most_facts
 from memory_core.finder.questions import gives_away
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
@@ -61,7 +61,7 @@ def estimate_proposal(scripts: Iterable[Script], model: "ModelChoice") -> Propos
     calls = [
         (overhead + count_text(PROMPT.format(count=count)) + count_text(part), count * TOKENS_PER_FACT)
         for script in scripts
-        for part, count in _parts(Log(script))
+        for part, count in _parts(Passages(script))
     ]
     price = list_price(model.name)
     cost = sum(price.cost(*call) or 0.0 for call in calls) if price.tiers else None
@@ -72,7 +72,7 @@ def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
     """The model's facts take the place of the stated and told ones. What the agent reused follows them."""
     if model.offline:
         raise InputError(_("Choose a real model to propose facts. The offline stand-in cannot."))
-    log, client = Log(script), model.build(model.name)
+    log, client = Passages(script), model.build(model.name)
     facts: dict[str, Fact] = {}
     for part, count in _parts(log):
         reply = client.invoke([("system", PROMPT.format(count=count)), ("human", part)])
@@ -86,13 +86,13 @@ def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
     return (*chosen, *reused_facts(log, besides=chosen))
 
 
-def _parts(log: Log) -> list[tuple[str, int]]:
+def _parts(log: Passages) -> list[tuple[str, int]]:
     """The log in pieces that fit a small model, each with the number of facts to ask for."""
     parts: list[list[str]] = [[]]
     size = 0
-    for entry in log.entries:
-        if entry.role in _SPEAKERS and entry.text:
-            line = f"[turn {entry.turn}] {_SPEAKERS[entry.role]}: {entry.text[:MESSAGE_CHARACTERS]}"
+    for passage in log.in_order:
+        if passage.role in _SPEAKERS and passage.text:
+            line = f"[turn {passage.turn}] {_SPEAKERS[passage.role]}: {passage.text[:MESSAGE_CHARACTERS]}"
             if parts[-1] and size + count_text(line) > PART_TOKENS:
                 parts.append([])
                 size = 0
@@ -102,7 +102,6 @@ def _parts(log: Log) -> list[tuple[str, int]]:
 
 
 def _read(reply: str) -> Iterator[_Proposed]:
-    reply = reply.rpartition("</think>")[2]
     try:
         items = list(json.loads(reply[reply.find("{") : reply.rfind("}") + 1])["facts"])
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -114,20 +113,20 @@ def _read(reply: str) -> Iterator[_Proposed]:
             continue
 
 
-def _verified(proposed: _Proposed, log: Log) -> Fact | None:
+def _verified(proposed: _Proposed, log: Passages) -> Fact | None:
     expect, stale = (proposed.expect,), (proposed.stale,) if proposed.stale else ()
     if not mentions(proposed.quote, expect) or gives_away(proposed.ask, expect) or mentions(proposed.ask, expect):
         return None
     if proposed.expect.casefold() in log.needed or mentions(log.always_sent, expect):
         return None
-    holding = [entry.turn for entry in log.entries if _holds(entry, proposed.quote)]
+    holding = [passage.turn for passage in log.in_order if _holds(passage, proposed.quote)]
     if not holding:
         return None
     turn = proposed.turn if proposed.turn in holding else holding[0]
-    said_before = any(_holds(entry, old) for old in stale for entry in log.entries if entry.turn <= turn)
+    said_before = any(_holds(passage, old) for old in stale for passage in log.in_order if passage.turn <= turn)
     stale = stale if said_before and not mentions(proposed.expect, stale) else ()
     return Fact(ask=proposed.ask, expect=expect, stale=stale, source=(turn,), origin="found", quote=proposed.quote)
 
 
-def _holds(entry: Entry, words: str) -> bool:
-    return entry.role in _SPEAKERS and mentions(entry.text[:MESSAGE_CHARACTERS], (words,))
+def _holds(passage: Passage, words: str) -> bool:
+    return passage.role in _SPEAKERS and mentions(passage.text[:MESSAGE_CHARACTERS], (words,))

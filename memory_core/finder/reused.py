@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memory_core.finder.log import Entry, Log, in_chinese, most_facts
+from memory_core.finder.passages import Passage, Passages, in_chinese, most_facts
 from memory_core.finder.questions import about_reuse
 from memory_core.logs.script import Fact
 from memory_core.text.matching import UNSPACED, mentions
@@ -27,13 +27,13 @@ _IDENTIFIER = re.compile(
 @dataclass(frozen=True)
 class _Use:
     value: str
-    given: Entry
-    used: Entry
+    given: Passage
+    used: Passage
     gap: tuple[int, int]
     """The turns, or else the requests, since anyone last wrote it."""
 
 
-def reused_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
+def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
     """Each value once, at the request that had to reach back furthest for it."""
     furthest: dict[str, _Use] = {}
     for use in _uses(log):
@@ -55,31 +55,31 @@ def reused_facts(log: Log, besides: Sequence[Fact]) -> list[Fact]:
     ]
 
 
-def _uses(log: Log) -> Iterator[_Use]:
-    given: dict[str, Entry] = {}
-    latest: dict[str, Entry] = {}
-    for entry in log.entries:
-        for value in dict.fromkeys(_values(entry)):
-            before, latest[value] = latest.get(value), entry
-            if entry.role in ("user", "result"):
+def _uses(log: Passages) -> Iterator[_Use]:
+    given: dict[str, Passage] = {}
+    latest: dict[str, Passage] = {}
+    for passage in log.in_order:
+        for value in dict.fromkeys(_values(passage)):
+            before, latest[value] = latest.get(value), passage
+            if passage.role in ("user", "result"):
                 # What the agent wrote first it can write again, even if a result repeats it.
                 if before is None or value in given:
-                    given[value] = entry
+                    given[value] = passage
             elif before and value in given:
-                turns = entry.turn - before.turn
-                if turns or entry.request - before.request > 1:
-                    yield _Use(value, given[value], entry, (turns, 0 if turns else entry.request - before.request))
-            elif entry.text == value and value.startswith("/"):
-                given[value] = entry  # But it has to remember where it put a file.
+                turns = passage.turn - before.turn
+                if turns or passage.request - before.request > 1:
+                    yield _Use(value, given[value], passage, (turns, 0 if turns else passage.request - before.request))
+            elif passage.text == value and value.startswith("/"):
+                given[value] = passage  # But it has to remember where it put a file.
 
 
-def _values(entry: Entry) -> Iterator[str]:
-    for token in _TOKEN.findall(entry.text.replace("\\n", " ")):
+def _values(passage: Passage) -> Iterator[str]:
+    for token in _TOKEN.findall(passage.text.replace("\\n", " ")):
         token = token.rstrip(".:?/-")
         if 5 <= len(token) <= 200 and (_IDENTIFIER.fullmatch(token) or _PATH.fullmatch(token)):
             yield token
-    quoted = ["".join(groups) for groups in _QUOTED.findall(entry.text)]
-    yield from filter(_PROSE.fullmatch, [*quoted, entry.text] if entry.role == "argument" else quoted)
+    quoted = ["".join(groups) for groups in _QUOTED.findall(passage.text)]
+    yield from filter(_PROSE.fullmatch, [*quoted, passage.text] if passage.role == "argument" else quoted)
 
 
 def _fact(use: _Use, chinese: bool) -> Fact:

@@ -1,12 +1,19 @@
-"""What the user stated: names, numbers, dates, standing instructions, and corrections to them."""
+"""What the user stated, with its corrections, and what the agent told the user, who may well ask for it again."""
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from memory_core.finder.log import WORD, Log, in_chinese, most_facts
-from memory_core.finder.questions import SELF_EXPLANATORY, about_statement, gives_away, subjects
+from memory_core.finder.passages import WORD, Passages, in_chinese, most_facts
+from memory_core.finder.questions import (
+    SELF_EXPLANATORY,
+    TOLD_KINDS,
+    about_reply,
+    about_statement,
+    gives_away,
+    subjects,
+)
 from memory_core.finder.values import Value, spellings, values_in
 from memory_core.logs.script import Fact
 from memory_core.text.matching import fold, mentions
@@ -53,7 +60,7 @@ class _Statement:
         return kind, re.sub(r"[\d\W]|s$", "", self.value.text) if kind == "number" else ""
 
 
-def stated_facts(log: Log) -> list[Fact]:
+def stated_facts(log: Passages) -> list[Fact]:
     ranked = sorted(_current(log), key=lambda said: -1 if said.stale else _WEAKER.get(said.value.kind, 0))
     facts: dict[str, Fact] = {}
     in_turn: Counter[int] = Counter()
@@ -71,7 +78,7 @@ def stated_facts(log: Log) -> list[Fact]:
     return [fact for fact in chosen if mentions(fact.quote, fact.expect)]  # The measure has to find it there too.
 
 
-def _current(log: Log) -> list[_Statement]:
+def _current(log: Passages) -> list[_Statement]:
     """Each value where it was first stated, without those that a later one replaced."""
     current: dict[str, _Statement] = {}
     by_sort: dict[tuple[str, str], list[_Statement]] = {}
@@ -112,7 +119,7 @@ def _replaced(said: _Statement, earlier: list[_Statement]) -> _Statement | None:
     return None
 
 
-def _statements(log: Log) -> Iterator[_Statement]:
+def _statements(log: Passages) -> Iterator[_Statement]:
     asked = log.script.greeting
     for number, turn in enumerate(log.script.turns, 1):
         sentences = sentences_of(turn.user)
@@ -156,7 +163,7 @@ def sentences_of(text: str) -> list[str]:
     return [part for part in parts if 0 < len(part) <= LONGEST_SENTENCE and not _WORKING.search(part)]
 
 
-def _worth_asking(said: _Statement, log: Log) -> bool:
+def _worth_asking(said: _Statement, log: Passages) -> bool:
     text = said.value.text.casefold()
     if text in log.needed:
         return False
@@ -168,12 +175,12 @@ def _worth_asking(said: _Statement, log: Log) -> bool:
     return True
 
 
-def by_topic(named: list[str], log: Log) -> list[str]:
+def by_topic(named: list[str], log: Passages) -> list[str]:
     """A word that only one turn has would point straight at it. People ask by the topic, seldom in the same words."""
     return [*sorted(named[:NEAREST], key=lambda word: log.turns_with[word.casefold()] == 1), *named[NEAREST:]]
 
 
-def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
+def _fact(said: _Statement, log: Passages, asked: Container[str]) -> Fact | None:
     kind = said.value.kind
     expect = spellings(said.value)
     hidden = [*expect, *said.stale]
@@ -187,3 +194,47 @@ def _fact(said: _Statement, log: Log, asked: Container[str]) -> Fact | None:
             source = (said.turn,)
             return Fact(ask=ask, expect=expect, stale=said.stale, source=source, origin="found", quote=said.sentence)
     return None
+
+
+_ADDRESS = re.compile(r"[\w.+:-]*[@/][\w./@-]*", re.ASCII)
+
+
+def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
+    """One from a turn, and only a value that comes up in no other: otherwise it was stated, reused or read again."""
+    counted, texts = log.already_checked(besides), log.turn_texts
+    facts: dict[str, Fact] = {}
+    for number in range(1, len(texts)):  # Nothing has come after the last turn to push it out.
+        for fact in _told(log, number):
+            value = fact.expect[0].casefold()
+            if fact.ask not in facts and value not in counted and sum(value in text for text in texts) == 1:
+                facts[fact.ask] = fact
+                break
+    return log.spread(list(facts.values()), lambda fact: fact.source[0], most_facts(log.script) // 2)
+
+
+def _was_a_choice(codes: set[str], log: Passages, number: int) -> bool:
+    """Of several alike, one was taken up later. Nobody misses the options that they did not choose."""
+    shapes = Counter(re.sub(r"\d", "0", code) for code in codes)
+    options = [code for code in codes if shapes[re.sub(r"\d", "0", code)] > 1]
+    return any(code in passage.text for code in options for passage in log.in_order if passage.turn > number)
+
+
+def _told(log: Passages, number: int) -> Iterator[Fact]:
+    turn = log.script.turns[number - 1]
+    results = [call.result for step in turn.steps for call in step.calls]
+    sentences = sentences_of(turn.assistant or "")
+    values = [(value, text) for text in sentences for value in values_in(text) if value.kind in TOLD_KINDS]
+    if _was_a_choice({value.text for value, text in values if value.kind == "code"}, log, number):
+        return
+    for value, sentence in sorted(values, key=lambda found: TOLD_KINDS.index(found[0].kind)):
+        expect = spellings(value)
+        is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)
+        # After a lookup, what matters is what the lookup gave. Without one, the reply is the only source.
+        is_sourced = not results or any(value.text in result for result in results)
+        is_label = value.kind == "proper" and sentence[value.end :].lstrip("*").startswith(":")
+        if is_news and is_sourced and not is_label and mentions(sentence, expect):
+            asked = _ADDRESS.sub("", turn.user[-200:])
+            named = subjects(asked, len(asked), expect) or subjects(sentence, value.start, expect)
+            ask = about_reply(value.kind, by_topic(named, log)[0], in_chinese(sentence)) if named else ""
+            if ask and not gives_away(ask, expect):
+                yield Fact(ask=ask, expect=expect, source=(number,), origin="found", quote=sentence)

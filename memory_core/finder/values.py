@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memory_core.finder.log import WORD
-from memory_core.finder.vocabulary import EMPTY_CHINESE, MONTHS, tells
+from memory_core.finder.passages import WORD
+from memory_core.finder.questions import EMPTY_CHINESE, MONTHS, tells
 from memory_core.text.matching import UNSPACED
 
 _HAN = f"[{UNSPACED}]"

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_core.lab.measure.cache import cold_share
-from memory_core.lab.measure.cache_words import cache_words
+from memory_core.lab.measure.cache import cache_words, cold_share
 from memory_core.lab.measure.ledger import ledger_of
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.measure.table import request_table, turn_costs, turn_table

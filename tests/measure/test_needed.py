@@ -1,5 +1,6 @@
 import pytest
 
+from memory_core.lab.report.losses import value_sentence
 from tests.support.builders import LOOK_UP, chatter, run, run_live, said, script_of, speak_the_script
 
 ORDER = said("My order is 48213.")
@@ -12,7 +13,7 @@ def needed(spec, *turns, **fields):
 
 def test_a_missing_value_names_the_turn_that_dropped_it():
     [value] = run(script_of(ORDER, *chatter(4), TRACK), "trim:max_turns=3").missing
-    assert value.sentence("Trim") == "At turn 6 the agent needed order 48213, which Trim dropped at turn 4."
+    assert value_sentence(value, "Trim") == "At turn 6 the agent needed order 48213, which Trim dropped at turn 4."
 
 
 def test_which_arguments_are_needed_values():

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from memory_core.lab.measure.cache_rules import cache_of
-from memory_core.lab.measure.prices import Price, Pricing, dollars
+from memory_core.lab.measure.prices import Price, Pricing, cache_of, dollars
 from memory_core.lab.measure.table import Row
 from memory_core.logs.script import Script
 from memory_core.text.language import _

@@ -9,7 +9,6 @@ from typing import Any
 from memory_core.lab.measure.trail import Finds, Sought, Trail, first_cut
 from memory_core.middleware.tokens import compact_json
 from memory_core.records.transcript import Sent, Transcript, holds
-from memory_core.text.language import _
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,16 +27,6 @@ class NeededValue:
     @property
     def missing(self) -> bool:
         return self.dropped_at is not None
-
-    def sentence(self, strategy: str) -> str:
-        return _(
-            "At turn {turn} the agent needed {name} {value}, which {strategy} dropped at turn {dropped_at}.",
-            turn=self.turn,
-            name=self.name.removesuffix("_ids").removesuffix("_id").replace("_", " "),
-            value=self.value,
-            strategy=strategy,
-            dropped_at=self.dropped_at,
-        )
 
 
 def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:

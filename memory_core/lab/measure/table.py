@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from memory_core.lab.measure.cache import cache_use
-from memory_core.lab.measure.ledger import ACTIONS, UNKNOWN, Entry, Ledger, ledger_of
+from memory_core.lab.measure.ledger import ACTIONS, UNKNOWN, Ledger, LedgerLine, ledger_of
 from memory_core.lab.measure.prices import Pricing
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.transcript import Sent, Transcript
@@ -44,7 +44,7 @@ class RequestRow(Row):
 
 
 class _Priced(NamedTuple):
-    entry: Entry
+    entry: LedgerLine
     read: float
     written: float
     helper_calls: list[tuple[int, int]]

@@ -16,7 +16,7 @@ _HAN = re.compile(f"[{UNSPACED}]")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Passage:
     turn: int
     request: int
     """Within the turn, from 1: the request that wrote it, or the first that could read it."""
@@ -24,16 +24,16 @@ class Entry:
     text: str
 
 
-class Log:
+class Passages:
     def __init__(self, script: Script) -> None:
         self.script = script
         self.always_sent = f"{script.system}\n{json_text(script.tools)}"
-        self.entries = list(_entries(script))
+        self.in_order = list(_passages(script))
 
     @cached_property
     def needed(self) -> set[str]:
         """What calls passed that is measured as a needed value already, and the numbers inside those."""
-        arguments = (entry.text.casefold() for entry in self.entries if entry.role == "argument")
+        arguments = (passage.text.casefold() for passage in self.in_order if passage.role == "argument")
         passed = {text for text in arguments if re.fullmatch(r"(?=\D*\d)\S{4,}", text)}
         return passed | {number for text in passed for number in re.findall(r"\d{5,}", text)}
 
@@ -71,14 +71,14 @@ def in_chinese(text: str) -> bool:
     return len(_HAN.findall(text)) > len(WORD.findall(text)) / 2
 
 
-def _entries(script: Script) -> Iterator[Entry]:
+def _passages(script: Script) -> Iterator[Passage]:
     for number, turn in enumerate(script.turns, 1):
-        yield Entry(number, 1, "user", turn.user)
+        yield Passage(number, 1, "user", turn.user)
         for request, step in enumerate(turn.steps, 1):
-            yield Entry(number, request, "reply", step.say)
-            yield from (Entry(number, request, "argument", text) for call in step.calls for text in _texts(call.args))
-            yield from (Entry(number, request + 1, "result", call.result) for call in step.calls)
-        yield Entry(number, len(turn.steps) + 1, "reply", turn.assistant or "")
+            yield Passage(number, request, "reply", step.say)
+            yield from (Passage(number, request, "argument", text) for call in step.calls for text in _texts(call.args))
+            yield from (Passage(number, request + 1, "result", call.result) for call in step.calls)
+        yield Passage(number, len(turn.steps) + 1, "reply", turn.assistant or "")
 
 
 def _texts(value: Any) -> Iterator[str]:
