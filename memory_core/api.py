@@ -6,9 +6,8 @@ from typing import Any, BinaryIO, Literal
 
 from langchain_core.language_models import BaseChatModel
 
-from memory_core.command import inputs, running
-from memory_core.command.output import write
-from memory_core.command.results import CompareResult, TuneResult
+from memory_core.cli import inputs, write
+from memory_core.cli.results import CompareResult, TuneResult, compared, tuned
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sweep import Sweep
@@ -54,22 +53,21 @@ def compare(
 
     `middleware` adds your own: each value is called with a summariser model, and gives a list of LangChain middleware.
     """
-    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))):
+    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json", "csv", "html"))
         inputs.one_of("--replies", replies, ("recorded", "live"))
         inputs.check(keep, volume, out)
         log = inputs.read_log(source, conversation, system, tools, progress)
-        inputs.register(plugins)
         choices, today = inputs.line_up(strategies, middleware or {}, baseline)
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)
         pricing = inputs.pricing_of(price_as, summariser, no_cache, window, pauses, cache_lifetime, progress)
         plan = Plan(log.scripts, choices, chosen, replies, checkpointer, log.sampled, log.to_find_facts(facts))
         terms = Terms(log.title, pricing, keep, volume, today)
-        with speaking("en" if format == "json" else lang), running.compared(plan, terms, progress) as comparison:
+        with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
             # The report's map is drawn at each strategy's best setting.
             swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
-            tuning = running.tuned(Sweep(log.scripts, True, plan.find_facts), terms, progress) if swept else None
+            tuning = tuned(Sweep(log.scripts, True, plan.find_facts), terms, progress) if swept else None
             result = CompareResult(comparison, log.notes, lang, required, tuning)
             write(lambda: result.render(format, turns), out, format)
         return result
@@ -96,13 +94,12 @@ def tune(
     progress: bool = False,
 ) -> TuneResult:
     """Tries many settings of every strategy offline, and recommends the cheapest that remembers enough."""
-    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))):
+    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json"))
         inputs.check(keep, volume, out)
         log = inputs.read_log(source, conversation, system, tools, progress)
-        inputs.register(plugins)
         pricing = inputs.pricing_of(price_as, "", no_cache, window, pauses, cache_lifetime, progress)
         sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts))
-        result = TuneResult(running.tuned(sweep, Terms(log.title, pricing, keep, volume), progress), log.notes, lang)
+        result = TuneResult(tuned(sweep, Terms(log.title, pricing, keep, volume), progress), log.notes, lang)
         write(lambda: result.render(format), out, format)
         return result

@@ -1,4 +1,5 @@
 import json
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -58,3 +59,15 @@ def test_the_example_compares_a_stack_of_one_s_own(capsys):
     runpy.run_path(str(ROOT / "examples" / "compare_your_own.py"))
     printed = capsys.readouterr().out
     assert "ours" in printed and "a month" in printed
+
+
+@pytest.mark.parametrize("function", [compare, tune])
+def test_a_plugin_lasts_as_long_as_its_call_and_its_result(function):
+    before, strategies = dict(os.environ), {"strategies": ["keep-numbers"]} if function is compare else {}
+    result = function("one.json", plugins=[ROOT / "examples/keep_numbers.py"], **strategies)
+    assert dict(os.environ) == before
+    with pytest.raises(InputError, match="no strategy 'keep-numbers'"):
+        compare("one.json", strategies=["keep-numbers"])
+    assert "keep-numbers" in list(result.table.strategy)
+    assert result.to_dict()["verdict"]["text"] == result.verdict
+    assert all("Keep numbers" in text for text in (result.verdict, repr(result), result._repr_html_()))

@@ -243,6 +243,11 @@ def test_help_imports_no_langchain():
     assert not any(name in done.stderr for name in ("langchain", "langgraph", "streamlit"))
 
 
+def test_the_package_that_the_api_shares_imports_no_typer():
+    code = "import sys, memory_core.cli.inputs; sys.exit('typer' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
+
+
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samples are absent")
 def test_needed_values_in_real_airline_logs_match_the_reference_figures(cli):
     flags = "--conversation all --strategy trim --facts given --format json"

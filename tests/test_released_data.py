@@ -5,12 +5,10 @@ import shutil
 import pytest
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.saved import load_comparison
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.compare.saved import SavedFolder, load_comparison
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import turn_table
 from memory_core.lab.storage.checkpointers import open_storage
-from memory_core.lab.workspace.saved import SavedFolder
 from memory_core.logs.source import open_source
 from tests.support.programs import ROOT
 from tests.support.talk import Talk, system_of, user_lines
@@ -54,5 +52,5 @@ def test_a_saved_comparison_and_its_script_open_whole(home):
         ("Summarize", 2, 0),
     ]
     assert [s.cost for s in comparison.standings] == pytest.approx([5.41e-05, 4.31e-05, 1.029e-04])
-    assert decide(comparison).winner.label == "Keep all"
+    assert comparison.verdict.winner.label == "Keep all"
     assert open_source(str(home / "script.yaml")).pick(1) == comparison.results[1][0].script

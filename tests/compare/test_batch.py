@@ -7,13 +7,12 @@ import pytest
 
 from memory_core.errors import LabError
 from memory_core.lab.compare import batch as batches
-from memory_core.lab.compare import workers
 from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.text.language import speaking
-from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, said_of, script_of
+from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, script_of
 from tests.support.endpoint import Reply, is_summary
 from tests.support.programs import ROOT
 
@@ -55,9 +54,9 @@ def test_one_strategy_failing_keeps_the_others(endpoint):
     failed, finished = comparison.standings
     assert "no credit" in failed.errors[1]
     assert (len(failed.bill.rows), failed.cost, failed.qualifies(0)) == (2, None, False)
-    verdict = decide(comparison)
+    verdict = comparison.verdict
     assert verdict.winner is finished
-    assert said_of(comparison).cautions == ("Left out because it failed: Summarize.",)
+    assert say(comparison).cautions == ("Left out because it failed: Summarize.",)
 
 
 def test_a_failed_run_is_tried_again(endpoint):
@@ -92,7 +91,7 @@ def test_cancelling_sends_no_further_request_and_keeps_whole_conversations(endpo
 def in_workers(monkeypatch):
     """Even the smallest batch gets a worker, and the main process takes no task until the worker has one."""
     sent, taken = [], threading.Event()
-    replay_in_worker, lane = workers.replay_in_worker, Batch._lane
+    replay_in_worker, lane = batches.replay_in_worker, Batch._lane
 
     def noted(task, stopped):
         sent.append(task)
@@ -105,19 +104,19 @@ def in_workers(monkeypatch):
 
     def turn_on():
         monkeypatch.setattr(batches, "TURNS_WORTH_A_WORKER", 0)
-        monkeypatch.setattr(workers, "worker_count", lambda: 1)
-        monkeypatch.setattr(workers, "replay_in_worker", noted)
+        monkeypatch.setattr(batches, "worker_count", lambda: 1)
+        monkeypatch.setattr(batches, "replay_in_worker", noted)
         monkeypatch.setattr(Batch, "_lane", late)
         return sent
 
     yield turn_on
-    workers.end_workers()
+    batches.end_workers()
 
 
 def test_a_worker_gives_the_same_results_and_its_death_a_plain_error(in_workers):
     specs = ("trim:max_turns=2", "summarize:max_turns=2")
     expected, others = compare(SCRIPT, *specs).results[1], set(multiprocessing.active_children())
-    workers.end_workers()
+    batches.end_workers()
     sent, plan = in_workers(), plan_of(*specs)
     batch = Batch(plan.tasks)
     batch.run()

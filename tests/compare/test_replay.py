@@ -5,8 +5,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from memory_core.lab.compare.batch import Batch
-from memory_core.lab.compare.estimate import estimate, rehearsal
-from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.plan import Plan, estimate, rehearsal
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import list_price, list_pricing

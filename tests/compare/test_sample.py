@@ -6,14 +6,15 @@ from statistics import fmean
 import pytest
 
 from memory_core.lab.compare import plan as plans
-from memory_core.lab.compare import sample as samples
+from memory_core.lab.compare import sampling as samples
 from memory_core.lab.compare.comparison import Terms
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.compare.sample import Sample, growing_samples
+from memory_core.lab.compare.sampling import Sample, growing_samples
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
-from memory_core.lab.report.cards import card
+from memory_core.lab.report.tables import card
+from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
-from tests.support.builders import carried_out, locker_script, pricing, said_of
+from tests.support.builders import carried_out, locker_script, pricing
 
 DRAWS = 200
 
@@ -69,8 +70,8 @@ def test_a_sample_grows_only_until_the_verdict_is_settled(monkeypatch, keep, rep
     plan = Plan(scripts, [parse_choice("keep-all"), parse_choice("trim:max_turns=3")], sampled=True)
     terms = Terms("Month", pricing(), keep)
     batch = carried_out(plan, terms)
-    comparison = plan.comparison(batch.result, terms)
-    assert f"from {replayed} of 1,000 conversations" in said_of(comparison).basis
+    comparison = plan.outcome(batch.result, terms)
+    assert f"from {replayed} of 1,000 conversations" in say(comparison).basis
     whole, trim = (card(comparison, standing).figures[0][0] for standing in comparison.standings)
     assert re.fullmatch(r"100% \(\d\d–100\)", whole) and re.fullmatch(r"\d\d% ± \d+", trim)
-    assert said_of(load_comparison(dump_comparison(comparison).encode())).text == said_of(comparison).text
+    assert say(load_comparison(dump_comparison(comparison).encode())).text == say(comparison).text

@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.saved import dump_comparison, load_comparison
-from memory_core.lab.report import data, terminal
-from memory_core.lab.workspace.saved import SavedFolder
+from memory_core.lab.compare.saved import SavedFolder, dump_comparison, dumped_bytes, load_comparison
+from memory_core.lab.report import json_csv, terminal
 from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, script_of
 from tests.support.endpoint import Reply, is_summary
 
@@ -38,7 +37,11 @@ def edited(path, value):
 
 
 def shown(comparison):
-    return data.comparison_data(comparison), data.comparison_csv(comparison), terminal.comparison_text(comparison, True)
+    return (
+        json_csv.comparison_data(comparison),
+        json_csv.comparison_csv(comparison),
+        terminal.comparison_text(comparison, True),
+    )
 
 
 @pytest.mark.parametrize("scripts", [SCRIPT, [SCRIPT, locker_script(1)]], ids=["one", "set"])
@@ -146,3 +149,8 @@ def test_a_damaged_file_is_listed_and_can_be_saved_over(home):
     assert list(folder) == [path.name]
     folder["Test"] = saved()
     assert dict(folder) == {"Test": saved()}
+
+
+def test_its_size_is_known_without_writing_it_out():
+    comparison = compare(locker_script(16, words=500), "keep-all", "trim:max_turns=1")
+    assert dumped_bytes(comparison) == pytest.approx(len(dump_comparison(comparison).encode()), rel=0.02)

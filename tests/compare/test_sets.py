@@ -2,9 +2,9 @@ from statistics import median, quantiles
 
 import pytest
 
-from memory_core.lab.compare.verdict import decide
 from memory_core.lab.report import tables
-from tests.support.builders import LOCKER, compare, locker_script, said_of
+from memory_core.lab.report.verdict_text import say
+from tests.support.builders import LOCKER, compare, locker_script
 
 SCRIPTS = [
     locker_script(1),
@@ -22,12 +22,12 @@ def test_shares_count_only_conversations_with_something_to_check():
     row = tables.set_table(comparison)[1]
     assert row["Chats that lose something"] == "50% (likely 15% to 85%)"
     assert row["Chats with nothing to check"] == "1"
-    assert "5 facts in 5 conversations" in said_of(comparison).basis
+    assert "5 facts in 5 conversations" in say(comparison).basis
 
 
 @pytest.mark.parametrize(("keep", "winner"), [(0.9, "Keep all"), (0.5, "Trim")])
 def test_the_verdict_asks_for_a_share_of_conversations_that_lose_nothing(keep, winner):
-    assert decide(compare(SCRIPTS, *SPECS, keep=keep)).winner.label == winner
+    assert compare(SCRIPTS, *SPECS, keep=keep).verdict.winner.label == winner
 
 
 def test_cost_and_largest_prompt_are_summed_up_over_every_conversation():
@@ -49,12 +49,12 @@ def test_the_worst_affected_come_first_and_open_on_their_own():
 def test_a_small_set_says_when_two_strategies_are_too_close_to_call():
     scripts = [locker_script(turns, words=60) for turns in (2, 3, 9)]
     pinned = "trim:max_turns=2,keep_first=true"
-    assert "Too close to call on cost: Trim, Keep all." in said_of(compare(scripts, "keep-all", pinned)).cautions
+    assert "Too close to call on cost: Trim, Keep all." in say(compare(scripts, "keep-all", pinned)).cautions
     alike = [locker_script(9, words) for words in range(58, 64)]
-    assert not any("on cost" in caution for caution in said_of(compare(alike, "keep-all", pinned)).cautions)
+    assert not any("on cost" in caution for caution in say(compare(alike, "keep-all", pinned)).cautions)
 
 
 def test_a_share_near_the_bar_is_not_called():
     near = "Too close to the bar to call, with this many chats: Trim."
-    assert near in said_of(compare(SCRIPTS, *SPECS, keep=0.5)).cautions
-    assert near not in said_of(compare(SCRIPTS, *SPECS, keep=0.9)).cautions
+    assert near in say(compare(SCRIPTS, *SPECS, keep=0.5)).cautions
+    assert near not in say(compare(SCRIPTS, *SPECS, keep=0.9)).cautions

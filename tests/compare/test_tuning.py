@@ -4,10 +4,9 @@ import pytest
 
 from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.comparison import Terms
-from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, first_turns, turn_sizes
-from memory_core.lab.compare.tuning import Tuning
-from memory_core.lab.report.html import comparison_html
-from memory_core.lab.report.insights import better_setting
+from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, Tuning, first_turns, turn_sizes
+from memory_core.lab.report.markup import comparison_html
+from memory_core.lab.report.remarks import better_setting
 from memory_core.lab.report.verdict_text import say_tuning
 from tests.support.builders import carried_out, chatter, compare, locker_script, price, pricing, said, script_of
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
-from memory_core.lab.compare.verdict import decide
 from memory_core.lab.measure.prices import Price, dollars
-from memory_core.lab.report.insights import insights
-from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, said_of, script_of
+from memory_core.lab.report.remarks import insights
+from memory_core.lab.report.verdict_text import say
+from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, script_of
 from tests.support.endpoint import Reply
 
 SCRIPT = locker_script(6, words=100)
@@ -23,7 +23,7 @@ NO_CUT = "At these budgets no strategy had to cut anything."
 def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on():
     comparison = compare(SCRIPT, "keep-all", "trim:max_turns=1", PINS)
     whole, forgetful, pinned = comparison.standings
-    found = said_of(comparison)
+    found = say(comparison)
     assert forgetful.cost < pinned.cost < whole.cost
     assert found.headline == (
         f"Delete wins: it is the cheapest that remembers enough, at {dollars(1000 * pinned.cost)} per 1,000 chats."
@@ -40,29 +40,29 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
 
 
 def test_keep_all_wins_when_it_alone_remembers_and_on_equal_cost():
-    assert said_of(compare(SCRIPT, FORGETS, "keep-all")).headline.startswith("Keep all wins: it is the only one")
-    tied = said_of(compare(SCRIPT, "trim", "keep-all"))
+    assert say(compare(SCRIPT, FORGETS, "keep-all")).headline.startswith("Keep all wins: it is the only one")
+    tied = say(compare(SCRIPT, "trim", "keep-all"))
     assert tied.headline.startswith("Keep all wins: it is the cheapest")
     assert "saves" not in tied.text
 
 
 def test_against_a_baseline_it_says_what_switching_loses():
     script = locker_script(4, facts=[LOCKER, {"ask": "The last topic?", "source": 4}])
-    switch = said_of(compare(script, "keep-all", FORGETS, keep=0.5, today=0, volume=30_000)).switch
+    switch = say(compare(script, "keep-all", FORGETS, keep=0.5, today=0, volume=30_000)).switch
     assert " a month (" in switch
     assert switch.endswith("With it, 1 of 2 facts kept; with Keep all, 2 of 2 facts kept.")
-    assert "switching saves nothing" in said_of(compare(script, "keep-all", FORGETS, today=0)).switch
+    assert "switching saves nothing" in say(compare(script, "keep-all", FORGETS, today=0)).switch
 
 
 @pytest.mark.parametrize(("keep", "winner"), [(0.5, "trim"), (0.51, "keep-all")])
 def test_the_share_of_facts_asked_for_is_the_bar(keep, winner):
     script = locker_script(4, facts=[LOCKER, {"ask": "The last topic?", "source": 4}])
-    assert decide(compare(script, "keep-all", FORGETS, keep=keep)).winner.strategy == winner
+    assert compare(script, "keep-all", FORGETS, keep=keep).verdict.winner.strategy == winner
 
 
 def test_one_missing_value_rules_a_strategy_out_whatever_the_share():
     script = script_of(said("Order 48213."), *chatter(2), said("Track it.", calls=[({"id": "48213"}, "sent")]))
-    found = said_of(compare(script, "keep-all", FORGETS, keep=0))
+    found = say(compare(script, "keep-all", FORGETS, keep=0))
     assert found.headline.startswith("Keep all wins: it is the only one")
     assert "1 detail that a tool call reused in one conversation" in found.basis
 
@@ -75,8 +75,8 @@ def same_turn_only(order="48213"):
 def test_a_strategy_cannot_win_on_checks_that_its_cuts_never_put_at_risk(scripts):
     comparison = compare(scripts, "keep-all", "trim:max_tokens=1")
     assert comparison.standings[1].cost < comparison.standings[0].cost
-    assert said_of(comparison).headline.startswith("Keep all wins: it is the only one that qualifies")
-    assert "No check could have caught what these leave out, so they cannot win: Trim." in said_of(comparison).cautions
+    assert say(comparison).headline.startswith("Keep all wins: it is the only one that qualifies")
+    assert "No check could have caught what these leave out, so they cannot win: Trim." in say(comparison).cautions
 
 
 def test_conversations_that_could_not_fail_do_not_dilute_those_that_did():
@@ -86,19 +86,19 @@ def test_conversations_that_could_not_fail_do_not_dilute_those_that_did():
 
 def test_a_strategy_that_outgrows_the_window_is_ruled_out():
     comparison = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=300)))
-    assert said_of(comparison).headline.startswith("Delete wins: it is the only one that qualifies")
+    assert say(comparison).headline.startswith("Delete wins: it is the only one that qualifies")
     too_small = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=10)))
-    assert "fits what the model can read" in said_of(too_small).headline
+    assert "fits what the model can read" in say(too_small).headline
 
 
 def test_nothing_qualifies():
     comparison = compare(SCRIPT, FORGETS)
-    assert decide(comparison).winner is None
-    assert said_of(comparison).headline == "No strategy qualifies: none is shown to remember enough."
+    assert comparison.verdict.winner is None
+    assert say(comparison).headline == "No strategy qualifies: none is shown to remember enough."
 
 
 def test_with_nothing_to_check_cost_alone_picks_no_winner():
-    verdict = decide(compare(locker_script(4, facts=[]), "keep-all", FORGETS))
+    verdict = compare(locker_script(4, facts=[]), "keep-all", FORGETS).verdict
     assert (verdict.winner, verdict.finding) == (None, "nothing to check")
 
 
@@ -106,31 +106,31 @@ def test_every_strategy_failed(endpoint):
     endpoint.respond = lambda request: Reply(status=400)
     script = script_of(said("Order 48213."), said("Go.", calls=[({"id": "48213"}, "")]), "left to the model")
     comparison = compare(script, "keep-all", model=endpoint.model())
-    assert said_of(comparison).headline == "No verdict: every strategy failed."
+    assert say(comparison).headline == "No verdict: every strategy failed."
     assert comparison.standings[0].tally[:2] == (0, 0)
 
 
 def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
     several = compare(SCRIPT, "keep-all", PINS, prices=pricing(UNKNOWN))
-    assert decide(several).winner is None
-    assert "a price is unknown. These remember enough: Keep all, Delete." in said_of(several).headline
-    alone = said_of(compare(SCRIPT, "keep-all", FORGETS, prices=pricing(UNKNOWN)))
+    assert several.verdict.winner is None
+    assert "a price is unknown. These remember enough: Keep all, Delete." in say(several).headline
+    alone = say(compare(SCRIPT, "keep-all", FORGETS, prices=pricing(UNKNOWN)))
     assert alone.headline.startswith("Keep all wins") and "$" not in alone.text
     assert "No price is known for unlisted" in alone.basis
 
 
 def test_it_asks_for_a_real_model_only_when_it_hangs_on_an_offline_summary(endpoint):
-    won = said_of(compare(SCRIPT, "keep-all", SUMMARY))
+    won = say(compare(SCRIPT, "keep-all", SUMMARY))
     assert (won.headline[:9], won.cautions) == ("Summarize", (CONFIRM,))
-    assert said_of(compare(SCRIPT, PINS, SUMMARY)).cautions == ()
-    assert said_of(compare(SCRIPT, "summarize")).cautions == ()
-    real = said_of(compare(SCRIPT, "keep-all", SUMMARY, model=endpoint.model()))
+    assert say(compare(SCRIPT, PINS, SUMMARY)).cautions == ()
+    assert say(compare(SCRIPT, "summarize")).cautions == ()
+    real = say(compare(SCRIPT, "keep-all", SUMMARY, model=endpoint.model()))
     assert (real.headline[:9], CONFIRM in real.cautions) == ("Summarize", False)
 
 
 def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
     script = locker_script(6, words=100, facts=[{"ask": "My code?", "source": 1}])
-    found = said_of(compare(script, "keep-all", SUMMARY))
+    found = say(compare(script, "keep-all", SUMMARY))
     assert found.headline.startswith("Keep all") and "count as not kept" in found.cautions[-1]
     assert found.cautions[0].startswith("A cheaper rival lost with summaries by the offline stand-in")
 
@@ -138,7 +138,7 @@ def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
 @pytest.mark.parametrize(("answer", "right", "warned"), [("It is 7315.", 1, False), ("No idea.", 0, True)])
 def test_a_real_model_s_score_is_given_with_a_warning_when_it_misses_the_bar(endpoint, answer, right, warned):
     endpoint.respond = lambda request: Reply(answer)
-    found = said_of(compare(SCRIPT, "keep-all", model=endpoint.model()))
+    found = say(compare(SCRIPT, "keep-all", model=endpoint.model()))
     assert f"With Keep all, big answered {right} of 1 correctly." in found.basis
     assert any("answers miss the bar" in caution for caution in found.cautions) == warned
 
@@ -148,16 +148,16 @@ def test_a_run_whose_history_the_server_dropped_cannot_win(endpoint):
     comparison = compare(
         locker_script(10, words=150), "keep-all", PINS, model=endpoint.model(), prices=pricing(price(0, 0, 0, 0))
     )
-    assert decide(comparison).winner.label == "Delete"
-    assert "OLLAMA_CONTEXT_LENGTH" in said_of(comparison).text
-    assert "So these cannot win: Keep all." in said_of(comparison).text
+    assert comparison.verdict.winner.label == "Delete"
+    assert "OLLAMA_CONTEXT_LENGTH" in say(comparison).text
+    assert "So these cannot win: Keep all." in say(comparison).text
 
 
 def test_facts_that_a_live_model_never_said_are_accounted_for():
     script = script_of(
         said("Hi.", "Your code is 7315."), said("My name is Ines."), facts=[LOCKER, {"ask": "Who?", "expect": "Ines"}]
     )
-    assert "1 more fact is left out" in said_of(compare(script, "keep-all", replies="live")).basis
+    assert "1 more fact is left out" in say(compare(script, "keep-all", replies="live")).basis
 
 
 def test_the_reason_that_less_costs_more_comes_from_the_figures():
@@ -175,8 +175,8 @@ def test_a_log_s_own_usage_is_set_beside_ours_with_a_warning_when_they_are_far_a
     close, far = (
         compare(locker_script(6, words=100, billed={"input_tokens": n}), "keep-all") for n in (sent, 3 * sent)
     )
-    assert (decide(close).bill_check.ratio, said_of(close).cautions) == (1, ())
-    assert "no system prompt" in said_of(far).cautions[0]
+    assert (close.verdict.bill_check.ratio, say(close).cautions) == (1, ())
+    assert "no system prompt" in say(far).cautions[0]
 
 
 def test_runs_of_one_strategy_have_labels_of_their_own():
@@ -185,11 +185,11 @@ def test_runs_of_one_strategy_have_labels_of_their_own():
 
 
 def test_a_tie_in_which_nothing_was_cut_says_so():
-    assert NO_CUT in said_of(compare(SCRIPT, "keep-all", "trim")).cautions
-    assert NO_CUT not in said_of(compare(SCRIPT, "keep-all", FORGETS)).cautions
-    assert NO_CUT not in said_of(compare(SCRIPT, "keep-all", "trim:max_turns=6")).cautions
+    assert NO_CUT in say(compare(SCRIPT, "keep-all", "trim")).cautions
+    assert NO_CUT not in say(compare(SCRIPT, "keep-all", FORGETS)).cautions
+    assert NO_CUT not in say(compare(SCRIPT, "keep-all", "trim:max_turns=6")).cautions
 
 
 def test_a_cancelled_set_says_how_much_of_it_ran_also_once_saved():
     partial = replace(compare([SCRIPT, SCRIPT], "keep-all"), not_run=3)
-    assert "only 2 of 5 conversations ran" in said_of(load_comparison(dump_comparison(partial).encode())).text
+    assert "only 2 of 5 conversations ran" in say(load_comparison(dump_comparison(partial).encode())).text

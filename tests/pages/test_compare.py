@@ -1,7 +1,9 @@
 import re
+from dataclasses import replace
 
 import pytest
 
+from memory_core.lab.workspace import workspace
 from memory_core.logs.bundled import bundled
 from tests.support.endpoint import Reply, is_summary
 from tests.support.sample_scripts import LOGS, PARCEL
@@ -106,6 +108,15 @@ def test_saving_never_overwrites(page):
         "Saved: Friday/../demo (2)",
     ]
     assert page.click("Delete for good").widget("selectbox", "Conversation").options[-1] == "Saved: Friday/../demo"
+
+
+def test_a_comparison_too_large_to_come_back_says_so_beside_its_download(page, open_page, monkeypatch):
+    assert "can be saved or uploaded here" not in page.goto(tab="take").text
+    monkeypatch.setattr(workspace, "OWN", replace(workspace.OWN, saved_bytes=1 << 20))
+    open_page.restart()
+    long = "turns:\n  - user: Hello.\n    assistant: " + "word " * 60_000
+    page = open_page("compare", script="tutor", tab="take").upload("long.yaml", long)
+    assert "takes 2 MB, and at most 1 MB can be saved or uploaded here" in page.text
 
 
 def test_a_set_is_judged_whole_and_one_click_opens_the_worst(page):

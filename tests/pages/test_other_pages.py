@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from memory_core.lab.ui.walkthrough.steps import STEPS
+from memory_core.lab.ui.walkthrough_steps import STEPS
 from tests.support.sample_scripts import LOGS, PARCEL
 
 

@@ -12,9 +12,10 @@ CUSTOM = ModelChoice("my-model", "my-small-model", "http://127.0.0.1:9/v1")
 def page():
     import streamlit as st
 
-    from memory_core.lab.ui.controls.price_controls import linked_volume, price_controls
+    from memory_core.lab.ui.controls.price_controls import linked_pricing, linked_volume, price_controls
 
-    st.session_state.chosen = price_controls(*st.session_state.given)
+    price_controls(*st.session_state.given)
+    st.session_state.chosen = linked_pricing(*st.session_state.given[:2])
     st.session_state.a_month = linked_volume()
 
 

@@ -7,8 +7,8 @@ from itertools import accumulate
 import pytest
 
 from memory_core.lab.measure.prices import Price, dollars
-from memory_core.lab.report import cards, data, figures, html, tables, terminal
-from memory_core.lab.report.forgetting_figure import forgetting_figure
+from memory_core.lab.report import figures, json_csv, markup, tables, terminal
+from memory_core.lab.report.verdict_figures import forgetting_figure
 from tests.support.builders import LOCKER, chatter, compare, locker_script, pricing, rows_of, said, script_of
 
 MARKUP = "<img src=x onerror=1></script> $5 or 6$ [b]x[/b] :smile:"
@@ -37,7 +37,7 @@ class Page(HTMLParser):
 
 @pytest.mark.parametrize("scripts", [LOUD, [LOUD, locker_script(1)]], ids=["one", "set"])
 def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
-    page = Page(html.comparison_html(compare(scripts, *SPECS, f"summarize:prompt={MARKUP}", title=MARKUP)))
+    page = Page(markup.comparison_html(compare(scripts, *SPECS, f"summarize:prompt={MARKUP}", title=MARKUP)))
     assert page.text.count(MARKUP) >= 4  # In the title, the heading, a table and the settings.
     assert not page.tags & {"img", "i", "link"}
     assert page.addresses == []
@@ -47,7 +47,7 @@ def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
 
 def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_ids():
     scripts = [locker_script(turns, words=60, thread=f"ticket-{turns}") for turns in (2, 5, 6)]
-    report = html.comparison_html(compare(scripts, *SPECS, volume=20_000, today=1))
+    report = markup.comparison_html(compare(scripts, *SPECS, volume=20_000, today=1))
     first, details = report.split('<section class="details">')
     for words in (
         "Keep all wins",
@@ -92,18 +92,18 @@ def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
 def test_csv_cells_are_never_formulas():
     lines = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "＝1", 'plain, "quoted"\ntext']
     comparison = compare(script_of(*map(said, lines)), "trim")
-    rows = list(csv.DictReader(io.StringIO(data.comparison_csv(comparison))))
+    rows = list(csv.DictReader(io.StringIO(json_csv.comparison_csv(comparison))))
     assert [row["user"] for row in rows] == [*(f"'{line}" for line in lines[:-1]), lines[-1]]
     assert [float(row["cost_usd"]) for row in rows] == [row.cost_usd for row in rows_of(comparison.results[1][0])]
 
 
 def test_an_unknown_price_is_never_shown_as_a_number():
     comparison = compare(locker_script(4), *SPECS, prices=pricing(Price(model="unlisted")))
-    found = data.comparison_data(comparison)
+    found = json_csv.comparison_data(comparison)
     assert {turn["cost_usd"] for run in found["runs"] for turn in run["turns"]} == {None}
     assert {s[key] for s in found["strategies"] for key in s if key.endswith("cost_usd")} == {None}
-    assert {row["cost_usd"] for row in csv.DictReader(io.StringIO(data.comparison_csv(comparison)))} == {""}
-    for text in (terminal.comparison_text(comparison), Page(html.comparison_html(comparison)).text):
+    assert {row["cost_usd"] for row in csv.DictReader(io.StringIO(json_csv.comparison_csv(comparison)))} == {""}
+    for text in (terminal.comparison_text(comparison), Page(markup.comparison_html(comparison)).text):
         assert "unknown" in text
         assert not re.search(r"\$\d", text)
     assert figures.cost_figure(comparison).data == ()
@@ -129,11 +129,11 @@ def test_the_facts_chart_and_table_name_the_turn_of_loss():
 
 def test_a_card_keeps_in_the_prompt_and_answered_apart(endpoint):
     offline, real = (compare(locker_script(1), "keep-all", **model) for model in ({}, {"model": endpoint.model()}))
-    assert cards.card(real, real.standings[0]).figures[:2] == [
+    assert tables.card(real, real.standings[0]).figures[:2] == [
         ("1 of 1", "facts kept"),
         ("1 of 1", "answered correctly"),
     ]
-    assert "answered correctly" not in [words for _, words in cards.card(offline, offline.standings[0]).figures]
+    assert "answered correctly" not in [words for _, words in tables.card(offline, offline.standings[0]).figures]
 
 
 def test_the_terminal_fits_one_screen_until_more_is_asked_for():

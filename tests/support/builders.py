@@ -8,10 +8,8 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.verdict import decide
 from memory_core.lab.measure.prices import Price, Pricing, Rates
 from memory_core.lab.models.choice import ModelChoice
-from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 from memory_core.middleware.tokens import count_tokens
@@ -79,10 +77,6 @@ def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="reco
     batch = Batch(plan.tasks, _replayed if model.offline else None)
     batch.run()
     return Comparison(title, plan.results(batch.result), prices or pricing(), keep, **terms)
-
-
-def said_of(comparison):
-    return say(decide(comparison))
 
 
 def carried_out(subject, terms):

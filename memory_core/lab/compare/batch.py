@@ -1,21 +1,33 @@
-"""Many runs at once, with progress, that can be stopped."""
+"""Many runs at once, with progress, that can be stopped. Offline ones go to worker processes, which stay warm."""
 
+import gc
+import os
+import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, MutableMapping, Sequence
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextvars import copy_context
 from dataclasses import replace
 from hashlib import sha256
+from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
+from loky import ProcessPoolExecutor, cpu_count
+
 from memory_core.errors import LabError, Stopped
-from memory_core.lab.compare import workers
-from memory_core.lab.compare.recording import Recording
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import Recording, Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.settings import environment
+from memory_core.lab.strategies.registry import plugin_paths, use_plugins
+from memory_core.middleware.tokens import count_text
+from memory_core.text.language import _, language, speaking
 
 PARALLEL_REQUESTS = 6
+MAX_WORKERS = 7
+IDLE_SECONDS = 300
 TURNS_WORTH_A_WORKER = 500
 """The main process gets through fewer before a worker has started."""
 
@@ -25,12 +37,15 @@ Find = Callable[[Task], Run | None]
 _batches: WeakSet["Batch"] = WeakSet()
 _claims: WeakValueDictionary[tuple[object, ...], threading.Semaphore] = WeakValueDictionary()
 _claiming = threading.Lock()
+_pooling = threading.Lock()
+_pools: dict[tuple[str, ...], Any] = {}
+"""The one pool, by the plugins that it loaded."""
 
 
 def stop_all() -> None:
     for batch in list(_batches):
         batch.stop()
-    workers.end_workers()
+    end_workers()
 
 
 def _scope(task: Task) -> str:
@@ -113,7 +128,7 @@ class Batch:
         lanes = [False] * (PARALLEL_REQUESTS if any(not task.model.offline for task in waiting) else 1)
         portable = all(task.only_computes and task.choice.picklable for task in waiting)
         if portable and len(waiting) > 1 and self._turns_in_all >= TURNS_WORTH_A_WORKER:
-            lanes += [True] * 2 * workers.worker_count()  # Two each, so that none idles between tasks.
+            lanes += [True] * 2 * worker_count()  # Two each, so that none idles between tasks.
         threads = [
             threading.Thread(target=copy_context().run, args=(self._lane, waiting, lane), name="replay", daemon=True)
             for lane in lanes
@@ -128,7 +143,7 @@ class Batch:
     def _lane(self, waiting: deque[Task], in_worker: bool) -> None:
         try:
             if in_worker:
-                workers.wait_for_a_worker(self._stopped)
+                wait_for_a_worker(self._stopped)
             while not self.stopped:
                 try:
                     task = waiting.popleft()
@@ -164,7 +179,7 @@ class Batch:
 
     def _replay(self, task: Task, in_worker: bool) -> Recording:
         if in_worker:
-            recording = workers.replay_in_worker(task, self._stopped)
+            recording = replay_in_worker(task, self._stopped)
             self._turns_done += task.size
             return recording
 
@@ -173,3 +188,62 @@ class Batch:
             self.calls.check()
 
         return replay(replace(task, model=task.model.through(self.calls, _scope(task))), on_turn)
+
+
+def worker_count() -> int:
+    """The main process replays too."""
+    return 0 if environment().shared else min(int(cpu_count()) - 1, MAX_WORKERS)
+
+
+def _start_worker(parent: int, plugins: tuple[str, ...]) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    use_plugins(plugins)
+    count_text("warm")
+    gc.freeze()
+
+
+def _ask_a_worker(stopped: threading.Event, function: Any, *args: object) -> Any:
+    plugins = plugin_paths()
+    try:
+        with _pooling:
+            if stopped.is_set():
+                raise Stopped
+            if plugins not in _pools:
+                end_workers()
+                _pools[plugins] = ProcessPoolExecutor(
+                    worker_count(), timeout=IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(), plugins)
+                )
+            future: Future[Any] = _pools[plugins].submit(function, *args)
+        while not wait([future], timeout=0.1).done:
+            if stopped.is_set():
+                raise Stopped
+        return future.result()
+    except BrokenExecutor:
+        end_workers()
+        raise LabError(_("A worker process died, perhaps for lack of memory.")) from None
+
+
+def wait_for_a_worker(stopped: threading.Event) -> None:
+    """Starting one takes seconds, in which the main process can do the work that would wait for it."""
+    _ask_a_worker(stopped, int)
+
+
+def _replay_speaking(code: str, task: Task) -> Recording:
+    with speaking(code):
+        return replay(task)
+
+
+def replay_in_worker(task: Task, stopped: threading.Event) -> Recording:
+    recording: Recording = _ask_a_worker(stopped, _replay_speaking, language(), task)
+    return recording
+
+
+def end_workers() -> None:
+    while _pools:
+        _pools.popitem()[1].shutdown(wait=False, kill_workers=True)

@@ -1,17 +1,23 @@
-"""Several runs of one script, or of each script in a set, and the terms that they are judged on."""
+"""Several runs of one script, or of each script in a set, and the verdict: which strategy to ship."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.sample import Sample, Stratum
+from memory_core.lab.compare.sampling import Sample, Stratum
 from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.bill_check import BillCheck, check_bill
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.strategies.registry import BASELINE
+from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 
 DEFAULT_KEEP = 0.9
+Finding = Literal["winner", "all failed", "nothing to check", "none qualifies", "price unknown"]
+SETTLED_COST_MARGIN = 0.1
+SAME_COST = 0.005
+"""Costs nearer than this share are called the same."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,10 @@ class Comparison:
             for place, setup in enumerate(setups)
         ]
 
+    @cached_property
+    def verdict(self) -> "Verdict":
+        return Verdict(self)
+
     @property
     def keep_all(self) -> Standing | None:
         return next((standing for standing in self.standings if standing.strategy == BASELINE), None)
@@ -92,6 +102,15 @@ class Comparison:
 
     def monthly(self, cost: float | None) -> float | None:
         return None if cost is None or self.volume is None else cost * self.volume
+
+    def saving(self, standing: Standing) -> float | None:
+        """On the average conversation, against the baseline."""
+        baseline = self.baseline
+        return (
+            None
+            if baseline is None or baseline.cost is None or standing.cost is None
+            else baseline.cost - standing.cost
+        )
 
     def repriced(self, **changes: object) -> "Comparison":
         return replace(self, pricing=self.pricing.model_copy(update=changes))
@@ -110,3 +129,100 @@ class Comparison:
         """The conversations in which some strategy lost something, most losses first."""
         losses = {number: max(run.checks.losses for run in row) for number, row in self.results.items()}
         return sorted((number for number in losses if losses[number]), key=lambda number: -losses[number])
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The cheapest that remembers enough and fits the context window. report/verdict_text.py puts it into words."""
+
+    comparison: Comparison
+
+    @cached_property
+    def finished(self) -> list[Standing]:
+        return [standing for standing in self.comparison.standings if not standing.failed]
+
+    @cached_property
+    def qualified(self) -> list[Standing]:
+        return [standing for standing in self.finished if standing.qualifies(self.comparison.keep)]
+
+    @cached_property
+    def finding(self) -> Finding:
+        if not self.finished:
+            return "all failed"
+        if not any(checks.made for standing in self.finished for checks in standing.checks.values()):
+            return "nothing to check"
+        if not self.qualified:
+            return "none qualifies"
+        if len(self.qualified) > 1 and any(standing.cost is None for standing in self.qualified):
+            return "price unknown"
+        return "winner"
+
+    @cached_property
+    def winner(self) -> Standing | None:
+        return min(self.qualified, key=lambda s: by_cost(s.cost, s)) if self.finding == "winner" else None
+
+    @property
+    def contenders(self) -> list[Standing]:
+        """The winner, and those cheap enough to have won."""
+        cost = self.winner.cost if self.winner else None
+        return [s for s in self.finished if s is self.winner or cost is None or s.cost is None or s.cost < cost]
+
+    @property
+    def understated(self) -> list[Standing]:
+        """Rivals that act on the clock. Breaks that are only priced, not replayed, give them no chance to."""
+        won = self.winner.strategy if self.winner else None
+        return [s for s in self.qualified if won and s.strategy != won and reads_the_clock(s.strategy)]
+
+    @property
+    def nothing_was_cut(self) -> bool:
+        return len(self.finished) > 1 and not any(standing.cuts for standing in self.finished)
+
+    @property
+    def hangs_on_the_stand_in(self) -> bool:
+        return any(standing.offline_summary for standing in self.contenders)
+
+    @property
+    def has_unknown_facts(self) -> bool:
+        return any(f.status == "unknown" for s in self.contenders for run in s.finished.values() for f in run.facts)
+
+    @property
+    def answers_miss_the_bar(self) -> bool:
+        right, asked = self.winner.answers if self.winner else (0, 0)
+        return right < self.comparison.keep * asked - 1e-9
+
+    @cached_property
+    def near_the_bar(self) -> list[Standing]:
+        """Contenders that more conversations could put on the other side of it."""
+        keep = self.comparison.keep
+        usable = [s for s in self.contenders if s.cuts and s.fits and not s.untested]
+        return [s for s in usable if keep > 0 and s.score_interval and s.score_interval.holds(keep)]
+
+    @cached_property
+    def near_in_cost(self) -> list[Standing]:
+        """Others that qualify and might be the cheaper, going by the difference in each conversation."""
+        winner = self.winner
+        if winner is None or len(winner.costs) < 2:
+            return []
+        gaps = {s: {n: s.costs[n] - cost for n, cost in winner.costs.items()} for s in self.qualified if s.costs}
+        return [s for s, gap in gaps.items() if any(gap.values()) and winner.sample.mean(gap).holds(0)]
+
+    @property
+    def settled(self) -> bool:
+        """Whether a larger sample would say nothing new."""
+        cost = self.winner.cost_interval if self.winner else None
+        precise = cost is None or cost.margin <= SETTLED_COST_MARGIN * cost.value
+        return precise and not self.near_the_bar and not self.near_in_cost
+
+    @cached_property
+    def bill_check(self) -> BillCheck | None:
+        whole = self.comparison.keep_all
+        if whole is None or whole.setup.replies != "recorded":
+            return None
+        logged = ((run.script, whole.bills[number]) for number, run in whole.finished.items() if run.script.billed)
+        checks = [check for script, bill in logged if (check := check_bill(script, bill.rows, whole.pricing))]
+        return sum(checks, BillCheck()) if checks else None
+
+
+def by_cost(cost: float | None, standing: Standing) -> tuple[float, bool]:
+    """On equal cost the simplest comes first."""
+    return round(cost or 0.0, 12), standing.strategy != BASELINE

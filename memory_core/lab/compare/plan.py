@@ -1,20 +1,24 @@
-"""What to compare: scripts, strategies and a model, turned into tasks and back into a comparison."""
+"""What to compare: scripts, strategies and a model, turned into tasks and back into a comparison, and its price."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol, TypeVar
 
 from memory_core.finder import with_found_facts
-from memory_core.lab.compare.batch import Find
+from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.comparison import Comparison, Terms
-from memory_core.lab.compare.recording import Replies
-from memory_core.lab.compare.replay import Task, digest
+from memory_core.lab.compare.replay import Replies, Task, digest
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.sample import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
+from memory_core.lab.measure.prices import TYPED, Pricing, list_price
+from memory_core.lab.measure.table import total
 from memory_core.lab.models.choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice
 from memory_core.logs.script import Script, per_script
+
+ASSUMED_REPLY_TOKENS = 150
+Outcome = TypeVar("Outcome", covariant=True)
 
 
 @per_script
@@ -25,6 +29,29 @@ def _with_facts(script: Script) -> Script | None:
 
 def to_replay(script: Script, find_facts: bool) -> Script:
     return (_with_facts(script) if find_facts else None) or script
+
+
+class Experiment(Protocol[Outcome]):
+    """Work that asks for runs a batch at a time, each chosen by the results so far: a plan or a sweep."""
+
+    @property
+    def scripts(self) -> dict[int, Script]: ...
+
+    @property
+    def key(self) -> int:
+        """Equal for experiments that ask for the same runs."""
+
+    @property
+    def most_turns(self) -> int: ...
+
+    @property
+    def paid(self) -> "Plan | None":
+        """What it asks of a real model."""
+
+    def pending(self, find: Find, terms: Terms) -> list[Task]: ...
+
+    def outcome(self, find: Find, terms: Terms) -> Outcome:
+        """As far as it has got."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +71,10 @@ class Plan:
         scripts = tuple((n, digest(script), n in self.find_facts) for n, script in self.scripts.items())
         model = (self.model.name, self.model.summariser, self.model.base_url)
         return hash((scripts, *(c.key for c in self.choices), model, self.replies, self.checkpointer, self.sampled))
+
+    @property
+    def paid(self) -> "Plan | None":
+        return None if self.model.offline else self
 
     def row(self, number: int) -> list[Task]:
         if number not in self._rows:
@@ -85,7 +116,7 @@ class Plan:
             if len(results) < len(sample.numbers):
                 return comparison, sample
             comparison = terms.applied_to(results, sample=sample if len(results) < len(self.scripts) else None)
-            if 0 < place < len(self._samples) - 1 and decide(comparison).settled:
+            if 0 < place < len(self._samples) - 1 and comparison.verdict.settled:
                 break
         return comparison, None
 
@@ -93,9 +124,53 @@ class Plan:
         sample = self._reached(find, terms)[1]
         return [task for number in sample.numbers for task in self.row(number) if not find(task)] if sample else []
 
-    def comparison(self, find: Find, terms: Terms) -> Comparison | None:
-        """As far as it has got."""
+    def outcome(self, find: Find, terms: Terms) -> Comparison | None:
         comparison, unfinished = self._reached(find, terms)
         if comparison or unfinished is None or not (results := self.results(find, unfinished.numbers)):
             return comparison
         return terms.applied_to(results, not_run=len(self.scripts) - len(results))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a plan would ask of its real model."""
+
+    requests: int
+    tokens: int
+    cost: float | None
+
+
+def rehearsal(plan: Plan) -> Plan:
+    """The same work offline, with filler of a typical length for replies that the scripts lack."""
+    return Plan({number: _with_filler(plan.row(number)[0].script) for number in plan.numbers}, plan.choices)
+
+
+def _with_filler(script: Script) -> Script:
+    filler = {"assistant": " word" * ASSUMED_REPLY_TOKENS}
+    turns = tuple(turn.model_copy(update=filler) if turn.assistant is None else turn for turn in script.turns)
+    return script.model_copy(update={"turns": turns})
+
+
+def estimate(plan: Plan, rehearsed: Plan, find: Find, paid: Batch, pricing: Pricing) -> Estimate:
+    """At the list or typed price with no cache discount, less what `paid` has been answered already."""
+    names = (plan.model.name, plan.model.summariser)
+    typed = pricing.agent.model == TYPED
+    agent, summariser = (pricing.agent, pricing.summariser) if typed else map(list_price, names)
+    calls = []
+    for number, row in rehearsed.results(find).items():
+        for task, run in zip(plan.row(number), row, strict=True):
+            asked = []
+            for turn, scripted in zip(run.transcript.turns, task.script.turns, strict=False):
+                requests = turn.record.requests
+                live = requests if plan.replies == "live" else requests[-1:] if scripted.assistant is None else ()
+                asked += [(summariser, u.input_tokens, u.output_tokens) for u in turn.record.summaries]
+                asked += [(agent, u.input_tokens, u.output_tokens) for request in live if (u := request.usage)]
+            for record in run.recording.questions:
+                asked += [(summariser, u.input_tokens, u.output_tokens) for u in record.summaries]
+                asked += [(agent, u.input_tokens, ASSUMED_REPLY_TOKENS) for r in record.requests if (u := r.usage)]
+            calls += [] if paid.result(task) else asked[paid.answers_kept(task) :]
+    return Estimate(
+        requests=len(calls),
+        tokens=sum(sent + written for price, sent, written in calls),
+        cost=total(price.cost(sent, written) for price, sent, written in calls),
+    )

@@ -1,35 +1,67 @@
-"""A run: one script replayed through one strategy by a real agent on a real checkpointer."""
+"""One script replayed through one strategy by a real agent, and the recording that this leaves."""
 
 import ctypes
 import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
+from uuid import uuid4
 
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.memory import InMemoryStore
+from pydantic import JsonValue
 
+from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Agent
+from memory_core.lab.agent.chats import DEFAULT_USER, Chats, first_state
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.failures import explain
 from memory_core.lab.agent.history import read_checkpoints
 from memory_core.lab.agent.messages import storable
 from memory_core.lab.agent.thread import Thread
-from memory_core.lab.compare.recording import Recording, Replies
-from memory_core.lab.compare.scratch import scratch_thread
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.models.choice import ModelChoice
 from memory_core.lab.models.recorded import Playback
-from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.storage.catalogue import Entry
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.storage.memory import scratch_saver
+from memory_core.lab.storage.storage import Storage
+from memory_core.lab.strategies.choice import Choice, choose
+from memory_core.lab.strategies.registry import BASELINE, is_known
 from memory_core.logs.script import Script, per_script
-from memory_core.text.language import speaking
+from memory_core.records.record import Data, Record
+from memory_core.text.language import _, speaking
+
+Replies = Literal["recorded", "live"]
+_RUNNING = ("replays",)
+_ALL = 100_000
+
+
+class Recording(Data):
+    """Plain data, from which every figure is derived."""
+
+    strategy: str
+    settings: dict[str, Any]
+    """Those that were given."""
+    all_settings: dict[str, Any]
+    label: str = ""
+    model: str
+    summariser: str
+    provider: str = ""
+    replies: Replies
+    records: tuple[Record, ...] = ()
+    questions: tuple[Record, ...] = ()
+    """One for each fact that has no `used_at`, each following the last of `records`."""
+    private: dict[str, JsonValue] | None = {}
+    """The strategy's own state after the last turn, to continue from. None when it is not plain JSON."""
+    error: str = ""
 
 
 @per_script
@@ -150,3 +182,58 @@ def _keys_are_text(value: Any) -> bool:
     if isinstance(value, dict):
         return all(isinstance(key, str) and _keys_are_text(item) for key, item in value.items())
     return not isinstance(value, list | tuple) or all(map(_keys_are_text, value))
+
+
+@contextmanager
+def scratch_thread(checkpointer: str, saver: BaseCheckpointSaver[str] | None = None) -> Iterator[Thread]:
+    """It lasts no longer than the replay."""
+    thread_id = f"replay-{uuid4().hex}"
+    if saver or checkpointer == "memory":
+        saver = saver or scratch_saver()
+        try:
+            yield Thread(saver, thread_id)
+        finally:
+            saver.delete_thread(thread_id)
+        return
+    storage = open_storage(checkpointer)
+    _clear_leftovers(storage)
+    with storage.writer(thread_id) as saver:
+        storage.store.put(_RUNNING, thread_id, {}, index=False)
+        try:
+            yield Thread(saver, thread_id)
+        finally:
+            with suppress(Exception):  # A database that is down has already been reported.
+                _erase(storage, thread_id)
+
+
+def _clear_leftovers(storage: Storage) -> None:
+    """A live replay holds its thread's lock, and a killed process has let go of it."""
+    for listed in storage.store.search(_RUNNING, limit=_ALL):
+        with suppress(LabError), storage.lock(listed.key, wait=False):
+            _erase(storage, listed.key)
+
+
+def _erase(storage: Storage, thread_id: str) -> None:
+    storage.saver.delete_thread(thread_id)
+    storage.store.delete(_RUNNING, thread_id)
+
+
+def continue_in_chat(chats: Chats, script: Script, recording: Recording, title: str, token: str = "") -> Entry:
+    """A thread that goes on where the script ended, keeping everything if the run's strategy is not loaded.
+
+    See `Chats.create` for `token`.
+    """
+    known = is_known(recording.strategy)
+    if not recording.records:
+        raise InputError(_("This run failed before its first turn, so there is nothing to continue."))
+    if known and recording.private is None:
+        raise InputError(_("This strategy keeps state that is not plain JSON, so its run cannot continue in chat."))
+    choice = choose(recording.strategy, **recording.settings) if known else choose(BASELINE)
+
+    def fill(thread: Thread) -> None:
+        state, last = first_state(DEFAULT_USER), recording.records[-1]
+        for record in recording.records:
+            counted = state.model_copy(update={"counters": {"turns": record.turn or 0}})
+            thread.copy_in(record, counted, recording.private if known and record is last else None)
+
+    return chats.create_with(fill, choice, title, script.system, token)

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from memory_core.lab.compare.recording import Recording
+from memory_core.lab.compare.replay import Recording
 from memory_core.lab.measure.dropped import Dropped, dropped_history
 from memory_core.lab.measure.facts import KEPT, follow_facts
 from memory_core.lab.measure.ledger import ledger_of
@@ -64,7 +64,10 @@ class Run:
         records = (*recording.records, *recording.questions)
         self.offline_summary = recording.summariser == OFFLINE and any(record.summaries for record in records)
         self._first_cut = next((entry.turn for entry in self.ledger.entries() if entry.action), None)
-        self._packed = zlib.compress(recording.model_dump_json(exclude_defaults=True).encode(), 1)
+        written = recording.model_dump_json().encode()
+        self.size = len(written)
+        """In a saved comparison, in bytes."""
+        self._packed = zlib.compress(written, 1)
         self._bills: dict[Pricing, Bill] = {}
 
     @property

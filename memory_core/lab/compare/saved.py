@@ -1,30 +1,34 @@
-"""A comparison as a file: its scripts, records and prices, so that it reopens with no model call."""
+"""A comparison as a file, which reopens with no model call, and the folder that such files are kept in."""
 
+import json
+from collections.abc import Iterable, Iterator, MutableMapping
+from hashlib import sha256
+from math import inf
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError
 
 from memory_core.errors import InputError, first_problem
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.integrity import MAX_COUNT, fits_together
-from memory_core.lab.compare.recording import Recording
+from memory_core.lab.compare.replay import Recording
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.sample import Sample
+from memory_core.lab.compare.sampling import Sample
+from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.measure.prices import Pricing
-from memory_core.logs.script import Script
-from memory_core.records.record import Data
+from memory_core.lab.storage.folder import open_folder, write_whole
+from memory_core.logs.script import Script, per_script
+from memory_core.records.record import Data, Message, Part, Record
+from memory_core.records.transcript import Transcript
 from memory_core.text.language import _
 
 FORMAT = 1
+MAX_COUNT = 10**9
 
 
 class _Version(Data):
     kind: Literal["memory-lab comparison"]
     format: int = Field(ge=1)
-
-
-class _Header(_Version):
-    name: str
 
 
 class _Conversation(Data):
@@ -33,7 +37,8 @@ class _Conversation(Data):
     runs: tuple[Recording, ...] = Field(min_length=1)
 
 
-class _File(_Header):
+class _SavedComparison(_Version):
+    name: str
     keep: float = Field(ge=0, le=1)
     not_run: int = Field(default=0, ge=0)
     pricing: Pricing
@@ -47,7 +52,7 @@ def dump_comparison(comparison: Comparison) -> str:
         _Conversation(number=number, script=row[0].script, runs=tuple(run.recording for run in row))
         for number, row in comparison.results.items()
     )
-    file = _File(
+    file = _SavedComparison(
         kind="memory-lab comparison",
         format=FORMAT,
         name=comparison.title,
@@ -61,6 +66,16 @@ def dump_comparison(comparison: Comparison) -> str:
     return file.model_dump_json()
 
 
+def dumped_bytes(comparison: Comparison) -> int:
+    """All but the prices and a few names, without the work of writing it out."""
+    return sum(_script_bytes(row[0].script) + sum(run.size for run in row) for row in comparison.results.values())
+
+
+@per_script
+def _script_bytes(script: Script) -> int:
+    return len(script.model_dump_json().encode())
+
+
 def load_comparison(data: bytes) -> Comparison:
     try:
         text = data.decode("utf-8-sig")
@@ -71,7 +86,7 @@ def load_comparison(data: bytes) -> Comparison:
                     format=found,
                 )
             )
-        file = _File.model_validate_json(text)
+        file = _SavedComparison.model_validate_json(text)
     except ValidationError as error:
         raise InputError(_("This is not a saved comparison ({cause}).", cause=first_problem(error))) from None
     except UnicodeDecodeError:
@@ -82,7 +97,7 @@ def load_comparison(data: bytes) -> Comparison:
     return Comparison(file.name, results, file.pricing, file.keep, file.not_run, today=file.today, sample=file.sample)
 
 
-def _damage(file: _File) -> str:
+def _damage(file: _SavedComparison) -> str:
     if len({one.number for one in file.conversations}) < len(file.conversations):
         return _("two conversations have the same number")
     if file.today is not None and file.today >= len(file.conversations[0].runs):
@@ -104,3 +119,116 @@ def _damage(file: _File) -> str:
                     place=place,
                 )
     return ""
+
+
+def fits_together(script: Script, run: Recording) -> bool:
+    """Whether a replay could have made it, so that every reader can trust it."""
+    turns = [record for record in run.records if record.turn is not None]
+    facts = asked_facts(script)
+    complete = len(turns) == len(script.turns) and len(run.questions) == len(facts)
+    if not (complete or (run.error and len(turns) <= len(script.turns) and not run.questions)):
+        return False
+    transcript = Transcript()
+    for record in run.records:
+        if not _follows(transcript, record):
+            return False
+        transcript.add(record)
+    asked = [*(turn.user for turn in script.turns[: len(turns)]), *(fact.ask for fact in facts if complete)]
+    return all(
+        question.turn is not None and _follows(transcript, question) for question in run.questions
+    ) and asked == [record.said[0].text for record in (*turns, *run.questions)]
+
+
+def _follows(before: Transcript, record: Record) -> bool:
+    start = len(before.said)
+    said, other = start + len(record.said), len(before.other) + len(record.other)
+    usages = [*record.summaries, *(request.usage for request in record.requests if request.usage)]
+    counts = [
+        record.seconds,
+        *(message.tokens for message in (*record.said, *record.other)),
+        *(request.memory_tokens for request in record.requests),
+        *(count for usage in usages for count in (usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0)),
+    ]
+    if not (
+        record.sequence == len(before.records)
+        and all(0 <= count <= MAX_COUNT for count in counts)
+        and all(0 <= (request.pause or 0) < inf for request in record.requests)
+        and all(map(_has_readable_calls, (*record.said, *record.other)))
+        and _within(record.stored, said, other)
+    ):
+        return False
+    if record.turn is None:
+        return not record.requests
+    parts, earliest = len(before.last_history), start + 1
+    for request in record.requests:
+        if not (earliest <= request.reply < said and 0 <= request.reused <= parts):
+            return False
+        parts, earliest = request.reused + len(request.parts), request.reply
+        if parts > said + other or not _within([request.system, request.schemas, *request.parts], request.reply, other):
+            return False
+    used = sorted(request.reply for request in record.requests if not request.discarded)
+    one_for_each_reply = used == sorted({request.reply for request in record.requests})
+    return record.turn == len(before.turns) + 1 and bool(used) and one_for_each_reply
+
+
+def _within(parts: Iterable[Part | None], said: int, other: int) -> bool:
+    return all(
+        0 <= part < other if isinstance(part, int) else 0 <= part[0] < part[1] <= said
+        for part in parts
+        if part is not None
+    )
+
+
+def _has_readable_calls(message: Message) -> bool:
+    try:
+        return all(isinstance(json.loads(call.args), dict) for call in message.calls)
+    except (ValueError, RecursionError):
+        return False
+
+
+class _Named(Data):
+    name: str
+
+
+class SavedFolder(MutableMapping[str, str]):
+    """Saved comparisons by name, one file each in the data folder."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._folder = home / "comparisons"
+        self._names: dict[Path, str] = {}
+
+    def _path(self, name: str) -> Path:
+        # A name may hold anything, so it is no file name.
+        return self._folder / f"{sha256(name.encode()).hexdigest()[:16]}.json"
+
+    def _files(self) -> dict[str, Path]:
+        files = {}
+        for path in sorted(self._folder.glob("*.json")):
+            if path not in self._names:
+                try:
+                    name = _Named.model_validate_json(path.read_bytes()).name
+                except (ValidationError, OSError):
+                    name = ""
+                # A file that was damaged or copied in is listed too, under its own name.
+                self._names[path] = name if self._path(name) == path else path.name
+            files[self._names[path]] = path
+        return files
+
+    def __getitem__(self, name: str) -> str:
+        return self._files()[name].read_text(encoding="utf-8", errors="replace")
+
+    def __setitem__(self, name: str, text: str) -> None:
+        open_folder(self._home)
+        self._folder.mkdir(exist_ok=True)
+        write_whole(self._path(name), text)
+        self._names.pop(self._path(name), None)
+
+    def __delitem__(self, name: str) -> None:
+        self._files()[name].unlink()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._files()))
+
+    def __len__(self) -> int:
+        return len(self._files())

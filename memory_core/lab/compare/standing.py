@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from memory_core.lab.compare.recording import Recording
+from memory_core.lab.compare.replay import Recording
 from memory_core.lab.compare.run import Bill, Checks, Run
-from memory_core.lab.compare.sample import Interval, Sample
+from memory_core.lab.compare.sampling import Interval, Sample
 from memory_core.lab.measure.dropped import Dropped
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.choice import Choice, choose, describe_settings

@@ -1,13 +1,17 @@
-"""The small tables that the pages, the report and the terminal share."""
+"""A strategy's card, and the small tables that the pages, the report and the terminal share."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median
 
 from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import dollars
-from memory_core.lab.report import cards, losses, money
+from memory_core.lab.report import losses, money
+from memory_core.lab.strategies.registry import gist_of
 from memory_core.text.cleaning import shorten
-from memory_core.text.language import _, listed
+from memory_core.text.language import _, listed, ngettext
 
 Table = list[dict[str, str]]
 
@@ -16,13 +20,13 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
     rows = []
     for standing in comparison.standings if standings is None else standings:
         right, asked = standing.answers
-        problems = cards.card(comparison, standing).problems
+        problems = card(comparison, standing).problems
         row = {_("Strategy"): standing.label}
         if standing.tally.checked:
-            value, words = cards.kept(comparison, standing)
+            value, words = _kept(comparison, standing)
             row[words.capitalize()] = value
         if asked:
-            row[_("Answered correctly")] = cards.out_of(right, asked)
+            row[_("Answered correctly")] = _out_of(right, asked)
         row[money.heading(comparison)] = money.amount(comparison, standing.cost)
         row |= _against_the_baseline(comparison, standing)
         row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else "✕ " + shorten(listed(problems), 80)
@@ -35,13 +39,12 @@ def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[st
     if baseline is None or baseline.cost is None:
         return {}
     heading = _("Against {strategy}", strategy=baseline.label) if comparison.today is None else _("Against today")
-    if standing is baseline or standing.cost is None:
+    if standing is baseline or (saving := comparison.saving(standing)) is None:
         return {heading: ""}
-    gap = standing.cost - baseline.cost
-    if abs(gap) < 1e-12:
+    if abs(saving) < 1e-12:
         return {heading: _("the same")}
-    amount = money.amount(comparison, abs(gap))
-    return {heading: _("{amount} more", amount=amount) if gap > 0 else _("{amount} less", amount=amount)}
+    amount = money.amount(comparison, abs(saving))
+    return {heading: _("{amount} more", amount=amount) if saving < 0 else _("{amount} less", amount=amount)}
 
 
 def facts_table(comparison: Comparison) -> Table:
@@ -138,3 +141,63 @@ def turns_table(comparison: Comparison) -> Table:
             cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}{' !' * row.over_budget}"
             rows.setdefault(row.turn, {_("Turn"): str(row.turn)})[standing.label] = cell
     return list(rows.values())
+
+
+@dataclass(frozen=True)
+class Card:
+    subtitle: str
+    figures: list[tuple[str, str]]
+    """Each is a value and the words after it."""
+    problems: list[str]
+
+
+def card(comparison: Comparison, standing: Standing) -> Card:
+    today = comparison.today is not None and standing is comparison.baseline
+    subtitle = _("What you run today") if today else gist_of(standing.strategy)
+    if standing.failed:
+        return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
+    right, asked = standing.answers
+    figures = [
+        *([_kept(comparison, standing)] if standing.tally.checked else []),
+        *([(_out_of(right, asked), _("answered correctly"))] if asked else []),
+        (money.amount(comparison, standing.cost), money.unit(comparison)),
+    ]
+    return Card(subtitle, figures, list(_problems(comparison, standing)))
+
+
+def _out_of(count: int, whole: int) -> str:
+    return _("{count} of {whole}", count=f"{count:,}", whole=f"{whole:,}")
+
+
+def give_or_take(share: Interval) -> str:
+    """As a range where a margin would run past none or all."""
+    if share.margin <= min(share.value, 1 - share.value):
+        return f"{share.value:.0%} ± {share.margin * 100:.0f}"
+    return f"{share.value:.0%} ({share.low * 100:.0f}–{share.high * 100:.0f})"
+
+
+def _kept(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+    count, checked, unit = standing.tally
+    words = {
+        "conversations": _("chats lose nothing"),
+        "facts": _("facts kept"),
+        "needed values": _("reused details kept"),
+    }
+    if comparison.sample and (share := standing.score_interval):
+        return give_or_take(share), words[unit]
+    return _out_of(count, checked), words[unit]
+
+
+def _problems(comparison: Comparison, standing: Standing) -> Iterator[str]:
+    missing = 0 if comparison.is_set else standing.missing_values
+    if standing.dropped:
+        yield _("The server dropped history")
+    if not standing.fits:
+        turn = None if comparison.is_set else standing.bill.overflows_at
+        yield _("Too long for the model at turn {turn}", turn=turn) if turn else _("Too long for the model")
+    if missing:
+        yield ngettext("Lost {n} detail that it needed", "Lost {n} details that it needed", missing)
+    elif standing.untested:
+        yield _("Its cuts were never tested")
+    elif standing.forgets(comparison.keep):
+        yield _("Below the {bar} bar", bar=f"{comparison.keep * 100:g}%")

@@ -8,11 +8,9 @@ from rich.table import Column
 from rich.table import Table as RichTable
 
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.tuning import Tuning
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.report import losses, tables
-from memory_core.lab.report.assumptions import assumptions, model_words
-from memory_core.lab.report.insights import insights
+from memory_core.lab.report.remarks import assumptions, insights, model_words
 from memory_core.lab.report.tables import Table
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.lab.strategies.registry import label_of
@@ -48,7 +46,7 @@ def _opening(said: VerdictText) -> str:
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
     """One screen, unless it is asked for in full."""
-    short: list[str | Table] = [_opening(say(decide(comparison))), tables.summary_table(comparison)]
+    short: list[str | Table] = [_opening(say(comparison)), tables.summary_table(comparison)]
     if not in_full:
         return _render(*short, paragraph(insights(comparison), _("--turns adds the details.")))
     notes = "\n".join([model_words(comparison), *assumptions(comparison)])

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.map import Map
+from memory_core.lab.compare.comparison import SAME_COST, Comparison, Verdict
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.tuning import Tuning
-from memory_core.lab.compare.verdict import SAME_COST, Verdict
+from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.compare.winner_map import WinnerMap, map_of
 from memory_core.lab.report import losses, money
-from memory_core.lab.report.assumptions import price_name
-from memory_core.lab.report.cards import give_or_take
+from memory_core.lab.report.remarks import price_name
+from memory_core.lab.report.tables import give_or_take
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE
 from memory_core.text.language import _, listed, ngettext, paragraph
@@ -40,8 +39,9 @@ class VerdictText:
         return paragraph(self.headline, self.lead, self.basis, *self.cautions)
 
 
-def say(verdict: Verdict, chart: Map | None = None) -> VerdictText:
+def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
+    verdict = comparison.verdict
     cautions = tuple(_cautions(verdict))
     if verdict.finding == "all failed":
         return VerdictText(_("No verdict: every strategy failed."), basis=_("Fix the cause and run it again."))
@@ -52,17 +52,15 @@ def say(verdict: Verdict, chart: Map | None = None) -> VerdictText:
         )
         return VerdictText(_("No verdict: there is nothing to check for forgetting."), basis=basis, cautions=cautions)
     losers = [standing for standing in verdict.finished if standing not in verdict.qualified]
-    example = next(
-        filter(None, map(losses.example, sorted(losers, key=lambda s: s is not verdict.comparison.baseline))), ""
-    )
-    reach = _reach(verdict, chart or verdict.map) if verdict.winner and verdict.winner.cost is not None else ""
+    example = next(filter(None, map(losses.example, sorted(losers, key=lambda s: s is not comparison.baseline))), "")
+    reach = _reach(verdict, chart or map_of(comparison)) if verdict.winner and verdict.winner.cost is not None else ""
     return VerdictText(_headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions)
 
 
 def say_tuning(tuning: Tuning) -> VerdictText:
-    if tuning.verdict is None:
+    if tuning.comparison is None:
         return VerdictText(_("No results yet."))
-    said, added = say(tuning.verdict, tuning.map), []
+    said, added = say(tuning.comparison, tuning.map), []
     if not tuning.swept:
         added.append(
             ngettext(
@@ -71,7 +69,7 @@ def say_tuning(tuning: Tuning) -> VerdictText:
                 len(tuning.points),
             )
         )
-    checked = tuning.held_out.standings[-1] if tuning.held_out else None
+    checked = tuning.checked
     if checked and not checked.qualifies(tuning.terms.keep):
         added.append(
             _("It does not meet the bar on the conversations held out of the sweep.")
@@ -123,13 +121,13 @@ def score_words(standing: Standing) -> str:
 
 
 def _switch(verdict: Verdict) -> str:
-    comparison, winner, saving = verdict.comparison, verdict.winner, verdict.saving
+    comparison, winner = verdict.comparison, verdict.winner
     baseline, named = comparison.baseline, comparison.today is not None
     if winner is None or baseline is None or baseline.failed:
         return ""
     if winner is baseline:
         return _("That is what you run today, so switching saves nothing.") if named else ""
-    cost = ""
+    cost, saving = "", comparison.saving(winner)
     if saving is not None and baseline.cost:
         values = {"today": baseline.label, "winner": winner.label, "cost": money.priced(comparison, abs(saving))}
         share = f"{abs(saving) / baseline.cost:.0%}"
@@ -156,7 +154,7 @@ def _switch(verdict: Verdict) -> str:
     )
 
 
-def _reach(verdict: Verdict, chart: Map) -> str:
+def _reach(verdict: Verdict, chart: WinnerMap) -> str:
     reach = chart.reach
     if verdict.winner is None or chart.longest == 1:
         return ""

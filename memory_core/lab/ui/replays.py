@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from itertools import count
 from time import monotonic
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from memory_core.errors import LabError
 from memory_core.lab.compare.comparison import Comparison, Terms
-from memory_core.lab.compare.estimate import estimate, rehearsal
-from memory_core.lab.compare.plan import Plan
-from memory_core.lab.compare.sweep import Sweep
-from memory_core.lab.compare.tuning import Tuning
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.compare.plan import Experiment, Outcome, Plan, estimate, rehearsal
+from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report.losses import failures
-from memory_core.lab.report.map_figure import map_figure
+from memory_core.lab.report.remarks import better_setting
+from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import show
 from memory_core.lab.ui.speech import spoken
@@ -26,9 +26,10 @@ from memory_core.text.language import _, ngettext, paragraph
 
 FAILURES_SHOWN = 3
 REDRAW_SECONDS = 2
+POLL_SECONDS = 3
 
 
-def watch(subject: Plan | Sweep, terms: Terms, purpose: str) -> Job[Study]:
+def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study[Outcome]]:
     """Moving a control abandons what this tab last watched for the same purpose."""
     studies, previous = workspace().studies, st.session_state.get(f"job-{purpose}", subject.key)
     st.session_state[f"job-{purpose}"] = subject.key
@@ -37,7 +38,7 @@ def watch(subject: Plan | Sweep, terms: Terms, purpose: str) -> Job[Study]:
     return studies.watch(subject, terms)
 
 
-def _progress_row(job: Job[Study], text: Callable[[], str]) -> Callable[[], object]:
+def _progress_row(job: Job[Study[Any]], text: Callable[[], str]) -> Callable[[], object]:
     """A progress bar with Cancel. Call the result to move the bar."""
     batch = job.work.batch
 
@@ -51,7 +52,7 @@ def _progress_row(job: Job[Study], text: Callable[[], str]) -> Callable[[], obje
 
 
 def _follow(
-    job: Job[Study], text: Callable[[], str], so_far: Callable[[DeltaGenerator], None] = lambda place: None
+    job: Job[Study[Any]], text: Callable[[], str], so_far: Callable[[DeltaGenerator], None] = lambda place: None
 ) -> None:
     """Lasts as long as the job. `so_far` is drawn as its results come in."""
     slot, study = st.empty(), job.work
@@ -72,7 +73,7 @@ def _follow(
         st.rerun()
 
 
-def _offer_to_go_on(job: Job[Study], subject: Plan | Sweep, terms: Terms) -> None:
+def _offer_to_go_on(job: Job[Study[Any]], subject: Experiment[Any], terms: Terms) -> None:
     """After a cancel or a failure."""
     batch = job.work.batch
     if job.error:
@@ -102,14 +103,14 @@ def _spending(shown: int | None) -> None:
         st.rerun()
 
 
-def _saved_words(job: Job[Study]) -> str:
+def _saved_words(job: Job[Study[Any]]) -> str:
     return _("Saved as “{name}”, so it can be shown again for free.", name=job.work.saved_as)
 
 
 def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     """None until there is something to show."""
     studies = workspace().studies
-    job = watch(plan, terms, purpose) if plan.model.offline else studies.find(plan)
+    job = studies.find(plan) if plan.paid else watch(plan, terms, purpose)
     if job is None and studies.paid_for(plan).complete:
         job = studies.start(plan, terms)
     if job is None:
@@ -118,17 +119,17 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     study = job.work
 
     def so_far(place: DeltaGenerator) -> None:
-        if (interim := study.comparison(terms)) and interim.sample:
+        if (interim := study.outcome(terms)) and interim.sample:
             with place.container():
                 show.html("small", _("So far, while the sample grows:"))
-                show.html("verdict", say(decide(interim)))
-                show.html("cards", interim, decide(interim).winner)
+                show.html("verdict", say(interim))
+                show.html("cards", interim, interim.verdict.winner)
 
     _follow(job, lambda: _("Replaying through each strategy…"), so_far)
     if study.saved_as and st.session_state.get("saved-last") != study.saved_as:
         st.session_state["saved-last"] = study.saved_as
         st.rerun()  # So that the sidebar lists it.
-    comparison = study.comparison(terms)
+    comparison = study.outcome(terms)
     for failure in list(dict.fromkeys(failures(comparison)))[:FAILURES_SHOWN] if comparison else ():
         show.error(failure)
     _offer_to_go_on(job, plan, terms)
@@ -146,7 +147,7 @@ def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
         )
 
     def so_far(place: DeltaGenerator) -> None:
-        if terms.pricing.agent.tiers and (chart := job.work.tuning(terms).map_so_far) and chart.longest > 1:
+        if terms.pricing.agent.tiers and (chart := job.work.outcome(terms).map_so_far) and chart.longest > 1:
             words = _("The cheapest setting so far that remembers enough. A cheaper one may yet turn up.")
             figure = map_figure(chart)
             with place.container():
@@ -155,15 +156,44 @@ def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
 
     _follow(job, progress, so_far)
     _offer_to_go_on(job, sweep, terms)
-    return job.work.tuning(terms)
+    return job.work.outcome(terms)
+
+
+def tuning_beside(comparison: Comparison, plan: Plan | None) -> Tuning | None:
+    """The sweep of the same conversations. It starts only once the comparison is on screen."""
+    if plan is None or plan.paid or plan.replies == "live" or comparison.verdict.finding == "nothing to check":
+        return None
+    sweep = Sweep(plan.scripts, sampled=True, find_facts=plan.find_facts)
+    terms = Terms(comparison.title, comparison.pricing, comparison.keep, comparison.volume)
+    job = workspace().studies.find(sweep)
+    if job and not job.running and not (tuning := job.work.outcome(terms)).pending:
+        show.html("small", better_setting(comparison, tuning))
+        return tuning
+    if not (job and (job.error or job.work.cancelled)):
+        st.session_state["sweep-is-due"] = False
+        st.fragment(spoken(_keep_sweeping), run_every=POLL_SECONDS)(sweep, terms)
+    return None
+
+
+def _keep_sweeping(sweep: Sweep, terms: Terms) -> None:
+    if not st.session_state["sweep-is-due"]:
+        st.session_state["sweep-is-due"] = True
+        return
+    try:
+        job = watch(sweep, terms, "tune")
+    except LabError:  # Over a limit. Tune says so to whoever asks for it.
+        return
+    if not job.running:
+        st.rerun()
 
 
 def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
     studies = workspace().studies
-    job = watch(rehearsal(plan), terms, f"{purpose}-estimate")
+    rehearsed = rehearsal(plan)
+    job = watch(rehearsed, terms, f"{purpose}-estimate")
     _follow(job, lambda: _("Working out what it would cost…"))
-    rehearsed, batch = job.work.subject, job.work.batch
-    if not batch.complete or not isinstance(rehearsed, Plan):
+    batch = job.work.batch
+    if not batch.complete:
         _offer_to_go_on(job, rehearsed, terms)
         return
     found = estimate(plan, rehearsed, batch.result, studies.paid_for(plan), terms.pricing)

@@ -43,15 +43,14 @@ def linked_pricing(model: ModelChoice, saved: Pricing | None = None) -> Pricing:
     return _Linked(model, saved).pricing()
 
 
-def bar_controls(of_a_set: bool) -> float:
+def bar_controls(of_a_set: bool) -> None:
     label = _("Conversations that must lose nothing") if of_a_set else _("Facts that must be kept")
     link.linked(
         st.slider, label, "keep", round(DEFAULT_KEEP * 100), _PERCENT, min_value=0, max_value=100, format="%d%%"
     )
-    return linked_keep()
 
 
-def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Iterable[Script] = ()) -> Pricing:
+def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Iterable[Script] = ()) -> None:
     linked = _Linked(model, saved)
     pricing = linked.pricing()
     known = [turn.pauses[0] is not None for script in scripts for turn in script.turns[1:]]
@@ -72,7 +71,6 @@ def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: It
         if any(link.read(key, None, str) is not None for key in keys):
             label = _("Back to the saved prices") if saved else _("Back to list prices")
             st.button(label, type="tertiary", on_click=lambda: link.write(**dict.fromkeys(keys)))
-    return pricing
 
 
 class _Linked:

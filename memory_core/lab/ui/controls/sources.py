@@ -51,6 +51,10 @@ class Chosen:
         return frozenset(number for number, edit in self.upload.edits.items() if edit.reviewed)
 
     @property
+    def unreviewed(self) -> frozenset[int]:
+        return frozenset(self.scripts) - self.reviewed
+
+    @property
     def title(self) -> str:
         if self.number == ALL or len(self.source.scripts) == 1:
             return self.source.title

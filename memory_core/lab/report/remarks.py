@@ -1,8 +1,8 @@
-"""What a comparison's figures rest on."""
+"""Remarks beside a verdict: what its figures rest on, why less can cost more, and what would change it."""
 
-from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.comparison import SAME_COST, Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.cache_words import cache_words
 from memory_core.lab.measure.prices import TYPED, Price
 from memory_core.lab.models.choice import describe_model
@@ -53,7 +53,7 @@ def assumptions(comparison: Comparison) -> list[str]:
     pricing, window = comparison.pricing, comparison.pricing.agent.window
     bar = f"{comparison.keep * 100:g}%"
     same = pricing.summariser.tiers == pricing.agent.tiers
-    check = decide(comparison).bill_check
+    check = comparison.verdict.bill_check
     lines = [
         _("A strategy qualifies if {bar} of the chats with something to check lose nothing.", bar=bar)
         if comparison.is_set
@@ -81,3 +81,53 @@ def assumptions(comparison: Comparison) -> list[str]:
         else "",
     ]
     return list(filter(None, lines))
+
+
+def insights(comparison: Comparison, stand_in: bool = True) -> str:
+    whole, caching = comparison.keep_all, comparison.pricing.caching
+    dearer = (_why_dearer(standing, whole) for standing in comparison.standings if whole)
+    now, then = comparison.verdict.winner, comparison.repriced(caching=not caching).verdict.winner
+    other = ""
+    if now and then and now.label != then.label:
+        other = _("Without caching, {strategy} would win.", strategy=then.label)
+        other = other if caching else _("With caching, {strategy} would win.", strategy=then.label)
+    offline = stand_in and any(standing.offline_summary for standing in comparison.standings)
+    summaries = _("Summaries are by the offline stand-in (not an LLM).") if offline else ""
+    return paragraph(next(filter(None, dearer), ""), other, summaries)
+
+
+def _why_dearer(standing: Standing, whole: Standing) -> str:
+    if standing.cost is None or whole.cost is None or standing.cost <= whole.cost * (1 + SAME_COST):
+        return ""
+    if standing.spending.input_tokens >= whole.spending.input_tokens:
+        return ""
+    extra, summaries = standing.cost - whole.cost, standing.spending.summariser_cost
+    if summaries >= extra:
+        return _(
+            "{strategy} sends less yet costs more, because writing its summaries is billed too.",
+            strategy=standing.label,
+        )
+    if standing.spending.cached_share < whole.spending.cached_share:
+        return _(
+            "{strategy} sends less yet costs more: providers discount text that they have just seen, and each cut "
+            "loses that discount.",
+            strategy=standing.label,
+        )
+    return ""
+
+
+def better_setting(comparison: Comparison, tuning: Tuning) -> str:
+    """Only when the sweep's winner is cheaper than the one shown, on the same conversations."""
+    best, shown = tuning.winner, comparison.verdict.winner
+    held_out = tuning.checked
+    if best is None or best.cost is None or tuning.pending or (held_out and not held_out.qualifies(comparison.keep)):
+        return ""
+    if shown is None:
+        return _("Tune found a setting that qualifies: {setting}.", setting=best.label)
+    shared = [number for number in best.costs if number in shown.costs]
+    theirs, ours = (sum(standing.costs[number] for number in shared) for standing in (best, shown))
+    if not shared or theirs > ours * 0.99:
+        return ""
+    return _(
+        "Tune found a setting that costs {share} less: {setting}.", share=f"{1 - theirs / ours:.0%}", setting=best.label
+    )

@@ -1,31 +1,49 @@
-"""A comparison as one HTML file that opens offline. Its first page stands alone."""
+"""HTML, with every text escaped: the pieces that the pages show, and the report, which opens offline."""
 
 from datetime import date
+from functools import cache
+from pathlib import Path
 
 import plotly.graph_objects as go
+from jinja2 import Environment, FileSystemLoader
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.tuning import Tuning
-from memory_core.lab.compare.verdict import decide
-from memory_core.lab.report import assumptions, figures, losses, tables
-from memory_core.lab.report.forgetting_figure import forgetting_figure
-from memory_core.lab.report.insights import better_setting, insights
-from memory_core.lab.report.map_figure import map_figure
-from memory_core.lab.report.pieces import stylesheet, templates
+from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.compare.winner_map import map_of
+from memory_core.lab.report import figures, losses, remarks, tables
+from memory_core.lab.report.figures import colour
+from memory_core.lab.report.verdict_figures import forgetting_figure, map_figure
 from memory_core.lab.report.verdict_text import say
-from memory_core.text.language import language
+from memory_core.text.language import _, language, ngettext
 
+_FOLDER = Path(__file__).parent / "templates"
+templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=tables.card)
+# A model can be talked into writing anything, so its images, links and HTML stay as it typed them.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
+templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
 CHART_WIDTH = 960
 _FIT_TO_PAGE = "Plotly.relayout('{plot_id}', {width: document.body.clientWidth})"
 _WHOLE_ON_A_PHONE = ("map", "bills", "cost")
 """The others have a panel for each strategy, and scroll sideways."""
 
 
+@cache
+def stylesheet() -> str:
+    return "".join(path.read_text(encoding="utf-8") for path in sorted(_FOLDER.glob("*.css")))
+
+
+def piece(name: str, *args: object, **kwargs: object) -> str:
+    files = (templates.get_template(file).module for file in ("pieces.html", "results.html"))
+    return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
+
+
 def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> dict[str, go.Figure]:
     """In the order of the page, since the first one carries Plotly itself."""
-    verdict, finished, charts = decide(comparison), decide(one).finished, {}
-    chart = (tuning and tuning.map) or verdict.map
+    verdict, finished, charts = comparison.verdict, one.verdict.finished, {}
+    chart = (tuning and tuning.map) or map_of(comparison)
     if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
         charts["map"] = map_figure(chart, height=360)
     if comparison.is_set and any(standing.cost is not None for standing in verdict.finished):
@@ -43,7 +61,7 @@ def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> d
 def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str:
     """With a `tuning` of the same conversations, the map shows each strategy at its best setting."""
     one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
-    verdict = decide(comparison)
+    verdict = comparison.verdict
     swept = tuning.map if tuning else None
     # The words must not claim more than the picture under them.
     agrees = swept and verdict.winner and swept.reach.strategy == verdict.winner.strategy
@@ -63,17 +81,15 @@ def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str
     return templates.get_template("report.html").render(
         comparison=comparison,
         one=one,
-        verdict=verdict,
-        said=say(verdict, swept if agrees else None),
+        said=say(comparison, swept if agrees else None),
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
-        insights=insights(comparison),
         swept=bool(swept),
-        better=better_setting(comparison, tuning) if tuning else "",
+        better=remarks.better_setting(comparison, tuning) if tuning else "",
         charts=charts,
         css=Markup(stylesheet()),
         today=date.today(),
         language=language(),
         tables=tables,
         losses=losses,
-        assumptions=assumptions,
+        remarks=remarks,
     )

@@ -6,17 +6,16 @@ import streamlit as st
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.tuning import Tuning
+from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.models.choice import ModelChoice
 from memory_core.lab.report.losses import failures
-from memory_core.lab.report.map_figure import map_figure
 from memory_core.lab.report.tables import summary_table
+from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say_tuning
 from memory_core.lab.ui import link, replays, show
-from memory_core.lab.ui.compare.headline import headline
-from memory_core.lab.ui.compare.links import open_in_compare
-from memory_core.lab.ui.compare.take_away import code
 from memory_core.lab.ui.controls.sources import Chosen
+from memory_core.lab.ui.linked_plan import open_in_compare
+from memory_core.lab.ui.outcome import code, headline, no_price
 from memory_core.text.language import _, ngettext, paragraph
 
 SETTINGS_LISTED = 12
@@ -24,12 +23,12 @@ SETTINGS_LISTED = 12
 
 def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
     swept, winner, said = tuning.comparison, tuning.winner, say_tuning(tuning)
-    if swept is None or tuning.verdict is None:
+    if swept is None:
         return
     for failure in failures(swept)[:1]:
         show.error(failure)
     show.html("verdict", said)
-    if tuning.verdict.finding == "nothing to check":
+    if swept.verdict.finding == "nothing to check":
         show.html("small", said.basis)
         return
     mapped = _map(tuning, swept, chosen)
@@ -71,7 +70,7 @@ def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
                 open_in_compare(swept.standings[place], chosen)
 
     if not swept.pricing.agent.tiers:
-        show.notice(_("The price is unknown. Pick another model, or type prices in, under Prices in the sidebar."))
+        no_price()
     elif tuning.map and tuning.map.longest > 1:
         alt = _("The cheapest setting that remembers enough, by length and breaks")
         show.chart(map_figure(tuning.map), alt, "map", on_select=clicked, selection_mode="points")

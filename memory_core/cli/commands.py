@@ -1,22 +1,83 @@
-"""The command line. Commands import what they need when they run, so that --help is instant."""
+"""The commands and their help. They import what they need when they run, so that --help is instant."""
 
 import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from typer import TyperException
+from typer.core import TyperCommand, TyperGroup
 
-from memory_core.cli_help import Command, Group, usage_error
-from memory_core.command.output import tell, write
-from memory_core.errors import InputError, LabError
-from memory_core.text.language import N_, _, listed, speaking
+from memory_core.cli import HELP_FLAGS, tell, write
+from memory_core.errors import VALIDATION, LabError
+from memory_core.text.language import N_, _, listed, paragraph, retold, speaking
 
-HELP_FLAGS = ["-h", "--help"]
-COMMANDS = ("serve", "compare", "tune", "convert", "export")
+_USAGE_ERRORS = (
+    N_("Missing argument {name}."),
+    N_("Missing option {name}."),
+    N_("No such command {name}. Did you mean {others}?"),
+    N_("No such command {name}."),
+    N_("No such option: {name} (Possible options: {others})"),
+    N_("No such option: {name}"),
+    N_("Option {name} requires an argument."),
+    N_("Option {name} does not take a value."),
+    N_("Got unexpected extra argument(s) ({values})"),
+    N_("Invalid value for {name}: {cause}"),
+    N_("{value} is not one of {choices}."),
+    N_("file {path} is a directory."),
+    N_("{kind} {path} is not readable."),
+    *VALIDATION,
+)
+
+
+def usage_error(error: TyperException) -> str:
+    cause = retold(error.format_message().replace("Value error, ", ""), _USAGE_ERRORS)
+    command = context.command_path if (context := getattr(error, "ctx", None)) else "memory-lab"
+    return "\n".join([_("Try '{command} --help' for help.", command=command), _("Error: {error}", error=cause)])
+
+
+def _row(parameter: Any, context: Any) -> tuple[str, str]:
+    if "--help" in parameter.opts:
+        return "-h, --help", _("Show this help.")
+    default = _("Default: {value}.", value=parameter.default) if parameter.default else ""
+    text = paragraph(_(parameter.help or ""), _("Required.") if parameter.required else default)
+    name = parameter.get_help_record(context)[0] if parameter.opts[0].startswith("-") else parameter.metavar
+    flag, _space, value = name.partition(" ")
+    return (f"{flag} CHOICE", f"{value.strip('<>').replace('|', ' | ')}\n{text}") if "|" in value else (name, text)
+
+
+def _help(context: Any) -> str:
+    """Typer's own is English, and wraps Chinese at twice the width."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    command, console = context.command, Console(markup=False, highlight=False, emoji=False)
+    commands = getattr(command, "commands", {})
+    arguments = ["[COMMAND]"] if commands else [p.metavar for p in command.params if not p.opts[0].startswith("-")]
+    table = Table(Column(no_wrap=True), Column(overflow="fold"), box=None, show_header=False, padding=(0, 0, 0, 2))
+    for name, one in commands.items():
+        table.add_row(name, _(one.help))
+    for parameter in command.get_params(context):
+        table.add_row(*_row(parameter, context))
+    usage = _("Usage: {command}", command=" ".join([context.command_path, *arguments, "[OPTIONS]"]))
+    with console.capture() as captured:
+        console.print(usage, "", _(command.help), "", table, sep="\n")
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+class Command(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        return _help(ctx)
+
+
+class Group(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        return _help(ctx)
+
+
 MISSED_THE_BAR = 3
 INTERRUPTED = 130
 
@@ -76,12 +137,13 @@ def serve(
     ] = "en",
 ) -> None:
     if plugin:
-        from memory_core.command.inputs import register
+        from memory_core.lab.strategies.registry import strategies, use_plugins
 
-        register(plugin)
+        use_plugins(plugin)
+        strategies()  # A broken one ends the command, before any page meets it.
     from streamlit.web import cli
 
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     site = package / "site" if (package / "site").is_dir() else package.parent
     cli.main(["run", str(site / "app.py"), *context.args], prog_name="streamlit")
 
@@ -123,8 +185,10 @@ def compare(
     plugins: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    flags = _keywords(locals()) | {"strategies": strategies or None, "require": require or ()}
-    with _replaying(lang, paid=model not in ("", "offline")) as api:
+    flags = _keywords(locals() | {"strategies": strategies or None, "require": require or ()})
+    from memory_core import api
+
+    with _replaying(lang, paid=model not in ("", "offline")):
         result = api.compare(**flags)
         if result.failures:
             raise LabError("\n".join(result.failures))
@@ -156,7 +220,9 @@ def tune(
     lang: Lang = "en",
 ) -> None:
     flags = _keywords(locals())
-    with _replaying(lang) as api:
+    from memory_core import api
+
+    with _replaying(lang):
         if failures := api.tune(**flags).failures:
             raise LabError("\n".join(failures))
 
@@ -174,11 +240,10 @@ def convert(
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    from memory_core.command.inputs import read_log, register
+    from memory_core.cli.inputs import plugins_in_use, read_log
     from memory_core.logs.writer import script_to_yaml
 
-    with speaking(lang):
-        register(plugin)
+    with speaking(lang), plugins_in_use(plugin):
         scripts = read_log(source, conversation, system, tools, aloud=True).scripts
         write(lambda: "---\n".join(map(script_to_yaml, scripts.values())), out or sys.stdout.buffer)
 
@@ -197,12 +262,11 @@ def export(
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    from memory_core.command.inputs import prompt_in, register
+    from memory_core.cli.inputs import plugins_in_use, prompt_in
     from memory_core.lab.report.code import export_code
     from memory_core.lab.strategies.choice import parse_choice
 
-    with speaking(lang):
-        register(plugin)
+    with speaking(lang), plugins_in_use(plugin):
         choice, prompt = parse_choice(strategy), prompt_in(system)
         code = export_code(choice, checkpointer, prompt, model, summariser, middleware_only=middleware_only)
         write(lambda: code, out or sys.stdout.buffer)
@@ -213,38 +277,15 @@ def _keywords(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def _replaying(lang: str, paid: bool = False) -> Iterator[Any]:
-    from memory_core import api
+def _replaying(lang: str, paid: bool = False) -> Iterator[None]:
     from memory_core.lab.compare.batch import stop_all
 
     gc.freeze()  # Spares every collection, and the exit, a walk through the libraries' objects.
     with speaking(lang):
         try:
-            yield api
+            yield
         except KeyboardInterrupt:
             tell(_("Stopped. The same command will pay only for what is missing.") if paid else _("Stopped."))
             raise typer.Exit(INTERRUPTED) from None
         finally:
             stop_all()
-
-
-def main() -> None:
-    args = sys.argv[1:]
-    lang = "zh" if "--lang=zh" in args or ("--lang", "zh") in pairwise(args) else "en"
-    commands = [arg for arg in args if arg in COMMANDS]
-    if commands and args[0].startswith(("--plugin", "--lang")):
-        args.remove(commands[0])
-        args.insert(0, commands[0])
-    elif not commands and set(args) & set(HELP_FLAGS):
-        args = ["--help"]
-    elif not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS):
-        args.insert(0, "serve")
-    with speaking(lang):
-        try:
-            sys.exit(app(args, prog_name="memory-lab", standalone_mode=False) or 0)
-        except typer.TyperException as error:
-            tell(usage_error(error))
-            sys.exit(error.exit_code)
-        except LabError as error:
-            tell(_("Error: {error}", error=error))
-            sys.exit(2 if isinstance(error, InputError) else 1)

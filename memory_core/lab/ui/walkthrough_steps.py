@@ -2,24 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import streamlit as st
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.verdict import decide
+from memory_core.lab.compare.winner_map import map_of
 from memory_core.lab.report import figures, losses, money
-from memory_core.lab.report.assumptions import model_words
-from memory_core.lab.report.forgetting_figure import forgetting_figure
-from memory_core.lab.report.insights import insights
-from memory_core.lab.report.map_figure import map_figure
+from memory_core.lab.report.remarks import insights, model_words
+from memory_core.lab.report.verdict_figures import forgetting_figure, map_figure
 from memory_core.lab.report.verdict_text import prices_words, say
-from memory_core.lab.ui import show
+from memory_core.lab.ui import link, show
 from memory_core.records.record import Message
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, ngettext, paragraph
 
 TURNS_PICTURED = 3
+_SCRIPT = (Path(__file__).parent / "presenting.js").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Story:
 
     @property
     def followed(self) -> list[Standing]:
-        return decide(self.comparison.only([self.number])).finished
+        return self.comparison.only([self.number]).verdict.finished
 
     @property
     def which(self) -> str:
@@ -118,7 +118,7 @@ def ways(story: Story) -> None:
 
 
 def forgotten(story: Story) -> None:
-    comparison, standings = story.comparison, decide(story.comparison).finished
+    comparison, standings = story.comparison, story.comparison.verdict.finished
     title, examples = _("What each one forgot"), losses.examples(standings)
     if not any(standing.tally.checked for standing in standings):
         show.html("step", title, _("There is nothing to check here. Add facts on the Your chats page."))
@@ -147,14 +147,13 @@ def costs(story: Story) -> None:
 
 
 def decision(story: Story) -> None:
-    verdict = decide(story.comparison)
-    said = say(verdict)
+    verdict, said, chart = story.comparison.verdict, say(story.comparison), map_of(story.comparison)
     show.html("step", said.headline, paragraph(said.switch, said.reach))
     key = ""
-    if verdict.winner and verdict.winner.cost is not None and verdict.map.longest > 1:
+    if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
         key = _("Each colour is the winner there. A break is a pause long enough to lose the provider's discount.")
         alt = _("The cheapest strategy that remembers enough, by length and breaks")
-        show.chart(map_figure(verdict.map, height=400), alt, "map")
+        show.chart(map_figure(chart, height=400), alt, "map")
     else:
         with st.container(key="large-cards"):
             show.html("cards", story.comparison, verdict.winner)
@@ -166,3 +165,29 @@ def decision(story: Story) -> None:
 
 
 STEPS: tuple[Callable[[Story], None], ...] = (no_memory, resent, checkpoints, growth, ways, forgotten, costs, decision)
+
+
+def clicker(showing: object) -> int:
+    """Moves between the steps, by button, key or clicker. Gives the current one, from 1."""
+    steps = len(STEPS)
+
+    def current() -> int:
+        return int(link.read("step", 1, link.between(1, steps)))
+
+    def move(by: int) -> None:
+        link.write(step=min(max(current() + by, 1), steps))
+
+    step = current()
+    # Above the step, because whatever is in st.bottom makes the page open scrolled to its end.
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="clicker"):
+        st.progress(step / steps, _("Step {step} of {steps}", step=step, steps=steps))
+        st.button(_("Back"), key="repeat-back", shortcut="PageUp", disabled=step == 1, on_click=move, args=(-1,))
+        last = step == steps
+        st.button(
+            _("Next"), key="repeat-next", shortcut="PageDown", type="primary", disabled=last, on_click=move, args=(1,)
+        )
+    with st.container(key="arrow-keys"):  # A button takes one shortcut, and some clickers send arrows.
+        st.button("←", key="repeat-left", shortcut="Left", on_click=move, args=(-1,))
+        st.button("→", key="repeat-right", shortcut="Right", on_click=move, args=(1,))
+        st.html(f"<script>/* {hash((step, showing))} */{_SCRIPT}</script>", unsafe_allow_javascript=True)
+    return step

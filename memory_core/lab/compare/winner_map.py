@@ -3,12 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.comparison import Comparison, by_cost
 from memory_core.lab.compare.standing import Standing, percentile
 from memory_core.lab.measure.cache import cold_share
-from memory_core.lab.strategies.registry import BASELINE
 
 LENGTHS = 8
 PRICED_SHARES = (0.0, 0.1, 0.3, 1.0)
@@ -36,17 +35,10 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class Map:
+class WinnerMap:
     whole: Comparison
     shorter: dict[int, Comparison]
     """The same runs stopped early, by length."""
-
-    @classmethod
-    def of(cls, comparison: Comparison) -> "Map":
-        """From these runs alone, so it leaves the length be when they cannot tell what a shorter one would keep."""
-        looks_up = any(run.looks_up for row in comparison.results.values() for run in row)
-        lengths = [] if looks_up else lengths_of(comparison)[:-1]
-        return cls(comparison, {turns: replace(comparison, turns=turns) for turns in lengths})
 
     @cached_property
     def longest(self) -> int:
@@ -78,7 +70,7 @@ class Map:
 
     def cell(self, turns: int, share: float) -> Cell | None:
         cells = [Cell(standing, _between(costs, share)) for standing, costs in self._costs[turns]]
-        return min(cells, key=lambda cell: (round(cell.cost, 12), cell.standing.strategy != BASELINE), default=None)
+        return min(cells, key=lambda cell: by_cost(cell.cost, cell.standing), default=None)
 
     def place_of(self, standing: Standing) -> int:
         return next(
@@ -123,6 +115,14 @@ class Reach:
     more_breaks: tuple[float, str | None] | None
     fewer_breaks: tuple[float, str | None] | None
     shorter: tuple[int, str | None] | None
+
+
+@lru_cache(maxsize=8)
+def map_of(comparison: Comparison) -> WinnerMap:
+    """From these runs alone, so it leaves the length be when they cannot tell what a shorter one would keep."""
+    looks_up = any(run.looks_up for row in comparison.results.values() for run in row)
+    lengths = [] if looks_up else lengths_of(comparison)[:-1]
+    return WinnerMap(comparison, {turns: replace(comparison, turns=turns) for turns in lengths})
 
 
 def _between(costs: list[float], share: float) -> float:

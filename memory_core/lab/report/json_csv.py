@@ -6,11 +6,10 @@ import json
 from dataclasses import asdict, fields
 from typing import Any
 
-from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.sample import Interval
+from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.tuning import Tuning
-from memory_core.lab.compare.verdict import Verdict, decide
+from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.table import Row
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.text.language import speaking
@@ -20,11 +19,11 @@ MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 
 @speaking("en")
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
-    verdict, sample, check = decide(comparison), comparison.sample, decide(comparison).bill_check
+    sample, check = comparison.sample, comparison.verdict.bill_check
     return {
         "format": 1,
         "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
-        "verdict": _verdict(verdict, say(verdict)),
+        "verdict": _verdict(comparison.verdict, say(comparison)),
         "strategies": summaries(comparison),
         "pricing": comparison.pricing.model_dump(mode="json"),
         "volume": comparison.volume,
@@ -37,20 +36,24 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
 @speaking("en")
 def tuning_data(tuning: Tuning) -> dict[str, Any]:
     swept, chart = tuning.comparison, tuning.map
-    assert swept and tuning.verdict
+    assert swept
     cells = (
         [(turns, share, chart.cell(turns, share)) for turns in chart.lengths for share in MAP_SHARES] if chart else []
     )
     return {
         "format": 1,
-        "verdict": _verdict(tuning.verdict, say_tuning(tuning)),
+        "verdict": _verdict(swept.verdict, say_tuning(tuning)),
         "points": summaries(swept, tuning.points),
         "frontier": summaries(swept, tuning.frontier),
         "neighbours": summaries(swept, tuning.neighbours),
         "tuned_on": list(tuning.sweep.tuned_on),
         "held_out": summaries(tuning.held_out) if tuning.held_out else None,
         "scenarios": [
-            {"length": one.length, "caching": one.caching, "verdict": _verdict(one.verdict, say(one.verdict))}
+            {
+                "length": one.length,
+                "caching": one.caching,
+                "verdict": _verdict(one.verdict, say(one.verdict.comparison)),
+            }
             for one in tuning.scenarios
         ],
         "map": [
@@ -101,10 +104,7 @@ def summaries(comparison: Comparison, standings: list[Standing] | None = None) -
 
 
 def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
-    baseline, (right, asked) = comparison.baseline, standing.answers
-    saving = (
-        None if baseline is None or baseline.cost is None or standing.cost is None else baseline.cost - standing.cost
-    )
+    right, asked = standing.answers
     return {
         **_named(standing),
         "qualifies": standing.qualifies(comparison.keep),
@@ -118,7 +118,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "cost_usd": standing.cost,
         "cost_interval_usd": _ends(standing.cost_interval),
         "monthly_usd": comparison.monthly(standing.cost),
-        "monthly_saving_usd": comparison.monthly(saving),
+        "monthly_saving_usd": comparison.monthly(comparison.saving(standing)),
         "median_cost_usd": standing.cost_at(0.5),
         "p95_cost_usd": standing.cost_at(0.95),
         "median_largest_prompt": standing.prompt_at(0.5),

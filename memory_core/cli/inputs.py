@@ -3,11 +3,12 @@
 import io
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memory_core.command.output import Name, tell
+from memory_core.cli import Name, tell
 from memory_core.errors import InputError
 from memory_core.logs.script import Script, seconds_of
 from memory_core.logs.source import open_source
@@ -22,7 +23,9 @@ NOTES_TOLD = 30
 
 
 @dataclass(frozen=True)
-class Log:
+class Selection:
+    """The conversations that a command was given."""
+
     title: str
     scripts: dict[int, Script]
     sampled: bool
@@ -65,7 +68,7 @@ def prompt_in(path: Name | None) -> str:
 
 def read_log(
     names: Name | Sequence[Name], conversation: int | str, system: Name | None, tools: Name | None, aloud: bool
-) -> Log:
+) -> Selection:
     which = str(conversation).lower()
     if which not in ("all", "sample") and not (which.isdecimal() and len(which) < 10):
         raise InputError(_("--conversation takes a number from 1, all or sample."))
@@ -84,16 +87,15 @@ def read_log(
         notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=whole))
     for note in notes if aloud else ():
         tell(note)
-    return Log(source.title, scripts, which == "sample", notes)
+    return Selection(source.title, scripts, which == "sample", notes)
 
 
-def register(plugins: Iterable[Name] | None) -> None:
-    if paths := [str(Path(path).resolve()) for path in plugins or ()]:
-        os.environ["MEMORY_LAB_PLUGINS"] = os.pathsep.join(paths)
-        from memory_core.lab.strategies.registry import strategies
+def plugins_in_use(paths: Iterable[Name] | None) -> AbstractContextManager[None]:
+    if not paths:
+        return nullcontext()
+    from memory_core.lab.strategies.registry import using_plugins
 
-        strategies.cache_clear()
-        strategies()
+    return using_plugins(paths)
 
 
 def line_up(

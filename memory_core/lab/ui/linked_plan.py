@@ -1,0 +1,97 @@
+"""From a link to what its page replays and back, so it gives the figures that its sender saw, or says why not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import streamlit as st
+
+from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.replay import Replies
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.storage.checkpointers import LABELS, offered
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls import sources
+from memory_core.lab.ui.controls.price_controls import linked_keep, linked_pricing, linked_volume
+from memory_core.lab.ui.controls.sources import Chosen
+from memory_core.lab.ui.controls.strategy_controls import link_choice, link_names, linked_baseline
+from memory_core.lab.ui.workspace import workspace
+from memory_core.text.language import _
+
+_UNSAVED = "-"
+
+
+def replay_controls() -> tuple[Replies, str]:
+    replies = {"recorded": _("As recorded in the script"), "live": _("Written by the model")}
+    usable = offered()
+    with st.expander(_("Replies and checkpointer"), key="replay-controls"):
+        options = {"options": list(replies), "format_func": replies.get}
+        live = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options) == "live"
+        options = {"options": usable, "format_func": lambda name: _(LABELS[name])}
+        checkpointer = link.linked(st.radio, _("Replayed on"), "replay_on", "memory", link.one_of(usable), **options)
+    return "live" if live else "recorded", checkpointer
+
+
+def plan_and_terms(
+    chosen: Chosen,
+    choices: Sequence[Choice],
+    model: ModelChoice,
+    replies: Replies = "recorded",
+    checkpointer: str = "memory",
+) -> tuple[Plan, Terms]:
+    plan = Plan(chosen.scripts, choices, model, replies, checkpointer, sampled=True, find_facts=chosen.unreviewed)
+    named = link.read("baseline", "", str) and linked_baseline()
+    return plan, linked_terms(chosen, model, [choice.key for choice in choices].index(named.key) if named else None)
+
+
+def linked_terms(chosen: Chosen, model: ModelChoice, today: int | None = None) -> Terms:
+    return Terms(chosen.title, linked_pricing(model), linked_keep(), linked_volume(), today)
+
+
+def as_saved(chosen: Chosen) -> Comparison | None:
+    """A saved comparison at the link's prices, unless the link asks for its conversations to be replayed afresh."""
+    if not chosen.saved or link.read("afresh", "", str) == chosen.name:
+        return None
+    pricing = linked_pricing(ModelChoice(), chosen.saved.pricing)
+    return _view(chosen.saved, tuple(chosen.scripts), chosen.title, pricing, linked_volume())
+
+
+@lru_cache(maxsize=2)
+def _view(saved: Comparison, numbers: tuple[int, ...], title: str, pricing: Pricing, volume: int) -> Comparison:
+    shown = saved if len(numbers) == len(saved.results) else replace(saved.only(numbers), title=title)
+    return replace(shown, pricing=pricing, volume=volume)
+
+
+def note_paid_result(plan: Plan | None) -> None:
+    """A link never carries the model, so it names the saved copy of what the model gave."""
+    job = workspace().studies.find(plan) if plan else None
+    st.session_state["paid-link-is-ours"] = True
+    link.write(paid=((job and job.work.saved_as) or _UNSAVED) if plan and plan.paid else None)
+
+
+def open_paid_result() -> None:
+    name = link.read("paid", "", str)
+    if not name or st.session_state.get("paid-link-is-ours"):
+        return
+    link.write(paid=None)
+    if name in workspace().saved:
+        link.write(script=sources.SAVED + name)
+    elif name != _UNSAVED or not workspace().studies.spending():
+        show.flash(_("This link was made with a real model, and no saved result of that run is here."))
+
+
+def way_back_to_saved(chosen: Chosen) -> None:
+    if chosen.saved:
+        st.button(_("Show it as it was saved"), type="tertiary", on_click=lambda: link.write(afresh=None))
+
+
+def open_in_compare(standing: Standing, chosen: Chosen) -> None:
+    """As the sweep ran it: afresh, on the recorded replies."""
+    link_choice(standing.choice)
+    link_names([standing.strategy])
+    link.write(replies=None, afresh=chosen.name if chosen.saved else None)
+    show.go_to("compare")
