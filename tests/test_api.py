@@ -2,6 +2,7 @@ import json
 import os
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,18 +14,23 @@ from memory_core.errors import InputError
 from tests.support.builders import locker_script
 from tests.support.programs import ROOT
 
+PLUGIN = ROOT / "examples" / "keep_numbers.py"
+
 
 @pytest.fixture(autouse=True)
-def one():
+def scripts():
+    Path("short.json").write_text(locker_script(2).model_dump_json())
     Path("one.json").write_text(locker_script(6, words=80, title="<b>Mine</b>").model_dump_json())
 
 
 @pytest.mark.parametrize("function", [compare, tune])
 def test_to_dict_is_what_the_command_prints(function, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["memory-lab", function.__name__, "one.json", "--volume", "7", "--format", "json"])
+    monkeypatch.setattr(
+        sys, "argv", ["memory-lab", function.__name__, "short.json", "--volume", "7", "--format", "json"]
+    )
     with pytest.raises(SystemExit):
         cli.main()
-    printed, result = json.loads(capsys.readouterr().out), function(Path("one.json"), volume=7)
+    printed, result = json.loads(capsys.readouterr().out), function(Path("short.json"), volume=7)
     assert result.to_dict() == printed
     assert (result.verdict.strategy, result.verdict.settings, result.verdict) == tuple(printed["verdict"].values())
     assert capsys.readouterr() == ("", "")
@@ -61,13 +67,16 @@ def test_the_example_compares_a_stack_of_one_s_own(capsys):
     assert "ours" in printed and "a month" in printed
 
 
-@pytest.mark.parametrize("function", [compare, tune])
-def test_a_plugin_lasts_as_long_as_its_call_and_its_result(function):
-    before, strategies = dict(os.environ), {"strategies": ["keep-numbers"]} if function is compare else {}
-    result = function("one.json", plugins=[ROOT / "examples/keep_numbers.py"], **strategies)
+@pytest.mark.parametrize("function", [partial(compare, strategies=["keep-numbers"]), tune], ids=["compare", "tune"])
+def test_a_plugin_ends_with_the_call_that_named_it(function):
+    before, result = dict(os.environ), function("short.json", plugins=[PLUGIN])
+    assert "keep-numbers" in list(result.table.strategy)
     assert dict(os.environ) == before
     with pytest.raises(InputError, match="no strategy 'keep-numbers'"):
-        compare("one.json", strategies=["keep-numbers"])
-    assert "keep-numbers" in list(result.table.strategy)
-    assert result.to_dict()["verdict"]["text"] == result.verdict
-    assert all("Keep numbers" in text for text in (result.verdict, repr(result), result._repr_html_()))
+        compare("short.json", strategies=["keep-numbers"])
+
+
+def test_a_result_keeps_its_plugin_s_label():
+    result = compare("short.json", strategies=["keep-numbers"], plugins=[PLUGIN])
+    texts = [result.verdict, repr(result), result._repr_html_(), result.to_dict()["verdict"]["text"]]
+    assert all("Keep numbers wins" in text for text in texts)

@@ -4,11 +4,19 @@ from dataclasses import replace
 import pytest
 
 from memory_core.lab.workspace import workspace
+from memory_core.lab.workspace.studies import RunCache
 from memory_core.logs.bundled import bundled
 from tests.support.endpoint import Reply, is_summary
 from tests.support.sample_scripts import LOGS, PARCEL
 
 TIGHT = {f"set.{name}": "max_turns=2" for name in ("trim", "delete", "summarize")}
+BUNDLED_RUNS = RunCache(100_000)
+
+
+@pytest.fixture(autouse=True)
+def bundled_scripts_are_replayed_once(monkeypatch):
+    """As on a server that stays up."""
+    monkeypatch.setattr(workspace, "RunCache", lambda max_turns: BUNDLED_RUNS)
 
 
 @pytest.fixture
