@@ -20,8 +20,8 @@ from memory_core.lab.report.markup import comparison_html
 from memory_core.lab.report.remarks import assumptions, model_words, settings_words
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.sidebar import continue_in_chat
 from memory_core.lab.ui.controls.sources import save_comparison, select_conversation
+from memory_core.lab.ui.open_thread import open_run
 from memory_core.lab.ui.outcome import code, no_price
 from memory_core.lab.ui.workspace import workspace
 from memory_core.records.record import OFFLINE, Record
@@ -157,7 +157,7 @@ def _one_request(standing: Standing, sent: Sent, number: int, place: int, with_r
     if with_reply:
         show.html("small", _("Reply by {model}", model=describe_model(standing.setup.model)))
         show.html("messages", [transcript.said[sent.request.reply]])
-    show.button(_("Continue in chat"), f"continue-{place}", continue_in_chat, standing)
+    show.button(_("Continue in chat"), f"continue-{place}", open_run, standing)
 
 
 def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
