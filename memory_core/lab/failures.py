@@ -96,7 +96,7 @@ class Keyed(Protocol):
 
 
 def explain(error: BaseException, model: Keyed | None = None) -> str:
-    return shorten(without_keys(_explain(error), model.key if model else None), 600)
+    return shorten(_without_keys(_explain(error), model.key if model else None), 600)
 
 
 def _explain(error: BaseException) -> str:
@@ -132,7 +132,7 @@ def cosmos_failure(error: BaseException) -> str:
     return _(_COSMOS.get(getattr(error, "status_code", 0), other))
 
 
-def without_keys(text: str, key: SecretStr | None) -> str:
+def _without_keys(text: str, key: SecretStr | None) -> str:
     # A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message.
     if key and len(key) >= SHORTEST_KEY:
         text = text.replace(key.get_secret_value(), "[key]")
@@ -169,7 +169,7 @@ def _causes(error: BaseException | None) -> list[BaseException]:
 
 
 def _refused(error: Any, key: SecretStr | None) -> Problem:
-    reason = shorten(well_formed(without_keys(_reason(error.body), key)), 300)
+    reason = shorten(well_formed(_without_keys(_reason(error.body), key)), 300)
     whole = json.dumps(error.body, default=str)
     code = error.body.get("code") if isinstance(error.body, dict) else None
     status = getattr(error, "status_code", code if isinstance(code, int) else 200)

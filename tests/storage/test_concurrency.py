@@ -48,14 +48,16 @@ def test_a_lock_can_be_tried_without_waiting(chats):
     assert attempt("held") == "held"
 
 
-def test_twenty_visitors_at_once(chats):
+def test_many_visitors_at_once(chats, checkpointer):
+    visitors = range(5 if checkpointer == "cosmos" else 20)  # Its client sends one request at a time.
+
     def visit(number):
         talk = Talk(chats, user=f"visitor {number}")
         talk.say(f"My code is c{number}.", long_term=True)
         assert talk.id in [entry.id for entry in chats.catalogue.entries()]
         return talk.say("What is my code?", long_term=True), len(talk.asked), len(chats.memories(talk.entry.user).all())
 
-    assert at_once(visit, range(20)) == [(f"I found this: “My code is c{number}.”", 2, 1) for number in range(20)]
+    assert at_once(visit, visitors) == [(f"I found this: “My code is c{number}.”", 2, 1) for number in visitors]
 
 
 def test_the_store_in_memory_can_be_searched_while_it_is_written():

@@ -13,20 +13,20 @@ from memory_core.lab.agent.conversion import ROLES, HelperCall, key_of, said_id,
 from memory_core.records.record import Message, Parts, Record, Request
 from memory_core.records.transcript import Transcript, count_said
 
-Traced = list[tuple[int, int] | BaseMessage]
+_Traced = list[tuple[int, int] | BaseMessage]
 
 
-class Tracer:
+class _Tracer:
     """Knows what a thread's earlier turns said, and what this one has so far."""
 
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self.said = list(transcript.said)
 
-    def trace(self, messages: Sequence[BaseMessage]) -> Traced:
+    def trace(self, messages: Sequence[BaseMessage]) -> _Traced:
         """Ranges of said messages that are there unaltered, and between them the messages that nobody said."""
         opening, length = self._opening(messages)
-        found: Traced = []
+        found: _Traced = []
         start = stop = len(self.said)
         for message in reversed(messages[length:]):
             index = self._place(message, start)
@@ -42,7 +42,7 @@ class Tracer:
             opening.pop()
         return [*opening, *([(start, stop)] if start < stop else []), *reversed(found)]
 
-    def _opening(self, messages: Sequence[Any]) -> tuple[Traced, int]:
+    def _opening(self, messages: Sequence[Any]) -> tuple[_Traced, int]:
         """The messages up to this turn and their number, if each is in its place, altered or not.
 
         In most histories they are. Tracing them one by one makes 1,000 turns over twice as slow.
@@ -57,7 +57,7 @@ class Tracer:
         for index in takewhile(first.__le__, reversed(arguments)):
             if arguments[index] != [call["args"] for call in getattr(messages[index - first], "tool_calls", ())]:
                 altered.add(index)
-        found: Traced = []
+        found: _Traced = []
         start = first
         for index in sorted(altered):
             message = messages[index - first]
@@ -112,7 +112,7 @@ class Draft:
         self._transcript = transcript
         self._fields = fields
         self._started = time.perf_counter()
-        self._tracer = Tracer(transcript)
+        self._tracer = _Tracer(transcript)
         self._said = self._tracer.said
         self._other: dict[Message, int] = {}
         self._history = transcript.last_history

@@ -36,7 +36,7 @@ def is_receipt(result: str) -> bool:
     return result.startswith("Saved ")
 
 
-def seen_in(messages: Sequence[BaseMessage]) -> list[Seen]:
+def _seen_in(messages: Sequence[BaseMessage]) -> list[Seen]:
     """What it can see in a request. Its own earlier replies are no part of that."""
     return [seen for message in messages for seen in _seen(message) if seen.text.strip()]
 
@@ -107,12 +107,12 @@ def answer(text: str, earlier: list[BaseMessage]) -> str:
     if reply := _small_talk(text):
         return reply[chinese]
     if len(text) < 100 and _WANTS_RECAP.search(text):
-        return _recap(seen_in(earlier), chinese)
+        return _recap(_seen_in(earlier), chinese)
     parts = sentences(text)
     question = " ".join(part for part in parts if _asks(part))
     if not question:
         return says.ACKNOWLEDGEMENTS[crc32(text.encode(errors="replace")) % len(says.ACKNOWLEDGEMENTS)][chinese]
-    seen = seen_in(earlier)
+    seen = _seen_in(earlier)
     asked = terms(question[-300:])
     beside = [Seen(part, "user") for part in parts if not _asks(part)]
     if found := _sure_match(question, asked, [*seen, *beside]):

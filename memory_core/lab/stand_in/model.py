@@ -51,7 +51,7 @@ _GLOSSES = {
 }
 
 
-def plan_calls(text: str, tools: list[dict[str, Any]]) -> list[_Call]:
+def _plan_calls(text: str, tools: list[dict[str, Any]]) -> list[_Call]:
     """It calls a tool when the user's words ask for one and supply its arguments."""
     text = text[:READ] if tools else ""
     by_parameters = {frozenset(_properties(tool)): tool["name"] for tool in tools}
@@ -139,7 +139,7 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
         return AIMessage(summarise(*read_prompt(messages)))
     if last.type == "tool":
         return AIMessage(_after_tools(messages))
-    if calls := plan_calls(last.text, tools):
+    if calls := _plan_calls(last.text, tools):
         numbered = [
             {"id": f"call_{len(messages)}_{index}", "name": name, "args": args}
             for index, (name, args) in enumerate(calls)

@@ -27,7 +27,7 @@ _URL = re.compile(r"""(?:export\s+|psql\s+)?(?:\w+\s*=\s*)?["']?([a-z][\w+.:-]*:
 _SETTINGS = re.compile(r"(?=.*\b(?:host|dbname|server)\s*=)(?=.*\bpassword\s*=)\w+\s*=.*", re.IGNORECASE)
 
 
-def url_in(text: str) -> str:
+def _url_in(text: str) -> str:
     """Also as it is copied from a settings file or a shell."""
     match = _URL.fullmatch(text.strip())
     return match[1] if match else ""
@@ -36,7 +36,7 @@ def url_in(text: str) -> str:
 def is_address(text: str) -> bool:
     """Whether it names a database, whose password must never become chat text."""
     return bool(
-        url_in(text) or _SETTINGS.fullmatch(text.strip()) or re.match(r"\s*postgres\S*://", text, re.IGNORECASE)
+        _url_in(text) or _SETTINGS.fullmatch(text.strip()) or re.match(r"\s*postgres\S*://", text, re.IGNORECASE)
     )
 
 
@@ -135,9 +135,9 @@ class Uploads:
             return self.read([("", text.encode(errors="replace"))])
         if self._home is None:
             raise InputError(_("A shared server does not connect to databases. Upload a file instead."))
-        if not url_in(text):
+        if not _url_in(text):
             raise InputError(_("Paste the database's address alone, as postgresql://user:password@host/database."))
-        return self.add(open_source(url_in(text)))
+        return self.add(open_source(_url_in(text)))
 
     def add(self, source: Source) -> str:
         """The same conversations twice are one upload, until they are edited."""

@@ -20,7 +20,6 @@ from memory_core.lab.workspace.replies import Replies
 from memory_core.lab.workspace.saved import SavedFolder
 from memory_core.lab.workspace.studies import RunCache, Studies
 from memory_core.lab.workspace.uploads import Uploads
-from memory_core.logs.source import Source
 from memory_core.text.language import _
 
 IDLE_MINUTES = 60
@@ -57,9 +56,6 @@ class Workspace:
         if len(chats.catalogue.entries()) >= self.limits.threads:
             raise InputError(_("The limit is {limit} threads. Delete one first.", limit=f"{self.limits.threads:,}"))
         return chats
-
-    def add_upload(self, source: Source) -> str:
-        return self.uploads.add(source)
 
     def save(self, name: str, write: Callable[[str], str]) -> str:
         """Under a numbered name if something else has this one, so that nothing is overwritten or kept twice."""
