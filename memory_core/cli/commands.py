@@ -12,7 +12,7 @@ from typer import TyperException
 from typer.core import TyperCommand, TyperGroup
 
 from memory_core.cli import HELP_FLAGS, tell, write
-from memory_core.errors import VALIDATION, LabError
+from memory_core.errors import LabError, cause_of
 from memory_core.text.language import N_, _, listed, paragraph, retold, speaking
 
 _USAGE_ERRORS = (
@@ -29,12 +29,16 @@ _USAGE_ERRORS = (
     N_("{value} is not one of {choices}."),
     N_("file {path} is a directory."),
     N_("{kind} {path} is not readable."),
-    *VALIDATION,
 )
 
 
 def usage_error(error: TyperException) -> str:
-    cause = retold(error.format_message().replace("Value error, ", ""), _USAGE_ERRORS)
+    from pydantic import ValidationError
+
+    message = error.format_message()
+    for problem in error.__cause__.errors() if isinstance(error.__cause__, ValidationError) else ():
+        message = message.replace(problem["msg"], cause_of(problem))
+    cause = retold(message, _USAGE_ERRORS)
     command = context.command_path if (context := getattr(error, "ctx", None)) else "memory-lab"
     return "\n".join([_("Try '{command} --help' for help.", command=command), _("Error: {error}", error=cause)])
 
