@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_core.logs.bundled import NAMES, bundled
+from memory_core.logs.source import NAMES, bundled
 
 TURNS = 8
 _VISITORS = """

@@ -16,9 +16,9 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.strategies.choice import parse_choice
-from memory_core.logs.bundled import NAMES, bundled
-from memory_core.logs.readers import read_conversations
+from memory_core.logs.reader import read_conversations
 from memory_core.logs.script import Script
+from memory_core.logs.source import NAMES, bundled
 
 DAY = 86400.0
 LONG_CHAT, LONG_RUN = "renovation", "coding"

@@ -19,9 +19,9 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.agent.messages import to_plain
+from memory_core.lab.agent.conversion import to_plain
 from memory_core.lab.agent.thread import Thread
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storage
 from memory_core.lab.strategies.choice import Choice, choose

@@ -15,8 +15,8 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.strategies.choice import Choice
-from memory_core.logs.bundled import NAMES, bundled
 from memory_core.logs.script import Fact, Script
+from memory_core.logs.source import NAMES, bundled
 
 DEVELOPED_ON = ("support", "trip-zh", "tutor", "on-call", "coding", "conv-26", "conv-30")
 QUALIFYING = 0.9

@@ -32,13 +32,13 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import Row, turn_table
-from memory_core.lab.models.choice import ModelChoice, real_model
+from memory_core.lab.models.model_choice import ModelChoice, real_model
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import close_all, open_storage
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import DEFAULT_NAMES, strategies
-from memory_core.logs.bundled import NAMES, bundled
 from memory_core.logs.script import Script, ScriptTurn
+from memory_core.logs.source import NAMES, bundled
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "memory_core"]

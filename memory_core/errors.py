@@ -23,7 +23,6 @@ _VALIDATION = {
     **dict.fromkeys(("bool_parsing", "bool_type"), N_("Input should be a valid boolean")),
 }
 """Pydantic speaks only English."""
-VALIDATION = tuple(_VALIDATION.values())
 
 
 class LabError(Exception):

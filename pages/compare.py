@@ -1,7 +1,7 @@
 import streamlit as st
 
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.ui import linked_plan, replays, show
 from memory_core.lab.ui.compare_tabs import details
 from memory_core.lab.ui.controls import price_controls, sources, strategy_controls

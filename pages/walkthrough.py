@@ -2,7 +2,7 @@ import streamlit as st
 
 from memory_core.lab.compare.comparison import Terms
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import BASELINE, DEFAULT_NAMES
 from memory_core.lab.ui import linked_plan, replays, show

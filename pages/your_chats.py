@@ -7,7 +7,7 @@ from memory_core.lab.ui.your_chats.changes import with_found
 from memory_core.lab.ui.your_chats.editor import editor, supply_control
 from memory_core.lab.workspace.editing import file_name
 from memory_core.lab.workspace.uploads import is_address
-from memory_core.logs.writer import script_to_yaml
+from memory_core.logs.script_files import script_to_yaml
 from memory_core.text.language import _, ngettext
 
 

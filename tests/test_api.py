@@ -1,6 +1,7 @@
 import json
 import os
 import runpy
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -76,7 +77,22 @@ def test_a_plugin_ends_with_the_call_that_named_it(function):
         compare("short.json", strategies=["keep-numbers"])
 
 
-def test_a_result_keeps_its_plugin_s_label():
-    result = compare("short.json", strategies=["keep-numbers"], plugins=[PLUGIN])
+def test_a_result_keeps_its_plugin_s_label_even_once_the_file_is_gone(tmp_path):
+    result = compare("short.json", strategies=["keep-numbers"], plugins=[shutil.copy(PLUGIN, tmp_path / "mine.py")])
+    (tmp_path / "mine.py").unlink()
     texts = [result.verdict, repr(result), result._repr_html_(), result.to_dict()["verdict"]["text"]]
     assert all("Keep numbers wins" in text for text in texts)
+
+
+def test_a_shared_server_connects_to_no_database(monkeypatch):
+    monkeypatch.setenv("MEMORY_LAB_SHARED", "1")
+    with pytest.raises(InputError, match="does not connect to databases"):
+        compare("postgresql://127.0.0.1:9/chats")
+
+
+def test_only_the_chosen_conversation_s_lack_of_a_prompt_is_noted(tmp_path):
+    chat = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
+    other = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Bye"}, chat[1]]
+    (tmp_path / "two.jsonl").write_text("\n".join(json.dumps({"messages": one}) for one in (other, chat)))
+    notes = [" ".join(compare("two.jsonl", strategies=["keep-all"], conversation=n).notes) for n in (1, 2)]
+    assert ["--system" in note for note in notes] == [False, True]

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from memory_core.cli import main
-from memory_core.logs.bundled import bundled
-from memory_core.logs.source import open_source, read_sources
+from memory_core.logs.source import bundled, open_source, read_sources
 from tests.support.builders import locker_script
 from tests.support.endpoint import Reply, is_summary
 from tests.support.programs import ROOT, SAMPLES

@@ -141,9 +141,9 @@ def serve(
     ] = "en",
 ) -> None:
     if plugin:
-        from memory_core.lab.strategies.registry import strategies, use_plugins
+        from memory_core.lab.strategies.registry import loaded, strategies, use_plugins
 
-        use_plugins(plugin)
+        use_plugins(loaded(plugin))
         strategies()  # A broken one ends the command, before any page meets it.
     from streamlit.web import cli
 
@@ -245,7 +245,7 @@ def convert(
     lang: Lang = "en",
 ) -> None:
     from memory_core.cli.inputs import plugins_in_use, read_log
-    from memory_core.logs.writer import script_to_yaml
+    from memory_core.logs.script_files import script_to_yaml
 
     with speaking(lang), plugins_in_use(plugin):
         scripts = read_log(source, conversation, system, tools, aloud=True).scripts

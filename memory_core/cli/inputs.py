@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from memory_core.cli import Name, tell
 from memory_core.errors import InputError
+from memory_core.lab.settings import environment
 from memory_core.logs.script import Script, seconds_of
 from memory_core.logs.source import open_source
 from memory_core.text.language import _, listed, os_reason, paragraph
 
 if TYPE_CHECKING:  # `convert` and a mistyped file name should not wait for LangChain.
     from memory_core.lab.measure.prices import Pricing
-    from memory_core.lab.models.choice import ModelChoice
+    from memory_core.lab.models.model_choice import ModelChoice
     from memory_core.lab.strategies.choice import Choice
 
 NOTES_TOLD = 30
@@ -72,14 +73,13 @@ def read_log(
     which = str(conversation).lower()
     if which not in ("all", "sample") and not (which.isdecimal() and len(which) < 10):
         raise InputError(_("--conversation takes a number from 1, all or sample."))
-    source = open_source(*(os.fspath(one) for one in ([names] if isinstance(names, str | os.PathLike) else names)))
+    paths = [os.fspath(one) for one in ([names] if isinstance(names, str | os.PathLike) else names)]
+    source = open_source(*paths, databases=not environment().shared)
     if system or tools:
         source = source.supplied(prompt_in(system), _bytes_of("--tools", tools))
     number = int(which) if which.isdecimal() else None
     scripts = source.scripts if number is None else {number: source.pick(number)}
-    notes = source.notes(number)
-    if source.lacks:
-        notes[0] = paragraph(notes[0], _("See --system and --tools."))
+    notes = source.notes(number, remedy=_("See --system and --tools."))
     if len(notes) > NOTES_TOLD:
         notes[NOTES_TOLD:] = [_("And {count} more notes like these.", count=f"{len(notes) - NOTES_TOLD:,}")]
     if len(scripts) < len(source.scripts):
@@ -93,9 +93,9 @@ def read_log(
 def plugins_in_use(paths: Iterable[Name] | None) -> AbstractContextManager[None]:
     if not paths:
         return nullcontext()
-    from memory_core.lab.strategies.registry import using_plugins
+    from memory_core.lab.strategies.registry import loaded, using_plugins
 
-    return using_plugins(paths)
+    return using_plugins(loaded(paths))
 
 
 def line_up(
@@ -134,7 +134,7 @@ def required(names: str | Iterable[str], choices: Sequence["Choice"]) -> list[in
 
 
 def model_of(model: str, base_url: str, summariser: str, checkpointer: str) -> "ModelChoice":
-    from memory_core.lab.models.choice import ModelChoice, real_model
+    from memory_core.lab.models.model_choice import ModelChoice, real_model
     from memory_core.lab.storage.checkpointers import LABELS, check_available
 
     offline = model in ("", "offline") and not base_url and not summariser

@@ -19,8 +19,8 @@ from memory_core.lab.report import json_csv, losses, terminal
 from memory_core.lab.report.tables import summary_table
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.lab.settings import environment
-from memory_core.lab.storage.folder import open_folder
-from memory_core.lab.strategies.registry import plugin_paths, using_plugins
+from memory_core.lab.storage.storage import open_folder
+from memory_core.lab.strategies.registry import chosen_plugins, using_plugins
 from memory_core.text.language import _, ngettext, speaking
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class _Result:
         self, comparison: Comparison, standings: list[Standing], said: VerdictText, notes: list[str], lang: str
     ) -> None:
         self._comparison, self._standings, self._said, self._lang = comparison, standings, said, lang
-        self._plugins = plugin_paths()
+        self._plugins = chosen_plugins()
         winner = comparison.verdict.winner
         self.verdict = Recommendation(said.text)
         self.verdict.strategy = winner.strategy if winner else None

@@ -20,7 +20,7 @@ from memory_core.text.language import _
 from memory_core.text.matching import fold, mentions
 
 if TYPE_CHECKING:
-    from memory_core.lab.models.choice import ModelChoice
+    from memory_core.lab.models.model_choice import ModelChoice
 
 PART_TOKENS = 6000
 MESSAGE_CHARACTERS = 2000

@@ -17,7 +17,7 @@ from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.refusals import at
 from memory_core.logs.script import Script, tool_schema
 from memory_core.text.cleaning import well_formed
-from memory_core.text.language import N_, _, ngettext, os_reason
+from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
 NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
 
@@ -81,11 +81,11 @@ class Source:
             raise InputError(_("Conversation {number} cannot be read: {cause}", number=number, cause=cause))
         return self.scripts[number]
 
-    def notes(self, only: int | None = None) -> list[str]:
-        """What the log lacks, and everything that reading left out."""
+    def notes(self, only: int | None = None, remedy: str = "") -> list[str]:
+        """What the log lacks, with how to supply it, and everything that reading left out."""
         shown = [found for found in self.reading.conversations if only in (None, found.number)]
         lacks = self.lacks if only is None else _lacks(shown)
-        notes = [*([_(_LACKS[lacks])] if lacks else []), *self.reading.warnings]
+        notes = [*([paragraph(_(_LACKS[lacks]), remedy)] if lacks else []), *self.reading.warnings]
         if self.reading.left_out:
             notes.append(_("Left out: {things}.", things=", ".join(self.reading.left_out)))
         for found in shown:

@@ -12,7 +12,7 @@ from memory_core.text.language import CATALOGUES
 ROOT = CATALOGUES.parent.parent
 _METHODS = {".py": "python", ".html": "jinja2.ext:babel_extract"}
 _HEADER = """\
-# Model-written. `make messages` updates this file: see docs/chinese.md.
+# Model-written. `make messages` updates this file: see docs/development.md.
 msgid ""
 msgstr ""
 "Language: {locale}\\n"

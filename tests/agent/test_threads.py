@@ -8,9 +8,7 @@ import pytest
 from memory_core.errors import InputError, LabError, Stopped
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.recording import Recording
-from memory_core.lab.compare.replay import Task, replay
-from memory_core.lab.compare.to_chat import continue_in_chat
+from memory_core.lab.compare.replay import Recording, Task, continue_in_chat, replay
 from memory_core.lab.measure.visibility import Boundary, boundary, brought_back
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import choose

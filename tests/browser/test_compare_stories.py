@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from memory_core.lab.ui.walkthrough_steps import STEPS
-from memory_core.logs.bundled import bundled
+from memory_core.logs.source import bundled
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
 

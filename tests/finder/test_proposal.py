@@ -5,7 +5,7 @@ import pytest
 from memory_core.errors import InputError, LabError
 from memory_core.finder import estimate_proposal, propose_facts
 from memory_core.finder.proposal import TOKENS_PER_FACT
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.logs.script import Script
 from memory_core.middleware.tokens import count_text
 from tests.support.endpoint import Reply, text_of

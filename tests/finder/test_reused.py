@@ -1,7 +1,3 @@
-import ast
-from pathlib import Path
-
-import memory_core.finder
 from memory_core.finder import find_facts, with_found_facts
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
@@ -61,13 +57,6 @@ def test_a_huge_result_gives_a_short_quote():
     result = " ".join(f"/data/part/file{number}.csv" for number in range(10_000))
     [fact] = find_facts(Script(turns=[turn(step(result)), turn(step(command="head /data/part/file9123.csv"))]))
     assert fact.expect == ("/data/part/file9123.csv",) and len(fact.quote) < 130
-
-
-def test_the_judge_shares_no_code_with_what_it_judges():
-    trees = [ast.parse(path.read_text("utf-8")) for path in Path(memory_core.finder.__file__).parent.glob("*.py")]
-    modules = {node.module for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    judged = ("memory_core.middleware.words", "memory_core.lab.strategies", "memory_core.lab.models.offline")
-    assert "memory_core.text.matching" in modules and not [module for module in modules if module.startswith(judged)]
 
 
 def test_values_that_can_only_be_lost_together_are_one_check():

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_core.finder import find_facts, with_found_facts
-from memory_core.logs.bundled import NAMES, bundled
 from memory_core.logs.script import Script
+from memory_core.logs.source import NAMES, bundled
 from memory_core.middleware.words import terms
 from memory_core.text.matching import mentions
 

@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from memory_core.lab.compare.integrity import fits_together
+from memory_core.lab.compare.saved import fits_together
 from memory_core.lab.strategies.registry import DEFAULT_NAMES
-from memory_core.logs.bundled import bundled
 from memory_core.logs.script import Script
+from memory_core.logs.source import bundled
 from tests.support.builders import LOCKER, chatter, locker_script, rows_of, run, run_live, said, script_of, user_lines
 from tests.support.endpoint import Reply
 

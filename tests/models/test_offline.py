@@ -9,7 +9,7 @@ from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
 from memory_core.lab.stand_in import phrases as says
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.stand_in.summarising import summarise
-from memory_core.lab.strategies.summary import PROMPT, as_lines, write_summary
+from memory_core.middleware.summary import PROMPT, as_lines, write_summary
 from memory_core.middleware.tokens import count_text
 
 SYSTEM = SystemMessage(

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from memory_core.lab.ui.chat.panel import TABS as PANELS
-from memory_core.lab.ui.compare.tabs import TABS
-from memory_core.logs.bundled import NAMES, bundled
+from memory_core.lab.ui.compare_tabs import TABS
+from memory_core.logs.source import NAMES, bundled
 
 ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
 TITLES = "|".join(re.escape(bundled(name).title) for name in NAMES)

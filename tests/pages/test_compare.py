@@ -5,7 +5,7 @@ import pytest
 
 from memory_core.lab.workspace import workspace
 from memory_core.lab.workspace.studies import RunCache
-from memory_core.logs.bundled import bundled
+from memory_core.logs.source import bundled
 from tests.support.endpoint import Reply, is_summary
 from tests.support.sample_scripts import LOGS, PARCEL
 

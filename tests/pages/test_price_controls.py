@@ -3,7 +3,7 @@
 from streamlit.testing.v1 import AppTest
 
 from memory_core.lab.measure.prices import Pricing, list_price, list_pricing
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from tests.support.builders import price, script_of
 
 CUSTOM = ModelChoice("my-model", "my-small-model", "http://127.0.0.1:9/v1")

@@ -1,7 +1,7 @@
 import pytest
 
 from memory_core.lab.workspace import workspace
-from memory_core.logs.bundled import NAMES
+from memory_core.logs.source import NAMES
 from tests.support.sample_scripts import PARCEL
 
 

@@ -3,7 +3,7 @@ import json
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import close_all, open_storage
-from memory_core.logs.bundled import NAMES
+from memory_core.logs.source import NAMES
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import LOGS, PARCEL
 from tests.support.talk import Talk, files_holding

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from langchain.agents.middleware import AgentMiddleware
 
 from memory_core.errors import InputError
-from memory_core.lab.models.offline import OfflineModel
+from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import choose, describe_settings, own_choice, parse_choice, stack
 from memory_core.lab.strategies.registry import BUILT_IN
 from memory_core.lab.strategies.strategy import Helpers

@@ -17,7 +17,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.choice import parse_choice
-from memory_core.logs.bundled import bundled
+from memory_core.logs.source import bundled
 from memory_core.middleware.condense import Condense
 from memory_core.middleware.tokens import count_tokens
 from tests.support.builders import run

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memory_core.logs.readers import read_conversations
+from memory_core.logs.reader import read_conversations
 from tests.support.builders import rows_of, run
 
 

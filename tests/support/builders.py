@@ -9,7 +9,7 @@ from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import Price, Pricing, Rates
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 from memory_core.middleware.tokens import count_tokens

@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from memory_core.lab.report.pieces import piece
+from memory_core.lab.report.markup import piece
 from memory_core.records.record import Message
 
 

@@ -9,9 +9,8 @@ from memory_core.lab.settings import environment
 from memory_core.lab.workspace.jobs import OWN, SHARED
 from memory_core.lab.workspace.uploads import Supplied, Uploads
 from memory_core.lab.workspace.workspace import Visitors
-from memory_core.logs.bundled import NAMES, bundled
-from memory_core.logs.source import source_of
-from memory_core.logs.writer import script_to_yaml
+from memory_core.logs.script_files import script_to_yaml
+from memory_core.logs.source import NAMES, bundled, source_of
 from tests.support.programs import free_port
 from tests.support.sample_scripts import LOGS, PARCEL
 from tests.support.talk import files_holding

@@ -21,7 +21,7 @@ from memory_core.lab.compare.replay import Recording, Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.models.calls import Answers, Calls
 from memory_core.lab.settings import environment
-from memory_core.lab.strategies.registry import plugin_paths, use_plugins
+from memory_core.lab.strategies.registry import loaded, plugin_paths, use_plugins
 from memory_core.middleware.tokens import count_text
 from memory_core.text.language import _, language, speaking
 
@@ -203,7 +203,7 @@ def _start_worker(parent: int, plugins: tuple[str, ...]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=end_with_parent, daemon=True).start()
-    use_plugins(plugins)
+    use_plugins(loaded(plugins))
     count_text("warm")
     gc.freeze()
 

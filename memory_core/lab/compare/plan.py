@@ -13,7 +13,7 @@ from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
 from memory_core.lab.measure.prices import TYPED, Pricing, list_price
 from memory_core.lab.measure.table import total
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice
 from memory_core.logs.script import Script, per_script
 

@@ -21,18 +21,17 @@ from pydantic import JsonValue
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Agent
 from memory_core.lab.agent.chats import DEFAULT_USER, Chats, first_state
+from memory_core.lab.agent.conversion import storable
 from memory_core.lab.agent.draft import Draft
-from memory_core.lab.agent.failures import explain
-from memory_core.lab.agent.history import read_checkpoints
-from memory_core.lab.agent.messages import storable
-from memory_core.lab.agent.thread import Thread
+from memory_core.lab.agent.thread import Thread, read_checkpoints
+from memory_core.lab.failures import explain
 from memory_core.lab.measure.facts import asked_facts
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.models.recorded import Playback
-from memory_core.lab.storage.catalogue import Entry
 from memory_core.lab.storage.checkpointers import open_storage
-from memory_core.lab.storage.memory import scratch_saver
+from memory_core.lab.storage.in_memory import scratch_saver
 from memory_core.lab.storage.storage import Storage
+from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.lab.strategies.registry import BASELINE, is_known
 from memory_core.logs.script import Script, per_script
@@ -218,7 +217,7 @@ def _erase(storage: Storage, thread_id: str) -> None:
     storage.store.delete(_RUNNING, thread_id)
 
 
-def continue_in_chat(chats: Chats, script: Script, recording: Recording, title: str, token: str = "") -> Entry:
+def continue_in_chat(chats: Chats, script: Script, recording: Recording, title: str, token: str = "") -> ThreadEntry:
     """A thread that goes on where the script ended, keeping everything if the run's strategy is not loaded.
 
     See `Chats.create` for `token`.

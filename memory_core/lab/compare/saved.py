@@ -16,7 +16,7 @@ from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.storage.folder import open_folder, write_whole
+from memory_core.lab.storage.storage import open_folder, write_whole
 from memory_core.logs.script import Script, per_script
 from memory_core.records.record import Data, Message, Part, Record
 from memory_core.records.transcript import Transcript

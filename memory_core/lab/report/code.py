@@ -13,9 +13,9 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.lab.measure.prices import DEFAULT_MODEL
 from memory_core.lab.models.exported import ExportedClient, exported_client
-from memory_core.lab.models.offline import OfflineModel
 from memory_core.lab.models.providers import provider_by_name
 from memory_core.lab.report.excerpt import Statement, excerpt, imports
+from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.strategy import Helpers
 from memory_core.middleware.tokens import count_tokens

@@ -3,9 +3,9 @@
 from memory_core.lab.compare.comparison import SAME_COST, Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
-from memory_core.lab.measure.cache_words import cache_words
+from memory_core.lab.measure.cache import cache_words
 from memory_core.lab.measure.prices import TYPED, Price
-from memory_core.lab.models.choice import describe_model
+from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.strategies.choice import describe_settings
 from memory_core.text.language import _, paragraph
 

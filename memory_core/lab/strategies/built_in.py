@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from memory_core.lab.strategies.strategy import InWords, Settings, Strategy
 from memory_core.middleware import ClearTools, Condense, Delete, Retrieve, Summarize, Trim
-from memory_core.middleware.summary import PROMPT, SummaryError
+from memory_core.middleware.summary import PROMPT
 from memory_core.text.language import N_, _, ngettext
 
 Tokens = Annotated[int, InWords(lambda n: ngettext("{n} token", "{n} tokens", n))]
@@ -192,12 +192,6 @@ class LangChainClearSettings(Settings):
 
 def langchain_clear(trigger: int, keep: int, exclude_tools: list[str]) -> ContextEditingMiddleware[Any, Any]:
     return ContextEditingMiddleware(edits=[ClearToolUsesEdit(trigger=trigger, keep=keep, exclude_tools=exclude_tools)])
-
-
-def why_unusable(error: SummaryError) -> str:
-    if error.args == ("empty summary",):
-        return _("The summariser returned an empty summary, so no messages were replaced.")
-    return _("The summariser refused or was cut short, so no messages were replaced.")
 
 
 BUILT_IN = (

@@ -22,23 +22,34 @@ BASELINE = "keep-all"
 DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
 # For stacks, plugins and a user's own middleware.
 _SPARE_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
-_chosen_plugins: list[str] = []
+_chosen: dict[Path, Strategy] = {}
+"""Plugins that take the place of those that the environment names."""
+
+
+def loaded(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, Strategy]:
+    return {Path(path).resolve(): _load_plugin(Path(path).resolve()) for path in paths}
 
 
 def plugin_paths() -> tuple[str, ...]:
-    return tuple(_chosen_plugins or filter(None, environment().plugins.split(os.pathsep)))
+    return tuple(map(str, _chosen)) or tuple(filter(None, environment().plugins.split(os.pathsep)))
 
 
-def use_plugins(paths: Iterable[str | os.PathLike[str]]) -> None:
-    """For the whole process, in place of those that the environment names."""
-    _chosen_plugins[:] = [str(Path(path).resolve()) for path in paths]
-    strategies.cache_clear()
+def chosen_plugins() -> dict[Path, Strategy]:
+    return dict(_chosen)
+
+
+def use_plugins(plugins: dict[Path, Strategy]) -> None:
+    """For the whole process."""
+    if plugins != _chosen:
+        _chosen.clear()
+        _chosen.update(plugins)
+        strategies.cache_clear()
 
 
 @contextmanager
-def using_plugins(paths: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
-    before = _chosen_plugins.copy()
-    use_plugins(list(paths) or before)
+def using_plugins(plugins: dict[Path, Strategy]) -> Iterator[None]:
+    before = chosen_plugins()
+    use_plugins(plugins or before)
     try:
         strategies()
         yield
@@ -49,8 +60,7 @@ def using_plugins(paths: Iterable[str | os.PathLike[str]]) -> Iterator[None]:
 @cache
 def strategies() -> dict[str, Strategy]:
     found = {strategy.name: strategy for strategy in BUILT_IN}
-    for path in map(Path, plugin_paths()):
-        strategy = _load_plugin(path, path.read_bytes() if path.is_file() else None)
+    for path, strategy in (_chosen or loaded(plugin_paths())).items():
         if strategy.name in found:
             raise InputError(
                 _("Plugin {path}: there is already a strategy named {name}.", path=path, name=repr(strategy.name))
@@ -81,12 +91,10 @@ def colour_of(name: str) -> str:
     return own or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
 
 
-@cache
-def _load_plugin(path: Path, content: bytes | None) -> Strategy:
-    """A file is run again only once its content has changed."""
-    module_name = f"memory_lab_plugin_{zlib.crc32(bytes(path) + (content or b''))}"
+def _load_plugin(path: Path) -> Strategy:
+    module_name = f"memory_lab_plugin_{zlib.crc32(bytes(path))}"
     spec = importlib.util.spec_from_file_location(module_name, path)
-    if content is None or spec is None or spec.loader is None:
+    if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(_("Plugin {path}: there is no such Python file.", path=path))
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
     try:

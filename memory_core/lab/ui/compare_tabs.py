@@ -13,7 +13,7 @@ from memory_core.lab.compare.saved import dump_comparison, dumped_bytes
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.facts import FactResult
-from memory_core.lab.models.choice import describe_model
+from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.report import figures, losses, tables
 from memory_core.lab.report.json_csv import comparison_csv
 from memory_core.lab.report.markup import comparison_html
@@ -23,7 +23,7 @@ from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import save_comparison, select_conversation
 from memory_core.lab.ui.open_thread import open_run
 from memory_core.lab.ui.outcome import code, no_price
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.visitor import workspace
 from memory_core.records.record import OFFLINE, Record
 from memory_core.records.transcript import Sent
 from memory_core.text.cleaning import shorten, well_formed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from memory_core.lab.report.pieces import stylesheet
+from memory_core.lab.report.markup import stylesheet
 from memory_core.lab.ui import link
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.workspace import IDLE_MINUTES

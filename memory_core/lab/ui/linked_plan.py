@@ -11,7 +11,7 @@ from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import LABELS, offered
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.ui import link, show
@@ -19,7 +19,7 @@ from memory_core.lab.ui.controls import sources
 from memory_core.lab.ui.controls.price_controls import linked_keep, linked_pricing, linked_volume
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.controls.strategy_controls import link_choice, link_names, linked_baseline
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.visitor import workspace
 from memory_core.text.language import _
 
 _UNSAVED = "-"

@@ -9,8 +9,8 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.agent.thread import Thread
+from memory_core.lab.compare.replay import continue_in_chat
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.to_chat import continue_in_chat
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import Row, turn_table

@@ -18,8 +18,8 @@ from memory_core.lab.report.remarks import better_setting
 from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import show
-from memory_core.lab.ui.speech import spoken
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
 from memory_core.lab.workspace.studies import Study
 from memory_core.text.language import _, ngettext, paragraph

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from memory_core.lab.failures import explain
-from memory_core.lab.report.pieces import piece
+from memory_core.lab.report.markup import piece
 from memory_core.lab.ui import link
 from memory_core.lab.ui.link import spoken
 from memory_core.lab.workspace.workspace import unique

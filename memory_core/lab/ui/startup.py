@@ -23,7 +23,7 @@ TOKEN_BYTES = 24
 _SLOW_MODULES = (
     "memory_core.lab.ui.frame",
     "memory_core.lab.ui.chat.panel",
-    "memory_core.lab.ui.compare.tabs",
+    "memory_core.lab.ui.compare_tabs",
     "pandas",
 )
 _loaded = threading.Event()

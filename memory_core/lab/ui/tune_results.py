@@ -7,7 +7,7 @@ import streamlit as st
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.tables import summary_table
 from memory_core.lab.report.verdict_figures import map_figure

@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import Any, Self
 
 from memory_core.errors import InputError
-from memory_core.logs.readers import parse_script
 from memory_core.logs.script import Fact, Script, ScriptTurn
+from memory_core.logs.script_files import parse_script
 from memory_core.records.record import Data
 from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import _

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from memory_core.errors import LabError
 from memory_core.lab.failures import explain
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.logs.readers import MAX_BYTES
+from memory_core.logs.reading import MAX_BYTES
 from memory_core.logs.script import MAX_TURNS
 from memory_core.text.language import _
 

@@ -14,9 +14,8 @@ from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Experiment, Outcome, Plan
 from memory_core.lab.compare.run import Run
 from memory_core.lab.models.calls import Answers
-from memory_core.lab.workspace.jobs import Job
-from memory_core.lab.workspace.limits import Limits
-from memory_core.logs.bundled import NAMES, bundled
+from memory_core.lab.workspace.jobs import Job, Limits
+from memory_core.logs.source import NAMES, bundled
 from memory_core.text.language import _
 
 FINISHED_KEPT = 8

@@ -17,7 +17,7 @@ from memory_core.errors import InputError
 from memory_core.lab.storage.storage import open_folder, write_whole
 from memory_core.lab.workspace.editing import Edit
 from memory_core.lab.workspace.jobs import Limits
-from memory_core.logs.readers import Conversation
+from memory_core.logs.reading import Conversation
 from memory_core.logs.script import Script
 from memory_core.logs.source import Source, open_source, read_sources
 from memory_core.records.record import Data

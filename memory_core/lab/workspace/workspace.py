@@ -10,14 +10,13 @@ from time import monotonic, sleep
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.saved import dump_comparison, load_comparison
+from memory_core.lab.compare.saved import SavedFolder, dump_comparison, load_comparison
 from memory_core.lab.models.calls import Answers, Calls
 from memory_core.lab.settings import Environment
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.workspace.jobs import OWN, SHARED, Job
 from memory_core.lab.workspace.replies import Replies
-from memory_core.lab.workspace.saved import SavedFolder
 from memory_core.lab.workspace.studies import RunCache, Studies
 from memory_core.lab.workspace.uploads import Uploads
 from memory_core.text.language import _

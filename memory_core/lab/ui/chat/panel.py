@@ -15,8 +15,8 @@ from memory_core.lab.agent.tools import SAMPLE_USERS
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.table import token_split
 from memory_core.lab.report import figures
+from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
-from memory_core.lab.report.style import MIXED
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show

@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from memory_core.lab.compare.comparison import DEFAULT_KEEP
-from memory_core.lab.measure.cache_words import length_words
+from memory_core.lab.measure.cache import length_words
 from memory_core.lab.measure.prices import DEFAULT_MODEL, SUGGESTED_MODELS, TYPED, Price, Pricing, Rates, list_price
-from memory_core.lab.models.choice import ModelChoice
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.ui import link, show
 from memory_core.logs.script import Script, duration_text, seconds_of
 from memory_core.text.language import N_, _

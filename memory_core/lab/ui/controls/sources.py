@@ -9,12 +9,11 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.workspace import workspace
+from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.uploads import PREFIX, Upload
-from memory_core.logs.bundled import NAMES, bundled
-from memory_core.logs.readers import Conversation, Reading
+from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.script import Script
-from memory_core.logs.source import Source, source_of
+from memory_core.logs.source import NAMES, Source, bundled, source_of
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
 

@@ -1,1 +1,0 @@
-from memory_core.lab.compare.replay import Recording  # noqa: F401  # SHIM

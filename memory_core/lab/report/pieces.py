@@ -1,1 +1,0 @@
-from memory_core.lab.report.markup import piece, stylesheet  # noqa: F401  # SHIM

@@ -1,1 +1,0 @@
-from memory_core.logs.script_files import script_to_yaml  # noqa: F401  # SHIM
