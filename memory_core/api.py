@@ -38,7 +38,7 @@ def compare(
     volume: int | None = None,
     keep: float = DEFAULT_KEEP,
     window: int | None = None,
-    conversation: int | str = 1,
+    conversation: int | str | None = None,
     facts: Literal["found", "given"] = "found",
     system: Path | None = None,
     tools: Path | None = None,
@@ -57,13 +57,15 @@ def compare(
         inputs.one_of("--format", format, ("table", "json", "csv", "html"))
         inputs.one_of("--replies", replies, ("recorded", "live"))
         inputs.check(keep, volume, out)
-        log = inputs.read_log(source, conversation, system, tools, progress)
+        require = list(filter(None, [require] if isinstance(require, str) else require))
+        usual = "sample" if require else 1
+        log = inputs.read_log(source, usual if conversation is None else conversation, system, tools, progress)
         choices, today = inputs.line_up(strategies, middleware or {}, baseline)
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)
         pricing = inputs.pricing_of(price_as, summariser, no_cache, window, pauses, cache_lifetime, progress)
         plan = Plan(log.scripts, choices, chosen, replies, checkpointer, log.sampled, log.to_find_facts(facts))
-        terms = Terms(log.title, pricing, keep, volume, today)
+        terms = Terms(log.title, pricing, keep, volume, today, log.among, inputs.untried(strategies, choices))
         with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
             # The report's map is drawn at each strategy's best setting.
             swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
@@ -100,6 +102,8 @@ def tune(
         log = inputs.read_log(source, conversation, system, tools, progress)
         pricing = inputs.pricing_of(price_as, "", no_cache, window, pauses, cache_lifetime, progress)
         sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts))
-        result = TuneResult(tuned(sweep, Terms(log.title, pricing, keep, volume), progress), log.notes, lang)
+        result = TuneResult(
+            tuned(sweep, Terms(log.title, pricing, keep, volume, among=log.among), progress), log.notes, lang
+        )
         write(lambda: result.render(format), out, format)
         return result

@@ -117,7 +117,7 @@ Keep = Annotated[
 Window = Annotated[
     int | None, typer.Option(min=1, metavar="N", help=N_("Context window in tokens. Default: the model's."))
 ]
-Which = Annotated[str, typer.Option(metavar="N|all|sample", help=N_("For a source that holds several, from 1."))]
+Which = Annotated[str | None, typer.Option(metavar="N|all|sample", help=N_("For a source that holds several, from 1."))]
 Facts = Annotated[
     Literal["found", "given"], typer.Option(help=N_("With given, none are found for a log that has none."))
 ]
@@ -179,7 +179,7 @@ def compare(
     volume: Volume = None,
     keep: Keep = 0.9,
     window: Window = None,
-    conversation: Which = "1",
+    conversation: Which = None,
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
@@ -248,7 +248,7 @@ def convert(
     from memory_core.logs.script_files import script_to_yaml
 
     with speaking(lang), plugins_in_use(plugin):
-        scripts = read_log(source, conversation, system, tools, aloud=True).scripts
+        scripts = read_log(source, conversation or "all", system, tools, aloud=True).scripts
         write(lambda: "---\n".join(map(script_to_yaml, scripts.values())), out or sys.stdout.buffer)
 
 

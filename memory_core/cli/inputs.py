@@ -31,6 +31,7 @@ class Selection:
     scripts: dict[int, Script]
     sampled: bool
     notes: list[str]
+    among: int
 
     def to_find_facts(self, facts: str) -> Collection[int]:
         return self.scripts.keys() if one_of("--facts", facts, ("found", "given")) == "found" else ()
@@ -87,7 +88,9 @@ def read_log(
         notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=whole))
     for note in notes if aloud else ():
         tell(note)
-    return Selection(source.title, scripts, which == "sample", notes)
+    return Selection(
+        source.title, scripts, which == "sample", notes, len(source.reading.conversations) if number else 1
+    )
 
 
 def plugins_in_use(paths: Iterable[Name] | None) -> AbstractContextManager[None]:
@@ -117,12 +120,20 @@ def line_up(
     return choices, None
 
 
-def required(names: str | Iterable[str], choices: Sequence["Choice"]) -> list[int]:
+def untried(specs: object, choices: Sequence["Choice"]) -> tuple[str, ...]:
+    """Our own strategies that the default line-up leaves out."""
+    from memory_core.lab.strategies.built_in import BUILT_IN
+
+    ours = [strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain")]
+    return tuple(name for name in ours if specs is None and all(choice.name != name for choice in choices))
+
+
+def required(names: Iterable[str], choices: Sequence["Choice"]) -> list[int]:
     """Their places. A bare name stands for each of that strategy's settings."""
     from memory_core.lab.strategies.choice import parse_choice
 
     places = []
-    for name in filter(None, [names] if isinstance(names, str) else names):
+    for name in names:
         found = [place for place, choice in enumerate(choices) if choice.name == name]
         found = found or [place for place, choice in enumerate(choices) if choice.key == parse_choice(name).key]
         if not found:

@@ -78,8 +78,8 @@ def _values(passage: Passage) -> Iterator[str]:
         token = token.rstrip(".:?/-")
         if 5 <= len(token) <= 200 and (_IDENTIFIER.fullmatch(token) or _PATH.fullmatch(token)):
             yield token
-    quoted = ["".join(groups) for groups in _QUOTED.findall(passage.text)]
-    yield from filter(_PROSE.fullmatch, [*quoted, passage.text] if passage.role == "argument" else quoted)
+    if passage.role != "argument":  # The wording that a call copies is measured as a quote.
+        yield from filter(_PROSE.fullmatch, map("".join, _QUOTED.findall(passage.text)))
 
 
 def _fact(use: _Use, chinese: bool) -> Fact:

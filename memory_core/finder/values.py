@@ -57,7 +57,7 @@ _SHAPES = [
     ("number", rf"(?:\b(?:is|are|was|be|to|at|of)|[是为到成]) ?(\d{{2,}}(?:,\d{{3}})*(?:\.\d+)?)(?! ?[-+*/=]|{_HAN})"),
     (
         "rule",
-        r"(?i:(?:^|(?<=[,;:] )|\b(?:please|pls|and|but|so|you|also|whatever happens|whatever you do) )"
+        r"(?i:(?:^|(?<=[,;:] )|\b(?:please|pls|and|but|so|you|also) )"
         r"(?:always|never|do not|don['’]?t(?! you)|avoid)"
         r"|from now on,?|\bmust(?: not)?(?! have| be (?:so|a)\b)|\b(?:please|pls) (?:no|only)|\bha(?:s|ve) to be"
         rf"|\b(?:i|we)(?:['’]d| would)? (?:prefer|(?:do not|don['’]t|never|only) (?:want|eat|use)"
@@ -69,7 +69,6 @@ _SHAPES = [
         rf"(?:(?<!要)不要|(?<!能)不能|不许|不准|(?<![特分区级类性告个识差])别(?![的人])|必须|一定要|一律|务必|只能|只用"
         rf"|以后都?请?(?=[用叫说回写]))({_RUN})",
     ),
-    ("rule", r"(?<=, )[a-z]+ only(?=[,.!]|$)"),
     ("proper", rf"(?<=[a-z] ){_NAME}|(?<=[a-z], ){_CAPITALISED} {_NAME}"),
     ("proper", rf"(?:来自|老家在|名字[叫是]|名叫|[猫狗子儿像司]叫)({_HAN}{{2,8}})"),
     (
@@ -148,8 +147,6 @@ def _core(kind: str, text: str) -> str:
         unit = words[0][0].lower()
         measures = tells(unit) or re.fullmatch(r"(?:day|week|month|year|time)s?|people|[kmcg][gmbl]", unit)
         return text if measures and not re.match(r"1 |(?:19|20)\d\d ", text) else ""
-    if text == "100%":  # More often agreement than a figure.
-        return ""
     if kind not in _PHRASES:
         return text
     if re.search(_HAN, text):

@@ -1,4 +1,4 @@
-"""Splitting English and Chinese text into sentences, and into the terms worth matching on."""
+"""Splitting English and Chinese text into the terms worth matching on."""
 
 import re
 import unicodedata
@@ -8,7 +8,6 @@ import Stemmer
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 """Japanese and Chinese, which put no spaces between words."""
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
 _FILLER = frozenset(
     re.findall(
@@ -21,10 +20,6 @@ _FILLER = frozenset(
     )
 )
 _CHINESE_FILLER = re.compile(r"什么|多少|怎么|哪里|哪个|我们|现在|记得|[我你的了吗呢吧啊是在和对哪几请也]")
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
 def is_chinese(text: str) -> bool:

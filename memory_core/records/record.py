@@ -49,6 +49,11 @@ class Message(Data):
         return self.role, self.text, self.call_id, self.name, self.calls
 
     @property
+    def is_source(self) -> bool:
+        """Whether it brought the agent something that the agent did not write."""
+        return self.role in ("user", "tool")
+
+    @property
     def searchable(self) -> str:
         return "\n".join([self.text, *(call.args for call in self.calls)])
 

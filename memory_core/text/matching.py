@@ -11,6 +11,24 @@ _WORD_CHARACTER = rf"[^\W_{UNSPACED}]"
 _DIGITS, _UNITS = "零一二两三四五六七八九", "十百千万"
 _TYPOGRAPHY = str.maketrans("‘’“”‐–", "''\"\"--")
 _PADDING = re.compile(rf"(?<=[{UNSPACED}]) (?=[0-9a-z])|(?<=[0-9a-z]) (?=[{UNSPACED}])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
+_ESCAPED = re.compile(r"\\+u([0-9a-fA-F]{4})")
+_LAYOUT = re.compile(r"\\+[nrt]?")
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def squeezed(text: str) -> str:
+    """Without white space or JSON's escapes, so that a line is the same however it was indented or encoded."""
+    if "\\" in text:
+        text = _LAYOUT.sub("", _ESCAPED.sub(_unescaped, text))
+    return "".join(text.split())
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)).encode(errors="ignore").decode()
 
 
 def _remembered(function: Callable[[str], str]) -> Callable[[str], str]:

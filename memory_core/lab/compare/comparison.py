@@ -31,9 +31,13 @@ class Terms:
     """Conversations a month."""
     today: int | None = None
     """The place of the strategy that is run today, if one was named."""
+    among: int = 1
+    """How many conversations the source holds."""
+    untried: tuple[str, ...] = ()
+    """Strategies that were left out, though nobody asked for that."""
 
     def applied_to(self, results: dict[int, list[Run]], not_run: int = 0, sample: Sample | None = None) -> "Comparison":
-        return Comparison(self.title, results, self.pricing, self.keep, not_run, self.volume, self.today, sample)
+        return Comparison(results=results, not_run=not_run, sample=sample, **vars(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ class Comparison:
     """How the conversations were drawn, when they are not the whole set."""
     turns: int | None = None
     """Where to take each conversation to have stopped."""
+    among: int = 1
+    untried: tuple[str, ...] = ()
 
     @property
     def is_set(self) -> bool:
@@ -116,7 +122,9 @@ class Comparison:
         return replace(self, pricing=self.pricing.model_copy(update=changes))
 
     def only(self, numbers: Iterable[int]) -> "Comparison":
-        return replace(self, results={number: self.results[number] for number in numbers}, not_run=0, sample=None)
+        return replace(
+            self, results={number: self.results[number] for number in numbers}, not_run=0, sample=None, among=1
+        )
 
     @property
     def telling_example(self) -> int:
@@ -167,6 +175,13 @@ class Verdict:
         cost = self.winner.cost if self.winner else None
         return [s for s in self.finished if s is self.winner or cost is None or s.cost is None or s.cost < cost]
 
+    @cached_property
+    def unproven(self) -> Standing | None:
+        """The cheapest that would have won on other evidence than found facts."""
+        keep = self.comparison.keep
+        found = [s for s in self.contenders if s.fits and not s.dropped and s.unproven(keep)]
+        return min(found, key=lambda s: by_cost(s.cost, s), default=None)
+
     @property
     def understated(self) -> list[Standing]:
         """Rivals that act on the clock. Breaks that are only priced, not replayed, give them no chance to."""
@@ -194,7 +209,7 @@ class Verdict:
     def near_the_bar(self) -> list[Standing]:
         """Contenders that more conversations could put on the other side of it."""
         keep = self.comparison.keep
-        usable = [s for s in self.contenders if s.cuts and s.fits and not s.untested]
+        usable = [s for s in self.contenders if s.cuts and s.fits and not s.untested and not s.unproven(keep)]
         return [s for s in usable if keep > 0 and s.score_interval and s.score_interval.holds(keep)]
 
     @cached_property

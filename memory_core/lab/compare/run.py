@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from memory_core.lab.compare.replay import Recording
 from memory_core.lab.measure.dropped import Dropped, dropped_history
-from memory_core.lab.measure.facts import KEPT, follow_facts
+from memory_core.lab.measure.facts import KEPT, FactResult, Status, follow_facts
+from memory_core.lab.measure.hidden import Hidden, hidden_in
 from memory_core.lab.measure.ledger import ledger_of
 from memory_core.lab.measure.needed import NeededValue, needed_values
 from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.quotes import quotes_in
 from memory_core.lab.measure.table import RequestRow, Row, request_table, total, turn_costs, turn_table
+from memory_core.lab.measure.trail import first_cut
 from memory_core.logs.script import Script
 from memory_core.records.record import OFFLINE
 from memory_core.records.transcript import Transcript
@@ -29,18 +32,22 @@ class Checks(NamedTuple):
     facts_kept: int
     values: int
     values_missing: int
+    quotes: int
+    quotes_missing: int
     cut: bool
     """Whether the strategy left anything out."""
     at_risk: bool
     """Whether any check could have failed through that."""
+    labelled: bool
+    """Whether one such check is a fact that somebody wrote or accepted."""
 
     @property
     def losses(self) -> int:
-        return self.facts - self.facts_kept + self.values_missing
+        return self.facts - self.facts_kept + self.values_missing + self.quotes_missing
 
     @property
     def made(self) -> int:
-        return self.facts + self.values
+        return self.facts + self.values + self.quotes
 
     @property
     def telling(self) -> bool:
@@ -60,10 +67,14 @@ class Run:
         self.ledger = ledger_of(transcript)
         self.facts = follow_facts(script, transcript, recording.questions)
         self.needed = needed_values(transcript, script.system)
+        self.quotes = quotes_in(transcript, script.system)
+        self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
         self.dropped = _dropped(recording, transcript)
         records = (*recording.records, *recording.questions)
         self.offline_summary = recording.summariser == OFFLINE and any(record.summaries for record in records)
-        self._first_cut = next((entry.turn for entry in self.ledger.entries() if entry.action), None)
+        cuts = [entry.turn for entry in self.ledger.entries() if entry.action]
+        cuts += [sent.turn for sent in transcript.requests[first_cut(transcript.requests) :][:1]]
+        self._first_cut = min(cuts, default=None)
         written = recording.model_dump_json().encode()
         self.size = len(written)
         """In a saved comparison, in bytes."""
@@ -85,35 +96,50 @@ class Run:
 
     @cached_property
     def checks(self) -> Checks:
-        said = [fact for fact in self.facts if fact.status != "unsaid"]  # What was never said cannot be forgotten.
-        return Checks(
-            facts=len(said),
-            facts_kept=sum(fact.kept for fact in said),
-            values=len(self.needed),
-            values_missing=sum(value.missing for value in self.needed),
-            # A history can also outgrow its budget with a fact's question, after the last turn.
-            cut=self._first_cut is not None or any(fact.status != "sent" for fact in said),
-            at_risk=any(fact.at_risk for fact in said) or any(value.at_risk for value in self.needed),
-        )
+        return self._checks([(fact, fact.status, fact.at_risk) for fact in self.facts], len(self.script.turns) + 1)
 
     def checks_after(self, turns: int | None) -> Checks:
         """Had the conversation stopped there. Its facts are looked for in that turn's last request."""
         if turns is None or turns >= len(self.script.turns) or self.error:
             return self.checks
-        asked = [fact for fact in self.facts if not fact.fact.used_at]
-        used = [fact for fact in self.facts if fact.fact.used_at and fact.fact.used_at[0] <= turns]
-        statuses = [*(fact.by_turn[turns - 1] for fact in asked), *(fact.status for fact in used)]
+        exposed = turns > 1 and self._cut_by(turns)
+        facts = [
+            (fact, fact.status, fact.at_risk)
+            if fact.fact.used_at
+            else (fact, fact.by_turn[turns - 1], exposed and fact.by_turn[turns - 2] != "unsaid")
+            for fact in self.facts
+            if not fact.fact.used_at or fact.fact.used_at[0] <= turns
+        ]
+        return self._checks(facts, turns)
+
+    def _checks(self, facts: list[tuple[FactResult, Status, bool]], turns: int) -> Checks:
+        """Each fact comes with its status and whether it was at risk. What was never said cannot be forgotten."""
+        statuses = [status for _fact, status, _at_risk in facts if status != "unsaid"]
+        exposed = [fact.fact for fact, _status, at_risk in facts if at_risk]
         needed = [value for value in self.needed if value.turn <= turns]
-        cut = self._first_cut is not None and self._first_cut <= turns
-        older = turns > 1 and any(fact.by_turn[turns - 2] != "unsaid" for fact in asked)
+        quotes = [quote for quote in self.quotes if quote.turn <= turns]
         return Checks(
-            facts=sum(status != "unsaid" for status in statuses),
+            facts=len(statuses),
             facts_kept=sum(status in KEPT for status in statuses),
             values=len(needed),
             values_missing=sum(value.missing for value in needed),
-            cut=cut,
-            at_risk=(cut and older) or any(fact.at_risk for fact in used) or any(value.at_risk for value in needed),
+            quotes=len(quotes),
+            quotes_missing=sum(bool(quote.missing) for quote in quotes),
+            # A history can also outgrow its budget with a fact's question, after the last turn.
+            cut=self._cut_by(turns) or any(status != "sent" for status in statuses),
+            at_risk=bool(exposed) or any(value.at_risk for value in needed) or any(one.at_risk for one in quotes),
+            labelled=any(fact.origin == "given" for fact in exposed),
         )
+
+    def _cut_by(self, turn: int) -> bool:
+        return self._first_cut is not None and self._first_cut <= turn
+
+    def hidden_after(self, turns: int | None = None) -> Hidden:
+        """What the last request hides, or that of an earlier turn."""
+        turns = turns if turns and turns < len(self.script.turns) else None
+        if turns not in self._hidden:
+            self._hidden[turns] = _hidden_after(self.transcript, turns)
+        return self._hidden[turns]
 
     @property
     def missing(self) -> list[NeededValue]:
@@ -136,6 +162,11 @@ class Run:
 def _opened(packed: bytes) -> tuple[Recording, Transcript]:
     recording = Recording.model_validate_json(zlib.decompress(packed))
     return recording, Transcript(recording.records)
+
+
+def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:
+    reached = transcript.turns[:turns]
+    return hidden_in(transcript, reached[-1].steps[-1]) if reached else Hidden()
 
 
 def _dropped(recording: Recording, transcript: Transcript) -> Dropped | None:

@@ -10,16 +10,20 @@ from memory_core.lab.compare.replay import Recording
 from memory_core.lab.compare.run import Bill, Checks, Run
 from memory_core.lab.compare.sampling import Interval, Sample
 from memory_core.lab.measure.dropped import Dropped
+from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.choice import Choice, choose, describe_settings
-from memory_core.lab.strategies.registry import label_of
+from memory_core.lab.strategies.registry import BASELINE, label_of
 from memory_core.text.language import _
+
+MOST_HIDDEN_UNPROVEN = 0.1
+"""Of the user's sentences, or the agent's. Past it, facts that a rule found are not evidence enough."""
 
 
 class Tally(NamedTuple):
     kept: int
     checked: int
-    unit: Literal["facts", "needed values", "conversations"]
+    unit: Literal["facts", "needed values", "quotes", "conversations"]
 
 
 class Spending(NamedTuple):
@@ -104,8 +108,26 @@ class Standing:
         return {number: run.checks_after(self.turns) for number, run in self.finished.items()}
 
     @cached_property
+    def changed(self) -> dict[int, Checks]:
+        return {number: checks for number, checks in self.checks.items() if checks.cut}
+
+    @cached_property
     def telling(self) -> dict[int, Checks]:
-        return {number: checks for number, checks in self.checks.items() if checks.telling}
+        """Chats that it left alone say nothing about it, unless it left them all alone."""
+        return {number: checks for number, checks in (self.changed or self.checks).items() if checks.telling}
+
+    @property
+    def unchecked(self) -> int:
+        """How many of those had no check that could have failed."""
+        return len(self.changed or self.checks) - len(self.telling)
+
+    @cached_property
+    def hidden(self) -> Hidden:
+        """Over the chats that it changed."""
+        return self._hidden_in(self.changed)
+
+    def _hidden_in(self, numbers: Iterable[int]) -> Hidden:
+        return sum((self.runs[number].hidden_after(self.turns) for number in numbers), Hidden())
 
     @cached_property
     def costs(self) -> dict[int, float]:
@@ -156,12 +178,14 @@ class Standing:
         for found in self.checks.values():
             if found.values and not found.facts:
                 return Tally(found.values - found.values_missing, found.values, "needed values")
+            if found.quotes and not found.facts:
+                return Tally(found.quotes - found.quotes_missing, found.quotes, "quotes")
             return Tally(found.facts_kept, found.facts, "facts")
         return Tally(0, 0, "facts")
 
     @cached_property
     def score_interval(self) -> Interval | None:
-        """For a set: the share of its conversations that lose nothing."""
+        """For a set: the share of its changed conversations that pass every check."""
         if len(self.runs) == 1 or not self.telling:
             return None
         return self.sample.share({number: not checks.losses for number, checks in self.telling.items()})
@@ -176,15 +200,28 @@ class Standing:
     def missing_values(self) -> int:
         return sum(checks.values_missing for checks in self.checks.values())
 
+    @property
+    def quotes(self) -> int:
+        return sum(checks.quotes for checks in self.checks.values())
+
+    @property
+    def missing_quotes(self) -> int:
+        return sum(checks.quotes_missing for checks in self.checks.values())
+
+    def misses_quotes(self, keep: float) -> bool:
+        """They are held to the bar by themselves, so that easy facts cannot pad them."""
+        quotes = sum(checks.quotes for checks in self.changed.values())
+        return quotes - self.missing_quotes < keep * quotes - 1e-9
+
     @cached_property
     def answers(self) -> tuple[int, int]:
         """How many of the facts' questions a real model answered correctly, out of how many."""
         judged = [fact.answered for run in self.finished.values() for fact in run.facts if fact.answered is not None]
         return sum(judged), len(judged)
 
-    @cached_property
+    @property
     def cuts(self) -> bool:
-        return any(checks.cut for checks in self.checks.values())
+        return bool(self.changed)
 
     @cached_property
     def untested(self) -> bool:
@@ -202,15 +239,24 @@ class Standing:
         return next((run.dropped for run in self.finished.values() if run.dropped), None)
 
     def remembers(self, keep: float) -> bool:
-        misses_a_value = len(self.runs) == 1 and self.missing_values > 0
-        return bool(self.telling) and self.score >= keep - 1e-9 and not misses_a_value and not self.untested
+        if self.strategy == BASELINE:
+            return True
+        misses = (len(self.runs) == 1 and self.missing_values > 0) or self.misses_quotes(keep)
+        return bool(self.telling) and self.score >= keep - 1e-9 and not misses and not self.untested
+
+    def unproven(self, keep: float) -> bool:
+        """It passed, but only checks that a rule found, and it hides too much for those to speak for the rest."""
+        if not self.remembers(keep):
+            return False
+        hidden = self._hidden_in(number for number, checks in self.changed.items() if not checks.labelled)
+        return max(hidden.share("user"), hidden.share("agent")) > MOST_HIDDEN_UNPROVEN
 
     def forgets(self, keep: float) -> bool:
         """It was put to the test, and kept too little."""
         return bool(self.telling) and not self.untested and not self.remembers(keep)
 
     def qualifies(self, keep: float) -> bool:
-        return self.remembers(keep) and self.fits and not self.failed and not self.dropped
+        return self.remembers(keep) and self.fits and not self.failed and not self.dropped and not self.unproven(keep)
 
     @property
     def offline_summary(self) -> bool:

@@ -135,7 +135,12 @@ class Tuning:
 
     def _compared(self, columns: list[Column], turns: int | None = None) -> Comparison:
         rows = {number: [column[number] for column in columns] for number in columns[0]}
-        return replace(self.terms.applied_to(rows), today=None, turns=turns)
+        return replace(
+            self.terms.applied_to(rows),
+            today=None,
+            turns=turns,
+            among=1 if len(self.sweep.scripts) > 1 else self.terms.among,
+        )
 
     @cached_property
     def _descent(self) -> tuple[list[tuple[Choice, Column]], list[Plan]]:
@@ -256,7 +261,7 @@ class Tuning:
     def held_out(self) -> Comparison | None:
         """Keep-all, then the winner."""
         plan = self._held_out_plan
-        return plan.outcome(self.find, replace(self.terms, today=None)) if plan else None
+        return plan.outcome(self.find, replace(self.terms, today=None, among=1)) if plan else None
 
     @property
     def checked(self) -> Standing | None:

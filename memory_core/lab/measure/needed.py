@@ -38,7 +38,7 @@ def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
         reply = transcript.said[sent.request.reply]
         if not reply.recorded or sent.request.discarded:
             continue
-        values = {value: name for call in reply.calls for name, value in _strings("", json.loads(call.args))}
+        values = {value: name for call in reply.calls for name, value in strings_in(json.loads(call.args))}
         for value, name in values.items():
             origin = _origin(transcript, sent, value) if _identifies(value) and value not in system else None
             if origin is None:
@@ -52,8 +52,9 @@ def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
     return found
 
 
-def _strings(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    waiting = [(name, value)]  # No recursion: a saved file may nest its arguments to any depth.
+def strings_in(value: Any) -> Iterator[tuple[str, str]]:
+    """Each with the name of its argument."""
+    waiting = [("", value)]  # No recursion: a saved file may nest its arguments to any depth.
     while waiting:
         name, value = waiting.pop()
         if isinstance(value, str):
@@ -72,7 +73,7 @@ def _origin(transcript: Transcript, sent: Sent, value: str) -> int | None:
     """The latest user or tool message before this request that holds the value."""
     for index in reversed(range(sent.request.reply)):
         message = transcript.said[index]
-        if message.role != "assistant" and value in message.text:
+        if message.is_source and value in message.text:
             return index
     return None
 
@@ -91,7 +92,7 @@ def _is_sent(transcript: Transcript, evidence: list[str], sent: Sent, value: str
 def _sought(transcript: Transcript, evidence: list[str], value: str) -> Sought:
     finds = _finder(value)
     naming = [index for index, text in enumerate(evidence) if finds(text)]
-    told = next(index for index in naming if transcript.said[index].role != "assistant")
+    told = next(index for index in naming if transcript.said[index].is_source)
     return Sought(finds, naming, source=[told], first_tellings=[told], reached=told)
 
 

@@ -10,6 +10,7 @@ from memory_core.lab.compare.comparison import Comparison, Verdict
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.measure.hidden import SPEAKERS, Hidden
 from memory_core.lab.measure.table import Row
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.text.language import speaking
@@ -96,6 +97,8 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
             {"turn": value.turn, "value": value.value, "missing": value.missing, "dropped_at": value.dropped_at}
             for value in run.needed
         ],
+        "quotes": [{"turn": quote.turn, "missing": quote.missing or None} for quote in run.quotes],
+        **_hidden(run.hidden_after()),
     }
 
 
@@ -112,8 +115,13 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "share": standing.score if standing.tally.checked else None,
         "share_interval": _ends(standing.score_interval),
         "missing_values": standing.missing_values,
+        "quotes": standing.quotes,
+        "missing_quotes": standing.missing_quotes,
+        **_hidden(standing.hidden),
+        "unproven": standing.unproven(comparison.keep),
+        "changed": len(standing.changed),
         "answered": right if asked else None,
-        "nothing_to_check": len(standing.finished) - len(standing.telling),
+        "nothing_to_check": standing.unchecked,
         "failed": len(standing.errors),
         "cost_usd": standing.cost,
         "cost_interval_usd": _ends(standing.cost_interval),
@@ -124,6 +132,10 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "median_largest_prompt": standing.prompt_at(0.5),
         "p95_largest_prompt": standing.prompt_at(0.95),
     }
+
+
+def _hidden(hidden: Hidden) -> dict[str, Any]:
+    return {"hidden": {speaker: hidden.share(speaker) for speaker in SPEAKERS}}
 
 
 def _ends(interval: Interval | None) -> list[float] | None:

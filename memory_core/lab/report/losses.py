@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from math import ceil
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.facts import FactResult, Status
+from memory_core.lab.measure.hidden import SPEAKERS, Sentence, Speaker
 from memory_core.lab.measure.needed import NeededValue
+from memory_core.lab.measure.quotes import Quote
 from memory_core.logs.script import Fact, Script
-from memory_core.middleware.words import sentences
 from memory_core.records.record import Message, Parts
 from memory_core.records.transcript import Transcript, holds
 from memory_core.text.cleaning import shorten
-from memory_core.text.language import N_, _, listed, ngettext, paragraph
-from memory_core.text.matching import mentions
+from memory_core.text.language import N_, _, labelled, listed, ngettext, paragraph
+from memory_core.text.matching import mentions, sentences
 
 STATUS_WORDS: dict[Status, str] = {
     "unsaid": N_("Not said yet"),
@@ -24,6 +26,7 @@ STATUS_WORDS: dict[Status, str] = {
     "unknown": N_("Summarised, cannot tell"),
     "lost": N_("Lost"),
 }
+SPEAKER_WORDS: dict[Speaker, str] = {"user": N_("User"), "agent": N_("Agent"), "tools": N_("Tools")}
 
 
 def fact_label(fact: Fact, length: int = 200) -> str:
@@ -85,8 +88,40 @@ def value_sentence(value: NeededValue, strategy: str) -> str:
     )
 
 
+def quote_sentence(quote: Quote, strategy: str) -> str:
+    return _(
+        "At turn {turn} the agent copied “{line}”, which {strategy} no longer sent.",
+        turn=quote.turn,
+        line=shorten(quote.missing, 80),
+        strategy=strategy,
+    )
+
+
 def missing_values(comparison: Comparison) -> list[str]:
-    return [value_sentence(v, s.label) for s in comparison.standings for v in s.run.needed if v.missing]
+    """And missing quotes."""
+    values = [value_sentence(v, s.label) for s in comparison.standings for v in s.run.missing]
+    return values + [quote_sentence(q, s.label) for s in comparison.standings for q in s.run.quotes if q.missing]
+
+
+def hidden_shares(standing: Standing) -> dict[str, str]:
+    """Rounded up, so that something never reads as nothing."""
+    return {speaker: f"{ceil(100 * standing.hidden.share(speaker) - 1e-9)}%" for speaker in SPEAKERS}
+
+
+def hides(standing: Standing) -> str:
+    if not standing.hidden.hidden:
+        return ""
+    return _(
+        "By the end, {strategy} hides {user} of the user's sentences, {agent} of the agent's "
+        "and {tools} of the tools'.",
+        strategy=standing.label,
+        **hidden_shares(standing),
+    )
+
+
+def sentence_words(sentence: Sentence) -> str:
+    who = _("{speaker}, turn {turn}", speaker=_(SPEAKER_WORDS[sentence.speaker]), turn=sentence.turn)
+    return labelled(who, f"“{shorten(sentence.text, 110)}”")
 
 
 def example(standing: Standing) -> str:
@@ -95,18 +130,22 @@ def example(standing: Standing) -> str:
     if not number or not standing.checks[number].losses:
         return ""
     run, name = standing.runs[number], standing.label
-    lost = [fact for fact in run.facts if fact.lost_at is not None]
-    fact = next((fact.fact for fact in lost if not fact.fact.used_at), None)
-    value = next((value for value in run.needed if value.missing), None)
-    if value and (fact is None or fact.origin == "found"):
-        words = value_sentence(value, name)
-    elif fact and fact.origin == "given":
-        words = _("With {strategy}, the agent can no longer answer “{ask}”", strategy=name, ask=shorten(fact.ask, 90))
+    unkept = [fact for fact in run.facts if fact.lost_at is not None]
+    lost = sorted((fact.fact for fact in unkept if fact.status != "unknown"), key=lambda fact: bool(fact.used_at))
+    quotes = [quote for quote in run.quotes if quote.missing]
+    if lost and lost[0].origin == "given" and not lost[0].used_at:
+        ask = shorten(lost[0].ask, 90)
+        words = _("With {strategy}, the agent can no longer answer “{ask}”", strategy=name, ask=ask)
+    elif run.missing:
+        words = value_sentence(run.missing[0], name)
+    elif quotes:
+        words = quote_sentence(quotes[0], name)
+    elif lost:
+        quote = shorten(lost[0].quote or lost[0].ask, 90)
+        words = _("With {strategy}, the agent forgets “{quote}”", strategy=name, quote=quote)
     else:
-        fact = fact or lost[0].fact
-        words = _(
-            "With {strategy}, the agent forgets “{quote}”", strategy=name, quote=shorten(fact.quote or fact.ask, 90)
-        )
+        ask = shorten(unkept[0].fact.ask, 90)
+        words = _("With {strategy}, we cannot tell whether the agent can answer “{ask}”", strategy=name, ask=ask)
     if len(standing.runs) == 1:
         return words
     return _("Conversation {which}: {loss}", which=conversation_label(number, run.script), loss=words)
@@ -118,9 +157,9 @@ def examples(standings: Iterable[Standing]) -> list[str]:
     for standing in standings:
         if more := sum(checks.losses for checks in standing.checks.values()):
             others = (
-                ngettext("It loses {n} more thing.", "It loses {n} more things.", more - 1)
+                ngettext("It fails {n} more check.", "It fails {n} more checks.", more - 1)
                 if len(standing.runs) == 1
-                else ngettext("Over the set it loses {n} more.", "Over the set it loses {n} more.", more - 1)
+                else ngettext("Over the set it fails {n} more.", "Over the set it fails {n} more.", more - 1)
             )
             found.append(paragraph(example(standing), others if more > 1 else ""))
     return found

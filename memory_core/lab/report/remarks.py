@@ -55,11 +55,12 @@ def assumptions(comparison: Comparison) -> list[str]:
     same = pricing.summariser.tiers == pricing.agent.tiers
     check = comparison.verdict.bill_check
     lines = [
-        _("A strategy qualifies if {bar} of the chats with something to check lose nothing.", bar=bar)
+        _("A strategy qualifies if {bar} of the chats that it changes pass every check.", bar=bar)
         if comparison.is_set
         else _(
             "A strategy qualifies if it keeps {bar} of the facts, and every detail that a tool call reused.", bar=bar
         ),
+        _("It must also send the earlier text for {bar} of the calls that copied some.", bar=bar),
         _("Every request must fit the model's context window of {size} tokens.", size=f"{window:,}")
         if window
         else _("The model's context window is unknown, so no request was checked against it."),

@@ -20,16 +20,21 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
     rows = []
     for standing in comparison.standings if standings is None else standings:
         right, asked = standing.answers
-        problems = card(comparison, standing).problems
+        shown = card(comparison, standing)
         row = {_("Strategy"): standing.label}
         if standing.tally.checked:
-            value, words = _kept(comparison, standing)
-            row[words.capitalize()] = value
+            value, words = score(standing)
+            row[_("Chats that pass") if comparison.is_set else words.capitalize()] = (
+                f"{value} {_('changed')}" if comparison.is_set and standing.cuts else value
+            )
+        if any(other.hidden.hidden for other in comparison.standings):
+            row[_("Hides: user / agent / tools")] = " / ".join(losses.hidden_shares(standing).values())
         if asked:
             row[_("Answered correctly")] = _out_of(right, asked)
         row[money.heading(comparison)] = money.amount(comparison, standing.cost)
         row |= _against_the_baseline(comparison, standing)
-        row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else "✕ " + shorten(listed(problems), 80)
+        problems = shorten(listed(shown.problems), 80) or _("Nothing to check")
+        row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else f"{shown.mark} {problems}"
         rows.append(row)
     return rows
 
@@ -104,8 +109,9 @@ def set_table(comparison: Comparison) -> Table:
         rows.append(
             {
                 _("Strategy"): standing.label,
-                _("Chats that lose something"): lost,
-                _("Chats with nothing to check"): f"{len(standing.finished) - len(standing.telling):,}",
+                _("Chats changed"): f"{len(standing.changed):,}",
+                _("Of those, failing a check"): lost if standing.cuts else "",
+                _("Chats with nothing to check"): f"{standing.unchecked:,}",
                 money.heading(comparison): spent,
                 **_against_the_baseline(comparison, standing),
                 _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
@@ -149,6 +155,8 @@ class Card:
     figures: list[tuple[str, str]]
     """Each is a value and the words after it."""
     problems: list[str]
+    mark: str = "✕"
+    """A question mark, when it lacks evidence and has done nothing wrong."""
 
 
 def card(comparison: Comparison, standing: Standing) -> Card:
@@ -158,33 +166,37 @@ def card(comparison: Comparison, standing: Standing) -> Card:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
     right, asked = standing.answers
     figures = [
-        *([_kept(comparison, standing)] if standing.tally.checked else []),
+        *([score(standing)] if standing.tally.checked else []),
         *([(_out_of(right, asked), _("answered correctly"))] if asked else []),
         (money.amount(comparison, standing.cost), money.unit(comparison)),
     ]
-    return Card(subtitle, figures, list(_problems(comparison, standing)))
+    if problems := list(_problems(comparison, standing)):
+        return Card(subtitle, figures, problems)
+    return Card(subtitle, figures, list(_doubts(comparison, standing)), "?")
 
 
 def _out_of(count: int, whole: int) -> str:
     return _("{count} of {whole}", count=f"{count:,}", whole=f"{whole:,}")
 
 
-def give_or_take(share: Interval) -> str:
+def _give_or_take(share: Interval) -> str:
     """As a range where a margin would run past none or all."""
     if share.margin <= min(share.value, 1 - share.value):
         return f"{share.value:.0%} ± {share.margin * 100:.0f}"
     return f"{share.value:.0%} ({share.low * 100:.0f}–{share.high * 100:.0f})"
 
 
-def _kept(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+def score(standing: Standing) -> tuple[str, str]:
+    """The figure, and the words after it."""
     count, checked, unit = standing.tally
     words = {
-        "conversations": _("chats lose nothing"),
+        "conversations": _("changed chats pass") if standing.cuts else _("chats pass"),
         "facts": _("facts kept"),
         "needed values": _("reused details kept"),
+        "quotes": _("copied texts kept"),
     }
-    if comparison.sample and (share := standing.score_interval):
-        return give_or_take(share), words[unit]
+    if standing.sample.population > len(standing.runs) and (share := standing.score_interval):
+        return _give_or_take(share), words[unit]
     return _out_of(count, checked), words[unit]
 
 
@@ -197,7 +209,16 @@ def _problems(comparison: Comparison, standing: Standing) -> Iterator[str]:
         yield _("Too long for the model at turn {turn}", turn=turn) if turn else _("Too long for the model")
     if missing:
         yield ngettext("Lost {n} detail that it needed", "Lost {n} details that it needed", missing)
-    elif standing.untested:
-        yield _("Its cuts were never tested")
+    elif standing.misses_quotes(comparison.keep):
+        copied = standing.missing_quotes
+        yield ngettext("Lost the text that {n} call copied", "Lost the text that {n} calls copied", copied)
     elif standing.forgets(comparison.keep):
         yield _("Below the {bar} bar", bar=f"{comparison.keep * 100:g}%")
+
+
+def _doubts(comparison: Comparison, standing: Standing) -> Iterator[str]:
+    if standing.untested:
+        yield _("Its cuts were never tested")
+    elif standing.unproven(comparison.keep):
+        is_cheaper = comparison.verdict.winner and standing in comparison.verdict.contenders
+        yield _("Cheaper, but unproven") if is_cheaper and standing.cost is not None else _("Unproven")

@@ -41,7 +41,10 @@ def _render(*blocks: str | Table) -> str:
 
 
 def _opening(said: VerdictText) -> str:
-    return "\n".join(filter(None, [said.headline, said.lead, said.basis, *said.cautions]))
+    hides = (
+        [paragraph(said.hides, _("Some, drawn by lot:")), *(f"  {one}" for one in said.hidden)] if said.hides else []
+    )
+    return "\n".join(filter(None, [said.headline, said.lead, *hides, said.basis, *said.cautions]))
 
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:

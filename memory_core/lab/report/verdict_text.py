@@ -9,7 +9,7 @@ from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.winner_map import WinnerMap, map_of
 from memory_core.lab.report import losses, money
 from memory_core.lab.report.remarks import price_name
-from memory_core.lab.report.tables import give_or_take
+from memory_core.lab.report.tables import score
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE
 from memory_core.text.language import _, listed, ngettext, paragraph
@@ -25,6 +25,10 @@ class VerdictText:
     """How far it holds."""
     basis: str = ""
     cautions: tuple[str, ...] = ()
+    hides: str = ""
+    """What the winner hides or, if it hides nothing, a cheaper strategy that is unproven."""
+    hidden: tuple[str, ...] = ()
+    """A few of those sentences."""
 
     @property
     def decision(self) -> str:
@@ -36,11 +40,10 @@ class VerdictText:
 
     @property
     def text(self) -> str:
-        return paragraph(self.headline, self.lead, self.basis, *self.cautions)
+        return paragraph(self.headline, self.lead, self.hides, self.basis, *self.cautions)
 
 
-def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
-    """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
+def _said(comparison: Comparison, chart: WinnerMap | None) -> VerdictText:
     verdict = comparison.verdict
     cautions = tuple(_cautions(verdict))
     if verdict.finding == "all failed":
@@ -54,7 +57,21 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     losers = [standing for standing in verdict.finished if standing not in verdict.qualified]
     example = next(filter(None, map(losses.example, sorted(losers, key=lambda s: s is not comparison.baseline))), "")
     reach = _reach(verdict, chart or map_of(comparison)) if verdict.winner and verdict.winner.cost is not None else ""
-    return VerdictText(_headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions)
+    hiding = next((s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden), None)
+    hides, drawn = (losses.hides(hiding), hiding.hidden.drawn) if hiding else ("", ())
+    hidden = tuple(map(losses.sentence_words, drawn))
+    return VerdictText(_headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions, hides, hidden)
+
+
+def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
+    """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
+    said = _said(comparison, chart)
+    if comparison.is_set or comparison.among == 1 or comparison.not_run:
+        return said
+    only = _(
+        "Only conversation {number} of {whole} was compared.", number=min(comparison.results), whole=comparison.among
+    )
+    return replace(said, headline=paragraph(only, said.headline))
 
 
 def say_tuning(tuning: Tuning) -> VerdictText:
@@ -109,15 +126,7 @@ def _headline(verdict: Verdict) -> str:
 
 
 def score_words(standing: Standing) -> str:
-    kept, checked, unit = standing.tally
-    share = standing.score_interval
-    if share and standing.sample.population > len(standing.runs):
-        return _("{share} of chats lose nothing", share=give_or_take(share))
-    if unit == "conversations":
-        return _("{kept} of {checked} chats lose nothing", kept=f"{kept:,}", checked=f"{checked:,}")
-    if unit == "needed values":
-        return _("{kept} of {checked} reused details kept", kept=kept, checked=checked)
-    return _("{kept} of {checked} facts kept", kept=kept, checked=checked)
+    return " ".join(score(standing))
 
 
 def _switch(verdict: Verdict) -> str:
@@ -140,9 +149,9 @@ def _switch(verdict: Verdict) -> str:
     before, after = (sum(checks.losses for checks in s.checks.values()) for s in (baseline, winner))
     if not after:
         gain = ngettext(
-            "It keeps the {n} thing that is lost today.", "It keeps the {n} things that are lost today.", before
+            "It passes the {n} check that fails today.", "It passes the {n} checks that fail today.", before
         )
-        return paragraph(cost, gain if before else _("It loses nothing that was checked."))
+        return paragraph(cost, gain if before else _("It passes every check."))
     return paragraph(
         cost,
         _(
@@ -193,9 +202,9 @@ def _basis(verdict: Verdict) -> str:
     stated = ngettext("{n} fact", "{n} facts", facts)
     stated = ngettext("{n} fact found in the log", "{n} facts found in the log", facts) if found else stated
     reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
-    evidence = (
-        _("{facts} and {details}", facts=stated, details=reused) if facts and values else stated if facts else reused
-    )
+    copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.quotes)
+    *firsts, last = [words for words, count in ((stated, facts), (reused, values), (copied, best.quotes)) if count]
+    evidence = _("{facts} and {details}", facts=listed(firsts), details=last) if firsts else last
     bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
     if not comparison.is_set:
         rests = _("It rests on {evidence} in one conversation.", evidence=evidence)
@@ -221,7 +230,9 @@ def _basis(verdict: Verdict) -> str:
         if (unsaid := sum(fact.status == "unsaid" for run in best.finished.values() for fact in run.facts))
         else "",
         scored if comparison.sample else "",
-        _("To qualify, {bar} of chats must lose nothing.", bar=bar) if comparison.is_set else "",
+        _("To qualify, {bar} of the chats that a strategy changes must pass every check.", bar=bar)
+        if comparison.is_set
+        else "",
         _answers(winner) if winner else "",
         prices_words(comparison),
     )
@@ -274,8 +285,17 @@ def _cautions(verdict: Verdict) -> Iterator[str]:
         yield _("It was stopped early: only {ran} of {whole} conversations ran.", ran=ran, whole=whole)
     if (cut_short := [standing for standing in verdict.finished if standing.dropped]) and cut_short[0].dropped:
         yield paragraph(cut_short[0].dropped.message, _("So these cannot win: {names}.", names=_names(cut_short)))
+    if comparison.untried:
+        yield _("Not tried: {names}. See --strategy, or tune.", names=listed(map(label_of, comparison.untried)))
     if verdict.finding == "nothing to check":
         return
+    if unproven := verdict.unproven:
+        yield paragraph(
+            _("{strategy} is cheaper, but unproven.", strategy=unproven.label)
+            if verdict.winner and verdict.winner.cost is not None
+            else _("{strategy} is unproven.", strategy=unproven.label),
+            _("Found facts cannot vouch for all that it hides: accept or write the facts that matter."),
+        )
     if untested := [standing for standing in verdict.contenders if standing.untested]:
         yield _("No check could have caught what these leave out, so they cannot win: {names}.", names=_names(untested))
     if verdict.answers_miss_the_bar:

@@ -10,8 +10,9 @@ from langchain_core.messages import BaseMessage
 
 from memory_core.lab.stand_in import phrases as says
 from memory_core.lab.stand_in.summarising import is_question, summarise
-from memory_core.middleware.words import is_chinese, sentences, terms
+from memory_core.middleware.words import is_chinese, terms
 from memory_core.text.cleaning import shorten
+from memory_core.text.matching import sentences
 
 _LISTED = re.compile(r"^- (\[.+?\] )?(.+)$", re.MULTILINE)
 _SPEAKER = re.compile(r"(?:^|(?<= ))(User|Assistant|Tool|Call|Note): ", re.MULTILINE)

@@ -16,9 +16,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from memory_core.lab.stand_in.answering import answer, is_receipt
 from memory_core.lab.stand_in.phrases import ACKNOWLEDGEMENTS, SAVED, TOOL_SAID
 from memory_core.lab.stand_in.summarising import is_question, read_prompt, summarise
-from memory_core.middleware.words import content_words, is_chinese, sentences, terms
+from memory_core.middleware.words import content_words, is_chinese, terms
 from memory_core.text.cleaning import shorten
-from memory_core.text.matching import fold
+from memory_core.text.matching import fold, sentences
 
 _Call = tuple[str, dict[str, Any]]
 

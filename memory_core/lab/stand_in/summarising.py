@@ -13,9 +13,8 @@ from langchain_core.messages import BaseMessage
 
 from memory_core.lab.stand_in.phrases import is_own_reply
 from memory_core.middleware.tokens import compact_json, count_text
-from memory_core.middleware.words import sentences
 from memory_core.text.cleaning import shorten
-from memory_core.text.matching import UNSPACED
+from memory_core.text.matching import UNSPACED, sentences
 
 _QUESTION = re.compile(
     r"[?？]\s*$|^(?:please )?(?:remind|tell) me\b|什么|多少|哪(?!怕)|吗|是谁|几[岁点号]"

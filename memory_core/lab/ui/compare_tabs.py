@@ -13,6 +13,7 @@ from memory_core.lab.compare.saved import dump_comparison, dumped_bytes
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.facts import FactResult
+from memory_core.lab.measure.hidden import sentences_hidden
 from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.report import figures, losses, tables
 from memory_core.lab.report.json_csv import comparison_csv
@@ -154,6 +155,12 @@ def _one_request(standing: Standing, sent: Sent, number: int, place: int, with_r
     )
     with st.container(height=260, key=f"sent-{place}"):
         show.html("messages", transcript.request_messages(sent))
+    if hidden := sentences_hidden(transcript, sent)[1]:
+        show.html(
+            "small", ngettext("{n} sentence is hidden from it:", "{n} sentences are hidden from it:", len(hidden))
+        )
+        with st.container(height=160, key=f"hidden-{place}"):
+            show.html("hidden", hidden, losses.SPEAKER_WORDS)
     if with_reply:
         show.html("small", _("Reply by {model}", model=describe_model(standing.setup.model)))
         show.html("messages", [transcript.said[sent.request.reply]])
@@ -177,10 +184,10 @@ def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
         _one_fact(asked, number - 1)
     elif not any(standing.errors for standing in standings):
         st.caption(_("This conversation has no facts to follow. Add some on the Your chats page."))
-    if needed := max(len(standing.run.needed) for standing in standings):
+    if needed := max(len(standing.run.needed) + len(standing.run.quotes) for standing in standings):
         used = ngettext(
-            "Tool calls reused {n} detail from earlier, such as an order number.",
-            "Tool calls reused {n} details from earlier, such as order numbers.",
+            "Tool calls reused {n} detail from earlier, such as an order number or a line of a file.",
+            "Tool calls reused {n} details from earlier, such as order numbers or lines of a file.",
             needed,
         )
         show.html("titled", used, "")

@@ -49,7 +49,7 @@ def plan_and_terms(
 
 
 def linked_terms(chosen: Chosen, model: ModelChoice, today: int | None = None) -> Terms:
-    return Terms(chosen.title, linked_pricing(model), linked_keep(), linked_volume(), today)
+    return Terms(chosen.title, linked_pricing(model), linked_keep(), linked_volume(), today, len(chosen.source.scripts))
 
 
 def as_saved(chosen: Chosen) -> Comparison | None:

@@ -148,7 +148,7 @@ def costs(story: Story) -> None:
 
 def decision(story: Story) -> None:
     verdict, said, chart = story.comparison.verdict, say(story.comparison), map_of(story.comparison)
-    show.html("step", said.headline, paragraph(said.switch, said.reach))
+    show.html("step", said.headline, paragraph(said.switch, said.hides, said.reach))
     key = ""
     if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
         key = _("Each colour is the winner there. A break is a pause long enough to lose the provider's discount.")

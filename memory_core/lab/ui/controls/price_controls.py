@@ -44,7 +44,7 @@ def linked_pricing(model: ModelChoice, saved: Pricing | None = None) -> Pricing:
 
 
 def bar_controls(of_a_set: bool) -> None:
-    label = _("Conversations that must lose nothing") if of_a_set else _("Facts that must be kept")
+    label = _("Changed chats that must pass every check") if of_a_set else _("Facts that must be kept")
     link.linked(
         st.slider, label, "keep", round(DEFAULT_KEEP * 100), _PERCENT, min_value=0, max_value=100, format="%d%%"
     )

@@ -1,0 +1,78 @@
+"""What a request hides: the sentences said before it that it no longer holds, whatever they say."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from random import Random
+from typing import Literal, NamedTuple
+
+from memory_core.lab.measure.needed import strings_in
+from memory_core.records.record import Message
+from memory_core.records.transcript import Sent, Transcript, count_said, holds
+from memory_core.text.matching import sentences, squeezed
+
+Speaker = Literal["user", "agent", "tools"]
+SPEAKERS: tuple[Speaker, ...] = ("user", "agent", "tools")
+DRAWN = 3
+LONGEST_DRAWN = 200
+
+
+class Sentence(NamedTuple):
+    speaker: Speaker
+    turn: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """Counts of distinct sentences, so that one copy of a refrain does not pass for a thousand sentences held."""
+
+    said: Counter[Speaker] = field(default_factory=Counter)
+    hidden: Counter[Speaker] = field(default_factory=Counter)
+    drawn: tuple[Sentence, ...] = ()
+    """A few of the hidden ones, by lot, from each speaker in turn."""
+
+    def __add__(self, other: "Hidden") -> "Hidden":
+        return Hidden(self.said + other.said, self.hidden + other.hidden, self.drawn or other.drawn)
+
+    def share(self, speaker: Speaker) -> float:
+        return self.hidden[speaker] / max(self.said[speaker], 1)
+
+
+def hidden_in(transcript: Transcript, sent: Sent) -> Hidden:
+    said, hidden = sentences_hidden(transcript, sent)
+    piles = [[one for one in hidden if one.speaker == speaker] for speaker in SPEAKERS]
+    lots = [Random(len(pile)).sample(pile, min(DRAWN, len(pile))) for pile in piles]
+    drawn = [lot[place] for place in range(DRAWN) for lot in lots if place < len(lot)][:DRAWN]
+    shortened = tuple(one._replace(text=one.text[:LONGEST_DRAWN]) for one in drawn)
+    return Hidden(said, Counter(one.speaker for one in hidden), shortened)
+
+
+def sentences_hidden(transcript: Transcript, sent: Sent) -> tuple[Counter[Speaker], list[Sentence]]:
+    """How many sentences each speaker had said, and those that the request lacks. Nothing if it lacks no message."""
+    if count_said(sent.history) >= sent.request.reply:
+        return Counter(), []
+    turn_of = {index: turn.number for turn in transcript.turns for index in turn.said}
+    said: dict[tuple[Speaker, str], Sentence] = {}
+    held: set[str] = set()
+    for index, evidence in enumerate(transcript.evidence[: sent.request.reply]):
+        whole = holds(sent.history, index)
+        for speaker, text in _spoken(transcript.said[index], evidence):
+            for sentence in sentences(text):
+                if any(map(str.isalnum, key := squeezed(sentence))):
+                    said.setdefault((speaker, key), Sentence(speaker, turn_of.get(index, 1), sentence))
+                    held.update([key] * whole)
+    unsaid = transcript.messages(part for part in (*sent.preamble, *sent.history) if isinstance(part, int))
+    rest = "\n".join(squeezed(message.searchable) for message in unsaid)
+    hidden = [sentence for (_speaker, key), sentence in said.items() if key not in held and key not in rest]
+    return Counter(speaker for speaker, _key in said), hidden
+
+
+def _spoken(message: Message, evidence: str) -> Iterator[tuple[Speaker, str]]:
+    """A call's arguments go with the tools. The stand-in's replies, which only quote, are nobody's sentences."""
+    if message.is_source:
+        yield "user" if message.role == "user" else "tools", message.text
+    elif message.role == "assistant":
+        yield "agent", message.text if evidence.startswith(message.text) else ""
+        yield from (("tools", text) for call in message.calls for _name, text in strings_in(json.loads(call.args)))
