@@ -40,7 +40,7 @@ class VerdictText:
 
     @property
     def text(self) -> str:
-        return paragraph(self.headline, self.lead, self.hides, self.basis, *self.cautions)
+        return paragraph(self.headline, self.lead, self.basis, *self.cautions, self.hides)
 
 
 def _said(comparison: Comparison, chart: WinnerMap | None) -> VerdictText:
