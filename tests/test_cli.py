@@ -180,7 +180,7 @@ def test_a_baseline_and_a_volume_give_the_monthly_saving(cli):
     assert [s["monthly_usd"] for s in (whole, today)] == [pytest.approx(s["cost_usd"] * 50000) for s in (whole, today)]
     assert whole["monthly_saving_usd"] == pytest.approx(today["monthly_usd"] - whole["monthly_usd"])
     assert "Switching from Trim to Keep all adds $" in found["verdict"]["text"]
-    assert "It keeps the 1 thing that is lost today." in found["verdict"]["text"]
+    assert "It passes the 1 check that fails today." in found["verdict"]["text"]
 
 
 def test_a_log_gets_its_facts_found_unless_that_is_turned_off(cli):

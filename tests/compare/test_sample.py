@@ -14,7 +14,7 @@ from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.report.tables import card
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
-from tests.support.builders import carried_out, locker_script, pricing
+from tests.support.builders import LOCKER, carried_out, chatter, locker_script, pricing, script_of
 
 DRAWS = 200
 
@@ -65,7 +65,8 @@ def test_a_sample_grows_only_until_the_verdict_is_settled(monkeypatch, keep, rep
     monkeypatch.setattr(samples, "SIZES", (12, 24, 48))
     monkeypatch.setattr(samples, "STRATA", 1)
     # Trim keeps the fact in one of these, and loses it in the other.
-    kinds = [locker_script(turns, words, system="Be brief.") for turns, words in ((2, 80), (4, 2))]
+    late = script_of(*chatter(2), *locker_script(2).turns, facts=[LOCKER], system="Be brief.")
+    kinds = [late, locker_script(4, 2, system="Be brief.")]
     scripts = {number: kinds[number % 2] for number in range(1, 1001)}
     plan = Plan(scripts, [parse_choice("keep-all"), parse_choice("trim:max_turns=3")], sampled=True)
     terms = Terms("Month", pricing(), keep)

@@ -4,11 +4,11 @@ import pytest
 
 from memory_core.lab.report import tables
 from memory_core.lab.report.verdict_text import say
-from tests.support.builders import LOCKER, compare, locker_script
+from tests.support.builders import LOCKER, chatter, compare, locker_script, said, script_of
 
 SCRIPTS = [
     locker_script(1),
-    locker_script(2),
+    script_of(*chatter(3), said("My locker code is 7315."), *chatter(1), facts=[LOCKER]),
     locker_script(4),
     locker_script(5, facts=[]),
     locker_script(6, facts=[LOCKER, {"ask": "The first topic?", "source": 2}]),
@@ -18,15 +18,15 @@ SPECS = ("keep-all", "trim:max_turns=3")
 
 def test_shares_count_only_conversations_with_something_to_check():
     comparison = compare(SCRIPTS, *SPECS)
-    assert [standing.tally for standing in comparison.standings] == [(4, 4, "conversations"), (2, 4, "conversations")]
+    assert [standing.tally for standing in comparison.standings] == [(4, 4, "conversations"), (1, 3, "conversations")]
     row = tables.set_table(comparison)[1]
-    assert row["Chats that lose something"] == "50% (likely 15% to 85%)"
+    assert (row["Chats changed"], row["Of those, failing a check"]) == ("4", "67% (likely 21% to 94%)")
     assert row["Chats with nothing to check"] == "1"
     assert "5 facts in 5 conversations" in say(comparison).basis
 
 
-@pytest.mark.parametrize(("keep", "winner"), [(0.9, "Keep all"), (0.5, "Trim")])
-def test_the_verdict_asks_for_a_share_of_conversations_that_lose_nothing(keep, winner):
+@pytest.mark.parametrize(("keep", "winner"), [(0.9, "Keep all"), (0.3, "Trim")])
+def test_the_verdict_asks_for_a_share_of_conversations_that_pass(keep, winner):
     assert compare(SCRIPTS, *SPECS, keep=keep).verdict.winner.label == winner
 
 

@@ -30,7 +30,7 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
     )
     assert found.switch == (
         f"Switching from Keep all to Delete saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
-        f"({1 - pinned.cost / whole.cost:.0%}). It loses nothing that was checked."
+        f"({1 - pinned.cost / whole.cost:.0%}). It passes every check."
     )
     assert found.example == "With Trim, the agent can no longer answer “What is my locker code?”"
     assert found.basis == (

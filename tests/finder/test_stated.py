@@ -30,7 +30,7 @@ def values(*said, **fields):
         ("Our budget is $12,500.", ["$12,500"]),
         ("I'm allergic to sesame.", ["sesame"]),
         ("Never use bullet points.", ["bullet points"]),
-        ("Whatever you do don't restart the mail server.", ["mail server"]),
+        ("Whatever you do, don't restart the mail server.", ["mail server"]),
         ("From now on, answer in French.", ["French"]),
         ("Please always reply in metric units.", ["metric units"]),
         ("I work as a nurse.", ["nurse"]),

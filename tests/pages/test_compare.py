@@ -130,7 +130,7 @@ def test_a_comparison_too_large_to_come_back_says_so_beside_its_download(page, o
 def test_a_set_is_judged_whole_and_one_click_opens_the_worst(page):
     page.upload("logs.jsonl", LOGS)
     assert "Conversation 3 was skipped" in page.text
-    assert "Trim 100% (likely 44% to 100%) 1" in page.text
+    assert "Trim 3 100% (likely 44% to 100%) 0" in page.text
     assert "needed order B2002, which Trim dropped at turn 3" in page.click("Open 4").text
 
 

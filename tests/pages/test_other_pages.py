@@ -23,7 +23,7 @@ def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(op
     assert "create_agent" in page.goto(tune_tab="code").text
     page.goto(tune_tab="real").use(endpoint)
     assert "This run asks gpt-6-luna" in page.text
-    assert "chats lose nothing" in page.click("Run with the real model").text
+    assert "chats pass" in page.click("Run with the real model").text
 
 
 @pytest.mark.parametrize("script, fact", [(PARCEL, "0 of the 2 facts"), ("Hello there.", "keeps nothing")])
@@ -40,7 +40,7 @@ def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page)
     uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
     page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
     assert "This is conversation 1. Steps 6 to 8 cover the whole set." in page.text
-    assert "0 of 3 chats lose nothing" in page.goto(step="6").text and "Over the set it loses 2 more." in page.text
+    assert "0 of 3 changed chats pass" in page.goto(step="6").text and "Over the set it fails 2 more." in page.text
     assert "in 4 conversations" in page.goto(step="8").text and page.app.get("plotly_chart")
 
 

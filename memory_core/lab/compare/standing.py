@@ -124,10 +124,7 @@ class Standing:
     @cached_property
     def hidden(self) -> Hidden:
         """Over the chats that it changed."""
-        return self._hidden_in(self.changed)
-
-    def _hidden_in(self, numbers: Iterable[int]) -> Hidden:
-        return sum((self.runs[number].hidden_after(self.turns) for number in numbers), Hidden())
+        return sum((self.runs[number].hidden_after(self.turns) for number in self.changed), Hidden())
 
     @cached_property
     def costs(self) -> dict[int, float]:
@@ -246,10 +243,9 @@ class Standing:
 
     def unproven(self, keep: float) -> bool:
         """It passed, but only checks that a rule found, and it hides too much for those to speak for the rest."""
-        if not self.remembers(keep):
+        if not self.remembers(keep) or any(checks.labelled for checks in self.changed.values()):
             return False
-        hidden = self._hidden_in(number for number, checks in self.changed.items() if not checks.labelled)
-        return max(hidden.share("user"), hidden.share("agent")) > MOST_HIDDEN_UNPROVEN
+        return max(self.hidden.share("user"), self.hidden.share("agent")) > MOST_HIDDEN_UNPROVEN
 
     def forgets(self, keep: float) -> bool:
         """It was put to the test, and kept too little."""
