@@ -7,7 +7,7 @@ from langchain.agents import create_agent
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from memory_core.lab.models.recorded import Playback
+from memory_core.lab.agent.playback import Playback
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.strategy import Helpers

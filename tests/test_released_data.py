@@ -5,21 +5,23 @@ import shutil
 import pytest
 
 from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.replay import continue_in_chat
 from memory_core.lab.compare.saved import SavedFolder, load_comparison
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import turn_table
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.logs.source import open_source
+from tests.support.endpoint import text_of
 from tests.support.programs import ROOT
 from tests.support.talk import Talk, system_of, user_lines
 
 
-@pytest.fixture(autouse=True)
-def format_1(home):
-    shutil.copytree(ROOT / "tests" / "released" / "format-1", home)
+def restore(name, home):
+    shutil.copytree(ROOT / "tests" / "released" / name, home)
 
 
-def test_a_thread_opens_whole_and_goes_on(endpoint):
+def test_a_thread_opens_whole_and_goes_on(home, endpoint):
+    restore("format-1", home)
     chats = Chats(open_storage("sqlite"))
     (entry,) = chats.catalogue.entries()
     talk = Talk(chats, endpoint.model(), id=entry.id)
@@ -45,6 +47,7 @@ def test_a_thread_opens_whole_and_goes_on(endpoint):
 
 
 def test_a_saved_comparison_and_its_script_open_whole(home):
+    restore("format-1", home)
     comparison = load_comparison(SavedFolder(home)["Format 1"].encode())
     assert [(s.label, s.tally[0], s.missing_values) for s in comparison.standings] == [
         ("Keep all", 2, 0),
@@ -54,3 +57,17 @@ def test_a_saved_comparison_and_its_script_open_whole(home):
     assert [s.cost for s in comparison.standings] == pytest.approx([5.41e-05, 4.31e-05, 1.029e-04])
     assert comparison.verdict.winner.label == "Keep all"
     assert open_source(str(home / "script.yaml")).pick(1) == comparison.results[1][0].script
+
+
+def test_a_thread_and_a_comparison_with_notes_open_and_go_on(home, endpoint):
+    restore("format-1-notes", home)
+    comparison = load_comparison(SavedFolder(home)["Notes"].encode())
+    assert [s.cost for s in comparison.standings] == pytest.approx([0.0004277, 0.0002405], abs=1e-7)
+    chats, condensed = Chats(open_storage("sqlite")), comparison.standings[1].run
+    assert any(message.role == "note" for message in condensed.transcript.other)
+    continue_in_chat(chats, condensed.script, condensed.recording, "Continued")
+    for entry in chats.catalogue.entries():
+        Talk(chats, endpoint.model(), id=entry.id).say("Hello again.")
+        sent = text_of(endpoint.requests[-1])
+        assert "7315" in sent and "hangs behind the door" in sent
+    assert len(endpoint.requests) == 2

@@ -1,10 +1,11 @@
 """A chat thread as a script, to compare strategies on."""
 
 import json
-from typing import Protocol
+from typing import Any, Protocol
 
 from memory_core.errors import InputError
 from memory_core.logs.script import Call, Script, ScriptTurn, Step
+from memory_core.records.record import LOOK_UP
 from memory_core.records.transcript import Transcript, Turn
 from memory_core.text.language import _
 
@@ -27,16 +28,22 @@ def script_of(entry: Titled, transcript: Transcript) -> Script:
         title=entry.title,
         system=entry.system,
         greeting=transcript.said[0].text if transcript.turns[0].said.start else "",
-        tools=() if schemas is None else json.loads(transcript.other[schemas].text),
+        tools=() if schemas is None else _own_tools(json.loads(transcript.other[schemas].text)),
         turns=tuple(_script_turn(transcript, turn) for turn in transcript.turns),
     )
 
 
+def _own_tools(tools: list[Any]) -> tuple[Any, ...]:
+    return tuple(tool for tool in tools if tool["function"]["name"] != LOOK_UP)
+
+
 def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
-    first, *later = [sent.request.pause for sent in turn.steps]
+    """Without its look-ups, which were the strategy's doing."""
+    requests = transcript.without_look_ups(turn.steps)
+    first, later = turn.steps[0].request.pause, [sent.request.pause for sent in requests[1:]]
     steps = []
     ending: dict[str, object] = {}
-    for sent, pause in zip(turn.steps, [None, *later], strict=True):
+    for sent, pause in zip(requests, [None, *later], strict=True):
         index = sent.request.reply
         reply = transcript.said[index]
         calls = tuple(

@@ -1,73 +1,68 @@
-"""Sending notes in place of old messages."""
+"""Sending stubs in place of bulky old text, with a tool that gives the text back."""
 
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from itertools import accumulate, groupby
-from math import inf
-from operator import itemgetter
-from typing import Annotated, Any, NamedTuple, NotRequired
+import zlib
+from bisect import bisect_left
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ExtendedModelResponse, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AnyMessage
+from langchain.tools import ToolRuntime
+from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.tools import StructuredTool
 from langgraph.types import Command
 
-from memory_core.middleware.condense_details import Noted
-from memory_core.middleware.condense_history import (
-    LATER_HEADING,
-    Folded,
-    checksum,
-    fold_point,
-    note_message,
-    stand_ins,
-    stays_whole,
-    task_places,
-)
-from memory_core.middleware.condense_notes import USER_SAID, note_lines, rough_tokens
-from memory_core.middleware.summary import SummaryError, as_lines, awrite_summary, write_summary
+from memory_core.middleware.shelf import LOOK_UP, as_text, read, search, text_of
 from memory_core.middleware.tokens import count_tokens
-from memory_core.middleware.turns import CountTokens
+from memory_core.middleware.turns import CountTokens, starts_turn
 
-NOTES_PROMPT = (
-    "Write notes on what the assistant said, did and found in this part of a conversation, in its language. "
-    "The user's own words are kept elsewhere. Keep names, numbers, paths and identifiers exactly, each with the "
-    "words that say what it is. Where a detail was corrected, say which value is the later one."
-)
-# Prices, as multiples of the input price.
-CACHE_READ, CACHE_WRITE, OUTPUT = 0.1, 1.25, 5
-NOTES_SHARE = 0.2
-"""How much of a reply or a result its notes are expected to take, until a fold has shown it."""
+CACHE_READ, CACHE_WRITE = 0.1, 1.25
+"""What a token costs, as a multiple of the input price."""
+SHORT = 100
+"""Tokens up to which a reply or a result stays whole. A stub takes about 35."""
+SHORT_MESSAGE, LONG_PASTE = 300, 2000
+"""Tokens up to which a user's message is the last to go, and above which it may get a stub."""
+LONG_ARGUMENT, OPENING = 200, 60
+"""Characters above which an argument gets a stub, and how many of them any stub shows."""
+STUBS, WORK, REPLIES, USERS, NEVER = range(5)
+"""A shelf has a mark for each of the first four. Steps before the first become stubs. Steps of the other three ranks
+merge into ranges once they are before their own mark, which moves only past the hard limit, and in this order."""
 
 
 class CondenseState(AgentState[Any]):
-    condense_notes: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
-    condense_meter: NotRequired[Annotated[list[Any], PrivateStateAttr]]
+    shelf: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
+    """Changes only at a fold: its `marks`, the messages then `pinned`, and any `descriptions`."""
+    shelf_meter: NotRequired[Annotated[list[float], PrivateStateAttr]]
+    """When the last request was sent, and what not folding has cost so far."""
 
 
-class FoldPlan(NamedTuple):
-    """A fold that could be made now. Sizes are in tokens."""
+@dataclass
+class Step:
+    """A message and the results of its calls, which are never parted."""
 
-    folded: Folded
-    cut: int
-    history: int
-    block: int
-    bulk: int
-    """The part of the block that is not the user's words."""
-    over_limit: bool
-    cold: bool
-    sent_at: float
-    spent: float
-    """What sending the bulk has cost since the last fold, in tokens at the input price."""
-    share: float
-    """How much of the bulk its notes are expected to take."""
+    refs: range
+    """Their places among the stored messages."""
+    rank: int
+    whole: list[AnyMessage]
+    short: list[AnyMessage]
+    whole_tokens: int
+    short_tokens: int
 
 
 class Condense(AgentMiddleware[CondenseState]):
-    """Sends notes in place of old messages, folding only when that pays. The thread still stores every message."""
+    """Shelves bulky old text when that pays, and lets the agent look it up. The thread still stores every message.
+
+    A fold needs `fold_tokens` of old messages, or a quarter of that once `cache_seconds` have emptied the prompt
+    cache. A history above `limit_tokens` is folded at any cost. The results of `keep_tools` get no stubs, and with
+    `keep_replies` nor do replies.
+    """
 
     state_schema = CondenseState
+    reading_price = 0.0
+    """What a fold pays for each token that it shelves."""
 
     def __init__(
         self,
@@ -75,136 +70,220 @@ class Condense(AgentMiddleware[CondenseState]):
         fold_tokens: int = 4000,
         limit_tokens: int = 64_000,
         cache_seconds: float = 1800,
-        by_model: bool = False,
-        model: BaseChatModel | None = None,
+        keep_tools: Collection[str] = (),
+        keep_replies: bool = False,
         count_tokens: CountTokens = count_tokens,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        if by_model and model is None:
-            raise ValueError("by_model needs a model")
-        self.count_tokens = count_tokens
         self.fold_tokens = fold_tokens
         self.limit_tokens = limit_tokens
         self.cache_seconds = cache_seconds
-        self.model = model if by_model else None
+        self.keep_tools = keep_tools
+        self.keep_replies = keep_replies
+        self.count_tokens = count_tokens
         self.clock = clock
+        self.tools = [StructuredTool.from_function(self.look_up, name=LOOK_UP)]
+
+    def look_up(self, runtime: ToolRuntime[Any, Any], words: str = "", ref: int | None = None, start: int = 0) -> Any:
+        """Returns shelved text of this conversation, word for word. Give `ref` to read one message from character
+        `start`, or `words` to search. Look before you quote, edit or rely on shelved text."""
+        stored, shelf = runtime.state["messages"], runtime.state.get("shelf", {})
+        if ref is not None and not 0 <= ref < len(stored):
+            return f"There is no ref {ref}."
+        if ref is not None and not words:
+            return read(stored, ref, start)
+        sent = set(map(id, self._sent(self._steps(stored, stored, shelf), self._marks(stored, shelf))))
+        in_sight = {ref for ref, message in enumerate(stored) if id(message) in sent}
+        return search(stored, words, range(len(stored)) if ref is None else [ref], in_sight)
 
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
     ) -> ExtendedModelResponse:
-        plan, summary = self._plan(request), ""
-        if self.model and self._is_due(plan):
-            with suppress(SummaryError):  # Excerpts take its place.
-                summary = write_summary(self.model, NOTES_PROMPT, *self._to_summarise(request.messages, plan))
-        request, update = self._apply(request, plan, summary)
+        request, update = self._condensed(request)
         return ExtendedModelResponse(handler(request), Command(update=update))
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
     ) -> ExtendedModelResponse:
-        plan, summary = self._plan(request), ""
-        if self.model and self._is_due(plan):
-            with suppress(SummaryError):
-                summary = await awrite_summary(self.model, NOTES_PROMPT, *self._to_summarise(request.messages, plan))
-        request, update = self._apply(request, plan, summary)
+        request, update = self._condensed(request)
         return ExtendedModelResponse(await handler(request), Command(update=update))
 
-    def _plan(self, request: ModelRequest) -> FoldPlan:
+    def _condensed(self, request: ModelRequest) -> tuple[ModelRequest, dict[str, Any]]:
         state: Any = request.state
-        messages, now = request.messages, self.clock()
-        folded = Folded(**state.get("condense_notes", {}))
-        sent_at, spent, share = state.get("condense_meter", (-inf, 0, NOTES_SHARE))
-        cold = now - sent_at >= self.cache_seconds
-        if folded.upto >= len(messages) or folded.checksum != checksum(messages[: folded.upto]):
-            folded, cold = Folded(), True  # The history was edited, and notes must not outlive their messages.
-        tail = messages[folded.upto :]
-        sizes = [self.count_tokens([message]) for message in tail]
-        old = fold_point(tail, sizes, min(self.fold_tokens, self.limit_tokens // 2) // 4)
-        bulk = sum(sizes[n] for n in range(old) if tail[n].type != "human")
-        history = folded.tokens + sum(sizes)
-        over_limit = folded.beside_tasks(messages) + sum(sizes) > self.limit_tokens
-        spent += bulk * (CACHE_WRITE if cold else CACHE_READ)
-        cut, block = folded.upto + old, sum(sizes[:old])
-        return FoldPlan(folded, cut, history, block, bulk, over_limit, cold, now, spent, share)
+        stored, shelf, now = state["messages"], state.get("shelf", {}), self.clock()
+        steps, marks = self._steps(request.messages, stored, shelf), self._marks(stored, shelf)
+        sent_at, spent = state.get("shelf_meter", (now - self.cache_seconds, 0.0))
+        cold, cut = now - sent_at >= self.cache_seconds, self._recent_start(steps)
+        block = [step for step in steps if marks[STUBS] <= step.refs.start < cut]
+        size, old = self._size(steps, marks), sum(step.whole_tokens for step in block)
+        saving = old - sum(step.short_tokens for step in block)
+        # Nobody knows how long a conversation will last, so fold once not folding has cost as much as a fold.
+        spent += saving * (CACHE_WRITE if cold else CACHE_READ)
+        price = (0 if cold else (size - saving) * (CACHE_WRITE - CACHE_READ)) + saving * self.reading_price
+        pays = old >= self.fold_tokens / (4 if cold else 1) and saving > old / 10 and spent >= price
+        update: dict[str, Any] = {}
+        if pays or size > self.limit_tokens:
+            update["shelf"] = shelf = self._fold(request.messages, stored, shelf, cut)
+            steps, marks, spent = self._steps(request.messages, stored, shelf), self._marks(stored, shelf), 0.0
+        sent = self._sent(steps, marks)
+        # The tool's definition is billed too, so it is offered only once there is something to look up.
+        tools = [tool for tool in request.tools if sent != request.messages or getattr(tool, "name", "") != LOOK_UP]
+        return request.override(messages=sent, tools=tools), update | {"shelf_meter": [now, spent]}
 
-    def _is_due(self, plan: FoldPlan) -> bool:
-        """Nobody knows how long a conversation will last, so fold once not folding has cost as much as a fold."""
-        if plan.over_limit:
-            return plan.block > 0
-        saving = plan.bulk * (1 - plan.share)
-        price = 0 if plan.cold else (plan.history - saving) * (CACHE_WRITE - CACHE_READ)
-        price += plan.block + plan.bulk * plan.share * OUTPUT if self.model else 0
-        large = plan.block >= (self.fold_tokens / 4 if plan.cold else self.fold_tokens)
-        return large and saving > plan.block / 10 and plan.spent * (1 - plan.share) >= price
+    def _recent_start(self, steps: list[Step]) -> int:
+        """The latest reply or step is recent, and so is what comes before it up to a quarter of a fold."""
+        latest = max((n for n, step in enumerate(steps) if step.whole[0].type == "ai"), default=0)
+        left = list(accumulate(step.whole_tokens for step in reversed(steps)))[::-1]
+        recent = min(self.fold_tokens, self.limit_tokens // 2) / 4
+        return steps[next((n for n in range(latest) if left[n] <= recent), latest)].refs.start
 
-    def _to_summarise(self, messages: list[AnyMessage], plan: FoldPlan) -> tuple[int, str]:
-        length = min(int(NOTES_SHARE * plan.bulk), self.limit_tokens // 8)
-        return max(length, 20), as_lines(messages[plan.folded.upto : plan.cut])
-
-    def _apply(self, request: ModelRequest, plan: FoldPlan, summary: str) -> tuple[ModelRequest, dict[str, Any]]:
-        state: Any = request.state
-        messages, folded = request.messages, plan.folded
-        if self._is_due(plan):
-            items = self._notes(messages, folded, plan.cut, summary)
-            longer = Folded(items, plan.cut, checksum(messages[: plan.cut]), folded.thinned)
-            plan = plan._replace(share=1 - (plan.block + folded.tokens - longer.tokens) / max(plan.bulk, 1))
-            if summary or self._is_due(plan):  # Asked again, now that the size of the notes is known.
-                folded, plan = self._thin(longer, messages), plan._replace(spent=0)
-        # What comes next may shorten better than the last block did.
-        update: dict[str, Any] = {"condense_meter": [plan.sent_at, plan.spent, min(plan.share, 0.7)]}
-        if folded != Folded(**state.get("condense_notes", {})):
-            update["condense_notes"] = folded._asdict()
-        return request.override(messages=[*stand_ins(folded, messages), *messages[folded.upto :]]), update
-
-    def _notes(self, messages: list[AnyMessage], folded: Folded, cut: int, summary: str) -> list[dict[str, Any]]:
-        noted = Noted()
-        for message in stand_ins(folded, messages):
-            noted.add(message.text)
-        tasks = task_places(messages, cut)
-        items = list(folded.items)
-        for whole, same in groupby(range(folded.upto, cut), lambda n: n in tasks or stays_whole(messages[n])):
-            places = list(same)
-            run = messages[places[0] : places[-1] + 1]
-            if whole:
-                noted.add("\n".join(message.text for message in run))
-                items += [{"index": n, "tokens": self.count_tokens([messages[n]])} for n in places]
-            elif summary:
-                self._append(items, [USER_SAID + message.text for message in run if message.type == "human"])
-            else:
-                self._append(items, note_lines(run, messages[places[-1] + 1], noted))
-        self._append(items, ["Summary of the assistant's part: " + " ".join(summary.split())] if summary else [])
-        return items
-
-    def _append(self, items: list[dict[str, Any]], lines: list[str]) -> None:
-        """A short note goes on, so that frequent folds do not make many messages."""
-        short = items and "lines" in items[-1] and items[-1]["tokens"] < min(500, self.limit_tokens // 16)
-        earlier = items.pop()["lines"] if short else []
-        items += self._as_items([*earlier, *(line.encode(errors="replace").decode() for line in lines)])
-
-    def _as_items(self, lines: list[str]) -> list[dict[str, Any]]:
-        """Notes small enough to be thinned one at a time."""
-        shares = (size * 16 // self.limit_tokens for size in accumulate(map(rough_tokens, lines)))
-        notes = [
-            [line for _share, line in note] for _key, note in groupby(zip(shares, lines, strict=True), itemgetter(0))
+    def _fold(self, messages: list[AnyMessage], stored: list[AnyMessage], shelf: Any, cut: int) -> dict[str, Any]:
+        shelf = shelf | {"pinned": self._in_use(messages)}
+        steps, marks = self._steps(messages, stored, shelf), self._marks(stored, shelf)
+        was_over = self._size(steps, marks) > self.limit_tokens
+        marks[STUBS] = max(marks[STUBS], cut)
+        recent = self._size([step for step in steps if step.refs.start >= cut], marks)
+        if recent > self.limit_tokens * 3 / 4 and self._size(steps, marks) > self.limit_tokens:
+            marks[STUBS] = len(stored)
+        shelved = [step for step in steps if step.refs.start < marks[STUBS]]
+        texts = [
+            str(one.text) for step in shelved for one, stub in zip(step.whole, step.short, strict=True) if one != stub
         ]
-        return [{"lines": note, "tokens": self.count_tokens([note_message(LATER_HEADING, note)])} for note in notes]
+        shelf["descriptions"] = self.describe(texts, shelf.get("descriptions", {}))
+        steps = self._steps(messages, stored, shelf)
+        old = [step for step in steps if step.refs.start < cut]
+        # Well below the limit, so that it is long before the next merge loses the cache again.
+        room = min(self.limit_tokens // 2, self.limit_tokens - self._size(steps[len(old) :], marks))
 
-    def _thin(self, folded: Folded, messages: list[AnyMessage]) -> Folded:
-        """Well below the limit, so that it is rare: the older half keeps only the user's words, then the oldest go."""
-        if folded.beside_tasks(messages) <= self.limit_tokens // 2:
-            return folded
-        excess = folded.beside_tasks(messages) - self.limit_tokens * 3 // 8
-        items = []
-        for place, item in enumerate(folded.items):
-            thinner = [item]
-            if excess > 0 and "lines" in item and place < len(folded.items) / 2:
-                thinner = self._as_items([line for line in item["lines"] if line.startswith(USER_SAID)])
-                excess -= item["tokens"] - Folded(thinner).tokens
-            items += thinner
-        tasks, kept = task_places(messages, folded.upto), []
-        for item in items:
-            if excess > 0 and item.get("index") not in tasks:
-                excess -= item["tokens"]
+        def fits(rank: int, mark: int) -> bool:
+            return self._size(old, [*marks[:rank], mark, *marks[rank + 1 :]]) <= room
+
+        for rank in (WORK, REPLIES, USERS) if was_over and self._size(steps, marks) > self.limit_tokens * 3 / 4 else ():
+            marks[rank] = bisect_left(range(cut), True, marks[rank], key=lambda mark: fits(rank, mark))
+        return {**shelf, "marks": [stored[mark - 1].id if mark else "" for mark in marks]}
+
+    def describe(self, texts: list[str], known: dict[str, str]) -> dict[str, str]:
+        """Descriptions for stubs to show, by their texts' `checksum`. Without one, a stub shows how its text begins."""
+        return {}
+
+    def _marks(self, stored: list[AnyMessage], shelf: Any) -> list[int]:
+        """Each is kept as the id of the message before it, since deleting a message moves those after it."""
+        after = {message.id: ref for ref, message in enumerate(stored, 1)}
+        return [after.get(id, 0) for id in shelf.get("marks", [""] * NEVER)]
+
+    def _in_use(self, messages: list[AnyMessage]) -> list[str | None]:
+        """The user's latest message, the reply that it answers, and what has just been looked up."""
+        asked = max((n for n, message in enumerate(messages) if starts_turn(message)), default=0)
+        latest = max((n for n, message in enumerate(messages) if message.type == "ai"), default=0)
+        wanted = [message for message in messages[max(asked - 1, 0) : asked + 1] if message.type != "tool"]
+        fitting = [message for message in wanted if self.count_tokens([message]) <= self.limit_tokens / 2]
+        return [message.id for message in (*fitting, *(one for one in messages[latest:] if one.name == LOOK_UP))]
+
+    def _steps(self, messages: list[AnyMessage], stored: list[AnyMessage], shelf: Any) -> list[Step]:
+        refs = {message.id: ref for ref, message in enumerate(stored)}
+        pinned, steps = {*shelf.get("pinned", ()), *self._in_use(messages)}, list[Step]()
+        starts = [n for n, message in enumerate(messages) if message.type != "tool" or n == 0]
+        for start, stop in zip(starts, [*starts[1:], len(messages)], strict=True):
+            whole, ref = messages[start:stop], refs.get(messages[start].id, steps[-1].refs.stop if steps else 0)
+            sizes = [self.count_tokens([message]) for message in whole]
+            ranks = [
+                NEVER if one.id in pinned or one.id not in refs else self._rank(one, tokens, tool)
+                for one, tokens, tool in zip(whole, sizes, ["", *tool_names(whole)], strict=True)
+            ]
+            short = [
+                stub_of(one, refs[one.id], tokens, shelf.get("descriptions", {})) if rank == STUBS else one
+                for one, tokens, rank in zip(whole, sizes, ranks, strict=True)
+            ]
+            after = sum(sizes) if STUBS not in ranks else self.count_tokens(short)
+            steps.append(Step(range(ref, ref + len(whole)), max(WORK, *ranks), whole, short, sum(sizes), after))
+        return steps
+
+    def _rank(self, message: AnyMessage, tokens: int, tool: str) -> int:
+        """How late it goes. What ranks as STUBS gets one, and then merges with the WORK."""
+        if message.type == "system":
+            return NEVER
+        if tokens > max(self.limit_tokens / 2, SHORT):
+            return STUBS
+        if message.type == "human":
+            is_short = tokens <= SHORT_MESSAGE or not starts_turn(message)
+            return USERS if is_short else WORK if tokens <= LONG_PASTE else STUBS
+        # LangChain marks what a person answered in a tool's place, such as their reason for rejecting the call.
+        if tool in self.keep_tools or message.additional_kwargs.get("lc_source") == "hitl_interrupt_decision":
+            return USERS
+        if message.type == "ai" and not message.tool_calls and (tokens <= SHORT or self.keep_replies):
+            return REPLIES
+        return WORK if tokens <= SHORT else STUBS
+
+    def _size(self, steps: list[Step], marks: list[int]) -> int:
+        total = 0
+        for part in arranged(steps, marks):
+            if isinstance(part, range):
+                total += self.count_tokens([range_note(part)])
             else:
-                kept.append(item)
-        return folded._replace(items=kept, thinned=True)
+                total += part.short_tokens if part.refs.start < marks[STUBS] else part.whole_tokens
+        return total
+
+    def _sent(self, steps: list[Step], marks: list[int]) -> list[AnyMessage]:
+        sent: list[AnyMessage] = []
+        for part in arranged(steps, marks):
+            if isinstance(part, range):
+                sent.append(range_note(part))
+            else:
+                sent += part.short if part.refs.start < marks[STUBS] else part.whole
+        return sent
+
+
+def arranged(steps: list[Step], marks: list[int]) -> list[Step | range]:
+    """The steps, with each run of merged ones as a range of refs."""
+    parts: list[Step | range] = []
+    for step in steps:
+        if step.rank == NEVER or step.refs.start >= marks[step.rank]:
+            parts.append(step)
+        elif parts and isinstance(last := parts[-1], range):
+            parts[-1] = range(last.start, step.refs.stop)
+        else:
+            parts.append(step.refs)
+    return parts
+
+
+def range_note(refs: range) -> HumanMessage:
+    which = f"refs {refs[0]} to {refs[-1]}" if len(refs) > 1 else f"ref {refs[0]}"
+    return HumanMessage(f"[Shelved here, to be looked up: {which}.]", additional_kwargs={"lc_source": "note"})
+
+
+def tool_names(step: Sequence[Any]) -> list[str]:
+    """Of each result's call. Some servers give parallel calls one id, or none, and those are paired in order."""
+    waiting, names = list(getattr(step[0], "tool_calls", ())), []
+    for result in step[1:]:
+        at = next((n for n, call in enumerate(waiting) if call["id"] == result.tool_call_id), 0)
+        names.append(waiting.pop(at)["name"] if waiting else "")
+    return names
+
+
+def checksum(text: str) -> str:
+    return str(zlib.crc32(text.encode(errors="replace")))
+
+
+def stub_of(message: AnyMessage, ref: int, tokens: int, descriptions: dict[str, str]) -> AnyMessage:
+    def stub(kind: str, text: str, shown: int = OPENING) -> str:
+        described = descriptions.get(checksum(text)) if descriptions else None
+        return f"[Shelved {kind}, ref {ref}. " + (f"{described}]" if described else f"It begins: {text[:shown]}…]")
+
+    text = message.text
+    if message.type == "human":
+        return message.model_copy(update={"content": stub(f"message of {tokens} tokens", text, 5 * OPENING)})
+    if message.type != "ai":
+        content = stub(f"result of {tokens} tokens", text) if text_of(message) else "[Shelved. Look it up again.]"
+        return message.model_copy(update={"content": content})
+    calls = [
+        call
+        | {
+            "args": {
+                name: stub("argument", as_text(value)) if len(as_text(value)) > LONG_ARGUMENT else value
+                for name, value in call["args"].items()
+            }
+        }
+        for call in message.tool_calls
+    ]
+    is_long = not calls or len(text) > 2 * LONG_ARGUMENT
+    return message.model_copy(update={"content": stub("reply", text) if is_long else text, "tool_calls": calls})

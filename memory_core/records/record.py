@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 OFFLINE = "offline"
 """The model name recorded for the offline stand-in."""
+LOOK_UP = "look_up_shelved"
+"""The tool that gives shelved text back."""
 
 Role = Literal["user", "assistant", "tool", "system", "summary", "note", "schemas"]
 Ending = Literal["", "length", "content_filter", "refusal"]
@@ -51,7 +53,12 @@ class Message(Data):
     @property
     def is_source(self) -> bool:
         """Whether it brought the agent something that the agent did not write."""
-        return self.role in ("user", "tool")
+        return self.role == "user" or (self.role == "tool" and self.name != LOOK_UP)
+
+    @property
+    def looks_up(self) -> bool:
+        """Whether it is a look-up that the log did not have."""
+        return not self.recorded and any(call.name == LOOK_UP for call in self.calls)
 
     @property
     def searchable(self) -> str:
@@ -102,6 +109,8 @@ class Record(Data):
     """Every call that the strategy made to its helper, the summariser."""
     no_summary: bool = False
     """Those calls were for something else: nothing that they wrote took the place of messages."""
+    shelves: bool = False
+    """The strategy can give back whatever the thread stores."""
     strategy: str = ""
     settings: dict[str, Any] = {}
     model: str = ""

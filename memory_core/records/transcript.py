@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from memory_core.records.record import OFFLINE, Message, MessageKey, Part, Parts, Record, Request
+from memory_core.records.record import LOOK_UP, OFFLINE, Message, MessageKey, Part, Parts, Record, Request
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,15 @@ class Transcript:
             if not (reply := self.said[sent.request.reply]).recorded:
                 texts[sent.request.reply] = "\n".join(call.args for call in reply.calls)
         return texts
+
+    def without_look_ups(self, requests: Iterable[Sent]) -> list[Sent]:
+        return [sent for sent in requests if not self.said[sent.request.reply].looks_up]
+
+    def within_reach(self, sent: Sent) -> Parts:
+        """What the model could have looked up instead of answering that request."""
+        record, schemas = self.turns[sent.turn - 1].record, sent.request.schemas
+        offered = record.shelves and schemas is not None and f'"{LOOK_UP}"' in self.other[schemas].text
+        return record.stored if offered else ()
 
     def messages(self, parts: Iterable[Part]) -> list[Message]:
         found: list[Message] = []

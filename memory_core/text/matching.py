@@ -16,10 +16,17 @@ _ESCAPED = re.compile(r"\\+u([0-9a-fA-F]{4})")
 _LAYOUT = re.compile(r"\\+[nrt]?")
 
 
+def _remembered(function: Callable[[str], str]) -> Callable[[str], str]:
+    """Few long texts are kept, or every large result and pasted log would stay in memory."""
+    short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=32)(function)
+    return wraps(function)(lambda text: short(text) if len(text) < 4000 else long(text))
+
+
 def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
+@_remembered
 def squeezed(text: str) -> str:
     """Without white space or JSON's escapes, so that a line is the same however it was indented or encoded."""
     if "\\" in text:
@@ -29,12 +36,6 @@ def squeezed(text: str) -> str:
 
 def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16)).encode(errors="ignore").decode()
-
-
-def _remembered(function: Callable[[str], str]) -> Callable[[str], str]:
-    """Few long texts are kept, or every large result and pasted log would stay in memory."""
-    short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=32)(function)
-    return wraps(function)(lambda text: short(text) if len(text) < 4000 else long(text))
 
 
 @_remembered

@@ -4,12 +4,12 @@ import sys
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
+from memory_core.lab.agent.playback import NO_RESULT
 from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.plan import Plan, estimate, rehearsal
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import list_price, list_pricing
-from memory_core.lab.models.recorded import NO_RESULT
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.strategies.choice import choose, parse_choice
 from memory_core.lab.strategies.registry import BUILT_IN

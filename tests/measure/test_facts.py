@@ -176,7 +176,7 @@ def test_a_fact_that_was_used_is_checked_at_that_request_and_gets_no_question(en
         result = run(script, spec, endpoint.model())
         used, asked = result.facts
         assert (used.status, used.lost_at, used.question, used.request, asked.question) == (status, lost_at, None, 2, 0)
-        assert used.by_request[:4] == ("sent", "sent", status, status)
+        assert used.by_request == ("sent", "sent")
         assert fits_together(script, result.recording)
     assert [user_lines(request)[-1] for request in endpoint.requests] == [LOCKER["ask"]] * 2
 

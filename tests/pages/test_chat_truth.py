@@ -21,15 +21,13 @@ def test_the_line_allows_for_a_pinned_first_turn(open_page):
     assert "1 Hi! My name" in page.text and "2 · not sent" in page.text
 
 
-def test_notes_are_shown_at_the_line_as_they_were_sent(open_page, endpoint):
-    page = open_page("chat").use(endpoint).set("radio", "Memory strategy", "condense")
-    endpoint.respond = lambda request: Reply("That sounds like a fine plan to me, and I would go ahead with it. " * 12)
-    for number in range(3):
-        page.say(f"Locker {number} is ours.")
-    notes = next(m["content"] for m in endpoint.requests[-1]["messages"] if "Lisbon" in m["content"])
-    assert " ".join(notes.split()) in page.text.partition("the model sees only these notes")[2]
-    assert "2 · in notes" in page.text and "1 · reply not sent in full" in page.text
-    assert "Written by the offline stand-in" not in page.text
+def test_the_stand_in_looks_shelved_text_up_where_all_can_see(open_page):
+    page = open_page("chat").set("radio", "Memory strategy", "condense")
+    for number in range(4):
+        page.say(f"Locker {number} is ours, and it holds the towels, the spare keys and a map of the old town.")
+    assert "only if it looks them up" in page.text and "1 · shelved" in page.text
+    assert "Uses the tool look_up_shelved" in page.say("What is my name?").text
+    assert "I found this: “My name is Sam.”" in page.text
 
 
 def test_a_new_thread_is_the_signed_in_users(open_page, endpoint):

@@ -175,4 +175,4 @@ def test_what_you_run_today_is_what_savings_are_measured_against(page):
 def test_an_agent_s_run_goes_request_by_request(open_page):
     page = open_page("compare", script="coding", strategies="condense", tab="turn")
     assert page.widget("slider", "Request").max >= 40
-    assert "Condense Sent notes and" in page.text
+    assert "[Shelved result of" in page.text

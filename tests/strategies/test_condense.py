@@ -1,29 +1,34 @@
-"""condense in an ordinary agent. The assertions are on what the model received."""
+"""condense in an ordinary agent, and in the lab's replays. The assertions are on what the model received."""
 
 import asyncio
 import json
+import re
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, SystemMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report.code import export_code
+from memory_core.lab.report.json_csv import comparison_data
 from memory_core.lab.strategies.choice import parse_choice
-from memory_core.logs.source import bundled
-from memory_core.middleware.condense import Condense
+from memory_core.logs.source import open_source
+from memory_core.middleware import Condense, CondenseByModel, shelf
 from memory_core.middleware.tokens import count_tokens
-from tests.support.builders import run
+from memory_core.records.record import LOOK_UP
+from tests.support.builders import compare, run, said, script_of
 from tests.support.endpoint import history_problem
 
-THREAD = {"configurable": {"thread_id": "one"}}
 HOUR = 3600
 
 
@@ -34,9 +39,11 @@ def filler(sentences):
 class Model(BaseChatModel):
     replies: list = []
     requests: list = []
+    offered: list = []
     _llm_type = "scripted"
 
     def bind_tools(self, tools, **options):
+        self.offered = [one.name for one in tools]
         return self
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
@@ -47,14 +54,15 @@ class Model(BaseChatModel):
 class Chat:
     """Each turn has a new agent, as after a restart."""
 
-    def __init__(self, asynchronous=False, **options):
+    def __init__(self, asynchronous=False, build=Condense, others=(), **options):
         self.model, self.saver, self.now, self.results = Model(), InMemorySaver(), 0, {}
         self.options, self.asynchronous, self.requests = options, asynchronous, self.model.requests
+        self.build, self.others, self.config = build, others, {"configurable": {"thread_id": "one"}}
 
     def agent(self):
         read = tool("read", description="Reads.")(lambda key: self.results[key])
-        middleware = Condense(clock=lambda: self.now, **self.options)
-        return create_agent(self.model, [read], middleware=[middleware], checkpointer=self.saver)
+        middleware = [self.build(clock=lambda: self.now, **self.options), *self.others]
+        return create_agent(self.model, [read], middleware=middleware, checkpointer=self.saver)
 
     def say(self, text, reply="Fine.", steps=(), pause=0):
         self.now += pause
@@ -65,18 +73,24 @@ class Chat:
                 AIMessage("", tool_calls=[{"name": "read", "args": {"key": k}, "id": k} for k in keys])
             )
         self.model.replies.append(AIMessage(reply))
-        update = {"messages": [HumanMessage(text) if isinstance(text, str) else text]}
+        return self.send({"messages": [HumanMessage(text) if isinstance(text, str) else text]})
+
+    def send(self, update):
+        config, self.config = self.config, {"configurable": {"thread_id": self.config["configurable"]["thread_id"]}}
         if self.asynchronous:
-            return asyncio.run(self.agent().ainvoke(update, THREAD))
-        return self.agent().invoke(update, THREAD)
+            return asyncio.run(self.agent().ainvoke(update, config, durability="exit"))
+        return self.agent().invoke(update, config, durability="exit")
+
+    def look_up(self, *arguments):
+        """The results, as the model then received them."""
+        calls = [{"name": LOOK_UP, "args": args, "id": f"look{n}"} for n, args in enumerate(arguments)]
+        self.model.replies.append(AIMessage("", tool_calls=calls))
+        self.say("Look.")
+        return [one.text for one in self.requests[-1][-len(calls) :]]
 
     @property
-    def notes(self):
-        return notes_in(self.requests[-1])
-
-
-def notes_in(request):
-    return "\n".join(one.text for one in request if one.additional_kwargs.get("lc_source") == "note")
+    def sent(self):
+        return "\n".join(one.text for one in self.requests[-1])
 
 
 def two_long_turns(**options):
@@ -87,48 +101,66 @@ def two_long_turns(**options):
     return chat
 
 
+@pytest.mark.parametrize("asynchronous", [False, True])
 @pytest.mark.parametrize(("pause", "folds"), [(60, False), (HOUR, True)])
-def test_a_small_fold_waits_until_a_pause_has_emptied_the_cache(pause, folds):
-    chat = two_long_turns()
+def test_a_small_fold_waits_until_a_pause_has_emptied_the_cache(pause, folds, asynchronous):
+    chat = two_long_turns(asynchronous=asynchronous)
     state = chat.say("And now?", pause=pause)
-    assert bool(chat.notes) is folds
+    assert ("[Shelved reply, ref 3. It begins: Nothing much" in chat.sent) is folds
+    assert ("KX-4471" in chat.sent) is not folds
+    assert (LOOK_UP in chat.model.offered) is folds and LOOK_UP == shelf.LOOK_UP
+    assert "My locker code is 7315." in chat.sent and chat.requests[-1][-2].text == filler(110)
     assert len(state["messages"]) == 8 and list(state) == ["messages"]
-    if folds:
-        assert "User: My locker code is 7315.\nAssistant: Your parcel KX-4471 is in bay 9." in chat.notes
-        assert [one.text for one in chat.requests[-1] if one.type == "ai"] == [filler(110)]
 
 
-def test_a_long_run_folds_rarely_within_its_turn_and_keeps_its_task():
+def test_a_long_run_folds_rarely_within_its_turn_and_results_stay_in_tool_messages():
     chat = Chat()
     chat.say("Find the fault.", steps=[[f"Shelf SH-{n:04} is full. " + filler(80)] for n in range(45)])
     rewrites = [after for before, after in pairwise(chat.requests) if after[: len(before)] != before]
     assert 2 <= len(rewrites) <= 6
-    assert all(request[0].text == "Find the fault." for request in chat.requests)
     assert max(map(count_tokens, chat.requests)) < 45 * 800 / 2
-    sent = "\n".join(one.text for one in chat.requests[-1])
-    assert all(f"Shelf SH-{n:04} is full." in sent for n in range(45))
+    assert {one.text for request in chat.requests for one in request if one.type == "human"} == {"Find the fault."}
 
 
-def test_a_history_that_would_not_shrink_is_left_alone():
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("The boiler's warranty ends in March 2031.", "warranties boiler"), ("锅炉保修到三月。", "锅炉的保修期")],
+)
+def test_a_search_gives_back_the_passage_word_for_word(text, words):
     chat = Chat()
-    for _ in range(6):
-        chat.say(filler(100), pause=HOUR)
-    assert not chat.notes
+    chat.say("Read these.", steps=[[filler(300) + text + filler(300)], [filler(600)], [filler(200)]])
+    chat.say("And now?", pause=HOUR)
+    assert text not in chat.sent
+    found, nothing, beyond = chat.look_up({"words": words}, {"words": "zebra"}, {"ref": 99})
+    assert found.count(text) == 1 and len(found) < shelf.PIECE
+    assert (nothing, beyond) == ("Nothing matches.", "There is no ref 99.")
 
 
-def test_async_sends_the_same():
-    chats = [two_long_turns(asynchronous=mode) for mode in (False, True)]
-    for chat in chats:
-        chat.say("And now?", pause=HOUR)
-    assert chats[0].notes == chats[1].notes != ""
+def test_one_result_over_the_limit_is_shelved_at_once():
+    chat = Chat(limit_tokens=1000)
+    chat.say("Read it.", steps=[[filler(500) + "The end."]])
+    assert count_tokens(chat.requests[-1]) < 100
+    assert chat.look_up({"ref": 2, "start": len(filler(500))})[0].endswith("]\nThe end.")
 
 
-def test_a_deleted_message_leaves_the_notes_too():
-    chat = two_long_turns()
-    stored = chat.say("And now?", pause=HOUR)["messages"]
-    chat.agent().update_state(THREAD, {"messages": [RemoveMessage(id=one.id) for one in stored[2:4]]})
-    chat.say("Again.")
-    assert not any("7315" in one.text or "KX-4471" in one.text for one in chat.requests[-1])
+@pytest.mark.parametrize(
+    ("options", "kept"), [({}, []), ({"keep_tools": ["read"]}, ["Rule"]), ({"keep_replies": True}, ["Promise"])]
+)
+def test_settings_exempt_a_tool_or_all_replies(options, kept):
+    chat = Chat(**options)
+    chat.say("Load the rules.", filler(150) + "Promise", steps=[[filler(150) + "Rule"]])
+    chat.say("Go on.", filler(110))
+    chat.say("And now?", pause=HOUR)
+    assert [word for word in ("Rule", "Promise") if word in chat.sent] == kept
+
+
+def test_a_reason_for_rejecting_a_call_stays():
+    chat, reason = Chat(others=[HumanInTheLoopMiddleware({"read": True})]), filler(30) + "Never touch that file."
+    chat.say("Read it.", filler(150), steps=[["unread"]])
+    chat.send(Command(resume={"decisions": [{"type": "reject", "message": reason}]}))
+    chat.say("Go on.", filler(110))
+    chat.say("And now?", pause=HOUR)
+    assert "[Shelved reply" in chat.sent and reason in chat.sent
 
 
 def test_pictures_and_instructions_are_sent_as_they_are():
@@ -137,75 +169,161 @@ def test_pictures_and_instructions_are_sent_as_they_are():
     for message in ("Hello.", picture, SystemMessage("Answer in French."), "Go on."):
         chat.say(message, filler(110))
     chat.say("And now?", pause=HOUR)
-    assert sum(one.type == "ai" for one in chat.requests[-1]) == 1
-    assert [one.content for one in chat.requests[-1][1:3]] == [picture.content, "Answer in French."]
+    assert "[Shelved reply" in chat.sent
+    assert [one.content for one in chat.requests[-1][2:5:2]] == [picture.content, "Answer in French."]
 
 
-def test_past_the_limit_the_oldest_notes_go_and_the_task_stays():
-    chat, task = Chat(limit_tokens=1000, fold_tokens=200), "Plan the move. " + filler(70)
-    chat.say(task)
+def test_past_the_limit_stubs_merge_first_and_the_users_words_last():
+    chat = Chat(limit_tokens=3000, fold_tokens=200)
     for n in range(40):
-        chat.say(f"Box BX-{n:03} holds books.", f"I put it on van VN-{n:03}. " + filler(10))
-    assert max(count_tokens(request[1:]) for request in chat.requests) <= 1100
-    assert chat.requests[-1][0].text == task
-    assert "left out" in chat.notes and "BX-000" not in chat.notes
-    assert all(value in "\n".join(one.text for one in chat.requests[-1]) for value in ("BX-030", "VN-034"))
+        chat.say(f"Box BX-{n:03}.", "Done.", [[filler(10) + f"It went on van VN-{n:03}. " + filler(5)]] * 2)
+    assert max(map(count_tokens, chat.requests)) <= 3000
+    assert "BX-000" in chat.sent and "Shelved here" in chat.sent and "VN-000" not in chat.sent
+    assert "It went on van VN-000." in chat.look_up({"words": "VN-000"})[0]
 
 
 @pytest.mark.parametrize("asynchronous", [False, True])
-@pytest.mark.parametrize(("written", "noted"), [("The parcel is in the bay.",) * 2, ("", "KX-4471 is in bay 9")])
-def test_the_summariser_can_write_the_notes_and_an_empty_one_loses_nothing(asynchronous, written, noted):
-    writer = Model(replies=[AIMessage(written)])
-    chat = two_long_turns(by_model=True, model=writer, asynchronous=asynchronous)
+@pytest.mark.parametrize(("written", "shown"), [("Where the parcel is.",) * 2, ("", "It begins: Nothing much")])
+def test_the_summariser_can_describe_what_is_shelved_and_an_empty_line_loses_nothing(asynchronous, written, shown):
+    writer = Model(replies=[AIMessage(written) for _ in range(9)])
+    chat = two_long_turns(build=CondenseByModel, model=writer, asynchronous=asynchronous)
     for _ in range(8):
-        if not chat.notes:
+        if "[Shelved" not in chat.sent:
             chat.say("And now?", filler(110), pause=HOUR)
-    [asked] = writer.requests
-    assert "KX-4471" in asked[-1].text
-    assert "User: My locker code is 7315." in chat.notes and noted in chat.notes
+    assert f"[Shelved reply, ref 3. {shown}" in chat.sent
+    assert sum("KX-4471" in asked[-1].text for asked in writer.requests) == 1
 
 
-def test_the_exported_class_folds_alone_and_builds_no_model_unless_it_calls_one():
+def test_the_exported_class_works_alone_and_builds_no_model_unless_it_calls_one():
     code = export_code(parse_choice("condense:cache_seconds=0"), middleware_only=True)
-    assert "ChatOpenAI" in export_code(parse_choice("condense:by_model=true"), middleware_only=True)
-    assert "ChatOpenAI" not in code and "memory_core" not in code
+    assert "write_summary" in export_code(parse_choice("condense:by_model=true"), middleware_only=True)
+    assert "write_summary" not in code and "memory_core" not in code
     exec(code, exported := {"__name__": "exported"})
     chat = Chat()
     chat.agent = lambda: create_agent(chat.model, middleware=exported["middleware"], checkpointer=chat.saver)
-    for text in ("Hello.", "Go on.", "And now?"):
-        chat.say(text, filler(110) + "Your parcel is KX-4471.")
-    assert chat.notes.endswith("\nAssistant: Your parcel is KX-4471.")
+    for number in range(3):
+        chat.say("Go on.", filler(110) + f"Your parcel is KX-{number}.")
+    assert "KX-0" not in chat.sent and chat.look_up({"ref": 1, "start": 4000})[0].endswith("Your parcel is KX-0.")
 
 
 TEXTS = st.one_of(
-    st.integers(0, 30).map(filler),
+    st.integers(0, 130).map(filler),
     st.text(max_size=40),
     st.integers(0, 9999).map(lambda n: f"订单 YX{n} 改到十一月十五号。" * 9),
     st.integers(0, 40).map(lambda n: json.dumps([{"id": f"R-{k}", "tags": [[k], {}]} for k in range(n)])),
 )
-TURNS = st.tuples(TEXTS, st.lists(st.lists(TEXTS, min_size=1, max_size=3), max_size=4), st.sampled_from([0, HOUR]))
+TURNS = st.tuples(
+    TEXTS,
+    st.lists(st.lists(TEXTS, min_size=1, max_size=3), max_size=3),
+    st.sampled_from([0, HOUR]),
+    st.sampled_from(["", "", "fork", "delete", "edit"]),
+)
 
 
-@settings(max_examples=10)
-@given(st.lists(TURNS, min_size=2, max_size=5), st.integers(1, 400), st.sampled_from([300, 64_000]))
-def test_any_request_is_valid_and_bounded_and_notes_only_grow(turns, fold_tokens, limit):
+@settings(max_examples=25)
+@given(st.lists(TURNS, min_size=2, max_size=6), st.integers(1, 400), st.sampled_from([300, 1500, 64_000]))
+def test_all_that_is_stored_is_sent_or_comes_back_exactly_and_nothing_else_does(turns, fold_tokens, limit):
     chat = Chat(fold_tokens=fold_tokens, limit_tokens=limit)
-    for number, (reply, steps, pause) in enumerate(turns):
-        start = len(chat.requests)
-        stored = chat.say(f"Question {number}?", reply or "Fine.", steps, pause)["messages"]
-        for request, results in zip(chat.requests[start:], [[], *steps], strict=True):
+    chat.say("Elsewhere.", "<other> " + filler(50))
+    chat.config, gone, before = {"configurable": {"thread_id": "two"}}, ["<other>"], None
+    for number, (reply, steps, pause, change) in enumerate(turns):
+        start, mark = len(chat.requests), f"<{number}>"
+        stored = chat.say(f"Question {mark}?", f"{mark} {reply}", [[mark + r for r in s] for s in steps], pause)
+        for request in chat.requests[start:]:
             assert history_problem(convert_to_openai_messages(request)) is None
-            assert {"Question 0?", f"Question {number}?"} <= {one.text for one in request}
-            assert [one.text for one in request[len(request) - len(results) :]] == results
-            latest = max((n for n, one in enumerate(request) if one.type == "ai"), default=0)
-            assert count_tokens(request[:latest]) <= limit + 100
-    assert len(stored) == sum(2 + len(steps) + sum(map(len, steps)) for _, steps, _ in turns)
-    if limit > 300:
-        assert all(notes_in(after).startswith(notes_in(before)) for before, after in pairwise(chat.requests))
-        assert all(f"Question {n}?" in "".join(one.text for one in chat.requests[-1]) for n in range(len(turns)))
+            assert f"Question {mark}?" in {one.text for one in request}
+            assert count_tokens(request) <= limit + 300
+        own = [one for one in stored["messages"] if mark in one.text or one.type == "ai"][-1:]
+        if change == "fork" and before:
+            chat.config = before
+            gone.append(mark)
+            continue
+        if change == "delete":
+            first = next(n for n, one in enumerate(stored["messages"]) if mark in one.text)
+            removals = [RemoveMessage(id=one.id) for one in stored["messages"][first:]]
+            chat.agent().update_state(chat.config, {"messages": removals})
+            gone.append(mark)
+        if change == "edit":
+            chat.agent().update_state(chat.config, {"messages": [AIMessage("Edited. " + filler(40), id=own[0].id)]})
+        before = chat.agent().get_state(chat.config).config
+    stored, sent = chat.say("Well?")["messages"][:-1], [one.text for one in chat.requests[-1]]
+    for ref, message in enumerate(stored):
+        if message.text and message.text not in sent:
+            pieces = chat.look_up(*({"ref": ref, "start": at} for at in range(0, len(message.text), shelf.PIECE)))
+            assert "".join(piece.partition("]\n")[2] for piece in pieces).startswith(message.text)
+    chat.look_up(*({"words": mark} for mark in gone))
+    assert not [mark for mark in gone if mark in chat.sent]
 
 
-def test_it_costs_less_than_keeping_all_of_the_coding_run_and_loses_nothing():
-    whole, condensed = (run(bundled("coding"), spec) for spec in ("keep-all", "condense"))
-    assert condensed.priced(list_pricing()).cost < 0.9 * whole.priced(list_pricing()).cost
-    assert condensed.checks.losses == 0
+def test_a_deleted_message_does_not_come_back_through_an_earlier_look_up():
+    chat = two_long_turns()
+    stored = chat.say("And now?", pause=HOUR)["messages"]
+    assert "KX-4471" in chat.look_up({"ref": 3})[0]
+    chat.agent().update_state(chat.config, {"messages": [RemoveMessage(id=one.id) for one in stored[2:4]]})
+    assert "KX-4471" not in chat.look_up({"words": "parcel bay"})[0]
+
+
+def requests_of(name, spec="condense"):
+    result = run(open_source(str(next((Path(__file__).parent / "inputs/memory").glob(f"{name}.*")))).pick(1), spec)
+    transcript = result.transcript
+    texts = ["\n".join(m.searchable for m in transcript.request_messages(sent)) for sent in transcript.requests]
+    assert "[Shelved" in texts[-1]
+    return result, texts
+
+
+def test_a_fee_is_not_shown_without_its_exception():
+    last = requests_of("fee-and-its-exception")[1][-1]
+    assert "I will waive it for you" in last and "not approved yet" in last
+    assert "restocking fee of 15% applies" not in last
+
+
+def test_the_options_are_sent_while_the_agent_works_on_the_answer():
+    result, texts = requests_of("approved-plan")
+    working = [text for text, sent in zip(texts, result.transcript.requests, strict=True) if sent.turn == 3]
+    assert working and all("put a thin wrapper in front of it" in text for text in working)
+
+
+def test_a_finished_task_is_sent_with_its_reply():
+    for text in requests_of("finished-first-task")[1][1:]:
+        assert ("Send the price rise letter" in text) == ("That is done." in text)
+
+
+def test_rules_are_one_look_up_away_or_exempt():
+    rule = "Never delete a migration"
+    last = requests_of("rules-loaded-by-a-tool")[1][-1]
+    assert rule in last or re.search(r"\[Shelved result of \d+ tokens, ref \d+. It begins: Release procedure", last)
+    assert rule in requests_of("rules-loaded-by-a-tool", "condense:keep_tools=load_skill")[1][-1]
+
+
+def test_an_edit_has_its_text_through_a_billed_look_up():
+    result, _ = requests_of("edit-needs-the-file")
+    rows = result.priced(list_pricing()).rows
+    assert result.quotes and result.checks.quotes_missing == 0
+    assert [row.look_ups for row in rows] == [0, 0, 1]
+    assert rows[2].model_calls == len(result.script.turns[2].steps) + 2
+
+
+def test_a_rule_outlives_pasted_logs():
+    texts = requests_of("rule-then-pasted-logs")[1]
+    assert all("Never push to the main branch without asking me." in text for text in texts[1:])
+
+
+def test_a_long_paste_is_shelved_and_short_messages_stay():
+    last = requests_of("long-paste")[1][-1]
+    assert "My account number is 48213977. Never email my ex." in last and "[Shelved message of" in last
+
+
+def test_a_fact_found_by_its_questions_words_is_shown_apart_and_the_verdict_gives_the_margin():
+    shelved = [
+        said(f"Read page {n}.", calls=[({}, filler(40) + f"Door {n} opens with code 7{n}15. " * (n < 2) + filler(200))])
+        for n in range(14)
+    ]
+    facts = [{"ask": "Which code opens door 0?", "expect": "7015"}, {"ask": "And the other?", "expect": "7115"}]
+    data = comparison_data(
+        compare(script_of(*shelved, facts=facts), "keep-all", "condense", prices=list_pricing(), keep=0.5)
+    )
+    assert [fact["status"] for fact in data["runs"][1]["facts"]] == ["looked-up", "shelved"]
+    assert (data["strategies"][1]["kept"], data["strategies"][1]["looked_up"]) == (1, 1)
+    assert re.search(
+        r"would think to look. It needed 0 look-ups; the saving is gone at about \d+", data["verdict"]["text"]
+    )

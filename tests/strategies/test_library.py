@@ -20,12 +20,12 @@ def test_importing_it_loads_nothing_of_the_lab():
     assert not {"streamlit", "pandas", "babel"} & set(loaded)
 
 
-@pytest.mark.parametrize("name", middleware.__all__)
+@pytest.mark.parametrize("name", sorted(set(middleware.__all__) - {"CondenseByModel"}))
 def test_a_class_has_the_defaults_that_the_lab_measures(name):
     build = getattr(middleware, name)
     [strategy] = [strategy for strategy in BUILT_IN if strategy.middleware is build]
     parameters = inspect.signature(build).parameters
-    for setting, value in strategy.settings().model_dump().items():
+    for setting, value in strategy.settings().model_dump(exclude={strategy.model_if}).items():
         default = parameters[setting].default
         assert (list(default) if isinstance(default, tuple) else default) == value
 

@@ -20,7 +20,8 @@ from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.strategy import Helpers
-from memory_core.records.record import Message, Record
+from memory_core.middleware import Condense
+from memory_core.records.record import LOOK_UP, Message, Record
 
 Middleware = Sequence[AgentMiddleware[Any, Any, Any]]
 
@@ -57,9 +58,12 @@ class Agent:
         helper = HelperMeter()
         summariser = OfflineModel(summarises=True) if model.offline else model.build(model.summariser)
         strategy = choice.middleware(Helpers(helper.watch(summariser), clock=clock))
+        self._shelves = any(isinstance(one, Condense) for one in strategy)
+        # The log of an agent that shelves lists the look-up among its own tools.
+        tools = [t for t in tools if not (self._shelves and isinstance(t, dict) and t["function"]["name"] == LOOK_UP)]
         self._graph: Graph = create_agent(
             model.build(model.name),
-            list(tools),
+            tools,
             system_prompt=system or None,
             middleware=[Recorder(helper), *strategy, *prompt, Meter(), *playback],
             state_schema=state_schema(saver),
@@ -84,7 +88,9 @@ class Agent:
         `pauses` has one for each of the turn's requests. Without it they are read from the wall clock.
         """
         listener, turns = listener or Listener(), thread.transcript.turns
-        draft = Draft(thread.transcript, turn=len(turns) + 1, message_id=message_id, **self._labels)
+        draft = Draft(
+            thread.transcript, turn=len(turns) + 1, message_id=message_id, shelves=self._shelves, **self._labels
+        )
         message = HumanMessage(text, response_metadata={"turn": len(turns) + 1})
         draft.say(message)
         timing = Timing(pauses, turns[-1].record.last_sent if turns else None)

@@ -13,12 +13,12 @@ from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Agent, Listener, Middleware
 from memory_core.lab.agent.conversion import storable, to_langchain
 from memory_core.lab.agent.draft import Draft, of_turn
+from memory_core.lab.agent.playback import played_back
 from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.thread import Thread, read_checkpoints
 from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, save_memory
 from memory_core.lab.measure.visibility import fork_point
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.models.recorded import played_back
 from memory_core.lab.storage.long_term import LongTermMemory, Meaning
 from memory_core.lab.storage.storage import Storage
 from memory_core.lab.storage.thread_catalogue import Catalogue, ThreadEntry

@@ -37,12 +37,15 @@ class Timing:
     """The pauses before a turn's requests: a script's, or else the wall clock's."""
 
     def __init__(self, scripted: Sequence[float | None] | None, last_sent: float | None) -> None:
-        self._scripted = scripted
+        self._scripted = None if scripted is None else iter(scripted)
+        self._looked_up = False
         self.last_sent = last_sent if scripted is None else None
 
-    def pause(self, step: int, again: bool, sent: float) -> float | None:
+    def pause(self, again: bool, sent: float, looks_up: bool) -> float | None:
+        """A look-up takes the pause of the request that it was made for."""
         if self._scripted is not None:
-            return 0.0 if again else self._scripted[step - 1] if step <= len(self._scripted) else None
+            at_once, self._looked_up = again or self._looked_up, looks_up
+            return 0.0 if at_once else next(self._scripted, None)
         before, self.last_sent = self.last_sent, sent
         return None if before is None else round(max(0.0, sent - before), 3)
 
@@ -74,14 +77,14 @@ class Meter(AgentMiddleware[Any, TurnContext]):
         again = not turn.draft.enter(request.runtime.execution_info.task_id, request.state["messages"])
         reply = response.result[0]
         assert isinstance(reply, AIMessage)
-        if not reply.response_metadata.get("recorded"):
+        if not reply.response_metadata.get("recorded") and not reply.response_metadata.get("played_look_up"):
             _check(reply, turn.draft.steps)
         said = turn.draft.note_request(
             ({"system": to_plain(system)} if system else {}) | self._schemas_of(request.tools),
             request.messages,
             reply,
             memory_tokens=system.response_metadata.get("memory_tokens", 0) if system else 0,
-            pause=turn.timing.pause(turn.draft.steps, again, sent),
+            pause=turn.timing.pause(again, sent, bool(reply.response_metadata.get("played_look_up"))),
         )
         turn.on_said(said)
         return response

@@ -23,11 +23,11 @@ from memory_core.lab.agent.agent import Agent
 from memory_core.lab.agent.chats import DEFAULT_USER, Chats, first_state
 from memory_core.lab.agent.conversion import storable
 from memory_core.lab.agent.draft import Draft
+from memory_core.lab.agent.playback import Playback
 from memory_core.lab.agent.thread import Thread, read_checkpoints
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.models.recorded import Playback
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.storage.in_memory import scratch_saver
 from memory_core.lab.storage.storage import Storage

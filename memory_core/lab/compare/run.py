@@ -30,6 +30,8 @@ class Checks(NamedTuple):
 
     facts: int
     facts_kept: int
+    facts_looked_up: int
+    """Of those kept."""
     values: int
     values_missing: int
     quotes: int
@@ -92,7 +94,7 @@ class Run:
     @property
     def goes_by_request(self) -> bool:
         """Few turns of many steps are shown request by request."""
-        return len(self.ledger.entries()) >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
+        return len(self.ledger.entries()) - self.look_ups >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
 
     @cached_property
     def checks(self) -> Checks:
@@ -106,7 +108,7 @@ class Run:
         facts = [
             (fact, fact.status, fact.at_risk)
             if fact.fact.used_at
-            else (fact, fact.by_turn[turns - 1], exposed and fact.by_turn[turns - 2] != "unsaid")
+            else (fact, _had_it_been_asked(fact, turns), exposed and fact.by_turn[turns - 2] != "unsaid")
             for fact in self.facts
             if not fact.fact.used_at or fact.fact.used_at[0] <= turns
         ]
@@ -121,6 +123,7 @@ class Run:
         return Checks(
             facts=len(statuses),
             facts_kept=sum(status in KEPT for status in statuses),
+            facts_looked_up=statuses.count("looked-up"),
             values=len(needed),
             values_missing=sum(value.missing for value in needed),
             quotes=len(quotes),
@@ -146,9 +149,13 @@ class Run:
         return [value for value in self.needed if value.missing]
 
     @property
-    def looks_up(self) -> bool:
+    def recalls(self) -> bool:
         """Whether a question brought a fact back, in which case `checks_after` understates the strategy."""
-        return any(fact.kept and not fact.fact.used_at and fact.by_turn[-1] not in KEPT for fact in self.facts)
+        return any(f.kept and not f.fact.used_at and f.by_turn[-1] not in (*KEPT, "shelved") for f in self.facts)
+
+    @cached_property
+    def look_ups(self) -> int:
+        return sum(entry.look_up for entry in self.ledger.entries())
 
     def priced(self, pricing: Pricing) -> "Bill":
         bill = self._bills.get(pricing)
@@ -162,6 +169,12 @@ class Run:
 def _opened(packed: bytes) -> tuple[Recording, Transcript]:
     recording = Recording.model_validate_json(zlib.decompress(packed))
     return recording, Transcript(recording.records)
+
+
+def _had_it_been_asked(fact: FactResult, turns: int) -> Status:
+    """A search that finds a shelved fact at the end would have found it among less text."""
+    status = fact.by_turn[turns - 1]
+    return "looked-up" if status == "shelved" and fact.kept else status
 
 
 def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from memory_core.lab.compare.replay import Recording
@@ -12,6 +13,7 @@ from memory_core.lab.compare.sampling import Interval, Sample
 from memory_core.lab.measure.dropped import Dropped
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.table import look_up_cost
 from memory_core.lab.strategies.choice import Choice, choose, describe_settings
 from memory_core.lab.strategies.registry import BASELINE, label_of
 from memory_core.text.language import _
@@ -205,6 +207,20 @@ class Standing:
     def missing_quotes(self) -> int:
         return sum(checks.quotes_missing for checks in self.checks.values())
 
+    @property
+    def facts_looked_up(self) -> int:
+        return sum(checks.facts_looked_up for checks in self.checks.values())
+
+    @property
+    def look_ups(self) -> float:
+        """In the average conversation."""
+        return self.sample.average({number: run.look_ups for number, run in self.finished.items()})
+
+    def look_ups_to_spend(self, saving: float) -> float:
+        """How many the average conversation could make in all before that saving was gone."""
+        each = fmean(look_up_cost(self.runs[number].ledger, self.pricing) for number in self.changed)
+        return self.look_ups + saving / each
+
     def misses_quotes(self, keep: float) -> bool:
         """They are held to the bar by themselves, so that easy facts cannot pad them."""
         quotes = sum(checks.quotes for checks in self.changed.values())
@@ -245,7 +261,8 @@ class Standing:
         """It passed, but only checks that a rule found, and it hides too much for those to speak for the rest."""
         if not self.remembers(keep) or any(checks.labelled for checks in self.changed.values()):
             return False
-        return max(self.hidden.share("user"), self.hidden.share("agent")) > MOST_HIDDEN_UNPROVEN
+        gone = self.hidden.shares(self.hidden.gone)
+        return max(gone["user"], gone["agent"]) > MOST_HIDDEN_UNPROVEN
 
     def forgets(self, keep: float) -> bool:
         """It was put to the test, and kept too little."""

@@ -185,7 +185,7 @@ class Tuning:
             columns = [column for choice, column in self._descent[0]]
             early = WinnerMap(self._compared(columns, turns), {})
             for place, (choice, column) in enumerate(self._descent[0]):
-                if any(run.looks_up for run in column.values()) and early.could_win(place):
+                if any(run.recalls for run in column.values()) and early.could_win(place):
                     columns[place] = (asked := self._column(self.sweep.plan(choice, turns))) or column
                     due += [] if asked else [self.sweep.plan(choice, turns)]
             found[turns] = self._compared(columns, turns)

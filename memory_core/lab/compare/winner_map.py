@@ -120,8 +120,8 @@ class Reach:
 @lru_cache(maxsize=8)
 def map_of(comparison: Comparison) -> WinnerMap:
     """From these runs alone, so it leaves the length be when they cannot tell what a shorter one would keep."""
-    looks_up = any(run.looks_up for row in comparison.results.values() for run in row)
-    lengths = [] if looks_up else lengths_of(comparison)[:-1]
+    recalls = any(run.recalls for row in comparison.results.values() for run in row)
+    lengths = [] if recalls else lengths_of(comparison)[:-1]
     return WinnerMap(comparison, {turns: replace(comparison, turns=turns) for turns in lengths})
 
 

@@ -10,7 +10,7 @@ from memory_core.lab.measure.trail import KEPT as KEPT
 from memory_core.lab.measure.trail import Sought, Trail, first_cut
 from memory_core.lab.measure.trail import Status as Status
 from memory_core.logs.script import Fact, Script
-from memory_core.records.record import OFFLINE, Record
+from memory_core.records.record import LOOK_UP, OFFLINE, Record
 from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.matching import mentioning, mentions
 
@@ -23,7 +23,7 @@ class FactResult:
     by_turn: tuple[Status, ...]
     """In each turn's last request."""
     by_request: tuple[Status, ...]
-    """In each of `Transcript.requests`."""
+    """In each request before it was checked, look-ups aside."""
     status: Status
     """In the request where it is checked: its question's first, or the one that used it."""
     question: int | None
@@ -65,13 +65,15 @@ class _Follower:
         self._script, self._transcript = script, transcript
         self._requests = transcript.requests
         self._ends = list(accumulate(len(turn.sent) for turn in transcript.turns))
+        self._own = [n for n, sent in enumerate(self._requests) if not transcript.said[sent.request.reply].looks_up]
         self._first_cut = first_cut(self._requests)
         self._mentioning = mentioning(transcript.evidence if script.facts else [])
 
     def used(self, fact: Fact, turn_number: int, step: int) -> FactResult:
         # A live model may take fewer steps than the log did.
         turn = self._transcript.turns[max(1, min(turn_number, len(self._transcript.turns))) - 1]
-        sent = turn.steps[max(1, min(step, len(turn.steps))) - 1]
+        steps = self._transcript.without_look_ups(turn.steps)
+        sent = steps[max(1, min(step, len(steps))) - 1]
         position = self._ends[turn.number - 1] - len(turn.sent) + turn.sent.index(sent)
         return self._result(fact, self._transcript, self._requests, position)
 
@@ -83,13 +85,23 @@ class _Follower:
         answered = mentions(reply, fact.expect)
         # The stand-in's answers say nothing about how a real model would do.
         judged = bool(fact.expect) and questions[number].model != OFFLINE
+        result = self._result(fact, asked, requests, len(requests) - 1)
+        if result.status == "shelved" and self._was_fetched(result, questions[number]):
+            result = replace(result, status="looked-up", lost_at=None, only_echo=False)
         return replace(
-            self._result(fact, asked, requests, len(requests) - 1),
+            result,
             question=number,
             request=None,
             answered=answered if judged else None,
             outdated=not answered and mentions(reply, fact.stale),
         )
+
+    def _was_fetched(self, result: FactResult, question: Record) -> bool:
+        fetched = "\n".join(message.text for message in question.said if message.name == LOOK_UP)
+        fetched = fetched.replace(result.fact.ask, "\n")
+        if result.fact.expect:
+            return mentions(fetched, result.fact.expect)
+        return bool(fetched) and all(self._transcript.said[index].text in fetched for index in result.source)
 
     def _result(self, fact: Fact, transcript: Transcript, requests: list[Sent], position: int) -> FactResult:
         sought, checked = self._sought(fact), requests[position]
@@ -103,7 +115,7 @@ class _Follower:
             fact=fact,
             source=tuple(sought.source),
             by_turn=tuple(trail.statuses[end - 1] for end in self._ends),
-            by_request=tuple(trail.statuses[: len(self._requests)]),
+            by_request=tuple(trail.statuses[n] for n in self._own if n < position),
             status=status,
             question=None,
             request=position,
@@ -114,10 +126,13 @@ class _Follower:
 
     def _sought(self, fact: Fact) -> Sought:
         naming, numbers = self._mentioning(fact.expect), sorted(set(self._script.source_turns(fact)))
+        said = self._transcript.said
         turns = [self._transcript.turns[number - 1].said for number in numbers]
         if any(mentions(text, fact.expect) for number in numbers for text in self._script.turns[number - 1].texts()):
             # A live model may say it in another turn than the recording did, or never.
-            tellings = [told for turn in turns if (told := [n for n in naming if n in turn])] or [naming[:1]]
+            tellings = [
+                told for turn in turns if (told := [n for n in naming if n in turn and said[n].name != LOOK_UP])
+            ] or [naming[:1]]
             source = [index for told in tellings for index in told]
             first = [index for told in tellings for index in told[:1]]
             reached = source[0] if source else sys.maxsize

@@ -111,6 +111,7 @@ class LedgerLine(NamedTuple):
     stored_tokens: int
     action: int
     over_budget: int
+    look_up: int
     turn_ms: int
     """On the last request of a turn that a real model answered."""
 
@@ -171,6 +172,7 @@ def ledger_of(transcript: Transcript) -> Ledger:
                     stored_tokens=transcript.tokens(stored),
                     action=action,
                     over_budget=_over_budget(transcript, turn, sent),
+                    look_up=transcript.said[request.reply].looks_up,
                     turn_ms=round(record.seconds * 1000) if live and sent is turn.sent[-1] else UNKNOWN,
                 )
             )

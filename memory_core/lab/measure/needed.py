@@ -40,7 +40,7 @@ def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
             continue
         values = {value: name for call in reply.calls for name, value in strings_in(json.loads(call.args))}
         for value, name in values.items():
-            origin = _origin(transcript, sent, value) if _identifies(value) and value not in system else None
+            origin = _origin(transcript, sent, value) if identifies(value) and value not in system else None
             if origin is None:
                 continue
             intact = holds(sent.history, origin)
@@ -65,7 +65,7 @@ def strings_in(value: Any) -> Iterator[tuple[str, str]]:
             waiting += [(name, item) for item in reversed(value)]
 
 
-def _identifies(value: str) -> bool:
+def identifies(value: str) -> bool:
     return len(value) >= 4 and any(map(str.isdigit, value)) and not any(map(str.isspace, value))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from memory_core.lab.measure.cache import cache_use
@@ -11,6 +12,8 @@ from memory_core.lab.measure.prices import Pricing
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.language import N_
+
+LOOK_UP_TOKENS, LOOK_UP_CALL_TOKENS = 1000, 25
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Row:
     action: Literal["", "cut", "summarised"]
     over_budget: bool
     """The current turn alone was larger than the token budget."""
+    look_ups: int
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,24 @@ def turn_table(ledger: Ledger | Transcript, pricing: Pricing) -> list[Row]:
 
 
 def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
-    return [RequestRow(**_fields([one]), request=n) for n, one in enumerate(_priced(ledger, pricing), 1)]
+    """Look-ups go with the request that they were made for, so that every strategy has the same rows."""
+    groups: list[list[_Priced]] = [[]]
+    for one in _priced(ledger, pricing):
+        groups[-1].append(one)
+        groups += [] if one.entry.look_up else [[]]
+    return [RequestRow(**_fields(group), request=n) for n, group in enumerate(filter(None, groups), 1)]
+
+
+def look_up_cost(ledger: Ledger, pricing: Pricing) -> float:
+    """Of one more: the prompt is read again, and a whole piece is sent until the next fold."""
+    entries, price, costs, stay = ledger.entries(), pricing.agent, [], 0
+    piece, cached = LOOK_UP_TOKENS, pricing.caching
+    first = next((n for n, entry in enumerate(entries) if entry.action), len(entries) - 1)
+    for entry in reversed(entries[first:]):
+        again = price.cost(entry.input_tokens + piece, LOOK_UP_CALL_TOKENS, cached * entry.input_tokens, cached * piece)
+        costs.append((again or 0.0) + stay * (price.cost(piece, 0, cached * piece) or 0.0))
+        stay = 0 if entry.action else stay + 1
+    return fmean(costs)
 
 
 def turn_costs(ledger: Ledger, pricing: Pricing) -> list[float | None]:
@@ -118,6 +139,7 @@ def _fields(requests: list[_Priced]) -> dict[str, Any]:
         "largest_prompt": max(inputs, default=0),
         "action": ACTIONS[max(one.entry.action for one in requests)],
         "over_budget": bool(last.over_budget),
+        "look_ups": sum(one.entry.look_up for one in requests),
     }
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from memory_core.records.record import Message, Part
-from memory_core.records.transcript import Sent, Transcript, count_said
+from memory_core.records.record import LOOK_UP, Message, Part
+from memory_core.records.transcript import Sent, Transcript, count_said, holds
 
-Status = Literal["unsaid", "sent", "carried", "stale", "unknown", "lost"]
-KEPT = ("sent", "carried")
+Status = Literal["unsaid", "sent", "carried", "looked-up", "shelved", "stale", "unknown", "lost"]
+KEPT = ("sent", "carried", "looked-up")
 Finds = Callable[[str], bool]
 
 # What a part of a request holds is a set of bits: these, then one for each said message that matters.
@@ -42,6 +42,7 @@ class Trail:
         self._source = self._bits(sought.source)
         self._stale = self._bits(sought.naming_stale) | _STALE
         self._carriers, self._echoes = _CARRIES, _ECHOES
+        self._fetched = self._bits([index for index in naming if transcript.said[index].name == LOOK_UP])
         self._echo_texts: list[str] = []
         self._static = set(system.splitlines())
         self._other: dict[int, int] = {}
@@ -76,17 +77,19 @@ class Trail:
         held = self._held[-1]
         for part in sent.preamble:
             held |= self._holds(part, unsaid, doubtful, ignoring)
-        status = "unsaid" if unsaid else self._status(held, request.reply)
+        status = "unsaid" if unsaid else self._status(held, sent)
         self.statuses.append(status)
         self.echoes.append(status not in (*KEPT, "unsaid") and bool(held & self._echoes))
         if not request.discarded:
             self._before, self._kept = sent, status in KEPT
 
-    def _status(self, held: int, said_so_far: int) -> Status:
-        if not self._source & self._range(0, said_so_far) & ~held:
+    def _status(self, held: int, sent: Sent) -> Status:
+        if not self._source & self._range(0, sent.request.reply) & ~held:
             return "sent"
         if held & self._carriers:
-            return "carried"
+            return "carried" if held & self._carriers & ~self._fetched else "looked-up"
+        if (reach := self._transcript.within_reach(sent)) and all(holds(reach, n) for n in self._sought.source):
+            return "shelved"
         if held & self._stale:
             return "stale"
         return "unknown" if self._sought.finds is None and held & _SUMMARY else "lost"

@@ -152,19 +152,20 @@ class _File:
             self.without.append("count_tokens")
             self.statements += imports(_ROUGH_COUNT)
         for part in choice.parts:
-            if (build := part.strategy.middleware) is None:
+            build, helpers, settings = part.recipe
+            if build is None:
                 continue
             arguments = {}
-            if part.strategy.wants("model") and part.settings.get(part.strategy.model_if, True):
+            if "model" in helpers and part.settings.get(part.strategy.model_if, True):
                 arguments["model"] = self.client(summariser)
-            if part.strategy.wants("count_tokens"):
+            if "count_tokens" in helpers:
                 arguments["count_tokens"] = self.define(count_tokens)
-            if part.strategy.wants("clock"):
+            if "clock" in helpers:
                 self.statements += imports("import time")
                 arguments["clock"] = "time.time"
-            if part.strategy.wants("shortened") and shortened != "list":
+            if "shortened" in helpers and shortened != "list":
                 arguments["shortened"] = shortened
-            arguments |= {name: _literal(value) for name, value in part.settings.items()}
+            arguments |= {name: _literal(value) for name, value in settings.items()}
             call = _listed(f"{self.define(build)}(", [f"{name}={value}" for name, value in arguments.items()], ")")
             built = build if inspect.isclass(build) else part.build(Helpers(OfflineModel()))
             if hasattr(built, "shorten") and part != choice.parts[-1]:

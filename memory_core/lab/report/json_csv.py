@@ -10,12 +10,15 @@ from memory_core.lab.compare.comparison import Comparison, Verdict
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
-from memory_core.lab.measure.hidden import SPEAKERS, Hidden
+from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.table import Row
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.text.language import speaking
 
 MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
+_LATER_COLUMNS = ("look_ups",)
+"""They follow `user`, so that every released column keeps its place."""
+_FIRST_COLUMNS = [field.name for field in fields(Row) if field.name not in _LATER_COLUMNS]
 
 
 @speaking("en")
@@ -114,6 +117,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         **standing.tally._asdict(),
         "share": standing.score if standing.tally.checked else None,
         "share_interval": _ends(standing.score_interval),
+        "looked_up": standing.facts_looked_up,
         "missing_values": standing.missing_values,
         "quotes": standing.quotes,
         "missing_quotes": standing.missing_quotes,
@@ -135,7 +139,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
 
 
 def _hidden(hidden: Hidden) -> dict[str, Any]:
-    return {"hidden": {speaker: hidden.share(speaker) for speaker in SPEAKERS}}
+    return {"hidden": hidden.shares(hidden.hidden), "within_reach": hidden.shares(hidden.shelved)}
 
 
 def _ends(interval: Interval | None) -> list[float] | None:
@@ -156,12 +160,13 @@ def _verdict(verdict: Verdict, said: VerdictText) -> dict[str, Any]:
 def comparison_csv(comparison: Comparison) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow(["conversation", "strategy", "settings", *(field.name for field in fields(Row)), "user"])
+    writer.writerow(["conversation", "strategy", "settings", *_FIRST_COLUMNS, "user", *_LATER_COLUMNS])
     for number, runs in comparison.results.items():
         for run in runs:
             settings = json.dumps(run.setup.settings, ensure_ascii=False)
             for row, turn in zip(run.priced(comparison.pricing).rows, run.script.turns, strict=False):
-                writer.writerow(map(_as_text, [number, run.setup.strategy, settings, *asdict(row).values(), turn.user]))
+                first, later = ([getattr(row, name) for name in names] for names in (_FIRST_COLUMNS, _LATER_COLUMNS))
+                writer.writerow(map(_as_text, [number, run.setup.strategy, settings, *first, turn.user, *later]))
     return out.getvalue()
 
 

@@ -1,5 +1,6 @@
 """What a run forgot, in words."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 from math import ceil
@@ -8,7 +9,7 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.facts import FactResult, Status
-from memory_core.lab.measure.hidden import SPEAKERS, Sentence, Speaker
+from memory_core.lab.measure.hidden import Hidden, Sentence, Speaker
 from memory_core.lab.measure.needed import NeededValue
 from memory_core.lab.measure.quotes import Quote
 from memory_core.logs.script import Fact, Script
@@ -22,6 +23,8 @@ STATUS_WORDS: dict[Status, str] = {
     "unsaid": N_("Not said yet"),
     "sent": N_("The model reads it"),
     "carried": N_("In a summary or later message"),
+    "looked-up": N_("Looked up"),
+    "shelved": N_("Shelved"),
     "stale": N_("Only the outdated value"),
     "unknown": N_("Summarised, cannot tell"),
     "lost": N_("Lost"),
@@ -41,7 +44,9 @@ def conversation_label(number: int, script: Script) -> str:
 
 def fate(run: Run, fact: FactResult) -> str:
     if fact.kept:
-        return _("✓ kept")
+        return _("✓ looked up") if fact.status == "looked-up" else _("✓ kept")
+    if fact.status == "shelved":
+        return _("? shelved, and not found")
     if fact.lost_at is None:
         return _("never said")
     when_asked = fact.lost_at > len(run.script.turns)
@@ -103,20 +108,26 @@ def missing_values(comparison: Comparison) -> list[str]:
     return values + [quote_sentence(q, s.label) for s in comparison.standings for q in s.run.quotes if q.missing]
 
 
-def hidden_shares(standing: Standing) -> dict[str, str]:
+def percents(hidden: Hidden, counts: Counter[Speaker]) -> dict[str, str]:
     """Rounded up, so that something never reads as nothing."""
-    return {speaker: f"{ceil(100 * standing.hidden.share(speaker) - 1e-9)}%" for speaker in SPEAKERS}
+    return {speaker: f"{ceil(100 * share - 1e-9)}%" for speaker, share in hidden.shares(counts).items()}
 
 
 def hides(standing: Standing) -> str:
-    if not standing.hidden.hidden:
-        return ""
-    return _(
+    hidden = standing.hidden
+    gone = _(
         "By the end, {strategy} hides {user} of the user's sentences, {agent} of the agent's "
         "and {tools} of the tools'.",
         strategy=standing.label,
-        **hidden_shares(standing),
+        **percents(hidden, hidden.gone),
     )
+    shelved = _(
+        "By the end, {strategy} shelves {user} of the user's sentences, {agent} of the agent's "
+        "and {tools} of the tools', for the agent to look up.",
+        strategy=standing.label,
+        **percents(hidden, hidden.shelved),
+    )
+    return paragraph(shelved if hidden.shelved else "", gone if hidden.gone else "")
 
 
 def sentence_words(sentence: Sentence) -> str:
@@ -131,7 +142,9 @@ def example(standing: Standing) -> str:
         return ""
     run, name = standing.runs[number], standing.label
     unkept = [fact for fact in run.facts if fact.lost_at is not None]
-    lost = sorted((fact.fact for fact in unkept if fact.status != "unknown"), key=lambda fact: bool(fact.used_at))
+    lost = sorted(
+        (fact.fact for fact in unkept if fact.status not in ("unknown", "shelved")), key=lambda fact: bool(fact.used_at)
+    )
     quotes = [quote for quote in run.quotes if quote.missing]
     if lost and lost[0].origin == "given" and not lost[0].used_at:
         ask = shorten(lost[0].ask, 90)

@@ -27,8 +27,13 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
             row[_("Chats that pass") if comparison.is_set else words.capitalize()] = (
                 f"{value} {_('changed')}" if comparison.is_set and standing.cuts else value
             )
-        if any(other.hidden.hidden for other in comparison.standings):
-            row[_("Hides: user / agent / tools")] = " / ".join(losses.hidden_shares(standing).values())
+        if standing.facts_looked_up:
+            row[_("Facts looked up")] = f"{standing.facts_looked_up:,}"
+        hidden = standing.hidden
+        if hidden.gone:
+            row[_("Hides: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
+        if hidden.shelved:
+            row[_("Shelves: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
         if asked:
             row[_("Answered correctly")] = _out_of(right, asked)
         row[money.heading(comparison)] = money.amount(comparison, standing.cost)
@@ -36,7 +41,9 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
         problems = shorten(listed(shown.problems), 80) or _("Nothing to check")
         row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else f"{shown.mark} {problems}"
         rows.append(row)
-    return rows
+    last = [money.heading(comparison), *_against_the_baseline(comparison, comparison.standings[0]), _("Qualifies")]
+    columns = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name in last)
+    return [{name: row.get(name, "") for name in columns} for row in rows]
 
 
 def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[str, str]:
@@ -167,6 +174,7 @@ def card(comparison: Comparison, standing: Standing) -> Card:
     right, asked = standing.answers
     figures = [
         *([score(standing)] if standing.tally.checked else []),
+        *([(f"{standing.facts_looked_up:,}", _("only by a look-up"))] if standing.facts_looked_up else []),
         *([(_out_of(right, asked), _("answered correctly"))] if asked else []),
         (money.amount(comparison, standing.cost), money.unit(comparison)),
     ]

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import SHARES, WinnerMap
-from memory_core.lab.measure.facts import KEPT, FactResult, Status
+from memory_core.lab.measure.facts import FactResult, Status
 from memory_core.lab.report import money
 from memory_core.lab.report.figures import GREY, axes, colour, finish, literal, panels
 from memory_core.lab.report.losses import STATUS_WORDS, fact_label, fate
@@ -22,6 +22,8 @@ from memory_core.text.language import _
 _STATUS_FILL: dict[Status, tuple[str, str]] = {
     "sent": ("rgba(110,135,165,0.8)", ""),
     "carried": ("rgba(110,135,165,0.8)", "/"),
+    "looked-up": ("rgba(123,79,201,0.8)", "/"),
+    "shelved": ("rgba(123,79,201,0.3)", ""),
     "stale": ("rgba(225,170,0,0.9)", "x"),
     "unknown": ("rgba(128,128,128,0.35)", "."),
     "lost": ("rgba(240,70,80,0.36)", ""),
@@ -32,7 +34,7 @@ _TICKS = (0, 0.02, 0.1, 0.25, 0.5, 1)
 def _statuses(run: Run, fact: FactResult) -> list[Status]:
     """Up to where it is checked: the request that reused it, or its question after the last turn."""
     if run.goes_by_request:
-        before = list(fact.by_request)[: fact.request]
+        before = list(fact.by_request)
     else:
         before = list(fact.by_turn)[: fact.fact.used_at[0] - 1 if fact.fact.used_at else None]
     return [*before, fact.status]
@@ -43,7 +45,10 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
     figure = panels([standing.label for standing in standings])
     first = standings[0].run
     across = _("Request") if first.goes_by_request else _("Turn")
-    end = 1 + max(len(s.run.ledger.entries()) if first.goes_by_request else len(first.script.turns) for s in standings)
+    end = 1 + max(
+        len(s.run.ledger.entries()) - s.run.look_ups if first.goes_by_request else len(first.script.turns)
+        for s in standings
+    )
     in_legend: set[Status] = set()
     for place, standing in enumerate(standings):
         run = standing.run
@@ -87,7 +92,8 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
         )
     labels = [literal(fact_label(fact, 46 if fact.origin == "given" else 38)) for fact in first.script.facts]
     finish(figure, 105 + row_height * len(labels), barmode="overlay")
-    figure.update_layout(legend_title={"text": _("✓ kept   ✕ lost") + "    ", "side": "left", "font_size": 14})
+    key = _("✓ kept   ✕ lost") + ("   " + _("↩ looked up") if "looked-up" in in_legend else "")
+    figure.update_layout(legend_title={"text": key + "    ", "side": "left", "font_size": 14})
     step = max(1, round(end / 15) * 5) if end > 7 else 2
     room_for_marks = 1.1 + 0.015 * len(standings)
     figure.update_xaxes(range=[0.5, room_for_marks * end + 0.5], tickvals=list(range(step, end, step)), title=across)
@@ -96,7 +102,8 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
 
 
 def _mark(fact: FactResult) -> str:
-    return "✓" if fact.status in KEPT else {"unsaid": "–", "unknown": "?"}.get(fact.status, "✕")
+    marks = {"sent": "✓", "carried": "✓", "looked-up": "↩", "unsaid": "–", "unknown": "?", "shelved": "?"}
+    return marks.get(fact.status, "✕")
 
 
 @dataclass(frozen=True)

@@ -269,6 +269,28 @@ def prices_words(comparison: Comparison) -> str:
     )
 
 
+def _look_ups(comparison: Comparison, winner: Standing) -> str:
+    saving, needed = comparison.saving(winner), f"{round(winner.look_ups, 1):g}"
+    doubt = (
+        _("A replay cannot know whether a real model would think to look.")
+        if winner.setup.replies == "recorded"
+        else ""
+    )
+    if not saving or saving < 0:
+        return paragraph(doubt, _("Look-ups a chat: {needed}.", needed=needed))
+    most = winner.look_ups_to_spend(saving)
+    values = {"needed": needed, "most": f"{float(f'{most:.2g}'):,g}"}
+    if comparison.is_set:
+        return paragraph(doubt, _("It needed {needed} look-ups a chat; the saving is gone at about {most}.", **values))
+    margin = ngettext(
+        "It needed {n} look-up; the saving is gone at about {most}.",
+        "It needed {n} look-ups; the saving is gone at about {most}.",
+        winner.run.look_ups,
+        most=values["most"],
+    )
+    return paragraph(doubt, margin)
+
+
 def _cautions(verdict: Verdict) -> Iterator[str]:
     comparison = verdict.comparison
     if failed := [standing for standing in comparison.standings if standing.failed]:
@@ -298,6 +320,8 @@ def _cautions(verdict: Verdict) -> Iterator[str]:
         )
     if untested := [standing for standing in verdict.contenders if standing.untested]:
         yield _("No check could have caught what these leave out, so they cannot win: {names}.", names=_names(untested))
+    if verdict.winner and verdict.winner.hidden.shelved:
+        yield _look_ups(comparison, verdict.winner)
     if verdict.answers_miss_the_bar:
         yield _("The winner's answers miss the bar: the model was sent the facts, but did not use enough of them.")
     if verdict.near_in_cost:

@@ -11,12 +11,14 @@ from langchain_core.messages import BaseMessage
 from memory_core.lab.stand_in import phrases as says
 from memory_core.lab.stand_in.summarising import is_question, summarise
 from memory_core.middleware.words import is_chinese, terms
+from memory_core.records.record import LOOK_UP
 from memory_core.text.cleaning import shorten
 from memory_core.text.matching import sentences
 
 _LISTED = re.compile(r"^- (\[.+?\] )?(.+)$", re.MULTILINE)
 _SPEAKER = re.compile(r"(?:^|(?<= ))(User|Assistant|Tool|Call|Note): ", re.MULTILINE)
 _HEADING = re.compile(r"\A.*[:：](?:\n|\Z)")
+_PASSAGE = re.compile(r"^\[ref \d+, from (.+?), characters .+\]\n", re.MULTILINE)
 _SUMMARY_HEADING = "Here is a summary of the conversation"
 
 
@@ -48,6 +50,13 @@ def _seen(message: BaseMessage) -> Iterator[Seen]:
     if message.type == "system":  # Its prose is instructions. It lists memories with the newest first.
         for topic, line in reversed(_LISTED.findall(text)):
             yield from _by_speaker(line, "memory") if topic else [Seen(line, "data")]
+    elif message.name == LOOK_UP:
+        pieces = _PASSAGE.split(text)
+        for speaker, passage in zip(pieces[1::2], pieces[2::2], strict=True):
+            place = {"the user": "shelf", "you": "reply"}.get(speaker, "data")
+            yield from [] if says.is_own_reply(passage.strip()) else [Seen(passage.strip(), place)]
+    elif text.startswith("[Shelved"):
+        return
     elif message.type == "tool" and not is_receipt(text):
         yield Seen(text, "data")
     elif message.type == "ai" and message.response_metadata.get("recorded"):
@@ -119,6 +128,15 @@ def answer(text: str, earlier: list[BaseMessage]) -> str:
     if found := _sure_match(question, asked, [*seen, *beside]):
         return says.FOUND[chinese].format(found)
     return _show([*seen, *(each for each in beside if _shared(asked, each.text))], asked, chinese)
+
+
+def unanswered(text: str, earlier: list[BaseMessage]) -> str:
+    """The question in a message, unless the user's own words in sight answer it."""
+    question = " ".join(filter(_asks, sentences(text[-READ:])))[-300:]
+    if not question or _small_talk(text):
+        return ""
+    own = [seen for seen in _seen_in(earlier) if seen.from_user]
+    return "" if _sure_match(question, terms(question), own) else question
 
 
 def _small_talk(text: str) -> tuple[str, str] | None:

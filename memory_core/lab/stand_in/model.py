@@ -13,10 +13,11 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from memory_core.lab.stand_in.answering import answer, is_receipt
+from memory_core.lab.stand_in.answering import answer, is_receipt, unanswered
 from memory_core.lab.stand_in.phrases import ACKNOWLEDGEMENTS, SAVED, TOOL_SAID
 from memory_core.lab.stand_in.summarising import is_question, read_prompt, summarise
 from memory_core.middleware.words import content_words, is_chinese, terms
+from memory_core.records.record import LOOK_UP
 from memory_core.text.cleaning import shorten
 from memory_core.text.matching import fold, sentences
 
@@ -139,7 +140,14 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
         return AIMessage(summarise(*read_prompt(messages)))
     if last.type == "tool":
         return AIMessage(_after_tools(messages))
-    if calls := _plan_calls(last.text, tools):
+    calls = _plan_calls(last.text, [tool for tool in tools if tool["name"] != LOOK_UP])
+    if (
+        not calls
+        and any(tool["name"] == LOOK_UP for tool in tools)
+        and (question := unanswered(last.text, messages[:-1]))
+    ):
+        calls = [(LOOK_UP, {"words": " ".join(content_words(question)) or question})]
+    if calls:
         numbered = [
             {"id": f"call_{len(messages)}_{index}", "name": name, "args": args}
             for index, (name, args) in enumerate(calls)
@@ -153,6 +161,8 @@ def _after_tools(messages: list[BaseMessage]) -> str:
     asked = max((index for index, message in enumerate(messages) if message.type == "human"), default=0)
     text = messages[asked].text
     chinese = is_chinese(text)
+    if messages[-1].name == LOOK_UP:
+        return answer(text, [messages[-1], *messages[:asked]])
     results: list[str] = list(dict.fromkeys(result.text for result in messages[called + 1 :]))
     if not all(map(is_receipt, results)):
         return TOOL_SAID[chinese].format(shorten(" ".join(result[:2000] for result in results), 1000))

@@ -32,6 +32,7 @@ PLACES = {
     "user": ("", ""),
     "summary": ("In a summary: ", "摘要里："),
     "note": ("In a note: ", "备注里："),
+    "shelf": ("Looked up: ", "查到的："),
     "memory": ("In long-term memory: ", "长期记忆里："),
     "data": ("In a result or the session state: ", "工具结果或会话状态里："),
     "reply": ("In a reply: ", "回复里："),

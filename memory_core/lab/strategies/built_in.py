@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import BeforeValidator, Field
 
 from memory_core.lab.strategies.strategy import InWords, Settings, Strategy
-from memory_core.middleware import ClearTools, Condense, Delete, Retrieve, Summarize, Trim
+from memory_core.middleware import ClearTools, Condense, CondenseByModel, Delete, Retrieve, Summarize, Trim
 from memory_core.middleware.summary import PROMPT
 from memory_core.text.language import N_, _, ngettext
 
@@ -79,6 +79,16 @@ class SummarizeSettings(Budget):
     )
 
 
+def _names(typed: Any) -> Any:
+    """A shell strips the quotes from ["a","b"], so any punctuation that no tool's name holds separates names."""
+    return re.findall(r"[^\s,，、;|+\[\]\"']+", typed) if isinstance(typed, str) else typed
+
+
+ToolNames = Annotated[
+    list[str], BeforeValidator(_names), InWords(lambda names: _("except {tools}", tools=", ".join(names)))
+]
+
+
 class CondenseSettings(Settings):
     fold_tokens: Tokens = Field(
         4000,
@@ -86,7 +96,7 @@ class CondenseSettings(Settings):
         le=10_000_000,
         title=N_("Smallest fold in tokens"),
         description=N_(
-            "Old messages become notes only once they reach this size, or a quarter of it after a break. "
+            "Old messages are shelved only once they reach this size, or a quarter of it after a break. "
             "The newest, up to a quarter of it, stay word for word."
         ),
     )
@@ -95,7 +105,9 @@ class CondenseSettings(Settings):
         ge=200,
         le=10_000_000,
         title=N_("Hard limit in tokens"),
-        description=N_("A history above this is folded at any cost. Notes above half of it are thinned, oldest first."),
+        description=N_(
+            "A history above this is folded at any cost. If that is not enough, the oldest stubs merge into ranges."
+        ),
     )
     cache_seconds: Annotated[int, InWords(lambda n: ngettext("{n}-second cache", "{n}-second cache", n))] = Field(
         1800,
@@ -104,10 +116,16 @@ class CondenseSettings(Settings):
         title=N_("Cache lifetime in seconds"),
         description=N_("After a pause this long, folding loses no cache. Use 300 for Claude, and 0 with no cache."),
     )
-    by_model: Annotated[bool, InWords(lambda on: _("notes by the summariser"))] = Field(
+    by_model: Annotated[bool, InWords(lambda on: _("described by the summariser"))] = Field(
         False,
-        title=N_("The summariser writes the notes"),
-        description=N_("Otherwise they are excerpts, which need no model call."),
+        title=N_("The summariser describes what is shelved"),
+        description=N_("Otherwise a stub shows how its text begins, which needs no model call."),
+    )
+    keep_tools: ToolNames = Field(
+        [], title=N_("Tools never shelved"), description=N_("Their names, with commas between them.")
+    )
+    keep_replies: Annotated[bool, InWords(lambda on: _("replies kept whole"))] = Field(
+        False, title=N_("Keep all replies whole"), description=N_("Otherwise long old replies are shelved too.")
     )
 
 
@@ -156,16 +174,6 @@ class LangChainSummarizeSettings(Settings):
 
 def langchain_summarize(model: BaseChatModel, trigger: int, keep: int) -> SummarizationMiddleware[Any, Any]:
     return SummarizationMiddleware(model, trigger=("tokens", trigger), keep=("messages", keep))
-
-
-def _names(typed: Any) -> Any:
-    """A shell strips the quotes from ["a","b"], so any punctuation that no tool's name holds separates names."""
-    return re.findall(r"[^\s,，、;|+\[\]\"']+", typed) if isinstance(typed, str) else typed
-
-
-ToolNames = Annotated[
-    list[str], BeforeValidator(_names), InWords(lambda names: _("except {tools}", tools=", ".join(names)))
-]
 
 
 class LangChainClearSettings(Settings):
@@ -232,14 +240,15 @@ BUILT_IN = (
     Strategy(
         name="condense",
         label=N_("Condense"),
-        gist=N_("Keeps notes of the details"),
+        gist=N_("Shelves old text"),
         middleware=Condense,
         settings=CondenseSettings,
         budget="fold_tokens",
         model_if="by_model",
+        with_model=CondenseByModel,
         sweep=lambda fold_tokens: [{}, {"cache_seconds": 0}],
         colour="#7B4FC9",
-        in_chat={"fold_tokens": 400, "cache_seconds": 0},
+        in_chat={"fold_tokens": 400, "limit_tokens": 200, "cache_seconds": 0},
     ),
     Strategy(
         name="clear-tools",

@@ -4,7 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from typing import Any
 from uuid import uuid4
@@ -89,11 +89,18 @@ class Choice:
                 helpers = replace(helpers, shortened=built[-1].shorten)
         return built
 
+    @property
+    def recipe(self) -> tuple[Build | None, list[str], dict[str, Any]]:
+        """Of one part: its class or function, the helpers that it takes, and the settings."""
+        strategy, settings = self.strategy, self.settings
+        helpers = [helper.name for helper in fields(Helpers) if strategy.wants(helper.name)]
+        if strategy.with_model and settings.pop(strategy.model_if):
+            return strategy.with_model, ["model", *helpers], settings
+        return strategy.middleware, helpers, settings
+
     def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
-        """Of one part: whatever its class or function gives."""
-        strategy = self.strategy
-        wanted = {name: helper for name, helper in vars(helpers).items() if strategy.wants(name)}
-        return strategy.middleware(**wanted, **self.settings) if strategy.middleware else []
+        build, wanted, settings = self.recipe
+        return build(**{name: getattr(helpers, name) for name in wanted}, **settings) if build else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,8 +224,8 @@ def describe_settings(settings: dict[str, Any], name: str = "") -> str:
 
 def _in_words(name: str, key: str, value: Any) -> str:
     for owners in ([strategies()[name]] if name in strategies() else [], strategies().values()):
-        fields = (owner.settings.model_fields.get(key) for owner in owners)
-        ways = {note for info in fields if info for note in info.metadata if isinstance(note, InWords)}
+        infos = (owner.settings.model_fields.get(key) for owner in owners)
+        ways = {note for info in infos if info for note in info.metadata if isinstance(note, InWords)}
         if len(ways) == 1:
             try:
                 return ways.pop().say(value)

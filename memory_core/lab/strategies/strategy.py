@@ -74,6 +74,8 @@ class Strategy:
     """Whether the pages fold it away until it is chosen."""
     model_if: str = ""
     """The setting without which it calls no model, so that exported code needs no key for one."""
+    with_model: Build | None = None
+    """Takes the place of `middleware` when that setting is on. It gets the model, and neither gets the setting."""
     counts_unless: str = ""
     """The setting with which it counts no tokens, so that exported code needs no tokenizer."""
 

@@ -113,7 +113,9 @@ def _side_by_side(count: int, border: bool = False) -> Sequence[DeltaGenerator]:
 
 def _requests(standing: Standing) -> list[Sent]:
     transcript = standing.run.transcript
-    return transcript.requests if standing.run.goes_by_request else [turn.sent[-1] for turn in transcript.turns]
+    if standing.run.goes_by_request:
+        return transcript.without_look_ups(transcript.requests)
+    return [turn.sent[-1] for turn in transcript.turns]
 
 
 def _turn_by_turn(comparison: Comparison, standings: list[Standing]) -> None:
@@ -156,9 +158,9 @@ def _one_request(standing: Standing, sent: Sent, number: int, place: int, with_r
     with st.container(height=260, key=f"sent-{place}"):
         show.html("messages", transcript.request_messages(sent))
     if hidden := sentences_hidden(transcript, sent)[1]:
-        show.html(
-            "small", ngettext("{n} sentence is hidden from it:", "{n} sentences are hidden from it:", len(hidden))
-        )
+        gone = ngettext("{n} sentence is hidden from it:", "{n} sentences are hidden from it:", len(hidden))
+        shelved = ngettext("{n} sentence is shelved:", "{n} sentences are shelved:", len(hidden))
+        show.html("small", shelved if all(sentence.shelved for sentence in hidden) else gone)
         with st.container(height=160, key=f"hidden-{place}"):
             show.html("hidden", hidden, losses.SPEAKER_WORDS)
     if with_reply:
@@ -219,9 +221,13 @@ def _fact_in_a_run(standing: Standing, fact: FactResult) -> None:
     show.html("titled", labelled(standing.label, losses.fate(run, fact)), status)
     if not question and fact.request is None:
         return
-    sent = transcript.turns[-1].steps[0] if question else transcript.requests[fact.request or 0]
+    sent = (
+        transcript.turns[-1].steps[-(fact.status == "looked-up")]
+        if question
+        else transcript.requests[fact.request or 0]
+    )
     request = transcript.request_messages(sent)
-    if quoted := losses.evidence(fact, request[:-1] if question else request):
+    if quoted := losses.evidence(fact, request[:-1] if question and fact.status != "looked-up" else request):
         show.html("notice", quoted, "found" if fact.kept else "note")
     if fact.only_echo:
         echo = _(

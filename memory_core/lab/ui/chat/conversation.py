@@ -78,13 +78,17 @@ def _boundary(now: OpenThread, line: Boundary, among_hidden: bool = False) -> No
     """Above the turns on screen, only what stands in for the earliest is worth showing."""
     if among_hidden and not (line.summaries or line.notes):
         return
+    transcript = now.thread.transcript
+    if transcript.within_reach(transcript.turns[-1].steps[-1]) and not line.summaries:
+        show.html("boundary", _("Shelved: the model sees the greyed-out messages only if it looks them up"))
+        return
     later = _("{strategy}, as now set, applies from your next message.", strategy=now.choice.label)
     words = _("In place of the earliest turns, the model sees only this") if among_hidden else _boundary_words(line)
     show.html("boundary", words, later if _is_new(now) else "")
     notes = [Message(role="note", text="\n".join(note.text for note in line.notes), tokens=0)] if line.notes else []
     if standing_in := [*line.summaries, *notes]:
         show.html("messages", standing_in)
-        if _summariser(now.thread.transcript, line) == OFFLINE:
+        if _summariser(transcript, line) == OFFLINE:
             show.html("small", _("Written by the offline stand-in, which picks out sentences."))
 
 
@@ -118,6 +122,8 @@ def _event(transcript: Transcript, record: Record) -> None:
 
 
 def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
+    if seen in ("skipped", "results cleared") and transcript.within_reach(transcript.turns[-1].steps[-1]):
+        return _("shelved") if seen == "skipped" else _("partly shelved")
     if seen == "skipped" and in_notes(transcript, turn):
         return _("in notes")
     if seen == "results cleared" and not any(message.calls for message in turn.record.said):

@@ -8,7 +8,9 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
 
+from memory_core.lab.agent.look_ups import Piece, pieces_needed
 from memory_core.logs.script import Call, Script, ScriptTurn
+from memory_core.records.record import LOOK_UP
 
 NO_RESULT = "No result was recorded for this call."
 START = 1_700_000_000.0
@@ -33,7 +35,9 @@ class Playback(AgentMiddleware[Any, Any]):
         """The model answers, and no time passes."""
         self._replies: list[tuple[str, dict[str, Call]]] = []
         self._times = [self._now]
-        self._steps: dict[str, int] = {}
+        self._step = 0
+        self._played: dict[str, tuple[int, list[Piece]]] = {}
+        self._looked_up: list[Piece] = []
 
     def cue(self, number: int, with_replies: bool) -> None:
         turn = self._script.turns[number - 1]
@@ -54,19 +58,43 @@ class Playback(AgentMiddleware[Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
     ) -> ModelResponse:
         assert request.runtime.execution_info is not None
-        # Middleware that sends a request again gets the same reply again.
-        step = self._steps.setdefault(request.runtime.execution_info.task_id, len(self._steps))
+        task = request.runtime.execution_info.task_id
+        if task not in self._played:  # Middleware that sends a request again gets the same reply again.
+            pieces = self._to_look_up(request)
+            self._played[task] = self._step, pieces
+            self._step, self._looked_up = (self._step, self._looked_up + pieces) if pieces else (self._step + 1, [])
+        step, pieces = self._played[task]
         self._advance(step)
         if step >= len(self._replies):
             return handler(request)
+        if pieces:
+            wanted = [
+                {
+                    "id": f"look_up_{self._turn}_{len(self._played)}_{ref}_{start}",
+                    "name": LOOK_UP,
+                    "args": {"ref": ref, "start": start},
+                }
+                for ref, start in pieces
+            ]
+            return ModelResponse([AIMessage("", tool_calls=wanted, response_metadata={"played_look_up": True})])
         text, calls = self._replies[step]
         made = [{"id": id, "name": call.name, "args": deepcopy(call.args)} for id, call in calls.items()]
         return ModelResponse([AIMessage(text, tool_calls=made, response_metadata={"recorded": True})])
 
+    def _to_look_up(self, request: ModelRequest[Any]) -> list[Piece]:
+        """The recorded reply was written with everything in sight, so what it needs is fetched, and billed, first."""
+        if self._step >= len(self._replies) or all(getattr(tool, "name", "") != LOOK_UP for tool in request.tools):
+            return []
+        arguments = [call.args for call in self._replies[self._step][1].values()]
+        reused = [fact for fact in self._script.facts if fact.used_at == (self._turn, self._step + 1)]
+        sent = [*filter(None, [request.system_message]), *request.messages]
+        pieces = pieces_needed(arguments, reused, sent, request.state["messages"])
+        return pieces if set(pieces) - set(self._looked_up) else []
+
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
         """A log's calls are never run. A live model's call is, when the strategy brought the tool."""
-        made, step = request.tool_call, len(self._steps) - 1
-        self._advance(step + 1)
+        made, step = request.tool_call, self._step - 1
+        self._advance(self._step)
         call = self._replies[step][1].get(made["id"] or "") if 0 <= step < len(self._replies) else None
         if call is None and request.tool is not None:
             return handler(request)
