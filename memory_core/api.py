@@ -64,12 +64,23 @@ def compare(
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)
         pricing = inputs.pricing_of(price_as, summariser, no_cache, window, pauses, cache_lifetime, progress)
-        plan = Plan(log.scripts, choices, chosen, replies, checkpointer, log.sampled, log.to_find_facts(facts))
+        plan = Plan(
+            log.scripts,
+            choices,
+            chosen,
+            replies,
+            checkpointer,
+            log.sampled,
+            log.to_find_facts(facts),
+            pricing.cache_seconds,
+        )
         terms = Terms(log.title, pricing, keep, volume, today, log.among, inputs.untried(strategies, choices))
         with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
             # The report's map is drawn at each strategy's best setting.
             swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
-            tuning = tuned(Sweep(log.scripts, True, plan.find_facts), terms, progress) if swept else None
+            tuning = (
+                tuned(Sweep(log.scripts, True, plan.find_facts, plan.cache_seconds), terms, progress) if swept else None
+            )
             result = CompareResult(comparison, log.notes, lang, required, tuning)
             write(lambda: result.render(format, turns), out, format)
         return result
@@ -101,7 +112,7 @@ def tune(
         inputs.check(keep, volume, out)
         log = inputs.read_log(source, conversation, system, tools, progress)
         pricing = inputs.pricing_of(price_as, "", no_cache, window, pauses, cache_lifetime, progress)
-        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts))
+        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing.cache_seconds)
         result = TuneResult(
             tuned(sweep, Terms(log.title, pricing, keep, volume, among=log.among), progress), log.notes, lang
         )

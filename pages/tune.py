@@ -20,6 +20,6 @@ with st.container(gap="xsmall"):
         show.flashes()
         if reason := stand_in_reason():
             show.notice(reason)
-        sweep = Sweep(chosen.scripts, sampled=True, find_facts=chosen.unreviewed)
-        tuning = replays.run_sweep(sweep, linked_terms(chosen, model))
+        terms = linked_terms(chosen, model)
+        tuning = replays.run_sweep(Sweep(chosen.scripts, True, chosen.unreviewed, terms.pricing.cache_seconds), terms)
     results(tuning, chosen, model)

@@ -12,6 +12,7 @@ from memory_core.lab.agent.chats import Chats
 from memory_core.lab.models import calls
 from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storage
 from memory_core.lab.strategies.registry import strategies
+from tests.support.anthropic_api import Anthropic
 from tests.support.endpoint import Endpoint
 from tests.support.programs import Postgres, cosmos_serving, find_postgres, require
 
@@ -31,7 +32,7 @@ def home(tmp_path, monkeypatch):
     """No test sees the real data folder, key or secrets file, and no model client has an outside address."""
     for name in list(os.environ):
         if (
-            name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "COSMOSDB_", "MEMORY_LAB_"))
+            name.startswith(("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", "COSMOSDB_", "MEMORY_LAB_"))
             and "_TEST_" not in name
         ):
             monkeypatch.delenv(name)
@@ -39,6 +40,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORY_LAB_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("MEMORY_LAB_PLUGINS", "")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "data"
     close_all()
@@ -52,6 +54,16 @@ def endpoint(monkeypatch):
     yield server
     server.stop()
     assert not server.refused, "the model was sent a history that OpenAI would refuse"
+
+
+@pytest.fixture
+def anthropic(monkeypatch):
+    server = Anthropic()
+    for name in ("ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"):
+        monkeypatch.setenv(name, server.url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+    yield server
+    server.stop()
 
 
 @pytest.fixture(scope="session")

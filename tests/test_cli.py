@@ -10,7 +10,7 @@ import pytest
 from memory_core.cli import main
 from memory_core.logs.source import bundled, open_source, read_sources
 from tests.support.builders import locker_script
-from tests.support.endpoint import Reply, is_summary
+from tests.support.endpoint import refusing_summarised_histories
 from tests.support.programs import ROOT, SAMPLES
 
 TURN_FIELDS = {
@@ -140,7 +140,7 @@ def test_bad_input_exits_2_with_one_message_before_any_run(cli, line, cause):
 
 
 def test_a_failed_run_exits_1_and_still_gives_the_other_results(cli, endpoint):
-    endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
+    endpoint.respond = refusing_summarised_histories
     flags = f"--model big --summariser small --base-url {endpoint.url} --replies live --format json"
     code, out, err = cli(f"compare one.json --strategy summarize:max_turns=2 --strategy keep-all {flags}")
     failed, finished = json.loads(out)["runs"]

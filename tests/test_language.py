@@ -15,7 +15,7 @@ from memory_core.errors import first_problem
 from memory_core.text import catalogue as messages
 from memory_core.text.language import CATALOGUES, _, ngettext, speaking
 from tests.support.builders import locker_script
-from tests.support.endpoint import Reply, is_summary
+from tests.support.endpoint import refusing_summarised_histories
 
 CATALOGUE = messages.read(CATALOGUES / "zh.po")
 
@@ -155,7 +155,7 @@ def test_a_fault_in_a_script_is_placed_in_chinese(cli):
 
 
 def test_a_failed_runs_error_in_json_does_not_change_with_the_language(cli, endpoint):
-    endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
+    endpoint.respond = refusing_summarised_histories
     flags = f"--strategy summarize:max_turns=2 --model big --summariser small --base-url {endpoint.url} --replies live"
     out, err = cli(f"compare one.json {flags} --format json --lang zh")
     assert json.loads(out)["runs"][0]["error"] == "The provider refused the request: no credit"

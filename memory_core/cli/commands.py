@@ -261,18 +261,21 @@ def export(
     checkpointer: Annotated[Literal["memory", "sqlite", "postgres"], SAVED_IN] = "sqlite",
     model: Annotated[str, typer.Option(metavar="NAME", help=N_("The model that the code names."))] = "gpt-6-luna",
     summariser: Summariser = "",
+    no_cache: NoCache = False,
+    cache_lifetime: Lifetime = None,
     system: Annotated[Path | None, typer.Option(metavar="FILE", help=N_("The agent's system prompt."))] = None,
     out: Out = None,
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    from memory_core.cli.inputs import plugins_in_use, prompt_in
+    from memory_core.cli.inputs import plugins_in_use, pricing_of, prompt_in
     from memory_core.lab.report.code import export_code
     from memory_core.lab.strategies.choice import parse_choice
 
     with speaking(lang), plugins_in_use(plugin):
         choice, prompt = parse_choice(strategy), prompt_in(system)
-        code = export_code(choice, checkpointer, prompt, model, summariser, middleware_only=middleware_only)
+        pricing = pricing_of(model, summariser, no_cache, None, 0, cache_lifetime, aloud=False)
+        code = export_code(choice, checkpointer, prompt, model, summariser, "", middleware_only, pricing)
         write(lambda: code, out or sys.stdout.buffer)
 
 

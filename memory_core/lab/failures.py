@@ -104,8 +104,8 @@ def _explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, SummaryError):
         if error.args == ("empty summary",):
-            return _("The summariser returned an empty summary, so no messages were replaced.")
-        return _("The summariser refused or was cut short, so no messages were replaced.")
+            return _("The summariser returned an empty summary.")
+        return _("The summariser refused or was cut short.")
     if isinstance(error, ToolFailure) and error.__cause__:
         return _("The tool {tool} failed. {reason}", tool=error, reason=_explain(error.__cause__))
     if isinstance(error, sqlite3.Error):

@@ -3,21 +3,22 @@
 import time
 import zlib
 from bisect import bisect_left
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import Annotated, Any, NotRequired
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, ExtendedModelResponse, ModelRequest, ModelResponse
+from langchain.agents.middleware import AgentState, ModelRequest
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain.tools import ToolRuntime
-from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langchain_core.tools import StructuredTool
-from langgraph.types import Command
 
-from memory_core.middleware.shelf import LOOK_UP, as_text, read, search, text_of
+from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, readable
+from memory_core.middleware.shelf import LOOK_UP, as_text, read, search
+from memory_core.middleware.shortening import FILLER, Shortening
 from memory_core.middleware.tokens import count_tokens
-from memory_core.middleware.turns import CountTokens, starts_turn
+from memory_core.middleware.turns import CountTokens, loaded, starts_turn
 
 CACHE_READ, CACHE_WRITE = 0.1, 1.25
 """What a token costs, as a multiple of the input price."""
@@ -52,7 +53,7 @@ class Step:
     short_tokens: int
 
 
-class Condense(AgentMiddleware[CondenseState]):
+class Condense(Shortening):
     """Shelves bulky old text when that pays, and lets the agent look it up. The thread still stores every message.
 
     A fold needs `fold_tokens` of old messages, or a quarter of that once `cache_seconds` have emptied the prompt
@@ -80,7 +81,7 @@ class Condense(AgentMiddleware[CondenseState]):
         self.cache_seconds = cache_seconds
         self.keep_tools = keep_tools
         self.keep_replies = keep_replies
-        self.count_tokens = count_tokens
+        self.count_tokens = loaded(count_tokens)
         self.clock = clock
         self.tools = [StructuredTool.from_function(self.look_up, name=LOOK_UP)]
 
@@ -91,24 +92,15 @@ class Condense(AgentMiddleware[CondenseState]):
         if ref is not None and not 0 <= ref < len(stored):
             return f"There is no ref {ref}."
         if ref is not None and not words:
-            return read(stored, ref, start)
+            # Pictures come back only from a tool, since some providers take none in a tool's result.
+            pictures = blocks_of(stored[ref], MEDIA_BLOCKS) if stored[ref].type == "tool" and not start else []
+            text = read(stored, ref, start)
+            return [{"type": "text", "text": text}, *pictures] if pictures else text
         sent = set(map(id, self._sent(self._steps(stored, stored, shelf), self._marks(stored, shelf))))
         in_sight = {ref for ref, message in enumerate(stored) if id(message) in sent}
         return search(stored, words, range(len(stored)) if ref is None else [ref], in_sight)
 
-    def wrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
-    ) -> ExtendedModelResponse:
-        request, update = self._condensed(request)
-        return ExtendedModelResponse(handler(request), Command(update=update))
-
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
-    ) -> ExtendedModelResponse:
-        request, update = self._condensed(request)
-        return ExtendedModelResponse(await handler(request), Command(update=update))
-
-    def _condensed(self, request: ModelRequest) -> tuple[ModelRequest, dict[str, Any]]:
+    def prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], dict[str, Any]]:
         state: Any = request.state
         stored, shelf, now = state["messages"], state.get("shelf", {}), self.clock()
         steps, marks = self._steps(request.messages, stored, shelf), self._marks(stored, shelf)
@@ -147,7 +139,7 @@ class Condense(AgentMiddleware[CondenseState]):
             marks[STUBS] = len(stored)
         shelved = [step for step in steps if step.refs.start < marks[STUBS]]
         texts = [
-            str(one.text) for step in shelved for one, stub in zip(step.whole, step.short, strict=True) if one != stub
+            readable(one) for step in shelved for one, stub in zip(step.whole, step.short, strict=True) if one != stub
         ]
         shelf["descriptions"] = self.describe(texts, shelf.get("descriptions", {}))
         steps = self._steps(messages, stored, shelf)
@@ -172,12 +164,13 @@ class Condense(AgentMiddleware[CondenseState]):
         return [after.get(id, 0) for id in shelf.get("marks", [""] * NEVER)]
 
     def _in_use(self, messages: list[AnyMessage]) -> list[str | None]:
-        """The user's latest message, the reply that it answers, and what has just been looked up."""
+        """The user's latest message, the reply that it answers, the turn's first thinking, and a fresh look-up."""
         asked = max((n for n, message in enumerate(messages) if starts_turn(message)), default=0)
         latest = max((n for n, message in enumerate(messages) if message.type == "ai"), default=0)
         wanted = [message for message in messages[max(asked - 1, 0) : asked + 1] if message.type != "tool"]
         fitting = [message for message in wanted if self.count_tokens([message]) <= self.limit_tokens / 2]
-        return [message.id for message in (*fitting, *(one for one in messages[latest:] if one.name == LOOK_UP))]
+        thinking = [message for message in messages[asked:] if blocks_of(message, THINKING_BLOCKS)][:1]
+        return [one.id for one in (*fitting, *thinking, *(one for one in messages[latest:] if one.name == LOOK_UP))]
 
     def _steps(self, messages: list[AnyMessage], stored: list[AnyMessage], shelf: Any) -> list[Step]:
         refs = {message.id: ref for ref, message in enumerate(stored)}
@@ -204,6 +197,8 @@ class Condense(AgentMiddleware[CondenseState]):
             return NEVER
         if tokens > max(self.limit_tokens / 2, SHORT):
             return STUBS
+        if message.type != "tool" and not isinstance(message.content, str):  # Pictures and thinking get no stubs.
+            tokens = self.count_tokens([message.model_copy(update={"content": readable(message)})])
         if message.type == "human":
             is_short = tokens <= SHORT_MESSAGE or not starts_turn(message)
             return USERS if is_short else WORK if tokens <= LONG_PASTE else STUBS
@@ -218,16 +213,23 @@ class Condense(AgentMiddleware[CondenseState]):
         total = 0
         for part in arranged(steps, marks):
             if isinstance(part, range):
-                total += self.count_tokens([range_note(part)])
+                total += self.count_tokens([FILLER, range_note(part)])
             else:
                 total += part.short_tokens if part.refs.start < marks[STUBS] else part.whole_tokens
         return total
 
     def _sent(self, steps: list[Step], marks: list[int]) -> list[AnyMessage]:
         sent: list[AnyMessage] = []
-        for part in arranged(steps, marks):
+        parts = arranged(steps, marks)
+        for part, following in zip_longest(parts, parts[1:]):
             if isinstance(part, range):
-                sent.append(range_note(part))
+                between = (
+                    sent
+                    and sent[-1].type != "ai"
+                    and isinstance(following, Step)
+                    and following.whole[0].type == "human"
+                )
+                sent.append(range_note(part, AIMessage if between else HumanMessage))
             else:
                 sent += part.short if part.refs.start < marks[STUBS] else part.whole
         return sent
@@ -246,9 +248,9 @@ def arranged(steps: list[Step], marks: list[int]) -> list[Step | range]:
     return parts
 
 
-def range_note(refs: range) -> HumanMessage:
+def range_note(refs: range, role: type[AIMessage | HumanMessage] = HumanMessage) -> AnyMessage:
     which = f"refs {refs[0]} to {refs[-1]}" if len(refs) > 1 else f"ref {refs[0]}"
-    return HumanMessage(f"[Shelved here, to be looked up: {which}.]", additional_kwargs={"lc_source": "note"})
+    return role(f"[Shelved here, to be looked up: {which}.]", additional_kwargs={"lc_source": "note"})
 
 
 def tool_names(step: Sequence[Any]) -> list[str]:
@@ -269,11 +271,13 @@ def stub_of(message: AnyMessage, ref: int, tokens: int, descriptions: dict[str, 
         described = descriptions.get(checksum(text)) if descriptions else None
         return f"[Shelved {kind}, ref {ref}. " + (f"{described}]" if described else f"It begins: {text[:shown]}…]")
 
-    text = message.text
+    text = readable(message)
     if message.type == "human":
         return message.model_copy(update={"content": stub(f"message of {tokens} tokens", text, 5 * OPENING)})
     if message.type != "ai":
-        content = stub(f"result of {tokens} tokens", text) if text_of(message) else "[Shelved. Look it up again.]"
+        content = (
+            stub(f"result of {tokens} tokens", text) if message.name != LOOK_UP else "[Shelved. Look it up again.]"
+        )
         return message.model_copy(update={"content": content})
     calls = [
         call
@@ -286,4 +290,7 @@ def stub_of(message: AnyMessage, ref: int, tokens: int, descriptions: dict[str, 
         for call in message.tool_calls
     ]
     is_long = not calls or len(text) > 2 * LONG_ARGUMENT
-    return message.model_copy(update={"content": stub("reply", text) if is_long else text, "tool_calls": calls})
+    text = stub("reply", text) if is_long else text
+    signed = [block for block in blocks_of(message, THINKING_BLOCKS) if "id" not in block]  # OpenAI's are held by id.
+    blocks = [*signed, *([{"type": "text", "text": text}] if text else [])]
+    return message.model_copy(update={"content": blocks if signed else text, "tool_calls": calls})

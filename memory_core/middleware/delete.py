@@ -1,5 +1,6 @@
 """Storing only the newest turns that fit a budget."""
 
+import asyncio
 from typing import Any
 
 from langchain.agents.middleware import AgentState
@@ -8,7 +9,7 @@ from langgraph.runtime import Runtime
 
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.trim import Window
-from memory_core.middleware.turns import CountTokens, Shorten
+from memory_core.middleware.turns import CountTokens, Shorten, split_prompt
 
 
 class Delete(Window):
@@ -30,6 +31,10 @@ class Delete(Window):
         self.shortened = shortened
 
     def before_model(self, state: AgentState[Any], runtime: Runtime[None]) -> dict[str, Any] | None:
-        kept = {message.id for message in self.fit(self.shortened(state["messages"]))}
-        removals = [RemoveMessage(id=str(old.id)) for old in state["messages"] if old.id not in kept]
+        history = split_prompt(state["messages"])[1]
+        kept = {message.id for message in self.fit(self.shortened(history))}
+        removals = [RemoveMessage(id=str(old.id)) for old in history if old.id not in kept]
         return {"messages": removals} if removals else None
+
+    async def abefore_model(self, state: AgentState[Any], runtime: Runtime[None]) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.before_model, state, runtime)

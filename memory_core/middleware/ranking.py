@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from langchain_core.messages import AnyMessage
 
-from memory_core.middleware.tokens import compact_json
+from memory_core.middleware.blocks import compact_json, readable
 from memory_core.middleware.words import content_words, terms
 
 Array = np.ndarray[Any, Any]
@@ -29,7 +29,7 @@ class TermProfile:
 
 def profile_of(messages: Sequence[AnyMessage]) -> TermProfile:
     texts = [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
-    texts += [message.content if isinstance(message.content, str) else str(message.text) for message in messages]
+    texts += map(readable, messages)
     return _profile_of_texts(*texts)
 
 

@@ -1,17 +1,16 @@
 """Sending the newest turns, and older ones that match the current one."""
 
-from collections.abc import Awaitable, Callable
 from itertools import chain
 from operator import attrgetter
 from statistics import median_high
 from typing import Any, NamedTuple
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage
 
 from memory_core.middleware.ranking import TurnIndex, profile_of, rank
+from memory_core.middleware.shortening import FILLER, Shortening
 from memory_core.middleware.tokens import count_tokens
-from memory_core.middleware.turns import CountTokens, split_turns, starts_turn
+from memory_core.middleware.turns import CountTokens, loaded, split_turns, starts_turn
 
 # Recalled turns come after newer ones, so without these an old value would pass for the latest.
 RECALL_STARTS = HumanMessage("Older turns, possibly outdated:", additional_kwargs={"lc_source": "retrieval"})
@@ -32,26 +31,18 @@ class ReadTurns(NamedTuple):
 NOTHING_READ = ReadTurns([], [], [], [], [], TurnIndex())
 
 
-class Retrieve(AgentMiddleware):
+class Retrieve(Shortening):
     """Sends the newest turns, and older ones that match the current one. The thread still stores all of them."""
 
     def __init__(
         self, *, max_tokens: int = 2000, recent_share: float = 0.15, count_tokens: CountTokens = count_tokens
     ) -> None:
-        self.count_tokens = count_tokens
+        self.count_tokens = loaded(count_tokens)
         self.max_tokens = max_tokens
         self.recent_tokens = max_tokens * recent_share
         self._last_read = NOTHING_READ
 
-    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
-        return handler(request.override(messages=self.fit(request.messages)))
-
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
-    ) -> ModelResponse:
-        return await handler(request.override(messages=self.fit(request.messages)))
-
-    def fit(self, messages: list[AnyMessage]) -> list[AnyMessage]:
+    def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         """What changes least goes first, for the provider's prompt cache: recent, recalled, current."""
         read, current = self._read(messages)
         past, sizes = read.turns, read.sizes
@@ -59,7 +50,7 @@ class Retrieve(AgentMiddleware):
         if not past or sum(sizes) <= room:
             return messages
         start = self._recent_start(sizes, room)
-        room -= sum(sizes[start:]) + self.count_tokens([RECALL_STARTS, RECALL_ENDS])
+        room -= sum(sizes[start:]) + self.count_tokens([RECALL_STARTS, FILLER, RECALL_ENDS, FILLER])
         recalled = [message for index in self._recall(read, start, current, room) for message in past[index]]
         return [*chain(*past[start:]), *([RECALL_STARTS, *recalled, RECALL_ENDS] if recalled else []), *current]
 

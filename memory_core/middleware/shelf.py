@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage
 
-from memory_core.middleware.tokens import compact_json
+from memory_core.middleware.blocks import compact_json, readable
 
 LOOK_UP = "look_up_shelved"
 PIECE = 4000
@@ -23,7 +23,7 @@ def text_of(message: AnyMessage) -> str:
         return ""
     calls = [call for call in getattr(message, "tool_calls", ()) if call["name"] != LOOK_UP]
     arguments = [f"{name}: {as_text(value)}" for call in calls for name, value in call["args"].items()]
-    return "\n".join(filter(None, [message.text, *arguments]))
+    return "\n".join(filter(None, [readable(message), *arguments]))
 
 
 def as_text(value: Any) -> str:

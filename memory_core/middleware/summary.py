@@ -1,5 +1,6 @@
 """Asking a model for a summary, and accepting only a whole one."""
 
+import logging
 import re
 
 from langchain_core.exceptions import ContextOverflowError, ModelInvalidRequestError
@@ -8,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from langchain_core.runnables import RunnableConfig
 from langgraph.constants import TAG_NOSTREAM
 
-from memory_core.middleware.tokens import compact_json
+from memory_core.middleware.blocks import compact_json, readable
 
 PROMPT = (
     "Summarise this conversation for the assistant that will continue it, in the conversation's language. "
@@ -36,6 +37,10 @@ class SummaryError(Exception):
     """The summary is empty or unfinished, so it must replace nothing."""
 
 
+def log_failure(error: Exception) -> None:
+    logging.getLogger(__name__).warning("The summariser failed, so no message was replaced: %r", error)
+
+
 def without_thinking(text: str) -> str:
     return THINKING.sub("", text) if "think>" in text else text
 
@@ -60,9 +65,9 @@ def as_lines(messages: list[AnyMessage]) -> str:
     for message in messages:
         if is_summary(message):
             lines.append(re.sub(r"\A.*:\n\n", "", message.text))  # Without its heading.
-        elif message.text:
+        elif text := readable(message):
             speaker = "Note" if is_note(message) else {"human": "User", "ai": "Assistant"}.get(message.type, "Tool")
-            lines.append(f"{speaker}: {message.text}")
+            lines.append(f"{speaker}: {text}")
         for call in message.tool_calls if message.type == "ai" else ():
             lines.append(f"Call: {call['name']} {compact_json(call['args'])}")
     return "\n".join(lines)

@@ -1,16 +1,18 @@
 """Counting tokens as OpenAI bills them, with o200k_base and no network."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
 import toktok
 
+from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, readable
+from memory_core.middleware.blocks import compact_json as compact_json
+
 REQUEST_OVERHEAD = 3
 MESSAGE_OVERHEAD = 4
+PICTURE_TOKENS = 1500
+"""About the most that providers bill for one. A file or a recording counts by its size, and as no less."""
 
-
-_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _COUNTS_KEPT = 32768
 _counts: dict[tuple[int, int], int] = {}
 
@@ -26,16 +28,20 @@ def count_text(text: str) -> int:
     return count
 
 
-def compact_json(value: Any) -> str:
-    return _COMPACT.encode(value)
+def estimate_blocks(message: Any) -> int:
+    """Thinking may be shown only in part, and sealed whole in its signature, so it goes by size too."""
+    total = sum(len(compact_json(block)) // 5 for block in blocks_of(message, THINKING_BLOCKS))
+    for block in blocks_of(message, MEDIA_BLOCKS):
+        total += PICTURE_TOKENS if "image" in block["type"] else max(PICTURE_TOKENS, len(compact_json(block)) // 40)
+    return total
 
 
 def count_tokens(messages: Iterable[Any]) -> int:
     """Tokens that LangChain messages add to a request. The constants are fitted to billed requests."""
     total = 0
     for message in messages:
-        text = message.content if isinstance(message.content, str) else str(message.text)
-        total += MESSAGE_OVERHEAD + count_text(text)
+        total += MESSAGE_OVERHEAD + count_text(readable(message))
+        total += 0 if isinstance(message.content, str) else estimate_blocks(message)
         if message.name and message.type != "tool":
             total += 1 + count_text(message.name)
         if message.type == "ai":

@@ -1,16 +1,16 @@
 """Sending only the newest turns that fit a budget."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage
 
+from memory_core.middleware.shortening import Shortening
 from memory_core.middleware.tokens import count_tokens
-from memory_core.middleware.turns import CountTokens, starts_turn, turns_newest_first
+from memory_core.middleware.turns import CountTokens, loaded, starts_turn, turns_newest_first
 
 
-class Window(AgentMiddleware):
+class Window(Shortening):
     """The newest whole turns within `max_tokens`, or `max_turns` if that is given. The current turn always fits.
 
     `keep_first` pins turn 1. With `cut_to` below 1, a history over budget is cut back to that share of it and then
@@ -26,7 +26,7 @@ class Window(AgentMiddleware):
         cut_to: float = 1.0,
         count_tokens: CountTokens = count_tokens,
     ) -> None:
-        self.size: CountTokens = count_tokens if max_turns is None else lambda turn: 1
+        self.size: CountTokens = loaded(count_tokens) if max_turns is None else lambda turn: 1
         self.budget = max_tokens if max_turns is None else max_turns
         self.keep_first = keep_first
         self.cut_to = cut_to
@@ -68,10 +68,5 @@ class Window(AgentMiddleware):
 class Trim(Window):
     """Sends only the newest turns. The thread still stores all of them."""
 
-    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
-        return handler(request.override(messages=self.fit(request.messages)))
-
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
-    ) -> ModelResponse:
-        return await handler(request.override(messages=self.fit(request.messages)))
+    def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
+        return self.fit(messages)

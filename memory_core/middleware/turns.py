@@ -2,11 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, HumanMessage
 
 CountTokens = Callable[[Sequence[AnyMessage]], int]
 Shorten = Callable[[Sequence[AnyMessage]], list[AnyMessage]]
 """What earlier middleware would send of a history, such as ClearTools.shorten. Budgets are then counted on that."""
+
+
+def loaded(count: CountTokens) -> CountTokens:
+    """A tokenizer's first use stops every thread for a second, so that is not left to a request."""
+    count([HumanMessage("")])
+    return count
+
+
+def split_prompt(messages: list[AnyMessage]) -> tuple[list[AnyMessage], list[AnyMessage]]:
+    """System messages at the head are the prompt, which stays first and is outside any budget."""
+    start = next((index for index, message in enumerate(messages) if message.type != "system"), len(messages))
+    return messages[:start], messages[start:]
 
 
 def starts_turn(message: AnyMessage) -> bool:

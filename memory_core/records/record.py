@@ -109,6 +109,8 @@ class Record(Data):
     """Every call that the strategy made to its helper, the summariser."""
     no_summary: bool = False
     """Those calls were for something else: nothing that they wrote took the place of messages."""
+    summary_error: str = ""
+    """Why the summariser failed. The turn went on with no message replaced."""
     shelves: bool = False
     """The strategy can give back whatever the thread stores."""
     strategy: str = ""

@@ -75,8 +75,9 @@ def test_an_endpoint_that_is_down(talk, endpoint):
 def test_an_empty_summary_replaces_nothing(talk, endpoint):
     talk.say("My name is Ada.")
     endpoint.queue.append(Reply(" "))
-    assert "empty summary" in failure_of(talk, "hello", strategy=SUMMARIZE)
-    assert_waits_and_retries(talk, endpoint, "hello")
+    talk.say("hello", strategy=SUMMARIZE)
+    assert "empty summary" in talk.thread.transcript.records[-1].summary_error
+    assert user_lines(endpoint.requests[-1]) == ["My name is Ada.", "hello"]
 
 
 @on_every_checkpointer
@@ -117,13 +118,13 @@ def test_a_model_that_never_stops_calling_tools_is_stopped(endpoint):
     assert_waits_and_retries(talk, endpoint, "hello")
 
 
-@pytest.mark.parametrize("strategy", ["keep-all", SUMMARIZE])
-def test_a_server_error_is_retried_once_and_no_more(endpoint, strategy):
+@pytest.mark.parametrize(("strategy", "requests"), [("keep-all", 2), (SUMMARIZE, 4)])
+def test_a_server_error_is_retried_once_and_no_more(endpoint, strategy, requests):
     talk = Talk(Chats(open_storage("memory")), endpoint.model())
     talk.say("one")
     endpoint.respond = lambda request: Reply(status=500)
     assert "error of its own" in failure_of(talk, "two", strategy=strategy)
-    assert len(endpoint.requests[1:]) == 2
+    assert len(endpoint.requests[1:]) == requests
 
 
 @on_every_checkpointer

@@ -13,7 +13,7 @@ from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.text.language import speaking
 from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, script_of
-from tests.support.endpoint import Reply, is_summary
+from tests.support.endpoint import Reply, is_summary, refusing_summarised_histories
 from tests.support.programs import ROOT
 
 SCRIPT = locker_script(3)
@@ -48,12 +48,19 @@ def test_another_script_model_or_kind_of_reply_is_another_run(endpoint):
     assert len({plan.tasks[0].key for plan in plans}) == len(plans)
 
 
-def test_one_strategy_failing_keeps_the_others(endpoint):
+def test_a_strategy_whose_summariser_fails_goes_on_and_cannot_win(endpoint):
     endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
+    comparison = compare(SCRIPT, "summarize:max_turns=2", model=endpoint.model())
+    assert not comparison.standings[0].errors and not comparison.standings[0].run.sound
+    assert comparison.verdict.winner is None and "no credit" in say(comparison).text
+
+
+def test_one_strategy_failing_keeps_the_others(endpoint):
+    endpoint.respond = refusing_summarised_histories
     comparison = compare(SCRIPT, "summarize:max_turns=2", "keep-all", model=endpoint.model())
     failed, finished = comparison.standings
     assert "no credit" in failed.errors[1]
-    assert (len(failed.bill.rows), failed.cost, failed.qualifies(0)) == (2, None, False)
+    assert (failed.cost, failed.qualifies(0)) == (None, False)
     verdict = comparison.verdict
     assert verdict.winner is finished
     assert say(comparison).cautions == ("Left out because it failed: Summarize.",)

@@ -66,7 +66,7 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
         assert bars == [getattr(row, f"stored_{unit}") for row in rows]
         reply = {"role": "assistant", "content": "Here it is."}
         if strategy.removes or not strategy.middleware:
-            assert bars[-1] == measure([*history(requests[-1]), reply])
+            assert bars[-1] == measure([*(one for one in history(requests[-1]) if one["content"] != "OK."), reply])
 
 
 def test_reported_usage_is_used_and_its_cache_hits_are_shown_but_not_priced(endpoint):

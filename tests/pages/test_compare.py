@@ -93,7 +93,7 @@ def test_a_real_model_waits_for_a_button_and_its_result_reopens_for_free(page, e
 def test_one_failed_strategy_keeps_the_others_and_is_retried_alone(page, endpoint):
     endpoint.respond = lambda request: Reply("") if is_summary(request) else Reply()
     page.use(endpoint).click("Run with the real model")
-    assert "Summarize failed: The summariser returned an empty summary" in page.text
+    assert "Summarize cannot win" in page.text and "The summariser returned an empty summary" in page.text
     assert "Keep all wins" in page.text and "(with failures)”" in page.text
     for tab in ("forgot", "cost", "take", "turn"):
         page.goto(tab=tab)

@@ -5,14 +5,11 @@ import re
 import shlex
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from langchain.agents import create_agent
-from langchain_core.tools import tool
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.replay import Task, replay
@@ -238,19 +235,19 @@ def executed(code):
 def test_a_plugin_may_be_a_function_that_gives_several_middleware(tmp_path, monkeypatch):
     source = PLUGIN.format("def both(clock):\n    return [Mine(), AgentMiddleware()]")
     export_plugin(tmp_path, monkeypatch, source.replace("=Mine)", "=both)"))
-    middleware = executed(export_code(parse_choice("mine+trim"), middleware_only=True))["middleware"]
+    middleware = executed(export_code(parse_choice("mine+trim"), model="big", middleware_only=True))["middleware"]
     assert [one.name for one in middleware] == ["Mine", "AgentMiddleware", "Trim"]
 
 
 def test_all_the_strategies_fit_in_one_file_that_has_nothing_of_the_lab(monkeypatch):
     load(monkeypatch, EXAMPLE_PLUGINS)
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
-    code = export_code(choose("+".join(strategies())), middleware_only=True)
+    code = export_code(choose("+".join(strategies())), model="big", middleware_only=True)
     assert len(executed(code)["middleware"]) == len(strategies()) - 1
     assert not re.findall(r"memory_core|gettext|\b(?:N?_|Field)\(|LabError|STRATEGY|def build_agent", code)
 
 
-def test_the_middleware_alone_works_in_a_users_agent_with_the_chosen_summariser(monkeypatch, endpoint):
+def test_the_middleware_alone_works_in_a_users_agent_with_the_chosen_summariser(monkeypatch, endpoint, caplog):
     monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     code = export_code(choose("summarize", max_turns=1), model="big", summariser="small", middleware_only=True)
@@ -262,8 +259,8 @@ def test_the_middleware_alone_works_in_a_users_agent_with_the_chosen_summariser(
     assert [request["model"] for request in endpoint.requests] == ["small", "theirs"]
     assert endpoint.requests[1]["messages"][0]["content"].endswith("date:\n\nThe order is 48213.")
     endpoint.queue = [Reply("The order is 48", finish="length")]
-    with pytest.raises(pasted["SummaryError"]):
-        agent.invoke(history)
+    assert len(agent.invoke(history)["messages"]) == 4
+    assert "The summariser failed" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -271,49 +268,6 @@ def test_the_middleware_alone_works_in_a_users_agent_with_the_chosen_summariser(
 )
 def test_a_models_name_alone_gets_its_makers_address(model, host):
     assert re.search(f"base_url=.*{host}", export_code(choose("trim"), model=model))
-
-
-class Anthropic(BaseHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, request))
-        call = {"type": "tool_use", "id": "toolu_1", "name": "look_up", "input": {}}
-        calling = len(request["messages"]) == 1
-        reply = {
-            "type": "message",
-            "role": "assistant",
-            "content": [call if calling else {"type": "text", "text": "Cloudy."}],
-            "stop_reason": "tool_use" if calling else "end_turn",
-            "usage": {"input_tokens": 9, "output_tokens": 2},
-        }
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(reply | {"id": "msg_1", "model": request["model"]}).encode())
-
-
-@pytest.mark.parametrize(("long_cache", "ttl"), [(False, "5m"), (True, "1h")])
-def test_claude_is_asked_for_the_cache_that_it_is_priced_with(monkeypatch, long_cache, ttl):
-    pytest.importorskip("langchain_anthropic")
-    code = export_code(choose("trim"), "memory", "Be brief.", "claude-sonnet-4-6", long_cache=long_cache)
-    with HTTPServer(("127.0.0.1", 0), Anthropic) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        for name in ("ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"):
-            monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
-        agent = executed(code)["build_agent"](None, [tool("look_up", description="Looks it up.")(lambda: RESULT)])
-        assert agent.invoke({"messages": [("user", "Weather?")]})["messages"][-1].text == "Cloudy."
-        server.shutdown()
-    cached = {"type": "ephemeral", "ttl": ttl}
-    assert [
-        (path, request["model"], request["cache_control"], request["system"][-1]["cache_control"])
-        for path, request in server.requests
-    ] == [("/v1/messages", "claude-sonnet-4-6", cached, cached)] * 2
-    assert '"langchain-anthropic' in code
 
 
 @pytest.mark.slow

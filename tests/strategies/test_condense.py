@@ -191,7 +191,7 @@ def test_the_summariser_can_describe_what_is_shelved_and_an_empty_line_loses_not
         if "[Shelved" not in chat.sent:
             chat.say("And now?", filler(110), pause=HOUR)
     assert f"[Shelved reply, ref 3. {shown}" in chat.sent
-    assert sum("KX-4471" in asked[-1].text for asked in writer.requests) == 1
+    assert sum("KX-4471" in asked[-1].text for asked in writer.requests) == bool(written)
 
 
 def test_the_exported_class_works_alone_and_builds_no_model_unless_it_calls_one():

@@ -10,6 +10,7 @@ from langchain_openai import ChatOpenAI
 
 from memory_core import middleware
 from memory_core.lab.strategies.built_in import BUILT_IN
+from memory_core.lab.strategies.choice import choose
 from tests.support.builders import user_lines
 
 
@@ -25,7 +26,7 @@ def test_a_class_has_the_defaults_that_the_lab_measures(name):
     build = getattr(middleware, name)
     [strategy] = [strategy for strategy in BUILT_IN if strategy.middleware is build]
     parameters = inspect.signature(build).parameters
-    for setting, value in strategy.settings().model_dump(exclude={strategy.model_if}).items():
+    for setting, value in choose(strategy.name).recipe[2].items():
         default = parameters[setting].default
         assert (list(default) if isinstance(default, tuple) else default) == value
 

@@ -56,8 +56,8 @@ def test_the_model_receives_recent_then_recalled_then_current(endpoint, statemen
     script = Script(turns=[said(statement), *chatter(20), question])
     outcome = replay(Task(script, choose("retrieve", max_tokens=120), endpoint.model()))
     texts = [message["content"] for message in endpoint.requests[-1]["messages"]]
-    assert texts[:5] == ["Topic19 came up today.", "Reply19 is noted.", RECALL_STARTS.text, statement, "Fine."]
-    assert texts[-2:] == [RECALL_ENDS.text, question]
+    assert texts[:6] == ["Topic19 came up today.", "Reply19 is noted.", RECALL_STARTS.text, "OK.", statement, "Fine."]
+    assert texts[-3:] == [RECALL_ENDS.text, "OK.", question]
     assert "Topic10 came up today." not in texts
     assert outcome.records[-1].stored == ((0, 44),)
 
@@ -156,7 +156,7 @@ def histories(draw):
 @given(histories(), st.integers(1, 400), st.sampled_from([0, 0.15, 0.6, 1]))
 def test_any_request_is_whole_turns_within_the_budget(history, max_tokens, recent_share):
     retrieve = Retrieve(max_tokens=max_tokens, recent_share=recent_share)
-    sent = retrieve.fit(history)
+    sent = retrieve.to_send(history)
     *past, current = split_turns(history)
     identities = [id(message) for message in sent if message not in (RECALL_STARTS, RECALL_ENDS)]
     whole = [id(m) for turn in [*past, current] if id(turn[0]) in identities for m in turn]
@@ -166,8 +166,8 @@ def test_any_request_is_whole_turns_within_the_budget(history, max_tokens, recen
     assert history_problem(convert_to_openai_messages(sent)) is None
     if past and count_tokens([*past[-1], *current]) <= max_tokens:
         assert id(past[-1][0]) in identities
-    retrieve.fit(history[:1])
-    assert retrieve.fit(history) == sent
+    retrieve.to_send(history[:1])
+    assert retrieve.to_send(history) == sent
 
 
 def test_the_benchmark_pairs_messages_and_maps_evidence():
@@ -206,6 +206,6 @@ def test_what_it_read_for_one_history_is_never_used_for_another():
 
     used, edited = Retrieve(max_tokens=120), history("alarm")
     for messages in (history("locker"), history("locker")[2:], edited):
-        assert used.fit(messages) == Retrieve(max_tokens=120).fit(messages)
+        assert used.to_send(messages) == Retrieve(max_tokens=120).to_send(messages)
     edited[0].content = "Nothing to say."
-    assert edited[0] not in used.fit(edited)
+    assert edited[0] not in used.to_send(edited)

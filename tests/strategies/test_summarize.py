@@ -87,9 +87,9 @@ def test_a_history_too_large_for_the_summariser_is_folded_in_pieces(endpoint):
 def test_a_failed_summary_replaces_nothing_and_retries_do_not_multiply(endpoint, reply, message, tries):
     endpoint.respond = lambda request: reply if is_summary(request) else Reply("Fine.")
     result = attempt(script_of(*chatter(4)), "summarize:max_turns=2", endpoint.model(), "live")
-    assert message in result.recording.error
-    assert len(summaries(endpoint)) == tries
-    assert [row.stored_messages for row in rows_of(result)] == [2, 4]
+    assert [message in error for error in result.summary_errors] == [True, True] and not result.error
+    assert len(summaries(endpoint)) == 2 * tries
+    assert [row.stored_messages for row in rows_of(result)] == [2, 4, 6, 8]
 
 
 def test_a_summary_in_mid_turn_leaves_the_current_question_alone(endpoint):
@@ -98,7 +98,7 @@ def test_a_summary_in_mid_turn_leaves_the_current_question_alone(endpoint):
     _, requests = run_live(endpoint, script, "summarize:max_tokens=100")
     assert [is_summary(request) for request in endpoint.requests] == [False, False, True, False]
     assert "find it" not in text_of(summaries(endpoint)[0])
-    assert [message["role"] for message in history(requests[-1])] == ["user", "user", "assistant", "tool"]
+    assert [message["role"] for message in history(requests[-1])] == ["user", "assistant", "user", "assistant", "tool"]
     assert user_lines(requests[-1])[1] == "find it"
 
 
@@ -139,7 +139,7 @@ def note(text):
 def test_other_middlewares_notes_are_read_by_the_summariser_and_the_newest_stay(endpoint, written):
     [summarize] = choose("summarize", max_turns=1, summary_tokens=20).middleware(Helpers(endpoint.model().build("big")))
     notes = [written(f"The code of gate {gate} is 7315.") for gate in "AB"]
-    messages = [*notes, HumanMessage("Hello."), AIMessage("Fine."), HumanMessage("Next.")]
+    messages = [HumanMessage("Hello."), *notes, AIMessage("Fine."), HumanMessage("Next.")]
     stored = summarize.before_model({"messages": messages}, None)["messages"]
     assert stored[2:] == [notes[1], messages[-1]]
     assert all(f"Note: {one.text}" in text_of(endpoint.requests[0]) for one in notes)

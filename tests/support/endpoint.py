@@ -47,6 +47,11 @@ def text_of(request):
     return "\n".join(message["content"] or "" for message in request["messages"])
 
 
+def refusing_summarised_histories(request):
+    """Fails the runs that summarise, and no others."""
+    return Reply("no credit", status=400) if "Here is a summary" in text_of(request) else Reply()
+
+
 def bag_of_words(text):
     vector = [0.001] * 64
     for word in re.findall(r"\w+", text.lower()):

@@ -1,6 +1,7 @@
 """What each provider documents that it refuses. A rule takes a request in the chat protocol's form."""
 
 import re
+from itertools import pairwise
 
 SIGNED = "c2lnbmVk"
 UNSIGNED = ("skip_thought_signature_validator", "context_engineering_is_the_way_to_go")
@@ -90,5 +91,13 @@ def ollama(request):
     return compatible(request)
 
 
-RULES = {rule.__name__: rule for rule in (compatible, openai, deepseek, gemini, ollama)}
+def alternating(request):
+    """As the chat templates of some open models."""
+    roles = [message["role"] for message in request["messages"] if message["role"] != "system"]
+    if roles[0] != "user" or {("user", "user"), ("tool", "user"), ("assistant", "assistant")} & set(pairwise(roles)):
+        return "Conversation roles must alternate user/assistant/user/assistant/..."
+    return compatible(request)
+
+
+RULES = {rule.__name__: rule for rule in (compatible, openai, deepseek, gemini, ollama, alternating)}
 MODELS = {"openai": "gpt-6-luna", "deepseek": "deepseek-flash", "gemini": "gemini-3.5-flash", "ollama": "llama3.2"}

@@ -15,12 +15,12 @@ from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.meter import HelperMeter, Meter, Recorder, Timing, TurnContext
 from memory_core.lab.agent.state import state_schema
 from memory_core.lab.agent.thread import Graph, Thread
-from memory_core.lab.failures import ToolFailure
+from memory_core.lab.failures import ToolFailure, explain
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.strategy import Helpers
-from memory_core.middleware import Condense
+from memory_core.middleware import Condense, CondenseByModel, Summarize
 from memory_core.records.record import LOOK_UP, Message, Record
 
 Middleware = Sequence[AgentMiddleware[Any, Any, Any]]
@@ -58,6 +58,9 @@ class Agent:
         helper = HelperMeter()
         summariser = OfflineModel(summarises=True) if model.offline else model.build(model.summariser)
         strategy = choice.middleware(Helpers(helper.watch(summariser), clock=clock))
+        for one in strategy:
+            if isinstance(one, Summarize | CondenseByModel):
+                one.on_failure = lambda error: helper.note_failure(explain(error, model))
         self._shelves = any(isinstance(one, Condense) for one in strategy)
         # The log of an agent that shelves lists the look-up among its own tools.
         tools = [t for t in tools if not (self._shelves and isinstance(t, dict) and t["function"]["name"] == LOOK_UP)]

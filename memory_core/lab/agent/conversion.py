@@ -52,7 +52,7 @@ def storable(value: Any) -> Any:
 
 
 def _role(message: BaseMessage) -> Role:
-    if source := message.additional_kwargs.get("lc_source"):
+    if (source := message.additional_kwargs.get("lc_source", "filler")) != "filler":
         return "summary" if source == "summarization" else "note"
     return ROLES.get(message.type, "note")
 

@@ -138,15 +138,19 @@ class HelperMeter(BaseCallbackHandler):
     def __init__(self) -> None:
         self._counted: dict[UUID, int] = {}
         self._calls: list[HelperCall] = []
+        self._error = ""
+
+    def note_failure(self, reason: str) -> None:
+        self._error = reason
 
     def watch(self, model: BaseChatModel) -> BaseChatModel:
         own = model.callbacks if isinstance(model.callbacks, list) else []
         return model.model_copy(update={"callbacks": [*own, self], "tags": [TAG_NOSTREAM]})
 
-    def take(self) -> list[HelperCall]:
-        """The calls since they were last taken."""
-        calls, self._calls = self._calls, []
-        return calls
+    def take(self) -> tuple[list[HelperCall], str]:
+        """The calls since they were last taken, and why one failed, if one did."""
+        taken, self._calls, self._error = (self._calls, self._error), [], ""
+        return taken
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
@@ -168,7 +172,8 @@ class Recorder(AgentMiddleware[Any, TurnContext]):
 
     def after_agent(self, state: Any, runtime: Runtime[TurnContext]) -> dict[str, Any]:
         turn = runtime.context
-        record = turn.draft.finish(state["messages"], self._helper.take(), last_sent=turn.timing.last_sent)
+        calls, error = self._helper.take()
+        record = turn.draft.finish(state["messages"], calls, summary_error=error, last_sent=turn.timing.last_sent)
         if not record.requests:
             raise LabError(_("The strategy ended the turn without a reply from the model."))
         return {"record": record.model_dump_json(exclude_defaults=True)}

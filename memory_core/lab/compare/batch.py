@@ -80,7 +80,7 @@ class Batch:
 
     @property
     def sound(self) -> bool:
-        return self.complete and not any(run.error or run.dropped for run in list(self.runs.values()))
+        return self.complete and all(run.sound for run in list(self.runs.values()))
 
     @property
     def progress(self) -> float:
@@ -97,7 +97,9 @@ class Batch:
 
     def forget_answers(self, tasks: Sequence[Task]) -> None:
         """Once their results are safe, unless a run is still to be retried. Starting again is then a new run."""
-        if self.calls.answers and all((run := self.result(task)) and not run.error for task in tasks):
+        if self.calls.answers and all(
+            (run := self.result(task)) and not (run.error or run.summary_errors) for task in tasks
+        ):
             for task in tasks:
                 self.calls.answers.forget(_scope(task))
 
@@ -171,7 +173,7 @@ class Batch:
                 raise Stopped
             if run.dropped and self.calls.answers:  # They answer another request than was sent.
                 self.calls.answers.forget(_scope(task))
-            if not (run.error or run.dropped):
+            if run.sound:
                 self._cache[task.key] = run
             self.runs[task.key] = run
         finally:

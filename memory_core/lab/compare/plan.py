@@ -64,13 +64,18 @@ class Plan:
     sampled: bool = False
     find_facts: Collection[int] = ()
     """The conversations whose facts are to be found, if they have none."""
+    cache_seconds: int = 1800
     _rows: dict[int, list[Task]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def _choices(self) -> list[Choice]:
+        return [choice.for_cache(self.cache_seconds) for choice in self.choices]
 
     @cached_property
     def key(self) -> int:
         scripts = tuple((n, digest(script), n in self.find_facts) for n, script in self.scripts.items())
         model = (self.model.name, self.model.summariser, self.model.base_url)
-        return hash((scripts, *(c.key for c in self.choices), model, self.replies, self.checkpointer, self.sampled))
+        return hash((scripts, *(c.key for c in self._choices), model, self.replies, self.checkpointer, self.sampled))
 
     @property
     def paid(self) -> "Plan | None":
@@ -79,7 +84,7 @@ class Plan:
     def row(self, number: int) -> list[Task]:
         if number not in self._rows:
             script = to_replay(self.scripts[number], number in self.find_facts)
-            self._rows[number] = [Task(script, c, self.model, self.replies, self.checkpointer) for c in self.choices]
+            self._rows[number] = [Task(script, c, self.model, self.replies, self.checkpointer) for c in self._choices]
         return self._rows[number]
 
     @cached_property
@@ -142,7 +147,8 @@ class Estimate:
 
 def rehearsal(plan: Plan) -> Plan:
     """The same work offline, with filler of a typical length for replies that the scripts lack."""
-    return Plan({number: _with_filler(plan.row(number)[0].script) for number in plan.numbers}, plan.choices)
+    scripts = {number: _with_filler(plan.row(number)[0].script) for number in plan.numbers}
+    return Plan(scripts, plan.choices, cache_seconds=plan.cache_seconds)
 
 
 def _with_filler(script: Script) -> Script:

@@ -73,6 +73,7 @@ class Run:
         self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
         self.dropped = _dropped(recording, transcript)
         records = (*recording.records, *recording.questions)
+        self.summary_errors = [record.summary_error for record in records if record.summary_error]
         self.offline_summary = recording.summariser == OFFLINE and any(record.summaries for record in records)
         cuts = [entry.turn for entry in self.ledger.entries() if entry.action]
         cuts += [sent.turn for sent in transcript.requests[first_cut(transcript.requests) :][:1]]
@@ -82,6 +83,11 @@ class Run:
         """In a saved comparison, in bytes."""
         self._packed = zlib.compress(written, 1)
         self._bills: dict[Pricing, Bill] = {}
+
+    @property
+    def sound(self) -> bool:
+        """One that is not is worth running again."""
+        return not (self.error or self.dropped or self.summary_errors)
 
     @property
     def recording(self) -> Recording:

@@ -84,6 +84,12 @@ class Standing:
         return choose(self.strategy, **self.settings)
 
     @property
+    def as_replayed(self) -> Choice:
+        """With its cache's lifetime spelt out, if the prices have changed since the replay."""
+        now, then = self.choice.for_cache(self.pricing.cache_seconds).settings, self.setup.all_settings
+        return choose(self.strategy, **self.settings | {k: v for k, v in then.items() if now.get(k, v) != v})
+
+    @property
     def label(self) -> str:
         settings = describe_settings(self.settings, self.strategy) or (_("defaults") if self.setup.all_settings else "")
         label = label_of(self.strategy) + (f" ({settings})" if settings and self.namesakes else "")
@@ -251,6 +257,10 @@ class Standing:
     def dropped(self) -> Dropped | None:
         return next((run.dropped for run in self.finished.values() if run.dropped), None)
 
+    @cached_property
+    def summary_errors(self) -> list[str]:
+        return [error for run in self.finished.values() for error in run.summary_errors]
+
     def remembers(self, keep: float) -> bool:
         if self.strategy == BASELINE:
             return True
@@ -269,7 +279,8 @@ class Standing:
         return bool(self.telling) and not self.untested and not self.remembers(keep)
 
     def qualifies(self, keep: float) -> bool:
-        return self.remembers(keep) and self.fits and not self.failed and not self.dropped and not self.unproven(keep)
+        ran_as_meant = not (self.failed or self.dropped or self.summary_errors)
+        return ran_as_meant and self.remembers(keep) and self.fits and not self.unproven(keep)
 
     @property
     def offline_summary(self) -> bool:

@@ -41,12 +41,14 @@ class Sweep:
     scripts: dict[int, Script]
     sampled: bool = False
     find_facts: Collection[int] = ()
+    cache_seconds: int = 1800
     _plans: dict[tuple[object, ...], Plan] = field(default_factory=dict, init=False, repr=False)
     paid = None
 
     @cached_property
     def key(self) -> int:
-        return hash((self.sampled, *((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())))
+        scripts = ((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())
+        return hash((self.sampled, self.cache_seconds, *scripts))
 
     @cached_property
     def tuned_on(self) -> dict[int, Script]:
@@ -95,7 +97,7 @@ class Sweep:
         """One setting on the conversations tuned on, whole or stopped early."""
         if (choice.spec, turns) not in self._plans:
             scripts = {n: first_turns(script, turns) if turns else script for n, script in self.tuned_on.items()}
-            self._plans[choice.spec, turns] = Plan(scripts, [choice])
+            self._plans[choice.spec, turns] = Plan(scripts, [choice], cache_seconds=self.cache_seconds)
         return self._plans[choice.spec, turns]
 
     def check(self, winner: Choice) -> Plan:
@@ -103,7 +105,9 @@ class Sweep:
         if (winner.spec,) not in self._plans:
             choices = [choose(BASELINE), *([] if winner.name == BASELINE else [winner])]
             scripts = self.held_out or self.scripts
-            self._plans[winner.spec,] = Plan(scripts, choices, sampled=self.sampled, find_facts=self.find_facts)
+            self._plans[winner.spec,] = Plan(
+                scripts, choices, sampled=self.sampled, find_facts=self.find_facts, cache_seconds=self.cache_seconds
+            )
         return self._plans[winner.spec,]
 
     def pending(self, find: Find, terms: Terms) -> list[Task]:

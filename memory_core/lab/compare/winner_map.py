@@ -25,7 +25,9 @@ def lengths_of(comparison: Comparison) -> list[int]:
 
 def is_safe(standing: Standing, keep: float) -> bool:
     """Early on there may be nothing to check yet, but what has cut nothing has lost nothing."""
-    return standing.qualifies(keep) or (not standing.cuts and standing.fits and not standing.failed)
+    return standing.qualifies(keep) or (
+        not standing.cuts and standing.fits and not standing.failed and not standing.summary_errors
+    )
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ def cache_of(model: str) -> tuple[CacheRule, int]:
 
 
 DEFAULT_MODEL = "gpt-6-luna"
+FOR_EVER = 10_000_000
 SUGGESTED_MODELS = (
     DEFAULT_MODEL,
     "gpt-6-sol",
@@ -120,6 +121,12 @@ class Pricing(Data):
     """The share of turns that find the cache cold, among those whose pause is not known."""
     ignore_times: bool = False
     """Treats every pause as not known."""
+
+    @property
+    def cache_seconds(self) -> int:
+        """What a strategy that times itself by the cache is told, in replays and in exported code."""
+        lifetime = self.agent.cache.lifetime
+        return round(min(FOR_EVER if lifetime is None else lifetime, FOR_EVER)) if self.caching else 0
 
     @property
     def words(self) -> str:

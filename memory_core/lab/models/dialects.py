@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages.utils import count_tokens_approximately
 from langchain_openai import ChatOpenAI
 
 
@@ -44,3 +46,26 @@ class ChatGemini(ChatOpenAI):
             for call, signature in zip(sent.get("tool_calls", ()), signatures, strict=False):
                 call["extra_content"] = {"google": {"thought_signature": signature}}
         return payload
+
+
+class OpenAICache(AgentMiddleware):
+    """Asks GPT-5.6 and later for the cache that was priced. It goes last."""
+
+    def __init__(self, ttl: str = "30m") -> None:
+        self.ttl = ttl
+
+    def wrap_model_call(self, request: Any, handler: Any) -> Any:
+        model, prompt = request.model, request.system_message
+        if self.ttl != "30m" and isinstance(model, ChatOpenAI):
+            # OpenAI sells the longer lifetime only on /responses.
+            at_openai = {"use_responses_api": True} if model.root_client.base_url.host == "api.openai.com" else {}
+            model = model.model_copy(update={"prompt_cache_options": {"ttl": self.ttl}, **at_openai})
+        cacheable = prompt and count_tokens_approximately([prompt], tools=request.tools) > 500
+        if cacheable and isinstance(model, ChatOpenAI) and isinstance(prompt.content, str):
+            # With a breakpoint of its own, the prompt stays cached when the history changes.
+            block = {"type": "text", "text": prompt.content, "prompt_cache_breakpoint": {"mode": "explicit"}}
+            prompt = prompt.model_copy(update={"content": [block]})
+        return handler(request.override(model=model, system_message=prompt))
+
+    async def awrap_model_call(self, request: Any, handler: Any) -> Any:
+        return await self.wrap_model_call(request, handler)

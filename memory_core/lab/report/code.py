@@ -11,13 +11,15 @@ from itertools import groupby
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.measure.prices import DEFAULT_MODEL, Pricing, cache_of, list_pricing
 from memory_core.lab.models.exported import ExportedClient, exported_client
 from memory_core.lab.models.providers import provider_by_name
 from memory_core.lab.report.excerpt import Statement, excerpt, imports
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.strategy import Helpers
+from memory_core.middleware.growing import GrowingState
+from memory_core.middleware.shortening import BINDS_THINKING, Shortening
 from memory_core.middleware.tokens import count_tokens
 from memory_core.text.language import _
 
@@ -65,6 +67,8 @@ For ainvoke, give build_agent a checkpointer that works asynchronously.
 _MIDDLEWARE_HEAD = '''"""The {name} memory strategy. Pass `middleware`, at the end, to LangChain's create_agent.
 
     pip install {packages}
+
+It is made for {model}, whose prompt cache it goes by. For another model, export it again with --model.
 """'''
 _ROUGH_COUNT = "from langchain_core.messages.utils import count_tokens_approximately as count_tokens"
 """In the tokenizer's place where the settings count no tokens, so that the file still works if they are changed."""
@@ -89,30 +93,37 @@ def export_code(
     summariser: str = "",
     provider: str = "",
     middleware_only: bool = False,
-    long_cache: bool = False,
+    pricing: Pricing | None = None,
 ) -> str:
-    """`long_cache` asks Claude for its one-hour cache. Raises InputError for a plugin that cannot stand alone."""
+    """With the cache of `pricing`, or else the model's own. Raises InputError for a plugin that cannot stand alone."""
     saver, file = _CHECKPOINTERS[checkpointer], _File(provider)
     try:
-        named, listed = file.strategy(choice, summariser or model)
-        if _is_claude(model, provider):
-            file.statements += imports("from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware")
-            listed.append(f"""AnthropicPromptCachingMiddleware({'ttl="1h"' if long_cache else ""})""")
-        middleware = _listed("[", listed, "]")
+        pricing = pricing or list_pricing(model)
+        named, listed = file.strategy(choice.for_cache(pricing.cache_seconds), summariser or model)
+        middleware = _listed("[", listed + file.for_the_model(model, pricing, changes_history=bool(listed)), "]")
         if middleware_only:
             head, ending = _MIDDLEWARE_HEAD, "\n".join([*named, f"middleware = {middleware}\n"])
         else:
             file.statements += imports(f"import sys\nfrom langchain.agents import create_agent\n{saver.imports}")
+            state = f"state_schema={file.define(GrowingState)}"
             file.packages += saver.packages
             arguments = [file.client(model), "tools=list(tools)", f"system_prompt={_literal(system or None)}"]
-            agent = _listed("create_agent(", [*arguments, f"middleware={middleware}", "checkpointer=checkpointer"], ")")
+            agent = _listed(
+                "create_agent(", [*arguments, f"middleware={middleware}", state, "checkpointer=checkpointer"], ")"
+            )
             build = "def build_agent(checkpointer, tools=()):" + _indented("\n".join([*named, f"return {agent}"]))
             head, ending = _AGENT_HEAD, f"{build}\n\n\n{_CHAT.format(opening=saver.opening)}"
         source = file.source(taken=["middleware"] if middleware_only else ["build_agent", "chat"])
     except InputError as cause:
         raise InputError(_("The code of {name} cannot be exported: {cause}.", name=choice.name, cause=cause)) from None
     variables = ", ".join(dict.fromkeys(file.variables))
-    head = head.format(name=choice.name, packages=file.pip_line(), variables=variables, where=saver.where)
+    head = head.format(
+        name=choice.name,
+        packages=file.pip_line(),
+        variables=variables,
+        where=saver.where,
+        model=re.sub(r"[^\w./:@-]", "", model),
+    )
     return f"{head}\n\n{source}\n\n\n{ending}" if source else f"{head}\n\n{ending}"
 
 
@@ -132,7 +143,7 @@ class _File:
 
     def client(self, model: str) -> str:
         if _is_claude(model, self.provider):
-            expression = _listed("ChatAnthropic(", [f"model={_literal(model)}", "timeout=60"], ")")
+            expression = _listed("ChatAnthropic(", [f"model={_literal(_claude_name(model))}", "timeout=60"], ")")
             variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
             client = ExportedClient("from langchain_anthropic import ChatAnthropic", (), expression, (), variables)
         else:
@@ -143,6 +154,24 @@ class _File:
         self.packages += client.packages
         self.variables += client.variables
         return client.expression
+
+    def for_the_model(self, model: str, pricing: Pricing, changes_history: bool) -> list[str]:
+        """The middleware that goes last: what the model needs, and the caching that the price assumed."""
+        listed, rule, long = [], cache_of(model)[0], pricing.agent.cache.extended
+        if _is_claude(model, self.provider):
+            guarded = any(statement.name == Shortening.__name__ for statement in self.statements)
+            if changes_history and not guarded and BINDS_THINKING.search(model):
+                listed.append(f"{self.define(Shortening)}()")
+            if pricing.caching:
+                self.statements += imports(
+                    "from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware"
+                )
+                listed.append(f"""AnthropicPromptCachingMiddleware({'ttl="1h"' if long else ""})""")
+        elif pricing.caching and (rule.provider, rule.reads) == ("OpenAI", "breakpoint"):
+            from memory_core.lab.models.dialects import OpenAICache  # A second of imports.
+
+            listed.append(f"""{self.define(OpenAICache)}({'ttl="12h"' if long else ""})""")
+        return listed
 
     def strategy(self, choice: Choice, summariser: str) -> tuple[list[str], list[str]]:
         """Assignments that must come first, and the entries of the list of middleware."""
@@ -198,6 +227,12 @@ class _File:
 def _is_claude(model: str, provider: str) -> bool:
     """Claude is priced with its prompt cache, which only Anthropic's own protocol offers."""
     return "claude" in model.lower() and provider != "ollama"
+
+
+def _claude_name(model: str) -> str:
+    """Anthropic's own, from OpenRouter's, Bedrock's or Vertex's."""
+    routed = re.fullmatch(r".*?(claude-[\w.@-]+?)(?:-v\d+)?(?::\w+)?", model)
+    return re.sub("[.@]", "-", routed[1]) if routed else model
 
 
 def _listed(opening: str, items: list[str], closing: str) -> str:

@@ -28,6 +28,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "format": 1,
         "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
         "verdict": _verdict(comparison.verdict, say(comparison)),
+        "export": say(comparison).export or None,
         "strategies": summaries(comparison),
         "pricing": comparison.pricing.model_dump(mode="json"),
         "volume": comparison.volume,
@@ -80,6 +81,7 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
         "thread": run.script.thread or None,
         **run.setup.model_dump(include={"strategy", "settings", "all_settings", "model", "summariser", "replies"}),
         "error": run.error or None,
+        "summary_errors": run.summary_errors,
         "history_dropped": run.dropped is not None,
         "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
         "facts": [

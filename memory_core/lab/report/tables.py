@@ -212,6 +212,8 @@ def _problems(comparison: Comparison, standing: Standing) -> Iterator[str]:
     missing = 0 if comparison.is_set else standing.missing_values
     if standing.dropped:
         yield _("The server dropped history")
+    if standing.summary_errors:
+        yield _("Its summariser failed")
     if not standing.fits:
         turn = None if comparison.is_set else standing.bill.overflows_at
         yield _("Too long for the model at turn {turn}", turn=turn) if turn else _("Too long for the model")

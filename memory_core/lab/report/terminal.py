@@ -44,7 +44,7 @@ def _opening(said: VerdictText) -> str:
     hides = (
         [paragraph(said.hides, _("Some, drawn by lot:")), *(f"  {one}" for one in said.hidden)] if said.hides else []
     )
-    return "\n".join(filter(None, [said.headline, said.lead, said.basis, *said.cautions, *hides]))
+    return "\n".join(filter(None, [said.headline, said.lead, said.basis, *said.cautions, *hides, said.code]))
 
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:

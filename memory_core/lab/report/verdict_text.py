@@ -9,6 +9,7 @@ from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.winner_map import WinnerMap, map_of
 from memory_core.lab.report import losses, money
 from memory_core.lab.report.remarks import price_name
+from memory_core.lab.report.shipping import export_command
 from memory_core.lab.report.tables import score
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE
@@ -29,6 +30,8 @@ class VerdictText:
     """What the winner hides or, if it hides nothing, a cheaper strategy that is unproven."""
     hidden: tuple[str, ...] = ()
     """A few of those sentences."""
+    export: str = ""
+    """The command that prints the winner's code, as it was priced."""
 
     @property
     def decision(self) -> str:
@@ -40,7 +43,11 @@ class VerdictText:
 
     @property
     def text(self) -> str:
-        return paragraph(self.headline, self.lead, self.basis, *self.cautions, self.hides)
+        return paragraph(self.headline, self.lead, self.basis, *self.cautions, self.hides, self.code)
+
+    @property
+    def code(self) -> str:
+        return _("Its code: {command}", command=self.export) if self.export else ""
 
 
 def _said(comparison: Comparison, chart: WinnerMap | None) -> VerdictText:
@@ -60,7 +67,10 @@ def _said(comparison: Comparison, chart: WinnerMap | None) -> VerdictText:
     hiding = next((s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden), None)
     hides, drawn = (losses.hides(hiding), hiding.hidden.drawn) if hiding else ("", ())
     hidden = tuple(map(losses.sentence_words, drawn))
-    return VerdictText(_headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions, hides, hidden)
+    export = export_command(verdict.winner) if verdict.winner else ""
+    return VerdictText(
+        _headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions, hides, hidden, export
+    )
 
 
 def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
@@ -307,6 +317,14 @@ def _cautions(verdict: Verdict) -> Iterator[str]:
         yield _("It was stopped early: only {ran} of {whole} conversations ran.", ran=ran, whole=whole)
     if (cut_short := [standing for standing in verdict.finished if standing.dropped]) and cut_short[0].dropped:
         yield paragraph(cut_short[0].dropped.message, _("So these cannot win: {names}.", names=_names(cut_short)))
+    for standing in (standing for standing in verdict.finished if standing.summary_errors):
+        went_on = ngettext(
+            "{strategy} cannot win: its summariser failed in {n} turn, which went on with no message replaced.",
+            "{strategy} cannot win: its summariser failed in {n} turns, which went on with no message replaced.",
+            len(standing.summary_errors),
+            strategy=standing.label,
+        )
+        yield paragraph(went_on, standing.summary_errors[0])
     if comparison.untried:
         yield _("Not tried: {names}. See --strategy, or tune.", names=listed(map(label_of, comparison.untried)))
     if verdict.finding == "nothing to check":

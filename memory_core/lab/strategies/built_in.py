@@ -109,12 +109,16 @@ class CondenseSettings(Settings):
             "A history above this is folded at any cost. If that is not enough, the oldest stubs merge into ranges."
         ),
     )
-    cache_seconds: Annotated[int, InWords(lambda n: ngettext("{n}-second cache", "{n}-second cache", n))] = Field(
-        1800,
-        ge=0,
-        le=10_000_000,
-        title=N_("Cache lifetime in seconds"),
-        description=N_("After a pause this long, folding loses no cache. Use 300 for Claude, and 0 with no cache."),
+    cache_seconds: Annotated[int | None, InWords(lambda n: ngettext("{n}-second cache", "{n}-second cache", n))] = (
+        Field(
+            None,
+            ge=0,
+            le=10_000_000,
+            title=N_("Cache lifetime in seconds"),
+            description=N_(
+                "After a pause this long, folding loses no cache. Unless set, it is the cache that is priced."
+            ),
+        )
     )
     by_model: Annotated[bool, InWords(lambda on: _("described by the summariser"))] = Field(
         False,
@@ -244,6 +248,7 @@ BUILT_IN = (
         middleware=Condense,
         settings=CondenseSettings,
         budget="fold_tokens",
+        cache_setting="cache_seconds",
         model_if="by_model",
         with_model=CondenseByModel,
         sweep=lambda fold_tokens: [{}, {"cache_seconds": 0}],

@@ -28,13 +28,17 @@ class Choice:
 
     name: str
     given: dict[str, Any] = field(default_factory=dict)
+    cache_seconds: int = 1800
+
+    def for_cache(self, seconds: int) -> "Choice":
+        return replace(self, cache_seconds=seconds)
 
     @property
     def parts(self) -> list["Choice"]:
         """A stack's strategies in order, or this one alone."""
         if "+" not in self.name:
             return [self]
-        return [Choice(name, _settings_of(name, self.given)) for name in self.name.split("+")]
+        return [Choice(name, _settings_of(name, self.given), self.cache_seconds) for name in self.name.split("+")]
 
     @property
     def strategy(self) -> Strategy:
@@ -61,6 +65,8 @@ class Choice:
         dumped: dict[str, Any] = {}
         for part in self.parts:
             values = part.strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
+            if values.get(part.strategy.cache_setting, 0) is None:
+                values[part.strategy.cache_setting] = self.cache_seconds
             dumped |= {key if part is self else f"{part.name}.{key}": value for key, value in values.items()}
         return dumped
 
@@ -75,7 +81,7 @@ class Choice:
     @property
     def key(self) -> str:
         """Equal for choices that make the same run."""
-        return self.spec
+        return f"{self.name}:{self.settings}"
 
     @property
     def picklable(self) -> bool:

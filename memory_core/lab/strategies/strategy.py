@@ -76,6 +76,8 @@ class Strategy:
     """The setting without which it calls no model, so that exported code needs no key for one."""
     with_model: Build | None = None
     """Takes the place of `middleware` when that setting is on. It gets the model, and neither gets the setting."""
+    cache_setting: str = ""
+    """The setting that, unless it is given, takes the lifetime in seconds of the cache that is priced."""
     counts_unless: str = ""
     """The setting with which it counts no tokens, so that exported code needs no tokenizer."""
 

@@ -10,7 +10,7 @@ from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import LABELS, offered
 from memory_core.lab.strategies.choice import Choice
@@ -43,9 +43,11 @@ def plan_and_terms(
     replies: Replies = "recorded",
     checkpointer: str = "memory",
 ) -> tuple[Plan, Terms]:
-    plan = Plan(chosen.scripts, choices, model, replies, checkpointer, sampled=True, find_facts=chosen.unreviewed)
     named = link.read("baseline", "", str) and linked_baseline()
-    return plan, linked_terms(chosen, model, [choice.key for choice in choices].index(named.key) if named else None)
+    terms = linked_terms(chosen, model, [choice.key for choice in choices].index(named.key) if named else None)
+    # A run that was paid for goes by its own model's cache, so that another price does not ask to pay again.
+    cache = (terms.pricing if model.offline else list_pricing(model.name)).cache_seconds
+    return Plan(chosen.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, cache), terms
 
 
 def linked_terms(chosen: Chosen, model: ModelChoice, today: int | None = None) -> Terms:

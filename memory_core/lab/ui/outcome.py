@@ -5,14 +5,12 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.prices import DEFAULT_MODEL, TYPED
-from memory_core.lab.report.code import export_code
 from memory_core.lab.report.remarks import insights
+from memory_core.lab.report.shipping import code_of, export_command
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.registry import is_known
 from memory_core.lab.ui import show
-from memory_core.records.record import OFFLINE
 from memory_core.text.language import _, paragraph
 
 _EXPORTED_CHECKPOINTERS = ("memory", "sqlite", "postgres")
@@ -36,28 +34,14 @@ def code(standings: list[Standing], winner: Standing | None) -> None:
         kind = st.selectbox(
             _("Saved in (checkpointer)"), list(kinds), 1, format_func=kinds.__getitem__, key="code-kind"
         )
-        setup, priced = standing.setup, standing.pricing
-        model, summariser = setup.model, setup.summariser
-        if model == OFFLINE:  # Then the model that was chosen is the one that it is priced as.
-            model, summariser = (
-                DEFAULT_MODEL if p.model == TYPED else p.model for p in (priced.agent, priced.summariser)
-            )
         try:
-            text = export_code(
-                standing.choice,
-                kind or "sqlite",
-                standing.run.script.system,
-                model,
-                summariser,
-                setup.provider,
-                middleware_only=not kind,
-                long_cache=priced.agent.cache.extended,
-            )
+            text = code_of(standing, kind)
         except InputError as problem:
             show.error(str(problem))
             return
         name = "agent.py" if kind else "middleware.py"
         show.download(_("Download {file}", file=name), lambda: text, name, "text/x-python")
+    st.code(export_command(standing) + (f" --checkpointer {kind}" if kind else " --middleware-only"), "shell")
     st.code(text, "python", height=420)
 
 

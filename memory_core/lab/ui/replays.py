@@ -163,7 +163,7 @@ def tuning_beside(comparison: Comparison, plan: Plan | None) -> Tuning | None:
     """The sweep of the same conversations. It starts only once the comparison is on screen."""
     if plan is None or plan.paid or plan.replies == "live" or comparison.verdict.finding == "nothing to check":
         return None
-    sweep = Sweep(plan.scripts, sampled=True, find_facts=plan.find_facts)
+    sweep = Sweep(plan.scripts, sampled=True, find_facts=plan.find_facts, cache_seconds=plan.cache_seconds)
     terms = Terms(comparison.title, comparison.pricing, comparison.keep, comparison.volume)
     job = workspace().studies.find(sweep)
     if job and not job.running and not (tuning := job.work.outcome(terms)).pending:

@@ -121,7 +121,7 @@ class Studies:
             subject = earlier.work.subject if earlier and not earlier.work.subject.paid else subject
             study = Study(subject, terms, Batch((), self._cache_for(subject), self._answers))
             done = dict(earlier.work.batch.runs) if earlier else {}
-            study.batch.runs |= {key: run for key, run in done.items() if not (run.error or run.dropped)}
+            study.batch.runs |= {key: run for key, run in done.items() if run.sound}
             model = subject.paid.model if subject.paid else None
             self._jobs.pop(subject.key, None)
             job = self._jobs[subject.key] = Job(study, lambda: self._carry_out(study), model, self._slots)

@@ -156,6 +156,8 @@ def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
             on_click=_act,
             args=(now, turn, key),
         )
+    if turn.record.summary_error:
+        show.notice(_("No summary was written, so no message was replaced. {reason}", reason=turn.record.summary_error))
     if said[-1].ending:
         show.notice(_(_ENDINGS[said[-1].ending]))
     if picked == "fork":

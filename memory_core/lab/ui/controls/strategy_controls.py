@@ -51,7 +51,9 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
     info = choice.strategy.settings.model_fields[field]
     schema = choice.strategy.settings.model_json_schema()["properties"][field]
     schema = schema.get("anyOf", [schema])[0]
-    value, key = choice.settings[field], f"{key}-{choice.name}-{field}"
+    as_priced = field == choice.strategy.cache_setting
+    value: Any
+    value, key = (choice.changed if as_priced else choice.settings).get(field), f"{key}-{choice.name}-{field}"
     bounds = {"min_value": schema.get("minimum"), "max_value": schema.get("maximum")}
     widget: Any
     options: dict[str, Any] = {}
@@ -77,6 +79,7 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
         case _:
             st.text(_("{setting}: {value} (set on the command line)", setting=field, value=value))
             return
+    options |= {"placeholder": _("As priced")} if as_priced else {}
     label, about = _(info.title or field), _(info.description or "") or None
     link.control(widget, label, key, value, _setter(choice, field, changed), help=about, **options)
 

@@ -1,0 +1,44 @@
+"""From a strategy as it was replayed and priced to its code, and to the command that prints the same."""
+
+import shlex
+from pathlib import Path
+
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.prices import DEFAULT_MODEL, TYPED
+from memory_core.lab.report.code import export_code
+from memory_core.lab.strategies.built_in import BUILT_IN
+from memory_core.lab.strategies.registry import is_known, plugin_paths
+from memory_core.logs.script import duration_text
+from memory_core.records.record import OFFLINE
+
+
+def _models(standing: Standing) -> tuple[str, str]:
+    """With the stand-in, the models that were chosen are those that it is priced as."""
+    setup, priced = standing.setup, standing.pricing
+    if setup.model != OFFLINE:
+        return setup.model, setup.summariser
+    agent, summariser = (DEFAULT_MODEL if p.model == TYPED else p.model for p in (priced.agent, priced.summariser))
+    return agent, summariser
+
+
+def code_of(standing: Standing, checkpointer: str) -> str:
+    """With no checkpointer, only the middleware."""
+    system, setup = standing.run.script.system, standing.setup
+    arguments = (checkpointer or "sqlite", system, *_models(standing), setup.provider, not checkpointer)
+    return export_code(standing.as_replayed, *arguments, pricing=standing.pricing)
+
+
+def export_command(standing: Standing) -> str:
+    """Empty for a user's own middleware."""
+    if not is_known(standing.strategy):
+        return ""
+    (model, summariser), pricing = _models(standing), standing.pricing
+    words = ["memory-lab", "export", "--strategy", standing.as_replayed.spec, "--model", model]
+    words += ["--summariser", summariser] if summariser != model else []
+    if not pricing.caching:
+        words.append("--no-cache")
+    elif (cache := pricing.agent.cache).lifetime not in (None, cache.usual_lifetime):
+        words += ["--cache-lifetime", duration_text(cache.lifetime or 0)]
+    if set(standing.strategy.split("+")) - {strategy.name for strategy in BUILT_IN}:
+        words += [word for path in plugin_paths() for word in ("--plugin", Path(path).name)]
+    return shlex.join(words)
