@@ -6,12 +6,14 @@ from typing import Any, BinaryIO, Literal
 
 from langchain_core.language_models import BaseChatModel
 
-from memory_core.cli import inputs, write
+from memory_core.cli import inputs, tell, write
 from memory_core.cli.results import CompareResult, TuneResult, compared, tuned
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.report.losses import quoting_words
+from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.text.language import speaking
 
 __all__ = ["CompareResult", "TuneResult", "compare", "tune"]
@@ -42,6 +44,8 @@ def compare(
     facts: Literal["found", "given"] = "found",
     system: Path | None = None,
     tools: Path | None = None,
+    against: Path | None = None,
+    figures_only: bool = False,
     format: Literal["table", "json", "csv", "html"] = "table",
     turns: bool = False,
     out: Path | BinaryIO | None = None,
@@ -58,12 +62,14 @@ def compare(
         inputs.one_of("--replies", replies, ("recorded", "live"))
         inputs.check(keep, volume, out)
         require = list(filter(None, [require] if isinstance(require, str) else require))
-        usual = "sample" if require else 1
-        log = inputs.read_log(source, usual if conversation is None else conversation, system, tools, progress)
+        which = ("sample" if require or against else 1) if conversation is None else conversation
+        log = inputs.read_log(source, which, system, tools, progress, figures_only, baseline.strip().lower() == AS_RAN)
         choices, today = inputs.line_up(strategies, middleware or {}, baseline)
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)
-        pricing = inputs.pricing_of(price_as, summariser, no_cache, window, pauses, cache_lifetime, progress)
+        pricing = inputs.pricing_of(
+            price_as, summariser, no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
+        )
         plan = Plan(
             log.scripts,
             choices,
@@ -74,7 +80,10 @@ def compare(
             log.to_find_facts(facts),
             pricing.cache_seconds,
         )
-        terms = Terms(log.title, pricing, keep, volume, today, log.among, inputs.untried(strategies, choices))
+        untried, earlier = inputs.untried(strategies, choices), inputs.prediction_at(against)
+        terms = Terms(
+            log.title, pricing, keep, volume, today, log.among, untried, log.caveats, earlier, not figures_only
+        )
         with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
             # The report's map is drawn at each strategy's best setting.
             swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
@@ -83,6 +92,8 @@ def compare(
             )
             result = CompareResult(comparison, log.notes, lang, required, tuning)
             write(lambda: result.render(format, turns), out, format)
+            if progress and format in ("csv", "json") and not figures_only:
+                tell(quoting_words(comparison))
         return result
 
 
@@ -100,6 +111,7 @@ def tune(
     facts: Literal["found", "given"] = "found",
     system: Path | None = None,
     tools: Path | None = None,
+    figures_only: bool = False,
     format: Literal["table", "json"] = "table",
     out: Path | BinaryIO | None = None,
     plugins: Iterable[Path] = (),
@@ -110,11 +122,14 @@ def tune(
     with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json"))
         inputs.check(keep, volume, out)
-        log = inputs.read_log(source, conversation, system, tools, progress)
-        pricing = inputs.pricing_of(price_as, "", no_cache, window, pauses, cache_lifetime, progress)
-        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing.cache_seconds)
-        result = TuneResult(
-            tuned(sweep, Terms(log.title, pricing, keep, volume, among=log.among), progress), log.notes, lang
+        log = inputs.read_log(source, conversation, system, tools, progress, figures_only)
+        pricing = inputs.pricing_of(
+            price_as, "", no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
         )
+        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing.cache_seconds)
+        terms = Terms(
+            log.title, pricing, keep, volume, among=log.among, caveats=log.caveats, has_words=not figures_only
+        )
+        result = TuneResult(tuned(sweep, terms, progress), log.notes, lang)
         write(lambda: result.render(format), out, format)
         return result

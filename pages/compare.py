@@ -7,6 +7,7 @@ from memory_core.lab.ui.compare_tabs import details
 from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
 from memory_core.lab.ui.outcome import headline
+from memory_core.logs.source import NAMES
 from memory_core.text.language import _
 
 linked_plan.open_paid_result()
@@ -21,10 +22,11 @@ with st.sidebar.container(gap="xsmall"):
         sources.delete_control(chosen.name)
     else:
         linked_plan.way_back_to_saved(chosen)
+        linked_plan.against_control(chosen)
         choices = strategy_controls.compare_controls()
         price_controls.bar_controls(len(chosen.scripts) > 1)
         prices = st.container(gap="xsmall")
-        strategy_controls.per_strategy_controls(choices)
+        strategy_controls.per_strategy_controls(chosen.has_usage)
         model = model_controls()
         with prices:
             price_controls.price_controls(model, scripts=chosen.scripts.values())
@@ -42,4 +44,4 @@ with st.container(gap="xsmall"):
         headline(comparison)
         tuning = replays.tuning_beside(comparison, plan)
         sources.left_out(chosen)
-        details(comparison, tuning)
+        details(comparison, tuning, private=chosen.name not in NAMES)

@@ -106,7 +106,9 @@ Plugins = Annotated[
 ]
 Summariser = Annotated[str, typer.Option(metavar="NAME", help=N_("A cheaper model for summaries."))]
 BaseUrl = Annotated[str, typer.Option(metavar="URL", help=N_("Default: OPENAI_BASE_URL, or OpenAI."))]
-PriceAs = Annotated[str, typer.Option(metavar="MODEL", help=N_("The model whose prices are used."))]
+PriceAs = Annotated[
+    str, typer.Option(metavar="MODEL", help=N_("The model whose prices are used, or log for the log's own."))
+]
 NoCache = Annotated[bool, typer.Option("--no-cache", help=N_("Price without prompt caching."))]
 Lifetime = Annotated[str | None, typer.Option(metavar="TIME", help=N_("Such as 5m or 1h. Default: the provider's."))]
 Pauses = Annotated[float, typer.Option(metavar="SHARE", help=N_("For a log without times: turns that follow a break."))]
@@ -123,6 +125,7 @@ Facts = Annotated[
 ]
 System = Annotated[Path | None, typer.Option(metavar="FILE", help=N_("The system prompt, for a log that lacks it."))]
 Tools = Annotated[Path | None, typer.Option(metavar="FILE", help=N_("Tool definitions, for a log that lacks them."))]
+FiguresOnly = Annotated[bool, typer.Option("--figures-only", help=N_("Leave out every word of the conversations."))]
 Out = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE", help=N_("Write the result to this file."))]
 Lang = Annotated[Literal["en", "zh"], typer.Option(help=N_("The language of results, errors and this help."))]
 SAVED_IN = typer.Option(help=N_("Where threads are saved."))
@@ -163,7 +166,12 @@ def compare(
             help=N_("NAME[:key=value,...]; + stacks them. Repeatable. Default: keep-all, trim, delete, summarize."),
         ),
     ] = None,
-    baseline: Annotated[str, typer.Option(metavar="SPEC", help=N_("What you run today. Default: keep-all."))] = "",
+    baseline: Annotated[
+        str,
+        typer.Option(
+            metavar="SPEC", help=N_("What you run today, or as-ran to read it from the log. Default: keep-all.")
+        ),
+    ] = "",
     require: Annotated[list[str] | None, typer.Option(metavar="NAME", help=N_("Exit 3 if it misses the bar."))] = None,
     checkpointer: Annotated[Literal["memory", "sqlite", "postgres", "cosmos"], SAVED_IN] = "memory",
     model: Annotated[str, typer.Option(metavar="NAME", help=N_("Default: the offline stand-in."))] = "",
@@ -183,6 +191,10 @@ def compare(
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=N_("An earlier comparison's JSON: did its saving come true?"))
+    ] = None,
+    figures_only: FiguresOnly = False,
     format: Literal["table", "json", "csv", "html"] = "table",
     turns: Annotated[bool, typer.Option("--turns", help=N_("Add each turn, each fact and the assumptions."))] = False,
     out: Out = None,
@@ -218,6 +230,7 @@ def tune(
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
+    figures_only: FiguresOnly = False,
     format: Literal["table", "json"] = "table",
     out: Out = None,
     plugins: Plugins = None,

@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Any
 from memory_core.cli import Name, tell
 from memory_core.errors import InputError
 from memory_core.lab.settings import environment
+from memory_core.logs.caveats import Caveats
+from memory_core.logs.refusals import at
 from memory_core.logs.script import Script, seconds_of
 from memory_core.logs.source import open_source
 from memory_core.text.language import _, listed, os_reason, paragraph
 
 if TYPE_CHECKING:  # `convert` and a mistyped file name should not wait for LangChain.
+    from memory_core.lab.compare.prediction import Prediction
     from memory_core.lab.measure.prices import Pricing
     from memory_core.lab.models.model_choice import ModelChoice
     from memory_core.lab.strategies.choice import Choice
@@ -32,6 +35,7 @@ class Selection:
     sampled: bool
     notes: list[str]
     among: int
+    caveats: Caveats
 
     def to_find_facts(self, facts: str) -> Collection[int]:
         return self.scripts.keys() if one_of("--facts", facts, ("found", "given")) == "found" else ()
@@ -69,7 +73,13 @@ def prompt_in(path: Name | None) -> str:
 
 
 def read_log(
-    names: Name | Sequence[Name], conversation: int | str, system: Name | None, tools: Name | None, aloud: bool
+    names: Name | Sequence[Name],
+    conversation: int | str,
+    system: Name | None,
+    tools: Name | None,
+    aloud: bool,
+    figures_only: bool = False,
+    needs_usage: bool = False,
 ) -> Selection:
     which = str(conversation).lower()
     if which not in ("all", "sample") and not (which.isdecimal() and len(which) < 10):
@@ -80,17 +90,28 @@ def read_log(
         source = source.supplied(prompt_in(system), _bytes_of("--tools", tools))
     number = int(which) if which.isdecimal() else None
     scripts = source.scripts if number is None else {number: source.pick(number)}
+    scripts, caveats = source.to_compare(scripts, needs_usage)
     notes = source.notes(number, remedy=_("See --system and --tools."))
+    if notes and figures_only:  # They name fields and threads.
+        notes = [_("Notes on reading the log: {count}. Run it without --figures-only to see them.", count=len(notes))]
     if len(notes) > NOTES_TOLD:
         notes[NOTES_TOLD:] = [_("And {count} more notes like these.", count=f"{len(notes) - NOTES_TOLD:,}")]
-    if len(scripts) < len(source.scripts):
+    if number and len(source.scripts) > 1:
         whole = len(source.reading.conversations)
         notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=whole))
     for note in notes if aloud else ():
         tell(note)
     return Selection(
-        source.title, scripts, which == "sample", notes, len(source.reading.conversations) if number else 1
+        source.title, scripts, which == "sample", notes, len(source.reading.conversations) if number else 1, caveats
     )
+
+
+def prediction_at(path: Name | None) -> "Prediction | None":
+    from memory_core.lab.report.follow_up import prediction_in
+
+    data = _bytes_of("--against", path)
+    with at("--against"):
+        return prediction_in(data) if path else None
 
 
 def plugins_in_use(paths: Iterable[Name] | None) -> AbstractContextManager[None]:
@@ -105,14 +126,14 @@ def line_up(
     specs: Iterable[str] | None, own: Mapping[str, Callable[[Any], Any]], baseline: str
 ) -> tuple[list["Choice"], int | None]:
     """The strategies to compare, and the place of the one that is run today."""
-    from memory_core.lab.strategies.choice import own_choice, parse_choice
+    from memory_core.lab.strategies.choice import own_choice, parse_baseline, parse_choice
     from memory_core.lab.strategies.registry import DEFAULT_NAMES
 
     specs = DEFAULT_NAMES if specs is None else [specs] if isinstance(specs, str) else specs
     theirs = {name: own_choice(name, build) for name, build in own.items()}
     choices = [*map(parse_choice, specs), *theirs.values()]
     if baseline:
-        today = theirs.get(baseline) or parse_choice(baseline)
+        today = theirs.get(baseline) or parse_baseline(baseline)
         choices += [] if any(choice.key == today.key for choice in choices) else [today]
         return choices, [choice.key for choice in choices].index(today.key)
     if not choices:
@@ -162,9 +183,13 @@ def pricing_of(
     pauses: float,
     cache_lifetime: str | float | None,
     aloud: bool,
+    scripts: Collection[Script] = (),
 ) -> "Pricing":
+    from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
     from memory_core.lab.measure.prices import list_pricing
 
+    if price_as.strip().lower() == "log" and not (price_as := logged_model(scripts)):
+        raise InputError(_("--price-as log: the log names no model that has a known price. Name one yourself."))
     if not 0 <= pauses <= 1:
         raise InputError(_("--pauses is a share from 0 to 1, such as 0.1."))
     if window is not None and window < 1:
@@ -173,6 +198,7 @@ def pricing_of(
         lifetime = None if cache_lifetime is None else seconds_of(cache_lifetime)
     except ValueError:
         raise InputError(_("--cache-lifetime is a length of time, such as 90s, 20m, 2h or 3d.")) from None
+    lifetime = logged_lifetime(scripts, price_as) if lifetime is None else lifetime
     pricing = list_pricing(price_as, summariser, not no_cache, window, pauses, lifetime)
     if aloud and pricing.agent.near:
         tell(

@@ -73,7 +73,7 @@ class _Result:
 
         with self._as_called():
             table = piece("table", summary_table(self._comparison, standings))
-            small = "".join(piece("small", text) for text in [self._said.basis, *self.notes])
+            small = "".join(piece("small", text) for text in self.notes)
             return f"<style>{stylesheet()}</style>{piece('verdict', self._said)}{table}{small}"
 
 
@@ -158,7 +158,7 @@ def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
         tasks = plan.pending(find, terms)
         if progress and tasks and batch.tasks and (so_far := plan.outcome(find, terms)):
             count = f"{len(so_far.results):,}"
-            tell(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).headline))
+            tell(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).advice))
         return tasks
 
     _run(batch, more, progress)

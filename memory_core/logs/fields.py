@@ -49,6 +49,7 @@ _READ_BESIDE = (
     "input_cache_read",
     "input_cached_tokens",
 )
+_WRITTEN_BY_LIFETIME = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 _WRITTEN_BESIDE = ("cache_creation_input_tokens", "cacheWriteInputTokens", "cacheWrite", "input_cache_creation")
 
 _Item = TypeVar("_Item")
@@ -176,10 +177,14 @@ def tokens_in(*holders: dict[str, Any]) -> BilledTokens | None:
 
 
 def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
-    usage = usage | mapping(first(usage, *_DETAILS))
-    sent, read, written = _count(usage, *_INPUT, "input"), _count(usage, *_READ_BESIDE), _count(usage, *_WRITTEN_BESIDE)
+    usage = usage | mapping(first(usage, *_DETAILS)) | mapping(usage, "cache_creation")
+    sent, read = _count(usage, *_INPUT, "input"), _count(usage, *_READ_BESIDE)
     if sent is None:
         return None
+    # LangChain zeroes the writes and gives them by lifetime, and Langfuse takes those out of the input too.
+    short, long = ((_count(usage, name, f"input_{name}") or 0) for name in _WRITTEN_BY_LIFETIME)
+    written = _count(usage, *_WRITTEN_BESIDE)
+    written = None if written is None else max(written, short + long)
     if "prompt_tokens" not in usage:  # A gateway writes both forms, and has already added them up.
         sent += (read or 0) + (written or 0)
     output = _count(usage, *_OUTPUT, "candidates_token_count", "output") or 0
@@ -187,14 +192,14 @@ def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
     if "output" in usage:  # As Langfuse writes it. Others count these in the output.
         output += _count(usage, "output_reasoning_tokens") or 0
     read = _count(usage, *_CACHED, *_CACHED_BY_GEMINI) if read is None else read
-    written = (
-        _count(usage, "cache_creation", "cache_write_tokens", "cache_write_input_tokens")
-        if written is None
-        else written
-    )
-    return BilledTokens(model, sent, output, read, written) if sent else None
+    if written is None:
+        written = short + long or _count(usage, "cache_creation", "cache_write_tokens", "cache_write_input_tokens")
+    steps = (step for step in mappings(usage.get("iterations")) if step.get("type") == "compaction")
+    summaries = [tokens for step in steps if (tokens := tokens_of(step, model))]
+    summary = sum(one.input for one in summaries), sum(one.output for one in summaries)
+    return BilledTokens(model, sent, output, read, written, long, summary) if sent else None
 
 
 def _count(usage: dict[str, Any], *keys: str) -> int | None:
-    values = (str(usage[key]) for key in keys if key in usage)
-    return next((int(value) for value in values if value.isdecimal() and len(value) < 13), None)
+    values = (str(usage[key]).removesuffix(".0") for key in keys if key in usage)  # As pandas leaves them.
+    return next((int(value) for value in values if value.isdecimal() and len(value) < 12), None)

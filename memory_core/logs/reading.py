@@ -107,6 +107,10 @@ class BilledTokens(NamedTuple):
     output: int
     cached: int | None
     written: int | None
+    for_an_hour: int = 0
+    """Of those written."""
+    summary: tuple[int, int] = (0, 0)
+    """The input and output of a summary that the provider wrote first."""
 
 
 @dataclass(slots=True)
@@ -120,6 +124,8 @@ class LogEntry:
     data: Any = None
     """A call's arguments, a request's BilledTokens, or how many things were omitted or the name of one."""
     time: float | None = None
+    sent: "list[LogEntry] | None" = None
+    """What a request held, when the log shows that."""
 
 
 @dataclass(slots=True)
@@ -175,6 +181,8 @@ class Conversation:
     """It is a record of an agent's replies, and was not written as a script."""
     has_prompt: bool = False
     """Its log opens with a system prompt. Later system messages are only notes to the model."""
+    caveats: tuple[str, ...] = ()
+    """Keys of CAVEATS."""
 
 
 @dataclass(frozen=True)

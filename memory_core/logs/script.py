@@ -185,6 +185,40 @@ class Billed(ScriptData):
     cache_write_tokens: int | None = Field(default=None, ge=0)
 
 
+Count = Annotated[int, Field(ge=0, le=10**12)]
+
+
+class LoggedRequest(ScriptData):
+    """What the provider counted for one request, and what the request held."""
+
+    input_tokens: Count = 0
+    """With those read from and written to the cache. 0 when the log has no count."""
+    output_tokens: Count = 0
+    cached_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    hour_write_tokens: Count = 0
+    """Those of the writes that were for an hour."""
+    calls: Count = 1
+    """The reply may have taken several requests, whose counts are added up."""
+    summary_input_tokens: Count = 0
+    summary_output_tokens: Count = 0
+    sent: tuple[tuple[Count, Count] | Count, ...] | None = None
+    """Ranges of the conversation's messages, and places among `texts`. None for all that had been said."""
+
+
+class LoggedText(ScriptData):
+    role: Literal["summary", "user", "assistant", "tool"]
+    text: Text = ""
+
+
+class AsRan(ScriptData):
+    model: Text = ""
+    requests: tuple[LoggedRequest, ...]
+    """One for each step and each reply."""
+    texts: tuple[LoggedText, ...] = ()
+    """What was sent though nobody said it, such as a summary."""
+
+
 class Script(ScriptData):
     format: Literal[1] = 1
     title: Text = ""
@@ -196,6 +230,7 @@ class Script(ScriptData):
     turns: tuple[ScriptTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
     facts: tuple[Fact, ...] = ()
     billed: Billed | None = None
+    as_ran: AsRan | None = None
 
     @model_validator(mode="after")
     def _facts_have_a_source(self) -> Self:
@@ -221,6 +256,17 @@ class Script(ScriptData):
         return ()
 
     @property
+    def reply_places(self) -> list[int]:
+        """Of each step's and each turn's reply among the messages: a greeting, the user's, replies and results."""
+        places, place = [], int(bool(self.greeting))
+        for turn in self.turns:
+            place += 1
+            for size in (*(1 + len(step.calls) for step in turn.steps), 1):
+                places.append(place)
+                place += size
+        return places
+
+    @property
     def has_replies(self) -> bool:
         return any(turn.assistant is not None or turn.steps for turn in self.turns)
 
@@ -240,3 +286,14 @@ def per_script(compute: Callable[[Script], T]) -> Callable[[Script], T]:
         return known[id(script)]
 
     return once
+
+
+@per_script
+def as_ran(script: Script) -> AsRan | None:
+    """None too once turns or calls have been added or removed, since it no longer says which request was which."""
+    ran = script.as_ran
+    if ran is None or len(ran.requests) != len(places := script.reply_places):
+        return None
+    parts = ((part, place) for request, place in zip(ran.requests, places, strict=True) for part in request.sent or ())
+    fits = all(part < len(ran.texts) if isinstance(part, int) else part[0] < part[1] <= place for part, place in parts)
+    return ran if fits and any(request.input_tokens for request in ran.requests) else None

@@ -88,7 +88,7 @@ def _explain(problem: ErrorDetails) -> str:
         cause = too_many_turns()
     elif "used_at" in path:
         cause, path = _("should be a turn's number and a request's, such as [3, 2]"), path[:3]
-    elif "billed" in path and problem["type"].startswith(("int_", "greater")):
+    elif {"billed", "as_ran"} & {*path} and problem["type"].startswith(("int_", "greater")):
         cause = _("should be a number of tokens")
     elif problem["type"] == "literal_error" and path[-1] == "origin":
         cause = _("should be 'given' or 'found'")

@@ -1,6 +1,7 @@
 """The conversations to compare, from a bundled name, files, a database or the browser."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from memory_core.errors import InputError
+from memory_core.logs.caveats import CAVEATS, Caveats, caveat_words
 from memory_core.logs.containers import text_of
 from memory_core.logs.containers.documents import load_json, load_yaml
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, on_disk, uploaded
@@ -15,7 +17,7 @@ from memory_core.logs.formats.request_logs import listed_tools
 from memory_core.logs.reader import read_conversations, read_database, read_files
 from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.refusals import at
-from memory_core.logs.script import Script, tool_schema
+from memory_core.logs.script import Script, as_ran, tool_schema
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
@@ -24,13 +26,6 @@ NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovatio
 Lack = Literal["system", "tools"]
 
 _URL = re.compile(r"\s*([a-z][\w+.-]+):/", re.IGNORECASE)
-_LACKS: dict[tuple[Lack, ...], str] = {
-    ("system",): N_("The log has no system prompt. If your agent has one, add it, or costs will be too low."),
-    ("tools",): N_("The log calls tools but does not define them. Add them, or costs will be too low."),
-    ("system", "tools"): N_(
-        "The log has no system prompt and does not define its tools. Add them, or costs will be too low."
-    ),
-}
 
 
 @cache
@@ -81,11 +76,22 @@ class Source:
             raise InputError(_("Conversation {number} cannot be read: {cause}", number=number, cause=cause))
         return self.scripts[number]
 
+    def to_compare(self, scripts: dict[int, Script], needs_usage: bool) -> tuple[dict[int, Script], Caveats]:
+        """Those of its scripts that can be compared, and the caveats that go with their figures."""
+        usable = {number: script for number, script in scripts.items() if not needs_usage or as_ran(script)}
+        if not usable:
+            raise InputError(_("The log has no usage for its requests, so it does not show how it ran."))
+        chosen = [found for found in self.reading.conversations if found.number in usable]
+        counts = Counter(key for found in chosen for key in found.caveats)
+        counts += Counter({"+".join(_lacks(chosen)): 1, "unbilled": len(scripts) - len(usable)})
+        return usable, tuple((key, count) for key, count in counts.items() if key)
+
     def notes(self, only: int | None = None, remedy: str = "") -> list[str]:
         """What the log lacks, with how to supply it, and everything that reading left out."""
         shown = [found for found in self.reading.conversations if only in (None, found.number)]
         lacks = self.lacks if only is None else _lacks(shown)
-        notes = [*([paragraph(_(_LACKS[lacks]), remedy)] if lacks else []), *self.reading.warnings]
+        notes = [*([paragraph(_(CAVEATS["+".join(lacks)]), remedy)] if lacks else []), *self.reading.warnings]
+        notes += caveat_words(tuple(Counter(key for found in shown for key in found.caveats).items()))
         if self.reading.left_out:
             notes.append(_("Left out: {things}.", things=", ".join(self.reading.left_out)))
         for found in shown:
@@ -103,6 +109,8 @@ def _has_prompt(found: Conversation) -> bool:
 
 
 def _lacks(conversations: Sequence[Conversation]) -> tuple[Lack, ...]:
+    """Usage makes up for both, since the counts are fitted to it."""
+    conversations = [found for found in conversations if not (found.script and as_ran(found.script))]
     logged = [found.script for found in conversations if found.script and found.is_logged]
     lacks: dict[Lack, bool] = {
         "system": any(found.is_logged and not found.has_prompt for found in conversations),

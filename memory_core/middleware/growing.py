@@ -14,12 +14,13 @@ def add_all(messages: Any, writes: Sequence[Any]) -> Any:
     """The writes are replayed at each read, so a message without an id must get the same one every time."""
     messages, ids = list(messages), {message.id for message in messages}
     for write in writes:
-        new, before = convert_to_messages(write if isinstance(write, list) else [write]), messages[-1:]
+        new: Any = convert_to_messages(write if isinstance(write, list) else [write])
+        before = messages[-1:]
         for message in new:
             message.id = message.id or str(uuid5(NAMESPACE_OID, ascii([[one.id for one in before], message.content])))
             before = [message]
         only_adds = all(message.id not in ids and message.type != "remove" for message in new)
-        messages = messages + new if only_adds else add_messages(messages, list(new))
+        messages = messages + new if only_adds else add_messages(messages, new)
         ids.update(message.id for message in new)
     return messages
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memory_core.lab.measure.bill_check import BillCheck, check_bill
+from memory_core.lab.measure.bill_check import BillCheck, check_totals
 from memory_core.lab.measure.prices import Price
 from memory_core.logs.script import Billed
 from tests.support.builders import price, pricing, rows_of, run, said, script_of
@@ -13,13 +13,13 @@ OURS = (302.2 + 3041 * 1.25 + 180) / 1e6
 
 def check(prices=PRICES, **billed):
     script = SCRIPT.model_copy(update={"billed": Billed(**billed) if billed else None})
-    return check_bill(script, rows_of(run(SCRIPT), prices), prices)
+    return check_totals(script, rows_of(run(SCRIPT), prices), prices)
 
 
 def test_a_log_without_usage_has_no_check_and_one_that_agrees_has_no_warning():
     assert check() is None
     agreed = check(input_tokens=6063, output_tokens=18, cached_tokens=3022, cache_write_tokens=3041)
-    assert (agreed.our_usd, agreed.billed_usd) == pytest.approx((OURS, OURS))
+    assert (agreed.ours.usd, agreed.billed.usd) == pytest.approx((OURS, OURS))
     assert (agreed.apart, agreed.cause) == (False, "")
     assert check(input_tokens=6063).ratio == pytest.approx(1)
 
@@ -27,12 +27,12 @@ def test_a_log_without_usage_has_no_check_and_one_that_agrees_has_no_warning():
 @pytest.mark.parametrize(
     ("billed", "cause"),
     [
-        ({"input_tokens": 12000}, "no system prompt"),
-        ({"input_tokens": 3000}, "shortens its history"),
+        ({"input_tokens": 12000}, "only totals"),
+        ({"input_tokens": 3000}, "only totals"),
         ({"input_tokens": 6063, "output_tokens": 900}, "hidden reasoning"),
-        ({"input_tokens": 6063, "cached_tokens": 0}, "has no times"),
+        ({"input_tokens": 6063, "cached_tokens": 1000}, "has no times"),
         ({"input_tokens": 6063, "cached_tokens": 5000}, "read more often"),
-        ({"input_tokens": 6063, "cached_tokens": 0, "model": "claude-haiku-4-5"}, "another kind of cache"),
+        ({"input_tokens": 6063, "cached_tokens": 1000, "model": "claude-haiku-4-5"}, "another kind of cache"),
     ],
 )
 def test_a_gap_is_given_its_likely_cause(billed, cause):
@@ -45,5 +45,5 @@ def test_checks_add_up_and_work_without_a_price():
     both = sum([check(input_tokens=6063), check(input_tokens=3 * 6063, output_tokens=3 * 18)], BillCheck())
     assert (both.conversations, both.ratio) == (2, pytest.approx(0.5))
     unpriced = check(pricing(Price(model="unlisted")), input_tokens=12126)
-    assert "6,063 tokens here, which is 50% of the 12,126" in unpriced.words
-    assert "no system prompt" in unpriced.cause
+    assert "6,063 tokens in the log, which is 50% of the 12,126" in unpriced.words
+    assert "only totals" in unpriced.cause

@@ -97,7 +97,7 @@ def test_one_failed_strategy_keeps_the_others_and_is_retried_alone(page, endpoin
     assert "Keep all wins" in page.text and "(with failures)”" in page.text
     for tab in ("forgot", "cost", "take", "turn"):
         page.goto(tab=tab)
-    assert "Failed before this turn" in page.text
+    assert "Its summariser failed" in page.text
     endpoint.respond = lambda request: Reply()
     endpoint.requests.clear()
     assert "failed" not in page.click("Retry what failed").text

@@ -6,17 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from memory_core.lab.compare.as_ran import logged_ledger
+from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.sampling import Sample, Stratum
+from memory_core.lab.compare.sampling import Interval, Sample, Stratum
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.bill_check import BillCheck, check_bill
+from memory_core.lab.measure.bill_check import BillCheck, check_requests, check_totals
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
+from memory_core.logs.caveats import Caveats
+from memory_core.text.language import _
 
 DEFAULT_KEEP = 0.9
 Finding = Literal["winner", "all failed", "nothing to check", "none qualifies", "price unknown"]
 SETTLED_COST_MARGIN = 0.1
-SAME_COST = 0.005
+NOISE = 0.02
 """Costs nearer than this share are called the same."""
 
 
@@ -35,9 +39,13 @@ class Terms:
     """How many conversations the source holds."""
     untried: tuple[str, ...] = ()
     """Strategies that were left out, though nobody asked for that."""
+    caveats: Caveats = ()
+    against: Prediction | None = None
+    has_words: bool = True
 
     def applied_to(self, results: dict[int, list[Run]], not_run: int = 0, sample: Sample | None = None) -> "Comparison":
-        return Comparison(results=results, not_run=not_run, sample=sample, **vars(self))
+        comparison = Comparison(results=results, not_run=not_run, sample=sample, **vars(self))
+        return comparison if self.has_words else comparison.without_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +65,10 @@ class Comparison:
     """Where to take each conversation to have stopped."""
     among: int = 1
     untried: tuple[str, ...] = ()
+    caveats: Caveats = ()
+    against: Prediction | None = None
+    """An earlier comparison's, to check against what this log was billed."""
+    has_words: bool = True
 
     @property
     def is_set(self) -> bool:
@@ -89,6 +101,7 @@ class Comparison:
                 self.turns,
                 namesakes=names[setup[0]] > 1,
                 twin_number=place + 1 if setup in setups[:place] else 0,
+                is_today=place == self.today,
             )
             for place, setup in enumerate(setups)
         ]
@@ -110,13 +123,40 @@ class Comparison:
         return None if cost is None or self.volume is None else cost * self.volume
 
     def saving(self, standing: Standing) -> float | None:
-        """On the average conversation, against the baseline."""
+        """On the average conversation, against the baseline. None too when we cannot reproduce the log's bill."""
+        baseline, check = self.baseline, self.verdict.bill_check
+        if baseline is None or baseline.cost is None or standing.cost is None or (check and check.apart):
+            return None
+        return baseline.cost - standing.cost
+
+    def gain(self, standing: Standing) -> Interval | None:
+        """What switching to it saves, both sides simulated. A real bill's own gap from that widens the range."""
         baseline = self.baseline
-        return (
-            None
-            if baseline is None or baseline.cost is None or standing.cost is None
-            else baseline.cost - standing.cost
-        )
+        if baseline is None or not baseline.costs or not standing.costs:
+            return None
+        check = self.verdict.bill_check if baseline.run.is_read else None
+        is_billed = check and not check.apart and not check.lacks_caching
+        sides = [
+            baseline.simulated_costs,
+            *([baseline.costs] if is_billed else []),
+        ]
+        found = [
+            standing.sample.mean({n: side[n] - own for n, own in standing.simulated_costs.items()}) for side in sides
+        ]
+        return Interval(found[0].value, min(one.low for one in found), max(one.high for one in found))
+
+    @cached_property
+    def caching_saving(self) -> Interval | None:
+        """What the log's own requests would save with the cache that the rules allow, if it is far from that."""
+        check, sample = self.verdict.bill_check, self.standings[0].sample
+        if not check or check.apart or not check.lacks_caching:
+            return None
+        return sample.mean({n: one.billed.usd - one.ours.usd for n, one in self.verdict.bill_checks.items()})
+
+    @cached_property
+    def without_words(self) -> "Comparison":
+        results = {number: [run.without_words for run in row] for number, row in self.results.items()}
+        return replace(self, title=_("Conversations"), results=results, has_words=False)
 
     def repriced(self, **changes: object) -> "Comparison":
         return replace(self, pricing=self.pricing.model_copy(update=changes))
@@ -135,7 +175,8 @@ class Comparison:
 
     def worst(self) -> list[int]:
         """The conversations in which some strategy lost something, most losses first."""
-        losses = {number: max(run.checks.losses for run in row) for number, row in self.results.items()}
+        measured = [standing for standing in self.standings if not standing.unmeasured]
+        losses = {n: max((s.runs[n].checks.losses for s in measured), default=0) for n in self.results}
         return sorted((number for number in losses if losses[number]), key=lambda number: -losses[number])
 
 
@@ -166,8 +207,33 @@ class Verdict:
         return "winner"
 
     @cached_property
+    def cheapest(self) -> Standing | None:
+        return min(self.qualified, key=lambda s: by_cost(s.simulated_cost, s)) if self.finding == "winner" else None
+
+    @cached_property
+    def is_close(self) -> bool:
+        """Today's strategy qualifies, and another is cheaper by no more than the noise."""
+        today, cheapest = self.comparison.baseline, self.cheapest
+        if today is None or today not in self.qualified or cheapest is None or cheapest is today:
+            return False
+        gain = self.comparison.gain(cheapest)
+        return (
+            gain is not None and gain.value > 0 and (gain.holds(0) or gain.value < NOISE * (today.simulated_cost or 0))
+        )
+
+    @cached_property
     def winner(self) -> Standing | None:
-        return min(self.qualified, key=lambda s: by_cost(s.cost, s)) if self.finding == "winner" else None
+        winner, whole = self.comparison.baseline if self.is_close else self.cheapest, self.comparison.keep_all
+        # A log that kept everything goes by the name that has code.
+        return whole if winner and winner.run.is_read and not winner.cuts and whole in self.qualified else winner
+
+    @property
+    def stays(self) -> bool:
+        """Whether the winner does what is done today."""
+        today, winner = self.comparison.baseline, self.winner
+        if today is None or winner is None or today not in self.qualified:
+            return False
+        return winner is today or (bool(winner.costs) and winner.simulated_costs == today.simulated_costs)
 
     @property
     def contenders(self) -> list[Standing]:
@@ -194,7 +260,7 @@ class Verdict:
 
     @property
     def hangs_on_the_stand_in(self) -> bool:
-        return any(standing.offline_summary for standing in self.contenders)
+        return any(s.offline_summary and (s is self.winner or not s.unmeasured) for s in self.contenders)
 
     @property
     def has_unknown_facts(self) -> bool:
@@ -215,10 +281,11 @@ class Verdict:
     @cached_property
     def near_in_cost(self) -> list[Standing]:
         """Others that qualify and might be the cheaper, going by the difference in each conversation."""
-        winner = self.winner
+        winner = self.cheapest
         if winner is None or len(winner.costs) < 2:
             return []
-        gaps = {s: {n: s.costs[n] - cost for n, cost in winner.costs.items()} for s in self.qualified if s.costs}
+        costs = winner.simulated_costs
+        gaps = {s: {n: s.simulated_costs[n] - cost for n, cost in costs.items()} for s in self.qualified if s.costs}
         return [s for s, gap in gaps.items() if any(gap.values()) and winner.sample.mean(gap).holds(0)]
 
     @property
@@ -229,13 +296,20 @@ class Verdict:
         return precise and not self.near_the_bar and not self.near_in_cost
 
     @cached_property
+    def bill_checks(self) -> dict[int, BillCheck]:
+        comparison, found = self.comparison, dict[int, BillCheck | None]()
+        whole, pricing = comparison.keep_all, comparison.pricing
+        for number in comparison.standings[0].sample.numbers:
+            script = comparison.results[number][0].worded.script
+            if read := logged_ledger(script):
+                found[number] = check_requests(script, read, pricing)
+            elif script.billed and whole and whole.setup.replies == "recorded" and number in whole.bills:
+                found[number] = check_totals(script, whole.bills[number].rows, pricing)
+        return {number: check for number, check in found.items() if check}
+
+    @cached_property
     def bill_check(self) -> BillCheck | None:
-        whole = self.comparison.keep_all
-        if whole is None or whole.setup.replies != "recorded":
-            return None
-        logged = ((run.script, whole.bills[number]) for number, run in whole.finished.items() if run.script.billed)
-        checks = [check for script, bill in logged if (check := check_bill(script, bill.rows, whole.pricing))]
-        return sum(checks, BillCheck()) if checks else None
+        return sum(self.bill_checks.values(), BillCheck()) if self.bill_checks else None
 
 
 def by_cost(cost: float | None, standing: Standing) -> tuple[float, bool]:

@@ -25,6 +25,7 @@ from memory_core.lab.agent.conversion import storable
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.playback import Playback
 from memory_core.lab.agent.thread import Thread, read_checkpoints
+from memory_core.lab.compare.as_ran import question_after, records_of
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.models.model_choice import ModelChoice
@@ -33,8 +34,8 @@ from memory_core.lab.storage.in_memory import scratch_saver
 from memory_core.lab.storage.storage import Storage
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice, choose
-from memory_core.lab.strategies.registry import BASELINE, is_known
-from memory_core.logs.script import Script, per_script
+from memory_core.lab.strategies.registry import AS_RAN, BASELINE, is_known
+from memory_core.logs.script import Script, as_ran, per_script
 from memory_core.records.record import Data, Record
 from memory_core.text.language import _, speaking
 
@@ -99,10 +100,15 @@ def replay(
     thread = None
     ending: dict[str, Any] = {}
     try:
-        with _on_one_core(task), scratch_thread(task.checkpointer, saver) as thread:
-            ending = _play(task, thread, on_turn)
+        if task.choice.name == AS_RAN:
+            ending = _read(task.script)
+        else:
+            with _on_one_core(task), scratch_thread(task.checkpointer, saver) as thread:
+                ending = _play(task, thread, on_turn)
     except Exception as failure:
         ending = {"error": explain(failure, task.model)}
+    if thread:
+        ending["records"] = tuple(checkpoint.record for checkpoint in thread.checkpoints)
     with speaking("en"):  # What is stored is never translated.
         label = task.choice.label
     return Recording(
@@ -114,9 +120,15 @@ def replay(
         summariser=task.model.summariser,
         provider=task.model.provider,
         replies=task.replies if task.script.has_replies else "live",
-        records=tuple(checkpoint.record for checkpoint in thread.checkpoints) if thread else (),
         **ending,
     )
+
+
+def _read(script: Script) -> dict[str, Any]:
+    if (ran := as_ran(script)) is None:
+        raise InputError(_("The log has no usage for this conversation."))
+    records = records_of(script, ran)
+    return {"records": records, "questions": [question_after(records, fact.ask) for fact in asked_facts(script)]}
 
 
 @contextmanager

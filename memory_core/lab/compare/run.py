@@ -2,10 +2,13 @@
 
 import zlib
 from array import array
+from copy import copy
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from memory_core.lab.compare.as_ran import logged_ledger
 from memory_core.lab.compare.replay import Recording
 from memory_core.lab.measure.dropped import Dropped, dropped_history
 from memory_core.lab.measure.facts import KEPT, FactResult, Status, follow_facts
@@ -16,13 +19,15 @@ from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.quotes import quotes_in
 from memory_core.lab.measure.table import RequestRow, Row, request_table, total, turn_costs, turn_table
 from memory_core.lab.measure.trail import first_cut
-from memory_core.logs.script import Script
+from memory_core.lab.strategies.registry import AS_RAN
+from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.records.record import OFFLINE
 from memory_core.records.transcript import Transcript
 
 PRICINGS_KEPT = 8
 RUNS_KEPT_OPEN = 24
 STEPS_OF_AN_AGENT_RUN = 5
+UNTOLD = "…"
 
 
 class Checks(NamedTuple):
@@ -63,13 +68,29 @@ class Run:
     def __init__(self, script: Script, recording: Recording) -> None:
         transcript = Transcript(recording.records)
         self.script = script
+        self._worded: Run | None = None
         self.setup = recording.model_copy(update={"records": (), "questions": ()})
         """The strategy, settings and models."""
         self.error = recording.error
-        self.ledger = ledger_of(transcript)
+        read = logged_ledger(script)
+        self.is_read = recording.strategy == AS_RAN
+        self.ledger = (
+            read
+            if read and self.is_read
+            else replace(ledger_of(transcript), calibration=read.calibration if read else None)
+        )
         self.facts = follow_facts(script, transcript, recording.questions)
         self.needed = needed_values(transcript, script.system)
         self.quotes = quotes_in(transcript, script.system)
+        summaries = [text.text for text in transcript.other if text.role == "summary"]
+        shown = any(one.sent for one in self.ledger.logged) or bool(read and read.calibration and read.calibration.fits)
+        self.is_unseen = self.is_read and not (shown and all(summaries))
+        """The log does not show what its requests held, so nothing can be said of what they lacked."""
+        self.has_unbilled_summaries = bool(summaries) and not any(
+            one.summary_input_tokens for one in self.ledger.logged
+        )
+        if self.is_unseen:
+            self.facts, self.needed, self.quotes = [], [], []
         self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
         self.dropped = _dropped(recording, transcript)
         records = (*recording.records, *recording.questions)
@@ -88,6 +109,11 @@ class Run:
     def sound(self) -> bool:
         """One that is not is worth running again."""
         return not (self.error or self.dropped or self.summary_errors)
+
+    @property
+    def worded(self) -> "Run":
+        """Itself, or the run whose words it leaves out."""
+        return self._worded or self
 
     @property
     def recording(self) -> Recording:
@@ -145,6 +171,8 @@ class Run:
 
     def hidden_after(self, turns: int | None = None) -> Hidden:
         """What the last request hides, or that of an earlier turn."""
+        if self._worded:
+            return replace(self._worded.hidden_after(turns), drawn=())
         turns = turns if turns and turns < len(self.script.turns) else None
         if turns not in self._hidden:
             self._hidden[turns] = _hidden_after(self.transcript, turns)
@@ -162,6 +190,24 @@ class Run:
     @cached_property
     def look_ups(self) -> int:
         return sum(entry.look_up for entry in self.ledger.entries())
+
+    @cached_property
+    def without_words(self) -> "Run":
+        """The same figures, and no text of the conversation. It has no recording."""
+        blank, script = copy(self), self.script
+        facts = [
+            Fact(ask=str(number), source=script.source_turns(fact), origin=fact.origin, used_at=fact.used_at)
+            for number, fact in enumerate(script.facts, 1)
+        ]
+        turns = tuple(ScriptTurn.model_construct(user="", pause=turn.pause) for turn in script.turns)
+        blank.script, blank._worded = Script.model_construct(turns=turns, facts=tuple(facts)), self.worded
+        blank.setup = self.setup.model_copy(update={"private": None, "error": ""})
+        blank.error, blank.summary_errors = self.error and UNTOLD, [UNTOLD] * len(self.summary_errors)
+        blank.facts = [replace(result, fact=fact) for result, fact in zip(self.facts, facts, strict=False)]
+        blank.needed = [replace(value, name=UNTOLD, value=UNTOLD) for value in self.needed]
+        blank.quotes = [replace(quote, missing=quote.missing and UNTOLD) for quote in self.quotes]
+        blank._packed = b""
+        return blank
 
     def priced(self, pricing: Pricing) -> "Bill":
         bill = self._bills.get(pricing)
@@ -189,7 +235,7 @@ def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:
 
 
 def _dropped(recording: Recording, transcript: Transcript) -> Dropped | None:
-    if recording.model == OFFLINE:
+    if recording.model == OFFLINE or recording.strategy == AS_RAN:
         return None
     asked = (dropped_history(transcript.followed_by(question)) for question in recording.questions)
     return dropped_history(transcript) or next(filter(None, asked), None)
@@ -202,9 +248,11 @@ class Bill:
         self.cost = None if run.error else total(costs)
         self.cumulative = array("d", () if self.cost is None else accumulate(cost or 0.0 for cost in costs))
         """Empty when the cost is unknown."""
-        entries, window = run.ledger.entries(), pricing.agent.window
-        self.largest_prompt = max((entry.input_tokens for entry in entries), default=0)
-        self.overflows_at = next((entry.turn for entry in entries if window and entry.input_tokens > window), None)
+        entries, window = run.ledger.in_tokens_of(pricing.agent).entries(), pricing.agent.window
+        logged = [one.input_tokens // max(one.calls, 1) for one in run.ledger.logged]
+        self.largest_prompt = max(logged or [entry.input_tokens for entry in entries], default=0)
+        too_long = (entry.turn for entry in entries if window and entry.input_tokens > window and not run.is_read)
+        self.overflows_at = next(too_long, None)
 
     @property
     def rows(self) -> list[Row]:

@@ -17,6 +17,7 @@ from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.storage.storage import open_folder, write_whole
+from memory_core.logs.caveats import Caveats
 from memory_core.logs.script import Script, per_script
 from memory_core.records.record import Data, Message, Part, Record
 from memory_core.records.transcript import Transcript
@@ -44,6 +45,7 @@ class _SavedComparison(_Version):
     pricing: Pricing
     today: int | None = Field(default=None, ge=0)
     sample: Sample | None = None
+    caveats: Caveats = ()
     conversations: tuple[_Conversation, ...] = Field(min_length=1)
 
 
@@ -61,6 +63,7 @@ def dump_comparison(comparison: Comparison) -> str:
         pricing=comparison.pricing,
         today=comparison.today,
         sample=comparison.sample,
+        caveats=comparison.caveats,
         conversations=tuple(conversations),
     )
     return file.model_dump_json()
@@ -74,6 +77,10 @@ def dumped_bytes(comparison: Comparison) -> int:
 @per_script
 def _script_bytes(script: Script) -> int:
     return len(script.model_dump_json().encode())
+
+
+def is_saved(data: bytes) -> bool:
+    return b'"memory-lab comparison"' in data[:200]
 
 
 def load_comparison(data: bytes) -> Comparison:
@@ -94,7 +101,16 @@ def load_comparison(data: bytes) -> Comparison:
     if damage := _damage(file):
         raise InputError(_("This saved comparison is damaged: {cause}.", cause=damage))
     results = {one.number: [Run(one.script, run) for run in one.runs] for one in file.conversations}
-    return Comparison(file.name, results, file.pricing, file.keep, file.not_run, today=file.today, sample=file.sample)
+    return Comparison(
+        file.name,
+        results,
+        file.pricing,
+        file.keep,
+        file.not_run,
+        today=file.today,
+        sample=file.sample,
+        caveats=file.caveats,
+    )
 
 
 def _damage(file: _SavedComparison) -> str:

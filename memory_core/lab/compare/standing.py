@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
@@ -13,7 +13,7 @@ from memory_core.lab.compare.sampling import Interval, Sample
 from memory_core.lab.measure.dropped import Dropped
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.measure.table import look_up_cost
+from memory_core.lab.measure.table import look_up_cost, total, turn_costs
 from memory_core.lab.strategies.choice import Choice, choose, describe_settings
 from memory_core.lab.strategies.registry import BASELINE, label_of
 from memory_core.text.language import _
@@ -56,6 +56,13 @@ class Standing:
     """Whether the comparison has the same strategy again."""
     twin_number: int = 0
     """Its place, when an earlier one has the very same settings."""
+    is_today: bool = False
+
+    @cached_property
+    def unmeasured(self) -> bool:
+        """Today's agent is never blamed for a guess: the stand-in's summary, or requests that the log does not show."""
+        unseen = sum(run.is_unseen for run in self.finished.values())
+        return 2 * unseen > len(self.finished) or (self.is_today and self.offline_summary)
 
     @property
     def run(self) -> Run:
@@ -141,6 +148,18 @@ class Standing:
         return costs if len(costs) == len(self.bills) and not self.failed else {}
 
     @cached_property
+    def simulated_costs(self) -> dict[int, float]:
+        """Of a run that was read, by the same simulation as its rivals, so that its errors favour neither."""
+        if not self.run.is_read or not self.costs:
+            return self.costs
+        ledgers = {number: replace(run.ledger, logged=()) for number, run in self.finished.items()}
+        return {n: total(turn_costs(ledger, self.pricing)[: self.turns]) or 0.0 for n, ledger in ledgers.items()}
+
+    @cached_property
+    def simulated_cost(self) -> float | None:
+        return self.sample.average(self.simulated_costs) if self.costs else None
+
+    @cached_property
     def cost(self) -> float | None:
         """Of the average conversation, which is what a bill adds up."""
         return self.sample.average(self.costs) if self.costs else None
@@ -157,7 +176,9 @@ class Standing:
         tables = {number: bill.rows for number, bill in self.bills.items()}
         sent = self.sample.average({n: sum(row.input_tokens for row in rows) for n, rows in tables.items()})
         cached = self.sample.average({n: sum(row.cached_tokens for row in rows) for n, rows in tables.items()})
-        calls = {number: run.ledger.helper_calls for number, run in self.finished.items()}
+        calls = {
+            number: run.ledger.in_tokens_of(self.pricing.agent).helper_calls for number, run in self.finished.items()
+        }
         price = self.pricing.summariser
         helpers = {n: sum(price.cost(read, written) or 0.0 for at, read, written in made) for n, made in calls.items()}
         return Spending(sent, cached / sent if sent else 0.0, self.sample.average(helpers))
@@ -262,7 +283,7 @@ class Standing:
         return [error for run in self.finished.values() for error in run.summary_errors]
 
     def remembers(self, keep: float) -> bool:
-        if self.strategy == BASELINE:
+        if self.strategy == BASELINE or (self.run.is_read and not self.cuts and not self.unmeasured):
             return True
         misses = (len(self.runs) == 1 and self.missing_values > 0) or self.misses_quotes(keep)
         return bool(self.telling) and self.score >= keep - 1e-9 and not misses and not self.untested
@@ -276,10 +297,12 @@ class Standing:
 
     def forgets(self, keep: float) -> bool:
         """It was put to the test, and kept too little."""
-        return bool(self.telling) and not self.untested and not self.remembers(keep)
+        return bool(self.telling) and not self.untested and not self.unmeasured and not self.remembers(keep)
 
     def qualifies(self, keep: float) -> bool:
-        ran_as_meant = not (self.failed or self.dropped or self.summary_errors)
+        ran_as_meant = not (
+            self.failed or self.dropped or self.summary_errors or (self.run.is_read and self.unmeasured)
+        )
         return ran_as_meant and self.remembers(keep) and self.fits and not self.unproven(keep)
 
     @property

@@ -33,7 +33,11 @@ def first_turns(script: Script, count: int) -> Script:
     if count >= len(script.turns):
         return script
     reached = (fact for fact in script.facts if max(*script.source_turns(fact), (fact.used_at or [0])[0]) <= count)
-    return script.model_copy(update={"turns": script.turns[:count], "facts": tuple(reached), "billed": None})
+    shorter = script.model_copy(update={"turns": script.turns[:count], "facts": tuple(reached), "billed": None})
+    ran = script.as_ran and script.as_ran.model_copy(
+        update={"requests": script.as_ran.requests[: len(shorter.reply_places)]}
+    )
+    return shorter.model_copy(update={"as_ran": ran})
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +146,7 @@ class Tuning:
         return replace(
             self.terms.applied_to(rows),
             today=None,
+            against=None,
             turns=turns,
             among=1 if len(self.sweep.scripts) > 1 else self.terms.among,
         )

@@ -66,7 +66,10 @@ class WinnerMap:
             found[turns] = [
                 (standing, [column[place].cost or 0.0 for column in priced])
                 for place, standing in enumerate(comparison.standings)
-                if is_safe(standing, comparison.keep) and standing.cost is not None and not standing.dropped
+                if is_safe(standing, comparison.keep)
+                and standing.cost is not None
+                and not standing.dropped
+                and not standing.run.is_read
             ]
         return found
 

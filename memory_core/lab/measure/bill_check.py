@@ -1,31 +1,57 @@
-"""Our figure for a conversation beside the usage that its log says was billed."""
+"""What a log was billed, beside our figure for the same requests: whether we can reproduce it, and what it lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from memory_core.lab.measure.calibration import TOLERANCE
+from memory_core.lab.measure.ledger import Ledger
 from memory_core.lab.measure.prices import Price, Pricing, cache_of, dollars
-from memory_core.lab.measure.table import Row
+from memory_core.lab.measure.table import Row, turn_table
 from memory_core.logs.script import Script
 from memory_core.text.language import _
 
-TOLERANCE = 0.15
+FAR_LESS = 0.5
+"""Of the cache reads that the provider's rules allow."""
+WORTH_SAYING = 0.05
+
+
+@dataclass(frozen=True)
+class Spent:
+    input: float = 0
+    output: float = 0
+    read: float = 0
+    written: float = 0
+    usd: float = 0
+    """0 when the price is unknown."""
+
+    def __add__(self, other: "Spent") -> "Spent":
+        return Spent(*(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @classmethod
+    def over(cls, rows: Sequence[Row]) -> "Spent":
+        each = (
+            cls(r.input_tokens, r.output_tokens, r.cached_tokens, r.cache_write_tokens, r.cost_usd or 0) for r in rows
+        )
+        return sum(each, cls())
+
+    @property
+    def read_share(self) -> float:
+        return self.read / self.input if self.input else 0
 
 
 @dataclass(frozen=True)
 class BillCheck:
     """Every field is a sum, so that the checks of a set add up: `sum(checks, BillCheck())`."""
 
+    billed: Spent = Spent()
+    ours: Spent = Spent()
+    """The same requests by our count, with the cache as its rules allow."""
     conversations: int = 0
-    our_input_tokens: int = 0
-    billed_input_tokens: int = 0
-    our_usd: float = 0
-    billed_usd: float = 0
-    """The log's tokens at the same prices as ours. Both are 0 when the price is unknown."""
-    size_usd: float = 0
-    output_usd: float = 0
-    """What the input's size and the output add to the gap. The cache accounts for the rest."""
-    without_system: int = 0
+    misfit_input: float = 0
+    """The billed input of conversations whose requests our counts do not follow."""
+    unfitted: int = 0
+    """Conversations with only totals, to which nothing could be fitted."""
     without_times: int = 0
     other_cache: int = 0
     """Conversations billed under other cache rules than those priced."""
@@ -35,91 +61,100 @@ class BillCheck:
         return BillCheck(**sums)
 
     @property
+    def _wrong_size(self) -> bool:
+        """Errors in single requests may cancel out in the total."""
+        misfits = self.misfit_input > TOLERANCE * self.billed.input
+        return misfits or abs(self.ours.input / self.billed.input - 1) > TOLERANCE
+
+    @property
+    def lacks_caching(self) -> bool:
+        """Some reads, but few, may also be down to breaks that the log does not show, or to another cache's rules."""
+        is_sure = not self.billed.read or not (self.without_times or self.other_cache)
+        is_worth = self.ours.usd < (1 - WORTH_SAYING) * self.billed.usd and not self._wrong_size
+        return is_sure and is_worth and self.billed.read_share < FAR_LESS * self.ours.read_share
+
+    @property
     def ratio(self) -> float:
-        """Ours as a share of the bill: of its cost, or of its input tokens when no price is known."""
-        if self.billed_usd:
-            return self.our_usd / self.billed_usd
-        return self.our_input_tokens / self.billed_input_tokens if self.billed_input_tokens else 1
+        """Ours as a share of the bill: of its cost, or of its input tokens when the price or the caching is apart."""
+        if self.billed.usd and not self.lacks_caching:
+            return self.ours.usd / self.billed.usd
+        return self.ours.input / self.billed.input
 
     @property
     def apart(self) -> bool:
-        return abs(self.ratio - 1) > TOLERANCE
+        return self._wrong_size or abs(self.ratio - 1) > TOLERANCE
 
     @property
     def words(self) -> str:
         share = f"{self.ratio:.0%}"
-        if self.billed_usd:
+        if self.billed.usd and not self.lacks_caching:
+            values = {"ours": dollars(self.ours.usd), "billed": dollars(self.billed.usd), "share": share}
             return _(
-                "Keeping everything comes to {ours} here, which is {share} of the {billed} that the log's own usage "
-                "costs at the same prices.",
-                ours=dollars(self.our_usd),
-                share=share,
-                billed=dollars(self.billed_usd),
+                "Our figure for the log is {ours}, which is {share} of the {billed} that its usage costs.", **values
             )
-        return _(
-            "Keeping everything sends {ours} tokens here, which is {share} of the {billed} that the log was billed.",
-            ours=f"{self.our_input_tokens:,}",
-            share=share,
-            billed=f"{self.billed_input_tokens:,}",
-        )
+        values = {"ours": f"{self.ours.input:,.0f}", "billed": f"{self.billed.input:,.0f}", "share": share}
+        return _("We count {ours} tokens in the log, which is {share} of the {billed} that it was billed.", **values)
 
     @property
     def cause(self) -> str:
-        """The likely one, or nothing when the two are close."""
+        """The likely one, with what would mend it. Nothing when the two are close."""
         if not self.apart:
             return ""
-        low = self.ratio < 1
-        cache_usd = self.billed_usd - self.our_usd - self.size_usd - self.output_usd
-        largest = (max if low else min)(self.size_usd, self.output_usd, cache_usd)
-        if largest == self.size_usd:
-            if not low:
-                return _("The agent probably shortens its history already, or the log lacks some requests' usage.")
-            if self.without_system:
-                return _("The log has no system prompt, which was probably billed with every request.")
-            return _("The log probably leaves out part of each request, such as tool definitions or pictures.")
-        if largest == self.output_usd:
-            if low:
-                return _("More output was billed than the log shows, probably the model's hidden reasoning.")
-            return _("Less output was billed than the log shows, so it probably lacks some requests' usage.")
+        if self._wrong_size and self.unfitted:
+            return _("The log has only totals. Give one with the usage of each request, so that counts can be fitted.")
+        if self._wrong_size:
+            return _("The agent was sent something else than the log shows. Give a log of the requests themselves.")
+        if abs(self.ours.output - self.billed.output) > TOLERANCE * self.billed.output:
+            return _("Other output was billed than the log shows, probably the model's hidden reasoning.")
         if self.other_cache:
             return _("The log is from a model with another kind of cache. Price it as that model.")
-        if not low:
-            return _("The real cache was read more often, so it probably lasts longer than assumed.")
+        if self.ratio > 1:
+            return _("The real cache was read more often. Turn caching on in the prices, or give it a longer lifetime.")
         if self.without_times:
             return _(
                 "The real cache was missed more often. The log has no times, so say how often people take a break."
             )
-        return _("The real cache was missed more often: it may be off, or the start of the prompt may keep changing.")
+        return _("The real cache was missed more often. Find what keeps changing in the prompt, then bring a new log.")
 
 
-def check_bill(script: Script, rows: Sequence[Row], pricing: Pricing) -> BillCheck | None:
-    """`rows` are those of keep-all on the recorded replies. None when the log holds no usage."""
-    billed, sent = script.billed, sum(row.input_tokens for row in rows)
-    if billed is None or not billed.input_tokens or not sent:
+def check_requests(script: Script, read: Ledger, pricing: Pricing) -> BillCheck:
+    """`read` is the ledger of the run as it ran."""
+    billed, ours = (Spent.over(turn_table(one, pricing)) for one in (read, replace(read, logged=())))
+    fits = read.calibration is not None and read.calibration.fits
+    return _checked(
+        script,
+        script.as_ran.model if script.as_ran else "",
+        pricing,
+        billed,
+        ours,
+        misfit_input=0 if fits else billed.input,
+    )
+
+
+def check_totals(script: Script, rows: Sequence[Row], pricing: Pricing) -> BillCheck | None:
+    """For a script with only totals. `rows` are those of keep-all on the recorded replies."""
+    totals, ours = script.billed, Spent.over(rows)
+    if totals is None or not totals.input_tokens or not ours.input:
         return None
-    output = sum(row.output_tokens for row in rows)
-    read, written = sum(row.cached_tokens for row in rows), sum(row.cache_write_tokens for row in rows)
     # What the log does not say is taken to be as in the simulation.
-    scale = billed.input_tokens / sent
-    billed_read = read * scale if billed.cached_tokens is None else min(billed.cached_tokens, billed.input_tokens)
-    billed_written: float | None = billed.cache_write_tokens
-    if billed_written is None:
-        billed_written = (billed.input_tokens - billed_read) * written / max(sent - read, 1)
+    sent, output = totals.input_tokens, totals.output_tokens or ours.output
+    read = sent * ours.read_share if totals.cached_tokens is None else min(totals.cached_tokens, sent)
+    written: float | None = totals.cache_write_tokens
+    written = (sent - read) * ours.written / max(ours.input - ours.read, 1) if written is None else written
     # Totals do not say which requests reached a higher tier, so both sides pay the first.
     price = Price(model="", tiers=pricing.agent.tiers[:1])
-    our_input = price.cost(sent, 0, read, written) or 0
-    billed_input = price.cost(billed.input_tokens, 0, billed_read, billed_written) or 0
-    our_output, billed_output = price.cost(0, output) or 0, price.cost(0, billed.output_tokens or output) or 0
-    theirs, ours = cache_of(billed.model)[0], pricing.agent.cache
+    billed = Spent(sent, output, read, written, price.cost(sent, round(output), read, written) or 0)
+    ours = replace(ours, usd=price.cost(round(ours.input), round(ours.output), ours.read, ours.written) or 0)
+    return _checked(script, totals.model, pricing, billed, ours, unfitted=1)
+
+
+def _checked(script: Script, model: str, pricing: Pricing, billed: Spent, ours: Spent, **more: Any) -> BillCheck:
+    theirs, priced = cache_of(model)[0], pricing.agent.cache
     return BillCheck(
+        billed,
+        ours,
         conversations=1,
-        our_input_tokens=sent,
-        billed_input_tokens=billed.input_tokens,
-        our_usd=our_input + our_output,
-        billed_usd=billed_input + billed_output,
-        size_usd=our_input * (scale - 1),
-        output_usd=billed_output - our_output,
-        without_system=not script.system,
         without_times=all(turn.pauses[0] is None for turn in script.turns[1:]) and len(script.turns) > 1,
-        other_cache=bool(theirs.provider) and (theirs.provider, theirs.reads) != (ours.provider, ours.reads),
+        other_cache=bool(theirs.provider) and (theirs.provider, theirs.reads) != (priced.provider, priced.reads),
+        **more,
     )

@@ -84,7 +84,7 @@ class _Follower:
         reply = questions[number].said[-1].text
         answered = mentions(reply, fact.expect)
         # The stand-in's answers say nothing about how a real model would do.
-        judged = bool(fact.expect) and questions[number].model != OFFLINE
+        judged = bool(fact.expect) and questions[number].model not in (OFFLINE, "")
         result = self._result(fact, asked, requests, len(requests) - 1)
         if result.status == "shelved" and self._was_fetched(result, questions[number]):
             result = replace(result, status="looked-up", lost_at=None, only_echo=False)

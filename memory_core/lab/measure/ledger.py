@@ -2,10 +2,13 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
+from memory_core.lab.measure.calibration import Calibration
+from memory_core.lab.measure.prices import Price
+from memory_core.logs.script import LoggedRequest
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.record import OFFLINE, Message, Part, Parts, Usage
 from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
@@ -125,9 +128,34 @@ class Ledger:
     """The request that each came before, and its input and output tokens."""
     timed: bool = False
     """Whether any pause is known."""
+    helpers_reported: bool = False
+    calibration: Calibration | None = None
+    """Fitted to the log's usage, when it has any."""
+    logged: tuple[LoggedRequest, ...] = ()
+    """Of a run that is read: what each request was billed."""
 
     def entries(self) -> list[LedgerLine]:
         return list(map(LedgerLine._make, zip(*[iter(self.numbers)] * len(LedgerLine._fields), strict=True)))
+
+    def in_tokens_of(self, price: Price) -> "Ledger":
+        """With our counts made into the provider's. Those that a provider reported stay."""
+        fit = self.calibration or Calibration(ratio=price.token_ratio, output_ratio=price.token_ratio)
+        if fit == Calibration():
+            return self
+        entries = (
+            entry._replace(
+                input_tokens=entry.input_tokens if entry.reported else fit.input(entry.input_tokens) * entry.billed,
+                output_tokens=round(entry.output_tokens * (1 if entry.reported else fit.output_ratio)),
+                counted_tokens=fit.input(entry.counted_tokens),
+                preamble_tokens=fit.input(entry.preamble_tokens),
+                reply_tokens=round(entry.reply_tokens * fit.ratio),
+            )
+            for entry in self.entries()
+        )
+        shared = array("q", (fit.input(n) if place % 2 else n for place, n in enumerate(self.shared)))
+        ratio = 1 if self.helpers_reported else fit.ratio
+        helpers = tuple((at, round(read * ratio), round(written * ratio)) for at, read, written in self.helper_calls)
+        return replace(self, numbers=array("q", chain.from_iterable(entries)), shared=shared, helper_calls=helpers)
 
 
 def ledger_of(transcript: Transcript) -> Ledger:
@@ -178,7 +206,8 @@ def ledger_of(transcript: Transcript) -> Ledger:
             )
         before = turn.sent[-1]
     timed = any(entry.pause_ms != UNKNOWN for entry in entries[1:])
-    return Ledger(array("q", chain.from_iterable(entries)), shared, tuple(helper_calls), timed)
+    reported = any(usage.reported for turn in transcript.turns for usage in turn.record.summaries)
+    return Ledger(array("q", chain.from_iterable(entries)), shared, tuple(helper_calls), timed, reported)
 
 
 def _blocks(message: Message, before: Message | None) -> int:

@@ -19,7 +19,8 @@ from memory_core.text.language import N_, _
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Multiple = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
-_LISTED = tomllib.loads(Path(__file__).with_name("caches.toml").read_text(encoding="utf-8"))["cache"]
+_FILE = tomllib.loads(Path(__file__).with_name("caches.toml").read_text(encoding="utf-8"))
+_LISTED = {entry["models"]: entry for entry in _FILE["cache"]}
 
 
 class CacheRule(Data):
@@ -49,10 +50,20 @@ class CacheRule(Data):
 
 def cache_of(model: str) -> tuple[CacheRule, int]:
     """The model's rule, and the shortest prefix that it caches."""
+    listed = _matching(model, _LISTED)
+    return CacheRule.model_validate(listed | {"lifetime": listed["usual_lifetime"]}), _matching(
+        model, listed["minimums"]
+    )
+
+
+def token_ratio(model: str) -> float:
+    """How many of its tokens go to one of OpenAI's, where no usage says."""
+    return float(_matching(model, _matching(model, _LISTED).get("ratios", {"": 1})))
+
+
+def _matching(model: str, by_pattern: dict[str, Any]) -> Any:
     name = model.rpartition("/")[2].lower().replace(".", "-")
-    listed = next(entry for entry in _LISTED if re.search(entry["models"], name))
-    minimum = next(tokens for pattern, tokens in listed["minimums"].items() if re.search(pattern, name))
-    return CacheRule.model_validate(listed | {"lifetime": listed["usual_lifetime"]}), minimum
+    return next(value for pattern, value in by_pattern.items() if re.search(pattern, name))
 
 
 DEFAULT_MODEL = "gpt-6-luna"
@@ -89,6 +100,7 @@ class Price(Data):
     cache_minimum: int = Field(default=1024, ge=0)
     source: str = N_("typed in")
     cache: CacheRule = CacheRule()
+    token_ratio: Multiple = 1
     near: tuple[str, ...] = ()
     """For a name with no price, similar names that have one."""
 
@@ -105,7 +117,7 @@ class Price(Data):
 
     def lasting(self, seconds: float | None) -> "Price":
         """With a cache of that lifetime, at the write price that goes with it. None changes nothing."""
-        if seconds is None:
+        if seconds in (None, self.cache.lifetime):
             return self
         cache = CacheRule.model_validate(self.cache.model_dump() | {"lifetime": seconds})
         dearer = cache.write_multiple / self.cache.write_multiple
@@ -171,6 +183,7 @@ def _list_price(model: str, noon: datetime) -> Price:
         cache_minimum=minimum,
         source=f"genai-prices {genai_prices.__version__}, for {noon:%Y-%m-%d}",
         cache=cache,
+        token_ratio=token_ratio(found.model.id),
     )
 
 

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from memory_core.lab.measure.cache import cache_use
 from memory_core.lab.measure.ledger import ACTIONS, UNKNOWN, Ledger, LedgerLine, ledger_of
-from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.prices import Price, Pricing
+from memory_core.logs.script import LoggedRequest
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.language import N_
@@ -81,7 +82,7 @@ def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
 
 def look_up_cost(ledger: Ledger, pricing: Pricing) -> float:
     """Of one more: the prompt is read again, and a whole piece is sent until the next fold."""
-    entries, price, costs, stay = ledger.entries(), pricing.agent, [], 0
+    entries, price, costs, stay = ledger.in_tokens_of(pricing.agent).entries(), pricing.agent, [], 0
     piece, cached = LOOK_UP_TOKENS, pricing.caching
     first = next((n for n, entry in enumerate(entries) if entry.action), len(entries) - 1)
     for entry in reversed(entries[first:]):
@@ -101,15 +102,47 @@ def _turns(ledger: Ledger, pricing: Pricing) -> Iterator[list[_Priced]]:
 
 
 def _priced(ledger: Ledger, pricing: Pricing) -> Iterator[_Priced]:
+    ledger = ledger.in_tokens_of(pricing.agent)
     helper_calls: dict[int, list[tuple[int, int]]] = {}
     for number, sent, written_out in ledger.helper_calls:
         helper_calls.setdefault(number, []).append((sent, written_out))
     entries = ledger.entries()
+    caches = any(one.cached_tokens or one.cache_write_tokens for one in ledger.logged)
     for number, (entry, (read, written)) in enumerate(zip(entries, cache_use(ledger, entries, pricing), strict=True)):
+        if ledger.logged and (logged := ledger.logged[number]).input_tokens:
+            yield _as_logged(entry, logged, read, written, caches, pricing.agent)
+            continue
         cost = pricing.agent.cost(entry.input_tokens, entry.output_tokens, read, written)
         if calls := helper_calls.get(number, []):
             cost = total([cost, *(pricing.summariser.cost(*call) for call in calls)])
         yield _Priced(entry, read, written, calls, cost)
+
+
+def _as_logged(
+    entry: LedgerLine, logged: LoggedRequest, read: float, written: float, caches: bool, price: Price
+) -> _Priced:
+    """What the log does not say of the cache is taken to be as simulated."""
+    sent, told = logged.input_tokens, logged.cached_tokens is not None or caches
+    scale = sent / max(entry.input_tokens, 1)
+    read = min(logged.cached_tokens or 0, sent) if told else read * scale
+    if logged.cache_write_tokens is not None:
+        written = min(logged.cache_write_tokens, sent - read)
+    else:
+        written = sent - read if written and (caches or not told) else 0
+    usual, long = (price.lasting(seconds) for seconds in (price.cache.usual_lifetime, price.cache.long_lifetime))
+    hour = min(logged.hour_write_tokens / written, 1) if written else 0
+    costs = [one.cost(sent, logged.output_tokens, read, written) for one in (usual, long)]
+    calls = [(logged.summary_input_tokens, logged.summary_output_tokens)] if logged.summary_input_tokens else []
+    cost = None if costs[0] is None else costs[0] * (1 - hour) + (costs[1] or 0) * hour
+    hits = UNKNOWN if logged.cached_tokens is None else logged.cached_tokens
+    entry = entry._replace(
+        billed=logged.calls,
+        input_tokens=sent,
+        output_tokens=logged.output_tokens,
+        reported=1,
+        reported_cached_tokens=hits,
+    )
+    return _Priced(entry, read, written, calls, total([cost, *(price.cost(*call) for call in calls)]))
 
 
 def _fields(requests: list[_Priced]) -> dict[str, Any]:
@@ -125,7 +158,7 @@ def _fields(requests: list[_Priced]) -> dict[str, Any]:
         "stored_tokens": last.stored_tokens,
         "sent_messages": last.sent_messages,
         "sent_tokens": last.sent_tokens,
-        "model_calls": len(billed),
+        "model_calls": sum(entry.billed for entry in billed),
         "input_tokens": sum(inputs),
         "output_tokens": sum(entry.output_tokens for entry in billed),
         "cached_tokens": round(read),

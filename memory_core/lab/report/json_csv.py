@@ -12,6 +12,7 @@ from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.table import Row
+from memory_core.lab.report.follow_up import check_of, prediction_of
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.text.language import speaking
 
@@ -23,18 +24,36 @@ _FIRST_COLUMNS = [field.name for field in fields(Row) if field.name not in _LATE
 
 @speaking("en")
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
-    sample, check = comparison.sample, comparison.verdict.bill_check
+    sample, check, said = comparison.sample, comparison.verdict.bill_check, say(comparison)
+    prediction, found, caching = prediction_of(comparison), check_of(comparison), comparison.caching_saving
     return {
         "format": 1,
         "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
-        "verdict": _verdict(comparison.verdict, say(comparison)),
-        "export": say(comparison).export or None,
+        "verdict": _verdict(comparison.verdict, said),
+        "export": said.export or None,
         "strategies": summaries(comparison),
         "pricing": comparison.pricing.model_dump(mode="json"),
         "volume": comparison.volume,
         "sample": sample and {"conversations": len(sample.numbers), "of": sample.population},
         "billed": check
-        and {"our_usd": check.our_usd or None, "billed_usd": check.billed_usd or None, "ratio": check.ratio},
+        and {
+            "our_usd": check.ours.usd or None,
+            "billed_usd": check.billed.usd or None,
+            "ratio": check.ratio,
+            "reproduced": not check.apart,
+            "caching_saving_usd": caching and caching.value,
+        },
+        "caveats": list(said.caveats),
+        "prediction": prediction and prediction.model_dump(mode="json"),
+        "against": found
+        and {
+            "conversations": found.conversations,
+            "came_true": found.came_true if found.conversations else None,
+            "before_usd": found.before_usd,
+            "predicted_usd": found.predicted.usd,
+            "billed_usd": found.billed.usd,
+        },
+        "quotes_conversations": comparison.has_words,
     }
 
 
@@ -67,6 +86,7 @@ def tuning_data(tuning: Tuning) -> dict[str, Any]:
         ],
         "pricing": swept.pricing.model_dump(mode="json"),
         "volume": swept.volume,
+        "quotes_conversations": swept.has_words,
     }
 
 
@@ -76,6 +96,7 @@ def as_json(data: dict[str, Any]) -> str:
 
 def _run(number: int, standing: Standing) -> dict[str, Any]:
     run = standing.runs[number]
+    fit = run.ledger.calibration
     return {
         "conversation": number,
         "thread": run.script.thread or None,
@@ -83,6 +104,7 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
         "error": run.error or None,
         "summary_errors": run.summary_errors,
         "history_dropped": run.dropped is not None,
+        "calibration": fit and {"fixed_tokens": fit.fixed, "ratio": fit.ratio, "output_ratio": fit.output_ratio},
         "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
         "facts": [
             {
@@ -124,6 +146,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "quotes": standing.quotes,
         "missing_quotes": standing.missing_quotes,
         **_hidden(standing.hidden),
+        "unmeasured": standing.unmeasured,
         "unproven": standing.unproven(comparison.keep),
         "changed": len(standing.changed),
         "answered": right if asked else None,
@@ -133,6 +156,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "cost_interval_usd": _ends(standing.cost_interval),
         "monthly_usd": comparison.monthly(standing.cost),
         "monthly_saving_usd": comparison.monthly(comparison.saving(standing)),
+        "saving_interval_usd": None if comparison.saving(standing) is None else _ends(comparison.gain(standing)),
         "median_cost_usd": standing.cost_at(0.5),
         "p95_cost_usd": standing.cost_at(0.95),
         "median_largest_prompt": standing.prompt_at(0.5),

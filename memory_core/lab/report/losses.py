@@ -32,8 +32,20 @@ STATUS_WORDS: dict[Status, str] = {
 SPEAKER_WORDS: dict[Speaker, str] = {"user": N_("User"), "agent": N_("Agent"), "tools": N_("Tools")}
 
 
+def with_facts(standings: Iterable[Standing]) -> list[Standing]:
+    return [standing for standing in standings if standing.run.facts and not standing.unmeasured]
+
+
+def quoting_words(comparison: Comparison) -> str:
+    return (
+        _("This quotes the conversations. Figures only (--figures-only) leaves their words out.")
+        if comparison.has_words
+        else ""
+    )
+
+
 def fact_label(fact: Fact, length: int = 200) -> str:
-    if fact.origin == "found":
+    if fact.origin == "found" and fact.quote:
         return _("Found: {words}", words=shorten(fact.quote or fact.ask, length))
     return shorten(fact.ask, length)
 
@@ -104,8 +116,9 @@ def quote_sentence(quote: Quote, strategy: str) -> str:
 
 def missing_values(comparison: Comparison) -> list[str]:
     """And missing quotes."""
-    values = [value_sentence(v, s.label) for s in comparison.standings for v in s.run.missing]
-    return values + [quote_sentence(q, s.label) for s in comparison.standings for q in s.run.quotes if q.missing]
+    standings = [s for s in comparison.standings if comparison.has_words and not s.unmeasured]
+    values = [value_sentence(v, s.label) for s in standings for v in s.run.missing]
+    return values + [quote_sentence(q, s.label) for s in standings for q in s.run.quotes if q.missing]
 
 
 def percents(hidden: Hidden, counts: Counter[Speaker]) -> dict[str, str]:
@@ -138,9 +151,12 @@ def sentence_words(sentence: Sentence) -> str:
 def example(standing: Standing) -> str:
     """One real loss: of the conversation that loses most, a fact that was asked for if there is one."""
     number = max(standing.checks, key=lambda n: standing.checks[n].losses, default=0)
-    if not number or not standing.checks[number].losses:
+    if not number or not standing.checks[number].losses or standing.unmeasured:
         return ""
     run, name = standing.runs[number], standing.label
+    if run.worded is not run:
+        failed = sum(checks.losses for checks in standing.checks.values())
+        return ngettext("{strategy} fails {n} check.", "{strategy} fails {n} checks.", failed, strategy=name)
     unkept = [fact for fact in run.facts if fact.lost_at is not None]
     lost = sorted(
         (fact.fact for fact in unkept if fact.status not in ("unknown", "shelved")), key=lambda fact: bool(fact.used_at)
@@ -168,13 +184,14 @@ def examples(standings: Iterable[Standing]) -> list[str]:
     """One for each that lost anything, with how many more there are."""
     found = []
     for standing in standings:
-        if more := sum(checks.losses for checks in standing.checks.values()):
+        if loss := example(standing):
+            more = sum(checks.losses for checks in standing.checks.values())
             others = (
                 ngettext("It fails {n} more check.", "It fails {n} more checks.", more - 1)
                 if len(standing.runs) == 1
                 else ngettext("Over the set it fails {n} more.", "Over the set it fails {n} more.", more - 1)
             )
-            found.append(paragraph(example(standing), others if more > 1 else ""))
+            found.append(paragraph(loss, others if more > 1 and standing.run.worded is standing.run else ""))
     return found
 
 

@@ -48,8 +48,8 @@ def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> d
         charts["map"] = map_figure(chart, height=360)
     if comparison.is_set and any(standing.cost is not None for standing in verdict.finished):
         charts["bills"] = figures.bills_figure(comparison)
-    if finished and finished[0].run.facts:
-        charts["facts"] = forgetting_figure(finished)
+    if followed := losses.with_facts(finished):
+        charts["facts"] = forgetting_figure(followed)
     if any(standing.cost is not None for standing in finished):
         charts["cost"] = figures.cost_figure(one)
     if finished:

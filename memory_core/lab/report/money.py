@@ -10,7 +10,10 @@ def scale(comparison: Comparison) -> int:
 
 
 def amount(comparison: Comparison, cost: float | None) -> str:
-    return dollars(None if cost is None else cost * scale(comparison))
+    if cost is None or not comparison.volume:
+        return dollars(None if cost is None else cost * scale(comparison))
+    monthly = cost * comparison.volume
+    return "<$1" if 0 < monthly < 0.5 else f"${monthly:,.0f}"
 
 
 def unit(comparison: Comparison) -> str:
@@ -21,7 +24,8 @@ def heading(comparison: Comparison) -> str:
     return _("Cost a month") if comparison.volume else _("Per 1,000 chats")
 
 
-def priced(comparison: Comparison, cost: float | None) -> str:
-    if comparison.volume:
-        return _("{amount} a month", amount=amount(comparison, cost))
-    return _("{amount} per 1,000 chats", amount=amount(comparison, cost))
+def priced(comparison: Comparison, cost: float | None, most: float | None = None) -> str:
+    """With `most`, a range, unless its ends read the same."""
+    low, high = amount(comparison, cost), amount(comparison, cost if most is None else most)
+    words = low if low == high else _("{low} to {high}", low=low, high=high)
+    return _("{amount} a month", amount=words) if comparison.volume else _("{amount} per 1,000 chats", amount=words)

@@ -1,6 +1,8 @@
 """Remarks beside a verdict: what its figures rest on, why less can cost more, and what would change it."""
 
-from memory_core.lab.compare.comparison import SAME_COST, Comparison
+from statistics import median
+
+from memory_core.lab.compare.comparison import NOISE, Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.cache import cache_words
@@ -49,6 +51,23 @@ def _price_words(price: Price) -> str:
     return paragraph(listed, *higher)
 
 
+def counts_words(comparison: Comparison) -> str:
+    """How our counts were made into the provider's, if they were."""
+    fits = [fit for row in comparison.results.values() if (fit := row[0].ledger.calibration)]
+    if fits:
+        return _(
+            "Counts are fitted to the log's usage: {ratio} times ours, and {fixed} more tokens in each request.",
+            ratio=f"{median(fit.ratio for fit in fits):.2f}",
+            fixed=f"{median(fit.fixed for fit in fits):,.0f}",
+        )
+    ratio = comparison.pricing.agent.token_ratio
+    return (
+        ""
+        if ratio == 1
+        else _("Claude's tokens are smaller, so counts are taken as {ratio} times OpenAI's.", ratio=f"{ratio:g}")
+    )
+
+
 def assumptions(comparison: Comparison) -> list[str]:
     pricing, window = comparison.pricing, comparison.pricing.agent.window
     bar = f"{comparison.keep * 100:g}%"
@@ -71,7 +90,10 @@ def assumptions(comparison: Comparison) -> list[str]:
         ),
         cache_words(pricing),
         paragraph(check.words, check.cause) if check else "",
-        _("A token is a piece of a word. They are the provider's counts when it reports them, and otherwise OpenAI's."),
+        paragraph(
+            _("A token is a piece of a word."),
+            counts_words(comparison) or _("Counts are the provider's when it reports them, and otherwise OpenAI's."),
+        ),
         _(
             "A fact is kept when its text is in the request that needs it, which is not the same as a correct answer. "
             "The questions that test for it are not part of the cost."
@@ -86,7 +108,7 @@ def assumptions(comparison: Comparison) -> list[str]:
 
 def insights(comparison: Comparison, stand_in: bool = True) -> str:
     whole, caching = comparison.keep_all, comparison.pricing.caching
-    dearer = (_why_dearer(standing, whole) for standing in comparison.standings if whole)
+    dearer = (_why_dearer(standing, whole) for standing in comparison.standings if whole and not standing.run.is_read)
     now, then = comparison.verdict.winner, comparison.repriced(caching=not caching).verdict.winner
     other = ""
     if now and then and now.label != then.label:
@@ -98,7 +120,7 @@ def insights(comparison: Comparison, stand_in: bool = True) -> str:
 
 
 def _why_dearer(standing: Standing, whole: Standing) -> str:
-    if standing.cost is None or whole.cost is None or standing.cost <= whole.cost * (1 + SAME_COST):
+    if standing.cost is None or whole.cost is None or standing.cost <= whole.cost * (1 + NOISE):
         return ""
     if standing.spending.input_tokens >= whole.spending.input_tokens:
         return ""

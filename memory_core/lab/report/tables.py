@@ -22,7 +22,7 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
         right, asked = standing.answers
         shown = card(comparison, standing)
         row = {_("Strategy"): standing.label}
-        if standing.tally.checked:
+        if standing.tally.checked and not standing.unmeasured:
             value, words = score(standing)
             row[_("Chats that pass") if comparison.is_set else words.capitalize()] = (
                 f"{value} {_('changed')}" if comparison.is_set and standing.cuts else value
@@ -30,7 +30,7 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
         if standing.facts_looked_up:
             row[_("Facts looked up")] = f"{standing.facts_looked_up:,}"
         hidden = standing.hidden
-        if hidden.gone:
+        if hidden.gone and not standing.unmeasured:
             row[_("Hides: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
         if hidden.shelved:
             row[_("Shelves: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
@@ -60,7 +60,7 @@ def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[st
 
 
 def facts_table(comparison: Comparison) -> Table:
-    runs = {standing.label: standing.run for standing in comparison.standings if standing.run.facts}
+    runs = {standing.label: standing.run for standing in losses.with_facts(comparison.standings)}
     return [
         {_("Fact"): losses.fact_label(fact)}
         | {
@@ -108,7 +108,9 @@ def set_table(comparison: Comparison) -> Table:
             [standing.prompt_at(s) for s in (0.5, 0.95)],
         )
         lost = _("nothing to check")
-        if share:
+        if standing.unmeasured:
+            lost = _("not measured")
+        elif share:
             lost = _likely(*(f"{1 - value:.0%}" for value in (share.value, share.high, share.low)))
         spent = money.amount(comparison, standing.cost)
         if cost:
@@ -136,7 +138,8 @@ def _likely(value: str, low: str, high: str) -> str:
 def worst_table(comparison: Comparison, most: int = 10) -> Table:
     scripts = {number: comparison.results[number][0].script for number in comparison.worst()[:most]}
     return [
-        {_("Conversation"): losses.conversation_label(n, script), _("Opens with"): shorten(script.turns[0].user, 70)}
+        {_("Conversation"): losses.conversation_label(n, script)}
+        | ({_("Opens with"): shorten(script.turns[0].user, 70)} if comparison.has_words else {})
         | {s.label: lost_words(s, n) for s in comparison.standings}
         for n, script in scripts.items()
     ]
@@ -144,6 +147,8 @@ def worst_table(comparison: Comparison, most: int = 10) -> Table:
 
 def lost_words(standing: Standing, number: int) -> str:
     run = standing.runs[number]
+    if standing.unmeasured:
+        return _("not measured")
     return _("failed") if run.error else _("{count} lost", count=run.checks.losses)
 
 
@@ -171,12 +176,15 @@ def card(comparison: Comparison, standing: Standing) -> Card:
     subtitle = _("What you run today") if today else gist_of(standing.strategy)
     if standing.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
+    cost = (money.amount(comparison, standing.cost), money.unit(comparison))
+    if standing.unmeasured:
+        return Card(subtitle, [cost], [_("What it forgets is not measured")], "?")
     right, asked = standing.answers
     figures = [
         *([score(standing)] if standing.tally.checked else []),
         *([(f"{standing.facts_looked_up:,}", _("only by a look-up"))] if standing.facts_looked_up else []),
         *([(_out_of(right, asked), _("answered correctly"))] if asked else []),
-        (money.amount(comparison, standing.cost), money.unit(comparison)),
+        cost,
     ]
     if problems := list(_problems(comparison, standing)):
         return Card(subtitle, figures, problems)

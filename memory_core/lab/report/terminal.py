@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.report import losses, tables
-from memory_core.lab.report.remarks import assumptions, insights, model_words
+from memory_core.lab.report.remarks import assumptions, model_words
 from memory_core.lab.report.tables import Table
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.lab.strategies.registry import label_of
@@ -41,18 +41,21 @@ def _render(*blocks: str | Table) -> str:
 
 
 def _opening(said: VerdictText) -> str:
-    hides = (
-        [paragraph(said.hides, _("Some, drawn by lot:")), *(f"  {one}" for one in said.hidden)] if said.hides else []
-    )
-    return "\n".join(filter(None, [said.headline, said.lead, said.basis, *said.cautions, *hides, said.code]))
+    return "\n".join(filter(None, [*said.first, said.advice, said.saving, said.risk, *said.caveats]))
+
+
+def _how_sure(said: VerdictText) -> str:
+    lines = [*(f"- {words}" for words in said.how_sure), *(f"    {one}" for one in said.hidden)]
+    return "\n".join([_("How sure is this?"), *lines]) if lines else ""
 
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
     """One screen, unless it is asked for in full."""
-    short: list[str | Table] = [_opening(say(comparison)), tables.summary_table(comparison)]
+    said = say(comparison)
+    short: list[str | Table] = [_opening(said), tables.summary_table(comparison), _how_sure(said), said.code]
     if not in_full:
-        return _render(*short, paragraph(insights(comparison), _("--turns adds the details.")))
-    notes = "\n".join([model_words(comparison), *assumptions(comparison)])
+        return _render(*short, paragraph(_("--turns adds the details."), losses.quoting_words(comparison)))
+    notes = "\n".join([model_words(comparison), *assumptions(comparison), losses.quoting_words(comparison)])
     if comparison.is_set:
         worst = tables.worst_table(comparison)
         return _render(*short, tables.set_table(comparison), _("Worst affected:") if worst else "", worst, notes)
@@ -71,7 +74,8 @@ def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
 
 
 def tuning_text(tuning: Tuning) -> str:
-    blocks: list[str | Table] = [_opening(say_tuning(tuning))]
+    said = say_tuning(tuning)
+    blocks: list[str | Table] = [_opening(said), _how_sure(said)]
     if swept := tuning.comparison:
         held_out, tried = tuning.held_out, len(tuning.points)
         sections = {
@@ -84,6 +88,7 @@ def tuning_text(tuning: Tuning) -> str:
         }
         for title, table in sections.items():
             blocks += [title, table] if table else []
+        blocks += [said.code, losses.quoting_words(swept)]
     return _render(*blocks)
 
 

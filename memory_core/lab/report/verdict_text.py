@@ -1,364 +1,214 @@
-"""The one place where a verdict is put into words."""
+"""The one place where a verdict is put into words: what to do, what it saves, and the main risk."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from memory_core.lab.compare.comparison import SAME_COST, Comparison, Verdict
+from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.winner_map import WinnerMap, map_of
-from memory_core.lab.report import losses, money
-from memory_core.lab.report.remarks import price_name
+from memory_core.lab.report import how_sure, losses, money
+from memory_core.lab.report.follow_up import follow_up
+from memory_core.lab.report.remarks import counts_words, insights
 from memory_core.lab.report.shipping import export_command
-from memory_core.lab.report.tables import score
-from memory_core.lab.strategies.registry import label_of
-from memory_core.records.record import OFFLINE
-from memory_core.text.language import _, listed, ngettext, paragraph
+from memory_core.lab.strategies.registry import BASELINE
+from memory_core.logs.caveats import caveat_words
+from memory_core.text.cleaning import shorten
+from memory_core.text.language import _, ngettext, paragraph
 
 
 @dataclass(frozen=True)
 class VerdictText:
-    headline: str
-    switch: str = ""
-    """What moving from today's strategy saves and loses."""
-    example: str = ""
-    reach: str = ""
-    """How far it holds."""
-    basis: str = ""
-    cautions: tuple[str, ...] = ()
-    hides: str = ""
-    """What the winner hides or, if it hides nothing, a cheaper strategy that is unproven."""
+    advice: str
+    saving: str = ""
+    risk: str = ""
+    first: tuple[str, ...] = ()
+    """What has to be read before the three lines."""
+    caveats: tuple[str, ...] = ()
+    """What changes the dollars, and so is never shown apart from them."""
+    how_sure: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
-    """A few of those sentences."""
+    """A few of the sentences that are hidden, drawn by lot."""
     export: str = ""
     """The command that prints the winner's code, as it was priced."""
-
-    @property
-    def decision(self) -> str:
-        return paragraph(self.switch, self.reach)
-
-    @property
-    def lead(self) -> str:
-        return paragraph(self.example, self.decision)
-
-    @property
-    def text(self) -> str:
-        return paragraph(self.headline, self.lead, self.basis, *self.cautions, self.hides, self.code)
 
     @property
     def code(self) -> str:
         return _("Its code: {command}", command=self.export) if self.export else ""
 
-
-def _said(comparison: Comparison, chart: WinnerMap | None) -> VerdictText:
-    verdict = comparison.verdict
-    cautions = tuple(_cautions(verdict))
-    if verdict.finding == "all failed":
-        return VerdictText(_("No verdict: every strategy failed."), basis=_("Fix the cause and run it again."))
-    if verdict.finding == "nothing to check":
-        basis = _(
-            "Nothing said early on is asked for or used later, and cost alone would favour forgetting. "
-            "Add facts to check, or use longer conversations."
-        )
-        return VerdictText(_("No verdict: there is nothing to check for forgetting."), basis=basis, cautions=cautions)
-    losers = [standing for standing in verdict.finished if standing not in verdict.qualified]
-    example = next(filter(None, map(losses.example, sorted(losers, key=lambda s: s is not comparison.baseline))), "")
-    reach = _reach(verdict, chart or map_of(comparison)) if verdict.winner and verdict.winner.cost is not None else ""
-    hiding = next((s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden), None)
-    hides, drawn = (losses.hides(hiding), hiding.hidden.drawn) if hiding else ("", ())
-    hidden = tuple(map(losses.sentence_words, drawn))
-    export = export_command(verdict.winner) if verdict.winner else ""
-    return VerdictText(
-        _headline(verdict), _switch(verdict), example, reach, _basis(verdict), cautions, hides, hidden, export
-    )
+    @property
+    def text(self) -> str:
+        return paragraph(*self.first, self.advice, self.saving, self.risk, *self.caveats, *self.how_sure, self.code)
 
 
 def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
-    said = _said(comparison, chart)
-    if comparison.is_set or comparison.among == 1 or comparison.not_run:
-        return said
-    only = _(
-        "Only conversation {number} of {whole} was compared.", number=min(comparison.results), whole=comparison.among
+    verdict, first, caveats = comparison.verdict, [follow_up(comparison)], caveat_words(comparison.caveats)
+    if not (comparison.is_set or comparison.among == 1 or comparison.not_run):
+        only = _("Only conversation {number} of {whole} was compared.")
+        first.insert(0, only.format(number=min(comparison.results), whole=comparison.among))
+    if (check := verdict.bill_check) and check.apart:
+        caveats.append(paragraph(check.words, check.cause))
+    said = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_one(verdict)
+    if comparison.caching_saving and not verdict.winner:
+        said = replace(
+            said, advice=paragraph(_("Turn on prompt caching."), said.advice), saving=_from_caching(comparison)
+        )
+    sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
+    if verdict.finding not in ("all failed", "nothing to check"):
+        reach = how_sure.reach_words(verdict, chart or map_of(comparison)) if verdict.winner else ""
+        sure = [how_sure.basis(verdict), counts_words(comparison), reach, insights(comparison), *sure]
+        if hiding := next(
+            (s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden and not s.unmeasured), None
+        ):
+            hidden = tuple(map(losses.sentence_words, hiding.hidden.drawn))
+            sure.append(losses.hides(hiding))
+    return replace(
+        said,
+        first=tuple(filter(None, first)),
+        caveats=tuple(caveats),
+        how_sure=tuple(words for words in sure if words and words not in said.risk),
+        hidden=hidden,
     )
-    return replace(said, headline=paragraph(only, said.headline))
 
 
 def say_tuning(tuning: Tuning) -> VerdictText:
     if tuning.comparison is None:
         return VerdictText(_("No results yet."))
-    said, added = say(tuning.comparison, tuning.map), []
+    said, checked = say(tuning.comparison, tuning.map), tuning.checked
     if not tuning.swept:
-        added.append(
-            ngettext(
-                "It was stopped early, after {n} setting.",
-                "It was stopped early, after {n} settings.",
-                len(tuning.points),
-            )
+        tried = len(tuning.points)
+        stopped = ngettext(
+            "It was stopped early, after {n} setting.", "It was stopped early, after {n} settings.", tried
         )
-    checked = tuning.checked
+        said = replace(said, first=(*said.first, stopped))
     if checked and not checked.qualifies(tuning.terms.keep):
-        added.append(
-            _("It does not meet the bar on the conversations held out of the sweep.")
-            if (checked.telling and not checked.untested) or checked.failed
-            else _("The conversations held out of the sweep have nothing to check it on.")
-        )
-    return replace(said, cautions=(*added, *said.cautions))
+        risk = _("The conversations held out of the sweep have nothing to check it on.")
+        if (checked.telling and not checked.untested) or checked.failed:
+            risk = paragraph(
+                _("It does not meet the bar on the conversations held out of the sweep."), losses.example(checked)
+            )
+        said = replace(said, risk=risk, how_sure=(said.risk, *said.how_sure))
+    return said
 
 
-def _names(standings: Iterable[Standing]) -> str:
-    names = [standing.label for standing in standings]
-    return (
-        listed(names)
-        if len(names) <= 5
-        else _("{names} and {count} more", names=listed(names[:3]), count=len(names) - 3)
-    )
-
-
-def _headline(verdict: Verdict) -> str:
-    winner, comparison = verdict.winner, verdict.comparison
-    if verdict.finding == "price unknown":
-        return _(
-            "No winner, because a price is unknown. These remember enough: {names}.", names=_names(verdict.qualified)
-        )
-    if winner is None:
-        if any(s.remembers(comparison.keep) and not s.fits for s in verdict.finished):
-            return _("No strategy qualifies: none both remembers enough and fits what the model can read.")
-        return _("No strategy qualifies: none is shown to remember enough.")
-    if winner.cost is None:
-        return _("{strategy} wins: it is the only one that qualifies.", strategy=winner.label)
-    values = {"strategy": winner.label, "cost": money.priced(comparison, winner.cost)}
-    if len(verdict.qualified) > 1:
-        return _("{strategy} wins: it is the cheapest that remembers enough, at {cost}.", **values)
-    if any(s.remembers(comparison.keep) or s.untested for s in verdict.finished if s is not winner):
-        return _("{strategy} wins: it is the only one that qualifies, at {cost}.", **values)
-    return _("{strategy} wins: it is the only one that remembers enough, at {cost}.", **values)
-
-
-def score_words(standing: Standing) -> str:
-    return " ".join(score(standing))
-
-
-def _switch(verdict: Verdict) -> str:
-    comparison, winner = verdict.comparison, verdict.winner
-    baseline, named = comparison.baseline, comparison.today is not None
-    if winner is None or baseline is None or baseline.failed:
-        return ""
-    if winner is baseline:
-        return _("That is what you run today, so switching saves nothing.") if named else ""
-    cost, saving = "", comparison.saving(winner)
-    if saving is not None and baseline.cost:
-        values = {"today": baseline.label, "winner": winner.label, "cost": money.priced(comparison, abs(saving))}
-        share = f"{abs(saving) / baseline.cost:.0%}"
-        if abs(saving) < SAME_COST * baseline.cost:
-            cost = _("{winner} costs about the same as {today}.", **values)
-        elif saving > 0:
-            cost = _("Switching from {today} to {winner} saves {cost} ({share}).", share=share, **values)
-        else:
-            cost = _("Switching from {today} to {winner} adds {cost} ({share}).", share=share, **values)
-    before, after = (sum(checks.losses for checks in s.checks.values()) for s in (baseline, winner))
-    if not after:
-        gain = ngettext(
-            "It passes the {n} check that fails today.", "It passes the {n} checks that fail today.", before
-        )
-        return paragraph(cost, gain if before else _("It passes every check."))
-    return paragraph(
-        cost,
-        _(
-            "With it, {after}; with {today}, {before}.",
-            after=score_words(winner),
-            today=baseline.label,
-            before=score_words(baseline),
-        ),
-    )
-
-
-def _reach(verdict: Verdict, chart: WinnerMap) -> str:
-    reach = chart.reach
-    if verdict.winner is None or chart.longest == 1:
-        return ""
-    if reach.strategy != verdict.winner.strategy:
-        other = _("With the same breaks spread evenly, {strategy} would win.", strategy=label_of(reach.strategy or ""))
-        return other if reach.strategy else ""
-    sentences = []
-    if reach.shorter and reach.shorter[1]:
-        turns, strategy = reach.shorter
-        use = label_of(strategy or "")
-        sentences.append(
-            ngettext("For chats of {n} turn, use {use}.", "For chats of up to {n} turns, use {use}.", turns, use=use)
-        )
-    if reach.fewer_breaks and reach.fewer_breaks[1]:
-        values = {"share": f"{reach.fewer_breaks[0]:.0%}", "use": label_of(reach.fewer_breaks[1])}
-        sentences.append(_("If only {share} of turns follow a break, use {use}.", **values))
-    winner = label_of(verdict.winner.strategy)
-    if reach.more_breaks and reach.more_breaks[1]:
-        values = {"share": f"{reach.more_breaks[0]:.0%}", "use": label_of(reach.more_breaks[1]), "winner": winner}
-        holds = _("{winner} wins while under {share} of turns follow a break; past that, use {use}.", **values)
-        holds = _("Once {share} of turns follow a break, use {use}.", **values) if verdict.understated else holds
-    elif verdict.understated:
-        holds = _("With more breaks, {strategy} may be cheaper.", strategy=label_of(verdict.understated[0].strategy))
-    elif reach.fewer_breaks:
-        holds = ""
-    else:
-        holds = _("Of these, {winner} wins however often people take a break.", winner=winner)
-    return paragraph(holds, *sentences, _("Chats of over {turns} turns were not measured.", turns=f"{chart.longest:,}"))
-
-
-def _basis(verdict: Verdict) -> str:
-    comparison = verdict.comparison
-    best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
-    facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
-    found = any(fact.fact.origin == "found" for run in best.finished.values() for fact in run.facts)
-    stated = ngettext("{n} fact", "{n} facts", facts)
-    stated = ngettext("{n} fact found in the log", "{n} facts found in the log", facts) if found else stated
-    reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
-    copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.quotes)
-    *firsts, last = [words for words, count in ((stated, facts), (reused, values), (copied, best.quotes)) if count]
-    evidence = _("{facts} and {details}", facts=listed(firsts), details=last) if firsts else last
-    bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
-    if not comparison.is_set:
-        rests = _("It rests on {evidence} in one conversation.", evidence=evidence)
-    elif comparison.sample:
-        whole = f"{comparison.sample.population:,}"
-        rests = _(
-            "It rests on {evidence}, from {count} of {whole} conversations.",
-            evidence=evidence,
-            count=count,
-            whole=whole,
-        )
-    else:
-        rests = _("It rests on {evidence} in {count} conversations.", evidence=evidence, count=count)
-    winner = verdict.winner
-    scored = _("With {strategy}, {score}.", strategy=winner.label, score=score_words(winner)) if winner else ""
-    return paragraph(
-        rests,
-        ngettext(
-            "{n} more fact is left out: the model never said it in its own replies.",
-            "{n} more facts are left out: the model never said them in its own replies.",
-            unsaid,
-        )
-        if (unsaid := sum(fact.status == "unsaid" for run in best.finished.values() for fact in run.facts))
-        else "",
-        scored if comparison.sample else "",
-        _("To qualify, {bar} of the chats that a strategy changes must pass every check.", bar=bar)
-        if comparison.is_set
-        else "",
-        _answers(winner) if winner else "",
-        prices_words(comparison),
-    )
-
-
-def _answers(winner: Standing) -> str:
-    right, asked = winner.answers
-    values = {"model": winner.setup.model, "right": right, "asked": asked, "strategy": winner.label}
-    return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
-
-
-def prices_words(comparison: Comparison) -> str:
-    standing = max(comparison.standings, key=lambda standing: len(standing.finished))
-    pricing, model = comparison.pricing, price_name(comparison.pricing.agent)
-    if not pricing.agent.tiers:
-        near = _("Did you mean {names}?", names=listed(pricing.agent.near)) if pricing.agent.near else ""
-        return paragraph(_("No price is known for {model}.", model=model), near)
-    priced = _("Priced as {model}.", model=model)
-    if comparison.volume:
-        priced = _("Priced as {model}, for {volume} chats a month.", model=model, volume=f"{comparison.volume:,}")
-    ran_on = _("Run on {model}.", model=standing.setup.model) if standing.setup.model not in (OFFLINE, model) else ""
-    runs = standing.finished.values()
-    untimed = any(not run.ledger.timed and len(run.script.turns) > 1 for run in runs)
-    if not pricing.caching:
-        return paragraph(ran_on, priced, _("Prompt caching is off."))
-    if untimed and pricing.pauses:
-        return paragraph(
-            ran_on,
-            priced,
-            _("Where times are unknown, {share} of turns follow a break.", share=f"{pricing.pauses * 100:g}%"),
-        )
-    return paragraph(
-        ran_on, priced, _("Times are unknown, so it assumes that nobody takes a break.") if untimed else ""
-    )
-
-
-def _look_ups(comparison: Comparison, winner: Standing) -> str:
-    saving, needed = comparison.saving(winner), f"{round(winner.look_ups, 1):g}"
-    doubt = (
-        _("A replay cannot know whether a real model would think to look.")
-        if winner.setup.replies == "recorded"
-        else ""
-    )
-    if not saving or saving < 0:
-        return paragraph(doubt, _("Look-ups a chat: {needed}.", needed=needed))
-    most = winner.look_ups_to_spend(saving)
-    values = {"needed": needed, "most": f"{float(f'{most:.2g}'):,g}"}
-    if comparison.is_set:
-        return paragraph(doubt, _("It needed {needed} look-ups a chat; the saving is gone at about {most}.", **values))
-    margin = ngettext(
-        "It needed {n} look-up; the saving is gone at about {most}.",
-        "It needed {n} look-ups; the saving is gone at about {most}.",
-        winner.run.look_ups,
-        most=values["most"],
-    )
-    return paragraph(doubt, margin)
-
-
-def _cautions(verdict: Verdict) -> Iterator[str]:
-    comparison = verdict.comparison
-    if failed := [standing for standing in comparison.standings if standing.failed]:
-        yield _("Left out because it failed: {names}.", names=_names(failed))
-    if count := len(comparison.left_out):
-        yield ngettext(
-            "{n} of {whole} conversations is left out because a run of it failed.",
-            "{n} of {whole} conversations are left out because a run of them failed.",
-            count,
-            whole=f"{len(comparison.results):,}",
-        )
-    if comparison.not_run:
-        ran, whole = f"{len(comparison.results):,}", f"{len(comparison.results) + comparison.not_run:,}"
-        yield _("It was stopped early: only {ran} of {whole} conversations ran.", ran=ran, whole=whole)
-    if (cut_short := [standing for standing in verdict.finished if standing.dropped]) and cut_short[0].dropped:
-        yield paragraph(cut_short[0].dropped.message, _("So these cannot win: {names}.", names=_names(cut_short)))
-    for standing in (standing for standing in verdict.finished if standing.summary_errors):
-        went_on = ngettext(
-            "{strategy} cannot win: its summariser failed in {n} turn, which went on with no message replaced.",
-            "{strategy} cannot win: its summariser failed in {n} turns, which went on with no message replaced.",
-            len(standing.summary_errors),
-            strategy=standing.label,
-        )
-        yield paragraph(went_on, standing.summary_errors[0])
-    if comparison.untried:
-        yield _("Not tried: {names}. See --strategy, or tune.", names=listed(map(label_of, comparison.untried)))
+def _without_one(verdict: Verdict) -> VerdictText:
+    none = _("No saving can be given.")
+    if verdict.finding == "all failed":
+        return VerdictText(_("No verdict: every strategy failed."), none, _("Fix the cause and run it again."))
     if verdict.finding == "nothing to check":
-        return
-    if unproven := verdict.unproven:
-        yield paragraph(
-            _("{strategy} is cheaper, but unproven.", strategy=unproven.label)
-            if verdict.winner and verdict.winner.cost is not None
-            else _("{strategy} is unproven.", strategy=unproven.label),
-            _("Found facts cannot vouch for all that it hides: accept or write the facts that matter."),
+        remedy = _("Cost alone would favour forgetting. Add facts to check, or use longer conversations.")
+        return VerdictText(_("No verdict: there is nothing to check for forgetting."), none, remedy)
+    if verdict.finding == "price unknown":
+        advice = _(
+            "No winner, because a price is unknown. These remember enough: {names}.",
+            names=how_sure.names_of(verdict.qualified),
         )
-    if untested := [standing for standing in verdict.contenders if standing.untested]:
-        yield _("No check could have caught what these leave out, so they cannot win: {names}.", names=_names(untested))
-    if verdict.winner and verdict.winner.hidden.shelved:
-        yield _look_ups(comparison, verdict.winner)
-    if verdict.answers_miss_the_bar:
-        yield _("The winner's answers miss the bar: the model was sent the facts, but did not use enough of them.")
-    if verdict.near_in_cost:
-        yield _(
-            "Too close to call on cost: {names}.",
-            names=_names([*filter(None, [verdict.winner]), *verdict.near_in_cost]),
+    elif any(s.remembers(verdict.comparison.keep) and not s.fits for s in verdict.finished):
+        advice = _("No strategy qualifies: none both remembers enough and fits what the model can read.")
+    else:
+        advice = _("No strategy qualifies: none is shown to remember enough.")
+    return VerdictText(
+        advice, none, _loss_of_a_rival(verdict) or _("Add the facts that matter, or try other settings.")
+    )
+
+
+def _with_a_winner(verdict: Verdict, winner: Standing) -> VerdictText:
+    comparison, name = verdict.comparison, winner.label
+    advice = _("Switch to {strategy}: it is the cheapest that remembers enough.", strategy=name)
+    if comparison.caching_saving:
+        then = _("Turn on prompt caching, then switch to {strategy}.", strategy=name)
+        advice = _("Turn on prompt caching, and change nothing else.") if verdict.stays else then
+    elif verdict.is_close:
+        advice = _("Stay as you are; the difference is within the noise.")
+    elif verdict.stays and comparison.today is None and winner.strategy == BASELINE:
+        advice = _("Keep all of the conversation: nothing cheaper is shown to remember enough.")
+    elif verdict.stays:
+        advice = _("Stay as you are: nothing cheaper is shown to remember enough.")
+    elif comparison.baseline is None or comparison.baseline.unmeasured:
+        advice = _("{strategy} is the cheapest that is shown to remember enough.", strategy=name)
+    return VerdictText(advice, _saving(verdict, winner), _risk(verdict, winner), export=export_command(winner))
+
+
+def _saving(verdict: Verdict, winner: Standing) -> str:
+    comparison = verdict.comparison
+    today, gain = comparison.baseline, comparison.gain(winner)
+    if verdict.bill_check and verdict.bill_check.apart:
+        return _("No saving is given, because we cannot reproduce the log's bill.")
+    if winner.cost is None:
+        return _("Its price is unknown.")
+    if comparison.caching_saving:
+        return paragraph(
+            _from_caching(comparison), "" if verdict.stays or not gain else _then(comparison, winner, gain)
         )
-    if verdict.near_the_bar:
-        yield _("Too close to the bar to call, with this many chats: {names}.", names=_names(verdict.near_the_bar))
-    if verdict.understated and comparison.pricing.pauses and not verdict.understated[0].run.ledger.timed:
-        strategy = label_of(verdict.understated[0].strategy)
-        yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
-    if verdict.nothing_was_cut:
-        yield _("At these budgets no strategy had to cut anything.")
-    if verdict.hangs_on_the_stand_in and verdict.winner and not verdict.winner.offline_summary:
-        yield _("A cheaper rival lost with summaries by the offline stand-in. A real model's may do better.")
-    elif verdict.hangs_on_the_stand_in:
-        yield _("It hangs on a summary written by the offline stand-in: confirm with a real model.")
-    if verdict.has_unknown_facts:
-        yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
-    if (check := verdict.bill_check) and check.apart:
-        yield paragraph(check.words, check.cause)
+    if verdict.stays or today is None or gain is None or not today.simulated_cost:
+        cost = today.cost if today and verdict.stays else winner.cost
+        return _("It costs {cost}.", cost=money.priced(comparison, cost))
+    values = {
+        "cost": _range(comparison, gain),
+        "share": f"{abs(gain.value) / today.simulated_cost:.0%}",
+        "today": today.label,
+    }
+    if gain.low < 0 < gain.high or values["share"] == "0%":
+        return _("It costs about the same as {today}.", **values)
+    if gain.value > 0:
+        return _("It saves {cost} ({share}) against {today}.", **values)
+    return _("It adds {cost} ({share}) against {today}.", **values)
+
+
+def _range(comparison: Comparison, interval: Interval) -> str:
+    low, high = (interval.low, interval.high) if interval.value > 0 else (-interval.high, -interval.low)
+    return money.priced(comparison, max(low, 0), high)
+
+
+def _from_caching(comparison: Comparison) -> str:
+    check, saved = comparison.verdict.bill_check, comparison.caching_saving
+    assert check and saved
+    values = {"cost": _range(comparison, saved), "share": f"{1 - check.ours.usd / check.billed.usd:.0%}"}
+    return _("Caching saves {cost} ({share}): the log shows little or none.", **values)
+
+
+def _then(comparison: Comparison, winner: Standing, gain: Interval) -> str:
+    values = {"strategy": winner.label, "cost": _range(comparison, gain)}
+    if gain.holds(0):
+        return _("{strategy} then costs about the same.", **values)
+    return (
+        _("{strategy} then saves {cost} more.", **values)
+        if gain.value > 0
+        else _("{strategy} then adds {cost}.", **values)
+    )
+
+
+def _risk(verdict: Verdict, winner: Standing) -> str:
+    today = verdict.comparison.baseline
+    drawn = [shorten(sentence.text, 70) for sentence in winner.hidden.drawn]
+    such_as = _("For example: “{sentence}”", sentence=drawn[0]) if drawn else ""
+    if winner.unmeasured:
+        return how_sure.unmeasured_words(winner)
+    if winner.offline_summary:
+        return paragraph(
+            _("It hangs on a summary written by the offline stand-in: confirm with a real model."),
+            losses.example(winner),
+        )
+    if loss := losses.example(winner):
+        return paragraph(_("The risk is what it forgets."), loss)
+    if winner.hidden.gone:
+        return paragraph(_("The risk is old text that it no longer sends."), such_as)
+    if winner.hidden.shelved:
+        return paragraph(_("The risk is that the agent must think to look old text up."), such_as)
+    if today and today.unmeasured:
+        return how_sure.unmeasured_words(today)
+    if loss := _loss_of_a_rival(verdict):
+        return paragraph(_("The risk is in cutting."), loss)
+    longest = max(len(run.script.turns) for run in winner.runs.values())
+    return ngettext(
+        "The risk is in longer chats: the longest here has {n} turn.",
+        "The risk is in longer chats: the longest here has {n} turns.",
+        longest,
+    )
+
+
+def _loss_of_a_rival(verdict: Verdict) -> str:
+    """Today's first."""
+    rivals = sorted(verdict.finished, key=lambda s: (s is not verdict.comparison.baseline, s.offline_summary))
+    return next(filter(None, map(losses.example, rivals)), "")

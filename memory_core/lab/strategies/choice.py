@@ -13,7 +13,7 @@ from langchain.agents.middleware import AgentMiddleware
 from pydantic import ValidationError
 
 from memory_core.errors import InputError, first_problem
-from memory_core.lab.strategies.registry import is_known, label_of, strategies
+from memory_core.lab.strategies.registry import AS_RAN, is_known, label_of, strategies
 from memory_core.lab.strategies.strategy import Build, Helpers, InWords, Middleware, Strategy
 from memory_core.text.language import _, labelled, listed
 
@@ -132,7 +132,7 @@ class _OwnChoice(Choice):
 
     @property
     def picklable(self) -> bool:
-        return False
+        return self.name == AS_RAN
 
     def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
         return self.factory(helpers.model)
@@ -153,13 +153,18 @@ def _settings_of(part: str, settings: dict[str, Any]) -> dict[str, Any]:
 
 def own_choice(name: str, factory: Build) -> Choice:
     """A user's `lambda model: [middleware, ...]`, which is called afresh for each run."""
-    if not isinstance(name, str) or not name.strip() or is_known(name):
+    if not isinstance(name, str) or not name.strip() or is_known(name) or name == AS_RAN:
         raise InputError(_("Give your middleware a name that no strategy has, in place of {name}.", name=repr(name)))
     try:
         inspect.signature(factory).bind(None)
     except TypeError:
         raise InputError(_("Give {name} as a function of the model: lambda model: [...].", name=name)) from None
     return _OwnChoice(name, factory=factory)
+
+
+def parse_baseline(spec: str) -> Choice:
+    """What is run today may also be the log itself."""
+    return _OwnChoice(AS_RAN, factory=list, identity="") if spec.strip().lower() == AS_RAN else parse_choice(spec)
 
 
 def stack(parts: Sequence[Choice]) -> Choice:

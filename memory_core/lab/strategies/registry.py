@@ -19,6 +19,8 @@ from memory_core.lab.strategies.strategy import Helpers, Settings, Strategy
 from memory_core.text.language import _
 
 BASELINE = "keep-all"
+AS_RAN = "as-ran"
+"""No strategy, but the run that a log holds."""
 DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
 # For stacks, plugins and a user's own middleware.
 _SPARE_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
@@ -61,7 +63,7 @@ def using_plugins(plugins: dict[Path, Strategy]) -> Iterator[None]:
 def strategies() -> dict[str, Strategy]:
     found = {strategy.name: strategy for strategy in BUILT_IN}
     for path, strategy in (_chosen or loaded(plugin_paths())).items():
-        if strategy.name in found:
+        if strategy.name in (*found, AS_RAN):
             raise InputError(
                 _("Plugin {path}: there is already a strategy named {name}.", path=path, name=repr(strategy.name))
             )
@@ -79,6 +81,8 @@ def reads_the_clock(name: str) -> bool:
 
 
 def label_of(name: str) -> str:
+    if name == AS_RAN:
+        return _("As it ran")
     return " + ".join(_(strategies()[part].label) for part in name.split("+")) if is_known(name) else name
 
 
@@ -87,7 +91,7 @@ def gist_of(name: str) -> str:
 
 
 def colour_of(name: str) -> str:
-    own = strategies()[name].colour if name in strategies() else ""
+    own = strategies()[name].colour if name in strategies() else "#6E87A5" * (name == AS_RAN)
     return own or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
 
 

@@ -51,7 +51,7 @@ _COLUMNS = {
 }
 
 
-def details(comparison: Comparison, tuning: Tuning | None) -> None:
+def details(comparison: Comparison, tuning: Tuning | None, private: bool) -> None:
     labels = {"size": N_("Over the set"), "take": TABS["take"]} if comparison.is_set else TABS
     if comparison.is_set and link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
@@ -59,7 +59,7 @@ def details(comparison: Comparison, tuning: Tuning | None) -> None:
     started = [standing for standing in comparison.standings if standing.run.ledger.entries()]
     with tab:
         if name == "take":
-            _take_away(comparison, tuning)
+            _take_away(comparison, tuning, private)
         elif comparison.is_set:
             _set(comparison)
         elif started:
@@ -74,22 +74,35 @@ def _save(comparison: Comparison) -> None:
     save_comparison(replace(comparison, title=name))
 
 
-def _take_away(comparison: Comparison, tuning: Tuning | None) -> None:
+def _take_away(comparison: Comparison, tuning: Tuning | None, private: bool) -> None:
+    bare = st.toggle(
+        _("Figures only: leave the conversations' words out of the report and the CSV"), private, f"bare-{private}"
+    )
+
+    def sent() -> Comparison:
+        return comparison.without_words if bare else comparison
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show.download(
             _("Download the report"),
-            lambda: comparison_html(comparison, tuning),
+            lambda: comparison_html(sent(), tuning),
             "memory-lab-report.html",
             "text/html",
             type="primary",
             help=_("One HTML file that opens offline and prints."),
+        )
+        # Excel reads UTF-8 only after a byte-order mark.
+        show.download(
+            _("Download every turn as CSV"), lambda: comparison_csv(sent()).encode("utf-8-sig"), "turns.csv", "text/csv"
         )
         show.download(
             _("Download the comparison"),
             lambda: dump_comparison(comparison),
             "comparison.json",
             "application/json",
-            help=_("Upload it to any Memory Lab to show it again, with no model call."),
+            help=_(
+                "Upload it to any Memory Lab to show it again, with no model call. It holds the whole conversations."
+            ),
         )
         with st.form("save", border=False), st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             st.text_input(_("Keep it here under a name"), key="save_name", placeholder=_("Friday's demo"), max_chars=80)
@@ -170,7 +183,7 @@ def _one_request(standing: Standing, sent: Sent, number: int, place: int, with_r
 
 
 def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
-    asked = [standing for standing in standings if standing.run.facts]
+    asked = losses.with_facts(standings)
     if asked:
         facts = asked[0].run.script.facts
 
@@ -255,12 +268,6 @@ def _answer(fact: FactResult, question: Record) -> None:
         show.html("messages", question.said[1:])
 
 
-def _csv_button(comparison: Comparison) -> None:
-    # Excel reads UTF-8 only after a byte-order mark.
-    label = _("Download every turn as CSV")
-    show.download(label, lambda: comparison_csv(comparison).encode("utf-8-sig"), "turns.csv", "text/csv")
-
-
 def _size(comparison: Comparison, standings: list[Standing]) -> None:
     panels = figures.panels_of(standings)
     tokens = figures.size_figure(panels, "tokens", 330).update_layout(yaxis_title=_("Tokens (pieces of words)"))
@@ -277,7 +284,6 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
     cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
     order = [*columns, *cost]
     st.dataframe(rows, hide_index=True, height=300, column_order=order, column_config=columns | cost, placeholder="")
-    _csv_button(comparison)
 
 
 def _assumptions(comparison: Comparison) -> None:
@@ -316,7 +322,6 @@ def _set(comparison: Comparison) -> None:
             )
     with st.expander(_("Assumptions")):
         _assumptions(comparison)
-    _csv_button(comparison)
 
 
 def _open(number: int) -> None:

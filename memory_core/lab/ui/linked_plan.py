@@ -8,12 +8,15 @@ import streamlit as st
 
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.report.follow_up import prediction_of
 from memory_core.lab.storage.checkpointers import LABELS, offered
 from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls import sources
 from memory_core.lab.ui.controls.price_controls import linked_keep, linked_pricing, linked_volume
@@ -43,22 +46,54 @@ def plan_and_terms(
     replies: Replies = "recorded",
     checkpointer: str = "memory",
 ) -> tuple[Plan, Terms]:
-    named = link.read("baseline", "", str) and linked_baseline()
-    terms = linked_terms(chosen, model, [choice.key for choice in choices].index(named.key) if named else None)
+    today = linked_baseline(chosen.has_usage)
+    choices = list({choice.key: choice for choice in [*choices, *filter(None, [today])]}.values())
+    scripts, caveats = chosen.source.to_compare(chosen.scripts, needs_usage=bool(today and today.name == AS_RAN))
+    place = [choice.key for choice in choices].index(today.key) if today else None
+    terms = replace(linked_terms(chosen, model), today=place, caveats=caveats, against=_linked_prediction(chosen))
     # A run that was paid for goes by its own model's cache, so that another price does not ask to pay again.
     cache = (terms.pricing if model.offline else list_pricing(model.name)).cache_seconds
-    return Plan(chosen.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, cache), terms
+    return Plan(scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, cache), terms
 
 
-def linked_terms(chosen: Chosen, model: ModelChoice, today: int | None = None) -> Terms:
-    return Terms(chosen.title, linked_pricing(model), linked_keep(), linked_volume(), today, len(chosen.source.scripts))
+def linked_terms(chosen: Chosen, model: ModelChoice) -> Terms:
+    pricing, caveats = (
+        linked_pricing(model, chosen.scripts.values()),
+        chosen.source.to_compare(chosen.scripts, False)[1],
+    )
+    return Terms(
+        chosen.title, pricing, linked_keep(), linked_volume(), among=len(chosen.source.scripts), caveats=caveats
+    )
+
+
+def against_control(chosen: Chosen) -> None:
+    if chosen.has_usage and (names := list(workspace().saved)):
+        titles = {"": _("None")} | {name: name for name in names}
+        hint = _("A comparison that you saved before the change. Its prediction is set beside this log's bill.")
+        against = link.read("against", "", link.one_of(titles))
+        show.picker(
+            _("Check an earlier prediction"),
+            "against",
+            titles,
+            against,
+            lambda new: link.write(against=new or None),
+            help=hint,
+        )
+
+
+def _linked_prediction(chosen: Chosen) -> Prediction | None:
+    name = link.read("against", "", link.one_of(workspace().saved)) if chosen.has_usage else ""
+    found = prediction_of(workspace().open_saved(name)) if name else None
+    if name and not found:
+        show.flash(_("That comparison named no winner with a cost, so it has no prediction to check."))
+    return found
 
 
 def as_saved(chosen: Chosen) -> Comparison | None:
     """A saved comparison at the link's prices, unless the link asks for its conversations to be replayed afresh."""
     if not chosen.saved or link.read("afresh", "", str) == chosen.name:
         return None
-    pricing = linked_pricing(ModelChoice(), chosen.saved.pricing)
+    pricing = linked_pricing(ModelChoice(), saved=chosen.saved.pricing)
     return _view(chosen.saved, tuple(chosen.scripts), chosen.title, pricing, linked_volume())
 
 

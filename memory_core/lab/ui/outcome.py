@@ -5,22 +5,19 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.report.remarks import insights
 from memory_core.lab.report.shipping import code_of, export_command
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.registry import is_known
 from memory_core.lab.ui import show
-from memory_core.text.language import _, paragraph
+from memory_core.text.language import _
 
 _EXPORTED_CHECKPOINTERS = ("memory", "sqlite", "postgres")
 
 
 def headline(comparison: Comparison) -> None:
-    said = say(comparison)
-    show.html("verdict", said)
+    show.html("verdict", say(comparison))
     show.html("cards", comparison, comparison.verdict.winner)
-    show.html("small", paragraph(insights(comparison), said.basis))
 
 
 def code(standings: list[Standing], winner: Standing | None) -> None:

@@ -29,12 +29,11 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
         show.error(failure)
     show.html("verdict", said)
     if swept.verdict.finding == "nothing to check":
-        show.html("small", said.basis)
         return
     mapped = _map(tuning, swept, chosen)
     tried = ngettext("{n} setting was tried.", "{n} settings were tried.", len(tuning.points))
     hint = _("Each colour is the cheapest setting that still remembers enough. Click one to open it in Compare.")
-    show.html("small", paragraph(hint if mapped else "", tried, said.basis))
+    show.html("small", paragraph(hint if mapped else "", tried))
     tabs = {
         "luck": _("Is it luck?"),
         "length": _("Other settings"),

@@ -10,9 +10,10 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import map_of
 from memory_core.lab.report import figures, losses, money
+from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.remarks import insights, model_words
 from memory_core.lab.report.verdict_figures import forgetting_figure, map_figure
-from memory_core.lab.report.verdict_text import prices_words, say
+from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import link, show
 from memory_core.records.record import Message
 from memory_core.text.cleaning import shorten
@@ -148,7 +149,7 @@ def costs(story: Story) -> None:
 
 def decision(story: Story) -> None:
     verdict, said, chart = story.comparison.verdict, say(story.comparison), map_of(story.comparison)
-    show.html("step", said.headline, paragraph(said.switch, said.hides, said.reach))
+    show.html("verdict", said)
     key = ""
     if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
         key = _("Each colour is the winner there. A break is a pause long enough to lose the provider's discount.")
@@ -161,7 +162,7 @@ def decision(story: Story) -> None:
     more = ngettext(
         "This compares {n} setting; Tune tries more.", "This compares {n} settings; Tune tries more.", compared
     )
-    show.html("small", paragraph(key, said.basis, *said.cautions, more))
+    show.html("small", paragraph(key, more))
 
 
 STEPS: tuple[Callable[[Story], None], ...] = (no_memory, resent, checkpoints, growth, ways, forgotten, costs, decision)

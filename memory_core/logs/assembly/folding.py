@@ -1,12 +1,12 @@
 """Folds a log's entries into turns, with the pauses between its requests and what they were billed."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.reading import BilledTokens, Conversation, LeftOut, LogEntry, MessageLog
+from memory_core.logs.assembly.usage import Request, as_ran, billed, has_several_models
+from memory_core.logs.reading import SAID, BilledTokens, Conversation, Kind, LeftOut, LogEntry, MessageLog
 from memory_core.logs.refusals import too_many_turns
 from memory_core.logs.script import MAX_TURNS, tool_schema
 from memory_core.logs.script_files import parse_script
@@ -20,19 +20,11 @@ _PRINTED_MESSAGES = re.compile(
 _REDACTED = re.compile(r"[\[<_]+(redacted|elided)[\]>_]+|redacted-by-litellm", re.IGNORECASE)
 
 
-@dataclass(slots=True)
-class _Request:
-    time: float | None = None
-    """When it was sent: as logged, or else the time of what prompted it, or else the time of its reply."""
-    tokens: list[BilledTokens] = field(default_factory=list)
-    is_answered: bool = False
-
-
 class _Clock:
     def __init__(self) -> None:
         self._last: float | None = None
 
-    def pauses(self, requests: list[_Request]) -> list[float | None]:
+    def pauses(self, requests: list[Request]) -> list[float | None]:
         """For the next turn's requests. Within a turn, a gap that spans a request of unknown time is unknown."""
         pauses, previous = [], self._last
         for request in requests:
@@ -49,22 +41,6 @@ def _gap(earlier: float, later: float) -> float | None:
     return round(max(later - earlier, 0), 3) if is_comparable else None
 
 
-def _billed(requests: list[_Request]) -> dict[str, Any] | None:
-    """Only when every request has its count, because a part would pass for the whole."""
-    if not requests or not all(request.tokens for request in requests):
-        return None
-    counts = [tokens for request in requests for tokens in request.tokens]
-    cached = [tokens.cached for tokens in counts if tokens.cached is not None]
-    written = [tokens.written for tokens in counts if tokens.written is not None]
-    return {
-        "model": Counter(tokens.model for tokens in counts).most_common(1)[0][0],
-        "input_tokens": sum(tokens.input for tokens in counts),
-        "output_tokens": sum(tokens.output for tokens in counts),
-        "cached_tokens": sum(cached) if cached else None,
-        "cache_write_tokens": sum(written) if written else None,
-    }
-
-
 @dataclass(slots=True)
 class _Call:
     entry: LogEntry
@@ -73,7 +49,7 @@ class _Call:
 
 @dataclass(slots=True)
 class _Step:
-    request: _Request
+    request: Request
     say: list[str] = field(default_factory=list)
     calls: list[_Call] = field(default_factory=list)
     answered: bool = False
@@ -84,7 +60,7 @@ class _Turn:
     user: list[str] = field(default_factory=list)
     steps: list[_Step] = field(default_factory=list)
     reply: list[str] = field(default_factory=list)
-    request: _Request = field(default_factory=_Request)
+    request: Request = field(default_factory=Request)
     """The one that the latest message or result leads to."""
     is_closed: bool = False
 
@@ -105,6 +81,11 @@ class _TurnBuilder:
         self.calls_by_id: dict[str, _Call] = {}
         self.open_user_calls = 0
         self.tokens: BilledTokens | None = None
+        self.sent: list[LogEntry] | None = None
+        self.since_summary: list[LogEntry] = []
+        """The latest summary and all that followed: what was sent, where the log does not show the request."""
+        self.messages: list[list[LogEntry]] = []
+        self.requests: list[tuple[Request, int]] = []
         self.notice: LogEntry | None = None
         self.has_prompt = self.starts_with_summary = False
 
@@ -113,12 +94,14 @@ class _TurnBuilder:
             # Without a stand-in, the reply to a notice would join the one before.
             self._ask(LogEntry("user", "[automatic message]", time=self.notice.time))
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
+        if kind == "summary" or (kind in SAID and self.since_summary):
+            self.since_summary = [entry] if kind == "summary" else [*self.since_summary, entry]
         if kind == "tool":
             self._answer(entry)
         elif kind == "call":
             self._call(entry)
         elif kind == "request":
-            self.tokens = entry.data or self.tokens
+            self.tokens, self.sent = entry.data or self.tokens, entry.sent or self.since_summary
             if entry.time is not None and not turn.request.is_answered:
                 turn.request.time = entry.time
         elif kind == "omitted" and isinstance(entry.data, str):
@@ -164,6 +147,7 @@ class _TurnBuilder:
         if request.time is None:
             request.time = entry.time
         if self.tokens:
+            request.sent = request.sent or self.sent
             request.tokens.append(self.tokens)
             self.tokens = None
 
@@ -192,7 +176,7 @@ class _TurnBuilder:
         call.results.append(entry.text)
         if calls and not turn.steps[-1].answered:
             turn.steps[-1].say += turn.reply
-            turn.steps[-1].answered, turn.reply, turn.request = True, [], _Request()
+            turn.steps[-1].answered, turn.reply, turn.request = True, [], Request()
         if not turn.request.is_answered:
             turn.request.time = entry.time
 
@@ -209,7 +193,7 @@ class _TurnBuilder:
         self.left_out.count("early call", sum(len(step.calls) for step in opening.steps))
         greeting = [text for step in opening.steps for text in step.say] + opening.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
-        clock = _Clock()
+        clock, self.messages = _Clock(), [_said("assistant", greeting)] if greeting else []
         script: dict[str, Any] = {
             "title": log.title,
             "thread": log.thread,
@@ -220,11 +204,13 @@ class _TurnBuilder:
             if replied
             else [text for turn in turns for text in turn.user],
         }
-        if bill := _billed([request for turn in turns for request in _requests(turn)]):
-            script["billed"] = bill
+        requests = [request for turn in turns for request in _requests(turn)]
+        script |= {"billed": billed(requests), "as_ran": as_ran(self.requests, self.messages)}
         warnings = log.warnings
-        if any("(litellm_truncated" in entry.text for entry in log.entries):
-            warnings += (_("LiteLLM shortened long messages when it logged them, so costs will be too low."),)
+        caveats = {
+            "truncated": any("(litellm_truncated" in entry.text for entry in log.entries),
+            "models": has_several_models(requests),
+        }
         if self.starts_with_summary:
             warnings += (
                 _(
@@ -232,7 +218,10 @@ class _TurnBuilder:
                     "Read the checkpoint database, or the thread's whole history, instead."
                 ),
             )
-        return Conversation(0, parse_script(script), "", self.left_out.texts(), warnings, replied, self.has_prompt)
+        found = tuple(key for key, applies in caveats.items() if applies)
+        return Conversation(
+            0, parse_script(script), "", self.left_out.texts(), warnings, replied, self.has_prompt, found
+        )
 
     def _schemas(self, tools: list[Any]) -> list[dict[str, Any]]:
         schemas = []
@@ -246,6 +235,7 @@ class _TurnBuilder:
     def _turn_data(self, turn: _Turn, clock: _Clock) -> dict[str, Any]:
         steps: list[dict[str, Any]] = []
         said, requests = [], []
+        self.messages.append(_said("user", turn.user))
         for step in turn.steps:
             said += step.say
             calls = [
@@ -257,7 +247,12 @@ class _TurnBuilder:
             if calls:
                 steps.append({"say": _merged(said), "calls": calls})
                 requests.append(step.request)
+                self.requests.append((step.request, len(self.messages)))
+                self.messages.append(_said("assistant", said) + [call.entry for call in step.calls])
+                self.messages += [_said("tool", call.results) for call in step.calls if call.results]
                 said = []
+        self.requests.append((turn.request, len(self.messages)))
+        self.messages.append(_said("assistant", said + turn.reply))
         data: dict[str, Any] = {"user": _merged(turn.user), "steps": steps, "assistant": _merged(said + turn.reply)}
         for place, pause in enumerate(clock.pauses([*requests, turn.request])):
             if pause is not None:
@@ -266,9 +261,12 @@ class _TurnBuilder:
         return data
 
 
-def _requests(turn: _Turn) -> list[_Request]:
-    requests = [step.request for step in turn.steps if step.request is not turn.request]
-    return [*requests, turn.request] if turn.request.is_answered else requests
+def _requests(turn: _Turn) -> list[Request]:
+    return [*(step.request for step in turn.steps if step.request is not turn.request), turn.request]
+
+
+def _said(kind: Kind, texts: list[str]) -> list[LogEntry]:
+    return [LogEntry(kind, text) for text in texts]
 
 
 def _merged(texts: list[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import decoded, first, label, mapping
+from memory_core.logs.fields import decoded, first, label, mapping, mappings
 from memory_core.logs.reading import Kind, LogEntry, omitted, quoted
 from memory_core.logs.script import json_text
 from memory_core.text.language import _
@@ -75,6 +75,8 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
                     entries[-1].text += gap + entry.text
                 else:
                     entries.append(entry)
+        elif kind == "compaction":
+            entries += summary_entries(block.get("content"))
         elif kind not in _TEXT:
             entries += _other(kind, block)
     if role == "user" and entries and all(entry.kind == "omitted" for entry in entries):
@@ -192,6 +194,11 @@ def _unwrapped(result: Any) -> Any:
             texts = [{"type": "text", "text": json_text(*b.values())} if "image" not in b else b for b in blocks]
             return [{"type": "text", "text": ""}, *texts]
     return result
+
+
+def summary_entries(content: Any) -> list[LogEntry]:
+    texts = [content] if isinstance(content, str) else [label(block.get("text")) for block in mappings(content)]
+    return [LogEntry("summary", "\n".join(texts))]
 
 
 def said(role: Kind, text: str) -> list[LogEntry]:

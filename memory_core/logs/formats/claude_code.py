@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from memory_core.logs.fields import first, label, mapping, thread_of, time_in
-from memory_core.logs.formats.blocks import is_command
+from memory_core.logs.formats.blocks import is_command, summary_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
@@ -63,7 +63,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
 
 def _entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
     if line.get("isCompactSummary"):
-        return [LogEntry("summary")]
+        return summary_entries(line["message"]["content"])
     if line.get("isApiErrorMessage") or line["message"].get("model") == "<synthetic>":
         return omitted("inserted")
     entries = read_message(line)

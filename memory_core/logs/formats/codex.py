@@ -101,7 +101,7 @@ class _Rollout:
         match self.entries[-2:]:
             case [LogEntry(kind="request"), LogEntry(kind="assistant", text=text)] if text and summary.endswith(text):
                 del self.entries[-2:]
-        self.entries.append(LogEntry("summary"))
+        self.entries.append(LogEntry("summary", summary))
         self.request = self.early_count = None
 
     def _undo(self, turns: int) -> None:

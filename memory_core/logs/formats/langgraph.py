@@ -26,21 +26,25 @@ class _History:
         self._ids: set[str] = set()
         self._unnamed: Counter[object] = Counter()
         self._stamped = 0
+        self._held: dict[object, tuple[Any, list[LogEntry]]] = {}
+        self._beside: list[LogEntry] = []
 
     def add_state(self, messages: list[Any]) -> None:
         """A message without an id is known by its words, and by how often the state holds them."""
         unnamed: Counter[object] = Counter()
         start, is_unrelated = len(self.log.entries), bool(self._ids) and self._ids.isdisjoint(map(_id, messages))
+        before, self._held = self._held, {}
         for message in messages:
-            if _id(message) in self._ids or not (entries := _entries(message)):
-                continue
-            words = _words(entries)
-            if _id(message) and self._unnamed[words] <= unnamed[words]:
-                self.log.entries += entries
-            else:
-                unnamed[words] += 1
-                self.log.entries += entries if unnamed[words] > self._unnamed[words] else []
-            self._ids |= {_id(message)} - {""}
+            id = _id(message)
+            if id in self._ids:
+                self._held[id] = (
+                    before[id] if id in before and before[id][0] == message else (message, _entries(message))
+                )
+            elif entries := _entries(message):
+                words = _words(entries)
+                is_repeat = not id or self._unnamed[words] > unnamed[words]
+                unnamed[words] += is_repeat
+                self._hold(message, entries, is_new=not is_repeat or unnamed[words] > self._unnamed[words])
         self._unnamed = unnamed
         added = {entry.kind for entry in self.log.entries[start:]}
         if is_unrelated and "summary" in added and added & {*SAID}:
@@ -51,15 +55,25 @@ class _History:
             self.add_state(messages)
             return
         for message in messages:
-            if _id(message) not in self._ids and (entries := _entries(message)):
-                self.log.entries += entries
-                self._ids |= {_id(message)} - {""}
+            entries = _entries(message)
+            if _id(message) in self._ids:
+                self._held[_id(message)] = message, entries
+            elif entries:
+                self._hold(message, entries, is_new=True)
                 self._unnamed[_words(entries)] += not _id(message)
+
+    def _hold(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
+        """A reply was written from the messages that the state held before it."""
+        if is_new and entries[0].kind == "request":
+            entries[0].sent = self._beside + [entry for _message, own in self._held.values() for entry in own]
+        self.log.entries += entries * is_new
+        self._held[_id(message) or object()] = message, entries
+        self._ids |= {_id(message)} - {""}
 
     def add_summary(self, values: dict[str, Any]) -> None:
         """Some graphs keep theirs beside the messages. In the oldest state, it stands for ones that are gone."""
-        if not self.log.entries and values.get("summary"):
-            self.log.entries.append(LogEntry("summary"))
+        self._beside = [LogEntry("summary", label(values["summary"]))] if values.get("summary") else []
+        self.log.entries = self.log.entries or list(self._beside)
 
     def stamp(self, time: float | None) -> None:
         """Gives a checkpoint's time to what it added. When that is whole turns, it is only the last one's time."""

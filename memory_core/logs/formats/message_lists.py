@@ -22,6 +22,7 @@ from memory_core.logs.formats.blocks import (
     content_entries,
     result_entries,
     said,
+    summary_entries,
     typed,
 )
 from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
@@ -130,12 +131,12 @@ def _entries(message: dict[str, Any]) -> list[LogEntry]:
     if speaker is None:
         raise InputError(_("has no 'role'"))
     if source := message.get("lc_source"):
-        return [LogEntry("summary")] if source == "summarization" else omitted("inserted")
+        return summary_entries(content) if source == "summarization" else omitted("inserted")
     if plain_name(speaker) in CALLS:
         speaker, calls, content = "assistant", decoded(content) or message, None
     role = known_role(speaker)
     if role == "user" and message.get("name") == "summary":
-        return [LogEntry("summary")]
+        return summary_entries(content)
     if not calls and not any(key in message for key in (*_CONTENT_KEYS, *_OTHER_PARTS)):
         raise InputError(_("has no 'content'. Its keys are {keys}.", keys=quoted(*message)))
     if not content and isinstance(message.get("parts"), list):

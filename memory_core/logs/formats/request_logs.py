@@ -129,7 +129,8 @@ class _LoggedRecord:
         elif reply or (_ends_waiting(log.entries) and ("model" in fields or log.time or tokens)):
             tokens = tokens or tokens_in(response, mapping(response, "llm_output"), fields)
             reply = [entry for entry in reply if entry.kind != "request" or not tokens]
-            log.entries.append(LogEntry("request", data=tokens, time=log.time))
+            sent = list(log.entries) if tokens and not log.follows else None
+            log.entries.append(LogEntry("request", data=tokens, time=log.time, sent=sent))
             log.reply_at = len(log.entries)
             log.entries += reply or omitted("reply", bool(self.response) and not response.get("error"))
         return log

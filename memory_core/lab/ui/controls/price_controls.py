@@ -1,11 +1,12 @@
 """Choosing prices, and the bar that a strategy has to meet."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from hashlib import sha256
 from typing import Any
 
 import streamlit as st
 
+from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
 from memory_core.lab.compare.comparison import DEFAULT_KEEP
 from memory_core.lab.measure.cache import length_words
 from memory_core.lab.measure.prices import DEFAULT_MODEL, SUGGESTED_MODELS, TYPED, Price, Pricing, Rates, list_price
@@ -39,8 +40,8 @@ def linked_volume() -> int:
     return int(link.read("volume", DEFAULT_VOLUME, _VOLUME))
 
 
-def linked_pricing(model: ModelChoice, saved: Pricing | None = None) -> Pricing:
-    return _Linked(model, saved).pricing()
+def linked_pricing(model: ModelChoice, scripts: Collection[Script] = (), saved: Pricing | None = None) -> Pricing:
+    return _Linked(model, scripts, saved).pricing()
 
 
 def bar_controls(of_a_set: bool) -> None:
@@ -50,8 +51,8 @@ def bar_controls(of_a_set: bool) -> None:
     )
 
 
-def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Iterable[Script] = ()) -> None:
-    linked = _Linked(model, saved)
+def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Collection[Script] = ()) -> None:
+    linked = _Linked(model, scripts, saved)
     pricing = linked.pricing()
     known = [turn.pauses[0] is not None for script in scripts for turn in script.turns[1:]]
     _breaks_box(linked, pricing, timed=bool(known) and all(known))
@@ -76,8 +77,9 @@ def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: It
 class _Linked:
     """The prices to start from, and the link's changes to them."""
 
-    def __init__(self, model: ModelChoice, saved: Pricing | None) -> None:
-        agent = list_price(DEFAULT_MODEL if model.offline else model.name)
+    def __init__(self, model: ModelChoice, scripts: Collection[Script], saved: Pricing | None) -> None:
+        name = logged_model(scripts) or (DEFAULT_MODEL if model.offline else model.name)
+        agent = list_price(name).lasting(logged_lifetime(scripts, name))
         summariser = agent if model.summariser == model.name else list_price(model.summariser)
         self.start = saved or Pricing(agent=agent, summariser=summariser)
         # A saved comparison opens as it was saved, whatever has been chosen for others.
@@ -101,7 +103,7 @@ class _Linked:
     def pricing(self) -> Pricing:
         agent = self.lasting
         if self.typed:
-            agent = Price(model=TYPED, tiers=(self.typed,), cache=agent.cache)
+            agent = Price(model=TYPED, tiers=(self.typed,), cache=agent.cache, token_ratio=agent.token_ratio)
         name = link.read(self.key("summary_price"), self.own_summariser, str)
         summariser = self._named(name, self.start.summariser) if name else agent
         if not name and agent == self.start.agent and not self.own_summariser:

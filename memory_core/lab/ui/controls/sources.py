@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import streamlit as st
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.saved import is_saved
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.uploads import PREFIX, Upload
+from memory_core.logs.caveats import caveat_words
 from memory_core.logs.reading import Conversation, Reading
-from memory_core.logs.script import Script
+from memory_core.logs.script import Script, as_ran
 from memory_core.logs.source import NAMES, Source, bundled, source_of
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
@@ -43,6 +46,11 @@ class Chosen:
     @property
     def scripts(self) -> dict[int, Script]:
         return self.source.scripts if self.number == ALL else {self.number: self.source.scripts[self.number]}
+
+    @cached_property
+    def has_usage(self) -> bool:
+        """Whether most of its conversations show how they ran."""
+        return 2 * sum(as_ran(script) is not None for script in self.scripts.values()) >= len(self.scripts)
 
     @property
     def reviewed(self) -> frozenset[int]:
@@ -194,8 +202,10 @@ def delete_control(name: str) -> None:
 
 def left_out(chosen: Chosen, whole_file: bool = False) -> None:
     notes = chosen.source.notes(None if whole_file or chosen.number == ALL else chosen.number)
-    if chosen.source.lacks and len(notes) > 2:  # It bears on every cost, so it is never folded away.
-        show.html("notice" if whole_file else "small", notes.pop(0))
+    caveats = caveat_words(chosen.source.to_compare(chosen.scripts, needs_usage=False)[1])
+    notes = [note for note in notes if note not in caveats]
+    for caveat in caveats if whole_file else ():  # Elsewhere they stand in the verdict.
+        show.notice(caveat)
     if 0 < len(notes) <= 2:
         show.html("notice" if whole_file else "small", " ".join(notes))
     elif notes:
@@ -208,7 +218,7 @@ def left_out(chosen: Chosen, whole_file: bool = False) -> None:
 
 def add_files(files: Sequence[tuple[str, bytes]]) -> None:
     """Conversations in any format become one set. Each saved comparison stays by itself."""
-    saved = [file for file in files if b'"memory-lab comparison"' in file[1][:200]]
+    saved = [file for file in files if is_saved(file[1])]
     for file in saved:
         select(SAVED + workspace().save_file(file[1]))
     if others := [file for file in files if file not in saved]:

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 from pydantic import BeforeValidator
 
-from memory_core.lab.strategies.choice import Choice, choose, parse_choice, stack
-from memory_core.lab.strategies.registry import BASELINE, DEFAULT_NAMES, gist_of, label_of, strategies
+from memory_core.lab.strategies.choice import Choice, choose, parse_baseline, parse_choice, stack
+from memory_core.lab.strategies.registry import AS_RAN, BASELINE, DEFAULT_NAMES, gist_of, label_of, strategies
 from memory_core.lab.ui import link, show
 from memory_core.text.language import _
 
@@ -224,20 +224,14 @@ def link_budget(max_tokens: int, max_turns: int | None) -> None:
         link_choice(stack([sized(part) for part in linked_choice(name).parts]))
 
 
-def linked_baseline() -> Choice:
-    """What the team runs today. It has settings of its own, which the shared budget leaves alone."""
-    return link.read(
-        "baseline", choose(BASELINE), lambda text: parse_choice(text if ":" in text else text.replace(" ", "+"))
-    )
+def linked_baseline(has_usage: bool) -> Choice | None:
+    """What the team runs today, if that is known. It has settings of its own, which the shared budget leaves alone."""
+    named = link.read("baseline", None, lambda text: parse_baseline(text if ":" in text else text.replace(" ", "+")))
+    return named if named and named.name != AS_RAN else parse_baseline(AS_RAN) if has_usage else None
 
 
-def _link_baseline(choice: Choice) -> None:
-    link.write(baseline=None if choice.name == BASELINE else choice.spec)
-
-
-def linked_choices(also: tuple[str, ...] = (BASELINE,)) -> list[Choice]:
-    choices = [*map(linked_choice, _in_order([*_linked_names(), *also])), linked_baseline()]
-    return list({choice.key: choice for choice in choices}.values())
+def linked_choices(also: tuple[str, ...] = ()) -> list[Choice]:
+    return list(map(linked_choice, _in_order([*_linked_names(), *also])))
 
 
 def compare_controls() -> list[Choice]:
@@ -273,7 +267,7 @@ def compare_controls() -> list[Choice]:
     return linked_choices()
 
 
-def per_strategy_controls(choices: list[Choice]) -> None:
+def per_strategy_controls(has_usage: bool) -> None:
     names = _in_order(_linked_names())
     with st.expander(_("Strategies and settings"), key="strategies-and-settings"):
         settings, add, today = st.tabs([_("Settings"), _("Add"), _("Today")])
@@ -282,7 +276,7 @@ def per_strategy_controls(choices: list[Choice]) -> None:
         with add:
             _add_controls(names)
         with today:
-            _baseline_controls(names)
+            _baseline_controls(names, has_usage)
 
 
 def _settings_controls(names: list[str]) -> None:
@@ -318,17 +312,22 @@ def _add_controls(names: list[str]) -> None:
     show.button(_("Add to the comparison"), "add-stack", add_stack, disabled=len(parts) < 2)
 
 
-def _baseline_controls(names: list[str]) -> None:
-    baseline = linked_baseline()
-    labels = {name: label_of(name) for name in [*strategies(), *names, baseline.name]}
+def _baseline_controls(names: list[str], has_usage: bool) -> None:
+    usual = AS_RAN if has_usage else BASELINE
+
+    def changed(choice: Choice) -> None:
+        link.write(baseline=None if choice.name == usual else choice.spec)
+
+    baseline = linked_baseline(has_usage) or choose(BASELINE)
+    labels = {name: label_of(name) for name in [usual, *strategies(), *names, baseline.name]}
     link.control(
         st.selectbox,
         _("What you run today"),
         "baseline",
         baseline.name,
-        show.action(lambda name: _link_baseline(linked_choice(name))),
+        show.action(lambda name: changed(parse_baseline(name) if name == AS_RAN else linked_choice(name))),
         options=list(labels),
         format_func=labels.get,
         help=_("The verdict then says what switching from it saves and loses."),
     )
-    _all_controls(baseline, "today", _link_baseline)
+    _all_controls(baseline, "today", changed)

@@ -1,0 +1,232 @@
+"""All that a verdict rests on, how far it holds and what could overturn it: "How sure is this?"."""
+
+from collections.abc import Iterable, Iterator
+
+from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.winner_map import WinnerMap
+from memory_core.lab.report.remarks import price_name
+from memory_core.lab.report.tables import score
+from memory_core.lab.strategies.registry import label_of
+from memory_core.records.record import OFFLINE
+from memory_core.text.language import _, listed, ngettext, paragraph
+
+
+def names_of(standings: Iterable[Standing]) -> str:
+    names = [standing.label for standing in standings]
+    return (
+        listed(names)
+        if len(names) <= 5
+        else _("{names} and {count} more", names=listed(names[:3]), count=len(names) - 3)
+    )
+
+
+def score_words(standing: Standing) -> str:
+    return " ".join(score(standing))
+
+
+def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
+    reach = chart.reach
+    if (
+        verdict.winner is None
+        or verdict.winner.cost is None
+        or verdict.winner.run.is_read
+        or verdict.is_close
+        or chart.longest == 1
+    ):
+        return ""
+    if reach.strategy != verdict.winner.strategy:
+        other = _("With the same breaks spread evenly, {strategy} would win.", strategy=label_of(reach.strategy or ""))
+        return other if reach.strategy else ""
+    sentences = []
+    if reach.shorter and reach.shorter[1]:
+        turns, strategy = reach.shorter
+        use = label_of(strategy or "")
+        sentences.append(
+            ngettext("For chats of {n} turn, use {use}.", "For chats of up to {n} turns, use {use}.", turns, use=use)
+        )
+    if reach.fewer_breaks and reach.fewer_breaks[1]:
+        values = {"share": f"{reach.fewer_breaks[0]:.0%}", "use": label_of(reach.fewer_breaks[1])}
+        sentences.append(_("If only {share} of turns follow a break, use {use}.", **values))
+    winner = label_of(verdict.winner.strategy)
+    if reach.more_breaks and reach.more_breaks[1]:
+        values = {"share": f"{reach.more_breaks[0]:.0%}", "use": label_of(reach.more_breaks[1]), "winner": winner}
+        holds = _("{winner} wins while under {share} of turns follow a break; past that, use {use}.", **values)
+        holds = _("Once {share} of turns follow a break, use {use}.", **values) if verdict.understated else holds
+    elif verdict.understated:
+        holds = _("With more breaks, {strategy} may be cheaper.", strategy=label_of(verdict.understated[0].strategy))
+    elif reach.fewer_breaks:
+        holds = ""
+    else:
+        holds = _("Of these, {winner} wins however often people take a break.", winner=winner)
+    return paragraph(holds, *sentences, _("Chats of over {turns} turns were not measured.", turns=f"{chart.longest:,}"))
+
+
+def basis(verdict: Verdict) -> str:
+    comparison = verdict.comparison
+    best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
+    facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
+    found = any(fact.fact.origin == "found" for run in best.finished.values() for fact in run.facts)
+    stated = ngettext("{n} fact", "{n} facts", facts)
+    stated = ngettext("{n} fact found in the log", "{n} facts found in the log", facts) if found else stated
+    reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
+    copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.quotes)
+    *firsts, last = [words for words, count in ((stated, facts), (reused, values), (copied, best.quotes)) if count]
+    evidence = _("{facts} and {details}", facts=listed(firsts), details=last) if firsts else last
+    bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
+    if not comparison.is_set:
+        rests = _("It rests on {evidence} in one conversation.", evidence=evidence)
+    elif comparison.sample:
+        whole = f"{comparison.sample.population:,}"
+        rests = _(
+            "It rests on {evidence}, from {count} of {whole} conversations.",
+            evidence=evidence,
+            count=count,
+            whole=whole,
+        )
+    else:
+        rests = _("It rests on {evidence} in {count} conversations.", evidence=evidence, count=count)
+    winner = verdict.winner
+    scored = _("With {strategy}, {score}.", strategy=winner.label, score=score_words(winner)) if winner else ""
+    return paragraph(
+        rests,
+        ngettext(
+            "{n} more fact is left out: the model never said it in its own replies.",
+            "{n} more facts are left out: the model never said them in its own replies.",
+            unsaid,
+        )
+        if (unsaid := sum(fact.status == "unsaid" for run in best.finished.values() for fact in run.facts))
+        else "",
+        scored if comparison.sample else "",
+        _("To qualify, {bar} of the chats that a strategy changes must pass every check.", bar=bar)
+        if comparison.is_set
+        else "",
+        _answers(winner) if winner else "",
+        prices_words(comparison),
+    )
+
+
+def _answers(winner: Standing) -> str:
+    right, asked = winner.answers
+    values = {"model": winner.setup.model, "right": right, "asked": asked, "strategy": winner.label}
+    return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
+
+
+def prices_words(comparison: Comparison) -> str:
+    standing = max(comparison.standings, key=lambda standing: len(standing.finished))
+    pricing, model = comparison.pricing, price_name(comparison.pricing.agent)
+    if not pricing.agent.tiers:
+        near = _("Did you mean {names}?", names=listed(pricing.agent.near)) if pricing.agent.near else ""
+        return paragraph(_("No price is known for {model}.", model=model), near)
+    priced = _("Priced as {model}.", model=model)
+    if comparison.volume:
+        priced = _("Priced as {model}, for {volume} chats a month.", model=model, volume=f"{comparison.volume:,}")
+    ran_on = _("Run on {model}.", model=standing.setup.model) if standing.setup.model not in (OFFLINE, model) else ""
+    runs = standing.finished.values()
+    untimed = any(not run.ledger.timed and len(run.script.turns) > 1 for run in runs)
+    if not pricing.caching:
+        return paragraph(ran_on, priced, _("Prompt caching is off."))
+    if untimed and pricing.pauses:
+        return paragraph(
+            ran_on,
+            priced,
+            _("Where times are unknown, {share} of turns follow a break.", share=f"{pricing.pauses * 100:g}%"),
+        )
+    return paragraph(
+        ran_on, priced, _("Times are unknown, so it assumes that nobody takes a break.") if untimed else ""
+    )
+
+
+def look_up_margin(comparison: Comparison, winner: Standing) -> str:
+    gain = comparison.gain(winner)
+    saving, needed = gain and gain.value, f"{round(winner.look_ups, 1):g}"
+    doubt = (
+        _("A replay cannot know whether a real model would think to look.")
+        if winner.setup.replies == "recorded"
+        else ""
+    )
+    if not saving or saving < 0:
+        return paragraph(doubt, _("Look-ups a chat: {needed}.", needed=needed))
+    most = winner.look_ups_to_spend(saving)
+    values = {"needed": needed, "most": f"{float(f'{most:.2g}'):,g}"}
+    if comparison.is_set:
+        return paragraph(doubt, _("It needed {needed} look-ups a chat; the saving is gone at about {most}.", **values))
+    margin = ngettext(
+        "It needed {n} look-up; the saving is gone at about {most}.",
+        "It needed {n} look-ups; the saving is gone at about {most}.",
+        winner.run.look_ups,
+        most=values["most"],
+    )
+    return paragraph(doubt, margin)
+
+
+def unmeasured_words(today: Standing) -> str:
+    if today.run.is_read:
+        return _("What today's agent forgets is not measured: the log does not show what its requests held.")
+    return _("What today's agent forgets is not measured: its summaries here are the offline stand-in's.")
+
+
+def cautions(verdict: Verdict) -> Iterator[str]:
+    comparison = verdict.comparison
+    if failed := [standing for standing in comparison.standings if standing.failed]:
+        yield _("Left out because it failed: {names}.", names=names_of(failed))
+    if count := len(comparison.left_out):
+        yield ngettext(
+            "{n} of {whole} conversations is left out because a run of it failed.",
+            "{n} of {whole} conversations are left out because a run of them failed.",
+            count,
+            whole=f"{len(comparison.results):,}",
+        )
+    if comparison.not_run:
+        ran, whole = f"{len(comparison.results):,}", f"{len(comparison.results) + comparison.not_run:,}"
+        yield _("It was stopped early: only {ran} of {whole} conversations ran.", ran=ran, whole=whole)
+    if (cut_short := [standing for standing in verdict.finished if standing.dropped]) and cut_short[0].dropped:
+        yield paragraph(cut_short[0].dropped.message, _("So these cannot win: {names}.", names=names_of(cut_short)))
+    for standing in (standing for standing in verdict.finished if standing.summary_errors):
+        went_on = ngettext(
+            "{strategy} cannot win: its summariser failed in {n} turn, which went on with no message replaced.",
+            "{strategy} cannot win: its summariser failed in {n} turns, which went on with no message replaced.",
+            len(standing.summary_errors),
+            strategy=standing.label,
+        )
+        yield paragraph(went_on, standing.summary_errors[0])
+    if comparison.untried:
+        yield _("Not tried: {names}. See --strategy, or tune.", names=listed(map(label_of, comparison.untried)))
+    if verdict.finding == "nothing to check":
+        return
+    if unproven := verdict.unproven:
+        yield paragraph(
+            _("{strategy} is cheaper, but unproven.", strategy=unproven.label)
+            if verdict.winner and verdict.winner.cost is not None
+            else _("{strategy} is unproven.", strategy=unproven.label),
+            _("Found facts cannot vouch for all that it hides: accept or write the facts that matter."),
+        )
+    if untested := [standing for standing in verdict.contenders if standing.untested]:
+        yield _(
+            "No check could have caught what these leave out, so they cannot win: {names}.", names=names_of(untested)
+        )
+    if verdict.winner and verdict.winner.hidden.shelved:
+        yield look_up_margin(comparison, verdict.winner)
+    if comparison.baseline and comparison.baseline.unmeasured:
+        yield unmeasured_words(comparison.baseline)
+    if verdict.answers_miss_the_bar:
+        yield _("The winner's answers miss the bar: the model was sent the facts, but did not use enough of them.")
+    if verdict.near_in_cost and not verdict.is_close:
+        yield _("These cost about the same as the winner: {names}.", names=names_of(verdict.near_in_cost))
+    if verdict.near_the_bar:
+        yield _(
+            "More chats could put these on the other side of the bar: {names}.", names=names_of(verdict.near_the_bar)
+        )
+    if verdict.understated and comparison.pricing.pauses and not verdict.understated[0].run.ledger.timed:
+        strategy = label_of(verdict.understated[0].strategy)
+        yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
+    if verdict.nothing_was_cut:
+        yield _("At these budgets no strategy had to cut anything.")
+    if verdict.hangs_on_the_stand_in and verdict.winner and not verdict.winner.offline_summary:
+        yield _("A cheaper rival lost with summaries by the offline stand-in. A real model's may do better.")
+    elif verdict.hangs_on_the_stand_in:
+        yield _("It hangs on a summary written by the offline stand-in: confirm with a real model.")
+    if verdict.has_unknown_facts:
+        yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
+    if any(s.run.is_read and s.run.has_unbilled_summaries for s in verdict.finished):
+        yield _("The log does not hold what its summaries cost, so today's real bill is higher than shown.")

@@ -1,0 +1,22 @@
+"""What a log's figures must not be shown without. Each goes by its key, so it can be stored, and quotes nobody."""
+
+from memory_core.text.language import N_, _
+
+Caveats = tuple[tuple[str, int], ...]
+"""Keys, each with the number of conversations that it applies to."""
+
+CAVEATS = {
+    "system": N_("The log has no system prompt. If your agent has one, add it, or costs will be too low."),
+    "tools": N_("The log calls tools but does not define them. Add them, or costs will be too low."),
+    "system+tools": N_(
+        "The log has no system prompt and does not define its tools. Add them, or costs will be too low."
+    ),
+    "truncated": N_("LiteLLM shortened long messages when it logged them, so costs will be too low."),
+    "models": N_("The log used several models, and all its requests are priced as one."),
+    "unbilled": N_("Conversations left out because the log has no usage for them: {n}."),
+}
+
+
+def caveat_words(caveats: Caveats) -> list[str]:
+    """A later release may have saved one that this one does not know."""
+    return [_(CAVEATS[key], n=f"{count:,}") for key, count in caveats if key in CAVEATS]
