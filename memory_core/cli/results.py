@@ -84,7 +84,8 @@ class CompareResult(_Result):
         super().__init__(comparison, comparison.standings, say(comparison), notes, lang)
         self._tuning = tuning
         standings = [comparison.standings[place] for place in required]
-        self.unmet = [standing.label for standing in standings if not standing.qualifies(comparison.keep)]
+        misread = comparison.verdict.finding == "misread"
+        self.unmet = [standing.label for standing in standings if misread or not standing.qualifies(comparison.keep)]
         """The strategies in `require` that miss the bar."""
 
     def to_dict(self) -> dict[str, Any]:

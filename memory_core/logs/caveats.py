@@ -17,6 +17,13 @@ CAVEATS = {
 }
 
 
-def caveat_words(caveats: Caveats) -> list[str]:
+DOUBTS = {
+    "unread": N_("Much of the log's text, calls or results went into no conversation, so it was probably misread."),
+    "program": N_("The user's messages look like a program's output, so the log was probably misread."),
+}
+"""With any of these there is no winner."""
+
+
+def caveat_words(caveats: Caveats, among: dict[str, str] = CAVEATS) -> list[str]:
     """A later release may have saved one that this one does not know."""
-    return [_(CAVEATS[key], n=f"{count:,}") for key, count in caveats if key in CAVEATS]
+    return [_(among[key], n=f"{count:,}") for key, count in caveats if key in among]

@@ -14,11 +14,11 @@ from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.bill_check import BillCheck, check_requests, check_totals
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
-from memory_core.logs.caveats import Caveats
+from memory_core.logs.caveats import DOUBTS, Caveats
 from memory_core.text.language import _
 
 DEFAULT_KEEP = 0.9
-Finding = Literal["winner", "all failed", "nothing to check", "none qualifies", "price unknown"]
+Finding = Literal["winner", "misread", "all failed", "nothing to check", "none qualifies", "price unknown"]
 SETTLED_COST_MARGIN = 0.1
 NOISE = 0.02
 """Costs nearer than this share are called the same."""
@@ -125,7 +125,8 @@ class Comparison:
     def saving(self, standing: Standing) -> float | None:
         """On the average conversation, against the baseline. None too when we cannot reproduce the log's bill."""
         baseline, check = self.baseline, self.verdict.bill_check
-        if baseline is None or baseline.cost is None or standing.cost is None or (check and check.apart):
+        is_sound = self.verdict.finding != "misread" and not (check and check.apart)
+        if baseline is None or baseline.cost is None or standing.cost is None or not is_sound:
             return None
         return baseline.cost - standing.cost
 
@@ -149,7 +150,7 @@ class Comparison:
     def caching_saving(self) -> Interval | None:
         """What the log's own requests would save with the cache that the rules allow, if it is far from that."""
         check, sample = self.verdict.bill_check, self.standings[0].sample
-        if not check or check.apart or not check.lacks_caching:
+        if not check or check.apart or not check.lacks_caching or self.verdict.finding == "misread":
             return None
         return sample.mean({n: one.billed.usd - one.ours.usd for n, one in self.verdict.bill_checks.items()})
 
@@ -196,6 +197,8 @@ class Verdict:
 
     @cached_property
     def finding(self) -> Finding:
+        if any(key in DOUBTS for key, _count in self.comparison.caveats):
+            return "misread"
         if not self.finished:
             return "all failed"
         if not any(checks.made for standing in self.finished for checks in standing.checks.values()):

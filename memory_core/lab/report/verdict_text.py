@@ -12,7 +12,7 @@ from memory_core.lab.report.follow_up import follow_up
 from memory_core.lab.report.remarks import counts_words, insights
 from memory_core.lab.report.shipping import export_command
 from memory_core.lab.strategies.registry import BASELINE
-from memory_core.logs.caveats import caveat_words
+from memory_core.logs.caveats import DOUBTS, caveat_words
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, ngettext, paragraph
 
@@ -55,7 +55,7 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
             said, advice=paragraph(_("Turn on prompt caching."), said.advice), saving=_from_caching(comparison)
         )
     sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
-    if verdict.finding not in ("all failed", "nothing to check"):
+    if verdict.finding not in ("misread", "all failed", "nothing to check"):
         reach = how_sure.reach_words(verdict, chart or map_of(comparison)) if verdict.winner else ""
         sure = [how_sure.basis(verdict), counts_words(comparison), reach, insights(comparison), *sure]
         if hiding := next(
@@ -94,6 +94,12 @@ def say_tuning(tuning: Tuning) -> VerdictText:
 
 def _without_one(verdict: Verdict) -> VerdictText:
     none = _("No saving can be given.")
+    if verdict.finding == "misread":
+        doubts = paragraph(*caveat_words(verdict.comparison.caveats, DOUBTS))
+        remedy = _(
+            "See how it was read with convert, or on Your chats. Any log can be turned into OpenAI messages first."
+        )
+        return VerdictText(_("No verdict. {doubts}", doubts=doubts), none, remedy)
     if verdict.finding == "all failed":
         return VerdictText(_("No verdict: every strategy failed."), none, _("Fix the cause and run it again."))
     if verdict.finding == "nothing to check":
