@@ -53,7 +53,7 @@ def test_own_middleware_is_compared_and_can_be_the_baseline():
 
 def test_a_stack_is_compared_like_any_strategy():
     result = compare("one.json", strategies=["clear-tools+summarize:max_tokens=200"])
-    assert result.verdict.startswith("Clear tools + Summarize wins")
+    assert result.verdict.startswith("Clear tools + Summarize is the cheapest")
 
 
 @pytest.mark.parametrize("keyword", ["format", "replies", "checkpointer", "facts", "lang"])
@@ -81,7 +81,7 @@ def test_a_result_keeps_its_plugin_s_label_even_once_the_file_is_gone(tmp_path):
     result = compare("short.json", strategies=["keep-numbers"], plugins=[shutil.copy(PLUGIN, tmp_path / "mine.py")])
     (tmp_path / "mine.py").unlink()
     texts = [result.verdict, repr(result), result._repr_html_(), result.to_dict()["verdict"]["text"]]
-    assert all("Keep numbers wins" in text for text in texts)
+    assert all("Keep numbers is the cheapest" in text for text in texts)
 
 
 def test_a_shared_server_connects_to_no_database(monkeypatch):

@@ -57,7 +57,7 @@ def cli(monkeypatch, capsys):
 def test_the_verdict_leads_standard_output_and_progress_goes_to_standard_error(cli):
     code, out, err = cli("compare one.json")
     assert code == 0
-    assert out.startswith("Keep all wins")
+    assert out.startswith("Keep all of the conversation")
     assert all(label in out for label in ("Trim", "Delete", "Summarize", "--turns"))
     assert "Replaying 4 runs" in err
     assert "Replaying" not in out
@@ -153,7 +153,7 @@ def test_a_failed_run_exits_1_and_still_gives_the_other_results(cli, endpoint):
 def test_tune_prints_the_recommendation_and_how_far_to_trust_it(cli):
     code, out, _ = cli("tune set.jsonl --conversation 1")
     assert code == 0
-    assert " wins: " in out.splitlines()[0]
+    assert out.startswith("Only conversation 1 of 4 was compared.\n") and "remember" in out.splitlines()[1]
     assert all(words in out for words in ("It rests on 1 fact", "Best trade-offs", "follow a break"))
 
 
@@ -169,7 +169,7 @@ def test_require_fails_a_build_only_when_that_strategy_misses_the_bar(cli):
     line = "compare one.json --strategy keep-all --strategy trim:max_turns=1 --require"
     assert cli(line, "keep-all").code == 0
     code, out, err = cli(line, "trim")
-    assert (code, out[:13]) == (3, "Keep all wins")
+    assert code == 3 and out.startswith("Keep all of the conversation")
     assert err.endswith("Required, but not shown to meet the bar: Trim.\n")
 
 
@@ -179,8 +179,12 @@ def test_a_baseline_and_a_volume_give_the_monthly_saving(cli):
     whole, today = found["strategies"]
     assert [s["monthly_usd"] for s in (whole, today)] == [pytest.approx(s["cost_usd"] * 50000) for s in (whole, today)]
     assert whole["monthly_saving_usd"] == pytest.approx(today["monthly_usd"] - whole["monthly_usd"])
-    assert "Switching from Trim to Keep all adds $" in found["verdict"]["text"]
-    assert "It passes the 1 check that fails today." in found["verdict"]["text"]
+    assert found["verdict"]["text"].startswith("Switch to Keep all")
+    assert (
+        f"It adds <$1 a month ({whole['cost_usd'] / today['cost_usd'] - 1:.0%}) against Trim."
+        in found["verdict"]["text"]
+    )
+    assert "With Trim, the agent" in found["verdict"]["text"]
 
 
 def test_a_log_gets_its_facts_found_unless_that_is_turned_off(cli):

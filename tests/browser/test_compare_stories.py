@@ -57,7 +57,7 @@ def test_the_walkthrough_runs_by_keyboard(visit):
         me.sees(f"Step {step} of").settled()
         picture = me.page.locator(".js-plotly-plot, .ml-chain").last
         expect(picture).to_be_in_viewport(ratio=1)
-    me.sees("wins").page.keyboard.press("PageUp")
+    me.sees("How sure is this?").page.keyboard.press("PageUp")
     me.sees("What each one costs")
 
 

@@ -207,6 +207,18 @@ def test_the_caches_lifetime_comes_from_the_log():
     assert data["billed"]["ratio"] == pytest.approx(1, abs=0.03)
 
 
+def test_the_gap_between_a_bill_and_its_simulation_is_not_called_a_saving():
+    log, options = INPUTS / "claude-code-1h-cache.jsonl", AS_RAN | {"strategies": ["keep-all"], "volume": None}
+    assert re.search("Keep all .* the same", api.compare(log, **options).render())
+    api.compare(log, format="json", out="earlier.json", **options)
+    assert api.compare(log, against="earlier.json", **options).verdict.startswith("The prediction came true.")
+
+
+def test_nobody_is_told_to_switch_on_a_bill_that_cannot_be_reproduced():
+    result = api.compare(INPUTS / "anthropic-compaction.jsonl", strategies=["keep-all"], **AS_RAN)
+    assert result.verdict.startswith("Keep all is the cheapest that is shown to remember enough. No saving is given")
+
+
 def test_counts_fitted_to_the_first_half_give_the_second(shop):
     fill("log.sqlite", summarising, seed=3, threads=1)
     counted, fit = second_half(open_source("log.sqlite").pick(1))

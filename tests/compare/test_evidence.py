@@ -86,7 +86,7 @@ def test_hidden_sentences_are_counted_by_speaker_and_shown():
     script = script_of(waiver, said("Hello."), *script.turns[1:], facts=[LOCKER])
     printed = repr(compare_log(saved(script), strategies=["trim:max_turns=3"], no_cache=True))
     assert "Trim hides 40% of the user's sentences, 50% of the agent's and 100% of the tools'." in printed
-    assert re.findall(r"^  (\w+), turn 1: “", printed, re.M) == ["User", "Agent", "Tools"]
+    assert re.findall(r"^ +(\w+), turn 1: “", printed, re.M) == ["User", "Agent", "Tools"]
 
 
 class Cheat(AgentMiddleware):
@@ -134,7 +134,7 @@ def test_a_cheat_that_passes_every_found_fact_is_unproven_until_somebody_accepts
     assert "cheat is cheaper, but unproven" in found.verdict and "accept or write the facts" in found.verdict
     labelled = script_of(*turns, facts=[{"ask": "Which order?", "expect": "FH-20931"}])
     given = compare_log(saved(labelled), strategies=["keep-all"], middleware=cheat, no_cache=True)
-    assert given.verdict.strategy == "cheat" and "It passes every check." in given.verdict
+    assert given.verdict.strategy == "cheat" and "unproven" not in repr(given).lower()
     assert "cheat hides 0% of the user's sentences, 100% of the agent's" in given.verdict
 
 
@@ -167,7 +167,7 @@ def test_require_checks_every_conversation_unless_one_is_named():
     log, options = saved(locker_script(2), locker_script(6)), {"strategies": ["trim:max_turns=4"], "require": "trim"}
     assert compare_log(log, **options).unmet == ["Trim"]
     first = compare_log(log, conversation=1, **options)
-    assert first.unmet == [] and repr(first).startswith("Only conversation 1 of 2 was compared. Trim wins")
+    assert first.unmet == [] and repr(first).startswith("Only conversation 1 of 2 was compared.\nTrim is the cheapest")
 
 
 def test_the_default_line_up_says_what_it_left_out():

@@ -30,14 +30,14 @@ def test_the_verdict_names_the_share_of_breaks_at_which_the_winner_changes():
     comparison = compare(SCRIPT, *SPECS, prices=list_pricing())
     share, other = map_of(comparison).reach.more_breaks
     assert [really_wins(16, s).strategy for s in (share - 0.02, share + 0.01)] == ["keep-all", other]
-    assert say(comparison).reach == (
+    assert say(comparison).how_sure[1] == (
         f"Keep all wins while under {share:.0%} of turns follow a break; past that, use Trim. "
         "Chats of over 16 turns were not measured."
     )
 
 
 def test_from_the_other_side_it_says_what_shorter_or_busier_chats_should_use():
-    reach = say(compare(SCRIPT, *SPECS, prices=list_pricing(pauses=0.9))).reach
+    reach = say(compare(SCRIPT, *SPECS, prices=list_pricing(pauses=0.9))).how_sure[1]
     assert "turns, use Keep all." in reach and "of turns follow a break, use Keep all." in reach
 
 
@@ -65,10 +65,10 @@ def test_each_block_of_the_picture_leads_back_to_its_setting():
 
 def test_it_claims_nothing_about_more_breaks_against_a_rival_that_would_act_on_them():
     script, prices = locker_script(4), list_pricing(pauses=0.2)
-    assert "however often" in say(compare(script, "keep-all", "trim", prices=prices)).reach
+    assert "however often" in say(compare(script, "keep-all", "trim", prices=prices)).how_sure[1]
     found = say(compare(script, "keep-all", "condense", prices=prices))
-    assert found.reach.startswith("With more breaks, Condense may be cheaper.")
-    assert "Condense saves most when it sees a break, so with real times it may cost less." in found.cautions
+    assert found.how_sure[1].startswith("With more breaks, Condense may be cheaper.")
+    assert "Condense saves most when it sees a break, so with real times it may cost less." in found.how_sure
 
 
 def test_the_picture_says_where_a_region_rests_on_the_stand_in_s_summaries():

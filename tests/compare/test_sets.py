@@ -22,12 +22,12 @@ def test_shares_count_only_conversations_with_something_to_check():
     row = tables.set_table(comparison)[1]
     assert (row["Chats changed"], row["Of those, failing a check"]) == ("4", "67% (likely 21% to 94%)")
     assert row["Chats with nothing to check"] == "1"
-    assert "5 facts in 5 conversations" in say(comparison).basis
+    assert "5 facts in 5 conversations" in say(comparison).how_sure[0]
 
 
-@pytest.mark.parametrize(("keep", "winner"), [(0.9, "Keep all"), (0.3, "Trim")])
-def test_the_verdict_asks_for_a_share_of_conversations_that_pass(keep, winner):
-    assert compare(SCRIPTS, *SPECS, keep=keep).verdict.winner.label == winner
+@pytest.mark.parametrize(("keep", "cheapest"), [(0.9, "Keep all"), (0.3, "Trim")])
+def test_the_verdict_asks_for_a_share_of_conversations_that_pass(keep, cheapest):
+    assert compare(SCRIPTS, *SPECS, keep=keep).verdict.cheapest.label == cheapest
 
 
 def test_cost_and_largest_prompt_are_summed_up_over_every_conversation():
@@ -49,12 +49,14 @@ def test_the_worst_affected_come_first_and_open_on_their_own():
 def test_a_small_set_says_when_two_strategies_are_too_close_to_call():
     scripts = [locker_script(turns, words=60) for turns in (2, 3, 9)]
     pinned = "trim:max_turns=2,keep_first=true"
-    assert "Too close to call on cost: Trim, Keep all." in say(compare(scripts, "keep-all", pinned)).cautions
+    close = compare(scripts, "keep-all", pinned)
+    assert (close.verdict.cheapest.label, close.verdict.winner.label) == ("Trim", "Keep all")
+    assert say(close).advice == "Stay as you are; the difference is within the noise."
     alike = [locker_script(9, words) for words in range(58, 64)]
-    assert not any("on cost" in caution for caution in say(compare(alike, "keep-all", pinned)).cautions)
+    assert say(compare(alike, "keep-all", pinned)).advice.startswith("Switch to Trim")
 
 
 def test_a_share_near_the_bar_is_not_called():
-    near = "Too close to the bar to call, with this many chats: Trim."
-    assert near in say(compare(SCRIPTS, *SPECS, keep=0.5)).cautions
-    assert near not in say(compare(SCRIPTS, *SPECS, keep=0.9)).cautions
+    near = "More chats could put these on the other side of the bar: Trim."
+    assert near in say(compare(SCRIPTS, *SPECS, keep=0.5)).how_sure
+    assert near not in say(compare(SCRIPTS, *SPECS, keep=0.9)).how_sure

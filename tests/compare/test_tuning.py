@@ -61,7 +61,7 @@ def test_the_report_says_how_far_the_winner_holds_by_the_map_that_it_shows():
 def test_with_nothing_to_check_it_says_so_before_it_sweeps():
     tuning = tuned([locker_script(6, facts=[])])
     assert [point.strategy for point in tuning.points] == ["keep-all"]
-    assert "nothing to check" in say_tuning(tuning).headline
+    assert "nothing to check" in say_tuning(tuning).advice
 
 
 @pytest.mark.parametrize(("count", "tuned_on"), [(1, 1), (2, 1), (3, 2), (9, 6), (100, MAX_TUNED_ON)])
@@ -110,15 +110,15 @@ def test_scenarios_give_a_winner_by_length_with_caching_on_and_off():
 
 
 def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():
-    def cautions(held_out):
-        return " ".join(say_tuning(tuned([SCRIPT, held_out], UNCACHED)).cautions)
+    def risk(held_out):
+        return say_tuning(tuned([SCRIPT, held_out], UNCACHED)).risk
 
     buried = script_of(
         *chatter(3, 300), said("Go.", calls=[({"id": "x"}, "")]), facts=[{"ask": "What?", "source": [1, 2, 3]}]
     )
-    assert "held out" not in cautions(locker_script(1))
-    assert "does not meet the bar on the conversations held out" in cautions(buried)
-    assert "nothing to check it on" in cautions(locker_script(4, facts=[]))
+    assert "held out" not in risk(locker_script(1))
+    assert "does not meet the bar on the conversations held out" in risk(buried)
+    assert "nothing to check it on" in risk(locker_script(4, facts=[]))
 
 
 def test_a_sweep_that_was_stopped_says_so_and_draws_no_map():
@@ -127,7 +127,7 @@ def test_a_sweep_that_was_stopped_says_so_and_draws_no_map():
     assert Tuning(sweep, batch.result, terms).points == []
     batch.run()
     stopped = Tuning(sweep, batch.result, terms)
-    assert ("It was stopped early, after 1 setting." in say_tuning(stopped).cautions, stopped.map) == (True, None)
+    assert ("It was stopped early, after 1 setting." in say_tuning(stopped).first, stopped.map) == (True, None)
 
 
 def test_a_comparison_is_told_only_of_a_setting_that_beats_it():

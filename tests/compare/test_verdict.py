@@ -17,6 +17,8 @@ FORGETS, PINS, SUMMARY = (
 )
 UNKNOWN = Price(model="unlisted")
 CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
+KEEP_ALL = "Keep all of the conversation: nothing cheaper is shown to remember enough."
+FORGOTTEN = "With Trim, the agent can no longer answer “What is my locker code?”"
 NO_CUT = "At these budgets no strategy had to cut anything."
 
 
@@ -25,33 +27,33 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
     whole, forgetful, pinned = comparison.standings
     found = say(comparison)
     assert forgetful.cost < pinned.cost < whole.cost
-    assert found.headline == (
-        f"Delete wins: it is the cheapest that remembers enough, at {dollars(1000 * pinned.cost)} per 1,000 chats."
+    assert found.advice == "Switch to Delete: it is the cheapest that remembers enough."
+    assert found.saving == (
+        f"It saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
+        f"({1 - pinned.cost / whole.cost:.0%}) against Keep all."
     )
-    assert found.switch == (
-        f"Switching from Keep all to Delete saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
-        f"({1 - pinned.cost / whole.cost:.0%}). It passes every check."
-    )
-    assert found.example == "With Trim, the agent can no longer answer “What is my locker code?”"
-    assert found.basis == (
+    assert found.risk.startswith("The risk is old text that it no longer sends. For example: “")
+    assert found.how_sure[0] == (
         "It rests on 1 fact in one conversation. Priced as test-model. "
         "Times are unknown, so it assumes that nobody takes a break."
     )
 
 
 def test_keep_all_wins_when_it_alone_remembers_and_on_equal_cost():
-    assert say(compare(SCRIPT, FORGETS, "keep-all")).headline.startswith("Keep all wins: it is the only one")
+    alone = say(compare(SCRIPT, FORGETS, "keep-all"))
+    assert (alone.advice, alone.risk) == (KEEP_ALL, f"The risk is in cutting. {FORGOTTEN}")
     tied = say(compare(SCRIPT, "trim", "keep-all"))
-    assert tied.headline.startswith("Keep all wins: it is the cheapest")
+    assert tied.advice == KEEP_ALL
     assert "saves" not in tied.text
 
 
 def test_against_a_baseline_it_says_what_switching_loses():
     script = locker_script(4, facts=[LOCKER, {"ask": "The last topic?", "source": 4}])
-    switch = say(compare(script, "keep-all", FORGETS, keep=0.5, today=0, volume=30_000)).switch
-    assert " a month (" in switch
-    assert switch.endswith("With it, 1 of 2 facts kept; with Keep all, 2 of 2 facts kept.")
-    assert "switching saves nothing" in say(compare(script, "keep-all", FORGETS, today=0)).switch
+    found = say(compare(script, "keep-all", FORGETS, keep=0.5, today=0, volume=30_000))
+    assert " a month (" in found.saving
+    assert found.risk == f"The risk is what it forgets. {FORGOTTEN}"
+    stays = say(compare(script, "keep-all", FORGETS, today=0))
+    assert stays.advice.startswith("Stay as you are") and stays.saving.startswith("It costs $")
 
 
 @pytest.mark.parametrize(("keep", "winner"), [(0.5, "trim"), (0.51, "keep-all")])
@@ -63,8 +65,8 @@ def test_the_share_of_facts_asked_for_is_the_bar(keep, winner):
 def test_one_missing_value_rules_a_strategy_out_whatever_the_share():
     script = script_of(said("Order 48213."), *chatter(2), said("Track it.", calls=[({"id": "48213"}, "sent")]))
     found = say(compare(script, "keep-all", FORGETS, keep=0))
-    assert found.headline.startswith("Keep all wins: it is the only one")
-    assert "1 detail that a tool call reused in one conversation" in found.basis
+    assert found.advice == KEEP_ALL
+    assert "1 detail that a tool call reused in one conversation" in found.how_sure[0]
 
 
 def same_turn_only(order="48213"):
@@ -75,8 +77,8 @@ def same_turn_only(order="48213"):
 def test_a_strategy_cannot_win_on_checks_that_its_cuts_never_put_at_risk(scripts):
     comparison = compare(scripts, "keep-all", "trim:max_tokens=1")
     assert comparison.standings[1].cost < comparison.standings[0].cost
-    assert say(comparison).headline.startswith("Keep all wins: it is the only one that qualifies")
-    assert "No check could have caught what these leave out, so they cannot win: Trim." in say(comparison).cautions
+    assert say(comparison).advice == KEEP_ALL
+    assert "No check could have caught what these leave out, so they cannot win: Trim." in say(comparison).how_sure
 
 
 def test_conversations_that_could_not_fail_do_not_dilute_those_that_did():
@@ -86,15 +88,16 @@ def test_conversations_that_could_not_fail_do_not_dilute_those_that_did():
 
 def test_a_strategy_that_outgrows_the_window_is_ruled_out():
     comparison = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=300)))
-    assert say(comparison).headline.startswith("Delete wins: it is the only one that qualifies")
+    assert comparison.verdict.qualified == [comparison.standings[1]]
+    assert say(comparison).advice.startswith("Switch to Delete")
     too_small = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=10)))
-    assert "fits what the model can read" in say(too_small).headline
+    assert "fits what the model can read" in say(too_small).advice
 
 
 def test_nothing_qualifies():
     comparison = compare(SCRIPT, FORGETS)
     assert comparison.verdict.winner is None
-    assert say(comparison).headline == "No strategy qualifies: none is shown to remember enough."
+    assert say(comparison).advice == "No strategy qualifies: none is shown to remember enough."
 
 
 def test_with_nothing_to_check_cost_alone_picks_no_winner():
@@ -106,41 +109,41 @@ def test_every_strategy_failed(endpoint):
     endpoint.respond = lambda request: Reply(status=400)
     script = script_of(said("Order 48213."), said("Go.", calls=[({"id": "48213"}, "")]), "left to the model")
     comparison = compare(script, "keep-all", model=endpoint.model())
-    assert say(comparison).headline == "No verdict: every strategy failed."
+    assert say(comparison).advice == "No verdict: every strategy failed."
     assert comparison.standings[0].tally[:2] == (0, 0)
 
 
 def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
     several = compare(SCRIPT, "keep-all", PINS, prices=pricing(UNKNOWN))
     assert several.verdict.winner is None
-    assert "a price is unknown. These remember enough: Keep all, Delete." in say(several).headline
+    assert "a price is unknown. These remember enough: Keep all, Delete." in say(several).advice
     alone = say(compare(SCRIPT, "keep-all", FORGETS, prices=pricing(UNKNOWN)))
-    assert alone.headline.startswith("Keep all wins") and "$" not in alone.text
-    assert "No price is known for unlisted" in alone.basis
+    assert alone.advice == KEEP_ALL and "$" not in alone.text
+    assert "No price is known for unlisted" in alone.how_sure[0]
 
 
 def test_it_asks_for_a_real_model_only_when_it_hangs_on_an_offline_summary(endpoint):
     won = say(compare(SCRIPT, "keep-all", SUMMARY))
-    assert (won.headline[:9], won.cautions) == ("Summarize", (CONFIRM,))
-    assert say(compare(SCRIPT, PINS, SUMMARY)).cautions == ()
-    assert say(compare(SCRIPT, "summarize")).cautions == ()
+    assert won.advice.startswith("Switch to Summarize") and won.risk == CONFIRM
+    for settled in (compare(SCRIPT, PINS, SUMMARY), compare(SCRIPT, "summarize")):
+        assert "real model" not in say(settled).text
     real = say(compare(SCRIPT, "keep-all", SUMMARY, model=endpoint.model()))
-    assert (real.headline[:9], CONFIRM in real.cautions) == ("Summarize", False)
+    assert real.advice.startswith("Switch to Summarize") and CONFIRM not in real.text
 
 
 def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
     script = locker_script(6, words=100, facts=[{"ask": "My code?", "source": 1}])
     found = say(compare(script, "keep-all", SUMMARY))
-    assert found.headline.startswith("Keep all") and "count as not kept" in found.cautions[-1]
-    assert found.cautions[0].startswith("A cheaper rival lost with summaries by the offline stand-in")
+    assert found.advice.startswith("Keep all") and "count as not kept" in found.how_sure[-1]
+    assert found.how_sure[-2].startswith("A cheaper rival lost with summaries by the offline stand-in")
 
 
 @pytest.mark.parametrize(("answer", "right", "warned"), [("It is 7315.", 1, False), ("No idea.", 0, True)])
 def test_a_real_model_s_score_is_given_with_a_warning_when_it_misses_the_bar(endpoint, answer, right, warned):
     endpoint.respond = lambda request: Reply(answer)
     found = say(compare(SCRIPT, "keep-all", model=endpoint.model()))
-    assert f"With Keep all, big answered {right} of 1 correctly." in found.basis
-    assert any("answers miss the bar" in caution for caution in found.cautions) == warned
+    assert f"With Keep all, big answered {right} of 1 correctly." in found.how_sure[0]
+    assert any("answers miss the bar" in caution for caution in found.how_sure) == warned
 
 
 def test_a_run_whose_history_the_server_dropped_cannot_win(endpoint):
@@ -157,7 +160,7 @@ def test_facts_that_a_live_model_never_said_are_accounted_for():
     script = script_of(
         said("Hi.", "Your code is 7315."), said("My name is Ines."), facts=[LOCKER, {"ask": "Who?", "expect": "Ines"}]
     )
-    assert "1 more fact is left out" in say(compare(script, "keep-all", replies="live")).basis
+    assert "1 more fact is left out" in say(compare(script, "keep-all", replies="live")).how_sure[0]
 
 
 def test_the_reason_that_less_costs_more_comes_from_the_figures():
@@ -175,8 +178,8 @@ def test_a_log_s_own_usage_is_set_beside_ours_with_a_warning_when_they_are_far_a
     close, far = (
         compare(locker_script(6, words=100, billed={"input_tokens": n}), "keep-all") for n in (sent, 3 * sent)
     )
-    assert (close.verdict.bill_check.ratio, say(close).cautions) == (1, ())
-    assert "no system prompt" in say(far).cautions[0]
+    assert (close.verdict.bill_check.ratio, say(close).caveats) == (1, ())
+    assert "which is 33% of" in say(far).caveats[0] and "The log has only totals" in say(far).caveats[0]
 
 
 def test_runs_of_one_strategy_have_labels_of_their_own():
@@ -185,9 +188,9 @@ def test_runs_of_one_strategy_have_labels_of_their_own():
 
 
 def test_a_tie_in_which_nothing_was_cut_says_so():
-    assert NO_CUT in say(compare(SCRIPT, "keep-all", "trim")).cautions
-    assert NO_CUT not in say(compare(SCRIPT, "keep-all", FORGETS)).cautions
-    assert NO_CUT not in say(compare(SCRIPT, "keep-all", "trim:max_turns=6")).cautions
+    assert NO_CUT in say(compare(SCRIPT, "keep-all", "trim")).how_sure
+    assert NO_CUT not in say(compare(SCRIPT, "keep-all", FORGETS)).how_sure
+    assert NO_CUT not in say(compare(SCRIPT, "keep-all", "trim:max_turns=6")).how_sure
 
 
 def test_a_cancelled_set_says_how_much_of_it_ran_also_once_saved():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from memory_core.lab.measure.bill_check import BillCheck, check_totals
@@ -31,7 +33,7 @@ def test_a_log_without_usage_has_no_check_and_one_that_agrees_has_no_warning():
         ({"input_tokens": 3000}, "only totals"),
         ({"input_tokens": 6063, "output_tokens": 900}, "hidden reasoning"),
         ({"input_tokens": 6063, "cached_tokens": 1000}, "has no times"),
-        ({"input_tokens": 6063, "cached_tokens": 5000}, "read more often"),
+        ({"input_tokens": 6063, "cached_tokens": 5000}, "read more than we expect"),
         ({"input_tokens": 6063, "cached_tokens": 1000, "model": "claude-haiku-4-5"}, "another kind of cache"),
     ],
 )
@@ -39,6 +41,16 @@ def test_a_gap_is_given_its_likely_cause(billed, cause):
     found = check(**billed)
     assert found.apart
     assert cause in found.cause
+
+
+def test_it_asks_for_caching_in_the_prices_only_when_that_is_off():
+    uncached = PRICES.model_copy(update={"caching": False})
+    assert "off in the prices" in check(uncached, input_tokens=6063, cached_tokens=3022).cause
+
+
+def test_totals_that_agree_are_not_given_as_the_reason_for_a_gap():
+    misfit = replace(check(input_tokens=6063), misfit_input=6063)
+    assert misfit.apart and "near its bill in total, but" in misfit.words
 
 
 def test_checks_add_up_and_work_without_a_price():

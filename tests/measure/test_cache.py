@@ -1,6 +1,7 @@
 """Each provider's cache, worked by hand. The system prompt is 5,000 tokens, and a request adds 3."""
 
 import pickle
+from dataclasses import replace
 from itertools import product, takewhile
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_core.lab.measure.cache import cache_words, cold_share
+from memory_core.lab.measure.calibration import Calibration
 from memory_core.lab.measure.ledger import ledger_of
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.measure.table import request_table, turn_costs, turn_table
@@ -36,7 +38,7 @@ def ledger(*histories, pauses=(), system=5000, sizes=(1000, 100) * 30):
         reply = max((part[1] for part in history if not isinstance(part, int)), default=0)
         request = Request(system=SYSTEM, parts=history, reply=reply, usage=usage, pause=pause)
         transcript.add(Record(format=1, sequence=turn, turn=turn, said=said[:1], requests=[request], model="offline"))
-    return ledger_of(transcript)
+    return replace(ledger_of(transcript), calibration=Calibration())  # The sizes are the provider's own.
 
 
 def reads(run, model, **options):

@@ -149,7 +149,8 @@ def test_statuses_do_not_depend_on_which_names_and_numbers_a_script_holds():
 
 @pytest.mark.parametrize("name", ["support", "trip-zh"])
 def test_renaming_a_bundled_script_leaves_every_status_as_it_was(name):
-    names = {"Marta": "Irena", "Okafor": "Jensen", "Doncaster": "Cambridge", "Pemberton": "Whitfield", "大理": "丽江"}
+    # Of as many tokens, or a budget could be reached a turn sooner.
+    names = {"Marta": "Petra", "Okafor": "Adeyemi", "Doncaster": "Hartwell", "Pemberton": "Wetherby", "大理": "丽江"}
     digits = str.maketrans("123456789", "369258147")
 
     def renamed(value):

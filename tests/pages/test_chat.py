@@ -59,6 +59,13 @@ def test_a_failed_reply_keeps_the_message_for_a_retry_even_in_another_tab(open_p
     assert endpoint.keys == ["sk-very-secret"]
 
 
+def test_a_failed_summary_is_shown_and_the_turn_goes_on(open_page, endpoint):
+    endpoint.respond = lambda request: Reply("") if is_summary(request) else Reply("Carrying on.")
+    page = open_page("chat", strategy="summarize", **{"set.summarize": "max_turns=1"}).use(endpoint).say("And now?")
+    assert "No summary was written, so no message was replaced. The summariser returned an empty" in page.text
+    assert "Carrying on." in page.text and "My name is Sam" in json.dumps(endpoint.agent_requests[-1])
+
+
 def test_a_damaged_database_gives_a_message_and_a_way_out(open_page, home):
     home.mkdir()
     (home / "threads.sqlite").write_bytes(b"not a database" * 100)
@@ -115,7 +122,7 @@ def test_a_long_thread_shows_its_end_and_the_rest_on_request(open_page):
 
 def test_a_thread_goes_to_compare_and_a_run_comes_back_as_a_thread(open_page):
     page = open_page("chat").say("Look up my user details.").click("Compare this conversation")
-    assert "Keep all wins" in page.text
+    assert "Keep all of the conversation" in page.text
     page = open_page("compare", **page.link, tab="turn")
     assert "Sent turns 3–5" in page.text
     page.app.button(key="continue-2-0").click()

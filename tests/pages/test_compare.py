@@ -50,7 +50,7 @@ def test_an_unknown_price_is_not_zero_and_typed_prices_replace_it(page):
     assert "$0" not in page.text
     page.goto(rates="1000,0,1000,1000", volume="1000")
     sent = page.app.dataframe[0].value.query("strategy == 'Keep all'").input_tokens.sum()
-    assert f"${sent:,.2f} a month" in page.text
+    assert f"${sent:,.0f} a month" in page.text
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_real_model_waits_for_a_button_and_its_result_reopens_for_free(page, e
     page.click("Run with the real model")
     assert "answered correctly" in page.text
     assert len(endpoint.requests) == promised
-    verdict = page.text[page.text.index("Keep all wins") : page.text.index("It rests on")]
+    verdict = page.text[page.text.index("Keep all of the conversation") : page.text.index("It rests on")]
     assert "Saved as “Parcel, gpt-6-luna" in page.text
     assert page.widget("selectbox", "Conversation").options[-1].startswith("Saved: Parcel")
     open_page.restart()
@@ -94,7 +94,7 @@ def test_one_failed_strategy_keeps_the_others_and_is_retried_alone(page, endpoin
     endpoint.respond = lambda request: Reply("") if is_summary(request) else Reply()
     page.use(endpoint).click("Run with the real model")
     assert "Summarize cannot win" in page.text and "The summariser returned an empty summary" in page.text
-    assert "Keep all wins" in page.text and "(with failures)”" in page.text
+    assert "Keep all of the conversation" in page.text and "(with failures)”" in page.text
     for tab in ("forgot", "cost", "take", "turn"):
         page.goto(tab=tab)
     assert "Its summariser failed" in page.text
@@ -169,7 +169,8 @@ def test_a_loss_has_one_turn_and_an_echo_says_why_it_does_not_count(open_page):
 def test_what_you_run_today_is_what_savings_are_measured_against(page):
     page.goto(baseline="trim:max_turns=2", volume="50000")
     assert "Trim What you run today" in page.text
-    assert "Switching from Trim to Keep all adds $" in page.text and "for 50,000 chats a month" in page.text
+    assert re.search(r"Switch to Keep all: .*? It adds \$\d+ a month \(\d+%\) against Trim", page.text)
+    assert "for 50,000 chats a month" in page.text
 
 
 def test_an_agent_s_run_goes_request_by_request(open_page):

@@ -17,7 +17,7 @@ def test_pasted_text_is_previewed_and_edited(open_page):
 def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(open_page, endpoint):
     uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
     page = open_page("tune", **uploaded.link).after_jobs()
-    assert "wins" in page.text
+    assert "Keep all of the conversation" in page.text
     assert "2 conversations held out" in page.text
     assert "Cost a month" in page.goto(tune_tab="length").text
     assert "create_agent" in page.goto(tune_tab="code").text
@@ -33,7 +33,7 @@ def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, scri
     assert fact in page.text
     steps = {page.text, *(page.click("Next").text for _ in STEPS[1:])}
     assert len(steps) == len(STEPS)
-    assert ("wins" if script == PARCEL else "nothing to check") in page.text
+    assert ("Keep all of the conversation" if script == PARCEL else "nothing to check") in page.text
 
 
 def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page):
@@ -57,12 +57,10 @@ def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(
     uploaded = open_page("your_chats").upload("parcel.yaml", PARCEL)
     saved = open_page("compare", **uploaded.link, tab="take", strategies="delete")
     saved.widget("text_input", "Keep it here").set_value("Old")
-    page = open_page("tune", script=saved.click("Save").link["script"], replies="live", cache="False", keep="50")
-    headline = re.search(r"wins: .*? a month", page.text)[0].partition(", at ")[2]
-    page.click("Open the winner in Compare")
-    assert (
-        f"at {headline}" in page.text
-        and "Removes old turns" not in page.text
-        and "Replies are the recorded ones" in page.text
+    page = open_page(
+        "tune", script=saved.click("Save").link["script"], replies="live", cache="False", keep="50", volume="1000000"
     )
+    saving = re.search(r"It (saves|costs) .*? a month", page.text)[0]
+    page.click("Open the winner in Compare")
+    assert saving in page.text and "Removes old turns" not in page.text and "Replies are the recorded ones" in page.text
     assert "Delete Removes old turns" in page.click("Show it as it was saved").text

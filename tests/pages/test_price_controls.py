@@ -14,15 +14,15 @@ def page():
 
     from memory_core.lab.ui.controls.price_controls import linked_pricing, linked_volume, price_controls
 
-    price_controls(*st.session_state.given)
-    st.session_state.chosen = linked_pricing(*st.session_state.given[:2])
+    price_controls(**st.session_state.given)
+    st.session_state.chosen = linked_pricing(**st.session_state.given)
     st.session_state.a_month = linked_volume()
 
 
 class Controls:
     def __init__(self, model=None, saved=None, scripts=(), **link):
         self.app = AppTest.from_function(page, default_timeout=60)
-        self.app.session_state["given"] = (model or ModelChoice(), saved, scripts)
+        self.app.session_state["given"] = {"model": model or ModelChoice(), "saved": saved, "scripts": scripts}
         self.app.query_params.update(link)
         self.run()
 

@@ -41,7 +41,7 @@ def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
     assert page.text.count(MARKUP) >= 4  # In the title, the heading, a table and the settings.
     assert not page.tags & {"img", "i", "link"}
     assert page.addresses == []
-    for words in ("Keep all wins", "per 1,000 chats", "Priced as test-model", "not an LLM"):
+    for words in ("Keep all of the conversation", "per 1,000 chats", "Priced as test-model", "not an LLM"):
         assert words in page.text
 
 
@@ -50,8 +50,9 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
     report = markup.comparison_html(compare(scripts, *SPECS, volume=20_000, today=1))
     first, details = report.split('<section class="details">')
     for words in (
-        "Keep all wins",
-        "Switching from Trim to Keep all adds $",
+        "Switch to Keep all",
+        "It adds $",
+        "against Trim",
         "Against today",
         "take a break",
         "With Trim, the agent",

@@ -282,7 +282,7 @@ def test_the_verdicts_command_gives_code_whose_bill_is_the_labs_figure(
     (tmp_path / "prompt.txt").write_text(script.system, "utf-8")
     code = run_export(f"{data['export']} --system prompt.txt")
     steps, results = [], []
-    anthropic.respond = lambda request: steps.pop(0)
+    anthropic.respond, anthropic.ratio = lambda request: steps.pop(0), 1.2  # The stated ratio for this Claude.
     names = {call.name for turn in script.turns for step in turn.steps for call in step.calls}
     tools = [
         tool(name, description=".", args_schema={"type": "object", "properties": {}})(
@@ -300,4 +300,5 @@ def test_the_verdicts_command_gives_code_whose_bill_is_the_labs_figure(
         ]
         results[:] = [call for step in turn.steps for call in step.calls]
         agent.invoke({"messages": [("user", turn.user)]}, THREAD, durability="exit")
+    print(f"The bill is {anthropic.bill / data['strategies'][0]['cost_usd']:.1%} of the lab's figure.")
     assert anthropic.bill == pytest.approx(data["strategies"][0]["cost_usd"], rel=0.05)

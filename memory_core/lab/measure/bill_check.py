@@ -53,6 +53,7 @@ class BillCheck:
     unfitted: int = 0
     """Conversations with only totals, to which nothing could be fitted."""
     without_times: int = 0
+    priced_uncached: int = 0
     other_cache: int = 0
     """Conversations billed under other cache rules than those priced."""
 
@@ -87,6 +88,8 @@ class BillCheck:
     @property
     def words(self) -> str:
         share = f"{self.ratio:.0%}"
+        if self.apart and abs(self.ratio - 1) <= TOLERANCE:
+            return _("Our figure for the log is near its bill in total, but our counts do not follow its requests.")
         if self.billed.usd and not self.lacks_caching:
             values = {"ours": dollars(self.ours.usd), "billed": dollars(self.billed.usd), "share": share}
             return _(
@@ -108,8 +111,10 @@ class BillCheck:
             return _("Other output was billed than the log shows, probably the model's hidden reasoning.")
         if self.other_cache:
             return _("The log is from a model with another kind of cache. Price it as that model.")
+        if self.ratio > 1 and self.priced_uncached:
+            return _("The log shows caching, but it is off in the prices. Turn it on there.")
         if self.ratio > 1:
-            return _("The real cache was read more often. Turn caching on in the prices, or give it a longer lifetime.")
+            return _("The real cache was read more than we expect. It may last longer, or have a lower minimum.")
         if self.without_times:
             return _(
                 "The real cache was missed more often. The log has no times, so say how often people take a break."
@@ -154,6 +159,7 @@ def _checked(script: Script, model: str, pricing: Pricing, billed: Spent, ours: 
         billed,
         ours,
         conversations=1,
+        priced_uncached=not pricing.caching,
         without_times=all(turn.pauses[0] is None for turn in script.turns[1:]) and len(script.turns) > 1,
         other_cache=bool(theirs.provider) and (theirs.provider, theirs.reads) != (priced.provider, priced.reads),
         **more,

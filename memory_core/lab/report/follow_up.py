@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.as_ran import logged_ledger, logged_model
-from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.comparison import NOISE, Comparison
 from memory_core.lab.compare.prediction import Checked, Prediction, checked, predicted_turns
 from memory_core.lab.compare.saved import is_saved, load_comparison
 from memory_core.lab.measure.bill_check import FAR_LESS
@@ -81,7 +81,7 @@ def follow_up(comparison: Comparison) -> str:
         _("Chats longer than any earlier one are left out: {count}.", count=found.too_long) if found.too_long else ""
     )
     if found.came_true:
-        saves = found.predicted.usd < found.before_usd
+        saves = found.predicted.usd < (1 - NOISE) * found.before_usd
         return paragraph(_("The saving came true.") if saves else _("The prediction came true."), figures, left_out)
     return paragraph(
         _("The prediction did not come true."), _reason(found, earlier, _model(comparison)), figures, left_out

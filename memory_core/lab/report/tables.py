@@ -53,7 +53,9 @@ def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[st
     heading = _("Against {strategy}", strategy=baseline.label) if comparison.today is None else _("Against today")
     if standing is baseline or (saving := comparison.saving(standing)) is None:
         return {heading: ""}
-    if abs(saving) < 1e-12:
+    # The gap between a real bill and its own simulation is no saving.
+    is_twin = standing.simulated_costs == baseline.simulated_costs and not comparison.caching_saving
+    if is_twin or abs(saving) < 1e-12:
         return {heading: _("the same")}
     amount = money.amount(comparison, abs(saving))
     return {heading: _("{amount} more", amount=amount) if saving < 0 else _("{amount} less", amount=amount)}

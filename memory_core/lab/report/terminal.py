@@ -32,7 +32,7 @@ def _render(*blocks: str | Table) -> str:
         columns = list(dict.fromkeys(name for row in block for name in row))
         # Folded, because an ellipsis would turn one number into another.
         headers = (Column(printable(name), overflow="fold") for name in columns)
-        table = RichTable(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = RichTable(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for row in block:
             table.add_row(*(printable(row.get(name, "")) for name in columns))
         console.print(table)
@@ -52,9 +52,11 @@ def _how_sure(said: VerdictText) -> str:
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
     """One screen, unless it is asked for in full."""
     said = say(comparison)
-    short: list[str | Table] = [_opening(said), tables.summary_table(comparison), _how_sure(said), said.code]
+    more_words = "" if in_full else paragraph(_("--turns adds the details."), losses.quoting_words(comparison))
+    closing = "\n".join(filter(None, [_how_sure(said), said.code, more_words]))
+    short: list[str | Table] = [_opening(said), tables.summary_table(comparison), closing]
     if not in_full:
-        return _render(*short, paragraph(_("--turns adds the details."), losses.quoting_words(comparison)))
+        return _render(*short)
     notes = "\n".join([model_words(comparison), *assumptions(comparison), losses.quoting_words(comparison)])
     if comparison.is_set:
         worst = tables.worst_table(comparison)

@@ -120,7 +120,7 @@ def _without_one(verdict: Verdict) -> VerdictText:
 
 
 def _with_a_winner(verdict: Verdict, winner: Standing) -> VerdictText:
-    comparison, name = verdict.comparison, winner.label
+    comparison, name, check = verdict.comparison, winner.label, verdict.bill_check
     advice = _("Switch to {strategy}: it is the cheapest that remembers enough.", strategy=name)
     if comparison.caching_saving:
         then = _("Turn on prompt caching, then switch to {strategy}.", strategy=name)
@@ -131,7 +131,7 @@ def _with_a_winner(verdict: Verdict, winner: Standing) -> VerdictText:
         advice = _("Keep all of the conversation: nothing cheaper is shown to remember enough.")
     elif verdict.stays:
         advice = _("Stay as you are: nothing cheaper is shown to remember enough.")
-    elif comparison.baseline is None or comparison.baseline.unmeasured:
+    elif comparison.baseline is None or comparison.baseline.unmeasured or (check and check.apart):
         advice = _("{strategy} is the cheapest that is shown to remember enough.", strategy=name)
     return VerdictText(advice, _saving(verdict, winner), _risk(verdict, winner), export=export_command(winner))
 
