@@ -3,7 +3,7 @@ import json
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.stand_in.phrases import UNSURE
 from memory_core.lab.storage.checkpointers import open_storage
-from tests.support.endpoint import Reply, text_of
+from tests.support.endpoint import Reply, is_summary, text_of
 
 
 def test_opens_on_a_sample_that_has_already_forgotten_something(open_page):
@@ -61,7 +61,7 @@ def test_a_failed_reply_keeps_the_message_for_a_retry_even_in_another_tab(open_p
 
 def test_a_failed_summary_is_shown_and_the_turn_goes_on(open_page, endpoint):
     endpoint.respond = lambda request: Reply("") if is_summary(request) else Reply("Carrying on.")
-    page = open_page("chat", strategy="summarize", **{"set.summarize": "max_turns=1"}).use(endpoint).say("And now?")
+    page = open_page("chat").set("radio", "Memory strategy", "summarize").use(endpoint).say("And now?")
     assert "No summary was written, so no message was replaced. The summariser returned an empty" in page.text
     assert "Carrying on." in page.text and "My name is Sam" in json.dumps(endpoint.agent_requests[-1])
 

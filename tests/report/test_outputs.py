@@ -51,8 +51,8 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
     first, details = report.split('<section class="details">')
     for words in (
         "Switch to Keep all",
-        "It adds $",
-        "against Trim",
+        "Keep all may save up to $",
+        "or add up to $",
         "Against today",
         "take a break",
         "With Trim, the agent",
@@ -87,7 +87,7 @@ def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
         f"{row.stored_tokens} / {row.sent_tokens} / {dollars(row.cost_usd)}"
         for row in comparison.standings[0].bill.rows
     )
-    assert f"{first}\n2      {second} !\n" in terminal.comparison_text(comparison, in_full=True)
+    assert f"{first}\n2     {second} !\n" in terminal.comparison_text(comparison, in_full=True)
 
 
 def test_csv_cells_are_never_formulas():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.comparison import NOISE, Comparison, Verdict
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
@@ -155,11 +155,20 @@ def _saving(verdict: Verdict, winner: Standing) -> str:
         "share": f"{abs(gain.value) / today.simulated_cost:.0%}",
         "today": today.label,
     }
-    if gain.low < 0 < gain.high or values["share"] == "0%":
+    if gain.holds(0) and max(-gain.low, gain.high) > NOISE * today.simulated_cost:
+        return _either_way(comparison, winner, gain)
+    if gain.holds(0) or values["share"] == "0%":
         return _("It costs about the same as {today}.", **values)
     if gain.value > 0:
         return _("It saves {cost} ({share}) against {today}.", **values)
     return _("It adds {cost} ({share}) against {today}.", **values)
+
+
+def _either_way(comparison: Comparison, winner: Standing, gain: Interval) -> str:
+    saved, added = money.amount(comparison, gain.high), money.priced(comparison, abs(gain.low))
+    return _(
+        "{strategy} may save up to {saved}, or add up to {added}.", strategy=winner.label, saved=saved, added=added
+    )
 
 
 def _range(comparison: Comparison, interval: Interval) -> str:
@@ -177,7 +186,10 @@ def _from_caching(comparison: Comparison) -> str:
 def _then(comparison: Comparison, winner: Standing, gain: Interval) -> str:
     values = {"strategy": winner.label, "cost": _range(comparison, gain)}
     if gain.holds(0):
-        return _("{strategy} then costs about the same.", **values)
+        is_small = max(-gain.low, gain.high) <= NOISE * (winner.cost or 0)
+        return (
+            _("{strategy} then costs about the same.", **values) if is_small else _either_way(comparison, winner, gain)
+        )
     return (
         _("{strategy} then saves {cost} more.", **values)
         if gain.value > 0
