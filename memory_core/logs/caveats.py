@@ -3,7 +3,7 @@
 from memory_core.text.language import N_, _
 
 Caveats = tuple[tuple[str, int], ...]
-"""Keys, each with the number of conversations that it applies to."""
+"""Keys, each with the number of conversations or records that it applies to."""
 
 CAVEATS = {
     "system": N_("The log has no system prompt. If your agent has one, add it, or costs will be too low."),
@@ -14,6 +14,8 @@ CAVEATS = {
     "truncated": N_("LiteLLM shortened long messages when it logged them, so costs will be too low."),
     "models": N_("The log used several models, and all its requests are priced as one."),
     "unbilled": N_("Conversations left out because the log has no usage for them: {n}."),
+    "doubted": N_("Conversations that were probably misread, though too few to withhold the verdict: {n}."),
+    "sampled": N_("The log has {n} records, so a random sample of its conversations was read, each of them whole."),
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 
 from memory_core.errors import InputError
 from memory_core.logs.assembly import folded, reading_of
@@ -10,6 +11,7 @@ from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpacked, u
 from memory_core.logs.formats import read_held
 from memory_core.logs.reading import Contents, Conversation, Reading, quoted
 from memory_core.logs.refusals import at, require_one
+from memory_core.logs.sampling import sampled
 from memory_core.text.language import _, ngettext
 
 _SKIPPED_SHOWN = 10
@@ -25,7 +27,7 @@ def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES) -> Reading:
     read: list[tuple[File, Contents]] = []
     errors = []
     with ExitStack() as opened:
-        found = unpacked(files, limit, opened)
+        found, records = sampled(unpacked(files, limit, opened))
         by_name = {file.name: file for file in found}
         found = [file for file in found if not (file.name[-4:] in ("-wal", "-shm") and file.name[:-4] in by_name)]
         for file in (file for file in found if file.is_wanted):
@@ -49,7 +51,7 @@ def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES) -> Reading:
     skipped = [_("A file was skipped. {cause}", cause=error) for error in errors[:_SKIPPED_SHOWN]]
     if (more := len(errors) - _SKIPPED_SHOWN) > 0:
         skipped.append(ngettext("{n} more file was skipped.", "{n} more files were skipped.", more))
-    return reading_of([(file.name, contents) for file, contents in read], skipped)
+    return replace(reading_of([(file.name, contents) for file, contents in read], skipped), sampled_from=records)
 
 
 def read_database(url: str) -> tuple[str, Reading]:

@@ -33,6 +33,7 @@ _COUNTED: dict[str, Callable[[int], str]] = {
     "unread request": lambda n: ngettext(
         "{n} request whose messages are missing or cut short", "{n} requests whose messages are missing or cut short", n
     ),
+    "empty trace": lambda n: ngettext("{n} trace with no messages", "{n} traces with no messages", n),
     "reply": lambda n: ngettext("{n} logged reply in an unknown form", "{n} logged replies in an unknown form", n),
     "time": lambda n: ngettext(
         "{n} time not written like 2026-05-31 14:05", "{n} times not written like 2026-05-31 14:05", n
@@ -68,6 +69,7 @@ SAID = ("user", "assistant", "call", "tool")
 _CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
 
 MAX_BYTES = 50 * 2**20
+"""Of one line, or of one value."""
 
 
 class LeftOut:
@@ -182,7 +184,7 @@ class Conversation:
     has_prompt: bool = False
     """Its log opens with a system prompt. Later system messages are only notes to the model."""
     caveats: tuple[str, ...] = ()
-    """Keys of CAVEATS."""
+    """Keys of CAVEATS and DOUBTS."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +193,8 @@ class Reading:
     conversations: tuple[Conversation, ...]
     left_out: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    sampled_from: int = 0
+    """How many records the log has, when only a sample of its conversations was read."""
 
 
 @dataclass
@@ -203,6 +207,7 @@ class Contents:
     warnings: list[str] = field(default_factory=list)
     is_guess: bool = False
     """Nothing but the user's choice of this file says that it is a conversation."""
+    is_mostly_unread: bool = False
 
 
 Holding = Literal["records", "rows", "text", "databases"]

@@ -82,14 +82,21 @@ def too_many_turns() -> str:
     return _("there are more than {limit} turns, the limit for one conversation", limit=f"{MAX_TURNS:,}")
 
 
+def is_list_of_messages(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value)
+
+
 def unknown_record(record: Any) -> InputError:
     expected = _(
         "Expected a script's 'turns', or a list of messages between a user and an assistant, "
-        "each with a 'role' and 'content'."
+        "each with a 'role' and 'content'. To turn any log into that, see 'Any other log' in docs/logs.md."
     )
     if not isinstance(record, dict) or not record:
         return InputError(_("found no conversation. {expected}", expected=expected))
-    if kind := next((kind for keys, kind in _BY_KEYS.items() if record.keys() >= {*keys}), None):
+    kind = next((kind for keys, kind in _BY_KEYS.items() if record.keys() >= {*keys}), None)
+    if any(isinstance(value, list) and any(map(is_list_of_messages, value)) for value in record.values()):
+        kind = kind or N_("several lists of messages, which may be turns or whole conversations")
+    if kind:
         return InputError(_("this looks like {kind}. {expected}", kind=_(kind), expected=expected))
     return InputError(
         _("found no conversation among the keys {keys}. {expected}", keys=quoted(*record), expected=expected)

@@ -12,7 +12,7 @@ from memory_core.errors import InputError, cause_of
 from memory_core.logs.containers.documents import NUMBER
 from memory_core.logs.fields import keys_of
 from memory_core.logs.reading import Contents, Conversation, quoted
-from memory_core.logs.refusals import attempt, require_all, too_many_turns
+from memory_core.logs.refusals import attempt, is_list_of_messages, require_all, too_many_turns
 from memory_core.logs.script import Billed, Call, Fact, Script, ScriptData, ScriptTurn, Step
 from memory_core.text.language import N_, _, labelled, listed
 
@@ -43,7 +43,9 @@ def is_script(record: Any) -> bool:
     """Or sets out to be one, so that its mistakes are explained as a script's."""
     if not (keys := keys_of(record)) or "messages" in keys:
         return False
-    items = (item for value in record.values() if isinstance(value, list) for item in value)
+    items = [item for value in record.values() if isinstance(value, list) for item in value]
+    if any(map(is_list_of_messages, items)):
+        return False
     has_turns = any(own and own <= set(ScriptTurn.model_fields) for own in map(keys_of, items))
     return has_turns or keys <= set(Script.model_fields) or bool(get_close_matches("turns", keys, 1, 0.75))
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from memory_core.errors import InputError
-from memory_core.logs.caveats import CAVEATS, Caveats, caveat_words
+from memory_core.logs.caveats import CAVEATS, DOUBTS, Caveats, caveat_words
 from memory_core.logs.containers import text_of
 from memory_core.logs.containers.documents import load_json, load_yaml
-from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, on_disk, uploaded
+from memory_core.logs.containers.files import MAX_SAMPLED_BYTES, MAX_TOTAL_BYTES, File, on_disk, uploaded
 from memory_core.logs.formats.request_logs import listed_tools
 from memory_core.logs.reader import read_conversations, read_database, read_files
 from memory_core.logs.reading import Conversation, Reading
@@ -24,6 +24,8 @@ from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
 
 Lack = Literal["system", "tools"]
+
+_DOUBTED_SHARE = 0.2
 
 _URL = re.compile(r"\s*([a-z][\w+.-]+):/", re.IGNORECASE)
 
@@ -82,23 +84,36 @@ class Source:
         if not usable:
             raise InputError(_("The log has no usage for its requests, so it does not show how it ran."))
         chosen = [found for found in self.reading.conversations if found.number in usable]
-        counts = Counter(key for found in chosen for key in found.caveats)
+        counts = self._caveats(chosen)
         counts += Counter({"+".join(_lacks(chosen)): 1, "unbilled": len(scripts) - len(usable)})
         return usable, tuple((key, count) for key, count in counts.items() if key)
+
+    def _caveats(self, chosen: list[Conversation]) -> Counter[str]:
+        """A doubt holds for a set when it touches a real share of its conversations, or of their turns."""
+        counts = Counter(key for found in chosen for key in found.caveats)
+        turns = [(len(found.script.turns), found.caveats) for found in chosen if found.script]
+        for key in DOUBTS.keys() & counts.keys():
+            touched = sum(size for size, caveats in turns if key in caveats) / sum(size for size, _caveats in turns)
+            if max(touched, counts[key] / len(turns)) < _DOUBTED_SHARE:
+                counts["doubted"] += counts.pop(key)
+        return counts + Counter(sampled=self.reading.sampled_from)
 
     def notes(self, only: int | None = None, remedy: str = "") -> list[str]:
         """What the log lacks, with how to supply it, and everything that reading left out."""
         shown = [found for found in self.reading.conversations if only in (None, found.number)]
         lacks = self.lacks if only is None else _lacks(shown)
         notes = [*([paragraph(_(CAVEATS["+".join(lacks)]), remedy)] if lacks else []), *self.reading.warnings]
-        notes += caveat_words(tuple(Counter(key for found in shown for key in found.caveats).items()))
+        caveats = tuple(self._caveats(shown).items())
+        notes = [*caveat_words(caveats, DOUBTS), *notes, *caveat_words(caveats)]
         if self.reading.left_out:
             notes.append(_("Left out: {things}.", things=", ".join(self.reading.left_out)))
         for found in shown:
             number, things = found.number, ", ".join(found.left_out)
             if found.error and only is None:
                 notes.append(_("Conversation {number} was skipped: {cause}", number=number, cause=found.error))
-            notes += [_("Conversation {number}: {warning}", number=number, warning=text) for text in found.warnings]
+            doubts = [_(DOUBTS[key]) for key in found.caveats if key in DOUBTS and key not in dict(caveats)]
+            for text in (*doubts, *found.warnings):
+                notes.append(_("Conversation {number}: {warning}", number=number, warning=text))
             if things:
                 notes.append(_("Conversation {number}, left out: {things}.", number=number, things=things))
         return notes
@@ -141,7 +156,7 @@ def open_source(*names: str | Path, databases: bool = True) -> Source:
     if len(names) == 1 and names[0] in NAMES and not Path(names[0]).is_file():
         return source_of(bundled(str(names[0])))
     paths = list(dict.fromkeys(map(Path, names)))
-    return _titled(read_files(_files(paths)), [path.name or path.resolve().name for path in paths])
+    return _titled(read_files(_files(paths), MAX_SAMPLED_BYTES), [path.name or path.resolve().name for path in paths])
 
 
 def _files(paths: list[Path]) -> Iterator[File]:

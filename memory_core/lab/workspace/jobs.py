@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from memory_core.errors import LabError
 from memory_core.lab.failures import explain
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.logs.reading import MAX_BYTES
+from memory_core.logs.containers.files import MAX_TOTAL_BYTES
 from memory_core.logs.script import MAX_TURNS
 from memory_core.text.language import _
 
@@ -68,5 +68,5 @@ class Limits:
     jobs: int
 
 
-OWN = Limits(100_000, MAX_TURNS, 10_000, MAX_BYTES, 50, 10_000, 1000 << 20, 10_000_000, 200_000, 32)
+OWN = Limits(100_000, MAX_TURNS, 10_000, MAX_TOTAL_BYTES, 50, 10_000, 1000 << 20, 10_000_000, 200_000, 32)
 SHARED = Limits(2000, 200, 20, 2 << 20, 5, 5, 64 << 20, 25_000, 10_000, 3)

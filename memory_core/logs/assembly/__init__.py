@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from memory_core.logs.assembly.folding import conversation_of
 from memory_core.logs.assembly.joining import joined
+from memory_core.logs.doubts import doubts_of, is_mostly_aside
 from memory_core.logs.reading import Contents, Conversation, LeftOut, MessageLog, Reading
 from memory_core.logs.refusals import at, attempt, nothing_recorded, require_one
 from memory_core.text.language import labelled, ngettext
@@ -15,8 +16,13 @@ def folded(contents: Contents) -> Contents:
     """With each log that needs no joining as a conversation."""
     for index, item in enumerate(contents.items):
         if isinstance(item, MessageLog) and item.is_whole:
-            contents.items[index] = attempt(conversation_of, item, place=item.place)
+            contents.items[index] = attempt(_checked, item, place=item.place)
     return contents
+
+
+def _checked(log: MessageLog) -> Conversation:
+    found = conversation_of(log)
+    return replace(found, caveats=(*found.caveats, *doubts_of(log, found.script))) if found.script else found
 
 
 def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Reading:
@@ -26,9 +32,11 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     items = dict(enumerate(item for _name, contents in files for item in contents.items))
     records = {place: item for place, item in items.items() if isinstance(item, MessageLog)}
     unread = sum(log.is_aside and not log.entries for log in records.values())
+    empty = {log.trace for log in records.values() if log.is_root}
+    empty -= {"", *(log.trace for log in records.values() if log.entries or log.is_aside)}
     logs, used, aside = joined(records)
     found = {place: item for place, item in items.items() if isinstance(item, Conversation)}
-    found |= {place: attempt(conversation_of, log) for place, log in logs.items()}
+    found |= {place: attempt(_checked, log) for place, log in logs.items()}
     with at(files[0][0]):
         if not found and formats:
             raise nothing_recorded(", ".join(formats))
@@ -45,6 +53,10 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     left_out = LeftOut()
     left_out.count("side request", aside)
     left_out.count("unread request", unread)
+    left_out.count("empty trace", len(empty))
+    misread = {name for name, contents in files if contents.is_mostly_unread}
+    if is_mostly_aside(records.values(), logs.values()):
+        misread |= {names[place] for place, log in logs.items() if log.trace}
     for name, contents in files:
         left_out.include(contents.left_out)
         warnings += [labelled(name, text) if len(files) > 1 else text for text in contents.warnings]
@@ -55,5 +67,6 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
         counts[name] += 1
         if script and not script.title and (stem := PurePath(name).stem):
             script = script.model_copy(update={"title": f"{stem} {counts[name]}" if sizes[name] > 1 else stem})
-        conversations.append(replace(found[place], number=number, script=script))
+        caveats = tuple(dict.fromkeys(found[place].caveats + ("unread",) * bool(script and name in misread)))
+        conversations.append(replace(found[place], number=number, script=script, caveats=caveats))
     return Reading(", ".join(formats), tuple(conversations), left_out.texts(), tuple(warnings))

@@ -2,20 +2,19 @@
 
 import io
 import re
-from pathlib import PurePath
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.databases import read_sqlite
-from memory_core.logs.containers.documents import load_json, load_yaml
+from memory_core.logs.containers.documents import load_json, load_line, load_yaml
 from memory_core.logs.containers.files import File
 from memory_core.logs.containers.sheets import read_delimited, read_workbook
-from memory_core.logs.reading import MAX_BYTES, Contents, Read
+from memory_core.logs.reading import Contents, Read
 from memory_core.logs.speakers import starts_with_speaker
 from memory_core.text.language import N_, _
 
 _BY_START = {
     b"\x1f\x8b": N_("this looks like a gzip archive. Unpack it and use the file inside."),
-    b"PAR1": N_("this looks like a Parquet file. Export it as JSON Lines."),
+    b"\x28\xb5\x2f\xfd": N_("this looks like a zstd archive. Unpack it and use the file inside."),
     b"\x80\x04\x95": N_("this looks like a Python pickle, which is never opened because it could run code."),
     b"\x80\x05\x95": N_("this looks like a Python pickle, which is never opened because it could run code."),
     b"\xd0\xcf\x11\xe0": N_("this looks like an old or locked Office file. Save it as .xlsx, with no password."),
@@ -39,16 +38,19 @@ _MARKUP_START = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.I)
 def read_file(file: File, write_ahead_log: File | None, read: Read) -> Contents:
     if file.is_database:
         return read_sqlite(file, write_ahead_log, read)
-    if file.size > MAX_BYTES:
-        raise InputError(_("the file is larger than the limit of {limit} MB. Split it.", limit=MAX_BYTES >> 20))
     if (data := file.read(file.size + 1)).startswith(b"PK\x03\x04"):
         return read_workbook(data, read)
     for start, refusal in _BY_START.items():
         if data.startswith(start):
             raise InputError(_(refusal))
-    text = text_of(data)
+    try:
+        text = text_of(data)
+    except InputError:
+        if not file.is_json_lines:
+            raise
+        return read("records", [one for number, line in enumerate(file.lines(), 1) for one in load_line(line, number)])
     del data
-    return read_text(text, PurePath(file.name).suffix.lower(), read)
+    return read_text(text, file.suffix, read)
 
 
 def text_of(data: bytes) -> str:

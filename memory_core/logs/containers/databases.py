@@ -22,6 +22,7 @@ from memory_core.text.language import _
 _SNAPSHOT = 7
 
 _ATTEMPTS = 3
+_WAL_MODE = b"\x02"
 _ROOT = "thread_id = ? AND checkpoint_ns = ''"
 
 
@@ -74,7 +75,15 @@ def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Content
             for name, part in (("copy", file), ("copy-wal", write_ahead_log)):
                 if part:
                     Path(folder, name).write_bytes(part.read(part.size))
-            return _read(Path(folder, "copy"), "mode=rw", read)
+            contents = _read(Path(folder, "copy"), "mode=rw", read)
+        if not write_ahead_log and file.read(19)[18:] == _WAL_MODE:
+            contents.warnings.append(
+                _(
+                    "This SQLite file was in WAL mode. If a file ending in -wal is beside it, add that too, "
+                    "or the newest threads and turns are missing."
+                )
+            )
+        return contents
     except (sqlite3.Error, OSError) as error:
         raise InputError(_("this SQLite file cannot be read: {cause}", cause=error)) from None
 

@@ -32,19 +32,23 @@ def load_json(text: str) -> list[Any]:
         lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
         if not _is_json_lines([line.rstrip() for _number, line in lines]):
             raise
-    values: list[Any] = []
-    for number, line in lines:
-        try:
-            values += _json_values(line, number)
-        except InputError as error:
-            values.append(error)
-    return values
+    return [value for number, line in lines for value in load_line(line, number)]
+
+
+def load_line(line: str | bytes, number: int) -> list[Any]:
+    try:
+        return _json_values(line if isinstance(line, str) else line.decode(), number)
+    except UnicodeDecodeError:
+        return [InputError(_("line {line} is not UTF-8 text.", line=number))]
+    except InputError as error:
+        return [error]
 
 
 def _is_json_lines(lines: list[str]) -> bool:
-    whole = sum(line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines)
+    whole = [line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines]
     commented = any(line.startswith(("//", "/*", "#")) for line in lines)
-    return 1 < len(lines) <= 2 * whole and not lines[0].endswith(("[", "{", ",")) and not commented
+    is_document = commented or lines[0].endswith(("[", "{", ","))
+    return 1 < len(lines) <= 2 * sum(whole) and (not is_document or (sum(whole) > 1 and whole[-1]))
 
 
 def _json_values(text: str, first_line: int = 1) -> list[Any]:

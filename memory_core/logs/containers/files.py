@@ -1,14 +1,18 @@
 """Files, folders and zip archives as one list of files, within limits that are checked before unpacking."""
 
+import gzip
 import io
+import json
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NoReturn
 
 from memory_core.errors import InputError
 from memory_core.logs.reading import MAX_BYTES
@@ -17,10 +21,11 @@ from memory_core.text.cleaning import well_formed
 from memory_core.text.language import _
 
 MAX_TOTAL_BYTES = 4 * MAX_BYTES
+MAX_SAMPLED_BYTES = 2 * 2**30
 MAX_FILES = 20_000
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_SUFFIXES = ".json .jsonl .ndjson .yaml .yml .csv .tsv .xlsx .txt .md .db .sqlite .sqlite3"
+_SUFFIXES = ".json .jsonl .ndjson .yaml .yml .csv .tsv .xlsx .txt .md .db .sqlite .sqlite3 .parquet"
 # What the exports of ChatGPT and Claude hold beside the conversations.
 _ACCOUNT_FILES = (
     "user users user_settings projects memories message_feedback model_comparisons shared_conversations "
@@ -32,19 +37,39 @@ _ACCOUNT_FILES = (
 class File:
     name: str
     size: int
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     path: Path | None = None
     """Where it is on disk, unless it was uploaded or packed."""
     chosen: bool = True
     """False when it merely came in a folder or an archive."""
 
-    def read(self, limit: int) -> bytes:
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
         try:
             with self.open() as stream:
-                return stream.read(limit)
+                yield stream
+        except InputError:
+            raise
         except Exception as error:  # A damaged archive fails in zipfile or zlib, a locked one with RuntimeError.
             cause = getattr(error, "strerror", None) or _("it is damaged, or needs a password")
             raise InputError(cause) from error
+
+    def read(self, limit: int) -> bytes:
+        with self.opened() as stream:
+            return stream.read(limit)
+
+    def lines(self) -> Iterator[bytes]:
+        with self.opened() as stream:
+            yield from iter(partial(stream.readline, MAX_BYTES), b"")
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def is_json_lines(self) -> bool:
+        lines = (line.strip(b"\xef\xbb\xbf\r\n") for line in islice(self.lines(), 2))
+        return any(line.startswith((b"{", b"[")) and line.endswith((b"}", b"]")) for line in lines)
 
     @property
     def is_database(self) -> bool:
@@ -52,9 +77,8 @@ class File:
 
     @property
     def is_wanted(self) -> bool:
-        path = PurePosixPath(self.name.lower())
-        is_account = path.suffix == ".json" and path.stem in _ACCOUNT_FILES.split()
-        return self.chosen or (path.suffix in _SUFFIXES.split() and not is_account)
+        is_account = self.suffix == ".json" and PurePosixPath(self.name.lower()).stem in _ACCOUNT_FILES.split()
+        return self.chosen or (self.suffix in _SUFFIXES.split() and not is_account)
 
 
 def uploaded(name: str, data: bytes) -> File:
@@ -68,7 +92,7 @@ def on_disk(path: Path) -> Iterator[File]:
             yield File(well_formed(path.name), path.stat().st_size, partial(_binary, path), path)
             return
         with path.open("rb") as pipe:
-            yield uploaded(path.name, pipe.read(MAX_BYTES + 1))
+            yield uploaded(path.name, pipe.read(MAX_TOTAL_BYTES + 1))
         return
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if not _is_hidden(name))
@@ -90,15 +114,64 @@ def unpacked(files: Iterable[File], limit: int, opened: ExitStack) -> list[File]
         with at(outer.name):
             is_archive = outer.chosen and outer.read(4) in _ZIP and not is_workbook(outer)
             for file in _members(outer, opened) if is_archive else [outer]:
-                found.append(file)
-                total += _weight(file, limit)
+                found.append(file := _decoded(file, limit - total, opened))
+                total += weight(file)
                 if len(found) > MAX_FILES:
                     raise InputError(_("there are more files than the limit of {limit}.", limit=f"{MAX_FILES:,}"))
                 if total > limit:
-                    raise InputError(
-                        _("unpacked, there is more to read than the limit of {limit} MB. Split it.", limit=limit >> 20)
-                    )
+                    raise too_large(limit)
     return found
+
+
+def too_large(limit: int) -> InputError:
+    return InputError(_("unpacked, there is more to read than the limit of {limit} MB. Split it.", limit=limit >> 20))
+
+
+def _decoded(file: File, limit: int, opened: ExitStack) -> File:
+    """Without its gzip, and Parquet as JSON Lines. Sizes are measured, as far as the limit, since a file can lie."""
+    try:
+        if file.is_wanted and file.size <= limit and file.read(2) == b"\x1f\x8b":
+            file = replace(file, size=0, open=partial(_gunzipped, file), path=None)
+            with file.opened() as stream:
+                file = replace(file, size=stream.seek(limit + 1))
+        if file.is_wanted and file.size <= limit and file.read(4) == b"PAR1":
+            path = Path(opened.enter_context(TemporaryDirectory()), "rows")
+            with file.opened() as stream, path.open("wb") as rows:
+                size = _write_rows(stream, rows, limit)
+            file = replace(file, size=size, open=partial(_binary, path), path=None)
+    except InputError as error:
+        return replace(file, size=0, open=partial(_fail, error))
+    return file
+
+
+def _fail(error: InputError) -> NoReturn:
+    """Only once the file is read, so that the other files still load."""
+    raise error
+
+
+@contextmanager
+def _gunzipped(file: File) -> Iterator[Any]:
+    with file.open() as packed, gzip.open(packed) as stream:
+        yield stream
+
+
+def _write_rows(parquet: IO[bytes], rows: IO[bytes], limit: int) -> int:
+    from pyarrow.parquet import ParquetFile  # Slow to import.
+
+    table = ParquetFile(parquet, buffer_size=2**20, pre_buffer=False)
+    size: int = sum(table.metadata.row_group(group).total_byte_size for group in range(table.num_row_groups))
+    if size > limit:
+        return size
+    for batch in table.iter_batches(batch_size=32):
+        for row in batch.to_pylist(maps_as_pydicts="lossy"):
+            rows.write(json.dumps(row, ensure_ascii=False, default=_text).encode() + b"\n")
+            if rows.tell() > limit:
+                return rows.tell()
+    return rows.tell()
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def is_workbook(file: File) -> bool:
@@ -113,7 +186,7 @@ def _listing(file: File) -> dict[str, int]:
         return {}
 
 
-def _weight(file: File, limit: int) -> int:
+def weight(file: File) -> int:
     """The bytes that reading it brings into memory. A database on disk is read a thread at a time."""
     is_log = file.name.endswith("-wal")
     if not file.is_wanted and not is_log:
@@ -121,12 +194,11 @@ def _weight(file: File, limit: int) -> int:
     try:
         if file.path and (is_log or file.is_database):
             return 0
-        if file.size <= limit and file.read(4) in _ZIP:
+        if file.size <= MAX_TOTAL_BYTES and file.read(4) in _ZIP:
             return max(file.size, sum(_listing(file).values()))
     except InputError:
         return 0
-    # A file on disk that is over its own limit is refused unread.
-    return 0 if file.path and file.size > MAX_BYTES else file.size
+    return file.size
 
 
 def _members(file: File, opened: ExitStack) -> Iterator[File]:

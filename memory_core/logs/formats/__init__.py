@@ -3,12 +3,15 @@
 A new format is one file here, one row in FORMATS and one example in tests/logs/formats.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal
 
 from memory_core.errors import InputError
+from memory_core.logs.doubts import Lines, is_mostly_unread, lines_in, lines_read, may_lack_prompts
 from memory_core.logs.fields import keys_of, mappings
 from memory_core.logs.formats.chat_exports import (
     is_chatgpt,
@@ -30,9 +33,9 @@ from memory_core.logs.formats.plain_text import read_plain_text
 from memory_core.logs.formats.request_logs import holds_a_request, read_request, request_label
 from memory_core.logs.formats.rows import read_rows
 from memory_core.logs.reading import Contents, Conversation, Holding, MessageLog
-from memory_core.logs.refusals import attempt, nothing_recorded, unknown_record
+from memory_core.logs.refusals import FAULTS, attempt, nothing_recorded, placed, unknown_record
 from memory_core.logs.script_files import is_script, is_turn, read_loose_turns, read_script
-from memory_core.text.language import N_, _, ngettext
+from memory_core.text.language import N_, _, labelled, ngettext
 
 _SAMPLE = 200
 
@@ -52,9 +55,9 @@ class Format:
     """Also that of its example in tests/logs/formats."""
     unit: Literal["series", "record", "loose", "rows", "text", "databases"]
     """What it claims, and what it reads:
-    series: any one record; all of the file's records, since one means little alone.
+    series: any one record; all that it claims and those that no format does, since one means little alone.
     record: one record; that record.
-    loose: the records of a file in which none is a conversation by itself; the same.
+    loose: the records that are neither a conversation nor part of a series; the same.
     The rest: all that such a container holds."""
     claims: Callable[[Any], bool]
     reads: Callable[[Any], Any]
@@ -65,8 +68,12 @@ class Format:
 
 
 def _as_a_part(claims: Callable[[dict[str, Any]], bool]) -> Callable[[dict[str, Any]], bool]:
-    """A record with its own list of messages is whole, whatever else it has in common with a trace."""
-    return lambda record: not ("turns" in record or holds_messages(record.get("messages"))) and claims(record)
+    """A message, or a record with its own list of them, is that, whatever else it has in common with a trace."""
+    return lambda record: not (_is_whole(record) or record.keys() >= {"role", "content"}) and claims(record)
+
+
+def _is_whole(record: dict[str, Any]) -> bool:
+    return "turns" in record or holds_messages(record.get("messages"))
 
 
 def _any(claims: Callable[[Any], bool]) -> Callable[[list[Any]], bool]:
@@ -98,7 +105,7 @@ FORMATS = (
 def read_held(holding: Holding, held: Any) -> Contents:
     """What a container holds, by the formats that claim it."""
     if holding == "records":
-        return _read_records(held)
+        return _Records(held).all()
     format = _claimant(holding, [held])
     assert format, "A container holds only what some format reads."
     contents: Contents = format.reads(held)
@@ -109,23 +116,141 @@ def _claimant(unit: str, parts: list[Any], weakest: Evidence = Evidence.GUESS) -
     """The surest format to claim any of the parts. The table's order settles only a file with two vendors' marks."""
     asked = [format for format in FORMATS if format.unit == unit and format.evidence <= weakest]
     asked.sort(key=lambda format: format.evidence)
-    return next((format for format in asked if any(map(format.claims, parts))), None)
+    for format in asked:
+        with suppress(*FAULTS):
+            if any(map(format.claims, parts)):
+                return format
+    return None
 
 
-def _read_records(documents: list[Any]) -> Contents:
-    contents = Contents([], [])
-    records = _records(documents, contents)
-    records[:] = map(with_names, records)
-    if series := _series(records):
-        _read_series(series, records, contents)
-    elif not any(map(_stands_alone, records)) and (loose := _claimant("loose", [records])):
-        contents = replace(loose.reads(records), left_out=contents.left_out)
-    else:
+def logs_in(record: Any) -> list[MessageLog]:
+    """What one record says by itself, which tells the conversation that it belongs to."""
+    with suppress(*FAULTS):
+        if series := _series([record]):
+            return [item for item in series.reads([record]) if isinstance(item, MessageLog)]
+        if format := _claimant("record", [record], Evidence.SHAPE):
+            return [format.reads(record)]
+    return []
+
+
+class _Records:
+    """Each record goes to the format that claims it, or is reported. None decides the format of another."""
+
+    def __init__(self, documents: list[Any]) -> None:
+        self.contents = Contents([], [])
+        self.waiting = dict(enumerate(map(with_names, _records(documents, self.contents)), 1))
+        self.found: dict[int, list[MessageLog | Conversation]] = {}
+        self.logged: Lines = {}
+        self.read: Lines = {}
+
+    def all(self) -> Contents:
+        claimed: dict[Format, list[int]] = defaultdict(list)
+        for number, record in self.waiting.items():
+            if format := _series([record]):
+                claimed[format].append(number)
+        parts = {format: {number: self.waiting.pop(number) for number in own} for format, own in claimed.items()}
+        for format, own in parts.items():
+            self._read_series(format, own)
+        alone = {number for number, record in self.waiting.items() if _stands_alone(record)}
+        self._read_loose([number for number in self.waiting if number not in alone], is_all=not (alone or self.found))
+        if self.found:
+            self._skip([number for number in self.waiting if number not in alone])
+        stride = len(self.waiting) // _SAMPLE + 1
         # Each record is let go once it is read, as the data takes more memory than its script.
-        records.reverse()
-        while records:
-            contents.items.append(attempt(_read_record, records.pop(), contents))
-    return contents
+        for place, number in enumerate(list(self.waiting)):
+            record = self.waiting.pop(number)
+            self.found[number] = [item := attempt(_read_record, record, self.contents)]
+            if not place % stride:
+                self._check_record(record, item)
+        self.contents.items = [item for number in sorted(self.found) for item in self.found[number]]
+        self.contents.is_mostly_unread = is_mostly_unread(self.logged, self.read)
+        return self.contents
+
+    def _read_series(self, format: Format, own: dict[int, Any]) -> None:
+        """It is also offered the records that nothing claims, since only some of a series' lines bear its mark."""
+        ids = {id for record in own.values() for id in _ids(record)}
+        offered = {
+            number: record
+            for number, record in self.waiting.items()
+            if isinstance(record, dict) and not _is_whole(record) and (ids & _ids(record) or not _stands_alone(record))
+        }
+        records = dict(sorted((own | offered).items()))
+        if isinstance(items := attempt(format.reads, list(records.values())), Conversation):
+            for number, record in list(records.items()):
+                if isinstance(alone := attempt(format.reads, [record]), Conversation):
+                    self.waiting[number] = InputError(labelled(_("record {number}", number=number), alone.error))
+                    del records[number]
+            items = format.reads(list(records.values()))
+        if not any(isinstance(item, Conversation) or item.entries for item in items):
+            error = nothing_recorded(_(str(format.label)))
+            if not (
+                self.found or any(map(_stands_alone, self.waiting.values())) or holds_messages([*offered.values()])
+            ):
+                self.waiting = {number: self.waiting[number] for number in self.waiting.keys() - records.keys()}
+                self.found[min(own)] = [Conversation(0, None, str(error))]
+            else:
+                errors = {number: placed(_("record {number}", number=number), error) for number in own}
+                self.waiting = dict(sorted((errors | self.waiting).items()))
+            return
+        _add_label(format, records, self.contents)
+        self.found[min(own)] = items
+        read = lines_read(items)
+        lines = {number: lines_in(records[number]) for number in records.keys() - own.keys()}
+        used = [number for number in records if number in own or not read.keys().isdisjoint(lines[number])]
+        keys = {key for number in used for key in records[number]}
+        for number, record in ((number, records[number]) for number in lines):
+            is_akin = ids & _ids(record) or 2 * len(record.keys() & keys) > len(record)
+            if is_akin or not (lines[number] or is_message(record)):
+                del self.waiting[number]
+        self.read |= read
+        self.logged |= lines_in(list(records.values())) if may_lack_prompts(items) else read
+
+    def _read_loose(self, numbers: list[int], is_all: bool) -> None:
+        records = [self.waiting[number] for number in numbers]
+        if not (format := _claimant("loose", [records], Evidence.GUESS if is_all else Evidence.SHAPE)):
+            return
+        if format.evidence is Evidence.SHAPE:
+            # One that only lacks its speaker stays, and is named: without it, two messages would run together.
+            numbers = [n for n in numbers if is_message(self.waiting[n]) or "content" in keys_of(self.waiting[n])]
+        records = [self.waiting.pop(number) for number in numbers]
+        contents = format.reads(records)
+        self.contents.formats += contents.formats
+        self.found[numbers[0]] = contents.items
+        if format.evidence is Evidence.SHAPE:
+            self.logged |= lines_in(records)
+            self.read |= lines_read(contents.items)
+
+    def _skip(self, numbers: list[int]) -> None:
+        if not (records := [self.waiting.pop(number) for number in numbers]):
+            return
+        self.logged |= lines_in(records)
+        if not isinstance(cause := records[0], InputError):
+            cause = placed(_("record {number}", number=numbers[0]), unknown_record(cause))
+        self.contents.warnings.append(
+            ngettext(
+                "{n} line was skipped, so a message may be missing: {cause}",
+                "{n} lines were skipped, so messages may be missing. The first: {cause}",
+                len(records),
+                cause=cause,
+            )
+        )
+
+    def _check_record(self, record: Any, item: MessageLog | Conversation) -> None:
+        """A script is its own reading, and a chat app's export holds much that was never sent."""
+        read = lines_read([item])
+        self.read |= read
+        if isinstance(item, Conversation):
+            self.logged |= {} if item.script else lines_in(record)
+        elif item.other_fields is None:
+            self.logged |= read
+        else:
+            named = {*item.other_fields}  # These are reported, as a benchmark's answers are.
+            fields = record.items() if isinstance(record, dict) else [("", record)]
+            self.logged |= lines_in({key: value for key, value in fields if key.strip().lower() not in named})
+
+
+def _ids(record: dict[str, Any]) -> set[str]:
+    return {value for key, value in record.items() if key.lower().endswith("id") and value and isinstance(value, str)}
 
 
 def _records(documents: list[Any], contents: Contents) -> list[Any]:
@@ -153,22 +278,6 @@ def _stands_alone(record: Any) -> bool:
     if not isinstance(record, dict | list):
         return False
     return "turns" in keys_of(record) or bool(_claimant("record", [record], Evidence.SHAPE))
-
-
-def _read_series(format: Format, records: list[Any], contents: Contents) -> None:
-    _add_label(format, records, contents)
-    if errors := [record for record in records if isinstance(record, InputError)]:
-        contents.warnings.append(
-            ngettext(
-                "{n} line was skipped, so a message may be missing: {cause}",
-                "{n} lines were skipped, so messages may be missing. The first: {cause}",
-                len(errors),
-                cause=errors[0],
-            )
-        )
-    contents.items = format.reads(mappings(records))
-    if not contents.items:
-        raise nothing_recorded(contents.formats[0])
 
 
 def _read_record(record: Any, contents: Contents) -> MessageLog | Conversation:
