@@ -1,8 +1,9 @@
-"""The CPU time and memory that reading a large log takes: python -m benchmarks.reading"""
+"""The CPU time and memory that reading a large log takes: python -m benchmarks.reading [CHATS]"""
 
 import json
 import random
 import resource
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,17 +11,15 @@ from typing import Any
 
 from memory_core.logs.source import open_source
 
-CHATS = 10_000
-
 
 def chat(chance: random.Random) -> list[dict[str, Any]]:
-    """Six turns, two of them with a tool call."""
+    """Eight turns, three of them with a tool call."""
 
     def words(count: int) -> str:
-        return " ".join(f"{chance.getrandbits(24):06x}" for _ in range(count))
+        return chance.randbytes(3 * count).hex(" ", 3)
 
     messages: list[dict[str, Any]] = [{"role": "system", "content": "Be brief. " * 10}]
-    for turn in range(6):
+    for turn in range(8):
         messages.append({"role": "user", "content": words(25)})
         if turn % 3 == 0:
             function = {"name": "look_up", "arguments": json.dumps({"query": words(2)})}
@@ -31,15 +30,16 @@ def chat(chance: random.Random) -> list[dict[str, Any]]:
 
 
 def main() -> None:
-    chance = random.Random(0)
+    chance, chats = random.Random(0), int(sys.argv[1]) if sys.argv[1:] else 10_000
     with TemporaryDirectory() as folder:
         path = Path(folder, "chats.jsonl")
         with path.open("w") as file:
-            file.writelines(json.dumps({"messages": chat(chance)}) + "\n" for _ in range(CHATS))
+            file.writelines(json.dumps({"messages": chat(chance)}) + "\n" for _ in range(chats))
         start = time.process_time()
         count = len(open_source(path).scripts)
         seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-        print(f"{count:,} chats, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s of CPU, {peak} MB at the peak")
+        size = path.stat().st_size / 1e6
+        print(f"{count:,} of {chats:,} chats, {size:.0f} MB: {seconds:.1f} s of CPU, {peak} MB at the peak")
 
 
 if __name__ == "__main__":

@@ -534,7 +534,7 @@ def test_text_that_claude_extracted_from_a_file_was_seen(pairs_of):
         ("who,what\nana,hi\nbo,hello", "a table with no known header"),
         ("<chat>\n<m>hi</m>\n</chat>", "markup"),
         ("import os\nx = 1\nprint(x)", "code"),
-        (b"\x1f\x8b\x08\x00", "gzip"),
+        (b"\x28\xb5\x2f\xfd", "zstd"),
         ({"messages": [user("redacted-by-litellm")]}, "were redacted"),
         ([openinference([user("__REDACTED__")], assistant("__REDACTED__"), START)], "were redacted"),
         ([span_of(START, events=[{"name": "gen_ai.user.message", "attributes": {}}])], "spans, but no messages"),

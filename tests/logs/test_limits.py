@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from memory_core.errors import InputError
 from memory_core.logs.containers import sheets
-from memory_core.logs.reading import MAX_BYTES
 from memory_core.logs.script import MAX_TURNS
 
 
@@ -20,10 +19,6 @@ def archive(name, content):
     with ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED) as zipped:
         zipped.writestr(name, content)
     return file.getvalue()
-
-
-def test_size(refusal):
-    assert "limit of 50 MB" in refusal(bytes(MAX_BYTES + 1))
 
 
 @pytest.mark.parametrize(

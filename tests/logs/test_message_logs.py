@@ -160,8 +160,10 @@ def test_bad_records_keep_their_number_and_the_rest_load(read):
     assert len(reading.conversations) == 5
 
 
-def test_a_bad_line_in_one_conversation_refuses_it(refusal):
-    assert refusal(lines(*OPENAI) + '\n{"role"').startswith("line 5")
+def test_a_bad_line_in_one_conversation_costs_only_itself(read):
+    reading = read(lines(*OPENAI) + '\n{"role"')
+    assert reading.conversations == read(lines(*OPENAI)).conversations
+    assert "a message may be missing: line 5" in reading.warnings[0]
 
 
 def test_loose_messages_are_grouped_by_conversation_id(read):

@@ -47,8 +47,8 @@ def load_line(line: str | bytes, number: int) -> list[Any]:
 def _is_json_lines(lines: list[str]) -> bool:
     whole = [line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines]
     commented = any(line.startswith(("//", "/*", "#")) for line in lines)
-    is_document = commented or lines[0].endswith(("[", "{", ","))
-    return 1 < len(lines) <= 2 * sum(whole) and (not is_document or (sum(whole) > 1 and whole[-1]))
+    is_open = lines[0].endswith(("[", "{", ","))  # As a document is, or a line that was cut short.
+    return 1 < len(lines) <= 2 * sum(whole) and sum(whole) > (is_open or commented) and (whole[-1] or not is_open)
 
 
 def _json_values(text: str, first_line: int = 1) -> list[Any]:

@@ -35,6 +35,7 @@ from memory_core.logs.formats.rows import read_rows
 from memory_core.logs.reading import Contents, Conversation, Holding, MessageLog
 from memory_core.logs.refusals import FAULTS, attempt, nothing_recorded, placed, unknown_record
 from memory_core.logs.script_files import is_script, is_turn, read_loose_turns, read_script
+from memory_core.logs.speakers import role_of
 from memory_core.text.language import N_, _, labelled, ngettext
 
 _SAMPLE = 200
@@ -140,6 +141,7 @@ class _Records:
         self.contents = Contents([], [])
         self.waiting = dict(enumerate(map(with_names, _records(documents, self.contents)), 1))
         self.found: dict[int, list[MessageLog | Conversation]] = {}
+        self.taken: set[int] = set()
         self.logged: Lines = {}
         self.read: Lines = {}
 
@@ -151,6 +153,7 @@ class _Records:
         parts = {format: {number: self.waiting.pop(number) for number in own} for format, own in claimed.items()}
         for format, own in parts.items():
             self._read_series(format, own)
+        self.waiting = {number: self.waiting[number] for number in sorted(self.waiting.keys() - self.taken)}
         alone = {number for number, record in self.waiting.items() if _stands_alone(record)}
         self._read_loose([number for number in self.waiting if number not in alone], is_all=not (alone or self.found))
         if self.found:
@@ -186,22 +189,29 @@ class _Records:
             if not (
                 self.found or any(map(_stands_alone, self.waiting.values())) or holds_messages([*offered.values()])
             ):
-                self.waiting = {number: self.waiting[number] for number in self.waiting.keys() - records.keys()}
+                self.taken |= records.keys()
                 self.found[min(own)] = [Conversation(0, None, str(error))]
             else:
-                errors = {number: placed(_("record {number}", number=number), error) for number in own}
-                self.waiting = dict(sorted((errors | self.waiting).items()))
+                self.waiting |= {number: placed(_("record {number}", number=number), error) for number in own}
             return
         _add_label(format, records, self.contents)
         self.found[min(own)] = items
         read = lines_read(items)
         lines = {number: lines_in(records[number]) for number in records.keys() - own.keys()}
-        used = [number for number in records if number in own or not read.keys().isdisjoint(lines[number])]
+        used = {number for number in records if number in own or not read.keys().isdisjoint(lines[number])}
         keys = {key for number in used for key in records[number]}
+        takes_messages = len(used) > len(own) or all(isinstance(item, Conversation) for item in items)
         for number, record in ((number, records[number]) for number in lines):
-            is_akin = ids & _ids(record) or 2 * len(record.keys() & keys) > len(record)
-            if is_akin or not (lines[number] or is_message(record)):
-                del self.waiting[number]
+            if is_message(record) and role_of(record.get("type")) != "system":
+                is_own = takes_messages and ("type" in record or 2 * len(record.keys() & keys) > len(record))
+            else:  # Bookkeeping has no words, or goes by the series' ids or types.
+                is_own = (
+                    not lines[number]
+                    or bool(ids & _ids(record))
+                    or ("type" in record and (takes_messages or "type" in keys))
+                )
+            if is_own or number in used:
+                self.taken.add(number)
         self.read |= read
         self.logged |= lines_in(list(records.values())) if may_lack_prompts(items) else read
 
