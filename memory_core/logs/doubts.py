@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import dropwhile, pairwise
 from typing import Any
 
@@ -34,7 +35,8 @@ Lines = dict[int, int]
 
 def lines_in(value: Any, depth: int = 0) -> Lines:
     """Those that hold words, as ids and encoded files do not. A history that is repeated counts once."""
-    value = unquoted(value) if depth < MAX_DEPTH else None
+    with suppress(RecursionError):
+        value = unquoted(value) if depth < MAX_DEPTH else None
     if isinstance(value, str):
         lines = map(str.strip, value.split("\n"))
         return {hash(line[-24:]): len(line) for line in lines if " " in line or not line.isascii()}

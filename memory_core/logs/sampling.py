@@ -14,12 +14,14 @@ from memory_core.logs.containers.documents import load_line
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, too_large, weight
 from memory_core.logs.fields import first, label, mapping, thread_of
 from memory_core.logs.formats import logs_in
-from memory_core.logs.reading import SAID, key_of
+from memory_core.logs.reading import SAID, LogEntry, key_of
 from memory_core.logs.refusals import at
 from memory_core.text.language import _, paragraph
 
 WHOLE_BYTES = 128 * 2**20
 SAMPLE_BYTES = 64 * 2**20
+_TELLING = 100
+"""Fewer characters than this, such as a greeting, recur in other conversations."""
 
 
 def sampled(files: list[File]) -> tuple[list[File], int]:
@@ -89,8 +91,8 @@ class _Groups:
 def _marks(record: Any) -> list[object]:
     """Its thread, trace and replies by their ids. Without a thread, the messages that a later record would repeat."""
     fields = mapping(record)
-    if isinstance(messages := fields.get("messages"), list) and len(messages) > 10:  # Only its ends are needed.
-        record = fields | {"messages": messages[:4] + messages[-6:]}
+    if isinstance(messages := fields.get("messages"), list) and len(messages) > 14:  # Only its ends are needed.
+        record = fields | {"messages": messages[:8] + messages[-6:]}
     marks: list[object] = [label(first(fields, "trace_id", "traceId"))]
     if not (logs := logs_in(record)):
         return [mark] if (mark := marks[0] or thread_of(fields)) else []
@@ -98,8 +100,17 @@ def _marks(record: Any) -> list[object]:
         marks += [log.thread, log.trace, log.follows, log.reply_id]
         if (not log.thread or log.is_thread_doubtful) and (log.trace or log.is_whole or log.other_fields is not None):
             said = [entry for entry in log.entries if entry.kind in SAID]
-            # An agent that trims repeats only the latest. Short ones recur in other conversations.
+            # An agent that trims repeats only the latest.
             latest = pairwise(said[-6:] if log.reply_at is not None else [])
-            pairs = [said[:2], *(pair for pair in latest if len(pair[0].text + pair[1].text) > 100)]
-            marks += [tuple(map(key_of, pair)) for pair in pairs]
+            parts = [_opening(said), *(pair for pair in latest if len(pair[0].text + pair[1].text) > _TELLING)]
+            marks += [tuple(map(key_of, part)) for part in parts]
     return list(filter(None, marks))
+
+
+def _opening(said: list[LogEntry]) -> list[LogEntry]:
+    size = 0
+    for count, entry in enumerate(said, 1):
+        size += len(entry.text) if size or entry.kind == "user" else 0
+        if size > _TELLING and entry.kind != "user":
+            return said[:count]
+    return said

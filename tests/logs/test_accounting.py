@@ -198,7 +198,7 @@ def test_a_misread_log_gets_no_winner(tmp_path):
     assert open_source(path).notes()[0] == DOUBTS["program"]
     result = api.compare(path, strategies=["keep-all", "trim"])
     assert result.verdict.startswith(f"No verdict. {DOUBTS['program']}")
-    assert result.comparison.verdict.winner is None
+    assert result.verdict.strategy is None
 
 
 @pytest.mark.parametrize(("mode", "notes"), [("WAL", 1), ("DELETE", 0)])

@@ -83,8 +83,10 @@ def traces(chat, turns):
         yield shared | {"type": "GENERATION", "input": request["messages"], "output": request["response"]}
 
 
+GREETING = [{"role": "assistant", "content": "Welcome to the depot. " * 6}, {"role": "user", "content": "Hi"}]
 SHAPES = {
     "chats": lambda chat, turns: [{"messages": history(chat, turns)}],
+    "greeted chats": lambda chat, turns: [{"messages": GREETING + history(chat, turns)}],
     "requests": requests,
     "trimmed requests": lambda chat, turns: requests(chat, turns, window=3),
     "traces": traces,
@@ -98,7 +100,7 @@ def test_a_sample_keeps_conversations_whole_across_files_and_says_so(tmp_path, s
     (tmp_path / "a.jsonl").write_bytes(lines(records[::2]))
     (tmp_path / "b.json.gz").write_bytes(gzip.compress(lines(records[1::2])))
     found = open_source(tmp_path)
-    lengths = {int(s.turns[0].user.split()[2][:-1]): len(s.turns) for s in found.scripts.values()}
+    lengths = {int(s.turns[0].assistant.split()[2][:-1]): len(s.turns) for s in found.scripts.values()}
     assert 10 < len(lengths) == len(found.scripts) < 100
     assert lengths == {chat: 1 + 5 * (chat % 2) for chat in lengths}
     assert 2 < sum(lengths.values()) / len(lengths) < 5

@@ -92,7 +92,9 @@ def on_disk(path: Path) -> Iterator[File]:
             yield File(well_formed(path.name), path.stat().st_size, partial(_binary, path), path)
             return
         with path.open("rb") as pipe:
-            yield uploaded(path.name, pipe.read(MAX_TOTAL_BYTES + 1))
+            if len(data := pipe.read(MAX_TOTAL_BYTES + 1)) > MAX_TOTAL_BYTES:
+                raise too_large(MAX_TOTAL_BYTES)
+        yield uploaded(path.name, data)
         return
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if not _is_hidden(name))
@@ -159,7 +161,9 @@ def _write_rows(parquet: IO[bytes], rows: IO[bytes], limit: int) -> int:
     from pyarrow.parquet import ParquetFile  # Slow to import.
 
     table = ParquetFile(parquet, buffer_size=2**20, pre_buffer=False)
-    size: int = sum(table.metadata.row_group(group).total_byte_size for group in range(table.num_row_groups))
+    groups = map(table.metadata.row_group, range(table.num_row_groups))
+    columns = (group.column(place) for group in groups for place in range(group.num_columns))
+    size: int = sum(max(column.total_uncompressed_size, column.num_values) for column in columns)
     if size > limit:
         return size
     for batch in table.iter_batches(batch_size=32):

@@ -152,7 +152,7 @@ class _Records:
                 claimed[format].append(number)
         parts = {format: {number: self.waiting.pop(number) for number in own} for format, own in claimed.items()}
         for format, own in parts.items():
-            self._read_series(format, own)
+            self._read_series(format, own, is_only=len(parts) == 1)
         self.waiting = {number: self.waiting[number] for number in sorted(self.waiting.keys() - self.taken)}
         alone = {number for number, record in self.waiting.items() if _stands_alone(record)}
         self._read_loose([number for number in self.waiting if number not in alone], is_all=not (alone or self.found))
@@ -169,7 +169,7 @@ class _Records:
         self.contents.is_mostly_unread = is_mostly_unread(self.logged, self.read)
         return self.contents
 
-    def _read_series(self, format: Format, own: dict[int, Any]) -> None:
+    def _read_series(self, format: Format, own: dict[int, Any], is_only: bool) -> None:
         """It is also offered the records that nothing claims, since only some of a series' lines bear its mark."""
         ids = {id for record in own.values() for id in _ids(record)}
         offered = {
@@ -184,15 +184,15 @@ class _Records:
                     self.waiting[number] = InputError(labelled(_("record {number}", number=number), alone.error))
                     del records[number]
             items = format.reads(list(records.values()))
-        if not any(isinstance(item, Conversation) or item.entries for item in items):
+        is_alone = is_only and not (
+            any(map(_stands_alone, self.waiting.values())) or holds_messages([*offered.values()])
+        )
+        # By themselves, records without messages may still complete those of another file.
+        if not (items and is_alone) and not any(isinstance(item, Conversation) or item.entries for item in items):
             error = nothing_recorded(_(str(format.label)))
-            if not (
-                self.found or any(map(_stands_alone, self.waiting.values())) or holds_messages([*offered.values()])
-            ):
-                self.taken |= records.keys()
-                self.found[min(own)] = [Conversation(0, None, str(error))]
-            else:
-                self.waiting |= {number: placed(_("record {number}", number=number), error) for number in own}
+            if is_alone:
+                raise error
+            self.waiting |= {number: placed(_("record {number}", number=number), error) for number in own}
             return
         _add_label(format, records, self.contents)
         self.found[min(own)] = items
