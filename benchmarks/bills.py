@@ -9,11 +9,13 @@ same sizes and pauses, and its first read is taken as its system prompt.
 
 import csv
 import sys
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.measure.calibration import Calibration
 from memory_core.lab.measure.ledger import ledger_of
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import request_table
@@ -53,7 +55,9 @@ def input_costs(path: Path) -> dict[str, tuple[float, float]]:
             rows = list(same)
             recording = replay(Task(script_of(rows), parse_choice("keep-all")))
             assert not recording.error, recording.error
-            table = request_table(ledger_of(Transcript(recording.records)), PRICING)
+            # The filler is sized in the provider's own tokens already.
+            ledger = replace(ledger_of(Transcript(recording.records)), calibration=Calibration())
+            table = request_table(ledger, PRICING)
             ours = [(row.input_tokens, row.cached_tokens, row.cache_write_tokens) for row in table]
             columns = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens")
             billed = [[int(row[column]) for column in columns] for row in rows]

@@ -61,13 +61,13 @@ def test_markup_stays_text_in_comparisons_reports_and_spreadsheets(visit, tmp_pa
     ]
     script = {"title": SHORT, "system": MARKUP, "turns": turns, "facts": [{"ask": SHORT, "expect": ["window.ran"]}]}
     me = visit("your_chats?strategies=trim&set.trim=max_turns=1").upload("a.json", json.dumps(script)).sees(SHORT)
-    me.click("Compare", "link").sees("facts kept")
+    me.click("Compare", "link").sees("facts kept").click("Report and code", "tab").tick("Figures only")
     with me.download("Download every turn", tmp_path / "turns.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.DictReader(file))[1]["user"] == "'=1+1"
+    report = me.download("Download the report", tmp_path / "report.html")
     me.click("What it forgot", "tab").sees(MARKUP).sees("<b>48213, which Trim dropped")
     expect(me.page.locator(".ytick").first).to_have_text(SHORT)
-    me.click("Turn by turn", "tab").sees(MARKUP).click("Report and code", "tab")
-    report = me.download("Download the report", tmp_path / "report.html")
+    me.click("Turn by turn", "tab").sees(MARKUP)
     me.click("Walkthrough", "link").sees(MARKUP)
     assert me.page.evaluate("window.ran") is None
 
