@@ -1,7 +1,7 @@
 """Checks a reading against its log, knowing no vendor. What fails a check is marked with a key of DOUBTS."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import dropwhile, pairwise
@@ -18,11 +18,13 @@ _ABOUT = re.compile(
     r"meta|think|thought|reason|signature|serialized|schema|tools$|stack|error|artifact|citation|annotation|logprob",
     re.IGNORECASE,
 )
-_RESULT = re.compile(
-    r"\W*(\w+\W+){0,5}?(\w+_)?(observation|output|result|stdout|return_?code|exit[ _]?code|tool[ _]?response)s?\b"
-    r"[^\n:>\]?]{0,60}[:>\]]|\W*(执行|工具|观察)?(结果|输出)[:：]",
+_RESULT = r"(observation|output|result|stdout|returned|return_?code|exit[ _]?code|tool[ _]?response|结果|输出)s?"
+_LABELLED = re.compile(
+    rf"<[\w-]+[ >]|\[?\{{\s*\"|={{3}}|\[(?!attachment\]|automatic message\])[a-z].*\]"
+    rf"|\W*(\w++\W++){{0,3}}?\w{{0,12}}?{_RESULT}[:：\]]",
     re.IGNORECASE,
 )
+_PERSONAL = re.compile(r"\b(i|my|me|we|you|please|still|again|now)\b|[我请还]", re.IGNORECASE)
 _COMMAND = re.compile(
     r"```|</\w+>|\{\s*\"\w+\":|\w[(\[].*[)\]]\s*$|^([$>] |(action|command|run|tool)\b.{0,9}:)", re.I | re.M
 )
@@ -129,14 +131,21 @@ def _size(log: MessageLog) -> int:
 
 def _is_answered_by_a_program(script: Script) -> bool:
     """People paste output too, but not in most of their messages, and mostly after words of their own."""
-    opening, outputs = script.turns[0].user[:6], 0
-    for before, turn in pairwise(script.turns):
-        # An app may put the same wrapper around all that its user types.
-        if before.assistant and not turn.user.startswith(opening):
-            words = turn.user[:200].lstrip().split("\n")[0].split()
-            is_result = bool(_RESULT.match(turn.user[:200]))
-            if is_result and not re.search(r"(?i)\b(i|my|me|we|here|this)\b", " ".join(words[:5])):
-                outputs += 1
-            elif _COMMAND.search(before.assistant[-500:]):
-                outputs += is_result or sum(bool(_WORD.fullmatch(word)) for word in words) <= 0.6 * len(words)
+    # An app may put the same wrapper around all that its user types.
+    opening = script.turns[0].user[:6]
+    later = [(before.assistant, turn.user[:200].strip()) for before, turn in pairwise(script.turns)]
+    later = [(reply, text) for reply, text in later if reply and not text.startswith(opening)]
+    forms = Counter(text[:12] for _reply, text in later)
+    outputs = sum(_is_output(text, reply, forms[text[:12]] > 2) for reply, text in later)
     return outputs > max(1, (len(script.turns) - 1) / 2)
+
+
+def _is_output(text: str, reply: str, is_set_form: bool) -> bool:
+    line, _break, rest = text.partition("\n")
+    if _PERSONAL.search(line[:30]):
+        return False
+    if _LABELLED.match(line):
+        return True
+    words = line.split()
+    is_data = 2 * sum(bool(_WORD.fullmatch(word)) for word in words) < len(words) and (rest or len(words) > 1)
+    return bool((is_data or (rest and is_set_form)) and _COMMAND.search(reply[-500:]))

@@ -14,6 +14,9 @@ import pytest
 from memory_core import api
 from memory_core.errors import InputError
 from memory_core.logs.caveats import DOUBTS
+from memory_core.logs.doubts import doubts_of
+from memory_core.logs.reading import MessageLog
+from memory_core.logs.script_files import parse_script
 from memory_core.logs.source import open_source, read_sources
 
 HERE = Path(__file__).parent
@@ -220,3 +223,36 @@ def test_the_manuals_example_turns_any_log_into_messages(tmp_path):
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     [turn] = open_source(tmp_path / "chats.jsonl").scripts[1].turns
     assert turn.texts() == [QUESTION, "", '{"bay": 9}', "Seen.", ANSWER]
+
+
+CODE = "```\nls\n```"
+
+
+@pytest.mark.parametrize(
+    ("reply", "message", "is_output"),
+    [
+        ("Action: search[crate]", "Observation: found # items", True),
+        ("<run>ls</run>", "a#.py\nb.py", True),
+        (CODE, "(Open file: n/a)\n(Current directory: /#)\nbash-$", True),
+        (CODE, "The command completed with exit code 0.\nfoo #", True),
+        (CODE, "Here's the result of running `cat -n` on x:\n1 foo", True),
+        ("look", '{"ok": true, "rows": #}', True),
+        ("CMD ls", "[exit 0]\nfoo.py", True),
+        ("EXEC grep", "=== STDOUT ===\nfoo", True),
+        ("SELECT 1;", "<sandbox>rows #</sandbox>", True),
+        ("call foo", "Tool foo returned: #", True),
+        ("查一下", "执行结果：#", True),
+        (CODE, "ok", False),
+        (CODE, "👍", False),
+        (CODE, "Add test_#() to a.py", False),
+        (CODE, "I still get this output:\nE #", False),
+        ("Your email (for the receipt)", "a#@b.com", False),
+        ("Sure.", "The result is wrong: fix it", False),
+        ("Sure.", "Make the output shorter: two lines", False),
+        ("A cat.", "[attachment]", False),
+    ],
+)
+def test_a_programs_output_is_told_from_a_persons_words(reply, message, is_output):
+    texts = ["Fix it.", *(message.replace("#", str(n)) for n in range(4))]
+    script = parse_script({"turns": [{"user": user, "assistant": reply} for user in texts]})
+    assert list(doubts_of(MessageLog(), script)) == ["program"] * is_output
