@@ -34,6 +34,14 @@ _COUNTED: dict[str, Callable[[int], str]] = {
         "{n} request whose messages are missing or cut short", "{n} requests whose messages are missing or cut short", n
     ),
     "empty trace": lambda n: ngettext("{n} trace with no messages", "{n} traces with no messages", n),
+    "stored apart": lambda n: ngettext(
+        "{n} request whose body is stored apart in S3", "{n} requests whose bodies are stored apart in S3", n
+    ),
+    "damaged": lambda n: ngettext(
+        "{n} checkpoint, write or message that cannot be read",
+        "{n} checkpoints, writes or messages that cannot be read",
+        n,
+    ),
     "reply": lambda n: ngettext("{n} logged reply in an unknown form", "{n} logged replies in an unknown form", n),
     "time": lambda n: ngettext(
         "{n} time not written like 2026-05-31 14:05", "{n} times not written like 2026-05-31 14:05", n
@@ -127,7 +135,18 @@ class LogEntry:
     """A call's arguments, a request's BilledTokens, or how many things were omitted or the name of one."""
     time: float | None = None
     sent: "list[LogEntry] | None" = None
-    """What a request held, when the log shows that."""
+    """What a request held, when the log shows that. Empty when not even a summary before it may be taken for that."""
+
+
+class Branch(NamedTuple):
+    """The place of one file in a history that is numbered across several."""
+
+    source: str
+    """The thread that holds what came before."""
+    start: int
+    began: float
+    numbers: list[int]
+    """One for each entry."""
 
 
 @dataclass(slots=True)
@@ -157,6 +176,11 @@ class MessageLog:
     reply_id: str = ""
     follows: str = ""
     """The id of the reply that it continues, when the provider kept the history."""
+    loose: list[LogEntry] = field(default_factory=list)
+    """Of a record with no messages: a tool's call and its result, or a request's count and its reply."""
+    unread: str = "unread request"
+    """What it is counted as, when it is set aside with no entries."""
+    branch: Branch | None = None
 
 
 def omitted(kind: str, count: int = 1) -> list[LogEntry]:

@@ -14,7 +14,7 @@ _ROLE_NAMES: dict[Kind, str] = {
     "assistant": "assistant ai agent bot chatbot model gpt chatgpt chatgpt_said claude gemini bard bing support "
     "a answer response reply completion 助手 助理 客服 机器人 答 回答 回复",
     "system": "system developer system_prompt 系统",
-    "tool": "tool function observation function_response tool_result toolresult 工具",
+    "tool": "tool function observation function_response tool_result toolresult exit 工具",
 }
 _ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
 _ID = re.compile(

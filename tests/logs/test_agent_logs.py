@@ -439,7 +439,7 @@ def test_messages_that_the_logger_cut_are_reported(read):
     assert [said(found.script) for found in reading.conversations] == [CRATE_CHAT[:1]]
     assert reading.left_out == ("1 request whose messages are missing or cut short",)
     [found] = read([user("Cra... (litellm_truncated skipped 9 chars) ...te"), assistant(THERE)]).conversations
-    assert found.warnings[0].startswith("LiteLLM shortened")
+    assert found.caveats == ("truncated",)
 
 
 @pytest.mark.parametrize("ids", [{}, {"traceId": "t", "spanId": "s"}])

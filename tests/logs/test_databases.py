@@ -11,12 +11,13 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentState, SummarizationMiddleware
 from langchain_core.language_models import BaseChatModel, GenericFakeChatModel
-from langchain_core.messages import AIMessage, messages_to_dict
+from langchain_core.messages import AIMessage, HumanMessage, messages_to_dict
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import tool
 from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.graph import add_messages
+from langgraph.graph import START, MessagesState, StateGraph, add_messages
 
 from memory_core.errors import InputError
 from memory_core.lab.agent.chats import Chats
@@ -179,13 +180,87 @@ def test_after_a_fork_only_the_last_branch_is_read(path, read):
     assert said(read([list(state.values()) for state in history]).conversations[0].script)[2] == WHOLE[5]
     [last] = read(history[0]).conversations
     assert "starts with a summary" in last.warnings[0]
-    assert "Some crates" not in last.script.model_dump_json()
+    # The summary is what the agent was sent, and is nothing that anybody said.
+    assert "Some crates" not in last.script.model_dump_json(exclude={"as_ran"})
+    assert [text.role for text in last.script.as_ran.texts if "Some crates" in text.text] == ["summary"]
 
 
 def test_messages_that_were_summarised_before_they_were_saved_are_warned_of(path):
     with SqliteSaver.from_conn_string(str(path)) as saver:
         talk(summarising_agent(saver, keep=2), "t", turns=3, durability="exit")
     assert any("some messages may be missing" in note for note in open_source(path).notes())
+
+
+def graph_of(node, saver=None):
+    return StateGraph(MessagesState).add_node("inner", node).add_edge(START, "inner").compile(saver)
+
+
+def supervisor(saver, passed_on=lambda message: message, **options):
+    inner = create_agent(Clerk(), [find_crate], **options)
+    return graph_of(lambda state: {"messages": [passed_on(inner.invoke(state)["messages"][-1])]}, saver)
+
+
+def supervise(saver):
+    talk(supervisor(saver), "last message", 2)
+    talk(supervisor(saver, state_schema=DeltaState), "delta", 2)
+    talk(supervisor(saver, lambda message: HumanMessage(message.text, name="clerk")), "reworded", 2)
+    talk(graph_of(supervisor(None), saver), "nested", 2)
+    talk(graph_of(create_agent(Clerk(), [find_crate]), saver), "whole history", 2)
+
+
+def assert_supervised(source):
+    assert len(source.scripts) == 5
+    for script in source.scripts.values():
+        assert (said(script), script.billed.input_tokens) == (WHOLE[:2], 400), script.thread
+        assert [request.sent for request in script.as_ran.requests] == [None] * 4
+
+
+def test_an_inner_agents_calls_and_usage(path):
+    with SqliteSaver.from_conn_string(str(path)) as saver:
+        supervise(saver)
+    assert_supervised(open_source(path))
+
+
+def test_an_inner_agents_calls_and_usage_on_postgres(postgres):
+    url = environment().postgres_url.get_secret_value()
+    with PostgresSaver.from_conn_string(url) as saver:
+        saver.setup()
+        supervise(saver)
+    assert_supervised(open_source(url))
+
+
+def test_an_agent_inside_a_tool_is_counted_and_is_not_the_conversation(path):
+    inner = create_agent(Clerk(), [find_crate])
+
+    def delegate(crate: str) -> str:
+        """Finds a crate."""
+        return inner.invoke({"messages": [("user", f"Look for {crate}.")]})["messages"][-2].text
+
+    with SqliteSaver.from_conn_string(str(path)) as saver:
+        talk(create_agent(Clerk(), [tool("find_crate")(delegate)], checkpointer=saver), "t", 2)
+    [found] = open_source(path).reading.conversations
+    assert (said(found.script), found.left_out) == (WHOLE[:2], ("8 messages of sub-agents",))
+
+
+@pytest.mark.parametrize("options", [{}, {"state_schema": DeltaState}])
+def test_a_damaged_checkpoint_or_write_costs_only_itself(path, options):
+    with SqliteSaver.from_conn_string(str(path)) as saver:
+        talk(create_agent(Clerk(), [find_crate], checkpointer=saver, **options), "t", 2)
+
+    def damaged(change):
+        with closing(sqlite3.connect(":memory:")) as copy, closing(sqlite3.connect(path)) as connection:
+            connection.backup(copy)
+            copy.execute(change)
+            copy.commit()
+            [found] = read_sources([("copy.db", copy.serialize())]).reading.conversations
+        assert found.left_out[-1] == "1 checkpoint, write or message that cannot be read"
+        return said(found.script)
+
+    for row in range(1, 11):
+        assert damaged(f"UPDATE checkpoints SET checkpoint = x'c1' WHERE rowid = {row}") == WHOLE[:2], row
+    if options:
+        last = "SELECT max(rowid) FROM writes WHERE channel = 'messages'"
+        assert damaged(f"UPDATE writes SET value = x'c1' WHERE rowid = ({last})") == [WHOLE[0], (*WHOLE[1][:2], "")]
 
 
 class Trap:

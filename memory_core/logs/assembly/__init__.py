@@ -31,7 +31,7 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     names = [name for name, contents in files for _item in contents.items]
     items = dict(enumerate(item for _name, contents in files for item in contents.items))
     records = {place: item for place, item in items.items() if isinstance(item, MessageLog)}
-    unread = sum(log.is_aside and not log.entries for log in records.values())
+    unread = [log.unread for log in records.values() if log.is_aside and not log.entries]
     empty = {log.trace for log in records.values() if log.is_root}
     empty -= {"", *(log.trace for log in records.values() if log.entries or log.is_aside)}
     logs, used, aside = joined(records)
@@ -52,7 +52,8 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
         )
     left_out = LeftOut()
     left_out.count("side request", aside)
-    left_out.count("unread request", unread)
+    for kind in unread:
+        left_out.count(kind)
     left_out.count("empty trace", len(empty))
     misread = {name for name, contents in files if contents.is_mostly_unread}
     if is_mostly_aside(records.values(), logs.values()):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory_core.errors import InputError
+from memory_core.logs.assembly.commands import with_commands
 from memory_core.logs.assembly.usage import Request, as_ran, billed, has_several_models
 from memory_core.logs.reading import SAID, BilledTokens, Conversation, Kind, LeftOut, LogEntry, MessageLog
 from memory_core.logs.refusals import too_many_turns
@@ -67,7 +68,7 @@ class _Turn:
 
 def conversation_of(log: MessageLog) -> Conversation:
     builder = _TurnBuilder()
-    for entry in log.entries:
+    for entry in with_commands(log.entries):
         builder.add(entry)
     return builder.finish(log)
 
@@ -101,7 +102,7 @@ class _TurnBuilder:
         elif kind == "call":
             self._call(entry)
         elif kind == "request":
-            self.tokens, self.sent = entry.data or self.tokens, entry.sent or self.since_summary
+            self.tokens, self.sent = entry.data or self.tokens, self.since_summary if entry.sent is None else entry.sent
             if entry.time is not None and not turn.request.is_answered:
                 turn.request.time = entry.time
         elif kind == "omitted" and isinstance(entry.data, str):

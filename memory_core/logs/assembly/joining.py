@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
 
+from memory_core.logs.assembly.pieces import add_new_messages, add_tool_spans, inherit
 from memory_core.logs.reading import SAID, LogEntry, MessageLog, key_of, omitted
 
 _SUMMARISER = "<role>\nContext Extraction Assistant"
@@ -13,6 +14,7 @@ _RECENT = 20
 
 def joined(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, int]:
     """The conversations by their place, how many records went into them, and how many requests did not."""
+    inherit(logs.values())
     traces: dict[str, list[MessageLog]] = defaultdict(list)
     threads = Counter(log.thread for log in logs.values())
     for log in logs.values():
@@ -24,6 +26,7 @@ def joined(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, int
         thread = next((log.thread for log in sorted(trace, key=lambda log: not log.is_root) if log.thread), "")
         for log in trace:
             log.thread = thread
+        add_new_messages(trace)
         _set_aside(trace)
     aside = sum(log.is_aside and not log.is_root and bool(log.entries) for log in logs.values())
     chains = _chains_of({place: log for place, log in logs.items() if log.entries and not log.is_aside})
@@ -38,6 +41,8 @@ def joined(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, int
             continue
         owners |= {id: chain.place for id in ids if id}
         found[chain.place] = chain.log()
+        for id in sorted(filter(None, ids)):
+            add_tool_spans(found[chain.place].entries, traces[id])
         used += len(chain.records)
     for place, count in beside.items():
         found[place].entries += omitted("side request", count)
@@ -50,7 +55,7 @@ def _set_aside(trace: list[MessageLog]) -> None:
     root = max(roots, key=lambda log: len(log.entries), default=None)
     for log in roots:
         log.is_aside = log is not root
-    requests = [log for log in trace if not log.is_root and not log.is_aside]
+    requests = [log for log in trace if log.entries and not log.is_root and not log.is_aside]
     if not root or not requests:
         return
     kept = {key_of(entry) for entry in root.entries if entry.kind in ("assistant", "call")}
@@ -83,6 +88,7 @@ class _Record:
         ]
         self.keys = [key_of(log.entries[index]) for index in self.places]
         self.sent = len(self.keys) if log.reply_at is None else sum(index < log.reply_at for index in self.places)
+        self.request = log.entries[log.reply_at - 1] if log.reply_at else None
         # Between records that are not requests, only the same system prompt shows the same conversation.
         seed = hash((log.thread, log.reply_at is None and not log.trace and self.system))
         self.openings = list(accumulate(self.keys, lambda before, key: hash((before, key)), initial=seed))
@@ -102,10 +108,21 @@ class _Chain:
 
     def add(self, record: _Record, known: int) -> None:
         start = record.after(known)
+        if known < len(self.keys) and (request := record.request) and not self._is_shown(record, known):
+            request.sent = []
         self.places += [len(self.entries) + index - start for index in record.places[known:]]
         self.entries += record.log.entries[start:] if known < len(record.keys) or not self.records else []
         self.keys += record.keys[known:]
         self.records.append(record)
+
+    def _is_shown(self, record: _Record, known: int) -> bool:
+        """Whether a request that lacks earlier messages really was sent so, or only its new ones were logged.
+        No text has twice as many tokens as characters."""
+        opening, request = self.records[0].request, record.request
+        if not (request and request.sent and (known or any(entry.kind == "summary" for entry in request.sent))):
+            return False
+        size = sum(len(entry.text) + len(str(entry.data or "")) for entry in request.sent)
+        return not (opening and opening.data) or bool(request.data.input <= opening.data.input + 2 * size)
 
     def cut(self, count: int) -> None:
         self.replaced += len(self.keys) - count
@@ -217,7 +234,7 @@ class _Joiner:
             return chain, record.sent
         is_summarised = any(entry.kind == "summary" for entry in record.log.entries[: record.after(1)])
         is_next_turn = not record.log.trace or record.log.trace != last.log.trace
-        is_same_agent = record.prompt or record.log.is_root
+        is_same_agent = record.prompt or record.log.is_root or record.log.trace
         return (chain, 0) if is_summarised or (is_next_turn and is_same_agent) else None
 
 

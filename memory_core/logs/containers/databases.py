@@ -23,19 +23,19 @@ _SNAPSHOT = 7
 
 _ATTEMPTS = 3
 _WAL_MODE = b"\x02"
-_ROOT = "thread_id = ? AND checkpoint_ns = ''"
 
 
 class Database(Protocol):
-    """The checkpoints of the root graphs. A sub-agent's have a namespace, and are not the conversation."""
+    """A subgraph's checkpoints have a namespace. Their ids are unique across namespaces, and sort by time."""
 
     decode: "Decoder"
 
     def threads(self) -> list[str]: ...
 
-    def parents(self, thread: str) -> dict[str, str]: ...
+    def links(self, thread: str) -> list[tuple[str, str, str]]:
+        """Each checkpoint's id, its parent's and its namespace."""
 
-    def checkpoint(self, thread: str, id: str) -> dict[str, Any]:
+    def checkpoint(self, thread: str, id: str, namespace: str = "") -> dict[str, Any]:
         """With its channel_values."""
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
@@ -147,20 +147,19 @@ class _SqliteDatabase(Database):
         query = "SELECT thread_id FROM checkpoints WHERE checkpoint_ns = '' GROUP BY 1 ORDER BY min(checkpoint_id)"
         return [thread for (thread,) in self._query(query)]
 
-    def parents(self, thread: str) -> dict[str, str]:
-        return dict(
-            self._query(f"SELECT checkpoint_id, parent_checkpoint_id FROM checkpoints WHERE {_ROOT}", (thread,))
-        )
+    def links(self, thread: str) -> list[tuple[str, str, str]]:
+        query = "SELECT checkpoint_id, parent_checkpoint_id, checkpoint_ns FROM checkpoints WHERE thread_id = ?"
+        return self._query(query, (thread,)).fetchall()
 
-    def checkpoint(self, thread: str, id: str) -> dict[str, Any]:
-        query = f"SELECT type, checkpoint FROM checkpoints WHERE {_ROOT} AND checkpoint_id = ?"
-        return dict(self.decode(*self._query(query, (thread, id)).fetchone()))
+    def checkpoint(self, thread: str, id: str, namespace: str = "") -> dict[str, Any]:
+        query = "SELECT type, checkpoint FROM checkpoints WHERE (thread_id, checkpoint_ns, checkpoint_id) = (?, ?, ?)"
+        return dict(self.decode(*self._query(query, (thread, namespace, id)).fetchone()))
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
         if not self._has("writes", "thread_id checkpoint_ns checkpoint_id task_id idx channel type value"):
             return []
         order = "task_path, task_id, idx" if self._has("writes", "task_path") else "task_id, idx"
-        query = f"SELECT checkpoint_id, type, value FROM writes WHERE {_ROOT} AND channel = ? ORDER BY {order}"
+        query = f"SELECT checkpoint_id, type, value FROM writes WHERE thread_id = ? AND channel = ? ORDER BY {order}"
         return self._query(query, (thread, channel)).fetchall()
 
     def catalogue_entry(self, thread: str) -> Any:

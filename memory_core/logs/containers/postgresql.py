@@ -14,7 +14,6 @@ from memory_core.text.language import _
 
 WAIT_SECONDS = 10
 
-_ROOT = "thread_id = %s AND checkpoint_ns = ''"
 # Only real tables: a view is a query that somebody else wrote.
 _TABLES = """
     SELECT nspname, relname, array_agg(attname::text)
@@ -72,7 +71,7 @@ class _PostgresDatabase(Database):
     def __init__(self, connection: psycopg.Connection[Any], schema: str, tables: dict[str, list[str]]) -> None:
         self._connection, self._schema, self._tables, self.decode = connection, schema, tables, Decoder()
         self._checkpoints: dict[str, Any] = {}
-        self._blobs: dict[tuple[str, str], tuple[str, bytes]] = {}
+        self._blobs: dict[tuple[str, ...], tuple[str, bytes]] = {}
 
     def _query(self, query: str, *values: object) -> list[Any]:
         schema = sql.Identifier(self._schema).as_string(self._connection).replace("%", "%%")
@@ -82,28 +81,28 @@ class _PostgresDatabase(Database):
         query = "SELECT thread_id::text FROM {schema}.checkpoints WHERE checkpoint_ns = '' GROUP BY 1"
         return [thread for (thread,) in self._query(f"{query} ORDER BY min(checkpoint_id::text)")]
 
-    def parents(self, thread: str) -> dict[str, str]:
-        columns = "checkpoint_id::text, parent_checkpoint_id::text, checkpoint"
-        rows = self._query(f"SELECT {columns} FROM {{schema}}.checkpoints WHERE {_ROOT}", thread)
-        self._checkpoints = {id: checkpoint for id, _parent, checkpoint in rows}
-        query = f"SELECT channel, version, type, blob FROM {{schema}}.checkpoint_blobs WHERE {_ROOT}"
+    def links(self, thread: str) -> list[tuple[str, str, str]]:
+        columns = "checkpoint_id::text, parent_checkpoint_id::text, checkpoint_ns, checkpoint"
+        rows = self._query(f"SELECT {columns} FROM {{schema}}.checkpoints WHERE thread_id = %s", thread)
+        self._checkpoints = {row[0]: row[3] for row in rows}
+        query = "SELECT checkpoint_ns, channel, version, type, blob FROM {schema}.checkpoint_blobs WHERE thread_id = %s"
         # LangGraph's own channels hold no messages, and a field that cannot be read need not stop the rest.
         query += " AND channel !~ '^(__|branch:)' AND (type <> 'pickle' OR channel = 'messages')"
-        self._blobs = {(name, version): (kind, data) for name, version, kind, data in self._query(query, thread)}
-        return {id: parent for id, parent, _checkpoint in rows}
+        self._blobs = {row[:3]: row[3:] for row in self._query(query, thread)}
+        return [row[:3] for row in rows]
 
-    def checkpoint(self, thread: str, id: str) -> dict[str, Any]:
-        """Of the thread whose parents were last asked for, which fetched all of it at once."""
+    def checkpoint(self, thread: str, id: str, namespace: str = "") -> dict[str, Any]:
+        """Of the thread whose links were last asked for, which fetched all of it at once."""
         checkpoint = self._checkpoints[id]
         values = dict(checkpoint.get("channel_values") or {})
         for name, version in checkpoint["channel_versions"].items():
-            if (blob := self._blobs.get((name, str(version)))) and (value := self.decode(*blob)) is not None:
+            if (blob := self._blobs.get((namespace, name, str(version)))) and (value := self.decode(*blob)) is not None:
                 values[name] = value
         return dict(checkpoint, channel_values=values)
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
         by_path = 'task_path COLLATE "C", ' if "task_path" in self._tables["checkpoint_writes"] else ""
-        query = f"SELECT checkpoint_id::text, type, blob FROM {{schema}}.checkpoint_writes WHERE {_ROOT}"
+        query = "SELECT checkpoint_id::text, type, blob FROM {schema}.checkpoint_writes WHERE thread_id = %s"
         return self._query(
             f'{query} AND channel = %s ORDER BY {by_path}task_id::text COLLATE "C", idx', thread, channel
         )

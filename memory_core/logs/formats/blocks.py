@@ -40,12 +40,14 @@ _CONTEXT = re.compile(
 _NOTICE = re.compile(
     r"\s*(<(task-notification|teammate-message|local-command-\w+|bash-(input|stdout|stderr)|user-memory-input"
     r"|turn_aborted|user_shell_command|subagent_notification|hook_prompt)[ >]|<skill>\s*<name>"
-    r"|\[Request interrupted by user[\w ]*\]\s*$)"
+    r"|System: Potential loop detected\.|\[Request interrupted by user[\w ]*\]\s*$)"
 )
 # These stand beside the user's words, from the start of a line. One that is never closed takes one pass to skip.
 _BESIDE = re.compile(
-    r"^(?:<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook|hook_context)>"
-    r".*?(?:(?P<end></\1>)|\Z)|\A# (?:Context from my IDE setup|Files mentioned by the user):"
+    r"^(?:<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook|hook_context"
+    r"|environment_details)>.*?(?:(?P<end></\1>)|\Z)"
+    r"|Here is (?:a summary of changes in )?the user's editor context[^\n]*\n```json\n.*?(?:(?P<fence>^```)|\Z)"
+    r"|\A# (?:Context from my IDE setup|Files mentioned by the user):"
     r".*?(?P<heading>^## My request(?: for Codex)?:))",
     re.DOTALL | re.MULTILINE,
 )
@@ -212,8 +214,8 @@ def said(role: Kind, text: str) -> list[LogEntry]:
         return [LogEntry("notice")]
     if is_command(text):
         return [LogEntry(role, f"{_inside('command-name', text)} {_inside('command-args', text)}".strip())]
-    if "<" in text or text.startswith("# "):
-        typed = _BESIDE.sub(lambda found: "" if found["end"] or found["heading"] else found[0], text)
+    if "<" in text or text.startswith(("# ", "Here is ")):
+        typed = _BESIDE.sub(lambda found: "" if any(found.group("end", "fence", "heading")) else found[0], text)
         if typed != text:
             return [LogEntry("notice"), *(said(role, typed.strip()) if typed.strip() else [])]
     return [LogEntry(role, text)]

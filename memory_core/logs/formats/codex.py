@@ -6,7 +6,7 @@ from typing import Any
 from memory_core.logs.fields import label, mapping, time_in, tokens_of
 from memory_core.logs.formats.blocks import content_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
-from memory_core.logs.reading import SAID, BilledTokens, Conversation, LogEntry, MessageLog, omitted
+from memory_core.logs.reading import SAID, BilledTokens, Branch, Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
 
 _Line = dict[str, Any]
@@ -19,15 +19,16 @@ def is_codex(line: _Line) -> bool:
 
 
 def read_codex(lines: list[_Line]) -> list[MessageLog | Conversation]:
-    sessions: dict[str, list[_Line]] = defaultdict(list)
-    current, previous = "", None
+    sessions: dict[tuple[str, str], list[_Line]] = defaultdict(list)
+    current, previous = ("", ""), None
     for line in map(_wrapped, lines):
-        # A fork's heading is followed by a copy of the session that it came from, heading and all.
-        if line.get("type") == "session_meta" != previous:
-            current = label(mapping(line, "payload").get("id"))
+        base = mapping(line, "payload", "history_base")
+        # An older fork's heading is followed by a copy of the session that it came from, heading and all.
+        if line.get("type") == "session_meta" and (base or previous != "session_meta"):
+            current = label(mapping(line, "payload").get("id")), f"{base} {line.get('timestamp')}" if base else ""
         sessions[current].append(line)
         previous = line.get("type")
-    return [attempt(_session, id, own) for id, own in sessions.items()]
+    return [attempt(_session, id, own) for (id, _base), own in sessions.items()]
 
 
 def _wrapped(line: _Line) -> _Line:
@@ -41,12 +42,19 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
     headings = [mapping(line, "payload") for line in lines if line.get("type") == "session_meta"] or [{}]
     if mapping(headings[0], "source").keys() & {"subagent", "internal"}:
         raise only_a_sub_agent()
-    rollout = _Rollout()
-    for line in lines:
+    base = mapping(headings[0], "history_base")
+    rollout, start = _Rollout(), int(base.get("end_ordinal_exclusive") or 0)
+    rollout.entries += content_entries("system", mapping(headings[0], "base_instructions").get("text"))
+    numbers: list[int] = []
+    for number, line in enumerate(lines, start):
         rollout.add(line)
-    prompt = mapping(headings[0], "base_instructions").get("text")
-    entries = content_entries("system", prompt) + rollout.entries + omitted("branch", rollout.undone)
-    return MessageLog(entries, thread=id, trace=label(headings[-1].get("id")), time=time_in(lines[-1]))
+        size = len(rollout.entries)
+        numbers[size:] = [int(line.get("ordinal") or number)] * (size - len(numbers))
+    log = MessageLog(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
+    # The base names a file, whose id is its thread's only until the thread is reverted.
+    source = label(headings[0].get("forked_from_id") or base.get("thread_id"))
+    log.trace, log.branch = label(headings[-1].get("id")), Branch(source, start, time_in(lines[0]) or 0, numbers)
+    return log
 
 
 class _Rollout:

@@ -1,10 +1,11 @@
 """Gemini CLI's chats: one record, or a heading and then a line each time that a message changes."""
 
 import re
-from itertools import pairwise
+from collections import defaultdict
+from itertools import pairwise, takewhile
 from typing import Any, NoReturn
 
-from memory_core.logs.fields import by_conversation, label, mapping, time_in
+from memory_core.logs.fields import by_conversation, first, label, mapping, mappings, time_in
 from memory_core.logs.formats.message_lists import read_message, without_acknowledgements
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent, unknown_record
@@ -36,16 +37,21 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
     if lines[0].get("kind") == "subagent":
         raise only_a_sub_agent()
     said: dict[object, _Line] = {}
+    originals: dict[object, object] = {}
     undone = 0
     for line in lines:
-        while "$rewindTo" in line and line["$rewindTo"] in said:
+        while "$rewindTo" in line and originals.get(line["$rewindTo"], line["$rewindTo"]) in said:
             said.popitem()
             undone += 1
         # Later on, the history is set anew only to summarise or shorten it.
         if "$set" in line and not any(message["type"] == "gemini" for message in said.values()):
-            line = line["$set"]
-        for message in line.get("messages") or [line]:
-            if message.get("type") in ("user", "gemini"):
+            line = mapping(line, "$set")
+        elif listed := [message.get("id") for message in mappings(mapping(line, "$set").get("messages"))]:
+            originals |= _take_copies(said, said.keys() - {originals.get(id, id) for id in listed})
+        elif removed := mapping(line, "$patch").get("removeIds"):
+            originals |= _take_copies(said, {originals.get(id, id) for id in removed})
+        for message in mappings(line.get("messages")) or [line]:
+            if message.get("type") in ("user", "gemini") and message.get("id") not in originals:
                 said[message.get("id", len(said))] = message
     entries: list[LogEntry] = []
     for message, following in pairwise([*said.values(), {}]):
@@ -56,7 +62,32 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
         # Results that a reply holds with its calls are written again, as the user's next message.
         if message["type"] == "gemini" or not (_has_result(own) and _has_result(entries[-1:])):
             entries += own
+    for entry in entries if originals else ():
+        entry.sent = []  # More was kept than the summary.
     return MessageLog(without_acknowledgements(entries) + omitted("branch", undone), thread=id)
+
+
+def _take_copies(said: dict[object, _Line], replaced: set[object]) -> dict[object, object]:
+    """To mask results or to summarise, it first writes all that it keeps again, under new ids and with no usage.
+    These copies are taken out, and each one's id is given with its original's."""
+    latest = list(takewhile(lambda id: id not in replaced, reversed(said)))
+    if len(latest) == len(said) or any(first(said[id], "tokens", "model") for id in latest):
+        return {}
+    earlier = defaultdict(list)
+    for id in filter(replaced.__contains__, said):
+        earlier[_words(said[id])].append(id)
+    copies = {}
+    for id in latest:
+        if earlier[words := _words(said[id])] or not words[1]:
+            copies[id] = earlier[words].pop() if earlier[words] else id
+            del said[id]
+    return copies
+
+
+def _words(message: _Line) -> tuple[str, str]:
+    """A reply is stored without its comments, and its copy with them."""
+    texts = (entry.text for entry in _entries(message) if entry.kind not in ("call", "tool", "omitted"))
+    return message["type"], re.sub(r"(?s)<!--.*?-->|[\s\u200b-\u200f\ufeff]", "", "".join(texts))
 
 
 def _entries(message: _Line) -> list[LogEntry]:

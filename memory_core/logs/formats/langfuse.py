@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_in, time_of, tokens_of, unquoted
 from memory_core.logs.formats.message_lists import fields_of
-from memory_core.logs.formats.otel import prompt_and_tools
+from memory_core.logs.formats.otel import is_tool, prompt_and_tools, tool_log
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
@@ -28,7 +28,7 @@ def read_langfuse(records: list[dict[str, Any]]) -> list[MessageLog | Conversati
 
 
 def _found(record: dict[str, Any], thread: str, trace: str = "") -> Iterator[tuple[dict[str, Any], str, str]]:
-    """Each trace, root and generation, with its thread and trace."""
+    """Each trace, root, generation and tool, with its thread and trace."""
     record = mapping(record, "session") | mapping(record, "trace") | record
     thread = thread_of(record, mapping(record, "metadata")) or thread
     if traces := mappings(record.get("traces")):
@@ -39,13 +39,17 @@ def _found(record: dict[str, Any], thread: str, trace: str = "") -> Iterator[tup
         yield record, thread, trace
         for row in mappings(record.get("observations")):
             yield from _found(row, thread, trace)
-    elif record["type"] == "GENERATION" or _is_root(record):
+    elif record["type"] == "GENERATION" or _is_root(record) or _is_tool(record):
         yield record, thread, trace or label(first(record, "traceId", "trace_id"))
 
 
 def _is_root(row: dict[str, Any]) -> bool:
     has_parent = first(row, "parentObservationId", "parent_observation_id")
     return row["type"] in ("SPAN", "AGENT", "CHAIN") and not has_parent
+
+
+def _is_tool(row: dict[str, Any]) -> bool:
+    return row.get("type") == "TOOL" or (row.get("type") == "SPAN" and is_tool(mapping(row, "metadata", "attributes")))
 
 
 def _log(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
@@ -61,6 +65,8 @@ def _log(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
         tokens = tokens_of(mapping(first(row, "usageDetails", "usage_details", "usage")) or row, model)
         log = request_log(asked, row.get("output"), more, tokens, start)
         log.is_aside |= metadata.get("lc_source") == "summarization"
+    elif _is_tool(row):
+        log = tool_log(row, mapping(metadata, "attributes"))
     else:
         log = root_log(asked, row.get("output"), start, time_of(first(row, "endTime", "end_time")))
     log.thread, log.trace = thread or log.thread, trace

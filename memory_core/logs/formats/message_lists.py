@@ -103,6 +103,8 @@ def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:
 def read_message(item: Any) -> list[LogEntry]:
     if type(item) is dict and item.keys() <= _PLAIN_KEYS and (entries := _plain_entries(item)):
         return entries
+    if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str):
+        known_role(item[0])
     message = fields_of(item)
     entries = _item_entries(message) if _is_item(message) else _entries(message)
     if any(key in message for key in USAGE_KEYS) or message.get("response_metadata"):

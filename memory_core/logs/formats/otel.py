@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from memory_core.logs.fields import first, label, mapping, mappings, time_in, time_of, tokens_of, unquoted
+from memory_core.logs.formats.blocks import call_entries, result_entries
+from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.request_logs import request_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
@@ -25,6 +28,10 @@ _LISTS = (
 # The GenAI conventions, their older numbered form, OpenInference's and the AI SDK's.
 _ASKED = ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages")
 _ANSWERS = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text")
+_TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+_CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_ARGUMENTS = ("gen_ai.tool.call.arguments", "ai.toolCall.args", "tool_arguments", "input.value")
+_RESULTS = ("gen_ai.tool.call.result", "ai.toolCall.result", "tool_response", "output.value")
 _WRAPPERS = ("message", "message_content", "tool_call", "tool")
 _USAGE = {
     "prompt_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
@@ -49,7 +56,8 @@ def read_otel(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     asked = [(span, attributes) for span, attributes in spans if _is_asked(attributes)]
     # An agent's span repeats the requests inside it.
     requested = {_trace(span) for span, attributes in asked if not _is_agent(attributes)}
-    return [
+    tools = [attempt(_tool, span, attributes) for span, attributes in spans if is_tool(attributes)]
+    return tools + [
         attempt(_log, span, attributes, _thread(attributes) or (_trace(span) and threads.get(_trace(span), "")))
         for span, attributes in asked
         if not _is_agent(attributes) or _trace(span) not in requested
@@ -63,6 +71,29 @@ def prompt_and_tools(attributes: dict[str, Any]) -> dict[str, Any]:
         tools = [mapping(tool, "json_schema") or mapping(tool) for tool in tools]
         tools = [tool | {"parameters": unquoted(tool.get("parameters"))} for tool in tools]
     return {"system": unquoted(attributes.get("gen_ai.system_instructions")), "tools": tools}
+
+
+def is_tool(attributes: dict[str, Any]) -> bool:
+    return bool(first(attributes, *_TOOL_NAMES)) or attributes.get("openinference.span.kind") == "TOOL"
+
+
+def tool_log(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
+    """A tool's own span, for the requests that do not show its call or its result."""
+    result, id = unquoted(first(attributes, *_RESULTS) or span.get("output")), first(attributes, *_CALL_IDS)
+    if (message := fields_of(result)).get("tool_call_id"):
+        result, id = message.get("content"), message["tool_call_id"]
+    name, arguments = first(attributes, *_TOOL_NAMES) or span.get("name"), first(attributes, *_ARGUMENTS)
+    call = {"name": name, "id": id, "args": unquoted(arguments or span.get("input"))}
+    loose = [] if result is None else [*call_entries("assistant", call), result_entries(result, label(id))[-1]]
+    return MessageLog(time=_start(span), loose=loose)
+
+
+def _tool(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
+    return replace(tool_log(span, attributes), trace=_trace(span))
+
+
+def _start(span: dict[str, Any]) -> float | None:
+    return time_of(first(span, "startTimeUnixNano", "start_time_unix_nano", "timeUnixNano")) or time_in(span)
 
 
 def _spans(items: Any, trace: str = "", span: str = "") -> Iterator[dict[str, Any]]:
@@ -162,10 +193,8 @@ def _listed(tree: Any) -> Any:
 def _log(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
     model = label(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
     tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model)
-    start = time_of(first(span, "startTimeUnixNano", "start_time_unix_nano", "timeUnixNano")) or time_in(span)
-    log = request_log(
-        _value(attributes, _ASKED), _value(attributes, _ANSWERS), prompt_and_tools(attributes), tokens, start
-    )
+    answer = _value(attributes, (*_ANSWERS, "ai.response.toolCalls"))
+    log = request_log(_value(attributes, _ASKED), answer, prompt_and_tools(attributes), tokens, _start(span))
     log.thread, log.trace = thread, _trace(span)
     return log
 

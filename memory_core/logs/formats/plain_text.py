@@ -28,6 +28,8 @@ _Label = re.Match[str]
 _BY_LINES = (
     (r".*\b(Human|AI|System|Tool)Message\(content=|=+ (Human|Ai) Message =+", 0, N_("printed LangChain messages")),
     (r"""(.*[\[{,])?\s*["']role["']\s*:\s*["'](user|assistant)""", 0, N_("messages printed inside other text")),
+    (r"# aider chat started at ", 0, N_("Aider's chat history")),
+    (r"```\w*\s*$", 0, N_("a document")),
     (r"#{1,4} \S|```|\|.*\|$", 0.15, N_("a document")),
     (r"(data|event): ?[{\[a-z]", 0.5, N_("a model's streamed response")),
     (r"(INSERT INTO|CREATE TABLE|COPY \S+ \()|-- PostgreSQL database dump", 0.3, N_("a database dump")),

@@ -32,17 +32,20 @@ _Fields = dict[str, Any]
 
 
 def holds_a_request(record: Any) -> bool:
-    return bool(_LoggedRecord(record).messages)
+    logged = _LoggedRecord(record)
+    return bool(logged.messages) or logged.is_stored_apart
 
 
 def request_label(record: Any) -> str:
     logged = _LoggedRecord(record)
-    name = format_of(logged.messages)
+    name = _("Bedrock requests stored apart in S3") if logged.is_stored_apart else format_of(logged.messages)
     return _("Anthropic messages") if name == _("OpenAI messages") and "system" in logged.fields else name
 
 
 def read_request(record: Any) -> MessageLog:
     logged = _LoggedRecord(record)
+    if logged.is_stored_apart:
+        return MessageLog(is_aside=True, unread="stored apart")
     log = logged.log()
     log.other_fields = logged.other_fields()
     return log
@@ -74,6 +77,7 @@ class _LoggedRecord:
                 "choices"
             ):
                 self.messages, self.response = answered, None
+        self.is_stored_apart = not self.messages and bool(fields.get("inputbodys3path"))
 
     def _take_messages(self) -> list[Any]:
         # A message is no record, even when its content lists people with a "role".
@@ -129,10 +133,12 @@ class _LoggedRecord:
         elif reply or (_ends_waiting(log.entries) and ("model" in fields or log.time or tokens)):
             tokens = tokens or tokens_in(response, mapping(response, "llm_output"), fields)
             reply = [entry for entry in reply if entry.kind != "request" or not tokens]
-            sent = list(log.entries) if tokens and not log.follows else None
+            is_whole = not log.follows and any(entry.kind in ("user", "summary") for entry in log.entries)
+            sent = list(log.entries) if tokens and is_whole else []
             log.entries.append(LogEntry("request", data=tokens, time=log.time, sent=sent))
             log.reply_at = len(log.entries)
-            log.entries += reply or omitted("reply", bool(self.response) and not response.get("error"))
+            lack = "stored apart" if response.get("outputBodyS3Path") else "reply"
+            log.entries += reply or omitted(lack, bool(self.response) and not response.get("error"))
         return log
 
 
@@ -185,7 +191,10 @@ def request_log(
     """One request to a model. It has no entries when its messages were not recorded, or were cut short."""
     record = _LoggedRecord(more | (request := _as_request(asked)) | {"response": answer})
     log = record.log(tokens, time) if record.messages else None
-    return log if log and (request or any(e.kind == "user" for e in log.entries)) else MessageLog(is_aside=True)
+    if log and (request or any(entry.kind == "user" for entry in log.entries)):
+        return log
+    reply = read_messages(_reply(record.response))
+    return MessageLog(is_aside=True, time=time, loose=[LogEntry("request", data=tokens, time=time, sent=[]), *reply])
 
 
 def root_log(asked: Any, answer: Any, start: float | None, end: float | None) -> MessageLog:
