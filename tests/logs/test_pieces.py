@@ -77,7 +77,7 @@ def test_bedrocks_bodies_that_are_stored_apart_are_counted(read):
     assert [len(found.script.turns) for found in source.reading.conversations] == [2]
     assert source.reading.left_out[0] == "1 request whose body is stored apart in S3"
     records = records_in("bedrock-s3.jsonl")[:2]
-    body = records_in("bedrock-s3.jsonl")[1]["input"]["inputBodyJson"]
+    body = records_in("bedrock-s3.jsonl")[1]["input"]["inputBodyJson"] | {"inferenceConfig": {"maxTokens": 99}}
     body["messages"] += [assistant([{"text": "Booked."}]), user([{"text": "Which locker?"}])]
     files = [("log.jsonl", (INPUTS / "bedrock-s3.jsonl").read_bytes()), ("q_input.json", json.dumps(body).encode())]
     assert [len(script.turns) for script in read_sources(files).scripts.values()] == [3]

@@ -23,6 +23,7 @@ _WRAPPER_KEYS = (
     *("request", "request_body", "requestbody", "input", "inputs", "body", "inputbodyjson", "kwargs"),
     *("values", "state", "data", "chat", "config", "model_parameters", "optional_params"),
 )
+_SETTINGS = ("model", "inferenceconfig", "anthropic_version")  # Bedrock's bodies name no model.
 _IN_REPLY = ("choices", "candidates", "generations", "messages", "output", "message")
 _REPLY_BLOCKS = ("text", "tool_use", "thinking", "reasoning_content")
 _DATA = re.compile(r"[{\[]|\w+\(\w+=")
@@ -130,7 +131,7 @@ class _LoggedRecord:
         reply = read_messages(self._replies())
         if any(entry.kind == "user" for entry in reply):
             log.entries = _with_state(log.entries, reply)
-        elif reply or (_ends_waiting(log.entries) and ("model" in fields or log.time or tokens)):
+        elif reply or (_ends_waiting(log.entries) and (fields.keys() & _SETTINGS or log.time or tokens)):
             tokens = tokens or tokens_in(response, mapping(response, "llm_output"), fields)
             reply = [entry for entry in reply if entry.kind != "request" or not tokens]
             is_whole = not log.follows and any(entry.kind in ("user", "summary") for entry in log.entries)
