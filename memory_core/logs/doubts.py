@@ -53,7 +53,7 @@ def lines_in(value: Any, depth: int = 0) -> Lines:
 
 def lines_read(items: Iterable[MessageLog | Conversation]) -> Lines:
     logs = [item for item in items if isinstance(item, MessageLog)]
-    return _lines_of(entry for log in logs for entry in log.entries) | lines_in(
+    return _lines_of(entry for log in logs for entry in log.entries + log.loose) | lines_in(
         [[log.title, log.tools] for log in logs]
     )
 
@@ -133,7 +133,7 @@ def _is_answered_by_a_program(script: Script) -> bool:
     """People paste output too, but not in most of their messages, and mostly after words of their own."""
     # An app may put the same wrapper around all that its user types.
     opening = script.turns[0].user[:6]
-    later = [(before.assistant, turn.user[:200].strip()) for before, turn in pairwise(script.turns)]
+    later = [(before.assistant or "", turn.user[:200].strip()) for before, turn in pairwise(script.turns)]
     later = [(reply, text) for reply, text in later if reply and not text.startswith(opening)]
     forms = Counter(text[:12] for _reply, text in later)
     outputs = sum(_is_output(text, reply, forms[text[:12]] > 2) for reply, text in later)

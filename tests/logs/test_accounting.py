@@ -256,3 +256,11 @@ def test_a_programs_output_is_told_from_a_persons_words(reply, message, is_outpu
     texts = ["Fix it.", *(message.replace("#", str(n)) for n in range(4))]
     script = parse_script({"turns": [{"user": user, "assistant": reply} for user in texts]})
     assert list(doubts_of(MessageLog(), script)) == ["program"] * is_output
+
+
+def test_a_large_result_in_its_own_span_is_not_doubted():
+    trace = json.loads((HERE / "inputs" / "langfuse-tool-in-its-own-span.json").read_text())
+    [tool] = (row for row in trace["observations"] if row["type"] == "TOOL")
+    tool["output"] = prose("Ana")
+    found = source(trace)
+    assert (found.scripts[1].turns[0].steps[0].calls[0].result, doubts(found)) == (prose("Ana"), [])
