@@ -27,7 +27,7 @@ def visit(page):
     return "".join(str(element.proto) for element in tab.get("html"))
 visit("your_chats")
 start = time.process_time()
-assert all(" wins" in visit("compare") for _ in range(int(sys.argv[1])))
+assert all(sys.argv[3] in visit("compare") for _ in range(int(sys.argv[1])))
 print(time.process_time() - start)
 """
 
@@ -84,7 +84,7 @@ def sampled(folder: Path) -> None:
         f"10,000 chats, {file.stat().st_size / 1e6:.0f} MB, sampled: {many.seconds:.1f} s, {many.megabytes:.0f} MB, "
         f"against {few.seconds:.1f} s for 200 in full: {many.seconds / few.seconds:.1f} times"
     )
-    print(next(line for line in many.output.splitlines() if line.startswith("It rests")))
+    print(next(line for line in many.output.splitlines() if "It rests" in line))
 
 
 def in_full(folder: Path) -> None:
@@ -107,8 +107,11 @@ def huge_result(folder: Path) -> None:
 
 
 def visitors(folder: Path) -> None:
+    printed = subprocess.check_output([sys.executable, "-m", "memory_core", "compare", NAMES[0], "--format", "json"])
+    advice = json.loads(printed)["verdict"]["text"].partition(".")[0]
+
     def cpu(count: int) -> float:
-        command = [sys.executable, "-c", _VISITORS, str(count), str(Path.cwd())]
+        command = [sys.executable, "-c", _VISITORS, str(count), str(Path.cwd()), advice]
         return float(
             subprocess.check_output(command, env=os.environ | {"MEMORY_LAB_SHARED": "1"}, stderr=subprocess.DEVNULL)
         )

@@ -69,6 +69,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     show.html("titled", chosen.title, contents)
     name = file_name(script.title or chosen.title)
     show.download(_("Download script"), lambda: script_to_yaml(script), name, "application/yaml", key="download-script")
+    if count > 1:
+        label, name = _("Download all {count}", count=f"{count:,}"), file_name(chosen.source.title)
+        show.download(label, lambda: script_to_yaml(*chosen.source.scripts.values()), name, "application/yaml")
     st.button(_("Compare"), type="primary" if count == 1 else "secondary", on_click=compare, args=(chosen.number,))
     if count > 1:
         st.button(_("Compare all {count}", count=f"{count:,}"), type="primary", on_click=compare, args=(sources.ALL,))

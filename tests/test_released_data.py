@@ -5,11 +5,14 @@ import shutil
 import pytest
 
 from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.plan import to_replay
 from memory_core.lab.compare.replay import continue_in_chat
 from memory_core.lab.compare.saved import SavedFolder, load_comparison
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.measure.table import turn_table
 from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.uploads import Uploads
 from memory_core.logs.source import open_source
 from tests.support.endpoint import text_of
 from tests.support.programs import ROOT
@@ -71,3 +74,16 @@ def test_a_thread_and_a_comparison_with_notes_open_and_go_on(home, endpoint):
         sent = text_of(endpoint.requests[-1])
         assert "7315" in sent and "hangs behind the door" in sent
     assert len(endpoint.requests) == 2
+
+
+def test_an_upload_opens_with_its_edits_and_its_outdated_fact_is_not_scored(home):
+    restore("format-1-uploads", home)
+    uploads = Uploads(home, OWN)
+    [name] = uploads.titles()
+    edit, scripts = uploads[name].edit(1), uploads[name].source.scripts
+    assert (edit.script.system, edit.script.turns[0].user) == ("Be brief.", "My order is FH-20932.")
+    assert [row.expect for row in edit.rows] == [("FH-20931",), ("sesame",), ()]
+    checked = [[fact.expect[0] for fact in to_replay(script, True).facts] for script in scripts.values()]
+    assert checked == [["sesame"], [], ["FH-40777", "sesame"]]
+    uploads.change(name, 2, lambda edit: edit.with_texts(title="Rejected"))
+    assert Uploads(home, OWN)[name].source.pick(2).reviewed

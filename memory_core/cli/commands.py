@@ -262,7 +262,7 @@ def convert(
 
     with speaking(lang), plugins_in_use(plugin):
         scripts = read_log(source, conversation or "all", system, tools, aloud=True).scripts
-        write(lambda: "---\n".join(map(script_to_yaml, scripts.values())), out or sys.stdout.buffer)
+        write(lambda: script_to_yaml(*scripts.values()), out or sys.stdout.buffer)
 
 
 @app.command(cls=Command, help=N_("Print the Python code of an agent with this strategy."))

@@ -21,4 +21,4 @@ def find_facts(script: Script) -> tuple[Fact, ...]:
 
 
 def with_found_facts(script: Script) -> Script:
-    return script if script.facts else script.model_copy(update={"facts": find_facts(script)})
+    return script if script.facts or script.reviewed else script.model_copy(update={"facts": find_facts(script)})

@@ -22,12 +22,12 @@ def read_conversations(data: bytes, name: str = "") -> Reading:
     return read_files([uploaded(name, data)])
 
 
-def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES) -> Reading:
+def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES, parquet: bool = True) -> Reading:
     """A file that cannot be read is reported, and the rest still load."""
     read: list[tuple[File, Contents]] = []
     errors = []
     with ExitStack() as opened:
-        found, records = sampled(unpacked(files, limit, opened))
+        found, records = sampled(unpacked(files, limit, opened, parquet))
         by_name = {file.name: file for file in found}
         found = [file for file in found if not (file.name[-4:] in ("-wal", "-shm") and file.name[:-4] in by_name)]
         for file in (file for file in found if file.is_wanted):

@@ -229,6 +229,8 @@ class Script(ScriptData):
     tools: tuple[Annotated[dict[str, Any], AfterValidator(tool_schema)], ...] = ()
     turns: tuple[ScriptTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
     facts: tuple[Fact, ...] = ()
+    reviewed: bool = Field(default=False, exclude_if=lambda reviewed: not reviewed)
+    """The user has settled its facts, so none are to be found for it."""
     billed: Billed | None = None
     as_ran: AsRan | None = None
 
@@ -254,6 +256,20 @@ class Script(ScriptData):
             if any(mentions(text, fact.expect) for text in turn.texts()):
                 return (number,)
         return ()
+
+    def _source_texts(self, fact: Fact) -> list[str]:
+        return [text for number in self.source_turns(fact) for text in self.turns[number - 1].texts()]
+
+    def lacks_answer(self, fact: Fact) -> bool:
+        """Its source may still say it in other words, or in a reply that is left to the model."""
+        return bool(fact.expect) and not any(mentions(text, fact.expect) for text in self._source_texts(fact))
+
+    def belies(self, fact: Fact) -> bool:
+        """It was taken from the log word for word, and the turn or the answer has been changed since."""
+        if not fact.quote or not self.lacks_answer(fact):
+            return False
+        mistyped = fact.origin == "found" and not any(answer in fact.quote for answer in fact.expect)
+        return mistyped or not any(fact.quote in text for text in self._source_texts(fact))
 
     @property
     def reply_places(self) -> list[int]:

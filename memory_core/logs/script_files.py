@@ -32,6 +32,8 @@ _CAUSES = {
     "tuple_type": N_("should be a list"),
     "dict_type": N_("should be keys with values"),
     "model_type": N_("should be keys with values"),
+    "bool_parsing": N_("should be true or false"),
+    "bool_type": N_("should be true or false"),
     "int_parsing": N_("should be a turn number"),
     "int_type": N_("should be a turn number"),
     "int_from_float": N_("should be a turn number"),
@@ -130,6 +132,6 @@ def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _represent_text)
 
 
-def script_to_yaml(script: Script) -> str:
-    data = script.model_dump(mode="json", exclude_defaults=True)
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+def script_to_yaml(*scripts: Script) -> str:
+    data = (script.model_dump(mode="json", exclude_defaults=True) for script in scripts)
+    return yaml.dump_all(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

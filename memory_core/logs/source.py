@@ -17,8 +17,8 @@ from memory_core.logs.formats.request_logs import listed_tools
 from memory_core.logs.reader import read_conversations, read_database, read_files
 from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.refusals import at
-from memory_core.logs.script import Script, as_ran, tool_schema
-from memory_core.text.cleaning import well_formed
+from memory_core.logs.script import Fact, Script, as_ran, per_script, tool_schema
+from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
 NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
@@ -112,11 +112,24 @@ class Source:
             if found.error and only is None:
                 notes.append(_("Conversation {number} was skipped: {cause}", number=number, cause=found.error))
             doubts = [_(DOUBTS[key]) for key in found.caveats if key in DOUBTS and key not in dict(caveats)]
-            for text in (*doubts, *found.warnings):
+            for text in (*doubts, *found.warnings, *(_fact_notes(found.script) if found.script else ())):
                 notes.append(_("Conversation {number}: {warning}", number=number, warning=text))
             if things:
                 notes.append(_("Conversation {number}, left out: {things}.", number=number, things=things))
         return notes
+
+
+@per_script
+def _without_answer(script: Script) -> list[Fact]:
+    return list(filter(script.lacks_answer, script.facts))
+
+
+def _fact_notes(script: Script) -> Iterator[str]:
+    for fact in _without_answer(script):
+        note = N_("“{answer}” is not in the turns that its fact names, so those turns are checked whole.")
+        if script.belies(fact):
+            note = N_("“{answer}” is not in the turn that it was found in, so its fact is left out.")
+        yield _(note, answer=shorten(fact.expect[0], 60))
 
 
 def _has_prompt(found: Conversation) -> bool:
@@ -138,9 +151,9 @@ def source_of(script: Script) -> Source:
     return Source(script.title or _("Untitled"), Reading(_("script"), (Conversation(1, script),)))
 
 
-def read_sources(files: Sequence[tuple[str, bytes]], limit: int = MAX_TOTAL_BYTES) -> Source:
+def read_sources(files: Sequence[tuple[str, bytes]], limit: int = MAX_TOTAL_BYTES, parquet: bool = True) -> Source:
     """Uploads, as names and contents. `limit` is the most that they may unpack to, in bytes."""
-    reading = read_files([uploaded(name, data) for name, data in files], limit)
+    reading = read_files([uploaded(name, data) for name, data in files], limit, parquet)
     return _titled(reading, [name for name, _data in files])
 
 

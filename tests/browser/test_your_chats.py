@@ -10,7 +10,12 @@ from tests.browser.conftest import Visitor
 from tests.support.sample_scripts import PARCEL
 from tests.support.server import serving
 
-USER, QUESTION, ANSWER = 250, 250, 480
+USER, QUESTION, ANSWER = 250, 250, 590
+ACCEPT, REJECT = 871, 953
+ORDER = "".join(
+    f"User: {text}\nAgent: Noted.\n"
+    for text in ("My order is FH-20931.", "I am allergic to sesame.", "My locker code is 7315.", "Thanks.")
+)
 
 
 def parcel(title):
@@ -54,6 +59,40 @@ def test_what_is_being_typed_is_in_the_download_and_the_comparison(visit, tmp_pa
     assert downloaded(me, tmp_path)[1].system == "Be brief."
     type_in(me.click("Turns", "tab"), 4, USER, "Where is my walrus?", enter=False)
     me.click("Compare", wait=False).sees("facts kept").sees("Where is my walrus?")
+
+
+def tick(me, row, x):
+    grid = me.page.get_by_test_id("stDataFrame").filter(visible=True)
+    grid.hover(position={"x": x, "y": 17 + 35 * row})
+    grid.click(position={"x": x, "y": 17 + 35 * row}, delay=100)
+
+
+@pytest.mark.slow
+def test_a_fact_that_its_turn_no_longer_bears_out_is_marked_and_not_scored(visit):
+    me = visit("your_chats?strategies=trim").upload("order.txt", ORDER).click("Facts to check", "tab")
+    type_in(me.click("Accept all").click("Turns", "tab"), 1, USER, "My order is FH-20932.")
+    expect(me.page.get_by_role("alert").filter(has_text="Turn 1 does not contain “FH-20931”")).to_be_visible()
+    type_in(me.click("Facts to check", "tab"), 2, ANSWER, "sesami")
+    expect(me.page.get_by_test_id("stDataFrame").filter(visible=True).locator("td", has_text="⚠️")).to_have_count(2)
+    me.click("Compare").sees("It rests on 1 fact in").never_sees("FH-20931")
+
+
+@pytest.mark.slow
+def test_facts_are_accepted_and_rejected_one_by_one_and_stay_so(visit, tmp_path):
+    me = (
+        visit("your_chats?strategies=trim")
+        .upload("other.txt", ORDER.replace("FH", "GK"))
+        .click("Facts to check", "tab")
+    )
+    tick(me, 1, ACCEPT)
+    tick(me, 2, REJECT)
+    assert [fact.origin for fact in downloaded(me.sees("2 facts"), tmp_path)[1].facts] == ["given", "found"]
+    me.click("Compare").sees("1 fact that you gave and 1 fact found in the log")
+    me.click("Your chats", "link").click("Facts to check", "tab")
+    tick(me, 1, REJECT)
+    tick(me, 2, REJECT)
+    name, _script = downloaded(me.sees("0 facts"), tmp_path)
+    me.upload(name, (tmp_path / name).read_text()).sees("Read as script: 4 turns, 0 tool calls, 0 facts")
 
 
 @pytest.mark.slow

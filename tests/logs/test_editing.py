@@ -1,6 +1,7 @@
 import pytest
 
 from memory_core.errors import InputError
+from memory_core.lab.compare.plan import to_replay
 from memory_core.lab.workspace.editing import Edit, FactRow, file_name, retyped_turn
 from memory_core.logs.source import NAMES, bundled, read_sources
 from tests.support.sample_scripts import PARCEL
@@ -24,7 +25,7 @@ def asked(edit):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_applying_no_change_changes_nothing(name):
-    edit = Edit(script=bundled(name))
+    edit = Edit(script=bundled(name).model_copy(update={"reviewed": True}))
     rows, turns = [row.retyped(row.cells) for row in edit.rows], edit.script.turns
     retyped = [retyped_turn(turn, {}) for turn in turns]
     assert edit.with_facts(turns, edit.rows, rows).with_turns(turns, retyped).script == edit.script
@@ -48,6 +49,7 @@ def test_retyping_a_turn_keeps_its_pause_and_its_calls():
     "bad, cause",
     [
         (typed("City?", "Paris"), "No turn contains “Paris”."),
+        (typed("Order?", "48231", "1"), "Turn 1 does not contain “48231”."),
         (typed("City?", source="9"), "No turn has the number 9."),
         (typed("City?", source="two"), "No turn has the number two."),
         (typed("City?"), "It needs a right answer."),
@@ -65,6 +67,24 @@ def test_a_fact_waits_while_its_words_are_gone_from_the_turns():
     edit = START.with_turns(TURNS, changed)
     assert [row.expect for row in edit.unfinished] == [("aunt",)]
     assert {*edit.with_turns(changed, TURNS).script.facts} == {*START.script.facts}
+
+
+@pytest.mark.parametrize(
+    "fact, is_checked",
+    [
+        ("expect: FH-1, quote: It is FH-1.", False),
+        ("expect: FH-3, quote: It is FH-2., origin: found", False),
+        ("expect: the second, quote: It is FH-2.", True),
+        ("expect: the second", True),
+    ],
+)
+def test_a_files_fact_is_left_out_when_its_words_have_changed_but_may_be_reworded(fact, is_checked):
+    text = f"turns: [It is FH-2., Bye.]\nfacts: [{{ask: Which, source: 1, {fact}}}]"
+    source = read_sources([("a.yaml", text.encode())])
+    script, [note] = source.pick(1), source.notes()
+    assert ("checked whole" if is_checked else "left out") in note
+    edited = Edit(script=script).with_turns(script.turns, [script.turns[0]]).script
+    assert to_replay(script, True).facts == edited.facts == (script.facts if is_checked else ())
 
 
 def test_a_second_tabs_edits_are_laid_over_the_firsts():

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from memory_core.logs.reader import read_conversations
+
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}}
 FUNCTION = {"name": "track", "description": "Finds it.", "parameters": SCHEMA}
 TURN = {
@@ -203,3 +205,11 @@ def test_claude_export_follows_the_last_branch(read):
     [conversation] = read({"chat_messages": messages}).conversations
     assert conversation.script.turns[0].assistant == "retry"
     assert conversation.left_out == ("1 message on other branches", "1 attachment")
+
+
+def test_a_requests_model_is_not_said_to_be_left_out():
+    reply = {"choices": [{"message": {"role": "assistant", "content": "Hello."}}], "usage": {"prompt_tokens": 9}}
+    record = {"model": "gpt-4o", "seed": 1, "messages": [{"role": "user", "content": "Hi."}], "response": reply}
+    reading = read_conversations(json.dumps(record).encode())
+    assert reading.conversations[0].script.billed.model == "gpt-4o"
+    assert reading.left_out == ("1 other field: 'seed'",)

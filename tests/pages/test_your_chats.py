@@ -3,6 +3,7 @@ import json
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import close_all, open_storage
+from memory_core.lab.ui import show
 from memory_core.logs.source import NAMES
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import LOGS, PARCEL
@@ -79,6 +80,19 @@ def test_rejected_facts_are_not_found_again_even_after_a_restart(open_page):
 def test_accepted_facts_are_no_longer_marked_as_found(open_page):
     page = open_page("your_chats").upload("trip.txt", TRIP).click("Accept all")
     assert "2 facts" in page.text and "Found" not in page.text
+
+
+def test_a_whole_set_is_downloaded_with_its_edits_and_rejections(open_page, monkeypatch):
+    offered = {}
+    monkeypatch.setattr(show, "download", lambda label, make, *args, **options: offered.update({label: make}))
+    page = upload_all(
+        open_page("your_chats"), **{n: json.dumps({"turns": [f"My order is {n}1001.", "Bye."]}) for n in "AB"}
+    )
+    page.set("text_input", "Title", "Vase").goto(conversation="2")
+    next(button for button in page.app.button if button.key and button.key.startswith("reject-found")).click()
+    page.run().upload("all.yaml", offered["Download all 2"]())
+    assert page.widget("selectbox", "Which").options[0] == "1. Vase" and "1 found fact" in page.text
+    assert "0 facts" in page.goto(conversation="2").text
 
 
 def test_a_model_proposes_facts_only_after_an_estimate(open_page, endpoint):

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import zipfile
@@ -11,7 +12,7 @@ from memory_core.lab.workspace.uploads import Supplied, Uploads
 from memory_core.lab.workspace.workspace import Visitors
 from memory_core.logs.script_files import script_to_yaml
 from memory_core.logs.source import NAMES, bundled, source_of
-from tests.support.programs import free_port
+from tests.support.programs import ROOT, free_port
 from tests.support.sample_scripts import LOGS, PARCEL
 from tests.support.talk import files_holding
 
@@ -32,7 +33,7 @@ def test_uploads_and_their_edits_outlive_the_server(home):
     later = Uploads(home, OWN)
     assert later.titles() == {name: "logs.jsonl"}
     assert later[name] == uploads[name]
-    assert (later[name].edit(4).script.title, later[name].edit(1).reviewed) == ("Vase", True)
+    assert (later[name].edit(4).script.title, later[name].edit(1).script.reviewed) == ("Vase", True)
 
 
 @pytest.mark.parametrize("script", NAMES)
@@ -69,7 +70,7 @@ def test_removing_erases_the_files_and_may_be_done_twice(home):
 def test_the_same_file_twice_is_one_upload_until_it_is_edited(home):
     uploads = Uploads(home, OWN)
     name = uploads.read(FILES)
-    assert uploads.read(FILES) == name
+    assert uploads.read(FILES) == Uploads(home, OWN).read(FILES) == name
     retitle(uploads, name, 1, "Vase")
     assert uploads.read(FILES) != name
 
@@ -104,6 +105,14 @@ def test_a_shared_server_limits_the_count_the_archives_and_the_edits():
         archive.writestr("big.txt", "x" * 5 * SHARED.upload_bytes)
     with pytest.raises(InputError, match="limit of 8 MB"):
         uploads.read([("big.zip", packed.getvalue())])
+
+
+def test_only_a_shared_server_refuses_parquet_also_when_it_is_packed(home):
+    data = (ROOT / "tests" / "logs" / "inputs" / "langfuse-observations.parquet").read_bytes()
+    for file in [("a.parquet", data), ("a.json", gzip.compress(data))]:
+        with pytest.raises(InputError, match="does not read Parquet"):
+            Uploads(None, SHARED).read([file])
+    assert Uploads(home, OWN).read([("a.parquet", data)])
 
 
 def test_a_downloaded_script_loads_again_though_larger_than_its_file():

@@ -27,8 +27,14 @@ def _with_facts(script: Script) -> Script | None:
     return None if found is script else found
 
 
+@per_script
+def _without_belied(script: Script) -> Script | None:
+    facts = tuple(fact for fact in script.facts if not script.belies(fact))
+    return None if facts == script.facts else script.model_copy(update={"facts": facts, "reviewed": True})
+
+
 def to_replay(script: Script, find_facts: bool) -> Script:
-    return (_with_facts(script) if find_facts else None) or script
+    return _without_belied(script) or (_with_facts(script) if find_facts else None) or script
 
 
 class Experiment(Protocol[Outcome]):

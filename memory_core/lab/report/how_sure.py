@@ -66,12 +66,14 @@ def basis(verdict: Verdict) -> str:
     comparison = verdict.comparison
     best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
     facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
-    found = any(fact.fact.origin == "found" for run in best.finished.values() for fact in run.facts)
-    stated = ngettext("{n} fact", "{n} facts", facts)
-    stated = ngettext("{n} fact found in the log", "{n} facts found in the log", facts) if found else stated
+    found = sum(f.fact.origin == "found" and f.status != "unsaid" for run in best.finished.values() for f in run.facts)
+    given = ngettext("{n} fact", "{n} facts", facts - found)
+    given = ngettext("{n} fact that you gave", "{n} facts that you gave", facts - found) if found else given
+    logged = ngettext("{n} fact found in the log", "{n} facts found in the log", found)
     reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
     copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.quotes)
-    *firsts, last = [words for words, count in ((stated, facts), (reused, values), (copied, best.quotes)) if count]
+    kinds = (given, facts - found), (logged, found), (reused, values), (copied, best.quotes)
+    *firsts, last = [words for words, count in kinds if count]
     evidence = _("{facts} and {details}", facts=listed(firsts), details=last) if firsts else last
     bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
     if not comparison.is_set:

@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any, Self
 
+from pydantic import model_validator
+
 from memory_core.errors import InputError
 from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.logs.script_files import parse_script
@@ -36,15 +38,17 @@ class FactRow(Data):
         return {"ask": self.ask, **answers, "source": ", ".join(map(str, self.source))}
 
     def retyped(self, cells: Mapping[str, Any]) -> Self:
-        """A found fact that was changed is the user's own."""
+        """A found fact that was accepted or changed is the user's own."""
         typed = {name: well_formed(cells[name] or "") for name in self.cells if name in cells}
         changes: dict[str, Any] = {name: _parse(name, text) for name, text in typed.items() if text != self.cells[name]}
         if changes:
             changes |= {"origin": "given", "quote": "", "used_at": None if "ask" in changes else self.used_at}
+        elif cells.get("accept") or ("accept" in cells and self.quote):
+            changes["origin"] = "given" if cells["accept"] else "found"
         return self.model_copy(update=changes)
 
-    def problem(self, script: Script) -> str:
-        """Why it cannot be checked, if so."""
+    def problem(self, script: Script, reworded: bool = False) -> str:
+        """Why it cannot be checked, if so. The answer of a `reworded` fact need not stand in its turns."""
         if not self.ask:
             return _("It needs a question.")
         if not self.expect and not self.source:
@@ -54,9 +58,13 @@ class FactRow(Data):
                 return _("The turn that it was said in has been deleted.")
             if isinstance(turn, str) or not 1 <= turn <= len(script.turns):
                 return _("No turn has the number {number}.", number=shorten(str(turn), 20))
-        if not script.source_turns(Fact(**self.model_dump())):
-            return _("No turn contains “{answer}”.", answer=shorten(self.expect[0], 60))
-        return ""
+        fact = Fact(**self.model_dump())
+        if not script.lacks_answer(fact) or (reworded and self.source and not script.belies(fact)):
+            return ""
+        answer = shorten(self.expect[0], 60)
+        if self.source:
+            return _("Turn {turns} does not contain “{answer}”.", turns=self.cells["source"], answer=answer)
+        return _("No turn contains “{answer}”.", answer=answer)
 
 
 def _parse(column: str, text: str) -> str | tuple[int | str, ...]:
@@ -77,10 +85,15 @@ class Edit(Data):
     """One conversation, as the user has left it."""
 
     script: Script
-    reviewed: bool = False
-    """The user has settled its facts, so none are to be found for it."""
     unfinished: tuple[FactRow, ...] = ()
     """Kept for mending, but not checked."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reviewed_was_stored_beside_the_script(cls, stored: Any) -> Any:
+        if isinstance(stored, dict) and isinstance(stored.get("script"), dict) and stored.pop("reviewed", False):
+            stored["script"]["reviewed"] = True
+        return stored
 
     @property
     def rows(self) -> list[FactRow]:
@@ -91,7 +104,17 @@ class Edit(Data):
         return self.model_copy(update={"script": self.script.model_copy(update=changes)})
 
     def _with_rows(self, rows: Iterable[FactRow]) -> "Edit":
-        return _sorted_out(self.script, rows, reviewed=True)
+        return self.sorted_out(self.script.model_copy(update={"reviewed": True}), rows)
+
+    def sorted_out(self, script: Script, rows: Iterable[FactRow]) -> "Edit":
+        """Only a fact that came with the script in other words may stay so. Here, that would hide a slip."""
+        reworded = {
+            fact.expect for fact in self.script.facts if self.script.lacks_answer(fact) and not self.script.belies(fact)
+        }
+        problems = {row: row.problem(script, row.expect in reworded) for row in rows}
+        facts = tuple(Fact(**row.model_dump()) for row in problems if not problems[row])
+        unfinished = tuple(row for row in problems if problems[row])
+        return Edit(script=script.model_copy(update={"facts": facts}), unfinished=unfinished)
 
     def with_facts(self, turns: Turns, before: Sequence[FactRow], after: Sequence[FactRow]) -> "Edit":
         """What changed between `before` and `after`, whose turn numbers are those of `turns`."""
@@ -128,14 +151,7 @@ class Edit(Data):
             raise InputError(_("A conversation needs at least one turn."))
         numbers = {old: new for new, old in enumerate(kept, 1)}
         script = parse_script(dict(self.script) | {"turns": tuple(kept.values()), "facts": ()})
-        return _sorted_out(script, _renumbered(self.rows, numbers, len(turns)), self.reviewed)
-
-
-def _sorted_out(script: Script, rows: Iterable[FactRow], reviewed: bool) -> Edit:
-    problems = {row: row.problem(script) for row in rows}
-    facts = tuple(Fact(**row.model_dump()) for row in problems if not problems[row])
-    unfinished = tuple(row for row in problems if problems[row])
-    return Edit(script=script.model_copy(update={"facts": facts}), reviewed=reviewed, unfinished=unfinished)
+        return self.sorted_out(script, _renumbered(self.rows, numbers, len(turns)))
 
 
 def _places(seen: Turns, now: Turns) -> dict[int, int]:

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -127,7 +128,7 @@ class Uploads:
             if len(data) > limit * (4 if name.lower().endswith((".yaml", ".zip")) else 1):
                 name = name or _("The text")
                 raise InputError(_("{name} is larger than the limit of {limit} MB.", name=name, limit=limit >> 20))
-        return self.add(read_sources(files, 4 * limit))
+        return self.add(read_sources(files, 4 * limit, parquet=self._home is not None))
 
     def paste(self, text: str) -> str:
         """Adds a conversation, or those in the database at this address. The address is not kept."""
@@ -143,9 +144,10 @@ class Uploads:
         """The same conversations twice are one upload, until they are edited."""
         with self._lock:
             titles = self.titles()
-            for name, upload in self._open.items():
-                if name in titles and not upload.edits and upload.source == source:
-                    return name
+            for name in (name for name in titles if titles[name].split() == source.title.split()):
+                with suppress(InputError):  # A damaged upload is no copy of it.
+                    if not (upload := self[name]).edits and upload.source == source:
+                        return name
             if len(titles) >= self._limits.uploads:
                 message = _("The limit is {limit} uploads. Remove one on the Your chats page.", limit=len(titles))
                 raise InputError(message)

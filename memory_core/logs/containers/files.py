@@ -108,7 +108,7 @@ def _binary(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def unpacked(files: Iterable[File], limit: int, opened: ExitStack) -> list[File]:
+def unpacked(files: Iterable[File], limit: int, opened: ExitStack, parquet: bool) -> list[File]:
     """With each archive replaced by its files. An archive inside one stays shut."""
     found: list[File] = []
     total = 0
@@ -116,7 +116,7 @@ def unpacked(files: Iterable[File], limit: int, opened: ExitStack) -> list[File]
         with at(outer.name):
             is_archive = outer.chosen and outer.read(4) in _ZIP and not is_workbook(outer)
             for file in _members(outer, opened) if is_archive else [outer]:
-                found.append(file := _decoded(file, limit - total, opened))
+                found.append(file := _decoded(file, limit - total, opened, parquet))
                 total += weight(file)
                 if len(found) > MAX_FILES:
                     raise InputError(_("there are more files than the limit of {limit}.", limit=f"{MAX_FILES:,}"))
@@ -129,7 +129,7 @@ def too_large(limit: int) -> InputError:
     return InputError(_("unpacked, there is more to read than the limit of {limit} MB. Split it.", limit=limit >> 20))
 
 
-def _decoded(file: File, limit: int, opened: ExitStack) -> File:
+def _decoded(file: File, limit: int, opened: ExitStack, parquet: bool) -> File:
     """Without its gzip, and Parquet as JSON Lines. Sizes are measured, as far as the limit, since a file can lie."""
     try:
         if file.is_wanted and file.size <= limit and file.read(2) == b"\x1f\x8b":
@@ -137,6 +137,8 @@ def _decoded(file: File, limit: int, opened: ExitStack) -> File:
             with file.opened() as stream:
                 file = replace(file, size=stream.seek(limit + 1))
         if file.is_wanted and file.size <= limit and file.read(4) == b"PAR1":
+            if not parquet:  # One row can unpack to any size before it is measured.
+                raise InputError(_("a shared server does not read Parquet. Export the log as JSON Lines or CSV."))
             path = Path(opened.enter_context(TemporaryDirectory()), "rows")
             with file.opened() as stream, path.open("wb") as rows:
                 size = _write_rows(stream, rows, limit)

@@ -5,7 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import USAGE_KEYS, decoded, first, label, mapping, thread_of, time_in, tokens_in, unquoted
+from memory_core.logs.fields import (
+    MODEL_KEYS,
+    USAGE_KEYS,
+    decoded,
+    first,
+    label,
+    mapping,
+    thread_of,
+    time_in,
+    tokens_in,
+    unquoted,
+)
 from memory_core.logs.formats.blocks import content_entries, typed
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
@@ -94,7 +105,14 @@ class _LoggedRecord:
         return []
 
     def other_fields(self) -> list[str]:
-        used = ("title", *_SYSTEM_KEYS, *_TOOL_KEYS, *USAGE_KEYS, *(_REPLY_KEYS if self._replies() else ()))
+        used = (
+            "title",
+            *_SYSTEM_KEYS,
+            *_TOOL_KEYS,
+            *MODEL_KEYS,
+            *USAGE_KEYS,
+            *(_REPLY_KEYS if self._replies() else ()),
+        )
         return [
             key
             for key, value in self.fields.items()

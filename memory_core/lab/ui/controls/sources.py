@@ -53,13 +53,8 @@ class Chosen:
         return 2 * sum(as_ran(script) is not None for script in self.scripts.values()) >= len(self.scripts)
 
     @property
-    def reviewed(self) -> frozenset[int]:
-        """The conversations whose facts the user has settled. None are to be found for them."""
-        return frozenset(number for number, edit in self.upload.edits.items() if edit.reviewed)
-
-    @property
     def unreviewed(self) -> frozenset[int]:
-        return frozenset(self.scripts) - self.reviewed
+        return frozenset(number for number, script in self.scripts.items() if not script.reviewed)
 
     @property
     def title(self) -> str:

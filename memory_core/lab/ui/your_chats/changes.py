@@ -6,7 +6,8 @@ from contextlib import suppress
 import streamlit as st
 
 from memory_core.errors import LabError, Stopped
-from memory_core.finder import estimate_proposal, find_facts, propose_facts
+from memory_core.finder import estimate_proposal, propose_facts
+from memory_core.lab.compare.plan import to_replay
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.models.calls import Calls
 from memory_core.lab.models.model_choice import ModelChoice
@@ -16,17 +17,15 @@ from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.editing import Edit, FactRow
 from memory_core.lab.workspace.jobs import Job
-from memory_core.logs.script import Script, per_script
+from memory_core.logs.script import Script
 from memory_core.text.language import _, ngettext
-
-_found = per_script(find_facts)
 
 
 def with_found(edit: Edit) -> Edit:
     """With the facts that a comparison would check."""
-    if edit.reviewed or edit.script.facts:
-        return edit
-    return edit.model_copy(update={"script": edit.script.model_copy(update={"facts": _found(edit.script)})})
+    if any(map(edit.script.belies, edit.script.facts)):
+        return edit.sorted_out(edit.script, edit.rows)
+    return edit.model_copy(update={"script": to_replay(edit.script, find_facts=True)})
 
 
 def own_copy(chosen: Chosen) -> str:

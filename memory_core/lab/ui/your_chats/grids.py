@@ -130,7 +130,7 @@ def _facts_edited(chosen: Chosen, script: Script, grid: _FactsGrid) -> None:
 
 def _settle(chosen: Chosen, shown: Edit, accept: bool) -> None:
     found = [row for row in shown.rows if row.origin == "found"]
-    accepted = [row.model_copy(update={"origin": "given"}) for row in found if accept]
+    accepted = [row.retyped({"accept": True}) for row in found if accept]
     keep(chosen, lambda edit: with_found(edit).with_facts(shown.script.turns, found, accepted))
 
 
@@ -150,27 +150,29 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
             if edit.unfinished:
                 unchecked(edit)
             elif found:
-                show.html("small", _("Found in the log by the app. Check them against its words."))
+                show.html("small", _("Found in the log by the app. Check them against its words, below."))
             else:
                 hint = _(
                     "Fill a row for each thing that the agent should still know, such as "
                     "“What is my order?” and “48213”."
                 )
                 show.html("small", hint)
-    with st.container(horizontal=True):
-        _draw_facts(chosen, edit, grid)
-        if found:
-            with st.container(height=HEIGHT, width=300, gap="xsmall", key="quotes"):
-                _quotes(edit.script, found)
+    _draw_facts(chosen, edit, grid)
+    with st.container(gap="xsmall", key="quotes"):
+        _quotes(edit.script, found)
 
 
 def _draw_facts(chosen: Chosen, edit: Edit, grid: _FactsGrid) -> None:
     marks = ["⚠️" if row in edit.unfinished else _("Found") if row.origin == "found" else "" for row in grid.seen]
-    rows = [{"mark": mark, **row.cells, "reject": False} for mark, row in zip(marks, grid.first, strict=True)]
+    rows = [
+        {"mark": mark, **row.cells, "accept": row.origin == "given" and row != BLANK, "reject": False}
+        for mark, row in zip(marks, grid.first, strict=True)
+    ]
+    has_found = any(row.origin == "found" for row in grid.first)
     text = st.column_config.TextColumn
     columns = {
-        "mark": text("", disabled=True, width=75),
-        "ask": text(_("Question"), width=230, help=_("Asked after the last turn.")),
+        "mark": text("", disabled=True, width=60),
+        "ask": text(_("Question"), width=430, help=_("Asked after the last turn.")),
         "expect": text(
             _("Right answer"),
             width=120,
@@ -179,10 +181,11 @@ def _draw_facts(chosen: Chosen, edit: Edit, grid: _FactsGrid) -> None:
         "stale": text(_("Outdated"), width=100, help=_("Optional. An earlier answer that was corrected.")),
         "source": text(
             _("Turn"),
-            width=65,
+            width=55,
             help=_("Optional: where it was said. By default, the first turn that holds the answer."),
         ),
-        "reject": st.column_config.CheckboxColumn(_("Reject"), width=75),
+        "accept": st.column_config.CheckboxColumn(_("Accept"), width=70) if has_found else None,
+        "reject": st.column_config.CheckboxColumn(_("Reject"), width=70),
     }
     st.data_editor(
         pd.DataFrame(rows),
