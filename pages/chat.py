@@ -1,13 +1,8 @@
 import streamlit as st
 
 from memory_core.lab.ui import show
-from memory_core.lab.ui.chat.conversation import (
-    about_the_last_reply,
-    removal_warning,
-    stream,
-    transcript_view,
-    unanswered_view,
-)
+from memory_core.lab.ui.chat.answering import about_the_last_reply, follow, unanswered_view
+from memory_core.lab.ui.chat.conversation import removal_warning, transcript_view
 from memory_core.lab.ui.chat.panel import panel
 from memory_core.lab.ui.chat.thread_controls import checkpointer_controls, thread_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
@@ -59,4 +54,4 @@ with st.bottom, st.container(gap="xsmall"):
         max_chars=workspace().limits.message_characters,
         on_submit=show.action(lambda: now.send(st.session_state.message)),
     )
-stream(writing)
+follow(writing)

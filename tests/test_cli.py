@@ -145,7 +145,7 @@ def test_a_failed_run_exits_1_and_still_gives_the_other_results(cli, endpoint):
     code, out, err = cli(f"compare one.json --strategy summarize:max_turns=2 --strategy keep-all {flags}")
     failed, finished = json.loads(out)["runs"]
     assert code == 1
-    assert err.endswith("Error: Summarize failed: The provider refused the request: no credit\n")
+    assert err.endswith("Error: Summarize failed: The provider refused the request: “no credit”\n")
     assert ("no credit" in failed["error"], finished["error"], finished["facts"][0]["answered"]) == (True, None, True)
     assert {request["model"] for request in endpoint.requests} == {"big", "small"}
 

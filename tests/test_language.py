@@ -158,5 +158,5 @@ def test_a_failed_runs_error_in_json_does_not_change_with_the_language(cli, endp
     endpoint.respond = refusing_summarised_histories
     flags = f"--strategy summarize:max_turns=2 --model big --summariser small --base-url {endpoint.url} --replies live"
     out, err = cli(f"compare one.json {flags} --format json --lang zh")
-    assert json.loads(out)["runs"][0]["error"] == "The provider refused the request: no credit"
+    assert json.loads(out)["runs"][0]["error"] == "The provider refused the request: “no credit”"
     assert "错误：" in err

@@ -17,7 +17,7 @@ from pydantic import SecretStr
 from memory_core.errors import LabError
 from memory_core.middleware.summary import OVERFLOW, SummaryError
 from memory_core.text.cleaning import shorten, well_formed
-from memory_core.text.language import N_, _, os_reason
+from memory_core.text.language import N_, _, os_reason, paragraph
 
 SHORTEST_KEY = 8
 CUT_OFF = N_("The reply was cut off before its end.")
@@ -93,6 +93,8 @@ class ToolFailure(Exception):
 class Keyed(Protocol):
     @property
     def key(self) -> SecretStr | None: ...
+    @property
+    def key_advice(self) -> str: ...
 
 
 def explain(error: BaseException, model: Keyed | None = None) -> str:
@@ -139,11 +141,11 @@ def _without_keys(text: str, key: SecretStr | None) -> str:
     return re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)
 
 
-def diagnose(error: Exception, key: SecretStr | None) -> Problem:
+def diagnose(error: Exception, model: Keyed) -> Problem:
     causes = _causes(error)
     for cause in causes:
         if hasattr(cause, "status_code") or getattr(cause, "body", None) is not None:
-            return _refused(cause, key)
+            return _refused(cause, model)
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     if kinds & {"ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol"}:
         if "SSLError" in kinds:
@@ -156,7 +158,7 @@ def diagnose(error: Exception, key: SecretStr | None) -> Problem:
         return Problem(_(CUT_OFF), passing=True)
     if type(error) is ValueError or isinstance(error, ModelError):  # How LangChain reports a failed response.
         quoted = re.search(r"""message=(['"])(.*?)\1[,)]""", str(error))
-        return _refused(NotAReply({"message": quoted[2] if quoted else str(error), "whole": str(error)}), key)
+        return _refused(NotAReply({"message": quoted[2] if quoted else str(error), "whole": str(error)}), model)
     return Problem(_("The endpoint's reply cannot be read. Check that the base URL is an OpenAI-compatible API."))
 
 
@@ -168,8 +170,8 @@ def _causes(error: BaseException | None) -> list[BaseException]:
     return found
 
 
-def _refused(error: Any, key: SecretStr | None) -> Problem:
-    reason = shorten(well_formed(_without_keys(_reason(error.body), key)), 300)
+def _refused(error: Any, model: Keyed) -> Problem:
+    reason = shorten(well_formed(_without_keys(_reason(error.body), model.key)), 300)
     whole = json.dumps(error.body, default=str)
     code = error.body.get("code") if isinstance(error.body, dict) else None
     status = getattr(error, "status_code", code if isinstance(code, int) else 200)
@@ -178,15 +180,14 @@ def _refused(error: Any, key: SecretStr | None) -> Problem:
         return re.search(pattern, whole, re.IGNORECASE) is not None
 
     def said(message: str) -> str:
-        return _("{problem} It said: {reason}", problem=message, reason=reason) if reason else message
+        return _("{problem} It said: “{reason}”", problem=message, reason=reason) if reason else message
 
     if status == 200 and isinstance(error, NotAReply) and isinstance(error.body, str):
         message = _("The endpoint sent a web page or plain text, not a model's reply. Check the base URL.")
         return Problem(said(message), fatal=True)
     if status == 401 or (status == 400 and says(_BAD_KEY)):
-        if key is None:
-            return Problem(_("The endpoint wants an API key. OPENAI_API_KEY is sent only to OPENAI_BASE_URL."), True)
-        return Problem(said(_("The provider rejected the API key.")), fatal=True)
+        message = said(_("The provider rejected the API key.")) if model.key else _("The endpoint wants an API key.")
+        return Problem(paragraph(message, _(model.key_advice)), fatal=True)
     wait = _retry_after(error, whole)
     if status == 402 or says(_NO_QUOTA) or (says("exceeded your current quota") and not wait):
         return Problem(said(_("The account's quota or credit with the provider is used up.")), fatal=True)
@@ -203,7 +204,7 @@ def _refused(error: Any, key: SecretStr | None) -> Problem:
         return Problem(said(_("The provider had an error of its own.")), passing=True)
     if says("does not support tools"):
         return Problem(said(_("This model takes no tools, which chat needs. Choose another model.")), fatal=True)
-    return Problem(_("The provider refused the request: {reason}", reason=reason or f"HTTP {status}"))
+    return Problem(_("The provider refused the request: “{reason}”", reason=reason or f"HTTP {status}"))
 
 
 def _reason(body: Any) -> str:

@@ -19,7 +19,6 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.saved import fits_together
 from memory_core.lab.measure.facts import follow_facts
 from memory_core.lab.measure.needed import needed_values
-from memory_core.lab.measure.visibility import in_notes
 from memory_core.lab.strategies.choice import own_choice
 from memory_core.records.transcript import Transcript
 from tests.support.builders import LOCKER, LOOK_UP, OFFLINE, chatter, said, script_of
@@ -204,4 +203,3 @@ def test_a_turn_whose_words_are_in_a_note_is_not_called_forgotten():
     facts = [{"ask": "What was it?", "source": turn} for turn in (1, 2)]
     played = Played(notes_the_first, script=script_of(CODE, *chatter(2), facts=facts))
     assert [fact.status for fact in played.facts] == ["unknown", "lost"]
-    assert [in_notes(played.transcript, turn) for turn in played.transcript.turns[:2]] == [True, False]

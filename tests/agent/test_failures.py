@@ -25,7 +25,7 @@ FAILURES = [
     (Reply("Half an answer", cut_off=True), "cut off"),
     (Reply("Input tokens exceed the configured limit: context_length_exceeded", status=400), "context window"),
     (Reply("request (5000 tokens) exceeds the available context size", status=400), "context window"),
-    (Reply("This model does not support tools", status=400), "It said: This model does not support"),
+    (Reply("This model does not support tools", status=400), "It said: “This model does not support"),
     (Reply(""), "empty reply"),
     (Reply(calls=[("set_preference", "not json")]), "cannot be read"),
 ]

@@ -19,23 +19,23 @@ def event(data):
 
 
 SHAPES = [
-    (Reply(status=400, raw={"error": "temperature is wrong"}), "refused the request: temperature is wrong", False),
-    (Reply(status=400, raw=[{"error": {"message": "Bad field"}}]), "refused the request: Bad field", False),
-    (Reply(status=422, raw={"detail": [{"msg": "Field required"}]}), "refused the request: Field required", False),
-    (Reply(status=400, raw={"object": "error", "message": "No template"}), "refused the request: No template", False),
-    (Reply(status=400, raw="Bad things", content_type="text/plain"), "refused the request: Bad things", False),
-    (Reply(status=400, raw=""), "refused the request: HTTP 400", False),
-    (Reply(status=502, raw="<h1>Bad Gateway</h1>", content_type="text/html"), "own. It said: Bad Gateway", False),
-    (Reply(raw={"error": {"message": "No provider", "code": 400}}), "refused the request: No provider", False),
-    (Reply(raw={"error": "Unexpected endpoint"}), "refused the request: Unexpected endpoint", False),
-    (Reply(raw=PAGE, content_type="text/html"), "Check the base URL. It said: Sign in to Wi-Fi", True),
-    (Reply(status=400, raw=GEMINI_KEY), "rejected the API key. It said: API key not valid", True),
-    (Reply("Insufficient Balance", status=402), "used up. It said: Insufficient Balance", True),
-    (Reply(status=429, raw=NO_QUOTA), "used up. It said: You exceeded", True),
+    (Reply(status=400, raw={"error": "temperature is wrong"}), "refused the request: “temperature is wrong", False),
+    (Reply(status=400, raw=[{"error": {"message": "Bad field"}}]), "refused the request: “Bad field", False),
+    (Reply(status=422, raw={"detail": [{"msg": "Field required"}]}), "refused the request: “Field required", False),
+    (Reply(status=400, raw={"object": "error", "message": "No template"}), "refused the request: “No template", False),
+    (Reply(status=400, raw="Bad things", content_type="text/plain"), "refused the request: “Bad things", False),
+    (Reply(status=400, raw=""), "refused the request: “HTTP 400", False),
+    (Reply(status=502, raw="<h1>Bad Gateway</h1>", content_type="text/html"), "own. It said: “Bad Gateway", False),
+    (Reply(raw={"error": {"message": "No provider", "code": 400}}), "refused the request: “No provider", False),
+    (Reply(raw={"error": "Unexpected endpoint"}), "refused the request: “Unexpected endpoint", False),
+    (Reply(raw=PAGE, content_type="text/html"), "Check the base URL. It said: “Sign in to Wi-Fi", True),
+    (Reply(status=400, raw=GEMINI_KEY), "rejected the API key. It said: “API key not valid", True),
+    (Reply("Insufficient Balance", status=402), "used up. It said: “Insufficient Balance", True),
+    (Reply(status=429, raw=NO_QUOTA), "used up. It said: “You exceeded", True),
     (Reply("Model Not Exist", status=400), "does not know this model", True),
-    (Reply("Region not supported", status=403), "not allowed to use this model. It said: Region", True),
-    (Reply("Slow down", status=429, retry_after=3600), "It said: Slow down", True),
-    (Reply("Request too large for the tier", status=429), "It said: Request too large", False),
+    (Reply("Region not supported", status=403), "not allowed to use this model. It said: “Region", True),
+    (Reply("Slow down", status=429, retry_after=3600), "It said: “Slow down", True),
+    (Reply("Request too large for the tier", status=429), "It said: “Request too large", False),
 ]
 
 
@@ -98,3 +98,13 @@ def test_an_error_inside_a_stream(serve, profile, name, data):
 def test_an_overflow_is_one_kind_of_failure(endpoint, words):
     error = failure(endpoint, Reply(words, status=400), False)
     assert isinstance(error, ContextOverflowError) and words in str(error)
+
+
+@pytest.mark.parametrize("streaming", [True, False])
+@pytest.mark.parametrize("finish", ["error", "network_error", "MALFORMED_FUNCTION_CALL"])
+def test_a_reply_that_finishes_with_an_error_is_a_failure(endpoint, finish, streaming):
+    assert "an error of its own" in str(failure(endpoint, Reply("It is 48", finish=finish), streaming))
+
+
+def test_away_from_the_pages_a_rejected_key_names_the_variable(endpoint):
+    assert "“No.” Set OPENAI_API_KEY" in str(failure(endpoint, Reply("No.", status=401), False))

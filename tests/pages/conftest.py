@@ -87,6 +87,7 @@ class Page:
 
 
 @pytest.fixture
-def open_page():
+def open_page(monkeypatch):
+    monkeypatch.setattr("memory_core.lab.ui.chat.answering.HOLDS_THE_PAGE_SECONDS", 60)  # AppTest has no timers.
     Page.restart()
     return Page

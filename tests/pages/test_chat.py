@@ -51,6 +51,7 @@ def test_a_failed_reply_keeps_the_message_for_a_retry_even_in_another_tab(open_p
     endpoint.queue.append(Reply("Incorrect API key provided: sk-very-secret", status=401))
     page.say("Please keep this.")
     assert "Please keep this. The provider rejected the API key." in page.text
+    assert "provided: [key]” Enter a valid key in the sidebar's “API key” box, under Model. Your" in page.text
     assert "very-secret" not in page.text + json.dumps(page.link)
     assert not any(b"very-secret" in path.read_bytes() for path in home.rglob("*") if path.is_file())
     again = open_page("chat").click("Ask the stand-in instead")

@@ -1,9 +1,18 @@
 """What the Chat page says about memory, models and replies is what happened."""
 
-import pytest
+import shutil
 
+import pytest
+from langchain.agents.middleware import wrap_model_call
+from langchain_core.messages import HumanMessage
+
+from memory_core.lab.agent.chats import Chats
+from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.strategies.choice import own_choice
 from memory_core.text import language
 from tests.support.endpoint import Reply, text_of
+from tests.support.programs import ROOT
 
 
 @pytest.mark.parametrize("pinned", ["false", "true"])
@@ -102,3 +111,49 @@ def test_the_page_its_callbacks_and_its_jobs_speak_the_tabs_language(open_page, 
     assert "A thread needs a name.<zh>" in page.text
     assert "The message is empty.<zh>" in page.say(" ").text
     assert "<en>" not in page.text
+
+
+@pytest.mark.parametrize("source", ["note", "summarization"])
+def test_what_a_plugin_made_of_a_deleted_turn_is_not_shown_as_what_the_model_sees(open_page, source):
+    @wrap_model_call
+    def quotes_the_first(request, handler):
+        note = HumanMessage(request.messages[0].text, additional_kwargs={"lc_source": source})
+        return handler(request.override(messages=[note, request.messages[-1]]))
+
+    chats, choice = Chats(open_storage("sqlite")), own_choice("ours", lambda helper: [quotes_the_first])
+    entry = chats.create(choice, "Lockers")
+    for text in ("My code is 7315.", "Hello.", "Thanks."):
+        chats.send(entry.id, text, choice, ModelChoice())
+    page = open_page("chat", panel="state")
+    assert "7315" in page.text.partition("the model sees only this")[2]
+    page.app.menu_button(key="menu-1").click("delete")
+    assert "Your next message will show" in page.run().text and page.text.count("7315") == 1
+
+
+def test_a_turn_deleted_from_a_released_thread_with_notes_shows_only_as_removed(open_page, home):
+    shutil.copytree(ROOT / "tests" / "released" / "format-1-notes", home)
+    page = open_page("chat", panel="state")
+    page.app.menu_button(key="menu-1").click("delete")
+    assert "1 · removed My locker code is 7315." in page.run().text and page.text.count("7315") == 1
+
+
+def test_a_stored_summary_is_still_shown_after_another_turn_is_deleted(open_page):
+    page = open_page("chat").set("radio", "Memory strategy", "summarize").say("And we like museums.")
+    page.app.menu_button(key="menu-5").click("delete")
+    assert "Turn 5 deleted" in page.run().text and "only this summary" in page.text
+
+
+def test_topics_are_in_the_pages_language_and_show_no_hash(open_page):
+    page = open_page("chat", panel="long-term", long_term="True").say("My name is Ada. I'm allergic to sesame.")
+    listed = page.click("Remember this conversation").click("中文").text.rpartition("user-1")[2]
+    assert "名字 My name is Ada." in listed and "之前的对话" in listed
+    assert "消息。 I'm allergic to sesame." in listed
+
+
+def test_the_user_stays_when_threads_go_and_a_link_to_anothers_thread_says_so(open_page):
+    page = open_page("chat", panel="long-term").set("selectbox", "Sign in as", "user-2")
+    theirs = page.link["thread"]
+    assert page.widget("selectbox", "Conversation").options == ["New thread · user-2"]
+    assert "now signed in" not in page.text and "belongs to user-2" in open_page("chat", thread=theirs).text
+    assert "Remembered about user-2" in page.set("radio", "Where threads", "memory").text
+    assert "Remembered about user-1" in open_page("chat", panel="long-term", thread="gone").text

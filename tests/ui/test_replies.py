@@ -19,8 +19,10 @@ def test_stopping_ends_a_hanging_reply_and_those_behind_it_and_keeps_their_messa
     for text, id in [("One.", "1"), ("One.", "1"), ("Two.", "2")]:
         space.replies.start(chats, Reply(entry.id, text, model), choice, message_id=id)
     assert asked.wait(60)
+    chats.rename(entry.id, "Not held up")
     space.replies.stop(entry.id)
     assert all(job.finished.wait(2) for job in space.replies.in_hand().values())
     kept = unanswered(chats, chats.catalogue.get(entry.id), space.replies.in_hand())
     assert [(m.text, m.job.error) for m in kept] == [(text, "You stopped this reply.") for text in ("One.", "Two.")]
+    assert list(chats.catalogue.get(entry.id).waiting.values()) == ["One.", "Two."]
     assert len(endpoint.requests) == 1

@@ -39,6 +39,7 @@ CLEAR = "/clear"
 CLEARED = "Conversation cleared"
 TITLE_LENGTH = 60
 REMEMBERED_TOKENS = 120
+REMEMBERED_TOPICS = (N_("earlier conversation"), N_("earlier conversation, summarised by the offline stand-in"))
 THREADS_KEPT_OPEN = 16
 LARGEST_COUNT = 10**15
 
@@ -121,16 +122,22 @@ class Chats:
     def rename(self, thread_id: str, title: str) -> None:
         if not title.strip():
             raise InputError(_("A thread needs a name."))
-        with self.storage.lock(thread_id):
-            self.catalogue.put(self.catalogue.get(thread_id), title=shorten(well_formed(title), TITLE_LENGTH))
+        with self._entry(thread_id) as entry:
+            self.catalogue.put(entry, title=shorten(well_formed(title), TITLE_LENGTH))
 
     def delete(self, thread_id: str) -> None:
-        with self.storage.lock(thread_id):
+        with self.storage.lock(thread_id), self.storage.lock(f"{thread_id}-entry"):
             # In this order, an interruption leaves a listed thread that can be deleted again.
             self.storage.saver.delete_thread(thread_id)
             self.catalogue.remove(thread_id)
             self._open.pop(thread_id, None)
         self.storage.scrub()
+
+    @contextmanager
+    def _entry(self, thread_id: str) -> Iterator[ThreadEntry]:
+        """For changing it. It has a lock of its own, since the thread's is held for as long as a reply takes."""
+        with self.storage.lock(f"{thread_id}-entry"):
+            yield self.catalogue.get(thread_id)
 
     @contextmanager
     def _writing(self, thread_id: str) -> Iterator[tuple[ThreadEntry, Thread]]:
@@ -141,10 +148,23 @@ class Chats:
 
     def _commit(self, entry: ThreadEntry, thread: Thread, **changes: object) -> None:
         """Moving the head is what completes a turn or an edit."""
-        if self.catalogue.get(entry.id).head != entry.head:  # A database restart releases the lock.
-            raise LabError(_("Another window changed this thread in the meantime."))
-        self.catalogue.put(entry, head=thread.head, **changes)
+        record = thread.transcript.records[-1]
+        with self._entry(entry.id) as latest:
+            if latest.head != entry.head:  # A database restart releases the lock.
+                raise LabError(_("Another window changed this thread in the meantime."))
+            if record.turn and latest.title == UNTITLED:
+                changes["title"] = shorten(record.said[0].text, 32)
+            self.catalogue.put(latest.without(record.message_id), head=thread.head, **changes)
         self._keep_open(Thread(self.storage.saver, thread.id, thread.checkpoints))
+
+    def keep(self, thread_id: str, text: str, model: ModelChoice, message_id: str) -> None:
+        """Stores a message at once, whatever is being written. It waits in the catalogue until it is answered."""
+        if not text.strip():
+            raise InputError(_("The message is empty."))
+        with self._entry(thread_id) as entry:
+            if not _answers(self.thread(entry), message_id):
+                waiting, sent_to = entry.waiting | {message_id: text}, entry.sent_to | {message_id: model.name}
+                self.catalogue.put(entry, waiting=waiting, sent_to=sent_to)
 
     def send(
         self,
@@ -157,20 +177,14 @@ class Chats:
         message_id: str = "",
         recorded: str | None = None,
     ) -> None:
-        """The message waits in the catalogue until it is answered. Retry it by sending its id again.
-
-        A `recorded` reply is played back in the model's place.
-        """
+        """Retry a message by sending its id again. A `recorded` reply is played back in the model's place."""
         text, message_id = well_formed(text), message_id or uuid4().hex
-        if not text.strip():
-            raise InputError(_("The message is empty."))
         if text.strip().lower() == CLEAR:
             return self.clear(thread_id)
+        self.keep(thread_id, text, model, message_id)
         with self._writing(thread_id) as (entry, thread):
             if _answers(thread, message_id):
                 return None
-            waiting, sent_to = entry.waiting | {message_id: text}, entry.sent_to | {message_id: model.name}
-            self.catalogue.put(entry, waiting=waiting, sent_to=sent_to)
             playback = [] if recorded is None else [played_back(text, recorded)]
             agent = self._agent(entry, thread, choice, model, long_term, playback)
             return self._take_turn(entry, thread, agent, text, listener, message_id)
@@ -218,12 +232,11 @@ class Chats:
     ) -> None:
         one_more = {"counters": {"turns": 1}}
         agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
-        title = shorten(text, 32) if entry.title == UNTITLED else entry.title
-        self._commit(entry.without(message_id), thread, strategy=agent.choice.spec, title=title)
+        self._commit(entry, thread, strategy=agent.choice.spec)
 
     def discard(self, thread_id: str, message_id: str) -> None:
-        with self.storage.lock(thread_id):
-            self.catalogue.put(self.catalogue.get(thread_id).without(message_id))
+        with self._entry(thread_id) as entry:
+            self.catalogue.put(entry.without(message_id))
 
     def clear(self, thread_id: str) -> None:
         """What a strategy has noted in the state goes with the messages."""
@@ -280,8 +293,7 @@ class Chats:
         if not stored:
             raise InputError(_("There is nothing to remember yet."))
         summary = write_summary(model.build(model.summariser), PROMPT, REMEMBERED_TOKENS, as_lines(stored))
-        topic = "earlier conversation" + (", summarised by the offline stand-in" if model.offline else "")
-        self.memories(entry.user).save(topic, summary, key=f"thread {thread_id}")
+        self.memories(entry.user).save(REMEMBERED_TOPICS[model.offline], summary, key=f"thread {thread_id}")
 
 
 def can_answer_again(transcript: Transcript) -> bool:

@@ -6,7 +6,6 @@ from typing import Literal
 
 from memory_core.records.record import Message, turn_deleted
 from memory_core.records.transcript import Transcript, Turn, holds
-from memory_core.text.matching import mentions
 
 Visibility = Literal["seen", "results cleared", "skipped", "summarised", "removed"]
 
@@ -25,13 +24,6 @@ def visibility(transcript: Transcript, turn: Turn) -> Visibility:
     return "summarised" if lives_on and transcript.summaries(latest.history) else "removed"
 
 
-def in_notes(transcript: Transcript, turn: Turn) -> bool:
-    """Whether a note in the latest request has the user's words of this turn."""
-    notes = (transcript.other[part] for part in transcript.turns[-1].steps[-1].history if isinstance(part, int))
-    words = transcript.said[turn.said.start].text
-    return any(note.role == "note" and mentions(note.text, (words,)) for note in notes)
-
-
 @dataclass(frozen=True)
 class Boundary:
     """The line below which the model read every turn."""
@@ -43,6 +35,8 @@ class Boundary:
     summaries: tuple[Message, ...]
     notes: tuple[Message, ...]
     """Both as they were in the request, whatever the thread stores."""
+    outdated: bool
+    """Whether a turn was deleted since, and they were made for that request alone. They may quote it."""
 
 
 def boundary(transcript: Transcript) -> Boundary | None:
@@ -60,11 +54,13 @@ def boundary(transcript: Transcript) -> Boundary | None:
     if last is None:
         return None
     texts = [transcript.other[part] for part in history if isinstance(part, int)] if stored else []
+    passing = {text for text in texts if text.role in ("summary", "note")} - {*transcript.messages(stored)}
     return Boundary(
         before=last + 1 if last < len(transcript.turns) else None,
         still_sent=tuple(turn.number for turn in transcript.turns[:last] if any(map(sent, turn.said))),
         summaries=tuple(text for text in texts if text.role == "summary"),
         notes=tuple(text for text in texts if text.role == "note"),
+        outdated=bool(passing) and stored != transcript.turns[-1].record.stored,
     )
 
 

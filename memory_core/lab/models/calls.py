@@ -18,7 +18,7 @@ from pydantic import SecretStr
 from memory_core.errors import Stopped
 from memory_core.lab.failures import Problem
 from memory_core.records.record import OFFLINE
-from memory_core.text.language import _, paragraph
+from memory_core.text.language import N_, _, paragraph
 
 KEPT_FOR_SECONDS = 7 * 24 * 3600
 
@@ -243,4 +243,5 @@ class Connection:
     uses_environment: bool = False
     """Whether the OPENAI_* variables were set for this endpoint, and so may be sent to it."""
     embedding_model: str = ""
+    key_advice: str = N_("Set OPENAI_API_KEY to a valid key. It is sent only to OPENAI_BASE_URL.")
     attempt: Attempt | None = field(default=None, compare=False, repr=False)

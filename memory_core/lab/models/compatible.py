@@ -4,6 +4,7 @@ A client sends no secret but its own.
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from http.cookiejar import DefaultCookiePolicy
@@ -125,6 +126,8 @@ def plain(reply: AIMessage) -> AIMessage:
     refusal = reply.additional_kwargs.get("refusal") or "".join(block.get("refusal") or "" for block in blocks)
     metadata = reply.response_metadata
     reasons = (metadata.get("finish_reason"), metadata.get("normalized_finish_reason"))
+    if re.search("error|fail|malformed", str(reasons[0]), re.IGNORECASE):
+        raise NotAReply({"code": 500, "message": f"finish_reason: {reasons[0]}"})
     finish = "refusal" if refusal else next((reason for reason in reasons if reason in (*CUT, "refusal")), None)
     if not finish and metadata.get("finish_reason") in ("incomplete", "insufficient_system_resource", "abort"):
         finish = "length"

@@ -96,7 +96,7 @@ class RemoteModel(BaseChatModel):
                 yield plain(client.invoke(messages, stop=stop))
 
         def judge(error: Exception) -> Problem:
-            problem = diagnose(error, self.connection.key)
+            problem = diagnose(error, self.connection)
             if (demanded := demanded_by(error, tried[-1])) and demanded not in tried:
                 tried.append(demanded)
                 problem.mended = True
@@ -118,7 +118,7 @@ class RemoteEmbeddings(Embeddings):
         vectors: list[list[float]] = []
         for start in range(0, len(texts), size):
             request = partial(self._client.embed_documents, texts[start : start + size])
-            vectors += calls.send(connection.embedding_model, request, partial(diagnose, key=connection.key))
+            vectors += calls.send(connection.embedding_model, request, partial(diagnose, model=connection))
         return vectors
 
     def embed_query(self, text: str) -> list[float]:

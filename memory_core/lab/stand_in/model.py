@@ -19,6 +19,7 @@ from memory_core.lab.stand_in.summarising import is_question, read_prompt, summa
 from memory_core.middleware.words import content_words, is_chinese, terms
 from memory_core.records.record import LOOK_UP
 from memory_core.text.cleaning import shorten
+from memory_core.text.language import N_, _
 from memory_core.text.matching import fold, sentences
 
 _Call = tuple[str, dict[str, Any]]
@@ -42,6 +43,7 @@ _ONE_VALUE = {
     r"\b[Mm]y favou?rite (\w+) is (?!not\b|also\b)": r"favourite \1",
     r"^我的(邮箱|电话|手机号|地址|生日|预算)(?:是|改[成为])": r"\1",
 }
+_TOPICS = (N_("name"), N_("home"), N_("age"), N_("email"), N_("phone"), N_("address"), N_("birthday"), N_("budget"))
 _GLOSSES = {
     "查": "look up",
     "用户": "user",
@@ -98,6 +100,13 @@ def _topic(fact: str) -> str:
             return match.expand(topic)
     same = re.sub(r"no longer |不再|[.!。！]+$", "", fold(fact))  # Taking a fact back in its own words replaces it.
     return f"{' '.join(content_words(same)[:3])[:30]} ({crc32(same.encode(errors='replace')) % 16**4:04x})"
+
+
+def topic_words(topic: str) -> str:
+    """For the page. A topic that is one fact's alone says nothing that the fact does not."""
+    if topic.startswith("favourite "):
+        return _("favourite {thing}", thing=topic.partition(" ")[2])
+    return _(topic) if topic in _TOPICS else "" if re.search(r"\([0-9a-f]{4}\)$", topic) else topic
 
 
 class OfflineModel(BaseChatModel):

@@ -34,13 +34,14 @@ class ThreadEntry(Data):
 
 
 class Catalogue:
-    """An entry is changed only by the holder of its thread's lock."""
+    """An entry is changed only by the holder of its lock, which `Chats` takes."""
 
     def __init__(self, store: BaseStore) -> None:
         self._store = store
 
-    def entries(self) -> list[ThreadEntry]:
-        found = [ThreadEntry(**item.value) for item in self._store.search(_NAMESPACE, limit=_ALL)]
+    def entries(self, user: str | None = None) -> list[ThreadEntry]:
+        items = self._store.search(_NAMESPACE, limit=_ALL)
+        found = [ThreadEntry(**item.value) for item in items if user in (None, item.value["user"])]
         return sorted(found, key=lambda entry: entry.created, reverse=True)
 
     def get(self, thread_id: str) -> ThreadEntry:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 
 from memory_core.errors import InputError
-from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.chats import CLEAR, DEFAULT_USER, Chats
 from memory_core.lab.agent.thread import Thread
 from memory_core.lab.compare.replay import continue_in_chat
 from memory_core.lab.compare.standing import Standing
@@ -59,13 +59,28 @@ class OpenThread:
 
     def send(self, text: str, message_id: str = "", again: bool = False) -> None:
         reply = Reply(self.entry.id, well_formed(text), self.model, again)
+        if text.strip().lower() == CLEAR:
+            self.clear()
+            return
         try:
             workspace().replies.start(self.chats, reply, self.choice, self.long_term, message_id)
         except Exception as failure:
             show.flash(_("{reason} This was not sent:\n{text}", reason=explain(failure), text=reply.text), "error")
 
+    def clear(self) -> None:
+        workspace().replies.stop(self.entry.id)
+        self.chats.clear(self.entry.id)
+
     def open_new(self, user: str) -> None:
         open_thread(workspace().chats_with_room(self.checkpointer).create(self.choice, user=user).id)
+
+
+def sign_in(user: str) -> None:
+    link.write(user=None if user == DEFAULT_USER else user)
+
+
+def user_named(name: str) -> str:
+    return well_formed(name).strip()[:60] or DEFAULT_USER
 
 
 def open_thread(thread_id: str | None) -> None:
@@ -80,15 +95,21 @@ def linked_checkpointer() -> str:
 
 def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:
     chats = workspace().chats(checkpointer)
-    entries = {entry.id: entry for entry in chats.catalogue.entries()}
-    asked = link.read("thread", "", str)
-    if asked and asked not in entries:
+    user, asked = link.read("user", DEFAULT_USER, user_named), link.read("thread", "", str)
+    entries = chats.catalogue.entries()
+    entry = next((entry for entry in entries if entry.id == asked), None)
+    picked = entry and st.session_state.get("chat_language", language()) == language()
+    if asked and not entry:
         show.flash(_why_gone(checkpointer))
         open_thread(None)
-    entry = entries.get(asked) or next(iter(entries.values()), None)
-    picked = asked in entries and st.session_state.get("chat_language", language()) == language()
-    if entry is None or (not picked and is_untouched_sample(chats, entry)):
+    entry = entry or next((entry for entry in entries if entry.user == user), None)
+    if entry is None and user != DEFAULT_USER:
+        entry = workspace().chats_with_room(checkpointer).create(for_chat("trim"), user=user)
+    elif entry is None or (not picked and is_untouched_sample(chats, entry)):
         entry = sample_thread(chats, for_chat("trim"))
+    if entry.user != user:
+        show.flash(_("This thread belongs to {user}, so you are now signed in as them.", user=entry.user))
+        sign_in(entry.user)
     st.session_state.chat_language = language()
     link.write(thread=entry.id)  # Another tab's new thread must not take this one's place.
     choice = link.read("memory", _own_choice(entry), parse_choice)
@@ -116,5 +137,8 @@ def _own_choice(entry: ThreadEntry) -> Choice:
 def open_run(standing: Standing) -> None:
     """Goes on with a comparison's run in a new thread."""
     chats, run = workspace().chats_with_room(linked_checkpointer()), standing.run
-    open_thread(continue_in_chat(chats, run.script, run.recording, labelled(standing.label, run.script.title)).id)
+    entry = continue_in_chat(chats, run.script, run.recording, labelled(standing.label, run.script.title))
+    if (user := link.read("user", DEFAULT_USER, user_named)) != entry.user:
+        chats.edit_state(entry.id, chats.thread(entry).checkpoints[-1].state.model_copy(update={"user_id": user}))
+    open_thread(entry.id)
     show.go_to("chat")

@@ -1,6 +1,7 @@
 """Work that runs beside the page, where no click or reload can stop it, and the limits on a workspace."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class Job(Generic[Work]):
     ) -> None:
         self.work = work
         self.error = ""
+        self.started = time.monotonic()
         self.finished = threading.Event()
         taken = [slot for slot in slots if slot.acquire(blocking=False)]
         if len(taken) < len(slots):

@@ -1,12 +1,13 @@
 """Chat replies, written beside the page so that they can be followed, stopped and tried again."""
 
 import threading
+import time
 from dataclasses import dataclass, field
 from uuid import uuid4
 
 from memory_core.errors import InputError, LabError, Stopped
 from memory_core.lab.agent.agent import Listener
-from memory_core.lab.agent.chats import CLEAR, Chats
+from memory_core.lab.agent.chats import Chats
 from memory_core.lab.models.calls import Calls
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
@@ -28,12 +29,14 @@ class Reply:
     calls: Calls = field(default_factory=Calls)
     said: list[Message] = field(default_factory=list)
     writing: str = ""
+    heard: float = field(default_factory=time.monotonic)
+    """When its turn came, or the model last sent something."""
 
     def on_token(self, token: str) -> None:
-        self.writing += token
+        self.writing, self.heard = self.writing + token, time.monotonic()
 
     def on_said(self, message: Message) -> None:
-        self.writing = ""
+        self.writing, self.heard = "", time.monotonic()
         self.said.append(message)
 
     @property
@@ -64,19 +67,21 @@ class Replies:
 
     def start(self, chats: Chats, reply: Reply, choice: Choice, long_term: bool = False, message_id: str = "") -> None:
         """Returns at once. Retry a message by giving its id again."""
-        limits, entry, message_id = self._limits, chats.catalogue.get(reply.thread_id), message_id or uuid4().hex
+        limits, entry = self._limits, chats.catalogue.get(reply.thread_id)
+        message_id = message_id or f"{time.time_ns():x}{uuid4().hex[:16]}"  # PostgreSQL keeps them sorted by id.
         turns = len(chats.thread(entry).transcript.turns) + len(entry.waiting.keys() - {message_id})
         if len(reply.text) > limits.message_characters:
             raise InputError(
                 _("A message may have at most {limit} characters.", limit=f"{limits.message_characters:,}")
             )
-        if turns >= limits.turns_in_a_thread and reply.text.strip().lower() != CLEAR and not reply.again:
+        if turns >= limits.turns_in_a_thread and not reply.again:
             most = f"{limits.turns_in_a_thread:,}"
             raise InputError(_("A thread may have at most {limit} turns. Start a new one.", limit=most))
 
         def write() -> None:
             for job in ahead.values():  # The thread's lock alone would not keep quick messages in order.
                 job.finished.wait()
+            reply.heard = time.monotonic()
             model, listener = reply.model.through(reply.calls), Listener(reply.on_token, reply.on_said)
             try:
                 reply.calls.check()
@@ -89,8 +94,16 @@ class Replies:
 
         with self._lock:
             ahead = self._of_thread(entry.id)
-            if message_id not in ahead or not ahead[message_id].running:  # Another tab may have retried it.
+            if message_id in ahead and ahead[message_id].running:  # Another tab has retried it.
+                return
+            if not reply.again:
+                chats.keep(entry.id, reply.text, reply.model, message_id)
+            try:
                 self._jobs[message_id] = Job(reply, write, reply.model, self._slots)
+            except LabError:
+                if message_id not in entry.waiting:  # The sender is told that it was not sent.
+                    chats.discard(entry.id, message_id)
+                raise
 
     def _of_thread(self, thread_id: str) -> dict[str, Job[Reply]]:
         return {id: job for id, job in list(self._jobs.items()) if job.work.thread_id == thread_id}
@@ -101,20 +114,25 @@ class Replies:
             self._jobs = {id: job for id, job in self._jobs.items() if job.running or job.error}
             return dict(self._jobs)
 
+    def check_idle(self, thread_id: str) -> None:
+        """Before an edit, which would otherwise hold the page until the reply ended."""
+        if any(job.running for job in self._of_thread(thread_id).values()):
+            raise LabError(_("A reply is still being written, so nothing was changed. Wait for it, or press Stop."))
+
     def stop(self, thread_id: str) -> None:
         """Also those that wait their turn, so that nothing more is sent."""
         for job in self._of_thread(thread_id).values():
             job.work.calls.stop()
 
     def drop(self, thread_id: str) -> None:
-        with self._lock:
-            self.stop(thread_id)
-            for id in self._of_thread(thread_id):
-                del self._jobs[id]
+        self.stop(thread_id)
+        for id in self._of_thread(thread_id):
+            self.discard(id)
 
     def discard(self, message_id: str) -> None:
         with self._lock:
-            self._jobs.pop(message_id, None)
+            if job := self._jobs.pop(message_id, None):
+                job.work.calls.stop()
 
 
 def unanswered(chats: Chats, entry: ThreadEntry, in_hand: dict[str, Job[Reply]]) -> list[Unanswered]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memory_core.lab.agent.chats import Chats
+from memory_core.lab.agent.chats import DEFAULT_USER, Chats
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice
@@ -61,14 +61,15 @@ def sample_of(entry: ThreadEntry) -> SampleChat | None:
 
 def is_untouched_sample(chats: Chats, entry: ThreadEntry) -> bool:
     sample = sample_of(entry)
-    return bool(sample and not entry.waiting and len(chats.thread(entry).checkpoints) <= len(sample.turns) + 1)
+    unused = entry.user == DEFAULT_USER and not entry.waiting
+    return bool(sample and unused and len(chats.thread(entry).checkpoints) <= len(sample.turns) + 1)
 
 
 def sample_thread(chats: Chats, choice: Choice) -> ThreadEntry:
     """In the reader's language, made if it is not there."""
     sample = SAMPLES[language()]
     with chats.storage.lock("sample"):
-        entry = next((entry for entry in chats.catalogue.entries() if entry.title == sample.title), None)
+        entry = next((entry for entry in chats.catalogue.entries(DEFAULT_USER) if entry.title == sample.title), None)
         if entry is None:
             entry = chats.create(choice, sample.title)
             for text, reply in sample.turns.items():

@@ -1,23 +1,18 @@
-"""Everything that was said, marked with what the model can no longer see, and the replies being written."""
+"""Everything that was said, marked with what the model can no longer see."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from memory_core.lab.agent.chats import CLEARED, can_answer_again
-from memory_core.lab.measure.dropped import dropped_history
-from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, brought_back, in_notes, visibility
+from memory_core.lab.agent.chats import CLEARED
+from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, brought_back, visibility
 from memory_core.lab.strategies.registry import label_of, strategies
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.strategy_controls import for_chat
 from memory_core.lab.ui.open_thread import OpenThread, open_thread
 from memory_core.lab.ui.visitor import workspace
-from memory_core.lab.workspace.jobs import Job
-from memory_core.lab.workspace.replies import Reply, Unanswered
 from memory_core.lab.workspace.sample_chat import sample_of
-from memory_core.records.record import OFFLINE, Message, Record, turn_deleted
+from memory_core.records.record import OFFLINE, Record, turn_deleted
 from memory_core.records.transcript import Transcript, Turn
 from memory_core.text.language import N_, _, ngettext
 
@@ -63,12 +58,10 @@ def _show_more(shown: int) -> None:
 
 
 def _boundary_words(line: Boundary) -> str:
-    if line.summaries and line.notes:
-        return _("In place of the greyed-out messages, the model sees only this summary and these notes")
+    if line.notes:
+        return _("In place of the greyed-out messages, the model sees only this")
     if line.summaries:
         return _("In place of the greyed-out messages, the model sees only this summary")
-    if line.notes:
-        return _("In place of the greyed-out messages, the model sees only these notes")
     if line.still_sent:
         return _("Above this line, the model cannot see the greyed-out messages")
     return _("The model cannot see anything above this line")
@@ -82,11 +75,13 @@ def _boundary(now: OpenThread, line: Boundary, among_hidden: bool = False) -> No
     if transcript.within_reach(transcript.turns[-1].steps[-1]) and not line.summaries:
         show.html("boundary", _("Shelved: the model sees the greyed-out messages only if it looks them up"))
         return
+    if line.outdated:
+        show.html("boundary", _("Your next message will show what the model sees in place of the greyed-out messages"))
+        return
     later = _("{strategy}, as now set, applies from your next message.", strategy=now.choice.label)
     words = _("In place of the earliest turns, the model sees only this") if among_hidden else _boundary_words(line)
     show.html("boundary", words, later if _is_new(now) else "")
-    notes = [Message(role="note", text="\n".join(note.text for note in line.notes), tokens=0)] if line.notes else []
-    if standing_in := [*line.summaries, *notes]:
+    if standing_in := [*line.summaries, *line.notes]:
         show.html("messages", standing_in)
         if _summariser(transcript, line) == OFFLINE:
             show.html("small", _("Written by the offline stand-in, which picks out sentences."))
@@ -124,8 +119,6 @@ def _event(transcript: Transcript, record: Record) -> None:
 def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
     if seen in ("skipped", "results cleared") and transcript.within_reach(transcript.turns[-1].steps[-1]):
         return _("shelved") if seen == "skipped" else _("partly shelved")
-    if seen == "skipped" and in_notes(transcript, turn):
-        return _("in notes")
     if seen == "results cleared" and not any(message.calls for message in turn.record.said):
         return _("reply not sent in full")
     return _(_TAGS[seen])
@@ -136,7 +129,7 @@ def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
     budget = _("over budget by itself") if now.rows[turn.number - 1].over_budget else ""
     tag = " · ".join(filter(None, [str(turn.number), _tag(transcript, turn, seen), budget]))
     if not said[-1].recorded:
-        writer = _written_by(turn.record.model)
+        writer = written_by(turn.record.model)
     elif sample_of(now.entry):
         writer = {"by": _("model-written sample"), "markdown": True}
     else:
@@ -170,6 +163,7 @@ def _act(now: OpenThread, turn: Turn, key: str) -> None:
         inspect(turn.number, len(now.thread.transcript.turns))
         link.write(panel=None)
     elif st.session_state[key] == "delete":
+        workspace().replies.check_idle(now.entry.id)
         now.chats.delete_turn(now.entry.id, turn.number)
 
 
@@ -180,16 +174,6 @@ def inspect(number: int, turns: int) -> None:
 def inspected(turns: int) -> int:
     """The latest turn, unless another has been picked since that one arrived."""
     return int(st.session_state.get("inspected", {}).get(turns, turns))
-
-
-def about_the_last_reply(now: OpenThread) -> None:
-    transcript = now.thread.transcript
-    if can_answer_again(transcript):
-        last = transcript.records[-1]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            _retry_button(now, last.model, f"again-{now.entry.head}", last.said[0].text, again=True)
-    if dropped := dropped_history(transcript, since=len(transcript.turns)):
-        show.notice(dropped.message)
 
 
 def _is_new(now: OpenThread) -> bool:
@@ -209,62 +193,9 @@ def removal_warning(now: OpenThread) -> None:
         )
 
 
-Writing = list[tuple[Job[Reply], DeltaGenerator]]
-
-
-def _retry_button(
-    now: OpenThread, first_model: str, key: str, text: str, message_id: str = "", again: bool = False
-) -> None:
-    """It says so when another model would answer, as the stand-in would after a restart."""
-    retry = partial(now.send, text, message_id, again)
-    if first_model in ("", now.model.name):
-        show.button(_("Retry"), key, retry, type="primary")
-    elif now.model.offline:
-        show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=first_model))
-        show.button(_("Ask the stand-in instead"), f"{key}-offline", retry)
-    else:
-        show.button(_("Retry with the model now chosen"), f"{key}-other", retry, type="primary")
-
-
-def _written_by(model: str) -> dict[str, Any]:
+def written_by(model: str) -> dict[str, Any]:
     """Options for the `messages` piece. The stand-in quotes the user, whose text is never Markdown."""
     return {"by": _("offline stand-in") if model == OFFLINE else model, "markdown": model != OFFLINE}
-
-
-def unanswered_view(now: OpenThread, messages: list[Unanswered]) -> Writing:
-    """Gives a place on the page for each reply that is being written."""
-    writing = []
-    for message in messages:
-        job = message.job
-        again = bool(job and job.work.again)
-        if not again:
-            show.html("messages", [Message(role="user", text=message.text, tokens=0)])
-        if job and not job.error:
-            writing.append((job, st.empty()))
-            continue
-        reason = job.error if job else _("This message got no reply.")
-        show.error(_("{reason} Your message is kept.", reason=reason))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            _retry_button(now, message.model, f"retry-{message.id}", message.text, message.id, again)
-            show.button(_("Discard"), f"discard-{message.id}", _discard, now, message.id)
-    if not all(job.work.model.offline for job, place in writing):
-        st.button(_("Stop"), icon=":material/stop:", on_click=workspace().replies.stop, args=(now.entry.id,))
-    return writing
-
-
-def _discard(now: OpenThread, message_id: str) -> None:
-    now.chats.discard(now.entry.id, message_id)
-    workspace().replies.discard(message_id)
-
-
-def stream(writing: Writing) -> None:
-    """Last on the page, since it lasts as long as the reply."""
-    while writing:
-        for job, place in writing:
-            with place:
-                show.html("messages", job.work.so_far, **_written_by(job.work.model.name))
-        if writing[0][0].finished.wait(0.06):
-            st.rerun()
 
 
 def open_fork_dialog(now: OpenThread, sequence: int, exact: bool = False) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from langchain_core.messages import convert_to_openai_messages
 
 from memory_core.errors import InputError
-from memory_core.lab.agent.chats import DEFAULT_USER
+from memory_core.lab.agent.chats import DEFAULT_USER, REMEMBERED_TOPICS
 from memory_core.lab.agent.conversion import to_langchain
 from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.tools import SAMPLE_USERS
@@ -17,11 +17,13 @@ from memory_core.lab.measure.table import token_split
 from memory_core.lab.report import figures
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
+from memory_core.lab.stand_in.model import topic_words
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.chat.conversation import event_words, inspect, inspected, open_fork_dialog
-from memory_core.lab.ui.open_thread import OpenThread, open_thread
+from memory_core.lab.ui.open_thread import OpenThread, open_thread, sign_in, user_named
+from memory_core.lab.ui.visitor import workspace
 from memory_core.records.transcript import Sent, Transcript, count_messages
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import N_, _, ngettext
@@ -160,6 +162,7 @@ def _save_state(now: OpenThread, keys: dict[str, str]) -> None:
         preferences=_from_lines(typed["preferences"], _("Preferences")),
         counters={name: int(count) for name, count in counters.items()},
     )
+    workspace().replies.check_idle(now.entry.id)
     now.chats.edit_state(now.entry.id, state)
 
 
@@ -211,7 +214,8 @@ def _long_term(now: OpenThread) -> None:
     show.html("titled", _("Remembered about {user}", user=user), count)
     for memory in found:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            show.html("titled", "", memory.topic, memory.text)
+            topic = _(memory.topic) if memory.topic in REMEMBERED_TOPICS else topic_words(memory.topic)
+            show.html("titled", "", topic, memory.text)
             warning = _("Erases this memory. The thread that it came from keeps its messages.")
             show.delete_button(_("Forget"), f"forget-{memory.key}", warning, memories.delete, memory.key, size="small")
     hint = _("Saves a short summary of it. One model call.")
@@ -222,7 +226,9 @@ def _long_term(now: OpenThread) -> None:
         "user",
         user,
         lambda name: _sign_in(now, name),
-        options=list(dict.fromkeys([DEFAULT_USER, *SAMPLE_USERS, user])),
+        options=list(
+            dict.fromkeys([DEFAULT_USER, *SAMPLE_USERS, *(entry.user for entry in now.chats.catalogue.entries())])
+        ),
         accept_new_options=True,
         help=_("Each user has their own threads and memories, so this opens one of theirs."),
     )
@@ -237,8 +243,9 @@ def _remember(now: OpenThread) -> None:
 
 @show.action
 def _sign_in(now: OpenThread, name: str | None) -> None:
-    user = well_formed(name or "").strip()[:60] or DEFAULT_USER
-    if newest := next((entry for entry in now.chats.catalogue.entries() if entry.user == user), None):
-        open_thread(newest.id)
+    user = user_named(name or "")
+    if theirs := now.chats.catalogue.entries(user):
+        open_thread(theirs[0].id)
     else:
         now.open_new(user)
+    sign_in(user)

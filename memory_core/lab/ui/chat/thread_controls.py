@@ -55,7 +55,7 @@ def _title(entry: ThreadEntry) -> str:
 
 def thread_controls(now: OpenThread) -> None:
     entry = now.entry
-    titles = {listed.id: _title(listed) for listed in [*now.chats.catalogue.entries(), entry]}
+    titles = {listed.id: _title(listed) for listed in [*now.chats.catalogue.entries(entry.user), entry]}
     show.picker(_("Conversation (thread)"), "thread", titles, entry.id, open_thread)
     with st.container(horizontal=True):
         show.button(_("New"), "new-thread", now.open_new, entry.user, icon=":material/add:", width="stretch")
@@ -69,7 +69,7 @@ def _manage(now: OpenThread) -> None:
     rename = show.action(lambda: now.chats.rename(entry.id, st.session_state[key]))
     st.text_input(_("Rename"), entry.title, key=key, max_chars=TITLE_LENGTH, on_change=rename)
     show.button(_("Compare this conversation"), f"compare-{entry.id}", _compare, now, width="stretch")
-    show.button(_("Clear the conversation"), f"clear-{entry.id}", lambda: now.chats.clear(entry.id), width="stretch")
+    show.button(_("Clear the conversation"), f"clear-{entry.id}", now.clear, width="stretch")
     st.caption(_("After clearing, the model starts afresh. Earlier checkpoints still hold the messages."))
     warning = _("Erases all its checkpoints. Forks, saved comparisons and long-term memories keep their own copies.")
     show.delete_button(_("Delete this thread"), f"delete-{entry.id}", warning, _delete, now, width="stretch")

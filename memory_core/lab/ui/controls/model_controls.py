@@ -6,6 +6,7 @@ The URL holds only a ticket for a choice made on this server: a link must not po
 import json
 import secrets
 import time
+from dataclasses import replace
 
 import streamlit as st
 
@@ -20,6 +21,7 @@ from memory_core.text.language import N_, _
 
 OFFLINE = N_("Offline stand-in")
 OTHER = N_("Other endpoint")
+KEY_ADVICE = N_("Enter a valid key in the sidebar's “API key” box, under Model.")
 TICKET = "llm"
 MAX_TICKETS = 500
 CHECK_HOLDS_THE_PAGE_SECONDS = 10
@@ -56,7 +58,7 @@ def model_controls() -> ModelChoice:
         meaning = _("Lets long-term memory be searched by meaning.")
         embedder = field(_("Embedding model"), "embedder", placeholder=_("Optional"), help=meaning)
         try:
-            model = real_model(name, url, summariser, key, embedder)
+            model = replace(real_model(name, url, summariser, key, embedder), key_advice=KEY_ADVICE)
         except LabError as problem:
             _fall_back(_("{problem} Until then, the offline stand-in answers.", problem=problem))
             return ModelChoice()
@@ -137,7 +139,7 @@ def _connection_check(model: ModelChoice) -> None:
         return
     if check.running:
         with st.spinner(_("Asking the model…")):
-            check.finished.wait(st.session_state.check_holds_until - time.monotonic())
+            check.finished.wait(check.started + CHECK_HOLDS_THE_PAGE_SECONDS - time.monotonic())
     if check.running:
         st.fragment(spoken(_follow_check), run_every=1)(check)
     elif check.error:
@@ -153,7 +155,6 @@ def _check_of(model: ModelChoice) -> Job[ModelChoice] | None:
 
 def _start_check(model: ModelChoice) -> None:
     if not (check := _check_of(model)) or not check.running:
-        st.session_state.check_holds_until = time.monotonic() + CHECK_HOLDS_THE_PAGE_SECONDS
         st.session_state.connection_check = Job(model, lambda: check_connection(model), model, slots=[])
 
 

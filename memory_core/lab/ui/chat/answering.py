@@ -1,0 +1,97 @@
+"""The end of the conversation: replies that are being written, and messages that got none."""
+
+import time
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from memory_core.lab.agent.chats import can_answer_again
+from memory_core.lab.measure.dropped import dropped_history
+from memory_core.lab.ui import show
+from memory_core.lab.ui.chat.conversation import written_by
+from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.open_thread import OpenThread
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.workspace.jobs import Job
+from memory_core.lab.workspace.replies import Reply, Unanswered
+from memory_core.records.record import Message
+from memory_core.text.language import _
+
+HOLDS_THE_PAGE_SECONDS = 0.5
+REDRAW_SECONDS = 0.4
+Writing = list[tuple[Job[Reply], DeltaGenerator]]
+
+
+def about_the_last_reply(now: OpenThread) -> None:
+    transcript = now.thread.transcript
+    if can_answer_again(transcript):
+        last = transcript.records[-1]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _retry_button(now, last.model, f"again-{now.entry.head}", last.said[0].text, again=True)
+    if dropped := dropped_history(transcript, since=len(transcript.turns)):
+        show.notice(dropped.message)
+
+
+def _retry_button(
+    now: OpenThread, first_model: str, key: str, text: str, message_id: str = "", again: bool = False
+) -> None:
+    """It says so when another model would answer, as the stand-in would after a restart."""
+    retry = partial(now.send, text, message_id, again)
+    if first_model in ("", now.model.name):
+        show.button(_("Retry"), key, retry, type="primary")
+    elif now.model.offline:
+        show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=first_model))
+        show.button(_("Ask the stand-in instead"), f"{key}-offline", retry)
+    else:
+        show.button(_("Retry with the model now chosen"), f"{key}-other", retry, type="primary")
+
+
+def unanswered_view(now: OpenThread, messages: list[Unanswered]) -> Writing:
+    """Gives a place on the page for each reply that is being written."""
+    writing = []
+    for message in messages:
+        job = message.job
+        again = bool(job and job.work.again)
+        if not again:
+            show.html("messages", [Message(role="user", text=message.text, tokens=0)])
+        if job and not job.error:
+            writing.append((job, st.container(gap="xsmall")))
+            continue
+        reason = job.error if job else _("This message got no reply.")
+        show.error(_("{reason} Your message is kept.", reason=reason))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _retry_button(now, message.model, f"retry-{message.id}", message.text, message.id, again)
+            show.button(_("Discard"), f"discard-{message.id}", _discard, now, message.id)
+    if not all(job.work.model.offline for job, place in writing):
+        st.button(_("Stop"), icon=":material/stop:", on_click=workspace().replies.stop, args=(now.entry.id,))
+    return writing
+
+
+def _discard(now: OpenThread, message_id: str) -> None:
+    now.chats.discard(now.entry.id, message_id)
+    workspace().replies.discard(message_id)
+
+
+def follow(writing: Writing) -> None:
+    """Last on the page. A timer redraws the reply, since a page whose script goes on does not finish loading."""
+    if not writing:
+        return
+    (job, place), *behind = sorted(writing, key=lambda pair: pair[0].started)
+    with place:
+        st.fragment(spoken(_so_far), run_every=REDRAW_SECONDS)(job)
+    for _job, later in behind:
+        later.caption(_("Waiting for the reply to another message."))
+    if job.finished.wait(None if job.work.model.offline else job.started + HOLDS_THE_PAGE_SECONDS - time.monotonic()):
+        st.rerun()
+
+
+def _so_far(job: Job[Reply]) -> None:
+    if not job.running:
+        st.rerun()
+    reply, silent = job.work, int(time.monotonic() - job.work.heard)
+    show.html("messages", reply.so_far, **written_by(reply.model.name))
+    if wait := reply.calls.waiting:
+        show.html("small", _("Waiting for the provider's rate limit: {seconds} s to go.", seconds=int(wait) + 1))
+    elif silent > 1:
+        show.html("small", _("Waiting for {model}: nothing for {seconds} s.", model=reply.model.name, seconds=silent))
