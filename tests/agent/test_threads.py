@@ -140,10 +140,10 @@ def test_the_boundary_follows_what_was_sent_and_not_what_is_stored(in_memory, en
     talk.say("My name is Ada.", "two", "three", strategy="summarize:max_turns=2,keep_turns=1")
     [summary] = boundary(talk.thread.transcript).summaries
     talk.say("four", "five", "six", strategy=f"trim:max_turns={2 + pinned},keep_first={str(pinned).lower()}")
-    assert boundary(talk.thread.transcript) == Boundary(5, (3,) * pinned, (summary,) * pinned, ())
+    assert boundary(talk.thread.transcript) == Boundary(5, (3,) * pinned, (summary,) * pinned, (), False)
     assert (summary.text in user_lines(endpoint.requests[-1])) == pinned
     talk.chats.clear(talk.id)
-    assert boundary(talk.thread.transcript) == Boundary(None, (), (), ())
+    assert boundary(talk.thread.transcript) == Boundary(None, (), (), (), False)
 
 
 def test_a_turn_deleted_by_hand_draws_no_boundary(in_memory):
