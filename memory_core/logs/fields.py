@@ -27,7 +27,6 @@ _DATES = (
     re.compile(r"(?P<month>[A-Za-z]{3})[a-z]* (?P<day>\d\d?),? (?P<year>\d{4})"),
 )
 
-MODEL_KEYS = ("model", "model_name", "modelId", "modelid", "modelVersion")
 USAGE_KEYS = ("usage_metadata", "usage", "usageMetadata", "usagemetadata", "token_usage", "tokens")
 
 _INPUT = ("prompt_tokens", "promptTokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
@@ -168,7 +167,7 @@ def _typed(text: str) -> float | None:
 
 def tokens_in(*holders: dict[str, Any]) -> BilledTokens | None:
     """From the first of these that has a count. Any of them may name the model."""
-    names = (first(holder, *MODEL_KEYS) for holder in holders)
+    names = (first(holder, "model", "model_name", "modelId", "modelid", "modelVersion") for holder in holders)
     model = next(filter(None, map(label, names)), "")
     for holder in holders:
         for usage in (*(mapping(holder[key]) for key in USAGE_KEYS if key in holder), holder):

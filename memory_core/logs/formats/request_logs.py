@@ -5,18 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import (
-    MODEL_KEYS,
-    USAGE_KEYS,
-    decoded,
-    first,
-    label,
-    mapping,
-    thread_of,
-    time_in,
-    tokens_in,
-    unquoted,
-)
+from memory_core.logs.fields import USAGE_KEYS, decoded, first, label, mapping, thread_of, time_in, tokens_in, unquoted
 from memory_core.logs.formats.blocks import content_entries, typed
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
@@ -35,6 +24,7 @@ _WRAPPER_KEYS = (
     *("values", "state", "data", "chat", "config", "model_parameters", "optional_params"),
 )
 _SETTINGS = ("model", "inferenceconfig", "anthropic_version")  # Bedrock's bodies name no model.
+_READ_KEYS = ("title", "model", "model_name", "modelid", *_SYSTEM_KEYS, *_TOOL_KEYS, *USAGE_KEYS)
 _IN_REPLY = ("choices", "candidates", "generations", "messages", "output", "message")
 _REPLY_BLOCKS = ("text", "tool_use", "thinking", "reasoning_content")
 _DATA = re.compile(r"[{\[]|\w+\(\w+=")
@@ -105,14 +95,7 @@ class _LoggedRecord:
         return []
 
     def other_fields(self) -> list[str]:
-        used = (
-            "title",
-            *_SYSTEM_KEYS,
-            *_TOOL_KEYS,
-            *MODEL_KEYS,
-            *USAGE_KEYS,
-            *(_REPLY_KEYS if self._replies() else ()),
-        )
+        used = (*_READ_KEYS, *(_REPLY_KEYS if self._replies() else ()))
         return [
             key
             for key, value in self.fields.items()
