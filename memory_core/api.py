@@ -78,19 +78,14 @@ def compare(
             checkpointer,
             log.sampled,
             log.to_find_facts(facts),
-            pricing.cache_seconds,
+            pricing,
         )
         untried, earlier = inputs.untried(strategies, choices), inputs.prediction_at(against)
         terms = Terms(
             log.title, pricing, keep, volume, today, log.among, untried, log.caveats, earlier, not figures_only
         )
         with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
-            # The report's map is drawn at each strategy's best setting.
-            swept = format == "html" and out is not None and chosen.offline and replies == "recorded"
-            tuning = (
-                tuned(Sweep(log.scripts, True, plan.find_facts, plan.cache_seconds), terms, progress) if swept else None
-            )
-            result = CompareResult(comparison, log.notes, lang, required, tuning)
+            result = CompareResult(comparison, log.notes, lang, required)
             write(lambda: result.render(format, turns), out, format)
             if progress and format in ("csv", "json") and not figures_only:
                 tell(quoting_words(comparison))
@@ -126,7 +121,7 @@ def tune(
         pricing = inputs.pricing_of(
             price_as, "", no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
         )
-        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing.cache_seconds)
+        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing)
         terms = Terms(
             log.title, pricing, keep, volume, among=log.among, caveats=log.caveats, has_words=not figures_only
         )

@@ -1,7 +1,6 @@
 import streamlit as st
 
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.ui import linked_plan, replays, show
 from memory_core.lab.ui.compare_tabs import details
 from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
@@ -16,20 +15,20 @@ with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
     with st.popover(_("Upload your own"), icon=":material/upload:", type="tertiary", key=f"upload-for-{chosen.name}"):
         sources.uploader(_("A script, a chat log or a saved comparison"))
-    if (comparison := linked_plan.as_saved(chosen)) and chosen.saved:
-        st.caption(_("Shown as it was saved. No model is called."))
-        price_controls.price_controls(ModelChoice(), chosen.saved.pricing, chosen.scripts.values())
+    if comparison := linked_plan.as_saved(chosen):
+        st.caption(linked_plan.saved_words(chosen, comparison))
+        price_controls.terms_controls(chosen)
         sources.delete_control(chosen.name)
     else:
         linked_plan.way_back_to_saved(chosen)
+        linked_plan.length_control()
         linked_plan.against_control(chosen)
         choices = strategy_controls.compare_controls()
-        price_controls.bar_controls(len(chosen.scripts) > 1)
         prices = st.container(gap="xsmall")
-        strategy_controls.per_strategy_controls(chosen.has_usage)
-        model = model_controls()
+        strategy_controls.per_strategy_controls(chosen)
+        price_controls.follow(model := model_controls())
         with prices:
-            price_controls.price_controls(model, scripts=chosen.scripts.values())
+            price_controls.terms_controls(chosen)
         plan, terms = linked_plan.plan_and_terms(chosen, choices, model, *linked_plan.replay_controls())
 
 with st.container(gap="xsmall"):
@@ -42,6 +41,5 @@ with st.container(gap="xsmall"):
         comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
     if comparison:
         headline(comparison)
-        tuning = replays.tuning_beside(comparison, plan)
         sources.left_out(chosen)
-        details(comparison, tuning, private=chosen.name not in NAMES)
+        details(comparison, private=chosen.name not in NAMES)

@@ -78,11 +78,8 @@ class _Result:
 
 
 class CompareResult(_Result):
-    def __init__(
-        self, comparison: Comparison, notes: list[str], lang: str, required: Sequence[int], tuning: Tuning | None
-    ) -> None:
+    def __init__(self, comparison: Comparison, notes: list[str], lang: str, required: Sequence[int]) -> None:
         super().__init__(comparison, comparison.standings, say(comparison), notes, lang)
-        self._tuning = tuning
         standings = [comparison.standings[place] for place in required]
         misread = comparison.verdict.finding == "misread"
         self.unmet = [standing.label for standing in standings if misread or not standing.qualifies(comparison.keep)]
@@ -97,7 +94,7 @@ class CompareResult(_Result):
             if format == "html":
                 from memory_core.lab.report.markup import comparison_html
 
-                return comparison_html(self._comparison, self._tuning)
+                return comparison_html(self._comparison)
             if format == "csv":
                 return json_csv.comparison_csv(self._comparison)
             return (

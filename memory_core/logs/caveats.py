@@ -13,6 +13,7 @@ CAVEATS = {
     ),
     "truncated": N_("LiteLLM shortened long messages when it logged them, so costs will be too low."),
     "models": N_("The log used several models, and all its requests are priced as one."),
+    "length": N_("Each conversation is cut off after turn {n}."),
     "unbilled": N_("Conversations left out because the log has no usage for them: {n}."),
     "doubted": N_("Conversations that were probably misread, though too few to withhold the verdict: {n}."),
     "sampled": N_("The log has {n} records, so a random sample of its conversations was read, each of them whole."),

@@ -5,7 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from memory_core.lab.ui.walkthrough_steps import STEPS
+from memory_core.logs.script_files import script_to_yaml
 from memory_core.logs.source import bundled
+from tests.compare.test_map import LONG_REPLIES
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
 
@@ -70,23 +72,45 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     me.page.on("request", lambda request: asked.append(request.url))
     me.page.goto(report.as_uri())
     expect(me.page.locator(".ml-verdict h2")).to_have_text(verdict)
-    for chart in ("#map .barlayer .point", "#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
+    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
     me.page.set_viewport_size({"width": 390, "height": 844})
     me.page.reload()
-    expect(me.page.locator("#map .main-svg").first).to_have_attribute("width", "358")
+    expect(me.page.locator("#cost .main-svg").first).to_have_attribute("width", "358")
     assert me.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 @pytest.mark.slow
-def test_a_region_of_the_map_opens_in_compare(visit):
-    me = visit("your_chats?keep=50&cache=False").upload("parcel.yaml", PARCEL).click("Tune", "link").sees("Is it luck?")
-    name = me.settled().page.locator(".legendtext").last.text_content()
+def test_a_click_on_the_map_opens_a_compare_page_where_that_setting_wins(visit):
+    me = visit("your_chats").upload("long.yaml", script_to_yaml(LONG_REPLIES)).click("Tune", "link").sees("Is it luck?")
+    name = me.settled().page.locator("#root .annotation-text").nth(-2).text_content()
     box = me.page.locator(".barlayer .trace").last.locator(".point").first.bounding_box()
     me.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
-    me.sees("Size per turn")
-    expect(me.page.locator(".ml-card b")).to_have_text(["Keep all", name])
+    me.sees("Size per turn").sees("is cut off after turn")
+    expect(me.page.locator(".ml-winner b")).to_have_text(name)
+    assert name != "Keep all" and "pauses=" in me.page.url
+
+
+@pytest.mark.slow
+def test_terms_survive_a_paid_link_a_save_and_a_move_to_tune(visit, endpoint):
+    me = (
+        visit("your_chats?strategies=delete&baseline=trim:max_turns=2&tab=take")
+        .upload("parcel.yaml", PARCEL)
+        .click("Compare", "link")
+    )
+    me.use(endpoint).click("Run with the real model", wait=False).sees("Saved as").settled()
+    me.tick("Prices and volume").choose("Price as", "claude-sonnet-4-6")
+    volume = me.page.get_by_role("spinbutton", name="Conversations a month")
+    volume.fill("50000")
+    volume.press("Enter")
+    saving = me.sees("50,000 chats").settled().page.locator(".ml-saving").inner_text()
+    me.page.reload()
+    expect(me.page.locator(".ml-saving")).to_have_text(saving)
+    me.settled().page.get_by_role("textbox", name="Keep it here").fill("Terms")
+    me.click("Save").sees("Shown as it was saved")
+    expect(me.page.locator(".ml-saving")).to_have_text(saving)
+    me.click("Tune", "link").sees("Is it luck?").sees("against Trim").sees("claude-sonnet-4-6, for 50,000 chats")
 
 
 @pytest.mark.slow

@@ -1,13 +1,11 @@
-from dataclasses import replace
-
 import pytest
 
 from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.comparison import Terms
-from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, Tuning, first_turns, turn_sizes
-from memory_core.lab.report.markup import comparison_html
-from memory_core.lab.report.remarks import better_setting
+from memory_core.lab.compare.plan import first_turns
+from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, Tuning, turn_sizes
 from memory_core.lab.report.verdict_text import say_tuning
+from memory_core.lab.strategies.choice import parse_choice
 from tests.support.builders import carried_out, chatter, compare, locker_script, price, pricing, said, script_of
 
 # A small budget keeps one fact of the two, and misses the needed value.
@@ -23,7 +21,7 @@ CACHED, UNCACHED = pricing(price(cache_read=0.01, cache_minimum=0)), pricing(cac
 
 
 def tuned(scripts=(SCRIPT,), prices=CACHED, keep=0.5):
-    sweep, terms = Sweep(dict(enumerate(scripts, 1))), Terms("", prices, keep)
+    sweep, terms = Sweep(dict(enumerate(scripts, 1)), pricing=prices), Terms("", prices, keep)
     return Tuning(sweep, carried_out(sweep, terms).result, terms)
 
 
@@ -47,15 +45,9 @@ def test_leaving_a_ladder_early_finds_the_winner_that_trying_everything_would():
     assert {point.strategy for point in tuning.points} >= {"keep-all", "trim", "summarize", "clear-tools", "retrieve"}
 
 
-def test_the_report_says_how_far_the_winner_holds_by_the_map_that_it_shows():
-    script = script_of(*chatter(3, 60), said("My locker code is 7315."), *chatter(3, 60), facts=locker_script().facts)
-    prices = pricing(price(cache_read=0.01, cache_write=1.25, output=5, cache_minimum=0))
-    shown = compare(script, "keep-all", "trim:max_turns=1", prices=prices)
-    always = "wins however often people take a break"
-    assert always in comparison_html(shown)
-    report = comparison_html(shown, tuned([script], prices, shown.keep))
-    assert always not in report
-    assert "of turns follow a break; past that, use Trim." in report
+def test_the_sweep_measures_against_what_is_run_today():
+    sweep, terms = Sweep({1: SCRIPT}, today=parse_choice("trim:max_turns=1")), Terms("", CACHED, 0.5)
+    assert "against Trim" in say_tuning(Tuning(sweep, carried_out(sweep, terms).result, terms)).saving
 
 
 def test_with_nothing_to_check_it_says_so_before_it_sweeps():
@@ -128,14 +120,6 @@ def test_a_sweep_that_was_stopped_says_so_and_draws_no_map():
     batch.run()
     stopped = Tuning(sweep, batch.result, terms)
     assert ("It was stopped early, after 1 setting." in say_tuning(stopped).first, stopped.map) == (True, None)
-
-
-def test_a_comparison_is_told_only_of_a_setting_that_beats_it():
-    tuning = tuned(prices=UNCACHED)
-    shown = compare(SCRIPT, "keep-all", prices=UNCACHED, keep=0.5)
-    share = 1 - tuning.winner.cost / shown.standings[0].cost
-    assert better_setting(shown, tuning) == f"Tune found a setting that costs {share:.0%} less: {tuning.winner.label}."
-    assert better_setting(replace(compare(SCRIPT, tuning.winner.choice.spec, prices=UNCACHED), keep=0.5), tuning) == ""
 
 
 def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():

@@ -12,17 +12,24 @@ CUSTOM = ModelChoice("my-model", "my-small-model", "http://127.0.0.1:9/v1")
 def page():
     import streamlit as st
 
-    from memory_core.lab.ui.controls.price_controls import linked_pricing, linked_volume, price_controls
+    from memory_core.lab.compare.comparison import Comparison
+    from memory_core.lab.ui.controls.price_controls import follow, linked_terms, terms_controls
+    from memory_core.lab.ui.controls.sources import Chosen
+    from memory_core.lab.workspace.uploads import Upload
+    from memory_core.logs.source import source_of
 
-    price_controls(**st.session_state.given)
-    st.session_state.chosen = linked_pricing(**st.session_state.given)
-    st.session_state.a_month = linked_volume()
+    model, saved, script = st.session_state.given
+    chosen = Chosen("test", Upload(source_of(script), source_of(script)), 1, saved and Comparison("", {}, saved))
+    follow(model)
+    terms_controls(chosen)
+    st.session_state.chosen = linked_terms(chosen).pricing
+    st.session_state.a_month = linked_terms(chosen).volume
 
 
 class Controls:
-    def __init__(self, model=None, saved=None, scripts=(), **link):
+    def __init__(self, model=None, saved=None, script=None, **link):
         self.app = AppTest.from_function(page, default_timeout=60)
-        self.app.session_state["given"] = {"model": model or ModelChoice(), "saved": saved, "scripts": scripts}
+        self.app.session_state["given"] = (model or ModelChoice(), saved, script or script_of("hello", "again"))
         self.app.query_params.update(link)
         self.run()
 
@@ -51,10 +58,11 @@ def test_breaks_lifetime_and_volume_are_chosen_and_kept_in_the_link():
     assert (again.pricing, again.app.session_state["a_month"]) == (controls.pricing, 500)
 
 
-def test_breaks_are_asked_about_only_when_some_time_is_missing():
-    timed, untimed = script_of("hello", {"user": "again", "pause": "2m"}), script_of("hello", "again")
-    boxes = [Controls(scripts=scripts).widget("selectbox", "How often") for scripts in ([timed], [timed, untimed])]
-    assert [box.disabled for box in boxes] == [True, False]
+def test_chosen_breaks_override_recorded_times_and_there_is_a_way_back():
+    controls = Controls(script=script_of("hello", {"user": "again", "pause": "2m"}))
+    assert controls.pricing == list_pricing()
+    assert controls.set("selectbox", "How often", 0.0) == list_pricing().with_breaks(0)
+    assert controls.set("selectbox", "How often", -1.0) == list_pricing()
 
 
 def test_a_custom_model_borrows_nothing_and_typed_prices_cover_its_summariser():

@@ -1,6 +1,6 @@
 """Playing a script back: its recorded replies, its tool results and its pauses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from copy import deepcopy
 from itertools import accumulate
 from typing import Any
@@ -9,6 +9,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langchain_core.messages import AIMessage, ToolMessage
 
 from memory_core.lab.agent.look_ups import Piece, pieces_needed
+from memory_core.lab.measure.prices import FOR_EVER
 from memory_core.logs.script import Call, Script, ScriptTurn
 from memory_core.records.record import LOOK_UP
 
@@ -22,8 +23,9 @@ class Playback(AgentMiddleware[Any, Any]):
 
     name = "memory-lab-playback"
 
-    def __init__(self, script: Script) -> None:
-        self._script = script
+    def __init__(self, script: Script, breaks: Container[int] = (), own_times: bool = True) -> None:
+        """The turns in `breaks` follow one, whatever the script's own times are."""
+        self._script, self._breaks, self._own_times = script, breaks, own_times
         self._now = START
         self._turn = 0
         self.cue_question()
@@ -43,7 +45,8 @@ class Playback(AgentMiddleware[Any, Any]):
         turn = self._script.turns[number - 1]
         self.cue_question()
         self._turn = number
-        self._times = list(accumulate((pause or 0.0 for pause in turn.pauses), initial=self._now))[1:]
+        pauses = ((pause or 0.0) * self._own_times for pause in turn.pauses)
+        self._times = list(accumulate(pauses, initial=self._now + FOR_EVER * (number in self._breaks)))[1:]
         self._advance(0)
         if with_replies:
             for step_number, step in enumerate(turn.steps):

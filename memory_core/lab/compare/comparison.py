@@ -69,6 +69,8 @@ class Comparison:
     against: Prediction | None = None
     """An earlier comparison's, to check against what this log was billed."""
     has_words: bool = True
+    plan: str = ""
+    """The fingerprint of the plan that a real model was paid for."""
 
     @property
     def is_set(self) -> bool:
@@ -136,7 +138,7 @@ class Comparison:
         if baseline is None or not baseline.costs or not standing.costs:
             return None
         check = self.verdict.bill_check if baseline.run.is_read else None
-        is_billed = check and not check.apart and not check.lacks_caching
+        is_billed = check and not (check.apart or check.lacks_caching or self.pricing.ignore_times)
         sides = [
             baseline.simulated_costs,
             *([baseline.costs] if is_billed else []),
@@ -253,9 +255,10 @@ class Verdict:
 
     @property
     def understated(self) -> list[Standing]:
-        """Rivals that act on the clock. Breaks that are only priced, not replayed, give them no chance to."""
-        won = self.winner.strategy if self.winner else None
-        return [s for s in self.qualified if won and s.strategy != won and reads_the_clock(s.strategy)]
+        """Rivals that act on the clock, and were priced with breaks that their replay did not have."""
+        share, won = self.comparison.pricing.pauses, self.winner.strategy if self.winner else None
+        rivals = [s for s in self.qualified if won and s.strategy != won and reads_the_clock(s.strategy)]
+        return [s for s in rivals if share and s.setup.break_share != share]
 
     @property
     def nothing_was_cut(self) -> bool:
@@ -302,12 +305,14 @@ class Verdict:
     def bill_checks(self) -> dict[int, BillCheck]:
         comparison, found = self.comparison, dict[int, BillCheck | None]()
         whole, pricing = comparison.keep_all, comparison.pricing
+        if pricing.ignore_times:  # The log was billed for its own breaks.
+            pricing = pricing.model_copy(update={"pauses": 0.0, "ignore_times": False})
         for number in comparison.standings[0].sample.numbers:
             script = comparison.results[number][0].worded.script
             if read := logged_ledger(script):
                 found[number] = check_requests(script, read, pricing)
             elif script.billed and whole and whole.setup.replies == "recorded" and number in whole.bills:
-                found[number] = check_totals(script, whole.bills[number].rows, pricing)
+                found[number] = check_totals(script, whole.runs[number].priced(pricing).rows, pricing)
         return {number: check for number, check in found.items() if check}
 
     @cached_property

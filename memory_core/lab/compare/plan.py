@@ -3,18 +3,20 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import sha256
 from typing import Protocol, TypeVar
 
 from memory_core.finder import with_found_facts
 from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.comparison import Comparison, Terms
-from memory_core.lab.compare.replay import Replies, Task, digest
+from memory_core.lab.compare.replay import Breaks, Replies, Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
 from memory_core.lab.measure.prices import TYPED, Pricing, list_price
 from memory_core.lab.measure.table import total
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.registry import reads_the_clock
 from memory_core.logs.script import Script, per_script
 
 ASSUMED_REPLY_TOKENS = 150
@@ -35,6 +37,17 @@ def _without_belied(script: Script) -> Script | None:
 
 def to_replay(script: Script, find_facts: bool) -> Script:
     return _without_belied(script) or (_with_facts(script) if find_facts else None) or script
+
+
+def first_turns(script: Script, count: int) -> Script:
+    if count >= len(script.turns):
+        return script
+    reached = (fact for fact in script.facts if max(*script.source_turns(fact), (fact.used_at or [0])[0]) <= count)
+    shorter = script.model_copy(update={"turns": script.turns[:count], "facts": tuple(reached), "billed": None})
+    ran = script.as_ran and script.as_ran.model_copy(
+        update={"requests": script.as_ran.requests[: len(shorter.reply_places)]}
+    )
+    return shorter.model_copy(update={"as_ran": ran})
 
 
 class Experiment(Protocol[Outcome]):
@@ -70,18 +83,41 @@ class Plan:
     sampled: bool = False
     find_facts: Collection[int] = ()
     """The conversations whose facts are to be found, if they have none."""
-    cache_seconds: int = 1800
+    pricing: Pricing | None = None
+    """Strategies that read the clock are replayed with its cache and its breaks."""
+    length: int | None = None
+    """Where to cut each conversation off."""
     _rows: dict[int, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _choices(self) -> list[Choice]:
-        return [choice.for_cache(self.cache_seconds) for choice in self.choices]
+        return [choice.for_cache(self.pricing.cache_seconds) if self.pricing else choice for choice in self.choices]
+
+    def _breaks(self, choice: Choice) -> Breaks | None:
+        pricing = self.pricing
+        applies = pricing and (pricing.pauses or pricing.ignore_times) and reads_the_clock(choice.name)
+        return Breaks(pricing.pauses, pricing.ignore_times) if pricing and applies else None
 
     @cached_property
     def key(self) -> int:
         scripts = tuple((n, digest(script), n in self.find_facts) for n, script in self.scripts.items())
         model = (self.model.name, self.model.summariser, self.model.base_url)
-        return hash((scripts, *(c.key for c in self._choices), model, self.replies, self.checkpointer, self.sampled))
+        return hash(
+            (
+                scripts,
+                *((c.key, self._breaks(c)) for c in self._choices),
+                self.length,
+                model,
+                self.replies,
+                self.checkpointer,
+                self.sampled,
+            )
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Like the key, but the same after a restart, so that a saved comparison can name its plan."""
+        return sha256(repr([task.key for task in self.tasks]).encode()).hexdigest()[:32]
 
     @property
     def paid(self) -> "Plan | None":
@@ -90,7 +126,9 @@ class Plan:
     def row(self, number: int) -> list[Task]:
         if number not in self._rows:
             script = to_replay(self.scripts[number], number in self.find_facts)
-            self._rows[number] = [Task(script, c, self.model, self.replies, self.checkpointer) for c in self._choices]
+            script = first_turns(script, self.length) if self.length else script
+            run_on = (self.model, self.replies, self.checkpointer)
+            self._rows[number] = [Task(script, c, *run_on, self._breaks(c)) for c in self._choices]
         return self._rows[number]
 
     @cached_property
@@ -154,7 +192,7 @@ class Estimate:
 def rehearsal(plan: Plan) -> Plan:
     """The same work offline, with filler of a typical length for replies that the scripts lack."""
     scripts = {number: _with_filler(plan.row(number)[0].script) for number in plan.numbers}
-    return Plan(scripts, plan.choices, cache_seconds=plan.cache_seconds)
+    return Plan(scripts, plan.choices, pricing=plan.pricing)
 
 
 def _with_filler(script: Script) -> Script:
@@ -164,10 +202,10 @@ def _with_filler(script: Script) -> Script:
 
 
 def estimate(plan: Plan, rehearsed: Plan, find: Find, paid: Batch, pricing: Pricing) -> Estimate:
-    """At the list or typed price with no cache discount, less what `paid` has been answered already."""
+    """At the list price, or else the chosen one, with no cache discount, less what `paid` has been answered already."""
     names = (plan.model.name, plan.model.summariser)
-    typed = pricing.agent.model == TYPED
-    agent, summariser = (pricing.agent, pricing.summariser) if typed else map(list_price, names)
+    listed = zip(map(list_price, names), (pricing.agent, pricing.summariser), strict=True)
+    agent, summariser = (own if own.tiers and pricing.agent.model != TYPED else chosen for own, chosen in listed)
     calls = []
     for number, row in rehearsed.results(find).items():
         for task, run in zip(plan.row(number), row, strict=True):

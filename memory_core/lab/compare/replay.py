@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
@@ -62,6 +62,20 @@ class Recording(Data):
     private: dict[str, JsonValue] | None = {}
     """The strategy's own state after the last turn, to continue from. None when it is not plain JSON."""
     error: str = ""
+    break_share: float | None = None
+    breaks: tuple[int, ...] = ()
+    """The turns that a strategy which reads the clock was shown to follow a break, for that share."""
+
+
+class Breaks(NamedTuple):
+    share: float
+    ignore_times: bool
+
+    def turns_of(self, script: Script) -> tuple[int, ...]:
+        """Spread evenly, and alike however long the conversation goes on."""
+        later = enumerate(script.turns[1:], 2)
+        free = [number for number, turn in later if self.ignore_times or turn.pauses[0] is None]
+        return tuple(turn for n, turn in enumerate(free) if int((n + 1) * self.share + 0.5) > int(n * self.share + 0.5))
 
 
 @per_script
@@ -76,12 +90,20 @@ class Task:
     model: ModelChoice = ModelChoice()  # noqa: RUF009 - frozen
     replies: Replies = "recorded"
     checkpointer: str = "memory"
+    breaks: Breaks | None = None
 
     @cached_property
     def key(self) -> tuple[str, ...]:
         """Equal for tasks that make the same run."""
         model = (self.model.name, self.model.summariser, self.model.base_url)
-        return (digest(self.script), self.choice.key, *model, self.replies, self.checkpointer)
+        return (
+            digest(self.script),
+            self.choice.key,
+            *model,
+            self.replies,
+            self.checkpointer,
+            *map(str, self.breaks or ()),
+        )
 
     @property
     def only_computes(self) -> bool:
@@ -151,7 +173,9 @@ def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, 
     for message in greeting:
         start.say(message)
     thread.write(start.finish(greeting, event="Thread started"), greeting)
-    playback, store = Playback(script), InMemoryStore()
+    share, ignore_times = task.breaks or (None, False)
+    breaks = task.breaks.turns_of(script) if task.breaks else ()
+    playback, store = Playback(script, breaks, not ignore_times), InMemoryStore()
     agent = Agent(
         task.choice, task.model, thread.saver, script.system, script.tools, store, (), [playback], playback.clock
     )
@@ -166,7 +190,7 @@ def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, 
         with _restored(store):
             questions.append(agent.take_turn(thread.branch(), fact.ask, pauses=[0.0]))
         on_turn()
-    return {"questions": tuple(questions), "private": private}
+    return {"questions": tuple(questions), "private": private, "break_share": share, "breaks": breaks}
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.records.record import OFFLINE
 from memory_core.records.transcript import Transcript
 
-PRICINGS_KEPT = 8
+PRICINGS_KEPT = 14
 RUNS_KEPT_OPEN = 24
 STEPS_OF_AN_AGENT_RUN = 5
 UNTOLD = "…"
@@ -77,7 +77,12 @@ class Run:
         self.ledger = (
             read
             if read and self.is_read
-            else replace(ledger_of(transcript), calibration=read.calibration if read else None)
+            else replace(
+                ledger_of(transcript),
+                calibration=read.calibration if read else None,
+                break_share=recording.break_share,
+                breaks=recording.breaks,
+            )
         )
         self.facts = follow_facts(script, transcript, recording.questions)
         self.needed = needed_values(transcript, script.system)
@@ -182,11 +187,6 @@ class Run:
     def missing(self) -> list[NeededValue]:
         return [value for value in self.needed if value.missing]
 
-    @property
-    def recalls(self) -> bool:
-        """Whether a question brought a fact back, in which case `checks_after` understates the strategy."""
-        return any(f.kept and not f.fact.used_at and f.by_turn[-1] not in (*KEPT, "shelved") for f in self.facts)
-
     @cached_property
     def look_ups(self) -> int:
         return sum(entry.look_up for entry in self.ledger.entries())
@@ -224,9 +224,9 @@ def _opened(packed: bytes) -> tuple[Recording, Transcript]:
 
 
 def _had_it_been_asked(fact: FactResult, turns: int) -> Status:
-    """A search that finds a shelved fact at the end would have found it among less text."""
+    """A question that brings a fact back at the end would have found it among less text."""
     status = fact.by_turn[turns - 1]
-    return "looked-up" if status == "shelved" and fact.kept else status
+    return fact.status if status not in (*KEPT, "unsaid") and fact.status in ("sent", "looked-up") else status
 
 
 def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:

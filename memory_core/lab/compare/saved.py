@@ -39,7 +39,10 @@ class _Conversation(Data):
 
 
 class _SavedComparison(_Version):
+    plan: str = ""
     name: str
+    volume: int | None = Field(default=None, ge=1, le=MAX_COUNT)
+    among: int = Field(default=1, ge=1)
     keep: float = Field(ge=0, le=1)
     not_run: int = Field(default=0, ge=0)
     pricing: Pricing
@@ -57,7 +60,10 @@ def dump_comparison(comparison: Comparison) -> str:
     file = _SavedComparison(
         kind="memory-lab comparison",
         format=FORMAT,
+        plan=comparison.plan,
         name=comparison.title,
+        volume=comparison.volume,
+        among=comparison.among,
         keep=comparison.keep,
         not_run=comparison.not_run,
         pricing=comparison.pricing,
@@ -83,6 +89,10 @@ def is_saved(data: bytes) -> bool:
     return b'"memory-lab comparison"' in data[:200]
 
 
+def was_made_by(text: str, fingerprint: str) -> bool:
+    return f'"plan":"{fingerprint}"' in text[:200]
+
+
 def load_comparison(data: bytes) -> Comparison:
     try:
         text = data.decode("utf-8-sig")
@@ -101,16 +111,8 @@ def load_comparison(data: bytes) -> Comparison:
     if damage := _damage(file):
         raise InputError(_("This saved comparison is damaged: {cause}.", cause=damage))
     results = {one.number: [Run(one.script, run) for run in one.runs] for one in file.conversations}
-    return Comparison(
-        file.name,
-        results,
-        file.pricing,
-        file.keep,
-        file.not_run,
-        today=file.today,
-        sample=file.sample,
-        caveats=file.caveats,
-    )
+    terms = {name: getattr(file, name) for name in ("keep", "not_run", "volume", "today", "sample", "among", "caveats")}
+    return Comparison(file.name, results, file.pricing, plan=file.plan, **terms)
 
 
 def _damage(file: _SavedComparison) -> str:

@@ -14,8 +14,8 @@ from memory_core.lab.measure.dropped import Dropped
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.table import look_up_cost, total, turn_costs
-from memory_core.lab.strategies.choice import Choice, choose, describe_settings
-from memory_core.lab.strategies.registry import BASELINE, label_of
+from memory_core.lab.strategies.choice import Choice, choose, describe_settings, parse_baseline
+from memory_core.lab.strategies.registry import AS_RAN, BASELINE, label_of
 from memory_core.text.language import _
 
 MOST_HIDDEN_UNPROVEN = 0.1
@@ -88,7 +88,7 @@ class Standing:
     @property
     def choice(self) -> Choice:
         """Raises InputError for a strategy that is not loaded now."""
-        return choose(self.strategy, **self.settings)
+        return parse_baseline(AS_RAN) if self.run.is_read else choose(self.strategy, **self.settings)
 
     @property
     def as_replayed(self) -> Choice:

@@ -12,9 +12,10 @@ from memory_core.lab.compare.plan import Plan, to_replay
 from memory_core.lab.compare.replay import Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing, percentile
-from memory_core.lab.compare.winner_map import WinnerMap, lengths_of
+from memory_core.lab.compare.winner_map import ROWS, WinnerMap, lengths_of
+from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.strategies.choice import Choice, choose
-from memory_core.lab.strategies.registry import BASELINE, strategies
+from memory_core.lab.strategies.registry import BASELINE, reads_the_clock, strategies
 from memory_core.logs.script import Script
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD, count_text
 from memory_core.text.language import _
@@ -29,30 +30,21 @@ def turn_sizes(script: Script) -> list[int]:
     return [sum(MESSAGE_OVERHEAD + count_text(text) for text in turn.texts() if text) for turn in script.turns]
 
 
-def first_turns(script: Script, count: int) -> Script:
-    if count >= len(script.turns):
-        return script
-    reached = (fact for fact in script.facts if max(*script.source_turns(fact), (fact.used_at or [0])[0]) <= count)
-    shorter = script.model_copy(update={"turns": script.turns[:count], "facts": tuple(reached), "billed": None})
-    ran = script.as_ran and script.as_ran.model_copy(
-        update={"requests": script.as_ran.requests[: len(shorter.reply_places)]}
-    )
-    return shorter.model_copy(update={"as_ran": ran})
-
-
 @dataclass(frozen=True, eq=False)
 class Sweep:
     scripts: dict[int, Script]
     sampled: bool = False
     find_facts: Collection[int] = ()
-    cache_seconds: int = 1800
+    pricing: Pricing | None = None
+    today: Choice | None = None
     _plans: dict[tuple[object, ...], Plan] = field(default_factory=dict, init=False, repr=False)
     paid = None
 
     @cached_property
     def key(self) -> int:
         scripts = ((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())
-        return hash((self.sampled, self.cache_seconds, *scripts))
+        clock = self.pricing and (self.pricing.cache_seconds, self.pricing.pauses, self.pricing.ignore_times)
+        return hash((self.sampled, clock, self.today and self.today.key, *scripts))
 
     @cached_property
     def tuned_on(self) -> dict[int, Script]:
@@ -77,7 +69,7 @@ class Sweep:
 
     @cached_property
     def ladders(self) -> list[list[Choice]]:
-        """Each variant of each strategy, from the largest budget down. Keep-all's comes first."""
+        """Each variant of each strategy, from the largest budget down. Keep-all's comes first, then today's."""
         ladders: dict[tuple[str, int], dict[str, Choice]] = {}
         for name, strategy in strategies().items():
             for budget in () if strategy.repeats else reversed(self.budgets):
@@ -90,27 +82,28 @@ class Sweep:
                     choice = choose(name, **(strategy.at_budget(budget) | settings))
                     ladders.setdefault((name, variant), {})[choice.spec] = choice
         # Every strategy gets its turn before any has a second, so that early results are fair to all.
-        return [list(ladders[key].values()) for key in sorted(ladders, key=lambda key: key[1])]
+        whole, *others = (list(ladders[key].values()) for key in sorted(ladders, key=lambda key: key[1]))
+        return [whole, *([[self.today]] if self.today else []), *others]
 
     @property
     def most_turns(self) -> int:
         """Most ladders are left after a rung or two."""
         return 2 * len(self.ladders) * sum(len(script.turns) for script in self.tuned_on.values())
 
-    def plan(self, choice: Choice, turns: int | None = None) -> Plan:
-        """One setting on the conversations tuned on, whole or stopped early."""
-        if (choice.spec, turns) not in self._plans:
-            scripts = {n: first_turns(script, turns) if turns else script for n, script in self.tuned_on.items()}
-            self._plans[choice.spec, turns] = Plan(scripts, [choice], cache_seconds=self.cache_seconds)
-        return self._plans[choice.spec, turns]
+    def plan(self, choice: Choice, breaks: float | None = None) -> Plan:
+        """One setting on the conversations tuned on, perhaps with that share of breaks in place of their own."""
+        if (choice.spec, breaks) not in self._plans:
+            pricing = self.pricing if breaks is None else (self.pricing or list_pricing()).with_breaks(breaks)
+            self._plans[choice.spec, breaks] = Plan(self.tuned_on, [choice], pricing=pricing)
+        return self._plans[choice.spec, breaks]
 
     def check(self, winner: Choice) -> Plan:
         """Keep-all and the winner, on the conversations held out if there are any."""
         if (winner.spec,) not in self._plans:
             choices = [choose(BASELINE), *([] if winner.name == BASELINE else [winner])]
-            scripts = self.held_out or self.scripts
+            scripts, sampled = self.held_out or self.scripts, self.sampled
             self._plans[winner.spec,] = Plan(
-                scripts, choices, sampled=self.sampled, find_facts=self.find_facts, cache_seconds=self.cache_seconds
+                scripts, choices, sampled=sampled, find_facts=self.find_facts, pricing=self.pricing
             )
         return self._plans[winner.spec,]
 
@@ -179,33 +172,30 @@ class Tuning:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        tried = self._descent[0]
-        return self._compared([column for choice, column in tried]) if tried else None
+        tried, today = self._descent[0], self.sweep.today
+        place = next((n for n, (choice, column) in enumerate(tried) if today and choice.spec == today.spec), None)
+        return replace(self._compared([column for choice, column in tried]), today=place) if tried else None
 
     @cached_property
-    def _shorter(self) -> tuple[dict[int, Comparison], list[Plan]]:
-        """The same runs stopped early. A strategy that looks facts up has to be asked for them at that length."""
-        if self.comparison is None:
+    def _with_breaks(self) -> tuple[dict[float, dict[int, Column]], list[Plan]]:
+        """Each row of the map replays, with its breaks, the likeliest setting of each strategy that reads the clock."""
+        if self.comparison is None or not self.swept or self.verdict is None or self.verdict.winner is None:
             return {}, []
-        longest = max(len(script.turns) for script in self.sweep.tuned_on.values())
-        lengths = {*lengths_of(self.comparison)[:-1], *self._scenario_lengths(longest)}
-        found, due = {}, []
-        for turns in sorted(lengths):
-            columns = [column for choice, column in self._descent[0]]
-            early = WinnerMap(self._compared(columns, turns), {})
-            for place, (choice, column) in enumerate(self._descent[0]):
-                if any(run.recalls for run in column.values()) and early.could_win(place):
-                    columns[place] = (asked := self._column(self.sweep.plan(choice, turns))) or column
-                    due += [] if asked else [self.sweep.plan(choice, turns)]
-            found[turns] = self._compared(columns, turns)
-        return found, due
+        often = replace(self.comparison, pricing=self.terms.pricing.with_breaks(0.5)).standings
+        steady = [n for n in reversed(WinnerMap(self.comparison).steady) if reads_the_clock(often[n].strategy)]
+        best = {often[n].strategy: n for n in sorted(steady, key=lambda n: round(often[n].cost or 0, 12))[::-1]}
+        plans = {share: {n: self.sweep.plan(self._descent[0][n][0], share) for n in best.values()} for share in ROWS}
+        found = {
+            share: {n: one for n, plan in row.items() if (one := self._column(plan))} for share, row in plans.items()
+        }
+        return found, [plan for share, row in plans.items() for n, plan in row.items() if n not in found[share]]
 
     def _scenario_lengths(self, longest: int) -> list[int]:
         return sorted({longest // 4, longest // 2} - {0}) if len(self.sweep.tuned_on) == 1 else []
 
     @cached_property
     def pending(self) -> list[Task]:
-        if due := self._descent[1] or self._shorter[1]:
+        if due := self._descent[1] or self._with_breaks[1]:
             return [task for plan in due for task in plan.tasks if not self.find(task)]
         return self._held_out_plan.pending(self.find, self.terms) if self._held_out_plan else []
 
@@ -223,7 +213,7 @@ class Tuning:
 
     @cached_property
     def map(self) -> WinnerMap | None:
-        return self.map_so_far if self.swept and not self._shorter[1] else None
+        return self.map_so_far if self.swept and not self._with_breaks[1] else None
 
     @cached_property
     def map_so_far(self) -> WinnerMap | None:
@@ -231,9 +221,7 @@ class Tuning:
         tried = {point.strategy for point in self.comparison.standings} if self.comparison else set()
         if self.comparison is None or not (self.swept or all(ladder[0].name in tried for ladder in self.sweep.ladders)):
             return None
-        return WinnerMap(
-            self.comparison, {turns: self._shorter[0][turns] for turns in lengths_of(self.comparison)[:-1]}
-        )
+        return WinnerMap(self.comparison, self._with_breaks[0])
 
     @property
     def points(self) -> list[Standing]:
@@ -258,7 +246,9 @@ class Tuning:
         if self.winner is None:
             return []
         spec = self.winner.choice.spec
-        ladder = next(specs for found in self.sweep.ladders if spec in (specs := [choice.spec for choice in found]))
+        ladder = next(
+            specs for found in reversed(self.sweep.ladders) if spec in (specs := [choice.spec for choice in found])
+        )
         beside = [other for place, other in enumerate(ladder) if abs(place - ladder.index(spec)) == 1]
         return [point for point in reversed(self.points) if point.choice.spec in beside]
 
@@ -292,7 +282,9 @@ class Tuning:
         lengths = {number: len(script.turns) for number, script in self.sweep.tuned_on.items()}
         if not whole.is_set:
             longest = max(lengths.values())
-            found = {f"First {n:,} turn{'s' * (n > 1)}": self._shorter[0][n] for n in self._scenario_lengths(longest)}
+            found = {
+                f"First {n:,} turn{'s' * (n > 1)}": replace(whole, turns=n) for n in self._scenario_lengths(longest)
+            }
             return found | {f"All {longest:,} turn{'s' * (longest > 1)}": whole}
         ordered = sorted(lengths, key=lambda number: lengths[number])
         halves = {"Shorter": ordered[: len(ordered) // 2], "Longer": ordered[len(ordered) // 2 :]}

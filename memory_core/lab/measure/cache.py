@@ -1,7 +1,7 @@
 """Simulating a provider's prompt cache over a ledger: what each request reads, and what it writes."""
 
 from itertools import pairwise
-from math import inf
+from math import exp, inf, log
 
 from memory_core.lab.measure.ledger import NOBODY, OTHERS, UNKNOWN, Ledger, LedgerLine
 from memory_core.lab.measure.prices import Price, Pricing
@@ -31,11 +31,13 @@ class _Cache:
         self._entries, self._pricing, self._rule = entries, pricing, pricing.agent.cache
         self._shared, self._shared_at = ledger.shared, 0
         self._lifetime = inf if self._rule.lifetime is None else self._rule.lifetime * 1000
-        self._now = self._risks = self._emptied_at = 0
+        self._now = self._emptied_at = 0
+        self._risks = self._owed = 0.0
+        self._breaks = ledger.breaks if ledger.break_share == pricing.pauses else ()
         self._sent_at: list[int] = []
         self._used_at: list[int] = []
-        self._risks_at: list[int] = []
-        """How many turns, up to each request, may have followed a break."""
+        self._risks_at: list[float] = []
+        """Minus the logarithm of the chance that no break has come before each request."""
 
     def send(self, number: int, entry: LedgerLine) -> tuple[float, float]:
         self._wait(number, entry)
@@ -43,7 +45,7 @@ class _Cache:
         read = counted = 0.0
         # The longest match that survives is read. Each is more recent than the last, so likelier to have survived.
         for earlier, tokens in self._prefixes(entry) if self._rule.reads == "prefix" else self._breakpoints(entry):
-            chance = 1 if earlier == OTHERS else (1 - self._pricing.pauses) ** (self._risks - self._risks_at[earlier])
+            chance = 1 if earlier == OTHERS else exp(self._risks_at[earlier] - self._risks)
             # A provider's tokenizer may differ from ours, so the match is taken as a share of its count.
             tokens = tokens * entry.input_tokens // entry.counted_tokens // step * step
             if chance > counted:
@@ -53,7 +55,8 @@ class _Cache:
 
     def _wait(self, number: int, entry: LedgerLine) -> None:
         if entry.pause_ms == UNKNOWN or self._pricing.ignore_times:
-            self._risks += number > 0 and entry.turn != self._entries[number - 1].turn
+            if number > 0 and entry.turn != self._entries[number - 1].turn:
+                self._risks -= log(max(1 - self._chance_of_a_break(entry), 1e-30))
         else:
             self._now += entry.pause_ms
             if entry.pause_ms > self._lifetime:
@@ -61,6 +64,13 @@ class _Cache:
         self._sent_at.append(self._now)
         self._used_at.append(self._now)
         self._risks_at.append(self._risks)
+
+    def _chance_of_a_break(self, entry: LedgerLine) -> float:
+        """One that the strategy acted on is certain. Later turns make up for it, so that the share stays the same."""
+        share = self._pricing.pauses
+        chance = 1 if entry.action and entry.turn in self._breaks else min(max(self._owed + share, 0), share)
+        self._owed += share - chance
+        return chance
 
     def _recent(self, earlier: int) -> bool:
         return earlier == OTHERS or (earlier != NOBODY and self._now - self._sent_at[earlier] <= self._lifetime)

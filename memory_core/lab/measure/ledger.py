@@ -129,6 +129,9 @@ class Ledger:
     timed: bool = False
     """Whether any pause is known."""
     helpers_reported: bool = False
+    break_share: float | None = None
+    breaks: tuple[int, ...] = ()
+    """As in the recording."""
     calibration: Calibration | None = None
     """Fitted to the log's usage, when it has any."""
     logged: tuple[LoggedRequest, ...] = ()

@@ -134,6 +134,10 @@ class Pricing(Data):
     ignore_times: bool = False
     """Treats every pause as not known."""
 
+    def with_breaks(self, share: float) -> "Pricing":
+        """In place of any recorded times."""
+        return self.model_copy(update={"pauses": share, "ignore_times": True})
+
     @property
     def cache_seconds(self) -> int:
         """What a strategy that times itself by the cache is told, in replays and in exported code."""

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from memory_core.lab.compare.comparison import Comparison, Verdict
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.winner_map import WinnerMap
+from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.report.remarks import price_name
 from memory_core.lab.report.tables import score
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE
-from memory_core.text.language import _, listed, ngettext, paragraph
+from memory_core.text.language import N_, _, listed, ngettext, paragraph
 
 
 def names_of(standings: Iterable[Standing]) -> str:
@@ -26,40 +26,28 @@ def score_words(standing: Standing) -> str:
 
 
 def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
-    reach = chart.reach
-    if (
-        verdict.winner is None
-        or verdict.winner.cost is None
-        or verdict.winner.run.is_read
-        or verdict.is_close
-        or chart.longest == 1
-    ):
+    winner, longest = verdict.winner, chart.longest
+    if winner is None or longest == 1 or chart.strategy_at(longest) != winner.strategy:
         return ""
-    if reach.strategy != verdict.winner.strategy:
-        other = _("With the same breaks spread evenly, {strategy} would win.", strategy=label_of(reach.strategy or ""))
-        return other if reach.strategy else ""
-    sentences = []
-    if reach.shorter and reach.shorter[1]:
-        turns, strategy = reach.shorter
-        use = label_of(strategy or "")
+    sentences, here = [], chart.share_here
+    if chart.knows_breaks and chart.strategy_at(longest, here) == winner.strategy:
+        more = chart.first_other(winner.strategy, ((longest, share) for share in ROWS if share > here))
+        fewer = chart.first_other(winner.strategy, ((longest, share) for share in reversed(ROWS) if share < here))
+        for edge, words in (
+            (more, N_("Once {share} of turns follow a break, use {use}.")),
+            (fewer, N_("If only {share} of turns follow a break, use {use}.")),
+        ):
+            sentences += [_(words, share=f"{edge[1]:.0%}", use=label_of(edge[2]))] if edge else []
+        if not sentences:
+            sentences.append(
+                _("Of these, {winner} wins however often people take a break.", winner=label_of(winner.strategy))
+            )
+    if shorter := chart.first_other(winner.strategy, ((turns, None) for turns in reversed(chart.lengths))):
+        turns, use = shorter[0], label_of(shorter[2])
         sentences.append(
             ngettext("For chats of {n} turn, use {use}.", "For chats of up to {n} turns, use {use}.", turns, use=use)
         )
-    if reach.fewer_breaks and reach.fewer_breaks[1]:
-        values = {"share": f"{reach.fewer_breaks[0]:.0%}", "use": label_of(reach.fewer_breaks[1])}
-        sentences.append(_("If only {share} of turns follow a break, use {use}.", **values))
-    winner = label_of(verdict.winner.strategy)
-    if reach.more_breaks and reach.more_breaks[1]:
-        values = {"share": f"{reach.more_breaks[0]:.0%}", "use": label_of(reach.more_breaks[1]), "winner": winner}
-        holds = _("{winner} wins while under {share} of turns follow a break; past that, use {use}.", **values)
-        holds = _("Once {share} of turns follow a break, use {use}.", **values) if verdict.understated else holds
-    elif verdict.understated:
-        holds = _("With more breaks, {strategy} may be cheaper.", strategy=label_of(verdict.understated[0].strategy))
-    elif reach.fewer_breaks:
-        holds = ""
-    else:
-        holds = _("Of these, {winner} wins however often people take a break.", winner=winner)
-    return paragraph(holds, *sentences, _("Chats of over {turns} turns were not measured.", turns=f"{chart.longest:,}"))
+    return paragraph(*sentences, _("Chats of over {turns} turns were not measured.", turns=f"{longest:,}"))
 
 
 def basis(verdict: Verdict) -> str:
@@ -128,6 +116,10 @@ def prices_words(comparison: Comparison) -> str:
     untimed = any(not run.ledger.timed and len(run.script.turns) > 1 for run in runs)
     if not pricing.caching:
         return paragraph(ran_on, priced, _("Prompt caching is off."))
+    if pricing.ignore_times:
+        return paragraph(
+            ran_on, priced, _("It takes {share} of turns to follow a break.", share=f"{pricing.pauses * 100:g}%")
+        )
     if untimed and pricing.pauses:
         return paragraph(
             ran_on,
@@ -219,7 +211,7 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         yield _(
             "More chats could put these on the other side of the bar: {names}.", names=names_of(verdict.near_the_bar)
         )
-    if verdict.understated and comparison.pricing.pauses and not verdict.understated[0].run.ledger.timed:
+    if verdict.understated:
         strategy = label_of(verdict.understated[0].strategy)
         yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
     if verdict.nothing_was_cut:

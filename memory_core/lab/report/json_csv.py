@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from dataclasses import asdict, fields
+from itertools import groupby
 from typing import Any
 
 from memory_core.lab.compare.comparison import Comparison, Verdict
@@ -19,6 +20,7 @@ from memory_core.text.language import speaking
 MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 _LATER_COLUMNS = ("look_ups",)
 """They follow `user`, so that every released column keeps its place."""
+_BY_REQUEST = ("first_request", "last_request", "sent_tokens_by_request")
 _FIRST_COLUMNS = [field.name for field in fields(Row) if field.name not in _LATER_COLUMNS]
 
 
@@ -186,12 +188,15 @@ def _verdict(verdict: Verdict, said: VerdictText) -> dict[str, Any]:
 def comparison_csv(comparison: Comparison) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow(["conversation", "strategy", "settings", *_FIRST_COLUMNS, "user", *_LATER_COLUMNS])
+    writer.writerow(["conversation", "strategy", "settings", *_FIRST_COLUMNS, "user", *_LATER_COLUMNS, *_BY_REQUEST])
     for number, runs in comparison.results.items():
         for run in runs:
             settings = json.dumps(run.setup.settings, ensure_ascii=False)
-            for row, turn in zip(run.priced(comparison.pricing).rows, run.script.turns, strict=False):
+            bill = run.priced(comparison.pricing)
+            requests = (list(own) for _turn, own in groupby(bill.request_rows, lambda row: row.turn))
+            for row, turn, own in zip(bill.rows, run.script.turns, requests, strict=False):
                 first, later = ([getattr(row, name) for name in names] for names in (_FIRST_COLUMNS, _LATER_COLUMNS))
+                later += [own[0].request, own[-1].request, " ".join(str(one.sent_tokens) for one in own)]
                 writer.writerow(map(_as_text, [number, run.setup.strategy, settings, *first, turn.user, *later]))
     return out.getvalue()
 

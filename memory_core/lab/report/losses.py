@@ -8,7 +8,7 @@ from math import ceil
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.facts import FactResult, Status
+from memory_core.lab.measure.facts import KEPT, FactResult, Status
 from memory_core.lab.measure.hidden import Hidden, Sentence, Speaker
 from memory_core.lab.measure.needed import NeededValue
 from memory_core.lab.measure.quotes import Quote
@@ -65,6 +65,9 @@ def fate(run: Run, fact: FactResult) -> str:
     if fact.status == "unknown":
         return _("? summarised when asked") if when_asked else _("? summarised at turn {turn}", turn=fact.lost_at)
     lost = _("✕ lost when asked") if when_asked else _("✕ lost at turn {turn}", turn=fact.lost_at)
+    if run.goes_by_request and not when_asked:
+        kept = [n for n, status in enumerate(fact.by_request, 1) if status in (*KEPT, "unsaid")]
+        lost = _("✕ lost at request {request}, in turn {turn}", request=max(kept, default=0) + 1, turn=fact.lost_at)
     return listed([lost, _("outdated value left")]) if fact.status == "stale" else lost
 
 

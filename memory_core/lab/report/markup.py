@@ -10,11 +10,9 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.sweep import Tuning
-from memory_core.lab.compare.winner_map import map_of
 from memory_core.lab.report import figures, losses, remarks, tables
 from memory_core.lab.report.figures import colour
-from memory_core.lab.report.verdict_figures import forgetting_figure, map_figure
+from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.text.language import _, language, ngettext
 
@@ -26,7 +24,7 @@ _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link",
 templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
 CHART_WIDTH = 960
 _FIT_TO_PAGE = "Plotly.relayout('{plot_id}', {width: document.body.clientWidth})"
-_WHOLE_ON_A_PHONE = ("map", "bills", "cost")
+_WHOLE_ON_A_PHONE = ("bills", "cost")
 """The others have a panel for each strategy, and scroll sideways."""
 
 
@@ -40,12 +38,9 @@ def piece(name: str, *args: object, **kwargs: object) -> str:
     return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 
-def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> dict[str, go.Figure]:
+def _charts(comparison: Comparison, one: Comparison) -> dict[str, go.Figure]:
     """In the order of the page, since the first one carries Plotly itself."""
     verdict, finished, charts = comparison.verdict, one.verdict.finished, {}
-    chart = (tuning and tuning.map) or map_of(comparison)
-    if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
-        charts["map"] = map_figure(chart, height=360)
     if comparison.is_set and any(standing.cost is not None for standing in verdict.finished):
         charts["bills"] = figures.bills_figure(comparison)
     if followed := losses.with_facts(finished):
@@ -58,13 +53,9 @@ def _charts(comparison: Comparison, one: Comparison, tuning: Tuning | None) -> d
     return charts
 
 
-def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str:
-    """With a `tuning` of the same conversations, the map shows each strategy at its best setting."""
+def comparison_html(comparison: Comparison) -> str:
     one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
     verdict = comparison.verdict
-    swept = tuning.map if tuning else None
-    # The words must not claim more than the picture under them.
-    agrees = swept and verdict.winner and swept.reach.strategy == verdict.winner.strategy
     # A fixed width, because Plotly does not lay a chart out again for printing.
     charts = {
         name: Markup(
@@ -76,15 +67,13 @@ def comparison_html(comparison: Comparison, tuning: Tuning | None = None) -> str
                 post_script=_FIT_TO_PAGE if name in _WHOLE_ON_A_PHONE else None,
             )
         )
-        for place, (name, figure) in enumerate(_charts(comparison, one, tuning).items())
+        for place, (name, figure) in enumerate(_charts(comparison, one).items())
     }
     return templates.get_template("report.html").render(
         comparison=comparison,
         one=one,
-        said=say(comparison, swept if agrees else None),
+        said=say(comparison),
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
-        swept=bool(swept),
-        better=remarks.better_setting(comparison, tuning) if tuning else "",
         charts=charts,
         css=Markup(stylesheet()),
         today=date.today(),

@@ -4,7 +4,6 @@ from statistics import median
 
 from memory_core.lab.compare.comparison import NOISE, Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.cache import cache_words
 from memory_core.lab.measure.prices import TYPED, Price
 from memory_core.lab.models.model_choice import describe_model
@@ -137,20 +136,3 @@ def _why_dearer(standing: Standing, whole: Standing) -> str:
             strategy=standing.label,
         )
     return ""
-
-
-def better_setting(comparison: Comparison, tuning: Tuning) -> str:
-    """Only when the sweep's winner is cheaper than the one shown, on the same conversations."""
-    best, shown = tuning.winner, comparison.verdict.winner
-    held_out = tuning.checked
-    if best is None or best.cost is None or tuning.pending or (held_out and not held_out.qualifies(comparison.keep)):
-        return ""
-    if shown is None:
-        return _("Tune found a setting that qualifies: {setting}.", setting=best.label)
-    shared = [number for number in best.costs if number in shown.costs]
-    theirs, ours = (sum(standing.costs[number] for number in shared) for standing in (best, shown))
-    if not shared or theirs > ours * 0.99:
-        return ""
-    return _(
-        "Tune found a setting that costs {share} less: {setting}.", share=f"{1 - theirs / ours:.0%}", setting=best.label
-    )

@@ -9,6 +9,7 @@ from rich.table import Table as RichTable
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.compare.winner_map import ROWS
 from memory_core.lab.report import losses, tables
 from memory_core.lab.report.remarks import assumptions, model_words
 from memory_core.lab.report.tables import Table
@@ -100,6 +101,6 @@ def _map_table(tuning: Tuning) -> Table:
         return []
     return [
         {_("Turns"): f"{turns:,}"}
-        | {f"{share:.0%}": label_of(chart.strategy_at(turns, share) or "–") for share in (0, 0.05, 0.1, 0.25, 0.5, 1)}
+        | {f"{share:.0%}": label_of(chart.strategy_at(turns, share) or "–") for share in ROWS}
         for turns in chart.lengths
     ]

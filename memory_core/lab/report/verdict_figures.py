@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from math import sqrt
+from itertools import groupby, product
+from math import dist
+from statistics import fmean
 
 import plotly.graph_objects as go
 
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.winner_map import SHARES, WinnerMap
+from memory_core.lab.compare.winner_map import ROWS, Cell, WinnerMap, typical_length
 from memory_core.lab.measure.facts import FactResult, Status
 from memory_core.lab.report import money
 from memory_core.lab.report.figures import GREY, axes, colour, finish, literal, panels
@@ -28,7 +28,6 @@ _STATUS_FILL: dict[Status, tuple[str, str]] = {
     "unknown": ("rgba(128,128,128,0.35)", "."),
     "lost": ("rgba(240,70,80,0.36)", ""),
 }
-_TICKS = (0, 0.02, 0.1, 0.25, 0.5, 1)
 
 
 def _statuses(run: Run, fact: FactResult) -> list[Status]:
@@ -106,78 +105,49 @@ def _mark(fact: FactResult) -> str:
     return marks.get(fact.status, "✕")
 
 
-@dataclass(frozen=True)
-class _Block:
-    column: int
-    low: float
-    high: float
-    standing: Standing | None
-    words: str
-
-
-def _height(share: float) -> float:
-    """Winners change most where breaks are rare, so that part is stretched. Zero gets a band of its own."""
-    return sqrt(max(share + 0.005, 0))
-
-
-def _blocks(chart: WinnerMap) -> list[_Block]:
-    found = []
-    for column, turns in enumerate(chart.lengths):
-        cells = [(share, chart.cell(turns, share)) for share in SHARES]
-        for standing, same in groupby(cells, lambda pair: pair[1].standing if pair[1] else None):
-            (low, first), *rest = same
-            high, last = rest[-1] if rest else (low, first)
-            words = _("None remembers enough")
-            if standing and first and last:
-                costs = dict.fromkeys(money.amount(chart.whole, cell.cost) for cell in (first, last))
-                words = f"{literal(standing.label)}<br>{' – '.join(costs)} {money.unit(chart.whole)}"
-            found.append(_Block(column, _height(low - 0.005), _height(min(high + 0.005, 1)), standing, words))
-    return found
-
-
 def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
-    """Conversation length across, and share of breaks up. Each block carries its setting, for a click to find."""
+    """Conversation length across, and share of breaks up. Each block carries its terms, for a click to find."""
     figure = go.Figure()
-    regions: dict[str, list[_Block]] = defaultdict(list)
-    for block in _blocks(chart):
-        regions[block.standing.strategy if block.standing else ""].append(block)
+    regions: dict[str, list[tuple[int, int, Cell | None]]] = defaultdict(list)
+    for (x, turns), (y, share) in product(enumerate(chart.lengths), enumerate(ROWS)):
+        cell = chart.cell(turns, share)
+        regions[cell.standing.strategy if cell else ""].append((x, y, cell))
     for strategy, blocks in regions.items():
         name = literal(label_of(strategy)) if strategy else _("None remembers enough")
-        stand_in = any(block.standing and block.standing.offline_summary for block in blocks)
         figure.add_bar(
-            x=[block.column for block in blocks],
-            base=[block.low for block in blocks],
-            y=[block.high - block.low for block in blocks],
-            customdata=[[chart.place_of(block.standing) if block.standing else -1] for block in blocks],
-            hovertext=[block.words for block in blocks],
+            x=[x for x, y, cell in blocks],
+            base=[y - 0.5 for x, y, cell in blocks],
+            y=[1] * len(blocks),
+            customdata=[[cell.place if cell else -1, chart.lengths[x], ROWS[y]] for x, y, cell in blocks],
+            hovertext=[
+                f"{literal(c.standing.label)}<br>{money.priced(chart.whole, c.cost)}" if c else name
+                for x, y, c in blocks
+            ],
             hoverinfo="text",
             width=1,
-            name=_("{strategy}, with the stand-in's summaries", strategy=name) if stand_in else name,
+            name=name,
             marker={"color": colour(strategy) if strategy else GREY, "opacity": 0.55, "line": {"width": 0}},
         )
-        middle = sum(b.column * (b.high - b.low) for b in blocks) / sum(b.high - b.low for b in blocks)
-        roomiest = max(blocks, key=lambda b: (b.high - b.low) / (1 + abs(b.column - middle)))
-        if roomiest.high - roomiest.low > 0.08:
-            place = {"x": roomiest.column, "y": (roomiest.low + roomiest.high) / 2}
-            figure.add_annotation(text=f"<b>{name}</b>", showarrow=False, font_size=16, **place)
-    here = {"x": len(chart.lengths) - 1, "y": max(_height(chart.share_here), 0.035)}
-    marker = {"size": 14, "color": "#22262e", "line": {"color": "white", "width": 2}}
-    figure.add_scatter(x=[here["x"]], y=[here["y"]], mode="markers", marker=marker, showlegend=False, hoverinfo="skip")
-    label = {"bgcolor": "#22262e", "font": {"color": "white"}, "borderpad": 3}
-    figure.add_annotation(text=_("You are here"), showarrow=False, xanchor="right", xshift=-12, **label, **here)
+        middle = fmean(x for x, y, cell in blocks), fmean(y for x, y, cell in blocks)
+        x, y, _cell = min(blocks, key=lambda block: dist(block[:2], middle))
+        figure.add_annotation(text=f"<b>{name}</b>", showarrow=False, font_size=16, x=x, y=y + 0.1)
+    row = min(range(len(ROWS)), key=lambda y: abs(ROWS[y] - chart.share_here))
+    here = {"x": chart.lengths.index(typical_length(chart.whole)), "y": row - 0.22}
+    label = {"bgcolor": "#22262e", "font": {"color": "white"}, "borderpad": 2}
+    figure.add_annotation(text=_("You are here"), showarrow=False, **label, **here)
     across = _("Chats cut off after this many turns") if chart.whole.is_set else _("Length of the chat, in turns")
     return finish(
         figure,
         height,
         barmode="overlay",
-        showlegend=True,
+        showlegend=False,
         margin_t=8,
         xaxis={"title": across, "tickvals": list(range(len(chart.lengths))), "ticktext": chart.lengths},
         yaxis={
             "title": _("Turns that follow a break"),
-            "tickvals": [0.035, *map(_height, _TICKS[1:])],
-            "ticktext": [f"{share:.0%}" for share in _TICKS],
-            "range": [0, _height(1) + 0.01],
+            "tickvals": list(range(len(ROWS))),
+            "ticktext": [f"{share:.0%}" for share in ROWS],
+            "range": [-0.5, len(ROWS) - 0.5],
             "showgrid": False,
         },
     )

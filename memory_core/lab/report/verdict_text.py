@@ -6,7 +6,7 @@ from memory_core.lab.compare.comparison import NOISE, Comparison, Verdict
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
-from memory_core.lab.compare.winner_map import WinnerMap, map_of
+from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.report import how_sure, losses, money
 from memory_core.lab.report.follow_up import follow_up
 from memory_core.lab.report.remarks import counts_words, insights
@@ -56,7 +56,7 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
         )
     sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
     if verdict.finding not in ("misread", "all failed", "nothing to check"):
-        reach = how_sure.reach_words(verdict, chart or map_of(comparison)) if verdict.winner else ""
+        reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
         sure = [how_sure.basis(verdict), counts_words(comparison), reach, insights(comparison), *sure]
         if hiding := next(
             (s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden and not s.unmeasured), None

@@ -251,7 +251,6 @@ BUILT_IN = (
         cache_setting="cache_seconds",
         model_if="by_model",
         with_model=CondenseByModel,
-        sweep=lambda fold_tokens: [{}, {"cache_seconds": 0}],
         colour="#7B4FC9",
         in_chat={"fold_tokens": 400, "limit_tokens": 200, "cache_seconds": 0},
     ),

@@ -11,7 +11,6 @@ from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.saved import dump_comparison, dumped_bytes
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.measure.facts import FactResult
 from memory_core.lab.measure.hidden import sentences_hidden
 from memory_core.lab.models.model_choice import describe_model
@@ -51,7 +50,7 @@ _COLUMNS = {
 }
 
 
-def details(comparison: Comparison, tuning: Tuning | None, private: bool) -> None:
+def details(comparison: Comparison, private: bool) -> None:
     labels = {"size": N_("Over the set"), "take": TABS["take"]} if comparison.is_set else TABS
     if comparison.is_set and link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
@@ -59,7 +58,7 @@ def details(comparison: Comparison, tuning: Tuning | None, private: bool) -> Non
     started = [standing for standing in comparison.standings if standing.run.ledger.entries()]
     with tab:
         if name == "take":
-            _take_away(comparison, tuning, private)
+            _take_away(comparison, private)
         elif comparison.is_set:
             _set(comparison)
         elif started:
@@ -74,7 +73,7 @@ def _save(comparison: Comparison) -> None:
     save_comparison(replace(comparison, title=name))
 
 
-def _take_away(comparison: Comparison, tuning: Tuning | None, private: bool) -> None:
+def _take_away(comparison: Comparison, private: bool) -> None:
     bare = st.toggle(
         _("Figures only: leave the conversations' words out of the report and the CSV"), private, f"bare-{private}"
     )
@@ -85,7 +84,7 @@ def _take_away(comparison: Comparison, tuning: Tuning | None, private: bool) -> 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show.download(
             _("Download the report"),
-            lambda: comparison_html(sent(), tuning),
+            lambda: comparison_html(sent()),
             "memory-lab-report.html",
             "text/html",
             type="primary",

@@ -42,6 +42,10 @@ def _params() -> dict[str, str]:
     return params
 
 
+def names() -> list[str]:
+    return list(_params())
+
+
 def restore() -> None:
     """Switching page empties the URL."""
     if st.query_params.to_dict() != _params():

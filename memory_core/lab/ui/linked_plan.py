@@ -11,7 +11,8 @@ from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.prices import Pricing, list_pricing
+from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.follow_up import prediction_of
 from memory_core.lab.storage.checkpointers import LABELS, offered
@@ -19,10 +20,11 @@ from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls import sources
-from memory_core.lab.ui.controls.price_controls import linked_keep, linked_pricing, linked_volume
+from memory_core.lab.ui.controls.price_controls import linked_terms
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.controls.strategy_controls import link_choice, link_names, linked_baseline
 from memory_core.lab.ui.visitor import workspace
+from memory_core.logs.script import MAX_TURNS
 from memory_core.text.language import _
 
 _UNSAVED = "-"
@@ -46,24 +48,27 @@ def plan_and_terms(
     replies: Replies = "recorded",
     checkpointer: str = "memory",
 ) -> tuple[Plan, Terms]:
-    today = linked_baseline(chosen.has_usage)
-    choices = list({choice.key: choice for choice in [*choices, *filter(None, [today])]}.values())
+    sweep, terms = sweep_and_terms(chosen)
+    choices = list({choice.key: choice for choice in [*choices, *filter(None, [sweep.today])]}.values())
+    place = [choice.key for choice in choices].index(sweep.today.key) if sweep.today else None
+    length = link.read("length", None, link.between(1, MAX_TURNS))
+    caveats = (*terms.caveats, *([("length", length)] if length else []))
+    # A run that was paid for goes by its own model's cache, so that other terms do not ask to pay again.
+    pricing = terms.pricing if model.offline else list_pricing(model.name)
+    plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, pricing, length)
+    return plan, replace(terms, today=place, caveats=caveats, against=_linked_prediction(chosen))
+
+
+def sweep_and_terms(chosen: Chosen) -> tuple[Sweep, Terms]:
+    today, terms = linked_baseline(chosen), linked_terms(chosen)
     scripts, caveats = chosen.source.to_compare(chosen.scripts, needs_usage=bool(today and today.name == AS_RAN))
-    place = [choice.key for choice in choices].index(today.key) if today else None
-    terms = replace(linked_terms(chosen, model), today=place, caveats=caveats, against=_linked_prediction(chosen))
-    # A run that was paid for goes by its own model's cache, so that another price does not ask to pay again.
-    cache = (terms.pricing if model.offline else list_pricing(model.name)).cache_seconds
-    return Plan(scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, cache), terms
+    caveats = chosen.saved.caveats if chosen.saved else caveats
+    return Sweep(scripts, True, chosen.unreviewed, terms.pricing, today), replace(terms, caveats=caveats)
 
 
-def linked_terms(chosen: Chosen, model: ModelChoice) -> Terms:
-    pricing, caveats = (
-        linked_pricing(model, chosen.scripts.values()),
-        chosen.source.to_compare(chosen.scripts, False)[1],
-    )
-    return Terms(
-        chosen.title, pricing, linked_keep(), linked_volume(), among=len(chosen.source.scripts), caveats=caveats
-    )
+def length_control() -> None:
+    if link.read("length", "", str):
+        st.button(_("Compare whole conversations"), on_click=lambda: link.write(length=None))
 
 
 def against_control(chosen: Chosen) -> None:
@@ -90,17 +95,26 @@ def _linked_prediction(chosen: Chosen) -> Prediction | None:
 
 
 def as_saved(chosen: Chosen) -> Comparison | None:
-    """A saved comparison at the link's prices, unless the link asks for its conversations to be replayed afresh."""
-    if not chosen.saved or link.read("afresh", "", str) == chosen.name:
+    """A saved comparison on the link's terms, unless the link asks for its conversations to be replayed afresh."""
+    if not (saved := chosen.saved) or link.read("afresh", "", str) == chosen.name:
         return None
-    pricing = linked_pricing(ModelChoice(), saved=chosen.saved.pricing)
-    return _view(chosen.saved, tuple(chosen.scripts), chosen.title, pricing, linked_volume())
+    named, ran = linked_baseline(chosen), [(s.strategy, s.settings) for s in saved.standings]
+    usual = saved.today if chosen.saved_terms else None
+    today = ran.index((named.name, named.given)) if named and (named.name, named.given) in ran else usual
+    return _view(saved, tuple(chosen.scripts), replace(linked_terms(chosen), today=today))
 
 
 @lru_cache(maxsize=2)
-def _view(saved: Comparison, numbers: tuple[int, ...], title: str, pricing: Pricing, volume: int) -> Comparison:
-    shown = saved if len(numbers) == len(saved.results) else replace(saved.only(numbers), title=title)
-    return replace(shown, pricing=pricing, volume=volume)
+def _view(saved: Comparison, numbers: tuple[int, ...], terms: Terms) -> Comparison:
+    shown = saved if len(numbers) == len(saved.results) else replace(saved.only(numbers), title=terms.title)
+    return replace(shown, pricing=terms.pricing, volume=terms.volume, keep=terms.keep, today=terms.today)
+
+
+def saved_words(chosen: Chosen, shown: Comparison) -> str:
+    saved = chosen.saved or shown
+    if (shown.pricing, shown.keep, shown.volume) == (saved.pricing, saved.keep, saved.volume or shown.volume):
+        return _("Shown as it was saved. No model is called.")
+    return _("Saved runs, on other terms. No model is called.")
 
 
 def note_paid_result(plan: Plan | None) -> None:
@@ -116,7 +130,7 @@ def open_paid_result() -> None:
         return
     link.write(paid=None)
     if name in workspace().saved:
-        link.write(script=sources.SAVED + name)
+        link.write(script=sources.SAVED + name, own_terms=sources.SAVED + name, length=None)
     elif name != _UNSAVED or not workspace().studies.spending():
         show.flash(_("This link was made with a real model, and no saved result of that run is here."))
 
@@ -126,9 +140,11 @@ def way_back_to_saved(chosen: Chosen) -> None:
         st.button(_("Show it as it was saved"), type="tertiary", on_click=lambda: link.write(afresh=None))
 
 
-def open_in_compare(standing: Standing, chosen: Chosen) -> None:
-    """As the sweep ran it: afresh, on the recorded replies."""
-    link_choice(standing.choice)
-    link_names([standing.strategy])
-    link.write(replies=None, afresh=chosen.name if chosen.saved else None)
+def open_in_compare(standing: Standing, chosen: Chosen, length: int | None = None, breaks: float | None = None) -> None:
+    """As the sweep ran it: afresh, on the recorded replies, and with the length and breaks of a place on its map."""
+    if not standing.run.is_read:
+        link_choice(standing.choice)
+        link_names([standing.strategy])
+    link.write(replies=None, afresh=chosen.name if chosen.saved else None, length=length)
+    link.write(**{} if breaks is None else {chosen.key("pauses"): breaks})
     show.go_to("compare")

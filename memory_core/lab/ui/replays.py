@@ -8,13 +8,11 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from memory_core.errors import LabError
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Experiment, Outcome, Plan, estimate, rehearsal
 from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report.losses import failures
-from memory_core.lab.report.remarks import better_setting
 from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import show
@@ -26,7 +24,6 @@ from memory_core.text.language import _, ngettext, paragraph
 
 FAILURES_SHOWN = 3
 REDRAW_SECONDS = 2
-POLL_SECONDS = 3
 
 
 def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study[Outcome]]:
@@ -157,34 +154,6 @@ def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
     _follow(job, progress, so_far)
     _offer_to_go_on(job, sweep, terms)
     return job.work.outcome(terms)
-
-
-def tuning_beside(comparison: Comparison, plan: Plan | None) -> Tuning | None:
-    """The sweep of the same conversations. It starts only once the comparison is on screen."""
-    if plan is None or plan.paid or plan.replies == "live" or comparison.verdict.finding == "nothing to check":
-        return None
-    sweep = Sweep(plan.scripts, sampled=True, find_facts=plan.find_facts, cache_seconds=plan.cache_seconds)
-    terms = Terms(comparison.title, comparison.pricing, comparison.keep, comparison.volume)
-    job = workspace().studies.find(sweep)
-    if job and not job.running and not (tuning := job.work.outcome(terms)).pending:
-        show.html("small", better_setting(comparison, tuning))
-        return tuning
-    if not (job and (job.error or job.work.cancelled)):
-        st.session_state["sweep-is-due"] = False
-        st.fragment(spoken(_keep_sweeping), run_every=POLL_SECONDS)(sweep, terms)
-    return None
-
-
-def _keep_sweeping(sweep: Sweep, terms: Terms) -> None:
-    if not st.session_state["sweep-is-due"]:
-        st.session_state["sweep-is-due"] = True
-        return
-    try:
-        job = watch(sweep, terms, "tune")
-    except LabError:  # Over a limit. Tune says so to whoever asks for it.
-        return
-    if not job.running:
-        st.rerun()
 
 
 def _offer(plan: Plan, terms: Terms, purpose: str) -> None:

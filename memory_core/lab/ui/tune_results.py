@@ -7,6 +7,7 @@ import streamlit as st
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.tables import summary_table
@@ -54,7 +55,7 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
                 _("Choose a real model under Model in the sidebar. You will see an estimate before anything is spent.")
             )
         else:
-            plan = replace(tuning.sweep.check(winner.choice), model=model)
+            plan = replace(tuning.sweep.check(winner.choice), model=model, pricing=list_pricing(model.name))
             replays.other_spending(plan)
             if comparison := replays.run_plan(plan, tuning.terms, "confirm"):
                 headline(comparison)
@@ -65,8 +66,9 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
 def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
     def clicked() -> None:
         for point in st.session_state["figure-map"].selection.points:
-            if (place := point.get("customdata", [-1])[0]) >= 0:
-                open_in_compare(swept.standings[place], chosen)
+            place, turns, share = point["customdata"]
+            if place >= 0 and tuning.map:
+                open_in_compare(swept.standings[place], chosen, turns if turns < tuning.map.longest else None, share)
 
     if not swept.pricing.agent.tiers:
         no_price()

@@ -8,7 +8,7 @@ import streamlit as st
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.compare.winner_map import map_of
+from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.report import figures, losses, money
 from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.remarks import insights, model_words
@@ -148,7 +148,7 @@ def costs(story: Story) -> None:
 
 
 def decision(story: Story) -> None:
-    verdict, said, chart = story.comparison.verdict, say(story.comparison), map_of(story.comparison)
+    verdict, said, chart = story.comparison.verdict, say(story.comparison), WinnerMap(story.comparison)
     show.html("verdict", said)
     key = ""
     if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:

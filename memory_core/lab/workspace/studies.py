@@ -70,9 +70,11 @@ class Studies:
         bundled_runs: RunCache,
         answers: Answers,
         save: Callable[[Comparison], str],
+        paid_before: Callable[[Plan], Comparison | None],
     ) -> None:
         """`bundled_runs` is the whole server's, since offline runs of the bundled scripts are the same for all."""
         self._limits, self._slots, self._answers, self._save = limits, slots, answers, save
+        self._paid_before = paid_before
         self._runs, self._bundled_runs = RunCache(limits.turns_cached), bundled_runs
         self._jobs: dict[int, Job[Study[Any]]] = {}
         self._lock = threading.RLock()
@@ -84,7 +86,10 @@ class Studies:
         return [job for job in list(self._jobs.values()) if job.work.subject.paid and job.running]
 
     def paid_for(self, plan: Plan) -> Batch:
-        """What has been answered already, without asking for more."""
+        """What has been answered already, without asking for more. A saved comparison's runs count too."""
+        saved = self._paid_before(plan)
+        for number, row in saved.results.items() if saved else ():
+            self._runs.update((task.key, run) for task, run in zip(plan.row(number), row, strict=False) if run.sound)
         return Batch(plan.tasks, self._runs, self._answers)
 
     def watch(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
@@ -140,10 +145,12 @@ class Studies:
                 study.batch.stop()
 
         study.batch.run(stop_if_unwatched, lambda find: study.subject.pending(find, study.terms))
-        if (plan := study.subject.paid) and study.batch.complete and study.batch.tasks:
+        if (plan := study.subject.paid) and study.batch.complete:
             comparison = plan.outcome(study.batch.result, study.terms)
-            if comparison and not all(run.error for run in study.batch.runs.values()):
+            if not study.batch.tasks and (saved := self._paid_before(plan)):
+                study.saved_as = saved.title
+            elif comparison and not all(run.error for run in study.batch.runs.values()):
                 name = f"{study.terms.title}, {plan.model.name}, {datetime.now():%Y-%m-%d %H:%M}"
                 name = name if study.batch.sound else _("{name} (with failures)", name=name)
-                study.saved_as = self._save(replace(comparison, title=name))
+                study.saved_as = self._save(replace(comparison, title=name, plan=plan.fingerprint))
                 study.batch.forget_answers(plan.tasks)

@@ -10,7 +10,8 @@ from time import monotonic, sleep
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.saved import SavedFolder, dump_comparison, load_comparison
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.saved import SavedFolder, dump_comparison, load_comparison, was_made_by
 from memory_core.lab.models.calls import Answers, Calls
 from memory_core.lab.settings import Environment
 from memory_core.lab.storage.checkpointers import open_storage
@@ -34,7 +35,7 @@ class Workspace:
         self.saved: MutableMapping[str, str] = {} if env.shared else SavedFolder(env.home)
         self.uploads = Uploads(None if env.shared else env.home, self.limits)
         answers = Answers(None if env.shared else env.home / "answers")
-        self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison)
+        self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison, self._paid_before)
         self.replies = Replies(self.limits, self.slots)
         self.proposals: dict[tuple[str, int], Job[Calls]] = {}
         self.model_form: dict[str, str] = {}
@@ -75,6 +76,11 @@ class Workspace:
 
     def save_comparison(self, comparison: Comparison) -> str:
         return self.save(comparison.title, lambda name: dump_comparison(replace(comparison, title=name)))
+
+    def _paid_before(self, plan: Plan) -> Comparison | None:
+        """The latest that was saved of it, under its name here."""
+        names = [name for name in self.saved if was_made_by(self.saved[name], plan.fingerprint)]
+        return replace(self.open_saved(names[-1]), title=names[-1]) if names else None
 
     def save_file(self, data: bytes) -> str:
         """A comparison that was downloaded."""

@@ -1,18 +1,18 @@
 """Choosing prices, and the bar that a strategy has to meet."""
 
-from collections.abc import Collection
-from hashlib import sha256
 from typing import Any
 
 import streamlit as st
 
 from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
-from memory_core.lab.compare.comparison import DEFAULT_KEEP
+from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
+from memory_core.lab.compare.winner_map import ROWS
 from memory_core.lab.measure.cache import length_words
 from memory_core.lab.measure.prices import DEFAULT_MODEL, SUGGESTED_MODELS, TYPED, Price, Pricing, Rates, list_price
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.ui import link, show
-from memory_core.logs.script import Script, duration_text, seconds_of
+from memory_core.lab.ui.controls.sources import Chosen
+from memory_core.logs.script import duration_text, seconds_of
 from memory_core.text.language import N_, _
 
 DEFAULT_VOLUME = 10_000
@@ -27,38 +27,35 @@ _MAX_RATE = 100_000.0
 _MAX_TOKENS = 100_000_000
 _MAX_VOLUME = 1_000_000_000
 _PERCENT = link.between(0, 100)
-_SHARE = link.between(0.0, 1.0)
+_RECORDED = -1.0
 _VOLUME = link.between(1, _MAX_VOLUME)
 
 
-def linked_keep() -> float:
-    return int(link.read("keep", round(DEFAULT_KEEP * 100), _PERCENT)) / 100
+def linked_terms(chosen: Chosen) -> Terms:
+    """Prices, volume, breaks and bar: the one value that every page, save and report goes by."""
+    linked, caveats = _Linked(chosen), chosen.source.to_compare(chosen.scripts, needs_usage=False)[1]
+    keep = link.read(chosen.key("keep"), linked.keep, _PERCENT) / 100
+    volume = link.read(chosen.key("volume"), linked.volume, _VOLUME)
+    return Terms(chosen.title, linked.pricing(), keep, volume, among=len(chosen.source.scripts), caveats=caveats)
 
 
-def linked_volume() -> int:
-    """Conversations a month."""
-    return int(link.read("volume", DEFAULT_VOLUME, _VOLUME))
+def follow(model: ModelChoice) -> None:
+    """A real model starts at its own prices. A link never carries the model, so it carries their names."""
+    names = (None, None) if model.offline else (model.name, model.summariser)
+    if st.session_state.get("model-followed", (None, None)) != names:
+        st.session_state["model-followed"] = names
+        link.write(model_price=names[0], model_summary_price=names[1])
 
 
-def linked_pricing(model: ModelChoice, scripts: Collection[Script] = (), saved: Pricing | None = None) -> Pricing:
-    return _Linked(model, scripts, saved).pricing()
-
-
-def bar_controls(of_a_set: bool) -> None:
-    label = _("Changed chats that must pass every check") if of_a_set else _("Facts that must be kept")
-    link.linked(
-        st.slider, label, "keep", round(DEFAULT_KEEP * 100), _PERCENT, min_value=0, max_value=100, format="%d%%"
-    )
-
-
-def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Collection[Script] = ()) -> None:
-    linked = _Linked(model, scripts, saved)
-    pricing = linked.pricing()
-    known = [turn.pauses[0] is not None for script in scripts for turn in script.turns[1:]]
-    _breaks_box(linked, pricing, timed=bool(known) and all(known))
+def terms_controls(chosen: Chosen) -> None:
+    linked = _Linked(chosen)
+    pricing, saved = linked.pricing(), chosen.saved_terms
+    label = _("Changed chats that must pass every check") if len(chosen.scripts) > 1 else _("Facts that must be kept")
+    link.linked(st.slider, label, chosen.key("keep"), linked.keep, _PERCENT, min_value=0, max_value=100, format="%d%%")
+    _breaks_box(linked, pricing)
     with st.expander(_("Prices and volume")):
         bounds = {"min_value": 1, "max_value": _MAX_VOLUME, "step": 1000}
-        link.linked(st.number_input, _("Conversations a month"), "volume", DEFAULT_VOLUME, _VOLUME, **bounds)
+        link.linked(st.number_input, _("Conversations a month"), chosen.key("volume"), linked.volume, _VOLUME, **bounds)
         _model_box(_("Price as"), linked.key("price"), linked.start.agent.model, disabled=bool(linked.typed))
         hint = _("Providers charge much less for the start of a prompt that they have seen before.")
         link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.switch, help=hint)
@@ -75,23 +72,28 @@ def price_controls(model: ModelChoice, saved: Pricing | None = None, scripts: Co
 
 
 class _Linked:
-    """The prices to start from, and the link's changes to them."""
+    """The terms to start from, and the link's changes to them."""
 
-    def __init__(self, model: ModelChoice, scripts: Collection[Script], saved: Pricing | None) -> None:
-        name = logged_model(scripts) or (DEFAULT_MODEL if model.offline else model.name)
+    def __init__(self, chosen: Chosen) -> None:
+        saved, scripts, self.key = chosen.saved_terms, chosen.scripts.values(), chosen.key
+        ran_on = link.read("model_price", DEFAULT_MODEL, str)
+        name = logged_model(scripts) or ran_on
         agent = list_price(name).lasting(logged_lifetime(scripts, name))
-        summariser = agent if model.summariser == model.name else list_price(model.summariser)
-        self.start = saved or Pricing(agent=agent, summariser=summariser)
-        # A saved comparison opens as it was saved, whatever has been chosen for others.
-        self._prefix = f"{sha256(saved.model_dump_json().encode()).hexdigest()[:6]}." if saved else ""
+        helper = link.read("model_summary_price", ran_on, str)
+        self.start = (
+            saved.pricing
+            if saved
+            else Pricing(agent=agent, summariser=agent if helper == ran_on else list_price(helper))
+        )
+        self.keep = round(100 * (saved.keep if saved else DEFAULT_KEEP))
+        # A comparison that was saved without a volume takes the one chosen for others.
+        self.volume = (saved.volume or link.read("volume", DEFAULT_VOLUME, _VOLUME)) if saved else DEFAULT_VOLUME
+        self.is_timed = any(turn.pauses[0] is not None for script in scripts for turn in script.turns[1:])
         agent, summariser = self.start.agent, self.start.summariser
         self.own_summariser = "" if summariser.model == agent.model else summariser.model
         self.listed = self._named(link.read(self.key("price"), agent.model, str), agent)
         self.lasting = self.listed.lasting(link.read(self.key("cache_lifetime"), None, seconds_of))
         self.typed = link.read(self.key("rates"), None, _rates)
-
-    def key(self, name: str) -> str:
-        return self._prefix + name
 
     @staticmethod
     def _named(name: str, start: Price) -> Price:
@@ -109,26 +111,31 @@ class _Linked:
         if not name and agent == self.start.agent and not self.own_summariser:
             summariser = self.start.summariser
         limits = {"window": self.limit("window", 1), "cache_minimum": self.limit("cache_minimum", 0)}
+        breaks = link.read(self.key("pauses"), None, _breaks)
         return Pricing(
             agent=agent.model_copy(update=limits),
             summariser=agent if self.typed and not summariser.tiers else summariser,
             caching=link.read(self.key("cache"), self.start.caching, link.switch),
-            pauses=link.read(self.key("pauses"), self.start.pauses, _SHARE),
-            ignore_times=self.start.ignore_times,
+            pauses=self.start.pauses if breaks is None else max(breaks, 0),
+            ignore_times=self.start.ignore_times if breaks is None else self.is_timed and breaks != _RECORDED,
         )
 
 
-def _breaks_box(linked: _Linked, pricing: Pricing, timed: bool) -> None:
+def _breaks(text: str) -> float:
+    return _RECORDED if float(text) == _RECORDED else float(link.between(0.0, 1.0)(text))
+
+
+def _breaks_box(linked: _Linked, pricing: Pricing) -> None:
+    def shown(pricing: Pricing) -> float:
+        return _RECORDED if linked.is_timed and not pricing.ignore_times else pricing.pauses
+
     label = _("How often do people come back after a break?")
     hint = _("After a break the provider has dropped its cache, so the whole conversation is charged in full again.")
-    if timed:
-        st.selectbox(label, [_("As the recorded times say")], disabled=True, help=hint)
-        return
-    key, default = linked.key("pauses"), linked.start.pauses
-    shares = sorted({0.0, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, default, pricing.pauses})
-    words = {share: _("On {share} of turns", share=f"{share * 100:g}%") for share in shares}
-    words |= {0.0: _("Never"), 1.0: _("On every turn")}
-    show.picker(label, key, words, pricing.pauses, lambda new: _write(key, new, default), help=hint)
+    key, default = linked.key("pauses"), shown(linked.start)
+    shares = sorted({*ROWS, default, shown(pricing), *[_RECORDED] * linked.is_timed})
+    special = {_RECORDED: _("As the recorded times say"), 0.0: _("Never"), 1.0: _("On every turn")}
+    words = {share: special.get(share) or _("On {share} of turns", share=f"{share * 100:g}%") for share in shares}
+    show.picker(label, key, words, shown(pricing), lambda new: _write(key, new, default), help=hint)
 
 
 def _lifetime_box(linked: _Linked, pricing: Pricing) -> None:

@@ -1,15 +1,19 @@
 """Choosing what to compare: a bundled script, an upload or a saved comparison."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 
 import streamlit as st
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.saved import is_saved
+from memory_core.lab.strategies.choice import Choice, parse_baseline
+from memory_core.lab.strategies.registry import AS_RAN, is_known
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.uploads import PREFIX, Upload
@@ -24,6 +28,8 @@ SAVED = "saved:"
 ALL = 0
 LISTED = 300
 NOTES_SHOWN = 200
+_LATER = {"agent": {"token_ratio"}, "summariser": {"token_ratio"}}
+"""Released links name a saved comparison's keys by its prices, as they were written then."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,25 @@ class Chosen:
         return self.source.scripts if self.number == ALL else {self.number: self.source.scripts[self.number]}
 
     @cached_property
+    def saved_terms(self) -> Comparison | None:
+        """A saved comparison opens on its own terms, unless the link that led to it has its own."""
+        return None if link.read("own_terms", "", str) == self.name else self.saved
+
+    def key(self, term: str) -> str:
+        """In the link. A saved comparison's are apart, so that it is not changed by what was chosen for others."""
+        return (
+            f"{sha256(saved.pricing.model_dump_json(exclude=_LATER).encode()).hexdigest()[:6]}.{term}"
+            if (saved := self.saved_terms)
+            else term
+        )
+
+    @cached_property
+    def usual_baseline(self) -> Choice | None:
+        if (saved := self.saved_terms) and saved.today is not None and is_known(saved.standings[saved.today].strategy):
+            return saved.standings[saved.today].choice
+        return parse_baseline(AS_RAN) if self.has_usage else None
+
+    @cached_property
     def has_usage(self) -> bool:
         """Whether most of its conversations show how they ran."""
         return 2 * sum(as_ran(script) is not None for script in self.scripts.values()) >= len(self.scripts)
@@ -65,7 +90,8 @@ class Chosen:
 
 def select(name: str | None) -> None:
     st.session_state.pop("default_script", None)
-    link.write(script=name, conversation=None, turn=None, fact=None)
+    link.write(**{key: None for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)})  # A saved comparison's.
+    link.write(script=name, conversation=None, turn=None, fact=None, length=None, own_terms=None)
 
 
 def select_conversation(number: int) -> None:

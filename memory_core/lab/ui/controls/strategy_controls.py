@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 from memory_core.lab.strategies.choice import Choice, choose, parse_baseline, parse_choice, stack
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, DEFAULT_NAMES, gist_of, label_of, strategies
 from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.text.language import _
 
 A_FEW_TURNS = 3
@@ -224,10 +225,12 @@ def link_budget(max_tokens: int, max_turns: int | None) -> None:
         link_choice(stack([sized(part) for part in linked_choice(name).parts]))
 
 
-def linked_baseline(has_usage: bool) -> Choice | None:
+def linked_baseline(chosen: Chosen) -> Choice | None:
     """What the team runs today, if that is known. It has settings of its own, which the shared budget leaves alone."""
-    named = link.read("baseline", None, lambda text: parse_baseline(text if ":" in text else text.replace(" ", "+")))
-    return named if named and named.name != AS_RAN else parse_baseline(AS_RAN) if has_usage else None
+    named = link.read(
+        chosen.key("baseline"), None, lambda text: parse_baseline(text if ":" in text else text.replace(" ", "+"))
+    )
+    return named if named and (named.name != AS_RAN or chosen.has_usage) else chosen.usual_baseline
 
 
 def linked_choices(also: tuple[str, ...] = ()) -> list[Choice]:
@@ -239,7 +242,7 @@ def compare_controls() -> list[Choice]:
     labels = {name: label_of(name) for name in _offered(names)[1:]}
     link.control(
         st.pills,
-        _("Against Keep all"),
+        _("Strategies"),
         "strategies",
         names[1:],
         link_names,
@@ -267,7 +270,7 @@ def compare_controls() -> list[Choice]:
     return linked_choices()
 
 
-def per_strategy_controls(has_usage: bool) -> None:
+def per_strategy_controls(chosen: Chosen) -> None:
     names = _in_order(_linked_names())
     with st.expander(_("Strategies and settings"), key="strategies-and-settings"):
         settings, add, today = st.tabs([_("Settings"), _("Add"), _("Today")])
@@ -276,7 +279,7 @@ def per_strategy_controls(has_usage: bool) -> None:
         with add:
             _add_controls(names)
         with today:
-            _baseline_controls(names, has_usage)
+            _baseline_controls(names, chosen)
 
 
 def _settings_controls(names: list[str]) -> None:
@@ -312,14 +315,14 @@ def _add_controls(names: list[str]) -> None:
     show.button(_("Add to the comparison"), "add-stack", add_stack, disabled=len(parts) < 2)
 
 
-def _baseline_controls(names: list[str], has_usage: bool) -> None:
-    usual = AS_RAN if has_usage else BASELINE
+def _baseline_controls(names: list[str], chosen: Chosen) -> None:
+    usual = chosen.usual_baseline or choose(BASELINE)
 
     def changed(choice: Choice) -> None:
-        link.write(baseline=None if choice.name == usual else choice.spec)
+        link.write(**{chosen.key("baseline"): None if choice.key == usual.key else choice.spec})
 
-    baseline = linked_baseline(has_usage) or choose(BASELINE)
-    labels = {name: label_of(name) for name in [usual, *strategies(), *names, baseline.name]}
+    baseline = linked_baseline(chosen) or usual
+    labels = {name: label_of(name) for name in [usual.name, *strategies(), *names, baseline.name]}
     link.control(
         st.selectbox,
         _("What you run today"),
