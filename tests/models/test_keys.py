@@ -51,7 +51,7 @@ def test_a_key_is_never_stored_logged_or_shown(chats, endpoint, home, caplog):
     with pytest.raises(Exception, match="Bad request") as caught:
         talk.say("three")
     assert set(endpoint.keys) == {KEY}
-    assert explain(caught.value, model).endswith("Bad request for [key]")
+    assert explain(caught.value, model).endswith("“Bad request for [key]”")
     stored = repr([list(chats.storage.saver.list(None)), chats.storage.store.search((), limit=100)])
     assert "I like tea." in stored
     assert KEY not in stored + repr(model) + repr(model.build("m")) + caplog.text
