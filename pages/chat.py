@@ -4,9 +4,9 @@ from memory_core.lab.ui import show
 from memory_core.lab.ui.chat.answering import about_the_last_reply, follow, unanswered_view
 from memory_core.lab.ui.chat.conversation import removal_warning, transcript_view
 from memory_core.lab.ui.chat.panel import panel
+from memory_core.lab.ui.chat.strategy import chat_controls
 from memory_core.lab.ui.chat.thread_controls import checkpointer_controls, thread_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
-from memory_core.lab.ui.controls.strategy_controls import chat_controls
 from memory_core.lab.ui.open_thread import linked_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.replies import unanswered

@@ -6,6 +6,7 @@ from memory_core.lab.strategies.registry import DEFAULT_NAMES
 
 COMPARE = """
 import streamlit as st
+from memory_core.lab.ui.chat.strategy import chat_controls, for_chat
 from memory_core.lab.ui.controls import strategy_controls as controls
 choices = controls.compare_controls()
 controls.per_strategy_controls(choices)
@@ -16,7 +17,7 @@ CHAT = """
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.lab.ui import link
 from memory_core.lab.ui.controls import strategy_controls as controls
-controls.chat_controls(link.read("memory", controls.for_chat("trim"), parse_choice))
+chat_controls(link.read("memory", for_chat("trim"), parse_choice))
 """
 
 

@@ -20,7 +20,7 @@ from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice, choose, parse_choice
 from memory_core.lab.strategies.registry import BASELINE
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.controls.strategy_controls import for_chat
+from memory_core.lab.ui.chat.strategy import for_chat
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.replies import Reply
 from memory_core.lab.workspace.sample_chat import is_untouched_sample, sample_thread

@@ -8,7 +8,7 @@ import streamlit as st
 from pydantic import BeforeValidator
 
 from memory_core.lab.strategies.choice import Choice, choose, parse_baseline, parse_choice, stack
-from memory_core.lab.strategies.registry import AS_RAN, BASELINE, DEFAULT_NAMES, gist_of, label_of, strategies
+from memory_core.lab.strategies.registry import AS_RAN, BASELINE, DEFAULT_NAMES, label_of, strategies
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.text.language import _
@@ -85,19 +85,18 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
     link.control(widget, label, key, value, _setter(choice, field, changed), help=about, **options)
 
 
-A_FEW_TURNS_IN_TOKENS = 150
 OPENING_NAMES = (*DEFAULT_NAMES, "condense")
 # Settings that cap the history, which one box can set alike. The size of condense's folds is not one.
 SHARED_BUDGETS = ("max_tokens", "trigger")
 
 
-def _offered(chosen: list[str]) -> list[str]:
+def in_plain_sight(chosen: list[str]) -> list[str]:
     """The strategies in plain sight: the common ones, and any other that is chosen."""
     common = [name for name, strategy in strategies().items() if not strategy.rare]
     return list(dict.fromkeys([*common, *chosen]))
 
 
-def _rare() -> list[str]:
+def rare_names() -> list[str]:
     return [name for name, strategy in strategies().items() if strategy.rare]
 
 
@@ -105,7 +104,7 @@ def _with_part(choice: Choice, changed: Changed, part: Choice) -> None:
     changed(stack([part if old.name == part.name else old for old in choice.parts]))
 
 
-def _all_controls(choice: Choice, key: str, changed: Changed) -> None:
+def all_controls(choice: Choice, key: str, changed: Changed) -> None:
     for part in choice.parts:
         if part.name != choice.name and part.settings:
             st.caption(part.label)
@@ -113,59 +112,7 @@ def _all_controls(choice: Choice, key: str, changed: Changed) -> None:
         other_controls(part, key, partial(_with_part, choice, changed))
 
 
-def for_chat(name: str, like: Choice | None = None) -> Choice:
-    """With the budget of the strategy it replaces, or a small one, so that forgetting shows at once."""
-    if "+" in name:
-        return stack([for_chat(part, like) for part in name.split("+")])
-    strategy = strategies()[name]
-    small = strategy.at_budget(A_FEW_TURNS_IN_TOKENS)
-    if "max_turns" in strategy.settings.model_fields:
-        small = {"max_turns": A_FEW_TURNS}
-        if like and "max_turns" in like.settings:
-            small = {key: like.changed[key] for key in ("max_turns", strategy.budget) if key in like.changed}
-    return choose(name, **(small | dict(strategy.in_chat)))
-
-
-def chat_controls(choice: Choice) -> None:
-    def changed(new: Choice) -> None:
-        if choice.settings.get("max_turns") and not new.settings.get("max_turns") and "max_tokens" not in new.changed:
-            new = choose(new.name, **new.changed, max_tokens=A_FEW_TURNS_IN_TOKENS)
-        link.write(memory=new.spec)
-
-    @show.action
-    def switch(name: str | None) -> None:
-        earlier = st.session_state.setdefault("chat_choices", {})
-        earlier[choice.name] = choice
-        if name:
-            link.write(memory=(earlier.get(name) or for_chat(name, choice)).spec)
-
-    options = _offered([choice.name])
-    captions = {name: f"{label_of(name)} :gray[· {_lowered(gist_of(name))}]" for name in options}
-    link.control(
-        st.radio,
-        _("Memory strategy"),
-        "chat-strategy",
-        choice.name,
-        switch,
-        options=options,
-        format_func=captions.get,
-        help=_("Trim leaves the stored thread whole; Delete shrinks it. Many tutorials call deleting “trimming”."),
-    )
-    single = len(choice.parts) == 1
-    if single:
-        budget_control(choice, "chat", changed)
-    with st.expander(_("More settings")):
-        (other_controls if single else _all_controls)(choice, "chat", changed)
-        _picker(_("Use another strategy"), "chat-rare", [name for name in _rare() if name != choice.name], switch)
-
-
-def _lowered(gist: str) -> str:
-    """Its first word in lower case, unless that is a name such as LangChain."""
-    first = gist.partition(" ")[0]
-    return gist[:1].lower() + gist[1:] if first[1:] == first[1:].lower() else gist
-
-
-def _picker(label: str, key: str, names: list[str], picked: Callable[[str | None], None]) -> None:
+def strategy_picker(label: str, key: str, names: list[str], picked: Callable[[str | None], None]) -> None:
     """A box that acts on a pick, and is empty again."""
     labels = {name: label_of(name) for name in names}
     link.control(st.selectbox, label, key, None, picked, options=names, format_func=labels.get, placeholder=_("Choose"))
@@ -239,7 +186,7 @@ def linked_choices(also: tuple[str, ...] = ()) -> list[Choice]:
 
 def compare_controls() -> list[Choice]:
     names = _in_order(_linked_names())
-    labels = {name: label_of(name) for name in _offered(names)[1:]}
+    labels = {name: label_of(name) for name in in_plain_sight(names)[1:]}
     link.control(
         st.pills,
         _("Strategies"),
@@ -287,7 +234,7 @@ def _settings_controls(names: list[str]) -> None:
         name = st.selectbox(
             _("Strategy"), list(labels), format_func=labels.__getitem__, key="tuned", label_visibility="collapsed"
         )
-        _all_controls(linked_choice(name), "compare", link_choice)
+        all_controls(linked_choice(name), "compare", link_choice)
 
 
 def _add_controls(names: list[str]) -> None:
@@ -301,7 +248,7 @@ def _add_controls(names: list[str]) -> None:
             add(choice.name)
             st.session_state["stack-parts"] = []
 
-    _picker(_("Another strategy"), "compare-rare", [name for name in _rare() if name not in names], add)
+    strategy_picker(_("Another strategy"), "compare-rare", [name for name in rare_names() if name not in names], add)
     labels = {name: label_of(name) for name in strategies() if name != BASELINE}
     parts = st.multiselect(
         _("Several together"),
@@ -333,4 +280,4 @@ def _baseline_controls(names: list[str], chosen: Chosen) -> None:
         format_func=labels.get,
         help=_("The verdict then says what switching from it saves and loses."),
     )
-    _all_controls(baseline, "today", changed)
+    all_controls(baseline, "today", changed)
