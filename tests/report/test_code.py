@@ -16,7 +16,7 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.choice import choose, parse_choice
 from memory_core.lab.strategies.registry import strategies
-from memory_core.lab.ui.chat.strategy import for_chat
+from memory_core.lab.ui.open_thread import for_chat
 from memory_core.logs.script import Script
 from tests.strategies.test_conformance import EXAMPLE_PLUGINS
 from tests.support.endpoint import Reply

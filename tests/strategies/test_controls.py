@@ -6,7 +6,6 @@ from memory_core.lab.strategies.registry import DEFAULT_NAMES
 
 COMPARE = """
 import streamlit as st
-from memory_core.lab.ui.chat.strategy import chat_controls, for_chat
 from memory_core.lab.ui.controls import strategy_controls as controls
 choices = controls.compare_controls()
 controls.per_strategy_controls(choices)
@@ -16,7 +15,8 @@ st.session_state.today = controls.linked_baseline().spec
 CHAT = """
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.lab.ui import link
-from memory_core.lab.ui.controls import strategy_controls as controls
+from memory_core.lab.ui.chat.strategy import chat_controls
+from memory_core.lab.ui.open_thread import for_chat
 chat_controls(link.read("memory", for_chat("trim"), parse_choice))
 """
 

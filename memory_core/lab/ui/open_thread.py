@@ -17,10 +17,10 @@ from memory_core.lab.measure.table import Row, turn_table
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import offered
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
-from memory_core.lab.strategies.choice import Choice, choose, parse_choice
-from memory_core.lab.strategies.registry import BASELINE
+from memory_core.lab.strategies.choice import Choice, choose, parse_choice, stack
+from memory_core.lab.strategies.registry import BASELINE, strategies
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.strategy import for_chat
+from memory_core.lab.ui.controls.strategy_controls import A_FEW_TURNS
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.replies import Reply
 from memory_core.lab.workspace.sample_chat import is_untouched_sample, sample_thread
@@ -28,6 +28,7 @@ from memory_core.records.transcript import Transcript
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import _, labelled, language
 
+A_FEW_TURNS_IN_TOKENS = 150
 _TABLES: WeakKeyDictionary[Transcript, list[Row]] = WeakKeyDictionary()
 
 
@@ -73,6 +74,19 @@ class OpenThread:
 
     def open_new(self, user: str) -> None:
         open_thread(workspace().chats_with_room(self.checkpointer).create(self.choice, user=user).id)
+
+
+def for_chat(name: str, like: Choice | None = None) -> Choice:
+    """With the budget of the strategy it replaces, or a small one, so that forgetting shows at once."""
+    if "+" in name:
+        return stack([for_chat(part, like) for part in name.split("+")])
+    strategy = strategies()[name]
+    small = strategy.at_budget(A_FEW_TURNS_IN_TOKENS)
+    if "max_turns" in strategy.settings.model_fields:
+        small = {"max_turns": A_FEW_TURNS}
+        if like and "max_turns" in like.settings:
+            small = {key: like.changed[key] for key in ("max_turns", strategy.budget) if key in like.changed}
+    return choose(name, **(small | dict(strategy.in_chat)))
 
 
 def sign_in(user: str) -> None:

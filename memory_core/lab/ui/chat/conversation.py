@@ -8,8 +8,7 @@ from memory_core.lab.agent.chats import CLEARED
 from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, brought_back, visibility
 from memory_core.lab.strategies.registry import label_of, strategies
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.strategy import for_chat
-from memory_core.lab.ui.open_thread import OpenThread, open_thread
+from memory_core.lab.ui.open_thread import OpenThread, for_chat, open_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.sample_chat import sample_of
 from memory_core.records.record import OFFLINE, Record, turn_deleted

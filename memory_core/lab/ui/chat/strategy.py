@@ -2,33 +2,19 @@
 
 import streamlit as st
 
-from memory_core.lab.strategies.choice import Choice, choose, stack
-from memory_core.lab.strategies.registry import gist_of, label_of, strategies
+from memory_core.lab.strategies.choice import Choice, choose
+from memory_core.lab.strategies.registry import gist_of, label_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.strategy_controls import (
-    A_FEW_TURNS,
+    all_controls,
     budget_control,
     in_plain_sight,
     other_controls,
     rare_names,
     strategy_picker,
 )
+from memory_core.lab.ui.open_thread import A_FEW_TURNS_IN_TOKENS, for_chat
 from memory_core.text.language import _
-
-A_FEW_TURNS_IN_TOKENS = 150
-
-
-def for_chat(name: str, like: Choice | None = None) -> Choice:
-    """With the budget of the strategy it replaces, or a small one, so that forgetting shows at once."""
-    if "+" in name:
-        return stack([for_chat(part, like) for part in name.split("+")])
-    strategy = strategies()[name]
-    small = strategy.at_budget(A_FEW_TURNS_IN_TOKENS)
-    if "max_turns" in strategy.settings.model_fields:
-        small = {"max_turns": A_FEW_TURNS}
-        if like and "max_turns" in like.settings:
-            small = {key: like.changed[key] for key in ("max_turns", strategy.budget) if key in like.changed}
-    return choose(name, **(small | dict(strategy.in_chat)))
 
 
 def chat_controls(choice: Choice) -> None:
@@ -60,7 +46,7 @@ def chat_controls(choice: Choice) -> None:
     if single:
         budget_control(choice, "chat", changed)
     with st.expander(_("More settings")):
-        (other_controls if single else _all_controls)(choice, "chat", changed)
+        (other_controls if single else all_controls)(choice, "chat", changed)
         strategy_picker(
             _("Use another strategy"), "chat-rare", [name for name in rare_names() if name != choice.name], switch
         )

@@ -6,10 +6,9 @@ from memory_core.lab.agent.chats import DEFAULT_USER, TITLE_LENGTH, UNTITLED
 from memory_core.lab.storage.checkpointers import LABELS, NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.strategy import for_chat
 from memory_core.lab.ui.controls import sources
 from memory_core.lab.ui.controls.strategy_controls import link_budget
-from memory_core.lab.ui.open_thread import OpenThread, linked_checkpointer, open_thread
+from memory_core.lab.ui.open_thread import OpenThread, for_chat, linked_checkpointer, open_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.logs.from_chat import script_of
 from memory_core.logs.source import source_of
