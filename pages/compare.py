@@ -2,7 +2,7 @@ import streamlit as st
 
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.ui import linked_plan, replays, show
-from memory_core.lab.ui.compare_tabs import details
+from memory_core.lab.ui.compare_tabs import details, idle_line
 from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
 from memory_core.lab.ui.outcome import headline
@@ -25,11 +25,12 @@ with st.sidebar.container(gap="xsmall"):
         linked_plan.against_control(chosen)
         choices = strategy_controls.compare_controls()
         prices = st.container(gap="xsmall")
-        strategy_controls.per_strategy_controls(chosen)
+        replay_tab = strategy_controls.per_strategy_controls(chosen)
         price_controls.follow(model := model_controls())
         with prices:
             price_controls.terms_controls(chosen)
-        plan, terms = linked_plan.plan_and_terms(chosen, choices, model, *linked_plan.replay_controls())
+        with replay_tab:
+            plan, terms = linked_plan.plan_and_terms(chosen, choices, model, *linked_plan.replay_controls())
 
 with st.container(gap="xsmall"):
     with st.container(gap="xsmall"):
@@ -41,5 +42,6 @@ with st.container(gap="xsmall"):
         comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
     if comparison:
         headline(comparison)
-        sources.left_out(chosen)
+        idle_line(comparison, is_long=chosen.name == sources.LONG)
         details(comparison, private=chosen.name not in NAMES)
+        sources.left_out(chosen)

@@ -8,17 +8,26 @@ from memory_core.lab.ui.walkthrough_steps import STEPS
 from memory_core.logs.script_files import script_to_yaml
 from memory_core.logs.source import bundled
 from tests.compare.test_map import LONG_REPLIES
+from tests.support.builders import said, script_of
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
 
 
-def test_a_deep_link_into_a_fresh_server_shows_verdict_cards_and_chart_without_scrolling(visit):
-    me = visit("compare?script=renovation&strategies=trim,summarize&set.trim=max_turns=5")
-    me.sees("Skips old turns").never_sees("Removes old turns")
+def has_three_lines(me):
+    for line in ("h2", ".ml-saving", ".ml-risk"):
+        expect(me.page.locator(f".ml-verdict {line}")).to_contain_text(re.compile(r"\w"))
+    return me
+
+
+def test_the_first_screen_holds_the_verdict_the_cards_and_both_charts(visit):
+    me = has_three_lines(visit("compare").sees("Never had to act here: Condense.").settled())
     expect(me.page.get_by_role("link", name="Walkthrough")).to_be_visible()
-    for whole in (".ml-verdict", ".ml-cards"):
+    expect(me.page.locator(".ml-card b")).to_have_text(["Keep all", "Trim", "Delete", "Summarize"])
+    for whole in (".ml-verdict", ".ml-cards", ".st-key-panels-messages", ".st-key-panels-tokens"):
         expect(me.page.locator(whole)).to_be_in_viewport(ratio=1)
-    expect(me.page.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=0.8)
+    has_three_lines(me.click("Try a long conversation").sees("Switch to Condense").settled())
+    expect(me.page.locator(".st-key-panels-tokens")).to_be_in_viewport(ratio=1)
+    assert me.page.locator(".st-key-panels-tokens .scatterlayer .point").count() < 20
 
 
 @pytest.mark.slow
@@ -52,15 +61,27 @@ def test_clicking_a_fact_follows_it(visit):
     expect(me.page.get_by_role("combobox", name="Follow one fact")).to_have_value("When is my sister's party?")
 
 
-def test_the_walkthrough_runs_by_keyboard(visit):
+def test_the_walkthrough_takes_every_quick_key_press_and_ends_on_a_long_chat(visit):
     me = visit("walkthrough?script=tutor").choose("Conversation", bundled("support").title).sees("of the 10 facts")
-    for step in range(2, len(STEPS) + 1):
-        me.page.keyboard.press("PageDown" if step % 2 else "ArrowRight")
-        me.sees(f"Step {step} of").settled()
-        picture = me.page.locator(".js-plotly-plot, .ml-chain").last
-        expect(picture).to_be_in_viewport(ratio=1)
-    me.sees("How sure is this?").page.keyboard.press("PageUp")
-    me.sees("What each one costs")
+    for key in ["PageDown", "ArrowRight"] * 3 + ["PageUp"]:
+        me.page.keyboard.press(key)
+    me.settled().sees("Step 6 of 8").sees("The surprise").page.keyboard.press("PageDown")
+    me.sees("Condense is cheaper from turn").page.keyboard.press("PageDown")
+    has_three_lines(me.sees("What to ship"))
+
+
+@pytest.mark.slow
+def test_every_step_fits_the_screen_on_a_wordy_upload(visit):
+    turns = [
+        said(f"Order FH-{7000 + n} is late. " + "It really is, you know. " * 40, "Sorry. " * 150) for n in range(30)
+    ]
+    chat = script_to_yaml(script_of(*turns))
+    for text in (chat, f"{chat}---\n{chat}---\n{chat}"):
+        me = visit("your_chats").upload("mine.yaml", text).click("Walkthrough", "link")
+        for step in range(1, len(STEPS) + 1):
+            me.sees(f"Step {step} of").settled()
+            expect(me.page.locator(f".st-key-step-{step}")).to_be_in_viewport(ratio=1)
+            me.never_sees("another sample").page.keyboard.press("PageDown")
 
 
 def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
@@ -71,7 +92,7 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     asked = []
     me.page.on("request", lambda request: asked.append(request.url))
     me.page.goto(report.as_uri())
-    expect(me.page.locator(".ml-verdict h2")).to_have_text(verdict)
+    expect(has_three_lines(me).page.locator(".ml-verdict h2")).to_have_text(verdict)
     for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
@@ -84,6 +105,7 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
 @pytest.mark.slow
 def test_a_click_on_the_map_opens_a_compare_page_where_that_setting_wins(visit):
     me = visit("your_chats").upload("long.yaml", script_to_yaml(LONG_REPLIES)).click("Tune", "link").sees("Is it luck?")
+    has_three_lines(me)
     name = me.settled().page.locator("#root .annotation-text").nth(-2).text_content()
     box = me.page.locator(".barlayer .trace").last.locator(".point").first.bounding_box()
     me.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
@@ -140,7 +162,8 @@ def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit,
     me.sees("Replaying")
     while len(endpoint.requests) < 8:
         me.page.wait_for_timeout(50)
-    budget = me.page.get_by_role("spinbutton", name="Budget in tokens")
+    me.page.get_by_text("Strategies and settings").click()
+    budget = me.page.get_by_role("spinbutton", name="Budget in tokens").first
     budget.fill("900")
     budget.press("Enter")
     me.sees("still going, with the earlier settings").click("Cancel", wait=False).never_sees("still going")
@@ -162,7 +185,7 @@ def test_save_makes_one_copy_however_it_is_clicked(visit):
 
 
 def test_on_a_phone_each_step_starts_at_its_top_and_losses_need_no_swiping(visit):
-    me = visit("walkthrough?step=5", viewport={"width": 390, "height": 520}).sees("Ways to keep it short")
+    me = visit("walkthrough?step=4", viewport={"width": 390, "height": 520}).sees("Ways to keep it short")
     me.page.locator(".ml-small").last.scroll_into_view_if_needed()
     me.page.keyboard.press("PageDown")
     expect(me.page.get_by_role("heading", name="What each one forgot")).to_be_in_viewport()
@@ -177,4 +200,4 @@ def test_the_walkthrough_in_chinese(visit):
         assert words == []
         me.page.keyboard.press("PageDown")
     assert "script=trip-zh" in me.page.url
-    me.sees("你在这里")
+    me.sees("有多大把握")

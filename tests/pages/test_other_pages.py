@@ -39,9 +39,9 @@ def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, scri
 def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page):
     uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
     page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
-    assert "This is conversation 1. Steps 6 to 8 cover the whole set." in page.text
-    assert "0 of 3 changed chats pass" in page.goto(step="6").text and "Over the set it fails 2 more." in page.text
-    assert "in 4 conversations" in page.goto(step="8").text and page.app.get("plotly_chart")
+    assert "This is conversation 1. Steps 5 to 8 cover the whole set." in page.text
+    assert "0 of 3 changed chats pass" in page.goto(step="5").text and "Over the set it fails 2 more." in page.text
+    assert "in 4 conversations" in page.goto(step="8").text and page.goto(step="7").app.get("plotly_chart")
 
 
 @pytest.mark.parametrize(

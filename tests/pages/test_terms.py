@@ -6,12 +6,13 @@ import re
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from memory_core.lab.ui import show
+from memory_core.lab.report import money
+from memory_core.lab.report.verdict_text import say_tuning
+from memory_core.lab.ui import show, tune_results
 from memory_core.logs.script_files import script_to_yaml
 from tests.support.builders import said, script_of
 from tests.support.sample_scripts import PARCEL
 
-# Short enough that no setting can beat keeping everything, so that Tune's winner is Compare's.
 CHAT = script_to_yaml(
     script_of(
         said("My locker code is 7315. " + "Truly. " * 600),
@@ -44,6 +45,16 @@ def downloads(monkeypatch):
     return offered
 
 
+def cost_of_today_on_tune(page, monkeypatch):
+    """Its winner may be another setting than Compare's."""
+    shown = []
+    monkeypatch.setattr(
+        tune_results, "say_tuning", lambda tuning: shown.append(tuning.comparison) or say_tuning(tuning)
+    )
+    page.run()
+    return money.amount(shown[-1], shown[-1].baseline.cost)
+
+
 @settings(max_examples=3, phases=[Phase.generate])
 @given(TERMS)
 def test_any_terms_give_the_same_figures_everywhere(open_page, monkeypatch, terms):
@@ -51,12 +62,15 @@ def test_any_terms_give_the_same_figures_everywhere(open_page, monkeypatch, term
     page = open_page("compare", strategies="delete").upload("chat.yaml", CHAT).goto(tab="take", **terms)
     figures, link = saving(page.text), dict(page.link)
     assert figures in html.unescape(offered["Download the report"]())
-    for name, more in [("compare", {}), ("tune", {}), ("walkthrough", {"step": "8"})]:
+    today = re.search(r"(?:today|everything)\b.*? (<?\$[\d,]+) a month(?!.*What you run today)", page.text)[1]
+    assert cost_of_today_on_tune(open_page("tune", **link), monkeypatch) == today
+    for name, more in [("compare", {}), ("walkthrough", {"step": "8"})]:
         assert saving(open_page(name, **link | more).text) == figures, name
     page.widget("text_input", "Keep it here").set_value("Friday")
     page.click("Save")
-    for name in ("compare", "tune"):
-        assert saving(open_page(name, script=page.link["script"], volume="3", price="gpt-6-sol").text) == figures, name
+    reopened = {"script": page.link["script"], "volume": "3", "price": "gpt-6-sol"}
+    assert saving(open_page("compare", **reopened).text) == figures
+    assert cost_of_today_on_tune(open_page("tune", **reopened), monkeypatch) == today
 
 
 def test_a_paid_result_keeps_its_links_terms_and_is_not_charged_again_after_a_restart(open_page, endpoint):

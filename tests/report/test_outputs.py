@@ -113,7 +113,6 @@ def test_an_unknown_price_is_never_shown_as_a_number():
 def test_the_cost_chart_plots_the_table_per_thousand_chats():
     comparison = compare(locker_script(4), *SPECS)
     costs = [1000 * row.cost_usd for row in comparison.standings[1].bill.rows]
-    assert figures.cost_figure(comparison, cumulative=False).data[1].y == pytest.approx(costs)
     assert figures.cost_figure(comparison).data[1].y == pytest.approx(list(accumulate(costs)))
 
 

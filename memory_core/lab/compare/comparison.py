@@ -116,6 +116,21 @@ class Comparison:
     def keep_all(self) -> Standing | None:
         return next((standing for standing in self.standings if standing.strategy == BASELINE), None)
 
+    @cached_property
+    def idle(self) -> list[Standing]:
+        """Those that never had to act, and so would only repeat keep-all."""
+        shown = (self.keep_all, self.baseline, self.verdict.winner)
+        same = (
+            s for s in self.standings if self.keep_all and not (s.cuts or s.errors or s.summary_errors or s in shown)
+        )
+        return [
+            s for s in same if self.keep_all and s.costs == self.keep_all.costs and s.answers == self.keep_all.answers
+        ]
+
+    @property
+    def acting(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing not in self.idle]
+
     @property
     def baseline(self) -> Standing | None:
         """What savings are measured against."""

@@ -2,12 +2,13 @@
 
 import html
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, cycle
 from typing import Any, Literal
 
 import plotly.graph_objects as go
 
-from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.comparison import NOISE, Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.table import RequestRow, Row
 from memory_core.lab.report import money
@@ -18,7 +19,9 @@ from memory_core.text.language import N_, _
 MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
-DASHES = ("solid", "solid", "dot", "dash", "dashdot", "longdash")
+DASHES = ("dashdot", "solid", "dot", "dash", "longdash")
+MOST_MARKS, MANY_TURNS = 8, 60
+"""More marks than that become a smear, so only the first is drawn."""
 Unit = Literal["tokens", "messages"]
 Panel = tuple[str, str, Sequence[Row]]
 """A title, the strategy's name, and its turns or requests."""
@@ -124,65 +127,94 @@ def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340)
         ink = colour(strategy)
         add(go.Bar, place, _("Stored"), rows, "stored", marker={"color": GREY, "line": {"width": 0}})
         mode = "lines" if len(rows) > 1 else "markers"
-        add(go.Scatter, place, _("Sent"), rows, "sent", mode=mode, line={"color": ink, "width": 3})
+        add(
+            go.Scatter,
+            place,
+            _("Sent"),
+            rows,
+            "sent",
+            mode=mode,
+            line={"color": ink, "width": 3 if len(rows) < MANY_TURNS else 2},
+        )
         marks = {
             _("Cut"): ("triangle-down", [row for row in rows if row.action == "cut"]),
             _("Summarised"): ("diamond", [row for row in rows if row.action == "summarised"]),
             _("Turn alone is over budget"): ("square-open", [row for row in rows if row.over_budget]),
         }
         for name, (symbol, marked) in marks.items():
-            marker = {"symbol": symbol, "size": 10 if len(marked) < 40 else 6, "color": ink}
-            add(go.Scatter, place, name, marked, "sent", mode="markers", marker=marker)
-    finish(figure, height, bargap=0.15, yaxis={"title": measure, "rangemode": "tozero", "tickformat": ",d"})
+            shown = marked if len(marked) <= MOST_MARKS else marked[:1]
+            add(
+                go.Scatter,
+                place,
+                name,
+                shown,
+                "sent",
+                mode="markers",
+                marker={"symbol": symbol, "size": 10, "color": ink},
+            )
     last = max((place for title, strategy, rows in runs for place in _places(rows)), default=1)
+    up = {"title": measure, "rangemode": "tozero", "tickformat": ",d"}
+    finish(figure, height, bargap=0.15 if last < MANY_TURNS else 0, yaxis=up)
     return figure.update_xaxes(**across, range=[0.4, last + 0.6])  # Left alone, markers widen only their own panel.
 
 
-def cost_figure(comparison: Comparison, cumulative: bool = True, height: int = 320) -> go.Figure:
-    """For one conversation."""
-    figure = go.Figure()
-    tables = {standing: rows_of(standing) for standing in comparison.standings if standing.cost is not None}
-    for (standing, rows), dash in zip(tables.items(), cycle(DASHES)):
-        costs = [(row.cost_usd or 0.0) * money.scale(comparison) for row in rows]
+def running_costs(standing: Standing) -> list[float]:
+    """Of the average conversation, by turn or, for one agent's run, by request."""
+    if len(standing.runs) == 1:
+        return list(accumulate(row.cost_usd or 0.0 for row in rows_of(standing)))
+    longest = max(len(run.script.turns) for run in standing.finished.values())
+    return [replace(standing, turns=turns).cost or 0.0 for turns in range(1, longest + 1)]
+
+
+def crossing(comparison: Comparison) -> tuple[Standing, int] | None:
+    """The cheapest that remembers enough, and the place from which it stays cheaper than keeping everything."""
+    best, whole = comparison.verdict.winner, comparison.keep_all
+    if not (best and whole and best.cost and whole.cost) or best.run.is_read or best.cost > (1 - NOISE) * whole.cost:
+        return None
+    both = zip(running_costs(best), running_costs(whole), strict=False)
+    return best, 1 + max((place for place, (own, other) in enumerate(both, 1) if own >= other * (1 - 1e-9)), default=0)
+
+
+def cost_figure(comparison: Comparison, height: int = 320, until: int | None = None) -> go.Figure:
+    """The running cost, with the point where the lines cross. `until` is the last turn or request to show."""
+    figure, scale = go.Figure(), money.scale(comparison)
+    priced = [standing for standing in comparison.acting if standing.cost is not None]
+    by_request = not comparison.is_set and comparison.standings[0].run.goes_by_request
+    for standing, dash in zip(priced, cycle(DASHES)):
+        costs, forgets = [cost * scale for cost in running_costs(standing)[:until]], standing.forgets(comparison.keep)
         figure.add_scatter(
-            x=_places(rows),
-            y=list(accumulate(costs)) if cumulative else costs,
-            name=literal(standing.label),
+            x=list(range(1, len(costs) + 1)),
+            y=costs,
+            name=literal(
+                _("{strategy} (forgets)", strategy=standing.label) if forgets and not until else standing.label
+            ),
             mode="lines" if len(costs) > 1 else "markers",
-            line={"color": colour(standing.strategy), "width": 3, "dash": dash},
-            hovertemplate="$%{y:,.3f}",
+            line={
+                "color": colour(standing.strategy),
+                "width": 2 if forgets else 4,
+                "dash": dash if forgets else "solid",
+            },
+            hovertemplate="$%{y:,.3~f}",
         )
-    unit = money.unit(comparison)
-    title = _("Cost {unit}: running total", unit=unit) if cumulative else _("Cost {unit}: each step", unit=unit)
-    dollars = {"title": title, "tickprefix": "$", "rangemode": "tozero"}
-    return finish(figure, height, hovermode="x unified", xaxis=_across(list(tables.values())), yaxis=dollars)
-
-
-def _why_not(standing: Standing, keep: float) -> str:
-    return _("forgets<br>too much") if standing.forgets(keep) else _("does not<br>qualify")
-
-
-def bills_figure(comparison: Comparison, height: int = 260) -> go.Figure:
-    """A bar for each strategy, hollow for one that does not qualify."""
-    priced = [standing for standing in comparison.standings if standing.cost is not None]
-    inks = [colour(standing.strategy) for standing in priced]
-    qualify = [standing.qualifies(comparison.keep) for standing in priced]
-    notes = ["" if good else "<br>" + _why_not(s, comparison.keep) for s, good in zip(priced, qualify, strict=True)]
-    bar = go.Bar(
-        x=[literal(standing.label) for standing in priced],
-        y=[(standing.cost or 0) * money.scale(comparison) for standing in priced],
-        text=[f"<b>{money.amount(comparison, s.cost)}</b>{note}" for s, note in zip(priced, notes, strict=True)],
-        textposition="outside",
-        textfont_size=16,
-        cliponaxis=False,
-        hoverinfo="skip",
-        marker={
-            "color": [ink if good else "rgba(0,0,0,0)" for ink, good in zip(inks, qualify, strict=True)],
-            "line": {"color": inks, "width": 3},
-        },
+    if (found := crossing(comparison)) and not until:
+        best, place = found
+        words = (
+            N_("{strategy} is cheaper from request {n}") if by_request else N_("{strategy} is cheaper from turn {n}")
+        )
+        at = {"x": place, "y": running_costs(best)[place - 1] * scale, "ax": 40, "ay": -80, "xanchor": "left"}
+        label = {"bgcolor": "#22262e", "font": {"color": "white"}, "borderpad": 4, "arrowcolor": "#888", "arrowhead": 2}
+        figure.add_annotation(text=literal(_(words, strategy=best.label, n=place)), **at, **label)
+    up = {"title": _("Cost {unit}", unit=money.unit(comparison)), "tickprefix": "$", "rangemode": "tozero"}
+    across = _("Request") if by_request else _("Length of the chat, in turns")
+    few = all(len(trace.x) < 8 for trace in figure.data)
+    return finish(
+        figure,
+        height,
+        hovermode="x unified",
+        showlegend=True,
+        xaxis={"title": across, "dtick": 1 if few else None},
+        yaxis=up,
     )
-    dollars = {"title": money.heading(comparison), "tickprefix": "$", "rangemode": "tozero"}
-    return finish(go.Figure(bar), height, margin_t=64, yaxis=dollars, xaxis={"type": "category", "tickfont_size": 15})
 
 
 def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
@@ -196,7 +228,7 @@ def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
             start = part.said.start if part.number > 1 else 0  # With the greeting.
             tokens = transcript.tokens([(start, min(part.said.stop, turn.sent[-1].request.reply))])
             blocks[new if part is turn else earlier].append((turn.number, part.number, tokens))
-    for (name, found), fill in zip(blocks.items(), (GREY, colour("keep-all")), strict=True):
+    for (name, found), fill in zip(blocks.items(), ("#6b7280", colour("keep-all")), strict=True):
         figure.add_bar(
             x=[request for request, number, tokens in found],
             y=[tokens for request, number, tokens in found],
@@ -204,8 +236,9 @@ def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
             textposition="inside",
             insidetextanchor="middle",
             textangle=0,
+            insidetextfont={"color": "white"},
             name=name,
-            marker={"color": fill, "line": {"color": "rgba(128,128,128,0.8)", "width": 1}},
+            marker={"color": fill, "line": {"color": "rgba(255,255,255,0.6)", "width": 1}},
             hovertemplate="%{text}: %{y:,}<extra></extra>",
         )
     across = {"title": _("The request at each turn"), "dtick": 1}

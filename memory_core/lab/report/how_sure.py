@@ -102,15 +102,20 @@ def _answers(winner: Standing) -> str:
     return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
 
 
+def priced_as(comparison: Comparison) -> str:
+    model = price_name(comparison.pricing.agent)
+    if comparison.volume:
+        return _("Priced as {model}, for {volume} chats a month.", model=model, volume=f"{comparison.volume:,}")
+    return _("Priced as {model}.", model=model)
+
+
 def prices_words(comparison: Comparison) -> str:
     standing = max(comparison.standings, key=lambda standing: len(standing.finished))
     pricing, model = comparison.pricing, price_name(comparison.pricing.agent)
     if not pricing.agent.tiers:
         near = _("Did you mean {names}?", names=listed(pricing.agent.near)) if pricing.agent.near else ""
         return paragraph(_("No price is known for {model}.", model=model), near)
-    priced = _("Priced as {model}.", model=model)
-    if comparison.volume:
-        priced = _("Priced as {model}, for {volume} chats a month.", model=model, volume=f"{comparison.volume:,}")
+    priced = priced_as(comparison)
     ran_on = _("Run on {model}.", model=standing.setup.model) if standing.setup.model not in (OFFLINE, model) else ""
     runs = standing.finished.values()
     untimed = any(not run.ledger.timed and len(run.script.turns) > 1 for run in runs)

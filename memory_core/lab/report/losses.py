@@ -36,6 +36,11 @@ def with_facts(standings: Iterable[Standing]) -> list[Standing]:
     return [standing for standing in standings if standing.run.facts and not standing.unmeasured]
 
 
+def idle_words(comparison: Comparison) -> str:
+    names = [standing.label for standing in comparison.idle]
+    return _("Never had to act here: {names}.", names=listed(names)) if names else ""
+
+
 def quoting_words(comparison: Comparison) -> str:
     return (
         _("This quotes the conversations. Figures only (--figures-only) leaves their words out.")

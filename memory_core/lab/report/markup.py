@@ -12,6 +12,7 @@ from markupsafe import Markup
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.report import figures, losses, remarks, tables
 from memory_core.lab.report.figures import colour
+from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.text.language import _, language, ngettext
@@ -24,7 +25,7 @@ _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link",
 templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
 CHART_WIDTH = 960
 _FIT_TO_PAGE = "Plotly.relayout('{plot_id}', {width: document.body.clientWidth})"
-_WHOLE_ON_A_PHONE = ("bills", "cost")
+_WHOLE_ON_A_PHONE = ("cost",)
 """The others have a panel for each strategy, and scroll sideways."""
 
 
@@ -40,13 +41,11 @@ def piece(name: str, *args: object, **kwargs: object) -> str:
 
 def _charts(comparison: Comparison, one: Comparison) -> dict[str, go.Figure]:
     """In the order of the page, since the first one carries Plotly itself."""
-    verdict, finished, charts = comparison.verdict, one.verdict.finished, {}
-    if comparison.is_set and any(standing.cost is not None for standing in verdict.finished):
-        charts["bills"] = figures.bills_figure(comparison)
+    finished, charts = [standing for standing in one.acting if not standing.failed], {}
+    if any(standing.cost is not None for standing in comparison.standings):
+        charts["cost"] = figures.cost_figure(comparison, height=340)
     if followed := losses.with_facts(finished):
         charts["facts"] = forgetting_figure(followed)
-    if any(standing.cost is not None for standing in finished):
-        charts["cost"] = figures.cost_figure(one)
     if finished:
         charts["size"] = figures.size_figure(figures.panels_of(finished))
         charts["messages"] = figures.size_figure(figures.panels_of(finished), "messages")
@@ -74,6 +73,7 @@ def comparison_html(comparison: Comparison) -> str:
         one=one,
         said=say(comparison),
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
+        prices=prices_words(comparison),
         charts=charts,
         css=Markup(stylesheet()),
         today=date.today(),

@@ -20,7 +20,7 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
     rows = []
     for standing in comparison.standings if standings is None else standings:
         right, asked = standing.answers
-        shown = card(comparison, standing)
+        shown = card(comparison, standing, counted=True)
         row = {_("Strategy"): standing.label}
         if standing.tally.checked and not standing.unmeasured:
             value, words = score(standing)
@@ -173,7 +173,8 @@ class Card:
     """A question mark, when it lacks evidence and has done nothing wrong."""
 
 
-def card(comparison: Comparison, standing: Standing) -> Card:
+def card(comparison: Comparison, standing: Standing, counted: bool = False) -> Card:
+    """With `counted`, a problem says how much was lost."""
     today = comparison.today is not None and standing is comparison.baseline
     subtitle = _("What you run today") if today else gist_of(standing.strategy)
     if standing.failed:
@@ -183,14 +184,28 @@ def card(comparison: Comparison, standing: Standing) -> Card:
         return Card(subtitle, [cost], [_("What it forgets is not measured")], "?")
     right, asked = standing.answers
     figures = [
-        *([score(standing)] if standing.tally.checked else []),
-        *([(f"{standing.facts_looked_up:,}", _("only by a look-up"))] if standing.facts_looked_up else []),
+        *([_deciding_score(comparison, standing)] if standing.tally.checked else []),
         *([(_out_of(right, asked), _("answered correctly"))] if asked else []),
         cost,
     ]
-    if problems := list(_problems(comparison, standing)):
+    if problems := list(_problems(comparison, standing, counted)):
         return Card(subtitle, figures, problems)
     return Card(subtitle, figures, list(_doubts(comparison, standing)), "?")
+
+
+def _deciding_score(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+    """One measure of forgetting: the usual one, unless that passes and another is what rules it out."""
+    if not comparison.is_set and standing.score >= comparison.keep - 1e-9:
+        values, missing = standing.checks[next(iter(standing.checks))].values, standing.missing_values
+        if missing:
+            return _out_of(values - missing, values), _("reused details kept")
+        if standing.misses_quotes(comparison.keep):
+            return _out_of(standing.quotes - standing.missing_quotes, standing.quotes), _("copied texts kept")
+    value, words = score(standing)
+    looked_up = standing.facts_looked_up
+    return value, _(
+        "{words}, {n} by looking up", words=words, n=looked_up
+    ) if looked_up and not comparison.is_set else words
 
 
 def _out_of(count: int, whole: int) -> str:
@@ -218,7 +233,7 @@ def score(standing: Standing) -> tuple[str, str]:
     return _out_of(count, checked), words[unit]
 
 
-def _problems(comparison: Comparison, standing: Standing) -> Iterator[str]:
+def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iterator[str]:
     missing = 0 if comparison.is_set else standing.missing_values
     if standing.dropped:
         yield _("The server dropped history")
@@ -227,7 +242,9 @@ def _problems(comparison: Comparison, standing: Standing) -> Iterator[str]:
     if not standing.fits:
         turn = None if comparison.is_set else standing.bill.overflows_at
         yield _("Too long for the model at turn {turn}", turn=turn) if turn else _("Too long for the model")
-    if missing:
+    if not counted and standing.forgets(comparison.keep):
+        yield _("Forgets too much")
+    elif missing:
         yield ngettext("Lost {n} detail that it needed", "Lost {n} details that it needed", missing)
     elif standing.misses_quotes(comparison.keep):
         copied = standing.missing_quotes

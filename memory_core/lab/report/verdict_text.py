@@ -26,6 +26,8 @@ class VerdictText:
     """What has to be read before the three lines."""
     caveats: tuple[str, ...] = ()
     """What changes the dollars, and so is never shown apart from them."""
+    terms: str = ""
+    """The model and the volume that the dollars are for."""
     how_sure: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
     """A few of the sentences that are hidden, drawn by lot."""
@@ -51,9 +53,7 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
         caveats.append(paragraph(check.words, check.cause))
     said = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_one(verdict)
     if comparison.caching_saving and not verdict.winner:
-        said = replace(
-            said, advice=paragraph(_("Turn on prompt caching."), said.advice), saving=_from_caching(comparison)
-        )
+        said = VerdictText(_("Turn on prompt caching."), _from_caching(comparison), paragraph(said.advice, said.risk))
     sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
     if verdict.finding not in ("misread", "all failed", "nothing to check"):
         reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
@@ -67,6 +67,7 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
         said,
         first=tuple(filter(None, first)),
         caveats=tuple(caveats),
+        terms=how_sure.priced_as(comparison),
         how_sure=tuple(words for words in sure if words and words not in said.risk),
         hidden=hidden,
     )
@@ -213,11 +214,14 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
     if winner.hidden.gone:
         return paragraph(_("The risk is old text that it no longer sends."), such_as)
     if winner.hidden.shelved:
+        fetched = (one.fact for run in winner.finished.values() for one in run.facts if one.status == "looked-up")
+        if verdict.comparison.has_words and (fact := next(fetched, None)):
+            such_as = _("For example: “{sentence}”", sentence=shorten(fact.quote or fact.ask, 70))
         return paragraph(_("The risk is that the agent must think to look old text up."), such_as)
     if today and today.unmeasured:
         return how_sure.unmeasured_words(today)
     if loss := _loss_of_a_rival(verdict):
-        return paragraph(_("The risk is in cutting."), loss)
+        return paragraph(_("The risk is in cutting it short."), loss)
     longest = max(len(run.script.turns) for run in winner.runs.values())
     return ngettext(
         "The risk is in longer chats: the longest here has {n} turn.",

@@ -1,7 +1,7 @@
 """The detail under a comparison's verdict."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from math import ceil
 
 import streamlit as st
@@ -20,9 +20,9 @@ from memory_core.lab.report.markup import comparison_html
 from memory_core.lab.report.remarks import assumptions, model_words, settings_words
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.controls.sources import save_comparison, select_conversation
+from memory_core.lab.ui.controls.sources import LONG, save_comparison, select, select_conversation
 from memory_core.lab.ui.open_thread import open_run
-from memory_core.lab.ui.outcome import code, no_price
+from memory_core.lab.ui.outcome import code, no_price, sizes
 from memory_core.lab.ui.visitor import workspace
 from memory_core.records.record import OFFLINE, Record
 from memory_core.records.transcript import Sent
@@ -36,18 +36,6 @@ TABS = {
     "turn": N_("Turn by turn"),
     "take": N_("Report and code"),
 }
-_COLUMNS = {
-    "strategy": N_("Strategy"),
-    "turn": N_("Turn"),
-    "request": N_("Request"),
-    "stored_messages": N_("Messages stored"),
-    "stored_tokens": N_("Tokens stored"),
-    "sent_messages": N_("Messages sent"),
-    "sent_tokens": N_("History sent"),
-    "input_tokens": N_("Input billed"),
-    "cached_tokens": N_("From cache"),
-    "output_tokens": N_("Output billed"),
-}
 
 
 def details(comparison: Comparison, private: bool) -> None:
@@ -55,7 +43,7 @@ def details(comparison: Comparison, private: bool) -> None:
     if comparison.is_set and link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
     name, tab = link.tabs("tab", {name: _(label) for name, label in labels.items()})
-    started = [standing for standing in comparison.standings if standing.run.ledger.entries()]
+    started = [standing for standing in comparison.acting if standing.run.ledger.entries()]
     with tab:
         if name == "take":
             _take_away(comparison, private)
@@ -64,6 +52,14 @@ def details(comparison: Comparison, private: bool) -> None:
         elif started:
             {"size": _size, "forgot": _forgot, "cost": _cost, "turn": _turn_by_turn}[name](comparison, started)
         show.html("small", model_words(comparison))
+
+
+def idle_line(comparison: Comparison, is_long: bool) -> None:
+    if words := losses.idle_words(comparison):
+        with st.container(horizontal=True, vertical_alignment="center", key="purpose"):
+            show.html("small", words)
+            if not is_long:
+                st.button(_("Try a long conversation"), type="tertiary", on_click=select, args=(LONG,))
 
 
 def _save(comparison: Comparison) -> None:
@@ -268,21 +264,13 @@ def _answer(fact: FactResult, question: Record) -> None:
 
 
 def _size(comparison: Comparison, standings: list[Standing]) -> None:
-    panels = figures.panels_of(standings)
-    tokens = figures.size_figure(panels, "tokens", 330).update_layout(yaxis_title=_("Tokens (pieces of words)"))
-    show.chart(tokens, _("Tokens stored and sent at each turn"), "tokens")
-    show.chart(figures.size_figure(panels, "messages", 300), _("Messages stored and sent at each turn"), "messages")
+    sizes(standings)
     st.caption(
         _(
             "A token is a piece of a word, and each one sent is billed. This is history only: the system prompt and "
             "tools come on top. Trim and Delete send the same, and differ in what stays stored."
         )
     )
-    rows = [{"strategy": label, **asdict(row)} for label, strategy, found in panels for row in found]
-    columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
-    cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
-    order = [*columns, *cost]
-    st.dataframe(rows, hide_index=True, height=300, column_order=order, column_config=columns | cost, placeholder="")
 
 
 def _assumptions(comparison: Comparison) -> None:
@@ -292,11 +280,7 @@ def _assumptions(comparison: Comparison) -> None:
 
 def _cost(comparison: Comparison, standings: list[Standing]) -> None:
     if any(standing.cost is not None for standing in standings):
-        running, each = st.columns(2)
-        with running:
-            show.chart(figures.cost_figure(comparison), _("Running cost by turn"), "running-cost")
-        with each:
-            show.chart(figures.cost_figure(comparison, cumulative=False), _("Cost of each turn"), "turn-cost")
+        show.chart(figures.cost_figure(comparison), _("Running cost by turn"), "running-cost")
     else:
         no_price()
     show.html("table", tables.cost_table(comparison))
@@ -305,6 +289,8 @@ def _cost(comparison: Comparison, standings: list[Standing]) -> None:
 
 
 def _set(comparison: Comparison) -> None:
+    if any(standing.cost is not None for standing in comparison.standings):
+        show.chart(figures.cost_figure(comparison), _("Running cost by turn"), "running-cost")
     show.html("table", tables.set_table(comparison))
     worst = comparison.worst()[:10]
     if worst:

@@ -33,11 +33,10 @@ _UNSAVED = "-"
 def replay_controls() -> tuple[Replies, str]:
     replies = {"recorded": _("As recorded in the script"), "live": _("Written by the model")}
     usable = offered()
-    with st.expander(_("Replies and checkpointer"), key="replay-controls"):
-        options = {"options": list(replies), "format_func": replies.get}
-        live = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options) == "live"
-        options = {"options": usable, "format_func": lambda name: _(LABELS[name])}
-        checkpointer = link.linked(st.radio, _("Replayed on"), "replay_on", "memory", link.one_of(usable), **options)
+    options = {"options": list(replies), "format_func": replies.get}
+    live = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options) == "live"
+    options = {"options": usable, "format_func": lambda name: _(LABELS[name])}
+    checkpointer = link.linked(st.radio, _("Replayed on"), "replay_on", "memory", link.one_of(usable), **options)
     return "live" if live else "recorded", checkpointer
 
 

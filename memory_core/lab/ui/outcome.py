@@ -1,10 +1,13 @@
 """What Compare and Tune both show of a result: the verdict with its cards, and the code to take away."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
+from memory_core.lab.report import figures
 from memory_core.lab.report.shipping import code_of, export_command
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.storage.checkpointers import LABELS
@@ -18,6 +21,19 @@ _EXPORTED_CHECKPOINTERS = ("memory", "sqlite", "postgres")
 def headline(comparison: Comparison) -> None:
     show.html("verdict", say(comparison))
     show.html("cards", comparison, comparison.verdict.winner)
+
+
+def sizes(standings: Sequence[Standing], key: str = "") -> None:
+    """Messages above tokens, sharing the panels' titles and the axis across."""
+    panels = figures.panels_of(standings)
+    messages, tokens = figures.size_figure(panels, "messages", 155), figures.size_figure(panels, "tokens", 185)
+    messages.update_layout(showlegend=False, margin={"l": 84, "t": 22, "b": 4})
+    across = _("Across: {unit}", unit=tokens.layout.xaxis.title.text)
+    tokens.update_layout(annotations=[{"visible": False}] * len(panels), margin={"l": 84, "t": 4})
+    tokens.update_xaxes(title=None).update_layout(legend_title={"text": f"{across}    ", "side": "left"})
+    with st.container(gap=None):
+        show.chart(messages.update_xaxes(visible=False), _("Messages stored and sent at each turn"), f"messages{key}")
+        show.chart(tokens, _("Tokens stored and sent at each turn"), f"tokens{key}")
 
 
 def code(standings: list[Standing], winner: Standing | None) -> None:

@@ -5,3 +5,23 @@ window.releaseKeys ??= () => location.pathname.endsWith("walkthrough") && docume
 window.releaseKeysOnPick ??= (event) => event.target.closest('[role="option"]') && setTimeout(window.releaseKeys, 100);
 document.addEventListener("click", window.releaseKeysOnPick, true);
 window.releaseKeys();
+
+// Streamlit merges presses that come during a rerun, so the step to reach is counted here and asked for until it shows.
+window.reachStep ??= () => {
+  if (window.stepWanted === window.stepShown && document.querySelector('[data-test-script-state="notRunning"]')) {
+    window.stepWanted = undefined;
+  }
+  if (window.stepWanted === undefined) return;
+  if (window.stepWanted !== window.stepShown) document.querySelector(`.st-key-repeat-to-${window.stepWanted} button`)?.click();
+};
+window.countKey ??= (event) => {
+  const by = { PageDown: 1, ArrowRight: 1, PageUp: -1, ArrowLeft: -1 }[event.key];
+  if (!by || !document.querySelector(".st-key-clicker") || event.target.closest("input, textarea")) return;
+  event.preventDefault();
+  window.stepWanted = Math.min(Math.max((window.stepWanted ?? window.stepShown) + by, 1), window.lastStep);
+  document.querySelector(`.st-key-repeat-to-${window.stepWanted} button`)?.click();
+};
+window.dropWanted ??= (event) => event.isTrusted && (window.stepWanted = undefined);
+document.addEventListener("keydown", window.countKey, true);
+document.addEventListener("click", window.dropWanted, true);
+window.reachStep();

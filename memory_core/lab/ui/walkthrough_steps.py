@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.comparison import NOISE, Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import WinnerMap
-from memory_core.lab.report import figures, losses, money
+from memory_core.lab.report import figures, losses
 from memory_core.lab.report.how_sure import prices_words
-from memory_core.lab.report.remarks import insights, model_words
-from memory_core.lab.report.verdict_figures import forgetting_figure, map_figure
+from memory_core.lab.report.remarks import model_words
+from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import link, show
+from memory_core.lab.ui.outcome import headline
 from memory_core.records.record import Message
 from memory_core.text.cleaning import shorten
-from memory_core.text.language import _, ngettext, paragraph
+from memory_core.text.language import _, paragraph
 
 TURNS_PICTURED = 3
+FACTS_PICTURED = 20
 _SCRIPT = (Path(__file__).parent / "presenting.js").read_text(encoding="utf-8")
 
 
@@ -27,28 +30,32 @@ _SCRIPT = (Path(__file__).parent / "presenting.js").read_text(encoding="utf-8")
 class Story:
     comparison: Comparison
     number: int
-    """The conversation that the first five steps follow."""
+    """The conversation that the first four steps follow."""
     whole: Standing
     """Keep all, on that conversation."""
     forgetful: Standing
     """Trim at one turn, on that conversation."""
+    long: Callable[[], Comparison | None]
+    """The comparison that the story ends on. It is replayed only when it is asked for."""
 
-    @property
-    def followed(self) -> list[Standing]:
-        return self.comparison.only([self.number]).verdict.finished
+    def other(self, shown: Comparison) -> str:
+        if shown is self.comparison:
+            return ""
+        turns = len(shown.standings[0].run.script.turns)
+        return _("This is another sample, of {turns} turns: {title}.", turns=turns, title=shown.title)
 
     @property
     def which(self) -> str:
         if not self.comparison.is_set:
             return ""
-        return _("This is conversation {number}. Steps 6 to 8 cover the whole set.", number=self.number)
+        return _("This is conversation {number}. Steps 5 to 8 cover the whole set.", number=self.number)
 
 
 def _brief(messages: list[Message]) -> list[Message]:
     spoken = [
         message for message in messages if message.role in ("user", "assistant") and message.text and not message.calls
     ]
-    return [message.model_copy(update={"text": shorten(message.text, 170)}) for message in spoken]
+    return [message.model_copy(update={"text": shorten(message.text, 140)}) for message in spoken[-5:]]
 
 
 def no_memory(story: Story) -> None:
@@ -88,107 +95,110 @@ def checkpoints(story: Story) -> None:
     show.html("small", paragraph(square, story.which))
 
 
-def growth(story: Story) -> None:
-    rows = figures.rows_of(story.whole)
-    text = _(
-        "The model reads {first} tokens of history at first, and {last} at the end. You pay for each one, and a "
-        "model can read only so many.",
-        first=f"{rows[0].sent_tokens:,}",
-        last=f"{rows[-1].sent_tokens:,}",
-    )
-    show.html("step", _("So each request is larger than the last"), text)
-    figure = figures.size_figure(figures.panels_of([story.whole]), height=420)
-    show.chart(figure, _("History grows with every turn"), "growth")
-    show.html("small", story.which)
-
-
 def ways(story: Story) -> None:
-    standings = story.followed
+    one = story.comparison.only([story.number])
+    standings = [standing for standing in one.acting if not standing.failed and not standing.run.is_read]
     text = _("Trim skips old turns but keeps them stored. Delete removes them. Summarize swaps them for a recap.")
-    folds = [standing.cuts for standing in standings if standing.strategy == "condense"]
-    condense = _("Condense turns them into short notes, when that pays.") if folds else ""
-    if folds and not any(folds):
-        condense = _("Condense makes notes only when that pays, and here it made none.")
-    idle = _("This conversation fits the budget, so none had to act: lower it on the Compare page.")
-    text = paragraph(text, condense, "" if any(standing.cuts for standing in standings) else idle)
-    show.html("step", _("Ways to keep it short"), text)
+    shelves = any(standing.strategy == "condense" for standing in standings)
+    condense = _("Condense shelves them, for the agent to look up.") if shelves else ""
+    show.html("step", _("Ways to keep it short"), paragraph(text, condense))
     if standings:
-        figure = figures.size_figure(figures.panels_of(standings), height=410)
+        figure = figures.size_figure(figures.panels_of(standings), height=400)
         show.chart(figure, _("Stored and sent, by strategy"), "ways")
-    show.html("small", paragraph(model_words(story.comparison), story.which))
+    show.html("small", paragraph(losses.idle_words(one), story.which))
 
 
 def forgotten(story: Story) -> None:
-    comparison, standings = story.comparison, story.comparison.verdict.finished
-    title, examples = _("What each one forgot"), losses.examples(standings)
+    comparison, title = story.comparison, _("What each one forgot")
+    standings = [standing for standing in comparison.acting if not standing.failed]
     if not any(standing.tally.checked for standing in standings):
         show.html("step", title, _("There is nothing to check here. Add facts on the Your chats page."))
         return
-    show.html(
-        "step", title, _("Whatever is lost, the customer has to say again.") if examples else _("Nothing was lost.")
-    )
-    facts = [] if comparison.is_set else standings[0].run.facts
-    if facts:
+    examples = losses.examples(standings)
+    passed = _("No check failed, which does not prove that nothing was lost.")
+    show.html("step", title, _("Whatever is lost, the user has to say again.") if examples else passed)
+    followed = [] if comparison.is_set else losses.with_facts(standings)
+    pictured = bool(followed) and len(followed[0].run.facts) <= FACTS_PICTURED
+    if pictured:
         with st.container(key="wide-only"):
-            figure = forgetting_figure(standings, max(17, min(36, 380 // len(facts))))
+            figure = forgetting_figure(followed, min(36, 350 // len(followed[0].run.facts)))
             show.chart(figure, _("Each fact's status by turn"), "forgot")
-    with st.container(key="narrow-only" if facts else "large-cards"):
+    with st.container(key="narrow-only" if pictured else "large-cards"):
         show.html("cards", comparison, None)
-        show.html("lines", examples)
+        show.html("lines", examples[:3])
     show.html("small", model_words(comparison))
 
 
-def costs(story: Story) -> None:
-    comparison = story.comparison
-    priced = [standing for standing in comparison.standings if standing.cost is not None]
-    show.html("step", _("What each one costs"), insights(comparison, stand_in=False))
-    if priced:
-        show.chart(figures.bills_figure(comparison, height=380), money.heading(comparison), "costs")
-    show.html("small", prices_words(comparison))
+def short_chats(story: Story) -> None:
+    """Up to where the lines cross, if they do."""
+    comparison, whole = story.comparison, story.comparison.keep_all
+    found = figures.crossing(comparison)
+    until = found[1] - 1 if found else None
+    priced = [standing for standing in comparison.acting if standing.cost is not None and not standing.run.is_read]
+    if whole is None or whole.cost is None or until == 0:
+        _costs(comparison, _("What each one costs"), "")
+        return
+    costs = {standing: figures.running_costs(standing)[:until][-1] for standing in priced}
+    cheapest = min(costs, key=costs.__getitem__)
+    if costs[cheapest] < (1 - NOISE) * costs[whole]:
+        title = _("{strategy} costs least, but it is not shown to remember enough", strategy=cheapest.label)
+        _costs(comparison, _("What each one costs") if cheapest.qualifies(comparison.keep) else title, "", until)
+    elif any(cost > (1 + NOISE) * costs[whole] for cost in costs.values()):
+        why = _("Providers discount text that they have just seen, and each cut loses that discount.")
+        title = _("The surprise: in a short chat, keeping everything is cheapest")
+        _costs(comparison, title, why if comparison.pricing.caching else "", until)
+    else:
+        _costs(comparison, _("In a short chat, cutting saves nothing"), "", until)
+
+
+def long_chats(story: Story) -> None:
+    if (comparison := story.long()) is None:
+        return
+    title, text = _("Here nothing that remembers enough gets cheaper than keeping everything"), ""
+    if comparison.verdict.winner is None:
+        title = _("What each one costs")
+    elif found := figures.crossing(comparison):
+        title = _("In a long chat, {strategy} is cheaper and still remembers", strategy=found[0].label)
+        text = _("Every turn resends all the others, so the cost of keeping everything climbs ever faster.")
+        if WinnerMap(comparison).share_here and comparison.pricing.caching:
+            text = _("Here people also come back after breaks, and each time the whole chat is charged in full again.")
+    _costs(comparison, title, paragraph(text, story.other(comparison)))
+
+
+def _costs(comparison: Comparison, title: str, text: str, until: int | None = None) -> None:
+    show.html("step", title, text)
+    if any(standing.cost is not None for standing in comparison.standings):
+        show.chart(figures.cost_figure(comparison, 390, until), _("Running cost by turn"), "costs")
+    show.html("small", paragraph(prices_words(comparison), *say(comparison).caveats))
 
 
 def decision(story: Story) -> None:
-    verdict, said, chart = story.comparison.verdict, say(story.comparison), WinnerMap(story.comparison)
-    show.html("verdict", said)
-    key = ""
-    if verdict.winner and verdict.winner.cost is not None and chart.longest > 1:
-        key = _("Each colour is the winner there. A break is a pause long enough to lose the provider's discount.")
-        alt = _("The cheapest strategy that remembers enough, by length and breaks")
-        show.chart(map_figure(chart, height=400), alt, "map")
-    else:
-        with st.container(key="large-cards"):
-            show.html("cards", story.comparison, verdict.winner)
-    compared = len(story.comparison.standings)
-    more = ngettext(
-        "This compares {n} setting; Tune tries more.", "This compares {n} settings; Tune tries more.", compared
-    )
-    show.html("small", paragraph(key, more))
+    if comparison := story.long():
+        show.html("step", _("What to ship"), story.other(comparison))
+        with st.container(key="large-cards", gap="xsmall"):
+            headline(comparison)
+        show.html("small", say(comparison).code)
 
 
-STEPS: tuple[Callable[[Story], None], ...] = (no_memory, resent, checkpoints, growth, ways, forgotten, costs, decision)
+STEPS = (no_memory, resent, checkpoints, ways, forgotten, short_chats, long_chats, decision)
 
 
 def clicker(showing: object) -> int:
     """Moves between the steps, by button, key or clicker. Gives the current one, from 1."""
     steps = len(STEPS)
-
-    def current() -> int:
-        return int(link.read("step", 1, link.between(1, steps)))
+    step = int(link.read("step", 1, link.between(1, steps)))
 
     def move(by: int) -> None:
-        link.write(step=min(max(current() + by, 1), steps))
+        link.write(step=min(max(link.read("step", 1, int) + by, 1), steps))
 
-    step = current()
     # Above the step, because whatever is in st.bottom makes the page open scrolled to its end.
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="clicker"):
         st.progress(step / steps, _("Step {step} of {steps}", step=step, steps=steps))
-        st.button(_("Back"), key="repeat-back", shortcut="PageUp", disabled=step == 1, on_click=move, args=(-1,))
-        last = step == steps
-        st.button(
-            _("Next"), key="repeat-next", shortcut="PageDown", type="primary", disabled=last, on_click=move, args=(1,)
-        )
-    with st.container(key="arrow-keys"):  # A button takes one shortcut, and some clickers send arrows.
-        st.button("←", key="repeat-left", shortcut="Left", on_click=move, args=(-1,))
-        st.button("→", key="repeat-right", shortcut="Right", on_click=move, args=(1,))
-        st.html(f"<script>/* {hash((step, showing))} */{_SCRIPT}</script>", unsafe_allow_javascript=True)
+        st.button(_("Back"), key="repeat-back", disabled=step == 1, on_click=move, args=(-1,))
+        st.button(_("Next"), key="repeat-next", type="primary", disabled=step == steps, on_click=move, args=(1,))
+    with st.container(key="arrow-keys"):  # The script counts key presses, and presses the button of the step reached.
+        for number in range(1, steps + 1):
+            st.button(str(number), key=f"repeat-to-{number}", on_click=partial(link.write, step=number))
+        script = f"window.stepShown = {step}; window.lastStep = {steps}; /* {hash(showing)} */\n{_SCRIPT}"
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     return step

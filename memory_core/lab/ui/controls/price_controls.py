@@ -50,16 +50,20 @@ def follow(model: ModelChoice) -> None:
 def terms_controls(chosen: Chosen) -> None:
     linked = _Linked(chosen)
     pricing, saved = linked.pricing(), chosen.saved_terms
-    label = _("Changed chats that must pass every check") if len(chosen.scripts) > 1 else _("Facts that must be kept")
-    link.linked(st.slider, label, chosen.key("keep"), linked.keep, _PERCENT, min_value=0, max_value=100, format="%d%%")
-    _breaks_box(linked, pricing)
     with st.expander(_("Prices and volume")):
         bounds = {"min_value": 1, "max_value": _MAX_VOLUME, "step": 1000}
         link.linked(st.number_input, _("Conversations a month"), chosen.key("volume"), linked.volume, _VOLUME, **bounds)
         _model_box(_("Price as"), linked.key("price"), linked.start.agent.model, disabled=bool(linked.typed))
+        _breaks_box(linked, pricing)
         hint = _("Providers charge much less for the start of a prompt that they have seen before.")
         link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.switch, help=hint)
         _lifetime_box(linked, pricing)
+        label = (
+            _("Changed chats that must pass every check") if len(chosen.scripts) > 1 else _("Facts that must be kept")
+        )
+        link.linked(
+            st.slider, label, chosen.key("keep"), linked.keep, _PERCENT, min_value=0, max_value=100, format="%d%%"
+        )
         with st.expander(_("More")):
             _model_box(_("Price the summariser as"), linked.key("summary_price"), linked.own_summariser, ("",))
             _limit_box(_("Context window (tokens)"), linked, "window", 1)

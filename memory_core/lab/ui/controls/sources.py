@@ -25,6 +25,7 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
 
 SAVED = "saved:"
+LONG = "renovation"
 ALL = 0
 LISTED = 300
 NOTES_SHOWN = 200
@@ -110,6 +111,10 @@ def _open(name: str) -> tuple[Upload, Comparison | None]:
     return Upload(source, source), saved
 
 
+def long_example() -> Chosen:
+    return Chosen(LONG, _open(LONG)[0], 1, None)
+
+
 def _linked_name(titles: Mapping[str, str]) -> str:
     asked = link.read("script", "", str)
     if asked not in titles and asked.startswith((PREFIX, SAVED)):
@@ -164,7 +169,8 @@ def source_controls(allow_all: bool = True) -> Chosen:
         show.picker(_("Conversation"), "script", titles, name, select)
         delete_control(name)
         raise
-    show.picker(_label(upload.source), "script", titles, name, select, help=_("The bundled scripts are model-written."))
+    label = _("Conversation (model-written sample)") if name in NAMES else _label(upload.source)
+    show.picker(label, "script", titles, name, select)
     return Chosen(name, upload, _conversation_control(name, upload.source.scripts, allow_all), saved)
 
 

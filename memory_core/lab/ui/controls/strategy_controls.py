@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 from pydantic import BeforeValidator
+from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.lab.strategies.choice import Choice, choose, parse_baseline, parse_choice, stack
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, DEFAULT_NAMES, label_of, strategies
@@ -197,6 +198,10 @@ def compare_controls() -> list[Choice]:
         format_func=labels.get,
         selection_mode="multi",
     )
+    return linked_choices()
+
+
+def _budget_box(names: list[str]) -> None:
     parts = [part for name in names for part in linked_choice(name).parts if _shares_budget(part)]
     budgets = {not part.settings.get("max_turns") and part.settings[part.strategy.budget] for part in parts}
     link.control(
@@ -214,19 +219,21 @@ def compare_controls() -> list[Choice]:
             "The system prompt and tools come on top. Condense has settings of its own."
         ),
     )
-    return linked_choices()
 
 
-def per_strategy_controls(chosen: Chosen) -> None:
+def per_strategy_controls(chosen: Chosen) -> DeltaGenerator:
+    """Gives a place for the controls of the replay."""
     names = _in_order(_linked_names())
     with st.expander(_("Strategies and settings"), key="strategies-and-settings"):
-        settings, add, today = st.tabs([_("Settings"), _("Add"), _("Today")])
+        _budget_box(names)
+        settings, add, today, replay = st.tabs([_("Settings"), _("Add"), _("Today"), _("Replay")])
         with settings:
             _settings_controls(names)
         with add:
             _add_controls(names)
         with today:
             _baseline_controls(names, chosen)
+    return replay
 
 
 def _settings_controls(names: list[str]) -> None:
