@@ -1,13 +1,16 @@
 """Speed and size, against the usual way of building this, in one run on one machine.
 
-Run as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux and with nothing else running.
+Run as `python -m benchmarks.speed [NAME ...] [--airline FILE] [--against FOLDER]`, on Linux and with nothing else running.
 """
 
 import argparse
+import compileall
 import json
 import multiprocessing
 import os
 import resource
+import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -23,6 +26,7 @@ from typing import TypeVar
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from playwright.sync_api import Browser, sync_playwright
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.usual import Usual
@@ -42,6 +46,7 @@ from memory_core.logs.source import NAMES, bundled
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "memory_core"]
+CHART = ".js-plotly-plot .trace path"
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
@@ -219,12 +224,59 @@ def start_up() -> None:
         print(f"{name}: {seconds:.2f} s, {'with' if 'langchain' in imports else 'without'} LangChain")
 
 
+def _cold_start(browser: Browser, checkout: Path, script: str) -> tuple[float, float, float]:
+    """Seconds from starting the process until it answers, until a chart is drawn, and until the page is whole."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    with tempfile.TemporaryDirectory() as home, browser.new_page(viewport={"width": 1366, "height": 768}) as page:
+        env = {"HOME": home, "MEMORY_LAB_HOME": home, "PYTHONPATH": str(checkout)}
+        command = [*COMMAND, "--server.port", str(address[1]), "--server.headless", "true"]
+        start = time.perf_counter()
+        with subprocess.Popen(command, cwd=checkout, env=env, stdout=subprocess.DEVNULL) as server:
+            try:
+                while not _listens(address):
+                    assert server.poll() is None, "the server did not start"
+                    time.sleep(0.02)
+                moments = [time.perf_counter()]
+                page.goto(f"http://127.0.0.1:{address[1]}/compare?script={script}", wait_until="commit")
+                for selector in (CHART, f'[data-test-script-state="notRunning"] {CHART}'):
+                    page.wait_for_function("s => document.querySelector(s)", arg=selector, polling=50, timeout=120_000)
+                    moments.append(time.perf_counter())
+            finally:
+                server.terminate()
+    answers, chart, whole = (moment - start for moment in moments)
+    return answers, chart, whole
+
+
+def _listens(address: tuple[str, int]) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(address) == 0
+
+
+def first_chart(*others: Path, rounds: int = 3) -> None:
+    """Each time with a new server, data folder and browser cache. Checkouts take turns, so that noise hits all."""
+    checkouts = [*others, Path(__file__).parents[1]]
+    for checkout in checkouts:
+        compileall.compile_dir(checkout / "memory_core", quiet=1)  # As installing does.
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for script in ("support", "renovation"):
+            times = [[_cold_start(browser, checkout, script) for checkout in checkouts] for _ in range(rounds)]
+            for checkout, own in zip(checkouts, zip(*times, strict=True), strict=True):
+                answers, chart, whole = map(median, zip(*own, strict=True))
+                print(f"{script}, {checkout}: answers {answers:.1f} s, first chart {chart:.1f} s, whole {whole:.1f} s")
+
+
 def main() -> None:
-    benchmarks = {run.__name__: run for run in (replays, growth, disk, rerun, latency, one_setting, tune, start_up)}
+    every = (replays, growth, disk, rerun, latency, one_setting, tune, start_up, first_chart)
+    benchmarks: dict[str, Callable[[], None]] = {run.__name__: run for run in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"Default: all of {', '.join(benchmarks)}.")
     parser.add_argument("--airline", help="A file of many conversations, to compare on one core and on two.")
+    parser.add_argument("--against", type=Path, help="Another checkout, whose first chart is timed too.")
     args = parser.parse_args()
+    if args.against:
+        benchmarks["first_chart"] = partial(first_chart, args.against.resolve())
     table(long_script(10), "summarize")  # Loads the vocabulary and the prices.
     if args.airline:
         cores(args.airline)
