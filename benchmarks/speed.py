@@ -232,7 +232,7 @@ def _cold_start(browser: Browser, checkout: Path, script: str) -> tuple[float, f
         env = {"HOME": home, "MEMORY_LAB_HOME": home, "PYTHONPATH": str(checkout)}
         command = [*COMMAND, "--server.port", str(address[1]), "--server.headless", "true"]
         start = time.perf_counter()
-        with subprocess.Popen(command, cwd=checkout, env=env, stdout=subprocess.DEVNULL) as server:
+        with subprocess.Popen(command, cwd=checkout, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
                 while not _listens(address):
                     assert server.poll() is None, "the server did not start"

@@ -17,6 +17,7 @@ from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import show
 from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.outcome import sizes
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
 from memory_core.lab.workspace.studies import Study
@@ -49,16 +50,19 @@ def _progress_row(job: Job[Study[Any]], text: Callable[[], str]) -> Callable[[],
 
 
 def _follow(
-    job: Job[Study[Any]], text: Callable[[], str], so_far: Callable[[DeltaGenerator], None] = lambda place: None
+    job: Job[Study[Any]],
+    text: Callable[[], str],
+    so_far: Callable[[DeltaGenerator], None] = lambda place: None,
+    after: float = 1,
 ) -> None:
-    """Lasts as long as the job. `so_far` is drawn as its results come in."""
+    """Lasts as long as the job. `so_far` is drawn as its results come in, once `after` seconds have passed."""
     slot, study = st.empty(), job.work
     if job.finished.wait(0.25):
         return
     with slot.container():
         move, interim = _progress_row(job, text), st.empty()
-    runs_drawn, due = 0, monotonic() + 1
-    while not job.finished.wait(0.15):
+    runs_drawn, due = 0, monotonic() + after
+    while not job.finished.wait(0.1):
         study.seen = monotonic()
         move()
         if monotonic() > due and runs_drawn != (runs_drawn := len(study.batch.runs)):
@@ -106,14 +110,14 @@ def _saved_words(job: Job[Study[Any]]) -> str:
 
 def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     """None until there is something to show."""
-    studies = workspace().studies
+    studies, is_first = workspace().studies, f"job-{purpose}" not in st.session_state
     job = studies.find(plan) if plan.paid else watch(plan, terms, purpose)
     if job is None and studies.paid_for(plan).complete:
         job = studies.start(plan, terms)
     if job is None:
         _offer(plan, terms, purpose)
         return None
-    study = job.work
+    study, drawings = job.work, count()
 
     def so_far(place: DeltaGenerator) -> None:
         if (interim := study.outcome(terms)) and interim.sample:
@@ -121,8 +125,13 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
                 show.html("small", _("So far, while the sample grows:"))
                 show.html("verdict", say(interim))
                 show.html("cards", interim, interim.verdict.winner)
+        elif purpose == "compare" and len(plan.scripts) == 1:
+            if done := [run for task in plan.tasks if (run := study.batch.result(task)) and not run.error]:
+                with place.container():
+                    sizes(terms.applied_to({1: done}).acting, f"-so-far-{next(drawings)}")
 
-    _follow(job, lambda: _("Replaying through each strategy…"), so_far)
+    # Later, a chart that came and went within a second would only flicker.
+    _follow(job, lambda: _("Replaying through each strategy…"), so_far, after=0 if is_first else 1)
     if study.saved_as and st.session_state.get("saved-last") != study.saved_as:
         st.session_state["saved-last"] = study.saved_as
         st.rerun()  # So that the sidebar lists it.

@@ -1,5 +1,6 @@
 """What runs before the first paint: loading the slow libraries, the visitor's cookie, the last word on a failure."""
 
+import gc
 import html
 import importlib
 import logging
@@ -8,6 +9,7 @@ import threading
 import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
@@ -32,8 +34,13 @@ _loading = threading.Lock()  # Two threads importing the same packages can see t
 
 def _load() -> None:
     with _loading:
-        for name in _SLOW_MODULES:
-            importlib.import_module(name)
+        gc.disable()  # Libraries stay for good, so searching them for garbage is wasted, now and later.
+        try:
+            for name in _SLOW_MODULES:
+                importlib.import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
         _loaded.set()
 
 
@@ -51,6 +58,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 def load_libraries() -> None:
     if not _loaded.is_set():
         st.subheader(_("Memory Lab is starting…"), anchor=False)
+        # The browser would wait for the first chart before it fetched Plotly, and has nothing else to do now.
+        for file in Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"):
+            st.html(f'<script>import("./static/js/{file.name}")</script>', unsafe_allow_javascript=True)
         _load()
         st.rerun()
 
