@@ -1,6 +1,6 @@
 """Speed and size, against the usual way of building this, in one run on one machine.
 
-Run as `python -m benchmarks.speed [NAME ...] [--airline FILE] [--against FOLDER]`, on Linux and with nothing else running.
+Run as `python -m benchmarks.speed [NAME ...] [--airline FILE] [--against FOLDER]`, on Linux, with nothing else running.
 """
 
 import argparse
@@ -232,7 +232,9 @@ def _cold_start(browser: Browser, checkout: Path, script: str) -> tuple[float, f
         env = {"HOME": home, "MEMORY_LAB_HOME": home, "PYTHONPATH": str(checkout)}
         command = [*COMMAND, "--server.port", str(address[1]), "--server.headless", "true"]
         start = time.perf_counter()
-        with subprocess.Popen(command, cwd=checkout, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        with subprocess.Popen(
+            command, cwd=checkout, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as server:
             try:
                 while not _listens(address):
                     assert server.poll() is None, "the server did not start"

@@ -1,8 +1,11 @@
 import re
+import threading
 from dataclasses import replace
 
 import pytest
 
+from memory_core.lab.compare import batch
+from memory_core.lab.ui import outcome, replays
 from memory_core.lab.workspace import workspace
 from memory_core.lab.workspace.studies import RunCache
 from memory_core.logs.source import bundled
@@ -177,3 +180,22 @@ def test_an_agent_s_run_goes_request_by_request(open_page):
     page = open_page("compare", script="coding", strategies="condense", tab="turn")
     assert page.widget("slider", "Request").max >= 40
     assert "[Shelved result of" in page.text
+
+
+def test_a_finished_strategy_is_charted_while_the_next_is_replayed(open_page, monkeypatch):
+    replay, drawn, early = batch.replay, threading.Event(), []
+
+    def held_back(task, on_turn):
+        assert task.choice.name == "keep-all" or drawn.wait(30)
+        return replay(task, on_turn)
+
+    def sizes(standings, key):
+        outcome.sizes(standings, key)
+        early.append([standing.label for standing in standings])
+        drawn.set()
+
+    monkeypatch.setattr(batch, "replay", held_back)
+    monkeypatch.setattr(replays, "sizes", sizes)
+    page = open_page("compare", script="tutor", strategies="trim", **{"set.trim": "max_turns=7"})
+    assert early[0] == ["Keep all"]
+    assert len(page.app.get("plotly_chart")) == 2

@@ -28,6 +28,7 @@ _SLOW_MODULES = (
     "memory_core.lab.ui.compare_tabs",
     "pandas",
 )
+_PLOTLY_FILES = list(Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"))
 _loaded = threading.Event()
 _loading = threading.Lock()  # Two threads importing the same packages can see them half made.
 
@@ -55,11 +56,11 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         stop_all()
 
 
-def load_libraries() -> None:
+def load_libraries(for_charts: bool = False) -> None:
     if not _loaded.is_set():
         st.subheader(_("Memory Lab is starting…"), anchor=False)
         # The browser would wait for the first chart before it fetched Plotly, and has nothing else to do now.
-        for file in Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"):
+        for file in _PLOTLY_FILES if for_charts else ():
             st.html(f'<script>import("./static/js/{file.name}")</script>', unsafe_allow_javascript=True)
         _load()
         st.rerun()
