@@ -42,6 +42,6 @@ with st.container(gap="xsmall"):
         comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
     if comparison:
         headline(comparison)
-        idle_line(comparison, is_long=chosen.name == sources.LONG)
+        idle_line(comparison, offer_long=chosen.name in NAMES and chosen.name != sources.LONG)
         details(comparison, private=chosen.name not in NAMES)
         sources.left_out(chosen)

@@ -10,7 +10,7 @@ from memory_core.lab.ui import linked_plan, replays, show
 from memory_core.lab.ui.controls import sources, strategy_controls
 from memory_core.lab.ui.walkthrough_steps import STEPS, Story, clicker
 from memory_core.logs.source import NAMES
-from memory_core.text.language import _
+from memory_core.text.language import _, language
 
 linked_plan.open_paid_result()
 with st.sidebar:
@@ -26,8 +26,10 @@ def compared(chosen: sources.Chosen, purpose: str) -> Comparison | None:
 
 def long() -> Comparison | None:
     """A sample that is too short for the lines to cross gives way to a long one. A log tells its own story."""
-    is_own = chosen.name not in NAMES or chosen.name == sources.LONG
-    return comparison if is_own or (comparison and crossing(comparison)) else compared(sources.long_example(), "long")
+    if chosen.name not in NAMES or chosen.name == sources.LONG or (comparison and crossing(comparison)):
+        return comparison
+    other = compared(sources.long_example(), "long")
+    return other.without_words if other and language() != "en" else other  # Its words are English.
 
 
 basics = None

@@ -41,7 +41,7 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
 
 def test_keep_all_wins_when_it_alone_remembers_and_on_equal_cost():
     alone = say(compare(SCRIPT, FORGETS, "keep-all"))
-    assert (alone.advice, alone.risk) == (KEEP_ALL, f"The risk is in cutting. {FORGOTTEN}")
+    assert (alone.advice, alone.risk) == (KEEP_ALL, f"Cuts are the risk. {FORGOTTEN}")
     tied = say(compare(SCRIPT, "trim", "keep-all"))
     assert tied.advice == KEEP_ALL
     assert "saves" not in tied.text

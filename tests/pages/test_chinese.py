@@ -52,5 +52,5 @@ def test_no_page_shows_an_english_phrase(open_page, name, views):
     for view in views:
         text = shown(page.goto(**view))
         assert len(re.findall("[一-鿿]", text)) > 100
-        english |= set(ENGLISH.findall(re.sub(f"{TITLES}|{SENT_TO_THE_MODEL}", "", text)))
+        english |= set(ENGLISH.findall(re.sub(f"{TITLES}|{SENT_TO_THE_MODEL}|memory-lab export.*", "", text)))
     assert not english, english

@@ -63,4 +63,4 @@ def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(
     saving = re.search(r"It (saves|costs) .*? a month", page.text)[0]
     page.click("Open the winner in Compare")
     assert saving in page.text and "Removes old turns" not in page.text and "Replies are the recorded ones" in page.text
-    assert "Delete Removes old turns" in page.click("Show it as it was saved").text
+    assert "Never had to act here: Delete." in page.click("Show it as it was saved").text

@@ -36,7 +36,7 @@ TERMS = st.fixed_dictionaries(
 
 
 def saving(text):
-    return re.search(r"It (costs|saves|adds) .*? a month[^.]*\.", text)[0]
+    return re.search(r"It (costs|saves|adds) .*? a month( \(\d+%\))?", text)[0]
 
 
 def downloads(monkeypatch):

@@ -53,7 +53,7 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
         "Switch to Keep all",
         "Keep all may save up to $",
         "or add up to $",
-        "Against today",
+        "What you run today",
         "take a break",
         "With Trim, the agent",
     ):

@@ -194,7 +194,7 @@ def cost_figure(comparison: Comparison, height: int = 320, until: int | None = N
                 "width": 2 if forgets else 4,
                 "dash": dash if forgets else "solid",
             },
-            hovertemplate="$%{y:,.3~f}",
+            hovertemplate="$%{y:,.0f}" if comparison.volume else "$%{y:,.3f}",
         )
     if (found := crossing(comparison)) and not until:
         best, place = found
@@ -206,6 +206,7 @@ def cost_figure(comparison: Comparison, height: int = 320, until: int | None = N
         figure.add_annotation(text=literal(_(words, strategy=best.label, n=place)), **at, **label)
     up = {"title": _("Cost {unit}", unit=money.unit(comparison)), "tickprefix": "$", "rangemode": "tozero"}
     across = _("Request") if by_request else _("Length of the chat, in turns")
+    across = _("Chats cut off after this many turns") if comparison.is_set else across
     few = all(len(trace.x) < 8 for trace in figure.data)
     return finish(
         figure,

@@ -177,6 +177,8 @@ def card(comparison: Comparison, standing: Standing, counted: bool = False) -> C
     """With `counted`, a problem says how much was lost."""
     today = comparison.today is not None and standing is comparison.baseline
     subtitle = _("What you run today") if today else gist_of(standing.strategy)
+    if comparison.caching_saving and not today:
+        subtitle = _("With prompt caching")
     if standing.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
     cost = (money.amount(comparison, standing.cost), money.unit(comparison))

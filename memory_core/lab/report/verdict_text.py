@@ -221,7 +221,7 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
     if today and today.unmeasured:
         return how_sure.unmeasured_words(today)
     if loss := _loss_of_a_rival(verdict):
-        return paragraph(_("The risk is in cutting it short."), loss)
+        return paragraph(_("Cuts are the risk."), loss)
     longest = max(len(run.script.turns) for run in winner.runs.values())
     return ngettext(
         "The risk is in longer chats: the longest here has {n} turn.",

@@ -1,7 +1,7 @@
 """The detail under a comparison's verdict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from math import ceil
 
 import streamlit as st
@@ -36,6 +36,18 @@ TABS = {
     "turn": N_("Turn by turn"),
     "take": N_("Report and code"),
 }
+_COLUMNS = {
+    "strategy": N_("Strategy"),
+    "turn": N_("Turn"),
+    "request": N_("Request"),
+    "stored_messages": N_("Messages stored"),
+    "stored_tokens": N_("Tokens stored"),
+    "sent_messages": N_("Messages sent"),
+    "sent_tokens": N_("History sent"),
+    "input_tokens": N_("Input billed"),
+    "cached_tokens": N_("From cache"),
+    "output_tokens": N_("Output billed"),
+}
 
 
 def details(comparison: Comparison, private: bool) -> None:
@@ -54,11 +66,11 @@ def details(comparison: Comparison, private: bool) -> None:
         show.html("small", model_words(comparison))
 
 
-def idle_line(comparison: Comparison, is_long: bool) -> None:
+def idle_line(comparison: Comparison, offer_long: bool) -> None:
     if words := losses.idle_words(comparison):
         with st.container(horizontal=True, vertical_alignment="center", key="purpose"):
             show.html("small", words)
-            if not is_long:
+            if offer_long:
                 st.button(_("Try a long conversation"), type="tertiary", on_click=select, args=(LONG,))
 
 
@@ -271,6 +283,13 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
             "tools come on top. Trim and Delete send the same, and differ in what stays stored."
         )
     )
+    rows = [
+        {"strategy": label, **asdict(row)} for label, strategy, found in figures.panels_of(standings) for row in found
+    ]
+    columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
+    cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
+    order = [*columns, *cost]
+    st.dataframe(rows, hide_index=True, height=300, column_order=order, column_config=columns | cost, placeholder="")
 
 
 def _assumptions(comparison: Comparison) -> None:

@@ -42,7 +42,7 @@ class Story:
         if shown is self.comparison:
             return ""
         turns = len(shown.standings[0].run.script.turns)
-        return _("This is another sample, of {turns} turns: {title}.", turns=turns, title=shown.title)
+        return _("This is another sample, of {turns} turns.", turns=turns)
 
     @property
     def which(self) -> str:
