@@ -25,6 +25,7 @@ from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storage
 from memory_core.lab.strategies.choice import Choice, choose
+from memory_core.middleware.shortening import FILLER
 
 KEEP_ALL = choose("keep-all")
 CHOICES = (KEEP_ALL, choose("delete", max_turns=2), choose("summarize", max_turns=2, keep_turns=1))
@@ -85,8 +86,9 @@ def is_sound(thread: Thread) -> bool:
     """Whether the state holds what the records say, and nothing of a turn that never completed."""
     transcript = thread.transcript
     stored = [to_plain(message) for message in thread.messages()]
-    sent = transcript.messages(transcript.last_history)
-    strays = [message for message in transcript.other if message.role in ("user", "assistant", "tool")]
+    filler = to_plain(FILLER)  # Sent after a summary, and never said or stored.
+    sent = [message for message in transcript.messages(transcript.last_history) if message != filler]
+    strays = [one for one in transcript.other if one.role in ("user", "assistant", "tool") and one != filler]
     counted = thread.checkpoints[-1].state.counters["turns"] == len(transcript.turns)
     return stored == transcript.messages(transcript.stored) and sent == stored[:-1] and counted and not strays
 

@@ -4,8 +4,7 @@ from memory_core.lab.ui import show
 from memory_core.lab.ui.chat.answering import about_the_last_reply, follow, unanswered_view
 from memory_core.lab.ui.chat.conversation import removal_warning, transcript_view
 from memory_core.lab.ui.chat.panel import panel
-from memory_core.lab.ui.chat.strategy import chat_controls
-from memory_core.lab.ui.chat.thread_controls import checkpointer_controls, thread_controls
+from memory_core.lab.ui.chat.sidebar import chat_controls, checkpointer_controls, thread_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
 from memory_core.lab.ui.open_thread import linked_thread
 from memory_core.lab.ui.visitor import workspace
@@ -15,20 +14,20 @@ from memory_core.text.language import _, language
 
 in_hand = workspace().replies.in_hand()
 with st.sidebar.container(gap="xsmall"):
-    top = st.container(gap="xsmall")
+    thread_place = st.container(gap="xsmall")
     # Drawn first, so that a database that will not open still leaves a way out.
     checkpointer = checkpointer_controls()
+    strategy_place = st.container(gap="xsmall")
     model = model_controls()
-    with top:
+    with thread_place:
         now = linked_thread(checkpointer, model)
         thread_controls(now)
+    with strategy_place:
         chat_controls(now.choice)
 waiting = unanswered(now.chats, now.entry, in_hand)
 
 with st.container(gap="xsmall"):
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="purpose"):
-        st.markdown(_("See what an AI assistant forgets, and what remembering costs."))
-        st.button(_("Take the walkthrough"), type="tertiary", on_click=show.go_to, args=("walkthrough",))
+    st.markdown(_("See what an AI assistant forgets, and what remembering costs."))
     conversation, window = st.columns([3, 2], gap="xsmall")
 with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
     if not now.thread.transcript.said and not waiting:
@@ -42,11 +41,12 @@ with conversation, st.container(height=540, key="transcript", gap="xsmall", auto
         show.notice(reason)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
-    panel(now)
+    tab = panel(now)
 
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        for number, line in enumerate(SAMPLES[language()].suggestions):
+        # The rest use tools, which read and write the state.
+        for number, line in enumerate(SAMPLES[language()].suggestions[: None if tab == "state" else 2]):
             st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(now.send), args=(line,))
     st.chat_input(
         _("Message the offline stand-in (not an AI model)") if model.offline else _("Your message"),

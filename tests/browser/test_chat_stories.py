@@ -9,10 +9,10 @@ from tests.support.endpoint import Reply
 
 def test_forget_then_fork_with_a_strategy_that_remembers(visit):
     me = visit().sees("The model cannot see anything above this line")
-    me.click("What is my name?").is_answered(UNSURE[0])
+    me.click("What is my name?").is_answered("I was sent only turns 3 to 5")
     me.page.locator(".st-key-menu-4 button").first.click()
     me.click("Fork from here", "menuitem").choose("Strategy from there on", "Keep all").click("Fork")
-    me.never_sees(UNSURE[0]).click("What is my name?").is_answered("Sam")
+    me.never_sees("I was sent only").click("What is my name?").is_answered("Sam")
     me.page.reload()
     me.is_answered("Sam").sees("with Keep all")
 
@@ -51,7 +51,7 @@ def test_the_kettle_is_in_every_answer_under_keep_all_and_gone_under_trim(visit)
         "Who am I?": "Priya",
     }.items():
         me.say(question).is_answered(fact)
-    me.never_sees("above this line").tick("skips old turns").say("What did I buy?").is_answered(UNSURE[0])
+    me.never_sees("above this line").tick("skips old turns").say("What did I buy?").is_answered("I was sent only")
     expect(me.sees("cannot see anything above").page.locator(".ml-assistant").last).not_to_contain_text("kettle")
 
 

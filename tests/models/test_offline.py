@@ -1,14 +1,16 @@
 import tracemalloc
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 
 from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
 from memory_core.lab.stand_in import phrases as says
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.stand_in.summarising import summarise
+from memory_core.middleware.condense import range_note, stub_of
 from memory_core.middleware.summary import PROMPT, as_lines, write_summary
 from memory_core.middleware.tokens import count_text
 
@@ -131,6 +133,45 @@ def test_greetings_and_bare_questions_are_shown_only_when_there_is_nothing_else(
 def test_it_says_how_much_more_it_can_see_and_gives_no_number_that_it_was_not_given():
     reply = ask([HumanMessage(f"Line {number}.") for number in range(40)], "Who am I?")
     assert reply.splitlines()[1] == "- “Line 0.”" and reply.endswith("…and 34 more that I can see.")
+
+
+def numbered(*turns):
+    return [HumanMessage(f"Locker {turn} is blue.", response_metadata={"turn": turn}) for turn in turns]
+
+
+SUMMARY = HumanMessage("User: It is raining.", additional_kwargs={"lc_source": "summarization"})
+NOTE = HumanMessage("It is raining.", additional_kwargs={"lc_source": "note"})
+
+
+@pytest.mark.parametrize(
+    ("earlier", "question", "opening"),
+    [
+        (numbered(3, 4), "What is my name?", "I can't find that. I was sent only turns 3 to 5.\n\n"),
+        (numbered(4, 1), "我叫什么名字？", "我找不到。我只收到了第 1、4 到 5 轮。\n\n"),
+        ([], "What is my name?", "I can't find that. I was sent only turn 5."),
+        ([SUMMARY, *numbered(4)], "Who am I?", "I can't find that. I was sent only a summary and turns 4 to 5."),
+        (numbered(1, 2, 3, 4), "What is my name?", says.SEES),
+        (numbered(3, 4), "Which locker is blue?", says.SEES),
+        ([*numbered(4), ToolMessage("Chiado is central.", tool_call_id="1")], "Which area is central?", says.SEES),
+        ([NOTE, *numbered(4)], "What is my name?", says.SEES),
+        ([HumanMessage("It is raining."), *numbered(4)], "What is my name?", says.SEES),
+    ],
+)
+def test_it_blames_missing_turns_only_when_they_are_missing_and_may_hold_the_answer(earlier, question, opening):
+    reply = OfflineModel().invoke([SYSTEM, *earlier, HumanMessage(question, response_metadata={"turn": 5})])
+    assert reply.text.startswith(opening)
+    assert all(message.text.removeprefix("User: ") in reply.text for message in earlier)
+    assert "Locker" not in write_summary(OfflineModel(), PROMPT, 400, as_lines([NOTE, reply, NOTE]))
+
+
+@pytest.mark.parametrize("message", [HumanMessage, partial(ToolMessage, tool_call_id="1")])
+def test_it_reads_what_a_stub_shows_but_takes_no_cut_sentence_for_an_answer(message):
+    shown = 300 if message is HumanMessage else 60
+    text = "The gate code is 7391. ".ljust(shown - 20) + "The safe code is 123456."
+    sent = [stub_of(message(text), 0, 3000, {}), range_note(range(1, 4))]
+    assert ask(sent, "What is the gate code?") == says.FOUND[0].format("The gate code is 7391.")
+    cut = ask(sent, "What is the safe code?")
+    assert cut.startswith(says.SEES) and "123…" in cut and "Shelved" not in cut
 
 
 def test_a_summary_does_not_bring_back_what_only_its_own_replies_hold():

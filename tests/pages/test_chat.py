@@ -1,7 +1,6 @@
 import json
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.stand_in.phrases import UNSURE
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, is_summary, text_of
 
@@ -9,10 +8,11 @@ from tests.support.endpoint import Reply, is_summary, text_of
 def test_opens_on_a_sample_that_has_already_forgotten_something(open_page):
     page = open_page("chat")
     assert "1 · not sent Hi! My name is Sam." in page.text
-    assert "and when? model-written sample The model cannot see anything above this line" in page.text
+    assert "Where to? The model cannot see anything above this line" in page.text
+    assert page.text.count("model-written sample") == 1
     assert "peanuts.”" in page.click("What am I allergic to?").text
     reply = page.click("What is my name?").text.rpartition("What is my name?")[2]
-    assert reply.startswith(f" {UNSURE[0]}") and "Sam" not in reply
+    assert reply.startswith(" I can't find that. I was sent only turns 4 to 6.") and "Sam" not in reply
     page.set("radio", "Memory strategy", "keep-all").click("What is my name?")
     assert "My name is Sam.”" in page.text
     assert "above this line" not in page.text
@@ -41,9 +41,9 @@ def test_threads_are_made_renamed_and_deleted_on_every_checkpointer(open_page, c
 
 def test_switching_checkpointer_says_why_the_list_changed(open_page):
     page = open_page("chat").click("New")
-    assert "keeps its own threads" in page.set("radio", "Where threads", "memory").text
+    assert "keeps its own threads" in page.set("radio", "Saved in", "memory").text
     assert len(page.widget("selectbox", "Conversation").options) == 1
-    assert "set MEMORY_LAB_POSTGRES_URL" in page.text
+    assert "set MEMORY_LAB_POSTGRES_URL" in page.goto(panel="checkpoints").text
 
 
 def test_a_failed_reply_keeps_the_message_for_a_retry_even_in_another_tab(open_page, endpoint, home):
@@ -72,7 +72,7 @@ def test_a_damaged_database_gives_a_message_and_a_way_out(open_page, home):
     (home / "threads.sqlite").write_bytes(b"not a database" * 100)
     page = open_page("chat")
     assert "is damaged" in page.text
-    assert "My name is Sam" in page.set("radio", "Where threads", "memory").text
+    assert "My name is Sam" in page.set("radio", "Saved in", "memory").text
     assert (home / "threads.sqlite").read_bytes() == b"not a database" * 100
 
 
@@ -132,6 +132,26 @@ def test_a_thread_goes_to_compare_and_a_run_comes_back_as_a_thread(open_page):
     entry = chats.catalogue.get(page.link["thread"])
     assert entry.strategy == "delete:max_turns=3"
     assert chats.thread(entry).messages()[0].text == "I'm allergic to peanuts."
+
+
+def test_a_run_that_goes_on_in_chat_stays_with_the_signed_in_user(open_page, endpoint):
+    page = open_page("chat", user="user-2").say("My locker is 4821.").click("Compare this conversation")
+    page = open_page("compare", **page.link, tab="turn")
+    page.app.button(key="continue-0-0").click()
+    before = page.link["thread"]
+    page = open_page("chat", **page.run().link).use(endpoint).say("Look up my user details.")
+    assert page.link["thread"] != before and page.link["user"] == "user-2" and "now signed in" not in page.text
+    assert "4821" in text_of(endpoint.requests[-1]) and "Account user-2" in text_of(endpoint.requests[-1])
+
+
+def test_the_code_follows_the_sidebar(open_page):
+    page = open_page("chat", panel="code")
+    assert all(name in page.text for name in ("SqliteSaver", "trim_messages", page.link["thread"], "same history"))
+    page.set("radio", "Saved in", "memory").set("radio", "Memory strategy", "delete")
+    assert all(name in page.text for name in ("InMemorySaver", "@before_model", "RemoveMessage", page.link["thread"]))
+    page.set("radio", "Memory strategy", "summarize")
+    assert "SummarizationMiddleware" in page.text and "“OK.”" in page.text
+    assert "no short form" in page.goto(memory="clear-tools+trim").text
 
 
 def test_a_message_to_a_thread_deleted_in_another_tab_is_given_back(open_page):

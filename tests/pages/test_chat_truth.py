@@ -57,8 +57,9 @@ def test_a_fork_from_before_a_deletion_says_what_comes_back(open_page):
 
 
 def test_the_inspector_moves_on_when_a_new_turn_arrives(open_page):
-    page = open_page("chat").set("number_input", "Turn", 2)
-    assert "At turn 2," in page.text
+    page = open_page("chat")
+    page.app.menu_button(key="menu-2").click("read")
+    assert "At turn 2," in page.run().text
     assert "At turn 5," in page.say("Hello.").text
 
 
@@ -155,5 +156,5 @@ def test_the_user_stays_when_threads_go_and_a_link_to_anothers_thread_says_so(op
     theirs = page.link["thread"]
     assert page.widget("selectbox", "Conversation").options == ["New thread · user-2"]
     assert "now signed in" not in page.text and "belongs to user-2" in open_page("chat", thread=theirs).text
-    assert "Remembered about user-2" in page.set("radio", "Where threads", "memory").text
+    assert "Remembered about user-2" in page.set("radio", "Saved in", "memory").text
     assert "Remembered about user-1" in open_page("chat", panel="long-term", thread="gone").text

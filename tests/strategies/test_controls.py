@@ -15,7 +15,7 @@ st.session_state.today = controls.linked_baseline().spec
 CHAT = """
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.lab.ui import link
-from memory_core.lab.ui.chat.strategy import chat_controls
+from memory_core.lab.ui.chat.sidebar import chat_controls
 from memory_core.lab.ui.open_thread import for_chat
 chat_controls(link.read("memory", for_chat("trim"), parse_choice))
 """

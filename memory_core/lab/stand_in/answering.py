@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from zlib import crc32
 
 from langchain_core.messages import BaseMessage
@@ -19,6 +19,7 @@ _LISTED = re.compile(r"^- (\[.+?\] )?(.+)$", re.MULTILINE)
 _SPEAKER = re.compile(r"(?:^|(?<= ))(User|Assistant|Tool|Call|Note): ", re.MULTILINE)
 _HEADING = re.compile(r"\A.*[:：](?:\n|\Z)")
 _PASSAGE = re.compile(r"^\[ref \d+, from (.+?), characters .+\]\n", re.MULTILINE)
+_STUB = re.compile(r"\[Shelved \w+(?: of \d+ tokens)?, ref \d+\. (?:It begins: )?(.*)\]", re.DOTALL)
 _SUMMARY_HEADING = "Here is a summary of the conversation"
 
 
@@ -47,6 +48,8 @@ def _seen_in(messages: Sequence[BaseMessage]) -> list[Seen]:
 def _seen(message: BaseMessage) -> Iterator[Seen]:
     text = message.content if isinstance(message.content, str) else str(message.text)
     source = message.additional_kwargs.get("lc_source")
+    if stub := _STUB.fullmatch(text):
+        text = stub[1]
     if message.type == "system":  # Its prose is instructions. It lists memories with the newest first.
         for topic, line in reversed(_LISTED.findall(text)):
             yield from _by_speaker(line, "memory") if topic else [Seen(line, "data")]
@@ -55,7 +58,7 @@ def _seen(message: BaseMessage) -> Iterator[Seen]:
         for speaker, passage in zip(pieces[1::2], pieces[2::2], strict=True):
             place = {"the user": "shelf", "you": "reply"}.get(speaker, "data")
             yield from [] if says.is_own_reply(passage.strip()) else [Seen(passage.strip(), place)]
-    elif text.startswith("[Shelved"):
+    elif source and text.startswith("[Shelved"):
         return
     elif message.type == "tool" and not is_receipt(text):
         yield Seen(text, "data")
@@ -66,7 +69,7 @@ def _seen(message: BaseMessage) -> Iterator[Seen]:
     elif message.type == "human" and source:
         yield Seen(_HEADING.sub("", text), "note")
     elif message.type == "human":
-        yield Seen(text, "user", message.response_metadata.get("turn"))
+        yield Seen(text, "stub" if stub else "user", message.response_metadata.get("turn"))
 
 
 def _by_speaker(summary: str, place: str) -> Iterator[Seen]:
@@ -111,7 +114,8 @@ _CHANGE = re.compile(
 _WHOSE = re.compile(r"\b(?:my|our|your) \w{1,4}|\bi\b|你|我(?=[住对叫喜])\w", re.IGNORECASE)
 
 
-def answer(text: str, earlier: list[BaseMessage]) -> str:
+def answer(message: BaseMessage, earlier: list[BaseMessage]) -> str:
+    text: str = message.text
     text = text if len(text) <= 2 * READ else f"{text[:READ]}\n{text[-READ:]}"
     chinese = is_chinese(text)
     if reply := _small_talk(text):
@@ -127,7 +131,22 @@ def answer(text: str, earlier: list[BaseMessage]) -> str:
     beside = [Seen(part, "user") for part in parts if not _asks(part)]
     if found := _sure_match(question, asked, [*seen, *beside]):
         return says.FOUND[chinese].format(found)
-    return _show([*seen, *(each for each in beside if _shared(asked, each.text))], asked, chinese)
+    sent_only = _sent_only([*earlier, message], seen, chinese)
+    return _show([*seen, *(each for each in beside if _shared(asked, each.text))], asked, chinese, sent_only)
+
+
+def _sent_only(messages: list[BaseMessage], seen: list[Seen], chinese: bool) -> str:
+    """Names what the request holds, if its numbers prove that turns are missing and nothing else may stand for them."""
+    human = [message for message in messages if message.type == "human"]
+    turns = sorted({one.response_metadata.get("turn", 0) for one in human if "lc_source" not in one.additional_kwargs})
+    more = any(one.name == LOOK_UP for one in messages) or any(each.place in ("note", "memory") for each in seen)
+    if more or not turns or not turns[0] or len(turns) == turns[-1]:
+        return ""
+    runs = [[turn for _, turn in run] for _, run in groupby(enumerate(turns), lambda pair: pair[1] - pair[0])]
+    spans = [says.RANGE[chinese].format(run[0], run[-1]) if run[1:] else str(run[0]) for run in runs]
+    named = (says.TURNS if turns[1:] else says.ONE_TURN)[chinese].format(says.COMMA[chinese].join(spans))
+    summarised = any(one.additional_kwargs.get("lc_source") == "summarization" for one in human)
+    return says.AND_SUMMARY[chinese].format(named) if summarised else named
 
 
 def unanswered(text: str, earlier: list[BaseMessage]) -> str:
@@ -135,7 +154,7 @@ def unanswered(text: str, earlier: list[BaseMessage]) -> str:
     question = " ".join(filter(_asks, sentences(text[-READ:])))[-300:]
     if not question or _small_talk(text):
         return ""
-    own = [seen for seen in _seen_in(earlier) if seen.from_user]
+    own = [seen for seen in _seen_in(earlier) if seen.from_user and seen.place != "stub"]
     return "" if _sure_match(question, terms(question), own) else question
 
 
@@ -185,28 +204,36 @@ def _matches(question: str, asked: frozenset[str], seen: list[Seen]) -> Iterator
                     continue
                 # "My name" is not "my dog's name".
                 same_owner = each.place == "data" or all(word.search(sentence) for word in whose)
-                if same_owner and asked < terms(sentence):
+                if same_owner and asked < terms(sentence) and not sentence.endswith("…"):
                     yield index, sentence
 
 
-def _show(seen: list[Seen], asked: frozenset[str], chinese: bool) -> str:
+def _show(seen: list[Seen], asked: frozenset[str], chinese: bool, sent_only: str) -> str:
     """What shares words with the question comes first, then statements, from both ends of the request inwards."""
     shared = {each: _shared(asked, each.text) for each in seen}
-    worth = [each for each, places in shared.items() if each.from_user or 0 < len(places) == len(asked)]
+    worth = [each for each, places in shared.items() if each.from_user or places]
     worth = [each for each in worth if not _tells_nothing(each.text)] or worth
+    # The missing turns get the blame only when nothing in sight so much as touches on the question.
+    touched = any(shared[each] and not _only_asks(each.text) for each in worth)
+    forgot = says.FORGOT[chinese].format(sent_only) if sent_only and not touched else ""
     if not worth:
-        return says.SEES_NOTHING[chinese]
+        return forgot or says.SEES_NOTHING[chinese]
 
     def priority(index: int) -> tuple[bool, int, bool, int]:
         each = worth[index]
-        only_asks = len(each.text) < 60 and all(map(_asks, sentences(each.text)))
         changes = each.from_user and _CHANGE.search(each.text[:READ]) is not None
-        return only_asks, -len(shared[each]), not changes, min(index, len(worth) - index)
+        aside = not each.from_user and len(shared[each]) < len(asked)
+        return aside or _only_asks(each.text), -len(shared[each]), not changes, min(index, len(worth) - index)
 
     chosen = sorted(sorted(range(len(worth)), key=priority)[:SHOWN], key=lambda index: (worth[index].turn or 0, index))
     lines = [_line(worth[index], shared[worth[index]], chinese) for index in chosen]
     more = ["", says.MORE[chinese].format(len(worth) - SHOWN)] if len(worth) > SHOWN else []
-    return "\n".join([says.SEES[chinese], *lines, *more])
+    opening = f"{forgot}\n\n{says.STILL_SEES[chinese]}" if forgot else says.SEES[chinese]
+    return "\n".join([opening, *lines, *more])
+
+
+def _only_asks(text: str) -> bool:
+    return len(text) < 60 and all(map(_asks, sentences(text)))
 
 
 def _line(seen: Seen, shared: list[int], chinese: bool) -> str:
@@ -221,7 +248,7 @@ def _line(seen: Seen, shared: list[int], chinese: bool) -> str:
 
 
 def _recap(seen: list[Seen], chinese: bool) -> str:
-    texts = [each.text for each in seen if each.place in ("user", "summary", "note")]
+    texts = [each.text for each in seen if each.place in ("user", "stub", "summary", "note")]
     said = "\n".join(f"User: {text}" for text in [text for text in texts if not _tells_nothing(text)] or texts)
     if not said:
         return says.NO_RECAP[chinese]

@@ -162,18 +162,17 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
             for index, (name, args) in enumerate(calls)
         ]
         return AIMessage("", tool_calls=numbered)
-    return AIMessage(answer(last.text, messages[:-1]))
+    return AIMessage(answer(last, messages[:-1]))
 
 
 def _after_tools(messages: list[BaseMessage]) -> str:
     called = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
     asked = max((index for index, message in enumerate(messages) if message.type == "human"), default=0)
-    text = messages[asked].text
-    chinese = is_chinese(text)
+    chinese = is_chinese(messages[asked].text)
     if messages[-1].name == LOOK_UP:
-        return answer(text, [messages[-1], *messages[:asked]])
+        return answer(messages[asked], [messages[-1], *messages[:asked]])
     results: list[str] = list(dict.fromkeys(result.text for result in messages[called + 1 :]))
     if not all(map(is_receipt, results)):
         return TOOL_SAID[chinese].format(shorten(" ".join(result[:2000] for result in results), 1000))
-    reply = answer(text, messages[:asked])  # Saving answered no question.
+    reply = answer(messages[asked], messages[:asked])  # Saving answered no question.
     return SAVED[chinese] if any(reply in pair for pair in ACKNOWLEDGEMENTS) else reply

@@ -21,36 +21,22 @@ SAMPLES = {
     "en": SampleChat(
         "Sample: a weekend away",
         {
-            "Hi! My name is Sam. Can you help me plan a trip?": "Happy to, Sam! Where are you going, and when?",
-            "We are going to Lisbon on 14 March.": "Lovely, but pack a raincoat. Any food to avoid?",
-            "I'm allergic to peanuts.": "Then say **“sem amendoim”** when you order. And a hotel?",
-            "Our hotel budget is 180 euros a night.": (
-                "That goes a long way in March. I would look at two areas:\n"
-                "- **Chiado**: central, with cafés and trams at the door\n"
-                "- **Alfama**: older and quieter, but steep"
-            ),
+            "Hi! My name is Sam. Can you help me plan a trip?": "Happy to, Sam! Where to?",
+            "We are going to Lisbon on 14 March.": "Lovely! Any food to avoid?",
+            "I'm allergic to peanuts.": "Then ask for **“sem amendoim”**. And a hotel?",
+            "Our hotel budget is 180 euros a night.": "Try Chiado: it is central.",
         },
-        (
-            "What am I allergic to?",
-            "What is my name?",
-            "What is our hotel budget?",
-            "Look up my user details.",
-            "Set my seat to window.",
-        ),
+        ("What is my name?", "What am I allergic to?", "Look up my user details.", "Set my seat to window."),
     ),
     "zh": SampleChat(
         "示例：周末出游",
         {
-            "你好！我叫小林。能帮我安排一次旅行吗？": "当然可以，小林！想去哪里，什么时候出发？",
-            "我们3月14日去成都。": "好选择。三月不冷不热，不过记得带伞。饮食上有什么忌口吗？",
-            "我对花生过敏。": "川菜常放花生碎，点菜时请说清楚**不要花生和花生油**。住宿打算花多少？",
-            "我们的酒店预算是每晚600元。": (
-                "这个预算选择很多，推荐两个地段：\n"
-                "- **春熙路**：市中心，地铁和餐馆都方便\n"
-                "- **宽窄巷子**：老街区，适合散步喝茶"
-            ),
+            "你好！我叫小林。能帮我安排一次旅行吗？": "当然可以，小林！想去哪里？",
+            "我们3月14日去成都。": "好选择！有什么忌口吗？",
+            "我对花生过敏。": "点菜时请说**不要花生**。住宿打算花多少？",
+            "我们的酒店预算是每晚600元。": "推荐春熙路，就在市中心。",
         },
-        ("我对什么过敏？", "我叫什么名字？", "我们的酒店预算是多少？", "查一下我的用户信息。", "把我的座位设为靠窗。"),
+        ("我叫什么名字？", "我对什么过敏？", "查一下我的用户信息。", "把我的座位设为靠窗。"),
     ),
 }
 

@@ -37,7 +37,9 @@ def transcript_view(now: OpenThread) -> None:
     shown = transcript.turns[-st.session_state.get("turns_shown", TURNS_SHOWN) :]
     if hidden := len(transcript.turns) - len(shown):
         label = _("Show earlier turns ({count})", count=f"{hidden:,}")
-        st.button(label, type="tertiary", on_click=_show_more, args=(len(shown),))
+        st.button(label, type="tertiary", on_click=st.session_state.update, args=({"turns_shown": len(shown) * 3},))
+    if sample_of(now.entry) and any(turn.record.said[-1].recorded for turn in shown):
+        show.html("small", _("A model-written sample"))
     line = boundary(transcript)
     if line and line.before and line.before < shown[0].number:
         _boundary(now, line, among_hidden=True)
@@ -50,10 +52,6 @@ def transcript_view(now: OpenThread) -> None:
         _turn(now, transcript, transcript.turns[record.turn - 1])
     if line and line.before is None:
         _boundary(now, line)
-
-
-def _show_more(shown: int) -> None:
-    st.session_state.turns_shown = shown * 3
 
 
 def _boundary_words(line: Boundary) -> str:
@@ -129,11 +127,9 @@ def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
     tag = " · ".join(filter(None, [str(turn.number), _tag(transcript, turn, seen), budget]))
     if not said[-1].recorded:
         writer = written_by(turn.record.model)
-    elif sample_of(now.entry):
-        writer = {"by": _("model-written sample"), "markdown": True}
     else:
-        writer = {"by": _("recorded")}
-    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        writer = {"markdown": True} if sample_of(now.entry) else {"by": _("recorded")}
+    with st.container(horizontal=True, wrap=False, gap="xsmall", key=f"said-{turn.number}"):
         show.html("messages", said, faded=seen not in ("seen", "results cleared"), tag=tag, **writer)
         key = f"menu-{turn.number}"
         actions = {name: _(label) for name, label in _ACTIONS.items()}
@@ -159,15 +155,11 @@ def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
 @show.action
 def _act(now: OpenThread, turn: Turn, key: str) -> None:
     if st.session_state[key] == "read":
-        inspect(turn.number, len(now.thread.transcript.turns))
+        st.session_state.inspected = {len(now.thread.transcript.turns): turn.number}
         link.write(panel=None)
     elif st.session_state[key] == "delete":
         workspace().replies.check_idle(now.entry.id)
         now.chats.delete_turn(now.entry.id, turn.number)
-
-
-def inspect(number: int, turns: int) -> None:
-    st.session_state.inspected = {turns: number}
 
 
 def inspected(turns: int) -> int:
@@ -194,7 +186,7 @@ def removal_warning(now: OpenThread) -> None:
 
 def written_by(model: str) -> dict[str, Any]:
     """Options for the `messages` piece. The stand-in quotes the user, whose text is never Markdown."""
-    return {"by": _("offline stand-in") if model == OFFLINE else model, "markdown": model != OFFLINE}
+    return {"by": _("offline stand-in"), "quiet": True} if model == OFFLINE else {"by": model, "markdown": True}
 
 
 def open_fork_dialog(now: OpenThread, sequence: int, exact: bool = False) -> None:

@@ -18,81 +18,71 @@ from memory_core.lab.report import figures
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
 from memory_core.lab.stand_in.model import topic_words
+from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.conversation import event_words, inspect, inspected, open_fork_dialog
+from memory_core.lab.ui.chat.code import code_view
+from memory_core.lab.ui.chat.conversation import event_words, inspected, open_fork_dialog
 from memory_core.lab.ui.open_thread import OpenThread, open_thread, sign_in, user_named
 from memory_core.lab.ui.visitor import workspace
 from memory_core.records.transcript import Sent, Transcript, count_messages
 from memory_core.text.cleaning import well_formed
-from memory_core.text.language import N_, _, ngettext
-
-TABS = {"read": N_("Model read"), "state": N_("State"), "checkpoints": N_("Checkpoints"), "long-term": N_("Long-term")}
+from memory_core.text.language import _, ngettext
 
 
-def panel(now: OpenThread) -> None:
-    name, tab = link.tabs("panel", {name: _(label) for name, label in TABS.items()})
+def panel(now: OpenThread) -> str:
+    """Gives the name of the open tab."""
+    views = {
+        "read": (_("Model read"), _model_read),
+        "code": (_("Code"), code_view),
+        "state": (_("State"), _state_form),
+        "checkpoints": (_("Checkpoints"), _checkpoints),
+        "long-term": (_("Long-term"), _long_term),
+    }
+    name, tab = link.tabs("panel", {name: label for name, (label, view) in views.items()})
     with tab, st.container(gap="xsmall"):
-        if name == "read":
-            _model_read(now, now.thread.transcript)
-        elif name == "state":
-            _state_form(now)
-        elif name == "checkpoints":
-            _checkpoints(now)
-        else:
-            _long_term(now)
+        views[name][1](now)
+    return name
 
 
-def _model_read(now: OpenThread, transcript: Transcript) -> None:
-    turns = len(transcript.turns)
-    if not turns:
+def _model_read(now: OpenThread) -> None:
+    transcript = now.thread.transcript
+    if not transcript.turns:
         st.caption(_("After the first reply, this shows exactly what the model was sent."))
         return
-    turn = transcript.turns[inspected(turns) - 1]
-    with st.container(horizontal=True, wrap=False, gap="xsmall", vertical_alignment="center"):
-        heading = st.container()
-        options = {"min_value": 1, "max_value": turns, "label_visibility": "collapsed", "width": 124}
-        link.control(
-            st.number_input, _("Turn"), f"inspect-{turns}", turn.number, lambda n: inspect(n, turns), **options
-        )
-    sent = turn.sent[-1]
+    turn = transcript.turns[inspected(len(transcript.turns)) - 1]
+    heading, sent = st.container(), turn.sent[-1]
     if len(turn.sent) > 1:
         places, key = range(1, len(turn.sent) + 1), f"request-{now.entry.id}-{turn.record.sequence}"
         label = _("Request in this turn")
         sent = turn.sent[
             st.segmented_control(label, places, default=places[-1], required=True, size="small", key=key) - 1
         ]
-    split, usage = token_split(transcript, sent), sent.request.usage
     with heading:
         history = history_words(transcript, sent.history)
         size = ngettext(
             "{n} token (piece of a word), with {strategy}",
             "{n} tokens (pieces of words), with {strategy}",
-            sum(split.values()),
+            sum(message.tokens for message in transcript.messages(sent.history)),
             strategy=label_of(turn.record.strategy),
         )
         show.html("titled", _("At turn {turn}, it read {history}", turn=turn.number, history=history), size)
-    show.html("split", {_(name): tokens for name, tokens in split.items()})
-    if usage and usage.reported:
-        show.html("small", _("The provider counted {tokens}.", tokens=f"{usage.input_tokens:,}"))
     used = {turn.record.strategy for turn in transcript.turns}
     strategy = used.pop() if len(used) == 1 else MIXED
-    figure = figures.size_figure([("", strategy, now.rows)], height=210)
+    figure = figures.size_figure([("", strategy, now.rows)], height=280)
     figure.update_layout(margin_t=4, xaxis_title=None, legend={"font_size": 12, "x": 0, "xref": "container"})
     show.chart(figure, _("Tokens of history stored and sent at each turn of this thread"), "thread")
     _exact_request(transcript, sent)
-    stored = turn.record.stored
-    label = ngettext("Stored after it: {n} message", "Stored after it: {n} messages", count_messages(stored))
-    if (details := st.expander(label, key="stored", on_change="rerun")).open:
-        with details:
-            show.html("messages", transcript.messages(stored))
 
 
 def _exact_request(transcript: Transcript, sent: Sent) -> None:
     if (details := st.expander(_("The exact request"), key="request", on_change="rerun")).open:
         messages = transcript.request_messages(sent)
         with details:
+            show.html("split", {_(name): tokens for name, tokens in token_split(transcript, sent).items()})
+            if (usage := sent.request.usage) and usage.reported:
+                show.html("small", _("The provider counted {tokens}.", tokens=f"{usage.input_tokens:,}"))
             if st.toggle(_("As JSON"), key="as-json"):
                 history = [to_langchain(message, "") for message in messages if message.role != "schemas"]
                 body = {"messages": convert_to_openai_messages(history)}
@@ -128,6 +118,10 @@ def _checkpoints(now: OpenThread) -> None:
         for table in now.chats.storage.tables(now.entry.id)
     ]
     show.html("table", rows)
+    if now.checkpointer in NOTES:
+        show.html("small", _(NOTES[now.checkpointer]))
+    if "postgres" not in offered() and not workspace().shared:
+        show.html("small", _(POSTGRES_HINT))
 
 
 def _as_lines(values: dict[str, str] | dict[str, int]) -> str:

@@ -1,51 +1,63 @@
-"""The chat's sidebar: which thread, and where it is saved."""
+"""The chat's sidebar: which thread, where it is saved, and with what strategy."""
 
 import streamlit as st
 
 from memory_core.lab.agent.chats import DEFAULT_USER, TITLE_LENGTH, UNTITLED
-from memory_core.lab.storage.checkpointers import LABELS, NOTES, POSTGRES_HINT, offered
+from memory_core.lab.storage.checkpointers import LABELS, offered
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
+from memory_core.lab.strategies.choice import Choice, choose
+from memory_core.lab.strategies.registry import DEFAULT_NAMES, gist_of, label_of, strategies
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.controls import sources
-from memory_core.lab.ui.controls.strategy_controls import link_budget
-from memory_core.lab.ui.open_thread import OpenThread, for_chat, linked_checkpointer, open_thread
+from memory_core.lab.ui.controls import sources, strategy_controls
+from memory_core.lab.ui.open_thread import A_FEW_TURNS_IN_TOKENS, OpenThread, for_chat, linked_checkpointer, open_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.logs.from_chat import script_of
 from memory_core.logs.source import source_of
-from memory_core.text.language import N_, _
-
-_KEPT = {
-    "memory": N_("Until the app stops"),
-    "sqlite": N_("In a file, across restarts"),
-    "postgres": N_("In your database"),
-    **NOTES,
-}
+from memory_core.text.language import _
 
 
 def _switch_checkpointer(name: str) -> None:
     link.write(saved_in=name)
     open_thread(None)
     st.toast(_("Each place keeps its own threads, so the list now shows those in {place}.", place=_(LABELS[name])))
+    if name == "memory":
+        st.toast(_("Threads saved in Memory last only until the app stops."))
 
 
 def checkpointer_controls() -> str:
-    name, usable = linked_checkpointer(), offered()
-    if workspace().shared:
-        return name
-    with st.expander(_("Saved in: {place}", place=_(LABELS[name]))):
-        link.control(
-            st.radio,
-            _("Where threads are saved (checkpointer)"),
-            "saved_in",
-            name,
-            _switch_checkpointer,
-            options=usable,
-            format_func={option: _(LABELS[option]) for option in usable}.get,
-            captions=[_(_KEPT.get(option, "")) for option in usable],
-        )
-        if "postgres" not in usable:
-            show.html("small", _(POSTGRES_HINT))
+    name, labels = linked_checkpointer(), {option: _(LABELS[option]) for option in offered()}
+    options = {"options": list(labels), "format_func": labels.get, "horizontal": True}
+    link.control(st.radio, _("Saved in (checkpointer)"), "saved_in", name, _switch_checkpointer, **options)
     return name
+
+
+def chat_controls(choice: Choice) -> None:
+    def changed(new: Choice) -> None:
+        if choice.settings.get("max_turns") and not new.settings.get("max_turns") and "max_tokens" not in new.changed:
+            new = choose(new.name, **new.changed, max_tokens=A_FEW_TURNS_IN_TOKENS)
+        link.write(memory=new.spec)
+
+    @show.action
+    def switch(name: str | None) -> None:
+        earlier = st.session_state.setdefault("chat_choices", {})
+        earlier[choice.name] = choice
+        if name:
+            link.write(memory=(earlier.get(name) or for_chat(name, choice)).spec)
+
+    names = list(dict.fromkeys([*DEFAULT_NAMES, "condense", choice.name]))
+    labels = {name: f"{label_of(name)}&ensp;:gray[{gist_of(name)}]" for name in names}
+    link.control(
+        st.radio, _("Memory strategy"), "chat-strategy", choice.name, switch, options=names, format_func=labels.get
+    )
+    with st.expander(_("Budget and settings")):
+        if len(choice.parts) == 1:
+            strategy_controls.budget_control(choice, "chat", changed)
+            strategy_controls.other_controls(choice, "chat", changed)
+        else:
+            strategy_controls.all_controls(choice, "chat", changed)
+        strategy_controls.strategy_picker(
+            _("Use another strategy"), "chat-rare", [name for name in strategies() if name not in names], switch
+        )
 
 
 def _title(entry: ThreadEntry) -> str:
@@ -85,5 +97,5 @@ def _compare(now: OpenThread) -> None:
     sources.select(workspace().uploads.add(source_of(script_of(now.entry, now.thread.transcript))))
     # The usual budget would be more than a short chat ever fills.
     settings = now.choice.settings if "max_turns" in now.choice.settings else for_chat("trim").settings
-    link_budget(max_tokens=settings["max_tokens"], max_turns=settings["max_turns"])
+    strategy_controls.link_budget(max_tokens=settings["max_tokens"], max_turns=settings["max_turns"])
     show.go_to("compare")

@@ -1,0 +1,110 @@
+"""A few lines of LangChain that build the agent that is chosen in the sidebar."""
+
+import streamlit as st
+
+from memory_core import middleware as library
+from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.ui import show
+from memory_core.lab.ui.open_thread import OpenThread
+from memory_core.text.language import N_, _
+
+_CHECKPOINTERS = {
+    "memory": "from langgraph.checkpoint.memory import InMemorySaver\ncheckpointer = InMemorySaver()",
+    "sqlite": """import sqlite3
+from langgraph.checkpoint.sqlite import SqliteSaver
+checkpointer = SqliteSaver(sqlite3.connect("agent.db", check_same_thread=False))""",
+    "postgres": """import os, psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
+checkpointer = PostgresSaver(psycopg.connect(os.environ["DB_URL"], autocommit=True))
+checkpointer.setup()""",
+    "cosmos": """import os
+from langchain_azure_cosmosdb import CosmosDBSaverSync
+checkpointer = CosmosDBSaverSync("agent", "threads", key=os.environ["COSMOSDB_KEY"],
+    cosmos_client_kwargs={"enable_endpoint_discovery": False})""",
+}
+_PLAIN = {
+    "trim": """from langchain.agents.middleware import wrap_model_call
+from langchain.messages import trim_messages
+@wrap_model_call
+def memory(request, handler):
+    kept = trim_messages(request.messages, {window}
+    return handler(request.override(messages=kept or request.messages[-1:]))""",
+    "delete": """from langchain.agents.middleware import before_model
+from langchain.messages import RemoveMessage, trim_messages
+@before_model
+def memory(state, runtime):
+    kept = trim_messages(state["messages"], {window}
+    old = state["messages"][: -max(len(kept), 1)]
+    return {{"messages": [RemoveMessage(message.id) for message in old]}}""",
+    "summarize": """from langchain.agents.middleware import SummarizationMiddleware
+memory = SummarizationMiddleware({summariser!r},
+    trigger={start}, keep=("messages", {kept}))""",
+    "langchain-clear": """from langchain.agents.middleware import ClearToolUsesEdit, ContextEditingMiddleware
+memory = ContextEditingMiddleware(edits=[
+    ClearToolUsesEdit(trigger={trigger}, keep={keep}, exclude_tools={exclude_tools!r})])""",
+}
+_AGENT = """agent = create_agent({model!r}, checkpointer=checkpointer,
+    {middleware}system_prompt={system!r})
+thread = {{"configurable": {{"thread_id": {thread!r}}}}}
+while text := input("> "):
+    print(agent.invoke({{"messages": text}}, thread)["messages"][-1].text)"""
+ESTIMATES = N_("It only estimates tokens, so it may cut at another turn.")
+OWN_SUMMARY = N_(
+    "LangChain's summary has its own instructions and length, and may come at another turn. "
+    "Chat also puts an “OK.” reply between the summary and your next message."
+)
+OURS = N_("LangChain has nothing built in for this choice, so the code uses Memory Lab's own middleware.")
+
+
+def _strategy(choice: Choice, summariser: str) -> tuple[str, str] | None:
+    """Code that defines `memory`, and how that differs from the app."""
+    build, helpers, settings = choice.recipe
+    turns = settings.get("max_turns")
+    plain = _PLAIN.get(choice.name.replace("langchain-summarize", "summarize"))
+    if plain and not choice.changed.keys() & {"keep_first", "cut_to", "prompt"}:
+        size = turns or settings.get("max_tokens")
+        counter = 'lambda some: sum(m.type == "human" for m in some))  # turns' if turns else '"approximate")'
+        code = plain.format(
+            window=f'max_tokens={size}, start_on="human",\n        token_counter={counter}',
+            start=f'("messages", {2 * turns + 1})' if turns else f'("tokens", {size or settings.get("trigger")})',
+            kept=settings.get("keep") or 2 * min(settings.get("keep_turns", 1), turns or size or 1) - 1,
+            summariser=summariser,
+            **settings,
+        )
+        return code, OWN_SUMMARY if choice.name == "summarize" else ESTIMATES if size and not turns else ""
+    if build is None:
+        return "", ""
+    if getattr(library, name := getattr(build, "__name__", ""), None) is not build:
+        return None
+    arguments = [f"model=init_chat_model({summariser!r})"] if "model" in helpers else []
+    imports = "from langchain.chat_models import init_chat_model\n" if arguments else ""
+    arguments += [f"{key}={value!r}" for key, value in settings.items() if key in choice.changed]
+    return f"{imports}from memory_core.middleware import {name}\nmemory = {name}({', '.join(arguments)})", OURS
+
+
+def snippet(now: OpenThread) -> tuple[str, str] | None:
+    """The code, and how its history differs from the app's. What a user typed goes through repr, so it stays data."""
+    names = [DEFAULT_MODEL] * 2 if now.model.offline else [now.model.name, now.model.summariser]
+    model, summariser = (f"openai:{name}" for name in names)
+    if len(now.choice.parts) > 1 or not (found := _strategy(now.choice, summariser)):
+        return None
+    strategy, difference = found
+    lines = f"from langchain.agents import create_agent\n{_CHECKPOINTERS[now.checkpointer]}\n\n{strategy}".splitlines()
+    imports = [line for line in lines if line.startswith(("import ", "from "))]
+    middleware = "middleware=[memory], " if strategy else ""
+    agent = _AGENT.format(model=model, middleware=middleware, system=now.entry.system or None, thread=now.entry.id)
+    rest = "\n".join(line for line in lines if line not in imports).strip()
+    return "\n\n".join(["\n".join(sorted(imports, key=lambda line: (line[0] == "f", line))), rest, agent]), difference
+
+
+def code_view(now: OpenThread) -> None:
+    if not (found := snippet(now)):
+        st.caption(_("A stack or a plugin has no short form. The command `memory-lab export` writes all of its code."))
+        return
+    st.container(key="code").code(found[0], wrap_lines=True)
+    show.html("small", _(found[1] or N_("It sends the same history as Chat.")))
+    show.html(
+        "small",
+        _("Chat adds tools, state and long-term memories. The code starts an empty thread, and needs an OpenAI key."),
+    )
