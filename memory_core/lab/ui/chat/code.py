@@ -102,7 +102,7 @@ def code_view(now: OpenThread) -> None:
     if not (found := snippet(now)):
         st.caption(_("A stack or a plugin has no short form. The command `memory-lab export` writes all of its code."))
         return
-    st.container(key="code").code(found[0], wrap_lines=True)
+    st.container(key="code").code(found[0])
     show.html("small", _(found[1] or N_("It sends the same history as Chat.")))
     show.html(
         "small",

@@ -28,21 +28,23 @@ from memory_core.lab.ui.open_thread import OpenThread, open_thread, sign_in, use
 from memory_core.lab.ui.visitor import workspace
 from memory_core.records.transcript import Sent, Transcript, count_messages
 from memory_core.text.cleaning import well_formed
-from memory_core.text.language import _, ngettext
+from memory_core.text.language import N_, _, ngettext
+
+TABS = {
+    "read": N_("Model read"),
+    "code": N_("Code"),
+    "state": N_("State"),
+    "checkpoints": N_("Checkpoints"),
+    "long-term": N_("Long-term"),
+}
 
 
 def panel(now: OpenThread) -> str:
     """Gives the name of the open tab."""
-    views = {
-        "read": (_("Model read"), _model_read),
-        "code": (_("Code"), code_view),
-        "state": (_("State"), _state_form),
-        "checkpoints": (_("Checkpoints"), _checkpoints),
-        "long-term": (_("Long-term"), _long_term),
-    }
-    name, tab = link.tabs("panel", {name: label for name, (label, view) in views.items()})
+    name, tab = link.tabs("panel", {name: _(label) for name, label in TABS.items()})
+    views = {"read": _model_read, "code": code_view, "state": _state_form, "checkpoints": _checkpoints}
     with tab, st.container(gap="xsmall"):
-        views[name][1](now)
+        views.get(name, _long_term)(now)
     return name
 
 
