@@ -6,11 +6,12 @@ from memory_core.lab.strategies.registry import DEFAULT_NAMES
 
 COMPARE = """
 import streamlit as st
-from memory_core.lab.ui.controls import strategy_controls as controls
-choices = controls.compare_controls()
-controls.per_strategy_controls(choices)
-st.session_state.specs = [choice.spec for choice in choices]
-st.session_state.today = controls.linked_baseline().spec
+from memory_core.lab.ui.controls import sources, strategy_controls as controls
+choices, chosen = controls.compare_controls(), sources.long_example()
+controls.per_strategy_controls(chosen)
+today = controls.linked_baseline(chosen)
+st.session_state.specs = list(dict.fromkeys(choice.spec for choice in [*choices, *filter(None, [today])]))
+st.session_state.today = today.spec if today else "keep-all"
 """
 CHAT = """
 from memory_core.lab.strategies.choice import parse_choice
