@@ -59,7 +59,7 @@ def test_easy_facts_cannot_pad_a_missing_quote():
     comparison = compare(script, "keep-all", "trim:max_turns=2")
     trim = comparison.standings[1]
     assert trim.tally[:2] == (30, 30) and comparison.verdict.winner.strategy == "keep-all"
-    assert tables.card(comparison, trim).problems == ["Lost the text that 1 call copied"]
+    assert tables.card(comparison, trim, counted=True).problems == ["Lost the text that 1 call copied"]
     assert f"At turn 5 the agent copied “{LINE}”, which Trim no longer sent." in say(comparison).text
 
 

@@ -54,13 +54,12 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
         "Keep all may save up to $",
         "or add up to $",
         "What you run today",
-        "take a break",
         "With Trim, the agent",
     ):
         assert words in Page(first).text
-    assert 'id="map"' in first
-    assert all(f'id="{chart}"' in details for chart in ("bills", "facts", "cost", "size", "messages"))
-    assert "3 · ticket-6" in Page(details).text
+    assert 'id="cost"' in first
+    assert all(f'id="{chart}"' in details for chart in ("facts", "size", "messages"))
+    assert "3 · ticket-6" in Page(details).text and "take a break" in Page(details).text
 
 
 def test_figure_labels_show_users_text_literally():

@@ -116,14 +116,14 @@ def test_the_pasted_middleware_keeps_the_turns_thinking_and_a_leading_prompt(ant
     assert all(blocks_in(request["system"])[0]["text"] == "Be brief." and request["cache_control"] for request in asked)
 
 
+@pytest.mark.parametrize("way", ["sync", "async"])
 @pytest.mark.parametrize(
-    ("profile", "model", "way"),
+    ("profile", "model"),
     [
-        ("openai", "gpt-6-luna", "async"),
-        ("deepseek", "deepseek-flash", "sync"),
-        ("gemini", "gemini-3.5-flash", "async"),
-        ("alternating", "open-model", "sync"),
-        ("alternating", "open-model", "async"),
+        ("openai", "gpt-6-luna"),
+        ("deepseek", "deepseek-flash"),
+        ("gemini", "gemini-3.5-flash"),
+        ("alternating", "open-model"),
     ],
 )
 @pytest.mark.parametrize("spec", OURS)

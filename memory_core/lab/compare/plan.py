@@ -1,7 +1,7 @@
 """What to compare: scripts, strategies and a model, turned into tasks and back into a comparison, and its price."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Protocol, TypeVar
@@ -178,6 +178,13 @@ class Plan:
         if comparison or unfinished is None or not (results := self.results(find, unfinished.numbers)):
             return comparison
         return terms.applied_to(results, not_run=len(self.scripts) - len(results))
+
+    def first_runs(self, find: Find, terms: Terms) -> Comparison | None:
+        """A lone conversation under the strategies that have finished: to draw, and not to judge."""
+        tasks = self.tasks if len(self.scripts) == 1 else []
+        done = {place: run for place, run in enumerate(map(find, tasks)) if run and not run.error}
+        today = list(done).index(terms.today) if terms.today in done else None
+        return replace(terms, today=today, against=None).applied_to({1: list(done.values())}) if done else None
 
 
 @dataclass(frozen=True)

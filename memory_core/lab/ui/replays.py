@@ -10,7 +10,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Experiment, Outcome, Plan, estimate, rehearsal
-from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report.losses import failures
@@ -120,18 +119,15 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
         return None
     study, drawings = job.work, count()
 
-    def finished() -> list[Run]:
-        return [run for run in map(study.batch.result, plan.tasks) if run and not run.error]
-
     def so_far(place: DeltaGenerator) -> None:
         if (interim := study.outcome(terms)) and interim.sample:
             with place.container():
                 show.html("small", _("So far, while the sample grows:"))
                 show.html("verdict", say(interim))
                 show.html("cards", interim, interim.verdict.winner)
-        elif purpose == "compare" and len(plan.scripts) == 1 and (done := finished()):
+        elif purpose == "compare" and (first := plan.first_runs(study.batch.result, terms)):
             with place.container():
-                sizes(terms.applied_to({1: done}).acting, f"-so-far-{next(drawings)}")
+                sizes(first.acting, f"-so-far-{next(drawings)}")
 
     # Later, a chart that came and went within a second would only flicker.
     _follow(job, lambda: _("Replaying through each strategy…"), so_far, after=0 if is_first else 1)
