@@ -42,6 +42,7 @@ def test_a_click_a_page_switch_and_a_reload_in_mid_reply_lose_nothing(visit, end
     assert len(endpoint.requests) == 1
 
 
+@pytest.mark.slow
 def test_the_kettle_is_in_every_answer_under_keep_all_and_gone_under_trim(visit):
     me = visit("?memory=keep-all").new_thread()
     me.say("I'm Priya from product. I ordered a blue kettle last Tuesday and it arrived broken.")
@@ -82,6 +83,7 @@ def test_a_hanging_reply_is_stopped_and_a_cut_one_is_tried_again(visit, endpoint
     assert len(endpoint.requests) == 3
 
 
+@pytest.mark.slow
 def test_a_small_screen_holds_every_tab_and_a_huge_message(visit):
     me = visit(viewport={"width": 1024, "height": 768}).new_thread().say("A long log line. " * 3000 + "End.")
     expect(me.page.get_by_role("tab", name="Long-term")).to_be_in_viewport(ratio=1)

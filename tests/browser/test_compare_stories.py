@@ -54,6 +54,7 @@ def test_controls_show_the_current_choices_on_the_next_page(visit):
     me.click("Cancel").sees("Resume")
 
 
+@pytest.mark.slow
 def test_clicking_a_fact_follows_it(visit):
     me = visit("compare?tab=forgot")
     box = me.page.locator(".barlayer .point").nth(2).bounding_box()
@@ -84,6 +85,7 @@ def test_every_step_fits_the_screen_on_a_wordy_upload(visit):
             me.never_sees("another sample").page.keyboard.press("PageDown")
 
 
+@pytest.mark.slow
 def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     me = visit("compare?script=trip-zh&tab=take")
     verdict = me.page.locator(".ml-verdict h2").inner_text()
@@ -144,6 +146,7 @@ def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
     assert len(endpoint.requests) == 12
 
 
+@pytest.mark.slow
 def test_back_leaves_the_page_however_many_choices_were_made(visit):
     me = visit("your_chats?script=tutor").click("Compare", "link").click("What it forgot", "tab")
     me.click("What it costs", "tab").sees("Assumptions").page.go_back()
@@ -177,6 +180,7 @@ def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit,
     assert len(endpoint.requests) == sent + 5
 
 
+@pytest.mark.slow
 def test_save_makes_one_copy_however_it_is_clicked(visit):
     me = visit("compare?script=requirements-zh&strategies=trim&tab=take")
     me.page.get_by_role("textbox", name="Keep it here").fill("Twice")
@@ -184,6 +188,7 @@ def test_save_makes_one_copy_however_it_is_clicked(visit):
     expect(me.page.get_by_role("option", name="Saved: Twice")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_on_a_phone_each_step_starts_at_its_top_and_losses_need_no_swiping(visit):
     me = visit("walkthrough?step=4", viewport={"width": 390, "height": 520}).sees("Ways to keep it short")
     me.page.locator(".ml-small").last.scroll_into_view_if_needed()
@@ -192,6 +197,7 @@ def test_on_a_phone_each_step_starts_at_its_top_and_losses_need_no_swiping(visit
     expect(me.page.locator(".ml-lines li").first).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_walkthrough_in_chinese(visit):
     me = visit("walkthrough", locale="zh-CN")
     for step in range(1, len(STEPS) + 1):

@@ -40,6 +40,7 @@ def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):
     one.open(f"your_chats?{link}").sees("narwhal")
 
 
+@pytest.mark.slow
 def test_markup_stays_text_in_the_chat(visit):
     me = visit("?long_term=True").new_thread().say(SHORT).say(f"I like {MARKUP}").say("=1+1")
     me.tick("The exact request")

@@ -50,6 +50,7 @@ def downloaded(me, folder):
     return path.name, open_source(path).pick(1)
 
 
+@pytest.mark.slow
 def test_what_is_being_typed_is_in_the_download_and_the_comparison(visit, tmp_path):
     me = visit("your_chats?strategies=trim&tab=turn&turn=1").upload("a.yaml", parcel("Late parcel"))
     type_in(me, 3, USER, "It has snowed.", enter=False)

@@ -192,6 +192,7 @@ def test_the_benchmark_pairs_messages_and_maps_evidence():
     assert questions_with_evidence(script, choose("trim", max_turns=2)) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samples are absent")
 def test_most_locomo_questions_get_all_their_evidence():
     scripts = [to_script(sample) for sample in json.loads((SAMPLES / "locomo-3.json").read_bytes())]
