@@ -125,8 +125,9 @@ class Visitor:
         return self
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright runs an event loop in this thread, and `asyncio.run` fails in any other file's test until it ends."""
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     require(program, "Chromium")
     with sync_playwright() as playwright:
