@@ -31,6 +31,8 @@ IDLE_SECONDS = 300
 TURNS_WORTH_A_WORKER = 500
 """The main process gets through fewer before a worker has started."""
 
+SECONDS_TO_STOP = 2
+_LANE = "replay"
 Runs = MutableMapping[tuple[str, ...], Run]
 Find = Callable[[Task], Run | None]
 
@@ -46,6 +48,11 @@ def stop_all() -> None:
     for batch in list(_batches):
         batch.stop()
     end_workers()
+    # A thread that comes back from native code while Python is shutting down aborts the process.
+    deadline = time.monotonic() + SECONDS_TO_STOP
+    for thread in threading.enumerate():
+        if thread.name == _LANE and thread.is_alive():
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 def _scope(task: Task) -> str:
@@ -132,7 +139,7 @@ class Batch:
         if portable and len(waiting) > 1 and self._turns_in_all >= TURNS_WORTH_A_WORKER:
             lanes += [True] * 2 * worker_count()  # Two each, so that none idles between tasks.
         threads = [
-            threading.Thread(target=copy_context().run, args=(self._lane, waiting, lane), name="replay", daemon=True)
+            threading.Thread(target=copy_context().run, args=(self._lane, waiting, lane), name=_LANE, daemon=True)
             for lane in lanes
         ]
         for thread in threads:
