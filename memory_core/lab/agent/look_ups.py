@@ -20,6 +20,8 @@ def pieces_needed(
     arguments: Any, reused: Sequence[Fact], sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]
 ) -> list[Piece]:
     """As few as hold every quote, needed value and reused fact that is stored and was not sent."""
+    if not (arguments or reused):  # As for most replies, which then need not read the whole request.
+        return []
     texts = [message.text if message.type == "tool" else text_of(message) for message in sent]
     in_sight = "\n".join(texts)
     compact = squeezed(in_sight)

@@ -119,13 +119,11 @@ class Comparison:
     @cached_property
     def idle(self) -> list[Standing]:
         """Those that never had to act, and so would only repeat keep-all."""
-        shown = (self.keep_all, self.baseline, self.verdict.winner)
-        same = (
-            s for s in self.standings if self.keep_all and not (s.cuts or s.errors or s.summary_errors or s in shown)
-        )
-        return [
-            s for s in same if self.keep_all and s.costs == self.keep_all.costs and s.answers == self.keep_all.answers
-        ]
+        if (whole := self.keep_all) is None:
+            return []
+        shown = (whole, self.baseline, self.verdict.winner)
+        uncut = (s for s in self.standings if not (s.cuts or s.errors or s.summary_errors or s in shown))
+        return [s for s in uncut if s.costs == whole.costs and s.answers == whole.answers]
 
     @property
     def acting(self) -> list[Standing]:

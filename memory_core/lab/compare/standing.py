@@ -299,11 +299,13 @@ class Standing:
         """It was put to the test, and kept too little."""
         return bool(self.telling) and not self.untested and not self.unmeasured and not self.remembers(keep)
 
+    @property
+    def ran_as_meant(self) -> bool:
+        return not (self.failed or self.dropped or self.summary_errors)
+
     def qualifies(self, keep: float) -> bool:
-        ran_as_meant = not (
-            self.failed or self.dropped or self.summary_errors or (self.run.is_read and self.unmeasured)
-        )
-        return ran_as_meant and self.remembers(keep) and self.fits and not self.unproven(keep)
+        is_unseen = self.run.is_read and self.unmeasured
+        return self.ran_as_meant and not is_unseen and self.remembers(keep) and self.fits and not self.unproven(keep)
 
     @property
     def offline_summary(self) -> bool:

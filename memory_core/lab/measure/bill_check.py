@@ -1,8 +1,8 @@
 """What a log was billed, beside our figure for the same requests: whether we can reproduce it, and what it lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from memory_core.lab.measure.calibration import TOLERANCE
 from memory_core.lab.measure.ledger import Ledger
@@ -16,17 +16,21 @@ FAR_LESS = 0.5
 WORTH_SAYING = 0.05
 
 
+class _Sums:
+    """Adds up field by field."""
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+
+
 @dataclass(frozen=True)
-class Spent:
+class Spent(_Sums):
     input: float = 0
     output: float = 0
     read: float = 0
     written: float = 0
     usd: float = 0
     """0 when the price is unknown."""
-
-    def __add__(self, other: "Spent") -> "Spent":
-        return Spent(*(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @classmethod
     def over(cls, rows: Sequence[Row]) -> "Spent":
@@ -41,7 +45,7 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class BillCheck:
+class BillCheck(_Sums):
     """Every field is a sum, so that the checks of a set add up: `sum(checks, BillCheck())`."""
 
     billed: Spent = Spent()
@@ -56,10 +60,6 @@ class BillCheck:
     priced_uncached: int = 0
     other_cache: int = 0
     """Conversations billed under other cache rules than those priced."""
-
-    def __add__(self, other: "BillCheck") -> "BillCheck":
-        sums: dict[str, Any] = {one.name: getattr(self, one.name) + getattr(other, one.name) for one in fields(self)}
-        return BillCheck(**sums)
 
     @property
     def _wrong_size(self) -> bool:

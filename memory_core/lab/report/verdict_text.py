@@ -45,12 +45,10 @@ class VerdictText:
 
 def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
-    verdict, first, caveats = comparison.verdict, [follow_up(comparison)], caveat_words(comparison.caveats)
+    verdict, first = comparison.verdict, [follow_up(comparison)]
     if not (comparison.is_set or comparison.among == 1 or comparison.not_run):
         only = _("Only conversation {number} of {whole} was compared.")
         first.insert(0, only.format(number=min(comparison.results), whole=comparison.among))
-    if (check := verdict.bill_check) and check.apart:
-        caveats.append(paragraph(check.words, check.cause))
     said = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_one(verdict)
     if comparison.caching_saving and not verdict.winner:
         said = VerdictText(_("Turn on prompt caching."), _from_caching(comparison), paragraph(said.advice, said.risk))
@@ -66,11 +64,18 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     return replace(
         said,
         first=tuple(filter(None, first)),
-        caveats=tuple(caveats),
+        caveats=caveats_of(comparison),
         terms=how_sure.priced_as(comparison),
         how_sure=tuple(words for words in sure if words and words not in said.risk),
         hidden=hidden,
     )
+
+
+def caveats_of(comparison: Comparison) -> tuple[str, ...]:
+    caveats = caveat_words(comparison.caveats)
+    if (check := comparison.verdict.bill_check) and check.apart:
+        caveats.append(paragraph(check.words, check.cause))
+    return tuple(caveats)
 
 
 def say_tuning(tuning: Tuning) -> VerdictText:

@@ -9,7 +9,7 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import figures
 from memory_core.lab.report.shipping import code_of, export_command
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import VerdictText, say
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.registry import is_known
 from memory_core.lab.ui import show
@@ -18,9 +18,11 @@ from memory_core.text.language import _
 _EXPORTED_CHECKPOINTERS = ("memory", "sqlite", "postgres")
 
 
-def headline(comparison: Comparison) -> None:
-    show.html("verdict", say(comparison))
+def headline(comparison: Comparison) -> VerdictText:
+    said = say(comparison)
+    show.html("verdict", said)
     show.html("cards", comparison, comparison.verdict.winner)
+    return said
 
 
 def sizes(standings: Sequence[Standing], key: str = "") -> None:

@@ -14,7 +14,7 @@ from memory_core.lab.report import figures, losses
 from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.remarks import model_words
 from memory_core.lab.report.verdict_figures import forgetting_figure
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import caveats_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.outcome import headline
 from memory_core.records.record import Message
@@ -169,15 +169,15 @@ def _costs(comparison: Comparison, title: str, text: str, until: int | None = No
     show.html("step", title, text)
     if any(standing.cost is not None for standing in comparison.standings):
         show.chart(figures.cost_figure(comparison, 390, until), _("Running cost by turn"), "costs")
-    show.html("small", paragraph(prices_words(comparison), *say(comparison).caveats))
+    show.html("small", paragraph(prices_words(comparison), *caveats_of(comparison)))
 
 
 def decision(story: Story) -> None:
     if comparison := story.long():
         show.html("step", _("What to ship"), story.other(comparison))
         with st.container(key="large-cards", gap="xsmall"):
-            headline(comparison)
-        show.html("small", say(comparison).code)
+            said = headline(comparison)
+        show.html("small", said.code)
 
 
 STEPS = (no_memory, resent, checkpoints, ways, forgotten, short_chats, long_chats, decision)
