@@ -31,6 +31,14 @@ def test_the_first_screen_holds_the_verdict_the_cards_and_both_charts(visit):
 
 
 @pytest.mark.slow
+def test_the_browser_fetches_plotly_without_waiting_for_a_chart(visit):
+    me = visit("compare?tab=take").sees("Download the report")
+    with me.page.expect_request(re.compile("/PlotlyChart"), timeout=20_000):
+        me.page.reload()
+    expect(me.sees("Download the report").page.get_by_test_id("stPlotlyChart")).to_have_count(0)
+
+
+@pytest.mark.slow
 def test_choices_survive_a_page_switch_and_a_reload(visit):
     me = visit("compare?script=tutor").tick("Prices and volume").tick("Prompt caching").sees("caching is off")
     me.click("What it forgot", "tab").click("Your chats", "link").page.reload()

@@ -28,7 +28,7 @@ from memory_core.text.language import _, language, speaking
 PARALLEL_REQUESTS = 6
 MAX_WORKERS = 7
 IDLE_SECONDS = 300
-TURNS_WORTH_A_WORKER = 500
+TURNS_WORTH_A_WORKER = 1000
 """The main process gets through fewer before a worker has started."""
 
 SECONDS_TO_STOP = 2

@@ -25,6 +25,8 @@ from memory_core.text.language import _, ngettext, paragraph
 
 FAILURES_SHOWN = 3
 REDRAW_SECONDS = 2
+TICKS_A_MOVE = 5
+"""At each move of the progress bar, the browser goes over the whole page."""
 
 
 def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study[Outcome]]:
@@ -61,10 +63,11 @@ def _follow(
         return
     with slot.container():
         move, interim = _progress_row(job, text), st.empty()
-    runs_drawn, due = 0, monotonic() + after
+    runs_drawn, due, ticks = 0, monotonic() + after, count()
     while not job.finished.wait(0.1):
         study.seen = monotonic()
-        move()
+        if next(ticks) % TICKS_A_MOVE == 0:
+            move()
         if monotonic() > due and runs_drawn != (runs_drawn := len(study.batch.runs)):
             started = monotonic()
             so_far(interim)

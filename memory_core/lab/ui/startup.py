@@ -5,6 +5,7 @@ import html
 import importlib
 import logging
 import secrets
+import sys
 import threading
 import traceback
 from collections.abc import AsyncIterator
@@ -48,6 +49,7 @@ def _load() -> None:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     prefer_environment()
+    sys.setswitchinterval(0.0005)  # Else each piece sent to a browser waits 5 ms behind an import or a replay.
     threading.Thread(target=_load, daemon=True).start()
     yield
     if _loaded.is_set():
@@ -57,11 +59,11 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def load_libraries(for_charts: bool = False) -> None:
+    # The browser would wait for the first chart before it fetched Plotly, and has nothing else to do until then.
+    imports = "".join(f'import("./static/js/{file.name}");' for file in _PLOTLY_FILES if for_charts)
+    st.container(key="unseen-fetch").html(f"<script>{imports}</script>", unsafe_allow_javascript=True)
     if not _loaded.is_set():
         st.subheader(_("Memory Lab is starting…"), anchor=False)
-        # The browser would wait for the first chart before it fetched Plotly, and has nothing else to do now.
-        for file in _PLOTLY_FILES if for_charts else ():
-            st.html(f'<script>import("./static/js/{file.name}")</script>', unsafe_allow_javascript=True)
         _load()
         st.rerun()
 
