@@ -300,12 +300,12 @@ class Standing:
         return bool(self.telling) and not self.untested and not self.unmeasured and not self.remembers(keep)
 
     @property
-    def ran_as_meant(self) -> bool:
-        return not (self.failed or self.dropped or self.summary_errors)
+    def sound(self) -> bool:
+        return all(self.runs[number].sound for number in self.sample.numbers)
 
     def qualifies(self, keep: float) -> bool:
         is_unseen = self.run.is_read and self.unmeasured
-        return self.ran_as_meant and not is_unseen and self.remembers(keep) and self.fits and not self.unproven(keep)
+        return self.sound and not is_unseen and self.remembers(keep) and self.fits and not self.unproven(keep)
 
     @property
     def offline_summary(self) -> bool:

@@ -30,7 +30,7 @@ def lengths_of(comparison: Comparison) -> list[int]:
 
 def is_safe(standing: Standing, keep: float) -> bool:
     """Early on there may be nothing to check yet, but what has cut nothing has lost nothing."""
-    return standing.qualifies(keep) or (standing.fits and standing.ran_as_meant and not standing.cuts)
+    return standing.qualifies(keep) or (standing.fits and standing.sound and not standing.cuts)
 
 
 @dataclass(frozen=True)
