@@ -32,7 +32,7 @@ def main() -> None:
     }
     page = st.navigation(list(pages.values()), position="top")
     try:
-        load_libraries(for_charts=page.url_path in ("compare", "tune", "walkthrough"))
+        load_libraries()
         from memory_core.lab.ui.frame import frame
 
         frame(pages)

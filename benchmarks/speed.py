@@ -46,7 +46,7 @@ from memory_core.logs.source import NAMES, bundled
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "memory_core"]
-CHART = ".js-plotly-plot .trace path"
+CHART = ":is(.ml-plot img, .js-plotly-plot .trace path)"
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:

@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,23 +20,25 @@ def has_three_lines(me):
     return me
 
 
+def has_both_charts_in_sight(me):
+    for strategy, unit in product(("Trim", "Delete", "Summarize"), ("Messages", "Tokens")):
+        chart = me.page.get_by_role("img", name=f"{strategy} {unit} stored and sent")
+        expect(chart).to_be_in_viewport(ratio=1)
+        assert chart.evaluate("image => image.decode().then(() => image.height)") > 100
+    return me
+
+
 def test_the_first_screen_holds_the_verdict_the_cards_and_both_charts(visit):
     me = has_three_lines(visit("compare").sees("Never had to act here: Condense.").settled())
     expect(me.page.get_by_role("link", name="Walkthrough")).to_be_visible()
     expect(me.page.locator(".ml-card b")).to_have_text(["Keep all", "Trim", "Delete", "Summarize"])
-    for whole in (".ml-verdict", ".ml-cards", ".st-key-panels-messages", ".st-key-panels-tokens"):
+    for whole in (".ml-verdict", ".ml-cards"):
         expect(me.page.locator(whole)).to_be_in_viewport(ratio=1)
-    has_three_lines(me.click("Try a long conversation").sees("Switch to Condense").settled())
-    expect(me.page.locator(".st-key-panels-tokens")).to_be_in_viewport(ratio=1)
-    assert me.page.locator(".st-key-panels-tokens .scatterlayer .point").count() < 20
-
-
-@pytest.mark.slow
-def test_the_browser_fetches_plotly_without_waiting_for_a_chart(visit):
-    me = visit("compare?tab=take").sees("Download the report")
-    with me.page.expect_request(re.compile("/PlotlyChart"), timeout=20_000):
-        me.page.reload()
-    expect(me.sees("Download the report").page.get_by_test_id("stPlotlyChart")).to_have_count(0)
+    has_both_charts_in_sight(me).page.locator(".ml-plot i").last.hover()
+    tip = me.page.locator(".ml-plot i").last.evaluate("bar => getComputedStyle(bar, '::after').content")
+    assert re.fullmatch(r'"Turn 32 · Stored [\d,]+ · Sent [\d,]+"', tip)
+    has_both_charts_in_sight(has_three_lines(me.click("Try a long conversation").sees("Switch to Condense").settled()))
+    assert me.page.locator(".ml-plot span").count() < 20
 
 
 @pytest.mark.slow
@@ -103,7 +106,7 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     me.page.on("request", lambda request: asked.append(request.url))
     me.page.goto(report.as_uri())
     expect(has_three_lines(me).page.locator(".ml-verdict h2")).to_have_text(verdict)
-    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
+    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .ml-plot img"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
     me.page.set_viewport_size({"width": 390, "height": 844})

@@ -1,4 +1,6 @@
+import re
 from itertools import groupby
+from urllib.parse import unquote
 
 import pytest
 
@@ -6,7 +8,8 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.measure.ledger import ledger_of
 from memory_core.lab.measure.table import request_table, token_split
 from memory_core.lab.measure.visibility import visibility
-from memory_core.lab.report.figures import panels_of, size_figure
+from memory_core.lab.report.markup import piece
+from memory_core.lab.report.sizes import sizes_of
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import BUILT_IN
 from memory_core.middleware.tokens import count_tools
@@ -58,9 +61,10 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
     assert any(row.action for row in rows) is bool(strategy.middleware)
     assert sum(token_split(result.transcript, result.transcript.turns[-1].sent[-1]).values()) == sizes[-1]
 
-    panels = panels_of(Comparison("", {1: [result]}, pricing()).standings)
+    standings = Comparison("", {1: [result]}, pricing()).standings
     for unit, measure in {"tokens": tokens_of, "messages": len}.items():
-        bars, line, *_ = (list(trace.y) for trace in size_figure(panels, unit).data)
+        drawn = unquote(piece("sizes", sizes_of(standings, [unit]), 100))
+        bars, line = ([int(up) for up in re.findall(shape, drawn)] for shape in (r" 0v-(\d+)h", r"L[\d.]+ -(\d+)"))
         received = [measure(history(sent[-1])) for sent in turns]
         assert line == [getattr(row, f"sent_{unit}") for row in rows] == received
         assert bars == [getattr(row, f"stored_{unit}") for row in rows]

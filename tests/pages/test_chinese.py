@@ -27,6 +27,7 @@ def shown(page):
         if element.type in ("html", "markdown", "caption"):
             hidden = r'<(style|script)>.*?</\1>|<details class="ml-tool">.*?</details>|<[^>]+>'
             texts.append(re.sub(hidden, "\n", proto.body, flags=re.S))
+            texts += re.findall(r'(?:alt|data-tip)="(.*?)"', proto.body)
         if element.type == "plotly_chart":
             spec = json.dumps(json.loads(proto.spec), ensure_ascii=False)
             texts += re.findall(r'"(?:text|name|hovertemplate)": "(.*?)"', spec)

@@ -189,8 +189,8 @@ def test_a_finished_strategy_is_charted_while_the_next_is_replayed(open_page, mo
         assert task.choice.name == "keep-all" or drawn.wait(30)
         return replay(task, on_turn)
 
-    def sizes(standings, key):
-        outcome.sizes(standings, key)
+    def sizes(standings):
+        outcome.sizes(standings)
         early.append([standing.label for standing in standings])
         drawn.set()
 
@@ -198,4 +198,4 @@ def test_a_finished_strategy_is_charted_while_the_next_is_replayed(open_page, mo
     monkeypatch.setattr(replays, "sizes", sizes)
     page = open_page("compare", script="tutor", strategies="trim", **{"set.trim": "max_turns=7"})
     assert early[0] == ["Keep all"]
-    assert len(page.app.get("plotly_chart")) == 2
+    assert page.text.count("Stored Sent") == 1

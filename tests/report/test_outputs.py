@@ -8,6 +8,7 @@ import pytest
 
 from memory_core.lab.measure.prices import Price, dollars
 from memory_core.lab.report import figures, json_csv, markup, tables, terminal
+from memory_core.lab.report.sizes import sizes_of
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from tests.support.builders import LOCKER, chatter, compare, locker_script, pricing, rows_of, said, script_of
 
@@ -24,11 +25,12 @@ SPECS = ("keep-all", "trim:max_turns=2")
 class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()
-        self.tags, self.addresses, self.text = set(), [], ""
+        self.tags, self.attributes, self.addresses, self.text = set(), set(), [], ""
         self.feed(text)
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
+        self.attributes |= {name for name, _ in attrs}
         self.addresses += [value for name, value in attrs if name in ("src", "href")]
 
     def handle_data(self, text):
@@ -39,8 +41,8 @@ class Page(HTMLParser):
 def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
     page = Page(markup.comparison_html(compare(scripts, *SPECS, f"summarize:prompt={MARKUP}", title=MARKUP)))
     assert page.text.count(MARKUP) >= 4  # In the title, the heading, a table and the settings.
-    assert not page.tags & {"img", "i", "link"}
-    assert page.addresses == []
+    assert "link" not in page.tags and "onerror" not in page.attributes
+    assert {address.partition(",")[0] for address in page.addresses} == {"data:image/svg+xml"}
     for words in ("Keep all of the conversation", "per 1,000 chats", "Priced as test-model", "not an LLM"):
         assert words in page.text
 
@@ -58,7 +60,7 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
     ):
         assert words in Page(first).text
     assert 'id="cost"' in first
-    assert all(f'id="{chart}"' in details for chart in ("facts", "size", "messages"))
+    assert all(f'id="{chart}"' in details for chart in ("facts", "size"))
     assert "3 · ticket-6" in Page(details).text and "take a break" in Page(details).text
 
 
@@ -145,6 +147,15 @@ def test_an_agent_s_run_is_charted_request_by_request():
     steps = [{"calls": [{"name": "look_up", "args": {"page": n}, "result": "row " * 30}]} for n in range(12)]
     script = script_of({"user": "Audit locker 7315.", "steps": steps, "assistant": "Done."}, facts=[LOCKER])
     comparison = compare(script, "keep-all")
-    for figure in (figures.size_figure(figures.panels_of(comparison.standings)), figures.cost_figure(comparison)):
-        assert (figure.layout.xaxis.title.text, list(figure.data[0].x)) == ("Request", list(range(1, 14)))
+    cost, sizes = figures.cost_figure(comparison), markup.piece("sizes", sizes_of(comparison.standings, ["tokens"]), 99)
+    assert (cost.layout.xaxis.title.text, list(cost.data[0].x)) == ("Request", list(range(1, 14)))
+    assert re.findall(r'data-tip="Request (\d+)', sizes) == [str(request) for request in range(1, 14)]
     assert forgetting_figure(comparison.standings).data[0].x == (14,)
+
+
+@pytest.mark.parametrize(("turns", "marks", "key"), [(6, 4, "▼ Cut<"), (70, 1, "▼ Cut (first time)<")])
+def test_a_size_chart_marks_every_cut_until_they_would_smear(turns, marks, key):
+    standings = compare(script_of(*chatter(turns)), "trim:max_turns=2").standings
+    drawn = markup.piece("sizes", sizes_of(standings[-1:], ["tokens"]), 99)
+    assert re.findall(r'<span style="--x: (\d+)', drawn) == [str(turn) for turn in range(3, 3 + marks)]
+    assert key in drawn

@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 
-from memory_core.lab.ui import startup
 from tests.support.programs import ROOT
 
 
@@ -12,7 +11,3 @@ def test_nothing_before_the_first_paint_imports_langchain():
     loaded = subprocess.run([sys.executable, "-c", code], env=env, check=True, capture_output=True, text=True).stdout
     assert "streamlit" in loaded
     assert "langchain" not in loaded and "langgraph" not in loaded
-
-
-def test_streamlit_keeps_plotly_where_a_cold_start_fetches_it_from():
-    assert len(startup._PLOTLY_FILES) == 1

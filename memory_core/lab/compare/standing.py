@@ -1,7 +1,7 @@
 """How one strategy, with one set of settings, stands over the conversations of a comparison."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
@@ -13,7 +13,7 @@ from memory_core.lab.compare.sampling import Interval, Sample
 from memory_core.lab.measure.dropped import Dropped
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.measure.table import look_up_cost, total, turn_costs
+from memory_core.lab.measure.table import Row, look_up_cost, total, turn_costs
 from memory_core.lab.strategies.choice import Choice, choose, describe_settings, parse_baseline
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, label_of
 from memory_core.text.language import _
@@ -72,6 +72,11 @@ class Standing:
     @property
     def bill(self) -> Bill:
         return self.run.priced(self.pricing)
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        """By turn or, for an agent's run, by request."""
+        return self.bill.request_rows if self.run.goes_by_request else self.bill.rows
 
     @property
     def setup(self) -> Recording:

@@ -1,16 +1,14 @@
-"""The charts of size and cost, for the pages and the report alike, and the style that every chart shares."""
+"""The charts of cost, for the pages and the report alike, and the style that all of Plotly's charts share."""
 
 import html
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, cycle
-from typing import Any, Literal
+from typing import Any
 
 import plotly.graph_objects as go
 
 from memory_core.lab.compare.comparison import NOISE, Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.table import RequestRow, Row
 from memory_core.lab.report import money
 from memory_core.lab.strategies.registry import colour_of
 from memory_core.records.transcript import Transcript
@@ -20,11 +18,6 @@ MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
 DASHES = ("dashdot", "solid", "dot", "dash", "longdash")
-MOST_MARKS, MANY_TURNS = 8, 60
-"""More marks than that become a smear, so only the first is drawn."""
-Unit = Literal["tokens", "messages"]
-Panel = tuple[str, str, Sequence[Row]]
-"""A title, the strategy's name, and its turns or requests."""
 
 
 def colour(strategy: str) -> str:
@@ -60,108 +53,10 @@ def finish(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
     return figure.update_layout(**layout)
 
 
-def panels(titles: list[str]) -> go.Figure:
-    """Side by side on one scale, because lines that coincide would hide each other on one chart."""
-    figure = go.Figure()
-    width, gap = 1 / len(titles), 0.012
-    for place, title in enumerate(titles):
-        domain = [place * width + (gap if place else 0), min(1, (place + 1) * width)]
-        figure.update_layout(
-            {
-                f"xaxis{place + 1}": {"domain": domain, "anchor": axes(place)["yaxis"]},
-                f"yaxis{place + 1}": {"anchor": axes(place)["xaxis"]}
-                | ({"matches": "y", "showticklabels": False} if place else {}),
-            }
-        )
-        figure.add_annotation(
-            text=f"<b>{literal(title)}</b>",
-            x=sum(domain) / 2,
-            y=1,
-            xref="paper",
-            yref="paper",
-            xanchor="center",
-            yanchor="bottom",
-            showarrow=False,
-        )
-    return figure
-
-
-def axes(place: int) -> dict[str, str]:
-    suffix = str(place + 1) if place else ""
-    return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-
-
-def rows_of(standing: Standing) -> Sequence[Row]:
-    return standing.bill.request_rows if standing.run.goes_by_request else standing.bill.rows
-
-
-def panels_of(standings: Sequence[Standing]) -> list[Panel]:
-    return [(standing.label, standing.strategy, rows_of(standing)) for standing in standings]
-
-
-def _places(rows: Sequence[Row]) -> list[int]:
-    return [row.request if isinstance(row, RequestRow) else row.turn for row in rows]
-
-
-def _across(tables: Sequence[Sequence[Row]]) -> dict[str, Any]:
-    by_request = any(isinstance(rows[0], RequestRow) for rows in tables if rows)
-    few = all(len(rows) < 8 for rows in tables)
-    return {"title": _("Request") if by_request else _("Turn"), "dtick": 1 if few else None}
-
-
-def size_figure(runs: Sequence[Panel], unit: Unit = "tokens", height: int = 340) -> go.Figure:
-    figure = panels([title for title, strategy, rows in runs])
-    across = _across([rows for title, strategy, rows in runs])
-    measure = _("Tokens") if unit == "tokens" else _("Messages")
-    in_legend: set[str] = set()
-
-    def add(trace: Any, place: int, name: str, rows: Sequence[Row], field: str, **style: Any) -> None:
-        y = [getattr(row, f"{field}_{unit}") for row in rows]
-        hover = f"{across['title']} %{{x}}<br>{measure} %{{y:,}}<extra>{name}</extra>"
-        legend = {"name": name, "legendgroup": name, "showlegend": name not in in_legend}
-        if rows:
-            figure.add_trace(trace(x=_places(rows), y=y, hovertemplate=hover, **legend, **axes(place), **style))
-            in_legend.add(name)
-
-    for place, (_title, strategy, rows) in enumerate(runs):
-        ink = colour(strategy)
-        add(go.Bar, place, _("Stored"), rows, "stored", marker={"color": GREY, "line": {"width": 0}})
-        mode = "lines" if len(rows) > 1 else "markers"
-        add(
-            go.Scatter,
-            place,
-            _("Sent"),
-            rows,
-            "sent",
-            mode=mode,
-            line={"color": ink, "width": 3 if len(rows) < MANY_TURNS else 2},
-        )
-        marks = {
-            _("Cut"): ("triangle-down", [row for row in rows if row.action == "cut"]),
-            _("Summarised"): ("diamond", [row for row in rows if row.action == "summarised"]),
-            _("Turn alone is over budget"): ("square-open", [row for row in rows if row.over_budget]),
-        }
-        for name, (symbol, marked) in marks.items():
-            shown = marked if len(marked) <= MOST_MARKS else marked[:1]
-            add(
-                go.Scatter,
-                place,
-                name,
-                shown,
-                "sent",
-                mode="markers",
-                marker={"symbol": symbol, "size": 10, "color": ink},
-            )
-    last = max((place for title, strategy, rows in runs for place in _places(rows)), default=1)
-    up = {"title": measure, "rangemode": "tozero", "tickformat": ",d"}
-    finish(figure, height, bargap=0.15 if last < MANY_TURNS else 0, yaxis=up)
-    return figure.update_xaxes(**across, range=[0.4, last + 0.6])  # Left alone, markers widen only their own panel.
-
-
 def running_costs(standing: Standing) -> list[float]:
     """Of the average conversation, by turn or, for one agent's run, by request."""
     if len(standing.runs) == 1:
-        return list(accumulate(row.cost_usd or 0.0 for row in rows_of(standing)))
+        return list(accumulate(row.cost_usd or 0.0 for row in standing.rows))
     longest = max(len(run.script.turns) for run in standing.finished.values())
     return [replace(standing, turns=turns).cost or 0.0 for turns in range(1, longest + 1)]
 

@@ -13,13 +13,14 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.report import figures, losses, remarks, tables
 from memory_core.lab.report.figures import colour
 from memory_core.lab.report.how_sure import prices_words
+from memory_core.lab.report.sizes import UNITS, sizes_of, ticks
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.text.language import _, language, ngettext
 
 _FOLDER = Path(__file__).parent / "templates"
 templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=tables.card)
+templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=tables.card, ticks=ticks, units=UNITS)
 # A model can be talked into writing anything, so its images, links and HTML stay as it typed them.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
 templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
@@ -35,7 +36,7 @@ def stylesheet() -> str:
 
 
 def piece(name: str, *args: object, **kwargs: object) -> str:
-    files = (templates.get_template(file).module for file in ("pieces.html", "results.html"))
+    files = (templates.get_template(file).module for file in ("pieces.html", "results.html", "sizes.html"))
     return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 
@@ -46,9 +47,6 @@ def _charts(comparison: Comparison, one: Comparison) -> dict[str, go.Figure]:
         charts["cost"] = figures.cost_figure(comparison, height=340)
     if followed := losses.with_facts(finished):
         charts["facts"] = forgetting_figure(followed)
-    if finished:
-        charts["size"] = figures.size_figure(figures.panels_of(finished))
-        charts["messages"] = figures.size_figure(figures.panels_of(finished), "messages")
     return charts
 
 
@@ -75,6 +73,7 @@ def comparison_html(comparison: Comparison) -> str:
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
         prices=prices_words(comparison),
         charts=charts,
+        sizes=sizes_of([standing for standing in one.acting if not standing.failed]),
         css=Markup(stylesheet()),
         today=date.today(),
         language=language(),

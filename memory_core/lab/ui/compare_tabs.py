@@ -164,7 +164,7 @@ def _turn_by_turn(comparison: Comparison, standings: list[Standing]) -> None:
 
 
 def _one_request(standing: Standing, sent: Sent, number: int, place: int, with_reply: bool) -> None:
-    transcript, row = standing.run.transcript, figures.rows_of(standing)[number - 1]
+    transcript, row = standing.run.transcript, standing.rows[number - 1]
     size = ngettext(
         "Sent {history}: {n} message, {tokens} tokens.",
         "Sent {history}: {n} messages, {tokens} tokens.",
@@ -283,9 +283,7 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
             "tools come on top. Trim and Delete send the same, and differ in what stays stored."
         )
     )
-    rows = [
-        {"strategy": label, **asdict(row)} for label, strategy, found in figures.panels_of(standings) for row in found
-    ]
+    rows = [{"strategy": standing.label, **asdict(row)} for standing in standings for row in standing.rows]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
     cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
     order = [*columns, *cost]

@@ -7,8 +7,8 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.report import figures
 from memory_core.lab.report.shipping import code_of, export_command
+from memory_core.lab.report.sizes import sizes_of
 from memory_core.lab.report.verdict_text import VerdictText, say
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.registry import is_known
@@ -25,17 +25,8 @@ def headline(comparison: Comparison) -> VerdictText:
     return said
 
 
-def sizes(standings: Sequence[Standing], key: str = "") -> None:
-    """Messages above tokens, sharing the panels' titles and the axis across."""
-    panels = figures.panels_of(standings)
-    messages, tokens = figures.size_figure(panels, "messages", 155), figures.size_figure(panels, "tokens", 185)
-    messages.update_layout(showlegend=False, margin={"l": 84, "t": 22, "b": 4})
-    across = _("Across: {unit}", unit=tokens.layout.xaxis.title.text)
-    tokens.update_layout(annotations=[{"visible": False}] * len(panels), margin={"l": 84, "t": 4})
-    tokens.update_xaxes(title=None).update_layout(legend_title={"text": f"{across}    ", "side": "left"})
-    with st.container(gap=None):
-        show.chart(messages.update_xaxes(visible=False), _("Messages stored and sent at each turn"), f"messages{key}")
-        show.chart(tokens, _("Tokens stored and sent at each turn"), f"tokens{key}")
+def sizes(standings: Sequence[Standing]) -> None:
+    show.html("sizes", sizes_of(standings), 125)
 
 
 def code(standings: list[Standing], winner: Standing | None) -> None:

@@ -120,7 +120,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     if job is None:
         _offer(plan, terms, purpose)
         return None
-    study, drawings = job.work, count()
+    study = job.work
 
     def so_far(place: DeltaGenerator) -> None:
         if (interim := study.outcome(terms)) and interim.sample:
@@ -130,7 +130,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
                 show.html("cards", interim, interim.verdict.winner)
         elif purpose == "compare" and (first := plan.first_runs(study.batch.result, terms)):
             with place.container():
-                sizes(first.acting, f"-so-far-{next(drawings)}")
+                sizes(first.acting)
 
     # Later, a chart that came and went within a second would only flicker.
     _follow(job, lambda: _("Replaying through each strategy…"), so_far, after=0 if is_first else 1)

@@ -10,7 +10,6 @@ import threading
 import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
@@ -29,7 +28,6 @@ _SLOW_MODULES = (
     "memory_core.lab.ui.compare_tabs",
     "pandas",
 )
-_PLOTLY_FILES = list(Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"))
 _loaded = threading.Event()
 _loading = threading.Lock()  # Two threads importing the same packages can see them half made.
 
@@ -58,10 +56,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         stop_all()
 
 
-def load_libraries(for_charts: bool = False) -> None:
-    # The browser would wait for the first chart before it fetched Plotly, and has nothing else to do until then.
-    imports = "".join(f'import("./static/js/{file.name}");' for file in _PLOTLY_FILES if for_charts)
-    st.container(key="unseen-fetch").html(f"<script>{imports}</script>", unsafe_allow_javascript=True)
+def load_libraries() -> None:
     if not _loaded.is_set():
         st.subheader(_("Memory Lab is starting…"), anchor=False)
         _load()

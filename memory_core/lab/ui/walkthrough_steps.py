@@ -13,6 +13,7 @@ from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.report import figures, losses
 from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.remarks import model_words
+from memory_core.lab.report.sizes import sizes_of
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import caveats_of
 from memory_core.lab.ui import link, show
@@ -103,8 +104,7 @@ def ways(story: Story) -> None:
     condense = _("Condense shelves them, for the agent to look up.") if shelves else ""
     show.html("step", _("Ways to keep it short"), paragraph(text, condense))
     if standings:
-        figure = figures.size_figure(figures.panels_of(standings), height=400)
-        show.chart(figure, _("Stored and sent, by strategy"), "ways")
+        show.html("sizes", sizes_of(standings, ["tokens"]), 330)
     show.html("small", paragraph(losses.idle_words(one), story.which))
 
 

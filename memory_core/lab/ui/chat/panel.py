@@ -14,9 +14,9 @@ from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.tools import SAMPLE_USERS
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.table import token_split
-from memory_core.lab.report import figures
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
+from memory_core.lab.report.sizes import Panel, Sizes
 from memory_core.lab.stand_in.model import topic_words
 from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.long_term import RECALLED
@@ -72,9 +72,7 @@ def _model_read(now: OpenThread) -> None:
         show.html("titled", _("At turn {turn}, it read {history}", turn=turn.number, history=history), size)
     used = {turn.record.strategy for turn in transcript.turns}
     strategy = used.pop() if len(used) == 1 else MIXED
-    figure = figures.size_figure([("", strategy, now.rows)], height=280)
-    figure.update_layout(margin_t=4, xaxis_title=None, legend={"font_size": 12, "x": 0, "xref": "container"})
-    show.chart(figure, _("Tokens of history stored and sent at each turn of this thread"), "thread")
+    show.html("sizes", Sizes([Panel("", strategy, now.rows)], ["tokens"]), 200)
     _exact_request(transcript, sent)
 
 
