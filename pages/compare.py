@@ -23,9 +23,8 @@ with st.sidebar.container(gap="xsmall"):
         linked_plan.way_back_to_saved(chosen)
         linked_plan.length_control()
         linked_plan.against_control(chosen)
-        choices = strategy_controls.compare_controls()
+        replay_tab, choices = strategy_controls.compare_controls(chosen), strategy_controls.linked_choices()
         prices = st.container(gap="xsmall")
-        replay_tab = strategy_controls.per_strategy_controls(chosen)
         price_controls.follow(model := model_controls())
         with prices:
             price_controls.terms_controls(chosen)

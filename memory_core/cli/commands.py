@@ -148,6 +148,7 @@ def serve(
 
         use_plugins(loaded(plugin))
         strategies()  # A broken one ends the command, before any page meets it.
+    gc.disable()  # Until the app has loaded its libraries.
     from streamlit.web import cli
 
     package = Path(__file__).parents[1]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from memory_core.finder.passages import WORD
 from memory_core.finder.questions import EMPTY_CHINESE, MONTHS, tells
@@ -82,7 +83,6 @@ _SHAPES = [
     ("detail", rf"我(?:的{_HAN}{{1,5}}?是|是一?[名位个]|{_HAN}{{0,2}}?(?:喜欢|讨厌|养了|买了|做过|患有))({_RUN})"),
 ]
 _START, _END = rf"(?:(?<![\w/.-])|(?={_HAN}))", rf"(?:(?!\w)|(?<={_HAN}))"
-_PATTERNS = [(kind, re.compile(f"{_START}(?:{shape}){_END}", re.ASCII)) for kind, shape in _SHAPES]
 _PHRASES = ("rule", "allergy", "detail")
 _IDENTIFIES = re.compile(r"\b(?:number|code|id|card|order|pin|ending|room|port|ticket)\b|[#号码]", re.IGNORECASE)
 _ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
@@ -122,8 +122,13 @@ def _other_spellings(value: Value) -> list[str]:
     return []
 
 
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(kind, re.compile(f"{_START}(?:{shape}){_END}", re.ASCII)) for kind, shape in _SHAPES]
+
+
 def _candidates(sentence: str) -> Iterator[Value]:
-    for kind, pattern in _PATTERNS:
+    for kind, pattern in _patterns():
         # A question may carry a date or an order number, but it lays down no rule and tells no story.
         if kind in (*_PHRASES, "proper") and _ASKS.search(sentence):
             continue

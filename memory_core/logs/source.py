@@ -23,6 +23,8 @@ from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
 NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
 
+_LIBRARY = Path(__file__).parent / "library"
+
 Lack = Literal["system", "tools"]
 
 _DOUBTED_SHARE = 0.2
@@ -32,10 +34,21 @@ _URL = re.compile(r"\s*([a-z][\w+.-]+):/", re.IGNORECASE)
 
 @cache
 def bundled(name: str) -> Script:
-    path = Path(__file__).parent / "library" / f"{name}.yaml"
+    path = _LIBRARY / f"{name}.yaml"
     script = read_conversations(path.read_bytes(), path.name).conversations[0].script
     assert script is not None
     return script
+
+
+@cache
+def bundled_title(name: str) -> str:
+    """Without reading the turns, which would hold up the first page."""
+    head = (_LIBRARY / f"{name}.yaml").read_text(encoding="utf-8").partition("\nturns:")[0]
+    return str(load_yaml(head)[0]["title"])
+
+
+def is_bundled(script: Script) -> bool:
+    return any(script is bundled(name) for name in NAMES if script.title == bundled_title(name))
 
 
 @dataclass(frozen=True)

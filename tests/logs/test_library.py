@@ -1,9 +1,10 @@
+from copy import copy
 from pathlib import Path
 
 import pytest
 
 from memory_core.logs import source as library
-from memory_core.logs.source import NAMES, bundled
+from memory_core.logs.source import NAMES, bundled, bundled_title, is_bundled
 from memory_core.middleware.words import is_chinese
 from memory_core.text.matching import mentions
 from tests.support.builders import compare
@@ -29,6 +30,14 @@ def test_a_script_is_complete_and_says_who_wrote_it(name):
     assert all(turn.assistant for turn in script.turns)
     called = {call.name for turn in script.turns for step in turn.steps for call in step.calls}
     assert called <= {tool["function"]["name"] for tool in script.tools}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_bundled_script_is_known_by_its_title_but_a_copy_is_not_taken_for_it(name):
+    script = bundled(name)
+    assert bundled_title(name) == script.title
+    assert is_bundled(script)
+    assert not is_bundled(copy(script))
 
 
 @pytest.mark.parametrize("name", NAMES)

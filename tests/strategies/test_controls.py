@@ -7,8 +7,8 @@ from memory_core.lab.strategies.registry import DEFAULT_NAMES
 COMPARE = """
 import streamlit as st
 from memory_core.lab.ui.controls import sources, strategy_controls as controls
-choices, chosen = controls.compare_controls(), sources.long_example()
-controls.per_strategy_controls(chosen)
+controls.compare_controls(chosen := sources.long_example())
+choices = controls.linked_choices()
 today = controls.linked_baseline(chosen)
 st.session_state.specs = list(dict.fromkeys(choice.spec for choice in [*choices, *filter(None, [today])]))
 st.session_state.today = today.spec if today else "keep-all"

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import replace
+from importlib import import_module
 from itertools import accumulate, cycle
 from typing import Any
 
@@ -18,6 +19,11 @@ MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
 DASHES = ("dashdot", "solid", "dot", "dash", "longdash")
+
+
+def blank() -> go.Figure:
+    import_module("pandas")  # Plotly uses it as it finds it, even half imported by another thread. This waits.
+    return go.Figure()
 
 
 def colour(strategy: str) -> str:
@@ -72,7 +78,7 @@ def crossing(comparison: Comparison) -> tuple[Standing, int] | None:
 
 def cost_figure(comparison: Comparison, height: int = 320, until: int | None = None) -> go.Figure:
     """The running cost, with the point where the lines cross. `until` is the last turn or request to show."""
-    figure, scale = go.Figure(), money.scale(comparison)
+    figure, scale = blank(), money.scale(comparison)
     priced = [standing for standing in comparison.acting if standing.cost is not None]
     by_request = not comparison.is_set and comparison.standings[0].run.goes_by_request
     for standing, dash in zip(priced, cycle(DASHES)):
@@ -115,7 +121,7 @@ def cost_figure(comparison: Comparison, height: int = 320, until: int | None = N
 
 def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
     """The first requests as stacks, with one block for each turn in them."""
-    figure = go.Figure()
+    figure = blank()
     turns = transcript.turns[:most]
     earlier, new = _("Earlier turns, sent again"), _("The new turn")
     blocks: dict[str, list[tuple[int, int, int]]] = {earlier: [], new: []}

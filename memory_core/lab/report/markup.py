@@ -36,7 +36,7 @@ def stylesheet() -> str:
 
 
 def piece(name: str, *args: object, **kwargs: object) -> str:
-    files = (templates.get_template(file).module for file in ("pieces.html", "results.html", "sizes.html"))
+    files = (templates.get_template(file).module for file in ("sizes.html", "pieces.html", "results.html"))
     return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 

@@ -13,7 +13,7 @@ from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, Cell, WinnerMap, typical_length
 from memory_core.lab.measure.facts import FactResult, Status
 from memory_core.lab.report import money
-from memory_core.lab.report.figures import GREY, colour, finish, literal
+from memory_core.lab.report.figures import GREY, blank, colour, finish, literal
 from memory_core.lab.report.losses import STATUS_WORDS, fact_label, fate
 from memory_core.lab.strategies.registry import label_of
 from memory_core.text.language import _
@@ -32,7 +32,7 @@ _STATUS_FILL: dict[Status, tuple[str, str]] = {
 
 def _panels(titles: list[str]) -> go.Figure:
     """Side by side on one scale, because lines that coincide would hide each other on one chart."""
-    figure = go.Figure()
+    figure = blank()
     width, gap = 1 / len(titles), 0.012
     for place, title in enumerate(titles):
         domain = [place * width + (gap if place else 0), min(1, (place + 1) * width)]
@@ -138,7 +138,7 @@ def _mark(fact: FactResult) -> str:
 
 def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
     """Conversation length across, and share of breaks up. Each block carries its terms, for a click to find."""
-    figure = go.Figure()
+    figure = blank()
     regions: dict[str, list[tuple[int, int, Cell | None]]] = defaultdict(list)
     for (x, turns), (y, share) in product(enumerate(chart.lengths), enumerate(ROWS)):
         cell = chart.cell(turns, share)

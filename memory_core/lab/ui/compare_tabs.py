@@ -283,6 +283,12 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
             "tools come on top. Trim and Delete send the same, and differ in what stays stored."
         )
     )
+    if (table := st.expander(_("The figures behind the charts"), key="figures", on_change="rerun")).open:
+        with table:
+            _figures(standings)
+
+
+def _figures(standings: list[Standing]) -> None:
     rows = [{"strategy": standing.label, **asdict(row)} for standing in standings for row in standing.rows]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
     cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}

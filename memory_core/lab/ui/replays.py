@@ -25,7 +25,7 @@ from memory_core.text.language import _, ngettext, paragraph
 
 FAILURES_SHOWN = 3
 REDRAW_SECONDS = 2
-TICKS_A_MOVE = 5
+TICKS_A_MOVE = 10
 """At each move of the progress bar, the browser goes over the whole page."""
 
 
@@ -64,7 +64,7 @@ def _follow(
     with slot.container():
         move, interim = _progress_row(job, text), st.empty()
     runs_drawn, due, ticks = 0, monotonic() + after, count()
-    while not job.finished.wait(0.1):
+    while not job.finished.wait(0.05):
         study.seen = monotonic()
         if next(ticks) % TICKS_A_MOVE == 0:
             move()

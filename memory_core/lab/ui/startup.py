@@ -26,7 +26,6 @@ _SLOW_MODULES = (
     "memory_core.lab.ui.frame",
     "memory_core.lab.ui.chat.panel",
     "memory_core.lab.ui.compare_tabs",
-    "pandas",
 )
 _loaded = threading.Event()
 _loading = threading.Lock()  # Two threads importing the same packages can see them half made.

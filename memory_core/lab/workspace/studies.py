@@ -15,7 +15,7 @@ from memory_core.lab.compare.plan import Experiment, Outcome, Plan
 from memory_core.lab.compare.run import Run
 from memory_core.lab.models.calls import Answers
 from memory_core.lab.workspace.jobs import Job, Limits
-from memory_core.logs.source import NAMES, bundled
+from memory_core.logs.source import is_bundled
 from memory_core.text.language import _
 
 FINISHED_KEPT = 8
@@ -135,8 +135,7 @@ class Studies:
         return job
 
     def _cache_for(self, subject: Experiment[Any]) -> RunCache:
-        shipped = {id(bundled(name)) for name in NAMES}
-        same_for_all = not subject.paid and shipped.issuperset(map(id, subject.scripts.values()))
+        same_for_all = not subject.paid and all(map(is_bundled, subject.scripts.values()))
         return self._bundled_runs if same_for_all else self._runs
 
     def _carry_out(self, study: Study[Any]) -> None:

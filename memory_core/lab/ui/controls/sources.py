@@ -20,7 +20,7 @@ from memory_core.lab.workspace.uploads import PREFIX, Upload
 from memory_core.logs.caveats import caveat_words
 from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.script import Script, as_ran
-from memory_core.logs.source import NAMES, Source, bundled, source_of
+from memory_core.logs.source import NAMES, Source, bundled, bundled_title, source_of
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
 
@@ -158,7 +158,7 @@ def _conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
 
 def source_controls(allow_all: bool = True) -> Chosen:
     space = workspace()
-    titles = {name: bundled(name).title for name in NAMES} | space.uploads.titles()
+    titles = {name: bundled_title(name) for name in NAMES} | space.uploads.titles()
     titles = {name: shorten(title, 60) for name, title in titles.items()}
     titles |= {SAVED + name: _("Saved: {name}", name=name) for name in space.saved}
     name = _linked_name(titles)

@@ -185,8 +185,7 @@ def linked_choices(also: tuple[str, ...] = ()) -> list[Choice]:
     return list(map(linked_choice, _in_order([*_linked_names(), *also])))
 
 
-def compare_controls() -> list[Choice]:
-    names = _in_order(_linked_names())
+def _pills(names: list[str]) -> None:
     labels = {name: label_of(name) for name in in_plain_sight(names)[1:]}
     link.control(
         st.pills,
@@ -197,8 +196,8 @@ def compare_controls() -> list[Choice]:
         options=list(labels),
         format_func=labels.get,
         selection_mode="multi",
+        label_visibility="collapsed",
     )
-    return linked_choices()
 
 
 def _budget_box(names: list[str]) -> None:
@@ -221,10 +220,11 @@ def _budget_box(names: list[str]) -> None:
     )
 
 
-def per_strategy_controls(chosen: Chosen) -> DeltaGenerator:
+def compare_controls(chosen: Chosen) -> DeltaGenerator:
     """Gives a place for the controls of the replay."""
     names = _in_order(_linked_names())
     with st.expander(_("Strategies and settings"), key="strategies-and-settings"):
+        _pills(names)
         _budget_box(names)
         settings, add, today, replay = st.tabs([_("Settings"), _("Add"), _("Today"), _("Replay")])
         with settings:
