@@ -10,7 +10,7 @@ from memory_core.lab.ui import linked_plan, replays, show
 from memory_core.lab.ui.controls import sources, strategy_controls
 from memory_core.lab.ui.walkthrough_steps import STEPS, Story, clicker
 from memory_core.logs.source import NAMES
-from memory_core.text.language import _, language
+from memory_core.text.language import _
 
 linked_plan.open_paid_result()
 with st.sidebar:
@@ -28,8 +28,7 @@ def long() -> Comparison | None:
     """A sample that is too short for the lines to cross gives way to a long one. A log tells its own story."""
     if chosen.name not in NAMES or chosen.name == sources.LONG or (comparison and crossing(comparison)):
         return comparison
-    other = compared(sources.long_example(), "long")
-    return other.without_words if other and language() != "en" else other  # Its words are English.
+    return compared(sources.long_example(), "long")
 
 
 basics = None

@@ -9,6 +9,7 @@ from memory_core.logs.source import NAMES, bundled
 
 ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
 TITLES = "|".join(re.escape(bundled(name).title) for name in NAMES)
+QUOTED = "|".join(re.escape(fact.ask) for fact in bundled("renovation").facts)
 SENT_TO_THE_MODEL = "Here is a summary of the conversation to date"
 SHORT = {
     "title": "储物柜",
@@ -53,5 +54,9 @@ def test_no_page_shows_an_english_phrase(open_page, name, views):
     for view in views:
         text = shown(page.goto(**view))
         assert len(re.findall("[一-鿿]", text)) > 100
-        english |= set(ENGLISH.findall(re.sub(f"{TITLES}|{SENT_TO_THE_MODEL}|memory-lab export.*", "", text)))
+        english |= set(ENGLISH.findall(re.sub(f"{TITLES}|{QUOTED}|{SENT_TO_THE_MODEL}|memory-lab export.*", "", text)))
     assert not english, english
+
+
+def test_the_walkthrough_ends_on_a_real_example_though_the_long_sample_is_english(open_page):
+    assert re.search(f"例如：“({QUOTED})”", shown(open_page("walkthrough", lang="zh", step="8").after_jobs()))

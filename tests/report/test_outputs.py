@@ -111,6 +111,13 @@ def test_an_unknown_price_is_never_shown_as_a_number():
     assert figures.cost_figure(comparison).data == ()
 
 
+def test_a_table_has_no_empty_column():
+    comparison = compare(locker_script(4), *SPECS)
+    assert "Against Keep all" in tables.summary_table(comparison)[0]
+    (alone,) = tables.summary_table(comparison, comparison.standings[:1])
+    assert all(alone.values())
+
+
 def test_the_cost_chart_plots_the_table_per_thousand_chats():
     comparison = compare(locker_script(4), *SPECS)
     costs = [1000 * row.cost_usd for row in comparison.standings[1].bill.rows]

@@ -43,7 +43,8 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
         rows.append(row)
     last = [money.heading(comparison), *_against_the_baseline(comparison, comparison.standings[0]), _("Qualifies")]
     columns = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name in last)
-    return [{name: row.get(name, "") for name in columns} for row in rows]
+    filled = [name for name in columns if any(row.get(name) for row in rows)]
+    return [{name: row.get(name, "") for name in filled} for row in rows]
 
 
 def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[str, str]:

@@ -277,18 +277,14 @@ def _answer(fact: FactResult, question: Record) -> None:
 
 def _size(comparison: Comparison, standings: list[Standing]) -> None:
     sizes(standings)
-    st.caption(
-        _(
-            "A token is a piece of a word, and each one sent is billed. This is history only: the system prompt and "
-            "tools come on top. Trim and Delete send the same, and differ in what stays stored."
-        )
-    )
+    st.caption(_("A token is a piece of a word, and each one sent is billed."))
     if (table := st.expander(_("The figures behind the charts"), key="figures", on_change="rerun")).open:
         with table:
             _figures(standings)
 
 
 def _figures(standings: list[Standing]) -> None:
+    st.caption(_("The charts show history only: the system prompt and tools come on top."))
     rows = [{"strategy": standing.label, **asdict(row)} for standing in standings for row in standing.rows]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
     cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
