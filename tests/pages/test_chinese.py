@@ -1,3 +1,4 @@
+import html
 import json
 import re
 
@@ -9,7 +10,7 @@ from memory_core.logs.source import NAMES, bundled
 
 ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
 TITLES = "|".join(re.escape(bundled(name).title) for name in NAMES)
-QUOTED = "|".join(re.escape(fact.ask) for fact in bundled("renovation").facts)
+LONG_SAMPLE = bundled("renovation")
 SENT_TO_THE_MODEL = "Here is a summary of the conversation to date"
 SHORT = {
     "title": "储物柜",
@@ -32,7 +33,7 @@ def shown(page):
         if element.type == "plotly_chart":
             spec = json.dumps(json.loads(proto.spec), ensure_ascii=False)
             texts += re.findall(r'"(?:text|name|hovertemplate)": "(.*?)"', spec)
-    return "\n".join(text for text in texts if isinstance(text, str))
+    return html.unescape("\n".join(text for text in texts if isinstance(text, str)))
 
 
 @pytest.mark.parametrize(
@@ -54,9 +55,12 @@ def test_no_page_shows_an_english_phrase(open_page, name, views):
     for view in views:
         text = shown(page.goto(**view))
         assert len(re.findall("[一-鿿]", text)) > 100
-        english |= set(ENGLISH.findall(re.sub(f"{TITLES}|{QUOTED}|{SENT_TO_THE_MODEL}|memory-lab export.*", "", text)))
+        phrases = ENGLISH.findall(re.sub(f"{TITLES}|{SENT_TO_THE_MODEL}|memory-lab export.*", "", text))
+        quotable = repr(LONG_SAMPLE) if view == {"step": "8"} else ""
+        english |= {phrase for phrase in phrases if phrase not in quotable}
     assert not english, english
 
 
 def test_the_walkthrough_ends_on_a_real_example_though_the_long_sample_is_english(open_page):
-    assert re.search(f"例如：“({QUOTED})”", shown(open_page("walkthrough", lang="zh", step="8").after_jobs()))
+    text = shown(open_page("walkthrough", lang="zh", step="8").after_jobs())
+    assert any(f"例如：“{fact.ask}”" in text for fact in LONG_SAMPLE.facts)
