@@ -325,5 +325,6 @@ def test_a_fact_found_by_its_questions_words_is_shown_apart_and_the_verdict_give
     assert [fact["status"] for fact in data["runs"][1]["facts"]] == ["looked-up", "shelved"]
     assert (data["strategies"][1]["kept"], data["strategies"][1]["looked_up"]) == (1, 1)
     assert re.search(
-        r"would think to look. It needed 0 look-ups; the saving is gone at about \d+", data["verdict"]["text"]
+        r"would think to look. The chat's own turns needed 0 look-ups; the saving is gone at about \d+",
+        data["verdict"]["text"],
     )

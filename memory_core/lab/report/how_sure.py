@@ -149,10 +149,12 @@ def look_up_margin(comparison: Comparison, winner: Standing) -> str:
     most = winner.look_ups_to_spend(saving)
     values = {"needed": needed, "most": f"{float(f'{most:.2g}'):,g}"}
     if comparison.is_set:
-        return paragraph(doubt, _("It needed {needed} look-ups a chat; the saving is gone at about {most}.", **values))
+        return paragraph(
+            doubt, _("A chat's own turns needed {needed} look-ups; the saving is gone at about {most}.", **values)
+        )
     margin = ngettext(
-        "It needed {n} look-up; the saving is gone at about {most}.",
-        "It needed {n} look-ups; the saving is gone at about {most}.",
+        "The chat's own turns needed {n} look-up; the saving is gone at about {most}.",
+        "The chat's own turns needed {n} look-ups; the saving is gone at about {most}.",
         winner.run.look_ups,
         most=values["most"],
     )
