@@ -50,6 +50,11 @@ class Page:
     def link(self):
         return self.app.session_state["link"]
 
+    def open_figures(self):
+        """The table behind Compare's charts."""
+        self.app.session_state["figures"] = True
+        return self.app.run().dataframe[0].value
+
     def widget(self, kind, label, place=0):
         return [widget for widget in getattr(self.app, kind) if widget.label.startswith(label)][place]
 

@@ -47,16 +47,16 @@ def test_an_upload_with_usage_starts_from_what_ran_at_its_own_model_s_prices(pag
     assert "As it ran What you run today" in page.text and "Priced as gpt-6-sol" in page.text
     assert "Turn on prompt caching, and change nothing else." in page.text
     billed = [json.loads(line)["response"]["usage"]["prompt_tokens"] for line in request_log(False).splitlines()]
-    assert list(page.app.dataframe[0].value.query("strategy == 'As it ran'").input_tokens) == billed
+    assert list(page.open_figures().query("strategy == 'As it ran'").input_tokens) == billed
 
 
 def test_it_reopens_with_the_same_figures_and_its_prediction_is_checked_later(page, open_page):
-    shown, table = verdict_and_cards(page), page.app.dataframe[0].value
+    shown, table = verdict_and_cards(page), page.open_figures()
     link = dict(saved(page).link)
     open_page.restart()
     later = open_page("compare", **link)
     assert "Shown as it was saved" in later.text and len(shown) == 2 and verdict_and_cards(later) == shown
-    assert later.app.dataframe[0].value.equals(table)
+    assert later.open_figures().equals(table)
     later.upload("after.jsonl", request_log(cached=True)).set("selectbox", "Check an earlier prediction", "Before")
     assert "The saving came true. Over 1 chat of like length" in later.text
 

@@ -27,14 +27,9 @@ def page(open_page):
     return open_page("compare", script="tutor", **TIGHT).upload("parcel.yaml", PARCEL)
 
 
-def figures_of(page):
-    page.app.session_state["figures"] = True
-    return page.app.run().dataframe[0].value
-
-
 def test_every_tab_tells_the_same_story(page):
     assert "Trim Skips old turns 1 of 2 facts kept" in page.text
-    table = figures_of(page)
+    table = page.open_figures()
     assert list(table[table.strategy == "Trim"].sent_messages) == [1, 3, 3, 5]
     assert list(table[table.strategy == "Delete"].stored_messages) == [2, 4, 4, 6]
     page.goto(tab="forgot")
@@ -57,7 +52,7 @@ def test_an_unknown_price_is_not_zero_and_typed_prices_replace_it(page):
     assert "unknown a month" in page.text
     assert "$0" not in page.text
     page.goto(rates="1000,0,1000,1000", volume="1000")
-    sent = figures_of(page).query("strategy == 'Keep all'").input_tokens.sum()
+    sent = page.open_figures().query("strategy == 'Keep all'").input_tokens.sum()
     assert f"${sent:,.0f} a month" in page.text
 
 
