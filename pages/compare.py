@@ -23,7 +23,8 @@ with st.sidebar.container(gap="xsmall"):
         linked_plan.way_back_to_saved(chosen)
         linked_plan.length_control()
         linked_plan.against_control(chosen)
-        replay_tab, choices = strategy_controls.compare_controls(chosen), strategy_controls.linked_choices()
+        replay_tab = strategy_controls.compare_controls(chosen)
+        choices = strategy_controls.linked_choices()
         prices = st.container(gap="xsmall")
         price_controls.follow(model := model_controls())
         with prices:

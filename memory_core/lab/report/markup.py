@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import figures, losses, remarks, tables
 from memory_core.lab.report.figures import colour
 from memory_core.lab.report.how_sure import prices_words
@@ -40,9 +41,9 @@ def piece(name: str, *args: object, **kwargs: object) -> str:
     return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 
-def _charts(comparison: Comparison, one: Comparison) -> dict[str, go.Figure]:
+def _charts(comparison: Comparison, finished: list[Standing]) -> dict[str, go.Figure]:
     """In the order of the page, since the first one carries Plotly itself."""
-    finished, charts = [standing for standing in one.acting if not standing.failed], {}
+    charts = {}
     if any(standing.cost is not None for standing in comparison.standings):
         charts["cost"] = figures.cost_figure(comparison, height=340)
     if followed := losses.with_facts(finished):
@@ -52,6 +53,7 @@ def _charts(comparison: Comparison, one: Comparison) -> dict[str, go.Figure]:
 
 def comparison_html(comparison: Comparison) -> str:
     one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
+    finished = [standing for standing in one.acting if not standing.failed]
     verdict = comparison.verdict
     # A fixed width, because Plotly does not lay a chart out again for printing.
     charts = {
@@ -64,7 +66,7 @@ def comparison_html(comparison: Comparison) -> str:
                 post_script=_FIT_TO_PAGE if name in _WHOLE_ON_A_PHONE else None,
             )
         )
-        for place, (name, figure) in enumerate(_charts(comparison, one).items())
+        for place, (name, figure) in enumerate(_charts(comparison, finished).items())
     }
     return templates.get_template("report.html").render(
         comparison=comparison,
@@ -73,7 +75,7 @@ def comparison_html(comparison: Comparison) -> str:
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
         prices=prices_words(comparison),
         charts=charts,
-        sizes=sizes_of([standing for standing in one.acting if not standing.failed]),
+        sizes=sizes_of(finished),
         css=Markup(stylesheet()),
         today=date.today(),
         language=language(),

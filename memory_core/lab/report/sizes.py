@@ -5,6 +5,7 @@ It is plain HTML. This is the first chart on Chat and on Compare, and a browser 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from math import ceil
 from typing import Literal
@@ -15,8 +16,8 @@ from memory_core.text.language import N_, _
 
 Unit = Literal["messages", "tokens"]
 UNITS: dict[Unit, str] = {"messages": N_("Messages"), "tokens": N_("Tokens")}
-MOST_MARKS, MOST_BARS = 8, 60
-"""More of either become a smear."""
+MOST_MARKS, MOST_BARS, MOST_TICKS = 8, 60, 4
+"""More of any become a smear."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,16 @@ class Sizes:
         """How many turns share one tooltip. Above 1, the bars also close up."""
         return ceil(self.last / MOST_BARS)
 
-    def top(self, unit: Unit) -> int:
-        return max((max(*sizes, 1) for panel in self.panels for _at, *sizes in panel.points(unit)), default=1)
+    @cached_property
+    def tops(self) -> dict[Unit, int]:
+        return {
+            unit: max((max(*sizes, 1) for panel in self.panels for _at, *sizes in panel.points(unit)), default=1)
+            for unit in self.units
+        }
 
 
-def ticks(top: int, most: int = 4) -> range:
-    step = next(step for power in count() for digit in (1, 2, 5) if top // (step := digit * 10**power) <= most)
+def ticks(top: int) -> range:
+    step = next(step for power in count() for digit in (1, 2, 5) if top // (step := digit * 10**power) <= MOST_TICKS)
     return range(step, top + 1, step)
 
 
