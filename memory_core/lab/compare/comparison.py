@@ -130,6 +130,10 @@ class Comparison:
         return [standing for standing in self.standings if standing not in self.idle]
 
     @property
+    def acted_to_the_end(self) -> list[Standing]:
+        return [standing for standing in self.acting if not standing.failed]
+
+    @property
     def baseline(self) -> Standing | None:
         """What savings are measured against."""
         return self.keep_all if self.today is None else self.standings[self.today]

@@ -53,7 +53,7 @@ def _charts(comparison: Comparison, finished: list[Standing]) -> dict[str, go.Fi
 
 def comparison_html(comparison: Comparison) -> str:
     one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
-    finished = [standing for standing in one.acting if not standing.failed]
+    finished = one.acted_to_the_end
     verdict = comparison.verdict
     # A fixed width, because Plotly does not lay a chart out again for printing.
     charts = {

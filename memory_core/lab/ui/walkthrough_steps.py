@@ -98,7 +98,7 @@ def checkpoints(story: Story) -> None:
 
 def ways(story: Story) -> None:
     one = story.comparison.only([story.number])
-    standings = [standing for standing in one.acting if not standing.failed and not standing.run.is_read]
+    standings = [standing for standing in one.acted_to_the_end if not standing.run.is_read]
     text = _("Trim skips old turns but keeps them stored. Delete removes them. Summarize swaps them for a recap.")
     shelves = any(standing.strategy == "condense" for standing in standings)
     condense = _("Condense shelves them, for the agent to look up.") if shelves else ""
@@ -110,7 +110,7 @@ def ways(story: Story) -> None:
 
 def forgotten(story: Story) -> None:
     comparison, title = story.comparison, _("What each one forgot")
-    standings = [standing for standing in comparison.acting if not standing.failed]
+    standings = comparison.acted_to_the_end
     if not any(standing.tally.checked for standing in standings):
         show.html("step", title, _("There is nothing to check here. Add facts on the Your chats page."))
         return
