@@ -45,7 +45,7 @@ def test_own_middleware_is_compared_and_can_be_the_baseline():
         "one.json", strategies=["keep-all"], middleware={"<i>ours": ours}, baseline="<i>ours", require="<i>ours"
     )
     assert list(result.table.strategy) == ["keep-all", "<i>ours"]
-    assert (list(result.table.kept), result.unmet) == ([1, 1], [])
+    assert (list(result.table.kept), result.unmet) == ([1, 1], ["<i>ours"])  # The stand-in wrote its summaries.
     assert any(turn["action"] == "summarised" for turn in result.to_dict()["runs"][1]["turns"])
     assert "Against today" in repr(result)
     assert "&lt;i&gt;ours" in result._repr_html_() and "<i>ours" not in result._repr_html_()
@@ -53,7 +53,8 @@ def test_own_middleware_is_compared_and_can_be_the_baseline():
 
 def test_a_stack_is_compared_like_any_strategy():
     result = compare("one.json", strategies=["clear-tools+summarize:max_tokens=200"])
-    assert result.verdict.startswith("Clear tools + Summarize is the cheapest")
+    assert "A real model is needed to judge Clear tools + Summarize" in result.verdict
+    assert result.to_dict()["strategies"][0]["cost_usd"] > 0
 
 
 @pytest.mark.parametrize("keyword", ["format", "replies", "checkpointer", "facts", "lang"])

@@ -9,6 +9,10 @@ from pydantic import BaseModel, ConfigDict
 
 OFFLINE = "offline"
 """The model name recorded for the offline stand-in."""
+LOCAL = "local"
+"""The name of a model that runs on this computer is this, a colon, and its hub name or folder."""
+RECORDED = "recorded"
+"""The summariser's name in a turn whose summaries a real model wrote beforehand, for a bundled script."""
 LOOK_UP = "look_up_shelved"
 """The tool that gives shelved text back."""
 
@@ -17,6 +21,11 @@ Ending = Literal["", "length", "content_filter", "refusal"]
 Part = tuple[int, int] | int
 """A half-open range over the thread's said messages, or the index of one of its other texts."""
 Parts = tuple[Part, ...]
+
+
+def is_local(model_name: str) -> bool:
+    """Tell whether a recorded model name is that of a model on this computer."""
+    return model_name.startswith(f"{LOCAL}:")
 
 
 class Data(BaseModel):

@@ -152,9 +152,9 @@ def test_a_set_s_bar_applies_to_the_chats_that_were_changed():
     assert trim.score_interval.high > 0.7
 
 
-def test_a_fact_that_cannot_be_checked_is_not_called_lost():
+def test_a_fact_that_cannot_be_checked_is_not_called_lost(endpoint):
     script = locker_script(6, facts=[{"ask": "What is my locker code?", "source": 1}])
-    example = losses.example(compare(script, "summarize:max_turns=2").standings[0])
+    example = losses.example(compare(script, "summarize:max_turns=2", model=endpoint.model()).standings[0])
     assert example == "With Summarize, we cannot tell whether the agent can answer “What is my locker code?”"
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.measure.prices import Price, dollars
+from memory_core.lab.report import json_csv, tables
 from memory_core.lab.report.remarks import insights
 from memory_core.lab.report.verdict_text import say
 from tests.support.builders import LOCKER, chatter, compare, locker_script, price, pricing, said, script_of
@@ -16,7 +17,7 @@ FORGETS, PINS, SUMMARY = (
     "summarize:max_turns=1,summary_tokens=20",
 )
 UNKNOWN = Price(model="unlisted")
-CONFIRM = "It hangs on a summary written by the offline stand-in: confirm with a real model."
+NOT_JUDGED = "Summarize would be the cheapest, but a real model is needed to judge it."
 KEEP_ALL = "Keep all of the conversation: nothing cheaper is shown to remember enough."
 FORGOTTEN = "With Trim, the agent can no longer answer “What is my locker code?”"
 NO_CUT = "At these budgets no strategy had to cut anything."
@@ -122,20 +123,30 @@ def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
     assert "No price is known for unlisted" in alone.how_sure[0]
 
 
-def test_it_asks_for_a_real_model_only_when_it_hangs_on_an_offline_summary(endpoint):
-    won = say(compare(SCRIPT, "keep-all", SUMMARY))
-    assert won.advice.startswith("Switch to Summarize") and won.risk == CONFIRM
-    for settled in (compare(SCRIPT, PINS, SUMMARY), compare(SCRIPT, "summarize")):
-        assert "real model" not in say(settled).text
+@pytest.mark.parametrize("fact", [LOCKER, {"ask": "My code?", "source": 1}], ids=["kept", "not-kept"])
+def test_the_stand_ins_summary_gets_its_cost_but_no_pass_or_fail(fact):
+    comparison = compare(locker_script(6, words=100, facts=[fact]), "keep-all", SUMMARY)
+    summarised, said = comparison.standings[1], say(comparison)
+    assert said.advice.startswith("Keep all") and said.caveats == (NOT_JUDGED,)
+    assert not summarised.qualifies(0.9) and not summarised.forgets(0.9)
+    card = tables.card(comparison, summarised)
+    assert (card.mark, card.problems) == ("?", ["Needs a real model to judge"])
+    assert [words for _value, words in card.figures] == ["per 1,000 chats"]
+    assert json_csv.summaries(comparison)[1]["qualifies"] is None
+
+
+def test_a_real_model_is_asked_for_only_when_the_stand_ins_summary_would_be_cheapest(endpoint):
+    assert say(compare(SCRIPT, PINS, SUMMARY)).caveats == ()
+    assert "real model" not in say(compare(SCRIPT, "summarize")).text  # It never had to write a summary.
+    assert say(compare(SCRIPT, SUMMARY)).risk.startswith("A real model is needed to judge Summarize")
     real = say(compare(SCRIPT, "keep-all", SUMMARY, model=endpoint.model()))
-    assert real.advice.startswith("Switch to Summarize") and CONFIRM not in real.text
+    assert real.advice.startswith("Switch to Summarize") and "real model is needed" not in real.text
 
 
-def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked():
+def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked(endpoint):
     script = locker_script(6, words=100, facts=[{"ask": "My code?", "source": 1}])
-    found = say(compare(script, "keep-all", SUMMARY))
+    found = say(compare(script, "keep-all", SUMMARY, model=endpoint.model()))
     assert found.advice.startswith("Keep all") and "count as not kept" in found.how_sure[-1]
-    assert found.how_sure[-2].startswith("A cheaper rival lost with summaries by the offline stand-in")
 
 
 @pytest.mark.parametrize(("answer", "right", "warned"), [("It is 7315.", 1, False), ("No idea.", 0, True)])

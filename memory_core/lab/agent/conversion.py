@@ -125,5 +125,9 @@ def usage_of(reply: AIMessage, counted: int) -> Usage:
 
 @dataclass(frozen=True)
 class HelperCall:
+    """One call that a strategy made to its summariser."""
+
     usage: Usage
     reply: str
+    recorded: bool
+    """Whether the reply was played back from a recording."""

@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
 
 from memory_core.lab.agent.conversion import ROLES, HelperCall, key_of, said_id, said_index, to_plain, usage_of
-from memory_core.records.record import Message, Parts, Record, Request
+from memory_core.records.record import RECORDED, Message, Parts, Record, Request
 from memory_core.records.transcript import Transcript, count_said
 
 _Traced = list[tuple[int, int] | BaseMessage]
@@ -225,6 +225,8 @@ class Draft:
     def finish(self, stored: Sequence[BaseMessage], helper_calls: Sequence[HelperCall] = (), **fields: Any) -> Record:
         self._end_step(stored)
         parts = self._parts(stored)
+        if helper_calls and all(call.recorded for call in helper_calls):
+            fields["summariser"] = RECORDED
         return Record(
             format=1,
             sequence=len(self._transcript.records),
@@ -235,6 +237,5 @@ class Draft:
             summaries=tuple(call.usage for call in helper_calls),
             no_summary=bool(helper_calls) and not self._summary_resulted(helper_calls, parts),
             seconds=round(time.perf_counter() - self._started, 3),
-            **self._fields,
-            **fields,
+            **self._fields | fields,
         )

@@ -159,7 +159,9 @@ class HelperMeter(BaseCallbackHandler):
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         generation: Any = response.generations[0][0]
-        self._calls.append(HelperCall(usage_of(generation.message, self._counted.pop(run_id)), generation.text.strip()))
+        usage = usage_of(generation.message, self._counted.pop(run_id))
+        recorded = bool(generation.message.response_metadata.get("recorded"))
+        self._calls.append(HelperCall(usage, generation.text.strip(), recorded))
 
 
 class Recorder(AgentMiddleware[Any, TurnContext]):

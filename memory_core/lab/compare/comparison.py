@@ -15,6 +15,7 @@ from memory_core.lab.measure.bill_check import BillCheck, check_requests, check_
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 from memory_core.logs.caveats import DOUBTS, Caveats
+from memory_core.records.record import is_local
 from memory_core.text.language import _
 
 DEFAULT_KEEP = 0.9
@@ -103,7 +104,6 @@ class Comparison:
                 self.turns,
                 namesakes=names[setup[0]] > 1,
                 twin_number=place + 1 if setup in setups[:place] else 0,
-                is_today=place == self.today,
             )
             for place, setup in enumerate(setups)
         ]
@@ -281,24 +281,30 @@ class Verdict:
     def nothing_was_cut(self) -> bool:
         return len(self.finished) > 1 and not any(standing.cuts for standing in self.finished)
 
-    @property
-    def hangs_on_the_stand_in(self) -> bool:
-        return any(s.offline_summary and (s is self.winner or not s.unmeasured) for s in self.contenders)
+    @cached_property
+    def cheaper_but_not_judged(self) -> Standing | None:
+        """The strategy that would be the cheapest, if only a weak model had not stood in for a real one."""
+        waiting = [s for s in self.contenders if s.weak_model and s.fits and s.sound]
+        return min(waiting, key=lambda standing: by_cost(standing.cost, standing), default=None)
 
     @property
     def has_unknown_facts(self) -> bool:
-        return any(f.status == "unknown" for s in self.contenders for run in s.finished.values() for f in run.facts)
+        judged = [standing for standing in self.contenders if not standing.unmeasured]
+        return any(f.status == "unknown" for s in judged for run in s.finished.values() for f in run.facts)
 
     @property
     def answers_miss_the_bar(self) -> bool:
-        right, asked = self.winner.answers if self.winner else (0, 0)
+        if self.winner is None or is_local(self.winner.setup.model):
+            return False
+        right, asked = self.winner.answers
         return right < self.comparison.keep * asked - 1e-9
 
     @cached_property
     def near_the_bar(self) -> list[Standing]:
         """Contenders that more conversations could put on the other side of it."""
         keep = self.comparison.keep
-        usable = [s for s in self.contenders if s.cuts and s.fits and not s.untested and not s.unproven(keep)]
+        judged = [s for s in self.contenders if not s.unmeasured]
+        usable = [s for s in judged if s.cuts and s.fits and not s.untested and not s.unproven(keep)]
         return [s for s in usable if keep > 0 and s.score_interval and s.score_interval.holds(keep)]
 
     @cached_property

@@ -21,7 +21,7 @@ from memory_core.lab.measure.table import RequestRow, Row, request_table, total,
 from memory_core.lab.measure.trail import first_cut
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.logs.script import Fact, Script, ScriptTurn
-from memory_core.records.record import OFFLINE
+from memory_core.records.record import OFFLINE, RECORDED, is_local
 from memory_core.records.transcript import Transcript
 
 PRICINGS_KEPT = 14
@@ -100,7 +100,9 @@ class Run:
         self.dropped = _dropped(recording, transcript)
         records = (*recording.records, *recording.questions)
         self.summary_errors = [record.summary_error for record in records if record.summary_error]
-        self.offline_summary = recording.summariser == OFFLINE and any(record.summaries for record in records)
+        self.has_recorded_summaries = any(record.summariser == RECORDED for record in records)
+        self.weak_model = _weak_model(recording, self.facts)
+        """The stand-in or small model that what it forgets depends on, so that it gets no pass or fail. Or empty."""
         cuts = [entry.turn for entry in self.ledger.entries() if entry.action]
         cuts += [sent.turn for sent in transcript.requests[first_cut(transcript.requests) :][:1]]
         self._first_cut = min(cuts, default=None)
@@ -221,6 +223,15 @@ class Run:
 def _opened(packed: bytes) -> tuple[Recording, Transcript]:
     recording = Recording.model_validate_json(zlib.decompress(packed))
     return recording, Transcript(recording.records)
+
+
+def _weak_model(recording: Recording, facts: list[FactResult]) -> str:
+    """Name the stand-in or local model that wrote a summary, or the local model that could not look a fact up."""
+    for record in (*recording.records, *recording.questions):
+        if record.summaries and (record.summariser == OFFLINE or is_local(record.summariser)):
+            return record.summariser
+    needs_look_up = any(fact.status == "shelved" for fact in facts)
+    return recording.model if needs_look_up and is_local(recording.model) else ""
 
 
 def _had_it_been_asked(fact: FactResult, turns: int) -> Status:

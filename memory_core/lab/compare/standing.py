@@ -56,13 +56,12 @@ class Standing:
     """Whether the comparison has the same strategy again."""
     twin_number: int = 0
     """Its place, when an earlier one has the very same settings."""
-    is_today: bool = False
 
     @cached_property
     def unmeasured(self) -> bool:
-        """Today's agent is never blamed for a guess: the stand-in's summary, or requests that the log does not show."""
+        """Whether what it forgets is unknown: a weak model stood in, or the log does not show its requests."""
         unseen = sum(run.is_unseen for run in self.finished.values())
-        return 2 * unseen > len(self.finished) or (self.is_today and self.offline_summary)
+        return 2 * unseen > len(self.finished) or bool(self.weak_model)
 
     @property
     def run(self) -> Run:
@@ -295,7 +294,7 @@ class Standing:
 
     def unproven(self, keep: float) -> bool:
         """It passed, but only checks that a rule found, and it hides too much for those to speak for the rest."""
-        if not self.remembers(keep) or any(checks.labelled for checks in self.changed.values()):
+        if self.unmeasured or not self.remembers(keep) or any(checks.labelled for checks in self.changed.values()):
             return False
         gone = self.hidden.shares(self.hidden.gone)
         return max(gone["user"], gone["agent"]) > MOST_HIDDEN_UNPROVEN
@@ -309,9 +308,9 @@ class Standing:
         return all(self.runs[number].sound for number in self.sample.numbers)
 
     def qualifies(self, keep: float) -> bool:
-        is_unseen = self.run.is_read and self.unmeasured
-        return self.sound and not is_unseen and self.remembers(keep) and self.fits and not self.unproven(keep)
+        return self.sound and not self.unmeasured and self.remembers(keep) and self.fits and not self.unproven(keep)
 
     @property
-    def offline_summary(self) -> bool:
-        return any(run.offline_summary for run in self.runs.values())
+    def weak_model(self) -> str:
+        """The stand-in or small local model that its result depends on. Empty when there is none."""
+        return next((run.weak_model for run in self.runs.values() if run.weak_model), "")

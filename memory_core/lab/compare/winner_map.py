@@ -67,7 +67,7 @@ class WinnerMap:
         """The settings that may colour it. One that passes at only some lengths is lucky, not safe."""
 
         def is_steady(standing: Standing) -> bool:
-            if standing.offline_summary or standing.run.is_read or standing.cost is None:
+            if standing.weak_model or standing.run.is_read or standing.cost is None:
                 return False
             if standing.cuts and (not standing.remembers(keep) or standing.unproven(keep)):
                 return False

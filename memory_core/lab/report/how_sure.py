@@ -8,7 +8,7 @@ from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.report.remarks import price_name
 from memory_core.lab.report.tables import score
 from memory_core.lab.strategies.registry import label_of
-from memory_core.records.record import OFFLINE
+from memory_core.records.record import OFFLINE, is_local
 from memory_core.text.language import N_, _, listed, ngettext, paragraph
 
 
@@ -98,6 +98,8 @@ def basis(verdict: Verdict) -> str:
 
 def _answers(winner: Standing) -> str:
     right, asked = winner.answers
+    if is_local(winner.setup.model):  # Its cards set each score beside Keep all's.
+        return ""
     values = {"model": winner.setup.model, "right": right, "asked": asked, "strategy": winner.label}
     return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
 
@@ -161,10 +163,15 @@ def look_up_margin(comparison: Comparison, winner: Standing) -> str:
     return paragraph(doubt, margin)
 
 
-def unmeasured_words(today: Standing) -> str:
-    if today.run.is_read:
+def unmeasured_words(standing: Standing) -> str:
+    """Say why what a strategy forgets is not known."""
+    if standing.run.is_read:
         return _("What today's agent forgets is not measured: the log does not show what its requests held.")
-    return _("What today's agent forgets is not measured: its summaries here are the offline stand-in's.")
+    if standing.weak_model == OFFLINE:
+        words = N_("A real model is needed to judge {strategy}: the offline stand-in wrote its summaries.")
+    else:
+        words = N_("A larger model is needed to judge {strategy}: the one on this computer is too small.")
+    return _(words, strategy=standing.label)
 
 
 def cautions(verdict: Verdict) -> Iterator[str]:
@@ -223,10 +230,6 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
     if verdict.nothing_was_cut:
         yield _("At these budgets no strategy had to cut anything.")
-    if verdict.hangs_on_the_stand_in and verdict.winner and not verdict.winner.offline_summary:
-        yield _("A cheaper rival lost with summaries by the offline stand-in. A real model's may do better.")
-    elif verdict.hangs_on_the_stand_in:
-        yield _("It hangs on a summary written by the offline stand-in: confirm with a real model.")
     if verdict.has_unknown_facts:
         yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
     if any(s.run.is_read and s.run.has_unbilled_summaries for s in verdict.finished):

@@ -139,7 +139,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
     right, asked = standing.answers
     return {
         **_named(standing),
-        "qualifies": standing.qualifies(comparison.keep),
+        "qualifies": None if standing.weak_model else standing.qualifies(comparison.keep),
         **standing.tally._asdict(),
         "share": standing.score if standing.tally.checked else None,
         "share_interval": _ends(standing.score_interval),

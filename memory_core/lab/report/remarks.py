@@ -22,6 +22,13 @@ def model_words(comparison: Comparison) -> str:
     replies = (
         _("Replies are the recorded ones.") if setup.replies == "recorded" else _("Replies are by {model}.", **values)
     )
+    if any(standing.run.has_recorded_summaries for standing in comparison.standings):
+        recorded = _("Summaries were model-written beforehand, each from the summariser's request alone.")
+        if not any(standing.weak_model for standing in comparison.standings):
+            return paragraph(replies, recorded, _("Answers are by {model}.", **values))
+        return paragraph(
+            replies, _("Answers, and summaries that were not model-written beforehand, are by {model}.", **values)
+        )
     if setup.model == setup.summariser:
         return paragraph(replies, _("Summaries and answers are by {model}.", **values))
     return paragraph(replies, _("Answers are by {model}, and summaries by {summariser}.", **values))
@@ -105,17 +112,21 @@ def assumptions(comparison: Comparison) -> list[str]:
     return list(filter(None, lines))
 
 
-def insights(comparison: Comparison, stand_in: bool = True) -> str:
-    whole, caching = comparison.keep_all, comparison.pricing.caching
-    dearer = (_why_dearer(standing, whole) for standing in comparison.standings if whole and not standing.run.is_read)
+def insights(comparison: Comparison) -> str:
+    caching = comparison.pricing.caching
     now, then = comparison.verdict.winner, comparison.repriced(caching=not caching).verdict.winner
     other = ""
     if now and then and now.label != then.label:
         other = _("Without caching, {strategy} would win.", strategy=then.label)
         other = other if caching else _("With caching, {strategy} would win.", strategy=then.label)
-    offline = stand_in and any(standing.offline_summary for standing in comparison.standings)
-    summaries = _("Summaries are by the offline stand-in (not an LLM).") if offline else ""
-    return paragraph(next(filter(None, dearer), ""), other, summaries)
+    return paragraph(why_less_costs_more(comparison), other)
+
+
+def why_less_costs_more(comparison: Comparison) -> str:
+    """Explain the first strategy that sends less than Keep all and still costs more. Empty if there is none."""
+    whole = comparison.keep_all
+    replayed = [standing for standing in comparison.standings if not standing.run.is_read]
+    return next(filter(None, (_why_dearer(standing, whole) for standing in replayed)), "") if whole else ""
 
 
 def _why_dearer(standing: Standing, whole: Standing) -> str:

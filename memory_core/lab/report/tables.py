@@ -10,6 +10,7 @@ from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report import losses, money
 from memory_core.lab.strategies.registry import gist_of
+from memory_core.records.record import OFFLINE, is_local
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, listed, ngettext
 
@@ -183,17 +184,35 @@ def card(comparison: Comparison, standing: Standing, counted: bool = False) -> C
     if standing.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
     cost = (money.amount(comparison, standing.cost), money.unit(comparison))
+    answers = _answers(comparison, standing)
     if standing.unmeasured:
-        return Card(subtitle, [cost], [_("What it forgets is not measured")], "?")
-    right, asked = standing.answers
+        if problems := list(_failures(comparison, standing)):
+            return Card(subtitle, [*answers, cost], problems)
+        return Card(subtitle, [*answers, cost], [_why_unmeasured(standing)], "?")
     figures = [
         *([_deciding_score(comparison, standing)] if standing.tally.checked else []),
-        *([(_out_of(right, asked), _("answered correctly"))] if asked else []),
+        *answers,
         cost,
     ]
     if problems := list(_problems(comparison, standing, counted)):
         return Card(subtitle, figures, problems)
     return Card(subtitle, figures, list(_doubts(comparison, standing)), "?")
+
+
+def _answers(comparison: Comparison, standing: Standing) -> list[tuple[str, str]]:
+    """Give a real model's score. A small model errs even with everything in sight, so Keep all's stands beside it."""
+    (right, asked), whole = standing.answers, comparison.keep_all
+    if not asked:
+        return []
+    if is_local(standing.setup.model) and whole and whole is not standing and whole.answers[1]:
+        return [(_out_of(right, asked), _("answered correctly (Keep all: {count})", count=whole.answers[0]))]
+    return [(_out_of(right, asked), _("answered correctly"))]
+
+
+def _why_unmeasured(standing: Standing) -> str:
+    if not standing.weak_model:
+        return _("What it forgets is not measured")
+    return _("Needs a real model to judge") if standing.weak_model == OFFLINE else _("Needs a larger model to judge")
 
 
 def _deciding_score(comparison: Comparison, standing: Standing) -> tuple[str, str]:
@@ -236,8 +255,8 @@ def score(standing: Standing) -> tuple[str, str]:
     return _out_of(count, checked), words[unit]
 
 
-def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iterator[str]:
-    missing = 0 if comparison.is_set else standing.missing_values
+def _failures(comparison: Comparison, standing: Standing) -> Iterator[str]:
+    """Name what rules a strategy out, whatever it remembers."""
     if standing.dropped:
         yield _("The server dropped history")
     if standing.summary_errors:
@@ -245,6 +264,11 @@ def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iter
     if not standing.fits:
         turn = None if comparison.is_set else standing.bill.overflows_at
         yield _("Too long for the model at turn {turn}", turn=turn) if turn else _("Too long for the model")
+
+
+def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iterator[str]:
+    yield from _failures(comparison, standing)
+    missing = 0 if comparison.is_set else standing.missing_values
     if not counted and standing.forgets(comparison.keep):
         yield _("Forgets too much")
     elif missing:

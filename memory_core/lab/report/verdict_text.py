@@ -13,6 +13,7 @@ from memory_core.lab.report.remarks import counts_words, insights
 from memory_core.lab.report.shipping import export_command
 from memory_core.lab.strategies.registry import BASELINE
 from memory_core.logs.caveats import DOUBTS, caveat_words
+from memory_core.records.record import OFFLINE
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, ngettext, paragraph
 
@@ -64,11 +65,22 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     return replace(
         said,
         first=tuple(filter(None, first)),
-        caveats=caveats_of(comparison),
+        caveats=(*caveats_of(comparison), *_cheaper_but_not_judged(verdict)),
         terms=how_sure.priced_as(comparison),
         how_sure=tuple(words for words in sure if words and words not in said.risk),
         hidden=hidden,
     )
+
+
+def _cheaper_but_not_judged(verdict: Verdict) -> list[str]:
+    rival, winner = verdict.cheaper_but_not_judged, verdict.winner
+    if rival is None or winner is None:
+        return []
+    if rival.cost is None or winner.cost is None:
+        return [how_sure.unmeasured_words(rival)]
+    if rival.weak_model == OFFLINE:
+        return [_("{strategy} would be the cheapest, but a real model is needed to judge it.", strategy=rival.label)]
+    return [_("{strategy} would be the cheapest, but a larger model is needed to judge it.", strategy=rival.label)]
 
 
 def caveats_of(comparison: Comparison) -> tuple[str, ...]:
@@ -116,6 +128,8 @@ def _without_one(verdict: Verdict) -> VerdictText:
             "No winner, because a price is unknown. These remember enough: {names}.",
             names=how_sure.names_of(verdict.qualified),
         )
+    elif waiting := verdict.cheaper_but_not_judged:
+        return VerdictText(_("No verdict yet."), none, how_sure.unmeasured_words(waiting))
     elif any(s.remembers(verdict.comparison.keep) and not s.fits for s in verdict.finished):
         advice = _("No strategy qualifies: none both remembers enough and fits what the model can read.")
     else:
@@ -207,13 +221,6 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
     today = verdict.comparison.baseline
     drawn = [shorten(sentence.text, 70) for sentence in winner.hidden.drawn]
     such_as = _("For example: “{sentence}”", sentence=drawn[0]) if drawn else ""
-    if winner.unmeasured:
-        return how_sure.unmeasured_words(winner)
-    if winner.offline_summary:
-        return paragraph(
-            _("It hangs on a summary written by the offline stand-in: confirm with a real model."),
-            losses.example(winner),
-        )
     if loss := losses.example(winner):
         return paragraph(_("The risk is what it forgets."), loss)
     if winner.hidden.gone:
@@ -236,6 +243,6 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
 
 
 def _loss_of_a_rival(verdict: Verdict) -> str:
-    """Today's first."""
-    rivals = sorted(verdict.finished, key=lambda s: (s is not verdict.comparison.baseline, s.offline_summary))
+    """Return an example of a lost fact, preferring one from the baseline."""
+    rivals = sorted(verdict.finished, key=lambda s: s is not verdict.comparison.baseline)
     return next(filter(None, map(losses.example, rivals)), "")

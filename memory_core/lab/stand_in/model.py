@@ -15,6 +15,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from memory_core.lab.stand_in.answering import answer, is_receipt, unanswered
 from memory_core.lab.stand_in.phrases import ACKNOWLEDGEMENTS, SAVED, TOOL_SAID
+from memory_core.lab.stand_in.recorded_summaries import recorded_summary
 from memory_core.lab.stand_in.summarising import is_question, read_prompt, summarise
 from memory_core.middleware.words import content_words, is_chinese, terms
 from memory_core.records.record import LOOK_UP
@@ -140,7 +141,11 @@ class OfflineModel(BaseChatModel):
         yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_call_chunks=calls))
 
     def _reply(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
-        return AIMessage(summarise(*read_prompt(messages))) if self.summarises else reply_to(messages, tools)
+        if not self.summarises:
+            return reply_to(messages, tools)
+        if summary := recorded_summary(messages):
+            return AIMessage(summary, response_metadata={"recorded": True})
+        return AIMessage(summarise(*read_prompt(messages)))
 
 
 def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
