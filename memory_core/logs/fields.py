@@ -1,12 +1,10 @@
-"""Finding a value, a time or a count of tokens in a record, under any of the names that logs give it."""
+"""Finding a value or a time in a record, under any of the names that logs give it."""
 
 import json
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
-
-from memory_core.logs.reading import BilledTokens
 
 _THREAD_KEYS = (
     *("thread_id", "threadId", "threadid", "conversation_id", "conversationId", "conversationid"),
@@ -26,31 +24,6 @@ _DATES = (
     re.compile(r"(?P<day>\d\d?)[ -](?P<month>[A-Za-z]{3})[a-z]*,?[ -](?P<year>\d{4})"),
     re.compile(r"(?P<month>[A-Za-z]{3})[a-z]* (?P<day>\d\d?),? (?P<year>\d{4})"),
 )
-
-USAGE_KEYS = ("usage_metadata", "usage", "usageMetadata", "usagemetadata", "token_usage", "tokens")
-
-_INPUT = ("prompt_tokens", "promptTokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
-_OUTPUT = ("completion_tokens", "completionTokens", "output_tokens", "outputTokens", "candidatesTokenCount")
-_DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
-_CACHED = (
-    "cached_tokens",
-    "cache_read",
-    "cached_input_tokens",
-    "prompt_cache_hit_tokens",
-    "cached",
-    "prompt_details.cache_read",
-)
-_CACHED_BY_GEMINI = ("cachedContentTokenCount", "cached_content_token_count")
-# Anthropic, Bedrock and Langfuse count these beside the input, where the others count them in it.
-_READ_BESIDE = (
-    "cache_read_input_tokens",
-    "cacheReadInputTokens",
-    "cacheRead",
-    "input_cache_read",
-    "input_cached_tokens",
-)
-_WRITTEN_BY_LIFETIME = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
-_WRITTEN_BESIDE = ("cache_creation_input_tokens", "cacheWriteInputTokens", "cacheWrite", "input_cache_creation")
 
 _Item = TypeVar("_Item")
 
@@ -163,43 +136,3 @@ def _typed(text: str) -> float | None:
         return datetime(int(date["year"]), month, int(date["day"]), tzinfo=UTC).timestamp() + seconds
     except ValueError:
         return None
-
-
-def tokens_in(*holders: dict[str, Any]) -> BilledTokens | None:
-    """From the first of these that has a count. Any of them may name the model."""
-    names = (first(holder, "model", "model_name", "modelId", "modelid", "modelVersion") for holder in holders)
-    model = next(filter(None, map(label, names)), "")
-    for holder in holders:
-        for usage in (*(mapping(holder[key]) for key in USAGE_KEYS if key in holder), holder):
-            if (usage is not holder or "prompt_tokens" in holder) and (tokens := tokens_of(usage, model)):
-                return tokens
-    return None
-
-
-def tokens_of(usage: dict[str, Any], model: str) -> BilledTokens | None:
-    usage = usage | mapping(first(usage, *_DETAILS)) | mapping(usage, "cache_creation")
-    sent, read = _count(usage, *_INPUT, "input"), _count(usage, *_READ_BESIDE)
-    if sent is None:
-        return None
-    # LangChain zeroes the writes and gives them by lifetime, and Langfuse takes those out of the input too.
-    short, long = ((_count(usage, name, f"input_{name}") or 0) for name in _WRITTEN_BY_LIFETIME)
-    written = _count(usage, *_WRITTEN_BESIDE)
-    written = None if written is None else max(written, short + long)
-    if "prompt_tokens" not in usage:  # A gateway writes both forms, and has already added them up.
-        sent += (read or 0) + (written or 0)
-    output = _count(usage, *_OUTPUT, "candidates_token_count", "output") or 0
-    output += _count(usage, "thoughtsTokenCount", "thoughts_token_count", "thoughts", "output_reasoning") or 0
-    if "output" in usage:  # As Langfuse writes it. Others count these in the output.
-        output += _count(usage, "output_reasoning_tokens") or 0
-    read = _count(usage, *_CACHED, *_CACHED_BY_GEMINI) if read is None else read
-    if written is None:
-        written = short + long or _count(usage, "cache_creation", "cache_write_tokens", "cache_write_input_tokens")
-    steps = (step for step in mappings(usage.get("iterations")) if step.get("type") == "compaction")
-    summaries = [tokens for step in steps if (tokens := tokens_of(step, model))]
-    summary = sum(one.input for one in summaries), sum(one.output for one in summaries)
-    return BilledTokens(model, sent, output, read, written, long, summary) if sent else None
-
-
-def _count(usage: dict[str, Any], *keys: str) -> int | None:
-    values = (str(usage[key]).removesuffix(".0") for key in keys if key in usage)  # As pandas leaves them.
-    return next((int(value) for value in values if value.isdecimal() and len(value) < 12), None)

@@ -121,6 +121,11 @@ class BilledTokens(NamedTuple):
     """Of those written."""
     summary: tuple[int, int] = (0, 0)
     """The input and output of a summary that the provider wrote first."""
+    provider: str = ""
+    thinking: int | None = None
+    """The part of the output that was thinking, when the log says."""
+    cost: float | None = None
+    """The dollars that the log itself states."""
 
 
 @dataclass(slots=True)
@@ -132,10 +137,11 @@ class LogEntry:
     """Of a call, the tool's name. Of something omitted, its kind for LeftOut."""
     call_id: str = ""
     data: Any = None
-    """A call's arguments, a request's BilledTokens, or how many things were omitted or the name of one."""
+    """A call's arguments, a request's or a summary's BilledTokens, or the count or name of what was omitted."""
     time: float | None = None
     sent: "list[LogEntry] | None" = None
-    """What a request held, when the log shows that. Empty when not even a summary before it may be taken for that."""
+    """What a request held, when the log shows that. Empty when not even a summary before it may be taken for that.
+    Of a summary: the whole history just after it, itself included, when some messages were kept."""
 
 
 class Branch(NamedTuple):
@@ -160,6 +166,8 @@ class MessageLog:
     """No other record repeats or continues it, so it is never joined."""
     place: str = ""
     """Where it is in its file, to put before an error."""
+    program: str = ""
+    """The coding agent that wrote it."""
     other_fields: list[str] | None = None
     """Those of its record that were not read."""
 

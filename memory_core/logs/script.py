@@ -188,22 +188,41 @@ class Billed(ScriptData):
 Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
-class LoggedRequest(ScriptData):
-    """What the provider counted for one request, and what the request held."""
+def _is_unset(value: object) -> bool:
+    """Tell pydantic to leave a field out, so that a script without it keeps the digest that it was stored under."""
+    return value in (None, "", ())
+
+
+class LoggedUsage(ScriptData):
+    """What the provider counted for one request."""
 
     input_tokens: Count = 0
     """With those read from and written to the cache. 0 when the log has no count."""
     output_tokens: Count = 0
+    """With any thinking."""
     cached_tokens: Count | None = None
     cache_write_tokens: Count | None = None
     hour_write_tokens: Count = 0
     """Those of the writes that were for an hour."""
     calls: Count = 1
-    """The reply may have taken several requests, whose counts are added up."""
+    """Above 1 in stored scripts that added up the counts of several requests."""
     summary_input_tokens: Count = 0
     summary_output_tokens: Count = 0
+    thinking_tokens: Count | None = Field(default=None, exclude_if=_is_unset)
+    model: Text = Field(default="", exclude_if=_is_unset)
+    provider: Text = Field(default="", exclude_if=_is_unset)
+    """The model and the provider are empty when they are those of the whole run."""
+    cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False, exclude_if=_is_unset)
+    """What the log itself says that the request cost."""
+
+
+class LoggedRequest(LoggedUsage):
+    """The request that began a step or a reply: what it was billed, and what it held."""
+
     sent: tuple[tuple[Count, Count] | Count, ...] | None = None
     """Ranges of the conversation's messages, and places among `texts`. None for all that had been said."""
+    further: tuple[LoggedUsage, ...] = Field(default=(), exclude_if=_is_unset)
+    """Later requests whose text went into the same reply, as when a model answers twice in a row."""
 
 
 class LoggedText(ScriptData):
@@ -213,10 +232,18 @@ class LoggedText(ScriptData):
 
 class AsRan(ScriptData):
     model: Text = ""
+    provider: Text = Field(default="", exclude_if=_is_unset)
     requests: tuple[LoggedRequest, ...]
     """One for each step and each reply."""
     texts: tuple[LoggedText, ...] = ()
     """What was sent though nobody said it, such as a summary."""
+
+    def usages(self, request: LoggedRequest) -> list[LoggedUsage]:
+        """Return each request that was billed for one step or reply, with its model and provider filled in."""
+        return [
+            usage.model_copy(update={"model": usage.model or self.model, "provider": usage.provider or self.provider})
+            for usage in (request, *request.further)
+        ]
 
 
 class Script(ScriptData):
@@ -224,6 +251,8 @@ class Script(ScriptData):
     title: Text = ""
     thread: Text = ""
     """Its id in the system that it came from."""
+    program: Text = Field(default="", exclude_if=_is_unset)
+    """The coding agent whose transcript it is, such as Claude Code."""
     system: Text = ""
     greeting: Text = ""
     tools: tuple[Annotated[dict[str, Any], AfterValidator(tool_schema)], ...] = ()

@@ -79,6 +79,8 @@ SUGGESTED_MODELS = (
 TYPED = N_("your own prices")
 """The model name of prices that were typed in."""
 _MAKERS = ("openai", "anthropic", "google", "deepseek", "mistral", "x-ai", "openrouter")
+# Bedrock puts the maker and a dot before the name, as in us.anthropic.claude-sonnet-4-6.
+_BEDROCK_ID = re.compile(r"^(arn:aws|bedrock)|(^|/)([a-z-]+\.){1,2}[a-z][\w-]*[-\d]")
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -154,15 +156,21 @@ class Pricing(Data):
         return _("priced as {model} without prompt caching", model=model)
 
 
-def list_price(model: str) -> Price:
+def list_price(model: str, provider: str = "") -> Price:
+    """Return a model's list price, which has no tiers when it is not known.
+
+    Args:
+        model: The model's name, or its id on Bedrock or OpenRouter.
+        provider: Who served it, as a log names them. The model's maker is assumed when they have no price for it.
+    """
     # Some prices depend on the hour, so every look-up is for noon.
-    return _list_price(model.strip(), datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0))
+    return _list_price(model.strip(), provider, datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0))
 
 
 @lru_cache(maxsize=256)
-def _list_price(model: str, noon: datetime) -> Price:
+def _list_price(model: str, provider: str, noon: datetime) -> Price:
     try:
-        found = _look_up(model, noon)
+        found = _look_up(model, noon, provider)
     except LookupError:
         cache, minimum = cache_of(model)
         return Price(
@@ -191,13 +199,17 @@ def _list_price(model: str, noon: datetime) -> Price:
     )
 
 
-def _look_up(model: str, noon: datetime) -> Any:
-    """A name with a slash, such as openai/gpt-6-luna, is OpenRouter's if OpenRouter has it."""
+def _look_up(model: str, noon: datetime, provider: str = "") -> Any:
+    """Find a price at the provider that the model's id or the log points to, and otherwise at the model's maker."""
     usage = genai_prices.Usage(input_tokens=1)
-    if "/" in model:
+    sellers = [(provider, model)] if provider else []
+    if _BEDROCK_ID.search(model):
+        sellers.insert(0, ("aws", model.rpartition("/")[2]))
+    if "/" in model:  # Such as openai/gpt-6-luna.
+        sellers.append(("openrouter", model.removeprefix("openrouter/")))
+    for seller, name in sellers:
         with suppress(LookupError):
-            name = model.removeprefix("openrouter/")
-            return genai_prices.calc_price(usage, name, provider_id="openrouter", genai_request_timestamp=noon)
+            return genai_prices.calc_price(usage, name, provider_id=seller, genai_request_timestamp=noon)
     return genai_prices.calc_price(usage, model, genai_request_timestamp=noon)
 
 

@@ -82,9 +82,10 @@ class _TurnBuilder:
         self.calls_by_id: dict[str, _Call] = {}
         self.open_user_calls = 0
         self.tokens: BilledTokens | None = None
+        self.summary_tokens: BilledTokens | None = None
         self.sent: list[LogEntry] | None = None
         self.since_summary: list[LogEntry] = []
-        """The latest summary and all that followed: what was sent, where the log does not show the request."""
+        """The latest summary, what was kept with it and all that followed: what a request held, unless it is logged."""
         self.messages: list[list[LogEntry]] = []
         self.requests: list[tuple[Request, int]] = []
         self.notice: LogEntry | None = None
@@ -95,8 +96,12 @@ class _TurnBuilder:
             # Without a stand-in, the reply to a notice would join the one before.
             self._ask(LogEntry("user", "[automatic message]", time=self.notice.time))
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
-        if kind == "summary" or (kind in SAID and self.since_summary):
-            self.since_summary = [entry] if kind == "summary" else [*self.since_summary, entry]
+        if kind == "summary":
+            self.since_summary, self.summary_tokens = entry.sent or [entry], entry.data
+        elif kind in SAID and self.since_summary:
+            self.since_summary = [*self.since_summary, entry]
+        if kind == "assistant" or (kind, text) == ("omitted", "thinking"):
+            self._bill()  # A reply that is empty, or only thinking, was paid for too.
         if kind == "tool":
             self._answer(entry)
         elif kind == "call":
@@ -147,10 +152,19 @@ class _TurnBuilder:
         request.is_answered = True
         if request.time is None:
             request.time = entry.time
-        if self.tokens:
-            request.sent = request.sent or self.sent
-            request.tokens.append(self.tokens)
-            self.tokens = None
+        self._bill()
+
+    def _bill(self) -> None:
+        """Give the open request the usage that was last logged, with that of a summary written just before it."""
+        if not (tokens := self.tokens):
+            return
+        if summary := self.summary_tokens:
+            cost = tokens.cost and tokens.cost + (summary.cost or 0)
+            tokens = tokens._replace(summary=(summary.input, summary.output), cost=cost)
+        request = self.turns[-1].request
+        request.sent = request.sent or self.sent
+        request.tokens.append(tokens)
+        self.tokens = self.summary_tokens = None
 
     def _call(self, entry: LogEntry) -> None:
         self._reply(entry)
@@ -198,6 +212,7 @@ class _TurnBuilder:
         script: dict[str, Any] = {
             "title": log.title,
             "thread": log.thread,
+            "program": log.program,
             "system": _merged(self.system),
             "greeting": _merged(greeting),
             "tools": self._schemas(log.tools),

@@ -23,7 +23,7 @@ class Request:
 
 def billed(requests: Sequence[Request]) -> dict[str, Any] | None:
     """Only when every request has its count, because a part would pass for the whole."""
-    counts = [request.tokens for request in requests if request.is_answered]
+    counts = [request.tokens for request in requests if request.is_answered or request.tokens]
     if not counts or not all(counts):
         return None
     sums = _sums([tokens for own in counts for tokens in own])
@@ -38,16 +38,30 @@ def as_ran(requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[
     answered = [bool(request.tokens) for request, _place in requests if request.is_answered]
     if not any(answered) or sum(answered) < COUNTED_SHARE * len(answered):
         return None
+    ran_by = Counter((tokens.model, tokens.provider) for request, _place in requests for tokens in request.tokens)
+    model, provider = ran_by.most_common(1)[0][0]
     places, logged, seen = _Places(messages), [], set[int]()
     for request, reply in requests:
-        counts = [] if id(request) in seen else request.tokens
+        usages = [] if id(request) in seen else [_usage(tokens, model, provider) for tokens in request.tokens]
         seen.add(id(request))
         sent = places.parts(request.sent, reply) if request.sent else None
-        logged.append(_sums(counts) | {"calls": len(counts) or 1, "sent": None if sent == [[0, reply]] else sent})
+        opening, *further = usages or [{}]
+        logged.append(opening | {"further": further, "sent": None if sent == [[0, reply]] else sent})
     return {
-        "model": _models(request for request, _place in requests).most_common(1)[0][0],
+        "model": model,
+        "provider": provider,
         "requests": logged,
         "texts": [{"role": role, "text": text} for role, text in places.texts],
+    }
+
+
+def _usage(tokens: BilledTokens, usual_model: str, usual_provider: str) -> dict[str, Any]:
+    """Return the fields of a LoggedUsage. It names its model and provider only where they are not the usual ones."""
+    return _sums([tokens]) | {
+        "thinking_tokens": tokens.thinking,
+        "model": "" if tokens.model == usual_model else tokens.model,
+        "provider": "" if tokens.provider == usual_provider else tokens.provider,
+        "cost_usd": tokens.cost,
     }
 
 

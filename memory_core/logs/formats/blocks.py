@@ -45,12 +45,13 @@ _NOTICE = re.compile(
 # These stand beside the user's words, from the start of a line. One that is never closed takes one pass to skip.
 _BESIDE = re.compile(
     r"^(?:<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook|hook_context"
-    r"|environment_details)>.*?(?:(?P<end></\1>)|\Z)"
+    r"|environment_details|mode_notice)>.*?(?:(?P<end></\1>)|\Z)"
     r"|Here is (?:a summary of changes in )?the user's editor context[^\n]*\n```json\n.*?(?:(?P<fence>^```)|\Z)"
     r"|\A# (?:Context from my IDE setup|Files mentioned by the user):"
     r".*?(?P<heading>^## My request(?: for Codex)?:))",
     re.DOTALL | re.MULTILINE,
 )
+_CLINE_WRAPPER = re.compile(r"\s*<(user_input|user_command) (?:mode|slash)=[^>]*>(.*)</\1>(.*)", re.DOTALL)
 _COMMAND = re.compile(r"\s*<command-(name|message)>")
 
 
@@ -212,6 +213,8 @@ def said(role: Kind, text: str) -> list[LogEntry]:
         return [LogEntry("context", text)]
     if _NOTICE.match(text):
         return [LogEntry("notice")]
+    if wrapped := _CLINE_WRAPPER.fullmatch(text):
+        return said(role, wrapped[2] + wrapped[3].rstrip())
     if is_command(text):
         return [LogEntry(role, f"{_inside('command-name', text)} {_inside('command-args', text)}".strip())]
     if "<" in text or text.startswith(("# ", "Here is ")):

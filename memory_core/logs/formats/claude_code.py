@@ -4,10 +4,12 @@ from collections import defaultdict
 from typing import Any
 
 from memory_core.logs.fields import first, label, mapping, thread_of, time_in
+from memory_core.logs.formats import pi
 from memory_core.logs.formats.blocks import is_command, summary_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
+from memory_core.logs.token_counts import tokens_in
 
 _Line = dict[str, Any]
 
@@ -32,7 +34,7 @@ def read_wrapped(lines: list[_Line]) -> list[MessageLog | Conversation]:
 
 
 def _session(id: str, lines: list[_Line]) -> MessageLog:
-    lines = list(map(_unqueued, lines))
+    lines = [pi.as_message_line(_unqueued(line)) for line in lines]
     # A file also holds the summaries of other sessions.
     ids = {label(line.get("uuid")) for line in lines} - {""}
     titles = (
@@ -40,6 +42,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
         for line in reversed(lines)
     )
     log = MessageLog(thread=id, title=next(filter(None, map(label, titles)), ""))
+    log.program = "pi" if pi.is_pi(lines) else "Claude Code" if any("parentUuid" in line for line in lines) else ""
     # A resumed session writes lines again.
     said = list(
         {label(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_wrapped(line)}.values()
@@ -49,16 +52,57 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
         raise only_a_sub_agent()
     # The file of a resumed session starts with a copy of the earlier one.
     log.trace, log.time = label(own[0].get("uuid")), time_in(own[-1])
-    kept = _without_rewound(own)
+    branch = pi.newest_branch(lines)
+    kept = _without_rewound(own) if branch is None else [line for line in own if label(line.get("id")) in branch]
+    histories = _histories_after_compactions(lines, kept)
     is_answered = False
     read = []
     for line in reversed(_with_whole_replies(kept)):
         read.append(entries := _entries(line, is_answered))
+        if line.get("isCompactSummary"):
+            entries[0].sent, entries[0].data = histories.get(_line_key(line)), tokens_in(line)
         if not line.get("isMeta"):
             is_answered = any(entry.kind in ("assistant", "call") for entry in entries)
     log.entries = [entry for entries in reversed(read) for entry in entries]
     log.entries += omitted("sub-agent", len(said) - len(own)) + omitted("branch", len(own) - len(kept))
     return log
+
+
+def _line_key(line: _Line) -> str:
+    """Return what identifies a line. The first version of pi wrote no ids."""
+    return label(first(line, "uuid", "id")) or f"{line.get('timestamp')} {line['message']['content']}"
+
+
+def _histories_after_compactions(lines: list[_Line], on_branch: list[_Line]) -> dict[str, list[LogEntry]]:
+    """Return, for each summary's line, the summary and the messages kept with it, in the order that they were sent."""
+    histories: dict[str, list[LogEntry]] = {}
+    if not any(line.get("isCompactSummary") for line in on_branch):
+        return histories
+    messages = {_line_key(line) for line in on_branch if not line.get("isCompactSummary")}
+    boundary: _Line = {}
+    for place, line in enumerate(lines):
+        if line.get("subtype") == "compact_boundary":
+            boundary = line
+        elif line.get("isCompactSummary") and is_wrapped(line):
+            named = pi.kept_by(line, lines[:place]) or _preserved_by(boundary, lines)
+            kept = _with_whole_replies([one for one in named if is_wrapped(one) and _line_key(one) in messages])
+            entries = [entry for one in kept for entry in _entries(one)]
+            anchor = mapping(boundary, "compactMetadata", "preservedSegment").get("anchorUuid")
+            is_summary_last = bool(anchor) and anchor == boundary.get("uuid")
+            histories[_line_key(line)] = entries + _entries(line) if is_summary_last else _entries(line) + entries
+            boundary = {}
+    return histories
+
+
+def _preserved_by(boundary: _Line, lines: list[_Line]) -> list[_Line]:
+    """Return the lines that Claude Code kept through a compaction. It lists them, or names the first and the last."""
+    by_id = {line["uuid"]: line for line in lines if label(line.get("uuid"))}
+    metadata = mapping(boundary, "compactMetadata")
+    if listed := mapping(metadata, "preservedMessages").get("uuids"):
+        return [by_id[id] for id in listed if id in by_id]
+    ids, segment = list(by_id), mapping(metadata, "preservedSegment")
+    head, tail = segment.get("headUuid"), segment.get("tailUuid")
+    return [by_id[id] for id in ids[ids.index(head) : ids.index(tail) + 1]] if head in ids and tail in ids else []
 
 
 def _entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
@@ -81,11 +125,11 @@ def _entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
 
 
 def _unqueued(line: _Line) -> _Line:
-    """What the user typed while the agent was working is written as an attachment."""
+    """Rewrite as a message what the user typed, or the software added, while the agent was working."""
     match line:
         case {"attachment": {"type": "queued_command", "prompt": prompt} as queued}:
-            if queued.get("commandMode", "prompt") == "prompt":
-                return mapping(queued) | line | {"message": {"role": "user", "content": prompt}}
+            added = {} if queued.get("commandMode", "prompt") == "prompt" else {"isMeta": True}
+            return mapping(queued) | line | added | {"message": {"role": "user", "content": prompt}}
     return line
 
 

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
-from memory_core.logs.fields import label, mapping, time_in, tokens_of
+from memory_core.logs.fields import label, mapping, mappings, time_in
 from memory_core.logs.formats.blocks import content_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import SAID, BilledTokens, Branch, Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
+from memory_core.logs.token_counts import tokens_of
 
 _Line = dict[str, Any]
 _IMAGE_LABELS = ("<image>", "<image name=", "</image>")
+_KEPT_USER_BYTES = 20_000 * 4  # Codex keeps 20,000 tokens, and counts four bytes as one.
 
 
 def is_codex(line: _Line) -> bool:
@@ -51,6 +53,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
         size = len(rollout.entries)
         numbers[size:] = [int(line.get("ordinal") or number)] * (size - len(numbers))
     log = MessageLog(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
+    log.program = "Codex"
     # The base names a file, whose id is its thread's only until the thread is reverted.
     source = label(headings[0].get("forked_from_id") or base.get("thread_id"))
     log.trace, log.branch = label(headings[-1].get("id")), Branch(source, start, time_in(lines[0]) or 0, numbers)
@@ -74,7 +77,7 @@ class _Rollout:
         if kind == "turn_context":
             self.model = label(payload.get("model"))
         elif kind == "compacted":
-            self._compact(label(payload.get("message")))
+            self._compact(label(payload.get("message")), mappings(payload.get("replacement_history")))
         elif kind == "response_item":
             entries = _item_entries({"timestamp": line.get("timestamp")} | payload)
             if any(entry.kind == "user" for entry in entries):
@@ -105,11 +108,16 @@ class _Rollout:
             self.early_count = tokens
         self.request = None
 
-    def _compact(self, summary: str) -> None:
+    def _compact(self, summary: str, replacement_history: list[_Line]) -> None:
+        """Add a summary, with the history that Codex put in place of the old one."""
         match self.entries[-2:]:
             case [LogEntry(kind="request"), LogEntry(kind="assistant", text=text)] if text and summary.endswith(text):
                 del self.entries[-2:]
-        self.entries.append(LogEntry("summary", summary))
+        if replacement_history:
+            history = [entry for item in replacement_history for entry in _item_entries(dict(item))]
+        else:
+            history = [*_latest_user_messages(self.entries), LogEntry("summary", summary)]
+        self.entries.append(LogEntry("summary", summary, sent=history))
         self.request = self.early_count = None
 
     def _undo(self, turns: int) -> None:
@@ -118,6 +126,18 @@ class _Rollout:
             self.undone += sum(entry.kind in SAID for entry in self.entries[start:])
             del self.entries[start:], self.asked_at[-turns:]
             self.request = None
+
+
+def _latest_user_messages(entries: list[LogEntry]) -> list[LogEntry]:
+    """Return the messages that Codex keeps through a compaction whose record does not list them."""
+    kept, room = [], _KEPT_USER_BYTES
+    for entry in reversed(entries):
+        if entry.kind == "user":
+            room -= len(entry.text.encode(errors="replace"))
+            if room < 0:
+                break
+            kept.append(entry)
+    return kept[::-1]
 
 
 def _item_entries(item: _Line) -> list[LogEntry]:

@@ -55,7 +55,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
                 said[message.get("id", len(said))] = message
     entries: list[LogEntry] = []
     for message, following in pairwise([*said.values(), {}]):
-        own = _entries(message)
+        own = _typed_entries(message)
         # Such as /stats, which the program answers by itself.
         if following.get("type") != "gemini" and any(e.kind == "user" and _COMMAND.match(e.text) for e in own[:1]):
             own = omitted("inserted")
@@ -64,7 +64,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
             entries += own
     for entry in entries if originals else ():
         entry.sent = []  # More was kept than the summary.
-    return MessageLog(without_acknowledgements(entries) + omitted("branch", undone), thread=id)
+    return MessageLog(without_acknowledgements(entries) + omitted("branch", undone), thread=id, program="Gemini CLI")
 
 
 def _take_copies(said: dict[object, _Line], replaced: set[object]) -> dict[object, object]:
@@ -88,6 +88,18 @@ def _words(message: _Line) -> tuple[str, str]:
     """A reply is stored without its comments, and its copy with them."""
     texts = (entry.text for entry in _entries(message) if entry.kind not in ("call", "tool", "omitted"))
     return message["type"], re.sub(r"(?s)<!--.*?-->|[\s\u200b-\u200f\ufeff]", "", "".join(texts))
+
+
+def _typed_entries(message: _Line) -> list[LogEntry]:
+    """Read a message, with a user's words as they were typed: without the files or prompts that they expanded to."""
+    whole = _entries(message)
+    if message["type"] != "user" or not message.get("displayContent"):
+        return whole
+    typed = _entries(message | {"content": message["displayContent"]})
+    sent_text, typed_text = ("".join(e.text for e in entries if e.kind == "user") for entries in (whole, typed))
+    files = sent_text.count("Content from @")
+    added = omitted("attachment", files) or omitted("inserted", sent_text != typed_text)
+    return [entry for entry in whole if entry.kind != "user"] + added + [e for e in typed if e.kind == "user"]
 
 
 def _entries(message: _Line) -> list[LogEntry]:

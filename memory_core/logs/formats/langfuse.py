@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_in, time_of, tokens_of, unquoted
+from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_in, time_of, unquoted
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.otel import is_tool, prompt_and_tools, tool_log
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
+from memory_core.logs.token_counts import stated_cost, tokens_of
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
 
@@ -63,6 +64,7 @@ def _log(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
         more["tools"] = more["tools"] or metadata.get("tools")
         model = label(first(row, "model", "providedModelName", "provided_model_name"))
         tokens = tokens_of(mapping(first(row, "usageDetails", "usage_details", "usage")) or row, model)
+        tokens = tokens and tokens._replace(cost=stated_cost(row))
         log = request_log(asked, row.get("output"), more, tokens, start)
         log.is_aside |= metadata.get("lc_source") == "summarization"
     elif _is_tool(row):

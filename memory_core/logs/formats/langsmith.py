@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_of, tokens_in
+from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_of
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
 from memory_core.logs.script import MAX_DEPTH
+from memory_core.logs.token_counts import tokens_in
 
 _REQUESTS = ("llm", "chat_model")
 
@@ -57,7 +58,8 @@ def _log(run: dict[str, Any]) -> MessageLog:
     start = time_of(run.get("start_time"))
     if run.get("run_type") in _REQUESTS:
         settings = mapping(extra, "invocation_params")
-        tokens = tokens_in(mapping(answer), run, settings, {"model": metadata.get("ls_model_name")})
+        ran_by = {"model": metadata.get("ls_model_name"), "provider": metadata.get("ls_provider")}
+        tokens = tokens_in(mapping(answer), run, settings, ran_by)
         log = request_log(asked, answer, {"tools": first(settings, "tools", "functions")}, tokens, start)
         log.is_aside |= metadata.get("lc_source") == "summarization"
     else:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, time_in, time_of, tokens_of, unquoted
+from memory_core.logs.fields import first, label, mapping, mappings, time_in, time_of, unquoted
 from memory_core.logs.formats.blocks import call_entries, result_entries
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.request_logs import request_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
+from memory_core.logs.token_counts import tokens_of
 
 _Span = tuple[dict[str, Any], dict[str, Any]]
 _LISTS = (
@@ -34,10 +35,17 @@ _ARGUMENTS = ("gen_ai.tool.call.arguments", "ai.toolCall.args", "tool_arguments"
 _RESULTS = ("gen_ai.tool.call.result", "ai.toolCall.result", "tool_response", "output.value")
 _WRAPPERS = ("message", "message_content", "tool_call", "tool")
 _USAGE = {
-    "prompt_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
+    "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
     "output_tokens": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
     "cache_read": ("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read"),
     "cache_creation": ("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_write.input_tokens"),
+    # Strands passes on Bedrock's counts, whose input leaves out the cache's tokens.
+    "cacheReadInputTokens": ("gen_ai.usage.cache_read_input_tokens",),
+    "cacheWriteInputTokens": ("gen_ai.usage.cache_write_input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
+    "cache_write_tokens": ("llm.token_count.prompt_details.cache_write",),
+    "reasoning_tokens": ("gen_ai.usage.reasoning.output_tokens", "llm.token_count.completion_details.reasoning"),
+    "total_tokens": ("gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total"),
+    "cost": ("gen_ai.usage.cost", "llm.cost.total", "operation.cost"),
 }
 
 _EVENT = re.compile(r"gen_ai\.(choice|(?:system|developer|user|assistant|tool)(?=\.message$))(\.message)?")
@@ -192,7 +200,8 @@ def _listed(tree: Any) -> Any:
 
 def _log(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
     model = label(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
-    tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model)
+    provider = label(first(attributes, "gen_ai.provider.name", "gen_ai.system", "llm.provider"))
+    tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model, provider)
     answer = _value(attributes, (*_ANSWERS, "ai.response.toolCalls"))
     log = request_log(_value(attributes, _ASKED), answer, prompt_and_tools(attributes), tokens, _start(span))
     log.thread, log.trace = thread, _trace(span)

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import USAGE_KEYS, decoded, first, label, mapping, thread_of, time_in, tokens_in, unquoted
+from memory_core.logs.fields import decoded, first, label, mapping, thread_of, time_in, unquoted
 from memory_core.logs.formats.blocks import content_entries, typed
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
+from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
 from memory_core.text.language import _
 
 _LIST_KEYS = ("messages", "conversations", "conversation", "contents")
@@ -114,6 +115,7 @@ class _LoggedRecord:
         log.thread = thread_of(
             fields, *(mapping(fields, key) for key in ("metadata", "configurable", "requestmetadata"))
         )
+        log.program = "Cline" if any("modelInfo" in mapping(message) for message in self.messages[:8]) else ""
         log.is_thread_doubtful = "spend" in fields  # LiteLLM's spend logs.
         log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
         stored = fields.get("conversation") or response.get("conversation")

@@ -1,0 +1,46 @@
+"""What is particular to pi's sessions, which are otherwise read like Claude Code's transcripts."""
+
+from typing import Any
+
+from memory_core.logs.fields import label, mapping
+
+_Line = dict[str, Any]
+
+_ADDED_ENTRIES = ("branch_summary", "custom_message")
+_ADDED_ROLES = ("bashExecution", "custom", "hookMessage")
+
+
+def is_pi(lines: list[_Line]) -> bool:
+    """Return whether the lines of one session open with pi's header."""
+    return lines[0].get("type") == "session" and "cwd" in lines[0]
+
+
+def as_message_line(line: _Line) -> _Line:
+    """Rewrite a compaction, or an entry that pi sends in the user's name, as Claude Code writes such a message."""
+    if line.get("type") == "compaction" and "summary" in line:
+        return line | {"isCompactSummary": True, "message": {"role": "user", "content": line["summary"]}}
+    message = mapping(line, "message")
+    is_added = line.get("type") in _ADDED_ENTRIES or message.get("role") in _ADDED_ROLES
+    if is_added and not message.get("excludeFromContext"):
+        return line | {"isMeta": True, "message": {"role": "user", "content": "[automatic message]"}}
+    return line
+
+
+def newest_branch(lines: list[_Line]) -> set[str] | None:
+    """Return the ids from the last entry back to the first, or None when the entries do not form such a tree."""
+    parents = {label(line.get("id")): label(line["parentId"]) for line in lines if "parentId" in line}
+    branch: set[str] = set()
+    current = next(reversed(parents), "")
+    while current in parents and current not in branch:
+        branch.add(current)
+        current = parents[current]
+    return branch if branch and not current else None
+
+
+def kept_by(compaction: _Line, earlier: list[_Line]) -> list[_Line]:
+    """Return the earlier lines that stay in the requests after a compaction. The first version gave an index."""
+    if isinstance(start := compaction.get("firstKeptEntryIndex"), int):
+        return earlier[start:]
+    ids = [line.get("id") for line in earlier]
+    first_kept = compaction.get("firstKeptEntryId")
+    return earlier[ids.index(first_kept) :] if first_kept and first_kept in ids else []
