@@ -10,7 +10,8 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from memory_core.lab.agent.look_ups import Piece, pieces_needed
 from memory_core.lab.measure.prices import FOR_EVER
-from memory_core.logs.script import Call, Script, ScriptTurn
+from memory_core.logs.script import Call, Script, ScriptTurn, as_ran
+from memory_core.middleware.tokens import count_text, count_tools
 from memory_core.records.record import LOOK_UP
 
 NO_RESULT = "No result was recorded for this call."
@@ -29,6 +30,16 @@ class Playback(AgentMiddleware[Any, Any]):
         self._now = START
         self._turn = 0
         self.cue_question()
+
+    @property
+    def unlogged_tokens(self) -> int:
+        """Estimate the prompt that the log leaves out: what its first request was billed beyond the text shown."""
+        script, logged = self._script, as_ran(self._script)
+        if logged is None:
+            return 0
+        billed = logged.requests[0].input_tokens // max(logged.requests[0].calls, 1)
+        shown = count_tools(script.tools) + sum(map(count_text, (script.system, script.greeting, script.turns[0].user)))
+        return max(billed - shown, 0)
 
     def clock(self) -> float:
         return self._now

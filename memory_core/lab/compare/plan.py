@@ -84,14 +84,17 @@ class Plan:
     find_facts: Collection[int] = ()
     """The conversations whose facts are to be found, if they have none."""
     pricing: Pricing | None = None
-    """Strategies that read the clock are replayed with its cache and its breaks."""
+    """Strategies that go by the clock or the window are replayed with its cache, its breaks and its window."""
     length: int | None = None
     """Where to cut each conversation off."""
     _rows: dict[int, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _choices(self) -> list[Choice]:
-        return [choice.for_cache(self.pricing.cache_seconds) if self.pricing else choice for choice in self.choices]
+        if self.pricing is None:
+            return list(self.choices)
+        seconds, model = self.pricing.cache_seconds, self.pricing.agent
+        return [choice.for_cache(seconds).for_window(model.window, model.token_ratio) for choice in self.choices]
 
     def _breaks(self, choice: Choice) -> Breaks | None:
         pricing = self.pricing

@@ -44,7 +44,8 @@ class Sweep:
     def key(self) -> int:
         scripts = ((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())
         clock = self.pricing and (self.pricing.cache_seconds, self.pricing.pauses, self.pricing.ignore_times)
-        return hash((self.sampled, clock, self.today and self.today.key, *scripts))
+        window = self.pricing and (self.pricing.agent.window, self.pricing.agent.token_ratio)
+        return hash((self.sampled, clock, window, self.today and self.today.key, *scripts))
 
     @cached_property
     def tuned_on(self) -> dict[int, Script]:

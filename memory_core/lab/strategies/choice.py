@@ -29,16 +29,22 @@ class Choice:
     name: str
     given: dict[str, Any] = field(default_factory=dict)
     cache_seconds: int = 1800
+    window: int | None = None
 
     def for_cache(self, seconds: int) -> "Choice":
+        """Return this choice for a prompt cache that lasts `seconds`."""
         return replace(self, cache_seconds=seconds)
+
+    def for_window(self, tokens: int | None, token_ratio: float = 1) -> "Choice":
+        """Return this choice for a model whose window holds `tokens`, and that counts `token_ratio` for each of ours."""
+        return replace(self, window=round(tokens / token_ratio) if tokens else None)
 
     @property
     def parts(self) -> list["Choice"]:
         """A stack's strategies in order, or this one alone."""
         if "+" not in self.name:
             return [self]
-        return [Choice(name, _settings_of(name, self.given), self.cache_seconds) for name in self.name.split("+")]
+        return [replace(self, name=name, given=_settings_of(name, self.given)) for name in self.name.split("+")]
 
     @property
     def strategy(self) -> Strategy:
@@ -67,6 +73,8 @@ class Choice:
             values = part.strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
             if values.get(part.strategy.cache_setting, 0) is None:
                 values[part.strategy.cache_setting] = self.cache_seconds
+            if self.window and not exclude_defaults:
+                values |= part.strategy.fit_window(values, self.window)
             dumped |= {key if part is self else f"{part.name}.{key}": value for key, value in values.items()}
         return dumped
 

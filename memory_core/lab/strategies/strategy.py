@@ -27,7 +27,9 @@ class Helpers:
     clock: Callable[[], float] = time.time
     """Seconds. In a replay it follows the script's pauses."""
     shortened: Shorten = list
-    """In a stack, the `shorten` of an earlier part: `before_model` runs too early to see its work otherwise."""
+    """In a stack, the `shorten` of an earlier part, so that a budget is counted on what that part would send."""
+    unlogged_tokens: int = 0
+    """In a replay, the part of the prompt that the log was billed for and does not show."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Settings(BaseModel):
     """A strategy's settings. Controls, flags, validation and the docs all derive from its fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def _ignores_window(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
+    return {}
 
 
 def _budget_only(max_tokens: int) -> list[dict[str, Any]]:
@@ -78,6 +84,8 @@ class Strategy:
     """Takes the place of `middleware` when that setting is on. It gets the model, and neither gets the setting."""
     cache_setting: str = ""
     """The setting that, unless it is given, takes the lifetime in seconds of the cache that is priced."""
+    fit_window: Callable[[Mapping[str, Any], int], dict[str, Any]] = _ignores_window
+    """Given the settings and the priced model's context window, returns the settings that change to fit it."""
     counts_unless: str = ""
     """The setting with which it counts no tokens, so that exported code needs no tokenizer."""
 
