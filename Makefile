@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: run test lint messages
 
-run: .venv/.app
+run: .venv/.local
 	$(BIN)/memory-lab $(ARGS)
 
 test: .venv/.tests
@@ -24,6 +24,12 @@ messages: .venv/.app
 	$(BIN)/pip install --quiet -r requirements.txt -e .
 	touch $@
 
-.venv/.tests: .venv/.app requirements-dev.txt
+# The app runs without the local model's library. If it cannot be installed, the next run tries again.
+.venv/.local: .venv/.app requirements-local.txt
+	@$(BIN)/pip install --quiet --only-binary :all: --retries 0 -r requirements-local.txt 2>$@.log && touch $@ \
+	  || echo "The library for a model on this computer was not installed: there is no wheel for this system," \
+	    "or no network or disk space ($@.log says which). Going on with the offline stand-in."
+
+.venv/.tests: .venv/.local requirements-dev.txt
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@

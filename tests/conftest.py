@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.models import calls
+from memory_core.lab.models.local.engine import unload_all
 from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storage
 from memory_core.lab.strategies.registry import strategies
 from tests.support.anthropic_api import Anthropic
@@ -41,9 +42,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORY_LAB_PLUGINS", "")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
+    monkeypatch.delenv("HF_TOKEN", raising=False)
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "data"
     close_all()
+    unload_all()
     strategies.cache_clear()
 
 

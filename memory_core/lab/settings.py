@@ -32,6 +32,9 @@ class Environment(BaseSettings):
     cosmos_key: SecretStr | None = Field(default=None, validation_alias="COSMOSDB_KEY")
     shared: bool = Field(default=False, validation_alias="MEMORY_LAB_SHARED")
     plugins: str = Field(default="", validation_alias="MEMORY_LAB_PLUGINS")
+    local_model: str = Field(default="", validation_alias="MEMORY_LAB_LOCAL_MODEL")
+    hub_url: str = Field(default="https://huggingface.co", validation_alias="HF_ENDPOINT")
+    hub_token: SecretStr | None = Field(default=None, validation_alias="HF_TOKEN")
 
     @classmethod
     def settings_customise_sources(

@@ -16,7 +16,7 @@ from memory_core.lab.agent.draft import Draft, of_turn
 from memory_core.lab.agent.playback import played_back
 from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.thread import Thread, read_checkpoints
-from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, save_memory
+from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, WithoutTools, save_memory
 from memory_core.lab.measure.visibility import fork_point
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.long_term import LongTermMemory, Meaning
@@ -224,8 +224,9 @@ class Chats:
         tools = [*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS
         store = self.storage.store if long_term else None
         embeddings = model.embeddings() if long_term else None
-        prompt = MemoryPrompt(Meaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None)
-        return Agent(choice, model, thread.saver, entry.system, tools, store, [prompt], playback)
+        meaning = Meaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None
+        prompt = [MemoryPrompt(meaning, counts_turns=False), WithoutTools()] if model.local else [MemoryPrompt(meaning)]
+        return Agent(choice, model, thread.saver, entry.system, tools, store, prompt, playback)
 
     def _take_turn(
         self, entry: ThreadEntry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str

@@ -131,10 +131,13 @@ class Batch:
             raise self._failure
 
     def _work_through(self, waiting: deque[Task], on_progress: Callable[[], None]) -> None:
-        """Real models mostly wait, so they share threads. Offline runs compute, so they need processes."""
+        """Run tasks for a provider on threads, since they mostly wait, and offline ones in processes.
+
+        A local model answers one request at a time, so its tasks run one after another, which keeps its cache warm.
+        """
         self._turns_in_all += sum(task.size for task in waiting)
         expected = [task.key for task in waiting]
-        lanes = [False] * (PARALLEL_REQUESTS if any(not task.model.offline for task in waiting) else 1)
+        lanes = [False] * (PARALLEL_REQUESTS if any(not task.model.free for task in waiting) else 1)
         portable = all(task.only_computes and task.choice.picklable for task in waiting)
         if portable and len(waiting) > 1 and self._turns_in_all >= TURNS_WORTH_A_WORKER:
             lanes += [True] * 2 * worker_count()  # Two each, so that none idles between tasks.

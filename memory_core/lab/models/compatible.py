@@ -146,11 +146,6 @@ def plain(reply: AIMessage) -> AIMessage:
     )
 
 
-def is_complete(reply: AIMessage) -> bool:
-    finished = reply.response_metadata["finish_reason"] in ("stop", "tool_calls")
-    return finished and not reply.invalid_tool_calls and bool(reply.text.strip() or reply.tool_calls)
-
-
 def words_then_reply(chunks: Iterable[AIMessageChunk]) -> Iterator[str | AIMessage]:
     """The text as it arrives, thinking left out, and at last the whole reply."""
     parts: list[AIMessageChunk] = []

@@ -1,4 +1,4 @@
-"""Which model answers: the offline stand-in, or one behind the OpenAI protocol."""
+"""Which model answers: the offline stand-in, a model on this computer, or one behind the OpenAI protocol."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,10 +13,12 @@ from pydantic import SecretStr
 from memory_core.errors import InputError, LabError
 from memory_core.lab.failures import explain
 from memory_core.lab.models.calls import Attempt, Calls, Connection
+from memory_core.lab.models.local.chat_model import LocalModel
+from memory_core.lab.models.local.files import full_name, short_name
 from memory_core.lab.models.providers import PRESETS, provider_of
 from memory_core.lab.settings import environment
 from memory_core.lab.stand_in.model import OfflineModel
-from memory_core.records.record import OFFLINE
+from memory_core.records.record import OFFLINE, is_local
 from memory_core.text.language import N_, _, labelled
 
 STAND_IN = N_("the offline stand-in (not an LLM)")
@@ -26,40 +28,97 @@ _keys_used: set[int] = set()
 
 @dataclass(frozen=True)
 class ModelChoice(Connection):
-    """The default is the offline model. Real ones come from `real_model`, which decides on the key."""
+    """The model that answers. The default is the stand-in, and others come from `real_model` and `local_model`."""
+
+    @property
+    def local(self) -> bool:
+        """Return whether it is a real model that runs on this computer."""
+        return not self.base_url and is_local(self.name)
 
     @property
     def offline(self) -> bool:
+        """Return whether it is the stand-in."""
+        return not self.base_url and not self.local
+
+    @property
+    def free(self) -> bool:
+        """Return whether no provider is asked, so that nothing is paid."""
         return not self.base_url
 
     @property
     def provider(self) -> str:
-        """Whose rules the endpoint follows: a short name that is safe to store, and empty for the stand-in."""
-        return "" if self.offline else provider_of(self.base_url, self.name)
+        """Return a short name, safe to store, for the rules that the endpoint follows. It is empty with no endpoint."""
+        return provider_of(self.base_url, self.name) if self.base_url else ""
 
     def through(self, calls: Calls, scope: str = "") -> "ModelChoice":
-        """The same choice, for one go at the run that `scope` names. Call it anew for each go."""
+        """Return the same choice for one attempt at a run. Call it again for each attempt.
+
+        Args:
+            calls: What the job's requests share, including the way to stop them.
+            scope: The name under which the run's answers are kept.
+        """
         return self if self.offline else replace(self, attempt=Attempt(calls, scope))
 
     def build(self, name: str) -> BaseChatModel:
+        """Return the chat model for `name`, which is this choice's own name or its summariser's."""
         if self.offline:
             return OfflineModel()
+        if self.local:
+            return LocalModel(model=name, connection=self)
         from memory_core.lab.models.remote import RemoteModel  # A second of imports that offline use never needs.
 
         _keys_used.add(hash((self.base_url, self.key)))
         return RemoteModel(model=name, connection=self)
 
     def embeddings(self) -> Embeddings | None:
-        if self.offline or not self.embedding_model:
+        """Return the endpoint's embedding model, if one was named."""
+        if not (self.base_url and self.embedding_model):
             return None
         from memory_core.lab.models.remote import RemoteEmbeddings
 
         return RemoteEmbeddings(self)
 
 
+def local_model(source: str = "") -> ModelChoice:
+    """Choose a model on this computer, which also writes the summaries. Nothing is fetched or loaded yet.
+
+    Args:
+        source: A model on the Hugging Face hub, or a folder. Empty means the default model.
+    """
+    name = full_name(source)
+    return ModelChoice(name, name)
+
+
+def named_model(model: str = "", base_url: str = "", summariser: str = "") -> ModelChoice:
+    """Choose the model that the command line's flags, or the same keywords in Python, ask for.
+
+    Args:
+        model: Empty or `offline` for the stand-in, `local` or `local:NAME`, or a model's name at the endpoint.
+        base_url: The endpoint. With one, even a name such as `local` is that endpoint's.
+        summariser: Another model at the same endpoint, to write the summaries.
+    """
+    model, summariser = model.strip(), summariser.strip()
+    if model in ("", OFFLINE) and not base_url and not summariser:
+        return ModelChoice()
+    if base_url or not any(is_local(f"{name}:") for name in (model, summariser)):
+        return real_model(model, base_url, summariser)
+    if summariser not in ("", model):
+        raise InputError(_("A local model both answers and writes the summaries: give --model local, and no other."))
+    return local_model(model.partition(":")[2] or environment().local_model)
+
+
 def real_model(
     name: str, base_url: str = "", summariser: str = "", key: str = "", embedding_model: str = ""
 ) -> ModelChoice:
+    """Choose a model at an endpoint, and decide which key may be sent there.
+
+    Args:
+        name: The model's name at the endpoint.
+        base_url: The endpoint. The default is OPENAI_BASE_URL.
+        summariser: Another model there, to write the summaries.
+        key: The API key. Without one, OPENAI_API_KEY is used for OPENAI_BASE_URL alone.
+        embedding_model: A model there with which to search long-term memory by meaning.
+    """
     env = environment()
     name, key = name.strip(), key.strip()
     configured_url = env.base_url.strip().rstrip("/")
@@ -88,7 +147,7 @@ def real_model(
 
 
 def was_sent_by_default(key: str) -> bool:
-    """Whether a model was built with this key for OPENAI_BASE_URL."""
+    """Return whether a model was built with this key for OPENAI_BASE_URL."""
     return hash((environment().base_url.strip().rstrip("/"), SecretStr(key.strip()))) in _keys_used
 
 
@@ -109,13 +168,16 @@ def _check_url(base_url: str) -> None:
 
 
 def describe_model(name: str) -> str:
+    """Return a recorded model name as it is shown to users."""
+    if is_local(name):
+        return _("{model} (on this computer)", model=short_name(name))
     return _(STAND_IN) if name == OFFLINE else name
 
 
 def check_connection(choice: ModelChoice) -> None:
-    """The smallest requests of each kind that a chat makes.
+    """Send the smallest request of each kind that a chat makes, and raise an error if one fails.
 
-    The model gets tools, and a call that it did not make, and must stream: where providers' rules differ.
+    The request streams, and has a tool and a call that the model did not make, since providers' rules differ there.
     """
     choice = choice.through(Calls(patience=0))
     history = [

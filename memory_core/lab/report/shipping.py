@@ -9,13 +9,13 @@ from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.registry import is_known, plugin_paths
 from memory_core.logs.script import duration_text
-from memory_core.records.record import OFFLINE
+from memory_core.records.record import OFFLINE, is_local
 
 
 def _models(standing: Standing) -> tuple[str, str]:
-    """With the stand-in, the models that were chosen are those that it is priced as."""
+    """Return the agent's and the summariser's models. For a free model, they are those that it is priced as."""
     setup, priced = standing.setup, standing.pricing
-    if setup.model != OFFLINE:
+    if setup.model != OFFLINE and not is_local(setup.model):
         return setup.model, setup.summariser
     agent, summariser = (DEFAULT_MODEL if p.model == TYPED else p.model for p in (priced.agent, priced.summariser))
     return agent, summariser

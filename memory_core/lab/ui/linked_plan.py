@@ -53,7 +53,7 @@ def plan_and_terms(
     length = link.read("length", None, link.between(1, MAX_TURNS))
     caveats = (*terms.caveats, *([("length", length)] if length else []))
     # A run that was paid for goes by its own model's cache, so that other terms do not ask to pay again.
-    pricing = terms.pricing if model.offline else list_pricing(model.name)
+    pricing = terms.pricing if model.free else list_pricing(model.name)
     plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, pricing, length)
     return plan, replace(terms, today=place, caveats=caveats, against=_linked_prediction(chosen))
 

@@ -41,7 +41,7 @@ def linked_terms(chosen: Chosen) -> Terms:
 
 def follow(model: ModelChoice) -> None:
     """A real model starts at its own prices. A link never carries the model, so it carries their names."""
-    names = (None, None) if model.offline else (model.name, model.summariser)
+    names = (None, None) if model.free else (model.name, model.summariser)
     if st.session_state.get("model-followed", (None, None)) != names:
         st.session_state["model-followed"] = names
         link.write(model_price=names[0], model_summary_price=names[1])
