@@ -74,9 +74,9 @@ class Download:
     def run(self) -> None:
         """Fetch what is missing. The model's folder appears only when every file is whole."""
         files.check_installed()
+        if files.is_downloaded(self.name):
+            return
         with self._only_download():
-            if files.is_downloaded(self.name):
-                return
             revision, listed = self.look_up()
             target = self._unfinished / revision
             target.mkdir(parents=True, exist_ok=True)
@@ -99,7 +99,7 @@ class Download:
         except Timeout:
             raise LabError(_("Another program is downloading this model. Try again when it has finished.")) from None
         except OSError as error:
-            raise LabError(_("The model cannot be saved: {reason}.", reason=os_reason(error))) from None
+            raise self._diagnose(error) from None
 
     def _check_room(self) -> None:
         files.spare_memory(self.size)
@@ -124,11 +124,9 @@ class Download:
             return revision, [_describe(hub, name, f"/{source}/resolve/{revision}/{name}") for name in names]
 
     def _fetch(self, file: HubFile, path: Path) -> None:
-        with path.open("ab") as saved:
-            if saved.tell() < file.size:
-                for piece in self._calls.send(self.name, partial(_read_from, file, saved.tell()), self._diagnose):
-                    self._calls.check()
-                    saved.write(piece)
+        path.touch()
+        if path.stat().st_size < file.size:
+            list(self._calls.send(self.name, partial(_save_the_rest, file, path), self._diagnose))
         if not _is_intact(file, path):
             path.unlink()
             raise LabError(_("{file} arrived damaged, and was discarded. Try again.", file=file.name))
@@ -136,6 +134,8 @@ class Download:
     def _diagnose(self, error: Exception) -> Problem:
         if isinstance(error, Problem):
             return error
+        if isinstance(error, OSError):
+            return Problem(_("The model cannot be saved: {reason}.", reason=os_reason(error)))
         if not isinstance(error, httpx.HTTPStatusError):
             return Problem(_("The model hub cannot be reached. Check the network, and try again."), passing=True)
         if error.response.status_code in (401, 403, 404):
@@ -162,14 +162,16 @@ def _describe(hub: httpx.Client, name: str, url: str) -> HubFile:
     return HubFile(name, url, int(response.headers["content-length"]), checksum[0] if checksum else "")
 
 
-def _read_from(file: HubFile, start: int) -> Iterator[bytes]:
-    """Yield a file's bytes from an offset, even through a proxy that ignores the range and sends them all."""
+def _save_the_rest(file: HubFile, path: Path) -> Iterator[None]:
+    """Fetch what the saved file lacks. It yields before each write, which is where a cancelled download ends."""
+    start = path.stat().st_size
     headers = {"Range": f"bytes={start}-"} if start else {}
-    with _hub_client() as hub, hub.stream("GET", file.url, headers=headers) as response:
-        to_skip = 0 if response.raise_for_status().status_code == httpx.codes.PARTIAL_CONTENT else start
+    with _hub_client() as hub, hub.stream("GET", file.url, headers=headers) as response, path.open("r+b") as saved:
+        # A proxy may ignore the range, and send the whole file.
+        saved.seek(start if response.raise_for_status().status_code == httpx.codes.PARTIAL_CONTENT else 0)
         for piece in response.iter_bytes():
-            yield piece[to_skip:]
-            to_skip = max(0, to_skip - len(piece))
+            yield
+            saved.write(piece)
 
 
 def _is_intact(file: HubFile, path: Path) -> bool:
