@@ -7,6 +7,7 @@ from starlette.middleware import Middleware
 
 from memory_core.lab.ui.link import spoken
 from memory_core.lab.ui.startup import VisitorCookie, lifespan, load_libraries, show_failure
+from memory_core.lab.ui.timers import TimersDoNotClick
 from memory_core.text.language import N_, _
 
 PAGES = {
@@ -42,4 +43,9 @@ def main() -> None:
 
 
 # Without st.App, a link straight to a page of a fresh server would skip this file.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(VisitorCookie)], on_script_error=show_failure)
+app = st.App(
+    main,
+    lifespan=lifespan,
+    middleware=[Middleware(VisitorCookie), Middleware(TimersDoNotClick)],
+    on_script_error=show_failure,
+)

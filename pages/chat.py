@@ -3,6 +3,7 @@ import streamlit as st
 from memory_core.lab.ui import show
 from memory_core.lab.ui.chat.answering import about_the_last_reply, follow, unanswered_view
 from memory_core.lab.ui.chat.conversation import removal_warning, transcript_view
+from memory_core.lab.ui.chat.local_offer import local_model_line
 from memory_core.lab.ui.chat.panel import panel
 from memory_core.lab.ui.chat.sidebar import chat_controls, checkpointer_controls, thread_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
@@ -18,7 +19,7 @@ with st.sidebar.container(gap="xsmall"):
     # Drawn first, so that a database that will not open still leaves a way out.
     checkpointer = checkpointer_controls()
     strategy_place = st.container(gap="xsmall")
-    model = model_controls()
+    model = model_controls(prefer_local=True)
     with thread_place:
         now = linked_thread(checkpointer, model)
         thread_controls(now)
@@ -39,6 +40,8 @@ with conversation, st.container(height=540, key="transcript", gap="xsmall", auto
     removal_warning(now)
     if reason := stand_in_reason():
         show.notice(reason)
+    elif not writing:
+        local_model_line(now)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
     tab = panel(now)
@@ -46,7 +49,8 @@ with window, st.container(height=540, key="window", gap="xsmall"):
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
         # The rest use tools, which read and write the state.
-        for number, line in enumerate(SAMPLES[language()].suggestions[: None if tab == "state" else 2]):
+        with_tools = tab == "state" and not model.local
+        for number, line in enumerate(SAMPLES[language()].suggestions[: None if with_tools else 2]):
             st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(now.send), args=(line,))
     st.chat_input(
         _("Message the offline stand-in (not an AI model)") if model.offline else _("Your message"),

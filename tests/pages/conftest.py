@@ -94,5 +94,6 @@ class Page:
 @pytest.fixture
 def open_page(monkeypatch):
     monkeypatch.setattr("memory_core.lab.ui.chat.answering.HOLDS_THE_PAGE_SECONDS", 60)  # AppTest has no timers.
+    monkeypatch.setattr("memory_core.lab.ui.waiting.HOLDS_THE_PAGE_SECONDS", 60)
     Page.restart()
     return Page

@@ -46,6 +46,7 @@ class Agent:
         prompt: Middleware = (),
         playback: Middleware = (),
         clock: Callable[[], float] = time.time,
+        unlogged_tokens: int = 0,
     ) -> None:
         """`prompt` adds to requests before they are metered; `playback` answers in the model's place."""
         self.choice = choice
@@ -57,7 +58,7 @@ class Agent:
         }
         helper = HelperMeter()
         summariser = OfflineModel(summarises=True) if model.offline else model.build(model.summariser)
-        strategy = choice.middleware(Helpers(helper.watch(summariser), clock=clock))
+        strategy = choice.middleware(Helpers(helper.watch(summariser), clock=clock, unlogged_tokens=unlogged_tokens))
         for one in strategy:
             if isinstance(one, Summarize | CondenseByModel):
                 one.on_failure = lambda error: helper.note_failure(explain(error, model))

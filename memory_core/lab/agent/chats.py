@@ -14,9 +14,10 @@ from memory_core.lab.agent.agent import Agent, Listener, Middleware
 from memory_core.lab.agent.conversion import storable, to_langchain
 from memory_core.lab.agent.draft import Draft, of_turn
 from memory_core.lab.agent.playback import played_back
-from memory_core.lab.agent.state import CustomState
+from memory_core.lab.agent.small_model import SMALL_MODEL_SYSTEM, SmallModelRequest, changed_state_lines
+from memory_core.lab.agent.state import FIRST_BUSINESS_CONTEXT, CustomState
 from memory_core.lab.agent.thread import Thread, read_checkpoints
-from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, WithoutTools, save_memory
+from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, save_memory
 from memory_core.lab.measure.visibility import fork_point
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.long_term import LongTermMemory, Meaning
@@ -48,7 +49,7 @@ def first_state(user: str) -> CustomState:
     return CustomState(
         user_id=user,
         session_start=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
-        business={"channel": "web chat"},
+        business=FIRST_BUSINESS_CONTEXT,
     )
 
 
@@ -225,8 +226,11 @@ class Chats:
         store = self.storage.store if long_term else None
         embeddings = model.embeddings() if long_term else None
         meaning = Meaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None
-        prompt = [MemoryPrompt(meaning, counts_turns=False), WithoutTools()] if model.local else [MemoryPrompt(meaning)]
-        return Agent(choice, model, thread.saver, entry.system, tools, store, prompt, playback)
+        system = SMALL_MODEL_SYSTEM if model.local and entry.system == SYSTEM else entry.system
+        prompt: Middleware = [MemoryPrompt(meaning)]
+        if model.local:
+            prompt = [MemoryPrompt(state_lines=changed_state_lines), SmallModelRequest(thread.transcript)]
+        return Agent(choice, model, thread.saver, system, tools, store, prompt, playback)
 
     def _take_turn(
         self, entry: ThreadEntry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str
@@ -294,7 +298,15 @@ class Chats:
         if not stored:
             raise InputError(_("There is nothing to remember yet."))
         summary = write_summary(model.build(model.summariser), PROMPT, REMEMBERED_TOKENS, as_lines(stored))
+        if not self._still_stores(thread_id, transcript):
+            raise LabError(_("Messages were removed while the summary was written, so nothing was saved."))
         self.memories(entry.user).save(REMEMBERED_TOPICS[model.offline], summary, key=f"thread {thread_id}")
+
+    def _still_stores(self, thread_id: str, earlier: Transcript) -> bool:
+        """Return whether the user has deleted no turn, and not cleared the thread, since it was `earlier`."""
+        later = self.thread(self.catalogue.get(thread_id)).transcript
+        removals = {CLEARED, *(turn_deleted(turn.number) for turn in earlier.turns)}
+        return not any(record.event in removals for record in later.records[len(earlier.records) :])
 
 
 def can_answer_again(transcript: Transcript) -> bool:

@@ -67,6 +67,10 @@ def is_private(channel: str) -> bool:
     return not (channel in StoredState.__annotations__ or channel.startswith("__") or ":" in channel)
 
 
+FIRST_BUSINESS_CONTEXT = {"channel": "web chat"}
+"""What every new thread's state starts with."""
+
+
 class CustomState(Data):
     """The fields beside the messages. State is a TypedDict, so their defaults live here."""
 

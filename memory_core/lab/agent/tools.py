@@ -58,35 +58,26 @@ class MemoryPrompt(AgentMiddleware[Any, Context]):
 
     Args:
         meaning: A way to search the memories by meaning, and not only by words.
-        counts_turns: Whether to include the count of turns. It changes the start of every request, so a model on
-            this computer would have to read the whole history again each time.
+        state_lines: What to say of the session state.
     """
 
-    def __init__(self, meaning: Meaning | None = None, counts_turns: bool = True) -> None:
+    def __init__(
+        self, meaning: Meaning | None = None, state_lines: Callable[[CustomState], list[str]] = CustomState.lines
+    ) -> None:
         self._meaning = meaning
-        self._counts_turns = counts_turns
+        self._state_lines = state_lines
 
     def wrap_model_call(
         self, request: ModelRequest[Context], handler: Callable[[ModelRequest[Context]], ModelResponse]
     ) -> ModelResponse:
-        custom = CustomState.model_validate(request.state)
-        counters = {name: count for name, count in custom.counters.items() if self._counts_turns or name != "turns"}
-        state = "\n".join(["Session state:", *custom.model_copy(update={"counters": counters}).lines()])
+        lines = self._state_lines(CustomState.model_validate(request.state))
+        state = "\n".join(["Session state:", *lines]) if lines else ""
         recalled = _recall(request, self._meaning)
         sections = [request.system_message.text if request.system_message else "", state, recalled]
         system = SystemMessage(
             "\n\n".join(filter(None, sections)), response_metadata={"memory_tokens": count_text(recalled)}
         )
         return handler(request.override(system_message=system))
-
-
-class WithoutTools(AgentMiddleware[Any, Context]):
-    """Takes every tool out of the request, a strategy's too, for a model that cannot call them."""
-
-    def wrap_model_call(
-        self, request: ModelRequest[Context], handler: Callable[[ModelRequest[Context]], ModelResponse]
-    ) -> ModelResponse:
-        return handler(request.override(tools=[]))
 
 
 def _recall(request: ModelRequest[Context], meaning: Meaning | None) -> str:

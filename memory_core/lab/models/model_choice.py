@@ -174,12 +174,16 @@ def describe_model(name: str) -> str:
     return _(STAND_IN) if name == OFFLINE else name
 
 
-def check_connection(choice: ModelChoice) -> None:
+def check_connection(choice: ModelChoice, calls: Calls | None = None) -> None:
     """Send the smallest request of each kind that a chat makes, and raise an error if one fails.
 
     The request streams, and has a tool and a call that the model did not make, since providers' rules differ there.
+
+    Args:
+        choice: The models to try.
+        calls: A way to stop the check.
     """
-    choice = choice.through(Calls(patience=0))
+    choice = choice.through(calls or Calls(patience=0))
     history = [
         SystemMessage("Be brief."),
         HumanMessage("Check the line, then reply with OK."),

@@ -1,5 +1,6 @@
 """What every page has around it."""
 
+import json
 from datetime import timedelta
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.workspace import IDLE_MINUTES
 from memory_core.text.language import LANGUAGES, N_, _, language
 
-_PAGE_CSS, _PAGE_JS = ((Path(__file__).parent / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+_FOLDER = Path(__file__).parent
+_PAGE_CSS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "copy_buttons.css"))
+_PAGE_JS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in ("page.js", "copy_buttons.js"))
 _STREAMLIT_WORDS = {
     '[data-testid="stFileUploaderDropzone"] button p': N_("Upload"),
     '[data-testid="stMainMenuItem-theme-System"]': N_("System theme"),
@@ -49,9 +52,11 @@ def frame(pages: dict[str, st.Page]) -> None:
     swipe = _("Swipe sideways for the other strategies →")
     st.html(f'<style>{stylesheet()}{_PAGE_CSS}{_streamlit_words()}:root {{ --ml-swipe: "{swipe}"; }}</style>')
     with st.container(key="unseen"):
+        copy_words = json.dumps({"copy": _("Copy"), "copied": _("Copied")})
         # The page's language picks the font: without it, Chinese may be drawn with Japanese shapes.
         st.html(
-            f"<script>document.documentElement.lang = '{language()}';\n{_PAGE_JS}</script>",
+            f"<script>document.documentElement.lang = '{language()}';\n"
+            f"window.copyWords = {copy_words};\n{_PAGE_JS}</script>",
             unsafe_allow_javascript=True,
         )
         _redraw_on_reconnect()

@@ -38,6 +38,8 @@ class Workspace:
         self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison, self._paid_before)
         self.replies = Replies(self.limits, self.slots)
         self.proposals: dict[tuple[str, int], Job[Calls]] = {}
+        self.remembering: dict[str, Job[Calls]] = {}
+        """The summaries that are being written for long-term memory, by their threads' ids."""
         self.model_form: dict[str, str] = {}
         """Without the key, which stays with the browser tab that it was typed in."""
         self.lock = threading.RLock()

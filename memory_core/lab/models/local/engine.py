@@ -18,6 +18,7 @@ from memory_core.errors import LabError
 from memory_core.lab.failures import TOO_LARGE, Overflow, Problem, explain
 from memory_core.lab.models.local import files
 from memory_core.lab.models.local.speed import Timing, note_timing
+from memory_core.middleware.tokens import count_text
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _
 
@@ -66,9 +67,10 @@ class Engine:
         threading.Thread(target=self._serve, name="local model", daemon=True).start()
 
     @property
-    def loaded(self) -> bool:
-        """Return whether a request would be answered without loading the model first."""
-        return not self.loading and self._is_running()
+    def request_tokens(self) -> int:
+        """Return the rough size of the request that is being answered, or 0 if there is none."""
+        request = self._answering
+        return sum(count_text(message["content"]) for message in request.messages) if request else 0
 
     def start_loading(self) -> None:
         """Load the model in the background, unless it is loaded or loading."""

@@ -8,8 +8,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.lab.agent.chats import can_answer_again
 from memory_core.lab.measure.dropped import dropped_history
+from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.ui import show
 from memory_core.lab.ui.chat.conversation import written_by
+from memory_core.lab.ui.controls.local_controls import waiting_words
 from memory_core.lab.ui.link import spoken
 from memory_core.lab.ui.open_thread import OpenThread
 from memory_core.lab.ui.visitor import workspace
@@ -36,19 +38,20 @@ def about_the_last_reply(now: OpenThread) -> None:
 def _retry_button(
     now: OpenThread, first_model: str, key: str, text: str, message_id: str = "", again: bool = False
 ) -> None:
-    """It says so when another model would answer, as the stand-in would after a restart."""
+    """Draw Retry, and say so if another model would answer, as the stand-in would after a restart."""
     retry = partial(now.send, text, message_id, again)
     if first_model in ("", now.model.name):
         show.button(_("Retry"), key, retry, type="primary")
     elif now.model.offline:
-        show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=first_model))
+        model = describe_model(first_model)
+        show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=model))
         show.button(_("Ask the stand-in instead"), f"{key}-offline", retry)
     else:
         show.button(_("Retry with the model now chosen"), f"{key}-other", retry, type="primary")
 
 
 def unanswered_view(now: OpenThread, messages: list[Unanswered]) -> Writing:
-    """Gives a place on the page for each reply that is being written."""
+    """Draw the messages that have no reply yet, and return a place for each reply that is being written."""
     writing = []
     for message in messages:
         job = message.job
@@ -74,7 +77,7 @@ def _discard(now: OpenThread, message_id: str) -> None:
 
 
 def follow(writing: Writing) -> None:
-    """Last on the page. A timer redraws the reply, since a page whose script goes on does not finish loading."""
+    """Redraw the reply on a timer, since a page whose script goes on never finishes loading. Call it last."""
     if not writing:
         return
     (job, place), *behind = sorted(writing, key=lambda pair: pair[0].started)
@@ -93,5 +96,7 @@ def _so_far(job: Job[Reply]) -> None:
     show.html("messages", reply.so_far, **written_by(reply.model.name))
     if wait := reply.calls.waiting:
         show.html("small", _("Waiting for the provider's rate limit: {seconds} s to go.", seconds=int(wait) + 1))
+    elif silent > 1 and reply.model.local:
+        show.html("small", waiting_words(reply.model.name))
     elif silent > 1:
         show.html("small", _("Waiting for {model}: nothing for {seconds} s.", model=reply.model.name, seconds=silent))

@@ -4,17 +4,21 @@ import streamlit as st
 
 from memory_core import middleware as library
 from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.models.providers import OPTIONS
+from memory_core.lab.settings import OPENAI_URL
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.ui import show
 from memory_core.lab.ui.open_thread import OpenThread
-from memory_core.text.language import N_, _
+from memory_core.text.language import N_, _, paragraph
 
 _CHECKPOINTERS = {
     "memory": "from langgraph.checkpoint.memory import InMemorySaver\ncheckpointer = InMemorySaver()",
     "sqlite": """import sqlite3
 from langgraph.checkpoint.sqlite import SqliteSaver
 checkpointer = SqliteSaver(sqlite3.connect("agent.db", check_same_thread=False))""",
-    "postgres": """import os, psycopg
+    "postgres": """import os
+import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
 checkpointer = PostgresSaver(psycopg.connect(os.environ["DB_URL"], autocommit=True))
 checkpointer.setup()""",
@@ -38,17 +42,18 @@ def memory(state, runtime):
     old = state["messages"][: -max(len(kept), 1)]
     return {{"messages": [RemoveMessage(message.id) for message in old]}}""",
     "summarize": """from langchain.agents.middleware import SummarizationMiddleware
-memory = SummarizationMiddleware({summariser!r},
+memory = SummarizationMiddleware({summariser},
     trigger={start}, keep=("messages", {kept}))""",
     "langchain-clear": """from langchain.agents.middleware import ClearToolUsesEdit, ContextEditingMiddleware
 memory = ContextEditingMiddleware(edits=[
     ClearToolUsesEdit(trigger={trigger}, keep={keep}, exclude_tools={exclude_tools!r})])""",
 }
-_AGENT = """agent = create_agent({model!r}, checkpointer=checkpointer,
+_AGENT = """agent = create_agent({model}, checkpointer=checkpointer,
     {middleware}system_prompt={system!r})
 thread = {{"configurable": {{"thread_id": {thread!r}}}}}
 while text := input("> "):
     print(agent.invoke({{"messages": text}}, thread)["messages"][-1].text)"""
+_IMPORT_INIT_CHAT_MODEL = "from langchain.chat_models import init_chat_model"
 ESTIMATES = N_("It only estimates tokens, so it may cut at another turn.")
 OWN_SUMMARY = N_(
     "LangChain's summary has its own instructions and length, and may come at another turn. "
@@ -58,7 +63,7 @@ OURS = N_("LangChain has nothing built in for this choice, so the code uses Memo
 
 
 def _strategy(choice: Choice, summariser: str) -> tuple[str, str] | None:
-    """Code that defines `memory`, and how that differs from the app."""
+    """Return code that defines `memory`, and how it differs from the app. `summariser` is a Python expression."""
     build, helpers, settings = choice.recipe
     turns = settings.get("max_turns")
     plain = _PLAIN.get(choice.name.replace("langchain-summarize", "summarize"))
@@ -77,21 +82,48 @@ def _strategy(choice: Choice, summariser: str) -> tuple[str, str] | None:
         return "", ""
     if getattr(library, name := getattr(build, "__name__", ""), None) is not build:
         return None
-    arguments = [f"model=init_chat_model({summariser!r})"] if "model" in helpers else []
-    imports = "from langchain.chat_models import init_chat_model\n" if arguments else ""
+    is_name = not summariser.startswith("init_chat_model")
+    built = f"init_chat_model({summariser})" if is_name else summariser
+    arguments = [f"model={built}"] if "model" in helpers else []
+    imports = f"{_IMPORT_INIT_CHAT_MODEL}\n" if arguments else ""
     arguments += [f"{key}={value!r}" for key, value in settings.items() if key in choice.changed]
     return f"{imports}from memory_core.middleware import {name}\nmemory = {name}({', '.join(arguments)})", OURS
 
 
+def _is_elsewhere(model: ModelChoice) -> bool:
+    return model.base_url not in ("", OPENAI_URL)
+
+
+def _key_variable(model: ModelChoice) -> str:
+    """Return the variable that the code reads its key from. OpenAI's key is never sent to another endpoint."""
+    if not _is_elsewhere(model) or (model.key and model.uses_environment):
+        return "OPENAI_API_KEY"
+    return "API_KEY" if model.key else ""
+
+
+def _models(model: ModelChoice) -> tuple[str, str, str]:
+    """Return the code that sets up the endpoint, and the expressions for the agent's model and the summariser."""
+    names = [DEFAULT_MODEL] * 2 if model.free else [model.name, model.summariser]
+    agent, summariser = (repr(f"openai:{name}") for name in names)
+    if not _is_elsewhere(model):
+        return "", agent, summariser
+    variable = _key_variable(model)
+    key = f'os.environ["{variable}"]' if variable else '"none"'
+    options = "".join(f", {name}={value!r}" for name, value in OPTIONS[model.provider].items())
+    imports = f"import os\n{_IMPORT_INIT_CHAT_MODEL}" if variable else _IMPORT_INIT_CHAT_MODEL
+    setup = f"{imports}\nendpoint = dict(base_url={model.base_url!r},\n    api_key={key}{options})\n"
+    return setup, f"init_chat_model({agent}, **endpoint)", f"init_chat_model({summariser}, **endpoint)"
+
+
 def snippet(now: OpenThread) -> tuple[str, str] | None:
-    """The code, and how its history differs from the app's. What a user typed goes through repr, so it stays data."""
-    names = [DEFAULT_MODEL] * 2 if now.model.offline else [now.model.name, now.model.summariser]
-    model, summariser = (f"openai:{name}" for name in names)
+    """Return the code, and how its history differs from the app's. Typed text goes through repr, to stay data."""
+    endpoint, model, summariser = _models(now.model)
     if len(now.choice.parts) > 1 or not (found := _strategy(now.choice, summariser)):
         return None
     strategy, difference = found
-    lines = f"from langchain.agents import create_agent\n{_CHECKPOINTERS[now.checkpointer]}\n\n{strategy}".splitlines()
-    imports = [line for line in lines if line.startswith(("import ", "from "))]
+    checkpointer = _CHECKPOINTERS[now.checkpointer]
+    lines = f"from langchain.agents import create_agent\n{endpoint}{checkpointer}\n\n{strategy}".splitlines()
+    imports = {line for line in lines if line.startswith(("import ", "from "))}
     middleware = "middleware=[memory], " if strategy else ""
     agent = _AGENT.format(model=model, middleware=middleware, system=now.entry.system or None, thread=now.entry.id)
     rest = "\n".join(line for line in lines if line not in imports).strip()
@@ -104,7 +136,8 @@ def code_view(now: OpenThread) -> None:
         return
     st.container(key="code").code(found[0])
     show.html("small", _(found[1] or N_("It sends the same history as Chat.")))
-    show.html(
-        "small",
-        _("Chat adds tools, state and long-term memories. The code starts an empty thread, and needs an OpenAI key."),
-    )
+    variable = _key_variable(now.model)
+    key = _("It reads its key from {variable}.", variable=variable) if variable else ""
+    in_place = _("It asks {model} at OpenAI.", model=DEFAULT_MODEL) if now.model.free else ""
+    additions = _("Chat adds tools, state and long-term memories. The code starts an empty thread.")
+    show.html("small", paragraph(additions, in_place, key))

@@ -91,6 +91,12 @@ def _delete(now: OpenThread) -> None:
     open_thread(None)
     workspace().replies.drop(now.entry.id)
     now.chats.delete(now.entry.id)
+    # Left to itself, the page would open on the sample, and make that again if it is the one that was deleted.
+    if others := now.chats.catalogue.entries(now.entry.user):
+        open_thread(others[0].id)
+    else:
+        now.open_new(now.entry.user)
+        show.flash(_("The thread was deleted. It was your only one, so this is a new one."))
 
 
 def _compare(now: OpenThread) -> None:

@@ -5,69 +5,127 @@ The URL holds only a ticket for a choice made on this server: a link must not po
 
 import json
 import secrets
-import time
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 
-from memory_core.errors import LabError
+from memory_core.errors import LabError, Stopped
+from memory_core.lab.models.calls import Calls
+from memory_core.lab.models.local.engine import engine_for
+from memory_core.lab.models.local.files import offered_name, short_name
 from memory_core.lab.models.model_choice import ModelChoice, check_connection, is_url, real_model, was_sent_by_default
 from memory_core.lab.models.providers import PRESETS
-from memory_core.lab.ui import link, show
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui import link, show, waiting
+from memory_core.lab.ui.controls import local_controls
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
 from memory_core.text.language import N_, _
 
 OFFLINE = N_("Offline stand-in")
+LOCAL = N_("On this computer")
+LOCAL_IN_CHAT = "On this computer, in Chat"
+"""What the form holds when the local model was picked in Chat, which leaves Compare on recorded replies."""
 OTHER = N_("Other endpoint")
 KEY_ADVICE = N_("Enter a valid key in the sidebar's “API key” box, under Model.")
 TICKET = "llm"
 MAX_TICKETS = 500
-CHECK_HOLDS_THE_PAGE_SECONDS = 10
+_LASTING_TICKETS = {"stand-in": OFFLINE, "local": LOCAL}
+"""These choices have no address or key, so their tickets mean the same on every server."""
 
 
-def model_controls() -> ModelChoice:
-    """The offline model until a real one is fully set up."""
+def model_controls(prefer_local: bool = False) -> ModelChoice:
+    """Draw the choice of model, and return it. The stand-in answers until a real model is fully set up.
+
+    Args:
+        prefer_local: Whether this page starts with the model on this computer, once that is downloaded. A page that
+            replays whole conversations would take minutes with it, so there it has to be picked.
+    """
     shared, form = workspace().shared, _form()
-    _put_in_link(form)
-    provider = form.get("provider", OFFLINE)
-    lost = provider == OFFLINE and link.read(TICKET, "", str)
+    local = local_controls.offered_model()
+    if st.session_state.pop("asked_for_local_model", False) and form.get("provider", OFFLINE) == OFFLINE:
+        form.pop("provider", None)
+        link.write(**{TICKET: None})
+    _put_in_link(form, local)
+    lost = "provider" not in form and bool(link.read(TICKET, "", str))
+    provider = OFFLINE if lost else _provider(form, local, prefer_local)
     st.session_state.stand_in_reason = ""
 
-    def field(label: str, name: str, default: str = "", **options: str) -> str:
-        key = f"{provider} {name}"
-        link.control(st.text_input, label, key, form.get(key, default), lambda new: _change(key, new), **options)
-        return form.get(key, default)
+    def pick(new: str) -> None:
+        form.update(provider=LOCAL_IN_CHAT if new == LOCAL and prefer_local else new)
 
-    with st.expander(_("Model: {provider}", provider=_(provider)), expanded=provider != OFFLINE or bool(lost)):
+    needs_attention = lost or (not local_controls.is_usable(local) if provider == LOCAL else provider != OFFLINE)
+    with st.expander(_("Model: {provider}", provider=_(provider)), expanded=needs_attention):
         presets = [name for name, preset in PRESETS.items() if preset.public or not shared]
-        options = {"options": [OFFLINE, *presets, *([] if shared else [OTHER])], "format_func": _}
-        link.control(st.selectbox, _("Provider"), "provider", provider, lambda new: _change("provider", new), **options)
+        providers = [OFFLINE, *([LOCAL] if local or not shared else []), *presets, *([] if shared else [OTHER])]
+        link.control(st.selectbox, _("Provider"), "provider", provider, pick, options=providers, format_func=_)
         if lost:
             _fall_back(_("This link was made with a real model that is not set up here, so the stand-in answers."))
             show.button(_("Keep the stand-in"), "keep-stand-in", _change, "provider", OFFLINE)
         if provider == OFFLINE:
             st.caption(_("Simple rules, not an LLM: it quotes what it was sent. It needs no key and no network."))
             return ModelChoice()
-        preset = PRESETS.get(provider)
-        url = preset.base_url if preset else field(_("Base URL"), "url", placeholder=_("Default: OPENAI_BASE_URL"))
-        name = field(_("Model name"), "model", preset.model if preset else "")
-        key = _key_box(provider, url.strip().rstrip("/"))
-        summariser = field(_("Cheaper model for summaries"), "summariser", placeholder=_("Default: the same"))
-        meaning = _("Lets long-term memory be searched by meaning.")
-        embedder = field(_("Embedding model"), "embedder", placeholder=_("Optional"), help=meaning)
         try:
-            model = replace(real_model(name, url, summariser, key, embedder), key_advice=KEY_ADVICE)
+            return _local_choice() if provider == LOCAL else _endpoint_choice(provider, form)
         except LabError as problem:
             _fall_back(_("{problem} Until then, the offline stand-in answers.", problem=problem))
             return ModelChoice()
-        _connection_check(model)
-        return model
+
+
+def model_for_questions(chosen: ModelChoice) -> ModelChoice:
+    """Return the model that answers a single question: the one that Chat would use.
+
+    Args:
+        chosen: What `model_controls` gave on this page.
+    """
+    local = local_controls.offered_model()
+    if chosen.offline and local and local_controls.is_usable(local) and _provider(_form(), local, True) == LOCAL:
+        return ModelChoice(local, local)
+    return chosen
+
+
+def _provider(form: dict[str, str], local: str | None, prefer_local: bool) -> str:
+    """Return the entry of the Provider box that holds on this page."""
+    if "provider" not in form:
+        return LOCAL if prefer_local and local_controls.is_usable(local) else OFFLINE
+    if form["provider"] == LOCAL_IN_CHAT:
+        return LOCAL if prefer_local else OFFLINE
+    return OFFLINE if form["provider"] == LOCAL and workspace().shared and not local else form["provider"]
+
+
+def _local_choice() -> ModelChoice:
+    name = offered_name()
+    assert name is not None
+    show.html("small", _("{model}: a small real model that needs no key. It is often wrong.", model=short_name(name)))
+    if not local_controls.is_usable(name):
+        st.session_state.stand_in_reason = _("The offline stand-in answers until the model on this computer is ready.")
+        local_controls.setup_view(name, "sidebar")
+        return ModelChoice()
+    local_controls.language_note(name)
+    engine_for(name).start_loading()
+    return ModelChoice(name, name)
+
+
+def _endpoint_choice(provider: str, form: dict[str, str]) -> ModelChoice:
+    def field(label: str, name: str, default: str = "", **options: str) -> str:
+        key = f"{provider} {name}"
+        link.control(st.text_input, label, key, form.get(key, default), lambda new: _change(key, new), **options)
+        return form.get(key, default)
+
+    preset = PRESETS.get(provider)
+    url = preset.base_url if preset else field(_("Base URL"), "url", placeholder=_("Default: OPENAI_BASE_URL"))
+    name = field(_("Model name"), "model", preset.model if preset else "")
+    key = _key_box(provider, url.strip().rstrip("/"))
+    summariser = field(_("Cheaper model for summaries"), "summariser", placeholder=_("Default: the same"))
+    meaning = _("Lets long-term memory be searched by meaning.")
+    embedder = field(_("Embedding model"), "embedder", placeholder=_("Optional"), help=meaning)
+    model = replace(real_model(name, url, summariser, key, embedder), key_advice=KEY_ADVICE)
+    _connection_check(model)
+    return model
 
 
 def stand_in_reason() -> str:
-    """After `model_controls`: why the stand-in answers although a real model was asked for, if it does."""
+    """Say why the stand-in answers although a real model was asked for, if so. Call it after `model_controls`."""
     return str(st.session_state.get("stand_in_reason", ""))
 
 
@@ -77,11 +135,12 @@ def _fall_back(reason: str) -> None:
 
 
 def _form() -> dict[str, str]:
-    """What was typed, without the key. A ticket that is new to this tab fills it in."""
+    """Return what was typed, without the key. A ticket that is new to this tab fills it in."""
     form: dict[str, str] = st.session_state.setdefault("model_form", {})
     seen: set[str] = st.session_state.setdefault("model_tickets", set())
     if (ticket := link.read(TICKET, "", str)) not in seen:
         form.update(json.loads(workspace().model_form.get(ticket, "{}")))
+        form.update({"provider": _LASTING_TICKETS[ticket]} if ticket in _LASTING_TICKETS else {})
         seen.add(ticket)
     return form
 
@@ -90,14 +149,16 @@ def _change(name: str, value: str) -> None:
     _form()[name] = value
 
 
-def _put_in_link(form: dict[str, str]) -> None:
-    """Each change gets a new ticket, so that a link keeps meaning what its sender saw.
+def _put_in_link(form: dict[str, str], local: str | None) -> None:
+    """Give each change a new ticket, so that a link keeps meaning what its sender saw.
 
-    Done at every drawing, since a callback can be overtaken by the next one.
+    This is done at every drawing, since a callback can be overtaken by the next one.
     """
     space, typed = workspace(), json.dumps(form)
     if form.get("provider") == OFFLINE:
-        link.write(**{TICKET: None})
+        link.write(**{TICKET: "stand-in" if local_controls.is_usable(local) else None})
+    elif form.get("provider") in (LOCAL, LOCAL_IN_CHAT):
+        link.write(**{TICKET: "local" if form["provider"] == LOCAL else None})
     elif "provider" in form and space.model_form.get(link.read(TICKET, "", str)) != typed:
         ticket = secrets.token_hex(4)
         with space.lock:
@@ -109,7 +170,7 @@ def _put_in_link(form: dict[str, str]) -> None:
 
 
 def _key_box(provider: str, url: str) -> str:
-    """A key belongs to the first address that it stands beside or is sent to, and never follows you to another."""
+    """Draw the key's box. A key stays with the first address that it stands beside or is sent to."""
     box, state = f"{provider} key", st.session_state
     keys: dict[tuple[str, str], str] = state.setdefault("keys by address", {})
     old_url, old_key = state.get(f"{box} seen", (url, ""))
@@ -133,32 +194,28 @@ def _key_box(provider: str, url: str) -> str:
 
 
 def _connection_check(model: ModelChoice) -> None:
-    """It runs beside the page, so that a click neither repeats nor loses it."""
+    """Offer a check that runs beside the page, so that a click neither repeats nor loses it."""
     show.button(_("Check connection"), "check-connection", _start_check, model)
-    if not (check := _check_of(model)):
+    check = _check_of(model)
+    if not check or not waiting.has_finished(check, _("Asking the model…"), "stop-check"):
         return
-    if check.running:
-        with st.spinner(_("Asking the model…")):
-            check.finished.wait(check.started + CHECK_HOLDS_THE_PAGE_SECONDS - time.monotonic())
-    if check.running:
-        st.fragment(spoken(_follow_check), run_every=1)(check)
-    elif check.error:
+    if check.error:
         show.error(check.error)
-    else:
+    elif not check.work.stopped:
         st.success(_("The model answered."))
 
 
-def _check_of(model: ModelChoice) -> Job[ModelChoice] | None:
-    check: Job[ModelChoice] | None = st.session_state.get("connection_check")
-    return check if check and check.work == model else None
+def _check_of(model: ModelChoice) -> Job[Calls] | None:
+    checked, check = st.session_state.get("connection_check", (None, None))
+    return check if checked == model else None
 
 
 def _start_check(model: ModelChoice) -> None:
-    if not (check := _check_of(model)) or not check.running:
-        st.session_state.connection_check = Job(model, lambda: check_connection(model), model, slots=[])
+    calls = Calls(patience=0)
 
+    def check() -> None:
+        with suppress(Stopped):
+            check_connection(model, calls)
 
-def _follow_check(check: Job[ModelChoice]) -> None:
-    if not check.running:
-        st.rerun()
-    st.caption(_("Asking the model…"))
+    if not (earlier := _check_of(model)) or not earlier.running:
+        st.session_state.connection_check = (model, Job(calls, check, model, slots=[]))
