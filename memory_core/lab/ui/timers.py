@@ -19,7 +19,7 @@ def without_repeated_clicks(frame: bytes) -> bytes:
     for index in reversed(range(len(widgets))):
         if widgets[index].WhichOneof("value") in _ONE_OFF_VALUES:
             del widgets[index]
-    return message.SerializeToString()
+    return bytes(message.SerializeToString())
 
 
 class TimersDoNotClick:
