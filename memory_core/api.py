@@ -6,7 +6,8 @@ from typing import Any, BinaryIO, Literal
 
 from langchain_core.language_models import BaseChatModel
 
-from memory_core.cli import inputs, tell, write
+from memory_core.cli import inputs, tell
+from memory_core.cli.outputs import check_output, write
 from memory_core.cli.results import CompareResult, TuneResult, compared, tuned
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.plan import Plan
@@ -44,6 +45,7 @@ def compare(
     facts: Literal["found", "given"] = "found",
     system: Path | None = None,
     tools: Path | None = None,
+    columns: str | Mapping[str, Any] | None = None,
     against: Path | None = None,
     figures_only: bool = False,
     format: Literal["table", "json", "csv", "html"] = "table",
@@ -57,13 +59,16 @@ def compare(
 
     `middleware` adds your own: each value is called with a summariser model, and gives a list of LangChain middleware.
     """
+    plugins = list(plugins)
     with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json", "csv", "html"))
         inputs.one_of("--replies", replies, ("recorded", "live"))
-        inputs.check(keep, volume, out)
+        inputs.check(keep, volume)
+        check_output(out, source, system, tools, against, plugins)
         require = list(filter(None, [require] if isinstance(require, str) else require))
         which = ("sample" if require or against else 1) if conversation is None else conversation
-        log = inputs.read_log(source, which, system, tools, progress, figures_only, baseline.strip().lower() == AS_RAN)
+        needs_usage = baseline.strip().lower() == AS_RAN
+        log = inputs.read_log(source, which, system, tools, progress, figures_only, needs_usage, columns)
         choices, today = inputs.line_up(strategies, middleware or {}, baseline)
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)
@@ -106,6 +111,7 @@ def tune(
     facts: Literal["found", "given"] = "found",
     system: Path | None = None,
     tools: Path | None = None,
+    columns: str | Mapping[str, Any] | None = None,
     figures_only: bool = False,
     format: Literal["table", "json"] = "table",
     out: Path | BinaryIO | None = None,
@@ -114,10 +120,12 @@ def tune(
     progress: bool = False,
 ) -> TuneResult:
     """Tries many settings of every strategy offline, and recommends the cheapest that remembers enough."""
+    plugins = list(plugins)
     with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json"))
-        inputs.check(keep, volume, out)
-        log = inputs.read_log(source, conversation, system, tools, progress, figures_only)
+        inputs.check(keep, volume)
+        check_output(out, source, system, tools, plugins)
+        log = inputs.read_log(source, conversation, system, tools, progress, figures_only, columns=columns)
         pricing = inputs.pricing_of(
             price_as, "", no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
         )

@@ -1,13 +1,16 @@
+from functools import partial
+
 import streamlit as st
 
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls import sources
+from memory_core.lab.ui.controls.waiting import waiting_files
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.ui.your_chats.changes import with_found
+from memory_core.lab.ui.your_chats.column_picker import column_picker
 from memory_core.lab.ui.your_chats.editor import editor, supply_control
 from memory_core.lab.workspace.editing import file_name
 from memory_core.lab.workspace.uploads import is_address
-from memory_core.logs.script_files import script_to_yaml
 from memory_core.text.language import _, ngettext
 
 
@@ -20,7 +23,9 @@ def read_pasted() -> None:
     text = st.session_state.pasted
     if is_address(text):
         st.session_state.pasted = ""  # It may hold a password, so it goes even if it fails.
-    sources.select(workspace().uploads.paste(text))
+        sources.select(workspace().uploads.paste(text))
+    else:
+        sources.add_conversations([("", text.encode(errors="replace"))])
     st.session_state.pasted = ""
 
 
@@ -43,13 +48,16 @@ with st.sidebar.container(gap="xsmall"):
 
 upload, paste = st.columns(2)
 with upload:
-    sources.uploader(_("Upload your conversations"))
+    sources.uploader(_("Upload your conversations"), has_picker=True)
 with paste, st.form("paste", border=False), st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
     label = _("Or paste one") if shared else _("Or paste one, or a LangGraph database's PostgreSQL URL")
     st.text_area(label, key="pasted", height=96, placeholder=_("User: My order is 48213.\nAgent: Thank you."))
     show.button(_("Read it"), "read-pasted", read_pasted, form=True)
 with st.container(gap="xsmall"):
     show.flashes()
+if waiting := waiting_files():
+    column_picker(waiting)
+    st.stop()
 
 count = len(chosen.source.scripts)
 edit = with_found(chosen.upload.edit(chosen.number))
@@ -68,10 +76,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     show.html("titled", chosen.title, contents)
     name = file_name(script.title or chosen.title)
-    show.download(_("Download script"), lambda: script_to_yaml(script), name, "application/yaml", key="download-script")
+    as_yaml = partial(chosen.source.to_yaml, {chosen.number: script})
+    show.download(_("Download script"), as_yaml, name, "application/yaml", key="download-script")
     if count > 1:
         label, name = _("Download all {count}", count=f"{count:,}"), file_name(chosen.source.title)
-        show.download(label, lambda: script_to_yaml(*chosen.source.scripts.values()), name, "application/yaml")
+        show.download(label, lambda: chosen.source.to_yaml(chosen.source.scripts), name, "application/yaml")
     st.button(_("Compare"), type="primary" if count == 1 else "secondary", on_click=compare, args=(chosen.number,))
     if count > 1:
         st.button(_("Compare all {count}", count=f"{count:,}"), type="primary", on_click=compare, args=(sources.ALL,))

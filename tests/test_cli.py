@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from memory_core.cli import main
+from memory_core.cli import run
 from memory_core.logs.source import bundled, open_source, read_sources
 from tests.support.builders import locker_script
 from tests.support.endpoint import refusing_summarised_histories
@@ -47,9 +47,7 @@ def cli(monkeypatch, capsys):
 
     def call(line, *more):
         monkeypatch.setattr(sys, "argv", ["memory-lab", *line.split(), *more])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Exit(stop.value.code, *capsys.readouterr())
+        return Exit(run(), *capsys.readouterr())
 
     return call
 

@@ -82,7 +82,8 @@ def test_an_upload_opens_with_its_edits_and_its_outdated_fact_is_not_scored(home
     [name] = uploads.titles()
     edit, scripts = uploads[name].edit(1), uploads[name].source.scripts
     assert (edit.script.system, edit.script.turns[0].user) == ("Be brief.", "My order is FH-20932.")
-    assert [row.expect for row in edit.rows] == [("FH-20931",), ("sesame",), ()]
+    assert [row.expect for row in edit.rows] == [("sesame",), ("FH-20931",), ()]
+    assert "FH-20931" not in uploads[name].source.to_yaml({1: scripts[1]})
     checked = [[fact.expect[0] for fact in to_replay(script, True).facts] for script in scripts.values()]
     assert checked == [["sesame"], [], ["FH-40777", "sesame"]]
     uploads.change(name, 2, lambda edit: edit.with_texts(title="Rejected"))

@@ -1,38 +1,56 @@
-"""The command line's entry, and where its text goes: the result to a file or a stream, the rest to standard error."""
+"""The command line's entry and exit. Results go through `outputs`, and everything else to standard error."""
 
+import atexit
 import os
 import sys
-from collections.abc import Callable
+import threading
+from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
-from typing import BinaryIO
 
 from memory_core.errors import InputError, LabError
 from memory_core.text.cleaning import printable
-from memory_core.text.language import _, os_reason, speaking
+from memory_core.text.language import _, speaking
 
 HELP_FLAGS = ["-h", "--help"]
 COMMANDS = ("serve", "compare", "tune", "convert", "export")
-Name = str | os.PathLike[str]
+INTERRUPTED = 130
 
 
 def tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def write(text: Callable[[], str], out: Name | BinaryIO | None, format: str = "") -> None:
-    if isinstance(out, str | os.PathLike):
-        try:
-            # Excel reads a CSV file as UTF-8 only when it has a byte-order mark.
-            Path(out).write_bytes(text().encode("utf-8-sig" if format == "csv" else "utf-8"))
-        except OSError as error:
-            raise InputError(_("--out: {path} cannot be written: {cause}.", path=out, cause=os_reason(error))) from None
-    elif out is not None:
-        out.write(text().encode())
-        out.flush()  # Now, so that a closed pipe ends the command quietly.
-
-
 def main() -> None:
+    """Run the command as the program, and end the process."""
+    status = INTERRUPTED
+    # Handlers run in the reverse of this order, so every library has cleaned up before this one runs.
+    atexit.register(lambda: _end_before_threads_are_torn_down(status))
+    try:
+        status = run()
+    except SystemExit as stop:
+        status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        raise
+    except Exception:
+        status = 1
+        raise
+    sys.exit(status)
+
+
+def _end_before_threads_are_torn_down(status: int) -> None:
+    """End the process at once if a replay or a request is still running.
+
+    Python cannot wait for them, since a request may hang. But a thread that comes back from native code while the
+    interpreter is being torn down aborts the process.
+    """
+    if any(thread.name in ("replay", "model request") for thread in threading.enumerate()):
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status)
+
+
+def run() -> int:
+    """Run the command in `sys.argv`, and return its exit status."""
     import typer  # Here, because memory_core.api uses this package too.
 
     from memory_core.cli.commands import app, usage_error
@@ -49,10 +67,10 @@ def main() -> None:
         args.insert(0, "serve")
     with speaking(lang):
         try:
-            sys.exit(app(args, prog_name="memory-lab", standalone_mode=False) or 0)
+            return int(app(args, prog_name="memory-lab", standalone_mode=False) or 0)
         except typer.TyperException as error:
             tell(usage_error(error))
-            sys.exit(error.exit_code)
+            return error.exit_code
         except LabError as error:
             tell(_("Error: {error}", error=error))
-            sys.exit(2 if isinstance(error, InputError) else 1)
+            return 2 if isinstance(error, InputError) else 1

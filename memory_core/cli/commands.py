@@ -11,7 +11,8 @@ import typer
 from typer import TyperException
 from typer.core import TyperCommand, TyperGroup
 
-from memory_core.cli import HELP_FLAGS, tell, write
+from memory_core.cli import HELP_FLAGS, INTERRUPTED, tell
+from memory_core.cli.outputs import check_output, write
 from memory_core.errors import LabError, cause_of
 from memory_core.text.language import N_, _, listed, paragraph, retold, speaking
 
@@ -83,7 +84,6 @@ class Group(TyperGroup):
 
 
 MISSED_THE_BAR = 3
-INTERRUPTED = 130
 
 app = typer.Typer(
     cls=Group,
@@ -125,6 +125,13 @@ Facts = Annotated[
 ]
 System = Annotated[Path | None, typer.Option(metavar="FILE", help=N_("The system prompt, for a log that lacks it."))]
 Tools = Annotated[Path | None, typer.Option(metavar="FILE", help=N_("Tool definitions, for a log that lacks them."))]
+ColumnChoice = Annotated[
+    str | None,
+    typer.Option(
+        metavar="KEY=VALUE,...",
+        help=N_("A table's columns, as user=question,assistant=answer,id=chat, or who the user is, as user=Ana."),
+    ),
+]
 FiguresOnly = Annotated[bool, typer.Option("--figures-only", help=N_("Leave out every word of the conversations."))]
 Out = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE", help=N_("Write the result to this file."))]
 Lang = Annotated[Literal["en", "zh"], typer.Option(help=N_("The language of results, errors and this help."))]
@@ -192,6 +199,7 @@ def compare(
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
+    columns: ColumnChoice = None,
     against: Annotated[
         Path | None, typer.Option(metavar="FILE", help=N_("An earlier comparison's JSON: did its saving come true?"))
     ] = None,
@@ -231,6 +239,7 @@ def tune(
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
+    columns: ColumnChoice = None,
     figures_only: FiguresOnly = False,
     format: Literal["table", "json"] = "table",
     out: Out = None,
@@ -254,16 +263,17 @@ def convert(
     conversation: Which = "all",
     system: System = None,
     tools: Tools = None,
+    columns: ColumnChoice = None,
     out: Out = None,
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
     from memory_core.cli.inputs import plugins_in_use, read_log
-    from memory_core.logs.script_files import script_to_yaml
 
     with speaking(lang), plugins_in_use(plugin):
-        scripts = read_log(source, conversation or "all", system, tools, aloud=True).scripts
-        write(lambda: script_to_yaml(*scripts.values()), out or sys.stdout.buffer)
+        check_output(out or sys.stdout.buffer, source, system, tools, plugin)
+        log = read_log(source, conversation or "all", system, tools, aloud=True, columns=columns)
+        write(lambda: log.source.to_yaml(log.scripts), out or sys.stdout.buffer)
 
 
 @app.command(cls=Command, help=N_("Print the Python code of an agent with this strategy."))
@@ -287,6 +297,7 @@ def export(
     from memory_core.lab.strategies.choice import parse_choice
 
     with speaking(lang), plugins_in_use(plugin):
+        check_output(out or sys.stdout.buffer, system, plugin)
         choice, prompt = parse_choice(strategy), prompt_in(system)
         pricing = pricing_of(model, summariser, no_cache, None, 0, cache_lifetime, aloud=False)
         code = export_code(choice, checkpointer, prompt, model, summariser, "", middleware_only, pricing)

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memory_core.cli import Name, tell
+from memory_core.cli import tell
+from memory_core.cli.outputs import Name
 from memory_core.errors import InputError
 from memory_core.lab.settings import environment
 from memory_core.logs.caveats import Caveats
+from memory_core.logs.columns import parse_columns
 from memory_core.logs.refusals import at
 from memory_core.logs.script import Script, seconds_of
-from memory_core.logs.source import open_source
+from memory_core.logs.source import Source, open_source
 from memory_core.text.language import _, listed, os_reason, paragraph
 
 if TYPE_CHECKING:  # `convert` and a mistyped file name should not wait for LangChain.
@@ -36,6 +38,7 @@ class Selection:
     notes: list[str]
     among: int
     caveats: Caveats
+    source: Source
 
     def to_find_facts(self, facts: str) -> Collection[int]:
         return self.scripts.keys() if one_of("--facts", facts, ("found", "given")) == "found" else ()
@@ -47,15 +50,11 @@ def one_of(flag: str, value: str, options: Sequence[str]) -> str:
     return value
 
 
-def check(keep: float, volume: int | None, out: object) -> None:
+def check(keep: float, volume: int | None) -> None:
     if not 0 <= keep <= 1:
         raise InputError(_("--keep is a share from 0 to 1, such as 0.9."))
     if volume is not None and volume < 1:
         raise InputError(_("--volume is a number of conversations a month, from 1."))
-    if isinstance(out, str | os.PathLike):
-        path = Path(out)
-        if path.is_dir() or not os.access(path if os.access(path, os.F_OK) else f"{path.parent}/.", os.W_OK):
-            raise InputError(_("--out: {path} cannot be written. Does its folder exist?", path=path))
 
 
 def _bytes_of(flag: str, path: Name | None) -> bytes:
@@ -80,12 +79,13 @@ def read_log(
     aloud: bool,
     figures_only: bool = False,
     needs_usage: bool = False,
+    columns: str | Mapping[str, Any] | None = None,
 ) -> Selection:
     which = str(conversation).lower()
     if which not in ("all", "sample") and not (which.isdecimal() and len(which) < 10):
         raise InputError(_("--conversation takes a number from 1, all or sample."))
     paths = [os.fspath(one) for one in ([names] if isinstance(names, str | os.PathLike) else names)]
-    source = open_source(*paths, databases=not environment().shared)
+    source = open_source(*paths, databases=not environment().shared, columns=parse_columns(columns))
     if system or tools:
         source = source.supplied(prompt_in(system), _bytes_of("--tools", tools))
     number = int(which) if which.isdecimal() else None
@@ -101,9 +101,8 @@ def read_log(
         notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=whole))
     for note in notes if aloud else ():
         tell(note)
-    return Selection(
-        source.title, scripts, which == "sample", notes, len(source.reading.conversations) if number else 1, caveats
-    )
+    among = len(source.reading.conversations) if number else 1
+    return Selection(source.title, scripts, which == "sample", notes, among, caveats, source)
 
 
 def prediction_at(path: Name | None) -> "Prediction | None":

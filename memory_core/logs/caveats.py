@@ -12,7 +12,7 @@ CAVEATS = {
         "The log has no system prompt and does not define its tools. Add them, or costs will be too low."
     ),
     "truncated": N_("LiteLLM shortened long messages when it logged them, so costs will be too low."),
-    "models": N_("The log used several models, and all its requests are priced as one."),
+    "no usage": N_("The log does not record what was billed, so savings are measured against Keep all."),
     "length": N_("Each conversation is cut off after turn {n}."),
     "unbilled": N_("Conversations left out because the log has no usage for them: {n}."),
     "doubted": N_("Conversations that were probably misread, though too few to withhold the verdict: {n}."),

@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from memory_core.errors import InputError
 from memory_core.logs.assembly import folded, reading_of
+from memory_core.logs.columns import Columns, NeedsColumns
 from memory_core.logs.containers import read_file
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpacked, uploaded
 from memory_core.logs.formats import read_held
 from memory_core.logs.reading import Contents, Conversation, Reading, quoted
 from memory_core.logs.refusals import at, require_one
 from memory_core.logs.sampling import sampled
+from memory_core.logs.times import with_times
 from memory_core.text.language import _, ngettext
 
 _SKIPPED_SHOWN = 10
@@ -22,10 +25,19 @@ def read_conversations(data: bytes, name: str = "") -> Reading:
     return read_files([uploaded(name, data)])
 
 
-def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES, parquet: bool = True) -> Reading:
-    """A file that cannot be read is reported, and the rest still load."""
+def read_files(
+    files: Iterable[File], limit: int = MAX_TOTAL_BYTES, parquet: bool = True, columns: Columns | None = None
+) -> Reading:
+    """Read files as one set. A file that cannot be read is reported, and the rest still load.
+
+    Args:
+        files: The files, any of which may be an archive.
+        limit: The most bytes that they may unpack to.
+        parquet: Whether Parquet is read.
+        columns: What the user said about their columns or speakers.
+    """
     read: list[tuple[File, Contents]] = []
-    errors = []
+    errors: list[InputError] = []
     with ExitStack() as opened:
         found, records = sampled(unpacked(files, limit, opened, parquet))
         by_name = {file.name: file for file in found}
@@ -33,25 +45,28 @@ def read_files(files: Iterable[File], limit: int = MAX_TOTAL_BYTES, parquet: boo
         for file in (file for file in found if file.is_wanted):
             try:
                 with at(file.name):
-                    read.append((file, _read_one(file, by_name.get(f"{file.name}-wal"))))
+                    read.append((file, _read_one(file, by_name.get(f"{file.name}-wal"), columns)))
             except InputError as error:
-                errors.append(str(error))
+                errors.append(error)
     others = [file.name for file in found if not file.is_wanted]
     if errors or not all(contents.is_guess for _file, contents in read):
         # Any text reads as user messages, so a README beside the logs would.
         others += [file.name for file, contents in read if contents.is_guess and not file.chosen]
         read = [(file, contents) for file, contents in read if file.chosen or not contents.is_guess]
     if not read:
+        if question := next((error for error in errors if isinstance(error, NeedsColumns)), None):
+            raise question
         if len(errors) > 1:
             raise InputError(_("None of the {count} files can be read. {first}", count=len(errors), first=errors[0]))
         if others and not errors:
             raise InputError(_("There is no conversation among the files {names}.", names=quoted(*others)))
-        raise InputError(errors[0] if errors else _("there is no conversation in it"))
+        raise errors[0] if errors else InputError(_("there is no conversation in it"))
     read[0][1].left_out.name("file", others)
     skipped = [_("A file was skipped. {cause}", cause=error) for error in errors[:_SKIPPED_SHOWN]]
     if (more := len(errors) - _SKIPPED_SHOWN) > 0:
         skipped.append(ngettext("{n} more file was skipped.", "{n} more files were skipped.", more))
-    return replace(reading_of([(file.name, contents) for file, contents in read], skipped), sampled_from=records)
+    reading = reading_of([(file.name, contents) for file, contents in read], skipped)
+    return replace(reading, sampled_from=records or max(found.sampled_from for found in reading.conversations))
 
 
 def read_database(url: str) -> tuple[str, Reading]:
@@ -63,8 +78,10 @@ def read_database(url: str) -> tuple[str, Reading]:
     return title, reading_of([(title, folded(contents))], [])
 
 
-def _read_one(file: File, write_ahead_log: File | None) -> Contents:
-    contents = folded(read_file(file, write_ahead_log, read_held))
+def _read_one(file: File, write_ahead_log: File | None, columns: Columns | None) -> Contents:
+    contents = folded(
+        with_times(lambda: read_file(file, write_ahead_log, partial(read_held, columns=columns), columns))
+    )
     finished = [item for item in contents.items if isinstance(item, Conversation)]
     if len(finished) == len(contents.items):
         require_one(finished)

@@ -217,6 +217,8 @@ class Conversation:
     """Its log opens with a system prompt. Later system messages are only notes to the model."""
     caveats: tuple[str, ...] = ()
     """Keys of CAVEATS and DOUBTS."""
+    sampled_from: int = 0
+    """Of a script that was written from a sample of a large log: how many records that log had."""
 
 
 @dataclass(frozen=True)

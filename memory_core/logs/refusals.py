@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from memory_core.errors import InputError
+from memory_core.logs.columns import NeedsColumns
 from memory_core.logs.reading import Conversation, quoted
 from memory_core.logs.script import MAX_TURNS, too_deep
 from memory_core.text.cleaning import well_formed
@@ -41,7 +42,8 @@ def placed(place: str, error: Exception) -> InputError:
         cause = too_deep()
     else:
         cause = _("a field is missing or holds the wrong kind of value ({error})", error=error)
-    return InputError(well_formed(labelled(place, cause) if place else cause))
+    message = well_formed(labelled(place, cause) if place else cause)
+    return NeedsColumns(message, error.preview) if isinstance(error, NeedsColumns) else InputError(message)
 
 
 @contextmanager
@@ -86,6 +88,12 @@ def is_list_of_messages(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value)
 
 
+def known_kind(record: Any) -> str | None:
+    """Return what a record is, when its keys show it to be something that is not read."""
+    keys = record.keys() if isinstance(record, dict) else set()
+    return next((kind for own, kind in _BY_KEYS.items() if keys >= {*own}), None)
+
+
 def unknown_record(record: Any) -> InputError:
     expected = _(
         "Expected a script's 'turns', or a list of messages between a user and an assistant, "
@@ -93,7 +101,7 @@ def unknown_record(record: Any) -> InputError:
     )
     if not isinstance(record, dict) or not record:
         return InputError(_("found no conversation. {expected}", expected=expected))
-    kind = next((kind for keys, kind in _BY_KEYS.items() if record.keys() >= {*keys}), None)
+    kind = known_kind(record)
     if any(isinstance(value, list) and any(map(is_list_of_messages, value)) for value in record.values()):
         kind = kind or N_("several lists of messages, which may be turns or whole conversations")
     if kind:

@@ -1,19 +1,20 @@
 """A script from plain data, with messages that name the place and the cause, and back as YAML."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from memory_core.errors import InputError, cause_of
+from memory_core.errors import InputError, cause_of, first_problem
 from memory_core.logs.containers.documents import NUMBER
 from memory_core.logs.fields import keys_of
 from memory_core.logs.reading import Contents, Conversation, quoted
 from memory_core.logs.refusals import attempt, is_list_of_messages, require_all, too_many_turns
-from memory_core.logs.script import Billed, Call, Fact, Script, ScriptData, ScriptTurn, Step
+from memory_core.logs.script import Billed, Call, Count, Fact, Script, ScriptData, ScriptTurn, Step, Text
 from memory_core.text.language import N_, _, labelled, listed
 
 _PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
@@ -41,6 +42,30 @@ _CAUSES = {
 }
 
 
+class ReadingWarnings(ScriptData):
+    """What must be said beside a conversation's figures. A written script holds it under `warnings`."""
+
+    lacks: tuple[Literal["system", "opening system", "tools"], ...] = ()
+    """With "opening system", the script's prompt is only what the log added later."""
+    caveats: tuple[Text, ...] = ()
+    """Keys of CAVEATS and DOUBTS."""
+    notes: tuple[Text, ...] = ()
+    sampled_from: Count = 0
+
+    def attached_to(self, script: Script, number: int = 0) -> Conversation:
+        """Return the conversation as it was first read. A prompt that has been typed in since ends that warning."""
+        lacks_prompt = "opening system" in self.lacks or ("system" in self.lacks and not script.system)
+        return Conversation(
+            number,
+            script,
+            warnings=self.notes,
+            is_logged=bool(self.lacks),
+            has_prompt=bool(self.lacks) and not lacks_prompt,
+            caveats=self.caveats,
+            sampled_from=self.sampled_from,
+        )
+
+
 def is_script(record: Any) -> bool:
     """Or sets out to be one, so that its mistakes are explained as a script's."""
     if not (keys := keys_of(record)) or "messages" in keys:
@@ -53,7 +78,13 @@ def is_script(record: Any) -> bool:
 
 
 def read_script(record: Any) -> Conversation:
-    return Conversation(0, parse_script(record))
+    """Read a script, with the warnings that were written into it when it was made from a log."""
+    fields = dict(record)
+    try:
+        warnings = ReadingWarnings.model_validate(fields.pop("warnings", None) or {})
+    except ValidationError as error:
+        raise InputError(labelled("warnings", first_problem(error))) from None
+    return warnings.attached_to(parse_script(fields))
 
 
 def is_turn(item: Any) -> bool:
@@ -132,6 +163,10 @@ def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _represent_text)
 
 
-def script_to_yaml(*scripts: Script) -> str:
-    data = (script.model_dump(mode="json", exclude_defaults=True) for script in scripts)
+def script_to_yaml(*scripts: Script, warnings: Sequence[ReadingWarnings] = ()) -> str:
+    """Write scripts as YAML documents, each with the warnings at the same place in `warnings`, if it has any."""
+    data = [script.model_dump(mode="json", exclude_defaults=True) for script in scripts]
+    for fields, own in zip(data, warnings, strict=False):
+        if written := own.model_dump(mode="json", exclude_defaults=True):
+            fields["warnings"] = written
     return yaml.dump_all(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

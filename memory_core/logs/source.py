@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from memory_core.errors import InputError
 from memory_core.logs.caveats import CAVEATS, DOUBTS, Caveats, caveat_words
+from memory_core.logs.columns import Columns
 from memory_core.logs.containers import text_of
 from memory_core.logs.containers.documents import load_json, load_yaml
 from memory_core.logs.containers.files import MAX_SAMPLED_BYTES, MAX_TOTAL_BYTES, File, on_disk, uploaded
@@ -18,6 +19,7 @@ from memory_core.logs.reader import read_conversations, read_database, read_file
 from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.refusals import at
 from memory_core.logs.script import Fact, Script, as_ran, per_script, tool_schema
+from memory_core.logs.script_files import ReadingWarnings, script_to_yaml
 from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
@@ -90,6 +92,19 @@ class Source:
             cause = conversations[number - 1].error
             raise InputError(_("Conversation {number} cannot be read: {cause}", number=number, cause=cause))
         return self.scripts[number]
+
+    def to_yaml(self, scripts: Mapping[int, Script]) -> str:
+        """Write these of its scripts, by their numbers, so that they keep their warnings when read again."""
+        by_number = {found.number: found for found in self.reading.conversations}
+        warnings = [self._warnings(replace(by_number[number], script=script)) for number, script in scripts.items()]
+        return script_to_yaml(*scripts.values(), warnings=warnings)
+
+    def _warnings(self, found: Conversation) -> ReadingWarnings:
+        has_later_prompt = bool(found.script and found.script.system)
+        lacks: Any = ["opening system" if lack == "system" and has_later_prompt else lack for lack in _lacks([found])]
+        return ReadingWarnings(
+            lacks=lacks, caveats=found.caveats, notes=found.warnings, sampled_from=self.reading.sampled_from
+        )
 
     def to_compare(self, scripts: dict[int, Script], needs_usage: bool) -> tuple[dict[int, Script], Caveats]:
         """Those of its scripts that can be compared, and the caveats that go with their figures."""
@@ -164,13 +179,28 @@ def source_of(script: Script) -> Source:
     return Source(script.title or _("Untitled"), Reading(_("script"), (Conversation(1, script),)))
 
 
-def read_sources(files: Sequence[tuple[str, bytes]], limit: int = MAX_TOTAL_BYTES, parquet: bool = True) -> Source:
+def source_with_caveats(title: str, format: str, scripts: Mapping[int, Script], caveats: Caveats) -> Source:
+    """Return the scripts of a saved comparison as a source that still has the comparison's caveats."""
+    counts = dict(caveats)
+    lacks: Any = [lack for key in counts for lack in key.split("+") if lack in ("system", "tools")]
+    of_the_log = tuple(key for key in counts if key in DOUBTS or key == "truncated")
+    warnings = ReadingWarnings(lacks=lacks, caveats=of_the_log)
+    conversations = tuple(warnings.attached_to(script, number) for number, script in scripts.items())
+    return Source(title, Reading(format, conversations, sampled_from=counts.get("sampled", 0)))
+
+
+def read_sources(
+    files: Sequence[tuple[str, bytes]],
+    limit: int = MAX_TOTAL_BYTES,
+    parquet: bool = True,
+    columns: Columns | None = None,
+) -> Source:
     """Uploads, as names and contents. `limit` is the most that they may unpack to, in bytes."""
-    reading = read_files([uploaded(name, data) for name, data in files], limit, parquet)
+    reading = read_files([uploaded(name, data) for name, data in files], limit, parquet, columns)
     return _titled(reading, [name for name, _data in files])
 
 
-def open_source(*names: str | Path, databases: bool = True) -> Source:
+def open_source(*names: str | Path, databases: bool = True, columns: Columns | None = None) -> Source:
     """A bundled name, a PostgreSQL URL, or any number of files, folders and zip archives.
     A shared server passes `databases=False`, and so connects to nothing."""
     if urls := [url for name in names if (url := _URL.match(str(name)))]:
@@ -182,7 +212,8 @@ def open_source(*names: str | Path, databases: bool = True) -> Source:
     if len(names) == 1 and names[0] in NAMES and not Path(names[0]).is_file():
         return source_of(bundled(str(names[0])))
     paths = list(dict.fromkeys(map(Path, names)))
-    return _titled(read_files(_files(paths), MAX_SAMPLED_BYTES), [path.name or path.resolve().name for path in paths])
+    reading = read_files(_files(paths), MAX_SAMPLED_BYTES, columns=columns)
+    return _titled(reading, [path.name or path.resolve().name for path in paths])
 
 
 def _files(paths: list[Path]) -> Iterator[File]:

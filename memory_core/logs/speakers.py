@@ -9,11 +9,11 @@ from memory_core.text.language import _
 from memory_core.text.matching import fold
 
 _ROLE_NAMES: dict[Kind, str] = {
-    "user": "user human customer client caller visitor guest me you you_said q question prompt prompter "
+    "user": "user usr human customer client caller visitor guest me you you_said q question prompt prompter "
     "用户 客户 顾客 访客 我 问 问题 用戶 客戶",
     "assistant": "assistant ai agent bot chatbot model gpt chatgpt chatgpt_said claude gemini bard bing support "
     "a answer response reply completion 助手 助理 客服 机器人 答 回答 回复",
-    "system": "system developer system_prompt 系统",
+    "system": "system sys developer system_prompt 系统",
     "tool": "tool function observation function_response tool_result toolresult exit 工具",
 }
 _ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
@@ -30,6 +30,12 @@ _SPEAKER = (
 )
 # As in "User:", "[10:02] Customer:", "- **Agent (Sam):**" and "用户：".
 LABEL = re.compile(rf"{_SPEAKER}[:：](?!//)(?:\*\*(?=\s))?", re.MULTILINE)
+# The same with any short name, as in "Speaker 1:", "Dr. Ana Ruiz:" and "#Person1#:".
+NAME_LABEL = re.compile(
+    rf"^{_SPACE}(?:(?P<before>{_TIME})[ \t-]{{0,3}})?(?:\*\*)?(?P<speaker>[#@]?[^\W\d][\w.'’#@-]{{0,30}}+"
+    rf"(?: [\w.'’-]{{1,20}}+){{0,3}}){_SPACE}(?P<after>{_TIME})?(?:\*\*)?{_SPACE}[:：](?!//|\d\d\b)(?:\*\*(?=\s))?",
+    re.MULTILINE,
+)
 # As in "User" or "## Assistant", with the message below.
 HEADING = re.compile(rf"{_SPEAKER}(?:[:：](?:\*\*)?{_SPACE})?$", re.MULTILINE)
 SURE_NAMES = {"user", "human", "customer", "assistant", "ai", "agent", "bot", "用户", "客户", "助手", "客服"}

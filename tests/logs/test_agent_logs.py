@@ -531,7 +531,7 @@ def test_text_that_claude_extracted_from_a_file_was_seen(pairs_of):
         ("[HumanMessage(content='a'), AIMessage(content='b')]", "printed LangChain messages"),
         ("2026-05-01 10:00:00 INFO started\n2026-05-01 10:00:01 INFO ready", "a program's log"),
         (f"sent {OPENAI}", "messages printed inside other text"),
-        ("who,what\nana,hi\nbo,hello", "a table with no known header"),
+        ("who,what\nana,hi\nbo,hello", "Its columns are 1 'who', 2 'what'"),
         ("<chat>\n<m>hi</m>\n</chat>", "markup"),
         ("import os\nx = 1\nprint(x)", "code"),
         (b"\x28\xb5\x2f\xfd", "zstd"),

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.plan import to_replay
 from memory_core.lab.workspace.editing import Edit, FactRow, file_name, retyped_turn
-from memory_core.logs.source import NAMES, bundled, read_sources
+from memory_core.logs.script_files import script_to_yaml
+from memory_core.logs.source import NAMES, bundled, open_source, read_sources
 from tests.support.sample_scripts import PARCEL
 
 START = Edit(script=read_sources([("parcel.yaml", PARCEL.encode())]).pick(1))
@@ -121,3 +124,38 @@ def test_the_last_turn_cannot_be_deleted():
 @pytest.mark.parametrize("title, name", [("../Q3: refunds", "q3-refunds"), ("订单", "订单"), ("?!", "script")])
 def test_a_download_is_named_after_its_script(title, name):
     assert file_name(title) == f"{name}.yaml"
+
+
+def edited(edit, row, text):
+    turns = list(edit.script.turns)
+    turns[row] = retyped_turn(turns[row], {"user": text})
+    return edit.with_turns(edit.script.turns, turns)
+
+
+@pytest.mark.parametrize("is_accepted", [False, True])
+@pytest.mark.parametrize(
+    ("said", "detail", "kept"),
+    [
+        ("My order for Oda Brenn is FH-20931.", "for Oda Brenn ", "FH-20931"),
+        ("王小明的订单号是FH-20931。", "王小明的", "FH-20931"),
+        ("My order is FH-20931 and my locker code is 7315.", " and my locker code is 7315", "FH-20931"),
+    ],
+)
+def test_text_that_is_edited_out_leaves_the_facts_too(said, detail, kept, is_accepted):
+    script = to_replay(read_sources([("", f"User: {said}\nAI: Noted.\nUser: Bye.\nAI: Bye.".encode())]).pick(1), True)
+    edit = Edit(script=script)
+    edit = edit.with_facts(script.turns, edit.rows, [row.retyped({"accept": is_accepted}) for row in edit.rows])
+    secret = detail.strip("的 ").split()[-1]
+    assert any(secret in row.quote for row in edit.rows)
+    edit = edited(edit, 0, said.replace(detail, ""))
+    assert secret not in script_to_yaml(edit.script)
+    assert not any(secret in row.quote + row.ask for row in edit.rows)
+    assert (kept,) in [fact.expect for fact in edit.script.facts]
+
+
+def test_it_leaves_a_logged_summary_too():
+    edit = Edit(script=open_source(Path(__file__).with_name("inputs") / "pi-compacted.jsonl").pick(1))
+    script = edited(edit, 0, "Read stock sheet 0.").script
+    assert "48213" in edit.script.as_ran.texts[0].text
+    assert "48213" not in script_to_yaml(script)
+    assert script.as_ran.texts[0].text.startswith("Work so far: stock sheets were read")

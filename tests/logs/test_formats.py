@@ -36,7 +36,7 @@ def claimant(read, monkeypatch):
     """Which of these formats gets to read an example."""
 
     def telling(format):
-        def tell(_part):
+        def tell(*_parts):
             raise Claimed(format)
 
         return replace(format, reads=tell)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_core.errors import InputError
-from memory_core.logs.containers import sheets
+from memory_core.logs.containers import sheets, workbooks
 from memory_core.logs.script import MAX_TURNS
 
 
@@ -50,7 +50,7 @@ def test_rows(refusal, monkeypatch):
 
 
 def test_workbook_expansion(refusal, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2**20)
     assert "unpacks to more than the limit" in refusal(archive("xl/workbook.xml", bytes(2**20 + 1)))
 
 

@@ -39,12 +39,12 @@ def test_one_user_message_a_line(pairs_of):
     ["Ana: Hi\nBo: Hello", "Customer: a\nSam: b\nCustomer: c\nSam: d", "Ana: Hi\nAssistant: a\nb\nc\nd"],
 )
 def test_unknown_speakers_are_not_guessed(refusal, text):
-    assert "'User:'" in refusal(text)
+    assert "--columns user=SPEAKER" in refusal(text) or "Label the others 'User:'" in refusal(text)
 
 
 def test_a_third_speaker_is_never_silently_the_user(read, refusal, pairs_of):
     text = "Customer: Help\nSam: I have approved the refund.\nCustomer: Thanks\nAgent: Bye"
-    assert "whether 'Sam' speaks" in refusal(text)
+    assert "'Customer', 'Sam', 'Agent' is the user" in refusal(text)
     assert "'Sam'" in read(text + "\nfor now").conversations[0].warnings[0]
     fields = "Help\nOrder: 48213\nManager: Ana Ruiz\nNote: it is very urgent."
     assert pairs_of(f"Customer: {fields}\nAgent: Bye") == [(fields, "Bye")]

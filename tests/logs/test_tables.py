@@ -43,10 +43,10 @@ def test_one_column_holds_user_messages(pairs_of):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("who,what\nuser,hi", "Name the columns 'role' and 'content'"),
+        ("who,what\nuser,hi", "Its columns are 1 'who', 2 'what'"),
         ("role,content\nuser,Hi, you", "row 2: 'you' is under no heading"),
         ('role,content\nuser,"Hi\nassistant,Hello', 'row 2: a quote (") is not closed'),
-        ("role,content\nuser,a\nSam,b", "row 3: unknown role 'Sam'"),
+        ("role,content\nuser,a\nSam,b", "which of the speakers 'user', 'Sam'"),
         ("role,content\nuser,a\n,b", "row 3: the role is empty"),
         ("user,assistant,Bot\na,b,c", "'assistant', 'Bot' could each be 'assistant'"),
     ],
@@ -73,7 +73,7 @@ def test_a_workbook_reads_as_excel_shows_it(read, pairs_of):
 
 
 def test_an_unusable_workbook_is_refused(refusal):
-    assert "found no header" in refusal(saved(Workbook()))
+    assert "there is no text" in refusal(saved(Workbook()))
     assert "not a readable workbook" in refusal(saved(Workbook())[:500])
 
 
@@ -117,6 +117,7 @@ def test_a_number_reads_as_its_format_shows_it(read, number, code, shown):
     ],
 )
 def test_a_column_of_times_gives_pauses(read, heading, times, pause):
-    [found] = read(f"user,assistant,{heading}\na,b,{times[0]}\nc,d,{times[1]}\n").conversations
+    reading = read(f"user,assistant,{heading}\na,b,{times[0]}\nc,d,{times[1]}\n")
+    [found] = reading.conversations
     assert [turn.pause for turn in found.script.turns] == [None, pause]
-    assert found.left_out == (() if pause else ("2 times not written like 2026-05-31 14:05",))
+    assert reading.left_out == (() if pause else ("1 time not written like 2026-05-31 14:05",))

@@ -197,8 +197,10 @@ def test_a_damaged_answer_is_asked_for_again_and_old_ones_expire(endpoint, tmp_p
     assert Answers(tmp_path).count("run") == 0
 
 
-def test_a_folder_that_cannot_be_written_does_not_end_the_run(endpoint, tmp_path):
-    numbering(endpoint)
+def test_a_folder_that_cannot_be_written_stops_the_run_before_it_pays(endpoint, tmp_path):
     (tmp_path / "file").touch()
-    answers = Answers(tmp_path / "file")
-    assert [model_for(endpoint, Calls(answers)).invoke("a").text for _ in range(2)] == ["Answer 1"] * 2
+    calls = Calls(Answers(tmp_path / "file"))
+    with pytest.raises(Stopped):
+        model_for(endpoint, calls).invoke("a")
+    assert "cannot be kept" in calls.fatal
+    assert endpoint.requests == []

@@ -10,15 +10,16 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from pydantic import SecretStr
 
 from memory_core.errors import Stopped
 from memory_core.lab.failures import Problem
 from memory_core.records.record import OFFLINE
-from memory_core.text.language import N_, _, paragraph
+from memory_core.text.language import N_, _, os_reason, paragraph
+from memory_core.whole_files import replace_file
 
 KEPT_FOR_SECONDS = 7 * 24 * 3600
 
@@ -40,15 +41,20 @@ class Answers:
                 return (run / f"{key}.json").read_bytes()
         return self._held.get(scope, {}).get(key)
 
-    def keep(self, scope: str, key: str, answer: bytes) -> None:
+    def check_room(self, scope: str) -> None:
+        """Raise OSError unless the folder can take another file."""
         if run := self._run(scope):
-            with suppress(OSError):  # On a full disk the run goes on, and keeps its answers in memory.
-                run.mkdir(mode=0o700, parents=True, exist_ok=True)
-                draft = run / f"{uuid4().hex}.part"
-                draft.write_bytes(answer)
-                draft.replace(run / f"{key}.json")
-                return
+            run.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with TemporaryFile(dir=run, buffering=0) as probe:
+                probe.write(b"0")
+
+    def keep(self, scope: str, key: str, answer: bytes) -> None:
+        """Store an answer. If the disk cannot take it, hold it in memory and raise OSError."""
         self._held.setdefault(scope, {})[key] = answer
+        if run := self._run(scope):
+            run.mkdir(mode=0o700, parents=True, exist_ok=True)
+            replace_file(run / f"{key}.json", answer)
+            self._held.get(scope, {}).pop(key, None)
 
     def count(self, scope: str) -> int:
         run = self._run(scope)
@@ -193,7 +199,7 @@ class Calls:
             except BaseException as error:
                 arrived.put(error)
 
-        threading.Thread(target=read, daemon=True).start()
+        threading.Thread(target=read, name="model request", daemon=True).start()
         try:
             while True:
                 try:
@@ -219,13 +225,34 @@ class Attempt:
         self._asked: Counter[str] = Counter()
 
     def find(self, request: str) -> bytes | None:
+        """Return the answer that was kept for a request. Without one, stop unless the new answer could be kept."""
         self.calls.check()
-        return self.calls.answers.find(self._scope, self._key(request)) if self.calls.answers else None
+        if not (answers := self.calls.answers):
+            return None
+        if (kept := answers.find(self._scope, self._key(request))) is None:
+            with self._stopping_on_a_full_disk():
+                answers.check_room(self._scope)
+        return kept
 
     def answered(self, request: str, keep: bytes | None = None) -> None:
         if keep and self.calls.answers:
-            self.calls.answers.keep(self._scope, self._key(request), keep)
+            with self._stopping_on_a_full_disk():
+                self.calls.answers.keep(self._scope, self._key(request), keep)
         self._asked[request] += 1
+
+    @contextmanager
+    def _stopping_on_a_full_disk(self) -> Generator[None, None, None]:
+        """End the whole job when answers cannot be kept, since they would all have to be paid for again."""
+        try:
+            yield
+        except OSError as error:
+            self.calls.fatal = self.calls.fatal or _(
+                "Stopped before paying for more, because the model's answers cannot be kept in the data folder: "
+                "{cause}. Make room there and start again. The answers that were kept are not paid for twice.",
+                cause=os_reason(error),
+            )
+            self.calls.stop()
+            raise Stopped from None
 
     def _key(self, request: str) -> str:
         return f"{request}-{self._asked[request]}"

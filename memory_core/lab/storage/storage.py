@@ -1,19 +1,22 @@
 """What every place to keep threads offers (a checkpointer, a store, a lock per thread), and the data folder."""
 
+import shutil
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
+from filelock import FileLock
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.store.base import BaseStore
 
 from memory_core.errors import LabError
 from memory_core.text.language import N_, _, os_reason
+from memory_core.whole_files import DRAFTS, replace_file
 
 DATA_FORMAT = 1
 LOCK_SECONDS = 180
@@ -83,7 +86,7 @@ def open_folder(home: Path) -> Path:
     try:
         if not marker.exists():
             home.mkdir(parents=True, exist_ok=True)
-            write_whole(marker, f"{DATA_FORMAT}\n")
+            replace_file(marker, f"{DATA_FORMAT}\n".encode(), 0o666)
         found = int(marker.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise LabError(
@@ -96,10 +99,29 @@ def open_folder(home: Path) -> Path:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """A reader, or a crash, sees the old file or the new one and never half of either."""
-    draft = path.with_name(f".{uuid4().hex}.part")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    """Write a text file that only its owner can read. A crash leaves the old file or the new one."""
+    replace_file(path, text.encode())
+
+
+def writing_to(home: Path) -> FileLock:
+    """Return the lock to hold while writing users' files, so that no other server takes them for leftovers."""
+    return FileLock(home / "writing.lock", is_singleton=True)
+
+
+def remove_leftovers(home: Path) -> None:
+    """Erase what a killed process left in the data folder: half-written files, and uploads that were never listed."""
+
+    def leftovers() -> list[Path]:
+        unlisted = [folder for folder in home.glob("uploads/upload-*/") if not (folder / "title").exists()]
+        # Comparisons are written without the lock, so a new draft of one may still be in use.
+        old = [draft for draft in home.glob(f"comparisons/{DRAFTS}") if time.time() - draft.stat().st_mtime > 60]
+        return [*home.glob(f"uploads/**/{DRAFTS}"), *old, *unlisted]
+
+    with suppress(OSError):  # A folder that cannot be changed can still be read.
+        if leftovers():
+            with writing_to(home):
+                for path in leftovers():
+                    if path.is_dir():
+                        shutil.rmtree(path)
+                    else:
+                        path.unlink()

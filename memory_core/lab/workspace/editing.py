@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from memory_core.errors import InputError
+from memory_core.lab.workspace.removed_text import RemovedText
 from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.logs.script_files import parse_script
 from memory_core.records.record import Data
@@ -151,7 +152,36 @@ class Edit(Data):
             raise InputError(_("A conversation needs at least one turn."))
         numbers = {old: new for new, old in enumerate(kept, 1)}
         script = parse_script(dict(self.script) | {"turns": tuple(kept.values()), "facts": ()})
-        return self.sorted_out(script, _renumbered(self.rows, numbers, len(turns)))
+        edit = self.sorted_out(script, _renumbered(self.rows, numbers, len(turns)))
+        return edit.without_text_removed_from(self.script.turns)
+
+    def without_text_removed_from(self, earlier_turns: Sequence[ScriptTurn]) -> "Edit":
+        """Take what was edited out of the turns out of the quoted facts and the logged summaries too."""
+        script = self.script
+        if not (any(row.quote for row in self.rows) or (script.as_ran and script.as_ran.texts)):
+            return self
+        removed = RemovedText(earlier_turns, script.turns)
+        if script.as_ran:
+            texts = tuple(one.model_copy(update={"text": removed.struck_from(one.text)}) for one in script.as_ran.texts)
+            script = script.model_copy(update={"as_ran": script.as_ran.model_copy(update={"texts": texts})})
+        rows = [kept for row in self.rows if (kept := _without_removed_text(row, removed))]
+        return self.model_copy(update={"script": script}) if rows == self.rows else self.sorted_out(script, rows)
+
+
+def _without_removed_text(row: FactRow, removed: RemovedText) -> FactRow | None:
+    """Return a fact that was taken from the turns without their removed text, or None if nothing of it is left."""
+    if not row.quote:  # The user typed it.
+        return row
+    expect, stale = (tuple(text for text in texts if not removed.touches(text)) for texts in (row.expect, row.stale))
+    if row.expect and not expect:
+        if row.origin == "found":
+            return None
+        expect = row.expect  # The user accepted it, so it waits for mending. Downloads leave it out.
+    quote = "" if removed.touches(row.quote) else row.quote
+    # A question names its subject in the conversation's words, in quotation marks unless a model wrote it.
+    subject = re.findall("“(.*?)”", row.ask) or [row.ask] * (not quote)
+    ask = removed.struck_from(row.ask) if removed.is_in(subject) else row.ask
+    return row.model_copy(update={"ask": ask, "expect": expect, "stale": stale, "quote": quote})
 
 
 def _places(seen: Turns, now: Turns) -> dict[int, int]:

@@ -15,9 +15,10 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from memory_core.errors import InputError
-from memory_core.lab.storage.storage import open_folder, write_whole
+from memory_core.lab.storage.storage import open_folder, remove_leftovers, write_whole, writing_to
 from memory_core.lab.workspace.editing import Edit
 from memory_core.lab.workspace.jobs import Limits
+from memory_core.logs.columns import Columns
 from memory_core.logs.reading import Conversation
 from memory_core.logs.script import Script
 from memory_core.logs.source import Source, open_source, read_sources
@@ -102,6 +103,8 @@ class Uploads:
         self._limits = limits
         self._open: dict[str, Upload] = {}
         self._lock = threading.RLock()
+        if home:
+            remove_leftovers(home)
 
     def titles(self) -> dict[str, str]:
         """By name, the oldest first."""
@@ -120,7 +123,7 @@ class Uploads:
                 raise InputError(_("This upload has been removed."))
             return self._hold(name, self._open.get(name) or self._load(name))
 
-    def read(self, files: Sequence[tuple[str, bytes]]) -> str:
+    def read(self, files: Sequence[tuple[str, bytes]], columns: Columns | None = None) -> str:
         """Adds files, given by name and content, as one upload."""
         limit = self._limits.upload_bytes
         for name, data in files:
@@ -128,7 +131,7 @@ class Uploads:
             if len(data) > limit * (4 if name.lower().endswith((".yaml", ".zip")) else 1):
                 name = name or _("The text")
                 raise InputError(_("{name} is larger than the limit of {limit} MB.", name=name, limit=limit >> 20))
-        return self.add(read_sources(files, 4 * limit, parquet=self._home is not None))
+        return self.add(read_sources(files, 4 * limit, parquet=self._home is not None, columns=columns))
 
     def paste(self, text: str) -> str:
         """Adds a conversation, or those in the database at this address. The address is not kept."""
@@ -153,8 +156,7 @@ class Uploads:
                 raise InputError(message)
             name = PREFIX + secrets.token_hex(4)
             if self._home:
-                self._write(name, "source.json", _SOURCE.dump_json(source, exclude_defaults=True).decode())
-                self._write(name, "title", source.title)  # Last, since it is what lists the upload.
+                self._write_new(self._home, name, source)
             self._hold(name, Upload(source, source))
             return name
 
@@ -189,7 +191,11 @@ class Uploads:
     def remove(self, name: str) -> None:
         with self._lock:
             if self._home and name in self:
-                shutil.rmtree(self._home / "uploads" / name)
+                with writing_to(self._home):
+                    # The title goes first, so that whatever a kill leaves is erased as a leftover.
+                    (self._home / "uploads" / name / "title").unlink()
+                    shutil.rmtree(self._home / "uploads" / name)
+                remove_leftovers(self._home)
             self._open.pop(name, None)
 
     def _held(self, edits: Mapping[int, Edit], number: int) -> list[int]:
@@ -203,11 +209,21 @@ class Uploads:
         self._open[name] = upload
         return upload
 
+    def _write_new(self, home: Path, name: str, source: Source) -> None:
+        with writing_to(open_folder(home)):
+            try:
+                self._write(name, "source.json", _SOURCE.dump_json(source, exclude_defaults=True).decode())
+                self._write(name, "title", source.title)  # Last, since it is what lists the upload.
+            finally:
+                remove_leftovers(home)
+
     def _write(self, name: str, file: str, text: str) -> None:
         if self._home:
             folder = open_folder(self._home) / "uploads" / name
-            (folder / "edits").mkdir(parents=True, exist_ok=True)
-            write_whole(folder / file, text)
+            with writing_to(self._home):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                (folder / "edits").mkdir(exist_ok=True)
+                write_whole(folder / file, text)
 
     def _load(self, name: str) -> Upload:
         assert self._home
@@ -222,5 +238,11 @@ class Uploads:
         except (ValidationError, ValueError, OSError):
             message = _("The files of this upload, in {folder}, are damaged or cannot be read.", folder=folder)
             raise InputError(message) from None
+        # An earlier release left edited-out text in the quotes of facts.
+        edits = {
+            number: edit.without_text_removed_from(source.scripts[number].turns)
+            for number, edit in edits.items()
+            if number in source.scripts
+        }
         bare = _with_scripts(source, {number: edit.script for number, edit in edits.items()})
         return Upload(supplied.fill(bare), bare, edits, supplied)

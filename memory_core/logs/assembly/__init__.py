@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import PurePath
 
 from memory_core.logs.assembly.folding import conversation_of
 from memory_core.logs.assembly.joining import joined
 from memory_core.logs.doubts import doubts_of, is_mostly_aside
-from memory_core.logs.reading import Contents, Conversation, LeftOut, MessageLog, Reading
+from memory_core.logs.reading import Contents, Conversation, LeftOut, LogEntry, MessageLog, Reading
 from memory_core.logs.refusals import at, attempt, nothing_recorded, require_one
 from memory_core.text.language import labelled, ngettext
 
@@ -21,8 +22,19 @@ def folded(contents: Contents) -> Contents:
 
 
 def _checked(log: MessageLog) -> Conversation:
+    _let_the_system_reply(log.entries)
     found = conversation_of(log)
     return replace(found, caveats=(*found.caveats, *doubts_of(log, found.script))) if found.script else found
+
+
+def _let_the_system_reply(entries: list[LogEntry]) -> None:
+    """Read "system" as the assistant where it answers the user and nobody else does, as in dialogue data sets."""
+    kinds = [entry.kind for entry in entries if entry.kind != "omitted"]
+    replies = sum(pair == ("user", "system") for pair in pairwise(kinds))
+    # A prompt, a question and one reminder are a request that has no reply yet.
+    if set(kinds) == {"user", "system"} and replies > (kinds[0] == "system") and 2 * replies >= kinds.count("user"):
+        for entry in entries:
+            entry.kind = "assistant" if entry.kind == "system" else entry.kind
 
 
 def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Reading:

@@ -6,7 +6,7 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.logs.assembly.commands import with_commands
-from memory_core.logs.assembly.usage import Request, as_ran, billed, has_several_models
+from memory_core.logs.assembly.usage import Request, as_ran, billed
 from memory_core.logs.reading import SAID, BilledTokens, Conversation, Kind, LeftOut, LogEntry, MessageLog
 from memory_core.logs.refusals import too_many_turns
 from memory_core.logs.script import MAX_TURNS, tool_schema
@@ -223,10 +223,6 @@ class _TurnBuilder:
         requests = [request for turn in turns for request in _requests(turn)]
         script |= {"billed": billed(requests), "as_ran": as_ran(self.requests, self.messages)}
         warnings = log.warnings
-        caveats = {
-            "truncated": any("(litellm_truncated" in entry.text for entry in log.entries),
-            "models": has_several_models(requests),
-        }
         if self.starts_with_summary:
             warnings += (
                 _(
@@ -234,9 +230,9 @@ class _TurnBuilder:
                     "Read the checkpoint database, or the thread's whole history, instead."
                 ),
             )
-        found = tuple(key for key, applies in caveats.items() if applies)
+        caveats = ("truncated",) if any("(litellm_truncated" in entry.text for entry in log.entries) else ()
         return Conversation(
-            0, parse_script(script), "", self.left_out.texts(), warnings, replied, self.has_prompt, found
+            0, parse_script(script), "", self.left_out.texts(), warnings, replied, self.has_prompt, caveats
         )
 
     def _schemas(self, tools: list[Any]) -> list[dict[str, Any]]:

@@ -65,11 +65,6 @@ def _usage(tokens: BilledTokens, usual_model: str, usual_provider: str) -> dict[
     }
 
 
-def has_several_models(requests: Iterable[Request]) -> bool:
-    models = _models(requests)
-    return max(models.values(), default=0) < COUNTED_SHARE * models.total()
-
-
 def _models(requests: Iterable[Request]) -> Counter[str]:
     return Counter(tokens.model for request in requests for tokens in request.tokens)
 

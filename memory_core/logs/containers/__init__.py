@@ -4,11 +4,13 @@ import io
 import re
 
 from memory_core.errors import InputError
+from memory_core.logs.columns import Columns
 from memory_core.logs.containers.databases import read_sqlite
 from memory_core.logs.containers.documents import load_json, load_line, load_yaml
 from memory_core.logs.containers.files import File
-from memory_core.logs.containers.sheets import read_delimited, read_workbook
-from memory_core.logs.reading import Contents, Read
+from memory_core.logs.containers.sheets import read_delimited
+from memory_core.logs.containers.workbooks import read_workbook
+from memory_core.logs.reading import MAX_BYTES, Contents, Read
 from memory_core.logs.speakers import starts_with_speaker
 from memory_core.text.language import N_, _
 
@@ -35,22 +37,39 @@ _USER_LINE = re.compile(r"^(user|human|customer)\s*:", re.I | re.M)
 _MARKUP_START = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.I)
 
 
-def read_file(file: File, write_ahead_log: File | None, read: Read) -> Contents:
+def read_file(file: File, write_ahead_log: File | None, read: Read, columns: Columns | None) -> Contents:
+    """Open a file of any kind, and hand what it holds to `read`."""
     if file.is_database:
         return read_sqlite(file, write_ahead_log, read)
     if (data := file.read(file.size + 1)).startswith(b"PK\x03\x04"):
-        return read_workbook(data, read)
+        return read_workbook(data, read, columns)
     for start, refusal in _BY_START.items():
         if data.startswith(start):
             raise InputError(_(refusal))
+    if _has_oversized_record(file):
+        return _read_line_by_line(file, read)
     try:
         text = text_of(data)
     except InputError:
         if not file.is_json_lines:
             raise
-        return read("records", [one for number, line in enumerate(file.lines(), 1) for one in load_line(line, number)])
+        return _read_line_by_line(file, read)
     del data
-    return read_text(text, file.suffix, read)
+    return read_text(text, file.suffix, read, columns)
+
+
+def _has_oversized_record(file: File) -> bool:
+    """Return whether a line of JSON Lines is over the limit. A JSON document on one line is not such a record."""
+    if file.size <= MAX_BYTES:
+        return False
+    lengths = [len(line) for line in file.lines() if line.strip()]
+    has_records = file.suffix in (".jsonl", ".ndjson", ".parquet") or (len(lengths) > 1 and file.is_json_lines)
+    return has_records and max(lengths, default=0) > MAX_BYTES
+
+
+def _read_line_by_line(file: File, read: Read) -> Contents:
+    """Read JSON Lines so that a bad line costs only itself."""
+    return read("records", [one for number, line in enumerate(file.lines(), 1) for one in load_line(line, number)])
 
 
 def text_of(data: bytes) -> str:
@@ -70,7 +89,7 @@ def text_of(data: bytes) -> str:
     return text
 
 
-def read_text(text: str, suffix: str, read: Read) -> Contents:
+def read_text(text: str, suffix: str, read: Read, columns: Columns | None) -> Contents:
     """Tells the syntax. Text that sets out to be a script is never read as plain text."""
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
@@ -89,7 +108,7 @@ def read_text(text: str, suffix: str, read: Read) -> Contents:
     spoken = starts_with_speaker(start)
     if not named_as_table and not spoken and _TURNS_KEY.search(start):
         return read("records", load_yaml(text))
-    if table := read_delimited(text, named_as_table, read):
+    if table := read_delimited(text, named_as_table, read, columns):
         return table
     if not spoken and not _USER_LINE.search(start):
         if suffix in (".json", ".jsonl") or _JSON_KEY.search(start):

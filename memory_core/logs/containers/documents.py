@@ -36,6 +36,13 @@ def load_json(text: str) -> list[Any]:
 
 
 def load_line(line: str | bytes, number: int) -> list[Any]:
+    """Return the values on one line of JSON Lines, or an InputError in their place."""
+    if len(line) > MAX_BYTES:
+        return [
+            InputError(
+                _("line {line} is over the limit of {limit} MB for a record.", line=number, limit=MAX_BYTES >> 20)
+            )
+        ]
     try:
         return _json_values(line if isinstance(line, str) else line.decode(), number)
     except UnicodeDecodeError:

@@ -2,19 +2,20 @@
 
 import gzip
 import io
-import json
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NoReturn
 
 from memory_core.errors import InputError
+from memory_core.logs.containers.parquet import write_rows
 from memory_core.logs.reading import MAX_BYTES
 from memory_core.logs.refusals import at
 from memory_core.text.cleaning import well_formed
@@ -26,6 +27,8 @@ MAX_FILES = 20_000
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _SUFFIXES = ".json .jsonl .ndjson .yaml .yml .csv .tsv .xlsx .txt .md .db .sqlite .sqlite3 .parquet"
+_JSON_RECORD = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_COPY_SUFFIXES = (".bak", ".orig", ".old", ".tmp", ".part")
 # What the exports of ChatGPT and Claude hold beside the conversations.
 _ACCOUNT_FILES = (
     "user users user_settings projects memories message_feedback model_comparisons shared_conversations "
@@ -59,8 +62,13 @@ class File:
             return stream.read(limit)
 
     def lines(self) -> Iterator[bytes]:
+        """Yield each line. One that is over the limit is cut just past it, so that it is never held whole."""
         with self.opened() as stream:
-            yield from iter(partial(stream.readline, MAX_BYTES), b"")
+            while line := stream.readline(MAX_BYTES + 1):
+                is_cut = len(line) > MAX_BYTES and not line.endswith(b"\n")
+                yield line + b"\n" if is_cut else line
+                while is_cut and (rest := stream.readline(MAX_BYTES)):
+                    is_cut = not rest.endswith(b"\n")
 
     @property
     def suffix(self) -> str:
@@ -75,10 +83,16 @@ class File:
     def is_database(self) -> bool:
         return self.size > 0 and self.read(16) == b"SQLite format 3\0"
 
-    @property
+    @cached_property
     def is_wanted(self) -> bool:
+        """Whether it is read. In a folder, that takes a known suffix or the look of JSON, as SWE-agent's .traj has."""
         is_account = self.suffix == ".json" and PurePosixPath(self.name.lower()).stem in _ACCOUNT_FILES.split()
-        return self.chosen or (self.suffix in _SUFFIXES.split() and not is_account)
+        if self.chosen or self.suffix in _SUFFIXES.split():
+            return self.chosen or not is_account
+        try:
+            return self.suffix not in _COPY_SUFFIXES and bool(_JSON_RECORD.match(self.read(200)))
+        except InputError:
+            return False
 
 
 def uploaded(name: str, data: bytes) -> File:
@@ -141,7 +155,7 @@ def _decoded(file: File, limit: int, opened: ExitStack, parquet: bool) -> File:
                 raise InputError(_("a shared server does not read Parquet. Export the log as JSON Lines or CSV."))
             path = Path(opened.enter_context(TemporaryDirectory()), "rows")
             with file.opened() as stream, path.open("wb") as rows:
-                size = _write_rows(stream, rows, limit)
+                size = write_rows(stream, file.size, rows, limit)
             file = replace(file, size=size, open=partial(_binary, path), path=None)
     except InputError as error:
         return replace(file, size=0, open=partial(_fail, error))
@@ -157,27 +171,6 @@ def _fail(error: InputError) -> NoReturn:
 def _gunzipped(file: File) -> Iterator[Any]:
     with file.open() as packed, gzip.open(packed) as stream:
         yield stream
-
-
-def _write_rows(parquet: IO[bytes], rows: IO[bytes], limit: int) -> int:
-    from pyarrow.parquet import ParquetFile  # Slow to import.
-
-    table = ParquetFile(parquet, buffer_size=2**20, pre_buffer=False)
-    groups = map(table.metadata.row_group, range(table.num_row_groups))
-    columns = (group.column(place) for group in groups for place in range(group.num_columns))
-    size: int = sum(max(column.total_uncompressed_size, column.num_values) for column in columns)
-    if size > limit:
-        return size
-    for batch in table.iter_batches(batch_size=32):
-        for row in batch.to_pylist(maps_as_pydicts="lossy"):
-            rows.write(json.dumps(row, ensure_ascii=False, default=_text).encode() + b"\n")
-            if rows.tell() > limit:
-                return rows.tell()
-    return rows.tell()
-
-
-def _text(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def is_workbook(file: File) -> bool:

@@ -11,6 +11,7 @@ from enum import IntEnum
 from typing import Any, Literal
 
 from memory_core.errors import InputError
+from memory_core.logs.columns import Columns
 from memory_core.logs.doubts import Lines, is_mostly_unread, lines_in, lines_read, may_lack_prompts
 from memory_core.logs.fields import keys_of, mappings
 from memory_core.logs.formats.chat_exports import (
@@ -30,10 +31,11 @@ from memory_core.logs.formats.langsmith import is_langsmith, read_langsmith
 from memory_core.logs.formats.message_lists import holds_messages, is_message, read_loose_messages
 from memory_core.logs.formats.otel import is_otel, read_otel
 from memory_core.logs.formats.plain_text import read_plain_text
-from memory_core.logs.formats.request_logs import holds_a_request, read_request, request_label
+from memory_core.logs.formats.request_logs import FIELD_NAMES, holds_a_request, read_request, request_label
 from memory_core.logs.formats.rows import read_rows
+from memory_core.logs.formats.unexplained import give_speakers_sides, records_as_sheet, unknown_speakers
 from memory_core.logs.reading import Contents, Conversation, Holding, MessageLog
-from memory_core.logs.refusals import FAULTS, attempt, nothing_recorded, placed, unknown_record
+from memory_core.logs.refusals import FAULTS, attempt, known_kind, nothing_recorded, placed, unknown_record
 from memory_core.logs.script_files import is_script, is_turn, read_loose_turns, read_script
 from memory_core.logs.speakers import role_of
 from memory_core.text.language import N_, _, labelled, ngettext
@@ -61,8 +63,9 @@ class Format:
     loose: the records that are neither a conversation nor part of a series; the same.
     The rest: all that such a container holds."""
     claims: Callable[[Any], bool]
-    reads: Callable[[Any], Any]
-    """A record gives a MessageLog or a Conversation, a series a list of them, and the rest the file's Contents."""
+    reads: Callable[..., Any]
+    """A record gives a MessageLog or a Conversation, a series a list of them, and the rest the file's Contents.
+    A reader of text is also given the user's Columns."""
     label: str | Callable[[Any], str] = ""
     """For people. Contents bring their own."""
     evidence: Evidence = Evidence.MARK
@@ -103,13 +106,30 @@ FORMATS = (
 )
 
 
-def read_held(holding: Holding, held: Any) -> Contents:
-    """What a container holds, by the formats that claim it."""
+def read_held(holding: Holding, held: Any, columns: Columns | None = None) -> Contents:
+    """Read what a container holds, by the formats that claim it and with what the user said about it."""
     if holding == "records":
-        return _Records(held).all()
+        return _read_records(held, columns)
     format = _claimant(holding, [held])
     assert format, "A container holds only what some format reads."
-    contents: Contents = format.reads(held)
+    contents: Contents = format.reads(held, columns) if holding == "text" else format.reads(held)
+    return contents
+
+
+def _read_records(documents: list[Any], columns: Columns | None) -> Contents:
+    """Read records by their formats. When none can be read, they may be a table or have people's names as speakers."""
+    if columns:
+        names_only_speakers = columns == Columns(user=columns.user, assistant=columns.assistant)
+        are_renamed = names_only_speakers and give_speakers_sides(documents, columns)
+        if not are_renamed and (sheet := records_as_sheet(documents, columns)):
+            return read_rows(sheet)
+    contents = _Records(documents).all()
+    if any(isinstance(item, MessageLog) or item.script for item in contents.items):
+        return contents
+    if not contents.formats and (sheet := records_as_sheet(documents, None)):
+        return read_rows(sheet)
+    if question := unknown_speakers(documents):
+        raise question
     return contents
 
 
@@ -264,7 +284,7 @@ def _ids(record: dict[str, Any]) -> set[str]:
 
 
 def _records(documents: list[Any], contents: Contents) -> list[Any]:
-    """A file holds one record, a list of them, one a line, or such a list under some key."""
+    """A file holds one record, a list of them, one a line, such a list under some key, or records by their ids."""
     if len(documents) != 1:
         return documents
     top = documents[0] = with_names(documents[0])
@@ -275,9 +295,27 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
             if is_series or (any(map(_stands_alone, rows)) and not _stands_alone(top)):
                 contents.left_out.name("field", (other for other in top if other != key))
                 return list(value)
+        if keyed := _keyed_by_id(top):
+            return keyed
+        for key, value in top.items():
+            if isinstance(value, dict) and not _stands_alone(top) and (keyed := _keyed_by_id(value)):
+                contents.left_out.name("field", (other for other in top if other != key))
+                return keyed
     if isinstance(top, list):
         return [{"turns": top}] if top and all(isinstance(item, str) for item in top) else top
     return documents
+
+
+def _keyed_by_id(top: dict[str, Any]) -> list[Any]:
+    """Return the conversations of a mapping from ids to conversations, each with its id, or none for other data."""
+    values = list(top.values())[:_SAMPLE]
+    if known_kind(top) or 2 * sum(map(_stands_alone, values)) <= len(values):
+        return []
+    is_one_record = _stands_alone(top) and (len(top) == 1 or any(key.lower() in FIELD_NAMES for key in top))
+    if is_one_record:
+        return []
+    records = {id: value if isinstance(value, dict) else {"messages": value} for id, value in top.items()}
+    return [{"title": id} | ({} if "turns" in record else {"thread_id": id}) | record for id, record in records.items()]
 
 
 def _series(records: list[Any]) -> Format | None:

@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import first, keys_of, label, mapping, time_of
+from memory_core.logs.fields import first, keys_of, label, mapping
 from memory_core.logs.formats.blocks import call_entries, content_entries
 from memory_core.logs.formats.message_lists import read_messages
 from memory_core.logs.reading import LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.speakers import known_role
+from memory_core.logs.times import time_of
 from memory_core.text.language import _
 
 

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, thread_of, time_in
+from memory_core.logs.fields import first, label, mapping, thread_of
 from memory_core.logs.formats import pi
 from memory_core.logs.formats.blocks import is_command, summary_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
+from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import tokens_in
 
 _Line = dict[str, Any]

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
-from memory_core.logs.fields import label, mapping, mappings, time_in
+from memory_core.logs.fields import label, mapping, mappings
 from memory_core.logs.formats.blocks import content_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import SAID, BilledTokens, Branch, Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
+from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import tokens_of
 
 _Line = dict[str, Any]

@@ -5,10 +5,11 @@ from collections import defaultdict
 from itertools import pairwise, takewhile
 from typing import Any, NoReturn
 
-from memory_core.logs.fields import by_conversation, first, label, mapping, mappings, time_in
+from memory_core.logs.fields import by_conversation, first, label, mapping, mappings
 from memory_core.logs.formats.message_lists import read_message, without_acknowledgements
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent, unknown_record
+from memory_core.logs.times import time_in
 
 _Line = dict[str, Any]
 _COMMAND = re.compile(r"/[a-z-]+(\s|$)")

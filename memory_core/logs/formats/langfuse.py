@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_in, time_of, unquoted
+from memory_core.logs.fields import first, label, mapping, mappings, thread_of, unquoted
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.otel import is_tool, prompt_and_tools, tool_log
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
+from memory_core.logs.times import time_in, time_of
 from memory_core.logs.token_counts import stated_cost, tokens_of
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")

@@ -9,11 +9,12 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.databases import Database
-from memory_core.logs.fields import first, label, mapping, thread_of, time_in, time_of
+from memory_core.logs.fields import first, label, mapping, thread_of
 from memory_core.logs.formats.message_lists import fields_of, holds_messages, read_message
 from memory_core.logs.from_chat import script_of
 from memory_core.logs.reading import SAID, Contents, Conversation, LogEntry, MessageLog, key_of, omitted, quoted
 from memory_core.logs.refusals import FAULTS, attempt, only_a_sub_agent
+from memory_core.logs.times import time_in, time_of
 from memory_core.records.record import Record
 from memory_core.records.transcript import Transcript
 from memory_core.text.language import _

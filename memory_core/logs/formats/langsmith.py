@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, thread_of, time_of
+from memory_core.logs.fields import first, label, mapping, mappings, thread_of
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
 from memory_core.logs.script import MAX_DEPTH
+from memory_core.logs.times import time_of
 from memory_core.logs.token_counts import tokens_in
 
 _REQUESTS = ("llm", "chat_model")

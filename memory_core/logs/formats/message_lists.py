@@ -4,7 +4,7 @@ from itertools import takewhile
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import by_conversation, decoded, first, label, mapping, mappings, time_in
+from memory_core.logs.fields import by_conversation, decoded, first, label, mapping, mappings
 from memory_core.logs.formats.blocks import (
     ACKNOWLEDGEMENTS,
     CALLS,
@@ -18,6 +18,7 @@ from memory_core.logs.formats.blocks import (
 from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.refusals import FAULTS, attempt, placed, require_all
 from memory_core.logs.speakers import is_conversation_id, known_role, plain_name, role_of
+from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
 from memory_core.text.language import _
 

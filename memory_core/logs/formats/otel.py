@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, time_in, time_of, unquoted
+from memory_core.logs.fields import first, label, mapping, mappings, unquoted
 from memory_core.logs.formats.blocks import call_entries, result_entries
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.request_logs import request_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
+from memory_core.logs.times import time_in, time_of
 from memory_core.logs.token_counts import tokens_of
 
 _Span = tuple[dict[str, Any], dict[str, Any]]

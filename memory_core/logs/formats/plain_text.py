@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import is_day_first, time_of
+from memory_core.logs.columns import Columns, Preview, ask_for_speakers
+from memory_core.logs.containers.sheets import SAMPLE_ROWS, sheet_of, table_delimiter
+from memory_core.logs.formats.rows import read_rows
 from memory_core.logs.reading import Contents, Kind, LogEntry, MessageLog, quoted
 from memory_core.logs.refusals import too_many_turns
 from memory_core.logs.script import MAX_TURNS
-from memory_core.logs.speakers import HEADING, LABEL, SURE_NAMES, plain_name, role_of
+from memory_core.logs.speakers import HEADING, LABEL, NAME_LABEL, SURE_NAMES, plain_name, role_of, starts_with_speaker
+from memory_core.logs.times import time_of
 from memory_core.text.language import N_, _
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # In text copied from a terminal.
@@ -48,12 +51,23 @@ _BY_LINES = (
 )
 
 
-def read_plain_text(text: str) -> Contents:
+def read_plain_text(text: str, columns: Columns | None = None) -> Contents:
+    """Read a transcript, a table that only its shape gives away, or one user message a line."""
     text = _COLOUR.sub("", text)
     labels = _labels(LABEL, text)
     speakers = _speakers(labels)
     if not _has_both(speakers) and _has_both(above := _speakers(headings := _labels(HEADING, text))):
         labels, speakers = headings, above
+    if columns and (chosen := _chosen_speakers(text, columns)):
+        labels, speakers = chosen
+    elif not _has_both(speakers):
+        if not speakers.keys() & SURE_NAMES and not columns:
+            _refuse_structure(text)
+        people = _people(text)
+        if not people and not starts_with_speaker(text) and (delimiter := table_delimiter(text)):
+            return read_rows(sheet_of(text, delimiter, columns))
+        if people:
+            raise _ask_who_is_the_user(text, people)
     if not _has_both(speakers) and _is_one_message_a_line(text, labels, speakers):
         entries = [LogEntry("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1)]
         log = MessageLog(entries, is_whole=True)
@@ -99,21 +113,52 @@ def _speakers(labels: list[_Label]) -> dict[str, Kind]:
     return speakers
 
 
+def _people(text: str) -> list[_Label]:
+    """Return the labels of a conversation between named people, or none when the text is something else."""
+    lines = _lines(text[:5_000_000])
+    for pattern in (NAME_LABEL, LABEL, HEADING):
+        labels = [label for label in _labels(pattern, text) if not _HEADWORDS.fullmatch(_name(label))]
+        counts = Counter(map(_name, labels))
+        is_all_labelled = len(labels) == lines and (pattern is LABEL or len(counts) < lines) and pattern is not HEADING
+        labels = [label for label in labels if counts[_name(label)] > 1 or is_all_labelled]
+        names = list(map(_name, labels))
+        changes = sum(one != following for one, following in pairwise(names))
+        if not changes or all(map(role_of, names)):
+            continue
+        takes_turns = changes > 2 and _lines(text[: labels[0].start()]) < 4 and len(set(names)) <= 4
+        if pattern is HEADING:  # Any short line looks like one, so each must have a message below it.
+            if takes_turns and all(text[one.end() : following.start()].strip() for one, following in pairwise(labels)):
+                return labels
+        elif takes_turns or 2 * counts.total() >= lines:
+            return labels
+    return []
+
+
+def _chosen_speakers(text: str, columns: Columns) -> tuple[list[_Label], dict[str, Kind]] | None:
+    """Return the labels, and each speaker's side, when the text has a speaker whom the user named."""
+    named = columns.named_speakers
+    candidates = (_labels(pattern, text) for pattern in (NAME_LABEL, LABEL, HEADING))
+    labels = max(candidates, key=lambda labels: sum(_name(label) in named for label in labels))
+    if not any(_name(label) in named for label in labels):
+        return None
+    people = named | SURE_NAMES | {"system"} | set(map(_name, _people(text)))
+    people |= {_name(label) for previous, label in pairwise(labels) if _may_be_speaking(label, previous)}
+    roles = {_name(label): columns.role_of(label["speaker"]) for label in labels if _name(label) in people}
+    speakers = {name: role for name, role in roles.items() if role}
+    return (labels, speakers) if _has_both(speakers) else None
+
+
+def _ask_who_is_the_user(text: str, labels: list[_Label]) -> InputError:
+    ends = [*(label.start() for label in labels[1:]), None]
+    rows = [[label["speaker"], text[label.end() : end].strip()] for label, end in zip(labels, ends, strict=True)]
+    speakers = Counter(label["speaker"] for label in labels)
+    return ask_for_speakers([name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False))
+
+
 def _is_one_message_a_line(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> bool:
-    """For text that does not label both sides. Raises InputError when it is something else again."""
+    """Decide for text that does not label both sides. Raise InputError when it labels only the assistant."""
     found = Counter(map(_name, labels))
     lines, has_user = _lines(text[:5_000_000]), "user" in speakers.values()
-    if not speakers.keys() & SURE_NAMES:
-        _refuse_structure(text)
-    sides = [name for name in found if found[name] > 1 or found.total() == lines]
-    if set(sides) - speakers.keys() and len(sides) >= 2 and 2 * found.total() >= lines:
-        raise InputError(
-            _(
-                "cannot tell which of the speakers {names} is the user and which the assistant. "
-                "Label the lines 'User:' and 'Assistant:'.",
-                names=quoted(*sides),
-            )
-        )
     if not has_user and speakers.keys() & SURE_NAMES:
         raise InputError(_("only the assistant's lines have a known label. Label the others 'User:'."))
     # A stray "Question: ..." among unlabelled lines is a message like the others.
@@ -135,17 +180,13 @@ def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageL
             elif starts[-1][1] == "user":
                 strangers[label["speaker"]] = None
     if strangers and len(labels) == _lines(text):
-        raise InputError(
-            _(
-                "cannot tell whether {names} speaks for the user or for the assistant. "
-                "Label those lines 'User:' or 'Assistant:'.",
-                names=quoted(*strangers),
-            )
+        raise _ask_who_is_the_user(
+            text, [label for label in labels if _name(label) in speakers or label["speaker"] in strangers]
         )
-    log, day_first = MessageLog(is_whole=True), is_day_first(label[0] for label, _role in starts)
+    log = MessageLog(is_whole=True)
     for (label, role), end in zip(starts, [*(label.start() for label, _role in starts[1:]), None], strict=True):
         message = text[label.end() if _name(label) in speakers else label.start("speaker") : end]
-        times = (time_of(time.strip("[]()（）"), day_first) for time in label.group("before", "after") if time)
+        times = (time_of(time.strip("[]()（）")) for time in label.group("before", "after") if time)
         message = "\n".join(line.rstrip() for line in message.strip().split("\n"))
         log.entries.append(LogEntry(role, message, time=next((time for time in times if time is not None), None)))
     if staff:
@@ -176,7 +217,7 @@ def _refuse_structure(text: str) -> None:
     kinds = (
         kind for pattern, share, kind in _BY_LINES if _count(pattern, lines) > max(share * len(lines), bool(share))
     )
-    if kind := next(kinds, None) or (N_("a table with no known header") if _is_table(lines) else None):
+    if kind := next(kinds, None):
         raise InputError(
             _(
                 "this looks like {kind}, not like what a user typed. "
@@ -188,10 +229,3 @@ def _refuse_structure(text: str) -> None:
 
 def _count(pattern: str, lines: list[str]) -> int:
     return sum(bool(re.match(pattern, line)) for line in lines)
-
-
-def _is_table(lines: list[str]) -> bool:
-    """People put a space after a comma, and tables do not."""
-    marks = [mark for mark in (r",(?! )", r";(?! )", r"\t", r"\|") if re.search(mark, lines[0])]
-    is_header = len(lines) > 1 and re.fullmatch(r'[\w\s"|,;.-]+', lines[0])
-    return bool(is_header) and any(_count(f".*{mark}", lines) > 0.8 * len(lines) for mark in marks)

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import decoded, first, label, mapping, thread_of, time_in, unquoted
+from memory_core.logs.fields import decoded, first, label, mapping, thread_of, unquoted
 from memory_core.logs.formats.blocks import content_entries, typed
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
+from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
 from memory_core.text.language import _
 
@@ -24,6 +25,8 @@ _WRAPPER_KEYS = (
     *("request", "request_body", "requestbody", "input", "inputs", "body", "inputbodyjson", "kwargs"),
     *("values", "state", "data", "chat", "config", "model_parameters", "optional_params"),
 )
+FIELD_NAMES = (*_LIST_KEYS, *_REPLY_KEYS, *_WRAPPER_KEYS)
+"""The keys under which one record holds its messages."""
 _SETTINGS = ("model", "inferenceconfig", "anthropic_version")  # Bedrock's bodies name no model.
 _READ_KEYS = ("title", "model", "model_name", "modelid", *_SYSTEM_KEYS, *_TOOL_KEYS, *USAGE_KEYS)
 _IN_REPLY = ("choices", "candidates", "generations", "messages", "output", "message")

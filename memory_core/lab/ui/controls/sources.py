@@ -15,12 +15,12 @@ from memory_core.lab.compare.saved import is_saved
 from memory_core.lab.strategies.choice import Choice, parse_baseline
 from memory_core.lab.strategies.registry import AS_RAN, is_known
 from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls import waiting
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.uploads import PREFIX, Upload
 from memory_core.logs.caveats import caveat_words
-from memory_core.logs.reading import Conversation, Reading
 from memory_core.logs.script import Script, as_ran
-from memory_core.logs.source import NAMES, Source, bundled, bundled_title, source_of
+from memory_core.logs.source import NAMES, Source, bundled, bundled_title, source_of, source_with_caveats
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
 
@@ -90,6 +90,7 @@ class Chosen:
 
 
 def select(name: str | None) -> None:
+    waiting.forget_waiting_files()
     st.session_state.pop("default_script", None)
     link.write(**{key: None for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)})  # A saved comparison's.
     link.write(script=name, conversation=None, turn=None, fact=None, length=None, own_terms=None)
@@ -106,8 +107,8 @@ def _open(name: str) -> tuple[Upload, Comparison | None]:
         source, saved = source_of(bundled(name)), None
     else:
         saved = workspace().open_saved(name.removeprefix(SAVED))
-        conversations = tuple(Conversation(number, row[0].script) for number, row in saved.results.items())
-        source = Source(saved.title, Reading(_("saved comparison"), conversations))
+        scripts = {number: row[0].script for number, row in saved.results.items()}
+        source = source_with_caveats(saved.title, _("saved comparison"), scripts, saved.caveats)
     return Upload(source, source), saved
 
 
@@ -243,16 +244,23 @@ def left_out(chosen: Chosen, whole_file: bool = False) -> None:
                 st.caption(_("These are the first {count}.", count=NOTES_SHOWN))
 
 
+def add_conversations(files: Sequence[tuple[str, bytes]]) -> None:
+    """Add files as one set and select it, unless they have to wait for the user to choose their columns."""
+    if name := waiting.read_or_hold(files):
+        select(name)
+
+
 def add_files(files: Sequence[tuple[str, bytes]]) -> None:
-    """Conversations in any format become one set. Each saved comparison stays by itself."""
+    """Add conversations in any format as one set. Each saved comparison stays by itself."""
     saved = [file for file in files if is_saved(file[1])]
     for file in saved:
         select(SAVED + workspace().save_file(file[1]))
     if others := [file for file in files if file not in saved]:
-        select(workspace().uploads.read(others))
+        add_conversations(others)
 
 
-def uploader(label: str) -> None:
+def uploader(label: str, has_picker: bool = False) -> None:
+    """Draw the upload box. On a page without the column picker, a file that needs it leads to Your chats."""
     # A new key empties the box, so that the next files can be dropped in.
     key = f"files-{st.session_state.get('uploads_made', 0)}"
 
@@ -261,6 +269,8 @@ def uploader(label: str) -> None:
         if files := st.session_state[key]:
             st.session_state.uploads_made = st.session_state.get("uploads_made", 0) + 1
             add_files([(file.name, file.getvalue()) for file in files])
+            if waiting.waiting_files() and not has_picker:
+                show.go_to("your_chats")
 
     limits = workspace().limits
     hint = _(

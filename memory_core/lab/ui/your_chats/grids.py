@@ -212,7 +212,7 @@ def _quotes(script: Script, found: list[Fact]) -> None:
             tag=_("Turn {number}", number=number),
         )
         for fact in facts:
-            quote = shorten(fact.expect[0] if fact.quote == turn.user and fact.expect else fact.quote, 160)
+            quote = shorten(fact.expect[0] if fact.quote in ("", turn.user) and fact.expect else fact.quote, 160)
             if fact.used_at:
                 show.html("small", _("Found: “{quote}”, used in turn {turn}", quote=quote, turn=fact.used_at[0]))
             else:

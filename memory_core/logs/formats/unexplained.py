@@ -1,0 +1,71 @@
+"""Reads JSON records that no format claims, with the user's help: as a table, or with people's names as speakers."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from memory_core.logs.columns import Columns, NeedsColumns, Preview, ask_for_speakers, speaker_key
+from memory_core.logs.containers.headers import find_header, settle_header
+from memory_core.logs.containers.sheets import SAMPLE_ROWS, Sheet
+from memory_core.logs.fields import first, label
+from memory_core.logs.refusals import known_kind
+from memory_core.logs.script import json_text
+from memory_core.logs.speakers import role_of
+from memory_core.text.language import _
+
+_SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author")
+_TEXT_KEYS = ("content", "value", "text", "message")
+_MAX_DEPTH = 5
+
+
+def records_as_sheet(documents: list[Any], columns: Columns | None) -> Sheet | None:
+    """Return records of plain values as a table, or None for other data. Raise NeedsColumns if it is unexplained."""
+    records = documents[0] if len(documents) == 1 and isinstance(documents[0], list) else documents
+    if not records or not all(isinstance(record, dict) for record in records):
+        return None
+    names = list(dict.fromkeys(key for record in records[:SAMPLE_ROWS] for key in record))
+    text_keys = [key for key in names if any(isinstance(record.get(key), str) for record in records[:SAMPLE_ROWS])]
+    holds_lists = any(isinstance(value, list) and value for value in records[0].values())
+    if len(names) < 2 or not text_keys or (holds_lists and not find_header([names], columns)):
+        return None
+    if not columns and (holds_lists or known_kind(records[0]) or len(records) < 2 or len(text_keys) < 2):
+        return None
+    rows = [names, *([_cell(record.get(name)) for name in names] for record in records)]
+    if columns and not (columns.header or find_header([names], columns)):
+        return None
+    return Sheet(_("table of records"), rows, settle_header(rows[:SAMPLE_ROWS], columns))
+
+
+def give_speakers_sides(documents: list[Any], columns: Columns) -> bool:
+    """Replace each speaker's name with "user" or "assistant". Return False if none of the named ones speaks."""
+    messages = list(_messages(documents))
+    if columns.named_speakers.isdisjoint(speaker_key(label(message[key])) for message, key in messages):
+        return False
+    for message, key in messages:
+        message[key] = columns.role_of(label(message[key])) or message[key]
+    return True
+
+
+def unknown_speakers(documents: list[Any]) -> NeedsColumns | None:
+    """Return the question to ask about records whose messages have people's names, or None if they have not."""
+    rows = [[label(message[key]), first(message, *_TEXT_KEYS)] for message, key in _messages(documents)]
+    speakers = Counter(speaker for speaker, _text in rows)
+    if len(speakers) < 2 or all(map(role_of, speakers)):
+        return None
+    return ask_for_speakers([name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False))
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else json_text(value)
+
+
+def _messages(value: Any, depth: int = 0) -> Iterator[tuple[dict[str, Any], str]]:
+    """Yield each mapping that has a speaker and a text, with the key of its speaker."""
+    if isinstance(value, dict):
+        key = next((key for key in _SPEAKER_KEYS if label(value.get(key))), None)
+        if key and isinstance(first(value, *_TEXT_KEYS), str):
+            yield value, key
+            return
+        value = list(value.values())
+    for item in value if isinstance(value, list) and depth < _MAX_DEPTH else ():
+        yield from _messages(item, depth + 1)
