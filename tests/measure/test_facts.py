@@ -164,7 +164,7 @@ def test_renaming_a_bundled_script_leaves_every_status_as_it_was(name):
 
     scripts = bundled(name), Script.model_validate(renamed(bundled(name).model_dump()))
     assert scripts[0].facts != scripts[1].facts
-    for strategy in ("trim", "summarize"):
+    for strategy in ("trim", "summarize:summary_tokens=399"):  # The default's summaries are recorded ones.
         before, after = ([(*fact.by_turn, fact.status) for fact in run(one, strategy).facts] for one in scripts)
         assert before == after
 
