@@ -82,4 +82,5 @@ def test_remember_saves_one_summary_of_what_is_stored_and_it_outlives_the_thread
     chats.delete(talk.id)
     [summary] = texts(chats)
     assert "7391" not in summary
-    assert Talk(chats).say("What's my order number?", long_term=True) == "I found this: “My order number is 48213”"
+    answer = Talk(chats).say("What's my order number?", long_term=True)
+    assert answer == "From long-term memory: “My order number is 48213”"

@@ -1,16 +1,16 @@
+import re
 import tracemalloc
 from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from memory_core.lab.agent.tools import SESSION_TOOLS, save_memory
 from memory_core.lab.stand_in import phrases as says
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.stand_in.summarising import summarise
-from memory_core.middleware.condense import range_note, stub_of
 from memory_core.middleware.summary import PROMPT, as_lines, write_summary
 from memory_core.middleware.tokens import count_text
 
@@ -63,76 +63,76 @@ def calls(text):
     return [(call["name"], call["args"]) for call in reply.tool_calls]
 
 
+def lead(reply):
+    return reply.partition("\n\n")[0]
+
+
 @pytest.mark.parametrize("question", ["What did I buy?", "What was wrong with it?", "Who am I?", "我买了什么？"])
-def test_any_question_shows_whether_the_fact_is_in_the_request(question):
+def test_a_question_that_matches_nothing_still_shows_whether_the_fact_is_in_the_request(question):
     messages = chat(KETTLE, "What did I buy?", "It is raining.")
     assert "kettle" in messages[4].text  # Its own reply still quotes what the trimmed request lacks.
     whole, trimmed = ask(messages, question), ask([SYSTEM, *messages[3:]], question)
     chinese = question.endswith("？")
-    assert whole.startswith(says.SEES[chinese]) and f"{says.TURN[chinese].format(1)}“{KETTLE}”" in whole
+    assert lead(whole) == says.NO_MATCH[chinese] and f"{says.TURN[chinese].format(1)}“{KETTLE}”" in whole
     assert "kettle" not in trimmed and f"{says.TURN[chinese].format(3)}“It is raining.”" in trimmed
     assert ask([SYSTEM], question) == says.SEES_NOTHING[chinese]
 
 
 @pytest.mark.parametrize(
-    ("said", "question", "sentence"),
+    ("said", "question", "answer"),
     [
-        (ENGLISH, "Do I have any allergies?", "I am allergic to peanuts."),
-        (ENGLISH, "What was my order number again?", "My order number is 48213"),
-        (ENGLISH, "where do i live", "I live in Lyon and I work as a nurse."),
-        (ENGLISH, "Where does my sister live?", "My sister lives in Rome."),
-        (ENGLISH, "What is my user id?", "user id: user-1"),
-        (["Hi! My name is Sam.", *ENGLISH[1:]], "What is my name?", "My name is Sam."),
-        (CHINESE, "我对什么过敏？", "我对花生过敏。"),
-        (CHINESE, "我的订单号是多少？", "我的订单号是48213"),
+        (ENGLISH, "Do I have any allergies?", "From turn 3: “I am allergic to peanuts.”"),
+        (ENGLISH, "What was my order number again?", "From turn 4: “My order number is 48213”"),
+        (ENGLISH, "Where does my sister live?", "From turn 8: “My sister lives in Rome.”"),
+        (ENGLISH, "Which seat do I like on a plane?", "From turn 9: “When I fly, I want an aisle seat.”"),
+        (ENGLISH, "What is my user id?", "From the session state: “user id: user-1”"),
+        (["We are going to Oslo. It is good."], "Which city are we going to?", "From turn 1: “We are going to Oslo.”"),
+        (CHINESE, "我对什么过敏？", "来自第 2 轮：“我对花生过敏。”"),
+        (CHINESE, "我的订单号是多少？", "来自第 3 轮：“我的订单号是48213”"),
     ],
 )
-def test_it_quotes_the_one_sentence_with_all_of_the_questions_words(said, question, sentence):
-    assert last_reply(*said, question) == says.FOUND[said is CHINESE].format(sentence)
+def test_it_leads_with_the_best_matching_sentence_and_its_turn(said, question, answer):
+    assert lead(last_reply(*said, question)) == answer
 
 
 @pytest.mark.parametrize(
-    ("said", "question"),
+    ("message", "sentence"),
     [
-        (ENGLISH, "What's my phone number?"),
-        (ENGLISH, "What's my cat's name?"),
-        (ENGLISH, "Is my sister allergic to anything?"),
-        (ENGLISH, "What is your name?"),
-        (ENGLISH[1:], "What's my name?"),
-        (ENGLISH[2:], "Where do I live?"),
-        (["I just called the bank."], "What's my name?"),
-        (["I ordered a kettle.", "I ordered a lamp."], "What did I order?"),
-        (CHINESE, "我的狗叫什么名字？"),
-        (ENGLISH, "Write me a poem."),
+        (AIMessage("Good news. The parcel arrives on Monday."), "The parcel arrives on Monday."),
+        (
+            ToolMessage('{"id": 7, "parcel_arrives": "Monday", "paid": true}', tool_call_id="1"),
+            '"parcel_arrives": "Monday"',
+        ),
     ],
 )
-def test_it_does_not_pass_a_guess_off_as_a_match(said, question):
-    assert last_reply(*said, question).startswith(says.SEES)
+def test_it_quotes_replies_and_tool_results_too(message, sentence):
+    earlier = [HumanMessage("When will the parcel arrive?", response_metadata={"turn": 4}), message]
+    assert ask(earlier, "When does the parcel arrive?") == f"From turn 4: “{sentence}”"
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "question"),
-    [
-        ("I live in Lyon", "I moved to Paris", "Where do I live?"),
-        ("My order number is 48213", "Sorry, it's 48214", "What's my order number?"),
-        ("The meeting is on Monday.", "Actually, make that Friday.", "When is the meeting?"),
-        ("预算是五千元。", "不对，改成八千元。", "预算是多少？"),
-    ],
-)
-def test_a_value_that_may_have_changed_is_shown_with_the_change(old, new, question):
+def test_the_newer_of_two_equal_matches_leads_and_the_older_follows():
     filler = [f"Filler {number}." for number in range(9)]
-    reply = last_reply(*filler, old, new, *filler, question)
-    assert reply.startswith(says.SEES) and reply.index(old) < reply.index(new)
+    reply = last_reply("The meeting is on Monday.", *filler, "The meeting is on Friday.", "When is the meeting?")
+    assert reply == "From turn 11: “The meeting is on Friday.”\n\n- From turn 1: “The meeting is on Monday.”"
 
 
-def test_greetings_and_bare_questions_are_shown_only_when_there_is_nothing_else():
-    assert last_reply("hi", KETTLE, "What did I buy?", "我买了啥").splitlines()[1:] == [f"- 第 2 轮：“{KETTLE}”"]
-    assert last_reply("What did I buy?", "Who am I?").splitlines()[1:] == ["- Turn 1: “What did I buy?”"]
+@given(st.lists(st.sampled_from([*ENGLISH, *CHINESE, KETTLE]), max_size=8), st.sampled_from([*ENGLISH, *CHINESE]))
+def test_it_quotes_only_its_request_and_never_claims_to_lack_a_turn_that_it_was_sent(lines, topic):
+    reply = last_reply(*lines, topic.rstrip(".。") + "?")
+    request = "\n".join([SYSTEM.text, *lines])
+    assert all(quote in request for quote in re.findall("“(.*)”", reply))
+    assert "sent only" not in reply and "只收到" not in reply
+
+
+def test_greetings_and_bare_questions_are_listed_only_when_there_is_nothing_else():
+    assert last_reply("hi", KETTLE, "What did I buy?", "我买了啥").splitlines()[3:] == [f"- 来自第 2 轮：“{KETTLE}”"]
+    assert last_reply("What did I buy?", "Who am I?").splitlines()[3:] == ["- From turn 1: “What did I buy?”"]
 
 
 def test_it_says_how_much_more_it_can_see_and_gives_no_number_that_it_was_not_given():
     reply = ask([HumanMessage(f"Line {number}.") for number in range(40)], "Who am I?")
-    assert reply.splitlines()[1] == "- “Line 0.”" and reply.endswith("…and 34 more that I can see.")
+    assert reply.splitlines()[3] == "- From the conversation: “Line 0.”"
+    assert reply.endswith("…and 36 more that I can see.")
 
 
 def numbered(*turns):
@@ -150,11 +150,10 @@ NOTE = HumanMessage("It is raining.", additional_kwargs={"lc_source": "note"})
         (numbered(4, 1), "我叫什么名字？", "我找不到。我只收到了第 1、4 到 5 轮。\n\n"),
         ([], "What is my name?", "I can't find that. I was sent only turn 5."),
         ([SUMMARY, *numbered(4)], "Who am I?", "I can't find that. I was sent only a summary and turns 4 to 5."),
-        (numbered(1, 2, 3, 4), "What is my name?", says.SEES),
-        (numbered(3, 4), "Which locker is blue?", says.SEES),
-        ([*numbered(4), ToolMessage("Chiado is central.", tool_call_id="1")], "Which area is central?", says.SEES),
-        ([NOTE, *numbered(4)], "What is my name?", says.SEES),
-        ([HumanMessage("It is raining."), *numbered(4)], "What is my name?", says.SEES),
+        (numbered(1, 2, 3, 4), "What is my name?", says.NO_MATCH),
+        (numbered(3, 4), "Which locker is blue?", "From turn 4: “Locker 4 is blue.”\n\nI was sent only turns 3 to 5."),
+        ([NOTE, *numbered(4)], "What is my name?", says.NO_MATCH),
+        ([HumanMessage("It is raining."), *numbered(4)], "What is my name?", says.NO_MATCH),
     ],
 )
 def test_it_blames_missing_turns_only_when_they_are_missing_and_may_hold_the_answer(earlier, question, opening):
@@ -165,13 +164,10 @@ def test_it_blames_missing_turns_only_when_they_are_missing_and_may_hold_the_ans
 
 
 @pytest.mark.parametrize("message", [HumanMessage, partial(ToolMessage, tool_call_id="1")])
-def test_it_reads_what_a_stub_shows_but_takes_no_cut_sentence_for_an_answer(message):
-    shown = 300 if message is HumanMessage else 60
-    text = "The gate code is 7391. ".ljust(shown - 20) + "The safe code is 123456."
-    sent = [stub_of(message(text), 0, 3000, {}), range_note(range(1, 4))]
-    assert ask(sent, "What is the gate code?") == says.FOUND[0].format("The gate code is 7391.")
-    cut = ask(sent, "What is the safe code?")
-    assert cut.startswith(says.SEES) and "123…" in cut and "Shelved" not in cut
+def test_it_reads_what_a_stub_shows_and_no_more(message):
+    sent = [message("[Shelved result of 3000 tokens, ref 0. It begins: The gate code is 7391. Then…]")]
+    reply = ask(sent, "What is the gate code?")
+    assert reply == "From the start of shelved text: “The gate code is 7391.”"
 
 
 def test_a_summary_does_not_bring_back_what_only_its_own_replies_hold():
@@ -207,7 +203,7 @@ def test_a_huge_request_takes_little_memory():
     replies = [model.invoke([*messages, HumanMessage(last)]).text for last in ("Where is part w19000?", pasted)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert replies[0] == says.FOUND[0].format("Part w19000 is here.") and peak < 30 * len(pasted)
+    assert lead(replies[0]) == "From the conversation: “Part w19000 is here.”" and peak < 30 * len(pasted)
 
 
 @pytest.mark.parametrize(
@@ -235,6 +231,9 @@ def test_a_huge_request_takes_little_memory():
         ),
         ("Where do I live?", []),
         ("The weather looks fine.", []),
+        ("What is in the session state?", [("read_session_state", {})]),
+        ("Texas is a big state. People there read a lot.", []),
+        ("She read the state of the session in the paper.", []),
     ],
 )
 def test_calls_the_tools_it_is_asked_for(text, expected):

@@ -57,7 +57,7 @@ def test_many_visitors_at_once(chats, checkpointer):
         assert talk.id in [entry.id for entry in chats.catalogue.entries()]
         return talk.say("What is my code?", long_term=True), len(talk.asked), len(chats.memories(talk.entry.user).all())
 
-    assert at_once(visit, visitors) == [(f"I found this: “My code is c{number}.”", 2, 1) for number in visitors]
+    assert at_once(visit, visitors) == [(f"From turn 1: “My code is c{number}.”", 2, 1) for number in visitors]
 
 
 def test_the_store_in_memory_can_be_searched_while_it_is_written():

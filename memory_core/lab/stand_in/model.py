@@ -13,8 +13,9 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from memory_core.lab.stand_in.answering import answer, is_receipt, unanswered
+from memory_core.lab.stand_in.answering import answer, question_to_look_up
 from memory_core.lab.stand_in.phrases import ACKNOWLEDGEMENTS, SAVED, TOOL_SAID
+from memory_core.lab.stand_in.reading import is_receipt
 from memory_core.lab.stand_in.recorded_summaries import recorded_summary
 from memory_core.lab.stand_in.summarising import is_question, read_prompt, summarise
 from memory_core.middleware.words import content_words, is_chinese, terms
@@ -45,6 +46,7 @@ _ONE_VALUE = {
     r"^我的(邮箱|电话|手机号|地址|生日|预算)(?:是|改[成为])": r"\1",
 }
 _TOPICS = (N_("name"), N_("home"), N_("age"), N_("email"), N_("phone"), N_("address"), N_("birthday"), N_("budget"))
+_POLITE_OPENING = r"(?:\s|,|please|now|(?:can|could|would|will) you|请|帮我|你能|麻烦)*"
 _GLOSSES = {
     "查": "look up",
     "用户": "user",
@@ -81,17 +83,26 @@ def _properties(tool: dict[str, Any]) -> dict[str, Any]:
 
 
 def _asked_for(text: str, tool: dict[str, Any]) -> _Call | None:
-    """A tool is asked for by the words of its name. Its arguments are the quoted or numbered values."""
-    glossed = " ".join([text, *(english for words, english in _GLOSSES.items() if re.search(words, text, re.I))])
-    name = terms(tool["name"])
-    shared = name & terms(glossed)
-    if not name or len(shared) < min(len(name), 2) or 3 * len(shared) < 2 * len(name):
+    """Return a call of the tool if one sentence asks for it. Its arguments are the quoted or numbered values."""
+    if not any(_requests_tool(sentence, tool["name"]) for sentence in sentences(text)):
         return None
     values = [a or b for a, b in re.findall(r'["“]([^"”]+)["”]|([\w-]*\d[\w-]*)', text, re.ASCII)]
     required = (tool.get("parameters") or {}).get("required") or []
     if len(values) < len(required):
         return None
     return tool["name"], dict(zip(required, values, strict=False))
+
+
+def _requests_tool(sentence: str, tool_name: str) -> bool:
+    """Tell whether a sentence orders what a tool's name says, or asks about the thing that it names."""
+    for pattern, english in _GLOSSES.items():
+        sentence = re.sub(pattern, f" {english} ", sentence, flags=re.IGNORECASE)
+    verb, _underscore, subject = tool_name.partition("_")
+    name, said = terms(tool_name), terms(sentence)
+    is_an_order = re.match(rf"{_POLITE_OPENING}{re.escape(verb)}\b", sentence, re.IGNORECASE) is not None
+    if is_an_order and 3 * len(name & said) >= 2 * len(name):
+        return True
+    return is_question(sentence) and len(terms(subject)) > 1 and terms(subject) <= said
 
 
 def _topic(fact: str) -> str:
@@ -155,11 +166,8 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
     if last.type == "tool":
         return AIMessage(_after_tools(messages))
     calls = _plan_calls(last.text, [tool for tool in tools if tool["name"] != LOOK_UP])
-    if (
-        not calls
-        and any(tool["name"] == LOOK_UP for tool in tools)
-        and (question := unanswered(last.text, messages[:-1]))
-    ):
+    can_look_up = any(tool["name"] == LOOK_UP for tool in tools)
+    if can_look_up and not calls and (question := question_to_look_up(last.text, messages[:-1])):
         calls = [(LOOK_UP, {"words": " ".join(content_words(question)) or question})]
     if calls:
         numbered = [
