@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from memory_core.lab.compare.plan import Plan
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.ui import linked_plan, replays, show
-from memory_core.lab.ui.compare_tabs import details, idle_line
+from memory_core.lab.ui.compare_tabs import details, is_side_by_side, under_the_cards
 from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
-from memory_core.lab.ui.outcome import headline
+from memory_core.lab.ui.outcome import headline, short_headline
 from memory_core.logs.source import NAMES
 from memory_core.text.language import _
 
@@ -18,6 +21,7 @@ with st.sidebar.container(gap="xsmall"):
     if comparison := linked_plan.as_saved(chosen):
         st.caption(linked_plan.saved_words(chosen, comparison))
         price_controls.terms_controls(chosen)
+        model = model_controls(prefer_local=True) if is_side_by_side() else ModelChoice()
         sources.delete_control(chosen.name)
     else:
         linked_plan.way_back_to_saved(chosen)
@@ -26,7 +30,7 @@ with st.sidebar.container(gap="xsmall"):
         replay_tab = strategy_controls.compare_controls(chosen)
         choices = strategy_controls.linked_choices()
         prices = st.container(gap="xsmall")
-        price_controls.follow(model := model_controls())
+        price_controls.follow(model := model_controls(prefer_local=is_side_by_side()))
         with prices:
             price_controls.terms_controls(chosen)
         with replay_tab:
@@ -39,9 +43,14 @@ with st.container(gap="xsmall"):
             show.notice(reason)
         replays.other_spending(plan)
         linked_plan.note_paid_result(plan)
+        if plan and is_side_by_side() and replays.awaits_a_go(plan):  # One question needs no whole run.
+            plan = replace(plan, model=ModelChoice(), replies="recorded", pricing=terms.pricing)
         comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
     if comparison:
-        headline(comparison)
-        idle_line(comparison, offer_long=chosen.name in NAMES and chosen.name != sources.LONG)
-        details(comparison, private=chosen.name not in NAMES)
+        if is_side_by_side():
+            short_headline(comparison)
+        else:
+            headline(comparison)
+            under_the_cards(comparison, offer_long=chosen.name in NAMES and chosen.name != sources.LONG)
+        details(comparison, model, private=chosen.name not in NAMES)
         sources.left_out(chosen)

@@ -1,5 +1,4 @@
 import re
-from itertools import product
 from urllib.parse import urlsplit
 
 import pytest
@@ -21,10 +20,11 @@ def has_three_lines(me):
 
 
 def has_both_charts_in_sight(me):
-    for strategy, unit in product(("Trim", "Delete", "Summarize"), ("Messages", "Tokens")):
-        chart = me.page.get_by_role("img", name=f"{strategy} {unit} stored and sent")
-        expect(chart).to_be_in_viewport(ratio=1)
-        assert chart.evaluate("image => image.decode().then(() => image.height)") > 100
+    panels = me.page.locator(".st-key-figure-size .draglayer .nsewdrag")
+    expect(panels).to_have_count(2 * me.page.locator(".ml-card").count())
+    for panel in panels.all():
+        expect(panel).to_be_in_viewport(ratio=1)
+        assert panel.bounding_box()["height"] > 90
     return me
 
 
@@ -34,11 +34,9 @@ def test_the_first_screen_holds_the_verdict_the_cards_and_both_charts(visit):
     expect(me.page.locator(".ml-card b")).to_have_text(["Keep all", "Trim", "Delete", "Summarize"])
     for whole in (".ml-verdict", ".ml-cards"):
         expect(me.page.locator(whole)).to_be_in_viewport(ratio=1)
-    has_both_charts_in_sight(me).page.locator(".ml-plot i").last.hover()
-    tip = me.page.locator(".ml-plot i").last.evaluate("bar => getComputedStyle(bar, '::after').content")
-    assert re.fullmatch(r'"Turn 32 · Stored [\d,]+ · Sent [\d,]+"', tip)
+    expect(has_both_charts_in_sight(me).page.get_by_text("Trim sends less yet costs more").last).to_be_in_viewport()
     has_both_charts_in_sight(has_three_lines(me.click("Try a long conversation").sees("Switch to Condense").settled()))
-    assert me.page.locator(".ml-plot span").count() < 20
+    assert me.page.locator(".st-key-figure-size .scatterlayer .point").count() < 40
 
 
 @pytest.mark.slow
@@ -106,7 +104,7 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     me.page.on("request", lambda request: asked.append(request.url))
     me.page.goto(report.as_uri())
     expect(has_three_lines(me).page.locator(".ml-verdict h2")).to_have_text(verdict)
-    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .ml-plot img"):
+    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
     me.page.set_viewport_size({"width": 390, "height": 844})

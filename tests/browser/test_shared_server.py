@@ -68,7 +68,7 @@ def test_markup_stays_text_in_comparisons_reports_and_spreadsheets(visit, tmp_pa
     report = me.download("Download the report", tmp_path / "report.html")
     me.click("What it forgot", "tab").sees(MARKUP).sees("<b>48213, which Trim dropped")
     expect(me.page.locator(".ytick").first).to_have_text(SHORT)
-    me.click("Turn by turn", "tab").sees(MARKUP)
+    me.click("Side by side", "tab").sees(MARKUP)
     me.click("Walkthrough", "link").sees(MARKUP)
     assert me.page.evaluate("window.ran") is None
 

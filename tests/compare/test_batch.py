@@ -8,12 +8,11 @@ import pytest
 from memory_core.errors import LabError
 from memory_core.lab.compare import batch as batches
 from memory_core.lab.compare.batch import Batch
-from memory_core.lab.compare.comparison import Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.text.language import speaking
-from tests.support.builders import OFFLINE, compare, locker_script, pricing, rows_of, said, script_of
+from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, script_of
 from tests.support.endpoint import Reply, is_summary, refusing_summarised_histories
 from tests.support.programs import ROOT
 
@@ -160,14 +159,3 @@ def test_batches_that_share_a_cache_replay_a_task_once(endpoint):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda visitor: Batch(tasks, cache).run(), range(3)))
     assert len(endpoint.requests) == 4
-
-
-@pytest.mark.parametrize("done", [(), (0,), (1,), (2,), (0, 1), (0, 2), (1, 2)])
-def test_the_first_runs_can_be_drawn_whether_or_not_todays_is_among_them(done):
-    plan = plan_of("keep-all", "trim:max_turns=1", "delete")
-    batch = Batch([plan.tasks[place] for place in done])
-    batch.run()
-    first = plan.first_runs(batch.result, Terms("Test", pricing(), today=2))
-    drawn = [(standing.strategy, standing.is_today) for standing in first.standings] if first else []
-    assert drawn == [(plan.choices[place].name, place == 2) for place in done]
-    assert not done or first.acting

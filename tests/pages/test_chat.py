@@ -125,7 +125,7 @@ def test_a_thread_goes_to_compare_and_a_run_comes_back_as_a_thread(open_page):
     page = open_page("chat").say("Look up my user details.").click("Compare this conversation")
     assert "Keep all of the conversation" in page.text
     page = open_page("compare", **page.link, tab="turn")
-    assert "Sent turns 3–5" in page.text
+    assert "Delete Sends 7 messages" in page.text and "4 deleted" in page.text
     page.app.button(key="continue-2-0").click()
     page.run()
     chats = Chats(open_storage("sqlite"))

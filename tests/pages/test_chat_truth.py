@@ -35,8 +35,8 @@ def test_the_stand_in_looks_shelved_text_up_where_all_can_see(open_page):
     for number in range(4):
         page.say(f"Locker {number} is ours, and it holds the towels, the spare keys and a map of the old town.")
     assert "only if it looks them up" in page.text and "1 · shelved" in page.text
-    assert "Uses the tool look_up_shelved" in page.say("What is my name?").text
-    assert "I found this: “My name is Sam.”" in page.text
+    assert "Looked up: name look_up_shelved" in page.say("What is my name?").text
+    assert "From what I looked up: “My name is Sam.”" in page.text
 
 
 def test_a_new_thread_is_the_signed_in_users(open_page, endpoint):
@@ -135,7 +135,7 @@ def test_a_turn_deleted_from_a_released_thread_with_notes_shows_only_as_removed(
     shutil.copytree(ROOT / "tests" / "released" / "format-1-notes", home)
     page = open_page("chat", panel="state")
     page.app.menu_button(key="menu-1").click("delete")
-    assert "1 · removed My locker code is 7315." in page.run().text and page.text.count("7315") == 1
+    assert "1 · deleted My locker code is 7315." in page.run().text and page.text.count("7315") == 1
 
 
 def test_a_stored_summary_is_still_shown_after_another_turn_is_deleted(open_page):

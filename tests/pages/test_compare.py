@@ -1,11 +1,8 @@
 import re
-import threading
 from dataclasses import replace
 
 import pytest
 
-from memory_core.lab.compare import batch
-from memory_core.lab.ui import outcome, replays
 from memory_core.lab.workspace import workspace
 from memory_core.lab.workspace.studies import RunCache
 from memory_core.logs.source import bundled
@@ -37,7 +34,7 @@ def test_every_tab_tells_the_same_story(page):
     assert "Trim: ✕ lost at turn 4" in page.text
     assert "At turn 4 the agent needed order 48213, which Trim dropped at turn 3." in page.text
     assert "Trim: 2 turns" in page.goto(tab="cost").text
-    assert "Trim Sent turns 2–3: 3 messages" in page.goto(tab="turn", turn="3").text
+    assert "Trim Sends 3 messages" in page.goto(tab="turn", turn="3").text
     assert "class Trim" in page.goto(tab="take").set("selectbox", "Take the code", "Trim").text
 
 
@@ -63,7 +60,7 @@ def test_an_unknown_price_is_not_zero_and_typed_prices_replace_it(page):
 def test_a_mangled_link_falls_back_with_a_notice(open_page, name, value):
     page = open_page("compare", **{"script": "tutor", "tab": "turn", name: value})
     assert f"“{name}” is not valid" in page.text
-    assert "facts kept" in page.text
+    assert "Keep all Sends" in page.text
 
 
 def test_a_bad_script_is_refused_with_the_place_and_the_last_one_stays(page):
@@ -98,7 +95,7 @@ def test_one_failed_strategy_keeps_the_others_and_is_retried_alone(page, endpoin
     page.use(endpoint).click("Run with the real model")
     assert "Summarize cannot win" in page.text and "The summariser returned an empty summary" in page.text
     assert "Keep all of the conversation" in page.text and "(with failures)”" in page.text
-    for tab in ("forgot", "cost", "take", "turn"):
+    for tab in ("forgot", "cost", "turn", "take"):
         page.goto(tab=tab)
     assert "Its summariser failed" in page.text
     endpoint.respond = lambda request: Reply()
@@ -166,7 +163,7 @@ def test_a_loss_has_one_turn_and_an_echo_says_why_it_does_not_count(open_page):
     lost_at = re.search(r"Trim: ✕ lost at turn (\d+)", page.text)[1]
     order = re.escape(bundled("support").facts[0].expect[0])
     assert set(re.findall(rf"{order}, which Trim dropped at turn (\d+)", page.text)) == {lost_at}
-    assert "it is from a recorded reply written after the loss" in page.text
+    assert "only because a later recorded reply repeats it" in page.text and '{"' not in page.text.split("Trim:")[1]
 
 
 def test_what_you_run_today_is_what_savings_are_measured_against(page):
@@ -174,28 +171,3 @@ def test_what_you_run_today_is_what_savings_are_measured_against(page):
     assert "Trim What you run today" in page.text
     assert re.search(r"Switch to Keep all: .*? It adds \$\d+ a month \(\d+%\) against Trim", page.text)
     assert "for 50,000 chats a month" in page.text
-
-
-def test_an_agent_s_run_goes_request_by_request(open_page):
-    page = open_page("compare", script="coding", strategies="condense", tab="turn")
-    assert page.widget("slider", "Request").max >= 40
-    assert "[Shelved result of" in page.text
-
-
-def test_a_finished_strategy_is_charted_while_the_next_is_replayed(open_page, monkeypatch):
-    replay, drawn, early = batch.replay, threading.Event(), []
-
-    def held_back(task, on_turn):
-        assert task.choice.name == "keep-all" or drawn.wait(30)
-        return replay(task, on_turn)
-
-    def sizes(standings):
-        outcome.sizes(standings)
-        early.append([standing.label for standing in standings])
-        drawn.set()
-
-    monkeypatch.setattr(batch, "replay", held_back)
-    monkeypatch.setattr(replays, "sizes", sizes)
-    page = open_page("compare", script="tutor", strategies="trim", **{"set.trim": "max_turns=7"})
-    assert early[0] == ["Keep all"]
-    assert page.text.count("Stored Sent") == 1

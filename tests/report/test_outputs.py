@@ -8,7 +8,7 @@ import pytest
 
 from memory_core.lab.measure.prices import Price, dollars
 from memory_core.lab.report import figures, json_csv, markup, tables, terminal
-from memory_core.lab.report.sizes import sizes_of
+from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from tests.support.builders import LOCKER, chatter, compare, locker_script, pricing, rows_of, said, script_of
 
@@ -42,7 +42,7 @@ def test_the_report_shows_users_text_literally_and_fetches_nothing(scripts):
     page = Page(markup.comparison_html(compare(scripts, *SPECS, f"summarize:prompt={MARKUP}", title=MARKUP)))
     assert page.text.count(MARKUP) >= 4  # In the title, the heading, a table and the settings.
     assert "link" not in page.tags and "onerror" not in page.attributes
-    assert {address.partition(",")[0] for address in page.addresses} == {"data:image/svg+xml"}
+    assert not page.addresses
     for words in ("Keep all of the conversation", "per 1,000 chats", "Priced as test-model", "not an LLM"):
         assert words in page.text
 
@@ -154,15 +154,20 @@ def test_an_agent_s_run_is_charted_request_by_request():
     steps = [{"calls": [{"name": "look_up", "args": {"page": n}, "result": "row " * 30}]} for n in range(12)]
     script = script_of({"user": "Audit locker 7315.", "steps": steps, "assistant": "Done."}, facts=[LOCKER])
     comparison = compare(script, "keep-all")
-    cost, sizes = figures.cost_figure(comparison), markup.piece("sizes", sizes_of(comparison.standings, ["tokens"]), 99)
+    cost, sizes = figures.cost_figure(comparison), sizes_figure(panels_of(comparison.standings), 300)
     assert (cost.layout.xaxis.title.text, list(cost.data[0].x)) == ("Request", list(range(1, 14)))
-    assert re.findall(r'data-tip="Request (\d+)', sizes) == [str(request) for request in range(1, 14)]
+    assert list(sizes.data[0].x) == list(range(1, 14)) and sizes.data[0].hovertemplate.startswith("Request")
     assert forgetting_figure(comparison.standings).data[0].x == (14,)
 
 
-@pytest.mark.parametrize(("turns", "marks", "key"), [(6, 4, "▼ Cut<"), (70, 1, "▼ Cut (first time)<")])
-def test_a_size_chart_marks_every_cut_until_they_would_smear(turns, marks, key):
+@pytest.mark.parametrize(("turns", "marks", "name"), [(6, 4, "Cut"), (70, 1, "Cut (first time)")])
+def test_a_size_chart_marks_every_cut_until_they_would_smear(turns, marks, name):
     standings = compare(script_of(*chatter(turns)), "trim:max_turns=2").standings
-    drawn = markup.piece("sizes", sizes_of(standings[-1:], ["tokens"]), 99)
-    assert re.findall(r'<span style="--x: (\d+)', drawn) == [str(turn) for turn in range(3, 3 + marks)]
-    assert key in drawn
+    _stored, _sent, cuts = sizes_figure(panels_of(standings), 300, ["tokens"]).data
+    assert (cuts.name, list(cuts.x)) == (name, list(range(3, 3 + marks)))
+
+
+def test_every_turn_of_a_size_chart_carries_the_values_of_all_panels():
+    standings = compare(script_of(*chatter(70)), "keep-all", "delete:max_turns=2").standings
+    for bars in sizes_figure(panels_of(standings), 300, ["messages"]).select_traces({"type": "bar"}):
+        assert bars.customdata[2:].tolist() == [[2 * turn - 1, 2 * turn, 3, 4] for turn in range(3, 71)]

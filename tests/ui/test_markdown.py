@@ -2,8 +2,11 @@ from html.parser import HTMLParser
 
 import pytest
 
+from memory_core.lab.report.chat_view import Author
 from memory_core.lab.report.markup import piece
 from memory_core.records.record import Message
+
+MODEL = Author(style="markdown")
 
 
 def drawn(role, text, **options):
@@ -16,13 +19,13 @@ def drawn(role, text, **options):
             attributes.update(name for name, value in found)
 
     Parser().feed(piece("messages", [Message(role=role, text=text, tokens=0)], **options))
-    return tags - {"div", "p", "br"}, attributes - {"class"}
+    return tags - {"div", "p", "br"}, attributes - {"class", "tabindex"}
 
 
 def test_a_models_markdown_is_rendered_and_a_users_is_not():
     text = "**Bold** `code`\n\n- one\n\n| a |\n|---|\n| b |"
-    assert drawn("assistant", text, markdown=True)[0] >= {"strong", "code", "li", "td"}
-    assert drawn("user", text, markdown=True) == drawn("assistant", text) == (set(), set())
+    assert drawn("assistant", text, author=MODEL)[0] >= {"strong", "code", "li", "td"}
+    assert drawn("user", text, author=MODEL) == drawn("assistant", text) == (set(), set())
 
 
 @pytest.mark.parametrize(
@@ -38,4 +41,4 @@ def test_a_models_markdown_is_rendered_and_a_users_is_not():
     ],
 )
 def test_no_image_link_or_html_in_a_reply_takes_effect(text):
-    assert drawn("assistant", text, markdown=True) == (set(), set())
+    assert drawn("assistant", text, author=MODEL) == (set(), set())

@@ -173,11 +173,24 @@ class Thread:
         removals = [RemoveMessage(id=id) for id in before if id not in after]
         if kept != list(after)[: len(kept)]:
             kept, removals = [], [RemoveMessage(id=REMOVE_ALL_MESSAGES)]
-        added = [to_langchain(after[id], id) for id in list(after)[len(kept) :]]
-        turns = {said_id(turn.said.start): turn.number for turn in followed.turns}
-        for message in added:
-            message.response_metadata |= {"turn": turns[message.id]} if message.id in turns else {}
-        self.write(record, [*removals, *added], state, private)
+        self.write(record, [*removals, *_stored_messages(followed, skipping=len(kept))], state, private)
+
+    def restore(self, records: Sequence[Record], private: dict[str, Any]) -> None:
+        """Make this empty thread go on from some records, with one checkpoint that holds what they left stored."""
+        *earlier, last = records
+        self.checkpoints = [Checkpoint("", "", record, CustomState()) for record in earlier]
+        self.transcript = Transcript(earlier)
+        self.write(last, _stored_messages(self.transcript.followed_by(last)), private=private)
+
+
+def _stored_messages(transcript: Transcript, skipping: int = 0) -> list[AnyMessage]:
+    """Rebuild the messages that a thread stores, leaving out the first few."""
+    stored = list(by_id(transcript, transcript.stored).items())[skipping:]
+    messages = [to_langchain(message, id) for id, message in stored]
+    turns = {said_id(turn.said.start): turn.number for turn in transcript.turns}
+    for message in messages:
+        message.response_metadata |= {"turn": turns[message.id]} if message.id in turns else {}
+    return messages
 
 
 def _editor(saver: BaseCheckpointSaver[str], kept: Sequence[str] = (), dropped: Sequence[str] = ()) -> Graph:

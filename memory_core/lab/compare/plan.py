@@ -1,7 +1,7 @@
 """What to compare: scripts, strategies and a model, turned into tasks and back into a comparison, and its price."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Protocol, TypeVar
@@ -12,7 +12,7 @@ from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.replay import Breaks, Replies, Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
-from memory_core.lab.measure.prices import TYPED, Pricing, list_price
+from memory_core.lab.measure.prices import TYPED, Price, Pricing, list_price
 from memory_core.lab.measure.table import total
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice
@@ -182,13 +182,6 @@ class Plan:
             return comparison
         return terms.applied_to(results, not_run=len(self.scripts) - len(results))
 
-    def first_runs(self, find: Find, terms: Terms) -> Comparison | None:
-        """A lone conversation under the strategies that have finished: to draw, and not to judge."""
-        tasks = self.tasks if len(self.scripts) == 1 else []
-        done = {place: run for place, run in enumerate(map(find, tasks)) if run and not run.error}
-        today = list(done).index(terms.today) if terms.today in done else None
-        return replace(terms, today=today, against=None).applied_to({1: list(done.values())}) if done else None
-
 
 @dataclass(frozen=True)
 class Estimate:
@@ -211,11 +204,16 @@ def _with_filler(script: Script) -> Script:
     return script.model_copy(update={"turns": turns})
 
 
+def price_of_model(name: str, chosen: Price, pricing: Pricing) -> Price:
+    """Return a model's list price, or the chosen price when it has none or prices were typed in."""
+    listed = list_price(name)
+    return listed if listed.tiers and pricing.agent.model != TYPED else chosen
+
+
 def estimate(plan: Plan, rehearsed: Plan, find: Find, paid: Batch, pricing: Pricing) -> Estimate:
     """At the list price, or else the chosen one, with no cache discount, less what `paid` has been answered already."""
-    names = (plan.model.name, plan.model.summariser)
-    listed = zip(map(list_price, names), (pricing.agent, pricing.summariser), strict=True)
-    agent, summariser = (own if own.tiers and pricing.agent.model != TYPED else chosen for own, chosen in listed)
+    agent = price_of_model(plan.model.name, pricing.agent, pricing)
+    summariser = price_of_model(plan.model.summariser, pricing.summariser, pricing)
     calls = []
     for number, row in rehearsed.results(find).items():
         for task, run in zip(plan.row(number), row, strict=True):

@@ -167,22 +167,52 @@ def _on_one_core(task: Task) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:
-    script, start = task.script, Draft(thread.transcript)
+def agent_for(
+    script: Script, choice: Choice, model: ModelChoice, thread: Thread, playback: Playback, store: InMemoryStore
+) -> Agent:
+    """Build an agent with the script's prompt and tools, whose recorded replies and results come from `playback`."""
+    return Agent(
+        choice,
+        model,
+        thread.saver,
+        script.system,
+        script.tools,
+        store,
+        playback=[playback],
+        clock=playback.clock,
+        unlogged_tokens=playback.unlogged_tokens,
+    )
+
+
+def play_turns(
+    agent: Agent,
+    thread: Thread,
+    script: Script,
+    playback: Playback,
+    count: int,
+    replies: Replies = "recorded",
+    on_turn: Callable[[], None] = lambda: None,
+) -> None:
+    """Take the script's first `count` turns on an empty thread."""
+    start = Draft(thread.transcript)
     greeting = [AIMessage(script.greeting)] if script.greeting else []
     for message in greeting:
         start.say(message)
     thread.write(start.finish(greeting, event="Thread started"), greeting)
+    for number, turn in enumerate(script.turns[:count], 1):
+        playback.cue(number, with_replies=replies == "recorded")
+        agent.take_turn(thread, turn.user, pauses=turn.pauses)
+        on_turn()
+
+
+def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:
+    """Take every turn, then ask each fact's question. Return the recording's fields beside its records."""
+    script = task.script
     share, ignore_times = task.breaks or (None, False)
     breaks = task.breaks.turns_of(script) if task.breaks else ()
     playback, store = Playback(script, breaks, not ignore_times), InMemoryStore()
-    agent = Agent(
-        task.choice, task.model, thread.saver, script.system, script.tools, store, (), [playback], playback.clock
-    )
-    for number, turn in enumerate(script.turns, 1):
-        playback.cue(number, with_replies=task.replies == "recorded")
-        agent.take_turn(thread, turn.user, pauses=turn.pauses)
-        on_turn()
+    agent = agent_for(script, task.choice, task.model, thread, playback, store)
+    play_turns(agent, thread, script, playback, len(script.turns), task.replies, on_turn)
     thread.checkpoints = read_checkpoints(thread.saver, thread.id, thread.head)
     private, questions = _as_json(thread.private()), []
     for fact in asked_facts(script):

@@ -1,6 +1,7 @@
 """The charts of cost, for the pages and the report alike, and the style that all of Plotly's charts share."""
 
 import html
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from itertools import accumulate, cycle
@@ -18,12 +19,43 @@ from memory_core.text.language import N_, _
 MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
+HOVER_LABEL = {"bgcolor": "#22262e", "bordercolor": "#888", "font": {"color": "white", "size": 14}, "align": "left"}
 DASHES = ("dashdot", "solid", "dot", "dash", "longdash")
 
 
 def blank() -> go.Figure:
     import_module("pandas")  # Plotly uses it as it finds it, even half imported by another thread. This waits.
     return go.Figure()
+
+
+def panel_grid(titles: Sequence[str], rows: int = 1) -> go.Figure:
+    """Make a figure with a titled column of panels for each title. The panels of a row share one scale."""
+    width, height = 1 / len(titles), 1 / rows
+    layout: dict[str, Any] = {"annotations": []}
+    for column, title in enumerate(titles):
+        across = [column * width + (0.012 if column else 0), min(1, (column + 1) * width)]
+        for row in range(rows):
+            place, is_last_row = row * len(titles) + column, row == rows - 1
+            axes, up = panel_axes(place), [max(0, 1 - (row + 1) * height), 1 - row * height - (0.05 if row else 0)]
+            shared = {"matches": panel_axes(place - column)["yaxis"], "showticklabels": False} if column else {}
+            layout[f"xaxis{place + 1}"] = {"domain": across, "anchor": axes["yaxis"], "showticklabels": is_last_row}
+            layout[f"yaxis{place + 1}"] = {"domain": up, "anchor": axes["xaxis"], **shared}
+        above = {
+            "x": sum(across) / 2,
+            "y": 1,
+            "xref": "paper",
+            "yref": "paper",
+            "xanchor": "center",
+            "yanchor": "bottom",
+        }
+        layout["annotations"].append({"text": f"<b>{literal(title)}</b>", "showarrow": False, **above})
+    return blank().update_layout(layout)
+
+
+def panel_axes(place: int) -> dict[str, str]:
+    """Name the axes of a panel. Panels are counted from 0, along each row in turn."""
+    suffix = str(place + 1) if place else ""
+    return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
 
 
 def colour(strategy: str) -> str:

@@ -13,11 +13,10 @@ from memory_core.lab.measure.hidden import Hidden, Sentence, Speaker
 from memory_core.lab.measure.needed import NeededValue
 from memory_core.lab.measure.quotes import Quote
 from memory_core.logs.script import Fact, Script
-from memory_core.records.record import Message, Parts
+from memory_core.records.record import Parts
 from memory_core.records.transcript import Transcript, holds
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import N_, _, labelled, listed, ngettext, paragraph
-from memory_core.text.matching import mentions, sentences
 
 STATUS_WORDS: dict[Status, str] = {
     "unsaid": N_("Not said yet"),
@@ -74,13 +73,6 @@ def fate(run: Run, fact: FactResult) -> str:
         kept = [n for n, status in enumerate(fact.by_request, 1) if status in (*KEPT, "unsaid")]
         lost = _("✕ lost at request {request}, in turn {turn}", request=max(kept, default=0) + 1, turn=fact.lost_at)
     return listed([lost, _("outdated value left")]) if fact.status == "stale" else lost
-
-
-def evidence(fact: FactResult, request: list[Message]) -> str:
-    """The sentence of a request that holds the fact, or its outdated value."""
-    phrases = fact.fact.stale if fact.status == "stale" else fact.fact.expect if fact.kept or fact.only_echo else ()
-    said = (part for message in request for sentence in sentences(message.searchable) for part in sentence.split(', "'))
-    return next((f"“{shorten(part, 140)}”" for part in said if mentions(part, phrases)), "")
 
 
 def answer_words(fact: FactResult) -> str:

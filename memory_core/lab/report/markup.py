@@ -12,16 +12,19 @@ from markupsafe import Markup
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import figures, losses, remarks, tables
+from memory_core.lab.report.chat_view import FATE_WORDS, look_up_words
 from memory_core.lab.report.figures import colour
 from memory_core.lab.report.how_sure import prices_words
-from memory_core.lab.report.sizes import UNITS, sizes_of, ticks
+from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import say
+from memory_core.records.record import LOOK_UP
 from memory_core.text.language import _, language, ngettext
 
 _FOLDER = Path(__file__).parent / "templates"
 templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=tables.card, ticks=ticks, units=UNITS)
+templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=tables.card)
+templates.globals.update(LOOK_UP=LOOK_UP, FATE_WORDS=FATE_WORDS, look_up_words=look_up_words)
 # A model can be talked into writing anything, so its images, links and HTML stay as it typed them.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
 templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
@@ -37,7 +40,7 @@ def stylesheet() -> str:
 
 
 def piece(name: str, *args: object, **kwargs: object) -> str:
-    files = (templates.get_template(file).module for file in ("sizes.html", "pieces.html", "results.html"))
+    files = (templates.get_template(file).module for file in ("chat.html", "pieces.html", "results.html"))
     return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 
@@ -48,6 +51,8 @@ def _charts(comparison: Comparison, finished: list[Standing]) -> dict[str, go.Fi
         charts["cost"] = figures.cost_figure(comparison, height=340)
     if followed := losses.with_facts(finished):
         charts["facts"] = forgetting_figure(followed)
+    if finished:
+        charts["size"] = sizes_figure(panels_of(finished), 480)
     return charts
 
 
@@ -75,7 +80,6 @@ def comparison_html(comparison: Comparison) -> str:
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
         prices=prices_words(comparison),
         charts=charts,
-        sizes=sizes_of(finished),
         css=Markup(stylesheet()),
         today=date.today(),
         language=language(),

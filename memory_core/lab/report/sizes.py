@@ -1,87 +1,122 @@
-"""History stored and sent, with a panel for each strategy on one scale, since lines that coincide hide each other.
-
-It is plain HTML. This is the first chart on Chat and on Compare, and a browser needs seconds to start Plotly.
-"""
+"""The chart of history stored and sent. Each strategy has its own panel, since lines that coincide hide each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import count
-from math import ceil
 from typing import Literal
+
+import numpy as np
+import plotly.graph_objects as go
 
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.table import RequestRow, Row
+from memory_core.lab.report.figures import GREY, HOVER_LABEL, colour, finish, literal, panel_axes, panel_grid
 from memory_core.text.language import N_, _
 
 Unit = Literal["messages", "tokens"]
 UNITS: dict[Unit, str] = {"messages": N_("Messages"), "tokens": N_("Tokens")}
-MOST_MARKS, MOST_BARS, MOST_TICKS = 8, 60, 4
-"""More of any become a smear."""
+MOST_MARKS, MOST_SEPARATE_BARS = 8, 60
+"""More of either become a smear."""
 
 
 @dataclass(frozen=True)
 class Panel:
+    """One strategy's sizes, with a row for each turn or, in an agent's run, each request."""
+
     title: str
     strategy: str
     rows: Sequence[Row]
 
-    def points(self, unit: Unit) -> list[tuple[int, int, int]]:
-        """The turn or request, what was stored, and what was sent."""
-        return [(_place(row), getattr(row, f"stored_{unit}"), getattr(row, f"sent_{unit}")) for row in self.rows]
-
-    @property
-    def marks(self) -> dict[tuple[str, str], list[int]]:
-        """The turns or requests to mark, by symbol and name."""
-        found = {
-            ("▼", _("Cut")): [_place(row) for row in self.rows if row.action == "cut"],
-            ("◆", _("Summarised")): [_place(row) for row in self.rows if row.action == "summarised"],
-            ("□", _("Turn alone is over budget")): [_place(row) for row in self.rows if row.over_budget],
-        }
-        marks = {}
-        for (symbol, name), places in found.items():
-            if len(places) > MOST_MARKS:
-                marks[symbol, _("{mark} (first time)", mark=name)] = places[:1]
-            elif places:
-                marks[symbol, name] = places
-        return marks
+    def sizes(self, kind: Literal["stored", "sent"], unit: Unit) -> list[int]:
+        """Return one size for each row."""
+        return [getattr(row, f"{kind}_{unit}") for row in self.rows]
 
 
-@dataclass(frozen=True)
-class Sizes:
-    panels: Sequence[Panel]
-    units: Sequence[Unit] = tuple(UNITS)
-
-    @property
-    def across(self) -> str:
-        by_request = any(isinstance(panel.rows[0], RequestRow) for panel in self.panels if panel.rows)
-        return _("Request") if by_request else _("Turn")
-
-    @property
-    def last(self) -> int:
-        return max((_place(panel.rows[-1]) for panel in self.panels if panel.rows), default=1)
-
-    @property
-    def stride(self) -> int:
-        """How many turns share one tooltip. Above 1, the bars also close up."""
-        return ceil(self.last / MOST_BARS)
-
-    @cached_property
-    def tops(self) -> dict[Unit, int]:
-        return {
-            unit: max((max(*sizes, 1) for panel in self.panels for _at, *sizes in panel.points(unit)), default=1)
-            for unit in self.units
-        }
+def panels_of(standings: Sequence[Standing]) -> list[Panel]:
+    """Make a panel for each strategy of a comparison."""
+    return [Panel(standing.label, standing.strategy, standing.rows) for standing in standings]
 
 
-def ticks(top: int) -> range:
-    step = next(step for power in count() for digit in (1, 2, 5) if top // (step := digit * 10**power) <= MOST_TICKS)
-    return range(step, top + 1, step)
+def sizes_figure(panels: Sequence[Panel], height: int, units: Sequence[Unit] = tuple(UNITS)) -> go.Figure:
+    """Draw what is stored as bars and what is sent as a line.
+
+    Args:
+        panels: The columns. Hovering over any of them gives that turn's values for all.
+        height: In pixels.
+        units: The rows.
+    """
+    figure = panel_grid([panel.title for panel in panels], len(units))
+    across = _("Request") if any(isinstance(panel.rows[0], RequestRow) for panel in panels) else _("Turn")
+    last = max(len(panel.rows) for panel in panels)
+    traces = []
+    for row, unit in enumerate(units):
+        for column, panel in enumerate(panels):
+            axes = panel_axes(row * len(panels) + column)
+            traces += [trace.update(axes) for trace in _traces(panel, panels, unit, across)]
+        first_axis = figure.layout[f"yaxis{row * len(panels) + 1}"]
+        first_axis.update(title={"text": _(UNITS[unit]), "standoff": 6}, rangemode="tozero", nticks=5, tickformat=",d")
+    named = set()
+    for trace in traces:
+        trace.update(showlegend=trace.name not in named, legendgroup=trace.name)
+        named.add(trace.name)
+    figure.add_traces(traces)
+    figure.update_xaxes(range=[0.5, last + 0.5], nticks=6, dtick=1 if last < 6 else None)
+    figure.layout[f"xaxis{(len(units) - 1) * len(panels) + 1}"].update(title=across)
+    legend = {"itemclick": False, "itemdoubleclick": False, "traceorder": "normal"}
+    bargap = 0.15 if last <= MOST_SEPARATE_BARS else 0
+    return finish(figure, height, hovermode="x", hoverlabel=HOVER_LABEL, bargap=bargap, legend=legend)
 
 
-def _place(row: Row) -> int:
-    return row.request if isinstance(row, RequestRow) else row.turn
+def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> list[go.Bar | go.Scatter]:
+    """Draw one panel in one unit. Its bars take the hovers and the clicks."""
+    places, sent, ink = np.arange(1, len(panel.rows) + 1), panel.sizes("sent", unit), colour(panel.strategy)
+    reaching_as_far = [other for other in panels if len(other.rows) >= len(panel.rows)]
+    values = [other.sizes(kind, unit)[: len(places)] for other in reaching_as_far for kind in ("sent", "stored")]
+    hover_lines = [
+        (f"<b>{literal(other.title)}</b> " if other.title else "")
+        + _(
+            "{sent} sent, {stored} stored",
+            sent=f"%{{customdata[{2 * number}]:,}}",
+            stored=f"%{{customdata[{2 * number + 1}]:,}}",
+        )
+        for number, other in enumerate(reaching_as_far)
+    ]
+    stored = go.Bar(
+        x=places,
+        y=panel.sizes("stored", unit),
+        name=_("Stored"),
+        marker={"color": GREY, "line": {"width": 0}},
+        customdata=np.array(values).T,
+        hovertemplate="<br>".join([f"{across} %{{x}} · {_(UNITS[unit])}", *hover_lines]) + "<extra></extra>",
+    )
+    quiet = {"hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
+    mode = "lines" if len(places) > 1 else "markers"
+    line = go.Scatter(x=places, y=sent, name=_("Sent"), mode=mode, line={"color": ink, "width": 3}, **quiet)
+    marks = [
+        go.Scatter(
+            x=marked,
+            y=[sent[place - 1] for place in marked],
+            name=name,
+            mode="markers",
+            marker={"symbol": symbol, "size": 10, "color": ink},
+            **quiet,
+        )
+        for symbol, name, marked in _marks(panel)
+    ]
+    return [stored, line, *marks]
 
 
-def sizes_of(standings: Sequence[Standing], units: Sequence[Unit] = tuple(UNITS)) -> Sizes:
-    return Sizes([Panel(standing.label, standing.strategy, standing.rows) for standing in standings], units)
+def _marks(panel: Panel) -> list[tuple[str, str, list[int]]]:
+    """Return the symbol, name and places of each kind of event. A frequent one is marked only the first time."""
+    rows = list(enumerate(panel.rows, 1))
+    events = [
+        ("triangle-down", _("Cut"), [place for place, row in rows if row.action == "cut"]),
+        ("diamond", _("Summarised"), [place for place, row in rows if row.action == "summarised"]),
+        ("square-open", _("Turn alone is over budget"), [place for place, row in rows if row.over_budget]),
+    ]
+    return [
+        (symbol, name, places)
+        if len(places) <= MOST_MARKS
+        else (symbol, _("{mark} (first time)", mark=name), places[:1])
+        for symbol, name, places in events
+        if places
+    ]

@@ -13,7 +13,7 @@ from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, Cell, WinnerMap, typical_length
 from memory_core.lab.measure.facts import FactResult, Status
 from memory_core.lab.report import money
-from memory_core.lab.report.figures import GREY, blank, colour, finish, literal
+from memory_core.lab.report.figures import GREY, blank, colour, finish, literal, panel_axes, panel_grid
 from memory_core.lab.report.losses import STATUS_WORDS, fact_label, fate
 from memory_core.lab.strategies.registry import label_of
 from memory_core.text.language import _
@@ -30,37 +30,6 @@ _STATUS_FILL: dict[Status, tuple[str, str]] = {
 }
 
 
-def _panels(titles: list[str]) -> go.Figure:
-    """Side by side on one scale, because lines that coincide would hide each other on one chart."""
-    figure = blank()
-    width, gap = 1 / len(titles), 0.012
-    for place, title in enumerate(titles):
-        domain = [place * width + (gap if place else 0), min(1, (place + 1) * width)]
-        figure.update_layout(
-            {
-                f"xaxis{place + 1}": {"domain": domain, "anchor": _axes(place)["yaxis"]},
-                f"yaxis{place + 1}": {"anchor": _axes(place)["xaxis"]}
-                | ({"matches": "y", "showticklabels": False} if place else {}),
-            }
-        )
-        figure.add_annotation(
-            text=f"<b>{literal(title)}</b>",
-            x=sum(domain) / 2,
-            y=1,
-            xref="paper",
-            yref="paper",
-            xanchor="center",
-            yanchor="bottom",
-            showarrow=False,
-        )
-    return figure
-
-
-def _axes(place: int) -> dict[str, str]:
-    suffix = str(place + 1) if place else ""
-    return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-
-
 def _statuses(run: Run, fact: FactResult) -> list[Status]:
     """Up to where it is checked: the request that reused it, or its question after the last turn."""
     if run.goes_by_request:
@@ -72,13 +41,10 @@ def _statuses(run: Run, fact: FactResult) -> list[Status]:
 
 def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figure:
     """Facts down, and turns or requests across."""
-    figure = _panels([standing.label for standing in standings])
+    figure = panel_grid([standing.label for standing in standings])
     first = standings[0].run
     across = _("Request") if first.goes_by_request else _("Turn")
-    end = 1 + max(
-        len(s.run.ledger.entries()) - s.run.look_ups if first.goes_by_request else len(first.script.turns)
-        for s in standings
-    )
+    end = 1 + max(len(s.rows) if first.goes_by_request else len(first.script.turns) for s in standings)
     in_legend: set[Status] = set()
     for place, standing in enumerate(standings):
         run = standing.run
@@ -104,7 +70,7 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
                     name=_(STATUS_WORDS[status]),
                     legendgroup=status,
                     showlegend=status not in in_legend,
-                    **_axes(place),
+                    **panel_axes(place),
                 )
                 figure.add_trace(bar)
                 in_legend.add(status)
@@ -118,7 +84,7 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
             textposition="middle right",
             cliponaxis=False,
             showlegend=False,
-            **_axes(place),
+            **panel_axes(place),
         )
     labels = [literal(fact_label(fact, 46 if fact.origin == "given" else 38)) for fact in first.script.facts]
     finish(figure, 105 + row_height * len(labels), barmode="overlay")

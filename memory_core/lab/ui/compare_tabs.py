@@ -8,32 +8,33 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.errors import InputError
+from memory_core.lab.compare.asking import questions_at
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.saved import dump_comparison, dumped_bytes
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.facts import FactResult
-from memory_core.lab.measure.hidden import sentences_hidden
-from memory_core.lab.models.model_choice import describe_model
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report import figures, losses, tables
+from memory_core.lab.report.chat_view import author_of
 from memory_core.lab.report.json_csv import comparison_csv
 from memory_core.lab.report.markup import comparison_html
-from memory_core.lab.report.remarks import assumptions, model_words, settings_words
+from memory_core.lab.report.remarks import assumptions, model_words, settings_words, why_less_costs_more
+from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import LONG, save_comparison, select, select_conversation
-from memory_core.lab.ui.open_thread import open_run
-from memory_core.lab.ui.outcome import code, no_price, sizes
+from memory_core.lab.ui.outcome import code, no_price
+from memory_core.lab.ui.side_by_side import open_with_question, side_by_side, stop_playing
 from memory_core.lab.ui.visitor import workspace
-from memory_core.records.record import OFFLINE, Record
-from memory_core.records.transcript import Sent
+from memory_core.records.record import OFFLINE
 from memory_core.text.cleaning import shorten, well_formed
-from memory_core.text.language import N_, _, labelled, ngettext, paragraph
+from memory_core.text.language import N_, _, labelled, ngettext
 
 TABS = {
     "size": N_("Size per turn"),
+    "turn": N_("Side by side"),
     "forgot": N_("What it forgot"),
     "cost": N_("What it costs"),
-    "turn": N_("Turn by turn"),
     "take": N_("Report and code"),
 }
 _COLUMNS = {
@@ -50,23 +51,44 @@ _COLUMNS = {
 }
 
 
-def details(comparison: Comparison, private: bool) -> None:
-    labels = {"size": N_("Over the set"), "take": TABS["take"]} if comparison.is_set else TABS
-    if comparison.is_set and link.read("tab", "size", str) in TABS.keys() - labels:
+def is_side_by_side() -> bool:
+    """Tell whether the open tab is Side by side, which needs most of the screen."""
+    return link.read("tab", "size", str) == "turn"
+
+
+def details(comparison: Comparison, model: ModelChoice, private: bool) -> None:
+    """Draw the tabs. `model` answers questions, and `private` conversations are left out of reports by default."""
+    labels = {"size": N_("Over the set"), "turn": TABS["turn"], "take": TABS["take"]} if comparison.is_set else TABS
+    if link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
     name, tab = link.tabs("tab", {name: _(label) for name, label in labels.items()})
-    started = [standing for standing in comparison.acting if standing.run.ledger.entries()]
+    started = [standing for standing in comparison.acting if standing.run.transcript.turns]
+    if name != "turn":
+        stop_playing()
     with tab:
         if name == "take":
             _take_away(comparison, private)
+        elif name == "turn":
+            _side_by_side(comparison, model)
         elif comparison.is_set:
             _set(comparison)
         elif started:
-            {"size": _size, "forgot": _forgot, "cost": _cost, "turn": _turn_by_turn}[name](comparison, started)
+            {"size": _size, "forgot": _forgot, "cost": _cost}[name](comparison, started)
         show.html("small", model_words(comparison))
 
 
-def idle_line(comparison: Comparison, offer_long: bool) -> None:
+def _side_by_side(comparison: Comparison, model: ModelChoice) -> None:
+    number = comparison.telling_example
+    one = comparison.only([number]) if comparison.is_set else comparison
+    if any(standing.run.transcript.turns for standing in one.standings):
+        side_by_side(one, model)
+    if comparison.is_set:
+        show.html("small", _("This is conversation {number}. Pick another in the sidebar.", number=number))
+
+
+def under_the_cards(comparison: Comparison, offer_long: bool) -> None:
+    """Say why a strategy that sends less costs more, and which strategies never had to act."""
+    show.html("sentence", why_less_costs_more(comparison))
     if words := losses.idle_words(comparison):
         with st.container(horizontal=True, vertical_alignment="center", key="purpose"):
             show.html("small", words)
@@ -125,68 +147,10 @@ def _take_away(comparison: Comparison, private: bool) -> None:
     code(comparison.standings, comparison.verdict.winner)
 
 
-def _side_by_side(count: int, border: bool = False) -> Sequence[DeltaGenerator]:
-    place, across = st.container(key="side-by-side"), count if count <= 5 else 3
-    rows = (place.columns(across, gap="xsmall", border=border) for start in range(0, count, across))
+def _boxes(count: int) -> Sequence[DeltaGenerator]:
+    across = count if count <= 5 else 3
+    rows = (st.columns(across, gap="xsmall", border=True) for start in range(0, count, across))
     return [column for row in rows for column in row][:count]
-
-
-def _requests(standing: Standing) -> list[Sent]:
-    transcript = standing.run.transcript
-    if standing.run.goes_by_request:
-        return transcript.without_look_ups(transcript.requests)
-    return [turn.sent[-1] for turn in transcript.turns]
-
-
-def _turn_by_turn(comparison: Comparison, standings: list[Standing]) -> None:
-    requests = {standing: _requests(standing) for standing in standings}
-    by_request = standings[0].run.goes_by_request
-    key, label = ("request", _("Request")) if by_request else ("turn", _("Turn"))
-    count = max(map(len, requests.values())) if by_request else len(standings[0].run.script.turns)
-    number = min(link.read(key, count, link.between(1, 10**6 if by_request else count)), count)
-    if count > 1:
-        bounds = {"min_value": 1, "max_value": count}
-        link.control(st.slider, label, f"{key}-of-{count}", number, lambda new: link.write(**{key: new}), **bounds)
-    reached = {standing: found[number - 1] for standing, found in requests.items() if number <= len(found)}
-    replies = {standing.run.transcript.said[sent.request.reply] for standing, sent in reached.items()}
-    shared = [reply for reply in replies if reply.recorded and len(replies) == 1]
-    asked = [standing.run.transcript.turns[sent.turn - 1].record.said[0] for standing, sent in reached.items()]
-    show.html("messages", [*asked[:1], *shared])
-    show.html("small", _("The recorded reply, which is the same for every strategy.") if shared else "")
-    for place, (column, standing) in enumerate(zip(_side_by_side(len(standings)), standings, strict=True)):
-        with column:
-            if standing not in reached:
-                show.html(
-                    "titled", standing.label, _("Failed before this turn") if standing.failed else _("Ended sooner")
-                )
-                continue
-            _one_request(standing, reached[standing], number, place, with_reply=not shared)
-
-
-def _one_request(standing: Standing, sent: Sent, number: int, place: int, with_reply: bool) -> None:
-    transcript, row = standing.run.transcript, standing.rows[number - 1]
-    size = ngettext(
-        "Sent {history}: {n} message, {tokens} tokens.",
-        "Sent {history}: {n} messages, {tokens} tokens.",
-        row.sent_messages,
-        history=losses.history_words(transcript, sent.history),
-        tokens=f"{row.sent_tokens:,}",
-    )
-    show.html(
-        "titled", standing.label, paragraph(size, _("This turn alone is over budget.") if row.over_budget else "")
-    )
-    with st.container(height=260, key=f"sent-{place}"):
-        show.html("messages", transcript.request_messages(sent))
-    if hidden := sentences_hidden(transcript, sent)[1]:
-        gone = ngettext("{n} sentence is hidden from it:", "{n} sentences are hidden from it:", len(hidden))
-        shelved = ngettext("{n} sentence is shelved:", "{n} sentences are shelved:", len(hidden))
-        show.html("small", shelved if all(sentence.shelved for sentence in hidden) else gone)
-        with st.container(height=160, key=f"hidden-{place}"):
-            show.html("hidden", hidden, losses.SPEAKER_WORDS)
-    if with_reply:
-        show.html("small", _("Reply by {model}", model=describe_model(standing.setup.model)))
-        show.html("messages", [transcript.said[sent.request.reply]])
-    show.button(_("Continue in chat"), f"continue-{place}", open_run, standing)
 
 
 def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
@@ -228,56 +192,34 @@ def _one_fact(standings: list[Standing], index: int) -> None:
         )
         show.html("titled", _("Said at turn {turn}", turn=turn), used)
         show.html("messages", [first.transcript.said[place] for place in source[:4]])
-    for column, standing in zip(_side_by_side(len(standings), border=True), standings, strict=True):
+    for column, standing in zip(_boxes(len(standings)), standings, strict=True):
         with column:
             _fact_in_a_run(standing, standing.run.facts[index])
+    fact = first.facts[index].fact
+    if fact in questions_at(first.script, len(first.script.turns)):
+        st.button(_("See their answers side by side"), on_click=open_with_question, args=(fact.ask,))
 
 
 def _fact_in_a_run(standing: Standing, fact: FactResult) -> None:
     run = standing.run
-    question = None if fact.question is None else run.recording.questions[fact.question]
-    transcript = run.transcript.followed_by(question) if question else run.transcript
     status = "" if fact.status == "lost" else _(losses.STATUS_WORDS[fact.status])
-    show.html("titled", labelled(standing.label, losses.fate(run, fact)), status)
-    if not question and fact.request is None:
-        return
-    sent = (
-        transcript.turns[-1].steps[-(fact.status == "looked-up")]
-        if question
-        else transcript.requests[fact.request or 0]
-    )
-    request = transcript.request_messages(sent)
-    if quoted := losses.evidence(fact, request[:-1] if question and fact.status != "looked-up" else request):
-        show.html("notice", quoted, "found" if fact.kept else "note")
     if fact.only_echo:
-        echo = _(
-            "That does not count: it is from a recorded reply written after the loss, by an agent that still knew. "
-            "This one could not have said it."
-        )
-        show.html("small", echo)
-    history = losses.history_words(transcript, sent.history, until=len(run.script.turns))
-    with st.expander(_("Sent: {history}", history=history)):
-        show.html("messages", transcript.messages(sent.history))
-    for summary in transcript.summaries(sent.history):
-        with st.container(height=160, border=False):
-            show.html("messages", [summary])
-    if question:
-        _answer(fact, question)
-
-
-def _answer(fact: FactResult, question: Record) -> None:
-    if question.model == OFFLINE:
-        with st.expander(_("The stand-in's answer")):
-            show.html("messages", question.said[1:])
-            st.caption(_("It only matches words, so this says nothing about how an LLM would do."))
-    else:
+        status = _("The value survives only because a later recorded reply repeats it.")
+    show.html("titled", labelled(standing.label, losses.fate(run, fact)), status)
+    question = None if fact.question is None else run.recording.questions[fact.question]
+    if question and question.model != OFFLINE:
         show.html("titled", losses.answer_words(fact), "")
-        show.html("messages", question.said[1:])
+        show.html("messages", question.said[1:], author_of(question.model))
 
 
 def _size(comparison: Comparison, standings: list[Standing]) -> None:
-    sizes(standings)
-    st.caption(_("A token is a piece of a word, and each one sent is billed."))
+    def open_clicked_turn() -> None:
+        for point in st.session_state["figure-size"].selection.points:
+            link.write(tab="turn", **{"request" if standings[0].run.goes_by_request else "turn": round(point["x"])})
+
+    figure, alt = sizes_figure(panels_of(standings), 310), _("Messages and tokens stored and sent at each turn")
+    show.chart(figure, alt, "size", on_select=open_clicked_turn, selection_mode="points")
+    st.caption(_("A token is a piece of a word, and each one sent is billed. Click a turn to see it side by side."))
     if (table := st.expander(_("The figures behind the charts"), key="figures", on_change="rerun")).open:
         with table:
             _figures(standings)

@@ -1,14 +1,11 @@
 """What Compare and Tune both show of a result: the verdict with its cards, and the code to take away."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report.shipping import code_of, export_command
-from memory_core.lab.report.sizes import sizes_of
 from memory_core.lab.report.verdict_text import VerdictText, say
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.registry import is_known
@@ -25,8 +22,9 @@ def headline(comparison: Comparison) -> VerdictText:
     return said
 
 
-def sizes(standings: Sequence[Standing]) -> None:
-    show.html("sizes", sizes_of(standings), 125)
+def short_headline(comparison: Comparison) -> None:
+    """Show only the verdict's advice, above something that needs the room."""
+    show.html("verdict", VerdictText(say(comparison).advice))
 
 
 def code(standings: list[Standing], winner: Standing | None) -> None:

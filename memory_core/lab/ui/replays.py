@@ -15,9 +15,8 @@ from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
-from memory_core.lab.ui import show
+from memory_core.lab.ui import link, show
 from memory_core.lab.ui.link import spoken
-from memory_core.lab.ui.outcome import sizes
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
 from memory_core.lab.workspace.studies import Study
@@ -55,15 +54,14 @@ def _follow(
     job: Job[Study[Any]],
     text: Callable[[], str],
     so_far: Callable[[DeltaGenerator], None] = lambda place: None,
-    after: float = 1,
 ) -> None:
-    """Lasts as long as the job. `so_far` is drawn as its results come in, once `after` seconds have passed."""
+    """Lasts as long as the job. `so_far` is drawn as its results come in, from the first second on."""
     slot, study = st.empty(), job.work
     if job.finished.wait(0.25):
         return
     with slot.container():
         move, interim = _progress_row(job, text), st.empty()
-    runs_drawn, due, ticks = 0, monotonic() + after, count()
+    runs_drawn, due, ticks = 0, monotonic() + 1, count()
     while not job.finished.wait(0.05):
         study.seen = monotonic()
         if next(ticks) % TICKS_A_MOVE == 0:
@@ -111,15 +109,19 @@ def _saved_words(job: Job[Study[Any]]) -> str:
     return _("Saved as “{name}”, so it can be shown again for free.", name=job.work.saved_as)
 
 
+def awaits_a_go(plan: Plan) -> bool:
+    """Tell whether a plan needs a real model, and has neither been started nor paid for before."""
+    studies = workspace().studies
+    return bool(plan.paid) and studies.find(plan) is None and not studies.paid_for(plan).complete
+
+
 def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     """None until there is something to show."""
-    studies, is_first = workspace().studies, f"job-{purpose}" not in st.session_state
-    job = studies.find(plan) if plan.paid else watch(plan, terms, purpose)
-    if job is None and studies.paid_for(plan).complete:
-        job = studies.start(plan, terms)
-    if job is None:
+    studies = workspace().studies
+    if awaits_a_go(plan):
         _offer(plan, terms, purpose)
         return None
+    job = (studies.find(plan) or studies.start(plan, terms)) if plan.paid else watch(plan, terms, purpose)
     study = job.work
 
     def so_far(place: DeltaGenerator) -> None:
@@ -128,12 +130,8 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
                 show.html("small", _("So far, while the sample grows:"))
                 show.html("verdict", say(interim))
                 show.html("cards", interim, interim.verdict.winner)
-        elif purpose == "compare" and (first := plan.first_runs(study.batch.result, terms)):
-            with place.container():
-                sizes(first.acting)
 
-    # Later, a chart that came and went within a second would only flicker.
-    _follow(job, lambda: _("Replaying through each strategy…"), so_far, after=0 if is_first else 1)
+    _follow(job, lambda: _("Replaying through each strategy…"), so_far)
     if study.saved_as and st.session_state.get("saved-last") != study.saved_as:
         st.session_state["saved-last"] = study.saved_as
         st.rerun()  # So that the sidebar lists it.
@@ -186,4 +184,9 @@ def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
     )
     price = _("Its price is unknown.") if found.cost is None else _("That is about {cost}.", cost=dollars(found.cost))
     show.notice(paragraph(asks, price, _("The result is saved, so it can be shown again for free.")))
-    show.button(_("Run with the real model"), f"pay-{plan.key}", studies.start, plan, terms, type="primary")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.button(_("Run with the real model"), f"pay-{plan.key}", studies.start, plan, terms, type="primary")
+        if purpose == "compare":
+            st.button(
+                _("Or ask it one question, side by side"), type="tertiary", on_click=lambda: link.write(tab="turn")
+            )

@@ -1,5 +1,6 @@
 """Putting things on the page. Users' text goes through here, because Streamlit's Markdown would act on it."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec
@@ -20,6 +21,13 @@ P = ParamSpec("P")
 def html(name: str, *args: object, **kwargs: object) -> None:
     if drawn := piece(name, *args, **kwargs).strip():
         st.html(drawn)
+
+
+def literal(text: str) -> str:
+    """Escape users' text for a widget's label, which Streamlit reads as Markdown."""
+    escaped = re.sub(r"[\\`*_\[\]#+\-!|<>~$:&=]|(?<=\d)[.)](?= )", r"\\\g<0>", " ".join(text.split()))
+    # Emoji codes and arrows are replaced even when escaped, unless an invisible joiner splits them.
+    return re.sub(r"(?<=[:<>=~-])(?=\\?[>=-])|(?<=:)(?=\S)", "\u2060", escaped)
 
 
 def notice(text: str) -> None:

@@ -13,7 +13,7 @@ from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.report import figures, losses
 from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.remarks import model_words
-from memory_core.lab.report.sizes import sizes_of
+from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import caveats_of
 from memory_core.lab.ui import link, show
@@ -104,7 +104,9 @@ def ways(story: Story) -> None:
     condense = _("Condense shelves them, for the agent to look up.") if shelves else ""
     show.html("step", _("Ways to keep it short"), paragraph(text, condense))
     if standings:
-        show.html("sizes", sizes_of(standings, ["tokens"]), 330)
+        show.chart(
+            sizes_figure(panels_of(standings), 400, ["tokens"]), _("Tokens stored and sent at each turn"), "size"
+        )
     show.html("small", paragraph(losses.idle_words(one), story.which))
 
 

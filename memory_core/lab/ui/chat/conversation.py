@@ -1,28 +1,20 @@
 """Everything that was said, marked with what the model can no longer see."""
 
-from typing import Any
-
 import streamlit as st
 
 from memory_core.lab.agent.chats import CLEARED
-from memory_core.lab.measure.visibility import Boundary, Visibility, boundary, brought_back, visibility
+from memory_core.lab.measure.visibility import Boundary, boundary, brought_back, visibility
+from memory_core.lab.report.chat_view import Author, author_of, shown_line, shown_turn
 from memory_core.lab.strategies.registry import label_of, strategies
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.open_thread import OpenThread, for_chat, open_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.sample_chat import sample_of
-from memory_core.records.record import OFFLINE, Record, turn_deleted
+from memory_core.records.record import Record, turn_deleted
 from memory_core.records.transcript import Transcript, Turn
 from memory_core.text.language import N_, _, ngettext
 
 TURNS_SHOWN = 10
-_TAGS: dict[Visibility, str] = {
-    "seen": "",
-    "results cleared": N_("tool results not sent"),
-    "skipped": N_("not sent"),
-    "summarised": N_("summarised"),
-    "removed": N_("removed"),
-}
 _ENDINGS = {
     "length": N_("This reply was cut off at the model's length limit."),
     "content_filter": N_("This reply was cut off by the provider's content filter."),
@@ -42,7 +34,7 @@ def transcript_view(now: OpenThread) -> None:
         show.html("small", _("A model-written sample"))
     line = boundary(transcript)
     if line and line.before and line.before < shown[0].number:
-        _boundary(now, line, among_hidden=True)
+        _boundary(now, line, above_the_view=True)
     for record in transcript.records[shown[0].record.sequence if hidden else 0 :]:
         if record.turn is None:
             _event(transcript, record)
@@ -54,43 +46,10 @@ def transcript_view(now: OpenThread) -> None:
         _boundary(now, line)
 
 
-def _boundary_words(line: Boundary) -> str:
-    if line.notes:
-        return _("In place of the greyed-out messages, the model sees only this")
-    if line.summaries:
-        return _("In place of the greyed-out messages, the model sees only this summary")
-    if line.still_sent:
-        return _("Above this line, the model cannot see the greyed-out messages")
-    return _("The model cannot see anything above this line")
-
-
-def _boundary(now: OpenThread, line: Boundary, among_hidden: bool = False) -> None:
-    """Above the turns on screen, only what stands in for the earliest is worth showing."""
-    if among_hidden and not (line.summaries or line.notes):
-        return
-    transcript = now.thread.transcript
-    if transcript.within_reach(transcript.turns[-1].steps[-1]) and not line.summaries:
-        show.html("boundary", _("Shelved: the model sees the greyed-out messages only if it looks them up"))
-        return
-    if line.outdated:
-        show.html("boundary", _("Your next message will show what the model sees in place of the greyed-out messages"))
-        return
+def _boundary(now: OpenThread, line: Boundary, above_the_view: bool = False) -> None:
     later = _("{strategy}, as now set, applies from your next message.", strategy=now.choice.label)
-    words = _("In place of the earliest turns, the model sees only this") if among_hidden else _boundary_words(line)
-    show.html("boundary", words, later if _is_new(now) else "")
-    if standing_in := [*line.summaries, *line.notes]:
-        show.html("messages", standing_in)
-        if _summariser(transcript, line) == OFFLINE:
-            show.html("small", _("Written by the offline stand-in, which picks out sentences."))
-
-
-def _summariser(transcript: Transcript, line: Boundary) -> str:
-    """Empty for notes that no model wrote."""
-    strategy = transcript.turns[-1].record.strategy
-    for record in reversed(transcript.records):
-        if record.summarised if line.summaries else record.summaries and record.strategy == strategy:
-            return record.summariser
-    return ""
+    if shown := shown_line(now.thread.transcript, line, above_the_view):
+        show.html("line", shown, later if _is_new(now) else "")
 
 
 def _deleted_turn(transcript: Transcript, record: Record) -> int | None:
@@ -113,24 +72,14 @@ def _event(transcript: Transcript, record: Record) -> None:
         show.html("small", event_words(transcript, record))
 
 
-def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
-    if seen in ("skipped", "results cleared") and transcript.within_reach(transcript.turns[-1].steps[-1]):
-        return _("shelved") if seen == "skipped" else _("partly shelved")
-    if seen == "results cleared" and not any(message.calls for message in turn.record.said):
-        return _("reply not sent in full")
-    return _(_TAGS[seen])
-
-
 def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
     seen, said = visibility(transcript, turn), turn.record.said
-    budget = _("over budget by itself") if now.rows[turn.number - 1].over_budget else ""
-    tag = " · ".join(filter(None, [str(turn.number), _tag(transcript, turn, seen), budget]))
     if not said[-1].recorded:
-        writer = written_by(turn.record.model)
+        author = author_of(turn.record.model)
     else:
-        writer = {"markdown": True} if sample_of(now.entry) else {"by": _("recorded")}
+        author = Author(style="markdown") if sample_of(now.entry) else Author(_("recorded"))
     with st.container(horizontal=True, wrap=False, gap="xsmall", key=f"said-{turn.number}"):
-        show.html("messages", said, faded=seen not in ("seen", "results cleared"), tag=tag, **writer)
+        show.html("turn", shown_turn(transcript, turn, author, now.rows[turn.number - 1].over_budget))
         key = f"menu-{turn.number}"
         actions = {name: _(label) for name, label in _ACTIONS.items()}
         if seen in ("summarised", "removed"):
@@ -184,9 +133,9 @@ def removal_warning(now: OpenThread) -> None:
         )
 
 
-def written_by(model: str) -> dict[str, Any]:
-    """Options for the `messages` piece. The stand-in quotes the user, whose text is never Markdown."""
-    return {"by": _("offline stand-in"), "quiet": True} if model == OFFLINE else {"by": model, "markdown": True}
+def written_by(model: str) -> dict[str, Author]:
+    """Return the options of the `messages` piece for a model's replies."""
+    return {"author": author_of(model)}
 
 
 def open_fork_dialog(now: OpenThread, sequence: int, exact: bool = False) -> None:

@@ -16,7 +16,7 @@ from memory_core.lab.failures import explain
 from memory_core.lab.measure.table import token_split
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
-from memory_core.lab.report.sizes import Panel, Sizes
+from memory_core.lab.report.sizes import Panel, sizes_figure
 from memory_core.lab.stand_in.model import topic_words
 from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.long_term import RECALLED
@@ -72,7 +72,8 @@ def _model_read(now: OpenThread) -> None:
         show.html("titled", _("At turn {turn}, it read {history}", turn=turn.number, history=history), size)
     used = {turn.record.strategy for turn in transcript.turns}
     strategy = used.pop() if len(used) == 1 else MIXED
-    show.html("sizes", Sizes([Panel("", strategy, now.rows)], ["tokens"]), 200)
+    figure = sizes_figure([Panel("", strategy, now.rows)], 290, ["tokens"])
+    show.chart(figure, _("Tokens stored and sent at each turn"), "size")
     _exact_request(transcript, sent)
 
 

@@ -1,0 +1,166 @@
+"""A thread as a chat that marks what the model can no longer see. Chat and Side by side both draw these parts."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from memory_core.lab.measure.visibility import Boundary, Visibility, visibility
+from memory_core.lab.models.model_choice import describe_model
+from memory_core.records.record import OFFLINE, RECORDED, Message, Parts, ToolCall
+from memory_core.records.transcript import Transcript, Turn, holds
+from memory_core.text.cleaning import shorten
+from memory_core.text.language import N_, _
+
+Fate = Literal["sent", "stored", "shelved", "summarised", "deleted"]
+FATE_WORDS: dict[Fate, str] = {
+    "sent": N_("sent"),
+    "stored": N_("stored, not sent"),
+    "shelved": N_("shelved"),
+    "summarised": N_("summarised"),
+    "deleted": N_("deleted"),
+}
+_TAGS: dict[Visibility, str] = {
+    "seen": "",
+    "results cleared": N_("tool results not sent"),
+    "skipped": N_("not sent"),
+    "summarised": N_("summarised"),
+    "removed": N_("deleted"),
+}
+_PLACE_IN_THE_SHELF = re.compile(r"^\[ref \d+.*\]\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Author:
+    """Who wrote a turn's replies, which decides their caption and how they are set."""
+
+    caption: str = ""
+    style: Literal["plain", "markdown", "stand-in"] = "plain"
+
+
+def author_of(model: str) -> Author:
+    """Describe a model as an author. The stand-in quotes the user, whose text is never Markdown."""
+    if model == OFFLINE:
+        return Author(_("stand-in, not an AI model"), "stand-in")
+    return Author(describe_model(model), "markdown")
+
+
+@dataclass(frozen=True)
+class ShownTurn:
+    """A turn's messages, and how the latest request treats them."""
+
+    messages: Sequence[Message]
+    author: Author
+    tag: str
+    faded: frozenset[int]
+    """The positions of the messages that were not sent."""
+    deleted: bool
+
+
+def shown_turn(
+    transcript: Transcript, turn: Turn, author: Author, over_budget: bool = False, first_message: int = 0
+) -> ShownTurn:
+    """Mark a turn against the thread's latest request.
+
+    Args:
+        transcript: The thread.
+        turn: One of its turns.
+        author: Who wrote the turn's replies.
+        over_budget: Whether the turn alone was larger than the strategy's budget.
+        first_message: The thread's messages before this one are left out.
+    """
+    seen, latest = visibility(transcript, turn), transcript.turns[-1].steps[-1]
+    places = [place for place in turn.said if place >= first_message]
+    if seen == "results cleared":
+        faded = [at for at, place in enumerate(places) if not _was_sent(place, latest.history, latest.request.reply)]
+    else:
+        faded = [] if seen == "seen" else list(range(len(places)))
+    words = [str(turn.number), _tag(transcript, turn, seen), _("over budget by itself") if over_budget else ""]
+    messages = [transcript.said[place] for place in places]
+    return ShownTurn(messages, author, " · ".join(filter(None, words)), frozenset(faded), seen == "removed")
+
+
+def _was_sent(place: int, history: Parts, reply: int) -> bool:
+    return place >= reply or holds(history, place)
+
+
+def _can_look_up(transcript: Transcript) -> bool:
+    return bool(transcript.within_reach(transcript.turns[-1].steps[-1]))
+
+
+def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
+    if seen in ("skipped", "results cleared") and _can_look_up(transcript):
+        return _("shelved") if seen == "skipped" else _("partly shelved")
+    if seen == "results cleared" and not any(message.calls for message in turn.record.said):
+        return _("reply not sent in full")
+    return _(_TAGS[seen])
+
+
+@dataclass(frozen=True)
+class ShownLine:
+    """The line above which the model no longer reads everything, and what it reads instead."""
+
+    words: str
+    instead: Sequence[Message] = ()
+    credit: str = ""
+    """Who wrote what it reads instead, when that was not the chosen model."""
+
+
+def shown_line(transcript: Transcript, line: Boundary, above_the_view: bool = False) -> ShownLine | None:
+    """Put a boundary into words. Above the turns in view, it is shown only for what stands in for them."""
+    instead = [*line.summaries, *line.notes]
+    if above_the_view and not instead:
+        return None
+    if _can_look_up(transcript) and not line.summaries:
+        return ShownLine(_("Shelved: the model sees the greyed-out messages only if it looks them up"))
+    if line.outdated:
+        return ShownLine(_("Your next message will show what the model sees in place of the greyed-out messages"))
+    credits = {
+        OFFLINE: _("Written by the offline stand-in, which picks out sentences."),
+        RECORDED: _("Model-written beforehand, from the summariser's request alone."),
+    }
+    credit = credits.get(_summariser(transcript, line), "") if instead else ""
+    if above_the_view:
+        return ShownLine(_("In place of the earliest turns, the model sees only this"), instead, credit)
+    return ShownLine(_line_words(line), instead, credit)
+
+
+def _line_words(line: Boundary) -> str:
+    if line.notes:
+        return _("In place of the greyed-out messages, the model sees only this")
+    if line.summaries:
+        return _("In place of the greyed-out messages, the model sees only this summary")
+    if line.still_sent:
+        return _("Above this line, the model cannot see the greyed-out messages")
+    return _("The model cannot see anything above this line")
+
+
+def _summariser(transcript: Transcript, line: Boundary) -> str:
+    """Name the model that wrote the line's summaries or notes. Empty for notes that no model wrote."""
+    strategy = transcript.turns[-1].record.strategy
+    for record in reversed(transcript.records):
+        if record.summarised if line.summaries else record.summaries and record.strategy == strategy:
+            return record.summariser
+    return ""
+
+
+def message_fates(transcript: Transcript) -> list[tuple[Fate, int]]:
+    """Say what the latest request did with each message before it, as runs of a fate and their lengths."""
+    latest = transcript.turns[-1].steps[-1]
+    gone: Fate = "summarised" if transcript.summaries(latest.history) else "deleted"
+    kept: Fate = "shelved" if _can_look_up(transcript) else "stored"
+    fates = [gone] * latest.request.reply
+    by_precedence: list[tuple[Parts, Fate]] = [(transcript.stored, kept), (latest.history, "sent")]
+    for parts, fate in by_precedence:
+        for start, stop in (part for part in parts if not isinstance(part, int)):
+            fates[start:stop] = [fate] * len(fates[start:stop])
+    return [(fate, len(list(run))) for fate, run in groupby(fates)]
+
+
+def look_up_words(call: ToolCall, result: Message | None) -> str:
+    """Say what a look-up was for: the words that it searched for, or else how the text that came back begins."""
+    arguments = json.loads(call.args)
+    fetched = _PLACE_IN_THE_SHELF.sub("", result.text[:1000]) if result else "…"
+    return _("Looked up: {text}", text=shorten(str(arguments.get("words") or fetched), 70))

@@ -1,0 +1,143 @@
+"""The columns of Side by side: each strategy's conversation at one moment, with any answer to a question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from memory_core.lab.compare.asking import Mark, records_until
+from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.visibility import boundary
+from memory_core.lab.report.chat_view import (
+    Author,
+    Fate,
+    ShownLine,
+    ShownTurn,
+    author_of,
+    message_fates,
+    shown_line,
+    shown_turn,
+)
+from memory_core.records.record import Message, Record
+from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
+from memory_core.text.language import _, ngettext
+
+MESSAGES_SHOWN = 150
+CHARACTERS_SHOWN = 3000
+"""Of one message. The columns are sent to the browser again at every step."""
+Remark = tuple[str, Literal["right", "missed", "wrong", "error", "note"]]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What one strategy's column shows, from top to bottom."""
+
+    label: str
+    strategy: str
+    counts: str = ""
+    fates: Sequence[tuple[Fate, int]] = ()
+    left_out: str = ""
+    parts: Sequence[ShownTurn | ShownLine] = ()
+    answer: Sequence[Message] = ()
+    answered_by: Author | None = None
+    remarks: Sequence[Remark] = ()
+
+
+def moments_of(run: Run) -> list[Sent]:
+    """Return the requests that can be stepped through: each turn's last or, in an agent's run, all of them."""
+    if run.goes_by_request:
+        return run.transcript.without_look_ups(run.transcript.requests)
+    return [turn.sent[-1] for turn in run.transcript.turns]
+
+
+def column_at(standing: Standing, moment: int, answer: Record | None = None) -> Column:
+    """Show a strategy's conversation as it stood at one request.
+
+    Args:
+        standing: The strategy, on one conversation.
+        moment: Counted from 1 among `moments_of` its run.
+        answer: The turn of a question asked there. The column then shows what was sent with that question.
+    """
+    run, moments = standing.run, moments_of(standing.run)
+    if moment > len(moments):
+        why = _("Failed before this turn") if run.error else _("Ended sooner")
+        return Column(standing.label, standing.strategy, why)
+    sent = moments[moment - 1]
+    records = [*records_until(run, sent.turn), answer] if answer else _records_at(run, sent)
+    transcript = Transcript(records)
+    if run.is_unseen:
+        counts, fates = _("The log does not show what was sent."), []
+    else:
+        counts, fates = _counts(transcript), message_fates(transcript)
+    turns = transcript.turns[: sent.turn]
+    first = max(0, turns[-1].said.stop - MESSAGES_SHOWN)
+    left_out = ngettext("{n} earlier message is not shown.", "{n} earlier messages are not shown.", first)
+    over_budget = standing.rows[moment - 1].over_budget and not answer
+    return Column(
+        standing.label,
+        standing.strategy,
+        counts,
+        fates,
+        left_out if first else "",
+        _parts(transcript, [turn for turn in turns if turn.said.stop > first], first, over_budget),
+        [_brief(message) for message in answer.said] if answer else (),
+        author_of(answer.model) if answer else None,
+    )
+
+
+def _records_at(run: Run, sent: Sent) -> list[Record]:
+    """Return the run's records as they stood when a request was answered, which may be in the middle of a turn."""
+    *earlier, last = records_until(run, sent.turn)
+    turn = run.transcript.turns[sent.turn - 1]
+    if sent is turn.sent[-1]:
+        return [*earlier, last]
+    requests = last.requests[: turn.sent.index(sent) + 1]
+    said = last.said[: sent.request.reply - turn.said.start + 1]
+    return [*earlier, last.model_copy(update={"requests": requests, "said": said})]
+
+
+def _counts(transcript: Transcript) -> str:
+    history = transcript.turns[-1].steps[-1].history
+    return ngettext(
+        "Sends {n} message, {tokens} tokens",
+        "Sends {n} messages, {tokens} tokens",
+        count_messages(history),
+        tokens=f"{transcript.tokens(history):,}",
+    )
+
+
+def _parts(transcript: Transcript, turns: list[Turn], first: int, over_budget: bool) -> list[ShownTurn | ShownLine]:
+    """Lay out the turns in view, and the line among them. `over_budget` is about the last turn."""
+    parts: list[ShownTurn | ShownLine] = []
+    for turn in turns:
+        said = turn.record.said
+        author = Author(style="markdown") if said[-1].recorded else author_of(turn.record.model)
+        shown = shown_turn(transcript, turn, author, over_budget and turn is turns[-1], first)
+        parts.append(replace(shown, messages=[_brief(message) for message in shown.messages]))
+    if line := boundary(transcript):
+        place = len(parts) if line.before is None else line.before - turns[0].number
+        if words := shown_line(transcript, line, above_the_view=place < 0):
+            parts.insert(max(place, 0), words)
+    return parts
+
+
+def _brief(message: Message) -> Message:
+    if len(message.text) <= CHARACTERS_SHOWN:
+        return message
+    return message.model_copy(update={"text": message.text[:CHARACTERS_SHOWN] + "…"})
+
+
+def mark_remarks(mark: Mark) -> list[Remark]:
+    """Say whether an answer is right, and when that is not the strategy's doing."""
+    remarks: list[Remark] = []
+    if mark.right:
+        remarks.append((_("✓ Right"), "right"))
+    elif mark.was_shelved:
+        remarks.append((_("✕ Wrong: shelved, and not found"), "missed"))
+    elif mark.was_sent:
+        remarks.append((_("✕ Wrong, though it had the answer"), "missed"))
+    else:
+        remarks.append((_("✕ Wrong: out of date") if mark.outdated else _("✕ Wrong: forgotten"), "wrong"))
+    if mark.only_repeated:
+        remarks.append((_("The value survives only because a later recorded reply repeats it."), "note"))
+    return remarks

@@ -1,0 +1,220 @@
+"""Side by side: one conversation under each strategy, stepped through together, with one box that asks them all."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from time import monotonic
+
+import streamlit as st
+
+from memory_core.lab.compare.asking import questions_at
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.plan import ASSUMED_REPLY_TOKENS, price_of_model
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.prices import dollars
+from memory_core.lab.measure.table import total
+from memory_core.lab.models.local.speed import time_estimate
+from memory_core.lab.models.model_choice import ModelChoice, describe_model
+from memory_core.lab.report.chat_view import author_of
+from memory_core.lab.report.columns import Column, column_at, mark_remarks, moments_of
+from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls.local_controls import waiting_words
+from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.open_thread import open_run
+from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.workspace.jobs import Job
+from memory_core.lab.workspace.questions import Answer, Question, ask_all
+from memory_core.records.record import Message
+from memory_core.records.transcript import Sent
+from memory_core.text.language import _
+
+COLUMNS_THAT_FIT = 4
+SUGGESTIONS_SHOWN = 20
+PLAY_SECONDS = 1.0
+STREAM_SECONDS = 0.4
+WAIT_FOR_THE_STAND_IN_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class View:
+    """The strategies in the columns, and the moments that they can be shown at."""
+
+    comparison: Comparison
+    model: ModelChoice
+    """The one that answers questions."""
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """Those that acted and, while there is room, those that never had to."""
+        acting = self.comparison.acting
+        shown = [*acting, *self.comparison.idle[: max(0, COLUMNS_THAT_FIT - len(acting))]]
+        return [one for one in self.comparison.standings if one in shown and one.run.transcript.turns]
+
+    @cached_property
+    def moments(self) -> list[Sent]:
+        return max((moments_of(standing.run) for standing in self.standings), key=len)
+
+    @property
+    def link_key(self) -> str:
+        return "request" if self.standings[0].run.goes_by_request else "turn"
+
+    @property
+    def moment(self) -> int:
+        """The one in the link, counted from 1."""
+        last = len(self.moments)
+        return int(link.read(self.link_key, last, link.between(1, last)))
+
+    def go_to(self, moment: int) -> None:
+        link.write(**{self.link_key: min(max(moment, 1), len(self.moments))})
+
+    @property
+    def turn(self) -> int:
+        return self.moments[self.moment - 1].turn
+
+    @property
+    def end_of_turn(self) -> int:
+        """The last moment of the turn that is shown, which is where a question can follow."""
+        turn = self.turn
+        return max(moment for moment, sent in enumerate(self.moments, 1) if sent.turn == turn)
+
+
+def side_by_side(comparison: Comparison, model: ModelChoice) -> None:
+    """Draw the columns of a comparison of one conversation, and the box that asks them a question with `model`."""
+    view = View(comparison, model)
+    text = st.session_state.pop("question-to-ask", "")
+    if text and model.offline:  # A real model is asked only once its cost has been shown.
+        show.action(_ask)(view, text)
+    if (job := _asked()) and model.offline:
+        job.finished.wait(WAIT_FOR_THE_STAND_IN_SECONDS)
+    show.flashes()
+    with st.container(gap="xsmall", key="side-by-side"):
+        interval = _redraw_interval()
+        st.fragment(spoken(_moving_part), run_every=interval)(view, interval)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.chat_input(
+                _("Ask them all (the stand-in answers: it is not an AI model)") if model.offline else _("Ask them all"),
+                key="question-box",
+                max_chars=workspace().limits.message_characters,
+                on_submit=show.action(lambda: _ask(view, st.session_state["question-box"])),
+            )
+            with st.popover(_("Continue in chat"), type="tertiary"):
+                for place, standing in enumerate(view.standings):
+                    show.button(standing.label, f"continue-{place}", open_run, standing, width="stretch")
+
+
+def open_with_question(text: str) -> None:
+    """From a callback: open Side by side at the last turn, and ask this there."""
+    st.session_state["question-to-ask"] = text
+    link.write(tab="turn", turn=None, request=None)
+
+
+def _asked() -> Job[Question] | None:
+    job: Job[Question] | None = st.session_state.get("question")
+    return job
+
+
+def _is_playing() -> bool:
+    return "played-at" in st.session_state
+
+
+def stop_playing() -> None:
+    """Pause, as leaving the tab also does."""
+    st.session_state.pop("played-at", None)
+
+
+def _redraw_interval() -> float | None:
+    job = _asked()
+    return STREAM_SECONDS if job and job.running else PLAY_SECONDS if _is_playing() else None
+
+
+def _moving_part(view: View, interval: float | None) -> None:
+    """Draw all that changes from step to step. Only a run of the whole page can set another timer."""
+    if _is_playing() and monotonic() - st.session_state["played-at"] > PLAY_SECONDS / 2:
+        view.go_to(view.moment + 1)
+        st.session_state["played-at"] = monotonic()
+        if view.moment == len(view.moments):
+            stop_playing()
+    if _redraw_interval() != interval:
+        st.rerun()
+    _player(view)
+    job = _asked()
+    is_here = job and job.work.turn == view.turn and view.moment == view.end_of_turn
+    answers = job.work.answers if job and is_here else {}
+    show.html("columns", [_column(standing, view, answers.get(standing.run)) for standing in view.standings])
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="suggestions"):
+        if job and job.running and not view.model.offline:
+            st.button(_("Stop"), icon=":material/stop:", size="small", on_click=job.work.stop)
+        is_waiting = job and job.running and view.model.local
+        show.html("small", waiting_words(view.model.name) if is_waiting else _price_of_a_question(view))
+        for number, fact in enumerate(questions_at(view.standings[0].run.script, view.turn)[:SUGGESTIONS_SHOWN]):
+            show.button(show.literal(fact.ask), f"suggested-{number}", _ask, view, fact.ask, size="small")
+
+
+def _player(view: View) -> None:
+    moment, last = view.moment, len(view.moments)
+    if last == 1:
+        return
+
+    def step_to(new: int) -> None:
+        stop_playing()
+        view.go_to(new)
+
+    def play() -> None:
+        view.go_to(1 if view.moment == last else view.moment)
+        st.session_state["played-at"] = monotonic()
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if _is_playing():
+            st.button(_("Pause"), icon=":material/pause:", key="play", width=100, on_click=stop_playing)
+        else:
+            st.button(_("Play"), icon=":material/play_arrow:", key="play", width=100, on_click=play)
+        st.button(_("Back"), key="repeat-earlier", disabled=moment == 1, on_click=lambda: step_to(view.moment - 1))
+        st.button(_("Next"), key="repeat-later", disabled=moment == last, on_click=lambda: step_to(view.moment + 1))
+        label = _("Request") if view.link_key == "request" else _("Turn")
+        options = {"min_value": 1, "max_value": last, "label_visibility": "collapsed", "format": f"{label} %d"}
+        link.control(st.slider, label, f"{view.link_key}-of-{last}", moment, step_to, **options)
+
+
+def _column(standing: Standing, view: View, answer: Answer | None) -> Column:
+    if answer is None:
+        return column_at(standing, view.moment)
+    if answer.record:
+        remarks = mark_remarks(answer.mark) if answer.mark else []
+        return replace(column_at(standing, view.moment, answer.record), remarks=remarks)
+    column, reply = column_at(standing, view.moment), answer.reply
+    question = Message(role="user", text=reply.text, tokens=0)
+    if answer.error:
+        return replace(column, answer=[question], remarks=[(answer.error, "error")])
+    return replace(column, answer=[question, *reply.so_far], answered_by=author_of(reply.model.name))
+
+
+def _ask(view: View, text: str) -> None:
+    stop_playing()
+    if earlier := _asked():
+        earlier.work.stop()
+    view.go_to(view.end_of_turn)
+    runs, space = [standing.run for standing in view.standings], workspace()
+    own_times = not view.comparison.pricing.ignore_times
+    st.session_state.question = ask_all(runs, view.turn, text, view.model, own_times, space.limits, space.slots)
+
+
+def _price_of_a_question(view: View) -> str:
+    """Say what asking a real model would cost, in money or in time, going by the requests at the end of this turn."""
+    if view.model.offline:
+        return ""
+    reached = (standing.run for standing in view.standings if not standing.run.is_read)
+    sizes = [
+        run.transcript.tokens([*sent.preamble, *sent.history]) + 2 * ASSUMED_REPLY_TOKENS
+        for run in reached
+        for turn in run.transcript.turns[view.turn - 1 : view.turn]
+        for sent in turn.sent[-1:]
+    ]
+    if view.model.local:
+        return time_estimate(view.model.name, sum(sizes), ASSUMED_REPLY_TOKENS * len(sizes))
+    pricing, name = view.comparison.pricing, describe_model(view.model.name)
+    price = price_of_model(view.model.name, pricing.agent, pricing)
+    cost = total(price.cost(round(size * price.token_ratio), ASSUMED_REPLY_TOKENS) for size in sizes)
+    if cost is None:
+        return _(
+            "A question sends {model} about {tokens} tokens, at an unknown price.", model=name, tokens=f"{sum(sizes):,}"
+        )
+    return _("A question to {model} costs about {cost}.", model=name, cost=dollars(cost))
