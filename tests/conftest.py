@@ -15,6 +15,8 @@ from memory_core.lab.storage.checkpointers import LABELS, close_all, open_storag
 from memory_core.lab.strategies.registry import strategies
 from tests.support.anthropic_api import Anthropic
 from tests.support.endpoint import Endpoint
+from tests.support.hub import hub as hub
+from tests.support.hub import tiny_model as tiny_model
 from tests.support.programs import Postgres, cosmos_serving, find_postgres, require
 
 settings.register_profile(

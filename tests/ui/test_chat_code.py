@@ -44,7 +44,9 @@ def both(chats, checkpointer, endpoint, monkeypatch, tmp_path):
         if hasattr(names["checkpointer"], "conn"):
             stack.enter_context(closing(names["checkpointer"].conn))
         assert names["checkpointer"].get({"configurable": {"thread_id": talk.id}})
-        assert len(app) == len(LINES) and len([line for line in code.split("\n") if line]) <= 24  # Four are the endpoint's.
+        assert (
+            len(app) == len(LINES) and len([line for line in code.split("\n") if line]) <= 24
+        )  # Four are the endpoint's.
         return app, histories(), difference
 
     with ExitStack() as stack:

@@ -40,7 +40,7 @@ class Finish:
 class _Request:
     messages: list[dict[str, str]]
     """Empty to only load the model."""
-    max_tokens: int = MAX_REPLY_TOKENS
+    max_tokens: int
     pieces: SimpleQueue[str | Finish | Problem] = field(default_factory=SimpleQueue)
     abandoned: bool = False
     context: Context = field(default_factory=copy_context)
@@ -76,7 +76,7 @@ class Engine:
         """Load the model in the background, unless it is loaded or loading."""
         if not (self.loading or self._is_running()):
             self.loading, self.load_error = True, ""
-            self._requests.put(_Request([]))
+            self._requests.put(_Request([], 0))
 
     def load(self) -> None:
         """Wait until the model is loaded and its speed is measured."""
@@ -90,7 +90,7 @@ class Engine:
         Args:
             messages: Each with a `role` and a `content`.
         """
-        request = _Request(messages)
+        request = _Request(messages, MAX_REPLY_TOKENS)
         self._requests.put(request)
         try:
             piece: str | Finish | Problem = ""

@@ -1,5 +1,6 @@
 """What a local model is called, where its files are kept, and whether this computer can run it."""
 
+import os
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,9 +24,9 @@ def full_name(source: str = "") -> str:
         source: A model on the Hugging Face hub, such as `owner/model`, or a folder. Empty means the default model.
     """
     source = source.strip() or DEFAULT
-    folder = Path(source).expanduser()
-    if folder.is_dir():
-        if not (folder / "config.json").is_file() or not weights_size(folder):
+    folder = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's own methods raise for some names.
+    if os.path.isdir(folder):  # noqa: PTH112
+        if not _holds_a_model(folder):
             raise InputError(_("{folder} holds no model: it needs config.json and .safetensors files.", folder=folder))
         return f"{LOCAL}:{folder.resolve()}"
     if not _HUB_NAME.fullmatch(source):
@@ -62,7 +63,11 @@ def folder_of(name: str) -> Path:
 
 def is_downloaded(name: str) -> bool:
     """Return whether all of a local model's files are on this computer."""
-    return (folder_of(name) / "config.json").is_file()
+    return _holds_a_model(folder_of(name))
+
+
+def _holds_a_model(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and weights_size(folder) > 0
 
 
 def weights_size(folder: Path) -> int:
