@@ -1,17 +1,32 @@
 """Sending a placeholder for old tool results."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 
 from langchain_core.messages import AnyMessage
 
-from memory_core.middleware.shortening import Shortening
+from memory_core.middleware.placeholders import UsesPlaceholders
+from memory_core.middleware.protected import must_stay_whole
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, loaded, turns_newest_first
 
+CLEARED = "[cleared]"
 
-class ClearTools(Shortening):
-    """Once over budget, sends a placeholder for old tool results. The thread still stores them."""
+
+class ClearTools(UsesPlaceholders):
+    """Send a placeholder for old tool results once the history is over budget. The thread still stores them.
+
+    The current turn's results, a reviewer's decisions and the results of tool searches are never cleared.
+
+    Args:
+        max_tokens: The size of history above which results are cleared.
+        keep_results: How many of the newest results are never cleared.
+        count_tokens: Counts the tokens in a list of messages.
+    """
+
+    placeholder = re.compile(re.escape(CLEARED))
+    advice = "That result is no longer in the conversation. Fetch it again, then repeat the call."
 
     def __init__(
         self, *, max_tokens: int = 2000, keep_results: int = 2, count_tokens: CountTokens = count_tokens
@@ -23,11 +38,16 @@ class ClearTools(Shortening):
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return self.shorten(messages)
 
+    def sends_placeholders(self, stored: Sequence[AnyMessage]) -> bool:
+        return self.shorten(stored) != stored
+
     def shorten(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+        """Return the history with its old results cleared, if it is over budget."""
         sent = list(messages)
         if any(size > self.max_tokens for size in accumulate(map(self.count_tokens, turns_newest_first(sent)))):
             current = sum(message.type == "tool" for message in next(turns_newest_first(sent)))
             results = [index for index, message in enumerate(sent) if message.type == "tool"]
             for index in results[: -max(self.keep_results, current) or None]:
-                sent[index] = sent[index].model_copy(update={"content": "[cleared]", "artifact": None})
+                if not must_stay_whole(sent[index]):
+                    sent[index] = sent[index].model_copy(update={"content": CLEARED, "artifact": None})
         return sent

@@ -1,296 +1,202 @@
 """Sending stubs in place of bulky old text, with a tool that gives the text back."""
 
+import asyncio
 import time
-import zlib
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, zip_longest
-from typing import Annotated, Any, NotRequired
+from dataclasses import replace
+from typing import Any
 
-from langchain.agents.middleware import AgentState, ModelRequest
-from langchain.agents.middleware.types import PrivateStateAttr
+from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain_core.messages import AnyMessage
 from langchain_core.tools import StructuredTool
 
-from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, readable
-from memory_core.middleware.shelf import LOOK_UP, as_text, read, search
-from memory_core.middleware.shortening import FILLER, Shortening
+from memory_core.middleware.folding import Folding
+from memory_core.middleware.layout import messages_to_send, request_tokens
+from memory_core.middleware.look_up import full_text, read_message, search_messages
+from memory_core.middleware.originals import original_places
+from memory_core.middleware.passed_request import AsyncHandler, Handler, is_dry_run, tool_name
+from memory_core.middleware.placeholders import UsesPlaceholders
+from memory_core.middleware.prompt_size import PromptSize, window_of
+from memory_core.middleware.shelf import Shelf, latest_shelf, newest_refs, number_messages, with_shelf
+from memory_core.middleware.steps import StepRules
+from memory_core.middleware.stubs import ANY_STUB, LOOK_UP
 from memory_core.middleware.tokens import count_tokens
-from memory_core.middleware.turns import CountTokens, loaded, starts_turn
+from memory_core.middleware.turns import CountTokens, loaded, split_prompt
 
-CACHE_READ, CACHE_WRITE = 0.1, 1.25
-"""What a token costs, as a multiple of the input price."""
-SHORT = 100
-"""Tokens up to which a reply or a result stays whole. A stub takes about 35."""
-SHORT_MESSAGE, LONG_PASTE = 300, 2000
-"""Tokens up to which a user's message is the last to go, and above which it may get a stub."""
-LONG_ARGUMENT, OPENING = 200, 60
-"""Characters above which an argument gets a stub, and how many of them any stub shows."""
-STUBS, WORK, REPLIES, USERS, NEVER = range(5)
-"""A shelf has a mark for each of the first four. Steps before the first become stubs. Steps of the other three ranks
-merge into ranges once they are before their own mark, which moves only past the hard limit, and in this order."""
-
-
-class CondenseState(AgentState[Any]):
-    shelf: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
-    """Changes only at a fold: its `marks`, the messages then `pinned`, and any `descriptions`."""
-    shelf_meter: NotRequired[Annotated[list[float], PrivateStateAttr]]
-    """When the last request was sent, and what not folding has cost so far."""
+CACHE_READ, CACHE_WRITE, OUTPUT = 0.1, 1.25, 5.0
+"""What a token is taken to cost, as a multiple of the input price."""
+RISK_SHARE = 0.02
+"""How much dearer than keeping everything a conversation may come out, if it ends right after a fold."""
+LARGE_PROMPT_TOKENS = 6000
+"""Beside a prompt of this size the look-up's definition costs little, so it is offered from the first request."""
+WINDOW_SHARE = 0.8
+"""The share of the model's window that a request may fill. The rest is for the reply, and for errors in counting."""
+LOOK_UP_TOKENS = 25_000
+"""The most that a look-up returns of one message."""
 
 
-@dataclass
-class Step:
-    """A message and the results of its calls, which are never parted."""
+class Condense(UsesPlaceholders):
+    """Shelve bulky old text when that pays, and let the agent look it up. The thread still stores every message.
 
-    refs: range
-    """Their places among the stored messages."""
-    rank: int
-    whole: list[AnyMessage]
-    short: list[AnyMessage]
-    whole_tokens: int
-    short_tokens: int
+    To *fold* is to shelve all that has grown old and is no longer in use.
 
-
-class Condense(Shortening):
-    """Shelves bulky old text when that pays, and lets the agent look it up. The thread still stores every message.
-
-    A fold needs `fold_tokens` of old messages, or a quarter of that once `cache_seconds` have emptied the prompt
-    cache. A history above `limit_tokens` is folded at any cost. The results of `keep_tools` get no stubs, and with
-    `keep_replies` nor do replies.
+    Args:
+        fold_tokens: The least old text that is worth a fold. A quarter of it is enough once the cache has expired.
+        limit_tokens: A history above this size is folded at any cost. Only the work in hand may pass it.
+        window_tokens: The model's context window, which lowers the limit if it must. None reads the model's profile.
+        cache_seconds: How long the provider's prompt cache lasts. None means 30 minutes.
+        keep_tools: The name or names of the tools whose results get no stubs.
+        keep_replies: Whether long replies stay whole.
+        unlogged_tokens: The size of any prompt that is added after this middleware, as by a gateway.
+        count_tokens: Counts the tokens in a list of messages.
+        clock: Returns the time in seconds.
     """
 
-    state_schema = CondenseState
+    placeholder = ANY_STUB
+    advice = f"Get that text with {LOOK_UP}, then repeat the call with it."
     reading_price = 0.0
-    """What a fold pays for each token that it shelves."""
+    """What a fold pays for each token that it shelves, as a multiple of the input price."""
 
     def __init__(
         self,
         *,
         fold_tokens: int = 4000,
         limit_tokens: int = 64_000,
-        cache_seconds: float = 1800,
+        window_tokens: int | None = None,
+        cache_seconds: float | None = None,
         keep_tools: Collection[str] = (),
         keep_replies: bool = False,
+        unlogged_tokens: int = 0,
         count_tokens: CountTokens = count_tokens,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.fold_tokens = fold_tokens
         self.limit_tokens = limit_tokens
-        self.cache_seconds = cache_seconds
-        self.keep_tools = keep_tools
-        self.keep_replies = keep_replies
+        self.window_tokens = window_tokens
+        self.cache_seconds = 1800 if cache_seconds is None else cache_seconds
         self.count_tokens = loaded(count_tokens)
         self.clock = clock
+        self.rules = StepRules(count_tokens, {keep_tools} if isinstance(keep_tools, str) else keep_tools, keep_replies)
+        self.prompt_size = PromptSize(count_tokens, unlogged_tokens)
         self.tools = [StructuredTool.from_function(self.look_up, name=LOOK_UP)]
 
-    def look_up(self, runtime: ToolRuntime[Any, Any], words: str = "", ref: int | None = None, start: int = 0) -> Any:
-        """Returns shelved text of this conversation, word for word. Give `ref` to read one message from character
-        `start`, or `words` to search. Look before you quote, edit or rely on shelved text."""
-        stored, shelf = runtime.state["messages"], runtime.state.get("shelf", {})
-        if ref is not None and not 0 <= ref < len(stored):
+    def look_up(
+        self, runtime: ToolRuntime[Any, Any], words: str | None = None, ref: int | None = None, start: int | None = None
+    ) -> Any:
+        """Returns shelved text of this conversation, word for word. Give `ref` for a whole message, or `words` to
+        search. Look before you quote, edit or rely on shelved text."""
+        stored = runtime.state["messages"]
+        refs, shelf = number_messages(stored), latest_shelf(stored)
+        by_ref = dict(zip(refs, stored, strict=True))
+        if ref is not None and ref not in by_ref:
             return f"There is no ref {ref}."
         if ref is not None and not words:
-            # Pictures come back only from a tool, since some providers take none in a tool's result.
-            pictures = blocks_of(stored[ref], MEDIA_BLOCKS) if stored[ref].type == "tool" and not start else []
-            text = read(stored, ref, start)
-            return [{"type": "text", "text": text}, *pictures] if pictures else text
-        sent = set(map(id, self._sent(self._steps(stored, stored, shelf), self._marks(stored, shelf))))
-        in_sight = {ref for ref, message in enumerate(stored) if id(message) in sent}
-        return search(stored, words, range(len(stored)) if ref is None else [ref], in_sight)
+            calls = next(len(message.tool_calls) for message in reversed(stored) if message.type == "ai")
+            most = min(LOOK_UP_TOKENS, shelf.room / 2 / max(calls, 1)) if shelf.room else LOOK_UP_TOKENS
+            return read_message(by_ref[ref], ref, start or 0, most / max(self.count_tokens([by_ref[ref]]), 1))
+        sent = messages_to_send(self.rules.split(stored, refs), shelf)
+        in_sight = "\n".join(one.text if one.name == LOOK_UP else full_text(one) for one in sent)
+        whole = set(map(id, sent))
+        shelved = {number: one for number, one in by_ref.items() if id(one) not in whole and ref in (None, number)}
+        return search_messages(shelved, words or "", in_sight)
 
-    def prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], dict[str, Any]]:
-        state: Any = request.state
-        stored, shelf, now = state["messages"], state.get("shelf", {}), self.clock()
-        steps, marks = self._steps(request.messages, stored, shelf), self._marks(stored, shelf)
-        sent_at, spent = state.get("shelf_meter", (now - self.cache_seconds, 0.0))
-        cold, cut = now - sent_at >= self.cache_seconds, self._recent_start(steps)
-        block = [step for step in steps if marks[STUBS] <= step.refs.start < cut]
-        size, old = self._size(steps, marks), sum(step.whole_tokens for step in block)
-        saving = old - sum(step.short_tokens for step in block)
-        # Nobody knows how long a conversation will last, so fold once not folding has cost as much as a fold.
-        spent += saving * (CACHE_WRITE if cold else CACHE_READ)
-        price = (0 if cold else (size - saving) * (CACHE_WRITE - CACHE_READ)) + saving * self.reading_price
-        pays = old >= self.fold_tokens / (4 if cold else 1) and saving > old / 10 and spent >= price
-        update: dict[str, Any] = {}
-        if pays or size > self.limit_tokens:
-            update["shelf"] = shelf = self._fold(request.messages, stored, shelf, cut)
-            steps, marks, spent = self._steps(request.messages, stored, shelf), self._marks(stored, shelf), 0.0
-        sent = self._sent(steps, marks)
-        # The tool's definition is billed too, so it is offered only once there is something to look up.
-        tools = [tool for tool in request.tools if sent != request.messages or getattr(tool, "name", "") != LOOK_UP]
-        return request.override(messages=sent, tools=tools), update | {"shelf_meter": [now, spent]}
+    def sends_placeholders(self, stored: Sequence[AnyMessage]) -> bool:
+        return latest_shelf(stored).stubs_before > 0
 
-    def _recent_start(self, steps: list[Step]) -> int:
-        """The latest reply or step is recent, and so is what comes before it up to a quarter of a fold."""
-        latest = max((n for n, step in enumerate(steps) if step.whole[0].type == "ai"), default=0)
-        left = list(accumulate(step.whole_tokens for step in reversed(steps)))[::-1]
-        recent = min(self.fold_tokens, self.limit_tokens // 2) / 4
-        return steps[next((n for n in range(latest) if left[n] <= recent), latest)].refs.start
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
+        """Call the model with the condensed history, and put the shelf on its reply."""
+        if is_dry_run(request) or not split_prompt(request.messages)[1]:
+            return handler(request)
+        folding, shelf = self.plan(request, handler)
+        try:
+            return carrying(handler(self._condensed(request, folding, shelf)), shelf)
+        except ValueError as error:
+            shelf = offering_tool_after(error, shelf)
+        return carrying(handler(self._condensed(request, folding, shelf)), shelf)
 
-    def _fold(self, messages: list[AnyMessage], stored: list[AnyMessage], shelf: Any, cut: int) -> dict[str, Any]:
-        shelf = shelf | {"pinned": self._in_use(messages)}
-        steps, marks = self._steps(messages, stored, shelf), self._marks(stored, shelf)
-        was_over = self._size(steps, marks) > self.limit_tokens
-        marks[STUBS] = max(marks[STUBS], cut)
-        recent = self._size([step for step in steps if step.refs.start >= cut], marks)
-        if recent > self.limit_tokens * 3 / 4 and self._size(steps, marks) > self.limit_tokens:
-            marks[STUBS] = len(stored)
-        shelved = [step for step in steps if step.refs.start < marks[STUBS]]
-        texts = [
-            readable(one) for step in shelved for one, stub in zip(step.whole, step.short, strict=True) if one != stub
-        ]
-        shelf["descriptions"] = self.describe(texts, shelf.get("descriptions", {}))
-        steps = self._steps(messages, stored, shelf)
-        old = [step for step in steps if step.refs.start < cut]
-        # Well below the limit, so that it is long before the next merge loses the cache again.
-        room = min(self.limit_tokens // 2, self.limit_tokens - self._size(steps[len(old) :], marks))
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
+        """Call the model with the condensed history, and put the shelf on its reply."""
+        if is_dry_run(request) or not split_prompt(request.messages)[1]:
+            return await handler(request)
+        folding, shelf = await self.aplan(request, handler)
+        try:
+            return carrying(await handler(self._condensed(request, folding, shelf)), shelf)
+        except ValueError as error:
+            shelf = offering_tool_after(error, shelf)
+        return carrying(await handler(self._condensed(request, folding, shelf)), shelf)
 
-        def fits(rank: int, mark: int) -> bool:
-            return self._size(old, [*marks[:rank], mark, *marks[rank + 1 :]]) <= room
+    def plan(self, request: ModelRequest[Any], handler: Handler) -> tuple[Folding, Shelf]:
+        """Return the request's steps, and the shelf to send them by."""
+        return self.decide(request)
 
-        for rank in (WORK, REPLIES, USERS) if was_over and self._size(steps, marks) > self.limit_tokens * 3 / 4 else ():
-            marks[rank] = bisect_left(range(cut), True, marks[rank], key=lambda mark: fits(rank, mark))
-        return {**shelf, "marks": [stored[mark - 1].id if mark else "" for mark in marks]}
+    async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> tuple[Folding, Shelf]:
+        """Do the same as `plan`, without counting on the event loop."""
+        return await asyncio.to_thread(self.decide, request)
 
-    def describe(self, texts: list[str], known: dict[str, str]) -> dict[str, str]:
-        """Descriptions for stubs to show, by their texts' `checksum`. Without one, a stub shows how its text begins."""
-        return {}
-
-    def _marks(self, stored: list[AnyMessage], shelf: Any) -> list[int]:
-        """Each is kept as the id of the message before it, since deleting a message moves those after it."""
-        after = {message.id: ref for ref, message in enumerate(stored, 1)}
-        return [after.get(id, 0) for id in shelf.get("marks", [""] * NEVER)]
-
-    def _in_use(self, messages: list[AnyMessage]) -> list[str | None]:
-        """The user's latest message, the reply that it answers, the turn's first thinking, and a fresh look-up."""
-        asked = max((n for n, message in enumerate(messages) if starts_turn(message)), default=0)
-        latest = max((n for n, message in enumerate(messages) if message.type == "ai"), default=0)
-        wanted = [message for message in messages[max(asked - 1, 0) : asked + 1] if message.type != "tool"]
-        fitting = [message for message in wanted if self.count_tokens([message]) <= self.limit_tokens / 2]
-        thinking = [message for message in messages[asked:] if blocks_of(message, THINKING_BLOCKS)][:1]
-        return [one.id for one in (*fitting, *thinking, *(one for one in messages[latest:] if one.name == LOOK_UP))]
-
-    def _steps(self, messages: list[AnyMessage], stored: list[AnyMessage], shelf: Any) -> list[Step]:
-        refs = {message.id: ref for ref, message in enumerate(stored)}
-        pinned, steps = {*shelf.get("pinned", ()), *self._in_use(messages)}, list[Step]()
-        starts = [n for n, message in enumerate(messages) if message.type != "tool" or n == 0]
-        for start, stop in zip(starts, [*starts[1:], len(messages)], strict=True):
-            whole, ref = messages[start:stop], refs.get(messages[start].id, steps[-1].refs.stop if steps else 0)
-            sizes = [self.count_tokens([message]) for message in whole]
-            ranks = [
-                NEVER if one.id in pinned or one.id not in refs else self._rank(one, tokens, tool)
-                for one, tokens, tool in zip(whole, sizes, ["", *tool_names(whole)], strict=True)
-            ]
-            short = [
-                stub_of(one, refs[one.id], tokens, shelf.get("descriptions", {})) if rank == STUBS else one
-                for one, tokens, rank in zip(whole, sizes, ranks, strict=True)
-            ]
-            after = sum(sizes) if STUBS not in ranks else self.count_tokens(short)
-            steps.append(Step(range(ref, ref + len(whole)), max(WORK, *ranks), whole, short, sum(sizes), after))
-        return steps
-
-    def _rank(self, message: AnyMessage, tokens: int, tool: str) -> int:
-        """How late it goes. What ranks as STUBS gets one, and then merges with the WORK."""
-        if message.type == "system":
-            return NEVER
-        if tokens > max(self.limit_tokens / 2, SHORT):
-            return STUBS
-        if message.type != "tool" and not isinstance(message.content, str):  # Pictures and thinking get no stubs.
-            tokens = self.count_tokens([message.model_copy(update={"content": readable(message)})])
-        if message.type == "human":
-            is_short = tokens <= SHORT_MESSAGE or not starts_turn(message)
-            return USERS if is_short else WORK if tokens <= LONG_PASTE else STUBS
-        # LangChain marks what a person answered in a tool's place, such as their reason for rejecting the call.
-        if tool in self.keep_tools or message.additional_kwargs.get("lc_source") == "hitl_interrupt_decision":
-            return USERS
-        if message.type == "ai" and not message.tool_calls and (tokens <= SHORT or self.keep_replies):
-            return REPLIES
-        return WORK if tokens <= SHORT else STUBS
-
-    def _size(self, steps: list[Step], marks: list[int]) -> int:
-        total = 0
-        for part in arranged(steps, marks):
-            if isinstance(part, range):
-                total += self.count_tokens([FILLER, range_note(part)])
-            else:
-                total += part.short_tokens if part.refs.start < marks[STUBS] else part.whole_tokens
-        return total
-
-    def _sent(self, steps: list[Step], marks: list[int]) -> list[AnyMessage]:
-        sent: list[AnyMessage] = []
-        parts = arranged(steps, marks)
-        for part, following in zip_longest(parts, parts[1:]):
-            if isinstance(part, range):
-                between = (
-                    sent
-                    and sent[-1].type != "ai"
-                    and isinstance(following, Step)
-                    and following.whole[0].type == "human"
-                )
-                sent.append(range_note(part, AIMessage if between else HumanMessage))
-            else:
-                sent += part.short if part.refs.start < marks[STUBS] else part.whole
-        return sent
-
-
-def arranged(steps: list[Step], marks: list[int]) -> list[Step | range]:
-    """The steps, with each run of merged ones as a range of refs."""
-    parts: list[Step | range] = []
-    for step in steps:
-        if step.rank == NEVER or step.refs.start >= marks[step.rank]:
-            parts.append(step)
-        elif parts and isinstance(last := parts[-1], range):
-            parts[-1] = range(last.start, step.refs.stop)
-        else:
-            parts.append(step.refs)
-    return parts
-
-
-def range_note(refs: range, role: type[AIMessage | HumanMessage] = HumanMessage) -> AnyMessage:
-    which = f"refs {refs[0]} to {refs[-1]}" if len(refs) > 1 else f"ref {refs[0]}"
-    return role(f"[Shelved here, to be looked up: {which}.]", additional_kwargs={"lc_source": "note"})
-
-
-def tool_names(step: Sequence[Any]) -> list[str]:
-    """Of each result's call. Some servers give parallel calls one id, or none, and those are paired in order."""
-    waiting, names = list(getattr(step[0], "tool_calls", ())), []
-    for result in step[1:]:
-        at = next((n for n, call in enumerate(waiting) if call["id"] == result.tool_call_id), 0)
-        names.append(waiting.pop(at)["name"] if waiting else "")
-    return names
-
-
-def checksum(text: str) -> str:
-    return str(zlib.crc32(text.encode(errors="replace")))
-
-
-def stub_of(message: AnyMessage, ref: int, tokens: int, descriptions: dict[str, str]) -> AnyMessage:
-    def stub(kind: str, text: str, shown: int = OPENING) -> str:
-        described = descriptions.get(checksum(text)) if descriptions else None
-        return f"[Shelved {kind}, ref {ref}. " + (f"{described}]" if described else f"It begins: {text[:shown]}…]")
-
-    text = readable(message)
-    if message.type == "human":
-        return message.model_copy(update={"content": stub(f"message of {tokens} tokens", text, 5 * OPENING)})
-    if message.type != "ai":
-        content = (
-            stub(f"result of {tokens} tokens", text) if message.name != LOOK_UP else "[Shelved. Look it up again.]"
+    def decide(self, request: ModelRequest[Any]) -> tuple[Folding, Shelf]:
+        """Measure the request, and fold if that pays or the limit demands it."""
+        stored, history = request.state["messages"], split_prompt(request.messages)[1]
+        refs, before = number_messages(stored), latest_shelf(stored)
+        places = original_places(history, stored)
+        steps = self.rules.split(history, [-1 if place is None else refs[place] for place in places])
+        prompt, window = self.prompt_size(request), self.window_tokens or window_of(request.model)
+        room = max(int(window * WINDOW_SHARE) - prompt, 1) if window else None
+        limit = min(self.limit_tokens, room or self.limit_tokens)
+        folding = Folding(steps, min(self.fold_tokens, limit // 2) / 4, limit, room)
+        shelf = replace(
+            before,
+            offers_tool=before.offers_tool or (before.sent_at is None and prompt >= LARGE_PROMPT_TOKENS),
+            room=room,
+            new_refs=newest_refs(stored, refs),
+            reply_ref=max(refs, default=-1) + 1,
+            descriptions={},
         )
-        return message.model_copy(update={"content": content})
-    calls = [
-        call
-        | {
-            "args": {
-                name: stub("argument", as_text(value)) if len(as_text(value)) > LONG_ARGUMENT else value
-                for name, value in call["args"].items()
-            }
-        }
-        for call in message.tool_calls
-    ]
-    is_long = not calls or len(text) > 2 * LONG_ARGUMENT
-    text = stub("reply", text) if is_long else text
-    signed = [block for block in blocks_of(message, THINKING_BLOCKS) if "id" not in block]  # OpenAI's are held by id.
-    blocks = [*signed, *([{"type": "text", "text": text}] if text else [])]
-    return message.model_copy(update={"content": blocks if signed else text, "tool_calls": calls})
+        return folding, self._fold_if_due(folding, shelf, prompt)
+
+    def _fold_if_due(self, folding: Folding, shelf: Shelf, prompt: int) -> Shelf:
+        """Return the shelf for this request, with the costs so far brought up to date."""
+        steps, now = folding.steps, self.clock()
+        is_cold = shelf.sent_at is None or now - shelf.sent_at >= self.cache_seconds
+        token_price = CACHE_WRITE if is_cold else CACHE_READ
+        folded = replace(folding.stub_old_steps(shelf), offers_tool=True)
+        size, folded_size = request_tokens(steps, shelf), request_tokens(steps, folded)
+        saving, unshelved = size - folded_size, sum(step.tokens for step in steps)
+        # A fold makes the provider cache the history again, and the prompt too if the tool list changes.
+        rewritten = 0 if is_cold else folded_size + (0 if shelf.offers_tool else prompt)
+        price = rewritten * (CACHE_WRITE - CACHE_READ) + saving * self.reading_price
+        keep_all_cost = (
+            (prompt + unshelved) * token_price + steps[-1].tokens * CACHE_WRITE + steps[-1].sizes[0] * OUTPUT
+        )
+        overpaid = shelf.overpaid + max(saving, 0) * token_price
+        allowance = shelf.allowance + keep_all_cost * RISK_SHARE + (unshelved - size) * token_price
+        old = sum(step.tokens for step in steps if step.ref >= shelf.stubs_before and step.ref not in folded.kept_whole)
+        is_large = max(old, saving) >= self.fold_tokens / (4 if is_cold else 1) and saving > old / 10
+        # Nobody knows how long a conversation will last, so fold once not folding has cost as much as a fold.
+        pays = is_large and overpaid >= price and allowance + saving * token_price >= price
+        is_over = size > folding.limit and size > folding.most_tokens()
+        if is_over or pays:
+            shelf = folding.enforce_limit(folded) if is_over or folded_size > folding.limit else folded
+            overpaid, allowance = 0.0, allowance + saving * token_price - price
+        return replace(shelf, sent_at=now, overpaid=round(overpaid), allowance=round(allowance))
+
+    def _condensed(self, request: ModelRequest[Any], folding: Folding, shelf: Shelf) -> ModelRequest[Any]:
+        """Return the request with its stubs, and with the look-up as its last tool or not at all."""
+        return self.with_history(
+            request,
+            messages_to_send(folding.steps, shelf),
+            tools=[tool for tool in request.tools if tool_name(tool) != LOOK_UP],
+            required_tool=self.tools[0] if shelf.offers_tool else None,
+        )
+
+
+def carrying(response: ModelResponse[Any], shelf: Shelf) -> ModelResponse[Any]:
+    """Return the response with the shelf on the model's reply."""
+    return replace(response, result=[with_shelf(one, shelf) if one.type == "ai" else one for one in response.result])
+
+
+def offering_tool_after(error: ValueError, shelf: Shelf) -> Shelf:
+    """Offer the look-up early if a later tool selector lists it under `always_include`. Raise any other error."""
+    if shelf.offers_tool or LOOK_UP not in str(error):
+        raise error
+    return replace(shelf, offers_tool=True)

@@ -1,19 +1,39 @@
 """Condense, with a model's description in each stub."""
 
+import asyncio
+import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from langchain.agents.middleware import ModelRequest
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AnyMessage
 
-from memory_core.middleware.condense import Condense, checksum
+from memory_core.middleware.blocks import readable
+from memory_core.middleware.condense import Condense
+from memory_core.middleware.folding import Folding
+from memory_core.middleware.layout import STUBBED, forms, request_tokens
+from memory_core.middleware.originals import original_places
+from memory_core.middleware.passed_request import AsyncHandler, Handler, aas_model_would_see, as_model_would_see
+from memory_core.middleware.scoped_cache import ScopedCache
+from memory_core.middleware.shelf import SHELF_KEY, Shelf, latest_shelf
+from memory_core.middleware.stubs import LONG_REMARK, LOOK_UP, opening
 from memory_core.middleware.summary import log_failure, write_summary
+from memory_core.middleware.turns import split_prompt
 
 DESCRIBE = "Say in one line what this text is and what it covers, so that a reader knows when to look it up."
 DESCRIPTION_TOKENS, CHARACTERS_READ = 40, 12_000
 
 
 class CondenseByModel(Condense):
-    """Each stub shows a line by `model` in place of its text's opening. The other settings are Condense's."""
+    """Condense, with a line by `model` in each stub in place of its text's opening.
+
+    Args:
+        model: Writes the lines. It reads each text as the agent's model would, after any mask.
+        on_failure: Is told when `model` fails. The stubs then show their texts' openings.
+        settings: The arguments of `Condense`.
+    """
 
     reading_price = 1.0
 
@@ -23,14 +43,79 @@ class CondenseByModel(Condense):
         super().__init__(**settings)
         self.model = model
         self.on_failure = on_failure
+        self._unsaved = ScopedCache[dict[str, str]]()
+        """The lines written for a request that may yet fail, so that a retry does not pay for them again."""
 
-    def describe(self, texts: list[str], known: dict[str, str]) -> dict[str, str]:
-        described = {checksum(text): known.get(checksum(text), "") for text in texts}
-        try:
-            for text in filter(None, dict.fromkeys(texts)):
-                if checksum(text) not in known:
-                    line = write_summary(self.model, DESCRIBE, DESCRIPTION_TOKENS, text[:CHARACTERS_READ])
-                    described[checksum(text)] = " ".join(line.split())[: 10 * DESCRIPTION_TOKENS]
-        except Exception as error:  # The other stubs show how their texts begin.
-            self.on_failure(error)
-        return described
+    def plan(self, request: ModelRequest[Any], handler: Handler) -> tuple[Folding, Shelf]:
+        folding, shelf = self.decide(request)
+        history, lines = split_prompt(request.messages)[1], self._unsaved_lines(request)
+        if wanted := undescribed(request, folding, shelf, lines):
+            try:
+                self._describe(wanted, history, as_model_would_see(history, request, handler), lines)
+            except Exception as error:
+                self.on_failure(error)
+        return folding, showing_descriptions(request, folding, replace(shelf, descriptions=lines))
+
+    async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> tuple[Folding, Shelf]:
+        folding, shelf = await asyncio.to_thread(self.decide, request)
+        history, lines = split_prompt(request.messages)[1], self._unsaved_lines(request)
+        if wanted := undescribed(request, folding, shelf, lines):
+            try:
+                seen = await aas_model_would_see(history, request, handler)
+                await asyncio.to_thread(self._describe, wanted, history, seen, lines)
+            except Exception as error:
+                self.on_failure(error)
+        shelf = replace(shelf, descriptions=lines)
+        return folding, await asyncio.to_thread(showing_descriptions, request, folding, shelf)
+
+    def _unsaved_lines(self, request: ModelRequest[Any]) -> dict[str, str]:
+        """Return the lines of earlier tries at this request. Lines that are added to the result are kept too."""
+        newest = request.state["messages"][-1]
+        lines = self._unsaved.take(newest) or {}
+        self._unsaved.put(newest, lines)
+        return lines
+
+    def _describe(
+        self, wanted: set[str], history: list[AnyMessage], seen: list[AnyMessage], lines: dict[str, str]
+    ) -> None:
+        """Add a line for each `wanted` text of `history`, written from its counterpart in `seen`."""
+        for message, place in zip(seen, original_places(seen, history), strict=True):
+            if place is not None and (key := checksum(history[place])) in wanted and key not in lines:
+                line = write_summary(self.model, DESCRIBE, DESCRIPTION_TOKENS, readable(message)[:CHARACTERS_READ])
+                lines[key] = opening(" ".join(line.split()), 10 * DESCRIPTION_TOKENS)
+
+
+def checksum(message: AnyMessage) -> str:
+    """Return the key of a message's description, which an edit of the message changes."""
+    return str(zlib.crc32(readable(message).encode(errors="replace")))
+
+
+def saved_descriptions(request: ModelRequest[Any]) -> dict[str, str]:
+    """Gather the lines from the shelves of all the stored replies."""
+    shelves = (message.response_metadata.get(SHELF_KEY, {}) for message in request.state["messages"])
+    return {key: line for shelf in shelves for key, line in shelf.get("descriptions", {}).items()}
+
+
+def undescribed(request: ModelRequest[Any], folding: Folding, shelf: Shelf, lines: dict[str, str]) -> set[str]:
+    """Return the checksums of the texts that this request is the first to send as stubs, and that have no line."""
+    before = dict(forms(folding.steps, latest_shelf(request.state["messages"])))
+    new = (step for step, form in forms(folding.steps, shelf) if form == STUBBED and before[step] != STUBBED)
+    stubbed = (one for step in new for one, gets_stub in zip(step.messages, step.gets_stub, strict=True) if gets_stub)
+    wanted = {checksum(message) for message in stubbed if shows_a_description(message)}
+    return wanted and wanted - lines.keys() - saved_descriptions(request).keys()
+
+
+def shows_a_description(message: AnyMessage) -> bool:
+    """Tell whether the message's stub has a place for a line. A look-up's has none, nor has a short remark by a call."""
+    shortest = LONG_REMARK if getattr(message, "tool_calls", ()) else 0
+    return message.name != LOOK_UP and len(readable(message)) > shortest
+
+
+def showing_descriptions(request: ModelRequest[Any], folding: Folding, shelf: Shelf) -> Shelf:
+    """Put the lines into the stubs, and return the shelf, with more merged if the lines took it past the limit."""
+    lines = saved_descriptions(request) | shelf.descriptions
+    for step, form in forms(folding.steps, shelf):
+        if form == STUBBED and any(step.gets_stub):
+            step.describe([lines.get(checksum(message), "") for message in step.messages])
+    is_over = request_tokens(folding.steps, shelf) > folding.most_tokens()
+    return folding.enforce_limit(shelf) if is_over else shelf

@@ -1,62 +1,79 @@
-"""Giving shelved text back, word for word: a piece of one message, or the passages that match some words."""
+"""Condense's state, which travels with the conversation: each reply carries a copy in its `response_metadata`.
 
-import math
-import re
-from collections.abc import Container, Sequence
-from typing import Any
+So the state goes wherever the messages go, into a parent graph or an app's own database, and a fork takes it along.
+It names messages by *ref*: a message's place in the thread when it was first sent, which deletions do not change.
+"""
 
-from langchain_core.messages import AnyMessage
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from memory_core.middleware.blocks import compact_json, readable
+from langchain_core.messages import AnyMessage, BaseMessage
 
-LOOK_UP = "look_up_shelved"
-PIECE = 4000
-"""The most characters of shelved text that one look-up returns."""
-PASSAGE, STRIDE = 660, 440
-"""A search returns passages of this many characters. They overlap, so that no short sentence is only ever split."""
-SPEAKERS = {"human": "the user", "ai": "you", "tool": "a tool"}
+SHELF_KEY = "condense"
 
 
-def text_of(message: AnyMessage) -> str:
-    """All that it says, its calls' arguments included. A look-up's result says nothing, so deleted text stays gone."""
-    if message.type == "tool" and message.name == LOOK_UP:
-        return ""
-    calls = [call for call in getattr(message, "tool_calls", ()) if call["name"] != LOOK_UP]
-    arguments = [f"{name}: {as_text(value)}" for call in calls for name, value in call["args"].items()]
-    return "\n".join(filter(None, [readable(message), *arguments]))
+@dataclass(frozen=True)
+class Shelf:
+    """What was shelved in one request, and what Condense needs to decide on the next."""
+
+    stubs_before: int = 0
+    """The steps before this ref are sent as stubs."""
+    merged_before: Sequence[int] = (0, 0, 0)
+    """For each `Priority` that can merge, the ref before which its steps are replaced by range notes."""
+    kept_whole: Sequence[int] = ()
+    """The steps that were in use at the last fold. They are sent whole wherever they are."""
+    kept_apart: Sequence[int] = ()
+    """The steps that may be stubs, but do not merge."""
+    offers_tool: bool = False
+    sent_at: float | None = None
+    overpaid: float = 0.0
+    """What not folding has cost since the last fold, in input tokens at the full price."""
+    allowance: float = 0.0
+    """What a fold may cost without making the conversation noticeably dearer than keeping everything."""
+    room: int | None = None
+    """The tokens of history that fit the model's window, if that is known."""
+    new_refs: dict[str, int] = field(default_factory=dict)
+    """The refs of the messages that this request was the first to hold, by their ids."""
+    reply_ref: int = 0
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """The lines that a model wrote for this request's new stubs, by their texts' checksums."""
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else compact_json(value)
+EMPTY_SHELF = Shelf()
 
 
-def read(messages: Sequence[AnyMessage], ref: int, start: int, length: int = PIECE) -> str:
-    text = text_of(messages[ref])
-    start, stop = min(max(start, 0), len(text)), min(max(start, 0) + length, len(text))
-    speaker = SPEAKERS.get(messages[ref].type, "the system")
-    return f"[ref {ref}, from {speaker}, characters {start} to {stop} of {len(text)}]\n{text[start:stop]}"
+def with_shelf(reply: BaseMessage, shelf: Shelf) -> BaseMessage:
+    """Return a copy of the reply that carries the shelf, as plain data and without its defaults."""
+    saved = {name: value for name, value in vars(shelf).items() if value != getattr(EMPTY_SHELF, name)}
+    return reply.model_copy(update={"response_metadata": reply.response_metadata | {SHELF_KEY: saved}})
 
 
-def search(messages: Sequence[AnyMessage], words: str, refs: Sequence[int], in_sight: Container[int]) -> str:
-    """A rare word counts for more than a common one, and text that the model can see already for less."""
-    # Five letters stand for a word in all its forms. Chinese has no spaces, so it goes by pairs of characters.
-    latin = [word[:5] if word.isalpha() else word for word in re.findall(r"[^\W\u3040-\u9fff]+", words.lower())]
-    runs = re.findall(r"[\u3040-\u9fff]+", words)
-    pairs = [run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1))]
-    passages = {
-        (ref, start): text[start : start + PASSAGE].lower()
-        for ref in refs
-        if (text := text_of(messages[ref]))
-        for start in range(0, max(len(text) - PASSAGE + STRIDE, 1), STRIDE)
-    }
-    scores: dict[tuple[int, int], float] = {}
-    for term in list(dict.fromkeys([words.lower().strip(), *latin, *pairs]))[:50]:
-        having = [place for place, passage in passages.items() if term and term in passage]
-        for place in having:
-            weight = math.log((len(passages) + 1) / len(having)) ** 2
-            scores[place] = scores.get(place, 0) + weight / (4 if place[0] in in_sight else 1)
-    best: list[tuple[int, int]] = []
-    for ref, start in sorted(scores, key=lambda place: (scores[place], place[0], -place[1]), reverse=True):
-        if len(best) < PIECE // PASSAGE and not {(ref, start - STRIDE), (ref, start + STRIDE)} & set(best):
-            best.append((ref, start))
-    return "\n\n".join(read(messages, ref, start, PASSAGE) for ref, start in sorted(best)) or "Nothing matches."
+def latest_shelf(stored: Sequence[AnyMessage]) -> Shelf:
+    """Return the shelf of the newest reply that has one."""
+    saved = (message.response_metadata.get(SHELF_KEY) for message in reversed(stored))
+    return Shelf(**next(filter(None, saved), {}))
+
+
+def number_messages(stored: Sequence[AnyMessage]) -> list[int]:
+    """Return each stored message's ref. A message that no shelf has numbered follows the one before it."""
+    refs: list[int] = []
+    ref, unnumbered = -1, 0
+    for index, message in enumerate(stored):
+        ref += 1
+        if saved := message.response_metadata.get(SHELF_KEY):
+            known = saved.get("new_refs", {})
+            for earlier in range(unnumbered, index):
+                refs[earlier] = known.get(stored[earlier].id, refs[earlier])
+            ref, unnumbered = saved.get("reply_ref", ref), index + 1
+        refs.append(ref)
+    return refs
+
+
+def newest_refs(stored: Sequence[AnyMessage], refs: Sequence[int]) -> dict[str, int]:
+    """Return the refs of the messages after the newest shelf, by their ids."""
+    found = {}
+    for message, ref in zip(reversed(stored), reversed(refs), strict=True):
+        if SHELF_KEY in message.response_metadata:
+            break
+        found[str(message.id)] = ref
+    return found

@@ -5,7 +5,7 @@ from typing import Any
 
 import toktok
 
-from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, readable
+from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, other_blocks
 from memory_core.middleware.blocks import compact_json as compact_json
 
 REQUEST_OVERHEAD = 3
@@ -18,6 +18,7 @@ _counts: dict[tuple[int, int], int] = {}
 
 
 def count_text(text: str) -> int:
+    """Count the tokens in a text."""
     key = (len(text), hash(text))  # Not the text, or every large result and pasted log would stay in memory.
     count = _counts.get(key)
     if count is None:
@@ -28,20 +29,21 @@ def count_text(text: str) -> int:
     return count
 
 
-def estimate_blocks(message: Any) -> int:
-    """Thinking may be shown only in part, and sealed whole in its signature, so it goes by size too."""
-    total = sum(len(compact_json(block)) // 5 for block in blocks_of(message, THINKING_BLOCKS))
+def count_blocks(message: Any) -> int:
+    """Count content that is a list of blocks. Thinking goes by its size, since most of it may be in its signature."""
+    total = count_text("\n".join(filter(None, [message.text, *map(compact_json, other_blocks(message))])))
+    total += sum(len(compact_json(block)) // 5 for block in blocks_of(message, THINKING_BLOCKS))
     for block in blocks_of(message, MEDIA_BLOCKS):
         total += PICTURE_TOKENS if "image" in block["type"] else max(PICTURE_TOKENS, len(compact_json(block)) // 40)
     return total
 
 
 def count_tokens(messages: Iterable[Any]) -> int:
-    """Tokens that LangChain messages add to a request. The constants are fitted to billed requests."""
+    """Count the tokens that LangChain messages add to a request. The constants are fitted to billed requests."""
     total = 0
     for message in messages:
-        total += MESSAGE_OVERHEAD + count_text(readable(message))
-        total += 0 if isinstance(message.content, str) else estimate_blocks(message)
+        is_plain = isinstance(message.content, str)
+        total += MESSAGE_OVERHEAD + (count_text(message.content) if is_plain else count_blocks(message))
         if message.name and message.type != "tool":
             total += 1 + count_text(message.name)
         if message.type == "ai":
@@ -52,7 +54,7 @@ def count_tokens(messages: Iterable[Any]) -> int:
 
 
 def count_tools(tools: Iterable[dict[str, Any]]) -> int:
-    """Models read tool schemas as TypeScript-like declarations, which are far shorter than their JSON."""
+    """Count tool schemas as models read them: as TypeScript-like declarations, which are far shorter than JSON."""
     declarations = "".join(_declaration(tool["function"]) for tool in tools)
     if not declarations:
         return 0

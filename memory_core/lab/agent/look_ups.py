@@ -1,52 +1,101 @@
-"""The look-ups that a replay makes before a recorded reply that needs shelved text."""
+"""The look-ups that a replay makes before a recorded reply that needs shelved text.
 
-from collections.abc import Callable, Iterator, Sequence
+A real model asks for whole messages, often several at once, so the replay does too.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage
 
 from memory_core.lab.measure.needed import identifies, strings_in
 from memory_core.lab.measure.quotes import quotable
 from memory_core.logs.script import Fact
-from memory_core.middleware.shelf import PIECE, text_of
+from memory_core.middleware.look_up import full_text
+from memory_core.middleware.shelf import number_messages
 from memory_core.text.matching import mentions, squeezed
 
 Piece = tuple[int, int]
-"""A stored message's place, and the character to read it from."""
+"""A stored message's ref, and the character to read it from."""
+
+
+class Need(NamedTuple):
+    """Something that a reply uses and that its request does not hold."""
+
+    place: int
+    """The index of the stored message to fetch for it."""
+    is_in: Callable[[str], bool]
 
 
 def pieces_needed(
-    arguments: Any, reused: Sequence[Fact], sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]
+    arguments: Any,
+    reused: Sequence[Fact],
+    sent: Sequence[AnyMessage],
+    stored: Sequence[AnyMessage],
+    fetched: Collection[Piece],
 ) -> list[Piece]:
-    """As few as hold every quote, needed value and reused fact that is stored and was not sent."""
-    if not (arguments or reused):  # As for most replies, which then need not read the whole request.
-        return []
-    texts = [message.text if message.type == "tool" else text_of(message) for message in sent]
-    in_sight = "\n".join(texts)
-    compact = squeezed(in_sight)
-    sources = [ref for ref in reversed(range(len(stored))) if stored[ref].type != "ai"]
-    lines = [line for line in dict(quotable(arguments)) if line not in compact]
-    values = [value for _name, value in strings_in(arguments) if identifies(value) and value not in in_sight]
-    needs: list[tuple[Callable[[str], bool], Sequence[int]]] = [
-        *((partial(_has_line, line), sources) for line in lines),
-        *((partial(_has_value, value), sources) for value in values),
-    ]
-    for fact in reused:
-        has = partial(mentions, phrases=fact.expect)
-        first = [ref for ref, message in enumerate(stored) if has(text_of(message))][:1]
-        # A later reply that repeats it may be only an echo.
-        own = [stored[ref].id for ref in first]
-        if not any(has(text) for one, text in zip(sent, texts, strict=True) if one.type != "ai" or one.id in own):
-            needs.append((has, first))
-    whole = dict(enumerate(map(text_of, stored))) if needs else {}
-    found: dict[Piece, str] = {}
-    for holds, refs in needs:
-        if not any(map(holds, found.values())):
-            ref = next((ref for ref in refs if holds(whole[ref])), None)
-            fitting = [] if ref is None else [pair for pair in _pieces(ref, whole[ref]) if holds(pair[1])]
-            found.update(fitting[:1])
-    return list(found)
+    """Return what to look up so that the request holds every quote, needed value and reused fact of a reply.
+
+    Args:
+        arguments: The arguments of the reply's calls.
+        reused: The facts that the reply is known to use.
+        sent: The request as it stands.
+        stored: The thread's messages.
+        fetched: What has been looked up for this reply already, which is not asked for again.
+    """
+    needs = [*_copied_text(arguments, sent, stored), *_reused_facts(reused, sent, stored)]
+    refs = number_messages(stored) if needs else []
+    pieces = []
+    for place, is_in in needs:
+        piece = refs[place], 0
+        if piece in fetched:  # The message was too long to come back whole.
+            piece = refs[place], _start_near(full_text(stored[place]), is_in)
+        pieces.append(piece)
+    return [piece for piece in dict.fromkeys(pieces) if piece not in fetched]
+
+
+def _shown(message: AnyMessage) -> str:
+    """Return the text that the model reads in a message, which for a look-up's result is more than `full_text`."""
+    return message.text if message.type == "tool" else full_text(message)
+
+
+def _copied_text(arguments: Any, sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]) -> Iterator[Need]:
+    """Yield the quoted lines and the values that the request lacks, each with the newest message that has it."""
+    lines = list(dict(quotable(arguments)))
+    values = [value for _name, value in strings_in(arguments) if identifies(value)]
+    for message in reversed(sent):
+        if not (lines or values):
+            return
+        text = _shown(message)
+        compact = squeezed(text) if lines else ""
+        lines = [line for line in lines if line not in compact]
+        values = [value for value in values if value not in text]
+    for place in reversed(range(len(stored))):
+        if not (lines or values):
+            return
+        message = stored[place]
+        # A value counts only if the agent was given it. A line counts too if the agent wrote it in a call.
+        given = "" if message.type == "ai" else full_text(message)
+        written = [text for _name, text in strings_in([call["args"] for call in getattr(message, "tool_calls", ())])]
+        compact = "\n".join(map(squeezed, [given, *written])) if lines else ""
+        yield from (Need(place, partial(_has_line, line)) for line in lines if line in compact)
+        yield from (Need(place, partial(_has_value, value)) for value in values if value in given)
+        lines = [line for line in lines if line not in compact]
+        values = [value for value in values if value not in given]
+
+
+def _reused_facts(facts: Sequence[Fact], sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]) -> Iterator[Need]:
+    """Yield the facts that the request lacks, each with the first message that states it."""
+    for fact in facts:
+        is_in = partial(mentions, phrases=fact.expect)
+        first = next((place for place, message in enumerate(stored) if is_in(full_text(message))), None)
+        if first is None:
+            continue
+        # A later reply that repeats the fact may be only an echo.
+        sources = (message for message in sent if message.type != "ai" or message.id == stored[first].id)
+        if not any(is_in(_shown(message)) for message in sources):
+            yield Need(first, is_in)
 
 
 def _has_line(line: str, text: str) -> bool:
@@ -57,7 +106,6 @@ def _has_value(value: str, text: str) -> bool:
     return value in text
 
 
-def _pieces(ref: int, text: str) -> Iterator[tuple[Piece, str]]:
-    """They overlap by half, so that any line is whole in one."""
-    for start in range(0, len(text), PIECE // 2):
-        yield (ref, start), text[start : start + PIECE]
+def _start_near(text: str, is_in: Callable[[str], bool]) -> int:
+    """Return a place shortly before what is needed, to read a very long message from."""
+    return next((start for start in range(0, len(text), 1000) if is_in(text[start : start + 3000])), 0)

@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, ToolMessage
 from memory_core.lab.agent.look_ups import Piece, pieces_needed
 from memory_core.lab.measure.prices import FOR_EVER
 from memory_core.logs.script import Call, Script, ScriptTurn, as_ran
+from memory_core.middleware.passed_request import is_dry_run
 from memory_core.middleware.tokens import count_text, count_tools
 from memory_core.records.record import LOOK_UP
 
@@ -71,6 +72,8 @@ class Playback(AgentMiddleware[Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
     ) -> ModelResponse:
+        if is_dry_run(request):
+            return handler(request)
         assert request.runtime.execution_info is not None
         task = request.runtime.execution_info.task_id
         if task not in self._played:  # Middleware that sends a request again gets the same reply again.
@@ -86,7 +89,7 @@ class Playback(AgentMiddleware[Any, Any]):
                 {
                     "id": f"look_up_{self._turn}_{len(self._played)}_{ref}_{start}",
                     "name": LOOK_UP,
-                    "args": {"ref": ref, "start": start},
+                    "args": {"ref": ref, "start": start} if start else {"ref": ref},
                 }
                 for ref, start in pieces
             ]
@@ -102,8 +105,7 @@ class Playback(AgentMiddleware[Any, Any]):
         arguments = [call.args for call in self._replies[self._step][1].values()]
         reused = [fact for fact in self._script.facts if fact.used_at == (self._turn, self._step + 1)]
         sent = [*filter(None, [request.system_message]), *request.messages]
-        pieces = pieces_needed(arguments, reused, sent, request.state["messages"])
-        return pieces if set(pieces) - set(self._looked_up) else []
+        return pieces_needed(arguments, reused, sent, request.state["messages"], self._looked_up)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
         """A log's calls are never run. A live model's call is, when the strategy brought the tool."""

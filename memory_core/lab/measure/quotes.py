@@ -1,4 +1,4 @@
-"""Quoted text: lines that a recorded call copied from an earlier result or user message, whatever they say."""
+"""Quoted text: lines that a recorded call copied from an earlier result, user message or call of the agent's own."""
 
 import json
 from bisect import bisect_right
@@ -9,6 +9,7 @@ from typing import Any
 
 from memory_core.lab.measure.needed import strings_in
 from memory_core.lab.measure.trail import first_cut
+from memory_core.records.record import LOOK_UP, Message
 from memory_core.records.transcript import Transcript, holds
 from memory_core.text.matching import squeezed
 
@@ -30,7 +31,7 @@ class Quote:
 
 
 def quotable(arguments: Any) -> Iterator[tuple[str, str]]:
-    """Each line that is too long to be a coincidence, squeezed and as written."""
+    """Yield each line that is too long to be a coincidence, squeezed and as written."""
     for _name, text in strings_in(arguments):
         for line in text.splitlines():
             whole = squeezed(line)
@@ -38,7 +39,16 @@ def quotable(arguments: Any) -> Iterator[tuple[str, str]]:
                 yield whole[start : start + LONGEST_LINE], line.strip()
 
 
+def _quotable_from(message: Message) -> str:
+    """Return the text that a later call can quote, squeezed: what the agent was given, or wrote in a call."""
+    if message.is_source:
+        return squeezed(message.text)
+    arguments = [json.loads(call.args) for call in message.calls if call.name != LOOK_UP]
+    return "\n".join(squeezed(text) for _name, text in strings_in(arguments))
+
+
 def quotes_in(transcript: Transcript, system: str) -> list[Quote]:
+    """Find each request whose reply quotes earlier text, and check that the request held that text."""
     requests, said, always_sent = transcript.requests, transcript.said, squeezed(system)
     copying = {
         position: lines
@@ -49,7 +59,7 @@ def quotes_in(transcript: Transcript, system: str) -> list[Quote]:
     if not copying:
         return []
     evidence, other = list(map(squeezed, transcript.evidence)), [squeezed(one.searchable) for one in transcript.other]
-    given = [f"{text}\n" if message.is_source else "" for message, text in zip(said, evidence, strict=True)]
+    given = [f"{_quotable_from(message)}\n" for message in said]
     pool, starts, cut = "".join(given), [0, *accumulate(map(len, given))], first_cut(requests)
     found = []
     for position, lines in copying.items():

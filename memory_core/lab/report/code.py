@@ -99,7 +99,8 @@ def export_code(
     saver, file = _CHECKPOINTERS[checkpointer], _File(provider)
     try:
         pricing = pricing or list_pricing(model)
-        named, listed = file.strategy(choice.for_cache(pricing.cache_seconds), summariser or model)
+        priced = choice.for_cache(pricing.cache_seconds).for_window(pricing.agent.window, pricing.agent.token_ratio)
+        named, listed = file.strategy(priced, summariser or model)
         middleware = _listed("[", listed + file.for_the_model(model, pricing, changes_history=bool(listed)), "]")
         if middleware_only:
             head, ending = _MIDDLEWARE_HEAD, "\n".join([*named, f"middleware = {middleware}\n"])
@@ -175,7 +176,9 @@ class _File:
 
     def strategy(self, choice: Choice, summariser: str) -> tuple[list[str], list[str]]:
         """Assignments that must come first, and the entries of the list of middleware."""
-        named, listed, shortened = [], [], "list"
+        named, shortened = [], "list"
+        removing: list[str] = []
+        others: list[str] = []
         counting = [part for part in choice.parts if part.strategy.wants("count_tokens")]
         if counting and all(part.settings.get(part.strategy.counts_unless) for part in counting):
             self.without.append("count_tokens")
@@ -201,8 +204,9 @@ class _File:
                 name = part.name.replace("-", "_") + "_middleware"
                 named.append(f"{name} = {call}")
                 call, shortened = name, f"{name}.shorten"
-            listed.append(f"*{call}" if isinstance(built, list | tuple) else call)
-        return named, listed
+            entry = f"*{call}" if isinstance(built, list | tuple) else call
+            (removing if part.strategy.removes else others).append(entry)
+        return named, removing + others
 
     def source(self, taken: list[str]) -> str:
         origins = dict.fromkeys(taken, "")

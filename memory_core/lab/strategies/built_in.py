@@ -1,6 +1,7 @@
 """The built-in strategies as the lab offers them: their labels, settings forms and sweeps."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from langchain.agents.middleware import ClearToolUsesEdit, ContextEditingMiddleware, SummarizationMiddleware
@@ -109,6 +110,13 @@ class CondenseSettings(Settings):
             "A history above this is folded at any cost. If that is not enough, the oldest stubs merge into ranges."
         ),
     )
+    window_tokens: Annotated[int | None, InWords(lambda n: _("{n}-token window", n=f"{n:,}"))] = Field(
+        None,
+        ge=1,
+        le=100_000_000,
+        title=N_("Context window in tokens"),
+        description=N_("The limit is lowered so that each request fits this. Unless set, it is the model's."),
+    )
     cache_seconds: Annotated[int | None, InWords(lambda n: ngettext("{n}-second cache", "{n}-second cache", n))] = (
         Field(
             None,
@@ -131,6 +139,12 @@ class CondenseSettings(Settings):
     keep_replies: Annotated[bool, InWords(lambda on: _("replies kept whole"))] = Field(
         False, title=N_("Keep all replies whole"), description=N_("Otherwise long old replies are shelved too.")
     )
+
+
+def condense_within(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
+    """Pass on a window that is small enough to matter. Larger ones change nothing, so they need no new replay."""
+    matters = settings["window_tokens"] is None and window < 2 * settings["limit_tokens"]
+    return {"window_tokens": window} if matters else {}
 
 
 ResultsKept = Annotated[int, InWords(lambda n: ngettext("{n} result kept", "{n} results kept", n))]
@@ -249,6 +263,7 @@ BUILT_IN = (
         settings=CondenseSettings,
         budget="fold_tokens",
         cache_setting="cache_seconds",
+        fit_window=condense_within,
         model_if="by_model",
         with_model=CondenseByModel,
         colour="#7B4FC9",

@@ -36,7 +36,7 @@ class Choice:
         return replace(self, cache_seconds=seconds)
 
     def for_window(self, tokens: int | None, token_ratio: float = 1) -> "Choice":
-        """Return this choice for a model whose window holds `tokens`, and that counts `token_ratio` for each of ours."""
+        """Return this choice for a context window of `tokens`, on a model that counts `token_ratio` times as we do."""
         return replace(self, window=round(tokens / token_ratio) if tokens else None)
 
     @property
@@ -96,12 +96,15 @@ class Choice:
         return True
 
     def middleware(self, helpers: Helpers) -> list[Middleware]:
-        built: list[Middleware] = []
+        """Build the middleware. Parts that change what is stored go first, so that the others act on the result."""
+        removing: list[Middleware] = []
+        others: list[Middleware] = []
         for part in self.parts:
-            built += _as_list(part.name, part.build(helpers))
+            built = _as_list(part.name, part.build(helpers))
+            (removing if part.strategy.removes else others).extend(built)
             if built and hasattr(built[-1], "shorten"):
                 helpers = replace(helpers, shortened=built[-1].shorten)
-        return built
+        return removing + others
 
     @property
     def recipe(self) -> tuple[Build | None, list[str], dict[str, Any]]:

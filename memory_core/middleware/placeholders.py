@@ -1,0 +1,47 @@
+"""Keeping tools from running on a placeholder that the model copied out of its shortened history."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from langchain.agents.middleware import ToolCallRequest
+from langchain_core.messages import AnyMessage, ToolMessage
+
+from memory_core.middleware.blocks import readable, strings_within
+from memory_core.middleware.shortening import Shortening
+
+
+class UsesPlaceholders(Shortening):
+    """Base class of the strategies that send placeholders. It answers a call that holds one with an error."""
+
+    placeholder: re.Pattern[str]
+    """Matches this strategy's placeholders."""
+    advice: str
+    """Tells the model how to get the real text."""
+
+    def sends_placeholders(self, stored: Sequence[AnyMessage]) -> bool:
+        """Tell whether the request that led to the latest call held any placeholder."""
+        raise NotImplementedError
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        """Run the tool, unless its arguments hold a placeholder."""
+        return self._refusal(request) or handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
+    ) -> Any:
+        """Run the tool, unless its arguments hold a placeholder."""
+        return self._refusal(request) or await handler(request)
+
+    def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
+        call, stored = request.tool_call, request.state["messages"]
+        is_own_tool = any(tool.name == call["name"] for tool in getattr(self, "tools", ()))
+        found = {match[0] for text in strings_within(call["args"]) for match in self.placeholder.finditer(text)}
+        if not found or is_own_tool or not self.sends_placeholders(stored):
+            return None
+        # A user or a tool may really have said those words, as in a file that describes placeholders.
+        given = "\n".join(readable(message) for message in stored if message.type != "ai")
+        if all(text in given for text in found):
+            return None
+        reason = f"This call was not run, because an argument holds a placeholder in place of real text. {self.advice}"
+        return ToolMessage(reason, tool_call_id=call["id"], name=call["name"], status="error")

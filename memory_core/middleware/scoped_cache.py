@@ -1,0 +1,25 @@
+"""A cache whose entries last only as long as the conversation that they were made from."""
+
+import weakref
+from typing import Generic, TypeVar
+
+from langchain_core.messages import AnyMessage
+
+Cached = TypeVar("Cached")
+
+
+class ScopedCache(Generic[Cached]):
+    """Attaches values to message objects. A value goes when its message does, so it must not refer to that message."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, tuple[weakref.ref[AnyMessage], Cached]] = {}
+
+    def put(self, message: AnyMessage, value: Cached) -> None:
+        """Attach `value` to the message."""
+        key = id(message)
+        self._entries[key] = weakref.ref(message, lambda _gone: self._entries.pop(key, None)), value
+
+    def take(self, message: AnyMessage) -> Cached | None:
+        """Remove and return the value that is attached to the message, if there is one."""
+        entry = self._entries.pop(id(message), None)
+        return entry[1] if entry else None
