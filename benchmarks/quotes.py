@@ -37,7 +37,8 @@ class Count(AgentMiddleware):
         lines = {bare(line) for text in arguments(response.result[0]) for line in text.splitlines()}
         if lines := {line for line in lines if len(line) >= 30}:
             given = [one for one in request.state["messages"] if one.type != "ai" and one.name != "look_up_shelved"]
-            earlier = "\n".join(bare(message.text) for message in given)
+            written = [text for one in request.state["messages"] for text in arguments(one)]
+            earlier = "\n".join(map(bare, [*(message.text for message in given), *written]))
             sent = "\n".join(bare(text) for one in request.messages for text in (one.text, *arguments(one)))
             copied = [line for line in lines if line in earlier]
             self.quotes += bool(copied)

@@ -24,10 +24,10 @@ from memory_core.middleware.stubs import ANY_STUB, LOOK_UP
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, loaded, split_prompt
 
-CACHE_READ, CACHE_WRITE, OUTPUT = 0.1, 1.25, 5.0
-"""What a token is taken to cost, as a multiple of the input price."""
-RISK_SHARE = 0.02
-"""How much dearer than keeping everything a conversation may come out, if it ends right after a fold."""
+CACHE_READ, CACHE_WRITE, LONG_CACHE_WRITE = 0.1, 1.25, 2.0
+"""What a token is taken to cost, as a multiple of the input price. Caches of 1 to 12 hours are sold at a premium."""
+FETCHED_BACK = 0.3
+"""The share of shelved text that the agent is expected to look up again, which counts in the price of a fold."""
 LARGE_PROMPT_TOKENS = 6000
 """Beside a prompt of this size the look-up's definition costs little, so it is offered from the first request."""
 WINDOW_SHARE = 0.8
@@ -64,7 +64,7 @@ class Condense(UsesPlaceholders):
         fold_tokens: int = 4000,
         limit_tokens: int = 64_000,
         window_tokens: int | None = None,
-        cache_seconds: float | None = None,
+        cache_seconds: float | None = 1800,
         keep_tools: Collection[str] = (),
         keep_replies: bool = False,
         unlogged_tokens: int = 0,
@@ -75,6 +75,7 @@ class Condense(UsesPlaceholders):
         self.limit_tokens = limit_tokens
         self.window_tokens = window_tokens
         self.cache_seconds = 1800 if cache_seconds is None else cache_seconds
+        self.write_price = LONG_CACHE_WRITE if 3600 <= self.cache_seconds <= 12 * 3600 else CACHE_WRITE
         self.count_tokens = loaded(count_tokens)
         self.clock = clock
         self.rules = StepRules(count_tokens, {keep_tools} if isinstance(keep_tools, str) else keep_tools, keep_replies)
@@ -155,30 +156,27 @@ class Condense(UsesPlaceholders):
         return folding, self._fold_if_due(folding, shelf, prompt)
 
     def _fold_if_due(self, folding: Folding, shelf: Shelf, prompt: int) -> Shelf:
-        """Return the shelf for this request, with the costs so far brought up to date."""
-        steps, now = folding.steps, self.clock()
+        """Return the shelf for this request, folded if the history is over the limit or a fold has come to pay.
+
+        Nobody knows how long a conversation will last, so a fold is due once not folding has cost as much as it would.
+        """
+        now = self.clock()
         is_cold = shelf.sent_at is None or now - shelf.sent_at >= self.cache_seconds
-        token_price = CACHE_WRITE if is_cold else CACHE_READ
         folded = replace(folding.stub_old_steps(shelf), offers_tool=True)
-        size, folded_size = request_tokens(steps, shelf), request_tokens(steps, folded)
-        saving, unshelved = size - folded_size, sum(step.tokens for step in steps)
+        size, folded_size = request_tokens(folding.steps, shelf), request_tokens(folding.steps, folded)
+        saving = max(size - folded_size, 0)
+        overpaid = shelf.overpaid + saving * (self.write_price if is_cold else CACHE_READ)
         # A fold makes the provider cache the history again, and the prompt too if the tool list changes.
         rewritten = 0 if is_cold else folded_size + (0 if shelf.offers_tool else prompt)
-        price = rewritten * (CACHE_WRITE - CACHE_READ) + saving * self.reading_price
-        keep_all_cost = (
-            (prompt + unshelved) * token_price + steps[-1].tokens * CACHE_WRITE + steps[-1].sizes[0] * OUTPUT
-        )
-        overpaid = shelf.overpaid + max(saving, 0) * token_price
-        allowance = shelf.allowance + keep_all_cost * RISK_SHARE + (unshelved - size) * token_price
-        old = sum(step.tokens for step in steps if step.ref >= shelf.stubs_before and step.ref not in folded.kept_whole)
-        is_large = max(old, saving) >= self.fold_tokens / (4 if is_cold else 1) and saving > old / 10
-        # Nobody knows how long a conversation will last, so fold once not folding has cost as much as a fold.
-        pays = is_large and overpaid >= price and allowance + saving * token_price >= price
-        is_over = size > folding.limit and size > folding.most_tokens()
-        if is_over or pays:
-            shelf = folding.enforce_limit(folded) if is_over or folded_size > folding.limit else folded
-            overpaid, allowance = 0.0, allowance + saving * token_price - price
-        return replace(shelf, sent_at=now, overpaid=round(overpaid), allowance=round(allowance))
+        price = rewritten * (self.write_price - CACHE_READ)
+        price += saving * (FETCHED_BACK * self.write_price + self.reading_price)
+        old = folding.newly_old_tokens(shelf, folded)
+        is_large = old >= self.fold_tokens / (4 if is_cold else 1) and saving > old / 10
+        if size > folding.limit and size > folding.most_tokens():
+            shelf, overpaid = folding.enforce_limit(folded), 0
+        elif is_large and overpaid >= price:
+            shelf, overpaid = folded, 0
+        return replace(shelf, sent_at=now, overpaid=round(overpaid))
 
     def _condensed(self, request: ModelRequest[Any], folding: Folding, shelf: Shelf) -> ModelRequest[Any]:
         """Return the request with its stubs, and with the look-up as its last tool or not at all."""

@@ -26,14 +26,14 @@ class Folding:
 
     def most_tokens(self) -> float:
         """Return the size that the history must not pass: the limit, or more if the work in hand needs it."""
-        in_hand = work_in_hand(self.steps, self.limit * WHOLE_SHARE)
+        in_hand = work_in_hand(self.steps, self.limit)
         pinned = sum(step.stub_tokens for step in self.steps if step.priority == Priority.PINNED)
         most = max(self.limit, sum(step.tokens for step in in_hand) + pinned + self.limit / 5)
         return min(most, self.room or most)
 
     def stub_old_steps(self, shelf: Shelf) -> Shelf:
         """Return the shelf with stubs for every step that is not in hand, recent or in use."""
-        kept = {step.ref: step for step in work_in_hand(self.steps, self.limit * WHOLE_SHARE)}
+        kept = {step.ref: step for step in work_in_hand(self.steps, self.limit)}
         left = self.limit * WHOLE_SHARE - sum(step.tokens for step in kept.values())
         for step in [*self._recent_steps(), *results_in_use(self.steps)]:
             if step.ref not in kept and step.tokens <= left:
@@ -45,6 +45,12 @@ class Folding:
             kept_whole=list(kept),
             kept_apart=[step.ref for step in turn_frame(self.steps)],
         )
+
+    def newly_old_tokens(self, before: Shelf, after: Shelf) -> int:
+        """Return the size of the steps that are whole by the first shelf and shelved by the second."""
+        was_whole = {step.ref for step in self.steps if step.ref >= before.stubs_before}.union(before.kept_whole)
+        shelved = was_whole.difference(after.kept_whole)
+        return sum(step.tokens for step in self.steps if step.ref in shelved)
 
     def _recent_steps(self) -> list[Step]:
         recent, left = [], self.recent_tokens
@@ -58,11 +64,10 @@ class Folding:
     def enforce_limit(self, shelf: Shelf) -> Shelf:
         """Merge the oldest steps until the history is well under the limit, so that the next merge is far off."""
         most = self.most_tokens()
-        if request_tokens(self.steps, shelf) <= most * WHOLE_SHARE:
-            return shelf
         whole = sum(step.tokens for step, form in forms(self.steps, shelf) if form == WHOLE)
         for priority in (Priority.WORK, Priority.REPLY, Priority.USER):
-            shelf = self._merge(shelf, priority, target=whole + (most - whole) / 2)
+            if request_tokens(self.steps, shelf) > whole + (most - whole) * 3 / 4:
+                shelf = self._merge(shelf, priority, target=whole + (most - whole) / 2)
         while shelf.kept_whole and request_tokens(self.steps, shelf) > most:
             shelf = replace(shelf, kept_whole=shelf.kept_whole[:-1])  # The least needed is last.
         return shelf

@@ -9,6 +9,7 @@ from memory_core.middleware.turns import starts_turn
 STEPS_IN_USE = 10
 """A path or an id is in use for this many of the agent's steps after a call names it."""
 LARGE_TOKENS = 250
+"""A result of this size is taken to be what a path or id holds. A smaller one is taken for a receipt."""
 
 
 def turn_start(steps: Sequence[Step]) -> int:
@@ -27,20 +28,20 @@ def latest_steps(steps: Sequence[Step]) -> Iterator[Step]:
                 return
 
 
-def work_in_hand(steps: Sequence[Step], budget: float) -> list[Step]:
+def work_in_hand(steps: Sequence[Step], limit: int) -> list[Step]:
     """Return the steps that the next reply depends on, most needed first.
 
-    The question and what was looked up to answer it are needed at any size. The newest results, and the reply that
-    the question answers, count only while they fit `budget` together.
+    The question and what was looked up to answer it are needed at any size. The newest results are needed unless one
+    of them alone is over `limit`, and the reply that the question answers is needed if it takes under half of that.
     """
     start = turn_start(steps)
-    needed = [steps[start], *(step for step in latest_steps(steps[start:]) if step.is_look_up)]
-    newest = next(latest_steps(steps[start:]), None)
-    answered = steps[start - 1] if start and not steps[start - 1].calls else None
-    for step in (newest, answered):
-        if step and step not in needed and step.tokens <= budget:
-            needed.append(step)
-            budget -= step.tokens
+    latest = list(latest_steps(steps[start:]))
+    needed = [steps[start], *(step for step in latest if step.is_look_up)]
+    if latest and not latest[0].is_look_up and max(latest[0].sizes) <= limit:
+        needed.append(latest[0])
+    answered = steps[start - 1]
+    if start and not answered.calls and answered.tokens <= limit / 2:
+        needed.append(answered)
     return needed
 
 
@@ -55,7 +56,7 @@ def turn_frame(steps: Sequence[Step]) -> list[Step]:
 
 
 def results_in_use(steps: Sequence[Step]) -> Iterator[Step]:
-    """Yield the latest large result for each path or id that a recent call named, newest first."""
+    """Yield, for each path or id that a recent call named, its latest large result and the steps on it since."""
     wanted = {name for step in latest_steps(steps) for name in step.names}
     for step in reversed(steps):
         if not wanted:

@@ -21,7 +21,7 @@ SHORT_MESSAGE_TOKENS = 300
 """A user's message up to this size is among the last to merge."""
 LONG_PASTE_TOKENS = 2000
 """A user's message above this size may get a stub."""
-PATH_OR_ID = re.compile(r"(?=\S*[\d/.])\S{4,300}")
+PATH_OR_ID = re.compile(r"(?=\S*[\d/.])\S{4,300}|(?:[A-Z]:|[~.]*)[/\\].{4,300}")
 
 
 class Priority(IntEnum):

@@ -23,7 +23,7 @@ from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script_files import script_to_yaml
 from memory_core.logs.source import bundled
-from memory_core.middleware.condense import tool_names
+from memory_core.middleware.steps import tool_names
 from memory_core.middleware.tokens import count_tokens
 from tests.report.test_code import executed
 from tests.support.anthropic_api import blocks_in

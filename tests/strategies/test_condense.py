@@ -23,7 +23,8 @@ from memory_core.lab.report.code import export_code
 from memory_core.lab.report.json_csv import comparison_data
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.source import open_source
-from memory_core.middleware import Condense, CondenseByModel, shelf
+from memory_core.middleware import Condense, CondenseByModel, stubs
+from memory_core.middleware.shelf import number_messages
 from memory_core.middleware.tokens import count_tokens
 from memory_core.records.record import LOOK_UP
 from tests.support.builders import compare, run, said, script_of
@@ -67,7 +68,7 @@ class Chat:
     def say(self, text, reply="Fine.", steps=(), pause=0):
         self.now += pause
         for results in steps:
-            keys = [f"part{len(self.results) + n}" for n in range(len(results))]
+            keys = [f"p{len(self.results) + n}" for n in range(len(results))]
             self.results.update(zip(keys, results, strict=True))
             self.model.replies.append(
                 AIMessage("", tool_calls=[{"name": "read", "args": {"key": k}, "id": k} for k in keys])
@@ -108,7 +109,7 @@ def test_a_small_fold_waits_until_a_pause_has_emptied_the_cache(pause, folds, as
     state = chat.say("And now?", pause=pause)
     assert ("[Shelved reply, ref 3. It begins: Nothing much" in chat.sent) is folds
     assert ("KX-4471" in chat.sent) is not folds
-    assert (LOOK_UP in chat.model.offered) is folds and LOOK_UP == shelf.LOOK_UP
+    assert (LOOK_UP in chat.model.offered) is folds and LOOK_UP == stubs.LOOK_UP
     assert "My locker code is 7315." in chat.sent and chat.requests[-1][-2].text == filler(110)
     assert len(state["messages"]) == 8 and list(state) == ["messages"]
 
@@ -118,7 +119,7 @@ def test_a_long_run_folds_rarely_within_its_turn_and_results_stay_in_tool_messag
     chat.say("Find the fault.", steps=[[f"Shelf SH-{n:04} is full. " + filler(80)] for n in range(45)])
     rewrites = [after for before, after in pairwise(chat.requests) if after[: len(before)] != before]
     assert 2 <= len(rewrites) <= 6
-    assert max(map(count_tokens, chat.requests)) < 45 * 800 / 2
+    assert max(map(count_tokens, chat.requests)) < 0.4 * 45 * count_tokens(chat.requests[1][-2:])
     assert {one.text for request in chat.requests for one in request if one.type == "human"} == {"Find the fault."}
 
 
@@ -132,7 +133,7 @@ def test_a_search_gives_back_the_passage_word_for_word(text, words):
     chat.say("And now?", pause=HOUR)
     assert text not in chat.sent
     found, nothing, beyond = chat.look_up({"words": words}, {"words": "zebra"}, {"ref": 99})
-    assert found.count(text) == 1 and len(found) < shelf.PIECE
+    assert found.count(text) == 1 and len(found) < 4000
     assert (nothing, beyond) == ("Nothing matches.", "There is no ref 99.")
 
 
@@ -232,7 +233,8 @@ def test_all_that_is_stored_is_sent_or_comes_back_exactly_and_nothing_else_does(
         for request in chat.requests[start:]:
             assert history_problem(convert_to_openai_messages(request)) is None
             assert f"Question {mark}?" in {one.text for one in request}
-            assert count_tokens(request) <= limit + 300
+            in_hand = [one for one in request if mark in one.text or one.type == "ai" and one.text.startswith("<")]
+            assert count_tokens(request) <= limit or count_tokens(in_hand) > limit / 2
         own = [one for one in stored["messages"] if mark in one.text or one.type == "ai"][-1:]
         if change == "fork" and before:
             chat.config = before
@@ -247,10 +249,9 @@ def test_all_that_is_stored_is_sent_or_comes_back_exactly_and_nothing_else_does(
             chat.agent().update_state(chat.config, {"messages": [AIMessage("Edited. " + filler(40), id=own[0].id)]})
         before = chat.agent().get_state(chat.config).config
     stored, sent = chat.say("Well?")["messages"][:-1], [one.text for one in chat.requests[-1]]
-    for ref, message in enumerate(stored):
+    for ref, message in zip(number_messages(stored), stored, strict=True):
         if message.text and message.text not in sent:
-            pieces = chat.look_up(*({"ref": ref, "start": at} for at in range(0, len(message.text), shelf.PIECE)))
-            assert "".join(piece.partition("]\n")[2] for piece in pieces).startswith(message.text)
+            assert chat.look_up({"ref": ref})[0].partition("]\n")[2].startswith(message.text)
     chat.look_up(*({"words": mark} for mark in gone))
     assert not [mark for mark in gone if mark in chat.sent]
 
@@ -291,16 +292,30 @@ def test_a_finished_task_is_sent_with_its_reply():
 def test_rules_are_one_look_up_away_or_exempt():
     rule = "Never delete a migration"
     last = requests_of("rules-loaded-by-a-tool")[1][-1]
-    assert rule in last or re.search(r"\[Shelved result of \d+ tokens, ref \d+. It begins: Release procedure", last)
+    assert rule not in last and re.search(r"\[Shelved result of \d+ tokens, ref \d+. It begins: Release procedure", last)
     assert rule in requests_of("rules-loaded-by-a-tool", "condense:keep_tools=load_skill")[1][-1]
 
 
-def test_an_edit_has_its_text_through_a_billed_look_up():
+def test_the_file_that_the_agent_is_about_to_edit_stays():
     result, _ = requests_of("edit-needs-the-file")
+    assert result.quotes and (result.checks.quotes_missing, result.look_ups) == (0, 0)
+
+
+@pytest.mark.parametrize("source", ["a result", "the agent's own call"])
+def test_a_quote_of_shelved_text_pays_for_a_look_up_of_the_whole_message(source):
+    line = "total = price_of(basket) + delivery_for(address)"
+    text = f"{filler(200)}\n{line}\n{filler(200)}"
+    first = ({}, text) if source == "a result" else ({"lines": [{"text": text}]}, "Saved.")
+    edit = said("Edit it.", calls=[({"old": line}, "Edited.")]) | {"pause": "2h"}
+    script = script_of(said("Start.", calls=[first]), said("Go on.", filler(110)), edit)
+    result = run(script, "condense")
+    [fetched] = [one.text for one in result.transcript.said if one.name == LOOK_UP]
+    assert text in fetched
+    assert run(script, "trim:max_turns=1").checks.quotes_missing == 1
     rows = result.priced(list_pricing()).rows
     assert result.quotes and result.checks.quotes_missing == 0
     assert [row.look_ups for row in rows] == [0, 0, 1]
-    assert rows[2].model_calls == len(result.script.turns[2].steps) + 2
+    assert rows[2].model_calls == 3
 
 
 def test_a_rule_outlives_pasted_logs():
