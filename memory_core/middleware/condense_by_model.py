@@ -17,7 +17,7 @@ from memory_core.middleware.layout import STUBBED, forms, request_tokens
 from memory_core.middleware.originals import original_places
 from memory_core.middleware.passed_request import AsyncHandler, Handler, aas_model_would_see, as_model_would_see
 from memory_core.middleware.scoped_cache import ScopedCache
-from memory_core.middleware.shelf import SHELF_KEY, Shelf, latest_shelf
+from memory_core.middleware.shelf import Shelf, latest_shelf, saved_descriptions
 from memory_core.middleware.stubs import LONG_REMARK, LOOK_UP, opening
 from memory_core.middleware.summary import log_failure, write_summary
 from memory_core.middleware.turns import split_prompt
@@ -90,30 +90,24 @@ def checksum(message: AnyMessage) -> str:
     return str(zlib.crc32(readable(message).encode(errors="replace")))
 
 
-def saved_descriptions(request: ModelRequest[Any]) -> dict[str, str]:
-    """Gather the lines from the shelves of all the stored replies."""
-    shelves = (message.response_metadata.get(SHELF_KEY, {}) for message in request.state["messages"])
-    return {key: line for shelf in shelves for key, line in shelf.get("descriptions", {}).items()}
-
-
 def undescribed(request: ModelRequest[Any], folding: Folding, shelf: Shelf, lines: dict[str, str]) -> set[str]:
     """Return the checksums of the texts that this request is the first to send as stubs, and that have no line."""
     before = dict(forms(folding.steps, latest_shelf(request.state["messages"])))
     new = (step for step, form in forms(folding.steps, shelf) if form == STUBBED and before[step] != STUBBED)
     stubbed = (one for step in new for one, gets_stub in zip(step.messages, step.gets_stub, strict=True) if gets_stub)
     wanted = {checksum(message) for message in stubbed if shows_a_description(message)}
-    return wanted and wanted - lines.keys() - saved_descriptions(request).keys()
+    return wanted and wanted - lines.keys() - saved_descriptions(request.state["messages"]).keys()
 
 
 def shows_a_description(message: AnyMessage) -> bool:
-    """Tell whether the message's stub has a place for a line. A look-up's has none, nor has a short remark by a call."""
+    """Tell whether the message's stub has a place for a line. Look-ups and short remarks by calls have none."""
     shortest = LONG_REMARK if getattr(message, "tool_calls", ()) else 0
     return message.name != LOOK_UP and len(readable(message)) > shortest
 
 
 def showing_descriptions(request: ModelRequest[Any], folding: Folding, shelf: Shelf) -> Shelf:
     """Put the lines into the stubs, and return the shelf, with more merged if the lines took it past the limit."""
-    lines = saved_descriptions(request) | shelf.descriptions
+    lines = saved_descriptions(request.state["messages"]) | shelf.descriptions
     for step, form in forms(folding.steps, shelf):
         if form == STUBBED and any(step.gets_stub):
             step.describe([lines.get(checksum(message), "") for message in step.messages])

@@ -83,7 +83,7 @@ def cut_points(text: str, start: int, stop: int) -> Iterator[int]:
 
 
 def passages_of(ref: int, text: str) -> Iterator[Passage]:
-    """Yield a text's passages. Each begins with the last sentence of the one before, so that neighbours stay together."""
+    """Yield a text's passages. Each begins with the last sentence of the one before, to keep neighbours together."""
     start = previous = stop = 0
     for end in cut_points(text, 0, len(text)):
         if end - start > PASSAGE_LENGTH and stop > start:

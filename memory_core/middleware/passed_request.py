@@ -37,13 +37,14 @@ class PassedRequest(ModelRequest[Any]):
     def _enforce(self) -> None:
         if self.required_tool and self.required_tool.name not in map(tool_name, self.tools):
             vars(self)["tools"] = [*self.tools, self.required_tool]
-        if self.is_dry_run and type(self.model) is not UncalledModel:
+        if self.is_dry_run and not isinstance(self.model, UncalledModel):
             vars(self)["model"] = UncalledModel(self.model)
 
 
 def passed_on(request: ModelRequest[Any], **changes: Any) -> PassedRequest:
     """Copy a request as a `PassedRequest`, with `changes` to its fields."""
-    return PassedRequest(**{one.name: getattr(request, one.name, None) for one in fields(PassedRequest)} | changes)
+    values: dict[str, Any] = {one.name: getattr(request, one.name, None) for one in fields(PassedRequest)}
+    return PassedRequest(**values | changes)
 
 
 def tool_name(tool: BaseTool | dict[str, Any]) -> str:

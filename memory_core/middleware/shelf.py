@@ -52,6 +52,12 @@ def latest_shelf(stored: Sequence[AnyMessage]) -> Shelf:
     return Shelf(**next(filter(None, saved), {}))
 
 
+def saved_descriptions(stored: Sequence[AnyMessage]) -> dict[str, str]:
+    """Gather the descriptions from the shelves of all the replies."""
+    shelves = (message.response_metadata.get(SHELF_KEY, {}) for message in stored)
+    return {key: line for shelf in shelves for key, line in shelf.get("descriptions", {}).items()}
+
+
 def number_messages(stored: Sequence[AnyMessage]) -> list[int]:
     """Return each stored message's ref. A message that no shelf has numbered follows the one before it."""
     refs: list[int] = []

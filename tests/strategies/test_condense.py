@@ -134,7 +134,7 @@ def test_a_search_gives_back_the_passage_word_for_word(text, words):
     assert text not in chat.sent
     found, nothing, beyond = chat.look_up({"words": words}, {"words": "zebra"}, {"ref": 99})
     assert found.count(text) == 1 and len(found) < 4000
-    assert (nothing, beyond) == ("Nothing matches.", "There is no ref 99.")
+    assert (nothing, beyond) == ("Nothing matches among the shelved text.", "There is no ref 99.")
 
 
 def test_one_result_over_the_limit_is_shelved_at_once():
@@ -233,8 +233,10 @@ def test_all_that_is_stored_is_sent_or_comes_back_exactly_and_nothing_else_does(
         for request in chat.requests[start:]:
             assert history_problem(convert_to_openai_messages(request)) is None
             assert f"Question {mark}?" in {one.text for one in request}
-            in_hand = [one for one in request if mark in one.text or one.type == "ai" and one.text.startswith("<")]
-            assert count_tokens(request) <= limit or count_tokens(in_hand) > limit / 2
+            asked = next(n for n, one in enumerate(request) if one.text == f"Question {mark}?")
+            newest = max((n for n, one in enumerate(request) if n > asked and one.type == "ai"), default=len(request))
+            in_hand = count_tokens([*request[max(asked - 1, 0) : asked + 1], *request[newest:]])
+            assert count_tokens(request) <= max(limit, in_hand + limit / 5)
         own = [one for one in stored["messages"] if mark in one.text or one.type == "ai"][-1:]
         if change == "fork" and before:
             chat.config = before
@@ -292,7 +294,9 @@ def test_a_finished_task_is_sent_with_its_reply():
 def test_rules_are_one_look_up_away_or_exempt():
     rule = "Never delete a migration"
     last = requests_of("rules-loaded-by-a-tool")[1][-1]
-    assert rule not in last and re.search(r"\[Shelved result of \d+ tokens, ref \d+. It begins: Release procedure", last)
+    assert rule not in last and re.search(
+        r"\[Shelved result of \d+ tokens, ref \d+. It begins: Release procedure", last
+    )
     assert rule in requests_of("rules-loaded-by-a-tool", "condense:keep_tools=load_skill")[1][-1]
 
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
@@ -140,6 +141,6 @@ def test_other_middlewares_notes_are_read_by_the_summariser_and_the_newest_stay(
     [summarize] = choose("summarize", max_turns=1, summary_tokens=20).middleware(Helpers(endpoint.model().build("big")))
     notes = [written(f"The code of gate {gate} is 7315.") for gate in "AB"]
     messages = [HumanMessage("Hello."), *notes, AIMessage("Fine."), HumanMessage("Next.")]
-    stored = summarize.before_model({"messages": messages}, None)["messages"]
-    assert stored[2:] == [notes[1], messages[-1]]
+    agent = create_agent(FakeListChatModel(responses=["Fine."]), middleware=[summarize])
+    assert agent.invoke({"messages": messages})["messages"][1:-1] == [notes[1], messages[-1]]
     assert all(f"Note: {one.text}" in text_of(endpoint.requests[0]) for one in notes)

@@ -1,7 +1,7 @@
 """A thread on a checkpointer: reading its checkpoints back, copying them, and writing the next."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import Annotated, Any, TypedDict
 
@@ -18,6 +18,7 @@ from langgraph.types import Overwrite
 from memory_core.errors import LabError
 from memory_core.lab.agent.conversion import by_id, said_id, to_langchain
 from memory_core.lab.agent.state import CustomState, is_private, state_schema
+from memory_core.middleware.shelf import SHELF_KEY, Shelf, latest_shelf, number_messages, saved_descriptions, with_shelf
 from memory_core.records.record import Record
 from memory_core.records.transcript import Transcript
 from memory_core.text.language import _
@@ -100,10 +101,14 @@ class Thread:
         copy_checkpoints(self.saver, other.id, self.head, to=self.id)
 
     def private(self) -> dict[str, Any]:
-        """The fields that strategies keep in the state at the head."""
+        """Return what strategies keep at the head that records do not hold: their fields, and Condense's shelf."""
+        shelves = any(turn.record.shelves for turn in self.transcript.turns)
+        return self._private_fields() | (_gathered_shelf(self.messages()) if shelves else {})
+
+    def _private_fields(self) -> dict[str, Any]:
         saved = self.saver.get(self._at_head()) if self.checkpoints else None
         values = saved["channel_values"] if saved else {}
-        return {name: value for name, value in values.items() if is_private(name)}
+        return {name: value for name, value in values.items() if is_private(name) and value is not None}
 
     def _at_head(self) -> RunnableConfig:
         return {"configurable": {"thread_id": self.id, "checkpoint_ns": "", "checkpoint_id": self.head}}
@@ -157,10 +162,12 @@ class Thread:
         if state is not None:
             update |= state.model_dump()
             update |= {name: Overwrite(update[name]) for name in ("preferences", "counters")}
-        kept = list(self.private())
+        kept = list(self._private_fields())
         dropped = [] if private is None else [name for name in kept if name not in private]
         if private is not None:
-            kept = list(filter(is_private, private))
+            kept = [name for name in private if is_private(name) and name != SHELF_KEY]
+            if SHELF_KEY in private and messages:
+                update["messages"][-1] = with_shelf(messages[-1], Shelf(**private[SHELF_KEY]))
             update |= dict.fromkeys(dropped) | {name: private[name] for name in kept}
         self.run(_editor(self.saver, kept, dropped), {"record": record.model_dump_json(exclude_defaults=True)}, update)
 
@@ -181,6 +188,13 @@ class Thread:
         self.checkpoints = [Checkpoint("", "", record, CustomState()) for record in earlier]
         self.transcript = Transcript(earlier)
         self.write(last, _stored_messages(self.transcript.followed_by(last)), private=private)
+
+
+def _gathered_shelf(stored: list[AnyMessage]) -> dict[str, Any]:
+    """Return one shelf that stands for those of all the replies, to put on the last of some rebuilt messages."""
+    refs = {str(message.id): ref for message, ref in zip(stored, number_messages(stored), strict=True)}
+    shelf = replace(latest_shelf(stored), new_refs=refs, descriptions=saved_descriptions(stored))
+    return {SHELF_KEY: asdict(shelf)}
 
 
 def _stored_messages(transcript: Transcript, skipping: int = 0) -> list[AnyMessage]:
