@@ -3,7 +3,7 @@ import streamlit as st
 from memory_core.lab.ui import show
 from memory_core.lab.ui.chat.answering import about_the_last_reply, follow, unanswered_view
 from memory_core.lab.ui.chat.conversation import removal_warning, transcript_view
-from memory_core.lab.ui.chat.local_offer import local_model_line
+from memory_core.lab.ui.chat.local_offer import status_line
 from memory_core.lab.ui.chat.panel import panel
 from memory_core.lab.ui.chat.sidebar import chat_controls, checkpointer_controls, thread_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
@@ -41,7 +41,7 @@ with conversation, st.container(height=540, key="transcript", gap="xsmall", auto
     if reason := stand_in_reason():
         show.notice(reason)
     elif not writing:
-        local_model_line(now)
+        status_line(now)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
     tab = panel(now)

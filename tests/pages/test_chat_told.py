@@ -16,6 +16,13 @@ def test_the_code_names_another_endpoint_and_never_holds_its_key(open_page, endp
     assert f"base_url={endpoint.url!r}" in code and 'os.environ["API_KEY"]' in code and "private" not in code
 
 
+def test_under_retrieve_the_line_shows_no_bare_labels(open_page):
+    page = open_page("chat", memory="retrieve:max_tokens=90").say("Which food am I allergic to?")
+    assert "the model cannot see the greyed-out messages" in page.text and "Back to the present" not in page.text
+    page.app.session_state["request"] = True
+    assert "Back to the present" in page.run().text
+
+
 def remembering_slowly(open_page, endpoint, monkeypatch):
     answer = threading.Event()
     endpoint.respond = lambda request: Reply("Sam is off to Lisbon.") if answer.wait(60) else None

@@ -104,6 +104,7 @@ def tiny_model(tmp_path_factory):
     """The folder of the 135M model, downloaded afresh from the real hub. Only slow tests may ask for it."""
     assert os.environ.get("MEMORY_LAB_TEST_ALL")
     pytest.importorskip("mistralrs")
+    os.environ["CANDLE_NUM_THREADS"] = "1"  # Beside other tests, threads would mostly wait for each other.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MEMORY_LAB_HOME", str(tmp_path_factory.mktemp("tiny")))
         Download(f"local:{TINY}").run()

@@ -54,6 +54,7 @@ def boundary(transcript: Transcript) -> Boundary | None:
     if last is None:
         return None
     texts = [transcript.other[part] for part in history if isinstance(part, int)] if stored else []
+    texts = [text for text in texts if not _is_only_a_label(text)]
     passing = {text for text in texts if text.role in ("summary", "note")} - {*transcript.messages(stored)}
     return Boundary(
         before=last + 1 if last < len(transcript.turns) else None,
@@ -62,6 +63,11 @@ def boundary(transcript: Transcript) -> Boundary | None:
         notes=tuple(text for text in texts if text.role == "note"),
         outdated=bool(passing) and stored != transcript.turns[-1].record.stored,
     )
+
+
+def _is_only_a_label(message: Message) -> bool:
+    """Return whether a note only introduces the messages after it, and so stands in for nothing."""
+    return message.role == "note" and message.text.endswith((":", "：")) and "\n" not in message.text
 
 
 def fork_point(transcript: Transcript, sequence: int) -> int:

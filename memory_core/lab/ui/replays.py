@@ -9,13 +9,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.local_run import time_of_plan
 from memory_core.lab.compare.plan import Experiment, Outcome, Plan, estimate, rehearsal
 from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.measure.prices import dollars
+from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import link, show
+from memory_core.lab.ui.controls.local_controls import loading_view
 from memory_core.lab.ui.link import spoken
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
@@ -179,10 +182,13 @@ def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
         "This run asks {model} about {n} time, for about {tokens} tokens.",
         "This run asks {model} about {n} times, for about {tokens} tokens.",
         found.requests,
-        model=plan.model.name,
+        model=describe_model(plan.model.name),
         tokens=f"{found.tokens:,}",
     )
     price = _("Its price is unknown.") if found.cost is None else _("That is about {cost}.", cost=dollars(found.cost))
+    if plan.model.local:
+        loading_view(plan.model.name)
+        price = time_of_plan(plan, rehearsed, batch.result)
     show.notice(paragraph(asks, price, _("The result is saved, so it can be shown again for free.")))
     with st.container(horizontal=True, vertical_alignment="center"):
         show.button(_("Run with the real model"), f"pay-{plan.key}", studies.start, plan, terms, type="primary")

@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -25,6 +26,8 @@ from memory_core.text.language import _
 MAX_REPLY_TOKENS = 512
 MOST_CACHED_REQUESTS = 4
 POLL_SECONDS = 0.05
+_THREAD_SETTINGS = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200", "CANDLE_CPU_AFFINITY": "0"}
+"""By default the library's threads spin while they wait for each other, which all but stops it on a busy computer."""
 _WARM_UP = [{"role": "user", "content": "Count from one to fifty in words. " * 12}]
 _WARM_UP_TOKENS = 12
 
@@ -174,6 +177,7 @@ class Engine:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
+            env=_THREAD_SETTINGS | os.environ,
             start_new_session=True,  # Ctrl-C is for the parent, which then ends the worker.
         )
         if reason := self._receive().get("error"):

@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from memory_core.lab.agent.chats import can_answer_again
 from memory_core.lab.measure.dropped import dropped_history
 from memory_core.lab.models.model_choice import describe_model
+from memory_core.lab.report.chat_view import author_of
 from memory_core.lab.ui import show
-from memory_core.lab.ui.chat.conversation import written_by
 from memory_core.lab.ui.controls.local_controls import waiting_words
 from memory_core.lab.ui.link import spoken
 from memory_core.lab.ui.open_thread import OpenThread
@@ -93,7 +93,7 @@ def _so_far(job: Job[Reply]) -> None:
     if not job.running:
         st.rerun()
     reply, silent = job.work, int(time.monotonic() - job.work.heard)
-    show.html("messages", reply.so_far, **written_by(reply.model.name))
+    show.html("messages", reply.so_far, author=author_of(reply.model.name))
     if wait := reply.calls.waiting:
         show.html("small", _("Waiting for the provider's rate limit: {seconds} s to go.", seconds=int(wait) + 1))
     elif silent > 1 and reply.model.local:

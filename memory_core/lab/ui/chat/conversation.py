@@ -7,6 +7,7 @@ from memory_core.lab.measure.visibility import Boundary, boundary, brought_back,
 from memory_core.lab.report.chat_view import Author, author_of, shown_line, shown_turn
 from memory_core.lab.strategies.registry import label_of, strategies
 from memory_core.lab.ui import link, show
+from memory_core.lab.ui.chat.local_offer import first_stand_in_turn, offer_line
 from memory_core.lab.ui.open_thread import OpenThread, for_chat, open_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.sample_chat import sample_of
@@ -35,6 +36,7 @@ def transcript_view(now: OpenThread) -> None:
     line = boundary(transcript)
     if line and line.before and line.before < shown[0].number:
         _boundary(now, line, above_the_view=True)
+    offer_under = first_stand_in_turn(transcript)
     for record in transcript.records[shown[0].record.sequence if hidden else 0 :]:
         if record.turn is None:
             _event(transcript, record)
@@ -42,6 +44,8 @@ def transcript_view(now: OpenThread) -> None:
         if line and line.before == record.turn:
             _boundary(now, line)
         _turn(now, transcript, transcript.turns[record.turn - 1])
+        if offer_under and offer_under.number == record.turn:
+            offer_line(now)
     if line and line.before is None:
         _boundary(now, line)
 
@@ -112,12 +116,12 @@ def _act(now: OpenThread, turn: Turn, key: str) -> None:
 
 
 def inspected(turns: int) -> int:
-    """The latest turn, unless another has been picked since that one arrived."""
+    """Return the turn whose request is shown: the latest, unless another has been picked since that one arrived."""
     return int(st.session_state.get("inspected", {}).get(turns, turns))
 
 
 def _is_new(now: OpenThread) -> bool:
-    """Whether the chosen strategy or its settings differ from the latest turn's."""
+    """Return whether the chosen strategy or its settings differ from the latest turn's."""
     latest = [turn.record for turn in now.thread.transcript.turns[-1:]]
     return any((record.strategy, record.settings) != (now.choice.name, now.choice.settings) for record in latest)
 
@@ -133,13 +137,8 @@ def removal_warning(now: OpenThread) -> None:
         )
 
 
-def written_by(model: str) -> dict[str, Author]:
-    """Return the options of the `messages` piece for a model's replies."""
-    return {"author": author_of(model)}
-
-
 def open_fork_dialog(now: OpenThread, sequence: int, exact: bool = False) -> None:
-    """From the latest turn a fork takes the edits made since, unless `exact`."""
+    """Ask how to fork the thread. From the latest turn, a fork takes the edits made since, unless `exact`."""
     show.dialog(_("Fork into a new thread"), _fork_dialog, now, sequence, exact)
 
 

@@ -1,24 +1,34 @@
-"""The line at the end of the conversation that offers the model on this computer, and follows its setting up."""
+"""The lines in the conversation that offer the model on this computer, and follow its setting up."""
 
+from memory_core.lab.models.local.engine import engine_for
 from memory_core.lab.models.local.files import is_downloaded
 from memory_core.lab.ui.controls import local_controls
+from memory_core.lab.ui.controls.model_controls import stand_in_reason
 from memory_core.lab.ui.open_thread import OpenThread
 from memory_core.lab.workspace.downloads import download_job
 from memory_core.records.record import OFFLINE
+from memory_core.records.transcript import Transcript, Turn
 
 
-def local_model_line(now: OpenThread) -> None:
-    """Offer the model under the stand-in's first reply. Once it has been asked for, show how far it has got."""
+def first_stand_in_turn(transcript: Transcript) -> Turn | None:
+    """Return the first turn that the stand-in answered itself, under which the offer goes."""
+    by_the_stand_in = (turn for turn in transcript.turns if turn.record.model == OFFLINE)
+    return next((turn for turn in by_the_stand_in if not turn.record.said[-1].recorded), None)
+
+
+def offer_line(now: OpenThread) -> None:
+    """Offer the download, unless it has been asked for or the user has chosen some other model."""
+    name = local_controls.offered_model()
+    if name and now.model.offline and not (stand_in_reason() or is_downloaded(name) or download_job(name)):
+        local_controls.setup_view(name, "chat")
+
+
+def status_line(now: OpenThread) -> None:
+    """Show how far the download or the loading has got. It goes at the end of the conversation, to stay in view."""
     if now.model.local:
         local_controls.language_note(now.model.name)
         local_controls.loading_view(now.model.name)
     elif now.model.offline and (name := local_controls.offered_model()):
-        wanted = not is_downloaded(name) and (download_job(name) or _ends_with_first_stand_in_reply(now))
-        if wanted or local_controls.is_being_set_up(name):
+        unfinished = engine_for(name).load_error if is_downloaded(name) else download_job(name)
+        if unfinished:
             local_controls.setup_view(name, "chat")
-
-
-def _ends_with_first_stand_in_reply(now: OpenThread) -> bool:
-    records = [turn.record for turn in now.thread.transcript.turns]
-    written = [record.model == OFFLINE and not record.said[-1].recorded for record in records]
-    return sum(written) == 1 and written[-1]

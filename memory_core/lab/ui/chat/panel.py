@@ -12,7 +12,6 @@ from memory_core.lab.agent.chats import DEFAULT_USER, REMEMBERED_TOPICS
 from memory_core.lab.agent.conversion import to_langchain
 from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.tools import SAMPLE_USERS
-from memory_core.lab.failures import explain
 from memory_core.lab.measure.table import token_split
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
@@ -24,6 +23,7 @@ from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.chat.code import code_view
 from memory_core.lab.ui.chat.conversation import event_words, inspected, open_fork_dialog
+from memory_core.lab.ui.chat.remembering import remember_view
 from memory_core.lab.ui.open_thread import OpenThread, open_thread, sign_in, user_named
 from memory_core.lab.ui.visitor import workspace
 from memory_core.records.transcript import Sent, Transcript, count_messages
@@ -40,7 +40,7 @@ TABS = {
 
 
 def panel(now: OpenThread) -> str:
-    """Gives the name of the open tab."""
+    """Draw the tabs, and return the name of the open one."""
     name, tab = link.tabs("panel", {name: _(label) for name, label in TABS.items()})
     views = {"read": _model_read, "code": code_view, "state": _state_form, "checkpoints": _checkpoints}
     with tab, st.container(gap="xsmall"):
@@ -167,6 +167,8 @@ def _state_form(now: OpenThread) -> None:
     # A box starts afresh only when its own field changes, so a turn does not wipe what is being typed.
     keys = {name: f"state-{thread.id}-{name}-{hash(str(value))}" for name, value in state}
     st.caption(_("Kept beside the messages and sent with every one, so no strategy can forget it."))
+    if now.model.local:
+        st.caption(_("This small model is sent only the preferences, context and counters that you set."))
     with st.form(f"state-{thread.id}", border=False):
         left, right = st.columns(2)
         left.text_input(_("User id"), state.user_id, key=keys["user_id"], max_chars=60)
@@ -197,6 +199,17 @@ def _long_term(now: OpenThread) -> None:
         count=RECALLED,
     )
     on = link.linked(st.toggle, _("Remember across threads (store)"), "long_term", False, link.switch, help=hint)
+    if on and now.model.local:
+        show.html("small", _("This model reads memories, but cannot call the tool that saves them."))
+    # The list stands above the button, but is read after it, in case the button's job has just added to it.
+    listing = st.container(gap="xsmall")
+    remember_view(now, enabled=on)
+    with listing:
+        _memory_list(now, on)
+    _user_picker(now)
+
+
+def _memory_list(now: OpenThread, on: bool) -> None:
     user = now.entry.user
     memories = now.chats.memories(user)
     found = memories.all()
@@ -213,13 +226,14 @@ def _long_term(now: OpenThread) -> None:
             show.html("titled", "", topic, memory.text)
             warning = _("Erases this memory. The thread that it came from keeps its messages.")
             show.delete_button(_("Forget"), f"forget-{memory.key}", warning, memories.delete, memory.key, size="small")
-    hint = _("Saves a short summary of it. One model call.")
-    show.button(_("Remember this conversation"), "remember", _remember, now, disabled=not on, help=hint)
+
+
+def _user_picker(now: OpenThread) -> None:
     link.control(
         st.selectbox,
         _("Sign in as (runtime context)"),
         "user",
-        user,
+        now.entry.user,
         lambda name: _sign_in(now, name),
         options=list(
             dict.fromkeys([DEFAULT_USER, *SAMPLE_USERS, *(entry.user for entry in now.chats.catalogue.entries())])
@@ -227,13 +241,6 @@ def _long_term(now: OpenThread) -> None:
         accept_new_options=True,
         help=_("Each user has their own threads and memories, so this opens one of theirs."),
     )
-
-
-def _remember(now: OpenThread) -> None:
-    try:
-        now.chats.remember(now.entry.id, now.model)
-    except Exception as failure:
-        show.flash(explain(failure, now.model), "error")
 
 
 @show.action

@@ -30,14 +30,6 @@ def is_usable(name: str | None) -> bool:
     return bool(name and files.is_downloaded(name) and files.is_installed() and not engine_for(name).load_error)
 
 
-def is_being_set_up(name: str) -> bool:
-    """Return whether a download is going on or has failed, or the model has failed to load."""
-    job = download_job(name)
-    if files.is_downloaded(name):
-        return bool(engine_for(name).load_error)
-    return bool(job and (job.running or job.error))
-
-
 def setup_view(name: str, place: str) -> None:
     """Show the next step towards a usable model: the offer, the download's progress, or what went wrong.
 

@@ -72,18 +72,6 @@ def model_controls(prefer_local: bool = False) -> ModelChoice:
             return ModelChoice()
 
 
-def model_for_questions(chosen: ModelChoice) -> ModelChoice:
-    """Return the model that answers a single question: the one that Chat would use.
-
-    Args:
-        chosen: What `model_controls` gave on this page.
-    """
-    local = local_controls.offered_model()
-    if chosen.offline and local and local_controls.is_usable(local) and _provider(_form(), local, True) == LOCAL:
-        return ModelChoice(local, local)
-    return chosen
-
-
 def _provider(form: dict[str, str], local: str | None, prefer_local: bool) -> str:
     """Return the entry of the Provider box that holds on this page."""
     if "provider" not in form:
