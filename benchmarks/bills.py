@@ -9,21 +9,21 @@ same sizes and pauses, and its first read is taken as its system prompt.
 
 import csv
 import sys
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from memory_core.lab.compare.replay import Task, replay
-from memory_core.lab.measure.calibration import Calibration
-from memory_core.lab.measure.ledger import ledger_of
-from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.ledger_building import ledger_of
+from memory_core.lab.measure.prices import Pricing, list_price
 from memory_core.lab.measure.table import request_table
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 from memory_core.records.transcript import Transcript
 
-PRICING = list_pricing("claude-sonnet-4-6")
+# The filler is sized in the provider's own tokens already.
+PRICE = list_price("claude-sonnet-4-6").model_copy(update={"token_ratio": 1})
+PRICING = Pricing(agent=PRICE, summariser=PRICE)
 # The tokens that surround the filler of a first request, of a later turn, and of a step.
 FIRST, TURN, STEP = 7, 9, 16
 
@@ -48,16 +48,14 @@ def script_of(rows: list[dict[str, str]]) -> Script:
 
 
 def input_costs(path: Path) -> dict[str, tuple[float, float]]:
-    """Ours and the bill's, in dollars, for each conversation."""
+    """Return the simulated and the billed cost of each conversation's input, in dollars."""
     costs = {}
     with path.open(encoding="utf-8-sig", newline="") as file:
         for name, same in groupby(csv.DictReader(file), lambda row: row["conversation"]):
             rows = list(same)
             recording = replay(Task(script_of(rows), parse_choice("keep-all")))
             assert not recording.error, recording.error
-            # The filler is sized in the provider's own tokens already.
-            ledger = replace(ledger_of(Transcript(recording.records)), calibration=Calibration())
-            table = request_table(ledger, PRICING)
+            table = request_table(ledger_of(Transcript(recording.records)), PRICING)
             ours = [(row.input_tokens, row.cached_tokens, row.cache_write_tokens) for row in table]
             columns = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens")
             billed = [[int(row[column]) for column in columns] for row in rows]

@@ -14,7 +14,7 @@ from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import DEFAULT_MODEL
 from memory_core.lab.report.losses import quoting_words
-from memory_core.lab.strategies.registry import AS_RAN
+from memory_core.lab.strategies.registry import AS_RAN, BASELINE
 from memory_core.text.language import speaking
 
 __all__ = ["CompareResult", "TuneResult", "compare", "tune"]
@@ -48,7 +48,7 @@ def compare(
     columns: str | Mapping[str, Any] | None = None,
     against: Path | None = None,
     figures_only: bool = False,
-    format: Literal["table", "json", "csv", "html"] = "table",
+    format: Literal["table", "json", "csv", "requests-csv", "html"] = "table",
     turns: bool = False,
     out: Path | BinaryIO | None = None,
     plugins: Iterable[Path] = (),
@@ -61,7 +61,7 @@ def compare(
     """
     plugins = list(plugins)
     with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
-        inputs.one_of("--format", format, ("table", "json", "csv", "html"))
+        inputs.one_of("--format", format, ("table", "json", "csv", "requests-csv", "html"))
         inputs.one_of("--replies", replies, ("recorded", "live"))
         inputs.check(keep, volume)
         check_output(out, source, system, tools, against, plugins)
@@ -69,6 +69,7 @@ def compare(
         which = ("sample" if require or against else 1) if conversation is None else conversation
         needs_usage = baseline.strip().lower() == AS_RAN
         log = inputs.read_log(source, which, system, tools, progress, figures_only, needs_usage, columns)
+        baseline = BASELINE if needs_usage and not log.has_usage else baseline
         choices, today = inputs.line_up(strategies, middleware or {}, baseline)
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)

@@ -151,7 +151,7 @@ def test_a_failed_run_exits_1_and_still_gives_the_other_results(cli, endpoint):
 def test_tune_prints_the_recommendation_and_how_far_to_trust_it(cli):
     code, out, _ = cli("tune set.jsonl --conversation 1")
     assert code == 0
-    assert out.startswith("Only conversation 1 of 4 was compared.\n") and "remember" in out.splitlines()[1]
+    assert out.startswith("Only conversation 1 of 4 was compared.\n") and "memory checks" in out.splitlines()[1]
     assert all(words in out for words in ("It rests on 1 fact", "Best trade-offs", "follow a break"))
 
 
@@ -179,7 +179,7 @@ def test_a_baseline_and_a_volume_give_the_monthly_saving(cli):
     assert whole["monthly_saving_usd"] == pytest.approx(today["monthly_usd"] - whole["monthly_usd"])
     assert found["verdict"]["text"].startswith("Switch to Keep all")
     assert (
-        f"It adds <$1 a month ({whole['cost_usd'] / today['cost_usd'] - 1:.0%}) against Trim."
+        f"It adds $0.29 a month ({whole['cost_usd'] / today['cost_usd'] - 1:.0%}) against Trim."
         in found["verdict"]["text"]
     )
     assert "With Trim, the agent" in found["verdict"]["text"]

@@ -204,7 +204,7 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help=N_("An earlier comparison's JSON: did its saving come true?"))
     ] = None,
     figures_only: FiguresOnly = False,
-    format: Literal["table", "json", "csv", "html"] = "table",
+    format: Literal["table", "json", "csv", "requests-csv", "html"] = "table",
     turns: Annotated[bool, typer.Option("--turns", help=N_("Add each turn, each fact and the assumptions."))] = False,
     out: Out = None,
     plugins: Plugins = None,

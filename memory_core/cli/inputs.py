@@ -15,7 +15,7 @@ from memory_core.lab.settings import environment
 from memory_core.logs.caveats import Caveats
 from memory_core.logs.columns import parse_columns
 from memory_core.logs.refusals import at
-from memory_core.logs.script import Script, seconds_of
+from memory_core.logs.script import Script, as_ran, seconds_of
 from memory_core.logs.source import Source, open_source
 from memory_core.text.language import _, listed, os_reason, paragraph
 
@@ -39,6 +39,10 @@ class Selection:
     among: int
     caveats: Caveats
     source: Source
+
+    @property
+    def has_usage(self) -> bool:
+        return any(map(as_ran, self.scripts.values()))
 
     def to_find_facts(self, facts: str) -> Collection[int]:
         return self.scripts.keys() if one_of("--facts", facts, ("found", "given")) == "found" else ()
@@ -90,7 +94,9 @@ def read_log(
         source = source.supplied(prompt_in(system), _bytes_of("--tools", tools))
     number = int(which) if which.isdecimal() else None
     scripts = source.scripts if number is None else {number: source.pick(number)}
-    scripts, caveats = source.to_compare(scripts, needs_usage)
+    lacks_usage = needs_usage and not any(map(as_ran, scripts.values()))
+    scripts, caveats = source.to_compare(scripts, needs_usage and not lacks_usage)
+    caveats += (("no usage", 1),) if lacks_usage else ()
     notes = source.notes(number, remedy=_("See --system and --tools."))
     if notes and figures_only:  # They name fields and threads.
         notes = [_("Notes on reading the log: {count}. Run it without --figures-only to see them.", count=len(notes))]
@@ -184,11 +190,13 @@ def pricing_of(
     aloud: bool,
     scripts: Collection[Script] = (),
 ) -> "Pricing":
-    from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
+    """Turn the flags into terms. With `--price-as log`, each request is priced as the model that answered it."""
+    from memory_core.lab.compare.as_ran import following_logs, logged_lifetime
     from memory_core.lab.measure.prices import list_pricing
 
-    if price_as.strip().lower() == "log" and not (price_as := logged_model(scripts)):
-        raise InputError(_("--price-as log: the log names no model that has a known price. Name one yourself."))
+    is_as_logged, provider = price_as.strip().lower() == "log", ""
+    if is_as_logged:
+        price_as, provider = _model_of_log(scripts, aloud)
     if not 0 <= pauses <= 1:
         raise InputError(_("--pauses is a share from 0 to 1, such as 0.1."))
     if window is not None and window < 1:
@@ -198,7 +206,8 @@ def pricing_of(
     except ValueError:
         raise InputError(_("--cache-lifetime is a length of time, such as 90s, 20m, 2h or 3d.")) from None
     lifetime = logged_lifetime(scripts, price_as) if lifetime is None else lifetime
-    pricing = list_pricing(price_as, summariser, not no_cache, window, pauses, lifetime)
+    pricing = list_pricing(price_as, summariser, not no_cache, window, pauses, lifetime, provider)
+    pricing = following_logs(pricing, scripts, models=is_as_logged, lifetimes=cache_lifetime is None)
     if aloud and pricing.agent.near:
         tell(
             paragraph(
@@ -207,3 +216,18 @@ def pricing_of(
             )
         )
     return pricing
+
+
+def _model_of_log(scripts: Collection[Script], aloud: bool) -> tuple[str, str]:
+    """Return the most used model that has a price, and its provider. A log that names none gets the default."""
+    from memory_core.lab.compare.as_ran import logged_models
+    from memory_core.lab.measure.prices import DEFAULT_MODEL, list_price
+
+    named = logged_models(scripts)
+    if priced := [(model, provider) for model, provider in named if list_price(model, provider).tiers]:
+        return priced[0]
+    if named:
+        raise InputError(_("--price-as log: no price is known for {model}. Name another model.", model=named[0][0]))
+    if aloud:
+        tell(_("The log names no model, so it is priced as {model}. See --price-as.", model=DEFAULT_MODEL))
+    return DEFAULT_MODEL, ""

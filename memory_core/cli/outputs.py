@@ -38,7 +38,7 @@ def write(text: Callable[[], str], out: Output, format: str = "") -> None:
     try:
         if isinstance(out, str | os.PathLike):
             # Excel reads a CSV file as UTF-8 only when it has a byte-order mark.
-            _write_file(Path(out), text().encode("utf-8-sig" if format == "csv" else "utf-8"))
+            _write_file(Path(out), text().encode("utf-8-sig" if format.endswith("csv") else "utf-8"))
         elif out is not None:
             out.write(text().encode())
             out.flush()

@@ -72,7 +72,7 @@ class _Result:
         from memory_core.lab.report.markup import piece, stylesheet
 
         with self._as_called():
-            table = piece("table", summary_table(self._comparison, standings))
+            table = "" if self._comparison.against else piece("table", summary_table(self._comparison, standings))
             small = "".join(piece("small", text) for text in self.notes)
             return f"<style>{stylesheet()}</style>{piece('verdict', self._said)}{table}{small}"
 
@@ -97,6 +97,8 @@ class CompareResult(_Result):
                 return comparison_html(self._comparison)
             if format == "csv":
                 return json_csv.comparison_csv(self._comparison)
+            if format == "requests-csv":
+                return json_csv.requests_csv(self._comparison)
             return (
                 json_csv.as_json(self.to_dict())
                 if format == "json"

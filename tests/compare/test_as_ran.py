@@ -12,9 +12,7 @@ from langchain_anthropic import ChatAnthropic
 from langchain_core.tools import tool
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from benchmarks.calibration import second_half
 from memory_core import api
-from memory_core.errors import InputError
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.report.verdict_text import say
 from memory_core.logs.source import open_source
@@ -90,7 +88,7 @@ def test_the_log_is_read_as_it_ran_and_the_advice_comes_true(shop):
     missed = [order not in sent for order, sent in zip([one for pair in orders for one in pair], tracking, strict=True)]
     assert [value["missing"] for run in ran for value in run["needed_values"]] == missed == [False, True] * 5
 
-    assert result.verdict.startswith("Turn on prompt caching, then switch to Keep all. Caching saves $")
+    assert result.verdict.startswith("Turn on prompt caching, then switch to Keep all. It saves $")
     assert "too low" not in result.verdict and "does not hold what its summaries cost" in result.verdict
     low, high = data["strategies"][0]["saving_interval_usd"]
     assert low < high
@@ -103,8 +101,11 @@ def test_the_log_is_read_as_it_ran_and_the_advice_comes_true(shop):
     against = later.to_dict()["against"]
     assert against["billed_usd"] == pytest.approx(against["predicted_usd"], rel=0.1)
 
-    unchanged = api.compare("before.sqlite", against="earlier.json", strategies=["keep-all"], price_as="log")
-    assert unchanged.verdict.startswith("The prediction did not come true. Prompt caching is probably off")
+    same = api.compare("before.sqlite", against="earlier.json", strategies=["keep-all"], price_as="log")
+    assert same.verdict.startswith("There is nothing to confirm. These are the very chats")
+    fill("unchanged.sqlite", summarising, seed=3)
+    unchanged = api.compare("unchanged.sqlite", against="earlier.json", strategies=["keep-all"], price_as="log")
+    assert unchanged.verdict == "There is nothing to confirm. This log shows no sign that the advised change was made."
 
 
 def request_log(sizes, window=99, name="log.jsonl", marker=""):
@@ -150,30 +151,21 @@ def test_a_request_log_shows_what_its_window_forgot():
     }
 
 
-def test_a_bill_that_cannot_be_reproduced_gives_no_saving_and_no_losses():
-    result = api.compare(request_log([900] * 12), **AS_RAN)
-    data = result.to_dict()
-    assert "cannot reproduce the log's bill" in result.verdict and "Give a log of the requests" in result.verdict
-    assert {one["monthly_saving_usd"] for one in data["strategies"]} == {None} and data["prediction"] is None
-    assert data["strategies"][-1]["unmeasured"] and data["runs"][-1]["facts"] == []
-
-
 def test_todays_agent_is_not_blamed_for_the_stand_ins_summary():
-    result = api.compare("support", strategies=["keep-all"], baseline="summarize")
-    assert "What today's agent forgets is not measured" in result.verdict
+    result = api.compare("support", strategies=["keep-all"], baseline="summarize:summary_tokens=300")
+    assert "A real model is needed to judge Summarize" in result.verdict
     for format in ("table", "html"):
         assert not re.search(
             r"lost at turn|no longer answer|Summarize dropped|Lost \d", result.render(format, turns=True)
         )
 
 
-def test_a_log_without_usage_has_no_as_ran_and_its_caveat_travels(tmp_path):
+def test_a_log_without_usage_falls_back_to_keep_all_and_its_caveat_travels(tmp_path):
     turns = [{"role": role, "content": f"My locker is 7315. {n}"} for n in range(4) for role in ("user", "assistant")]
     Path("plain.json").write_text(json.dumps(turns))
-    with pytest.raises(InputError, match="has no usage"):
-        api.compare("plain.json", baseline="as-ran")
-    with pytest.raises(InputError, match="names no model"):
-        api.compare("plain.json", price_as="log")
+    asked = api.compare("plain.json", strategies=["condense"], baseline="as-ran", price_as="log")
+    assert "does not record what was billed, so savings are measured against Keep all" in asked.verdict
+    assert list(asked.table.strategy) == ["condense", "keep-all"] and "Priced as gpt-6-luna" in asked.verdict
     result = api.compare("plain.json")
     reopened = load_comparison(dump_comparison(result._comparison).encode())
     assert all("costs will be too low" in text for text in (result.verdict, result.render("html"), say(reopened).text))
@@ -204,25 +196,17 @@ def test_usage_is_read_whole(name, expected):
 def test_the_caches_lifetime_comes_from_the_log():
     data = api.compare(INPUTS / "claude-code-1h-cache.jsonl", strategies=["keep-all"], **AS_RAN).to_dict()
     assert data["pricing"]["agent"]["cache"]["lifetime"] == 3600
-    assert data["billed"]["ratio"] == pytest.approx(1, abs=0.03)
+    assert data["strategies"][0]["cost_usd"] == pytest.approx(data["billed"]["billed_usd"])
 
 
-def test_the_gap_between_a_bill_and_its_simulation_is_not_called_a_saving():
+def test_a_verdict_to_stay_confirms_nothing_and_the_check_stands_alone():
     log, options = INPUTS / "claude-code-1h-cache.jsonl", AS_RAN | {"strategies": ["keep-all"], "volume": None}
     assert re.search("Keep all .* the same", api.compare(log, **options).render())
     api.compare(log, format="json", out="earlier.json", **options)
-    assert api.compare(log, against="earlier.json", **options).verdict.startswith("The prediction came true.")
-
-
-def test_nobody_is_told_to_switch_on_a_bill_that_cannot_be_reproduced():
-    result = api.compare(INPUTS / "anthropic-compaction.jsonl", strategies=["keep-all"], **AS_RAN)
-    assert result.verdict.startswith("Keep all is the cheapest that is shown to remember enough. No saving is given")
-
-
-def test_counts_fitted_to_the_first_half_give_the_second(shop):
-    fill("log.sqlite", summarising, seed=3, threads=1)
-    counted, fit = second_half(open_source("log.sqlite").pick(1))
-    assert counted < 0.5 and fit == pytest.approx(1, abs=0.07)
+    later = api.compare(log, against="earlier.json", **options)
+    assert later.render() == "There is nothing to confirm.\nThe earlier comparison advised no change.\n"
+    assert later.to_dict()["against"]["came_true"] is None
+    assert say(load_comparison(dump_comparison(later._comparison).encode())).text == later.verdict
 
 
 @pytest.mark.parametrize("conversations", [1, 2])

@@ -131,7 +131,7 @@ def test_a_cheat_that_passes_every_found_fact_is_unproven_until_somebody_accepts
     cheat = {"cheat": CHEATS["users_words_and_identifiers"]}
     found = compare_log(saved(script_of(*turns)), strategies=["keep-all"], middleware=cheat, no_cache=True)
     assert found.verdict.strategy == "keep-all" and "? Cheaper, but unproven" in repr(found)
-    assert "cheat is cheaper, but unproven" in found.verdict and "accept or write the facts" in found.verdict
+    assert "cheat is cheaper, but unproven" in found.verdict and "Add the facts" in found.verdict
     labelled = script_of(*turns, facts=[{"ask": "Which order?", "expect": "FH-20931"}])
     given = compare_log(saved(labelled), strategies=["keep-all"], middleware=cheat, no_cache=True)
     assert given.verdict.strategy == "cheat" and "unproven" not in repr(given).lower()
@@ -148,7 +148,7 @@ def test_a_set_s_bar_applies_to_the_chats_that_were_changed():
     chats = [*(locker_script(2, words) for words in range(11)), locker_script(6)]
     comparison = compare(chats, "keep-all", "trim:max_turns=4")
     trim = comparison.standings[1]
-    assert tables.score(trim) == ("0 of 1", "changed chats pass") and not trim.qualifies(0.9)
+    assert tables.score(trim) == ("0 of 1", "shortened chats lost nothing") and not trim.qualifies(0.9)
     assert trim.score_interval.high > 0.7
 
 

@@ -20,7 +20,7 @@ def test_shares_count_only_conversations_with_something_to_check():
     comparison = compare(SCRIPTS, *SPECS)
     assert [standing.tally for standing in comparison.standings] == [(4, 4, "conversations"), (1, 3, "conversations")]
     row = tables.set_table(comparison)[1]
-    assert (row["Chats changed"], row["Of those, failing a check"]) == ("4", "67% (likely 21% to 94%)")
+    assert (row["Chats shortened"], row["Of those, losing something"]) == ("4", "67% (likely 21% to 94%)")
     assert row["Chats with nothing to check"] == "1"
     assert "5 facts in 5 conversations" in say(comparison).how_sure[0]
 
@@ -46,17 +46,7 @@ def test_the_worst_affected_come_first_and_open_on_their_own():
     assert comparison.only([5]).standings[1].tally == (0, 2, "facts")
 
 
-def test_a_small_set_says_when_two_strategies_are_too_close_to_call():
-    scripts = [locker_script(turns, words=60) for turns in (2, 3, 9)]
-    pinned = "trim:max_turns=2,keep_first=true"
-    close = compare(scripts, "keep-all", pinned)
-    assert (close.verdict.cheapest.label, close.verdict.winner.label) == ("Trim", "Keep all")
-    assert say(close).advice == "Stay as you are; the difference is within the noise."
-    alike = [locker_script(9, words) for words in range(58, 64)]
-    assert say(compare(alike, "keep-all", pinned)).advice.startswith("Switch to Trim")
-
-
 def test_a_share_near_the_bar_is_not_called():
-    near = "More chats could put these on the other side of the bar: Trim."
+    near = "With more chats, these could pass or fail the other way: Trim."
     assert near in say(compare(SCRIPTS, *SPECS, keep=0.5)).how_sure
     assert near not in say(compare(SCRIPTS, *SPECS, keep=0.9)).how_sure

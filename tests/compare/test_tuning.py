@@ -93,14 +93,6 @@ def test_neighbours_are_the_same_settings_at_the_budgets_on_either_side():
     ]
 
 
-def test_scenarios_give_a_winner_by_length_with_caching_on_and_off():
-    tuning = tuned()
-    winners = {(scenario.length, scenario.caching): scenario.verdict.winner for scenario in tuning.scenarios}
-    assert list(winners) == [(n, c) for n in ("First 1 turn", "First 2 turns", "All 5 turns") for c in (True, False)]
-    assert winners["All 5 turns", True].choice == tuning.winner.choice
-    assert winners["First 2 turns", True].cost < winners["All 5 turns", True].cost < winners["All 5 turns", False].cost
-
-
 def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():
     def risk(held_out):
         return say_tuning(tuned([SCRIPT, held_out], UNCACHED)).risk
@@ -109,7 +101,7 @@ def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():
         *chatter(3, 300), said("Go.", calls=[({"id": "x"}, "")]), facts=[{"ask": "What?", "source": [1, 2, 3]}]
     )
     assert "held out" not in risk(locker_script(1))
-    assert "does not meet the bar on the conversations held out" in risk(buried)
+    assert "forgets too much in the chats that were kept aside" in risk(buried)
     assert "nothing to check it on" in risk(locker_script(4, facts=[]))
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
-from memory_core.lab.measure.prices import Price, dollars
+from memory_core.lab.measure.prices import Price
 from memory_core.lab.report import json_csv, tables
 from memory_core.lab.report.remarks import insights
 from memory_core.lab.report.verdict_text import say
@@ -18,9 +18,9 @@ FORGETS, PINS, SUMMARY = (
 )
 UNKNOWN = Price(model="unlisted")
 NOT_JUDGED = "Summarize would be the cheapest, but a real model is needed to judge it."
-KEEP_ALL = "Keep all of the conversation: nothing cheaper is shown to remember enough."
+KEEP_ALL = "Keep all of the conversation: no cheaper way passed the memory checks."
 FORGOTTEN = "With Trim, the agent can no longer answer “What is my locker code?”"
-NO_CUT = "At these budgets no strategy had to cut anything."
+NO_CUT = "These chats are so short that no strategy had to cut anything."
 
 
 def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on():
@@ -29,22 +29,22 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
     found = say(comparison)
     assert forgetful.cost < pinned.cost < whole.cost
     assert found.advice == "Switch to Delete: it is the cheapest that remembers enough."
-    assert found.saving == (
-        f"It saves {dollars(1000 * (whole.cost - pinned.cost))} per 1,000 chats "
-        f"({1 - pinned.cost / whole.cost:.0%}) against Keep all."
+    saved = round(1000 * whole.cost, 2) - round(1000 * pinned.cost, 2)
+    assert (
+        found.saving == f"It saves ${saved:.2f} per 1,000 chats ({1 - pinned.cost / whole.cost:.0%}) against Keep all."
     )
+    assert found.terms == "Priced as test-model · no breaks"
     assert found.risk.startswith("The risk is old text that it no longer sends. For example: “")
     assert found.how_sure[0] == (
-        "It rests on 1 fact in one conversation. Priced as test-model. "
-        "Times are unknown, so it assumes that nobody takes a break."
+        "It rests on 1 fact in one conversation. With no times, it assumes that nobody takes a break."
     )
 
 
 def test_keep_all_wins_when_it_alone_remembers_and_on_equal_cost():
     alone = say(compare(SCRIPT, FORGETS, "keep-all"))
-    assert (alone.advice, alone.risk) == (KEEP_ALL, f"Cuts are the risk. {FORGOTTEN}")
+    assert (alone.advice, alone.risk) == (KEEP_ALL, f"Cutting loses things. {FORGOTTEN}")
     tied = say(compare(SCRIPT, "trim", "keep-all"))
-    assert tied.advice == KEEP_ALL
+    assert tied.advice == "Keep all of the conversation: no other way here is cheaper."
     assert "saves" not in tied.text
 
 
@@ -92,13 +92,13 @@ def test_a_strategy_that_outgrows_the_window_is_ruled_out():
     assert comparison.verdict.qualified == [comparison.standings[1]]
     assert say(comparison).advice.startswith("Switch to Delete")
     too_small = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=10)))
-    assert "fits what the model can read" in say(too_small).advice
+    assert "more than the model can read" in say(too_small).advice
 
 
 def test_nothing_qualifies():
     comparison = compare(SCRIPT, FORGETS)
     assert comparison.verdict.winner is None
-    assert say(comparison).advice == "No strategy qualifies: none is shown to remember enough."
+    assert say(comparison).advice == "No strategy qualifies: none passed the memory checks."
 
 
 def test_with_nothing_to_check_cost_alone_picks_no_winner():
@@ -119,7 +119,7 @@ def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
     assert several.verdict.winner is None
     assert "a price is unknown. These remember enough: Keep all, Delete." in say(several).advice
     alone = say(compare(SCRIPT, "keep-all", FORGETS, prices=pricing(UNKNOWN)))
-    assert alone.advice == KEEP_ALL and "$" not in alone.text
+    assert alone.advice.startswith("Keep all of") and "$" not in alone.text
     assert "No price is known for unlisted" in alone.how_sure[0]
 
 
@@ -154,7 +154,7 @@ def test_a_real_model_s_score_is_given_with_a_warning_when_it_misses_the_bar(end
     endpoint.respond = lambda request: Reply(answer)
     found = say(compare(SCRIPT, "keep-all", model=endpoint.model()))
     assert f"With Keep all, big answered {right} of 1 correctly." in found.how_sure[0]
-    assert any("answers miss the bar" in caution for caution in found.how_sure) == warned
+    assert any("answers were wrong" in caution for caution in found.how_sure) == warned
 
 
 def test_a_run_whose_history_the_server_dropped_cannot_win(endpoint):
@@ -189,8 +189,8 @@ def test_a_log_s_own_usage_is_set_beside_ours_with_a_warning_when_they_are_far_a
     close, far = (
         compare(locker_script(6, words=100, billed={"input_tokens": n}), "keep-all") for n in (sent, 3 * sent)
     )
-    assert (close.verdict.bill_check.ratio, say(close).caveats) == (1, ())
-    assert "which is 33% of" in say(far).caveats[0] and "The log has only totals" in say(far).caveats[0]
+    assert say(close).caveats == ()
+    assert "come to 33% of" in say(far).caveats[0] and "The log gives only totals" in say(far).caveats[0]
 
 
 def test_runs_of_one_strategy_have_labels_of_their_own():

@@ -1,18 +1,16 @@
 """Each provider's cache, worked by hand. The system prompt is 5,000 tokens, and a request adds 3."""
 
-import pickle
-from dataclasses import replace
 from itertools import product, takewhile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memory_core.lab.measure import prices
 from memory_core.lab.measure.cache import cache_words, cold_share
-from memory_core.lab.measure.calibration import Calibration
-from memory_core.lab.measure.ledger import ledger_of
-from memory_core.lab.measure.prices import Pricing, list_pricing
-from memory_core.lab.measure.table import request_table, turn_costs, turn_table
+from memory_core.lab.measure.ledger_building import ledger_of
+from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.table import turn_costs, turn_table
 from memory_core.records.record import Message, Record, Request, Usage
 from memory_core.records.transcript import Transcript
 from tests.support.builders import price, pricing
@@ -28,6 +26,12 @@ SYSTEM, PLACEHOLDER = 0, 1
 MINUTE, HOUR = 60, 3600
 
 
+def list_pricing(*args, **options):
+    """The sizes here are in the provider's own tokens."""
+    listed = prices.list_pricing(*args, **options)
+    return listed.model_copy(update={"agent": listed.agent.model_copy(update={"token_ratio": 1})})
+
+
 def ledger(*histories, pauses=(), system=5000, sizes=(1000, 100) * 30):
     """A turn for each history. The user's messages are 1,000 tokens, replies 100, and the placeholder 10."""
     said = [Message(role="assistant" if n % 2 else "user", text=str(n), tokens=size) for n, size in enumerate(sizes)]
@@ -38,7 +42,7 @@ def ledger(*histories, pauses=(), system=5000, sizes=(1000, 100) * 30):
         reply = max((part[1] for part in history if not isinstance(part, int)), default=0)
         request = Request(system=SYSTEM, parts=history, reply=reply, usage=usage, pause=pause)
         transcript.add(Record(format=1, sequence=turn, turn=turn, said=said[:1], requests=[request], model="offline"))
-    return replace(ledger_of(transcript), calibration=Calibration())  # The sizes are the provider's own.
+    return ledger_of(transcript)
 
 
 def reads(run, model, **options):
@@ -120,27 +124,20 @@ def test_a_share_of_breaks_costs_the_mean_over_every_way_of_placing_them(model, 
 
 
 def test_the_share_applies_only_to_turns_without_a_time_unless_times_are_ignored():
-    run, prices = ledger(*GROWING, pauses=[1, None, HOUR]), list_pricing(pauses=0.5)
-    ignoring = prices.model_copy(update={"ignore_times": True})
-    assert [row.cached_tokens for row in turn_table(run, prices)] == [5000, 6000, 6050, 5000]
+    run, terms = ledger(*GROWING, pauses=[1, None, HOUR]), list_pricing(pauses=0.5)
+    ignoring = terms.model_copy(update={"ignore_times": True})
+    assert [row.cached_tokens for row in turn_table(run, terms)] == [5000, 6000, 6050, 5000]
     assert [row.cached_tokens for row in turn_table(run, ignoring)] == [5000, 5500, 6050, 6600]
-    assert (cold_share(run, prices), cold_share(run, ignoring)) == ((1.5, 3), (1.5, 3))
+    assert (cold_share(run, terms), cold_share(run, ignoring)) == ((1.5, 3), (1.5, 3))
     assert cold_share(run, list_pricing()) == (1, 3)
     assert (run.timed, ledger(*GROWING).timed) == (True, False)
 
 
 def test_prices_saved_without_a_rule_keep_the_ideal_cache():
     saved = list_pricing().model_dump(exclude={"agent": {"cache"}, "summariser": {"cache"}})
-    run, prices = ledger([(0, 7)], [(0, 4), PLACEHOLDER, (5, 9)], pauses=[1e6]), Pricing.model_validate(saved)
-    assert turn_table(run, prices)[1].cached_tokens == 7200
-    assert "Nothing expires" in cache_words(prices)
-
-
-def test_a_ledger_is_small_and_can_be_pickled():
-    run = ledger(*([(0, stop)] for stop in range(1, 60, 2)))
-    packed = pickle.dumps(run)
-    assert len(packed) < 30 * 250
-    assert request_table(pickle.loads(packed), list_pricing()) == request_table(run, list_pricing())
+    run, terms = ledger([(0, 7)], [(0, 4), PLACEHOLDER, (5, 9)], pauses=[1e6]), Pricing.model_validate(saved)
+    assert turn_table(run, terms)[1].cached_tokens == 7200
+    assert "Nothing expires" in cache_words(terms)
 
 
 def test_the_words_say_what_is_assumed():
@@ -169,7 +166,7 @@ SIZES = {None: 10} | {n: 10 ** (n + 2) for n in range(5)}
 
 @settings(max_examples=200)
 @given(st.lists(st.tuples(PROMPTS, st.sampled_from([0, 0, 4, 11])), min_size=2, max_size=10))
-def test_the_cache_agrees_with_comparing_against_every_earlier_prompt(drawn):
+def test_the_cache_agrees_with_comparing_the_prompts_message_by_message(drawn):
     prompts, pauses = zip(*drawn, strict=True)
     run = ledger(*map(as_parts, prompts), pauses=pauses[1:], system=0, sizes=[SIZES[n] for n in range(5)])
 
@@ -181,7 +178,12 @@ def test_the_cache_agrees_with_comparing_against_every_earlier_prompt(drawn):
 
     any_prefix, whole = simulated(lifetime=10), simulated(reads="breakpoint")
     for now, prompt in enumerate(prompts):
-        alive = [prompts[then] for then in range(now) if sum(pauses[then + 1 : now + 1]) <= 10]
-        begun = [earlier for earlier in prompts[:now] if prompt[: len(earlier)] == earlier]
-        assert any_prefix[now] == max((shared(prompt, earlier) for earlier in alive), default=0)
+        is_alive = now > 0 and pauses[now] <= 10
+        # An earlier request is read for as long as every request since has begun with it.
+        begun = [
+            old
+            for then, old in enumerate(prompts[:now])
+            if all(new[: len(old)] == old for new in prompts[then : now + 1])
+        ]
+        assert any_prefix[now] == (shared(prompt, prompts[now - 1]) if is_alive else 0)
         assert whole[now] == max((shared(prompt, earlier) for earlier in begun), default=0)

@@ -58,7 +58,7 @@ def test_the_summariser_pays_its_own_price_and_an_unknown_one_is_not_zero(endpoi
     assert micro_dollars(rows_of(result, pricing(rates(1024), price(0.5, 4)))) == [500, 500, 500 + 500 + 200]
     partly_known = result.priced(pricing(rates(1024), UNKNOWN))
     assert [row.cost_usd is None for row in partly_known.rows] == [False, False, True]
-    assert (partly_known.cost, list(partly_known.cumulative)) == (None, [])
+    assert (partly_known.cost, list(partly_known.running)) == (None, [])
 
 
 def test_an_unknown_price_is_null_even_for_a_turn_that_was_not_billed():

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.measure.ledger import ledger_of
+from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.table import request_table, token_split
 from memory_core.lab.measure.visibility import visibility
 from memory_core.lab.report.markup import piece

@@ -23,7 +23,7 @@ def request_log(cached):
         usage["prompt_tokens_details"] = {"cached_tokens": max(before, 1500) if cached else 0}
         reply = {"role": "assistant", "content": "Noted."}
         response = {"choices": [{"message": reply}], "usage": usage}
-        lines.append(json.dumps({"model": "gpt-6-sol", "messages": messages, "response": response}))
+        lines.append(json.dumps({"model": "claude-sonnet-4-6", "messages": messages, "response": response}))
         messages, before = [*messages, reply], sent
     return "\n".join(lines)
 
@@ -44,7 +44,7 @@ def saved(page):
 
 
 def test_an_upload_with_usage_starts_from_what_ran_at_its_own_model_s_prices(page):
-    assert "As it ran What you run today" in page.text and "Priced as gpt-6-sol" in page.text
+    assert "As it ran What you run today" in page.text and "Priced as claude-sonnet-4-6" in page.text
     assert "Turn on prompt caching, and change nothing else." in page.text
     billed = [json.loads(line)["response"]["usage"]["prompt_tokens"] for line in request_log(False).splitlines()]
     assert list(page.open_figures().query("strategy == 'As it ran'").input_tokens) == billed

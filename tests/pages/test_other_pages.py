@@ -23,7 +23,7 @@ def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(op
     assert "create_agent" in page.goto(tune_tab="code").text
     page.goto(tune_tab="real").use(endpoint)
     assert "This run asks gpt-6-luna" in page.text
-    assert "chats pass" in page.click("Run with the real model").text
+    assert "chats lost nothing" in page.click("Run with the real model").text
 
 
 @pytest.mark.parametrize("script, fact", [(PARCEL, "0 of the 2 facts"), ("Hello there.", "keeps nothing")])
@@ -40,12 +40,16 @@ def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page)
     uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
     page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
     assert "This is conversation 1. Steps 5 to 8 cover the whole set." in page.text
-    assert "0 of 3 changed chats pass" in page.goto(step="5").text and "Over the set it fails 2 more." in page.text
+    assert (
+        "0 of 3 shortened chats lost nothing" in page.goto(step="5").text
+        and "Over the set it fails 2 more." in page.text
+    )
     assert "in 4 conversations" in page.goto(step="8").text and page.goto(step="7").app.get("plotly_chart")
 
 
 @pytest.mark.parametrize(
-    ("link", "words"), [({"price": "unlisted"}, "The price is unknown"), ({"window": "5"}, "fits what")]
+    ("link", "words"),
+    [({"price": "unlisted"}, "The price is unknown"), ({"window": "5"}, "more than the model can read")],
 )
 def test_tune_says_why_when_it_cannot_recommend(open_page, link, words):
     uploaded = open_page("your_chats").upload("parcel.yaml", PARCEL)

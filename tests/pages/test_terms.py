@@ -62,7 +62,7 @@ def test_any_terms_give_the_same_figures_everywhere(open_page, monkeypatch, term
     page = open_page("compare", strategies="delete").upload("chat.yaml", CHAT).goto(tab="take", **terms)
     figures, link = saving(page.text), dict(page.link)
     assert figures in html.unescape(offered["Download the report"]())
-    today = re.search(r"(?:today|everything)\b.*? (<?\$[\d,]+) a month(?!.*What you run today)", page.text)[1]
+    today = re.search(r"(?:today|everything)\b.*? (\$[\d,.]+) a month(?!.*What you run today)", page.text)[1]
     assert cost_of_today_on_tune(open_page("tune", **link), monkeypatch) == today
     for name, more in [("compare", {}), ("walkthrough", {"step": "8"})]:
         assert saving(open_page(name, **link | more).text) == figures, name

@@ -53,8 +53,7 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
     first, details = report.split('<section class="details">')
     for words in (
         "Switch to Keep all",
-        "Keep all may save up to $",
-        "or add up to $",
+        "It adds $",
         "What you run today",
         "With Trim, the agent",
     ):

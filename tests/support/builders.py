@@ -10,7 +10,7 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import Price, Pricing, Rates
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.strategies.choice import parse_choice
+from memory_core.lab.strategies.choice import parse_baseline, parse_choice
 from memory_core.logs.script import Script
 from memory_core.middleware.tokens import count_tokens
 from tests.support.endpoint import Reply, is_summary
@@ -73,7 +73,7 @@ def rows_of(result, prices=None):
 def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="recorded", title="Test", **terms):
     """Offline runs are deterministic, so tests share them."""
     numbered = dict(enumerate(scripts if isinstance(scripts, list) else [scripts], 1))
-    plan = Plan(numbered, [parse_choice(spec) for spec in specs], model, replies)
+    plan = Plan(numbered, [parse_baseline(spec) for spec in specs], model, replies)
     batch = Batch(plan.tasks, _replayed if model.offline else None)
     batch.run()
     return Comparison(title, plan.results(batch.result), prices or pricing(), keep, **terms)

@@ -1,28 +1,27 @@
-"""The run that a log holds: read request by request, with no agent, and the counts that are fitted to it."""
+"""The run that a log holds: read request by request, with no agent, and the terms that it ran on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from memory_core.lab.agent.conversion import to_plain
-from memory_core.lab.measure.calibration import fitted
-from memory_core.lab.measure.ledger import Ledger, ledger_of
-from memory_core.lab.measure.prices import cache_of, list_price
+from memory_core.lab.measure.ledger import Ledger, LoggedRun
+from memory_core.lab.measure.ledger_building import ledger_of
+from memory_core.lab.measure.logged_run import read_usage
+from memory_core.lab.measure.prices import HOUR, Price, Pricing, cache_of, list_price
 from memory_core.logs.script import AsRan, LoggedText, Script, ScriptTurn, as_ran, per_script
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_text, count_tools
 from memory_core.records.record import Message, Parts, Record, Request, Usage
 from memory_core.records.transcript import Transcript
 
-HOUR = 3600
 _Reply = partial(AIMessage, response_metadata={"recorded": True})
 
 
 def records_of(script: Script, ran: AsRan) -> list[Record]:
-    """With usage by our own count, like a replay's. The billed counts join it in its ledger."""
+    """Write the records that a replay of the log would have left. The billed counts join them in the ledger."""
     other = [*map(_unsaid, ran.texts)]
     preamble: dict[str, Any] = {"system": len(other)} if script.system else {}
     other += [to_plain(SystemMessage(script.system))] if script.system else []
@@ -46,7 +45,7 @@ def records_of(script: Script, ran: AsRan) -> list[Record]:
 
 
 def question_after(records: list[Record], ask: str) -> Record:
-    """Nobody asked it, so it is taken to come after all that the last request held."""
+    """Write the record of a fact's question, as if it had come after all that the last request held."""
     place, last = sum(len(record.said) for record in records), records[-1]
     request = last.requests[-1].model_copy(
         update={"parts": _with(last.stored, place), "reply": place + 1, "usage": None}
@@ -77,25 +76,86 @@ def _unsaid(text: LoggedText) -> Message:
 
 
 @per_script
+def logged_run(script: Script) -> LoggedRun | None:
+    """Return what the script's usage tells, or None when it has none."""
+    ran = as_ran(script)
+    return read_usage(Transcript(records_of(script, ran)), ran) if ran else None
+
+
+@per_script
 def logged_ledger(script: Script) -> Ledger | None:
-    if (ran := as_ran(script)) is None:
-        return None
-    ledger = ledger_of(Transcript(records_of(script, ran)))
-    pairs = [(ours, theirs) for ours, theirs in zip(ledger.entries(), ran.requests, strict=True) if theirs.input_tokens]
-    inputs = [(ours.counted_tokens, theirs.input_tokens // max(theirs.calls, 1)) for ours, theirs in pairs]
-    outputs = [(ours.output_tokens, theirs.output_tokens) for ours, theirs in pairs]
-    return replace(ledger, calibration=fitted(inputs, outputs, ran.model), logged=ran.requests)
+    """Return the ledger of the run that the log holds, or None when the log has no usage."""
+    ran = as_ran(script)
+    return ledger_of(Transcript(records_of(script, ran)), logged_run(script), is_read=True) if ran else None
+
+
+@per_script
+def _requests_by_model(script: Script) -> Counter[tuple[str, str]]:
+    if ran := script.as_ran:
+        usages = (usage for request in ran.requests for usage in (request, *request.further) if usage.input_tokens)
+        return Counter((usage.model or ran.model, usage.provider or ran.provider) for usage in usages)
+    return Counter([(script.billed.model, "")] if script.billed else [])
+
+
+def logged_models(scripts: Iterable[Script]) -> list[tuple[str, str]]:
+    """Return each model that the logs name, with its provider, the most used first."""
+    named = Counter[tuple[str, str]]()
+    for script in scripts:
+        named.update(_requests_by_model(script))
+    return [(model, provider) for (model, provider), _count in named.most_common() if model]
+
+
+def logged_prices(scripts: Iterable[Script]) -> list[Price]:
+    """Return the list price of each model that the logs name, the most used first. A price may be unknown."""
+    return [list_price(model, provider) for model, provider in logged_models(scripts)]
+
+
+def logged_price(scripts: Iterable[Script]) -> Price | None:
+    """Return the price of the most used model that has one."""
+    return next((price for price in logged_prices(scripts) if price.tiers), None)
 
 
 def logged_model(scripts: Iterable[Script]) -> str:
-    """The one that most conversations name. Empty unless it has a price, since any other name may be anything."""
-    named = Counter(one.model for script in scripts if (one := script.as_ran or script.billed) and one.model)
-    return next((model for model, _count in named.most_common(1) if list_price(model).tiers), "")
+    """Name the most used model that has a price. Any other name may be anything, so it is never given."""
+    return price.model if (price := logged_price(scripts)) else ""
 
 
 def logged_lifetime(scripts: Iterable[Script], model: str) -> float | None:
-    """An hour, if the model has such a cache and most of what the log wrote was for that long."""
+    """Return an hour if the model has such a cache and most of what the logs wrote was for that long."""
     requests = [request for script in scripts if script.as_ran for request in script.as_ran.requests]
     written = sum(request.cache_write_tokens or 0 for request in requests)
     mostly = 2 * sum(request.hour_write_tokens for request in requests) > written > 0
     return HOUR if mostly and cache_of(model)[0].long_lifetime == HOUR else None
+
+
+def following_logs(pricing: Pricing, scripts: Iterable[Script], models: bool = True, lifetimes: bool = True) -> Pricing:
+    """Let the logs' own terms apply to their requests.
+
+    Args:
+        pricing: The terms for everything that the logs do not tell.
+        scripts: The conversations.
+        models: Whether each request is priced as the model that answered it.
+        lifetimes: Whether each conversation's cache lasts as long as its log shows.
+    """
+    if not (named := logged_prices(filter(as_ran, scripts))):
+        return pricing
+    known = tuple(price for price in named if price.tiers) if models else ()
+    return pricing.model_copy(update={"logged_models": known, "logged_lifetimes": lifetimes})
+
+
+def terms_for(pricing: Pricing, script: Script) -> Pricing:
+    """Narrow a set's terms to one conversation, whose own model and cache a strategy is then told of."""
+    if not (as_ran(script) and any(pricing.follows_logs)):
+        return pricing
+    model = logged_model([script])
+    return pricing.model_copy(update={"agent": pricing.price_of(model, logged_lifetime([script], model) is not None)})
+
+
+def own_terms(pricing: Pricing, scripts: Sequence[Script]) -> Pricing:
+    """Undo every what-if in some terms, which leaves those that the logs were billed on."""
+    listed = [price for price in logged_prices(scripts) if price.tiers]
+    # A saved comparison keeps the prices of its day.
+    saved = {price.model: price for price in (*pricing.logged_models, pricing.agent)}
+    prices = tuple(saved.get(price.model, price) for price in listed)
+    agent = prices[0] if prices else pricing.agent
+    return Pricing(agent=agent, summariser=agent, logged_models=prices, logged_lifetimes=True)

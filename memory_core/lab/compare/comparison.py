@@ -1,4 +1,4 @@
-"""Several runs of one script, or of each script in a set, and the verdict: which strategy to ship."""
+"""Several runs of one script, or of each script in a set, on one set of terms."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,23 +6,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from memory_core.lab.compare.as_ran import logged_ledger
+from memory_core.lab.compare.cache_report import CacheReport
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.sampling import Interval, Sample, Stratum
+from memory_core.lab.compare.sampling import Sample, Stratum
+from memory_core.lab.compare.savings import NOISE as NOISE
+from memory_core.lab.compare.savings import Figures, Switch
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.bill_check import BillCheck, check_requests, check_totals
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 from memory_core.logs.caveats import DOUBTS, Caveats
+from memory_core.logs.script import as_ran
 from memory_core.records.record import is_local
 from memory_core.text.language import _
 
 DEFAULT_KEEP = 0.9
 Finding = Literal["winner", "misread", "all failed", "nothing to check", "none qualifies", "price unknown"]
 SETTLED_COST_MARGIN = 0.1
-NOISE = 0.02
-"""Costs nearer than this share are called the same."""
 
 
 @dataclass(frozen=True)
@@ -141,37 +141,27 @@ class Comparison:
     def monthly(self, cost: float | None) -> float | None:
         return None if cost is None or self.volume is None else cost * self.volume
 
-    def saving(self, standing: Standing) -> float | None:
-        """On the average conversation, against the baseline. None too when we cannot reproduce the log's bill."""
-        baseline, check = self.baseline, self.verdict.bill_check
-        is_sound = self.verdict.finding != "misread" and not (check and check.apart)
-        if baseline is None or baseline.cost is None or standing.cost is None or not is_sound:
-            return None
-        return baseline.cost - standing.cost
+    @property
+    def is_misread(self) -> bool:
+        """Whether the log was probably read wrongly, so that nothing can be advised."""
+        return any(key in DOUBTS for key, _count in self.caveats)
 
-    def gain(self, standing: Standing) -> Interval | None:
-        """What switching to it saves, both sides simulated. A real bill's own gap from that widens the range."""
-        baseline = self.baseline
-        if baseline is None or not baseline.costs or not standing.costs:
-            return None
-        check = self.verdict.bill_check if baseline.run.is_read else None
-        is_billed = check and not (check.apart or check.lacks_caching or self.pricing.ignore_times)
-        sides = [
-            baseline.simulated_costs,
-            *([baseline.costs] if is_billed else []),
-        ]
-        found = [
-            standing.sample.mean({n: side[n] - own for n, own in standing.simulated_costs.items()}) for side in sides
-        ]
-        return Interval(found[0].value, min(one.low for one in found), max(one.high for one in found))
+    def figures(self, standing: Standing) -> Figures:
+        """Return a strategy's cost and saving. The verdict, cards, tables, map and JSON all take theirs from here."""
+        if self.baseline is None or self.is_misread:
+            return Figures(standing.cost, standing.cost_high, None, None)
+        return Figures(standing.cost, standing.cost_high, self.baseline.cost, self.baseline.cost_high)
+
+    def switch_to(self, standing: Standing) -> Switch | None:
+        """Return how a strategy compares with the baseline chat by chat, if both costs are known."""
+        return Switch(self.baseline, standing) if self.baseline and self.baseline.costs and standing.costs else None
 
     @cached_property
-    def caching_saving(self) -> Interval | None:
-        """What the log's own requests would save with the cache that the rules allow, if it is far from that."""
-        check, sample = self.verdict.bill_check, self.standings[0].sample
-        if not check or check.apart or not check.lacks_caching or self.verdict.finding == "misread":
-            return None
-        return sample.mean({n: one.billed.usd - one.ours.usd for n, one in self.verdict.bill_checks.items()})
+    def cache_report(self) -> CacheReport | None:
+        """What the cache did to the logs' own bill. None when no conversation has usage."""
+        sample = self.standings[0].sample
+        scripts = {n: script for n in sample.numbers if as_ran(script := self.results[n][0].worded.script)}
+        return CacheReport(scripts, self.pricing, sample) if scripts else None
 
     @cached_property
     def without_words(self) -> "Comparison":
@@ -202,7 +192,7 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """The cheapest that remembers enough and fits the context window. report/verdict_text.py puts it into words."""
+    """Which strategy to ship: the cheapest that remembers enough and fits. report/verdict_text.py gives the words."""
 
     comparison: Comparison
 
@@ -216,7 +206,7 @@ class Verdict:
 
     @cached_property
     def finding(self) -> Finding:
-        if any(key in DOUBTS for key, _count in self.comparison.caveats):
+        if self.comparison.is_misread:
             return "misread"
         if not self.finished:
             return "all failed"
@@ -230,32 +220,59 @@ class Verdict:
 
     @cached_property
     def cheapest(self) -> Standing | None:
-        return min(self.qualified, key=lambda s: by_cost(s.simulated_cost, s)) if self.finding == "winner" else None
-
-    @cached_property
-    def is_close(self) -> bool:
-        """Today's strategy qualifies, and another is cheaper by no more than the noise."""
-        today, cheapest = self.comparison.baseline, self.cheapest
-        if today is None or today not in self.qualified or cheapest is None or cheapest is today:
-            return False
-        gain = self.comparison.gain(cheapest)
-        return (
-            gain is not None and gain.value > 0 and (gain.holds(0) or gain.value < NOISE * (today.simulated_cost or 0))
-        )
+        """The cheapest that qualifies, if the model looks up no more than the replay did."""
+        return min(self.qualified, key=lambda s: by_cost(s.cost, s)) if self.finding == "winner" else None
 
     @cached_property
     def winner(self) -> Standing | None:
-        winner, whole = self.comparison.baseline if self.is_close else self.cheapest, self.comparison.keep_all
+        """The cheapest that qualifies even at the high end of its cost. Today's stays unless a switch is worth it."""
+        if self.finding != "winner":
+            return None
+        today, whole, candidates = self.comparison.baseline, self.comparison.keep_all, self.qualified
+        if today in candidates:
+            switches = filter(None, map(self.comparison.switch_to, candidates))
+            candidates = [switch.rival for switch in switches if switch.is_worth_it] or [today]
+        winner = min(candidates, key=lambda s: by_cost(s.cost_high, s))
         # A log that kept everything goes by the name that has code.
-        return whole if winner and winner.run.is_read and not winner.cuts and whole in self.qualified else winner
+        if winner.run.is_read and whole in self.qualified and self._is_like_today(whole):
+            return whole
+        return winner
+
+    def _is_like_today(self, standing: Standing) -> bool:
+        switch = self.comparison.switch_to(standing)
+        return standing is self.comparison.baseline or bool(switch and switch.changes_nothing)
 
     @property
     def stays(self) -> bool:
         """Whether the winner does what is done today."""
+        return (
+            self.winner is not None and self.comparison.baseline in self.qualified and self._is_like_today(self.winner)
+        )
+
+    @cached_property
+    def declined(self) -> Switch | None:
+        """The switch to a cheaper strategy that qualifies, when its saving is too small or too unsure to advise."""
+        switch = self.comparison.switch_to(self.cheapest) if self.stays and self.cheapest else None
+        return switch if switch and switch.share > 1e-9 else None
+
+    @property
+    def advises_switch(self) -> bool:
+        """Whether to change strategy: because that saves, or because today's forgets or outgrows the model."""
         today, winner = self.comparison.baseline, self.winner
-        if today is None or winner is None or today not in self.qualified:
+        if winner is None or self.stays:
             return False
-        return winner is today or (bool(winner.costs) and winner.simulated_costs == today.simulated_costs)
+        if today is None or today.forgets(self.comparison.keep) or not today.fits or not today.sound:
+            return True
+        switch = self.comparison.switch_to(winner)
+        return bool(switch and switch.is_worth_it)
+
+    @property
+    def advises_caching(self) -> bool:
+        """Whether the baseline is a log whose agent never turned caching on, and would gain by it."""
+        today = self.comparison.baseline
+        if today is None or not today.cost or today.cost_with_caching is None or self.finding == "misread":
+            return False
+        return today.cost_with_caching < (1 - NOISE) * today.cost
 
     @property
     def contenders(self) -> list[Standing]:
@@ -313,9 +330,8 @@ class Verdict:
         winner = self.cheapest
         if winner is None or len(winner.costs) < 2:
             return []
-        costs = winner.simulated_costs
-        gaps = {s: {n: s.simulated_costs[n] - cost for n, cost in costs.items()} for s in self.qualified if s.costs}
-        return [s for s, gap in gaps.items() if any(gap.values()) and winner.sample.mean(gap).holds(0)]
+        switches = [Switch(other, winner) for other in self.qualified if other.costs]
+        return [one.today for one in switches if not one.changes_nothing and one.share < one.margin]
 
     @property
     def settled(self) -> bool:
@@ -324,25 +340,7 @@ class Verdict:
         precise = cost is None or cost.margin <= SETTLED_COST_MARGIN * cost.value
         return precise and not self.near_the_bar and not self.near_in_cost
 
-    @cached_property
-    def bill_checks(self) -> dict[int, BillCheck]:
-        comparison, found = self.comparison, dict[int, BillCheck | None]()
-        whole, pricing = comparison.keep_all, comparison.pricing
-        if pricing.ignore_times:  # The log was billed for its own breaks.
-            pricing = pricing.model_copy(update={"pauses": 0.0, "ignore_times": False})
-        for number in comparison.standings[0].sample.numbers:
-            script = comparison.results[number][0].worded.script
-            if read := logged_ledger(script):
-                found[number] = check_requests(script, read, pricing)
-            elif script.billed and whole and whole.setup.replies == "recorded" and number in whole.bills:
-                found[number] = check_totals(script, whole.runs[number].priced(pricing).rows, pricing)
-        return {number: check for number, check in found.items() if check}
-
-    @cached_property
-    def bill_check(self) -> BillCheck | None:
-        return sum(self.bill_checks.values(), BillCheck()) if self.bill_checks else None
-
 
 def by_cost(cost: float | None, standing: Standing) -> tuple[float, bool]:
-    """On equal cost the simplest comes first."""
+    """Return a key that sorts by cost, with Keep all first among equals."""
     return round(cost or 0.0, 12), standing.strategy != BASELINE

@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Protocol, TypeVar
 
 from memory_core.finder import with_found_facts
+from memory_core.lab.compare.as_ran import terms_for
 from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.replay import Breaks, Replies, Task, digest
@@ -89,11 +90,12 @@ class Plan:
     """Where to cut each conversation off."""
     _rows: dict[int, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
-    def _choices(self) -> list[Choice]:
+    def _choices(self, script: Script | None = None) -> list[Choice]:
+        """Tell the strategies of the cache and the window: those of one conversation, or else of the whole set."""
         if self.pricing is None:
             return list(self.choices)
-        seconds, model = self.pricing.cache_seconds, self.pricing.agent
+        pricing = terms_for(self.pricing, script) if script else self.pricing
+        seconds, model = pricing.cache_seconds, pricing.agent
         return [choice.for_cache(seconds).for_window(model.window, model.token_ratio) for choice in self.choices]
 
     def _breaks(self, choice: Choice) -> Breaks | None:
@@ -108,7 +110,8 @@ class Plan:
         return hash(
             (
                 scripts,
-                *((c.key, self._breaks(c)) for c in self._choices),
+                *((c.key, self._breaks(c)) for c in self._choices()),
+                self.pricing and self.pricing.follows_logs,
                 self.length,
                 model,
                 self.replies,
@@ -131,7 +134,9 @@ class Plan:
             script = to_replay(self.scripts[number], number in self.find_facts)
             script = first_turns(script, self.length) if self.length else script
             run_on = (self.model, self.replies, self.checkpointer)
-            self._rows[number] = [Task(script, c, *run_on, self._breaks(c)) for c in self._choices]
+            self._rows[number] = [
+                Task(script, c, *run_on, self._breaks(c)) for c in self._choices(self.scripts[number])
+            ]
         return self._rows[number]
 
     @cached_property

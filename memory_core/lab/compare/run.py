@@ -1,23 +1,22 @@
 """A run: what one replay forgot, and its bill at any prices."""
 
 import zlib
-from array import array
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
-from memory_core.lab.compare.as_ran import logged_ledger
+from memory_core.lab.compare.as_ran import logged_ledger, logged_run
+from memory_core.lab.compare.bill import Bill
 from memory_core.lab.compare.replay import Recording
 from memory_core.lab.measure.dropped import Dropped, dropped_history
 from memory_core.lab.measure.facts import KEPT, FactResult, Status, follow_facts
 from memory_core.lab.measure.hidden import Hidden, hidden_in
-from memory_core.lab.measure.ledger import ledger_of
+from memory_core.lab.measure.ledger import Ledger, LoggedRun
+from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.needed import NeededValue, needed_values
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.quotes import quotes_in
-from memory_core.lab.measure.table import RequestRow, Row, request_table, total, turn_costs, turn_table
 from memory_core.lab.measure.trail import first_cut
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.logs.script import Fact, Script, ScriptTurn
@@ -28,6 +27,8 @@ PRICINGS_KEPT = 14
 RUNS_KEPT_OPEN = 24
 STEPS_OF_AN_AGENT_RUN = 5
 UNTOLD = "…"
+HIGH_FETCHES = 3
+"""A real model may fetch this many times as much shelved text as the replay needed."""
 
 
 class Checks(NamedTuple):
@@ -58,12 +59,12 @@ class Checks(NamedTuple):
 
     @property
     def telling(self) -> bool:
-        """A check that cannot fail is no evidence."""
+        """Whether the checks are evidence, which those that could not have failed are not."""
         return bool(self.losses or (self.made and (self.at_risk or not self.cut)))
 
 
 class Run:
-    """Thousands are kept, so it holds only its figures, and its recording compressed."""
+    """One conversation under one strategy. Thousands are kept, so its recording is held compressed."""
 
     def __init__(self, script: Script, recording: Recording) -> None:
         transcript = Transcript(recording.records)
@@ -72,28 +73,21 @@ class Run:
         self.setup = recording.model_copy(update={"records": (), "questions": ()})
         """The strategy, settings and models."""
         self.error = recording.error
-        read = logged_ledger(script)
+        log = logged_run(script)
         self.is_read = recording.strategy == AS_RAN
-        self.ledger = (
-            read
-            if read and self.is_read
-            else replace(
-                ledger_of(transcript),
-                calibration=read.calibration if read else None,
-                break_share=recording.break_share,
-                breaks=recording.breaks,
-            )
-        )
+        """Whether it is the run that the log holds, and no replay."""
+        self.ledger = (self.is_read and logged_ledger(script)) or _ledger(transcript, recording, log)
+        self.ledger_high = _ledger(transcript, recording, log, HIGH_FETCHES) if self.look_ups else self.ledger
+        """The ledger of a model that looks up far more than this run did."""
         self.facts = follow_facts(script, transcript, recording.questions)
         self.needed = needed_values(transcript, script.system)
         self.quotes = quotes_in(transcript, script.system)
         summaries = [text.text for text in transcript.other if text.role == "summary"]
-        shown = any(one.sent for one in self.ledger.logged) or bool(read and read.calibration and read.calibration.fits)
+        logged = script.as_ran.requests if script.as_ran else ()
+        shown = any(request.sent for request in logged) or bool(log and not log.has_unseen_cuts)
         self.is_unseen = self.is_read and not (shown and all(summaries))
         """The log does not show what its requests held, so nothing can be said of what they lacked."""
-        self.has_unbilled_summaries = bool(summaries) and not any(
-            one.summary_input_tokens for one in self.ledger.logged
-        )
+        self.has_unbilled_summaries = bool(summaries) and not any(request.summary_input_tokens for request in logged)
         if self.is_unseen:
             self.facts, self.needed, self.quotes = [], [], []
         self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
@@ -103,7 +97,7 @@ class Run:
         self.has_recorded_summaries = any(record.summariser == RECORDED for record in records)
         self.weak_model = _weak_model(recording, self.facts)
         """The stand-in or small model that what it forgets depends on, so that it gets no pass or fail. Or empty."""
-        cuts = [entry.turn for entry in self.ledger.entries() if entry.action]
+        cuts = [line.turn for line in self.ledger.lines if line.action]
         cuts += [sent.turn for sent in transcript.requests[first_cut(transcript.requests) :][:1]]
         self._first_cut = min(cuts, default=None)
         written = recording.model_dump_json().encode()
@@ -114,7 +108,7 @@ class Run:
 
     @property
     def sound(self) -> bool:
-        """One that is not is worth running again."""
+        """Whether it ran without a fault. A run with one is worth repeating."""
         return not (self.error or self.dropped or self.summary_errors)
 
     @property
@@ -132,15 +126,15 @@ class Run:
 
     @property
     def goes_by_request(self) -> bool:
-        """Few turns of many steps are shown request by request."""
-        return len(self.ledger.entries()) - self.look_ups >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
+        """Whether it has few turns of many steps, and so is shown request by request."""
+        return self.ledger.steps >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
 
     @cached_property
     def checks(self) -> Checks:
         return self._checks([(fact, fact.status, fact.at_risk) for fact in self.facts], len(self.script.turns) + 1)
 
     def checks_after(self, turns: int | None) -> Checks:
-        """Had the conversation stopped there. Its facts are looked for in that turn's last request."""
+        """Score it as if the conversation had stopped after some turns, by that turn's last request."""
         if turns is None or turns >= len(self.script.turns) or self.error:
             return self.checks
         exposed = turns > 1 and self._cut_by(turns)
@@ -154,8 +148,8 @@ class Run:
         return self._checks(facts, turns)
 
     def _checks(self, facts: list[tuple[FactResult, Status, bool]], turns: int) -> Checks:
-        """Each fact comes with its status and whether it was at risk. What was never said cannot be forgotten."""
-        statuses = [status for _fact, status, _at_risk in facts if status != "unsaid"]
+        """Count the checks up to a turn. Each fact comes with its status and whether it was at risk."""
+        statuses = [_as_scored(fact, status) for fact, status, _at_risk in facts if status != "unsaid"]
         exposed = [fact.fact for fact, _status, at_risk in facts if at_risk]
         needed = [value for value in self.needed if value.turn <= turns]
         quotes = [quote for quote in self.quotes if quote.turn <= turns]
@@ -177,7 +171,7 @@ class Run:
         return self._first_cut is not None and self._first_cut <= turn
 
     def hidden_after(self, turns: int | None = None) -> Hidden:
-        """What the last request hides, or that of an earlier turn."""
+        """Return what the last request hides, or the last request of an earlier turn."""
         if self._worded:
             return replace(self._worded.hidden_after(turns), drawn=())
         turns = turns if turns and turns < len(self.script.turns) else None
@@ -191,7 +185,7 @@ class Run:
 
     @cached_property
     def look_ups(self) -> int:
-        return sum(entry.look_up for entry in self.ledger.entries())
+        return 0 if self.is_read else sum(line.look_up for line in self.ledger.lines)
 
     @cached_property
     def without_words(self) -> "Run":
@@ -211,10 +205,11 @@ class Run:
         blank._packed = b""
         return blank
 
-    def priced(self, pricing: Pricing) -> "Bill":
+    def priced(self, pricing: Pricing) -> Bill:
+        """Return its bill at some prices. The latest few bills are kept."""
         bill = self._bills.get(pricing)
         if bill is None:
-            bill = Bill(self, pricing)
+            bill = Bill(self.ledger, self.ledger_high, pricing, failed=bool(self.error), is_read=self.is_read)
             self._bills = dict([*list(self._bills.items())[-PRICINGS_KEPT:], (pricing, bill)])
         return bill
 
@@ -234,10 +229,21 @@ def _weak_model(recording: Recording, facts: list[FactResult]) -> str:
     return recording.model if needs_look_up and is_local(recording.model) else ""
 
 
+def _ledger(transcript: Transcript, recording: Recording, log: LoggedRun | None, fetches: int = 1) -> Ledger:
+    ledger = ledger_of(transcript, log, fetches=fetches)
+    return replace(ledger, break_share=recording.break_share, breaks=recording.breaks)
+
+
+def _as_scored(fact: FactResult, status: Status) -> Status:
+    """Count a found fact that is within reach among those that the model has to look up."""
+    return "looked-up" if status == "shelved" and fact.is_within_reach else status
+
+
 def _had_it_been_asked(fact: FactResult, turns: int) -> Status:
-    """A question that brings a fact back at the end would have found it among less text."""
+    """Return a fact's status after some turns. A question that finds it at the end would find it in less text."""
     status = fact.by_turn[turns - 1]
-    return fact.status if status not in (*KEPT, "unsaid") and fact.status in ("sent", "looked-up") else status
+    comes_back = fact.status in ("sent", "looked-up") or fact.is_within_reach
+    return fact.status if status not in (*KEPT, "unsaid") and comes_back else status
 
 
 def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:
@@ -250,35 +256,3 @@ def _dropped(recording: Recording, transcript: Transcript) -> Dropped | None:
         return None
     asked = (dropped_history(transcript.followed_by(question)) for question in recording.questions)
     return dropped_history(transcript) or next(filter(None, asked), None)
-
-
-class Bill:
-    def __init__(self, run: Run, pricing: Pricing) -> None:
-        self._ledger, self._pricing = run.ledger, pricing
-        costs = turn_costs(run.ledger, pricing)
-        self.cost = None if run.error else total(costs)
-        self.cumulative = array("d", () if self.cost is None else accumulate(cost or 0.0 for cost in costs))
-        """Empty when the cost is unknown."""
-        entries, window = run.ledger.in_tokens_of(pricing.agent).entries(), pricing.agent.window
-        logged = [one.input_tokens // max(one.calls, 1) for one in run.ledger.logged]
-        self.largest_prompt = max(logged or [entry.input_tokens for entry in entries], default=0)
-        too_long = (entry.turn for entry in entries if window and entry.input_tokens > window and not run.is_read)
-        self.overflows_at = next(too_long, None)
-
-    @property
-    def rows(self) -> list[Row]:
-        return turn_table(self._ledger, self._pricing)
-
-    @property
-    def request_rows(self) -> list[RequestRow]:
-        return request_table(self._ledger, self._pricing)
-
-    def cost_after(self, turns: int | None) -> float | None:
-        return self.cumulative[turns - 1] if turns and turns < len(self.cumulative) else self.cost
-
-    def cheaper_after(self, baseline: "Bill") -> int | None:
-        """The turn after which its running cost stays below the baseline's."""
-        below = [own < other - 1e-12 for own, other in zip(self.cumulative, baseline.cumulative, strict=False)]
-        if not below or not below[-1]:
-            return None
-        return max((turn for turn, cheaper in enumerate(below, 1) if not cheaper), default=0)

@@ -70,7 +70,7 @@ class Sample(Data):
         return weighed[bisect_left(reached, share * reached[-1])][0]
 
     def _variance(self, values: Mapping[int, float]) -> float:
-        """Of the average. A set replayed whole is itself taken as a sample, of the conversations still to come."""
+        """Return the average's variance. A set replayed whole is taken as a sample of the chats still to come."""
         groups = self._groups(values)
         whole = sum(size for size, found in groups)
         return sum(
@@ -84,7 +84,7 @@ class Sample(Data):
         return Interval(value, value - margin, value + margin)
 
     def share(self, passed: Mapping[int, bool]) -> Interval:
-        """Of the conversations in `passed`, which are those that could be checked. Wilson's interval."""
+        """Return the share that passed of the conversations that could be checked, with Wilson's interval."""
         checked = self.average({number: number in passed for number in self.numbers})
         share = self.average({number: passed.get(number, False) for number in self.numbers}) / checked
         spread = self._variance({n: (passed[n] - share) / checked if n in passed else 0.0 for n in self.numbers})
@@ -97,8 +97,16 @@ class Sample(Data):
         return Interval(share, max(0.0, min(share, middle - margin)), min(1.0, max(share, middle + margin)))
 
 
+def percentile(values: Iterable[float], share: float) -> float:
+    """Return a percentile, interpolated between the two nearest values as spreadsheets do."""
+    ordered = sorted(values)
+    position = share * (len(ordered) - 1)
+    low, high = ordered[math.floor(position)], ordered[math.ceil(position)]
+    return low + (high - low) * (position % 1)
+
+
 def _student(freedom: int) -> float:
-    """Student's t at 95%. The series is within 1% of it from three degrees of freedom."""
+    """Return Student's t at 95%. The series is within 1% of it from three degrees of freedom."""
     if freedom < 3:
         return 4.303 if freedom == 2 else 12.706
     terms = (_Z**3 + _Z) / 4, (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96, (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3) / 384
@@ -107,7 +115,7 @@ def _student(freedom: int) -> float:
 
 @per_script
 def characters_sent(script: Script) -> int:
-    """Roughly what keeping everything would send: enough to rank by cost without counting a token."""
+    """Estimate what keeping everything would send, well enough to rank by cost without counting a token."""
     history, sent = len(script.system), 0
     for turn in script.turns:
         history += len(turn.user) + len(turn.assistant or "")
@@ -119,7 +127,7 @@ def characters_sent(script: Script) -> int:
 
 
 def growing_samples(costs: Mapping[int, float], seed: int = 0) -> list[Sample]:
-    """Each holds the one before it. `costs` need only be roughly in proportion to the real ones.
+    """Draw samples that each hold the one before. `costs` need only be roughly in proportion to the real ones.
 
     Strata hold equal shares of a blend of count and cost, so long conversations are drawn far more often than short
     ones, and weigh less. The very longest is always drawn, since it decides what fits the context window.
@@ -138,7 +146,7 @@ def growing_samples(costs: Mapping[int, float], seed: int = 0) -> list[Sample]:
 
 
 def _first(groups: list[list[int]], count: int) -> Sample:
-    """Dealt from each group in turn, so what a small group lacks comes from the others."""
+    """Deal a sample from each group in turn, so that what a small group lacks comes from the others."""
     dealt = [group[place] for place in range(count) for group in groups if place < len(group)]
     drawn = set(dealt[:count])
     return Sample(strata=tuple(Stratum(size=len(g), drawn=tuple(n for n in g[:count] if n in drawn)) for g in groups))

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 
 from memory_core.errors import InputError, first_problem
 from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.replay import Recording
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
@@ -49,6 +50,7 @@ class _SavedComparison(_Version):
     today: int | None = Field(default=None, ge=0)
     sample: Sample | None = None
     caveats: Caveats = ()
+    against: Prediction | None = None
     conversations: tuple[_Conversation, ...] = Field(min_length=1)
 
 
@@ -70,6 +72,7 @@ def dump_comparison(comparison: Comparison) -> str:
         today=comparison.today,
         sample=comparison.sample,
         caveats=comparison.caveats,
+        against=comparison.against,
         conversations=tuple(conversations),
     )
     return file.model_dump_json()
@@ -112,7 +115,7 @@ def load_comparison(data: bytes) -> Comparison:
         raise InputError(_("This saved comparison is damaged: {cause}.", cause=damage))
     results = {one.number: [Run(one.script, run) for run in one.runs] for one in file.conversations}
     terms = {name: getattr(file, name) for name in ("keep", "not_run", "volume", "today", "sample", "among", "caveats")}
-    return Comparison(file.name, results, file.pricing, plan=file.plan, **terms)
+    return Comparison(file.name, results, file.pricing, plan=file.plan, against=file.against, **terms)
 
 
 def _damage(file: _SavedComparison) -> str:
@@ -125,7 +128,7 @@ def _damage(file: _SavedComparison) -> str:
         or not all(0 < len(stratum.drawn) <= stratum.size <= MAX_COUNT for stratum in file.sample.strata)
     ):
         return _("its sample does not match its conversations")
-    lineups = [[(run.strategy, run.all_settings) for run in one.runs] for one in file.conversations]
+    lineups = [[(run.strategy, run.settings) for run in one.runs] for one in file.conversations]
     for one, lineup in zip(file.conversations, lineups, strict=True):
         if lineup != lineups[0]:
             return _("conversation {number} has other strategies than the first", number=one.number)

@@ -11,7 +11,8 @@ from memory_core.lab.compare.comparison import Comparison, Terms, Verdict
 from memory_core.lab.compare.plan import Plan, to_replay
 from memory_core.lab.compare.replay import Task, digest
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.standing import Standing, percentile
+from memory_core.lab.compare.sampling import percentile
+from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap, lengths_of
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.strategies.choice import Choice, choose
@@ -44,7 +45,7 @@ class Sweep:
     def key(self) -> int:
         scripts = ((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())
         clock = self.pricing and (self.pricing.cache_seconds, self.pricing.pauses, self.pricing.ignore_times)
-        window = self.pricing and (self.pricing.agent.window, self.pricing.agent.token_ratio)
+        window = self.pricing and (self.pricing.agent.window, self.pricing.agent.token_ratio, self.pricing.follows_logs)
         return hash((self.sampled, clock, window, self.today and self.today.key, *scripts))
 
     @cached_property
@@ -115,14 +116,6 @@ class Sweep:
         return Tuning(self, find, terms)
 
 
-@dataclass(frozen=True)
-class Scenario:
-    length: str
-    """A key of the JSON, so always in English."""
-    caching: bool
-    verdict: Verdict
-
-
 @dataclass(frozen=True, eq=False)
 class Tuning:
     """A sweep as far as it has got."""
@@ -190,9 +183,6 @@ class Tuning:
             share: {n: one for n, plan in row.items() if (one := self._column(plan))} for share, row in plans.items()
         }
         return found, [plan for share, row in plans.items() for n, plan in row.items() if n not in found[share]]
-
-    def _scenario_lengths(self, longest: int) -> list[int]:
-        return sorted({longest // 4, longest // 2} - {0}) if len(self.sweep.tuned_on) == 1 else []
 
     @cached_property
     def pending(self) -> list[Task]:
@@ -267,30 +257,3 @@ class Tuning:
     def checked(self) -> Standing | None:
         """The winner, on the conversations held out."""
         return self.held_out.standings[-1] if self.held_out else None
-
-    @property
-    def scenarios(self) -> list[Scenario]:
-        return [
-            Scenario(length, caching, found.repriced(caching=caching).verdict)
-            for length, found in self._by_length().items()
-            for caching in (True, False)
-        ]
-
-    def _by_length(self) -> dict[str, Comparison]:
-        whole = self.comparison
-        if whole is None:
-            return {}
-        lengths = {number: len(script.turns) for number, script in self.sweep.tuned_on.items()}
-        if not whole.is_set:
-            longest = max(lengths.values())
-            found = {
-                f"First {n:,} turn{'s' * (n > 1)}": replace(whole, turns=n) for n in self._scenario_lengths(longest)
-            }
-            return found | {f"All {longest:,} turn{'s' * (longest > 1)}": whole}
-        ordered = sorted(lengths, key=lambda number: lengths[number])
-        halves = {"Shorter": ordered[: len(ordered) // 2], "Longer": ordered[len(ordered) // 2 :]}
-        return {
-            f"{name} half ({lengths[half[0]]} to {lengths[half[-1]]} turns)": whole.only(half)
-            for name, half in halves.items()
-            if len(half) > 1
-        } | {"All tuned on": whole}

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
 
-from memory_core.lab.compare.comparison import NOISE, Comparison, by_cost
+from memory_core.lab.compare.comparison import Comparison, by_cost
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.standing import Standing, percentile
+from memory_core.lab.compare.sampling import percentile
+from memory_core.lab.compare.savings import Switch
+from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.cache import cold_share
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 
@@ -38,6 +40,7 @@ class Cell:
     place: int
     standing: Standing
     cost: float
+    cost_high: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,7 @@ class WinnerMap:
         return bool(self.replayed) or not any(reads_the_clock(s.strategy) for s in self.whole.standings)
 
     def cell(self, turns: int, share: float | None = None) -> Cell | None:
-        """Without a share, at the conversations' own breaks."""
+        """Return the winner at a length and a share of breaks. Without a share, the chats keep their own breaks."""
         cells = []
         nearest = min(self.replayed, key=lambda row: abs(row - (share or 0)), default=0)
         for place in self.steady:
@@ -92,11 +95,12 @@ class WinnerMap:
                 if reads_the_clock(standing.strategy) and not runs:
                     continue
                 standing = replace(standing, runs=runs or standing.runs, pricing=standing.pricing.with_breaks(share))
-            if is_safe(standing, self.whole.keep) and standing.cost is not None:
-                cells.append(Cell(place, standing, standing.cost))
-        best = min(cells, key=lambda cell: by_cost(cell.cost, cell.standing), default=None)
-        plain = (one for one in cells if one.standing.strategy == BASELINE)
-        return next((one for one in plain if best and best.cost > (1 - NOISE) * one.cost), best)
+            figures = self.whole.figures(standing)
+            if is_safe(standing, self.whole.keep) and figures.cost is not None:
+                cells.append(Cell(place, standing, figures.cost, figures.cost_high))
+        if plain := next((cell for cell in cells if cell.standing.strategy == BASELINE), None):
+            cells = [cell for cell in cells if Switch(plain.standing, cell.standing).is_worth_it] or [plain]
+        return min(cells, key=lambda cell: by_cost(cell.cost_high, cell.standing), default=None)
 
     def strategy_at(self, turns: int, share: float | None = None) -> str | None:
         return cell.standing.strategy if (cell := self.cell(turns, share)) else None

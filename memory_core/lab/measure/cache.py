@@ -1,105 +1,157 @@
 """Simulating a provider's prompt cache over a ledger: what each request reads, and what it writes."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from itertools import pairwise
 from math import exp, inf, log
 
-from memory_core.lab.measure.ledger import NOBODY, OTHERS, UNKNOWN, Ledger, LedgerLine
-from memory_core.lab.measure.prices import Price, Pricing
+from memory_core.lab.measure.ledger import BilledRequest, Ledger, LedgerLine
+from memory_core.lab.measure.prices import CacheRule, Price, Pricing
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.text.language import _, ngettext
 
 
-def cache_use(ledger: Ledger, entries: list[LedgerLine], pricing: Pricing) -> list[tuple[float, float]]:
-    """Tokens read and written by each request. With a share of breaks they are means, over all their placings."""
-    if not pricing.caching:
-        return [(0, 0)] * len(entries)
-    cache = _Cache(ledger, entries, pricing)
-    return [cache.send(number, entry) for number, entry in enumerate(entries)]
-
-
 def cold_share(ledger: Ledger, pricing: Pricing) -> tuple[float, int]:
-    """How many turns follow a break that empties the cache, and how many turns come after the first."""
-    lifetime = pricing.agent.cache.lifetime
-    pauses = [entry.pause_ms for before, entry in pairwise(ledger.entries()) if entry.turn != before.turn]
-    known = [] if pricing.ignore_times else [pause for pause in pauses if pause != UNKNOWN]
-    cold = sum(lifetime is not None and pause > lifetime * 1000 for pause in known)
+    """Return how many turns follow a break that empties the cache, and how many turns come after the first."""
+    model, has_hour_cache = (ledger.log.first.model, ledger.log.has_hour_cache) if ledger.log else ("", None)
+    lifetime = pricing.price_of(model, has_hour_cache).cache.lifetime
+    pauses = [line.pause for before, line in pairwise(ledger.lines) if line.turn != before.turn]
+    known = [] if pricing.ignore_times else [pause for pause in pauses if pause is not None]
+    cold = sum(lifetime is not None and pause > lifetime for pause in known)
     return cold + pricing.pauses * (len(pauses) - len(known)), len(pauses)
 
 
-class _Cache:
-    def __init__(self, ledger: Ledger, entries: list[LedgerLine], pricing: Pricing) -> None:
-        self._entries, self._pricing, self._rule = entries, pricing, pricing.agent.cache
-        self._shared, self._shared_at = ledger.shared, 0
-        self._lifetime = inf if self._rule.lifetime is None else self._rule.lifetime * 1000
-        self._now = self._emptied_at = 0
-        self._risks = self._owed = 0.0
+@dataclass(slots=True)
+class _Cached:
+    """An earlier request that the cache may still hold."""
+
+    line: LedgerLine
+    used_at: float
+    risk: float
+    """The cache's `_risk` when it was written."""
+
+
+class Cache:
+    """One conversation's prompt cache. Give it each line of the ledger in order."""
+
+    def __init__(self, ledger: Ledger, pricing: Pricing) -> None:
+        self._pricing = pricing
         self._breaks = ledger.breaks if ledger.break_share == pricing.pauses else ()
-        self._sent_at: list[int] = []
-        self._used_at: list[int] = []
-        self._risks_at: list[float] = []
-        """Minus the logarithm of the chance that no break has come before each request."""
+        self._follows_log = bool(ledger.log and not ledger.log.caching_was_off)
+        self._by_head: dict[int, list[_Cached]] = defaultdict(list)
+        """For each system prompt and set of tools: the requests that the latest one began with, and that one."""
+        self._now = self._waited = self._owed_breaks = 0.0
+        self._risk = 0.0
+        """Minus the logarithm of the chance that no break has come so far."""
+        self._turn = 0
 
-    def send(self, number: int, entry: LedgerLine) -> tuple[float, float]:
-        self._wait(number, entry)
-        minimum, step = self._pricing.agent.cache_minimum, self._rule.step
-        read = counted = 0.0
+    def send(self, line: LedgerLine, price: Price, input_tokens: int) -> tuple[float, float]:
+        """Return the tokens that a request reads and writes. With a share of breaks, these are means.
+
+        Args:
+            line: The request.
+            price: The model that it is priced as, whose rules apply.
+            input_tokens: Its size in that model's tokens.
+        """
+        self._wait(line)
+        if not line.billed:
+            return 0, 0
+        rule, logged = price.cache, line.logged if self._follows_log else None
+        lifetime = inf if rule.lifetime is None else rule.lifetime
+        as_logged = logged if line.shares_logged_miss else None
+        if as_logged and as_logged.was_warm and lifetime >= as_logged.lifetime:
+            self._waited = min(self._waited, lifetime)  # The log shows that the cache outlasted this pause.
+        if as_logged and as_logged.cause == "break" and self._waited <= lifetime:
+            as_logged = None  # On these terms, that pause is no break.
+        self._now, self._waited = self._now + self._waited, 0.0
+
+        size = REQUEST_OVERHEAD + line.head_tokens + line.history_tokens
+        read = covered = 0.0
         # The longest match that survives is read. Each is more recent than the last, so likelier to have survived.
-        for earlier, tokens in self._prefixes(entry) if self._rule.reads == "prefix" else self._breakpoints(entry):
-            chance = 1 if earlier == OTHERS else exp(self._risks_at[earlier] - self._risks)
-            # A provider's tokenizer may differ from ours, so the match is taken as a share of its count.
-            tokens = tokens * entry.input_tokens // entry.counted_tokens // step * step
-            if chance > counted:
-                read += (chance - counted) * (tokens if tokens >= minimum else 0)
-                counted = chance
-        return read, entry.input_tokens - read if entry.input_tokens >= minimum else 0
+        for place, (chance, opening) in enumerate([*self._matches(line, rule, lifetime), (1.0, 0)]):
+            tokens: float = max(opening, 0) * input_tokens // max(size, 1) // rule.step * rule.step
+            tokens = tokens if tokens >= price.cache_minimum else 0
+            if as_logged:
+                tokens = _read_as_logged(tokens, line, as_logged, input_tokens, is_longest=place == 0)
+            read += max(chance - covered, 0) * min(tokens, input_tokens)
+            covered = max(chance, covered)
+        self._by_head[line.head_number].append(_Cached(line, self._now, self._risk))
 
-    def _wait(self, number: int, entry: LedgerLine) -> None:
-        if entry.pause_ms == UNKNOWN or self._pricing.ignore_times:
-            if number > 0 and entry.turn != self._entries[number - 1].turn:
-                self._risks -= log(max(1 - self._chance_of_a_break(entry), 1e-30))
-        else:
-            self._now += entry.pause_ms
-            if entry.pause_ms > self._lifetime:
-                self._emptied_at = number
-        self._sent_at.append(self._now)
-        self._used_at.append(self._now)
-        self._risks_at.append(self._risks)
+        if logged and logged.written is not None and logged.cache_provider == rule.provider:
+            never_cached = logged.input_tokens - (logged.read or 0) - logged.written
+            return read, max(0, input_tokens - read - never_cached) if logged.written else 0
+        return read, input_tokens - read if input_tokens >= price.cache_minimum else 0
 
-    def _chance_of_a_break(self, entry: LedgerLine) -> float:
-        """One that the strategy acted on is certain. Later turns make up for it, so that the share stays the same."""
+    def _wait(self, line: LedgerLine) -> None:
+        if line.pause is not None and not self._pricing.ignore_times:
+            self._waited += line.pause
+        elif 0 < self._turn != line.turn:
+            self._risk -= log(max(1 - self._chance_of_a_break(line), 1e-30))
+        self._turn = line.turn
+
+    def _chance_of_a_break(self, line: LedgerLine) -> float:
+        """Count a break that the strategy acted on as certain. Later turns make up for it, to keep the share."""
         share = self._pricing.pauses
-        chance = 1 if entry.action and entry.turn in self._breaks else min(max(self._owed + share, 0), share)
-        self._owed += share - chance
+        chance = 1 if line.action and line.turn in self._breaks else min(max(self._owed_breaks + share, 0), share)
+        self._owed_breaks += share - chance
         return chance
 
-    def _recent(self, earlier: int) -> bool:
-        return earlier == OTHERS or (earlier != NOBODY and self._now - self._sent_at[earlier] <= self._lifetime)
+    def _matches(self, line: LedgerLine, rule: CacheRule, lifetime: float) -> list[tuple[float, int]]:
+        """List what the request could read, longest first: the chance that no break emptied it, and its size."""
+        earlier, found = self._by_head[line.head_number], []
+        if earlier and not self._holds(earlier[-1], lifetime):
+            earlier.clear()
+        # Other conversations send the first request's system prompt and tools too, and keep them cached.
+        head_chance = 1.0 if line.head_number == 0 else self._chance(earlier[-1]) if earlier else 0.0
+        if rule.reads == "prefix":
+            found = [(one, min(line.shared_tokens, one.line.history_tokens)) for one in earlier]
+            earlier.clear()
+        elif whole := self._whole_request(line, rule, lifetime):
+            whole.used_at, with_reply = self._now, whole.line.history_tokens + whole.line.reply_tokens
+            reads_reply = rule.reads == "unit" and line.shared_tokens >= with_reply
+            found = [(whole, with_reply if reads_reply else whole.line.history_tokens)]
+        matches = [(self._chance(one), min(one.line.head_tokens, line.head_tokens) + size) for one, size in found]
+        return [*matches, (head_chance, line.head_tokens)]
 
-    def _prefixes(self, entry: LedgerLine) -> list[tuple[int, int]]:
-        start, self._shared_at = self._shared_at, self._shared_at + 2 * entry.shared_count
-        pairs = zip(
-            self._shared[start : self._shared_at : 2], self._shared[start + 1 : self._shared_at : 2], strict=True
-        )
-        found = [pair for pair in pairs if self._recent(pair[0])]
-        return [*found, (OTHERS, entry.preamble_tokens)] if entry.preamble_from == OTHERS else found
+    def _whole_request(self, line: LedgerLine, rule: CacheRule, lifetime: float) -> _Cached | None:
+        """Find the longest earlier request that this one begins with, within the provider's look-back."""
+        earlier = self._by_head[line.head_number]
+        while earlier and not line.extends and earlier[-1].line.history_tokens > line.shared_tokens:
+            earlier.pop()
+        for cached in reversed(earlier):
+            if line.blocks - cached.line.blocks >= (rule.look_back or inf):
+                break
+            if self._holds(cached, lifetime):
+                return cached
+        return None
 
-    def _breakpoints(self, entry: LedgerLine) -> list[tuple[int, int]]:
-        found = []
-        look_back, child = self._rule.look_back or inf, entry
-        while (earlier := child.extends) >= self._emptied_at:
-            parent = self._entries[earlier]
-            if entry.blocks - parent.blocks >= look_back:
-                break
-            if self._now - self._used_at[earlier] <= self._lifetime:
-                self._used_at[earlier] = self._now
-                reply = child.reply_tokens if self._rule.reads == "unit" else 0
-                found.append((earlier, parent.counted_tokens - REQUEST_OVERHEAD + reply))
-                break
-            child = parent
-        return [*found, (entry.preamble_from, entry.preamble_tokens)] if self._recent(entry.preamble_from) else found
+    def _holds(self, cached: _Cached, lifetime: float) -> bool:
+        return self._now - cached.used_at <= lifetime + 1e-6
+
+    def _chance(self, cached: _Cached) -> float:
+        return exp(cached.risk - self._risk)
+
+
+def _read_as_logged(read: float, line: LedgerLine, logged: BilledRequest, size: int, is_longest: bool) -> float:
+    """Correct a simulated read by what the log's request at the same step read, beyond or short of the rules."""
+    if logged.read is None or logged.expected_read is None:
+        return read
+    missed = logged.expected_read - logged.read
+    if missed <= 0:
+        read_more = min(read - missed, size - (logged.input_tokens - logged.read))
+        return max(read, read_more) if is_longest and line.extends == logged.extends else read
+    if line.extends and not logged.extends:  # The log's agent lost the cache by a cut that this strategy did not make.
+        return read
+    if logged.read <= logged.head_tokens:
+        return min(read, logged.read)
+    share = missed / (logged.expected_read - logged.head_tokens)
+    if share > 0.5:  # Most of the history was missed, so most of a longer one would be too.
+        missed = max(missed, share * (read - line.head_tokens))
+    return max(read - missed, min(read, line.head_tokens))
 
 
 def cache_words(pricing: Pricing) -> str:
+    """Describe the cache that is simulated, for the list of assumptions."""
     if not pricing.caching:
         return _("Prompt caching is off: every token sent is billed at the input price.")
     price = pricing.agent
@@ -107,9 +159,7 @@ def cache_words(pricing: Pricing) -> str:
     if price.cache_minimum:
         sentences.append(_("Nothing under {size} tokens is cached.", size=f"{price.cache_minimum:,}"))
     sentences += _lifetime(price)
-    sentences.append(
-        _("Other conversations are assumed to keep the system prompt and tools cached, even over a break.")
-    )
+    sentences.append(_("Unless a log shows otherwise, other conversations keep the system prompt and tools cached."))
     share = f"{pricing.pauses * 100:.3g}%"
     if pricing.ignore_times:
         sentences.append(_("Recorded times are set aside, and {share} of turns find the cache empty.", share=share))

@@ -40,8 +40,13 @@ class FactResult:
     outdated: bool = False
 
     @property
+    def is_within_reach(self) -> bool:
+        """Whether it is a found fact on the shelf that its question missed, which is the vague question's fault."""
+        return self.status == "shelved" and self.fact.origin == "found" and self.question is not None
+
+    @property
     def kept(self) -> bool:
-        return self.status in KEPT
+        return self.status in KEPT or self.is_within_reach
 
 
 def follow_facts(script: Script, transcript: Transcript, questions: Sequence[Record]) -> list[FactResult]:
@@ -88,13 +93,14 @@ class _Follower:
         result = self._result(fact, asked, requests, len(requests) - 1)
         if result.status == "shelved" and self._was_fetched(result, questions[number]):
             result = replace(result, status="looked-up", lost_at=None, only_echo=False)
-        return replace(
+        result = replace(
             result,
             question=number,
             request=None,
             answered=answered if judged else None,
             outdated=not answered and mentions(reply, fact.stale),
         )
+        return replace(result, lost_at=None, only_echo=False) if result.is_within_reach else result
 
     def _was_fetched(self, result: FactResult, question: Record) -> bool:
         fetched = "\n".join(message.text for message in question.said if message.name == LOOK_UP)

@@ -1,6 +1,7 @@
 """What a request hides: the sentences said before it that it no longer holds, whatever they say."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ Speaker = Literal["user", "agent", "tools"]
 SPEAKERS: tuple[Speaker, ...] = ("user", "agent", "tools")
 DRAWN = 3
 LONGEST_DRAWN = 200
+_DATA = re.compile(r"""[{}]|"\s*:|':\s|\\[n"]|^\s*\[|</?\w+>""")
 
 
 class Sentence(NamedTuple):
@@ -49,10 +51,15 @@ class Hidden:
         return {speaker: counts[speaker] / max(self.said[speaker], 1) for speaker in SPEAKERS}
 
 
+def is_prose(text: str) -> bool:
+    """Return whether a text reads as words, and so can serve as an example, unlike JSON or markup."""
+    return not _DATA.search(text) and any(character.isalpha() for character in text)
+
+
 def hidden_in(transcript: Transcript, sent: Sent) -> Hidden:
     said, hidden = sentences_hidden(transcript, sent)
     gone = [one for one in hidden if not one.shelved]
-    piles = [[one for one in gone or hidden if one.speaker == speaker] for speaker in SPEAKERS]
+    piles = [[one for one in gone or hidden if one.speaker == speaker and is_prose(one.text)] for speaker in SPEAKERS]
     lots = [Random(len(pile)).sample(pile, min(DRAWN, len(pile))) for pile in piles]
     drawn = [lot[place] for place in range(DRAWN) for lot in lots if place < len(lot)][:DRAWN]
     shortened = tuple(one._replace(text=one.text[:LONGEST_DRAWN]) for one in drawn)

@@ -68,6 +68,7 @@ def _matching(model: str, by_pattern: dict[str, Any]) -> Any:
 
 DEFAULT_MODEL = "gpt-6-luna"
 FOR_EVER = 10_000_000
+HOUR = 3600
 SUGGESTED_MODELS = (
     DEFAULT_MODEL,
     "gpt-6-sol",
@@ -135,6 +136,32 @@ class Pricing(Data):
     """The share of turns that find the cache cold, among those whose pause is not known."""
     ignore_times: bool = False
     """Treats every pause as not known."""
+    logged_models: tuple[Price, ...] = ()
+    """A logged request to one of these models is priced as that model. All others are priced as `agent`."""
+    logged_lifetimes: bool = False
+    """Whether a log's cache lasts as long as the log shows, and not as long as `agent` says."""
+
+    @property
+    def follows_logs(self) -> tuple[bool, bool]:
+        """Whether a log's own models apply, and whether its own cache lifetime does."""
+        return bool(self.logged_models), self.logged_lifetimes
+
+    def price_of(self, model: str, has_hour_cache: bool | None) -> Price:
+        """Return the price of a request.
+
+        Args:
+            model: The model that the log names for it, if any.
+            has_hour_cache: Whether the log's cache lasted an hour. None when there is no log.
+        """
+        others = (price for price in self.logged_models if price.model == model != self.agent.model)
+        price = next(others, self.agent)
+        if self.logged_lifetimes and has_hour_cache is not None:
+            return price.lasting(
+                HOUR if has_hour_cache and price.cache.long_lifetime == HOUR else price.cache.usual_lifetime
+            )
+        # A lifetime that was chosen applies to every model, and otherwise each has its own.
+        is_chosen = self.agent.cache.lifetime != self.agent.cache.usual_lifetime
+        return price.lasting(self.agent.cache.lifetime) if is_chosen else price
 
     def with_breaks(self, share: float) -> "Pricing":
         """In place of any recorded times."""
@@ -238,11 +265,13 @@ def list_pricing(
     window: int | None = None,
     pauses: float = 0.0,
     cache_lifetime: float | None = None,
+    provider: str = "",
 ) -> Pricing:
-    agent = list_price(model).lasting(cache_lifetime)
+    """Return terms at list prices. The summariser is priced as the agent's model unless it is named."""
+    agent = list_price(model, provider).lasting(cache_lifetime)
     return Pricing(
         agent=agent.model_copy(update={"window": window or agent.window}),
-        summariser=list_price(summariser or model).lasting(cache_lifetime),
+        summariser=list_price(summariser).lasting(cache_lifetime) if summariser else agent,
         caching=caching,
         pauses=pauses,
     )

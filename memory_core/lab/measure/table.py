@@ -1,15 +1,16 @@
-"""The turn table: sizes, usage and cost, derived from a run's ledger."""
+"""A ledger at some prices: the cost of each request, and the tables of turns and requests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from memory_core.lab.measure.cache import cache_use
-from memory_core.lab.measure.ledger import ACTIONS, UNKNOWN, Ledger, LedgerLine, ledger_of
+from memory_core.lab.measure.cache import Cache
+from memory_core.lab.measure.ledger import ACTIONS, Action, Ledger, LedgerLine
+from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.prices import Price, Pricing
-from memory_core.logs.script import LoggedRequest
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.language import N_
@@ -19,6 +20,8 @@ LOOK_UP_TOKENS, LOOK_UP_CALL_TOKENS = 1000, 25
 
 @dataclass(frozen=True)
 class Row:
+    """One turn of a run. docs/command-line.md describes each field."""
+
     turn: int
     stored_messages: int
     stored_tokens: int
@@ -36,7 +39,7 @@ class Row:
     cost_usd: float | None
     cache_write_tokens: int
     largest_prompt: int
-    action: Literal["", "cut", "summarised"]
+    action: Action
     over_budget: bool
     """The current turn alone was larger than the token budget."""
     look_ups: int
@@ -48,16 +51,23 @@ class RequestRow(Row):
     """From 1, through the whole conversation."""
 
 
-class _Priced(NamedTuple):
-    entry: LedgerLine
+class PricedRequest(NamedTuple):
+    """A line of a ledger, in the tokens and dollars of the model that it is priced as."""
+
+    line: LedgerLine
+    price: Price
+    input_tokens: int
+    output_tokens: int
     read: float
     written: float
-    helper_calls: list[tuple[int, int]]
+    helper_calls: tuple[tuple[int, int], ...]
+    helper_cost: float | None
     cost: float | None
+    """With the helper's. None when a price is unknown."""
 
 
 def total(costs: Iterable[float | None]) -> float | None:
-    """One unknown cost makes the sum unknown."""
+    """Add costs up. One unknown cost makes the sum unknown."""
     known = 0.0
     for cost in costs:
         if cost is None:
@@ -66,118 +76,110 @@ def total(costs: Iterable[float | None]) -> float | None:
     return known
 
 
-def turn_table(ledger: Ledger | Transcript, pricing: Pricing) -> list[Row]:
-    ledger = ledger_of(ledger) if isinstance(ledger, Transcript) else ledger
-    return [Row(**_fields(turn)) for turn in _turns(ledger, pricing)]
+def price_requests(ledger: Ledger, pricing: Pricing) -> list[PricedRequest]:
+    """Price each request of a run. Every cost that Memory Lab shows is a sum of these."""
+    log, prompt_cache, price_of = ledger.log, Cache(ledger, pricing), cache(pricing.price_of)
+    has_own_summariser = pricing.summariser.model != pricing.agent.model
+    priced = []
+    for line in ledger.lines:
+        model = line.logged.model if line.logged else ""
+        price = price_of(model, log.has_hour_cache if log else None)
+        ratio = 1 if log else price.token_ratio
+        sent, output = line.reported_input, line.output_tokens
+        if sent is None:
+            sent = round(ratio * (REQUEST_OVERHEAD + line.head_tokens + line.history_tokens)) if line.billed else 0
+            output = round(ratio * output)
+        read, written = prompt_cache.send(line, price, sent) if pricing.caching and not ledger.uncached else (0, 0)
+        cost = price.cost(sent, output, read, written)
+        if cost is not None and pricing.logged_lifetimes and line.logged and line.logged.written:
+            # One request may write to the usual cache and to the one that lasts an hour.
+            usual, long = (price_of(model, hour).cost(sent, output, read, written) or 0 for hour in (False, True))
+            cost = usual + line.logged.hour_share * (long - usual)
+        calls, helper_cost = line.helper_calls, total(())
+        if calls:
+            ratio = 1 if ledger.helpers_reported else log.sizes.ratio if log else ratio
+            calls = tuple((round(ratio * given), round(ratio * summary)) for given, summary in calls)
+            is_logged = line.logged is not None and line.logged.helper_call in line.helper_calls
+            summariser = pricing.summariser if (has_own_summariser or not log) and not is_logged else price
+            helper_cost = total(summariser.cost(*call) for call in calls)
+            cost = total([cost, helper_cost])
+        priced.append(PricedRequest(line, price, sent, output, read, written, calls, helper_cost, cost))
+    return priced
 
 
-def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
-    """Look-ups go with the request that they were made for, so that every strategy has the same rows."""
-    groups: list[list[_Priced]] = [[]]
-    for one in _priced(ledger, pricing):
-        groups[-1].append(one)
-        groups += [] if one.entry.look_up else [[]]
-    return [RequestRow(**_fields(group), request=n) for n, group in enumerate(filter(None, groups), 1)]
-
-
-def look_up_cost(ledger: Ledger, pricing: Pricing) -> float:
-    """Of one more: the prompt is read again, and a whole piece is sent until the next fold."""
-    entries, price, costs, stay = ledger.in_tokens_of(pricing.agent).entries(), pricing.agent, [], 0
-    piece, cached = LOOK_UP_TOKENS, pricing.caching
-    first = next((n for n, entry in enumerate(entries) if entry.action), len(entries) - 1)
-    for entry in reversed(entries[first:]):
-        again = price.cost(entry.input_tokens + piece, LOOK_UP_CALL_TOKENS, cached * entry.input_tokens, cached * piece)
-        costs.append((again or 0.0) + stay * (price.cost(piece, 0, cached * piece) or 0.0))
-        stay = 0 if entry.action else stay + 1
-    return fmean(costs)
+def by_turn(requests: Iterable[PricedRequest]) -> Iterator[list[PricedRequest]]:
+    """Group requests by their turn."""
+    return (list(turn) for _, turn in groupby(requests, lambda request: request.line.turn))
 
 
 def turn_costs(ledger: Ledger, pricing: Pricing) -> list[float | None]:
-    """The table's `cost_usd` alone, which is quicker."""
-    return [total(one.cost for one in turn) for turn in _turns(ledger, pricing)]
+    """Return the cost of each turn, which is quicker than the whole table."""
+    return [total(request.cost for request in turn) for turn in by_turn(price_requests(ledger, pricing))]
 
 
-def _turns(ledger: Ledger, pricing: Pricing) -> Iterator[list[_Priced]]:
-    return (list(turn) for _, turn in groupby(_priced(ledger, pricing), lambda one: one.entry.turn))
+def turn_table(ledger: Ledger | Transcript, pricing: Pricing) -> list[Row]:
+    """Return a row for each turn."""
+    ledger = ledger_of(ledger) if isinstance(ledger, Transcript) else ledger
+    return [Row(**_fields(turn)) for turn in by_turn(price_requests(ledger, pricing))]
 
 
-def _priced(ledger: Ledger, pricing: Pricing) -> Iterator[_Priced]:
-    ledger = ledger.in_tokens_of(pricing.agent)
-    helper_calls: dict[int, list[tuple[int, int]]] = {}
-    for number, sent, written_out in ledger.helper_calls:
-        helper_calls.setdefault(number, []).append((sent, written_out))
-    entries = ledger.entries()
-    caches = any(one.cached_tokens or one.cache_write_tokens for one in ledger.logged)
-    for number, (entry, (read, written)) in enumerate(zip(entries, cache_use(ledger, entries, pricing), strict=True)):
-        if ledger.logged and (logged := ledger.logged[number]).input_tokens:
-            yield _as_logged(entry, logged, read, written, caches, pricing.agent)
-            continue
-        cost = pricing.agent.cost(entry.input_tokens, entry.output_tokens, read, written)
-        if calls := helper_calls.get(number, []):
-            cost = total([cost, *(pricing.summariser.cost(*call) for call in calls)])
-        yield _Priced(entry, read, written, calls, cost)
+def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
+    """Return a row for each step. Look-ups go with the step that needed them, so all strategies have the same rows."""
+    steps: list[list[PricedRequest]] = []
+    for request in price_requests(ledger, pricing):
+        if steps and (request.line.repeats or steps[-1][-1].line.look_up):
+            steps[-1].append(request)
+        else:
+            steps.append([request])
+    return [RequestRow(**_fields(step), request=number) for number, step in enumerate(steps, 1)]
 
 
-def _as_logged(
-    entry: LedgerLine, logged: LoggedRequest, read: float, written: float, caches: bool, price: Price
-) -> _Priced:
-    """What the log does not say of the cache is taken to be as simulated."""
-    sent, told = logged.input_tokens, logged.cached_tokens is not None or caches
-    scale = sent / max(entry.input_tokens, 1)
-    read = min(logged.cached_tokens or 0, sent) if told else read * scale
-    if logged.cache_write_tokens is not None:
-        written = min(logged.cache_write_tokens, sent - read)
-    else:
-        written = sent - read if written and (caches or not told) else 0
-    usual, long = (price.lasting(seconds) for seconds in (price.cache.usual_lifetime, price.cache.long_lifetime))
-    hour = min(logged.hour_write_tokens / written, 1) if written else 0
-    costs = [one.cost(sent, logged.output_tokens, read, written) for one in (usual, long)]
-    calls = [(logged.summary_input_tokens, logged.summary_output_tokens)] if logged.summary_input_tokens else []
-    cost = None if costs[0] is None else costs[0] * (1 - hour) + (costs[1] or 0) * hour
-    hits = UNKNOWN if logged.cached_tokens is None else logged.cached_tokens
-    entry = entry._replace(
-        billed=logged.calls,
-        input_tokens=sent,
-        output_tokens=logged.output_tokens,
-        reported=1,
-        reported_cached_tokens=hits,
-    )
-    return _Priced(entry, read, written, calls, total([cost, *(price.cost(*call) for call in calls)]))
+def look_up_cost(ledger: Ledger, pricing: Pricing) -> float:
+    """Estimate the cost of one more look-up: the prompt is read again, and the result is sent until the next cut."""
+    requests, piece, cached = price_requests(ledger, pricing), LOOK_UP_TOKENS, pricing.caching
+    first = next((n for n, request in enumerate(requests) if request.line.action), len(requests) - 1)
+    costs, requests_left = [], 0
+    for request in reversed(requests[first:]):
+        price, sent = request.price, request.input_tokens
+        again = price.cost(sent + piece, LOOK_UP_CALL_TOKENS, cached * sent, cached * piece) or 0.0
+        costs.append(again + requests_left * (price.cost(piece, 0, cached * piece) or 0.0))
+        requests_left = 0 if request.line.action else requests_left + 1
+    return fmean(costs)
 
 
-def _fields(requests: list[_Priced]) -> dict[str, Any]:
-    last = requests[-1].entry
-    billed = [one.entry for one in requests if one.entry.billed]
-    inputs = [entry.input_tokens for entry in billed]
-    hits = [entry.reported_cached_tokens for entry in billed if entry.reported_cached_tokens != UNKNOWN]
-    helper_calls = [call for one in requests for call in one.helper_calls]
-    read = sum(one.read for one in requests)
+def _fields(requests: Sequence[PricedRequest]) -> dict[str, Any]:
+    last = requests[-1].line
+    billed = [request for request in requests if request.line.billed]
+    hits = [count for request in billed if (count := request.line.reported_cached_tokens) is not None]
+    is_reported = bool(billed) and all(request.line.reported_input is not None for request in billed)
+    helper_calls = [call for request in requests for call in request.helper_calls]
+    read = sum(request.read for request in requests)
     return {
         "turn": last.turn,
         "stored_messages": last.stored_messages,
         "stored_tokens": last.stored_tokens,
         "sent_messages": last.sent_messages,
         "sent_tokens": last.sent_tokens,
-        "model_calls": sum(entry.billed for entry in billed),
-        "input_tokens": sum(inputs),
-        "output_tokens": sum(entry.output_tokens for entry in billed),
+        "model_calls": len(billed),
+        "input_tokens": sum(request.input_tokens for request in billed),
+        "output_tokens": sum(request.output_tokens for request in billed),
         "cached_tokens": round(read),
         "reported_cached_tokens": sum(hits) if hits else None,
         "summary_input_tokens": sum(call[0] for call in helper_calls),
         "summary_output_tokens": sum(call[1] for call in helper_calls),
-        "token_source": "reported" if billed and all(entry.reported for entry in billed) else "counted",
-        "seconds": None if last.turn_ms == UNKNOWN else last.turn_ms / 1000,
-        "cost_usd": total(one.cost for one in requests),
-        "cache_write_tokens": round(read + sum(one.written for one in requests)) - round(read),
-        "largest_prompt": max(inputs, default=0),
-        "action": ACTIONS[max(one.entry.action for one in requests)],
-        "over_budget": bool(last.over_budget),
-        "look_ups": sum(one.entry.look_up for one in requests),
+        "token_source": "reported" if is_reported else "counted",
+        "seconds": last.seconds,
+        "cost_usd": total(request.cost for request in requests),
+        "cache_write_tokens": round(read + sum(request.written for request in requests)) - round(read),
+        "largest_prompt": max((request.input_tokens for request in billed), default=0),
+        "action": max((request.line.action for request in requests), key=ACTIONS.index),
+        "over_budget": last.over_budget,
+        "look_ups": sum(request.line.look_up for request in requests),
     }
 
 
 def token_split(transcript: Transcript, sent: Sent) -> dict[str, int]:
-    """A request's counted tokens, by what they were spent on."""
+    """Split a request's counted tokens by what they were spent on."""
     request = sent.request
     summary = sum(message.tokens for message in transcript.summaries(sent.history))
     return {

@@ -1,39 +1,64 @@
 """A comparison's prediction, for checking later, and that check in words."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.as_ran import logged_ledger, logged_model
-from memory_core.lab.compare.comparison import NOISE, Comparison
-from memory_core.lab.compare.prediction import Checked, Prediction, checked, predicted_turns
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.prediction import Checked, Outcome, Prediction, checked, predicted_turns
 from memory_core.lab.compare.saved import is_saved, load_comparison
-from memory_core.lab.measure.bill_check import FAR_LESS
-from memory_core.lab.measure.calibration import TOLERANCE
+from memory_core.lab.compare.savings import NOISE
 from memory_core.lab.measure.table import turn_table
 from memory_core.lab.report import money
+from memory_core.lab.report.remarks import price_names
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import Data
-from memory_core.text.language import _, ngettext, paragraph
+from memory_core.text.language import N_, _, ngettext, paragraph
+
+FAR_LESS = 0.5
+NOTABLY_MORE = 1.15
+_NOTHING_TO_CONFIRM: dict[Outcome, str] = {
+    "not advised": N_("The earlier comparison advised no change."),
+    "same log": N_("These are the very chats that the prediction was made from. Bring a log from after the change."),
+    "no chats": N_("No chat here both records what it was billed and is as short as an earlier one."),
+    "too short": N_("These chats are too short for the change to make a difference."),
+    "not made": N_("This log shows no sign that the advised change was made."),
+}
 
 
 class _Earlier(Data):
     prediction: Prediction
 
 
+class CheckText(NamedTuple):
+    """The check of an earlier prediction, in the places of a verdict's three lines and its terms."""
+
+    finding: str
+    figures: str
+    reason: str
+    terms: str
+
+
 def prediction_of(comparison: Comparison) -> Prediction | None:
-    """Of the winner, unless no saving could be given."""
-    winner, pricing, check = comparison.verdict.winner, comparison.pricing, comparison.verdict.bill_check
-    if winner is None or winner.cost is None or (check and check.apart):
+    """Return what the winner is predicted to cost, or None when there is no winner with a cost."""
+    verdict, pricing, baseline = comparison.verdict, comparison.pricing, comparison.baseline
+    if (winner := verdict.winner) is None or winner.cost is None:
         return None
-    conversations, baseline = [], comparison.baseline
+    conversations = []
     for number, run in winner.finished.items():
         today = (baseline if baseline and baseline.costs else winner).runs[number].ledger
-        before, after = logged_ledger(run.worded.script) or today, replace(run.ledger, logged=())
-        conversations.append(predicted_turns(turn_table(before, pricing), turn_table(after, pricing)))
+        before = turn_table(logged_ledger(run.worded.script) or today, pricing)
+        after, high = (turn_table(replace(one, uncached=False), pricing) for one in (run.ledger, run.ledger_high))
+        conversations.append(predicted_turns(before, after, high))
     return Prediction(
-        strategy=winner.strategy, model=_model(comparison), pricing=pricing, conversations=tuple(conversations)
+        strategy=winner.strategy,
+        advised=verdict.advises_switch or verdict.advises_caching,
+        model=_model(comparison),
+        pricing=pricing,
+        conversations=tuple(conversations),
     )
 
 
@@ -42,7 +67,7 @@ def _model(comparison: Comparison) -> str:
 
 
 def prediction_in(data: bytes) -> Prediction:
-    """In the JSON of `compare`, or in a saved comparison."""
+    """Read the prediction from the JSON of `compare`, or from a saved comparison."""
     try:
         found = (
             prediction_of(load_comparison(data))
@@ -57,38 +82,42 @@ def prediction_in(data: bytes) -> Prediction:
 
 
 def check_of(comparison: Comparison) -> Checked | None:
+    """Check the earlier prediction that the comparison was given, if any, against its logs."""
     scripts = (row[0].worded.script for row in comparison.results.values())
     return checked(comparison.against, scripts) if comparison.against else None
 
 
-def follow_up(comparison: Comparison) -> str:
+def check_text(comparison: Comparison) -> CheckText | None:
+    """Put the check of an earlier prediction into words."""
     found, earlier = check_of(comparison), comparison.against
     if found is None or earlier is None:
-        return ""
-    if not found.conversations:
-        return _("The prediction cannot be checked: no conversation here has usage and is as short as an earlier one.")
+        return None
+    if found.came_true is None:
+        return CheckText(_("There is nothing to confirm."), _(_NOTHING_TO_CONFIRM[found.outcome]), "", "")
     sums = {"before": found.before_usd, "predicted": found.predicted.usd, "billed": found.billed.usd}
-    amounts = {name: money.amount(comparison, usd / found.conversations) for name, usd in sums.items()}
     figures = ngettext(
         "Over {n} chat of like length, {unit}: {before} before, {predicted} predicted ({strategy}), {billed} billed.",
         "Over {n} chats of like length, {unit}: {before} before, {predicted} predicted ({strategy}), {billed} billed.",
         found.conversations,
         strategy=label_of(earlier.strategy),
         unit=money.unit(comparison),
-        **amounts,
+        **{name: money.amount(comparison, usd / found.conversations) for name, usd in sums.items()},
     )
-    left_out = (
-        _("Chats longer than any earlier one are left out: {count}.", count=found.too_long) if found.too_long else ""
-    )
-    if found.came_true:
-        saves = found.predicted.usd < (1 - NOISE) * found.before_usd
-        return paragraph(_("The saving came true.") if saves else _("The prediction came true."), figures, left_out)
-    return paragraph(
-        _("The prediction did not come true."), _reason(found, earlier, _model(comparison)), figures, left_out
-    )
+    if found.too_long:
+        figures = paragraph(
+            figures, _("Chats longer than any earlier one are left out: {count}.", count=found.too_long)
+        )
+    terms = _("Priced as {model}, on the earlier comparison's terms.", model=price_names(earlier.pricing))
+    if not found.came_true:
+        return CheckText(
+            _("The prediction did not come true."), figures, _reason(found, earlier, _model(comparison)), terms
+        )
+    saves = found.predicted.usd < (1 - NOISE) * found.before_usd
+    return CheckText(_("The saving came true.") if saves else _("The prediction came true."), figures, "", terms)
 
 
 def _reason(found: Checked, earlier: Prediction, model: str) -> str:
+    """Name the likeliest reason for a bill above the prediction."""
     billed, predicted = found.billed, found.predicted
     shares = {"billed": f"{billed.read_share:.0%}", "predicted": f"{predicted.read_share:.0%}"}
     if billed.read_share < FAR_LESS * predicted.read_share:
@@ -97,12 +126,12 @@ def _reason(found: Checked, earlier: Prediction, model: str) -> str:
         )
     if model and earlier.model and model != earlier.model:
         return _("The model has changed, from {earlier} to {model}.", earlier=earlier.model, model=model)
-    if billed.input > (1 + TOLERANCE) * predicted.input:
+    if billed.input > NOTABLY_MORE * predicted.input:
         more = f"{billed.input / predicted.input - 1:.0%}"
         return _(
             "Requests are {more} larger: the strategy may not be running, or the prompt or the chats have grown.",
             more=more,
         )
-    if billed.output > (1 + TOLERANCE) * predicted.output:
+    if billed.output > NOTABLY_MORE * predicted.output:
         return _("The model wrote more than before.")
     return _("The cache was missed more often: {billed} of the input was read from it, not {predicted}.", **shares)

@@ -7,6 +7,7 @@ from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.report.remarks import price_name
 from memory_core.lab.report.tables import score
+from memory_core.lab.report.terms import terms_in_force
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE, is_local
 from memory_core.text.language import N_, _, listed, ngettext, paragraph
@@ -26,6 +27,7 @@ def score_words(standing: Standing) -> str:
 
 
 def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
+    """Say at which lengths and shares of breaks another strategy would win."""
     winner, longest = verdict.winner, chart.longest
     if winner is None or longest == 1 or chart.strategy_at(longest) != winner.strategy:
         return ""
@@ -51,6 +53,7 @@ def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
 
 
 def basis(verdict: Verdict) -> str:
+    """Say how many checks of which kinds the verdict rests on."""
     comparison = verdict.comparison
     best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
     facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
@@ -88,11 +91,12 @@ def basis(verdict: Verdict) -> str:
         if (unsaid := sum(fact.status == "unsaid" for run in best.finished.values() for fact in run.facts))
         else "",
         scored if comparison.sample else "",
-        _("To qualify, {bar} of the chats that a strategy changes must pass every check.", bar=bar)
+        _("To qualify, a strategy must lose nothing in {bar} of the chats that it shortens.", bar=bar)
         if comparison.is_set
         else "",
         _answers(winner) if winner else "",
-        prices_words(comparison),
+        "" if comparison.pricing.agent.tiers else prices_words(comparison),
+        _untimed_words(comparison),
     )
 
 
@@ -104,69 +108,61 @@ def _answers(winner: Standing) -> str:
     return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
 
 
-def priced_as(comparison: Comparison) -> str:
-    model = price_name(comparison.pricing.agent)
-    if comparison.volume:
-        return _("Priced as {model}, for {volume} chats a month.", model=model, volume=f"{comparison.volume:,}")
-    return _("Priced as {model}.", model=model)
-
-
 def prices_words(comparison: Comparison) -> str:
-    standing = max(comparison.standings, key=lambda standing: len(standing.finished))
-    pricing, model = comparison.pricing, price_name(comparison.pricing.agent)
-    if not pricing.agent.tiers:
-        near = _("Did you mean {names}?", names=listed(pricing.agent.near)) if pricing.agent.near else ""
-        return paragraph(_("No price is known for {model}.", model=model), near)
-    priced = priced_as(comparison)
-    ran_on = _("Run on {model}.", model=standing.setup.model) if standing.setup.model not in (OFFLINE, model) else ""
-    runs = standing.finished.values()
-    untimed = any(not run.ledger.timed and len(run.script.turns) > 1 for run in runs)
-    if not pricing.caching:
-        return paragraph(ran_on, priced, _("Prompt caching is off."))
-    if pricing.ignore_times:
-        return paragraph(
-            ran_on, priced, _("It takes {share} of turns to follow a break.", share=f"{pricing.pauses * 100:g}%")
-        )
-    if untimed and pricing.pauses:
-        return paragraph(
-            ran_on,
-            priced,
-            _("Where times are unknown, {share} of turns follow a break.", share=f"{pricing.pauses * 100:g}%"),
-        )
-    return paragraph(
-        ran_on, priced, _("Times are unknown, so it assumes that nobody takes a break.") if untimed else ""
-    )
+    """Name the terms in force, or say that no price is known."""
+    agent, ran_on = comparison.pricing.agent, comparison.standings[0].setup.model
+    if not agent.tiers:
+        near = _("Did you mean {names}?", names=listed(agent.near)) if agent.near else ""
+        return paragraph(_("No price is known for {model}.", model=price_name(agent)), near)
+    run_on = _("Run on {model}.", model=ran_on) if ran_on not in (OFFLINE, agent.model) else ""
+    return paragraph(run_on, _("{terms}.", terms=terms_in_force(comparison)))
 
 
-def look_up_margin(comparison: Comparison, winner: Standing) -> str:
-    gain = comparison.gain(winner)
-    saving, needed = gain and gain.value, f"{round(winner.look_ups, 1):g}"
-    doubt = (
-        _("A replay cannot know whether a real model would think to look.")
-        if winner.setup.replies == "recorded"
-        else ""
-    )
+def _untimed_words(comparison: Comparison) -> str:
+    pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
+    is_untimed = any(not (run.ledger.timed or run.ledger.log) and len(run.script.turns) > 1 for run in runs)
+    is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
+    return _("With no times, it assumes that nobody takes a break.") if is_assumed else ""
+
+
+def look_up_words(comparison: Comparison, standing: Standing) -> str:
+    """Say how a strategy's cost hangs on how much the model looks up."""
+    saving, needed = comparison.figures(standing).saving, f"{round(standing.look_ups, 1):g}"
+    if standing.look_ups:
+        return _(
+            "Look-ups that {strategy} needed in a chat: {needed}. Its cost runs from a model that fetches only that, "
+            "to one that fetches three times as much.",
+            strategy=standing.label,
+            needed=needed,
+        )
     if not saving or saving < 0:
-        return paragraph(doubt, _("Look-ups a chat: {needed}.", needed=needed))
-    most = winner.look_ups_to_spend(saving)
-    values = {"needed": needed, "most": f"{float(f'{most:.2g}'):,g}"}
-    if comparison.is_set:
-        return paragraph(
-            doubt, _("A chat's own turns needed {needed} look-ups; the saving is gone at about {most}.", **values)
-        )
-    margin = ngettext(
-        "The chat's own turns needed {n} look-up; the saving is gone at about {most}.",
-        "The chat's own turns needed {n} look-ups; the saving is gone at about {most}.",
-        winner.run.look_ups,
-        most=values["most"],
+        return ""
+    most = f"{float(f'{standing.look_ups_to_spend(saving):.2g}'):,g}"
+    return _("The recorded replies needed no look-up. The saving would be gone at about {most} in a chat.", most=most)
+
+
+def future_words(comparison: Comparison, winner: Standing) -> str:
+    """Say how far a set's saving can be expected to hold for other conversations."""
+    switch = comparison.switch_to(winner)
+    if not comparison.is_set or switch is None or comparison.verdict.stays:
+        return ""
+    each = {"low": f"{min(switch.shares.values()):.0%}", "high": f"{max(switch.shares.values()):.0%}"}
+    return paragraph(
+        _("The saving is estimated from a sample of your chats.")
+        if comparison.sample
+        else _("The saving is the plain sum over these chats."),
+        _("Chat by chat it runs from {low} to {high}.", **each),
+        _(
+            "For chats still to come, allow {points} percentage points either way.",
+            points=f"{100 * min(switch.margin, 1):.0f}",
+        ),
     )
-    return paragraph(doubt, margin)
 
 
 def unmeasured_words(standing: Standing) -> str:
     """Say why what a strategy forgets is not known."""
     if standing.run.is_read:
-        return _("What today's agent forgets is not measured: the log does not show what its requests held.")
+        return _("What today's agent forgets is not measured: the log does not show all that it was sent.")
     if standing.weak_model == OFFLINE:
         words = N_("A real model is needed to judge {strategy}: the offline stand-in wrote its summaries.")
     else:
@@ -175,6 +171,7 @@ def unmeasured_words(standing: Standing) -> str:
 
 
 def cautions(verdict: Verdict) -> Iterator[str]:
+    """List what could overturn the verdict. Some of the sentences may be empty."""
     comparison = verdict.comparison
     if failed := [standing for standing in comparison.standings if standing.failed]:
         yield _("Left out because it failed: {names}.", names=names_of(failed))
@@ -207,29 +204,31 @@ def cautions(verdict: Verdict) -> Iterator[str]:
             _("{strategy} is cheaper, but unproven.", strategy=unproven.label)
             if verdict.winner and verdict.winner.cost is not None
             else _("{strategy} is unproven.", strategy=unproven.label),
-            _("Found facts cannot vouch for all that it hides: accept or write the facts that matter."),
+            _("It drops too much to be judged on automatic checks alone. Add the facts that matter."),
         )
     if untested := [standing for standing in verdict.contenders if standing.untested]:
         yield _(
             "No check could have caught what these leave out, so they cannot win: {names}.", names=names_of(untested)
         )
-    if verdict.winner and verdict.winner.hidden.shelved:
-        yield look_up_margin(comparison, verdict.winner)
+    if (best := verdict.declined.rival if verdict.declined else verdict.winner) and best.hidden.shelved:
+        yield look_up_words(comparison, best)
+    if verdict.winner:
+        yield future_words(comparison, verdict.winner)
     if comparison.baseline and comparison.baseline.unmeasured:
         yield unmeasured_words(comparison.baseline)
     if verdict.answers_miss_the_bar:
-        yield _("The winner's answers miss the bar: the model was sent the facts, but did not use enough of them.")
-    if verdict.near_in_cost and not verdict.is_close:
+        yield _("Too many of the winner's answers were wrong: the model was sent the facts, but did not use them.")
+    if verdict.near_in_cost and not verdict.declined:
         yield _("These cost about the same as the winner: {names}.", names=names_of(verdict.near_in_cost))
     if verdict.near_the_bar:
         yield _(
-            "More chats could put these on the other side of the bar: {names}.", names=names_of(verdict.near_the_bar)
+            "With more chats, these could pass or fail the other way: {names}.", names=names_of(verdict.near_the_bar)
         )
     if verdict.understated:
         strategy = label_of(verdict.understated[0].strategy)
         yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
     if verdict.nothing_was_cut:
-        yield _("At these budgets no strategy had to cut anything.")
+        yield _("These chats are so short that no strategy had to cut anything.")
     if verdict.has_unknown_facts:
         yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
     if any(s.run.is_read and s.run.has_unbilled_summaries for s in verdict.finished):

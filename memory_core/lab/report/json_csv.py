@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from itertools import groupby
 from typing import Any
 
+from memory_core.lab.compare.cache_report import CacheReport
 from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
@@ -18,16 +21,25 @@ from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.text.language import speaking
 
 MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
-_LATER_COLUMNS = ("look_ups",)
-"""They follow `user`, so that every released column keeps its place."""
-_BY_REQUEST = ("first_request", "last_request", "sent_tokens_by_request")
-_FIRST_COLUMNS = [field.name for field in fields(Row) if field.name not in _LATER_COLUMNS]
+_COUNTS = [field.name for field in fields(Row) if field.name != "look_ups"]
+TURN_COLUMNS = (
+    "conversation",
+    "strategy",
+    "settings",
+    *_COUNTS,
+    "user",
+    "look_ups",
+    "first_request",
+    "last_request",
+    "sent_tokens_by_request",
+)
 
 
 @speaking("en")
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
-    sample, check, said = comparison.sample, comparison.verdict.bill_check, say(comparison)
-    prediction, found, caching = prediction_of(comparison), check_of(comparison), comparison.caching_saving
+    """Return what `compare --format json` prints."""
+    sample, said = comparison.sample, say(comparison)
+    prediction, found = prediction_of(comparison), check_of(comparison)
     return {
         "format": 1,
         "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
@@ -37,20 +49,15 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "pricing": comparison.pricing.model_dump(mode="json"),
         "volume": comparison.volume,
         "sample": sample and {"conversations": len(sample.numbers), "of": sample.population},
-        "billed": check
-        and {
-            "our_usd": check.ours.usd or None,
-            "billed_usd": check.billed.usd or None,
-            "ratio": check.ratio,
-            "reproduced": not check.apart,
-            "caching_saving_usd": caching and caching.value,
-        },
+        "terms": said.terms,
+        "billed": comparison.cache_report and _billed(comparison.cache_report),
         "caveats": list(said.caveats),
         "prediction": prediction and prediction.model_dump(mode="json"),
         "against": found
         and {
             "conversations": found.conversations,
-            "came_true": found.came_true if found.conversations else None,
+            "outcome": found.outcome,
+            "came_true": found.came_true,
             "before_usd": found.before_usd,
             "predicted_usd": found.predicted.usd,
             "billed_usd": found.billed.usd,
@@ -61,6 +68,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
 
 @speaking("en")
 def tuning_data(tuning: Tuning) -> dict[str, Any]:
+    """Return what `tune --format json` prints."""
     swept, chart = tuning.comparison, tuning.map
     assert swept
     cells = (
@@ -74,14 +82,6 @@ def tuning_data(tuning: Tuning) -> dict[str, Any]:
         "neighbours": summaries(swept, tuning.neighbours),
         "tuned_on": list(tuning.sweep.tuned_on),
         "held_out": summaries(tuning.held_out) if tuning.held_out else None,
-        "scenarios": [
-            {
-                "length": one.length,
-                "caching": one.caching,
-                "verdict": _verdict(one.verdict, say(one.verdict.comparison)),
-            }
-            for one in tuning.scenarios
-        ],
         "map": [
             {"turns": turns, "pauses": share, **_named(cell.standing if cell else None), "cost_usd": cell and cell.cost}
             for turns, share, cell in cells
@@ -96,9 +96,20 @@ def as_json(data: dict[str, Any]) -> str:
     return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
 
 
+def _billed(report: CacheReport) -> dict[str, Any]:
+    cost, cached, longer = report.cost, report.cost_with_caching, report.longer_lifetime
+    return {
+        "billed_usd": report.billed,
+        "caching_saving_usd": None if cost is None or cached is None else cost - cached,
+        "cache_miss_usd": report.miss_cost,
+        "cache_misses": [{"conversation": n, **asdict(miss)} for n, found in report.misses.items() for miss in found],
+        "longer_cache": longer and cost and {"seconds": longer[0], "saving_usd": cost - longer[1]},
+    }
+
+
 def _run(number: int, standing: Standing) -> dict[str, Any]:
     run = standing.runs[number]
-    fit = run.ledger.calibration
+    log = run.ledger.log
     return {
         "conversation": number,
         "thread": run.script.thread or None,
@@ -106,7 +117,12 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
         "error": run.error or None,
         "summary_errors": run.summary_errors,
         "history_dropped": run.dropped is not None,
-        "calibration": fit and {"fixed_tokens": fit.fixed, "ratio": fit.ratio, "output_ratio": fit.output_ratio},
+        "calibration": log
+        and {
+            "fixed_tokens": log.first.head_tokens,
+            "ratio": log.sizes.ratio,
+            "thinking_tokens": sum(log.sizes.thinking),
+        },
         "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
         "facts": [
             {
@@ -136,7 +152,7 @@ def summaries(comparison: Comparison, standings: list[Standing] | None = None) -
 
 
 def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
-    right, asked = standing.answers
+    (right, asked), figures = standing.answers, comparison.figures(standing)
     return {
         **_named(standing),
         "qualifies": None if standing.weak_model else standing.qualifies(comparison.keep),
@@ -144,6 +160,7 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "share": standing.score if standing.tally.checked else None,
         "share_interval": _ends(standing.score_interval),
         "looked_up": standing.facts_looked_up,
+        "kept_without_look_ups": standing.facts_without_look_ups[0],
         "missing_values": standing.missing_values,
         "quotes": standing.quotes,
         "missing_quotes": standing.missing_quotes,
@@ -154,16 +171,28 @@ def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
         "answered": right if asked else None,
         "nothing_to_check": standing.unchecked,
         "failed": len(standing.errors),
-        "cost_usd": standing.cost,
+        "cost_usd": figures.cost,
+        "cost_high_usd": figures.cost_high,
+        "saving_usd": figures.saving,
+        "saving_low_usd": figures.saving_low,
         "cost_interval_usd": _ends(standing.cost_interval),
-        "monthly_usd": comparison.monthly(standing.cost),
-        "monthly_saving_usd": comparison.monthly(comparison.saving(standing)),
-        "saving_interval_usd": None if comparison.saving(standing) is None else _ends(comparison.gain(standing)),
+        "monthly_usd": comparison.monthly(figures.cost),
+        "monthly_saving_usd": comparison.monthly(figures.saving),
+        "saving_interval_usd": _saving_to_come(comparison, standing),
         "median_cost_usd": standing.cost_at(0.5),
         "p95_cost_usd": standing.cost_at(0.95),
         "median_largest_prompt": standing.prompt_at(0.5),
         "p95_largest_prompt": standing.prompt_at(0.95),
     }
+
+
+def _saving_to_come(comparison: Comparison, standing: Standing) -> list[float] | None:
+    """Widen a saving's range by how much the conversations of a set differ."""
+    figures, switch = comparison.figures(standing), comparison.switch_to(standing)
+    if switch is None or figures.baseline is None or figures.saving is None or figures.saving_low is None:
+        return None
+    margin = min(switch.margin, 1) * figures.baseline
+    return [figures.saving_low - margin, min(figures.saving + margin, figures.baseline)]
 
 
 def _hidden(hidden: Hidden) -> dict[str, Any]:
@@ -186,22 +215,68 @@ def _verdict(verdict: Verdict, said: VerdictText) -> dict[str, Any]:
 
 
 def comparison_csv(comparison: Comparison) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(["conversation", "strategy", "settings", *_FIRST_COLUMNS, "user", *_LATER_COLUMNS, *_BY_REQUEST])
+    """Write a row for each turn of each run."""
+    rows = []
+    for names, run in _runs(comparison):
+        bill = run.priced(comparison.pricing)
+        steps = (list(own) for _turn, own in groupby(bill.request_rows, lambda row: row.turn))
+        for row, turn, own in zip(bill.rows, run.script.turns, steps, strict=False):
+            sizes = " ".join(str(step.sent_tokens) for step in own)
+            requests = {"first_request": own[0].request, "last_request": own[-1].request}
+            rows.append(names | asdict(row) | requests | {"user": turn.user, "sent_tokens_by_request": sizes})
+    return _csv(TURN_COLUMNS, rows)
+
+
+def requests_csv(comparison: Comparison) -> str:
+    """Write a row for each billed request of each run, look-ups included."""
+    rows, report = [], comparison.cache_report
+    for names, run in _runs(comparison):
+        misses = report.misses.get(names["conversation"], []) if report and run.is_read else []
+        by_request = {miss.request: miss for miss in misses}
+        billed = (request for request in run.priced(comparison.pricing).requests if request.line.billed)
+        for number, request in enumerate(billed, 1):
+            line, miss = request.line, by_request.get(number)
+            rows.append(
+                names
+                | {
+                    "turn": line.turn,
+                    "request": number,
+                    "model": request.price.model,
+                    "pause_seconds": line.pause,
+                    "sent_messages": line.sent_messages,
+                    "input_tokens": request.input_tokens,
+                    "cached_tokens": round(request.read),
+                    "cache_write_tokens": round(request.written),
+                    "output_tokens": request.output_tokens,
+                    "summary_input_tokens": sum(call[0] for call in request.helper_calls),
+                    "summary_output_tokens": sum(call[1] for call in request.helper_calls),
+                    "cost_usd": request.cost,
+                    "action": line.action,
+                    "look_up": line.look_up,
+                    "cache_miss": miss and miss.cause,
+                    "cache_miss_usd": miss and miss.cost_usd,
+                }
+            )
+    return _csv(list(rows[0]) if rows else [], rows)
+
+
+def _runs(comparison: Comparison) -> Iterator[tuple[dict[str, Any], Run]]:
+    """Give each run with the cells that name it."""
     for number, runs in comparison.results.items():
         for run in runs:
             settings = json.dumps(run.setup.settings, ensure_ascii=False)
-            bill = run.priced(comparison.pricing)
-            requests = (list(own) for _turn, own in groupby(bill.request_rows, lambda row: row.turn))
-            for row, turn, own in zip(bill.rows, run.script.turns, requests, strict=False):
-                first, later = ([getattr(row, name) for name in names] for names in (_FIRST_COLUMNS, _LATER_COLUMNS))
-                later += [own[0].request, own[-1].request, " ".join(str(one.sent_tokens) for one in own)]
-                writer.writerow(map(_as_text, [number, run.setup.strategy, settings, *first, turn.user, *later]))
+            yield {"conversation": number, "strategy": run.setup.strategy, "settings": settings}, run
+
+
+def _csv(columns: Sequence[str], rows: list[dict[str, Any]]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(columns)
+    writer.writerows([_as_text(row[column]) for column in columns] for row in rows)
     return out.getvalue()
 
 
 def _as_text(cell: Any) -> Any:
-    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before a cell that starts like a formula, which a spreadsheet would otherwise run."""
     is_formula = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell[:1].isspace())
     return f"'{cell}" if is_formula else cell

@@ -1,19 +1,19 @@
-"""The cost of the average conversation, as finance counts it: a month's worth, or else a thousand."""
+"""Dollars in words: the average conversation's cost as finance counts it, for a month or for a thousand chats."""
+
+from decimal import Decimal
+from itertools import combinations
 
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.measure.prices import dollars
+from memory_core.lab.compare.savings import NOISE, Figures
 from memory_core.text.language import _
+
+WHOLE_DOLLARS_FROM = 10
+MOST_DECIMALS = 8
 
 
 def scale(comparison: Comparison) -> int:
+    """Return the number of conversations that an amount is for."""
     return comparison.volume or 1000
-
-
-def amount(comparison: Comparison, cost: float | None) -> str:
-    if cost is None or not comparison.volume:
-        return dollars(None if cost is None else cost * scale(comparison))
-    monthly = cost * comparison.volume
-    return "<$1" if 0 < monthly < 0.5 else f"${monthly:,.0f}"
 
 
 def unit(comparison: Comparison) -> str:
@@ -24,8 +24,72 @@ def heading(comparison: Comparison) -> str:
     return _("Cost a month") if comparison.volume else _("Per 1,000 chats")
 
 
-def priced(comparison: Comparison, cost: float | None, most: float | None = None) -> str:
-    """With `most`, a range, unless its ends read the same."""
-    low, high = amount(comparison, cost), amount(comparison, cost if most is None else most)
-    words = low if low == high else _("{low} to {high}", low=low, high=high)
+def _rounded(comparison: Comparison, cost: float) -> Decimal:
+    """Scale a cost and round it. All of a comparison's amounts have the same decimals, so that they subtract."""
+    amounts = sorted(one.cost * scale(comparison) for one in comparison.standings if one.cost) or [1.0]
+    least = amounts[0]
+    hides_a_gap = any(round(low) == round(high) and low < (1 - NOISE) * high for low, high in combinations(amounts, 2))
+    is_large = comparison.volume and least >= WHOLE_DOLLARS_FROM and not hides_a_gap
+    # A small cost gets two significant digits, so that it never reads as free.
+    decimals = 0 if is_large else min(max(2, 1 - Decimal(least).adjusted()), MOST_DECIMALS)
+    return Decimal(f"{cost * scale(comparison):.{decimals}f}")
+
+
+def _range(low: Decimal, high: Decimal) -> str:
+    return f"${low:,f}" if low == high else _("{low} to {high}", low=f"${low:,f}", high=f"${high:,f}")
+
+
+def amount(comparison: Comparison, cost: float | None, most: float | None = None) -> str:
+    """Write the cost of the average conversation, scaled. With `most` it is a range, unless its ends read the same."""
+    if cost is None:
+        return _("unknown")
+    return _range(_rounded(comparison, cost), _rounded(comparison, cost if most is None else most))
+
+
+def with_unit(comparison: Comparison, words: str) -> str:
     return _("{amount} a month", amount=words) if comparison.volume else _("{amount} per 1,000 chats", amount=words)
+
+
+def priced(comparison: Comparison, cost: float | None, most: float | None = None) -> str:
+    """Write an amount with its unit, such as "$21 a month"."""
+    return _("an unknown amount") if cost is None else with_unit(comparison, amount(comparison, cost, most))
+
+
+class Gap:
+    """A saving as it is shown: the baseline's amount less the strategy's, each rounded as on its card.
+
+    Args:
+        comparison: The comparison, which sets the scale and the rounding.
+        figures: The strategy's figures. Its saving must be known.
+    """
+
+    def __init__(self, comparison: Comparison, figures: Figures) -> None:
+        costs = (figures.baseline, figures.baseline_high, figures.cost, figures.cost_high)
+        before, before_high, after, after_high = (_rounded(comparison, cost or 0.0) for cost in costs)
+        self.low, self.high = sorted([before - after, before_high - after_high])
+        pairs = ((figures.baseline, figures.cost), (figures.baseline_high, figures.cost_high))
+        self._shares = sorted(abs(1 - (new or 0) / old) if old else 0 for old, new in pairs)
+
+    @property
+    def is_nothing(self) -> bool:
+        return self.low == self.high == 0
+
+    @property
+    def goes_either_way(self) -> bool:
+        return self.low < 0 < self.high
+
+    @property
+    def amount(self) -> str:
+        """Its size without a sign, such as "$4 to $14"."""
+        return _range(*sorted([abs(self.low), abs(self.high)]))
+
+    @property
+    def ends(self) -> dict[str, str]:
+        """The most that it may save and the most that it may add, for one that goes either way."""
+        return {"saved": f"${self.high:,f}", "added": f"${-self.low:,f}"}
+
+    @property
+    def share(self) -> str:
+        """Its size as a share of the baseline, such as "10% to 24%"."""
+        low, high = ("<1%" if 0 < share < 0.005 else f"{share:.0%}" for share in self._shares)
+        return low if low == high else _("{low} to {high}", low=low, high=high)

@@ -2,13 +2,14 @@
 
 from statistics import median
 
-from memory_core.lab.compare.comparison import NOISE, Comparison
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.savings import NOISE
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.cache import cache_words
-from memory_core.lab.measure.prices import TYPED, Price
+from memory_core.lab.measure.prices import TYPED, Price, Pricing
 from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.strategies.choice import describe_settings
-from memory_core.text.language import _, paragraph
+from memory_core.text.language import _, listed, paragraph
 
 
 def settings_words(standing: Standing) -> str:
@@ -38,6 +39,11 @@ def price_name(price: Price) -> str:
     return _(TYPED) if price.model == TYPED else price.model
 
 
+def price_names(pricing: Pricing) -> str:
+    """Name the model that requests are priced as, or each model of a log that used several."""
+    return listed(dict.fromkeys(price_name(price) for price in (pricing.agent, *pricing.logged_models)))
+
+
 def _rate(dollars: float) -> str:
     return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
 
@@ -58,13 +64,15 @@ def _price_words(price: Price) -> str:
 
 
 def counts_words(comparison: Comparison) -> str:
-    """How our counts were made into the provider's, if they were."""
-    fits = [fit for row in comparison.results.values() if (fit := row[0].ledger.calibration)]
-    if fits:
-        return _(
-            "Counts are fitted to the log's usage: {ratio} times ours, and {fixed} more tokens in each request.",
-            ratio=f"{median(fit.ratio for fit in fits):.2f}",
-            fixed=f"{median(fit.fixed for fit in fits):,.0f}",
+    """Say where the sizes of the messages come from, unless they are simply our own count."""
+    if logs := [log for row in comparison.results.values() if (log := row[0].ledger.log)]:
+        return paragraph(
+            _("Each message's size is taken from how the log's bill grew, hidden thinking included."),
+            _(
+                "Every strategy also pays for the {fixed} tokens of instructions and tools in each request, and misses "
+                "the cache where the log did.",
+                fixed=f"{median(max(log.first.head_tokens, 0) for log in logs):,.0f}",
+            ),
         )
     ratio = comparison.pricing.agent.token_ratio
     return (
@@ -75,10 +83,10 @@ def counts_words(comparison: Comparison) -> str:
 
 
 def assumptions(comparison: Comparison) -> list[str]:
+    """List all that the figures take for granted."""
     pricing, window = comparison.pricing, comparison.pricing.agent.window
     bar = f"{comparison.keep * 100:g}%"
     same = pricing.summariser.tiers == pricing.agent.tiers
-    check = comparison.verdict.bill_check
     lines = [
         _("A strategy qualifies if {bar} of the chats that it changes pass every check.", bar=bar)
         if comparison.is_set
@@ -90,12 +98,12 @@ def assumptions(comparison: Comparison) -> list[str]:
         if window
         else _("The model's context window is unknown, so no request was checked against it."),
         _price_words(pricing.agent),
+        *(_price_words(price) for price in pricing.logged_models if price.model != pricing.agent.model),
         paragraph(
             _("The summariser has the same price.") if same else _price_words(pricing.summariser),
             _("Summaries are billed without caching."),
         ),
         cache_words(pricing),
-        paragraph(check.words, check.cause) if check else "",
         paragraph(
             _("A token is a piece of a word."),
             counts_words(comparison) or _("Counts are the provider's when it reports them, and otherwise OpenAI's."),
@@ -113,10 +121,11 @@ def assumptions(comparison: Comparison) -> list[str]:
 
 
 def insights(comparison: Comparison) -> str:
+    """Say why sending less can cost more here, and whether caching decides the winner."""
     caching = comparison.pricing.caching
     now, then = comparison.verdict.winner, comparison.repriced(caching=not caching).verdict.winner
     other = ""
-    if now and then and now.label != then.label:
+    if now and then and (now.strategy, now.settings) != (then.strategy, then.settings):
         other = _("Without caching, {strategy} would win.", strategy=then.label)
         other = other if caching else _("With caching, {strategy} would win.", strategy=then.label)
     return paragraph(why_less_costs_more(comparison), other)

@@ -25,8 +25,8 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
         row = {_("Strategy"): standing.label}
         if standing.tally.checked and not standing.unmeasured:
             value, words = score(standing)
-            row[_("Chats that pass") if comparison.is_set else words.capitalize()] = (
-                f"{value} {_('changed')}" if comparison.is_set and standing.cuts else value
+            row[_("Chats that lost nothing") if comparison.is_set else words.capitalize()] = (
+                _("{count} shortened", count=value) if comparison.is_set and standing.cuts else value
             )
         if standing.facts_looked_up:
             row[_("Facts looked up")] = f"{standing.facts_looked_up:,}"
@@ -37,7 +37,7 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
             row[_("Shelves: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
         if asked:
             row[_("Answered correctly")] = _out_of(right, asked)
-        row[money.heading(comparison)] = money.amount(comparison, standing.cost)
+        row[money.heading(comparison)] = cost_words(comparison, standing)
         row |= _against_the_baseline(comparison, standing)
         problems = shorten(listed(shown.problems), 80) or _("Nothing to check")
         row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else f"{shown.mark} {problems}"
@@ -48,19 +48,25 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
     return [{name: row.get(name, "") for name in filled} for row in rows]
 
 
+def cost_words(comparison: Comparison, standing: Standing) -> str:
+    """Write a strategy's cost, as a range when it depends on how much the model looks up."""
+    figures = comparison.figures(standing)
+    return money.amount(comparison, figures.cost, figures.cost_high)
+
+
 def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[str, str]:
-    baseline = comparison.baseline
+    baseline, figures = comparison.baseline, comparison.figures(standing)
     if baseline is None or baseline.cost is None:
         return {}
     heading = _("Against {strategy}", strategy=baseline.label) if comparison.today is None else _("Against today")
-    if standing is baseline or (saving := comparison.saving(standing)) is None:
+    if standing is baseline or figures.saving is None:
         return {heading: ""}
-    # The gap between a real bill and its own simulation is no saving.
-    is_twin = standing.simulated_costs == baseline.simulated_costs and not comparison.caching_saving
-    if is_twin or abs(saving) < 1e-12:
+    gap = money.Gap(comparison, figures)
+    if gap.is_nothing:
         return {heading: _("the same")}
-    amount = money.amount(comparison, abs(saving))
-    return {heading: _("{amount} more", amount=amount) if saving < 0 else _("{amount} less", amount=amount)}
+    if gap.goes_either_way:
+        return {heading: _("{saved} less to {added} more", **gap.ends)}
+    return {heading: _("{amount} less", amount=gap.amount) if gap.high > 0 else _("{amount} more", amount=gap.amount)}
 
 
 def facts_table(comparison: Comparison) -> Table:
@@ -76,14 +82,14 @@ def facts_table(comparison: Comparison) -> Table:
 
 
 def cost_table(comparison: Comparison) -> Table:
-    """For one conversation."""
+    """Break down each strategy's cost, for one conversation."""
     table = []
     whole = comparison.keep_all
     for standing in (standing for standing in comparison.standings if not standing.failed):
         bill, rows = standing.bill, standing.bill.rows
         line = {
             _("Strategy"): standing.label,
-            money.heading(comparison): money.amount(comparison, bill.cost),
+            money.heading(comparison): cost_words(comparison, standing),
             **_against_the_baseline(comparison, standing),
             _("Tokens sent"): f"{standing.spending.input_tokens:,.0f}",
             _("From cache"): f"{standing.spending.cached_share:.0%}",
@@ -116,17 +122,16 @@ def set_table(comparison: Comparison) -> Table:
             lost = _("not measured")
         elif share:
             lost = _likely(*(f"{1 - value:.0%}" for value in (share.value, share.high, share.low)))
-        spent = money.amount(comparison, standing.cost)
-        if cost:
-            spent = _likely(*(money.amount(comparison, value) for value in (cost.value, cost.low, cost.high)))
+        to_come = money.amount(comparison, cost.low, cost.high) if cost else ""
         rows.append(
             {
                 _("Strategy"): standing.label,
-                _("Chats changed"): f"{len(standing.changed):,}",
-                _("Of those, failing a check"): lost if standing.cuts else "",
+                _("Chats shortened"): f"{len(standing.changed):,}",
+                _("Of those, losing something"): lost if standing.cuts else "",
                 _("Chats with nothing to check"): f"{standing.unchecked:,}",
-                money.heading(comparison): spent,
+                money.heading(comparison): cost_words(comparison, standing),
                 **_against_the_baseline(comparison, standing),
+                _("Likely cost of chats to come"): to_come,
                 _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
                     f"{n:,}" for n in sizes if n is not None
                 ),
@@ -176,21 +181,22 @@ class Card:
 
 
 def card(comparison: Comparison, standing: Standing, counted: bool = False) -> Card:
-    """With `counted`, a problem says how much was lost."""
+    """Sum a strategy up for its card. With `counted`, a problem says how much was lost."""
     today = comparison.today is not None and standing is comparison.baseline
     subtitle = _("What you run today") if today else gist_of(standing.strategy)
-    if comparison.caching_saving and not today:
+    if comparison.verdict.advises_caching and not today:
         subtitle = _("With prompt caching")
     if standing.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
-    cost = (money.amount(comparison, standing.cost), money.unit(comparison))
+    cost = (cost_words(comparison, standing), money.unit(comparison))
+    cost = ("?", _("price unknown")) if standing.cost is None else cost
     answers = _answers(comparison, standing)
     if standing.unmeasured:
         if problems := list(_failures(comparison, standing)):
             return Card(subtitle, [*answers, cost], problems)
         return Card(subtitle, [*answers, cost], [_why_unmeasured(standing)], "?")
     figures = [
-        *([_deciding_score(comparison, standing)] if standing.tally.checked else []),
+        *([_card_score(comparison, standing)] if standing.tally.checked else []),
         *answers,
         cost,
     ]
@@ -215,14 +221,8 @@ def _why_unmeasured(standing: Standing) -> str:
     return _("Needs a real model to judge") if standing.weak_model == OFFLINE else _("Needs a larger model to judge")
 
 
-def _deciding_score(comparison: Comparison, standing: Standing) -> tuple[str, str]:
-    """One measure of forgetting: the usual one, unless that passes and another is what rules it out."""
-    if not comparison.is_set and standing.score >= comparison.keep - 1e-9:
-        values, missing = standing.checks[next(iter(standing.checks))].values, standing.missing_values
-        if missing:
-            return _out_of(values - missing, values), _("reused details kept")
-        if standing.misses_quotes(comparison.keep):
-            return _out_of(standing.quotes - standing.missing_quotes, standing.quotes), _("copied texts kept")
+def _card_score(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+    """Return the score for a card, with how many facts had to be looked up."""
     value, words = score(standing)
     looked_up = standing.facts_looked_up
     return value, _(
@@ -235,17 +235,17 @@ def _out_of(count: int, whole: int) -> str:
 
 
 def _give_or_take(share: Interval) -> str:
-    """As a range where a margin would run past none or all."""
+    """Write a share with its margin, or as a range where the margin would run past none or all."""
     if share.margin <= min(share.value, 1 - share.value):
         return f"{share.value:.0%} ± {share.margin * 100:.0f}"
     return f"{share.value:.0%} ({share.low * 100:.0f}–{share.high * 100:.0f})"
 
 
 def score(standing: Standing) -> tuple[str, str]:
-    """The figure, and the words after it."""
+    """Return a strategy's score, and the words that follow it."""
     count, checked, unit = standing.tally
     words = {
-        "conversations": _("changed chats pass") if standing.cuts else _("chats pass"),
+        "conversations": _("shortened chats lost nothing") if standing.cuts else _("chats lost nothing"),
         "facts": _("facts kept"),
         "needed values": _("reused details kept"),
         "quotes": _("copied texts kept"),
@@ -269,7 +269,8 @@ def _failures(comparison: Comparison, standing: Standing) -> Iterator[str]:
 def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iterator[str]:
     yield from _failures(comparison, standing)
     missing = 0 if comparison.is_set else standing.missing_values
-    if not counted and standing.forgets(comparison.keep):
+    scores_low = comparison.is_set or standing.score < comparison.keep - 1e-9
+    if not counted and scores_low and standing.forgets(comparison.keep):
         yield _("Forgets too much")
     elif missing:
         yield ngettext("Lost {n} detail that it needed", "Lost {n} details that it needed", missing)
@@ -277,12 +278,12 @@ def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iter
         copied = standing.missing_quotes
         yield ngettext("Lost the text that {n} call copied", "Lost the text that {n} calls copied", copied)
     elif standing.forgets(comparison.keep):
-        yield _("Below the {bar} bar", bar=f"{comparison.keep * 100:g}%")
+        yield _("Remembers less than {bar}", bar=f"{comparison.keep * 100:g}%")
 
 
 def _doubts(comparison: Comparison, standing: Standing) -> Iterator[str]:
     if standing.untested:
-        yield _("Its cuts were never tested")
+        yield _("Nothing tested what it left out")
     elif standing.unproven(comparison.keep):
         is_cheaper = comparison.verdict.winner and standing in comparison.verdict.contenders
         yield _("Cheaper, but unproven") if is_cheaper and standing.cost is not None else _("Unproven")

@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.winner_map import ROWS
-from memory_core.lab.report import losses, tables
+from memory_core.lab.report import cache_text, losses, tables
 from memory_core.lab.report.remarks import assumptions, model_words
 from memory_core.lab.report.tables import Table
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
@@ -42,7 +42,7 @@ def _render(*blocks: str | Table) -> str:
 
 
 def _opening(said: VerdictText) -> str:
-    return "\n".join(filter(None, [*said.first, said.advice, said.saving, said.risk, *said.caveats]))
+    return "\n".join(filter(None, [*said.first, said.advice, said.saving, said.risk, *said.caveats, said.terms]))
 
 
 def _how_sure(said: VerdictText) -> str:
@@ -51,13 +51,16 @@ def _how_sure(said: VerdictText) -> str:
 
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
-    """One screen, unless it is asked for in full."""
+    """Write a comparison on one screen, or in full. The check of an earlier prediction stands alone."""
     said = say(comparison)
+    if comparison.against:
+        return _render(_opening(said))
     more_words = "" if in_full else paragraph(_("--turns adds the details."), losses.quoting_words(comparison))
     closing = "\n".join(filter(None, [_how_sure(said), said.code, more_words]))
     short: list[str | Table] = [_opening(said), tables.summary_table(comparison), closing]
     if not in_full:
         return _render(*short)
+    short += [cache_text.misses_title(comparison), cache_text.misses_table(comparison)]
     notes = "\n".join([model_words(comparison), *assumptions(comparison), losses.quoting_words(comparison)])
     if comparison.is_set:
         worst = tables.worst_table(comparison)

@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass, replace
 
-from memory_core.lab.compare.comparison import NOISE, Comparison, Verdict
-from memory_core.lab.compare.sampling import Interval
+from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.savings import NOISE
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.winner_map import WinnerMap
-from memory_core.lab.report import how_sure, losses, money
-from memory_core.lab.report.follow_up import follow_up
+from memory_core.lab.report import cache_text, how_sure, losses, money
+from memory_core.lab.report.follow_up import check_text
 from memory_core.lab.report.remarks import counts_words, insights
 from memory_core.lab.report.shipping import export_command
-from memory_core.lab.strategies.registry import BASELINE
+from memory_core.lab.report.terms import caveats_of as caveats_of
+from memory_core.lab.report.terms import terms_in_force
 from memory_core.logs.caveats import DOUBTS, caveat_words
 from memory_core.records.record import OFFLINE
 from memory_core.text.cleaning import shorten
-from memory_core.text.language import _, ngettext, paragraph
+from memory_core.text.language import N_, _, ngettext, paragraph
 
 
 @dataclass(frozen=True)
@@ -28,48 +29,76 @@ class VerdictText:
     caveats: tuple[str, ...] = ()
     """What changes the dollars, and so is never shown apart from them."""
     terms: str = ""
-    """The model and the volume that the dollars are for."""
+    """Every term that the dollars are for."""
     how_sure: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
     """A few of the sentences that are hidden, drawn by lot."""
     export: str = ""
     """The command that prints the winner's code, as it was priced."""
+    program: str = ""
+    """The coding agent that wrote the log, which cannot run that code."""
 
     @property
     def code(self) -> str:
-        return _("Its code: {command}", command=self.export) if self.export else ""
+        words = N_("Code for an agent of your own: {command}") if self.program else N_("Its code: {command}")
+        return _(words, command=self.export) if self.export else ""
 
     @property
     def text(self) -> str:
-        return paragraph(*self.first, self.advice, self.saving, self.risk, *self.caveats, *self.how_sure, self.code)
+        terms = _("{terms}.", terms=self.terms) if self.terms else ""
+        lines = (*self.first, self.advice, self.saving, self.risk, *self.caveats, terms, *self.how_sure, self.code)
+        return paragraph(*lines)
 
 
 def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
-    """`chart` is the map to read its reach from, if there is a better one than that of its own strategies."""
-    verdict, first = comparison.verdict, [follow_up(comparison)]
+    """Put a comparison's verdict into words. One that was given an earlier prediction says only how that turned out.
+
+    Args:
+        comparison: The comparison.
+        chart: The map to read the verdict's reach from, if there is a better one than that of its own strategies.
+    """
+    if check := check_text(comparison):
+        return VerdictText(check.finding, check.figures, check.reason, caveats=tuple(filter(None, [check.terms])))
+    verdict, first = comparison.verdict, []
     if not (comparison.is_set or comparison.among == 1 or comparison.not_run):
         only = _("Only conversation {number} of {whole} was compared.")
-        first.insert(0, only.format(number=min(comparison.results), whole=comparison.among))
+        first.append(only.format(number=min(comparison.results), whole=comparison.among))
     said = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_one(verdict)
-    if comparison.caching_saving and not verdict.winner:
-        said = VerdictText(_("Turn on prompt caching."), _from_caching(comparison), paragraph(said.advice, said.risk))
+    if verdict.advises_caching and not verdict.winner:
+        said = replace(said, advice=_("Turn on prompt caching."), risk=paragraph(said.advice, said.risk))
+    cache = cache_text.cache_line(comparison)
     sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
     if verdict.finding not in ("misread", "all failed", "nothing to check"):
         reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
-        sure = [how_sure.basis(verdict), counts_words(comparison), reach, insights(comparison), *sure]
+        misses = cache_text.misses_words(comparison)
+        sure = [how_sure.basis(verdict), counts_words(comparison), misses, reach, insights(comparison), *sure]
         if hiding := next(
             (s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden and not s.unmeasured), None
         ):
             hidden = tuple(map(losses.sentence_words, hiding.hidden.drawn))
             sure.append(losses.hides(hiding))
+    caveats = (cache, *caveats_of(comparison), *_cheaper_but_not_judged(verdict))
+    own_agent = own_agent_words(comparison) if verdict.advises_switch else ""
     return replace(
         said,
-        first=tuple(filter(None, first)),
-        caveats=(*caveats_of(comparison), *_cheaper_but_not_judged(verdict)),
-        terms=how_sure.priced_as(comparison),
-        how_sure=tuple(words for words in sure if words and words not in said.risk),
+        first=tuple(first),
+        caveats=tuple(filter(None, (*caveats, own_agent))),
+        terms=terms_in_force(comparison),
+        how_sure=tuple(words for words in sure if words and words not in said.risk and words not in cache),
         hidden=hidden,
+        program=_program(comparison),
     )
+
+
+def _program(comparison: Comparison) -> str:
+    return next(filter(None, (row[0].worded.script.program for row in comparison.results.values())), "")
+
+
+def own_agent_words(comparison: Comparison) -> str:
+    """Say that the code cannot go into the coding agent that wrote the log. Empty for any other log."""
+    if program := _program(comparison):
+        return _("This advice is for an agent of your own: {program} cannot use these strategies.", program=program)
+    return ""
 
 
 def _cheaper_but_not_judged(verdict: Verdict) -> list[str]:
@@ -83,14 +112,8 @@ def _cheaper_but_not_judged(verdict: Verdict) -> list[str]:
     return [_("{strategy} would be the cheapest, but a larger model is needed to judge it.", strategy=rival.label)]
 
 
-def caveats_of(comparison: Comparison) -> tuple[str, ...]:
-    caveats = caveat_words(comparison.caveats)
-    if (check := comparison.verdict.bill_check) and check.apart:
-        caveats.append(paragraph(check.words, check.cause))
-    return tuple(caveats)
-
-
 def say_tuning(tuning: Tuning) -> VerdictText:
+    """Put a sweep's verdict into words, with how the winner did on the conversations held out."""
     if tuning.comparison is None:
         return VerdictText(_("No results yet."))
     said, checked = say(tuning.comparison, tuning.map), tuning.checked
@@ -101,17 +124,20 @@ def say_tuning(tuning: Tuning) -> VerdictText:
         )
         said = replace(said, first=(*said.first, stopped))
     if checked and not checked.qualifies(tuning.terms.keep):
-        risk = _("The conversations held out of the sweep have nothing to check it on.")
+        risk = _("The chats that were kept aside to test it have nothing to check.")
         if (checked.telling and not checked.untested) or checked.failed:
             risk = paragraph(
-                _("It does not meet the bar on the conversations held out of the sweep."), losses.example(checked)
+                _("It forgets too much in the chats that were kept aside to test it."), losses.example(checked)
             )
         said = replace(said, risk=risk, how_sure=(said.risk, *said.how_sure))
     return said
 
 
 def _without_one(verdict: Verdict) -> VerdictText:
+    comparison, today = verdict.comparison, verdict.comparison.baseline
     none = _("No saving can be given.")
+    if today and today.run.is_read and today.cost is not None and not comparison.is_misread:
+        none = _("{strategy} costs {cost}.", strategy=today.label, cost=money.priced(comparison, today.cost))
     if verdict.finding == "misread":
         doubts = paragraph(*caveat_words(verdict.comparison.caveats, DOUBTS))
         remedy = _(
@@ -121,7 +147,7 @@ def _without_one(verdict: Verdict) -> VerdictText:
     if verdict.finding == "all failed":
         return VerdictText(_("No verdict: every strategy failed."), none, _("Fix the cause and run it again."))
     if verdict.finding == "nothing to check":
-        remedy = _("Cost alone would favour forgetting. Add facts to check, or use longer conversations.")
+        remedy = _("By cost alone, whatever forgets most would win. Add facts to check, or use longer chats.")
         return VerdictText(_("No verdict: there is nothing to check for forgetting."), none, remedy)
     if verdict.finding == "price unknown":
         advice = _(
@@ -131,115 +157,134 @@ def _without_one(verdict: Verdict) -> VerdictText:
     elif waiting := verdict.cheaper_but_not_judged:
         return VerdictText(_("No verdict yet."), none, how_sure.unmeasured_words(waiting))
     elif any(s.remembers(verdict.comparison.keep) and not s.fits for s in verdict.finished):
-        advice = _("No strategy qualifies: none both remembers enough and fits what the model can read.")
+        advice = _("No strategy qualifies: those that remember enough send more than the model can read.")
     else:
-        advice = _("No strategy qualifies: none is shown to remember enough.")
+        advice = _("No strategy qualifies: none passed the memory checks.")
     return VerdictText(
         advice, none, _loss_of_a_rival(verdict) or _("Add the facts that matter, or try other settings.")
     )
 
 
 def _with_a_winner(verdict: Verdict, winner: Standing) -> VerdictText:
-    comparison, name, check = verdict.comparison, winner.label, verdict.bill_check
-    advice = _("Switch to {strategy}: it is the cheapest that remembers enough.", strategy=name)
-    if comparison.caching_saving:
-        then = _("Turn on prompt caching, then switch to {strategy}.", strategy=name)
-        advice = _("Turn on prompt caching, and change nothing else.") if verdict.stays else then
-    elif verdict.is_close:
-        advice = _("Stay as you are; the difference is within the noise.")
-    elif verdict.stays and comparison.today is None and winner.strategy == BASELINE:
-        advice = _("Keep all of the conversation: nothing cheaper is shown to remember enough.")
-    elif verdict.stays:
-        advice = _("Stay as you are: nothing cheaper is shown to remember enough.")
-    elif comparison.baseline is None or comparison.baseline.unmeasured or (check and check.apart):
-        advice = _("{strategy} is the cheapest that is shown to remember enough.", strategy=name)
-    return VerdictText(advice, _saving(verdict, winner), _risk(verdict, winner), export=export_command(winner))
+    saving = paragraph(_saving(verdict, winner), _length_words(verdict, winner))
+    return VerdictText(_advice(verdict, winner), saving, _risk(verdict, winner), export=export_command(winner))
+
+
+def _advice(verdict: Verdict, winner: Standing) -> str:
+    comparison, name = verdict.comparison, winner.label
+    if verdict.advises_caching and verdict.advises_switch:
+        return _("Turn on prompt caching, then switch to {strategy}.", strategy=name)
+    if verdict.advises_caching:
+        return _("Turn on prompt caching, and change nothing else.")
+    if verdict.stays:
+        is_named = comparison.today is not None
+        words = N_("Stay as you are: {reason}.") if is_named else N_("Keep all of the conversation: {reason}.")
+        return _(words, reason=_why_stay(verdict, winner))
+    if comparison.baseline is None or winner.cost is None or comparison.baseline.cost is None:
+        return _("{strategy} is the cheapest that passed the memory checks.", strategy=name)
+    if verdict.advises_switch:
+        return _("Switch to {strategy}: it is the cheapest that remembers enough.", strategy=name)
+    return _("Switching would not save money.")
+
+
+def _why_stay(verdict: Verdict, winner: Standing) -> str:
+    if switch := verdict.declined:
+        if switch.is_mixed and switch.share >= NOISE:
+            return _("some chats would gain, and others lose")
+        if not switch.low_end_saves:
+            return _("any saving depends on how much the model looks up")
+        return _("a switch would save very little")
+    if any(rival is not winner and (rival.cost or 0) < (winner.cost or 0) for rival in verdict.finished):
+        return _("no cheaper way passed the memory checks")
+    return _("no other way here is cheaper") if winner.cost is not None else _("no other way passed the memory checks")
 
 
 def _saving(verdict: Verdict, winner: Standing) -> str:
-    comparison = verdict.comparison
-    today, gain = comparison.baseline, comparison.gain(winner)
-    if verdict.bill_check and verdict.bill_check.apart:
-        return _("No saving is given, because we cannot reproduce the log's bill.")
-    if winner.cost is None:
+    comparison, today = verdict.comparison, verdict.comparison.baseline
+    figures = comparison.figures(winner)
+    if figures.cost is None:
         return _("Its price is unknown.")
-    if comparison.caching_saving:
-        return paragraph(
-            _from_caching(comparison), "" if verdict.stays or not gain else _then(comparison, winner, gain)
+    if today is None or figures.saving is None or (verdict.stays and money.Gap(comparison, figures).is_nothing):
+        return _("It costs {cost}.", cost=money.priced(comparison, figures.cost, figures.cost_high))
+    gap, is_advised = money.Gap(comparison, figures), verdict.advises_switch or verdict.advises_caching
+    values = {"cost": money.with_unit(comparison, gap.amount), "share": gap.share, "strategy": winner.label}
+    if gap.goes_either_way:
+        return _either_way(comparison, winner)
+    if gap.is_nothing:
+        return _("{strategy} costs the same as {today}.", today=today.label, **values)
+    if gap.high > 0:
+        words = (
+            N_("It saves {cost} ({share}) against {today}.")
+            if is_advised
+            else N_("{strategy} saves {cost} ({share}) against {today}.")
         )
-    if verdict.stays or today is None or gain is None or not today.simulated_cost:
-        cost = today.cost if today and verdict.stays else winner.cost
-        return _("It costs {cost}.", cost=money.priced(comparison, cost))
-    values = {
-        "cost": _range(comparison, gain),
-        "share": f"{abs(gain.value) / today.simulated_cost:.0%}",
-        "today": today.label,
-    }
-    if gain.holds(0) and max(-gain.low, gain.high) > NOISE * today.simulated_cost:
-        return _either_way(comparison, winner, gain)
-    if gain.holds(0) or values["share"] == "0%":
-        return _("It costs about the same as {today}.", **values)
-    if gain.value > 0:
-        return _("It saves {cost} ({share}) against {today}.", **values)
-    return _("It adds {cost} ({share}) against {today}.", **values)
+    else:
+        words = (
+            N_("It adds {cost} ({share}) against {today}.")
+            if is_advised
+            else N_("{strategy} adds {cost} ({share}) against {today}.")
+        )
+    return _(words, today=today.label, **values)
 
 
-def _either_way(comparison: Comparison, winner: Standing, gain: Interval) -> str:
-    saved, added = money.amount(comparison, gain.high), money.priced(comparison, abs(gain.low))
+def _either_way(comparison: Comparison, standing: Standing) -> str:
+    ends = money.Gap(comparison, comparison.figures(standing)).ends
     return _(
-        "{strategy} may save up to {saved}, or add up to {added}.", strategy=winner.label, saved=saved, added=added
+        "{strategy} may save up to {saved}, or add up to {added}.",
+        strategy=standing.label,
+        saved=ends["saved"],
+        added=money.with_unit(comparison, ends["added"]),
     )
 
 
-def _range(comparison: Comparison, interval: Interval) -> str:
-    low, high = (interval.low, interval.high) if interval.value > 0 else (-interval.high, -interval.low)
-    return money.priced(comparison, max(low, 0), high)
-
-
-def _from_caching(comparison: Comparison) -> str:
-    check, saved = comparison.verdict.bill_check, comparison.caching_saving
-    assert check and saved
-    values = {"cost": _range(comparison, saved), "share": f"{1 - check.ours.usd / check.billed.usd:.0%}"}
-    return _("Caching saves {cost} ({share}): the log shows little or none.", **values)
-
-
-def _then(comparison: Comparison, winner: Standing, gain: Interval) -> str:
-    values = {"strategy": winner.label, "cost": _range(comparison, gain)}
-    if gain.holds(0):
-        is_small = max(-gain.low, gain.high) <= NOISE * (winner.cost or 0)
-        return (
-            _("{strategy} then costs about the same.", **values) if is_small else _either_way(comparison, winner, gain)
-        )
-    return (
-        _("{strategy} then saves {cost} more.", **values)
-        if gain.value > 0
-        else _("{strategy} then adds {cost}.", **values)
-    )
+def _length_words(verdict: Verdict, winner: Standing) -> str:
+    """Say from what length the chats of a set gain, when the shorter ones do not."""
+    switch = verdict.declined if verdict.stays else verdict.comparison.switch_to(winner)
+    if switch is None or switch.gains_from is None:
+        return ""
+    values = {"strategy": switch.rival.label, "length": f"{switch.gains_from:,}"}
+    if switch.counts_requests:
+        return _("Only chats of {length} requests or more gain from {strategy}.", **values)
+    return _("Only chats of {length} turns or more gain from {strategy}.", **values)
 
 
 def _risk(verdict: Verdict, winner: Standing) -> str:
-    today = verdict.comparison.baseline
-    drawn = [shorten(sentence.text, 70) for sentence in winner.hidden.drawn]
-    such_as = _("For example: “{sentence}”", sentence=drawn[0]) if drawn else ""
+    comparison, today = verdict.comparison, verdict.comparison.baseline
+    if (switch := verdict.declined) and money.Gap(comparison, comparison.figures(switch.rival)).goes_either_way:
+        return _either_way(comparison, switch.rival)
     if loss := losses.example(winner):
         return paragraph(_("The risk is what it forgets."), loss)
     if winner.hidden.gone:
-        return paragraph(_("The risk is old text that it no longer sends."), such_as)
+        return paragraph(_("The risk is old text that it no longer sends."), _such_as(winner))
     if winner.hidden.shelved:
-        fetched = (one.fact for run in winner.finished.values() for one in run.facts if one.status == "looked-up")
-        if verdict.comparison.has_words and (fact := next(fetched, None)):
-            such_as = _("For example: “{sentence}”", sentence=shorten(fact.quote or fact.ask, 70))
-        return paragraph(_("The risk is that the agent must think to look old text up."), such_as)
+        return paragraph(_("The risk is that the model must think to look old text up."), _if_it_never_looks(winner))
     if today and today.unmeasured:
         return how_sure.unmeasured_words(today)
     if loss := _loss_of_a_rival(verdict):
-        return paragraph(_("Cuts are the risk."), loss)
+        return paragraph(_("Cutting loses things."), loss)
     longest = max(len(run.script.turns) for run in winner.runs.values())
     return ngettext(
-        "The risk is in longer chats: the longest here has {n} turn.",
-        "The risk is in longer chats: the longest here has {n} turns.",
+        "Longer chats may need another answer: the longest here has {n} turn.",
+        "Longer chats may need another answer: the longest here has {n} turns.",
         longest,
     )
+
+
+def _if_it_never_looks(winner: Standing) -> str:
+    kept, facts = winner.facts_without_look_ups
+    if facts:
+        return ngettext(
+            "If it never does, it keeps {kept} of {n} fact.",
+            "If it never does, it keeps {kept} of {n} facts.",
+            facts,
+            kept=f"{kept:,}",
+        )
+    return _such_as(winner)
+
+
+def _such_as(winner: Standing) -> str:
+    example = next((sentence.text for sentence in winner.hidden.drawn), "")
+    return _("For example: “{sentence}”", sentence=shorten(example, 70)) if example else ""
 
 
 def _loss_of_a_rival(verdict: Verdict) -> str:

@@ -12,7 +12,7 @@ from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Sweep
-from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.follow_up import prediction_of
 from memory_core.lab.storage.checkpointers import LABELS, offered
@@ -53,10 +53,23 @@ def plan_and_terms(
     place = [choice.key for choice in choices].index(sweep.today.key) if sweep.today else None
     length = link.read("length", None, link.between(1, MAX_TURNS))
     caveats = (*terms.caveats, *([("length", length)] if length else []))
-    # A run that was paid for goes by its own model's cache, so that other terms do not ask to pay again.
-    pricing = terms.pricing if model.free else list_pricing(model.name)
-    plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, pricing, length)
+    plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, terms.pricing, length)
+    plan = plan if model.free else _paid_plan(plan, terms.pricing)
     return plan, replace(terms, today=place, caveats=caveats, against=_linked_prediction(chosen))
+
+
+def _paid_plan(plan: Plan, terms: Pricing) -> Plan:
+    """Give a paid run its own model's cache and the breaks in force, unless it was already paid for with others."""
+    studies, own = workspace().studies, list_pricing(plan.model.name)
+    in_force = {"pauses": terms.pauses, "ignore_times": terms.ignore_times}
+    options = [in_force, st.session_state.get("paid-breaks", {}), {}]
+    plans = [replace(plan, pricing=own.model_copy(update=breaks)) for breaks in options]
+    if len({one.key for one in plans}) > 1:
+        for breaks, one in zip(options, plans, strict=True):
+            if studies.find(one) or studies.paid_for(one).complete:
+                st.session_state["paid-breaks"] = breaks
+                return one
+    return plans[0]
 
 
 def sweep_and_terms(chosen: Chosen) -> tuple[Sweep, Terms]:

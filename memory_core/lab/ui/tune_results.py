@@ -7,7 +7,6 @@ import streamlit as st
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
-from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.tables import summary_table
@@ -55,7 +54,7 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
                 _("Choose a real model under Model in the sidebar. You will see an estimate before anything is spent.")
             )
         else:
-            plan = replace(tuning.sweep.check(winner.choice), model=model, pricing=list_pricing(model.name))
+            plan = replace(tuning.sweep.check(winner.choice), model=model)
             replays.other_spending(plan)
             if comparison := replays.run_plan(plan, tuning.terms, "confirm"):
                 headline(comparison)

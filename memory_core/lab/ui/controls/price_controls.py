@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
+from memory_core.lab.compare.as_ran import following_logs, logged_lifetime, logged_price
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.winner_map import ROWS
 from memory_core.lab.measure.cache import length_words
@@ -58,9 +58,7 @@ def terms_controls(chosen: Chosen) -> None:
         hint = _("Providers charge much less for the start of a prompt that they have seen before.")
         link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.switch, help=hint)
         _lifetime_box(linked, pricing)
-        label = (
-            _("Changed chats that must pass every check") if len(chosen.scripts) > 1 else _("Facts that must be kept")
-        )
+        label = _("Shortened chats that must lose nothing") if len(chosen.scripts) > 1 else _("Facts that must be kept")
         link.linked(
             st.slider, label, chosen.key("keep"), linked.keep, _PERCENT, min_value=0, max_value=100, format="%d%%"
         )
@@ -81,13 +79,15 @@ class _Linked:
     def __init__(self, chosen: Chosen) -> None:
         saved, scripts, self.key = chosen.saved_terms, chosen.scripts.values(), chosen.key
         ran_on = link.read("model_price", DEFAULT_MODEL, str)
-        name = logged_model(scripts) or ran_on
-        agent = list_price(name).lasting(logged_lifetime(scripts, name))
+        agent = logged_price(scripts) or list_price(ran_on)
+        agent = agent.lasting(logged_lifetime(scripts, agent.model))
         helper = link.read("model_summary_price", ran_on, str)
         self.start = (
             saved.pricing
             if saved
-            else Pricing(agent=agent, summariser=agent if helper == ran_on else list_price(helper))
+            else following_logs(
+                Pricing(agent=agent, summariser=agent if helper == ran_on else list_price(helper)), scripts
+            )
         )
         self.keep = round(100 * (saved.keep if saved else DEFAULT_KEEP))
         # A comparison that was saved without a volume takes the one chosen for others.
@@ -116,12 +116,16 @@ class _Linked:
             summariser = self.start.summariser
         limits = {"window": self.limit("window", 1), "cache_minimum": self.limit("cache_minimum", 0)}
         breaks = link.read(self.key("pauses"), None, _breaks)
+        is_same_model = agent.model == self.start.agent.model
+        is_same_cache = is_same_model and link.read(self.key("cache_lifetime"), None, seconds_of) is None
         return Pricing(
             agent=agent.model_copy(update=limits),
             summariser=agent if self.typed and not summariser.tiers else summariser,
             caching=link.read(self.key("cache"), self.start.caching, link.switch),
             pauses=self.start.pauses if breaks is None else max(breaks, 0),
             ignore_times=self.start.ignore_times if breaks is None else self.is_timed and breaks != _RECORDED,
+            logged_models=self.start.logged_models if is_same_model else (),
+            logged_lifetimes=self.start.logged_lifetimes and is_same_cache,
         )
 
 

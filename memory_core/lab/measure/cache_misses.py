@@ -1,0 +1,68 @@
+"""The requests of a log that missed the prompt cache, what that cost, and what a better cache would save."""
+
+from dataclasses import dataclass, replace
+from math import inf
+
+from memory_core.lab.measure.ledger import Ledger, MissCause
+from memory_core.lab.measure.prices import Pricing
+from memory_core.lab.measure.table import price_requests, total, turn_costs
+
+SMALLEST_MISS = 1024
+"""Caches round their reads, so a request that falls short by fewer tokens is not said to have missed."""
+
+
+@dataclass(frozen=True)
+class CacheMiss:
+    request: int
+    """From 1, as in the CSV of requests."""
+    turn: int
+    tokens: int
+    """Those that it could have read from the cache, and paid for again."""
+    cost_usd: float | None
+    """What it cost beyond a request that had read them."""
+    cause: MissCause
+    pause: float | None
+    """Seconds since the previous request."""
+
+
+def cache_misses(ledger: Ledger, pricing: Pricing) -> list[CacheMiss]:
+    """List the requests that read less than a cache that never expires or fails would have given them.
+
+    Args:
+        ledger: The run that a log holds.
+        pricing: The terms, with the log's own breaks.
+    """
+    if ledger.uncached:
+        return []
+    warm_lines = tuple(line._replace(pause=0.0, shares_logged_miss=False) for line in ledger.lines)
+    both = zip(price_requests(ledger, pricing), price_requests(replace(ledger, lines=warm_lines), pricing), strict=True)
+    misses, number, pause = [], 0, None
+    for real, warm in both:
+        line = real.line
+        pause = pause if line.pause is None else (pause or 0) + line.pause
+        if not line.billed:
+            continue
+        number += 1
+        if line.logged and line.logged.read is not None and warm.read - real.read >= SMALLEST_MISS:
+            cost = None if real.cost is None or warm.cost is None else real.cost - warm.cost
+            cause = line.logged.cause
+            if cause in ("text changed", "unknown") and (real.price.cache.lifetime or inf) < min(
+                pause or 0, line.logged.lifetime
+            ):
+                cause = "break"  # The terms have a shorter lifetime than the log had.
+            misses.append(CacheMiss(number, line.turn, round(warm.read - real.read), cost, cause, pause))
+        pause = None
+    return misses
+
+
+def longer_cache(ledger: Ledger, pricing: Pricing) -> tuple[float, float] | None:
+    """Return the longer lifetime that the log's provider sells, and what the log would cost with it."""
+    assert ledger.log
+    price = pricing.price_of(ledger.log.first.model, ledger.log.has_hour_cache)
+    lifetime = price.cache.long_lifetime
+    if lifetime is None or price.cache.extended or ledger.uncached:
+        return None
+    longer = pricing.model_copy(update={"agent": price.lasting(lifetime), "logged_lifetimes": False})
+    others = (pricing.agent, *pricing.logged_models) if pricing.logged_models else ()
+    cost = total(turn_costs(ledger, longer.model_copy(update={"logged_models": others})))
+    return None if cost is None else (lifetime, cost)

@@ -1,0 +1,284 @@
+"""Writing a run's ledger from its transcript and, where there is one, from what its log was billed."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from memory_core.lab.measure.ledger import ACTIONS, Action, BilledRequest, Ledger, LedgerLine, LoggedRun
+from memory_core.lab.measure.real_sizes import extends
+from memory_core.middleware.tokens import REQUEST_OVERHEAD
+from memory_core.records.record import LOOK_UP, OFFLINE, Message, Part, Parts
+from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
+
+
+def ledger_of(transcript: Transcript, log: LoggedRun | None = None, is_read: bool = False, fetches: int = 1) -> Ledger:
+    """Reduce a run to a line for each request.
+
+    Args:
+        transcript: The run.
+        log: The usage of the log that the run replays, which gives the real sizes, models and cache misses.
+        is_read: Whether the run is the log's own.
+        fetches: How many times as much the agent is taken to look up as it did in the run.
+    """
+    writer = _Writer(transcript, log, is_read, fetches)
+    lines = tuple(line for turn in transcript.turns for line in writer.lines_of(turn))
+    reported = is_read or any(usage.reported for turn in transcript.turns for usage in turn.record.summaries)
+    return Ledger(lines, log, reported, uncached=bool(is_read and log and log.caching_was_off))
+
+
+class _Sizes:
+    """The size to price each of a run's messages at: the log's real one, or else our count times the log's ratio."""
+
+    def __init__(self, transcript: Transcript, log: LoggedRun | None, is_read: bool, fetches: int) -> None:
+        self.ratio = log.sizes.ratio if log else 1.0
+        self.said = [round(self.ratio * message.tokens) for message in transcript.said]
+        self._other = [round(self.ratio * text.tokens) for text in transcript.other]
+        thinking = [0] * len(self.said)
+        if log:
+            for place, logged_place in _places_in_log(transcript, log):
+                self.said[place], thinking[place] = log.sizes.said[logged_place], log.sizes.thinking[logged_place]
+            for text, original in _altered_replies(transcript).items():
+                self._other[text] += thinking[original]
+            self._other = list(log.sizes.other) if is_read else self._other
+        for place, message in enumerate(transcript.said):
+            if _is_look_up(message) and not is_read:
+                own_thinking = log.sizes.typical_thinking if log and message.role == "assistant" else 0
+                self.said[place] = fetches * (self.said[place] + own_thinking)
+        self._before = [0, *accumulate(self.said)]
+
+    def of(self, parts: Sequence[Part]) -> int:
+        before = self._before
+        return sum(self._other[part] if isinstance(part, int) else before[part[1]] - before[part[0]] for part in parts)
+
+
+def _is_look_up(message: Message) -> bool:
+    return message.looks_up or (message.role == "tool" and message.name == LOOK_UP)
+
+
+def _places_in_log(transcript: Transcript, log: LoggedRun) -> Iterator[tuple[int, int]]:
+    """Pair each message that is as the log has it with its place in the log."""
+    start = transcript.turns[0].said.start if transcript.turns else 0
+    yield from zip(range(start), range(start), strict=True)
+    for turn, logged in zip(transcript.turns, log.counted, strict=False):
+        own, is_added = [], False
+        for place in turn.said:
+            message = transcript.said[place]
+            is_added = is_added if message.role == "tool" else message.looks_up
+            own += [] if is_added else [place]
+        for offset, (place, counted) in enumerate(zip(own, logged, strict=False)):
+            if (transcript.said[place].role, transcript.said[place].tokens) == counted:
+                yield place, start + offset
+        start += len(logged)
+
+
+def _altered_replies(transcript: Transcript) -> dict[int, int]:
+    """Find the reply that each shortened reply stands for, by its calls or else by its position."""
+    by_call = {call.id: place for place, message in enumerate(transcript.said) for call in message.calls}
+    originals: dict[int, int] = {}
+    for sent in transcript.requests:
+        for position in range(sent.request.reused, len(sent.history)):
+            part, before = sent.history[position], sent.history[position - 1] if position else None
+            if isinstance(part, int) and part not in originals and transcript.other[part].role == "assistant":
+                if (calls := transcript.other[part].calls) and calls[0].id in by_call:
+                    originals[part] = by_call[calls[0].id]
+                elif isinstance(before, tuple) and transcript.said[before[1]].role == "assistant":
+                    originals[part] = before[1]
+    return originals
+
+
+class _Writer:
+    """Writes the lines turn by turn, comparing each request with the one before it."""
+
+    def __init__(self, transcript: Transcript, log: LoggedRun | None, is_read: bool, fetches: int) -> None:
+        self._transcript, self._log, self._is_read, self._fetches = transcript, log, is_read, fetches
+        self._sizes = _Sizes(transcript, log, is_read, fetches)
+        self._blocks = [0, *accumulate(map(_blocks, transcript.said, [None, *transcript.said]))]
+        self._heads: dict[tuple[Part, ...], int] = {}
+        self._last_sent: Sent | None = None
+        self._last_billed: dict[int, Sent] = {}
+        """The latest billed request with each system prompt and set of tools."""
+        self._last_logged = log.first if log else None
+
+    def lines_of(self, turn: Turn) -> Iterator[LedgerLine]:
+        actions = _actions(self._transcript, turn, self._last_sent)
+        self._last_sent = turn.sent[-1]
+        acts_at = actions.index(max(actions, key=ACTIONS.index))
+        summaries = tuple((usage.input_tokens, usage.output_tokens) for usage in turn.record.summaries)
+        logged_steps = iter(self._log.steps[turn.number - 1] if self._log else ())
+        logged: Sequence[BilledRequest] | None = None
+        opens_step = True
+        for place, (sent, action, stored) in enumerate(zip(turn.sent, actions, _stored(turn), strict=True)):
+            line = self._line(turn, sent, action, stored)
+            line = line._replace(helper_calls=summaries) if summaries and place == acts_at else line
+            logged = next(logged_steps, None) if opens_step else logged
+            first, *repeats = self._with_log(line, sent, logged, opens_step) if self._log else [line]
+            if first.look_up:
+                repeats = [_repeated(first)] * (self._fetches - 1)
+            yield from (first, *repeats)
+            if first.billed:
+                self._last_billed[first.head_number] = sent
+            opens_step = not (line.look_up or sent.request.discarded)
+
+    def _line(self, turn: Turn, sent: Sent, action: Action, stored: Parts) -> LedgerLine:
+        transcript, request, usage = self._transcript, sent.request, sent.request.usage
+        head_number = self._heads.setdefault(tuple(sent.preamble), len(self._heads))
+        last = self._last_billed.get(head_number)
+        is_live = turn.record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
+        is_reported = bool(usage and usage.reported)
+        return LedgerLine(
+            turn=turn.number,
+            pause=None if request.pause is None else max(0.0, request.pause),
+            billed=usage is not None,
+            head_tokens=transcript.tokens(sent.preamble),
+            history_tokens=self._sizes.of(sent.history),
+            output_tokens=round(usage.output_tokens * (1 if is_reported else self._sizes.ratio)) if usage else 0,
+            reported_input=usage.input_tokens if usage and is_reported else None,
+            reported_cached_tokens=usage.cached_tokens if usage else None,
+            head_number=head_number,
+            shared_tokens=self._sizes.of(_common_opening(_with_reply(last), sent.history)) if last else 0,
+            extends=extends(last.history, sent.history) if last else not self._last_billed,
+            reply_tokens=self._sizes.said[request.reply],
+            blocks=sum(1 if isinstance(p, int) else self._blocks[p[1]] - self._blocks[p[0]] for p in sent.history),
+            sent_messages=count_messages(sent.history),
+            sent_tokens=transcript.tokens(sent.history),
+            stored_messages=count_messages(stored),
+            stored_tokens=transcript.tokens(stored),
+            action=action,
+            over_budget=_over_budget(transcript, turn, sent),
+            look_up=transcript.said[request.reply].looks_up,
+            seconds=round(turn.record.seconds, 3) if is_live and sent is turn.sent[-1] else None,
+        )
+
+    def _with_log(
+        self, line: LedgerLine, sent: Sent, logged: Sequence[BilledRequest] | None, opens_step: bool
+    ) -> list[LedgerLine]:
+        """Give a line what the log knows of its step. A step that the log billed twice gets two lines.
+
+        Args:
+            line: The request by our own count.
+            sent: The same request in the transcript.
+            logged: What the log was billed for the step. None when a live model took more steps than the log did.
+            opens_step: Whether it is the step's first request.
+        """
+        assert self._log and self._last_logged
+        is_recorded = self._transcript.said[sent.request.reply].recorded
+        own_tools = round(self._sizes.ratio * (line.head_tokens - self._log.preamble_tokens))
+        lines = []
+        for number, billed in enumerate((logged or ())[: None if is_recorded else 1] or [self._last_logged]):
+            self._last_logged = billed
+            # A strategy that sends little must not be credited with more than its own messages.
+            head = max(billed.head_tokens + own_tools, -line.history_tokens // 2)
+            new = (_repeated(line) if number else line)._replace(
+                head_tokens=head,
+                reported_input=None,  # A live model was not sent what the log omits, so its count would flatter it.
+                logged=billed,
+                shares_logged_miss=bool(logged) and (opens_step or number > 0),
+            )
+            if is_recorded:
+                new = new._replace(billed=bool(logged), output_tokens=billed.output_tokens if logged else 0)
+            elif line.look_up and line.reported_input is None:
+                new = new._replace(output_tokens=line.output_tokens + self._log.sizes.typical_thinking)
+            lines.append(_as_billed(new, billed) if self._is_read and logged else new)
+        return lines
+
+
+def _repeated(line: LedgerLine) -> LedgerLine:
+    """Make the line of a request that follows at once with the same history."""
+    return line._replace(
+        pause=0.0,
+        shared_tokens=line.history_tokens,
+        extends=True,
+        action="",
+        helper_calls=(),
+        shares_logged_miss=False,
+        repeats=True,
+    )
+
+
+def _as_billed(line: LedgerLine, billed: BilledRequest) -> LedgerLine:
+    """Put the log's own counts into a line of the log's own run."""
+    has_unseen_cut = line.extends and not billed.extends
+    return line._replace(
+        reported_input=billed.input_tokens,
+        reported_cached_tokens=billed.read,
+        history_tokens=billed.input_tokens - REQUEST_OVERHEAD - line.head_tokens,
+        shared_tokens=0 if has_unseen_cut else line.shared_tokens,
+        extends=billed.extends,
+        action="cut" if has_unseen_cut else line.action,
+        helper_calls=(billed.helper_call,) if billed.helper_call else (),
+    )
+
+
+def _with_reply(sent: Sent) -> Parts:
+    reply, last = sent.request.reply, sent.history[-1] if sent.history else None
+    if isinstance(last, tuple) and last[1] == reply:
+        return (*sent.history[:-1], (last[0], reply + 1))
+    return (*sent.history, (reply, reply + 1))
+
+
+def _common_opening(one: Parts, other: Parts) -> Parts:
+    for place, (own, theirs) in enumerate(zip(one, other, strict=False)):
+        if own != theirs:
+            if isinstance(own, tuple) and isinstance(theirs, tuple) and own[0] == theirs[0]:
+                return (*one[:place], (own[0], min(own[1], theirs[1])))
+            return one[:place]
+    return one[: len(other)]
+
+
+def _blocks(message: Message, before: Message | None) -> int:
+    """Count the places that a cache's look-back passes. A run of parallel calls is one, and so are their results."""
+    if message.role == "tool":
+        return int(before is None or before.role != "tool")
+    return bool(message.text) + bool(message.calls)
+
+
+def _holds_all(parts: Parts, wanted: Sequence[Part]) -> bool:
+    """Return whether the parts hold, unaltered, every said message among those wanted."""
+    starts: list[int] = []
+    stops: list[int] = []
+    for start, stop in sorted(part for part in parts if isinstance(part, tuple)):
+        if stops and start <= stops[-1]:
+            stops[-1] = max(stops[-1], stop)
+        else:
+            starts.append(start)
+            stops.append(stop)
+    ranges = (part for part in wanted if isinstance(part, tuple) and part[0] < part[1])
+    return all((place := bisect_right(starts, start)) and stop <= stops[place - 1] for start, stop in ranges)
+
+
+def _actions(transcript: Transcript, turn: Turn, before: Sent | None) -> list[Action]:
+    """Say what the strategy did before each of a turn's requests."""
+    pairs = zip([before, *turn.sent], turn.sent, strict=False)
+    actions: list[Action] = ["cut" if one and _was_cut(one, sent) else "" for one, sent in pairs]
+    if turn.record.summarised:
+        summaries = [transcript.summaries(sent.history) if sent else [] for sent in (before, *turn.sent)]
+        # A summary may repeat the last one word for word, or be put somewhere else than the history.
+        changed = [n for n, (old, new) in enumerate(pairwise(summaries)) if old != new]
+        for place in changed or [actions.index(max(actions, key=ACTIONS.index))]:
+            actions[place] = "summarised"
+    return actions
+
+
+def _was_cut(before: Sent, sent: Sent) -> bool:
+    """Return whether something that the model saw in the previous request, or that came of it, is no longer sent."""
+    reply = before.request.reply
+    since = (reply, sent.request.reply if before.turn == sent.turn else reply + 1)
+    already_checked = sent.request.reused  # The parts before that are the same in both.
+    return not _holds_all(sent.history, (*before.history[already_checked:], since))
+
+
+def _stored(turn: Turn) -> Iterator[Parts]:
+    """Give the state after each request and its tools. Only the last is on record, so the others are worked back."""
+    final = turn.record.stored
+    for sent, following in pairwise(turn.sent):
+        end = following.request.reply
+        if _holds_all(final, sent.history):
+            yield tuple(p if isinstance(p, int) else (min(p[0], end), min(p[1], end)) for p in final)
+        else:
+            yield (*sent.history, (sent.request.reply, end))
+    yield final
+
+
+def _over_budget(transcript: Transcript, turn: Turn, sent: Sent) -> bool:
+    budget = None if turn.record.settings.get("max_turns") else turn.record.settings.get("max_tokens")
+    return isinstance(budget, int) and transcript.tokens([(turn.said[0], sent.request.reply)]) > budget

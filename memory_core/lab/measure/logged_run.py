@@ -1,0 +1,121 @@
+"""What a log's usage tells about its conversation: real sizes, models, and where the cache was missed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from math import inf
+
+from memory_core.lab.measure.ledger import BilledRequest, LoggedRun, MissCause
+from memory_core.lab.measure.ledger_building import ledger_of
+from memory_core.lab.measure.prices import Pricing, list_price
+from memory_core.lab.measure.real_sizes import SMALLEST_SAMPLE, CountedRequest, RealSizes, extends, real_sizes
+from memory_core.lab.measure.table import price_requests
+from memory_core.logs.script import AsRan, LoggedRequest, LoggedUsage
+from memory_core.middleware.tokens import REQUEST_OVERHEAD
+from memory_core.records.record import Parts
+from memory_core.records.transcript import Transcript
+
+
+def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
+    """Work out all that a log's usage tells.
+
+    Args:
+        transcript: The run that the log holds, with one request for each of `ran.requests`.
+        ran: The log's usage.
+    """
+    usages = [list(_each_billed(ran, request)) for request in ran.requests]
+    every = [usage for step in usages for usage in step]
+    counted = [CountedRequest(sent, step[0]) for sent, step in zip(transcript.requests, usages, strict=True) if step]
+    sizes = real_sizes(transcript, counted)
+
+    prices = tuple(list_price(*name) for name in dict.fromkeys((usage.model, usage.provider) for usage in every))
+    own_terms = Pricing(agent=prices[0], summariser=prices[0], logged_models=prices, logged_lifetimes=True)
+    written = sum(usage.cache_write_tokens or 0 for usage in every)
+    has_hour_cache = 2 * sum(usage.hour_write_tokens for usage in every) > written > 0
+    used_cache = bool(written) or any(usage.cached_tokens for usage in every)
+    says_unused = not used_cache and any(usage.cached_tokens is not None for usage in every)
+
+    steps = iter(_billed_steps(transcript, usages, sizes, own_terms, has_hour_cache, used_cache))
+    by_turn = [[next(steps) for _ in turn.sent] for turn in transcript.turns]
+    log = LoggedRun(
+        sizes=sizes,
+        counted=[[(message.role, message.tokens) for message in turn.record.said] for turn in transcript.turns],
+        steps=by_turn,
+        first=next(billed for turn in by_turn for step in turn for billed in step),
+        preamble_tokens=transcript.tokens(transcript.requests[0].preamble),
+        has_hour_cache=has_hour_cache,
+        caching_was_off=says_unused and all(price.cache.provider == "Anthropic" for price in prices),
+    )
+    priced = price_requests(ledger_of(transcript, log, is_read=True), own_terms)
+    reads = (request.read for request in priced if request.line.billed)
+    expected = [[[replace(one, expected_read=next(reads)) for one in step] for step in turn] for turn in by_turn]
+    return replace(log, steps=expected)
+
+
+def _each_billed(ran: AsRan, request: LoggedRequest) -> Iterator[LoggedUsage]:
+    """Give each request of a step that has a count. Counts that were stored as a sum are shared out evenly."""
+    for usage in ran.usages(request):
+        calls = min(usage.calls, 100) or 1
+        counts = {name: count for name, count in usage if name.endswith("_tokens") and count}
+        for call in range(calls):
+            share = usage.model_copy(update={name: (count + call) // calls for name, count in counts.items()})
+            if share.input_tokens:
+                yield share
+
+
+def _billed_steps(
+    transcript: Transcript,
+    usages: Sequence[Sequence[LoggedUsage]],
+    sizes: RealSizes,
+    own_terms: Pricing,
+    has_hour_cache: bool,
+    used_cache: bool,
+) -> Iterator[list[BilledRequest]]:
+    """Describe the billed requests of each step."""
+    before = [0, *accumulate(sizes.said)]
+    unseen_cuts = iter(sizes.unseen_cuts)
+    previous: BilledRequest | None = None
+    previous_history: Parts = ()
+    previous_cut, waited = 0, 0.0
+    for sent, step in zip(transcript.requests, usages, strict=True):
+        waited += sent.request.pause or 0
+        history = sum(sizes.other[p] if isinstance(p, int) else before[p[1]] - before[p[0]] for p in sent.history)
+        cut = next(unseen_cuts) if step else previous_cut
+        billed = []
+        for usage in step:
+            cache = own_terms.price_of(usage.model, has_hour_cache).cache
+            size, head = usage.input_tokens, usage.input_tokens - REQUEST_OVERHEAD - history + cut
+            read = min(usage.cached_tokens or 0, size) if used_cache or usage.cached_tokens is not None else None
+            written = None if usage.cache_write_tokens is None else min(usage.cache_write_tokens, size - (read or 0))
+            request = BilledRequest(
+                model=usage.model,
+                cache_provider=cache.provider,
+                lifetime=inf if cache.lifetime is None else cache.lifetime,
+                input_tokens=size,
+                output_tokens=usage.output_tokens,
+                read=read,
+                written=None if read is None else written,
+                hour_share=min(usage.hour_write_tokens / written, 1) if written else 0,
+                head_tokens=head,
+                extends=extends(previous_history, sent.history) and cut <= previous_cut,
+                was_warm=previous is not None and 2 * (read or 0) > head + previous.input_tokens,
+                cause="first request",
+                helper_call=(usage.summary_input_tokens, usage.summary_output_tokens)
+                if usage.summary_input_tokens
+                else None,
+            )
+            previous = replace(request, cause=_cause(request, previous, waited)) if previous else request
+            previous_history, previous_cut, waited = sent.history, cut, 0.0
+            billed.append(previous)
+        yield billed
+
+
+def _cause(request: BilledRequest, previous: BilledRequest, waited: float) -> MissCause:
+    """Name the reason that the log gives for a cache miss, should the request have had one."""
+    if request.model != previous.model:
+        return "model changed"
+    if waited > request.lifetime and not request.was_warm:
+        return "break"
+    if not request.extends:
+        return "history cut"
+    return "text changed" if previous.head_tokens - request.head_tokens >= SMALLEST_SAMPLE else "unknown"
