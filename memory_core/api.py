@@ -10,9 +10,11 @@ from memory_core.cli import inputs, tell
 from memory_core.cli.outputs import check_output, write
 from memory_core.cli.results import CompareResult, TuneResult, compared, tuned
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
+from memory_core.lab.compare.local_run import rehearse_and_time, with_keep_all
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.models.local.terminal import download_and_load
 from memory_core.lab.report.losses import quoting_words
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE
 from memory_core.text.language import speaking
@@ -73,6 +75,7 @@ def compare(
         choices, today = inputs.line_up(strategies, middleware or {}, baseline)
         required = inputs.required(require, choices)
         chosen = inputs.model_of(model, base_url, summariser, checkpointer)
+        choices, summariser = with_keep_all(choices, chosen), "" if chosen.local else summariser
         pricing = inputs.pricing_of(
             price_as, summariser, no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
         )
@@ -90,6 +93,10 @@ def compare(
         terms = Terms(
             log.title, pricing, keep, volume, today, log.among, untried, log.caveats, earlier, not figures_only
         )
+        if chosen.local:
+            download_and_load(chosen.name, progress)
+            if progress:
+                tell(rehearse_and_time(plan))
         with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
             result = CompareResult(comparison, log.notes, lang, required)
             write(lambda: result.render(format, turns), out, format)

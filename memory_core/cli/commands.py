@@ -182,7 +182,12 @@ def compare(
     ] = "",
     require: Annotated[list[str] | None, typer.Option(metavar="NAME", help=N_("Exit 3 if it misses the bar."))] = None,
     checkpointer: Annotated[Literal["memory", "sqlite", "postgres", "cosmos"], SAVED_IN] = "memory",
-    model: Annotated[str, typer.Option(metavar="NAME", help=N_("Default: the offline stand-in."))] = "",
+    model: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help=N_("local, local:NAME, or a name at --base-url. Default: the offline stand-in.")
+        ),
+    ] = "",
     summariser: Summariser = "",
     base_url: BaseUrl = "",
     replies: Annotated[
@@ -213,7 +218,7 @@ def compare(
     flags = _keywords(locals() | {"strategies": strategies or None, "require": require or ()})
     from memory_core import api
 
-    with _replaying(lang, paid=model not in ("", "offline")):
+    with _replaying(lang, paid=model.partition(":")[0] not in ("", "offline", "local")):
         result = api.compare(**flags)
         if result.failures:
             raise LabError("\n".join(result.failures))

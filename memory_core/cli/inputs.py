@@ -171,11 +171,10 @@ def required(names: Iterable[str], choices: Sequence["Choice"]) -> list[int]:
 
 
 def model_of(model: str, base_url: str, summariser: str, checkpointer: str) -> "ModelChoice":
-    from memory_core.lab.models.model_choice import ModelChoice, real_model
+    from memory_core.lab.models.model_choice import named_model
     from memory_core.lab.storage.checkpointers import LABELS, check_available
 
-    offline = model in ("", "offline") and not base_url and not summariser
-    chosen = ModelChoice() if offline else real_model(model, base_url, summariser)
+    chosen = named_model(model, base_url, summariser)
     check_available(one_of("--checkpointer", checkpointer, list(LABELS)))
     return chosen
 

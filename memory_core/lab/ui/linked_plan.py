@@ -7,6 +7,7 @@ from functools import lru_cache
 import streamlit as st
 
 from memory_core.lab.compare.comparison import Comparison, Terms
+from memory_core.lab.compare.local_run import with_keep_all
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.replay import Replies
@@ -16,8 +17,8 @@ from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.follow_up import prediction_of
 from memory_core.lab.storage.checkpointers import LABELS, offered
-from memory_core.lab.strategies.choice import Choice, choose
-from memory_core.lab.strategies.registry import AS_RAN, BASELINE
+from memory_core.lab.strategies.choice import Choice
+from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls import sources
 from memory_core.lab.ui.controls.price_controls import linked_terms
@@ -48,8 +49,9 @@ def plan_and_terms(
     checkpointer: str = "memory",
 ) -> tuple[Plan, Terms]:
     sweep, terms = sweep_and_terms(chosen)
-    yardstick = [choose(BASELINE)] if model.local else []  # A small model's score means little without Keep all's.
-    choices = list({choice.key: choice for choice in [*choices, *yardstick, *filter(None, [sweep.today])]}.values())
+    choices = list(
+        {choice.key: choice for choice in [*with_keep_all(choices, model), *filter(None, [sweep.today])]}.values()
+    )
     place = [choice.key for choice in choices].index(sweep.today.key) if sweep.today else None
     length = link.read("length", None, link.between(1, MAX_TURNS))
     caveats = (*terms.caveats, *([("length", length)] if length else []))
