@@ -46,7 +46,7 @@ def test_controls_recompute_and_go_into_the_link(page, open_page):
 
 def test_an_unknown_price_is_not_zero_and_typed_prices_replace_it(page):
     page.goto(price="no-such-model")
-    assert "unknown a month" in page.text
+    assert "? price unknown" in page.text
     assert "$0" not in page.text
     page.goto(rates="1000,0,1000,1000", volume="1000")
     sent = page.open_figures().query("strategy == 'Keep all'").input_tokens.sum()
@@ -169,5 +169,5 @@ def test_a_loss_has_one_turn_and_an_echo_says_why_it_does_not_count(open_page):
 def test_what_you_run_today_is_what_savings_are_measured_against(page):
     page.goto(baseline="trim:max_turns=2", volume="50000")
     assert "Trim What you run today" in page.text
-    assert re.search(r"Switch to Keep all: .*? It adds \$\d+ a month \(\d+%\) against Trim", page.text)
-    assert "for 50,000 chats a month" in page.text
+    assert re.search(r"Switch to Keep all: .*? It adds \$[\d.]+ a month \(\d+%\) against Trim", page.text)
+    assert "50,000 chats a month" in page.text
