@@ -28,7 +28,7 @@ def test_download_cancel_resume_and_chat_with_no_network(visit, slow_hub):
     me = visit().click("What is my name?").sees("Download (272 MB)")
     assert not slow_hub.requests
     me.click("Download (272 MB)").sees("Downloading: 13")
-    me.say("What am I allergic to?").is_answered("peanuts").click("Cancel").sees("Resume (13")
+    me.say("What is our hotel budget?").is_answered("180").click("Cancel").sees("Resume (13")
     slow_hub.halfway = ""
     me.click("Resume").sees("Model: On this computer")
     assert slow_hub.ranges[0] is None and slow_hub.ranges[1].startswith("bytes=13")
