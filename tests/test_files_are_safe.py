@@ -119,19 +119,20 @@ def test_a_kill_during_an_upload_leaves_nothing_readable_and_then_nothing(home, 
 
 
 BUSY_IN_NATIVE_CODE = """
+import time
 from pathlib import Path
-from memory_core.api import compare
+from typing import Annotated
+from pydantic import AfterValidator, TypeAdapter
 from memory_core.cli import main
 from memory_core.lab.compare import batch
-from memory_core.middleware.tokens import count_text
 
-def count_for_ever(task, on_turn):
-    count_text("Warm.")
+def wait_for_ever(value):
     Path("started").touch()
-    for number in range(10**9):
-        count_text(f"{number} " + "word " * 2000)
+    while True:
+        time.sleep(0.001)
 
-batch.replay = count_for_ever
+# Rust calls back into Python here, as it does whenever a record is validated.
+batch.replay = lambda task, on_turn: TypeAdapter(Annotated[int, AfterValidator(wait_for_ever)]).validate_python(1)
 main()
 """
 

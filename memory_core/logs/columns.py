@@ -9,6 +9,7 @@ from memory_core.errors import InputError
 from memory_core.logs.reading import Kind, quoted
 from memory_core.logs.speakers import SURE_NAMES, plain_name, role_of
 from memory_core.text.language import _, paragraph
+from memory_core.text.matching import fold
 
 _SIDES = ("user", "assistant")
 _KEYS = (*_SIDES, "speaker", "text", "id", "time", "system", "header")
@@ -55,8 +56,8 @@ class Columns:
 
 
 def speaker_key(speaker: str) -> str:
-    """Return the same for "Ana Ruiz" and "ana_ruiz". A speaker such as "-1" or ">" is kept as it is."""
-    return plain_name(speaker) if any(map(str.isalpha, speaker)) else speaker.strip()
+    """Return the same for "Ana Ruiz" and "ana_ruiz". A speaker such as "-1" or ">" keeps its marks."""
+    return plain_name(speaker) if any(map(str.isalpha, speaker)) else fold(speaker).strip().removesuffix(".0")
 
 
 def parse_columns(given: str | Mapping[str, Any] | None) -> Columns | None:

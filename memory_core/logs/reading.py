@@ -168,6 +168,8 @@ class MessageLog:
     """Where it is in its file, to put before an error."""
     program: str = ""
     """The coding agent that wrote it."""
+    has_turn_totals: bool = False
+    """A turn whose earlier replies have no usage has the usage of all of them on its last."""
     other_fields: list[str] | None = None
     """Those of its record that were not read."""
 

@@ -21,7 +21,7 @@ _ID = re.compile(
     r"(conversation|conv|chat|thread|session|dialog|dialogue|ticket)_?(id|no|number)?|[会对]话_?(id|编号)?"
 )
 
-_TIME = r"\[[^\]\n]{1,40}\]|[(（][^)）\n]{1,40}[)）]|\d[\d/.:T -]{0,24}\d(?: ?[AaPp][Mm])?"
+_TIME = r"\[[^\]\n]{1,40}\]|[(（][^)）\n]{1,40}[)）]|\d[\d/.:,T -]{0,24}\d(?!:?\d)(?:\s?[AaPp][Mm])?"
 _WORD = r"[^\W\d_]{1,20}+"
 _SPACE = r"[^\S\n]*+"
 _SPEAKER = (
@@ -30,10 +30,11 @@ _SPEAKER = (
 )
 # As in "User:", "[10:02] Customer:", "- **Agent (Sam):**" and "用户：".
 LABEL = re.compile(rf"{_SPEAKER}[:：](?!//)(?:\*\*(?=\s))?", re.MULTILINE)
-# The same with any short name, as in "Speaker 1:", "Dr. Ana Ruiz:" and "#Person1#:".
+_NAME = r"[#@]?[^\W\d][\w.'’#@-]{0,30}+(?: (?!\d+[:/-]\d)[\w.'’-]{1,20}+){0,3}"
+# The same with any short name, as in "Speaker 1:", "Dr. Ana Ruiz:", "#Person1#:" and a chat room's "<ana> ".
 NAME_LABEL = re.compile(
-    rf"^{_SPACE}(?:(?P<before>{_TIME})[ \t-]{{0,3}})?(?:\*\*)?(?P<speaker>[#@]?[^\W\d][\w.'’#@-]{{0,30}}+"
-    rf"(?: [\w.'’-]{{1,20}}+){{0,3}}){_SPACE}(?P<after>{_TIME})?(?:\*\*)?{_SPACE}[:：](?!//|\d\d\b)(?:\*\*(?=\s))?",
+    rf"^{_SPACE}(?:(?P<before>{_TIME})[ \t-]{{0,3}})?(?:\*\*)?(?P<angle><)?(?P<speaker>{_NAME})"
+    rf"(?(angle)> |{_SPACE}(?P<after>{_TIME})?(?:\*\*)?{_SPACE}[:：](?!//|\d\d\b)(?:\*\*(?=\s))?)",
     re.MULTILINE,
 )
 # As in "User" or "## Assistant", with the message below.

@@ -1,7 +1,8 @@
 """Reads the times in a log, in the same way whatever kind of file holds them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -19,7 +20,9 @@ TIME_KEYS = (
 _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 # dateutil would take any number for a day of the month.
 _CLOCK_OR_DATE = re.compile(r"\d:\d\d|\d[-/.年]\d\d?[-/.月]\d|[A-Za-z]{3}.*\b\d{4}\b")
-_YEAR_LAST = re.compile(r"(?<![\d:.])(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+_SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}(\.\d+)?")
+_DAYS_TO_1970 = 25569
 _FIRST_DAY = datetime(1970, 1, 1)
 
 
@@ -66,6 +69,25 @@ def time_in(fields: dict[str, Any]) -> float | None:
     return next((time for key in TIME_KEYS if key in fields and (time := time_of(fields[key])) is not None), None)
 
 
+def is_newest_first(times: Iterable[float | None]) -> bool:
+    """Return whether every item has a date, and they run backwards. Times of day start again at midnight."""
+    dates = []
+    for time in times:
+        if time is None or time < 1e8:
+            return False
+        dates.append(time)
+    return len(dates) > 1 and dates[0] > dates[-1] and dates == sorted(dates, reverse=True)
+
+
+def time_of_cell(cell: str) -> float | None:
+    """Read a cell of a table's column of times, where a spreadsheet may have left its count of days since 1900."""
+    if _SPREADSHEET_DAYS.fullmatch(cell):
+        return round((float(cell) - _DAYS_TO_1970) * 86400)
+    if (time := time_of(cell)) is None and cell:
+        _file_times.get(_FileTimes()).unread.add(cell)
+    return time
+
+
 def time_of(value: object) -> float | None:
     """Return seconds since 1970, or since midnight for a time of day. Return None for anything else."""
     if isinstance(value, str):
@@ -83,30 +105,30 @@ def _written_time(text: str) -> float | None:
     if len(text) > 80 or not _CLOCK_OR_DATE.search(text):
         return None
     try:
-        moment = datetime.fromisoformat(text)  # Most logs write this form, and dateutil is far slower.
-    except ValueError:
-        times = _file_times.get(_FileTimes())
-        try:
-            moment = _parse(text, times)
-        except (ValueError, ArithmeticError):
-            times.unread.add(text)
-            return None
+        moment = _parse(_YEAR_LAST.sub(_year_first, text))
+    except (ValueError, ArithmeticError):
+        _file_times.get(_FileTimes()).unread.add(text)
+        return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _parse(text: str, times: _FileTimes) -> datetime:
-    """Parse a time in any usual form. Raise ValueError for a date that could be two different days."""
-    day_first = False
-    if date := _YEAR_LAST.search(text):
-        first, second = int(date[1]), int(date[3])
-        times.dates.add((first, second, int(date[4])))
-        if first != second and max(first, second) <= 12 and times.day_first is None:
-            raise ValueError(text)
-        day_first = bool(times.day_first)
+def _year_first(date: re.Match[str]) -> str:
+    """Rewrite a date that ends with its year. Raise ValueError if it could be two different days."""
+    first, second, year = int(date[1]), int(date[3]), int(date[4])
+    times = _file_times.get(_FileTimes())
+    times.dates.add((first, second, year))
+    day_first = first > 12 if first == second or max(first, second) > 12 else times.day_first
+    if day_first is None:
+        raise ValueError(date[0])
+    day, month = (first, second) if day_first else (second, first)
+    return f"{year + 2000 if year < 100 else year}-{month:02}-{day:02}"
+
+
+def _parse(text: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)  # Most logs write this form, and dateutil is far slower.
     text = re.sub("([上下]午)\\s*([\\d:]+)", r" \2 \1", text)
     text = text.translate(str.maketrans("年月日", "-- ")).replace("上午", "AM").replace("下午", "PM")
     # A zone known only by its name counts as UTC, which changes no pause.
-    moment: datetime = parser.parse(
-        text, default=_FIRST_DAY, dayfirst=day_first, tzinfos=lambda _name, offset: offset or 0
-    )
+    moment: datetime = parser.parse(text, default=_FIRST_DAY, tzinfos=lambda _name, offset: offset or 0)
     return moment

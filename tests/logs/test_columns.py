@@ -86,6 +86,10 @@ def test_so_is_a_table_with_no_header(name, rows, columns):
         "user,query,response\nu17,Where is my order?,On its way.\nu18,Do you sell oil?,We do.",
         "1, user one, Where is it?\n1, shop, On its way.\n2, user two, Any oil?",
         "1\tWhere is it?\tOn its way.\n0\tAny oil?\tYes.\tGood.",
+        "c1   ana   Where is it?\nc1   bo    On its way.",
+        "L1 +++$+++ u0 +++$+++ Any oil?\nL2 +++$+++ u1 +++$+++ Yes.",
+        "| Asked | Told |\n|---|---|\n| Any oil? | Yes. |",
+        '{"data": [{"q1": "Any oil?", "r1": "Yes.", "tags": ["a"]}, {"q1": "Wicks?", "r1": "No."}]}',
         "speaker,text\nCustomer,Where is it?\nClient,On its way.",
     ],
 )
@@ -117,6 +121,8 @@ def test_typed_lines_are_still_messages(text):
     [
         lambda said: "\n".join(f"{who}: {text}" for who, text in said),
         lambda said: "Call of 3 May\n" + "\n\n".join(f"[10:02] {who}：{text}" for who, text in said),
+        lambda said: "\n".join(f"14/03/2026, 10:02 - {who}: {text}" for who, text in said),
+        lambda said: "\n".join(f"[10:02] <{who}> {text}" for who, text in said),
         lambda said: delimited([("speaker", "text"), *said]),
         lambda said: json.dumps({"messages": [{"role": who, "content": text} for who, text in said]}),
         lambda said: "\n".join(json.dumps({"speaker": who, "text": text}) for who, text in said),
@@ -129,6 +135,27 @@ def test_people_are_refused_until_one_side_is_named(names, write):
     assert chats(data, columns=f"user={names[0]}") == chats(data, columns={"assistant": names[1]}) == CHATS[:1]
     with pytest.raises(NeedsColumns):
         chats(data, columns="user=Nobody")
+
+
+def test_numbers_as_speakers_may_be_written_in_any_way():
+    text = "1\t0.0\tAny oil?\n１\t1\tYes.\n1\t０\tGood.\n1\t1.0\tBye."
+    assert chats(text, columns="id=1,speaker=2,text=3,user=0") == [[("Any oil?", "Yes."), ("Good.", "Bye.")]]
+
+
+def test_a_table_of_one_column_says_that_it_is_all_the_users():
+    notes = read_sources([("a.csv", b"text\nHello.\nHow can I help?")]).notes()
+    assert any("every row was read as the user's message" in note for note in notes)
+
+
+def test_a_name_and_a_time_may_stand_above_each_message():
+    said = [pair for turn in CHATS[0] for pair in zip(("张三", "小李"), turn, strict=True)]
+    text = "\n\n".join(f"{who} 2026-03-14 10:02:00\n{words}" for who, words in said)
+    assert chats(text, columns="user=张三") == CHATS[:1]
+
+
+def test_rows_whose_dates_run_backwards_are_turned_round():
+    text = "timestamp,user,assistant\n2026-03-14 10:22,Second?,Yes.\n2026-03-14 10:02,First?,No."
+    assert chats(text) == [[("First?", "No."), ("Second?", "Yes.")]]
 
 
 def test_a_header_that_was_only_guessed_is_named():

@@ -101,6 +101,18 @@ def test_cline_has_usage_and_the_users_own_words():
     assert (script.program, script.turns[2].user) == ("Cline", "Go on with row 3 please.")
 
 
+def test_a_total_for_a_whole_turn_of_cline_is_billed_but_is_no_single_request():
+    reply = {"role": "assistant", "modelInfo": {"id": "claude-sonnet-4-6", "provider": "anthropic"}}
+    messages = [
+        {"role": "user", "content": "Read it."},
+        reply | {"content": [{"type": "tool_use", "id": "1", "name": "read", "input": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "Pears."}]},
+        reply | {"content": "Done.", "metrics": {"inputTokens": 900, "outputTokens": 8}},
+    ]
+    script = read_lines([{"messages": messages}]).script
+    assert (script.billed.input_tokens, script.as_ran) == (900, None)
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -134,6 +146,13 @@ def test_the_first_version_of_pi_gives_an_index():
     ran = read_lines(lines).script.as_ran
     assert ran.requests[-1].sent == (0, (16, 31))
     assert [one.summary_input_tokens for one in ran.requests if one.summary_input_tokens] == [900]
+
+
+def test_a_newer_pi_holds_copies_of_what_it_kept():
+    lines = lines_of("pi-compacted.jsonl")
+    del lines[21]["firstKeptEntryId"]
+    lines[21]["retainedTail"] = [line["message"] for line in lines[17:21]]
+    assert read_lines(lines).script.as_ran.requests[-1].sent == (0, (16, 31))
 
 
 def test_pi_leaves_out_the_branch_that_it_came_back_from():

@@ -220,7 +220,12 @@ class _TurnBuilder:
             if replied
             else [text for turn in turns for text in turn.user],
         }
-        requests = [request for turn in turns for request in _requests(turn)]
+        requests = [
+            request
+            for turn in turns
+            for request in _requests(turn)
+            if request.tokens or not (log.has_turn_totals and turn.request.tokens)
+        ]
         script |= {"billed": billed(requests), "as_ran": as_ran(self.requests, self.messages)}
         warnings = log.warnings
         if self.starts_with_summary:

@@ -206,7 +206,9 @@ def _preview(rows: Rows, header: Header | None) -> Preview:
     shown = [row for row in rows[start:] if any(row)] or [row for row in rows if any(row)]
     has_header = header.is_in_file if header else _looks_like_a_header(shown)
     found = header.columns if header else _recognised(shown[0] if has_header else [])
-    return Preview(shown, True, has_header, {meaning: places[0] for meaning, places in found.items() if places})
+    return Preview(
+        shown, True, has_header, {meaning: places[0] for meaning, places in found.items() if len(places) == 1}
+    )
 
 
 def _check_speakers(header: Header, body: Rows, preview: Preview) -> None:
@@ -215,7 +217,7 @@ def _check_speakers(header: Header, body: Rows, preview: Preview) -> None:
     roles = {speaker: header.sides.role_of(speaker) for speaker in counts}
     unknown = sum(counts[speaker] for speaker, role in roles.items() if role is None)
     named = header.sides.named_speakers
-    is_misnamed = bool(named) and named.isdisjoint(map(speaker_key, counts))
+    is_misnamed = bool(named and counts) and named.isdisjoint(map(speaker_key, counts))
     is_one_sided = len(counts) > 1 and set(roles.values()) == {"user"}
     if unknown > _UNKNOWN_SPEAKERS_SHARE * counts.total() or is_misnamed or is_one_sided:
         raise ask_for_speakers([speaker for speaker, _count in counts.most_common()], preview)

@@ -18,6 +18,8 @@ from memory_core.text.language import _
 MAX_ROWS = 1_000_000
 SAMPLE_ROWS = 200
 _DELIMITERS = "\t,;|"
+# Columns may also be lined up with spaces, or parted by a run of marks such as " ||| ".
+_WIDE_GAP = re.compile(r" [^\w\s]{2,}+ |(?<![.!? ]) {2,}")
 _NO_DELIMITER = "\0"
 
 csv.field_size_limit(MAX_BYTES)
@@ -72,8 +74,18 @@ def delimiter_of(text: str) -> str | None:
     return best if regularity(best)[0] > 0 else None
 
 
-def table_delimiter(text: str) -> str | None:
-    """Return the delimiter of text that is a table, although neither its name nor a header says so."""
+def undeclared_table(text: str, columns: Columns | None) -> Sheet | None:
+    """Return text as a sheet if it has a table's shape, although neither its name nor a header says so."""
+    if delimiter := _table_delimiter(text):
+        return sheet_of(text, delimiter, columns)
+    gaps = Counter(len(_WIDE_GAP.findall(line.strip())) for line in text[:200_000].split("\n") if line.strip())
+    usual, count = max(gaps.items(), key=lambda pair: pair[1], default=(0, 0))
+    if usual > 1 and count >= max(2, 0.8 * gaps.total()):
+        return sheet_of("\n".join(_WIDE_GAP.sub("\t", line.strip()) for line in text.split("\n")), "\t", columns)
+    return None
+
+
+def _table_delimiter(text: str) -> str | None:
     if not (delimiter := delimiter_of(text)):
         return None
     rows = [row for row in _sample(text, delimiter) if any(row)]

@@ -87,6 +87,7 @@ def _histories_after_compactions(lines: list[_Line], on_branch: list[_Line]) -> 
         elif line.get("isCompactSummary") and is_wrapped(line):
             named = pi.kept_by(line, lines[:place]) or _preserved_by(boundary, lines)
             kept = _with_whole_replies([one for one in named if is_wrapped(one) and _line_key(one) in messages])
+            kept = list(filter(is_wrapped, pi.retained_tail(line))) or kept
             entries = [entry for one in kept for entry in _entries(one)]
             anchor = mapping(boundary, "compactMetadata", "preservedSegment").get("anchorUuid")
             is_summary_last = bool(anchor) and anchor == boundary.get("uuid")

@@ -1,6 +1,5 @@
 """A list of messages, as any provider, LangChain or ShareGPT writes it."""
 
-from itertools import takewhile
 from typing import Any
 
 from memory_core.errors import InputError
@@ -18,7 +17,7 @@ from memory_core.logs.formats.blocks import (
 from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.refusals import FAULTS, attempt, placed, require_all
 from memory_core.logs.speakers import is_conversation_id, known_role, plain_name, role_of
-from memory_core.logs.times import time_in
+from memory_core.logs.times import is_newest_first, time_in
 from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
 from memory_core.text.language import _
 
@@ -71,18 +70,14 @@ def format_of(messages: list[Any]) -> str:
 def read_messages(messages: list[Any]) -> list[LogEntry]:
     entries: list[LogEntry] = []
     numbered = list(enumerate(messages, 1))
-    for number, item in reversed(numbered) if _is_newest_first(messages) else numbered:
+    if is_newest_first(time_in(mapping(item)) for item in messages):
+        numbered.reverse()
+    for number, item in numbered:
         try:
             entries += read_message(item)
         except FAULTS as error:
             raise placed(_("message {number}", number=number), error) from None
     return without_acknowledgements(entries)
-
-
-def _is_newest_first(messages: list[Any]) -> bool:
-    """By dates, since times of day start again at midnight."""
-    times = list(takewhile(lambda time: time > 1e8, (time_in(mapping(item)) or 0 for item in messages)))
-    return len(times) == len(messages) > 1 and times[0] > times[-1] and times == sorted(times, reverse=True)
 
 
 def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memory_core.logs.fields import label, mapping
+from memory_core.logs.fields import label, mapping, mappings
 
 _Line = dict[str, Any]
 
@@ -35,6 +35,11 @@ def newest_branch(lines: list[_Line]) -> set[str] | None:
         branch.add(current)
         current = parents[current]
     return branch if branch and not current else None
+
+
+def retained_tail(compaction: _Line) -> list[_Line]:
+    """Return, as lines, the copies of the kept messages that a newer compaction holds."""
+    return [as_message_line({"message": message}) for message in mappings(compaction.get("retainedTail"))]
 
 
 def kept_by(compaction: _Line, earlier: list[_Line]) -> list[_Line]:

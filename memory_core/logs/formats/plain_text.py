@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from memory_core.errors import InputError
 from memory_core.logs.columns import Columns, Preview, ask_for_speakers
-from memory_core.logs.containers.sheets import SAMPLE_ROWS, sheet_of, table_delimiter
+from memory_core.logs.containers.sheets import SAMPLE_ROWS, undeclared_table
 from memory_core.logs.formats.rows import read_rows
 from memory_core.logs.reading import Contents, Kind, LogEntry, MessageLog, quoted
 from memory_core.logs.refusals import too_many_turns
@@ -61,13 +61,16 @@ def read_plain_text(text: str, columns: Columns | None = None) -> Contents:
     if columns and (chosen := _chosen_speakers(text, columns)):
         labels, speakers = chosen
     elif not _has_both(speakers):
-        if not speakers.keys() & SURE_NAMES and not columns:
+        is_markdown_table = all(line.startswith("|") for line in text[:200_000].strip().split("\n"))
+        if not (speakers.keys() & SURE_NAMES or columns or is_markdown_table):
             _refuse_structure(text)
         people = _people(text)
-        if not people and not starts_with_speaker(text) and (delimiter := table_delimiter(text)):
-            return read_rows(sheet_of(text, delimiter, columns))
         if people:
             raise _ask_who_is_the_user(text, people)
+        if not starts_with_speaker(text) and (sheet := undeclared_table(text, columns)):
+            return read_rows(sheet)
+        if columns:
+            raise InputError(_("it is no table, and it does not have the speakers that were named."))
     if not _has_both(speakers) and _is_one_message_a_line(text, labels, speakers):
         entries = [LogEntry("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1)]
         log = MessageLog(entries, is_whole=True)
@@ -115,7 +118,8 @@ def _speakers(labels: list[_Label]) -> dict[str, Kind]:
 
 def _people(text: str) -> list[_Label]:
     """Return the labels of a conversation between named people, or none when the text is something else."""
-    lines = _lines(text[:5_000_000])
+    text = text[:500_000]
+    lines = _lines(text)
     for pattern in (NAME_LABEL, LABEL, HEADING):
         labels = [label for label in _labels(pattern, text) if not _HEADWORDS.fullmatch(_name(label))]
         counts = Counter(map(_name, labels))
@@ -150,7 +154,7 @@ def _chosen_speakers(text: str, columns: Columns) -> tuple[list[_Label], dict[st
 
 def _ask_who_is_the_user(text: str, labels: list[_Label]) -> InputError:
     ends = [*(label.start() for label in labels[1:]), None]
-    rows = [[label["speaker"], text[label.end() : end].strip()] for label, end in zip(labels, ends, strict=True)]
+    rows = [[label["speaker"], text[label.end() : end][:200].strip()] for label, end in zip(labels, ends, strict=True)]
     speakers = Counter(label["speaker"] for label in labels)
     return ask_for_speakers([name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False))
 

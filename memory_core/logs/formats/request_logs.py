@@ -118,7 +118,8 @@ class _LoggedRecord:
         log.thread = thread_of(
             fields, *(mapping(fields, key) for key in ("metadata", "configurable", "requestmetadata"))
         )
-        log.program = "Cline" if any("modelInfo" in mapping(message) for message in self.messages[:8]) else ""
+        if any("modelInfo" in mapping(message) for message in self.messages[:8]):
+            log.program, log.has_turn_totals = "Cline", True
         log.is_thread_doubtful = "spend" in fields  # LiteLLM's spend logs.
         log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
         stored = fields.get("conversation") or response.get("conversation")

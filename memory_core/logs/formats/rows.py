@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable
 from itertools import islice, zip_longest
+from unicodedata import normalize
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.headers import Header
 from memory_core.logs.containers.sheets import Sheet
 from memory_core.logs.fields import by_conversation
-from memory_core.logs.reading import Contents, Kind, LogEntry, MessageLog, omitted, quoted
+from memory_core.logs.reading import SAID, Contents, Kind, LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.refusals import at, attempt
 from memory_core.logs.speakers import known_role
-from memory_core.logs.times import time_of
+from memory_core.logs.times import is_newest_first, time_of_cell
 from memory_core.text.language import _
 
 _Row = tuple[int, list[str]]
@@ -26,12 +27,19 @@ def read_rows(sheet: Sheet) -> Contents:
     headings = [name.strip() for name in header.names if name.strip()]
     body: Iterable[_Row] = (row for row in numbered if _holds_data(row[1], headings))
     has_ids = header.columns["id"]  # Without them the rows are one conversation, and are read as they come.
-    groups = by_conversation(body, lambda row: header.cell(row[1], "id") or None) if has_ids else {"": body}
+    groups = (
+        by_conversation(body, lambda row: normalize("NFKC", header.cell(row[1], "id")) or None)
+        if has_ids
+        else {"": body}
+    )
     contents = Contents([format_name], [attempt(_log, id, group, header) for id, group in groups.items()])
     used = {index for columns in header.columns.values() for index in columns}
     others = [name for index, name in enumerate(header.names) if index not in used and name.strip()]
     contents.left_out.count("title row", titles)
     contents.left_out.name("column", others)
+    if not (header.columns.get("speaker") or header.columns.get("assistant")):
+        warning = _("The table has no column of replies or of speakers, so every row was read as the user's message.")
+        contents.warnings.append(warning)
     if header.is_guessed:
         warning = _(
             "The row {cells} was read as the header. If it is a message, add header=no.", cells=quoted(*headings)
@@ -48,9 +56,13 @@ def _holds_data(cells: list[str], headings: list[str]) -> bool:
 
 def _log(id: str, rows: Iterable[_Row], header: Header) -> MessageLog:
     log, prompts = MessageLog(title=id, thread=id, is_whole=True), set()
+    read = []
     for number, cells in rows:
         with at(_("row {number}", number=number)):
-            entries = _entries(cells, header)
+            read.append(_entries(cells, header))
+    if is_newest_first(entries[0].time for entries in read if entries and entries[0].kind in SAID):
+        read.reverse()
+    for entries in read:
         if "system" in header.columns:  # A column of system prompts repeats the same one in every row.
             entries = [entry for entry in entries if entry.kind != "system" or entry.text not in prompts]
             prompts |= {entry.text for entry in entries if entry.kind == "system"}
@@ -74,7 +86,7 @@ def _entries(cells: list[str], header: Header) -> list[LogEntry]:
     else:
         sides: tuple[Kind, ...] = ("system", "user", "assistant")
         messages = [(role, header.cell(cells, role)) for role in sides]
-    time = time_of(header.time(cells))
+    time = time_of_cell(header.time(cells))
     entries = [LogEntry(role, text, time=time) for role, text in messages if role and text]
     notes = omitted("cell", unnamed) + omitted("empty row", not entries)
     return entries + [LogEntry("no reply")] * (messages[-1] == ("assistant", "")) + notes

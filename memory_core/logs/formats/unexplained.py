@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.logs.columns import Columns, NeedsColumns, Preview, ask_for_speakers, speaker_key
 from memory_core.logs.containers.headers import find_header, settle_header
 from memory_core.logs.containers.sheets import SAMPLE_ROWS, Sheet
-from memory_core.logs.fields import first, label
+from memory_core.logs.fields import first, label, mappings
 from memory_core.logs.refusals import known_kind
 from memory_core.logs.script import json_text
 from memory_core.logs.speakers import role_of
@@ -20,12 +20,12 @@ _MAX_DEPTH = 5
 
 def records_as_sheet(documents: list[Any], columns: Columns | None) -> Sheet | None:
     """Return records of plain values as a table, or None for other data. Raise NeedsColumns if it is unexplained."""
-    records = documents[0] if len(documents) == 1 and isinstance(documents[0], list) else documents
+    records = _listed_records(documents)
     if not records or not all(isinstance(record, dict) for record in records):
         return None
     names = list(dict.fromkeys(key for record in records[:SAMPLE_ROWS] for key in record))
     text_keys = [key for key in names if any(isinstance(record.get(key), str) for record in records[:SAMPLE_ROWS])]
-    holds_lists = any(isinstance(value, list) and value for value in records[0].values())
+    holds_lists = any(map(mappings, records[0].values()))
     if len(names) < 2 or not text_keys or (holds_lists and not find_header([names], columns)):
         return None
     if not columns and (holds_lists or known_kind(records[0]) or len(records) < 2 or len(text_keys) < 2):
@@ -53,6 +53,16 @@ def unknown_speakers(documents: list[Any]) -> NeedsColumns | None:
     if len(speakers) < 2 or all(map(role_of, speakers)):
         return None
     return ask_for_speakers([name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False))
+
+
+def _listed_records(documents: list[Any]) -> list[Any]:
+    """Return the lines of a file, the list that it holds, or the only list of records under one of its keys."""
+    match documents:
+        case [list(records)]:
+            return records
+        case [dict(top)] if len(lists := list(filter(mappings, top.values()))) == 1 and not known_kind(top):
+            return list(lists[0])
+    return documents
 
 
 def _cell(value: Any) -> str:

@@ -70,16 +70,18 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
     with table:
         _show_rows(rows, names)
 
-    def pick(label: str, meaning: str, placeholder: str) -> str:
+    def pick(label: str, meaning: str, placeholder: str, none: str = "") -> str | None:
+        """Return the chosen column's number, "" for the option `none`, or None while nothing is chosen."""
+        options = [*names, none] if none else names
         place = st.selectbox(
             label,
-            range(len(names)),
+            range(len(options)),
             None,
-            format_func=names.__getitem__,
+            format_func=options.__getitem__,
             placeholder=placeholder,
             key=f"{key}-{meaning}",
         )
-        return "" if place is None else str(place + 1)
+        return None if place is None else str(place + 1) if place < len(names) else ""
 
     for meaning, place in known.items():  # Not as the boxes' defaults, which could not be cleared.
         st.session_state.setdefault(f"{key}-{meaning}", place)
@@ -89,10 +91,10 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
             first, second = pick(_("Speaker"), "speaker", required), pick(_("Message"), "text", required)
         else:
             first = pick(_("The user's message"), "user", required)
-            second = pick(_("The assistant's reply"), "assistant", required if len(names) > 1 else optional)
+            second = pick(_("The assistant's reply"), "assistant", required, none=_("No replies"))
         id, time = pick(_("Conversation id"), "id", optional), pick(_("Time"), "time", optional)
-    columns = Columns(id=id, time=time, header=has_header)
-    if not first or first == second or (not second and (is_message_a_row or len(names) > 1)):
+    columns = Columns(id=id or "", time=time or "", header=has_header)
+    if not first or second is None or first == second:
         return None
     if not is_message_a_row:
         return replace(columns, speaker="", user=(first,), assistant=(second,) if second else ())

@@ -36,3 +36,10 @@ def test_pasted_names_ask_who_the_user_is_and_can_be_cancelled(open_page):
 
 def test_an_upload_on_compare_leads_to_the_picker(open_page):
     assert "Which columns hold the conversation?" in open_page("compare").upload("chats.txt", TABLE).text
+
+
+def test_a_table_is_one_persons_only_when_the_user_says_that_it_has_no_replies(open_page):
+    page = open_page("your_chats").upload("a.csv", "when,asked\n10:02,Any oil?\n10:03,And wicks?")
+    assert page.set("selectbox", "The user's message", 1).widget("button", "Read the file").disabled
+    page.set("selectbox", "The assistant's reply", 2).click("Read the file")
+    assert "every row was read as the user's message" in page.text
