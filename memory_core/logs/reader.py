@@ -14,6 +14,7 @@ from memory_core.logs.formats import read_held
 from memory_core.logs.reading import Contents, Conversation, Reading, quoted
 from memory_core.logs.refusals import at, require_one
 from memory_core.logs.sampling import sampled
+from memory_core.logs.sub_agents import has_own_conversation, keep_sub_agents, skip_sub_agents
 from memory_core.logs.times import with_times
 from memory_core.text.language import _, ngettext
 
@@ -48,6 +49,7 @@ def read_files(
                     read.append((file, _read_one(file, by_name.get(f"{file.name}-wal"), columns)))
             except InputError as error:
                 errors.append(error)
+    read = _settle_sub_agents(read, errors)
     others = [file.name for file in found if not file.is_wanted]
     if errors or not all(contents.is_guess for _file, contents in read):
         # Any text reads as user messages, so a README beside the logs would.
@@ -79,10 +81,26 @@ def read_database(url: str) -> tuple[str, Reading]:
 
 
 def _read_one(file: File, write_ahead_log: File | None, columns: Columns | None) -> Contents:
-    contents = folded(
-        with_times(lambda: read_file(file, write_ahead_log, partial(read_held, columns=columns), columns))
-    )
+    return folded(with_times(lambda: read_file(file, write_ahead_log, partial(read_held, columns=columns), columns)))
+
+
+def _settle_sub_agents(read: list[tuple[File, Contents]], errors: list[InputError]) -> list[tuple[File, Contents]]:
+    """Return the files that still hold something once sub-agents are kept or skipped. Add the others to `errors`."""
+    settle = skip_sub_agents if any(has_own_conversation(contents) for _file, contents in read) else keep_sub_agents
+    remaining = []
+    for file, contents in read:
+        settle(contents)
+        try:
+            with at(file.name):
+                _require_something(folded(contents))
+            remaining.append((file, contents))
+        except InputError as error:
+            errors.append(error)
+    return remaining
+
+
+def _require_something(contents: Contents) -> None:
+    """Raise InputError if none of a file's conversations can be read. Logs that are still to be joined may be."""
     finished = [item for item in contents.items if isinstance(item, Conversation)]
     if len(finished) == len(contents.items):
         require_one(finished)
-    return contents

@@ -59,7 +59,7 @@ def test_what_is_being_typed_is_in_the_download_and_the_comparison(visit, tmp_pa
     me.click("Title and system prompt", "tab").page.get_by_role("textbox", name="System prompt").fill("Be brief.")
     assert downloaded(me, tmp_path)[1].system == "Be brief."
     type_in(me.click("Turns", "tab"), 4, USER, "Where is my walrus?", enter=False)
-    me.click("Compare", wait=False).sees("facts kept").sees("Where is my walrus?")
+    me.click("Compare", wait=False).sees("Continue in chat").sees("Where is my walrus?")
 
 
 def tick(me, row, x):

@@ -241,10 +241,7 @@ def test_gemini_clis_own_acknowledgement_is_no_greeting(script_of):
 @pytest.mark.parametrize(
     ("log", "kind"),
     [
-        ([line | {"isSidechain": True} for line in claude(TALK)], "only a sub-agent's"),
-        ([codex("session_meta", {"source": {"subagent": "review"}}), *items(*TALK)], "only a sub-agent's"),
         ([codex("session_meta", {"source": {"internal": "upkeep"}}), *items(*TALK)], "only a sub-agent's"),
-        ([GEMINI_HEADING | {"kind": "subagent"}, *gemini(("user", ASK))], "only a sub-agent's"),
         (
             [{"sessionId": "s", "messageId": 0, "type": "user", "message": ASK, "timestamp": START}] * 2,
             "list of prompts",
@@ -254,3 +251,21 @@ def test_gemini_clis_own_acknowledgement_is_no_greeting(script_of):
 )
 def test_the_files_beside_a_transcript_are_refused(refusal, log, kind):
     assert kind in refusal(lines(log))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        [line | {"isSidechain": True} for line in claude(TALK)],
+        [codex("session_meta", {"source": {"subagent": "review"}}), *items(*TALK)],
+        [GEMINI_HEADING | {"kind": "subagent"}, *gemini(("user", ASK))],
+    ],
+)
+def test_a_sub_agents_transcript_is_read_only_when_it_is_all_there_is(log):
+    files = [("a.jsonl", lines(log).encode()), ("b.jsonl", lines(log).encode())]
+    alone = read_sources(files)
+    assert [script.turns[0].user for script in alone.scripts.values()] == [ASK, ASK]
+    assert any("It is a sub-agent's transcript" in note for note in alone.notes())
+    beside = read_sources([files[0], ("main.jsonl", lines(claude(TALK)).encode())])
+    assert len(beside.scripts) == 1
+    assert any("a.jsonl: it holds only a sub-agent's messages" in note for note in beside.notes())

@@ -8,7 +8,8 @@ from memory_core.logs.formats import pi
 from memory_core.logs.formats.blocks import is_command, summary_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
-from memory_core.logs.refusals import attempt, only_a_sub_agent
+from memory_core.logs.refusals import attempt
+from memory_core.logs.sub_agents import SubAgentLog
 from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import tokens_in
 
@@ -42,15 +43,14 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
         first(line, "customTitle", "aiTitle") or (line.get("summary") if label(line.get("leafUuid")) in ids else "")
         for line in reversed(lines)
     )
-    log = MessageLog(thread=id, title=next(filter(None, map(label, titles)), ""))
-    log.program = "pi" if pi.is_pi(lines) else "Claude Code" if any("parentUuid" in line for line in lines) else ""
     # A resumed session writes lines again.
     said = list(
         {label(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_wrapped(line)}.values()
     )
     own = [line for line in said if not line.get("isSidechain") and not line.get("parent_tool_use_id")]
-    if not own:
-        raise only_a_sub_agent()
+    kind, own = (MessageLog, own) if own else (SubAgentLog, said)
+    log = kind(thread=id, title=next(filter(None, map(label, titles)), ""))
+    log.program = "pi" if pi.is_pi(lines) else "Claude Code" if any("parentUuid" in line for line in lines) else ""
     # The file of a resumed session starts with a copy of the earlier one.
     log.trace, log.time = label(own[0].get("uuid")), time_in(own[-1])
     branch = pi.newest_branch(lines)

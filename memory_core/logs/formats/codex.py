@@ -8,6 +8,7 @@ from memory_core.logs.formats.blocks import content_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import SAID, BilledTokens, Branch, Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
+from memory_core.logs.sub_agents import SubAgentLog
 from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import tokens_of
 
@@ -43,8 +44,10 @@ def _wrapped(line: _Line) -> _Line:
 
 def _session(id: str, lines: list[_Line]) -> MessageLog:
     headings = [mapping(line, "payload") for line in lines if line.get("type") == "session_meta"] or [{}]
-    if mapping(headings[0], "source").keys() & {"subagent", "internal"}:
+    started_by = mapping(headings[0], "source")
+    if "internal" in started_by:
         raise only_a_sub_agent()
+    kind = SubAgentLog if "subagent" in started_by else MessageLog
     base = mapping(headings[0], "history_base")
     rollout, start = _Rollout(), int(base.get("end_ordinal_exclusive") or 0)
     rollout.entries += content_entries("system", mapping(headings[0], "base_instructions").get("text"))
@@ -53,7 +56,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
         rollout.add(line)
         size = len(rollout.entries)
         numbers[size:] = [int(line.get("ordinal") or number)] * (size - len(numbers))
-    log = MessageLog(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
+    log = kind(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
     log.program = "Codex"
     # The base names a file, whose id is its thread's only until the thread is reverted.
     source = label(headings[0].get("forked_from_id") or base.get("thread_id"))

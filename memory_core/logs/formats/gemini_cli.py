@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 from memory_core.logs.fields import by_conversation, first, label, mapping, mappings
 from memory_core.logs.formats.message_lists import read_message, without_acknowledgements
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
-from memory_core.logs.refusals import attempt, only_a_sub_agent, unknown_record
+from memory_core.logs.refusals import attempt, unknown_record
+from memory_core.logs.sub_agents import SubAgentLog
 from memory_core.logs.times import time_in
 
 _Line = dict[str, Any]
@@ -35,8 +36,7 @@ def read_gemini_cli(lines: list[_Line]) -> list[MessageLog | Conversation]:
 
 
 def _session(id: str, lines: list[_Line]) -> MessageLog:
-    if lines[0].get("kind") == "subagent":
-        raise only_a_sub_agent()
+    kind = SubAgentLog if lines[0].get("kind") == "subagent" else MessageLog
     said: dict[object, _Line] = {}
     originals: dict[object, object] = {}
     undone = 0
@@ -65,7 +65,7 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
             entries += own
     for entry in entries if originals else ():
         entry.sent = []  # More was kept than the summary.
-    return MessageLog(without_acknowledgements(entries) + omitted("branch", undone), thread=id, program="Gemini CLI")
+    return kind(without_acknowledgements(entries) + omitted("branch", undone), thread=id, program="Gemini CLI")
 
 
 def _take_copies(said: dict[object, _Line], replaced: set[object]) -> dict[object, object]:
