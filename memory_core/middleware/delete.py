@@ -13,7 +13,13 @@ from memory_core.middleware.turns import CountTokens, Shorten, split_prompt
 
 
 class Delete(Window):
-    """Removes old turns from the thread's state. Earlier checkpoints still hold them."""
+    """Remove old turns from the thread's state. Earlier checkpoints still hold them.
+
+    Args:
+        shortened: The `shorten` of a `ClearTools` in the same agent, to count the budget on what that sends.
+
+    The other arguments are those of `Window`.
+    """
 
     def __init__(
         self,
@@ -31,10 +37,12 @@ class Delete(Window):
         self.shortened = shortened
 
     def before_model(self, state: AgentState[Any], runtime: Runtime[None]) -> dict[str, Any] | None:
+        """Remove the turns that no longer fit."""
         history = split_prompt(state["messages"])[1]
         kept = {message.id for message in self.fit(self.shortened(history))}
         removals = [RemoveMessage(id=str(old.id)) for old in history if old.id not in kept]
         return {"messages": removals} if removals else None
 
     async def abefore_model(self, state: AgentState[Any], runtime: Runtime[None]) -> dict[str, Any] | None:
+        """Remove the turns that no longer fit, counting in a thread."""
         return await asyncio.to_thread(self.before_model, state, runtime)

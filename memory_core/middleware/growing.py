@@ -11,7 +11,7 @@ from langgraph.graph import add_messages
 
 
 def add_all(messages: Any, writes: Sequence[Any]) -> Any:
-    """The writes are replayed at each read, so a message without an id must get the same one every time."""
+    """Apply writes to the messages. They are replayed at each read, so a new id must be the same every time."""
     messages, ids = list(messages), {message.id for message in messages}
     for write in writes:
         new: Any = convert_to_messages(write if isinstance(write, list) else [write])

@@ -1,9 +1,11 @@
-"""Which turns are worth recalling for a message, going by their words alone."""
+"""Ranking earlier turns by how well their words match a message.
+
+A term is held only as its hash, so an index that outlives its conversation holds none of its text.
+"""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
@@ -11,68 +13,86 @@ import numpy as np
 from langchain_core.messages import AnyMessage
 
 from memory_core.middleware.blocks import compact_json, readable
-from memory_core.middleware.words import content_words, terms
+from memory_core.middleware.words import terms_by_word
 
 Array = np.ndarray[Any, Any]
-# The terms of two words in a row, filler aside.
-Phrase = tuple[frozenset[str], frozenset[str]]
+Phrase = tuple[tuple[int, ...], tuple[int, ...]]
+"""The terms of two words in a row, filler aside."""
 
 
 @dataclass(frozen=True)
 class TermProfile:
-    counts: dict[str, int]
-    """Sorted, so that sums over them come out the same in every process."""
+    """The hashed terms of some messages."""
+
+    counts: dict[int, int]
+    """In the terms' alphabetical order, so that sums over them come out the same in every process."""
     phrases: frozenset[Phrase]
-    closing: frozenset[str]
+    closing: frozenset[int]
     """The last message's terms."""
 
 
 def profile_of(messages: Sequence[AnyMessage]) -> TermProfile:
+    """Collect the terms of the messages' texts and of their calls' arguments."""
     texts = [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
-    texts += map(readable, messages)
-    return _profile_of_texts(*texts)
-
-
-@lru_cache(maxsize=8192)
-def _profile_of_texts(*texts: str) -> TermProfile:
-    worded = [[terms(word) for word in content_words(text)] for text in texts]
+    worded = [terms_by_word(text) for text in [*texts, *map(readable, messages)]]
     counts = Counter(term for words in worded for word in words for term in word)
-    phrases = frozenset(chain.from_iterable(map(pairwise, worded)))
-    return TermProfile(dict(sorted(counts.items())), phrases, frozenset().union(*worded[-1]))
+    hashed = [[tuple(map(hash, word)) for word in words] for words in worded]
+    return TermProfile(
+        {hash(term): count for term, count in sorted(counts.items())},
+        frozenset(chain.from_iterable(map(pairwise, hashed))),
+        frozenset().union(*hashed[-1]),
+    )
 
 
 @dataclass(frozen=True)
 class Postings:
-    """A row for each term, or phrase, of each turn. Ids are given in order of first use."""
+    """A row for each term, or each phrase, of each turn."""
 
-    ids: dict[Hashable, int] = field(default_factory=dict)
-    rows: Array = field(default_factory=lambda: np.zeros((5, 0), dtype=np.intp))
+    hashes: Array = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
+    """The distinct terms or phrases, sorted."""
+    ids: Array = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
+    """The id of each of `hashes`. Ids are given in order of first use."""
+    rows: Array = field(default_factory=lambda: np.zeros((5, 0), dtype=np.int64))
     """The turn, the id, its count, whether the turn's last message has it, and whether no earlier turn does."""
 
-    def extended(self, entries: Iterable[tuple[int, Hashable, int, bool]]) -> "Postings":
-        ids, added = dict(self.ids), []
-        for turn, key, count, closing in entries:
-            added.append((turn, ids.get(key, len(ids)), count, closing, key not in ids))
-            ids.setdefault(key, len(ids))
-        return Postings(ids, np.hstack([self.rows, np.array(added, dtype=np.intp).reshape(-1, 5).T]))
+    def extended(self, entries: Iterable[tuple[int, int, int, bool]]) -> "Postings":
+        """Return these postings with more rows, each given as its turn, hash, count and place in the last message."""
+        turn, hashed, count, closing = np.array(list(entries), dtype=np.int64).reshape(-1, 4).T
+        distinct, first_rows = np.unique(hashed, return_index=True)
+        is_new = ~self._find(distinct)[1]
+        places, new_rows = np.searchsorted(self.hashes, distinct[is_new]), first_rows[is_new]
+        hashes = np.insert(self.hashes, places, distinct[is_new])
+        ids = np.insert(self.ids, places, len(self.ids) + new_rows.argsort().argsort())
+        is_first_use = np.bincount(new_rows, minlength=len(hashed))
+        added = np.array([turn, ids[np.searchsorted(hashes, hashed)], count, closing, is_first_use])
+        return Postings(hashes, ids, np.hstack([self.rows, added]))
 
-    def marking(self, keys: Iterable[Hashable]) -> Array:
-        """True at their ids."""
+    def marking(self, hashes: Iterable[int]) -> Array:
+        """Return an array over the ids, which is True for those of `hashes`."""
+        places, is_known = self._find(np.fromiter(hashes, dtype=np.int64))
         marked = np.zeros(len(self.ids), dtype=bool)
-        marked[[self.ids[key] for key in keys if key in self.ids]] = True
+        marked[self.ids[places[is_known]]] = True
         return marked
+
+    def _find(self, wanted: Array) -> tuple[Array, Array]:
+        """Return where each wanted hash belongs in `hashes`, and whether it is there."""
+        places = np.searchsorted(self.hashes, wanted)
+        return places, np.searchsorted(self.hashes, wanted, side="right") > places
 
 
 @dataclass(frozen=True)
 class TurnIndex:
+    """The terms and phrases of a conversation's turns."""
+
     turns: int = 0
     words: Postings = field(default_factory=Postings)
     phrases: Postings = field(default_factory=Postings)
 
     def extended(self, turns: Sequence[Sequence[AnyMessage]]) -> "TurnIndex":
+        """Return this index with more turns at its end."""
         added = list(enumerate(map(profile_of, turns), self.turns))
         words = ((n, term, count, term in one.closing) for n, one in added for term, count in one.counts.items())
-        phrases = ((n, phrase, 1, False) for n, one in added for phrase in one.phrases)
+        phrases = ((n, hash(phrase), 1, False) for n, one in added for phrase in one.phrases)
         return TurnIndex(self.turns + len(added), self.words.extended(words), self.phrases.extended(phrases))
 
 
@@ -88,7 +108,7 @@ LENGTH_PENALTY = 0.7
 
 
 def rank(message: TermProfile, past: TurnIndex, sizes: Sequence[int]) -> list[int]:
-    """Indexes of the turns that match, the best first and then the most useful for their size."""
+    """Return the indexes of the turns that match, the best first and then the most useful for their size."""
     turn, term, _, _, is_new = past.words.rows
     spread = np.bincount(term, minlength=len(past.words.ids))
     # A word that most turns have would match them all, and fill the budget for nothing.
@@ -97,8 +117,8 @@ def rank(message: TermProfile, past: TurnIndex, sizes: Sequence[int]) -> list[in
     asked = past.words.marking(message.counts) & telling
     if not asked.any():  # A bare "yes, do that" is about whatever came just before.
         asked[term[turn == past.turns - 1]] = True
-    common = {word for word in message.counts if word in past.words.ids and not telling[past.words.ids[word]]}
-    phrases = past.phrases.marking(phrase for phrase in message.phrases if common.isdisjoint(chain(*phrase)))
+    common = set(past.words.hashes[~telling[past.words.ids]].tolist())
+    phrases = past.phrases.marking(hash(phrase) for phrase in message.phrases if common.isdisjoint(chain(*phrase)))
     direct = _scaled(_matches(asked & telling, phrases, past, weights))
     scores = direct + FEEDBACK_SHARE * _scaled(_like_the_best(direct, past, weights))
     # Details are given where a subject first comes up, and a correction brings new words too.
@@ -111,6 +131,7 @@ def rank(message: TermProfile, past: TurnIndex, sizes: Sequence[int]) -> list[in
 
 
 def _matches(asked: Array, phrases: Array, past: TurnIndex, weights: Array) -> Array:
+    """Score each turn for the asked terms and phrases that it, or a turn beside it, holds."""
     turn, term, count, closing, _ = past.words.rows[:, asked[past.words.rows[1]]]
     damped = 2 * count / (count + 1)  # Repeats count for less and less, as in BM25.
     loose = np.bincount(turn, weights[term] * damped, past.turns)
@@ -127,7 +148,7 @@ def _matches(asked: Array, phrases: Array, past: TurnIndex, weights: Array) -> A
 
 
 def _like_the_best(scores: Array, past: TurnIndex, weights: Array) -> Array:
-    """Relevance feedback: the best matches' other words find turns that put the subject differently."""
+    """Score each turn for the words that it shares with the best matches. This is relevance feedback."""
     turn, term = past.words.rows[:2]
     lengths = np.sqrt(np.maximum(np.bincount(turn, (weights > 0)[term], past.turns), 1))
     is_best = np.zeros(past.turns, dtype=bool)
@@ -141,6 +162,6 @@ def _like_the_best(scores: Array, past: TurnIndex, weights: Array) -> Array:
 
 
 def _scaled(scores: Array) -> Array:
-    """Rounded, so that scores which are equal but for the order of a sum stay equal."""
+    """Scale the best score to 1, and round, so that scores which are equal but for the order of a sum stay equal."""
     scaled: Array = (scores / (scores.max() or 1.0)).round(12)
     return scaled

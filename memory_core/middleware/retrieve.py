@@ -1,8 +1,8 @@
 """Sending the newest turns, and older ones that match the current one."""
 
-from itertools import chain
-from operator import attrgetter
+from itertools import accumulate, chain
 from statistics import median_high
+from threading import Lock
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage
@@ -10,29 +10,70 @@ from langchain_core.messages import AnyMessage, HumanMessage
 from memory_core.middleware.ranking import TurnIndex, profile_of, rank
 from memory_core.middleware.shortening import FILLER, Shortening
 from memory_core.middleware.tokens import count_tokens
-from memory_core.middleware.turns import CountTokens, loaded, split_turns, starts_turn
+from memory_core.middleware.turns import CountTokens, loaded, split_turns
 
 # Recalled turns come after newer ones, so without these an old value would pass for the latest.
 RECALL_STARTS = HumanMessage("Older turns, possibly outdated:", additional_kwargs={"lc_source": "retrieval"})
 RECALL_ENDS = HumanMessage("Back to the present:", additional_kwargs={"lc_source": "retrieval"})
+INDEX_BYTES = 32_000_000
+"""The memory that one `Retrieve` may spend on the indexes of its latest conversations."""
 
 
 class ReadTurns(NamedTuple):
-    """What has been worked out about a history's earlier turns."""
+    """What has been worked out about a history's earlier turns. It is numbers only."""
 
-    messages: list[AnyMessage]
-    contents: list[Any]
-    turns: list[list[AnyMessage]]
     sizes: list[int]
     step_sizes: list[int]
+    """The size of the tool steps, for each turn that has any."""
     words: TurnIndex
 
+    @property
+    def memory(self) -> int:
+        """About how many bytes this takes."""
+        postings = (self.words.words, self.words.phrases)
+        return 2000 + sum(one.rows.nbytes + one.hashes.nbytes + one.ids.nbytes for one in postings)
 
-NOTHING_READ = ReadTurns([], [], [], [], [], TurnIndex())
+
+class RecentIndexes:
+    """Keeps the `ReadTurns` of the latest conversations within `INDEX_BYTES`, each under a hash of its history."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, ReadTurns] = {}
+        self._memory = 0
+        self._lock = Lock()
+
+    def take(self, key: int) -> ReadTurns | None:
+        """Remove and return an entry, if it is there."""
+        with self._lock:
+            read = self._entries.pop(key, None)
+            self._memory -= read.memory if read else 0
+            return read
+
+    def put(self, key: int, read: ReadTurns) -> None:
+        """Add an entry, and drop the least recently used ones to make room."""
+        with self._lock:
+            if key not in self._entries:
+                self._entries[key] = read
+                self._memory += read.memory
+            while self._memory > INDEX_BYTES and len(self._entries) > 1:
+                self._memory -= self._entries.pop(next(iter(self._entries))).memory
+
+
+def fingerprint(message: Any) -> int:
+    """Return a hash of all that the message says."""
+    if message.type == "ai" and message.tool_calls:
+        return hash(repr((message.content, message.tool_calls)))
+    return hash((message.type, str(message.content)))
 
 
 class Retrieve(Shortening):
-    """Sends the newest turns, and older ones that match the current one. The thread still stores all of them."""
+    """Send the newest turns, and older ones that match the current one. The thread still stores all of them.
+
+    Args:
+        max_tokens: The budget for the whole history, the current turn included.
+        recent_share: The most of the budget that goes to the newest turns.
+        count_tokens: Counts the tokens in a list of messages.
+    """
 
     def __init__(
         self, *, max_tokens: int = 2000, recent_share: float = 0.15, count_tokens: CountTokens = count_tokens
@@ -40,13 +81,13 @@ class Retrieve(Shortening):
         self.count_tokens = loaded(count_tokens)
         self.max_tokens = max_tokens
         self.recent_tokens = max_tokens * recent_share
-        self._last_read = NOTHING_READ
+        self._indexes = RecentIndexes()
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
-        """What changes least goes first, for the provider's prompt cache: recent, recalled, current."""
-        read, current = self._read(messages)
-        past, sizes = read.turns, read.sizes
-        room = self.max_tokens - self.count_tokens(current)
+        """Return the recent, the recalled and the current turns. What changes least is first, for the prompt cache."""
+        *past, current = split_turns(messages)
+        read = self._read(past)
+        sizes, room = read.sizes, self.max_tokens - self.count_tokens(current)
         if not past or sum(sizes) <= room:
             return messages
         start = self._recent_start(sizes, room)
@@ -54,27 +95,23 @@ class Retrieve(Shortening):
         recalled = [message for index in self._recall(read, start, current, room) for message in past[index]]
         return [*chain(*past[start:]), *([RECALL_STARTS, *recalled, RECALL_ENDS] if recalled else []), *current]
 
-    def _read(self, messages: list[AnyMessage]) -> tuple[ReadTurns, list[AnyMessage]]:
-        """The earlier turns, and the current one. A history that extends the last one is read only from there."""
-        read = self._last_read
-        known = len(read.messages)
-        same = known < len(messages) and starts_turn(messages[known]) and messages[:known] == read.messages
-        if not same or list(map(attrgetter("content"), read.messages)) != read.contents:
-            read, known = NOTHING_READ, 0
-        *added, current = split_turns(messages[known:])
-        if added:
-            self._last_read = read = ReadTurns(
-                [*read.messages, *chain(*added)],
-                read.contents + [message.content for message in chain(*added)],
-                read.turns + added,
+    def _read(self, past: list[list[AnyMessage]]) -> ReadTurns:
+        """Measure and index the earlier turns. If they extend a history that was read lately, read only the rest."""
+        fingerprints = tuple(map(fingerprint, chain(*past)))
+        latest_ends = list(accumulate(map(len, past)))[:-4:-1]
+        known = (self._indexes.take(hash(fingerprints[:end])) for end in latest_ends)
+        read = next(filter(None, known), None) or ReadTurns([], [], TurnIndex())
+        if added := past[len(read.sizes) :]:
+            read = ReadTurns(
                 read.sizes + [self.count_tokens(turn) for turn in added],
                 read.step_sizes + [self.count_tokens(turn[1:-1]) for turn in added if turn[-2:][0].type == "tool"],
                 read.words.extended(added),
             )
-        return read, current
+        self._indexes.put(hash(fingerprints), read)
+        return read
 
     def _recent_start(self, sizes: list[int], room: int) -> int:
-        """Once over their share, the recent turns are cut to half of it, and the cut holds until over again."""
+        """Return the first recent turn. Once over their share, they are cut to half of it and left to grow again."""
         start = spent = 0
         for index, size in enumerate(sizes):
             spent += size
@@ -88,7 +125,7 @@ class Retrieve(Shortening):
         return start
 
     def _recall(self, read: ReadTurns, stop: int, current: list[AnyMessage], room: int) -> list[int]:
-        """Chosen as at the turn's first request, so that its tool steps extend one cached prompt."""
+        """Choose the turns to recall as at the turn's first request, so that its tool steps extend one cached prompt."""
         sizes, left = read.sizes, room + self.count_tokens(current[1:])
         if read.step_sizes:
             left -= min(median_high(read.step_sizes), left // 4)  # Room for a typical turn's tool steps.

@@ -38,29 +38,33 @@ class SummaryError(Exception):
 
 
 def log_failure(error: Exception) -> None:
+    """Log that the summariser failed."""
     logging.getLogger(__name__).warning("The summariser failed, so no message was replaced: %r", error)
 
 
 def without_thinking(text: str) -> str:
+    """Remove the <think> passages that some servers leave in a reply."""
     return THINKING.sub("", text) if "think>" in text else text
 
 
 def is_overflow(error: Exception) -> bool:
-    # Compatible servers report it as a plain invalid request.
+    """Tell whether a request was too long. Compatible servers report that as a plain invalid request."""
     return isinstance(error, ContextOverflowError) or OVERFLOW.search(str(error)) is not None
 
 
 def is_summary(message: AnyMessage) -> bool:
+    """Tell whether the message is a summary of earlier ones."""
     return message.additional_kwargs.get("lc_source") == "summarization"
 
 
 def is_note(message: AnyMessage) -> bool:
-    """Whether other middleware put it in the history."""
+    """Tell whether other middleware put the message in the history."""
     marked = message.type == "system" or (message.type == "human" and "lc_source" in message.additional_kwargs)
     return marked and not is_summary(message)
 
 
 def as_lines(messages: list[AnyMessage]) -> str:
+    """Write messages out as the transcript that the summariser reads."""
     lines = []
     for message in messages:
         if is_summary(message):
@@ -74,7 +78,7 @@ def as_lines(messages: list[AnyMessage]) -> str:
 
 
 def write_summary(model: BaseChatModel, prompt: str, tokens: int, lines: str, earlier: str = "") -> str:
-    """A conversation too large for the summariser is folded in piece by piece."""
+    """Summarise `lines` in about `tokens`. A text too large for the model is read in pieces, each after `earlier`."""
     try:
         return _summary_in(model.invoke(_summary_request(prompt, tokens, earlier + lines), SUMMARY_CALL))
     except (ContextOverflowError, ModelInvalidRequestError) as error:
@@ -83,6 +87,7 @@ def write_summary(model: BaseChatModel, prompt: str, tokens: int, lines: str, ea
 
 
 async def awrite_summary(model: BaseChatModel, prompt: str, tokens: int, lines: str, earlier: str = "") -> str:
+    """Do the same as `write_summary`, under `ainvoke`."""
     try:
         return _summary_in(await model.ainvoke(_summary_request(prompt, tokens, earlier + lines), SUMMARY_CALL))
     except (ContextOverflowError, ModelInvalidRequestError) as error:
@@ -97,6 +102,7 @@ def _summary_request(prompt: str, tokens: int, lines: str) -> list[AnyMessage]:
 
 
 def _halves(lines: str, error: Exception) -> tuple[str, str]:
+    """Split a text that was too long, at a line's end if possible. Raise `error` if it has another cause."""
     if not is_overflow(error) or len(lines) < 400:
         raise error
     middle = lines.rfind("\n", len(lines) // 4, len(lines) // 2) + 1 or len(lines) // 2
@@ -104,6 +110,7 @@ def _halves(lines: str, error: Exception) -> tuple[str, str]:
 
 
 def _summary_in(reply: AIMessage) -> str:
+    """Return the reply's text, or raise SummaryError if it is no whole summary."""
     endings = {str(reply.response_metadata.get(name)).lower() for name in ENDING_FIELDS}
     if endings & BAD_ENDINGS or reply.additional_kwargs.get("refusal"):
         raise SummaryError("unfinished summary")

@@ -11,10 +11,15 @@ from memory_core.middleware.turns import CountTokens, loaded, starts_turn, turns
 
 
 class Window(Shortening):
-    """The newest whole turns within `max_tokens`, or `max_turns` if that is given. The current turn always fits.
+    """Choose the newest whole turns that fit a budget. The current turn always fits.
 
-    `keep_first` pins turn 1. With `cut_to` below 1, a history over budget is cut back to that share of it and then
-    left to grow, which keeps the provider's prompt cache warm.
+    Args:
+        max_tokens: The budget for the history, the current turn included.
+        max_turns: A budget in turns, which replaces `max_tokens` if it is given.
+        keep_first: Whether turn 1 is always kept.
+        cut_to: The share of the budget that a history over it is cut back to. Below 1, the history is then left to
+            grow, which keeps the provider's prompt cache warm.
+        count_tokens: Counts the tokens in a list of messages.
     """
 
     def __init__(
@@ -32,6 +37,7 @@ class Window(Shortening):
         self.cut_to = cut_to
 
     def fit(self, messages: list[AnyMessage]) -> list[AnyMessage]:
+        """Return the messages of the turns that fit."""
         pinned: list[AnyMessage] = []
         if self.keep_first:
             starts = (index for index, message in enumerate(messages) if starts_turn(message))
@@ -42,6 +48,7 @@ class Window(Shortening):
         return pinned + [message for turn in turns for message in turn]
 
     def _sliding(self, messages: list[AnyMessage], spent: int) -> Sequence[list[AnyMessage]]:
+        """Return as many of the newest turns as fit, with `spent` of the budget used already."""
         kept: list[list[AnyMessage]] = []
         for turn in turns_newest_first(messages):
             spent += self.size(turn)
@@ -66,7 +73,7 @@ class Window(Shortening):
 
 
 class Trim(Window):
-    """Sends only the newest turns. The thread still stores all of them."""
+    """Send only the newest turns. The thread still stores all of them. The arguments are those of `Window`."""
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return self.fit(messages)

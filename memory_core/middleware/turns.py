@@ -6,28 +6,28 @@ from langchain_core.messages import AnyMessage, HumanMessage
 
 CountTokens = Callable[[Sequence[AnyMessage]], int]
 Shorten = Callable[[Sequence[AnyMessage]], list[AnyMessage]]
-"""What earlier middleware would send of a history, such as ClearTools.shorten. Budgets are then counted on that."""
+"""Returns what other middleware would send of a history, such as ClearTools.shorten. Budgets are then counted on that."""
 
 
 def loaded(count: CountTokens) -> CountTokens:
-    """A tokenizer's first use stops every thread for a second, so that is not left to a request."""
+    """Return the counter after one use. A tokenizer's first stops every thread for a second, so no request pays it."""
     count([HumanMessage("")])
     return count
 
 
 def split_prompt(messages: list[AnyMessage]) -> tuple[list[AnyMessage], list[AnyMessage]]:
-    """System messages at the head are the prompt, which stays first and is outside any budget."""
+    """Split off the system messages at the head. They are the prompt, which stays first and is outside any budget."""
     start = next((index for index, message in enumerate(messages) if message.type != "system"), len(messages))
     return messages[:start], messages[start:]
 
 
 def starts_turn(message: AnyMessage) -> bool:
-    # A summary is a HumanMessage too, marked with where it came from.
+    """Tell whether the user wrote the message. A summary or a note has the user's role too, but is marked."""
     return message.type == "human" and "lc_source" not in message.additional_kwargs
 
 
 def turns_newest_first(messages: Sequence[AnyMessage]) -> Iterator[list[AnyMessage]]:
-    """A greeting or summary before the first user message goes with the first turn."""
+    """Yield the turns, newest first. A greeting or summary before the first user message goes with the first turn."""
     first = next((index for index, message in enumerate(messages) if starts_turn(message)), 0)
     stop = len(messages)
     for index in range(stop - 1, first, -1):
@@ -38,4 +38,5 @@ def turns_newest_first(messages: Sequence[AnyMessage]) -> Iterator[list[AnyMessa
 
 
 def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
+    """Return the turns, oldest first."""
     return list(turns_newest_first(messages))[::-1]

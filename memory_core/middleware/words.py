@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import Stemmer
 
@@ -23,23 +22,31 @@ _CHINESE_FILLER = re.compile(r"什么|多少|怎么|哪里|哪个|我们|现在|
 
 
 def is_chinese(text: str) -> bool:
-    return re.search(f"[{UNSPACED}]", text) is not None
+    """Tell whether the text has any Chinese or Japanese characters."""
+    return not text.isascii() and re.search(f"[{UNSPACED}]", text) is not None
 
 
 def content_words(text: str) -> list[str]:
-    """The words that carry meaning. Chinese, having no spaces, comes as runs between filler words."""
+    """Return the words that carry meaning. Chinese, having no spaces, comes as runs between filler words."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return [word for word in _WORD.findall(_CHINESE_FILLER.sub(" ", folded)) if word not in _FILLER]
 
 
-@lru_cache(maxsize=16384)
-def terms(text: str) -> frozenset[str]:
-    stemmer = Stemmer.Stemmer("english", 0)
-    found: set[str] = set()
-    for word in content_words(text):
+def terms_by_word(text: str) -> list[tuple[str, ...]]:
+    """Return the terms of each content word, in order: its English stem, or its pairs of Chinese characters."""
+    stemmer = Stemmer.Stemmer("english", 0)  # With no cache, since users' words must not stay in memory.
+
+    def terms_of(word: str) -> tuple[str, ...]:
         if is_chinese(word):
-            found.update(word[start : start + 2] for start in range(max(len(word) - 1, 1)))
-        else:
-            # Six letters join what stemming leaves apart, such as allergy and allergic.
-            found.add(stemmer.stemWord(word)[:6] if word.isalpha() else word)
-    return frozenset(found)
+            return tuple(sorted({word[start : start + 2] for start in range(max(len(word) - 1, 1))}))
+        # Six letters join what stemming leaves apart, such as allergy and allergic.
+        return (stemmer.stemWord(word)[:6] if word.isalpha() else word,)
+
+    words = content_words(text)
+    found = {word: terms_of(word) for word in set(words)}
+    return [found[word] for word in words]
+
+
+def terms(text: str) -> frozenset[str]:
+    """Return all the terms in a text."""
+    return frozenset().union(*terms_by_word(text))
