@@ -1,66 +1,119 @@
-"""condense against keep-all, at default settings, priced as gpt-6-luna, with its look-ups billed.
+"""Measure Condense, and LangChain's own two strategies, against keep-all.
 
-    python -m benchmarks.condense [LOG ...]
+    python -m benchmarks.condense                    # the bundled scripts
+    python -m benchmarks.condense LOG ...            # a row for each file or folder
+    python -m benchmarks.condense LOG --langchain    # LangChain's strategies too, each at its cheapest setting
+    python -m benchmarks.condense --cpu              # the CPU time of a replay of 1,000 turns
 
-Each log gets a row of its own after the bundled scripts'. One with no facts gets them found.
+A log is priced as its own model where it names one, and otherwise as the default model. Look-ups are billed.
 """
 
-import sys
+import argparse
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
-from memory_core.finder import with_found_facts
+from benchmarks.speed import long_script
+from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
+from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
-from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.measure.prices import DEFAULT_MODEL, list_pricing
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 from memory_core.logs.source import NAMES, bundled, open_source
 
 LONG = ("renovation", "coding")
+LANGCHAIN_SETTINGS = (
+    [f"langchain-clear:trigger={trigger},keep={keep}" for trigger in (20_000, 60_000, 100_000) for keep in (0, 3)],
+    [f"langchain-summarize:trigger={trigger},keep={keep}" for trigger in (20_000, 40_000, 60_000) for keep in (6, 20)],
+)
+COLUMNS = (
+    *("Work", "Strategy", "Logs", "Cost", "Dearest log", "Logs above 1.03", "Largest prompt", "Look-ups"),
+    *("Facts kept (looked up)", "Values missing", "Quotes missing"),
+)
 
 
-def without_pauses(script: Script) -> Script:
-    return script.model_copy(update={"turns": tuple(turn.model_copy(update={"pause": 0}) for turn in script.turns)})
+@dataclass(frozen=True)
+class Outcome:
+    """One conversation under one strategy."""
+
+    cost: float
+    largest_prompt: int
+    run: Run
 
 
-def work(logs: list[str]) -> Iterator[tuple[str, list[Script]]]:
-    yield from ((f"`{name}`", [bundled(name)]) for name in LONG)
-    yield "`renovation`, no pauses", [without_pauses(bundled("renovation"))]
-    yield "The short scripts", [bundled(name) for name in NAMES if name not in LONG]
-    for log in logs:
-        yield Path(log).name, list(map(with_found_facts, open_source(log).scripts.values()))
+def outcome_of(script: Script, spec: str, find_facts: bool) -> Outcome:
+    """Replay the script as `memory-lab compare --price-as log` does."""
+    model = logged_model([script]) or DEFAULT_MODEL
+    pricing = list_pricing(model, cache_lifetime=logged_lifetime([script], model))
+    [task] = Plan({1: script}, [parse_choice(spec)], find_facts=[1] * find_facts, pricing=pricing).tasks
+    run = Run(task.script, replay(task))
+    assert not run.error, run.error
+    bill = run.priced(pricing)
+    return Outcome(bill.cost or 0, bill.largest_prompt, run.without_words())
 
 
-def measured(scripts: Sequence[Script], spec: str) -> tuple[float, int, list[Run]]:
-    """The cost, the sum of each conversation's largest prompt, and the runs."""
-    runs = [Run(script, replay(Task(script, parse_choice(spec)))) for script in scripts]
-    assert not any(run.error for run in runs), [run.error for run in runs]
-    bills = [run.priced(list_pricing()) for run in runs]
-    return sum(bill.cost or 0 for bill in bills), sum(bill.largest_prompt for bill in bills), runs
-
-
-def row(title: str, scripts: Sequence[Script]) -> str:
-    whole_cost, whole_prompt, _ = measured(scripts, "keep-all")
-    cost, prompt, runs = measured(scripts, "condense")
+def table_row(title: str, spec: str, outcomes: Sequence[Outcome], baseline: Sequence[Outcome]) -> str:
+    """Return a Markdown row, with costs and sizes as shares of keep-all's."""
 
     def count(name: str) -> int:
-        return sum(getattr(run.checks, name) for run in runs)
+        return sum(getattr(one.run.checks, name) for one in outcomes)
 
+    def share(name: str) -> str:
+        return f"{sum(getattr(one, name) for one in outcomes) / sum(getattr(one, name) for one in baseline):.3f}"
+
+    shares = [one.cost / whole.cost for one, whole in zip(outcomes, baseline, strict=True) if whole.cost]
     cells = (
-        title,
-        f"{cost / whole_cost:.2f}",
-        f"{prompt / whole_prompt:.2f}",
-        f"{sum(run.look_ups for run in runs)}",
+        *(title, f"`{spec}`", len(outcomes), share("cost"), f"{max(shares):.2f}", sum(one > 1.03 for one in shares)),
+        *(share("largest_prompt"), sum(one.run.look_ups for one in outcomes)),
         f"{count('facts_kept')} of {count('facts')} ({count('facts_looked_up')})",
         f"{count('values_missing')} of {count('values')}",
         f"{count('quotes_missing')} of {count('quotes')}",
     )
-    return f"| {' | '.join(cells)} |"
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def bundled_work() -> Iterator[tuple[str, list[Script]]]:
+    """Yield the bundled scripts in groups, each with its title."""
+    yield from ((f"`{name}`", [bundled(name)]) for name in LONG)
+    renovation = bundled("renovation")
+    unbroken = tuple(turn.model_copy(update={"pause": 0}) for turn in renovation.turns)
+    yield "`renovation`, no pauses", [renovation.model_copy(update={"turns": unbroken})]
+    yield "The short scripts", [bundled(name) for name in NAMES if name not in LONG]
+
+
+def print_costs(logs: list[str], with_langchain: bool, find_facts: bool) -> None:
+    """Print a row for each log and strategy. Of each LangChain strategy, only the cheapest setting is printed."""
+    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
+    from_logs = ((Path(log).name, list(open_source(log).scripts.values())) for log in logs)
+    for title, scripts in from_logs if logs else bundled_work():
+        baseline = [outcome_of(script, "keep-all", False) for script in scripts]
+        for specs in (["condense"], *LANGCHAIN_SETTINGS * with_langchain):
+            tried = {spec: [outcome_of(script, spec, find_facts) for script in scripts] for spec in specs}
+            cheapest, outcomes = min(tried.items(), key=lambda pair: sum(one.cost for one in pair[1]))
+            print(table_row(title, cheapest, outcomes, baseline), flush=True)
+
+
+def print_cpu(rounds: int = 3) -> None:
+    """Print the median CPU time of replaying 1,000 turns, with the strategies taking turns."""
+    script, seconds = long_script(1000), {"keep-all": [], "condense": []}
+    for _round in range(rounds):
+        for spec, taken in seconds.items():
+            start = time.process_time()
+            assert not replay(Task(script, parse_choice(spec))).error
+            taken.append(time.process_time() - start)
+    whole, condensed = map(median, seconds.values())
+    print(f"1,000 turns: keep-all {whole:.1f} s, condense {condensed:.1f} s, {condensed / whole:.1f} times")
 
 
 if __name__ == "__main__":
-    print("| Work | Cost | Largest prompt | Look-ups | Facts kept (looked up) | Values missing | Quotes missing |")
-    print("|---" * 7 + "|")
-    for title, scripts in work(sys.argv[1:]):
-        print(row(title, scripts), flush=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("logs", nargs="*", metavar="LOG")
+    parser.add_argument("--langchain", action="store_true", help="measure LangChain's strategies too")
+    parser.add_argument("--facts", action="store_true", help="find facts in the logs, and ask for them")
+    parser.add_argument("--cpu", action="store_true", help="measure CPU time in place of cost")
+    arguments = parser.parse_args()
+    print_cpu() if arguments.cpu else print_costs(arguments.logs, arguments.langchain, arguments.facts)

@@ -163,14 +163,14 @@ class Condense(UsesPlaceholders):
         now = self.clock()
         is_cold = shelf.sent_at is None or now - shelf.sent_at >= self.cache_seconds
         folded = replace(folding.stub_old_steps(shelf), offers_tool=True)
-        size, folded_size = request_tokens(folding.steps, shelf), request_tokens(folding.steps, folded)
-        saving = max(size - folded_size, 0)
+        size, changed = request_tokens(folding.steps, shelf), folding.changed_steps(shelf, folded)
+        old = request_tokens(changed, shelf)
+        saving = max(old - request_tokens(changed, folded), 0)
         overpaid = shelf.overpaid + saving * (self.write_price if is_cold else CACHE_READ)
         # A fold makes the provider cache the history again, and the prompt too if the tool list changes.
-        rewritten = 0 if is_cold else folded_size + (0 if shelf.offers_tool else prompt)
+        rewritten = 0 if is_cold else size - saving + (0 if shelf.offers_tool else prompt)
         price = rewritten * (self.write_price - CACHE_READ)
         price += saving * (FETCHED_BACK * self.write_price + self.reading_price)
-        old = folding.newly_old_tokens(shelf, folded)
         is_large = old >= self.fold_tokens / (4 if is_cold else 1) and saving > old / 10
         if size > folding.limit and size > folding.most_tokens():
             shelf, overpaid = folding.enforce_limit(folded), 0

@@ -41,16 +41,15 @@ class Folding:
                 left -= step.tokens
         return replace(
             shelf,
-            stubs_before=max(step.refs[-1] for step in self.steps) + 1,
+            stubs_before=shelf.reply_ref,
             kept_whole=list(kept),
             kept_apart=[step.ref for step in turn_frame(self.steps)],
         )
 
-    def newly_old_tokens(self, before: Shelf, after: Shelf) -> int:
-        """Return the size of the steps that are whole by the first shelf and shelved by the second."""
-        was_whole = {step.ref for step in self.steps if step.ref >= before.stubs_before}.union(before.kept_whole)
-        shelved = was_whole.difference(after.kept_whole)
-        return sum(step.tokens for step in self.steps if step.ref in shelved)
+    def changed_steps(self, before: Shelf, after: Shelf) -> list[Step]:
+        """Return the steps that a fold from one shelf to the other shelves, or sends whole again."""
+        start, was_kept, is_kept = before.stubs_before, set(before.kept_whole), set(after.kept_whole)
+        return [step for step in self.steps if (step.ref >= start or step.ref in was_kept) != (step.ref in is_kept)]
 
     def _recent_steps(self) -> list[Step]:
         recent, left = [], self.recent_tokens

@@ -65,10 +65,10 @@ def number_messages(stored: Sequence[AnyMessage]) -> list[int]:
     for index, message in enumerate(stored):
         ref += 1
         if saved := message.response_metadata.get(SHELF_KEY):
-            known = saved.get("new_refs", {})
-            for earlier in range(unnumbered, index):
-                refs[earlier] = known.get(stored[earlier].id, refs[earlier])
-            ref, unnumbered = saved.get("reply_ref", ref), index + 1
+            if saved.get("reply_ref", ref) != ref:  # Messages have gone since the previous reply.
+                ref, known = saved["reply_ref"], saved.get("new_refs", {})
+                refs[unnumbered:] = [known.get(stored[place].id, refs[place]) for place in range(unnumbered, index)]
+            unnumbered = index + 1
         refs.append(ref)
     return refs
 

@@ -1,6 +1,7 @@
 """The stubs that Condense sends in place of shelved text."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
@@ -85,6 +86,7 @@ def closing(text: str, length: int) -> str:
     return end[first_end.end() if first_end else 0 :].lstrip()
 
 
+@lru_cache(maxsize=8192)  # A long history sends hundreds in every request. They hold only numbers.
 def range_note(first: int, last: int, role: type[AIMessage | HumanMessage] = HumanMessage) -> AnyMessage:
     """Return the note that stands for all the messages from ref `first` to ref `last`."""
     which = f"refs {first} to {last}" if last > first else f"ref {first}"

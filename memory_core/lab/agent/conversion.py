@@ -59,22 +59,26 @@ def _role(message: BaseMessage) -> Role:
 
 def key_of(message: Any) -> MessageKey:
     """Finds a plain message without making it, since a request may hold hundreds of placeholders."""
-    if message.type == "ai" or type(message.content) is not str:
+    if type(message.content) is not str:
         return to_plain(message).key
     call_id = message.tool_call_id if message.type == "tool" else ""
-    return _role(message), message.content, call_id, message.name or "", ()
+    calls = _plain_calls(message) if message.type == "ai" and message.tool_calls else ()
+    return _role(message), message.content, call_id, message.name or "", calls
+
+
+def _plain_calls(reply: AIMessage) -> tuple[ToolCall, ...]:
+    return tuple(
+        ToolCall(id=call["id"] or "", name=call["name"], args=well_formed(compact_json(call["args"])))
+        for call in reply.tool_calls
+    )
 
 
 def to_plain(message: BaseMessage) -> Message:
-    calls = message.tool_calls if isinstance(message, AIMessage) else []
     return Message(
         role=_role(message),
         text=well_formed(message.text),
         tokens=count_tokens([message]),
-        calls=tuple(
-            ToolCall(id=call["id"] or "", name=call["name"], args=well_formed(compact_json(call["args"])))
-            for call in calls
-        ),
+        calls=_plain_calls(message) if isinstance(message, AIMessage) else (),
         call_id=message.tool_call_id if isinstance(message, ToolMessage) else "",
         name=message.name or "",
         recorded=bool(message.response_metadata.get("recorded")),
