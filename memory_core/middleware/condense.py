@@ -12,12 +12,13 @@ from langchain_core.messages import AnyMessage
 from langchain_core.tools import StructuredTool
 
 from memory_core.middleware.folding import Folding
-from memory_core.middleware.layout import messages_to_send, request_tokens
+from memory_core.middleware.layout import Layout, lay_out, messages_to_send, request_tokens
 from memory_core.middleware.look_up import full_text, read_message, search_messages
 from memory_core.middleware.originals import original_places
 from memory_core.middleware.passed_request import AsyncHandler, Handler, is_dry_run, tool_name
 from memory_core.middleware.placeholders import UsesPlaceholders
 from memory_core.middleware.prompt_size import PromptSize, window_of
+from memory_core.middleware.scoped_cache import ScopedCache
 from memory_core.middleware.shelf import Shelf, latest_shelf, newest_refs, number_messages, with_shelf
 from memory_core.middleware.steps import StepRules
 from memory_core.middleware.stubs import ANY_STUB, LOOK_UP
@@ -81,6 +82,7 @@ class Condense(UsesPlaceholders):
         self.rules = StepRules(count_tokens, {keep_tools} if isinstance(keep_tools, str) else keep_tools, keep_replies)
         self.prompt_size = PromptSize(count_tokens, unlogged_tokens)
         self.tools = [StructuredTool.from_function(self.look_up, name=LOOK_UP)]
+        self._layouts = ScopedCache[Layout]()
 
     def look_up(
         self, runtime: ToolRuntime[Any, Any], words: str | None = None, ref: int | None = None, start: int | None = None
@@ -96,7 +98,7 @@ class Condense(UsesPlaceholders):
             calls = next(len(message.tool_calls) for message in reversed(stored) if message.type == "ai")
             most = min(LOOK_UP_TOKENS, shelf.room / 2 / max(calls, 1)) if shelf.room else LOOK_UP_TOKENS
             return read_message(by_ref[ref], ref, start or 0, most / max(self.count_tokens([by_ref[ref]]), 1))
-        sent = messages_to_send(self.rules.split(stored, refs), shelf)
+        sent = messages_to_send(self.rules.split(stored, refs).steps, shelf)
         in_sight = "\n".join(one.text if one.name == LOOK_UP else full_text(one) for one in sent)
         whole = set(map(id, sent))
         shelved = {number: one for number, one in by_ref.items() if id(one) not in whole and ref in (None, number)}
@@ -109,42 +111,44 @@ class Condense(UsesPlaceholders):
         """Call the model with the condensed history, and put the shelf on its reply."""
         if is_dry_run(request) or not split_prompt(request.messages)[1]:
             return handler(request)
-        folding, shelf = self.plan(request, handler)
+        layout = self.plan(request, handler)
         try:
-            return carrying(handler(self._condensed(request, folding, shelf)), shelf)
+            response = handler(self._condensed(request, layout))
         except ValueError as error:
-            shelf = offering_tool_after(error, shelf)
-        return carrying(handler(self._condensed(request, folding, shelf)), shelf)
+            layout = offering_tool_after(error, layout)
+            response = handler(self._condensed(request, layout))
+        return self._carrying(response, layout)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
         """Call the model with the condensed history, and put the shelf on its reply."""
         if is_dry_run(request) or not split_prompt(request.messages)[1]:
             return await handler(request)
-        folding, shelf = await self.aplan(request, handler)
+        layout = await self.aplan(request, handler)
         try:
-            return carrying(await handler(self._condensed(request, folding, shelf)), shelf)
+            response = await handler(self._condensed(request, layout))
         except ValueError as error:
-            shelf = offering_tool_after(error, shelf)
-        return carrying(await handler(self._condensed(request, folding, shelf)), shelf)
+            layout = offering_tool_after(error, layout)
+            response = await handler(self._condensed(request, layout))
+        return self._carrying(response, layout)
 
-    def plan(self, request: ModelRequest[Any], handler: Handler) -> tuple[Folding, Shelf]:
-        """Return the request's steps, and the shelf to send them by."""
-        return self.decide(request)
+    def plan(self, request: ModelRequest[Any], handler: Handler) -> Layout:
+        """Return the history as it is to be sent."""
+        return self.decide(request)[0]
 
-    async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> tuple[Folding, Shelf]:
+    async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> Layout:
         """Do the same as `plan`, without counting on the event loop."""
-        return await asyncio.to_thread(self.decide, request)
+        return await asyncio.to_thread(lambda: self.decide(request)[0])
 
-    def decide(self, request: ModelRequest[Any]) -> tuple[Folding, Shelf]:
-        """Measure the request, and fold if that pays or the limit demands it."""
-        stored, history = request.state["messages"], split_prompt(request.messages)[1]
-        refs, before = number_messages(stored), latest_shelf(stored)
-        places = original_places(history, stored)
-        steps = self.rules.split(history, [-1 if place is None else refs[place] for place in places])
+    def decide(self, request: ModelRequest[Any]) -> tuple[Layout, Folding]:
+        """Lay the request out, after a fold if that pays or the limit demands it."""
+        stored, messages = request.state["messages"], split_prompt(request.messages)[1]
+        refs, before, previous = number_messages(stored), latest_shelf(stored), self._layouts.take_newest(stored)
+        own_refs = [-1 if place is None else refs[place] for place in original_places(messages, stored)]
+        history = self.rules.split(messages, own_refs, previous.history if previous else None)
         prompt, window = self.prompt_size(request), self.window_tokens or window_of(request.model)
         room = max(int(window * WINDOW_SHARE) - prompt, 1) if window else None
         limit = min(self.limit_tokens, room or self.limit_tokens)
-        folding = Folding(steps, min(self.fold_tokens, limit // 2) / 4, limit, room)
+        folding = Folding(history.steps, min(self.fold_tokens, limit // 2) / 4, limit, room)
         shelf = replace(
             before,
             offers_tool=before.offers_tool or (before.sent_at is None and prompt >= LARGE_PROMPT_TOKENS),
@@ -153,19 +157,20 @@ class Condense(UsesPlaceholders):
             reply_ref=max(refs, default=-1) + 1,
             descriptions={},
         )
-        return folding, self._fold_if_due(folding, shelf, prompt)
+        unfolded = lay_out(history, shelf, previous)
+        return lay_out(history, self._fold_if_due(folding, unfolded, prompt), unfolded), folding
 
-    def _fold_if_due(self, folding: Folding, shelf: Shelf, prompt: int) -> Shelf:
+    def _fold_if_due(self, folding: Folding, unfolded: Layout, prompt: int) -> Shelf:
         """Return the shelf for this request, folded if the history is over the limit or a fold has come to pay.
 
         Nobody knows how long a conversation will last, so a fold is due once not folding has cost as much as it would.
         """
-        now = self.clock()
+        shelf, size, now = unfolded.shelf, unfolded.tokens, self.clock()
         is_cold = shelf.sent_at is None or now - shelf.sent_at >= self.cache_seconds
-        folded = replace(folding.stub_old_steps(shelf), offers_tool=True)
-        size, changed = request_tokens(folding.steps, shelf), folding.changed_steps(shelf, folded)
-        old = request_tokens(changed, shelf)
-        saving = max(old - request_tokens(changed, folded), 0)
+        folded = replace(folding.stub_old_steps(shelf, unfolded.whole_steps), offers_tool=True)
+        old_steps = [step for step in unfolded.whole_steps if step.ref not in folded.kept_whole]
+        old = sum(step.tokens for step in old_steps)
+        saving = max(old - request_tokens(old_steps, folded), 0)
         overpaid = shelf.overpaid + saving * (self.write_price if is_cold else CACHE_READ)
         # A fold makes the provider cache the history again, and the prompt too if the tool list changes.
         rewritten = 0 if is_cold else size - saving + (0 if shelf.offers_tool else prompt)
@@ -178,23 +183,24 @@ class Condense(UsesPlaceholders):
             shelf, overpaid = folded, 0
         return replace(shelf, sent_at=now, overpaid=round(overpaid))
 
-    def _condensed(self, request: ModelRequest[Any], folding: Folding, shelf: Shelf) -> ModelRequest[Any]:
+    def _condensed(self, request: ModelRequest[Any], layout: Layout) -> ModelRequest[Any]:
         """Return the request with its stubs, and with the look-up as its last tool or not at all."""
-        return self.with_history(
-            request,
-            messages_to_send(folding.steps, shelf),
-            tools=[tool for tool in request.tools if tool_name(tool) != LOOK_UP],
-            required_tool=self.tools[0] if shelf.offers_tool else None,
-        )
+        tools = [tool for tool in request.tools if tool_name(tool) != LOOK_UP]
+        look_up = self.tools[0] if layout.shelf.offers_tool else None
+        return self.with_history(request, layout.messages, tools=tools, required_tool=look_up)
+
+    def _carrying(self, response: ModelResponse[Any], layout: Layout) -> ModelResponse[Any]:
+        """Return the response with the shelf on the model's reply, and keep the layout for the next request."""
+        result = list(response.result)
+        for index, message in enumerate(result):
+            if message.type == "ai":
+                result[index] = with_shelf(message, layout.shelf)
+                self._layouts.put(result[index], layout)
+        return replace(response, result=result)
 
 
-def carrying(response: ModelResponse[Any], shelf: Shelf) -> ModelResponse[Any]:
-    """Return the response with the shelf on the model's reply."""
-    return replace(response, result=[with_shelf(one, shelf) if one.type == "ai" else one for one in response.result])
-
-
-def offering_tool_after(error: ValueError, shelf: Shelf) -> Shelf:
+def offering_tool_after(error: ValueError, layout: Layout) -> Layout:
     """Offer the look-up early if a later tool selector lists it under `always_include`. Raise any other error."""
-    if shelf.offers_tool or LOOK_UP not in str(error):
+    if layout.shelf.offers_tool or LOOK_UP not in str(error):
         raise error
-    return replace(shelf, offers_tool=True)
+    return replace(layout, shelf=replace(layout.shelf, offers_tool=True))

@@ -13,14 +13,13 @@ from langchain_core.messages import AnyMessage
 from memory_core.middleware.blocks import readable
 from memory_core.middleware.condense import Condense
 from memory_core.middleware.folding import Folding
-from memory_core.middleware.layout import STUBBED, forms, request_tokens
+from memory_core.middleware.layout import STUBBED, Layout, forms, lay_out, request_tokens
 from memory_core.middleware.originals import original_places
 from memory_core.middleware.passed_request import AsyncHandler, Handler, aas_model_would_see, as_model_would_see
 from memory_core.middleware.scoped_cache import ScopedCache
-from memory_core.middleware.shelf import Shelf, latest_shelf, saved_descriptions
+from memory_core.middleware.shelf import latest_shelf, saved_descriptions
 from memory_core.middleware.stubs import LONG_REMARK, LOOK_UP, opening
 from memory_core.middleware.summary import log_failure, write_summary
-from memory_core.middleware.turns import split_prompt
 
 DESCRIBE = "Say in one line what this text is and what it covers, so that a reader knows when to look it up."
 DESCRIPTION_TOKENS, CHARACTERS_READ = 40, 12_000
@@ -46,27 +45,26 @@ class CondenseByModel(Condense):
         self._unsaved = ScopedCache[dict[str, str]]()
         """The lines written for a request that may yet fail, so that a retry does not pay for them again."""
 
-    def plan(self, request: ModelRequest[Any], handler: Handler) -> tuple[Folding, Shelf]:
-        folding, shelf = self.decide(request)
-        history, lines = split_prompt(request.messages)[1], self._unsaved_lines(request)
-        if wanted := undescribed(request, folding, shelf, lines):
+    def plan(self, request: ModelRequest[Any], handler: Handler) -> Layout:
+        layout, folding = self.decide(request)
+        stored, history, lines = request.state["messages"], layout.history.messages, self._unsaved_lines(request)
+        if wanted := undescribed(layout, stored, lines):
             try:
                 self._describe(wanted, history, as_model_would_see(history, request, handler), lines)
             except Exception as error:
                 self.on_failure(error)
-        return folding, showing_descriptions(request, folding, replace(shelf, descriptions=lines))
+        return with_descriptions(layout, folding, stored, lines)
 
-    async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> tuple[Folding, Shelf]:
-        folding, shelf = await asyncio.to_thread(self.decide, request)
-        history, lines = split_prompt(request.messages)[1], self._unsaved_lines(request)
-        if wanted := undescribed(request, folding, shelf, lines):
+    async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> Layout:
+        layout, folding = await asyncio.to_thread(self.decide, request)
+        stored, history, lines = request.state["messages"], layout.history.messages, self._unsaved_lines(request)
+        if wanted := undescribed(layout, stored, lines):
             try:
                 seen = await aas_model_would_see(history, request, handler)
                 await asyncio.to_thread(self._describe, wanted, history, seen, lines)
             except Exception as error:
                 self.on_failure(error)
-        shelf = replace(shelf, descriptions=lines)
-        return folding, await asyncio.to_thread(showing_descriptions, request, folding, shelf)
+        return await asyncio.to_thread(with_descriptions, layout, folding, stored, lines)
 
     def _unsaved_lines(self, request: ModelRequest[Any]) -> dict[str, str]:
         """Return the lines of earlier tries at this request. Lines that are added to the result are kept too."""
@@ -90,13 +88,14 @@ def checksum(message: AnyMessage) -> str:
     return str(zlib.crc32(readable(message).encode(errors="replace")))
 
 
-def undescribed(request: ModelRequest[Any], folding: Folding, shelf: Shelf, lines: dict[str, str]) -> set[str]:
+def undescribed(layout: Layout, stored: list[AnyMessage], lines: dict[str, str]) -> set[str]:
     """Return the checksums of the texts that this request is the first to send as stubs, and that have no line."""
-    before = dict(forms(folding.steps, latest_shelf(request.state["messages"])))
-    new = (step for step, form in forms(folding.steps, shelf) if form == STUBBED and before[step] != STUBBED)
+    steps = layout.history.steps
+    before = dict(forms(steps, latest_shelf(stored)))
+    new = (step for step, form in forms(steps, layout.shelf) if form == STUBBED and before[step] != STUBBED)
     stubbed = (one for step in new for one, gets_stub in zip(step.messages, step.gets_stub, strict=True) if gets_stub)
     wanted = {checksum(message) for message in stubbed if shows_a_description(message)}
-    return wanted and wanted - lines.keys() - saved_descriptions(request.state["messages"]).keys()
+    return wanted and wanted - lines.keys() - saved_descriptions(stored).keys()
 
 
 def shows_a_description(message: AnyMessage) -> bool:
@@ -105,11 +104,12 @@ def shows_a_description(message: AnyMessage) -> bool:
     return message.name != LOOK_UP and len(readable(message)) > shortest
 
 
-def showing_descriptions(request: ModelRequest[Any], folding: Folding, shelf: Shelf) -> Shelf:
-    """Put the lines into the stubs, and return the shelf, with more merged if the lines took it past the limit."""
-    lines = saved_descriptions(request.state["messages"]) | shelf.descriptions
+def with_descriptions(layout: Layout, folding: Folding, stored: list[AnyMessage], lines: dict[str, str]) -> Layout:
+    """Return the layout with the saved and the new lines in its stubs. If they take it past the limit, more merges."""
+    shelf, known = replace(layout.shelf, descriptions=lines), saved_descriptions(stored) | lines
     for step, form in forms(folding.steps, shelf):
         if form == STUBBED and any(step.gets_stub):
-            step.describe([lines.get(checksum(message), "") for message in step.messages])
-    is_over = request_tokens(folding.steps, shelf) > folding.most_tokens()
-    return folding.enforce_limit(shelf) if is_over else shelf
+            step.describe([known.get(checksum(message), "") for message in step.messages])
+    if request_tokens(folding.steps, shelf) > max(folding.most_tokens(), layout.tokens):
+        shelf = folding.enforce_limit(shelf)
+    return lay_out(layout.history, shelf)

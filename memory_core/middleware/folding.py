@@ -17,7 +17,7 @@ WHOLE_SHARE = 0.75
 class Folding:
     """Works out the folds that are possible for one request."""
 
-    steps: Sequence[Step]
+    steps: list[Step]
     recent_tokens: float
     """The newest steps stay whole up to this size."""
     limit: int
@@ -31,11 +31,11 @@ class Folding:
         most = max(self.limit, sum(step.tokens for step in in_hand) + pinned + self.limit / 5)
         return min(most, self.room or most)
 
-    def stub_old_steps(self, shelf: Shelf) -> Shelf:
-        """Return the shelf with stubs for every step that is not in hand, recent or in use."""
+    def stub_old_steps(self, shelf: Shelf, whole_steps: Sequence[Step]) -> Shelf:
+        """Return the shelf with stubs for each of `whole_steps` that is not in hand, recent or in use."""
         kept = {step.ref: step for step in work_in_hand(self.steps, self.limit)}
         left = self.limit * WHOLE_SHARE - sum(step.tokens for step in kept.values())
-        for step in [*self._recent_steps(), *results_in_use(self.steps)]:
+        for step in [*self._recent(whole_steps), *results_in_use(self.steps, whole_steps)]:
             if step.ref not in kept and step.tokens <= left:
                 kept[step.ref] = step
                 left -= step.tokens
@@ -46,14 +46,10 @@ class Folding:
             kept_apart=[step.ref for step in turn_frame(self.steps)],
         )
 
-    def changed_steps(self, before: Shelf, after: Shelf) -> list[Step]:
-        """Return the steps that a fold from one shelf to the other shelves, or sends whole again."""
-        start, was_kept, is_kept = before.stubs_before, set(before.kept_whole), set(after.kept_whole)
-        return [step for step in self.steps if (step.ref >= start or step.ref in was_kept) != (step.ref in is_kept)]
-
-    def _recent_steps(self) -> list[Step]:
+    def _recent(self, steps: Sequence[Step]) -> list[Step]:
+        """Return the newest steps that fit `recent_tokens`, newest first."""
         recent, left = [], self.recent_tokens
-        for step in reversed(self.steps):
+        for step in reversed(steps):
             left -= step.tokens
             if left < 0:
                 break

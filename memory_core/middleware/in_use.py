@@ -55,10 +55,13 @@ def turn_frame(steps: Sequence[Step]) -> list[Step]:
     return [turn[0], turn[-1], *thinking[:1]]
 
 
-def results_in_use(steps: Sequence[Step]) -> Iterator[Step]:
-    """Yield, for each path or id that a recent call named, its latest large result and the steps on it since."""
+def results_in_use(steps: Sequence[Step], whole_steps: Sequence[Step]) -> Iterator[Step]:
+    """Yield, for each path or id that a recent call named, its latest large result and the steps on it since.
+
+    Only `whole_steps` are yielded: what is shelved already stays so.
+    """
     wanted = {name for step in latest_steps(steps) for name in step.names}
-    for step in reversed(steps):
+    for step in reversed(whole_steps):
         if not wanted:
             return
         if not wanted.isdisjoint(step.names):

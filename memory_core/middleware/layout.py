@@ -1,16 +1,43 @@
 """Laying a request out as a shelf says: each step is sent whole, as stubs, or as part of a range."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from memory_core.middleware.shelf import Shelf
-from memory_core.middleware.steps import Step
+from memory_core.middleware.steps import History, Step
 from memory_core.middleware.stubs import range_note
 
 WHOLE, STUBBED, MERGED = range(3)
 RANGE_NOTE_TOKENS = 28
 """The most that a range note takes, with the short reply that may have to follow it."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A history as it is sent under one shelf."""
+
+    shelf: Shelf
+    history: History
+    whole_steps: list[Step]
+    messages: list[AnyMessage]
+    tokens: int
+
+
+def lay_out(history: History, shelf: Shelf, previous: Layout | None = None) -> Layout:
+    """Lay a history out. Between folds a request only extends the `previous` one, so only its new steps are read."""
+    known = previous.history.steps if previous else []
+    if not previous or previous.shelf.marks != shelf.marks or history.steps[: len(known)] != known:
+        known, previous = [], Layout(shelf, history, [], [], 0)
+    new = history.steps[len(known) :]
+    return Layout(
+        shelf,
+        history,
+        previous.whole_steps + [step for step, form in forms(new, shelf) if form == WHOLE],
+        previous.messages + messages_to_send(new, shelf),
+        previous.tokens + request_tokens(new, shelf),
+    )
 
 
 def forms(steps: Sequence[Step], shelf: Shelf) -> Iterator[tuple[Step, int]]:

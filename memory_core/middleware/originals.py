@@ -9,8 +9,9 @@ from langchain_core.messages import AnyMessage
 
 def original_places(messages: Sequence[AnyMessage], originals: Sequence[AnyMessage]) -> Sequence[int | None]:
     """Return each message's index in `originals`, or None for a message that middleware added."""
-    if len(messages) == len(originals) and all(map(is_, messages, originals)):
-        return range(len(messages))
+    skipped = len(originals) - len(messages)  # The system messages at the head, as a rule.
+    if skipped >= 0 and all(map(is_, messages, originals[skipped:])):
+        return range(skipped, len(originals))
     by_id = {message.id: index for index, message in enumerate(originals) if message.id}
     places = [by_id.get(message.id or "") for message in messages]
     if len(set(places) - {None}) == len(originals):

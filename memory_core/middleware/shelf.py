@@ -36,6 +36,11 @@ class Shelf:
     descriptions: dict[str, str] = field(default_factory=dict)
     """The lines that a model wrote for this request's new stubs, by their texts' checksums."""
 
+    @property
+    def marks(self) -> tuple[object, ...]:
+        """The fields that decide how each step is sent."""
+        return self.stubs_before, list(self.merged_before), list(self.kept_whole), list(self.kept_apart)
+
 
 EMPTY_SHELF = Shelf()
 
@@ -60,6 +65,9 @@ def saved_descriptions(stored: Sequence[AnyMessage]) -> dict[str, str]:
 
 def number_messages(stored: Sequence[AnyMessage]) -> list[int]:
     """Return each stored message's ref. A message that no shelf has numbered follows the one before it."""
+    newest = next((n for n in reversed(range(len(stored))) if SHELF_KEY in stored[n].response_metadata), None)
+    if newest is None or stored[newest].response_metadata[SHELF_KEY].get("reply_ref") == newest:
+        return list(range(len(stored)))  # Nothing was deleted, as in most threads.
     refs: list[int] = []
     ref, unnumbered = -1, 0
     for index, message in enumerate(stored):

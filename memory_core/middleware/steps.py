@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage
 
 from memory_core.middleware.blocks import provider_blocks, readable, strings_within
 from memory_core.middleware.protected import must_stay_whole
-from memory_core.middleware.scoped_cache import ScopedCache
 from memory_core.middleware.stubs import LOOK_UP, stub_of
 from memory_core.middleware.turns import CountTokens, starts_turn
 
@@ -74,24 +73,28 @@ class Step:
             vars(self).pop("stub_tokens", None)
 
 
+class History(NamedTuple):
+    """A request's messages, their refs, and the steps that they make up."""
+
+    messages: list[AnyMessage]
+    refs: list[int]
+    steps: list[Step]
+
+
 class StepRules:
     """Splits histories into steps, and decides which messages get stubs and in which order they merge."""
 
     def __init__(self, count_tokens: CountTokens, keep_tools: Collection[str], keep_replies: bool) -> None:
         self.count_tokens, self.keep_tools, self.keep_replies = count_tokens, keep_tools, keep_replies
-        self._earlier = ScopedCache[tuple[list[AnyMessage], list[int], list[Step]]]()
 
-    def split(self, history: list[AnyMessage], refs: list[int]) -> list[Step]:
-        """Return the history's steps. Those that the conversation's previous request had are used again."""
-        found = next(filter(None, map(self._earlier.take, reversed(history))), None)
-        messages, known_refs, steps = found or ([], [], [])
-        done = len(messages)
-        if history[:done] != messages or refs[:done] != known_refs:
-            done, steps = 0, []
-        starts = [index for index in range(done, len(history)) if history[index].type != "tool" or index == done]
-        steps = steps + [Step(history[a:b], refs[a:b], self) for a, b in pairwise([*starts, len(history)])]
-        self._earlier.put(history[-1], (history[: starts[-1]], refs[: starts[-1]], steps[:-1]))
-        return steps
+    def split(self, messages: list[AnyMessage], refs: list[int], previous: History | None = None) -> History:
+        """Split messages into steps. If they extend the `previous` history, its steps are used again."""
+        done = len(previous.messages) if previous else 0
+        if not previous or messages[:done] != previous.messages or refs[:done] != previous.refs:
+            done, previous = 0, History([], [], [])
+        starts = [index for index in range(done, len(messages)) if messages[index].type != "tool" or index == done]
+        new = [Step(messages[start:stop], refs[start:stop], self) for start, stop in pairwise([*starts, len(messages)])]
+        return History(messages, refs, previous.steps + new)
 
     def rank(self, message: AnyMessage, ref: int, tokens: int, tool: str) -> tuple[Priority, bool]:
         """Return the message's priority, and whether it gets a stub. `tool` is the tool whose result it is."""

@@ -5,15 +5,43 @@ import time
 from collections.abc import Sequence
 from itertools import chain, compress, count, takewhile
 from operator import attrgetter, ne
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
 
 from memory_core.lab.agent.conversion import ROLES, HelperCall, key_of, said_id, said_index, to_plain, usage_of
+from memory_core.middleware.scoped_cache import ScopedCache
 from memory_core.records.record import RECORDED, Message, Parts, Record, Request
 from memory_core.records.transcript import Transcript, count_said
 
 _Traced = list[tuple[int, int] | BaseMessage]
+
+
+class _TracedRequest(NamedTuple):
+    """A request that has been traced. It is attached to its last message, which `messages` leaves out."""
+
+    messages: Sequence[BaseMessage]
+    last_id: str | None
+    parts: Parts
+    tokens: int
+
+    def is_extended_by(self, messages: Sequence[BaseMessage]) -> bool:
+        """Tell whether `messages` begin with this request, its last message included."""
+        length = len(self.messages)
+        return messages[:length] == self.messages and [one.id for one in messages[length : length + 1]] == [
+            self.last_id
+        ]
+
+
+_TRACED = ScopedCache[_TracedRequest]()
+
+
+def _joined(first: Parts, second: Parts) -> Parts:
+    """Return one list of parts after the other, with ranges that meet made one."""
+    match first[-1:], second[:1]:
+        case [(start, middle)], [(following, stop)] if middle == following:
+            return (*first[:-1], (start, stop), *second[1:])
+    return first + second
 
 
 class _Tracer:
@@ -139,12 +167,12 @@ class Draft:
         self, preamble: dict[str, Message], messages: Sequence[BaseMessage], reply: AIMessage, **fields: Any
     ) -> Message:
         """`preamble` holds the system prompt and the tool schemas, under their fields' names. Gives the reply."""
-        history = self._parts(messages)
+        history, tokens = self._traced_request(messages)
         shared = zip(history, self._history, strict=False)
         reused = next((n for n, (new, old) in enumerate(shared) if new != old), min(len(history), len(self._history)))
         self._history = history
         self._cut = self._cut or count_said(history) < len(self._said)
-        counted = sum(text.tokens for text in preamble.values()) + self._tokens(history)
+        counted = sum(text.tokens for text in preamble.values()) + tokens
         billed = reply.text or reply.tool_calls
         reply.id = said_id(len(self._said))
         fields |= {name: self._keep(text) for name, text in preamble.items()}
@@ -154,6 +182,24 @@ class Draft:
         )
         self._replies.append(to_plain(reply))
         return self._replies[-1]
+
+    def _traced_request(self, messages: Sequence[BaseMessage]) -> tuple[Parts, int]:
+        """Return a request's parts and their tokens.
+
+        Under a strategy that shelves, a request has hundreds of stubs and mostly extends the one before. Then only its
+        new messages are traced.
+        """
+        shelves = self._fields.get("shelves") and messages
+        earlier = _TRACED.take_newest(messages) if shelves else None
+        if earlier and earlier.parts == self._history and earlier.is_extended_by(messages):
+            added = self._parts(messages[len(earlier.messages) + 1 :])
+            parts, tokens = _joined(earlier.parts, added), earlier.tokens + self._tokens(added)
+        else:
+            parts = self._parts(messages)
+            tokens = self._tokens(parts)
+        if shelves and said_index(messages[-1]) is not None:
+            _TRACED.put(messages[-1], _TracedRequest(messages[:-1], messages[-1].id, parts, tokens))
+        return parts, tokens
 
     def note_result(self, result: ToolMessage) -> Message | None:
         """None for a call that middleware made up. Parallel tools come in any order."""
