@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed import long_script
-from memory_core.lab.compare.as_ran import logged_lifetime, logged_model
+from memory_core.lab.compare.as_ran import following_logs, logged_lifetime, logged_model
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
@@ -48,12 +48,12 @@ class Outcome:
 def outcome_of(script: Script, spec: str, find_facts: bool) -> Outcome:
     """Replay the script as `memory-lab compare --price-as log` does."""
     model = logged_model([script]) or DEFAULT_MODEL
-    pricing = list_pricing(model, cache_lifetime=logged_lifetime([script], model))
+    pricing = following_logs(list_pricing(model, cache_lifetime=logged_lifetime([script], model)), [script])
     [task] = Plan({1: script}, [parse_choice(spec)], find_facts=[1] * find_facts, pricing=pricing).tasks
     run = Run(task.script, replay(task))
     assert not run.error, run.error
     bill = run.priced(pricing)
-    return Outcome(bill.cost or 0, bill.largest_prompt, run.without_words())
+    return Outcome(bill.cost or 0, bill.largest_prompt, run)
 
 
 def table_row(title: str, spec: str, outcomes: Sequence[Outcome], baseline: Sequence[Outcome]) -> str:
@@ -99,7 +99,8 @@ def print_costs(logs: list[str], with_langchain: bool, find_facts: bool) -> None
 
 def print_cpu(rounds: int = 3) -> None:
     """Print the median CPU time of replaying 1,000 turns, with the strategies taking turns."""
-    script, seconds = long_script(1000), {"keep-all": [], "condense": []}
+    script = long_script(1000)
+    seconds: dict[str, list[float]] = {"keep-all": [], "condense": []}
     for _round in range(rounds):
         for spec, taken in seconds.items():
             start = time.process_time()

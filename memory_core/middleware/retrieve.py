@@ -125,7 +125,7 @@ class Retrieve(Shortening):
         return start
 
     def _recall(self, read: ReadTurns, stop: int, current: list[AnyMessage], room: int) -> list[int]:
-        """Choose the turns to recall as at the turn's first request, so that its tool steps extend one cached prompt."""
+        """Choose the turns to recall as at the turn's first request, so that its steps extend one cached prompt."""
         sizes, left = read.sizes, room + self.count_tokens(current[1:])
         if read.step_sizes:
             left -= min(median_high(read.step_sizes), left // 4)  # Room for a typical turn's tool steps.

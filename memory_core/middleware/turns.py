@@ -6,7 +6,7 @@ from langchain_core.messages import AnyMessage, HumanMessage
 
 CountTokens = Callable[[Sequence[AnyMessage]], int]
 Shorten = Callable[[Sequence[AnyMessage]], list[AnyMessage]]
-"""Returns what other middleware would send of a history, such as ClearTools.shorten. Budgets are then counted on that."""
+"""Returns what other middleware would send of a history, such as ClearTools.shorten. Budgets count that."""
 
 
 def loaded(count: CountTokens) -> CountTokens:
