@@ -14,7 +14,9 @@ from dataclasses import dataclass
 
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.local_run import rehearse_and_time
+from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.models.local.download import Download
 from memory_core.lab.models.local.engine import engine_for
@@ -31,6 +33,8 @@ STRATEGIES = ("trim", "keep-all", "delete", "summarize", "condense", "retrieve")
 
 @dataclass
 class Answer:
+    """A reply, with the seconds from the question to its first word and to its end."""
+
     text: str
     first_word_seconds: float
     seconds: float
@@ -75,14 +79,16 @@ def opening_sample(model: ModelChoice) -> None:
 def support(model: ModelChoice) -> None:
     """Print how many of the bundled support chat's questions it answers under each strategy's defaults."""
     script = bundled("support")
-    print("\n| Strategy | Facts in the request | Answered | Time |\n|---|---|---|---|")
+    print("\n| Strategy | Facts in the request | Answered | Time | Estimate beforehand |\n|---|---|---|---|---|")
     for strategy in ("keep-all", "trim", "summarize", "condense"):
-        started = time.perf_counter()
-        run = Run(script, replay(Task(script, choose(strategy), model)))
+        plan = Plan({1: script}, [choose(strategy)], model)
+        estimate, started = rehearse_and_time(plan), time.perf_counter()
+        run = Run(script, replay(plan.tasks[0]))
         asked = [fact for fact in run.facts if fact.answered is not None]
         kept, answered = sum(fact.kept for fact in asked), sum(bool(fact.answered) for fact in asked)
         seconds = time.perf_counter() - started
-        print(f"| {strategy} | {kept} of {len(asked)} | {answered} of {len(asked)} | {seconds:.0f} s |", flush=True)
+        scores = f"{kept} of {len(asked)} | {answered} of {len(asked)}"
+        print(f"| {strategy} | {scores} | {seconds:.0f} s | {estimate} |", flush=True)
     print(f"\n{peak_gigabytes(model)}")
 
 

@@ -10,10 +10,8 @@ from tests.support.endpoint import Reply
 
 pytestmark = pytest.mark.slow
 
-# On a slow computer, a timer comes due while the page handles Enter. This makes that happen to every message.
-SLOW_ENTER = """addEventListener("keydown", (event) => {
-    for (const end = performance.now() + 450; event.key === "Enter" && performance.now() < end; );
-}, true)"""
+# On a busy page, Enter is handled first, then a timer that came due meanwhile, and only then is the message sent.
+BE_BUSY = "setTimeout(() => { for (const end = performance.now() + 500; performance.now() < end; ); })"
 
 
 def test_each_message_typed_during_a_reply_is_sent_once_and_may_be_repeated(visit, endpoint):
@@ -23,9 +21,9 @@ def test_each_message_typed_during_a_reply_is_sent_once_and_may_be_repeated(visi
     typed = [*(f"Message {number}" for number in range(16)), "Again", "Again", "Again"]
     bubbles = me.page.locator(".st-key-transcript .ml-user")
     for count, text in enumerate(typed, 1):
-        if count == 8:
-            me.page.evaluate(SLOW_ENTER)
-        me.say(text, wait=False)
+        me.page.get_by_test_id("stChatInputTextArea").fill(text)
+        me.page.evaluate(BE_BUSY)
+        me.page.keyboard.press("Enter")
         expect(bubbles.nth(count - 1)).to_be_attached()
         me.page.wait_for_timeout(pauses.randrange(100, 600))
     hold.set()

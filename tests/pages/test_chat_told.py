@@ -17,7 +17,7 @@ def test_the_code_names_another_endpoint_and_never_holds_its_key(open_page, endp
 
 
 def test_under_retrieve_the_line_shows_no_bare_labels(open_page):
-    page = open_page("chat", memory="retrieve:max_tokens=150").say("It rains here. " * 30).say("What is my name?")
+    page = open_page("chat", memory="retrieve:max_tokens=150").say("It rains here. " * 60).say("What is my name?")
     assert "the model cannot see the greyed-out messages" in page.text and "Back to the present" not in page.text
     page.app.session_state["request"] = True
     assert "Back to the present" in page.run().text

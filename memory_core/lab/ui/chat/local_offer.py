@@ -2,12 +2,14 @@
 
 from memory_core.lab.models.local.engine import engine_for
 from memory_core.lab.models.local.files import is_downloaded
+from memory_core.lab.ui import show
 from memory_core.lab.ui.controls import local_controls
 from memory_core.lab.ui.controls.model_controls import stand_in_reason
 from memory_core.lab.ui.open_thread import OpenThread
 from memory_core.lab.workspace.downloads import download_job
 from memory_core.records.record import OFFLINE
 from memory_core.records.transcript import Transcript, Turn
+from memory_core.text.language import _
 
 
 def first_stand_in_turn(transcript: Transcript) -> Turn | None:
@@ -26,6 +28,8 @@ def offer_line(now: OpenThread) -> None:
 def status_line(now: OpenThread) -> None:
     """Show how far the download or the loading has got. It goes at the end of the conversation, to stay in view."""
     if now.model.local:
+        if first_stand_in_turn(now.thread.transcript):
+            show.html("small", _("The stand-in's replies are not sent to this model, which would copy them."))
         local_controls.language_note(now.model.name)
         local_controls.loading_view(now.model.name)
     elif now.model.offline and (name := local_controls.offered_model()):
