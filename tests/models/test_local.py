@@ -25,7 +25,7 @@ turns:
   - {user: It rains., assistant: Take a coat.}
   - {user: I will., assistant: Good.}
 facts:
-  - {name: locker, turn: 1, text: "4821", ask: What is my locker number?, expect: "4821"}
+  - {ask: What is my locker number?, expect: "4821"}
 """
 
 
