@@ -45,6 +45,7 @@ class _Request:
     """Empty to only load the model."""
     max_tokens: int
     pieces: SimpleQueue[str | Finish | Problem] = field(default_factory=SimpleQueue)
+    has_been_read: bool = False
     abandoned: bool = False
     context: Context = field(default_factory=copy_context)
     """The caller's, so that errors are in the caller's language."""
@@ -71,9 +72,11 @@ class Engine:
 
     @property
     def request_tokens(self) -> int:
-        """Return the rough size of the request that is being answered, or 0 if there is none."""
+        """Return the rough size of the request that the model is reading, or 0 if it is idle or writing."""
         request = self._answering
-        return sum(count_text(message["content"]) for message in request.messages) if request else 0
+        if request is None or request.has_been_read:
+            return 0
+        return sum(count_text(message["content"]) for message in request.messages)
 
     def start_loading(self) -> None:
         """Load the model in the background, unless it is loaded or loading."""
@@ -188,6 +191,7 @@ class Engine:
         try:
             self._send({"messages": request.messages, "max_tokens": request.max_tokens})
             while "text" in (event := self._receive()):
+                request.has_been_read = True
                 request.pieces.put(event["text"])
                 self._send(not request.abandoned)
         finally:

@@ -110,6 +110,6 @@ def waiting_words(name: str) -> str:
     if engine.loading:
         return _("Loading {model}…", model=files.short_name(name))
     if tokens := engine.request_tokens:
-        reading = _("The model is working on a request of about {tokens} tokens.", tokens=f"{tokens:,}")
+        reading = _("The model is reading about {tokens} tokens.", tokens=f"{tokens:,}")
         return paragraph(reading, time_estimate(name, tokens, 0))
     return ""
