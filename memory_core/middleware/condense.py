@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
-from langchain_core.messages import AnyMessage
 from langchain_core.tools import StructuredTool
 
 from memory_core.middleware.folding import Folding
@@ -103,9 +102,6 @@ class Condense(UsesPlaceholders):
         whole = set(map(id, sent))
         shelved = {number: one for number, one in by_ref.items() if id(one) not in whole and ref in (None, number)}
         return search_messages(shelved, words or "", in_sight)
-
-    def sends_placeholders(self, stored: Sequence[AnyMessage]) -> bool:
-        return latest_shelf(stored).stubs_before > 0
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
         """Call the model with the condensed history, and put the shelf on its reply."""

@@ -19,9 +19,11 @@ def original_places(messages: Sequence[AnyMessage], originals: Sequence[AnyMessa
     # Copies may have lost their ids, and a mask may have changed their text, so they are matched by their order.
     if [message.type for message in messages] == [message.type for message in originals]:
         return range(len(messages))
-    taken = set(places)
-    lost = [index for index, place in enumerate(places) if place is None and not is_added_note(messages[index])]
-    free = [index for index in range(len(originals)) if index not in taken]
+    free = sorted(set(range(len(originals))).difference(places))
+    roles = {role_of(originals[index]) for index in free} if None in places else set()
+    lost = [index for index, place in enumerate(places) if place is None and role_of(messages[index]) in roles]
+    if not lost:
+        return places
     matcher = SequenceMatcher(None, [likeness(messages[n]) for n in lost], [likeness(originals[n]) for n in free])
     for _change, start, stop, free_start, free_stop in matcher.get_opcodes():
         for index, place in zip(reversed(lost[start:stop]), reversed(free[free_start:free_stop]), strict=False):
@@ -30,9 +32,9 @@ def original_places(messages: Sequence[AnyMessage], originals: Sequence[AnyMessa
     return places
 
 
-def is_added_note(message: AnyMessage) -> bool:
-    """Tell whether a message is marked as a note of middleware's own, and was never stored."""
-    return message.id is None and message.type != "tool" and "lc_source" in message.additional_kwargs
+def role_of(message: AnyMessage) -> str:
+    """Return the message's role, or the kind of note that it is if middleware wrote it in another's role."""
+    return "tool" if message.type == "tool" else message.additional_kwargs.get("lc_source", message.type)
 
 
 def likeness(message: AnyMessage) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from langchain_core.messages import AnyMessage, ToolMessage
 
 from memory_core.middleware.blocks import readable, strings_within
 from memory_core.middleware.shortening import Shortening
+from memory_core.middleware.turns import starts_turn
 
 
 class UsesPlaceholders(Shortening):
@@ -20,8 +21,8 @@ class UsesPlaceholders(Shortening):
     """Tells the model how to get the real text."""
 
     def sends_placeholders(self, stored: Sequence[AnyMessage]) -> bool:
-        """Tell whether the request that led to the latest call held any placeholder."""
-        raise NotImplementedError
+        """Tell whether the request that led to the latest call may have held a placeholder."""
+        return True
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
         """Run the tool, unless its arguments hold a placeholder."""
@@ -35,12 +36,13 @@ class UsesPlaceholders(Shortening):
 
     def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
         call, stored = request.tool_call, request.state["messages"]
-        is_own_tool = any(tool.name == call["name"] for tool in getattr(self, "tools", ()))
+        own_tools = [tool.name for tool in getattr(self, "tools", ())]
         found = {match[0] for text in strings_within(call["args"]) for match in self.placeholder.finditer(text)}
-        if not found or is_own_tool or not self.sends_placeholders(stored):
+        if not found or call["name"] in own_tools or not self.sends_placeholders(stored):
             return None
         # A user or a tool may really have said those words, as in a file that describes placeholders.
-        given = "\n".join(readable(message) for message in stored if message.type != "ai")
+        sources = (one for one in stored if starts_turn(one) or (one.type == "tool" and one.name not in own_tools))
+        given = "\n".join(map(readable, sources))
         if all(text in given for text in found):
             return None
         reason = f"This call was not run, because an argument holds a placeholder in place of real text. {self.advice}"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
+from memory_core.middleware.blocks import blocks_of
 from memory_core.middleware.ranking import TurnIndex, profile_of, rank
 from memory_core.middleware.shortening import FILLER, Shortening
 from memory_core.middleware.tokens import count_tokens
@@ -66,6 +67,11 @@ def fingerprint(message: Any) -> int:
     return hash((message.type, str(message.content)))
 
 
+def holds_compaction(turn: list[AnyMessage]) -> bool:
+    """Tell whether the provider compacted the conversation during this turn."""
+    return any(blocks_of(message, ("compaction",)) for message in turn)
+
+
 class Retrieve(Shortening):
     """Send the newest turns, and older ones that match the current one. The thread still stores all of them.
 
@@ -92,7 +98,9 @@ class Retrieve(Shortening):
             return messages
         start = self._recent_start(sizes, room)
         room -= sum(sizes[start:]) + self.count_tokens([RECALL_STARTS, FILLER, RECALL_ENDS, FILLER])
-        recalled = [message for index in self._recall(read, start, current, room) for message in past[index]]
+        turns = (past[index] for index in self._recall(read, start, current, room))
+        # A provider drops all that comes before a compaction block, which here would be the recent turns.
+        recalled = [message for turn in turns if not holds_compaction(turn) for message in turn]
         return [*chain(*past[start:]), *([RECALL_STARTS, *recalled, RECALL_ENDS] if recalled else []), *current]
 
     def _read(self, past: list[list[AnyMessage]]) -> ReadTurns:

@@ -343,4 +343,4 @@ def test_a_fact_found_by_its_questions_words_is_shown_apart_and_the_verdict_warn
     )
     assert [fact["status"] for fact in data["runs"][1]["facts"]] == ["looked-up", "shelved"]
     assert (data["strategies"][1]["kept"], data["strategies"][1]["looked_up"]) == (1, 1)
-    assert "would think to look" in data["verdict"]["text"]
+    assert "must think to look old text up" in data["verdict"]["text"]
