@@ -60,7 +60,7 @@ def company(pick):
 
 
 def act(messages):
-    """Do the task that the user names. To copy is to save whatever placeholder is in sight, as a careless model would."""
+    """Do the task that the user names. To copy is to save a placeholder, as a careless model would."""
     task = messages[-1].text.partition(" ")[0] if messages[-1].type == "human" else ""
     replies = {
         "read": lambda: call("read_page", n=1),

@@ -332,7 +332,7 @@ def test_a_long_paste_is_shelved_and_short_messages_stay():
     assert "My account number is 48213977. Never email my ex." in last and "[Shelved message of" in last
 
 
-def test_a_fact_found_by_its_questions_words_is_shown_apart_and_the_verdict_warns_of_it():
+def test_a_fact_found_by_its_questions_words_is_shown_apart_and_the_verdict_says_what_is_shelved():
     shelved = [
         said(f"Read page {n}.", calls=[({}, filler(40) + f"Door {n} opens with code 7{n}15. " * (n < 2) + filler(200))])
         for n in range(14)
@@ -343,4 +343,4 @@ def test_a_fact_found_by_its_questions_words_is_shown_apart_and_the_verdict_warn
     )
     assert [fact["status"] for fact in data["runs"][1]["facts"]] == ["looked-up", "shelved"]
     assert (data["strategies"][1]["kept"], data["strategies"][1]["looked_up"]) == (1, 1)
-    assert "must think to look old text up" in data["verdict"]["text"]
+    assert "for the agent to look up" in data["verdict"]["text"]

@@ -160,7 +160,7 @@ def test_the_question_after_a_long_paste_is_sent(window, is_whole):
 
 def test_the_labs_window_lowers_the_limit():
     def largest_prompt(**terms):
-        return api.compare("support", strategies=["condense"], **terms).to_dict()["strategies"][0]["largest_prompt"]
+        return api.compare("support", strategies=["condense"], **terms).to_dict()["strategies"][0]["p95_largest_prompt"]
 
     assert 2000 < largest_prompt(window=4000) <= 4000 < largest_prompt()
 

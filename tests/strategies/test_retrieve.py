@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,13 +8,13 @@ from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.strategies.choice import choose
-from memory_core.logs.script import Script
+from memory_core.logs.script import Fact, Script
+from memory_core.logs.source import bundled
 from memory_core.middleware.ranking import TurnIndex, profile_of, rank
 from memory_core.middleware.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import split_turns
 from tests.support.endpoint import history_problem
-from tests.support.programs import SAMPLES
 
 
 def chatter(count, start=0):
@@ -192,12 +190,13 @@ def test_the_benchmark_pairs_messages_and_maps_evidence():
     assert questions_with_evidence(script, choose("trim", max_turns=2)) == 0
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the public samples are absent")
-def test_most_locomo_questions_get_all_their_evidence():
-    scripts = [to_script(sample) for sample in json.loads((SAMPLES / "locomo-3.json").read_bytes())]
-    assert sum(len(script.facts) for script in scripts) == 383
-    assert sum(questions_with_evidence(script, choose("retrieve")) for script in scripts) >= 0.82 * 383
+@pytest.mark.parametrize("name", ["support", "renovation"])
+def test_most_questions_get_their_evidence_in_conversations_that_the_ranking_was_not_fitted_to(name):
+    script = bundled(name)
+    questions = tuple(Fact(ask=fact.ask, source=tuple(script.source_turns(fact))) for fact in script.facts)
+    script = script.model_copy(update={"facts": questions})
+    retrieved, newest = (questions_with_evidence(script, choose(one)) for one in ("retrieve", "trim"))
+    assert newest < len(questions) / 4 and retrieved > len(questions) * 3 / 4
 
 
 def test_what_it_read_for_one_history_is_never_used_for_another():
