@@ -142,6 +142,8 @@ class LogEntry:
     sent: "list[LogEntry] | None" = None
     """What a request held, when the log shows that. Empty when not even a summary before it may be taken for that.
     Of a summary: the whole history just after it, itself included, when some messages were kept."""
+    characters: int = 0
+    """Of a thinking block that was omitted: its length as JSON, which is what middleware counts it by."""
 
 
 class Branch(NamedTuple):

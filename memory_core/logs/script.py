@@ -223,6 +223,8 @@ class LoggedRequest(LoggedUsage):
     """Ranges of the conversation's messages, and places among `texts`. None for all that had been said."""
     further: tuple[LoggedUsage, ...] = Field(default=(), exclude_if=_is_unset)
     """Later requests whose text went into the same reply, as when a model answers twice in a row."""
+    thinking_characters: Count | None = Field(default=None, exclude_if=_is_unset)
+    """The length of the reply's thinking blocks as JSON, signatures included."""
 
 
 class LoggedText(ScriptData):

@@ -198,3 +198,12 @@ def test_a_log_that_was_sent_more_than_the_listed_window_disproves_it():
 def test_a_real_session_costs_what_it_says_itself():
     data = api.compare(SESSION, strategies=["keep-all"], facts="given", **AS_RAN).to_dict()
     assert [round(one["cost_usd"], 2) for one in data["strategies"]] == [30.33, 30.33]
+
+
+def test_a_strategy_counts_the_logged_thinking_and_no_model_is_sent_its_filler(endpoint):
+    plain = billed_script(words=100, thinking=700)
+    requests = tuple(one.model_copy(update={"thinking_characters": 3500}) for one in plain.as_ran.requests)
+    signed = plain.model_copy(update={"as_ran": plain.as_ran.model_copy(update={"requests": requests})})
+    runs = [compare(script, "trim:max_tokens=2000", model=endpoint.model()).standings[0] for script in (plain, signed)]
+    assert [run.rows[-1].sent_messages for run in runs] == [15, 5]
+    assert len(endpoint.requests) == 2 and "xxxx" not in str(endpoint.requests)

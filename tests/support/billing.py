@@ -10,6 +10,7 @@ from pathlib import Path
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
+from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.records.record import LOOK_UP
 from tests.support.anthropic_api import Anthropic, blocks_in, flattened, text_in
 from tests.support.endpoint import Reply
@@ -89,7 +90,9 @@ class BillingServer(Anthropic):
 
     def _reply(self, request):
         if not request.get("tools"):
-            return Reply("So far: " + " ".join(WORDS * 10))
+            # A summary's length is the model's choice, which no log can tell. This one chooses as the stand-in does.
+            asked = [(role, text_in(block)) for role, block in flattened(request)]
+            return Reply(OfflineModel(summarises=True).invoke(asked).text)
         step = self.job.steps[self.place]
         self.messages += bool(step.user and not self.looked_up)
         if step.misses and not self.looked_up:

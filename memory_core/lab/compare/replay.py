@@ -20,12 +20,13 @@ from pydantic import JsonValue
 
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Agent
+from memory_core.lab.agent.as_billed import AsBilled
 from memory_core.lab.agent.chats import DEFAULT_USER, Chats, first_state
 from memory_core.lab.agent.conversion import storable
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.playback import Playback
 from memory_core.lab.agent.thread import Thread, read_checkpoints
-from memory_core.lab.compare.as_ran import question_after, records_of
+from memory_core.lab.compare.as_ran import logged_run, question_after, records_of
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.models.model_choice import ModelChoice
@@ -33,6 +34,7 @@ from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.storage.in_memory import scratch_saver
 from memory_core.lab.storage.storage import Storage
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, is_known
 from memory_core.logs.script import Script, as_ran, per_script
@@ -178,10 +180,22 @@ def agent_for(
         script.system,
         script.tools,
         store,
+        prompt=_as_billed(script, choice),
         playback=[playback],
         clock=playback.clock,
         unlogged_tokens=playback.unlogged_tokens,
     )
+
+
+def _as_billed(script: Script, choice: Choice) -> list[AsBilled]:
+    """Return the middleware that makes a log's replies weigh what they did, if the strategy could tell."""
+    log = logged_run(script)
+    if log is None or script.as_ran is None or any(turn.assistant is None for turn in script.turns):
+        return []
+    ours = {strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain")}
+    may_read_usage = not ours.issuperset(choice.name.split("+"))
+    has_thinking = choice.name != BASELINE and any(request.thinking_characters for request in script.as_ran.requests)
+    return [AsBilled(script, log, may_read_usage)] if may_read_usage or has_thinking else []
 
 
 def play_turns(

@@ -39,6 +39,8 @@ class _Sizes:
                 self.said[place], thinking[place] = log.sizes.said[logged_place], log.sizes.thinking[logged_place]
             for text, original in _altered_replies(transcript).items():
                 self._other[text] += thinking[original]
+            for place, message in enumerate(transcript.other):
+                self._other[place] += log.sizes.result_framing if message.role == "tool" else 0
             self._other = list(log.sizes.other) if is_read else self._other
         for place, message in enumerate(transcript.said):
             if _is_look_up(message) and not is_read:

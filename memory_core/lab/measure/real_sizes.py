@@ -44,6 +44,8 @@ class RealSizes:
     """For each counted request, the tokens that its agent had removed without the log showing which."""
     typical_thinking: int
     """The thinking that one of its replies usually left behind."""
+    result_framing: int
+    """What a tool's result weighs beyond its text, however short that is made."""
 
 
 def extends(earlier: Parts, later: Parts) -> bool:
@@ -66,6 +68,8 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
     sizer = _Sizer(transcript, _ratio(transcript, requests))
     shrinks = [sizer.add(request) for request in requests]
     are_cuts = any(n > SMALL_SHRINK * one.usage.input_tokens for n, one in zip(shrinks, requests, strict=True))
+    short_results = [n for n, one in enumerate(transcript.said) if one.role == "tool" and one.tokens < SMALLEST_SAMPLE]
+    framings = [sizer.said[n] - sizer.ratio * transcript.said[n].tokens for n in short_results]
     return RealSizes(
         ratio=sizer.ratio,
         said=sizer.said,
@@ -73,6 +77,7 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
         other=sizer.other,
         unseen_cuts=shrinks if are_cuts else [0] * len(requests),
         typical_thinking=round(median(sizer.thinking[request.sent.request.reply] for request in requests)),
+        result_framing=round(min(max(median(framings or [0]), 0), SMALLEST_SAMPLE)),
     )
 
 

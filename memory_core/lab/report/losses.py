@@ -1,7 +1,7 @@
 """What a run forgot, in words."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from math import ceil
 
@@ -9,7 +9,7 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.facts import KEPT, FactResult, Status
-from memory_core.lab.measure.hidden import Hidden, Sentence, Speaker
+from memory_core.lab.measure.hidden import Hidden, Sentence, Speaker, is_prose
 from memory_core.lab.measure.needed import NeededValue
 from memory_core.lab.measure.quotes import Quote
 from memory_core.logs.script import Fact, Script
@@ -59,6 +59,9 @@ def conversation_label(number: int, script: Script) -> str:
 
 
 def fate(run: Run, fact: FactResult) -> str:
+    """Say what became of a fact, and when."""
+    if fact.is_within_reach:
+        return _("✓ can be looked up")
     if fact.kept:
         return _("✓ looked up") if fact.status == "looked-up" else _("✓ kept")
     if fact.status == "shelved":
@@ -149,35 +152,39 @@ def sentence_words(sentence: Sentence) -> str:
 
 
 def example(standing: Standing) -> str:
-    """One real loss: of the conversation that loses most, a fact that was asked for if there is one."""
+    """Give one real loss from the conversation that loses most, or else the number of failed checks."""
     number = max(standing.checks, key=lambda n: standing.checks[n].losses, default=0)
     if not number or not standing.checks[number].losses or standing.unmeasured:
         return ""
     run, name = standing.runs[number], standing.label
-    if run.worded is not run:
-        failed = sum(checks.losses for checks in standing.checks.values())
-        return ngettext("{strategy} fails {n} check.", "{strategy} fails {n} checks.", failed, strategy=name)
-    unkept = [fact for fact in run.facts if fact.lost_at is not None]
-    lost = sorted(
-        (fact.fact for fact in unkept if fact.status not in ("unknown", "shelved")), key=lambda fact: bool(fact.used_at)
-    )
-    quotes = [quote for quote in run.quotes if quote.missing]
-    if lost and lost[0].origin == "given" and not lost[0].used_at:
-        ask = shorten(lost[0].ask, 90)
-        words = _("With {strategy}, the agent can no longer answer “{ask}”", strategy=name, ask=ask)
-    elif run.missing:
-        words = value_sentence(run.missing[0], name)
-    elif quotes:
-        words = quote_sentence(quotes[0], name)
-    elif lost:
-        quote = shorten(lost[0].quote or lost[0].ask, 90)
-        words = _("With {strategy}, the agent forgets “{quote}”", strategy=name, quote=quote)
-    else:
-        ask = shorten(unkept[0].fact.ask, 90)
-        words = _("With {strategy}, we cannot tell whether the agent can answer “{ask}”", strategy=name, ask=ask)
+    if not (words := next(_readable_losses(run, name), "") if run.worded is run else ""):
+        return _failed_checks(standing)
     if len(standing.runs) == 1:
         return words
     return _("Conversation {which}: {loss}", which=conversation_label(number, run.script), loss=words)
+
+
+def _failed_checks(standing: Standing) -> str:
+    failed = sum(checks.losses for checks in standing.checks.values())
+    return ngettext("{strategy} fails {n} check.", "{strategy} fails {n} checks.", failed, strategy=standing.label)
+
+
+def _readable_losses(run: Run, name: str) -> Iterator[str]:
+    """Describe a run's losses, the clearest first. The finder's own questions and raw JSON are left out."""
+    unkept = [result for result in run.facts if result.lost_at is not None]
+    lost = [result.fact for result in unkept if result.status not in ("unknown", "shelved")]
+    for fact in lost:
+        if fact.origin == "given" and not fact.used_at:
+            yield _("With {strategy}, the agent can no longer answer “{ask}”", strategy=name, ask=shorten(fact.ask, 90))
+    yield from (value_sentence(value, name) for value in run.missing if is_prose(f"{value.name} {value.value}"))
+    yield from (quote_sentence(quote, name) for quote in run.quotes if is_prose(quote.missing))
+    for fact in sorted(lost, key=lambda fact: bool(fact.used_at)):
+        if is_prose(quote := fact.quote or (fact.ask if fact.origin == "given" else "")):
+            yield _("With {strategy}, the agent forgets “{quote}”", strategy=name, quote=shorten(quote, 90))
+    for result in unkept:
+        if result.fact.origin == "given":
+            ask = shorten(result.fact.ask, 90)
+            yield _("With {strategy}, we cannot tell whether the agent can answer “{ask}”", strategy=name, ask=ask)
 
 
 def examples(standings: Iterable[Standing]) -> list[str]:
@@ -191,7 +198,8 @@ def examples(standings: Iterable[Standing]) -> list[str]:
                 if len(standing.runs) == 1
                 else ngettext("Over the set it fails {n} more.", "Over the set it fails {n} more.", more - 1)
             )
-            found.append(paragraph(loss, others if more > 1 and standing.run.worded is standing.run else ""))
+            has_example = loss != _failed_checks(standing)
+            found.append(paragraph(loss, others if more > 1 and has_example else ""))
     return found
 
 

@@ -99,7 +99,7 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
 
 def _mark(fact: FactResult) -> str:
     marks = {"sent": "✓", "carried": "✓", "looked-up": "↩", "unsaid": "–", "unknown": "?", "shelved": "?"}
-    return marks.get(fact.status, "✕")
+    return "↩" if fact.is_within_reach else marks.get(fact.status, "✕")
 
 
 def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
@@ -117,7 +117,7 @@ def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
             y=[1] * len(blocks),
             customdata=[[cell.place if cell else -1, chart.lengths[x], ROWS[y]] for x, y, cell in blocks],
             hovertext=[
-                f"{literal(c.standing.label)}<br>{money.priced(chart.whole, c.cost)}" if c else name
+                f"{literal(c.standing.label)}<br>{money.priced(chart.whole, c.cost, c.cost_high)}" if c else name
                 for x, y, c in blocks
             ],
             hoverinfo="text",

@@ -182,6 +182,9 @@ def _advice(verdict: Verdict, winner: Standing) -> str:
         return _(words, reason=_why_stay(verdict, winner))
     if comparison.baseline is None or winner.cost is None or comparison.baseline.cost is None:
         return _("{strategy} is the cheapest that passed the memory checks.", strategy=name)
+    switch = comparison.switch_to(winner)
+    if comparison.baseline.forgets(comparison.keep) and switch and not switch.is_worth_it:
+        return _("Switch to {strategy}: it may cost more, but what you run today forgets too much.", strategy=name)
     if verdict.advises_switch:
         return _("Switch to {strategy}: it is the cheapest that remembers enough.", strategy=name)
     return _("Switching would not save money.")

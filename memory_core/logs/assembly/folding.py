@@ -102,6 +102,7 @@ class _TurnBuilder:
             self.since_summary = [*self.since_summary, entry]
         if kind == "assistant" or (kind, text) == ("omitted", "thinking"):
             self._bill()  # A reply that is empty, or only thinking, was paid for too.
+            turn.request.thinking_characters += entry.characters
         if kind == "tool":
             self._answer(entry)
         elif kind == "call":

@@ -19,6 +19,7 @@ class Request:
     tokens: list[BilledTokens] = field(default_factory=list)
     sent: list[LogEntry] | None = None
     is_answered: bool = False
+    thinking_characters: int = 0
 
 
 def billed(requests: Sequence[Request]) -> dict[str, Any] | None:
@@ -46,6 +47,7 @@ def as_ran(requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[
         seen.add(id(request))
         sent = places.parts(request.sent, reply) if request.sent else None
         opening, *further = usages or [{}]
+        opening["thinking_characters"] = (usages and request.thinking_characters) or None
         logged.append(opening | {"further": further, "sent": None if sent == [[0, reply]] else sent})
     return {
         "model": model,

@@ -177,6 +177,8 @@ def _other(kind: str, block: Any) -> list[LogEntry]:
     if kind in _MARKERS:
         return []
     known = next((thing for word, thing in _MEDIA.items() if word in kind), None)
+    if known == "thinking" and "id" not in block:  # One with an id is held by the provider, and need not be sent back.
+        return [LogEntry("omitted", known, data=1, characters=len(json_text(block)))]
     return omitted(known) if known else [LogEntry("omitted", "block", data=kind)]
 
 
