@@ -34,6 +34,7 @@ class Environment(BaseSettings):
     plugins: str = Field(default="", validation_alias="MEMORY_LAB_PLUGINS")
     local_model: str = Field(default="", validation_alias="MEMORY_LAB_LOCAL_MODEL")
     hub_url: str = Field(default="https://huggingface.co", validation_alias="HF_ENDPOINT")
+    hub_timeout: float = Field(default=60, gt=0, validation_alias="HF_HUB_DOWNLOAD_TIMEOUT")
     hub_token: SecretStr | None = Field(default=None, validation_alias="HF_TOKEN")
 
     @classmethod

@@ -22,7 +22,6 @@ from memory_core.lab.models.local import files
 from memory_core.lab.settings import environment
 from memory_core.text.language import _, os_reason
 
-TIMEOUT_SECONDS = 60
 _NEEDED_FILE = re.compile(r"(?!consolidated)\w[\w.-]*\.(json|safetensors|jinja)")
 """Weights, settings and the chat template, from the top folder. Code and pickled weights are never fetched."""
 
@@ -150,7 +149,7 @@ def _hub_client() -> httpx.Client:
     headers = {"Accept-Encoding": "identity"}  # Sizes and ranges then count the file's own bytes.
     if env.hub_token:
         headers["Authorization"] = f"Bearer {env.hub_token.get_secret_value().strip()}"
-    return httpx.Client(base_url=env.hub_url, headers=headers, follow_redirects=True, timeout=TIMEOUT_SECONDS)
+    return httpx.Client(base_url=env.hub_url, headers=headers, follow_redirects=True, timeout=env.hub_timeout)
 
 
 def _describe(hub: httpx.Client, name: str, url: str) -> HubFile:
