@@ -10,7 +10,9 @@ from memory_core.finder import estimate_proposal, propose_facts
 from memory_core.lab.compare.plan import to_replay
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.models.calls import Calls
-from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.models.local.engine import MAX_REPLY_TOKENS
+from memory_core.lab.models.local.speed import time_estimate
+from memory_core.lab.models.model_choice import ModelChoice, describe_model
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.model_controls import model_controls
 from memory_core.lab.ui.controls.sources import Chosen
@@ -76,10 +78,12 @@ def offer_proposal(chosen: Chosen, script: Script) -> None:
             "This asks {model} {n} time, for about {tokens} tokens.",
             "This asks {model} {n} times, for about {tokens} tokens.",
             found.requests,
-            model=model.name,
+            model=describe_model(model.name),
             tokens=f"{found.tokens:,}",
         )
-        if found.cost is None:
+        if model.local:
+            price = time_estimate(model.name, found.tokens, found.requests * MAX_REPLY_TOKENS)
+        elif found.cost is None:
             price = _("Its price is unknown.")
         else:
             price = _("That is about {cost} at list price.", cost=dollars(found.cost))
