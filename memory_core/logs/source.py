@@ -23,7 +23,7 @@ from memory_core.logs.script_files import ReadingWarnings, script_to_yaml
 from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
-NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "coding")
+NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "moving-zh", "coding")
 
 _LIBRARY = Path(__file__).parent / "library"
 

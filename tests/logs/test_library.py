@@ -12,11 +12,11 @@ from tests.support.builders import compare
 FOLDER = Path(library.__file__).parent / "library"
 
 
-def test_the_library_has_seven_scripts_two_in_chinese_a_long_chat_and_a_long_run():
+def test_the_library_has_eight_scripts_three_in_chinese_a_long_chat_and_a_long_run():
     scripts = [bundled(name) for name in NAMES]
     assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(NAMES)
-    assert len({script.title for script in scripts}) == 7
-    assert sum(is_chinese(script.system) for script in scripts) == 2
+    assert len({script.title for script in scripts}) == 8
+    assert sum(is_chinese(script.system) for script in scripts) == 3
     assert max(len(script.turns) for script in scripts) >= 100
     assert max(len(turn.steps) for script in scripts for turn in script.turns) >= 40
 
