@@ -4,11 +4,14 @@ import streamlit as st
 
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.models.model_choice import ModelChoice
+from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import linked_plan, replays, show
-from memory_core.lab.ui.compare_tabs import details, is_side_by_side, under_the_cards
+from memory_core.lab.ui.compare_tabs import details, is_side_by_side, shows_projections, take_away, under_the_cards
 from memory_core.lab.ui.controls import price_controls, sources, strategy_controls
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.lab.ui.controls.what_if_controls import what_if_controls
 from memory_core.lab.ui.outcome import headline, short_headline
+from memory_core.lab.ui.what_ifs import WhatIfs
 from memory_core.logs.source import NAMES
 from memory_core.text.language import _
 
@@ -20,12 +23,13 @@ with st.sidebar.container(gap="xsmall"):
         sources.uploader(_("A script, a chat log or a saved comparison"))
     if comparison := linked_plan.as_saved(chosen):
         st.caption(linked_plan.saved_words(chosen, comparison))
+        what_if_controls(chosen, can_cut=False)
         price_controls.terms_controls(chosen)
         model = model_controls(prefer_local=True) if is_side_by_side() else ModelChoice()
         sources.delete_control(chosen.name)
     else:
         linked_plan.way_back_to_saved(chosen)
-        linked_plan.length_control()
+        what_if_controls(chosen, can_cut=True)
         linked_plan.against_control(chosen)
         replay_tab = strategy_controls.compare_controls(chosen)
         choices = strategy_controls.linked_choices()
@@ -46,11 +50,20 @@ with st.container(gap="xsmall"):
         if plan and is_side_by_side() and replays.awaits_a_go(plan):  # One question needs no whole run.
             plan = replace(plan, model=ModelChoice(), replies="recorded", pricing=terms.pricing)
         comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
-    if comparison:
-        if is_side_by_side():
+    if comparison and comparison.against:  # Only the check is shown, since the rest is at other prices.
+        show.html("verdict", say(comparison))
+        take_away(comparison, chosen)
+    elif comparison:
+        what_ifs = WhatIfs(chosen, comparison, plan if plan and not plan.paid else None)
+        projected = what_ifs.projection() if shows_projections() else None
+        if projected:
+            show.html("verdict", projected.headline)
+            show.html("card_row", projected.cards)
+        elif is_side_by_side():
             short_headline(comparison)
         else:
             headline(comparison)
-            under_the_cards(comparison, offer_long=chosen.name in NAMES and chosen.name != sources.LONG)
-        details(comparison, model, private=chosen.name not in NAMES)
+            what_ifs.offer_what_fits()
+            under_the_cards(comparison, offer_long=chosen.name in NAMES and chosen.name != sources.long_sample())
+        details(what_ifs, projected, model)
         sources.left_out(chosen)

@@ -3,8 +3,10 @@ import streamlit as st
 from memory_core.lab.ui import replays, show
 from memory_core.lab.ui.controls import price_controls, sources
 from memory_core.lab.ui.controls.model_controls import model_controls, stand_in_reason
+from memory_core.lab.ui.controls.what_if_controls import window_control
 from memory_core.lab.ui.linked_plan import sweep_and_terms
 from memory_core.lab.ui.tune_results import results
+from memory_core.text.language import _
 
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
@@ -12,6 +14,7 @@ with st.sidebar.container(gap="xsmall"):
     price_controls.follow(model := model_controls())
     with prices:
         price_controls.terms_controls(chosen)
+        window_control(chosen, _("The model can read"))
 
 with st.container(gap="xsmall"):
     with st.container(gap="xsmall"):

@@ -2,6 +2,8 @@
 
 import re
 
+from markdown_it import MarkdownIt
+
 
 def well_formed(text: str) -> str:
     """The text without lone surrogates and NULs, which tokenizers and databases refuse."""
@@ -11,6 +13,19 @@ def well_formed(text: str) -> str:
 def shorten(text: str, length: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def plain_words(text: str, length: int) -> str:
+    """Shorten a message to the words that a reader sees, without Markdown's marks, tags or code. Empty for JSON."""
+    if text.lstrip().startswith(("{", "[{", '["')):
+        return ""
+    blocks = MarkdownIt("commonmark").enable("table").parse(text[: 20 * length])
+    spans = (span for block in blocks for span in [*(block.children or ()), None])
+    words = (
+        span.content if span and span.type in ("text", "code_inline") else "" if span and span.nesting else " "
+        for span in spans
+    )
+    return shorten("".join(words), length)
 
 
 def printable(text: str) -> str:

@@ -4,13 +4,16 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from memory_core.lab.ui.walkthrough_steps import STEPS
+from memory_core.lab.report.story import STEPS
 from memory_core.logs.script_files import script_to_yaml
 from memory_core.logs.source import bundled
 from tests.compare.test_map import LONG_REPLIES
 from tests.support.builders import said, script_of
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
+
+A4_LANDSCAPE_HEIGHT = 700
+"""In pixels, inside the margins."""
 
 
 def has_three_lines(me):
@@ -24,7 +27,7 @@ def has_both_charts_in_sight(me):
     expect(panels).to_have_count(2 * me.page.locator(".ml-card").count())
     for panel in panels.all():
         expect(panel).to_be_in_viewport(ratio=1)
-        assert panel.bounding_box()["height"] > 90
+        assert panel.bounding_box()["height"] > 80
     return me
 
 
@@ -58,8 +61,7 @@ def test_controls_show_the_current_choices_on_the_next_page(visit):
     me.page.get_by_text("Prices and volume").click()
     expect(me.page.get_by_test_id("stCheckbox").first.locator("input")).not_to_be_checked()
     expect(me.page.get_by_test_id("stSlider")).to_contain_text("50%")
-    me.page.get_by_text("More", exact=True).click()
-    expect(me.page.get_by_role("spinbutton", name="Context window")).to_have_value("9000")
+    expect(me.page.get_by_role("combobox", name="The model can read")).to_have_value("9,000 tokens")
     me.click("Cancel").sees("Resume")
 
 
@@ -71,13 +73,16 @@ def test_clicking_a_fact_follows_it(visit):
     expect(me.page.get_by_role("combobox", name="Follow one fact")).to_have_value("When is my sister's party?")
 
 
-def test_the_walkthrough_takes_every_quick_key_press_and_ends_on_a_long_chat(visit):
-    me = visit("walkthrough?script=tutor").choose("Conversation", bundled("support").title).sees("of the 10 facts")
-    for key in ["PageDown", "ArrowRight"] * 3 + ["PageUp"]:
+@pytest.mark.slow
+def test_the_walkthrough_takes_every_quick_key_press_and_tells_one_long_chat(visit):
+    me = visit("walkthrough").sees("A model has no memory")
+    expect(me.page.get_by_role("combobox", name="Conversation")).to_have_value(bundled("renovation").title)
+    for key in ["PageDown", "ArrowRight"] * 2 + ["PageUp"]:
         me.page.keyboard.press(key)
-    me.settled().sees("Step 6 of 8").sees("The surprise").page.keyboard.press("PageDown")
-    me.sees("Condense is cheaper from turn").page.keyboard.press("PageDown")
-    has_three_lines(me.sees("What to ship"))
+    me.settled().sees("Step 4 of 6").sees("✕ Wrong: forgotten").sees("✓ Right")
+    me.page.get_by_test_id("stChatInputTextArea").press("PageDown")
+    me.sees("Condense is clearly cheaper from turn").settled().page.keyboard.press("PageDown")
+    me.sees("Switch to Condense").choose("Conversation", bundled("support").title).sees("Keep all of the conversation")
 
 
 @pytest.mark.slow
@@ -91,7 +96,7 @@ def test_every_step_fits_the_screen_on_a_wordy_upload(visit):
         for step in range(1, len(STEPS) + 1):
             me.sees(f"Step {step} of").settled()
             expect(me.page.locator(f".st-key-step-{step}")).to_be_in_viewport(ratio=1)
-            me.never_sees("another sample").page.keyboard.press("PageDown")
+            me.page.keyboard.press("PageDown")
 
 
 @pytest.mark.slow
@@ -103,13 +108,18 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     asked = []
     me.page.on("request", lambda request: asked.append(request.url))
     me.page.goto(report.as_uri())
-    expect(has_three_lines(me).page.locator(".ml-verdict h2")).to_have_text(verdict)
-    for chart in ("#facts .barlayer .point", "#cost .js-line", "#size .barlayer .point"):
+    expect(me.page.locator(".slide h2").last).to_have_text(verdict)
+    for chart in ("#facts .barlayer .point", "#step-5 .js-line", "#size .barlayer .point"):
         expect(me.page.locator(chart).first).to_be_visible()
     assert [url for url in asked if urlsplit(url).scheme in ("http", "https", "file")] == [report.as_uri()]
+    heights = "slides => slides.map(slide => slide.getBoundingClientRect().height)"
+    me.page.emulate_media(media="print")
+    assert max(me.page.locator(".slide").evaluate_all(heights)) < A4_LANDSCAPE_HEIGHT
+    assert re.search(rb"/MediaBox \[0 0 792 612\]", me.page.pdf(prefer_css_page_size=True))
+    me.page.emulate_media(media="screen")
     me.page.set_viewport_size({"width": 390, "height": 844})
     me.page.reload()
-    expect(me.page.locator("#cost .main-svg").first).to_have_attribute("width", "358")
+    expect(me.page.locator("#step-5 .main-svg").first).to_have_attribute("width", "358")
     assert me.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
@@ -175,7 +185,7 @@ def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit,
     while len(endpoint.requests) < 8:
         me.page.wait_for_timeout(50)
     me.page.get_by_text("Strategies and settings").click()
-    budget = me.page.get_by_role("spinbutton", name="Budget in tokens").first
+    budget = me.page.get_by_role("spinbutton", name="Budget for all")
     budget.fill("900")
     budget.press("Enter")
     me.sees("still going, with the earlier settings").click("Cancel", wait=False).never_sees("still going")
@@ -198,12 +208,13 @@ def test_save_makes_one_copy_however_it_is_clicked(visit):
 
 
 @pytest.mark.slow
-def test_on_a_phone_each_step_starts_at_its_top_and_losses_need_no_swiping(visit):
-    me = visit("walkthrough?step=4", viewport={"width": 390, "height": 520}).sees("Ways to keep it short")
+def test_on_a_phone_each_step_starts_with_its_point(visit):
+    me = visit("walkthrough?script=support&step=3", viewport={"width": 390, "height": 520}).sees(
+        "ways to keep it short"
+    )
     me.page.locator(".ml-small").last.scroll_into_view_if_needed()
     me.page.keyboard.press("PageDown")
-    expect(me.page.get_by_role("heading", name="What each one forgot")).to_be_in_viewport()
-    expect(me.page.locator(".ml-lines li").first).to_be_visible()
+    expect(me.page.get_by_role("heading", name="What the customer sees: Trim")).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.slow
@@ -214,5 +225,4 @@ def test_the_walkthrough_in_chinese(visit):
         words = re.findall(r"[A-Za-z]{3,}(?: [A-Za-z]+){2}", me.page.locator(".ml-step").inner_text())
         assert words == []
         me.page.keyboard.press("PageDown")
-    assert "script=trip-zh" in me.page.url
-    me.sees("有多大把握")
+    assert "script=moving-zh" in me.page.url

@@ -49,7 +49,7 @@ def test_support_plays_and_the_columns_answer_differently_once_they_have_forgott
     me.page.wait_for_timeout(2500)
     assert turn_in_the_link(me) == paused_at < 32
     for _step in range(paused_at - 4):
-        me.click("Back")
+        me.click("Earlier")
     question = "Which depot is the parcel at?"
     early = ask(me, question)
     assert len(set(early.values())) == 1 and "Doncaster" in early["Trim"]

@@ -111,7 +111,7 @@ def test_one_column_fails_without_the_others(endpoint):
     job.finished.wait()
     whole, trimmed = job.work.answers.values()
     assert whole.record is None and "refused" in whole.error
-    assert (trimmed.record.said[-1].text, trimmed.error, trimmed.mark.right) == ("I do not know.", "", False)
+    assert (trimmed.record.said[-1].text, trimmed.error) == ("I do not know.", "")
 
 
 @pytest.mark.parametrize("text", ["  ", "x" * (OWN.message_characters + 1)])

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.report import figures, json_csv, markup, money, tables, terminal
+from memory_core.lab.report import json_csv, markup, money, tables, terminal
+from memory_core.lab.report.cost_chart import cost_line
 from memory_core.lab.report.verdict_text import say
 from tests.compare.test_log_method import STEADY, against_log
 from tests.support.billed_logs import CLAUDE, GPT, HEAD, as_logged, billed_script
@@ -103,7 +104,7 @@ def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(comp
     summary, scale = data["strategies"][place], money.scale(comparison)
     last_digit = 10.0 ** before[0].as_tuple().exponent
     assert scale * summary["saving_usd"] == pytest.approx(float(before[0] - after[0]), abs=last_digit)
-    assert scale * figures.running_costs(winner)[-1] == pytest.approx(float(after[0]), abs=last_digit)
+    assert scale * cost_line(winner, False).costs[-1] == pytest.approx(float(after[0]), abs=last_digit)
     for written in (json_csv.comparison_csv, json_csv.requests_csv):
         rows = [row for row in csv.DictReader(io.StringIO(written(comparison))) if row["strategy"] == winner.strategy]
         assert sum(float(row["cost_usd"]) for row in rows) / len(comparison.results) == pytest.approx(

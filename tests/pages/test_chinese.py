@@ -10,7 +10,6 @@ from memory_core.logs.source import NAMES, bundled
 
 ENGLISH = re.compile(r"[A-Za-z]{2,},?(?: [A-Za-z']+,?)* [a-z]{2,}")
 TITLES = "|".join(re.escape(bundled(name).title) for name in NAMES)
-LONG_SAMPLE = bundled("renovation")
 SENT_TO_THE_MODEL = "Here is a summary of the conversation to date"
 SHORT = {
     "title": "储物柜",
@@ -43,7 +42,7 @@ def shown(page):
         ("compare", [{"tab": tab} for tab in TABS]),
         ("tune", [{}]),
         ("your_chats", [{}]),
-        ("walkthrough", [{"step": str(step)} for step in range(1, 9)]),
+        ("walkthrough", [{"step": str(step)} for step in range(1, 7)]),
     ],
 )
 def test_no_page_shows_an_english_phrase(open_page, name, views):
@@ -56,11 +55,5 @@ def test_no_page_shows_an_english_phrase(open_page, name, views):
         text = shown(page.goto(**view))
         assert len(re.findall("[一-鿿]", text)) > 100
         phrases = ENGLISH.findall(re.sub(f"{TITLES}|{SENT_TO_THE_MODEL}|memory-lab export.*", "", text))
-        quotable = repr(LONG_SAMPLE) if view == {"step": "8"} else ""
-        english |= {phrase for phrase in phrases if phrase not in quotable}
+        english |= set(phrases)
     assert not english, english
-
-
-def test_the_walkthrough_ends_on_a_real_example_though_the_long_sample_is_english(open_page):
-    text = shown(open_page("walkthrough", lang="zh", step="8").after_jobs())
-    assert any(f"例如：“{fact.ask}”" in text for fact in LONG_SAMPLE.facts)

@@ -39,7 +39,7 @@ def test_every_tab_tells_the_same_story(page):
 
 
 def test_controls_recompute_and_go_into_the_link(page, open_page):
-    page.goto(strategies="retrieve").set("number_input", "Budget in tokens", 5000)
+    page.goto(strategies="retrieve").set("number_input", "Budget for all", 5000)
     assert re.search(r"Never had to act here: [^.]*Retrieve", page.text)
     assert open_page("compare", **page.link).text == page.text
 

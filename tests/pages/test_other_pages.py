@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from memory_core.lab.ui.walkthrough_steps import STEPS
+from memory_core.lab.report.story import STEPS
 from tests.support.sample_scripts import LOGS, PARCEL
 
 
@@ -26,25 +26,22 @@ def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(op
     assert "chats lost nothing" in page.click("Run with the real model").text
 
 
-@pytest.mark.parametrize("script, fact", [(PARCEL, "0 of the 2 facts"), ("Hello there.", "keeps nothing")])
-def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, script, fact):
+@pytest.mark.parametrize("script", [PARCEL, "Hello there."])
+def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, script):
     uploaded = open_page("your_chats").upload("mine.txt" if "\n" not in script else "mine.yaml", script)
     page = open_page("walkthrough", **uploaded.link)
-    assert fact in page.text
-    steps = {page.text, *(page.click("Next").text for _ in STEPS[1:])}
+    assert ("My order 48213" if script == PARCEL else script) in page.text
+    steps = {page.text, *(page.click("Next").text for _ in range(len(STEPS) - 1))}
     assert len(steps) == len(STEPS)
     assert ("Keep all of the conversation" if script == PARCEL else "nothing to check") in page.text
 
 
-def test_the_walkthrough_of_a_set_follows_one_chat_and_decides_on_all(open_page):
+def test_the_walkthrough_of_a_set_pictures_one_chat_and_decides_on_all(open_page):
     uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
     page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
-    assert "This is conversation 1. Steps 5 to 8 cover the whole set." in page.text
-    assert (
-        "0 of 3 shortened chats lost nothing" in page.goto(step="5").text
-        and "Over the set it fails 2 more." in page.text
-    )
-    assert "in 4 conversations" in page.goto(step="8").text and page.goto(step="7").app.get("plotly_chart")
+    assert "The picture shows conversation 1." in page.text
+    assert "What the customer sees: Trim forgets" in page.goto(step="4").text and "needed order A1001" in page.text
+    assert page.goto(step="5").app.get("plotly_chart") and "0 of 3" in page.goto(step="6").text
 
 
 @pytest.mark.parametrize(

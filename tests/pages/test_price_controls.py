@@ -81,7 +81,7 @@ def test_every_choice_has_a_way_back():
     assert (rates.cache_read, rates.cache_write) == (0.2, 2.5)
     controls.widget("button", "Back to list prices").click()
     assert controls.run() == list_pricing()
-    assert controls.widget("number_input", "Context window").value == list_pricing().agent.window
+    assert controls.widget("number_input", "Shortest request").value == list_pricing().agent.cache_minimum
 
 
 def test_a_saved_comparison_starts_from_its_own_prices_and_can_be_repriced():

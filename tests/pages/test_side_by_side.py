@@ -41,8 +41,8 @@ def test_each_column_says_what_became_of_the_old_messages(page):
 
 def test_stepping_moves_every_column_and_the_link(page):
     assert all("Where is it now?" in text for text in columns(page).values())
-    assert not any("Where is it now?" in text for text in columns(page.click("Back")).values())
-    assert page.link["turn"] == "3" and page.click("Next").link["turn"] == "4"
+    assert not any("Where is it now?" in text for text in columns(page.click("Earlier")).values())
+    assert page.link["turn"] == "3" and page.click("Later").link["turn"] == "4"
 
 
 def test_a_scripts_question_is_answered_from_the_turn_shown_and_marked(page):

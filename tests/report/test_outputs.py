@@ -7,7 +7,8 @@ from itertools import accumulate
 import pytest
 
 from memory_core.lab.measure.prices import Price, dollars
-from memory_core.lab.report import figures, json_csv, markup, tables, terminal
+from memory_core.lab.report import json_csv, markup, tables, terminal
+from memory_core.lab.report.cost_chart import cost_figure
 from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from tests.support.builders import LOCKER, chatter, compare, locker_script, pricing, rows_of, said, script_of
@@ -58,7 +59,7 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
         "With Trim, the agent",
     ):
         assert words in Page(first).text
-    assert 'id="cost"' in first
+    assert 'id="step-5"' in first
     assert all(f'id="{chart}"' in details for chart in ("facts", "size"))
     assert "3 · ticket-6" in Page(details).text and "take a break" in Page(details).text
 
@@ -107,7 +108,7 @@ def test_an_unknown_price_is_never_shown_as_a_number():
     for text in (terminal.comparison_text(comparison), Page(markup.comparison_html(comparison)).text):
         assert "unknown" in text
         assert not re.search(r"\$\d", text)
-    assert figures.cost_figure(comparison).data == ()
+    assert cost_figure(comparison).data == ()
 
 
 def test_a_table_has_no_empty_column():
@@ -120,7 +121,7 @@ def test_a_table_has_no_empty_column():
 def test_the_cost_chart_plots_the_table_per_thousand_chats():
     comparison = compare(locker_script(4), *SPECS)
     costs = [1000 * row.cost_usd for row in comparison.standings[1].bill.rows]
-    assert figures.cost_figure(comparison).data[1].y == pytest.approx(list(accumulate(costs)))
+    assert cost_figure(comparison).data[1].y == pytest.approx(list(accumulate(costs)))
 
 
 def test_the_facts_chart_and_table_name_the_turn_of_loss():
@@ -153,7 +154,7 @@ def test_an_agent_s_run_is_charted_request_by_request():
     steps = [{"calls": [{"name": "look_up", "args": {"page": n}, "result": "row " * 30}]} for n in range(12)]
     script = script_of({"user": "Audit locker 7315.", "steps": steps, "assistant": "Done."}, facts=[LOCKER])
     comparison = compare(script, "keep-all")
-    cost, sizes = figures.cost_figure(comparison), sizes_figure(panels_of(comparison.standings), 300)
+    cost, sizes = cost_figure(comparison), sizes_figure(panels_of(comparison.standings), 300)
     assert (cost.layout.xaxis.title.text, list(cost.data[0].x)) == ("Request", list(range(1, 14)))
     assert list(sizes.data[0].x) == list(range(1, 14)) and sizes.data[0].hovertemplate.startswith("Request")
     assert forgetting_figure(comparison.standings).data[0].x == (14,)

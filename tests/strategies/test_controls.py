@@ -7,7 +7,7 @@ from memory_core.lab.strategies.registry import DEFAULT_NAMES
 COMPARE = """
 import streamlit as st
 from memory_core.lab.ui.controls import sources, strategy_controls as controls
-controls.compare_controls(chosen := sources.long_example())
+controls.compare_controls(chosen := sources.Chosen('tutor', sources._open('tutor')[0], 1, None))
 choices = controls.linked_choices()
 today = controls.linked_baseline(chosen)
 st.session_state.specs = list(dict.fromkeys(choice.spec for choice in [*choices, *filter(None, [today])]))

@@ -17,7 +17,7 @@ from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import is_known
 from memory_core.logs.from_chat import script_of
 from memory_core.logs.script import Fact, Script
-from memory_core.records.record import OFFLINE, RECORDED, Record
+from memory_core.records.record import OFFLINE, RECORDED, Record, is_local
 from memory_core.records.transcript import Transcript
 from memory_core.text.language import _
 from memory_core.text.matching import fold, mentions
@@ -103,6 +103,8 @@ class Mark:
     """Whether the model could have looked the fact up, and did not find it."""
     only_repeated: bool
     """Whether the request had the value only from a recorded reply written after the strategy lost it."""
+    weak_summary: bool
+    """Whether the stand-in or a small model wrote the summary, so that a loss is not held against the strategy."""
 
 
 def mark_answer(run: Run, turn: int, answer: Record) -> Mark | None:
@@ -117,5 +119,7 @@ def mark_answer(run: Run, turn: int, answer: Record) -> Mark | None:
     if answer.model == OFFLINE:  # Only its best match is its answer. Runners-up follow in small print.
         reply = reply.partition("\n\n")[0]
     right = mentions(reply, fact.expect)
+    summarisers = {record.summariser for record in (*records_until(run, turn), answer) if record.summaries}
+    weak_summary = any(name == OFFLINE or is_local(name) for name in summarisers)
     outdated = not right and mentions(reply, fact.stale)
-    return Mark(right, outdated, followed.kept, followed.status == "shelved", followed.only_echo)
+    return Mark(right, outdated, followed.kept, followed.status == "shelved", followed.only_echo, weak_summary)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from memory_core.lab.compare.asking import Mark, records_until
+from memory_core.lab.compare.asking import Mark, mark_answer, records_until
+from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.visibility import boundary
@@ -22,6 +23,7 @@ from memory_core.records.record import Message, Record
 from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
 from memory_core.text.language import _, ngettext
 
+COLUMNS_THAT_FIT = 4
 MESSAGES_SHOWN = 150
 CHARACTERS_SHOWN = 3000
 """Of one message. The columns are sent to the browser again at every step."""
@@ -43,6 +45,13 @@ class Column:
     remarks: Sequence[Remark] = ()
 
 
+def standings_in_columns(comparison: Comparison) -> list[Standing]:
+    """Pick the strategies that acted and, while there is room, those that never had to."""
+    acting = comparison.acting
+    shown = [*acting, *comparison.idle[: max(0, COLUMNS_THAT_FIT - len(acting))]]
+    return [one for one in comparison.standings if one in shown and one.run.worded.transcript.turns]
+
+
 def moments_of(run: Run) -> list[Sent]:
     """Return the requests that can be stepped through: each turn's last or, in an agent's run, all of them."""
     if run.goes_by_request:
@@ -58,7 +67,8 @@ def column_at(standing: Standing, moment: int, answer: Record | None = None) -> 
         moment: Counted from 1 among `moments_of` its run.
         answer: The turn of a question asked there. The column then shows what was sent with that question.
     """
-    run, moments = standing.run, moments_of(standing.run)
+    run = standing.run.worded
+    moments = moments_of(run)
     if moment > len(moments):
         why = _("Failed before this turn") if run.error else _("Ended sooner")
         return Column(standing.label, standing.strategy, why)
@@ -69,6 +79,8 @@ def column_at(standing: Standing, moment: int, answer: Record | None = None) -> 
         counts, fates = _("The log does not show what was sent."), []
     else:
         counts, fates = _counts(transcript), message_fates(transcript)
+    if run is not standing.run:  # Figures only.
+        return Column(standing.label, standing.strategy, counts, fates)
     turns = transcript.turns[: sent.turn]
     first = max(0, turns[-1].said.stop - MESSAGES_SHOWN)
     left_out = ngettext("{n} earlier message is not shown.", "{n} earlier messages are not shown.", first)
@@ -83,6 +95,13 @@ def column_at(standing: Standing, moment: int, answer: Record | None = None) -> 
         [_brief(message) for message in answer.said] if answer else (),
         author_of(answer.model) if answer else None,
     )
+
+
+def answered_column(standing: Standing, moment: int, answer: Record) -> Column:
+    """Show a strategy's answer to a question, marked right or wrong if the question is the script's own."""
+    assert answer.turn is not None
+    mark = mark_answer(standing.run, answer.turn - 1, answer)
+    return replace(column_at(standing, moment, answer), remarks=_mark_remarks(mark) if mark else [])
 
 
 def _records_at(run: Run, sent: Sent) -> list[Record]:
@@ -127,7 +146,7 @@ def _brief(message: Message) -> Message:
     return message.model_copy(update={"text": message.text[:CHARACTERS_SHOWN] + "…"})
 
 
-def mark_remarks(mark: Mark) -> list[Remark]:
+def _mark_remarks(mark: Mark) -> list[Remark]:
     """Say whether an answer is right, and when that is not the strategy's doing."""
     remarks: list[Remark] = []
     if mark.right:
@@ -136,6 +155,8 @@ def mark_remarks(mark: Mark) -> list[Remark]:
         remarks.append((_("✕ Wrong: shelved, and not found"), "missed"))
     elif mark.was_sent:
         remarks.append((_("✕ Wrong, though it had the answer"), "missed"))
+    elif mark.weak_summary:
+        remarks.append((_("✕ Wrong, but a better model's summary might keep it"), "missed"))
     else:
         remarks.append((_("✕ Wrong: out of date") if mark.outdated else _("✕ Wrong: forgotten"), "wrong"))
     if mark.only_repeated:

@@ -1,26 +1,20 @@
-"""The charts of cost, for the pages and the report alike, and the style that all of Plotly's charts share."""
+"""The style and the panels that all charts share, and the chart of history that is sent again."""
 
 import html
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import import_module
-from itertools import accumulate, cycle
 from typing import Any
 
 import plotly.graph_objects as go
 
-from memory_core.lab.compare.comparison import NOISE, Comparison
-from memory_core.lab.compare.standing import Standing
-from memory_core.lab.report import money
 from memory_core.lab.strategies.registry import colour_of
-from memory_core.records.transcript import Transcript
+from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.language import N_, _
 
 MIXED = N_("several strategies")
 GREY = "rgba(128,128,128,0.38)"
 GRID = "rgba(128,128,128,0.18)"
 HOVER_LABEL = {"bgcolor": "#22262e", "bordercolor": "#888", "font": {"color": "white", "size": 14}, "align": "left"}
-DASHES = ("dashdot", "solid", "dot", "dash", "longdash")
 
 
 def blank() -> go.Figure:
@@ -91,92 +85,29 @@ def finish(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
     return figure.update_layout(**layout)
 
 
-def running_costs(standing: Standing) -> list[float]:
-    """Of the average conversation, by turn or, for one agent's run, by request."""
-    if len(standing.runs) == 1:
-        return list(accumulate(row.cost_usd or 0.0 for row in standing.rows))
-    longest = max(len(run.script.turns) for run in standing.finished.values())
-    return [replace(standing, turns=turns).cost or 0.0 for turns in range(1, longest + 1)]
+def resent_figure(transcript: Transcript, requests: Sequence[Sent], by_request: bool, height: int) -> go.Figure:
+    """Draw each request as it is when everything is kept: what was sent before, and what is new.
 
-
-def crossing(comparison: Comparison) -> tuple[Standing, int] | None:
-    """The cheapest that remembers enough, and the place from which it stays cheaper than keeping everything."""
-    best, whole = comparison.verdict.winner, comparison.keep_all
-    if not (best and whole and best.cost and whole.cost) or best.run.is_read or best.cost > (1 - NOISE) * whole.cost:
-        return None
-    both = zip(running_costs(best), running_costs(whole), strict=False)
-    return best, 1 + max((place for place, (own, other) in enumerate(both, 1) if own >= other * (1 - 1e-9)), default=0)
-
-
-def cost_figure(comparison: Comparison, height: int = 320, until: int | None = None) -> go.Figure:
-    """The running cost, with the point where the lines cross. `until` is the last turn or request to show."""
-    figure, scale = blank(), money.scale(comparison)
-    priced = [standing for standing in comparison.acting if standing.cost is not None]
-    by_request = not comparison.is_set and comparison.standings[0].run.goes_by_request
-    for standing, dash in zip(priced, cycle(DASHES)):
-        costs, forgets = [cost * scale for cost in running_costs(standing)[:until]], standing.forgets(comparison.keep)
-        figure.add_scatter(
-            x=list(range(1, len(costs) + 1)),
-            y=costs,
-            name=literal(
-                _("{strategy} (forgets)", strategy=standing.label) if forgets and not until else standing.label
-            ),
-            mode="lines" if len(costs) > 1 else "markers",
-            line={
-                "color": colour(standing.strategy),
-                "width": 2 if forgets else 4,
-                "dash": dash if forgets else "solid",
-            },
-            hovertemplate="$%{y:,.0f}" if comparison.volume else "$%{y:,.3f}",
-        )
-    if (found := crossing(comparison)) and not until:
-        best, place = found
-        words = (
-            N_("{strategy} is cheaper from request {n}") if by_request else N_("{strategy} is cheaper from turn {n}")
-        )
-        at = {"x": place, "y": running_costs(best)[place - 1] * scale, "ax": 40, "ay": -80, "xanchor": "left"}
-        label = {"bgcolor": "#22262e", "font": {"color": "white"}, "borderpad": 4, "arrowcolor": "#888", "arrowhead": 2}
-        figure.add_annotation(text=literal(_(words, strategy=best.label, n=place)), **at, **label)
-    up = {"title": _("Cost {unit}", unit=money.unit(comparison)), "tickprefix": "$", "rangemode": "tozero"}
-    across = _("Request") if by_request else _("Length of the chat, in turns")
-    across = _("Chats cut off after this many turns") if comparison.is_set else across
-    few = all(len(trace.x) < 8 for trace in figure.data)
-    return finish(
-        figure,
-        height,
-        hovermode="x unified",
-        showlegend=True,
-        xaxis={"title": across, "dtick": 1 if few else None},
-        yaxis=up,
-    )
-
-
-def resent_figure(transcript: Transcript, most: int = 8) -> go.Figure:
-    """The first requests as stacks, with one block for each turn in them."""
+    Args:
+        transcript: The conversation.
+        requests: One for each bar.
+        by_request: Whether they are an agent's requests, and not one for each turn.
+        height: In pixels.
+    """
+    sizes = [transcript.tokens([(0, sent.request.reply)]) for sent in requests]
+    before, places = [0, *sizes[:-1]], list(range(1, len(sizes) + 1))
+    bars = {
+        _("Sent again"): (before, "#8a93a1"),
+        _("New"): ([size - earlier for size, earlier in zip(sizes, before, strict=True)], colour("keep-all")),
+    }
     figure = blank()
-    turns = transcript.turns[:most]
-    earlier, new = _("Earlier turns, sent again"), _("The new turn")
-    blocks: dict[str, list[tuple[int, int, int]]] = {earlier: [], new: []}
-    for turn in turns:
-        for part in turns[: turn.number]:
-            start = part.said.start if part.number > 1 else 0  # With the greeting.
-            tokens = transcript.tokens([(start, min(part.said.stop, turn.sent[-1].request.reply))])
-            blocks[new if part is turn else earlier].append((turn.number, part.number, tokens))
-    for (name, found), fill in zip(blocks.items(), ("#6b7280", colour("keep-all")), strict=True):
+    for name, (tokens, fill) in bars.items():
         figure.add_bar(
-            x=[request for request, number, tokens in found],
-            y=[tokens for request, number, tokens in found],
-            text=[_("turn {turn}", turn=number) for request, number, tokens in found],
-            textposition="inside",
-            insidetextanchor="middle",
-            textangle=0,
-            insidetextfont={"color": "white"},
-            name=name,
-            marker={"color": fill, "line": {"color": "rgba(255,255,255,0.6)", "width": 1}},
-            hovertemplate="%{text}: %{y:,}<extra></extra>",
+            x=places, y=tokens, name=name, marker={"color": fill, "line": {"width": 0}}, hovertemplate="%{y:,}"
         )
-    across = {"title": _("The request at each turn"), "dtick": 1}
-    small = {"mode": "hide", "minsize": 11}
+    across = {"title": _("Request") if by_request else _("Turn"), "dtick": 1 if len(places) < 8 else None}
+    up = {"title": _("Tokens that the model reads"), "tickformat": ",d"}
+    gap = 0.15 if len(places) <= 150 else 0
     return finish(
-        figure, 420, barmode="stack", xaxis=across, yaxis={"title": _("Tokens of history")}, uniformtext=small
+        figure, height, barmode="stack", bargap=gap, hovermode="x unified", showlegend=True, xaxis=across, yaxis=up
     )

@@ -11,11 +11,11 @@ from markupsafe import Markup
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.standing import Standing
-from memory_core.lab.report import figures, losses, remarks, tables
+from memory_core.lab.report import cache_text, losses, remarks, tables
 from memory_core.lab.report.chat_view import FATE_WORDS, look_up_words
 from memory_core.lab.report.figures import colour
-from memory_core.lab.report.how_sure import prices_words
 from memory_core.lab.report.sizes import panels_of, sizes_figure
+from memory_core.lab.report.story import STEPS, Story
 from memory_core.lab.report.verdict_figures import forgetting_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.records.record import LOOK_UP
@@ -23,15 +23,13 @@ from memory_core.text.language import _, language, ngettext
 
 _FOLDER = Path(__file__).parent / "templates"
 templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-templates.globals.update(_=_, ngettext=ngettext, colour=colour, card_of=tables.card)
+templates.globals.update(_=_, ngettext=ngettext, colour=colour)
 templates.globals.update(LOOK_UP=LOOK_UP, FATE_WORDS=FATE_WORDS, look_up_words=look_up_words)
 # A model can be talked into writing anything, so its images, links and HTML stay as it typed them.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
 templates.filters["markdown"] = lambda text: Markup(_MARKDOWN.render(text))
 CHART_WIDTH = 960
 _FIT_TO_PAGE = "Plotly.relayout('{plot_id}', {width: document.body.clientWidth})"
-_WHOLE_ON_A_PHONE = ("cost",)
-"""The others have a panel for each strategy, and scroll sideways."""
 
 
 @cache
@@ -39,51 +37,58 @@ def stylesheet() -> str:
     return "".join(path.read_text(encoding="utf-8") for path in sorted(_FOLDER.glob("*.css")))
 
 
-def piece(name: str, *args: object, **kwargs: object) -> str:
-    files = (templates.get_template(file).module for file in ("chat.html", "pieces.html", "results.html"))
-    return str(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
+def piece(name: str, *args: object, **kwargs: object) -> Markup:
+    """Draw the macro of this name, from whichever template has it."""
+    files = (templates.get_template(file).module for file in ("chat.html", "pieces.html", "results.html", "story.html"))
+    return Markup(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 
-def _charts(comparison: Comparison, finished: list[Standing]) -> dict[str, go.Figure]:
-    """In the order of the page, since the first one carries Plotly itself."""
-    charts = {}
-    if any(standing.cost is not None for standing in comparison.standings):
-        charts["cost"] = figures.cost_figure(comparison, height=340)
-    if followed := losses.with_facts(finished):
-        charts["facts"] = forgetting_figure(followed)
-    if finished:
-        charts["size"] = sizes_figure(panels_of(finished), 480)
-    return charts
+def _cards_of(comparison: Comparison) -> list[tuple[Standing, tables.Card]]:
+    return [(standing, tables.card(comparison, standing)) for standing in comparison.acting]
+
+
+templates.globals.update(piece=piece, cards_of=_cards_of)
+
+
+class _ChartWriter:
+    """Writes charts as HTML in the order of the page, since the first one carries Plotly itself."""
+
+    def __init__(self) -> None:
+        self._has_plotly = False
+
+    def __call__(self, figure: go.Figure, name: str) -> Markup:
+        is_first, self._has_plotly = not self._has_plotly, True
+        has_panels = "xaxis2" in figure.layout  # On a phone these scroll sideways, and the others fit the screen.
+        # A fixed width, because Plotly does not lay a chart out again for printing.
+        html = figure.update_layout(width=CHART_WIDTH).to_html(
+            full_html=False,
+            include_plotlyjs=is_first,
+            div_id=name,
+            config={"displayModeBar": False},
+            post_script=None if has_panels else _FIT_TO_PAGE,
+        )
+        return Markup('<div class="chart">{}</div>').format(Markup(html))
 
 
 def comparison_html(comparison: Comparison) -> str:
-    one = comparison.only([comparison.telling_example]) if comparison.is_set else comparison
-    finished = one.acted_to_the_end
-    verdict = comparison.verdict
-    # A fixed width, because Plotly does not lay a chart out again for printing.
-    charts = {
-        name: Markup(
-            figure.update_layout(width=CHART_WIDTH).to_html(
-                full_html=False,
-                include_plotlyjs=place == 0,
-                div_id=name,
-                config={"displayModeBar": False},
-                post_script=_FIT_TO_PAGE if name in _WHOLE_ON_A_PHONE else None,
-            )
-        )
-        for place, (name, figure) in enumerate(_charts(comparison, finished).items())
-    }
+    """Write the report: the walkthrough's steps, one to a landscape page, and then the details."""
+    story, verdict = Story(comparison), comparison.verdict
+    finished = story.example.acted_to_the_end
+    followed = losses.with_facts(finished)
     return templates.get_template("report.html").render(
         comparison=comparison,
-        one=one,
+        one=story.example,
+        steps={_(topic): make(story) for topic, make in STEPS.items()} if story.can_be_told else {},
         said=say(comparison),
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
-        prices=prices_words(comparison),
-        charts=charts,
+        chart=_ChartWriter(),
+        facts_figure=forgetting_figure(followed) if followed else None,
+        sizes_figure=sizes_figure(panels_of(finished), 480) if finished else None,
         css=Markup(stylesheet()),
         today=date.today(),
         language=language(),
         tables=tables,
+        cache_text=cache_text,
         losses=losses,
         remarks=remarks,
     )

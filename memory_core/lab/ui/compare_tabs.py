@@ -14,18 +14,23 @@ from memory_core.lab.compare.saved import dump_comparison, dumped_bytes
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.facts import FactResult
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.report import figures, losses, tables
+from memory_core.lab.report import cache_text, losses, tables
 from memory_core.lab.report.chat_view import author_of
-from memory_core.lab.report.json_csv import comparison_csv
+from memory_core.lab.report.cost_chart import cost_figure
+from memory_core.lab.report.json_csv import comparison_csv, requests_csv
 from memory_core.lab.report.markup import comparison_html
 from memory_core.lab.report.remarks import assumptions, model_words, settings_words, why_less_costs_more
 from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.verdict_figures import forgetting_figure
+from memory_core.lab.report.verdict_text import own_agent_words
+from memory_core.lab.report.what_if import ProjectionView
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.controls.sources import LONG, save_comparison, select, select_conversation
+from memory_core.lab.ui.controls.sources import Chosen, long_sample, save_comparison, select, select_conversation
 from memory_core.lab.ui.outcome import code, no_price
 from memory_core.lab.ui.side_by_side import open_with_question, side_by_side, stop_playing
 from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.ui.what_ifs import WhatIfs
+from memory_core.logs.source import NAMES
 from memory_core.records.record import OFFLINE
 from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import N_, _, labelled, ngettext
@@ -56,9 +61,23 @@ def is_side_by_side() -> bool:
     return link.read("tab", "size", str) == "turn"
 
 
-def details(comparison: Comparison, model: ModelChoice, private: bool) -> None:
-    """Draw the tabs. `model` answers questions, and `private` conversations are left out of reports by default."""
-    labels = {"size": N_("Over the set"), "turn": TABS["turn"], "take": TABS["take"]} if comparison.is_set else TABS
+def shows_projections() -> bool:
+    """Tell whether the open tab has sizes or costs, which are all that a projection gives."""
+    return link.read("tab", "size", str) in ("size", "cost")
+
+
+def details(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelChoice) -> None:
+    """Draw the tabs under the verdict.
+
+    Args:
+        what_ifs: The comparison, and the means to price it as other models.
+        projected: The same at a greater length, to be charted in its place.
+        model: The one that answers questions.
+    """
+    comparison = what_ifs.comparison
+    labels = TABS | {"size": N_("Over the set")} if comparison.is_set else dict(TABS)
+    if comparison.is_set:
+        del labels["forgot"]
     if link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
     name, tab = link.tabs("tab", {name: _(label) for name, label in labels.items()})
@@ -66,15 +85,29 @@ def details(comparison: Comparison, model: ModelChoice, private: bool) -> None:
     if name != "turn":
         stop_playing()
     with tab:
-        if name == "take":
-            _take_away(comparison, private)
+        if name == "cost":
+            what_ifs.other_models()
+        if projected:
+            _projected_chart(projected, as_sizes=name == "size" and not comparison.is_set)
+        elif name == "take":
+            take_away(comparison, what_ifs.chosen)
         elif name == "turn":
             _side_by_side(comparison, model)
-        elif comparison.is_set:
+        elif name == "size" and comparison.is_set:
             _set(comparison)
         elif started:
             {"size": _size, "forgot": _forgot, "cost": _cost}[name](comparison, started)
-        show.html("small", model_words(comparison))
+        if not projected:
+            show.html("small", model_words(comparison))
+
+
+def _projected_chart(projected: ProjectionView, as_sizes: bool) -> None:
+    if as_sizes:
+        show.chart(projected.sizes_figure(340), _("Messages and tokens stored and sent at each turn"), "projected-size")
+    elif projected.lines:
+        show.chart(projected.cost_figure(340), _("Running cost by turn"), "projected-cost")
+    else:
+        no_price()
 
 
 def _side_by_side(comparison: Comparison, model: ModelChoice) -> None:
@@ -93,7 +126,7 @@ def under_the_cards(comparison: Comparison, offer_long: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center", key="purpose"):
             show.html("small", words)
             if offer_long:
-                st.button(_("Try a long conversation"), type="tertiary", on_click=select, args=(LONG,))
+                st.button(_("Try a long conversation"), type="tertiary", on_click=select, args=(long_sample(),))
 
 
 def _save(comparison: Comparison) -> None:
@@ -103,10 +136,13 @@ def _save(comparison: Comparison) -> None:
     save_comparison(replace(comparison, title=name))
 
 
-def _take_away(comparison: Comparison, private: bool) -> None:
-    bare = st.toggle(
-        _("Figures only: leave the conversations' words out of the report and the CSV"), private, f"bare-{private}"
-    )
+def take_away(comparison: Comparison, chosen: Chosen) -> None:
+    """Offer the report, the CSV files, saving and the code."""
+    # Kept for each conversation apart, so that letting one's words out never lets out another's.
+    choices: dict[str, bool] = st.session_state.setdefault("figures-only-by-name", {})
+    bare = choices.get(chosen.name, chosen.name not in NAMES)
+    label = _("Figures only: leave the conversations' words out of the report and the CSV")
+    link.control(st.toggle, label, "figures-only", bare, lambda on: choices.update({chosen.name: on}))
 
     def sent() -> Comparison:
         return comparison.without_words if bare else comparison
@@ -123,6 +159,12 @@ def _take_away(comparison: Comparison, private: bool) -> None:
         # Excel reads UTF-8 only after a byte-order mark.
         show.download(
             _("Download every turn as CSV"), lambda: comparison_csv(sent()).encode("utf-8-sig"), "turns.csv", "text/csv"
+        )
+        show.download(
+            _("Download every request as CSV"),
+            lambda: requests_csv(sent()).encode("utf-8-sig"),
+            "requests.csv",
+            "text/csv",
         )
         show.download(
             _("Download the comparison"),
@@ -144,6 +186,9 @@ def _take_away(comparison: Comparison, private: bool) -> None:
             limit=f"{limit >> 20:,}",
         )
         show.notice(too_large)
+    if comparison.against:
+        return
+    show.html("small", own_agent_words(comparison))
     code(comparison.standings, comparison.verdict.winner)
 
 
@@ -217,7 +262,7 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
         for point in st.session_state["figure-size"].selection.points:
             link.write(tab="turn", **{"request" if standings[0].run.goes_by_request else "turn": round(point["x"])})
 
-    figure, alt = sizes_figure(panels_of(standings), 310), _("Messages and tokens stored and sent at each turn")
+    figure, alt = sizes_figure(panels_of(standings), 320), _("Messages and tokens stored and sent at each turn")
     show.chart(figure, alt, "size", on_select=open_clicked_turn, selection_mode="points")
     st.caption(_("A token is a piece of a word, and each one sent is billed. Click a turn to see it side by side."))
     if (table := st.expander(_("The figures behind the charts"), key="figures", on_change="rerun")).open:
@@ -241,17 +286,19 @@ def _assumptions(comparison: Comparison) -> None:
 
 def _cost(comparison: Comparison, standings: list[Standing]) -> None:
     if any(standing.cost is not None for standing in standings):
-        show.chart(figures.cost_figure(comparison), _("Running cost by turn"), "running-cost")
+        show.chart(cost_figure(comparison), _("Running cost by turn"), "running-cost")
     else:
         no_price()
-    show.html("table", tables.cost_table(comparison))
+    if not comparison.is_set:
+        show.html("table", tables.cost_table(comparison))
+    if misses := cache_text.misses_table(comparison):
+        show.html("titled", cache_text.misses_title(comparison), cache_text.misses_words(comparison))
+        show.html("table", misses)
     show.html("titled", _("Assumptions"), "")
     _assumptions(comparison)
 
 
 def _set(comparison: Comparison) -> None:
-    if any(standing.cost is not None for standing in comparison.standings):
-        show.chart(figures.cost_figure(comparison), _("Running cost by turn"), "running-cost")
     show.html("table", tables.set_table(comparison))
     worst = comparison.worst()[:10]
     if worst:
@@ -266,8 +313,6 @@ def _set(comparison: Comparison) -> None:
             show.html(
                 "titled", shorten(script.turns[0].user, 70), " · ".join(filter(None, [script.thread[:40], *lost]))
             )
-    with st.expander(_("Assumptions")):
-        _assumptions(comparison)
 
 
 def _open(number: int) -> None:

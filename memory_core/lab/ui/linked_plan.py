@@ -14,6 +14,7 @@ from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import Pricing, list_pricing
+from memory_core.lab.measure.proxy_cache import as_sold_at
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.follow_up import prediction_of
 from memory_core.lab.storage.checkpointers import LABELS, offered
@@ -24,8 +25,8 @@ from memory_core.lab.ui.controls import sources
 from memory_core.lab.ui.controls.price_controls import linked_terms
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.controls.strategy_controls import link_choice, link_names, linked_baseline
+from memory_core.lab.ui.controls.what_if_controls import linked_length, real_length
 from memory_core.lab.ui.visitor import workspace
-from memory_core.logs.script import MAX_TURNS
 from memory_core.text.language import _
 
 _UNSAVED = "-"
@@ -53,7 +54,7 @@ def plan_and_terms(
         {choice.key: choice for choice in [*with_keep_all(choices, model), *filter(None, [sweep.today])]}.values()
     )
     place = [choice.key for choice in choices].index(sweep.today.key) if sweep.today else None
-    length = link.read("length", None, link.between(1, MAX_TURNS))
+    length = cut if (cut := linked_length(chosen)) < real_length(chosen) else None  # A longer one is projected.
     caveats = (*terms.caveats, *([("length", length)] if length else []))
     plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, terms.pricing, length)
     plan = plan if model.free else _paid_plan(plan, terms.pricing)
@@ -79,11 +80,6 @@ def sweep_and_terms(chosen: Chosen) -> tuple[Sweep, Terms]:
     scripts, caveats = chosen.source.to_compare(chosen.scripts, needs_usage=bool(today and today.name == AS_RAN))
     caveats = chosen.saved.caveats if chosen.saved else caveats
     return Sweep(scripts, True, chosen.unreviewed, terms.pricing, today), replace(terms, caveats=caveats)
-
-
-def length_control() -> None:
-    if link.read("length", "", str):
-        st.button(_("Compare whole conversations"), on_click=lambda: link.write(length=None))
 
 
 def against_control(chosen: Chosen) -> None:

@@ -16,7 +16,8 @@ window.reachStep ??= () => {
 };
 window.countKey ??= (event) => {
   const by = { PageDown: 1, ArrowRight: 1, PageUp: -1, ArrowLeft: -1 }[event.key];
-  if (!by || !document.querySelector(".st-key-clicker") || event.target.closest("input, textarea")) return;
+  if (!by || !document.querySelector(".st-key-clicker")) return;
+  if (event.key.startsWith("Arrow") && event.target.closest("input, textarea, [role=slider]")) return;
   event.preventDefault();
   window.stepWanted = Math.min(Math.max((window.stepWanted ?? window.stepShown) + by, 1), window.lastStep);
   document.querySelector(`.st-key-repeat-to-${window.stepWanted} button`)?.click();

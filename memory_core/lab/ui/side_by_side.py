@@ -1,5 +1,6 @@
 """Side by side: one conversation under each strategy, stepped through together, with one box that asks them all."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
@@ -15,7 +16,7 @@ from memory_core.lab.measure.table import total
 from memory_core.lab.models.local.speed import time_estimate
 from memory_core.lab.models.model_choice import ModelChoice, describe_model
 from memory_core.lab.report.chat_view import author_of
-from memory_core.lab.report.columns import Column, column_at, mark_remarks, moments_of
+from memory_core.lab.report.columns import Column, answered_column, column_at, moments_of, standings_in_columns
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.local_controls import waiting_words
 from memory_core.lab.ui.link import spoken
@@ -23,11 +24,10 @@ from memory_core.lab.ui.open_thread import open_run
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
 from memory_core.lab.workspace.questions import Answer, Question, ask_all
-from memory_core.records.record import Message
+from memory_core.records.record import Message, Record
 from memory_core.records.transcript import Sent
 from memory_core.text.language import _
 
-COLUMNS_THAT_FIT = 4
 SUGGESTIONS_SHOWN = 20
 PLAY_SECONDS = 1.0
 STREAM_SECONDS = 0.4
@@ -41,13 +41,12 @@ class View:
     comparison: Comparison
     model: ModelChoice
     """The one that answers questions."""
+    first_answers: Mapping[Standing, Record]
+    """Shown after the last turn, until a question is asked there."""
 
     @cached_property
     def standings(self) -> list[Standing]:
-        """Those that acted and, while there is room, those that never had to."""
-        acting = self.comparison.acting
-        shown = [*acting, *self.comparison.idle[: max(0, COLUMNS_THAT_FIT - len(acting))]]
-        return [one for one in self.comparison.standings if one in shown and one.run.transcript.turns]
+        return standings_in_columns(self.comparison)
 
     @cached_property
     def moments(self) -> list[Sent]:
@@ -77,9 +76,11 @@ class View:
         return max(moment for moment, sent in enumerate(self.moments, 1) if sent.turn == turn)
 
 
-def side_by_side(comparison: Comparison, model: ModelChoice) -> None:
-    """Draw the columns of a comparison of one conversation, and the box that asks them a question with `model`."""
-    view = View(comparison, model)
+def side_by_side(
+    comparison: Comparison, model: ModelChoice, first_answers: Mapping[Standing, Record] | None = None
+) -> None:
+    """Draw the columns of a comparison of one conversation, and the box that asks them. `View` has the arguments."""
+    view = View(comparison, model, first_answers or {})
     text = st.session_state.pop("question-to-ask", "")
     if text and model.offline:  # A real model is asked only once its cost has been shown.
         show.action(_ask)(view, text)
@@ -167,8 +168,8 @@ def _player(view: View) -> None:
             st.button(_("Pause"), icon=":material/pause:", key="play", width=100, on_click=stop_playing)
         else:
             st.button(_("Play"), icon=":material/play_arrow:", key="play", width=100, on_click=play)
-        st.button(_("Back"), key="repeat-earlier", disabled=moment == 1, on_click=lambda: step_to(view.moment - 1))
-        st.button(_("Next"), key="repeat-later", disabled=moment == last, on_click=lambda: step_to(view.moment + 1))
+        st.button(_("Earlier"), key="repeat-earlier", disabled=moment == 1, on_click=lambda: step_to(view.moment - 1))
+        st.button(_("Later"), key="repeat-later", disabled=moment == last, on_click=lambda: step_to(view.moment + 1))
         label = _("Request") if view.link_key == "request" else _("Turn")
         options = {"min_value": 1, "max_value": last, "label_visibility": "collapsed", "format": f"{label} %d"}
         link.control(st.slider, label, f"{view.link_key}-of-{last}", moment, step_to, **options)
@@ -176,10 +177,10 @@ def _player(view: View) -> None:
 
 def _column(standing: Standing, view: View, answer: Answer | None) -> Column:
     if answer is None:
-        return column_at(standing, view.moment)
+        first = view.first_answers.get(standing) if view.moment == len(view.moments) else None
+        return answered_column(standing, view.moment, first) if first else column_at(standing, view.moment)
     if answer.record:
-        remarks = mark_remarks(answer.mark) if answer.mark else []
-        return replace(column_at(standing, view.moment, answer.record), remarks=remarks)
+        return answered_column(standing, view.moment, answer.record)
     column, reply = column_at(standing, view.moment), answer.reply
     question = Message(role="user", text=reply.text, tokens=0)
     if answer.error:

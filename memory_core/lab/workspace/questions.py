@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from memory_core.errors import InputError, Stopped
 from memory_core.lab.agent.agent import Listener
-from memory_core.lab.compare.asking import Mark, ask, mark_answer
+from memory_core.lab.compare.asking import ask
 from memory_core.lab.compare.run import Run
 from memory_core.lab.failures import explain
 from memory_core.lab.models.model_choice import ModelChoice
@@ -25,7 +25,6 @@ class Answer:
 
     reply: Reply
     record: Record | None = None
-    mark: Mark | None = None
     error: str = ""
 
 
@@ -65,8 +64,7 @@ def ask_all(
         reply = answer.reply
         try:
             listener = Listener(reply.on_token, reply.on_said)
-            record = ask(run, turn, text, model.through(reply.calls), listener, own_times)
-            answer.mark, answer.record = mark_answer(run, turn, record), record
+            answer.record = ask(run, turn, text, model.through(reply.calls), listener, own_times)
         except Stopped:
             answer.error = reply.calls.fatal or _("You stopped this reply.")
         except Exception as failure:  # The other columns go on.

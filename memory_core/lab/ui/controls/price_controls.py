@@ -24,19 +24,30 @@ _RATES = {
 }
 _KEYS = ("price", "summary_price", "rates", "window", "cache_minimum", "cache_lifetime", "cache")
 _MAX_RATE = 100_000.0
-_MAX_TOKENS = 100_000_000
+MAX_TOKENS = 100_000_000
 _MAX_VOLUME = 1_000_000_000
 _PERCENT = link.between(0, 100)
 _RECORDED = -1.0
 _VOLUME = link.between(1, _MAX_VOLUME)
 
 
-def linked_terms(chosen: Chosen) -> Terms:
-    """Prices, volume, breaks and bar: the one value that every page, save and report goes by."""
-    linked, caveats = _Linked(chosen), chosen.source.to_compare(chosen.scripts, needs_usage=False)[1]
+def linked_terms(chosen: Chosen, price_as: str = "") -> Terms:
+    """Return the link's prices, volume, breaks and bar, which every page, save and report goes by.
+
+    Args:
+        chosen: The conversations, whose log or saved comparison gives the terms to start from.
+        price_as: A model whose list price takes the place of the link's model or typed prices.
+    """
+    linked, caveats = _Linked(chosen, price_as), chosen.source.to_compare(chosen.scripts, needs_usage=False)[1]
     keep = link.read(chosen.key("keep"), linked.keep, _PERCENT) / 100
     volume = link.read(chosen.key("volume"), linked.volume, _VOLUME)
     return Terms(chosen.title, linked.pricing(), keep, volume, among=len(chosen.source.scripts), caveats=caveats)
+
+
+def linked_window(chosen: Chosen) -> tuple[int | None, int | None]:
+    """Return the priced model's listed context window, and the one in force. None is a window that is not known."""
+    linked = _Linked(chosen)
+    return linked.listed.window, linked.limit("window", 1)
 
 
 def follow(model: ModelChoice) -> None:
@@ -64,8 +75,7 @@ def terms_controls(chosen: Chosen) -> None:
         )
         with st.expander(_("More")):
             _model_box(_("Price the summariser as"), linked.key("summary_price"), linked.own_summariser, ("",))
-            _limit_box(_("Context window (tokens)"), linked, "window", 1)
-            _limit_box(_("Shortest prefix cached (tokens)"), linked, "cache_minimum", 0)
+            _cache_minimum_box(linked)
             _rate_boxes(linked)
         keys = [linked.key(name) for name in _KEYS]
         if any(link.read(key, None, str) is not None for key in keys):
@@ -76,7 +86,7 @@ def terms_controls(chosen: Chosen) -> None:
 class _Linked:
     """The terms to start from, and the link's changes to them."""
 
-    def __init__(self, chosen: Chosen) -> None:
+    def __init__(self, chosen: Chosen, price_as: str = "") -> None:
         saved, scripts, self.key = chosen.saved_terms, chosen.scripts.values(), chosen.key
         ran_on = link.read("model_price", DEFAULT_MODEL, str)
         agent = logged_price(scripts) or list_price(ran_on)
@@ -95,16 +105,16 @@ class _Linked:
         self.is_timed = any(turn.pauses[0] is not None for script in scripts for turn in script.turns[1:])
         agent, summariser = self.start.agent, self.start.summariser
         self.own_summariser = "" if summariser.model == agent.model else summariser.model
-        self.listed = self._named(link.read(self.key("price"), agent.model, str), agent)
+        self.listed = self._named(price_as or link.read(self.key("price"), agent.model, str), agent)
         self.lasting = self.listed.lasting(link.read(self.key("cache_lifetime"), None, seconds_of))
-        self.typed = link.read(self.key("rates"), None, _rates)
+        self.typed = None if price_as else link.read(self.key("rates"), None, _rates)
 
     @staticmethod
     def _named(name: str, start: Price) -> Price:
         return start if name == start.model else list_price(name)
 
     def limit(self, name: str, low: int) -> Any:
-        return link.read(self.key(name), getattr(self.listed, name), link.between(low, _MAX_TOKENS))
+        return link.read(self.key(name), getattr(self.listed, name), link.between(low, MAX_TOKENS))
 
     def pricing(self) -> Pricing:
         agent = self.lasting
@@ -176,10 +186,10 @@ def _model_box(label: str, key: str, default: str, first: tuple[str, ...] = (), 
     )
 
 
-def _limit_box(label: str, linked: _Linked, name: str, low: int) -> None:
-    bounds = {"min_value": low, "max_value": _MAX_TOKENS, "step": 1000, "placeholder": _("Unknown")}
-    default = getattr(linked.listed, name)
-    link.linked(st.number_input, label, linked.key(name), default, link.between(low, _MAX_TOKENS), **bounds)
+def _cache_minimum_box(linked: _Linked) -> None:
+    label, key = _("Shortest request that is cached, in tokens"), linked.key("cache_minimum")
+    bounds = {"min_value": 0, "max_value": MAX_TOKENS, "step": 1000, "placeholder": _("Unknown")}
+    link.linked(st.number_input, label, key, linked.listed.cache_minimum, link.between(0, MAX_TOKENS), **bounds)
 
 
 def _rates(text: str) -> Rates:

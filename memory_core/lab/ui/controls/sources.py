@@ -25,12 +25,11 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
 
 SAVED = "saved:"
-LONG = "renovation"
+LONG_SAMPLES = {"en": "renovation", "zh": "moving-zh"}
+"""For each language, a bundled script that is long enough for the cost lines to cross."""
 ALL = 0
 LISTED = 300
 NOTES_SHOWN = 200
-_LATER = {"agent": {"token_ratio"}, "summariser": {"token_ratio"}}
-"""Released links name a saved comparison's keys by its prices, as they were written then."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +60,8 @@ class Chosen:
 
     def key(self, term: str) -> str:
         """In the link. A saved comparison's are apart, so that it is not changed by what was chosen for others."""
-        return (
-            f"{sha256(saved.pricing.model_dump_json(exclude=_LATER).encode()).hexdigest()[:6]}.{term}"
-            if (saved := self.saved_terms)
-            else term
-        )
+        saved = self.saved_terms
+        return f"{sha256(saved.pricing.model_dump_json().encode()).hexdigest()[:6]}.{term}" if saved else term
 
     @cached_property
     def usual_baseline(self) -> Choice | None:
@@ -89,15 +85,20 @@ class Chosen:
         return _("{title}, conversation {number}", title=self.source.title, number=self.number)
 
 
+def long_sample() -> str:
+    """Name the long bundled script in the reader's language."""
+    return LONG_SAMPLES[language()]
+
+
 def select(name: str | None) -> None:
     waiting.forget_waiting_files()
     st.session_state.pop("default_script", None)
     link.write(**{key: None for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)})  # A saved comparison's.
-    link.write(script=name, conversation=None, turn=None, fact=None, length=None, own_terms=None)
+    link.write(script=name, conversation=None, turn=None, request=None, fact=None, length=None, own_terms=None)
 
 
 def select_conversation(number: int) -> None:
-    link.write(conversation=number or None, turn=None, fact=None)
+    link.write(conversation=number or None, turn=None, request=None, fact=None, length=None)
 
 
 def _open(name: str) -> tuple[Upload, Comparison | None]:
@@ -112,11 +113,7 @@ def _open(name: str) -> tuple[Upload, Comparison | None]:
     return Upload(source, source), saved
 
 
-def long_example() -> Chosen:
-    return Chosen(LONG, _open(LONG)[0], 1, None)
-
-
-def _linked_name(titles: Mapping[str, str]) -> str:
+def _linked_name(titles: Mapping[str, str], default: str) -> str:
     asked = link.read("script", "", str)
     if asked not in titles and asked.startswith((PREFIX, SAVED)):
         select(None)
@@ -128,8 +125,8 @@ def _linked_name(titles: Mapping[str, str]) -> str:
     name = link.read("script", "", link.one_of(titles))
     if name and name != st.session_state.get("default_script"):
         return name
-    # Until the user chooses, it follows the language. It is in the link, so that its reader sees the same.
-    default = next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
+    # Until the user chooses, it follows the page and the language. It is in the link, for its reader to see too.
+    default = default or next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
     if name and name != default:
         select(default)
     link.write(script=default)
@@ -157,12 +154,13 @@ def _conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
     return titles
 
 
-def source_controls(allow_all: bool = True) -> Chosen:
+def source_controls(allow_all: bool = True, default: str = "") -> Chosen:
+    """Draw the choice of conversation. `default` is the bundled script to open on, if not the language's own."""
     space = workspace()
     titles = {name: bundled_title(name) for name in NAMES} | space.uploads.titles()
     titles = {name: shorten(title, 60) for name, title in titles.items()}
     titles |= {SAVED + name: _("Saved: {name}", name=name) for name in space.saved}
-    name = _linked_name(titles)
+    name = _linked_name(titles, default)
     try:
         upload, saved = _open(name)
     except InputError:

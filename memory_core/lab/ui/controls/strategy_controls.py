@@ -157,6 +157,12 @@ def _linked_names() -> list[str]:
     )
 
 
+def add_to_comparison(choice: Choice) -> None:
+    """Put a strategy into the link's comparison, with these settings."""
+    link_choice(choice)
+    link_names([*_linked_names(), choice.name])
+
+
 def _shares_budget(part: Choice) -> bool:
     return part.strategy.budget in SHARED_BUDGETS and part.strategy.budget in part.settings
 
@@ -205,7 +211,7 @@ def _budget_box(names: list[str]) -> None:
     budgets = {not part.settings.get("max_turns") and part.settings[part.strategy.budget] for part in parts}
     link.control(
         st.number_input,
-        _("Budget in tokens"),
+        _("Budget for all, in tokens"),
         "budget",
         (budgets.pop() or None) if len(budgets) == 1 else None,
         show.action(lambda tokens: link_budget(max_tokens=tokens, max_turns=None) if tokens else None),
@@ -250,9 +256,7 @@ def _add_controls(names: list[str]) -> None:
 
     def add_stack() -> None:
         if len(parts := st.session_state["stack-parts"]) > 1:  # A second click finds the box empty.
-            choice = stack([linked_choice(name) for name in parts])
-            link_choice(choice)
-            add(choice.name)
+            add_to_comparison(stack([linked_choice(name) for name in parts]))
             st.session_state["stack-parts"] = []
 
     strategy_picker(_("Another strategy"), "compare-rare", [name for name in rare_names() if name not in names], add)

@@ -1,0 +1,269 @@
+"""One comparison told in six steps. The walkthrough shows them one at a time, and the report prints them as slides."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import plotly.graph_objects as go
+from babel.lists import format_list
+
+from memory_core.lab.compare.asking import Mark, mark_answer, questions_at
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.savings import NOISE
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.report import losses, money
+from memory_core.lab.report.columns import Column, answered_column, column_at, moments_of, standings_in_columns
+from memory_core.lab.report.cost_chart import cost_figure, cost_lines, crossing_of, crossing_words
+from memory_core.lab.report.figures import resent_figure
+from memory_core.lab.report.how_sure import unmeasured_words
+from memory_core.lab.report.remarks import why_less_costs_more
+from memory_core.lab.report.sketches import sketch_of
+from memory_core.lab.report.terms import caveats_of, terms_in_force
+from memory_core.lab.report.verdict_text import say
+from memory_core.lab.strategies.registry import label_of
+from memory_core.records.record import OFFLINE, Message, Record
+from memory_core.text.cleaning import plain_words
+from memory_core.text.language import N_, _, language, ngettext, paragraph
+
+TURNS_PICTURED = 3
+CHARACTERS_PICTURED = 130
+CHART_HEIGHT = 400
+
+
+@dataclass(frozen=True)
+class Step:
+    """One idea: its point, a sentence or two, one picture, and small print."""
+
+    heading: str
+    text: str
+    small_print: str = ""
+    figure: go.Figure | None = None
+    piece: str = ""
+    """The macro that draws the picture, when that is no chart."""
+    arguments: Sequence[object] = ()
+
+
+@dataclass(frozen=True)
+class Story:
+    """The steps of a comparison. For a set, the pictures of the first four follow one of its conversations."""
+
+    comparison: Comparison
+
+    @cached_property
+    def example(self) -> Comparison:
+        """The one conversation that is pictured."""
+        whole = self.comparison
+        return whole.only([whole.telling_example]) if whole.is_set else whole
+
+    @property
+    def _longest_run(self) -> Standing:
+        return max(self.example.standings, key=lambda standing: len(standing.run.worded.transcript.turns))
+
+    @property
+    def _which(self) -> str:
+        if not self.comparison.is_set:
+            return ""
+        return _("The picture shows conversation {number}.", number=self.comparison.telling_example)
+
+    @property
+    def can_be_told(self) -> bool:
+        """Whether any strategy got to the end, and the comparison is not just a check of an earlier prediction."""
+        return bool(self.example.verdict.finished) and not self.comparison.against
+
+    def no_memory(self) -> Step:
+        """Set what was said in the first turns beside what a model reads when nothing is sent again."""
+        said = []
+        for turn in self._longest_run.run.worded.script.turns[:TURNS_PICTURED]:
+            said += [self._pictured("user", turn.user), self._pictured("assistant", turn.assistant or "")]
+        said = [message for message in said[:-1] if message.text]
+        text = _("It reads one request, answers, and keeps nothing. Whatever it should know has to be in that request.")
+        return Step(_("A model has no memory"), text, self._which, piece="said_and_read", arguments=[said, said[-1:]])
+
+    def _pictured(self, role: str, text: str) -> Message:
+        """Make a short message of plain words, or one that only says who spoke if the words must be left out."""
+        placeholder = _("A message from the user") if role == "user" else _("A reply")
+        words = plain_words(text, CHARACTERS_PICTURED) if self.comparison.has_words else ""
+        return Message.model_validate({"role": role, "text": (words or placeholder) if text else "", "tokens": 0})
+
+    def sent_again(self) -> Step:
+        """Show how much of each request is earlier messages, when everything is kept."""
+        run = self._longest_run.run.worded
+        text = _(
+            "Each conversation is a thread. A checkpointer saves its messages after every turn, and the app puts them "
+            "in front of the next one. So the model reads, and you pay for, the same words again and again."
+        )
+        small_print = paragraph(_("Models count text in tokens, which are pieces of words."), self._which)
+        figure = resent_figure(run.transcript, moments_of(run), run.goes_by_request, CHART_HEIGHT)
+        return Step(_("So the history is stored in a thread, and sent again"), text, small_print, figure)
+
+    def ways(self) -> Step:
+        """Explain every strategy that the later steps price or recommend."""
+        one_of_each = {standing.strategy: standing for standing in self.comparison.acted_to_the_end}
+        sketches = [replace(sketch_of(one), label=label_of(name)) for name, one in one_of_each.items()]
+        if not any(standing.cuts for standing in one_of_each.values()):
+            heading = _("Here the history is too short to need cutting")
+        else:
+            heading = _("There are several ways to keep it short")
+        small_print = paragraph(
+            _("Each is a sketch of six messages, the oldest on top."), losses.idle_words(self.comparison)
+        )
+        return Step(
+            heading,
+            _("Each one decides what the model gets to read."),
+            small_print,
+            piece="sketches",
+            arguments=[sketches],
+        )
+
+    @cached_property
+    def forgetful(self) -> list[Standing]:
+        """The strategies that the verdict fails for forgetting."""
+        return [one for one in self.comparison.verdict.finished if one.forgets(self.comparison.keep)]
+
+    @cached_property
+    def telling_answers(self) -> dict[Standing, Record]:
+        """Each strategy's answer to the script's question that best shows what was lost. Empty if none shows it."""
+        standings = [one for one in standings_in_columns(self.example) if not one.failed and not one.run.is_read]
+        if not standings or not self.comparison.has_words:
+            return {}
+        script = standings[0].run.script
+        candidates = [
+            {one: _answer_to(one, script.facts.index(fact)) for one in standings}
+            for fact in questions_at(script, len(script.turns))
+        ]
+        fair = [(self._count_fair(answers), answers) for answers in candidates]
+        count, best = max(fair, key=lambda pair: pair[0], default=(0, {}))
+        return best if count else {}
+
+    def _count_fair(self, answers: dict[Standing, Record]) -> int:
+        """Count the answers that are right or wrong because of the strategy, or 0 if they miss the verdict's point."""
+        marks = {one.label: mark_answer(one.run, len(one.run.script.turns), turn) for one, turn in answers.items()}
+        # An answer that is right by luck, or wrong with the fact in sight, would tell the room the wrong thing.
+        fair = {label: mark.right for label, mark in marks.items() if mark and _is_the_strategys_doing(mark)}
+        winner = self.comparison.verdict.winner
+        winner_is_right = fair.get(winner.label) if winner and winner.label in marks else any(fair.values())
+        shows_a_loss = not all(fair.values())
+        return len(fair) if winner_is_right and shows_a_loss == bool(self.forgetful) else 0
+
+    def what_the_customer_sees(self) -> Step:
+        """Show the conversation's end under each strategy, with a question that tells them apart."""
+        finished = self.comparison.verdict.finished
+        judged = [one for one in finished if not one.unmeasured]
+        not_judged = [unmeasured_words(one) for one in finished if one.unmeasured][:1]
+        if self.forgetful:
+            labels = list(dict.fromkeys(label_of(one.strategy) for one in self.forgetful))
+            names, count = format_list(labels, locale=language()), len(labels)
+            heading = ngettext(
+                "What the customer sees: {names} forgets", "What the customer sees: {names} forget", count, names=names
+            )
+            text = _("Whatever is lost, the customer has to say again.") if self.telling_answers else ""
+            text = text or losses.example(self.forgetful[0])
+        elif not any(checks.made for one in judged for checks in one.checks.values()):
+            heading, text = _("What the customer sees: there is nothing here to check"), ""
+        elif any(checks.losses for one in judged for checks in one.checks.values()):
+            heading, text = (
+                _("What the customer sees: a little is lost"),
+                next(filter(None, map(losses.example, judged)), ""),
+            )
+        else:
+            heading = _("What the customer sees: nothing that we checked is lost")
+            text = _("That does not prove that nothing was lost.")
+        return Step(
+            heading, text, paragraph(*not_judged, self._which), piece="columns", arguments=[self._last_columns()]
+        )
+
+    def _last_columns(self) -> list[Column]:
+        columns = []
+        for standing in standings_in_columns(self.example):
+            last, answer = len(moments_of(standing.run.worded)), self.telling_answers.get(standing)
+            columns.append(answered_column(standing, last, answer) if answer else column_at(standing, last))
+        return columns
+
+    def what_it_costs(self) -> Step:
+        """Show the running costs, under a heading that follows from them and from the verdict."""
+        comparison, lines = self.comparison, cost_lines(self.comparison)
+        if not lines:
+            return Step(_("What it costs is not known"), _("No price is known for this model."))
+        crossing = crossing_of(lines, comparison.verdict.winner)
+        if crossing:
+            why = _("Keeping everything resends all earlier turns each time, so its cost climbs ever faster.")
+            text = paragraph(why, _("{sentence}.", sentence=crossing_words(comparison, crossing)))
+        else:
+            text = why_less_costs_more(comparison)
+        small_print = paragraph(_("{terms}.", terms=terms_in_force(comparison)), *caveats_of(comparison))
+        return Step(
+            self._cost_heading([line.standing for line in lines]),
+            text,
+            small_print,
+            cost_figure(comparison, CHART_HEIGHT),
+        )
+
+    def _cost_heading(self, priced: list[Standing]) -> str:
+        comparison, winner, today = self.comparison, self.comparison.verdict.winner, self.comparison.baseline
+        cheapest = min(priced, key=lambda one: (round(one.cost or 0.0, 12), one is not winner))
+        least, most = cheapest.cost or 0.0, max(one.cost or 0.0 for one in priced)
+        saving = comparison.figures(winner).saving_low if winner else None
+        if winner and today and today.cost and saving and saving >= NOISE * today.cost:
+            share = money.Gap(comparison, comparison.figures(winner)).share
+            return _(
+                "{strategy} costs {share} less than {today}", strategy=winner.label, share=share, today=today.label
+            )
+        if least >= (1 - NOISE) * most:
+            return (
+                _("They all cost about the same")
+                if len(priced) > 1
+                else _("What {strategy} costs", strategy=cheapest.label)
+            )
+        if cheapest is winner:
+            return _("{strategy} costs least", strategy=cheapest.label)
+        if winner and winner.cost and least >= (1 - NOISE) * winner.cost:
+            return _("Nothing costs much less than {strategy}", strategy=winner.label)
+        return _(self._why_not_the_cheapest(cheapest), strategy=cheapest.label)
+
+    def _why_not_the_cheapest(self, cheapest: Standing) -> str:
+        if cheapest in self.forgetful:
+            return N_("{strategy} costs least, but forgets too much")
+        if not cheapest.fits:
+            return N_("{strategy} costs least, but sends more than the model can read")
+        if cheapest.qualifies(self.comparison.keep):
+            return N_("{strategy} may cost least, but the saving is not sure")
+        return N_("{strategy} costs least, but we cannot tell what it forgets")
+
+    def what_to_ship(self) -> Step:
+        """End on the verdict, with its cards and the command that prints its code."""
+        said = say(self.comparison)
+        text = paragraph(*said.first, said.saving, said.risk)
+        small_print = paragraph(_("{terms}.", terms=said.terms) if said.terms else "", *said.caveats, said.code)
+        return Step(
+            said.advice, text, small_print, piece="cards", arguments=[self.comparison, self.comparison.verdict.winner]
+        )
+
+
+def _is_the_strategys_doing(mark: Mark) -> bool:
+    return mark.right == mark.was_sent and not (mark.only_repeated or mark.was_shelved or mark.weak_summary)
+
+
+def _answer_to(standing: Standing, fact_index: int) -> Record:
+    """Return the turn in which a run was asked one of the script's facts, after its last turn."""
+    question = standing.run.facts[fact_index].question
+    assert question is not None
+    answer = standing.run.recording.questions[question]
+    if answer.model != OFFLINE:
+        return answer
+    # The stand-in quotes tables and JSON as they were written. A slide shows its best match, without the marks.
+    *earlier, reply = answer.said
+    words = re.sub(r'[*`#{}"]', "", reply.text.partition("\n\n")[0].replace('":', ": "))
+    words = re.sub(r"“\| | \|”", lambda edge: edge[0].strip("| "), words).replace("|", "·")
+    return answer.model_copy(update={"said": (*earlier, reply.model_copy(update={"text": words}))})
+
+
+STEPS: dict[str, Callable[[Story], Step]] = {
+    N_("No memory"): Story.no_memory,
+    N_("The thread"): Story.sent_again,
+    N_("The ways"): Story.ways,
+    N_("What the customer sees"): Story.what_the_customer_sees,
+    N_("What it costs"): Story.what_it_costs,
+    N_("What to ship"): Story.what_to_ship,
+}
+"""Each step's topic, and how it is made."""

@@ -1,0 +1,185 @@
+"""The answers to what-if questions, in words, cards, charts and tables: longer chats, and other models."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import plotly.graph_objects as go
+
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.projection import Projection, longest_turns
+from memory_core.lab.compare.standing import Standing
+from memory_core.lab.report import money
+from memory_core.lab.report.cost_chart import (
+    CostLine,
+    Crossing,
+    cost_line,
+    counts_requests,
+    crossing_of,
+    crossing_words,
+    lines_figure,
+)
+from memory_core.lab.report.figures import colour, literal, panel_axes
+from memory_core.lab.report.sizes import UNITS, panels_of, sizes_figure
+from memory_core.lab.report.tables import Card, Table, cost_words
+from memory_core.lab.report.terms import terms_in_force
+from memory_core.lab.report.verdict_text import VerdictText
+from memory_core.lab.strategies.registry import gist_of
+from memory_core.text.language import _, paragraph
+
+PROJECTED_FILL = "rgba(128,128,128,0.14)"
+
+
+@dataclass(frozen=True)
+class ProjectionView:
+    """What a projection shows: costs, where the lines cross and where the window runs out, and nothing on facts."""
+
+    projection: Projection
+
+    @property
+    def _longer(self) -> Comparison:
+        return self.projection.longer
+
+    @cached_property
+    def lines(self) -> list[CostLine]:
+        """The priced strategies. One is marked as forgetting only if it did so at the real length."""
+        return [
+            cost_line(one, self.projection.forgot(one)) for one in self.projection.standings if one.cost is not None
+        ]
+
+    @cached_property
+    def cheapest(self) -> Standing | None:
+        """The cheapest that fits the window, and that was not already ruled out for forgetting."""
+        usable = [line.standing for line in self.lines if line.standing.fits and not line.forgets]
+        return min(usable, key=lambda standing: standing.cost_high or 0.0, default=None)
+
+    @cached_property
+    def crossing(self) -> Crossing | None:
+        """The crossing of the cheapest strategy, or else of the cheapest line that has one."""
+        by_cost = sorted((line.standing for line in self.lines), key=lambda one: (one is not self.cheapest, one.cost))
+        return next(filter(None, (crossing_of(self.lines, standing) for standing in by_cost)), None)
+
+    @property
+    def headline(self) -> VerdictText:
+        """The lines that take the verdict's place."""
+        longer, turns = self._longer, f"{longest_turns(self._longer):,}"
+        length = _("With chats of up to {n} turns", n=turns) if longer.is_set else _("At {n} turns", n=turns)
+        if self.cheapest:
+            cost = money.priced(longer, self.cheapest.cost, self.cheapest.cost_high)
+            advice = _(
+                "{length}, {strategy} would cost {cost}.", length=length, strategy=self.cheapest.label, cost=cost
+            )
+        elif self.lines:
+            advice = _("{length}, each way either already forgets or outgrows the model.", length=length)
+        else:
+            advice = _("{length}, only sizes can be shown: the price is unknown.", length=length)
+        crossing = _("{sentence}.", sentence=crossing_words(longer, self.crossing)) if self.crossing else ""
+        crossing = crossing or (_("No line clearly drops below Keep all's.") if self.lines and longer.keep_all else "")
+        note = _(
+            "Projected by repeating the real turns. It gives sizes and costs, and says nothing on what is forgotten."
+        )
+        return VerdictText(advice, paragraph(crossing, self._window_words), note, terms=terms_in_force(longer))
+
+    @property
+    def _window_words(self) -> str:
+        for standing in self.projection.standings:
+            if turn := _first_overflow(standing):
+                return _(
+                    "{strategy} outgrows what the model can read at turn {turn}.", strategy=standing.label, turn=turn
+                )
+        return _("Everything still fits what the model can read.") if self._longer.pricing.agent.window else ""
+
+    @property
+    def cards(self) -> list[tuple[Standing, Card]]:
+        """A card for each strategy, with its projected cost."""
+        cards = []
+        for standing in self.projection.standings:
+            turn = _first_overflow(standing)
+            problems = [_("Too long for the model at turn {turn}", turn=turn)] if turn else []
+            problems += [_("Already forgets at the real length")] if self.projection.forgot(standing) else []
+            cost = (cost_words(self._longer, standing), money.unit(self._longer))
+            cost = ("?", _("price unknown")) if standing.cost is None else cost
+            cards.append((standing, Card(gist_of(standing.strategy), [cost], problems)))
+        return cards
+
+    def cost_figure(self, height: int) -> go.Figure:
+        """Draw the running costs, with the projected part shaded."""
+        figure = lines_figure(self._longer, self.lines, self.crossing, height)
+        self._shade(figure, panel=0, labelled=True)
+        for line in self.lines:
+            if place := self._overflow_place(line.standing):
+                _mark_overflow(figure, 0, place, line.costs[place - 1] * money.scale(self._longer), line.standing)
+        return figure
+
+    def sizes_figure(self, height: int) -> go.Figure:
+        """Draw one conversation's sizes, with the projected part of each panel shaded."""
+        standings = self.projection.standings
+        figure = sizes_figure(panels_of(standings), height)
+        for panel in range(len(UNITS) * len(standings)):
+            self._shade(figure, panel, labelled=panel < len(standings))
+        for panel, standing in enumerate(standings, len(standings)):
+            if place := self._overflow_place(standing):
+                _mark_overflow(figure, panel, place, standing.rows[place - 1].sent_tokens, standing)
+        return figure
+
+    def _shade(self, figure: go.Figure, panel: int, labelled: bool) -> None:
+        axes, end = panel_axes(panel), max(len(trace.x) and trace.x[-1] for trace in figure.data)
+        label = {"text": _("Projected"), "textposition": "top left", "font": {"size": 13}} if labelled else None
+        across = {"xref": axes["xaxis"], "x0": self.projection.real_places + 0.5, "x1": end + 0.5}
+        up = {"yref": f"{axes['yaxis']} domain", "y0": 0, "y1": 1}
+        figure.add_shape(
+            type="rect", fillcolor=PROJECTED_FILL, line_width=0, layer="below", label=label, **across, **up
+        )
+
+    def _overflow_place(self, standing: Standing) -> int | None:
+        """Return where on the charts a strategy's first turn that is too long for the model begins."""
+        turn = _first_overflow(standing)
+        if turn and counts_requests(self._longer):
+            return next(place for place, row in enumerate(standing.rows, 1) if row.turn == turn)
+        return turn
+
+
+def _first_overflow(standing: Standing) -> int | None:
+    return min(filter(None, (bill.overflows_at for bill in standing.bills.values())), default=None)
+
+
+def _mark_overflow(figure: go.Figure, panel: int, place: int, height: float, standing: Standing) -> None:
+    name = literal(_("Too long for the model from here"))
+    figure.add_scatter(
+        x=[place],
+        y=[height],
+        name=name,
+        showlegend=all(trace.name != name for trace in figure.data),
+        mode="markers",
+        marker={
+            "symbol": "x",
+            "size": 14,
+            "color": "#e5323e",
+            "line": {"color": colour(standing.strategy), "width": 1},
+        },
+        hoverinfo="skip",
+        **panel_axes(panel),
+    )
+
+
+def models_table(comparisons: Mapping[str, Comparison]) -> Table:
+    """Set out each strategy's cost on each model, and tick the cheapest that qualifies.
+
+    Args:
+        comparisons: The same strategies on the same conversations, by the name of the model that they are priced as.
+    """
+    shown = {one.label for comparison in comparisons.values() for one in comparison.acting}
+    table = []
+    for model, comparison in comparisons.items():
+        row = {_("Model"): model}
+        for standing in (one for one in comparison.standings if one.label in shown):
+            cost = _("price unknown") if standing.cost is None else cost_words(comparison, standing)
+            if standing is comparison.verdict.cheapest and standing.cost is not None:
+                cost = f"✓ {cost}"
+            elif not standing.fits:
+                cost = _("{cost}, too long", cost=cost)
+            elif standing.forgets(comparison.keep):
+                cost = _("{cost}, forgets", cost=cost)
+            row[standing.label] = cost
+        table.append(row)
+    return table
