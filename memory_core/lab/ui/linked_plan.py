@@ -50,6 +50,7 @@ def plan_and_terms(
     checkpointer: str = "memory",
 ) -> tuple[Plan, Terms]:
     sweep, terms = sweep_and_terms(chosen)
+    terms = replace(terms, pricing=as_sold_at(model.base_url, terms.pricing))
     choices = list(
         {choice.key: choice for choice in [*with_keep_all(choices, model), *filter(None, [sweep.today])]}.values()
     )
