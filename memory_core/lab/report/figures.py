@@ -98,7 +98,10 @@ def resent_figure(transcript: Transcript, requests: Sequence[Sent], by_request: 
     before, places = [0, *sizes[:-1]], list(range(1, len(sizes) + 1))
     bars = {
         _("Sent again"): (before, "#8a93a1"),
-        _("New"): ([size - earlier for size, earlier in zip(sizes, before, strict=True)], colour("keep-all")),
+        _("New in this request"): (
+            [size - earlier for size, earlier in zip(sizes, before, strict=True)],
+            colour("keep-all"),
+        ),
     }
     figure = blank()
     for name, (tokens, fill) in bars.items():

@@ -253,7 +253,7 @@ def _answer_to(standing: Standing, fact_index: int) -> Record:
         return answer
     # The stand-in quotes tables and JSON as they were written. A slide shows its best match, without the marks.
     *earlier, reply = answer.said
-    words = re.sub(r'[*`#{}"]', "", reply.text.partition("\n\n")[0].replace('":', ": "))
+    words = re.sub(r'[*`#{}"]|(?<=“)- ', "", reply.text.partition("\n\n")[0].replace('":', ": "))
     words = re.sub(r"“\| | \|”", lambda edge: edge[0].strip("| "), words).replace("|", "·")
     return answer.model_copy(update={"said": (*earlier, reply.model_copy(update={"text": words}))})
 
