@@ -11,7 +11,7 @@ from langchain.tools import ToolRuntime
 from langchain_core.tools import StructuredTool
 
 from memory_core.middleware.folding import Folding
-from memory_core.middleware.layout import Layout, lay_out, messages_to_send, request_tokens
+from memory_core.middleware.layout import Layout, lay_out, request_tokens
 from memory_core.middleware.look_up import full_text, read_message, search_messages
 from memory_core.middleware.originals import original_places
 from memory_core.middleware.passed_request import AsyncHandler, Handler, is_dry_run, tool_name
@@ -93,14 +93,15 @@ class Condense(UsesPlaceholders):
         by_ref = dict(zip(refs, stored, strict=True))
         if ref is not None and ref not in by_ref:
             return f"There is no ref {ref}."
+        reply = next(message for message in reversed(stored) if message.type == "ai")
         if ref is not None and not words:
-            calls = next(len(message.tool_calls) for message in reversed(stored) if message.type == "ai")
-            most = min(LOOK_UP_TOKENS, shelf.room / 2 / max(calls, 1)) if shelf.room else LOOK_UP_TOKENS
+            # Parallel look-ups share half of the room in the window.
+            most = min(LOOK_UP_TOKENS, shelf.room / 2 / max(len(reply.tool_calls), 1)) if shelf.room else LOOK_UP_TOKENS
             return read_message(by_ref[ref], ref, start or 0, most / max(self.count_tokens([by_ref[ref]]), 1))
-        sent = messages_to_send(self.rules.split(stored, refs).steps, shelf)
-        in_sight = "\n".join(one.text if one.name == LOOK_UP else full_text(one) for one in sent)
-        whole = set(map(id, sent))
-        shelved = {number: one for number, one in by_ref.items() if id(one) not in whole and ref in (None, number)}
+        layout = self._layouts.get(reply) or lay_out(self.rules.split(stored, refs), shelf)
+        in_sight = "\n".join(one.text if one.name == LOOK_UP else full_text(one) for one in layout.messages)
+        whole = {number for step in layout.whole_steps for number in step.refs}
+        shelved = {number: one for number, one in by_ref.items() if number not in whole and ref in (None, number)}
         return search_messages(shelved, words or "", in_sight)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:

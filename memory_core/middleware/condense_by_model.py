@@ -69,7 +69,7 @@ class CondenseByModel(Condense):
     def _unsaved_lines(self, request: ModelRequest[Any]) -> dict[str, str]:
         """Return the lines of earlier tries at this request. Lines that are added to the result are kept too."""
         newest = request.state["messages"][-1]
-        lines = self._unsaved.take(newest) or {}
+        lines = self._unsaved.get(newest) or {}
         self._unsaved.put(newest, lines)
         return lines
 

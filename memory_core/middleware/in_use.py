@@ -13,8 +13,9 @@ LARGE_TOKENS = 250
 
 
 def turn_start(steps: Sequence[Step]) -> int:
-    """Return the index of the user's latest message."""
-    return next((index for index in reversed(range(len(steps))) if starts_turn(steps[index].messages[0])), 0)
+    """Return the index of the user's latest message. One that middleware added to the request is not the user's."""
+    newest_first = reversed(range(len(steps)))
+    return next((index for index in newest_first if steps[index].ref >= 0 and starts_turn(steps[index].messages[0])), 0)
 
 
 def latest_steps(steps: Sequence[Step]) -> Iterator[Step]:

@@ -20,11 +20,14 @@ class ScopedCache(Generic[Cached]):
         key = id(message)
         self._entries[key] = weakref.ref(message, lambda _gone: self._entries.pop(key, None)), value
 
-    def take(self, message: BaseMessage) -> Cached | None:
-        """Remove and return the value that is attached to the message, if there is one."""
-        entry = self._entries.pop(id(message), None)
+    def get(self, message: BaseMessage) -> Cached | None:
+        """Return the value that is attached to the message, if there is one."""
+        entry = self._entries.get(id(message))
         return entry[1] if entry else None
 
     def take_newest(self, messages: Sequence[BaseMessage]) -> Cached | None:
         """Remove and return the value of the newest message that has one."""
-        return next((value for value in map(self.take, reversed(messages)) if value is not None), None)
+        for message in reversed(messages):
+            if entry := self._entries.pop(id(message), None):
+                return entry[1]
+        return None

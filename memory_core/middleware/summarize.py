@@ -139,9 +139,7 @@ class Summarize(Shortening):
         if saved := request.state.get("new_summary"):
             return Summary(*saved)
         stored = request.state["messages"]
-        if summary := stored and self._unsaved.take(stored[-1]):
-            self._unsaved.put(stored[-1], summary)
-        return summary or None
+        return self._unsaved.get(stored[-1]) if stored else None
 
     def _note_failure(self, error: Exception, request: ModelRequest[Any]) -> None:
         self._failed_turns.append(split_turns(request.state["messages"])[-1][0].id)
@@ -206,8 +204,8 @@ def current_history(history: list[AnyMessage], new: Summary | None = None) -> li
     front of the summary at every turn, and are told from the kept ones by the ids that the summary carries.
     """
     last = next((n for n in reversed(range(len(history))) if KEPT_IDS in history[n].response_metadata), 0)
-    if last:
-        kept = set(history[last].response_metadata[KEPT_IDS])
+    kept = set(history[last].response_metadata[KEPT_IDS]) if last else set()
+    if any(message.id in kept for message in history[:last]):
         history = [history[last], *(one for one in history[:last] if one.id in kept), *history[last + 1 :]]
     if new:
         replaced = set(new.replaces)

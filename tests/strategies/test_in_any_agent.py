@@ -19,6 +19,7 @@ from langchain_anthropic import ChatAnthropic
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
 from langchain_core.tools import tool
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.types import Command
 
 from memory_core import api
@@ -424,6 +425,29 @@ def test_a_refused_stub_does_not_become_real_text_by_being_looked_up():
     chat.say_later("Copy.")
     assert "[Shelved argument" in chat.say("Look.")[-2].text
     assert chat.say("Copy.")[-2].status == "error" and len(disk) == 1
+
+
+def test_a_reminder_that_middleware_appends_is_not_taken_for_the_question():
+    reminding = Changing(lambda request: request.override(messages=[*request.messages, HumanMessage("Be brief.")]))
+    model = Scripted()
+    Conversation(model, [reminding, Condense(limit_tokens=2000)]).say(question := prose(3000))
+    assert question in model.sent
+
+
+def test_a_search_finds_what_an_earlier_strategy_left_out():
+    model = Scripted(act=answering({"Look.": call(LOOK_UP, words="locker")}))
+    chat = Conversation(model, [Trim(max_turns=2), Condense()])
+    assert "My locker is 12." in chat.say("My locker is 12.", "Thanks.", "Look.")[-2].text
+
+
+def test_a_message_that_is_put_before_a_summary_is_sent():
+    model = Scripted()
+    chat = Conversation(model, [Summarize(Scripted(), max_tokens=300, summary_tokens=20)])
+    stored = chat.say(prose(400), "Thanks.")
+    chat.send(
+        {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), HumanMessage("First."), *stored, HumanMessage("Hi.")]}
+    )
+    assert [one.text[:17] for one in model.requests[-1][:3:2]] == ["First.", "Here is a summary"]
 
 
 def test_thinking_between_tools_is_left_alone(anthropic):
