@@ -170,14 +170,14 @@ def test_any_system_prompt_stays_that_string(text):
 
 def test_the_file_holds_what_the_strategy_needs_and_no_more():
     code = export_code(choose("retrieve"), "sqlite", "")
-    assert "# A summary is a HumanMessage too" in code
+    assert "# Recalled turns come after newer ones" in code
     assert not [name for name in ("memory_core", "STRATEGY", "Settings", "def count_tools") if name in code]
     install = ast.get_docstring(ast.parse(code)).lower()
     assert all(f'"{name}==' in install for name in ("langgraph-checkpoint-sqlite", "pystemmer", "toktok-rs"))
 
 
 def test_constants_keep_their_explanations_and_a_budget_in_turns_needs_no_tokenizer():
-    assert '"""What earlier middleware would send' in export_code(choose("delete"))
+    assert '"""Returns what other middleware would send' in export_code(choose("delete"))
     assert "toktok" not in export_code(choose("trim", max_turns=3))
     assert "toktok" in export_code(parse_choice("trim:max_turns=3+clear-tools"))
 
