@@ -22,29 +22,30 @@ _VALIDATION = {
     **dict.fromkeys(("float_parsing", "float_type"), N_("Input should be a valid number")),
     **dict.fromkeys(("bool_parsing", "bool_type"), N_("Input should be a valid boolean")),
 }
-"""Pydantic speaks only English."""
+"""Pydantic's messages, marked for translation, since pydantic writes only English."""
 
 
 class LabError(Exception):
-    """Something failed, and the message says what and how to go on."""
+    """Reports a failure, with a message that says what happened and how to go on."""
 
 
 class InputError(LabError):
-    """A file, flag or setting is wrong, and the message names the place and the cause."""
+    """Reports a wrong file, flag or setting, with a message that names the place and the cause."""
 
 
 class Stopped(BaseException):
-    """The user stopped the work. Like KeyboardInterrupt, it passes every handler and retry on its way out."""
+    """Signals that the user stopped the work. Like KeyboardInterrupt, it passes every handler and retry."""
 
 
 def first_problem(error: "ValidationError") -> str:
-    """Where validation failed and why, without the value, which may be a secret."""
+    """Say where validation first failed and why. The value is left out, because it may be a secret."""
     problem = error.errors()[0]
     place = ".".join(map(str, problem["loc"]))
     return labelled(place, cause_of(problem)) if place else cause_of(problem)
 
 
 def cause_of(problem: "ErrorDetails") -> str:
+    """Return the reason for one validation error, in the reader's language."""
     text = problem["msg"].removeprefix("Value error, ")
     if problem["type"] in _VALIDATION:
         return _(_VALIDATION[problem["type"]], **problem.get("ctx", {}))

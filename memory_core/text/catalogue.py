@@ -23,17 +23,19 @@ msgstr ""
 
 
 def sources() -> list[Path]:
+    """List the Python files and templates that may hold texts to translate."""
     files = [ROOT / "app.py", *(ROOT / "pages").iterdir(), *(ROOT / "memory_core").rglob("*")]
     return sorted(file for file in files if file.suffix in _METHODS)
 
 
 def extracted() -> Catalog:
+    """Return a catalogue of every text that the source marks for translation."""
     texts = Catalog()
     # Babel warns of an f-string among a call's values too, where it does no harm.
     with contextlib.redirect_stderr(io.StringIO()):
         for file in sources():
-            for found in extract_from_file(_METHODS[file.suffix], file, options={"silent": "false"}):
-                texts.add(found[1], locations=[(file.relative_to(ROOT).as_posix(), 0)])
+            for message in extract_from_file(_METHODS[file.suffix], file, options={"silent": "false"}):
+                texts.add(message[1], locations=[(file.relative_to(ROOT).as_posix(), 0)])
     return texts
 
 
@@ -43,7 +45,7 @@ def read(path: Path) -> Catalog:
 
 
 def write(path: Path, catalogue: Catalog) -> None:
-    """Babel's own header would name a translator and a date."""
+    """Write a catalogue as a .po file, with our own header, because Babel's would name a translator and a date."""
     for message in catalogue:
         message.flags.discard("python-format")  # A guess from "%": every place here is in {braces}.
     body = io.BytesIO()

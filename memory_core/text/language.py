@@ -1,4 +1,4 @@
-"""The language that the product speaks, for whoever is reading: one visitor's page, or one command."""
+"""Translates the product's texts into the language of the current reader: one visitor's page, or one command."""
 
 import errno
 import gettext
@@ -17,11 +17,13 @@ _language = ContextVar("language", default="en")
 
 
 def language() -> str:
+    """Return the code of the current reader's language, such as "en"."""
     return _language.get()
 
 
 @contextmanager
 def speaking(code: str) -> Iterator[None]:
+    """Use the language with this code inside a `with` block."""
     token = _language.set(code)
     try:
         yield
@@ -31,6 +33,7 @@ def speaking(code: str) -> Iterator[None]:
 
 @cache
 def _translations(code: str) -> gettext.NullTranslations:
+    """Compile a language's .po file in memory, so that no compiled file has to be shipped."""
     if code == "en":
         return gettext.NullTranslations()
     from babel.messages import mofile, pofile
@@ -42,40 +45,55 @@ def _translations(code: str) -> gettext.NullTranslations:
 
 
 def _(message: str, /, **values: object) -> str:
-    """A whole sentence or label in the reader's language, with `values` in its {places}."""
+    """Translate a whole sentence or label, and put `values` into its {places}."""
     text = _translations(language()).gettext(message) if message else ""
     return text.format(**values) if values else text
 
 
 def ngettext(one: str, many: str, n: int, /, **values: object) -> str:
-    """The count goes in the place {n}."""
+    """Translate a text that depends on a count.
+
+    Args:
+        one: The English text for a count of 1.
+        many: The English text for any other count.
+        n: The count, which goes in the place {n}.
+        **values: What goes in the other places.
+    """
     return _translations(language()).ngettext(one, many, n).format(n=f"{n:,}", **values)
 
 
 def N_(message: str) -> str:
-    """Marks a constant for the catalogue. Pass it through `_` where it is shown."""
+    """Mark a constant for translation and return it unchanged. Pass it through `_` where it is shown."""
     return message
 
 
 def retold(text: str, templates: Sequence[str]) -> str:
-    """A library's finished English, translated by the first template that it fits. A {cause} is retold in turn."""
+    """Translate a message that a library has already written in English.
+
+    Args:
+        text: The library's message. It is returned unchanged if no template matches.
+        templates: Marked texts with {places}. The first that matches is used, and its {cause} is translated too.
+    """
     for template in templates:
-        if match := re.fullmatch(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(template)), text):
+        pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(template))  # Each {place} becomes a named group.
+        if match := re.fullmatch(pattern, text):
             values = match.groupdict()
             return _(template, **values | {"cause": retold(values.get("cause", ""), templates)})
     return text
 
 
 def paragraph(*sentences: str) -> str:
-    """Chinese puts no space between sentences."""
+    """Join sentences with a space, or with nothing in Chinese. Empty ones are skipped."""
     return ("" if language() == "zh" else " ").join(filter(None, sentences))
 
 
 def listed(names: Iterable[str]) -> str:
+    """Join names with the comma of the reader's language."""
     return ("、" if language() == "zh" else ", ").join(names)
 
 
 def labelled(label: object, text: object) -> str:
+    """Return "label: text", with the colon of the reader's language."""
     return f"{label}{'：' if language() == 'zh' else ': '}{text}"
 
 
@@ -90,5 +108,5 @@ _OS_REASONS = {
 
 
 def os_reason(error: OSError) -> str:
-    """The rarer reasons stay in the system's own words."""
+    """Return the reason for an OSError. Common reasons are translated, and the rest stay in the system's words."""
     return _(_OS_REASONS.get(error.errno or 0, "")) or error.strerror or str(error)

@@ -1,4 +1,4 @@
-"""Finding one text in another as a reader would: whole words, in any case or width."""
+"""Finds one text in another as a reader would: by whole words, in any letter case or character width."""
 
 import re
 import unicodedata
@@ -12,47 +12,53 @@ _DIGITS, _UNITS = "零一二两三四五六七八九", "十百千万"
 _TYPOGRAPHY = str.maketrans("‘’“”‐–", "''\"\"--")
 _PADDING = re.compile(rf"(?<=[{UNSPACED}]) (?=[0-9a-z])|(?<=[0-9a-z]) (?=[{UNSPACED}])")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
-_ESCAPED = re.compile(r"\\+u([0-9a-fA-F]{4})")
-_LAYOUT = re.compile(r"\\+[nrt]?")
+_ESCAPED_CHARACTER = re.compile(r"\\+u([0-9a-fA-F]{4})")
+_ESCAPED_SPACE = re.compile(r"\\+[nrt]?")
 
 
-def _remembered(function: Callable[[str], str]) -> Callable[[str], str]:
-    """Few long texts are kept, or every large result and pasted log would stay in memory."""
+def _cached(function: Callable[[str], str]) -> Callable[[str], str]:
+    """Cache a function of a text. Few long texts are kept, or every large tool result would stay in memory."""
     short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=32)(function)
     return wraps(function)(lambda text: short(text) if len(text) < 4000 else long(text))
 
 
 def sentences(text: str) -> list[str]:
+    """Split English or Chinese text into sentences. A line break also ends one."""
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
-@_remembered
+@_cached
 def squeezed(text: str) -> str:
-    """Without white space or JSON's escapes, so that a line is the same however it was indented or encoded."""
+    """Remove white space and JSON's escapes, so that a line is the same however it was indented or encoded."""
     if "\\" in text:
-        text = _LAYOUT.sub("", _ESCAPED.sub(_unescaped, text))
+        text = _ESCAPED_SPACE.sub("", _ESCAPED_CHARACTER.sub(_unescaped, text))
     return "".join(text.split())
 
 
 def _unescaped(escape: re.Match[str]) -> str:
+    """Return the character that a JSON escape stands for, or nothing for half of a surrogate pair."""
     return chr(int(escape[1], 16)).encode(errors="ignore").decode()
 
 
-@_remembered
+@_cached
 def fold(text: str) -> str:
+    """Casefold the text, give its characters their usual width, and collapse its white space."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-@_remembered
+@_cached
 def _comparable(text: str) -> str:
-    """Models restyle what they repeat: curly quotes, other hyphens, spaces around numbers in Chinese."""
+    """Even out what models restyle when they repeat text: case, quotes, hyphens and spaces in Chinese."""
     clauses = re.sub(r"(?<=[0-9])，(?=[0-9])", ", ", text)  # This comma never separates thousands.
     return _PADDING.sub("", fold(clauses).translate(_TYPOGRAPHY))
 
 
 @lru_cache(maxsize=1024)
-def _ends(phrase: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What must hold just before and just after the phrase. Phrases share these few, which are slow to compile."""
+def _boundaries(phrase: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Return the patterns that must match just before and just after the phrase for it to stand whole.
+
+    They leave out the phrase itself, so that all phrases share a few patterns, which are slow to compile.
+    """
     before = rf"(?<!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, phrase[0]) else ""
     after = rf"(?!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, phrase[-1]) else ""
     # 12 is no more in 3.12 than it is in 2012.
@@ -68,24 +74,37 @@ def _ends(phrase: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(before), re.compile(after)
 
 
-def _stands_in(comparable: str, phrase: str) -> bool:
-    (before, after), at = _ends(phrase), comparable.find(phrase)
-    while at >= 0 and not (before.match(comparable, at) and after.match(comparable, at + len(phrase))):
-        at = comparable.find(phrase, at + 1)
-    return at >= 0
+def _contains_whole(text: str, phrase: str) -> bool:
+    """Return whether the phrase is in the text, other than inside a longer word or number. Both are comparable."""
+    start = text.find(phrase)
+    while start >= 0:
+        before, after = _boundaries(phrase)
+        if before.match(text, start) and after.match(text, start + len(phrase)):
+            return True
+        start = text.find(phrase, start + 1)
+    return False
 
 
 def mentions(text: str, phrases: tuple[str, ...]) -> bool:
-    """Whether any one of the phrases stands in the text."""
-    return any(_stands_in(_comparable(text), phrase) for phrase in map(_comparable, phrases) if phrase)
+    """Return whether the text contains any of the phrases, as whole words and in any letter case."""
+    return any(_contains_whole(_comparable(text), phrase) for phrase in map(_comparable, phrases) if phrase)
 
 
 def mentioning(texts: Sequence[str]) -> Callable[[tuple[str, ...]], list[int]]:
-    """For many searches of the same texts. Each gives the places of those that mention one of its phrases."""
+    """Prepare texts for many searches.
+
+    Return a function that takes phrases, and gives the indexes of the texts that mention any of them.
+    """
     comparable = list(map(_comparable, texts))
 
     def search(phrases: tuple[str, ...]) -> list[int]:
         sought = [phrase for phrase in map(_comparable, phrases) if phrase]
-        return sorted({n for p in sought for n, text in enumerate(comparable) if p in text and _stands_in(text, p)})
+        indexes = {
+            index
+            for phrase in sought
+            for index, text in enumerate(comparable)
+            if phrase in text and _contains_whole(text, phrase)
+        }
+        return sorted(indexes)
 
     return search

@@ -1,4 +1,4 @@
-"""Opening a checkpointer by name."""
+"""Lists the checkpointers that are set up, and opens their storage by name."""
 
 import atexit
 import threading
@@ -15,10 +15,11 @@ NOTES = {"cosmos": N_("Cosmos DB holds the messages. The thread list and long-te
 POSTGRES_HINT = N_("To use PostgreSQL, set MEMORY_LAB_POSTGRES_URL to postgresql://user:password@host/database.")
 
 _opened: dict[tuple[object, ...], Storage] = {}
-_opening = {name: threading.Lock() for name in LABELS}
+_opening_locks = {name: threading.Lock() for name in LABELS}
 
 
-def _not_set_up(name: str, env: Environment) -> str:
+def _setup_problem(name: str, env: Environment) -> str:
+    """Return why this checkpointer cannot be used in this environment, or "" if it can."""
     if env.shared and name != "memory":
         return _("A shared server keeps threads in memory only.")
     if name == "postgres" and not env.postgres_url:
@@ -29,12 +30,14 @@ def _not_set_up(name: str, env: Environment) -> str:
 
 
 def offered() -> list[str]:
+    """List the names of the checkpointers that are set up."""
     env = environment()
-    return [name for name in LABELS if not _not_set_up(name, env)]
+    return [name for name in LABELS if not _setup_problem(name, env)]
 
 
 def check_available(name: str) -> None:
-    if problem := _not_set_up(name, environment()):
+    """Raise InputError, saying what to do, unless this checkpointer is set up and installed."""
+    if problem := _setup_problem(name, environment()):
         raise InputError(problem)
     if name == "cosmos" and not find_spec("langchain_azure_cosmosdb"):
         raise InputError(
@@ -43,18 +46,19 @@ def check_available(name: str) -> None:
 
 
 def open_storage(name: str) -> Storage:
-    """One per process and place, so that connections outlive Streamlit's reruns."""
+    """Return a checkpointer's storage. Each is opened once, so that its connections outlive Streamlit's reruns."""
     check_available(name)
     env = environment()
-    places = {"postgres": (env.postgres_url,), "cosmos": (env.cosmos_endpoint, env.cosmos_key, env.home)}
-    place = (name, *places.get(name, (env.home,)))
-    with _opening[name]:
-        if place not in _opened:
-            _opened[place] = _open(name, env)
-        return _opened[place]
+    locations = {"postgres": (env.postgres_url,), "cosmos": (env.cosmos_endpoint, env.cosmos_key, env.home)}
+    key = (name, *locations.get(name, (env.home,)))
+    with _opening_locks[name]:
+        if key not in _opened:
+            _opened[key] = _open(name, env)
+        return _opened[key]
 
 
 def _open(name: str, env: Environment) -> Storage:
+    """Open a storage. Each database's library is imported only when it is needed, since they are slow to import."""
     if name == "postgres" and env.postgres_url:
         from memory_core.lab.storage.in_postgres import PostgresStorage
 

@@ -24,8 +24,11 @@ DATABASE, CONTAINER = "memory_lab", "checkpoints"
 _OPTIONS = {"enable_endpoint_discovery": False, "connection_timeout": 5, "retry_connect": 1}
 
 
-class _OneAtATime:
-    """The SDK's client keeps each response's headers on itself, so requests from two threads can mix them up."""
+class _LockedContainer:
+    """Sends a container's requests one at a time.
+
+    The SDK's client keeps each response's headers on itself, so requests from two threads can mix them up.
+    """
 
     def __init__(self, container: Any) -> None:
         self._container, self._lock = container, threading.Lock()
@@ -40,14 +43,14 @@ class _OneAtATime:
 
 
 class CosmosSaver(CosmosDBSaverSync):
-    """LangChain's checkpointer, with what a chat needs of it: deleting, and its writes in order."""
+    """Extends LangChain's checkpointer to delete threads, read one in a single query, and keep writes in order."""
 
     def __init__(self, endpoint: str, key: str) -> None:
         if not key:  # The library would look for the machine's own Azure credentials.
             raise InputError(_("COSMOSDB_KEY is empty."))
         super().__init__(DATABASE, CONTAINER, endpoint=endpoint, key=key, cosmos_client_kwargs=dict(_OPTIONS))
         self.serde = self.cosmos_serde.serde = strict_serializer()
-        self.container = cast(Any, _OneAtATime(self.container))
+        self.container = cast(Any, _LockedContainer(self.container))
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
@@ -56,20 +59,23 @@ class CosmosSaver(CosmosDBSaverSync):
         super().put_writes(config, writes, f"{task_path.encode().hex()}.{task_id}")
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        found = super().get_tuple(config)
-        return _in_order(found) if found else None
+        stored = super().get_tuple(config)
+        return _with_ordered_writes(stored) if stored else None
 
     def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
         if config is None or any(value is not None for value in options.values()):
-            return map(_in_order, super().list(config, **options))
-        return iter(self._thread(config))
+            return map(_with_ordered_writes, super().list(config, **options))
+        return iter(self._checkpoints(config))
 
     def get_delta_channel_history(
         self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, DeltaChannelHistory]:
-        return _Fetched(self._thread(config)).get_delta_channel_history(config=config, channels=channels)
+        return _FetchedCheckpoints(self._checkpoints(config)).get_delta_channel_history(
+            config=config, channels=channels
+        )
 
     def delete_thread(self, thread_id: str) -> None:
+        """Delete a thread's documents. Raise LabError if any is still there afterwards."""
         for document in self.documents(thread_id, "c.id, c.partition_key"):
             with suppress(CosmosResourceNotFoundError):
                 self.container.delete_item(document["id"], document["partition_key"])
@@ -77,57 +83,68 @@ class CosmosSaver(CosmosDBSaverSync):
             raise LabError(_("Cosmos DB still holds part of this thread. Delete it again in a moment."))
 
     def documents(self, thread_id: str, fields: str = "*") -> Sequence[dict[str, Any]]:
-        """A thread's checkpoints and writes, which lie in many partitions."""
+        """Query the given fields of a thread's checkpoints and writes, which lie in many partitions."""
         query, parameters = f"SELECT {fields} FROM c WHERE c.thread_id = @id", [{"name": "@id", "value": thread_id}]
         return tuple(self.container.query_items(query, parameters=parameters, enable_cross_partition_query=True))
 
-    def _thread(self, config: RunnableConfig) -> Sequence[CheckpointTuple]:
-        """Newest first, from one query. The library makes one or two for every checkpoint."""
-        where = {"checkpoint_ns": ""} | config["configurable"]
+    def _checkpoints(self, config: RunnableConfig) -> Sequence[CheckpointTuple]:
+        """Return a thread's checkpoints, newest first, from one query. The library makes one or two for each."""
+        thread_id = config["configurable"]["thread_id"]
+        namespace = config["configurable"].get("checkpoint_ns", "")
         load = self.cosmos_serde.loads_typed
-        checkpoints, writes = {}, defaultdict[str, dict[tuple[str, int], PendingWrite]](dict)
-        for one in self.documents(where["thread_id"]):
-            namespace, checkpoint, *task = one["id"].split("$")[2:]
-            if namespace == where["checkpoint_ns"] and task:
-                writes[checkpoint][task[0], int(task[1])] = (task[0], one["channel"], load((one["type"], one["value"])))
-            elif namespace == where["checkpoint_ns"]:
-                checkpoints[checkpoint] = one
+        checkpoints = {}
+        writes: dict[str, dict[tuple[str, int], PendingWrite]] = defaultdict(dict)
+        for document in self.documents(thread_id):
+            # An id is kind$thread$namespace$checkpoint, and a write's goes on with $task$index.
+            document_namespace, checkpoint_id, *write_key = document["id"].split("$")[2:]
+            if document_namespace != namespace:
+                continue
+            if write_key:
+                task, index = write_key[0], int(write_key[1])
+                value = load((document["type"], document["value"]))
+                writes[checkpoint_id][task, index] = (task, document["channel"], value)
+            else:
+                checkpoints[checkpoint_id] = document
 
-        def at(checkpoint: str) -> RunnableConfig:
-            thread = {name: where[name] for name in ("thread_id", "checkpoint_ns")}
-            return {"configurable": thread | {"checkpoint_id": checkpoint}}
+        def config_of(checkpoint_id: str) -> RunnableConfig:
+            return {
+                "configurable": {"thread_id": thread_id, "checkpoint_ns": namespace, "checkpoint_id": checkpoint_id}
+            }
 
         return [
-            _in_order(
+            _with_ordered_writes(
                 CheckpointTuple(
-                    at(checkpoint),
-                    load((one["type"], one["checkpoint"])),
-                    load(one["metadata"]),
-                    at(one["parent_checkpoint_id"]) if one["parent_checkpoint_id"] else None,
-                    [writes[checkpoint][place] for place in sorted(writes[checkpoint])],
+                    config_of(checkpoint_id),
+                    load((document["type"], document["checkpoint"])),
+                    load(document["metadata"]),
+                    config_of(document["parent_checkpoint_id"]) if document["parent_checkpoint_id"] else None,
+                    [writes[checkpoint_id][key] for key in sorted(writes[checkpoint_id])],
                 )
             )
-            for checkpoint, one in sorted(checkpoints.items(), reverse=True)
+            for checkpoint_id, document in sorted(checkpoints.items(), reverse=True)
         ]
 
 
-def _in_order(found: CheckpointTuple) -> CheckpointTuple:
-    writes = sorted(found.pending_writes or [], key=lambda write: write[0])
-    return found._replace(pending_writes=[(task.partition(".")[2], channel, value) for task, channel, value in writes])
+def _with_ordered_writes(stored: CheckpointTuple) -> CheckpointTuple:
+    """Sort a checkpoint's writes by the path that `put_writes` put before each task id, then remove that path."""
+    writes = sorted(stored.pending_writes or [], key=lambda write: write[0])
+    return stored._replace(pending_writes=[(task.partition(".")[2], channel, value) for task, channel, value in writes])
 
 
-class _Fetched(BaseCheckpointSaver[str]):
+class _FetchedCheckpoints(BaseCheckpointSaver[str]):
     """Lets LangGraph walk a thread's history without a request for each step."""
 
     def __init__(self, checkpoints: Iterable[CheckpointTuple]) -> None:
         super().__init__()
-        self._by_id = {found.checkpoint["id"]: found for found in checkpoints}
+        self._by_id = {stored.checkpoint["id"]: stored for stored in checkpoints}
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self._by_id.get(config["configurable"].get("checkpoint_id") or max(self._by_id, default=""))
 
 
 class CosmosStorage(Storage):
+    """Keeps checkpoints in Cosmos DB, and everything else in a SQLite file for that account in the data folder."""
+
     saver: CosmosSaver
 
     def __init__(self, endpoint: str, key: str, home: Path) -> None:
@@ -146,9 +163,11 @@ class CosmosStorage(Storage):
         documents = self.saver.documents(thread_id)
         sizes = {
             "checkpoints": [
-                len(one["checkpoint"]) + len(one["metadata"][1]) for one in documents if "checkpoint" in one
+                len(document["checkpoint"]) + len(document["metadata"][1])
+                for document in documents
+                if "checkpoint" in document
             ],
-            "writes": [len(one["value"]) for one in documents if "value" in one],
+            "writes": [len(document["value"]) for document in documents if "value" in document],
         }
         return [Table(name, len(rows), sum(rows)) for name, rows in sizes.items()]
 

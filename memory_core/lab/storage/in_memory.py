@@ -1,4 +1,4 @@
-"""Threads that last as long as the process."""
+"""Keeps threads in memory, for as long as the process lasts."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from memory_core.text.language import _
 
 
 class _SharedStore(InMemoryStore):
-    """The stock one raises when one visitor adds an item while another searches."""
+    """Locks LangGraph's in-memory store, which raises when one visitor adds an item while another searches."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,29 +56,29 @@ class MemoryStorage(Storage):
         return [Table(name, len(rows), sum(rows)) for name, rows in sizes.items()]
 
     def scrub(self) -> None:
-        """There are no files."""
+        """Do nothing, since there are no files."""
 
     def close(self) -> None:
-        """There is no connection."""
+        """Do nothing, since there is no connection."""
 
 
 class KeepObjects:
-    """A serializer that skips encoding, which is most of an in-memory replay's time."""
+    """Serializes by keeping the objects themselves, since encoding is most of an in-memory replay's time."""
 
     def dumps_typed(self, obj: Any) -> tuple[str, Any]:
-        return "object", _detached(obj)
+        return "object", _copy_containers(obj)
 
     def loads_typed(self, data: tuple[str, Any]) -> Any:
-        return _detached(data[1])
+        return _copy_containers(data[1])
 
 
-def _detached(value: Any) -> Any:
-    """LangGraph changes a loaded checkpoint's containers in place, but not the messages in them."""
+def _copy_containers(value: Any) -> Any:
+    """Copy dicts and lists but not messages, since LangGraph changes only a checkpoint's containers in place."""
     if isinstance(value, dict):
-        return {key: _detached(item) for key, item in value.items()}
+        return {key: _copy_containers(item) for key, item in value.items()}
     return value.copy() if isinstance(value, list) else value
 
 
 def scratch_saver() -> InMemorySaver:
-    """A checkpointer for one replay."""
+    """Return a quick in-memory checkpointer for one replay."""
     return InMemorySaver(serde=KeepObjects())

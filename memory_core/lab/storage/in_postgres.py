@@ -1,4 +1,4 @@
-"""Threads in PostgreSQL, in a schema of their own."""
+"""Keeps threads in PostgreSQL, in a schema of their own."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ from memory_core.text.language import _
 
 WAIT_SECONDS = 5
 _OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": WAIT_SECONDS}
-_CONTENTS = {
+_ROW_SIZES = {
     "checkpoints": "pg_column_size(checkpoint) + pg_column_size(metadata)",
     "checkpoint_blobs": "length(blob)",
     "checkpoint_writes": "length(blob)",
@@ -38,15 +38,18 @@ def _use_schema(connection: psycopg.Connection[Any]) -> None:
 
 
 def _refuse_transaction_pooler(url: str) -> None:
-    """Behind one, the search path and the locks would pass to other clients. Nothing is set or written to find out."""
-    with psycopg.connect(url, **_OPTIONS) as one, psycopg.connect(url, **_OPTIONS) as other:
+    """Raise LabError if the URL leads to a transaction pooler. Nothing is set or written to find out.
+
+    Such a pooler would pass our search path and our locks on to other clients.
+    """
+    with psycopg.connect(url, **_OPTIONS) as first, psycopg.connect(url, **_OPTIONS) as second:
         # With sessions of their own, two clients meet two server processes, each always the same one.
-        met = {
+        pairings = {
             (client, row["pg_backend_pid"])
-            for client in (one, one, other, other) * 3
+            for client in (first, first, second, second) * 3
             for row in cast(Iterable[DictRow], client.execute("SELECT pg_backend_pid()", prepare=False))
         }
-    if len(met) != 2 or len({process for client, process in met}) != 2:
+    if len(pairings) != 2 or len({process for client, process in pairings}) != 2:
         raise LabError(
             _(
                 "MEMORY_LAB_POSTGRES_URL leads to a transaction pooler, such as PgBouncer, which cannot hold the locks "
@@ -73,7 +76,7 @@ class PostgresStorage(Storage):
                 timeout=WAIT_SECONDS,
                 reconnect_timeout=WAIT_SECONDS,
                 configure=_use_schema,
-                check=self._check,
+                check=self._check_connection,
                 open=True,
             )
             self.saver = PostgresSaver(self._pool, serde=strict_serializer())
@@ -81,7 +84,8 @@ class PostgresStorage(Storage):
             self.saver.setup()
             self.store.setup()
 
-    def _check(self, connection: psycopg.Connection[DictRow]) -> None:
+    def _check_connection(self, connection: psycopg.Connection[DictRow]) -> None:
+        """Test a pooled connection before it is used, and replace all the dead ones if it fails."""
         try:
             ConnectionPool.check_connection(connection)
         except psycopg.Error:
@@ -89,6 +93,7 @@ class PostgresStorage(Storage):
             raise
 
     def _check_schema(self) -> None:
+        """Create the schema if it is missing, and refuse one that a newer release wrote."""
         with psycopg.connect(self._url, **_OPTIONS) as connection:
             if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'memory_lab'").rowcount:
                 connection.execute("CREATE SCHEMA memory_lab")
@@ -118,17 +123,17 @@ class PostgresStorage(Storage):
             yield PostgresSaver(connection, serde=strict_serializer())
 
     def tables(self, thread_id: str) -> list[Table]:
-        found = []
+        tables = []
         with self._pool.connection() as connection:
-            for name, size in _CONTENTS.items():
+            for name, size in _ROW_SIZES.items():
                 query = f"SELECT count(*) AS rows, coalesce(sum({size}), 0) AS size FROM {name} WHERE thread_id = %s"
-                found += [Table(name, **row) for row in connection.execute(query, (thread_id,))]
-        return found
+                tables += [Table(name, **row) for row in connection.execute(query, (thread_id,))]
+        return tables
 
     def scrub(self) -> None:
         # Deleted rows stay in a table's file until it is rewritten.
         with self._pool.connection() as connection:
-            connection.execute(f"VACUUM (FULL) store, {', '.join(_CONTENTS)}")
+            connection.execute(f"VACUUM (FULL) store, {', '.join(_ROW_SIZES)}")
 
     def close(self) -> None:
         self._pool.close()

@@ -1,4 +1,4 @@
-"""Threads in one SQLite file in the data folder."""
+"""Keeps threads in one SQLite file in the data folder."""
 
 import os
 import sqlite3
@@ -15,7 +15,7 @@ from memory_core.lab.storage.storage import BUSY, LOCK_SECONDS, Storage, Table, 
 from memory_core.text.language import _
 
 WAIT_SECONDS = 5
-_CONTENTS = {"checkpoints": "length(checkpoint) + length(metadata)", "writes": "length(value)"}
+_ROW_SIZES = {"checkpoints": "length(checkpoint) + length(metadata)", "writes": "length(value)"}
 
 
 class SqliteStorage(Storage):
@@ -35,6 +35,7 @@ class SqliteStorage(Storage):
             self._opened = opened.pop_all()
 
     def _check_file(self) -> None:
+        """Raise LabError if the file is read-only or damaged."""
         if not self.path.exists():
             return
         # SQLite would open it for reading, and stay that way after the file was made writable.
@@ -71,12 +72,12 @@ class SqliteStorage(Storage):
             raise LabError(_(BUSY)) from None
 
     def tables(self, thread_id: str) -> list[Table]:
-        found = []
+        tables = []
         with self.saver.cursor(transaction=False) as cursor:
-            for name, size in _CONTENTS.items():
+            for name, size in _ROW_SIZES.items():
                 query = f"SELECT count(*), coalesce(sum({size}), 0) FROM {name} WHERE thread_id = ?"
-                found.append(Table(name, *cursor.execute(query, (thread_id,)).fetchone()))
-        return found
+                tables.append(Table(name, *cursor.execute(query, (thread_id,)).fetchone()))
+        return tables
 
     def scrub(self) -> None:
         # secure_delete has zeroed the pages, but the write-ahead log keeps their old versions.

@@ -19,65 +19,92 @@ from memory_core.middleware.words import terms
 from memory_core.text.cleaning import well_formed
 from memory_core.text.matching import fold
 
-ALL = 100_000
-BATCH = 64
-EMBEDDED_CHARACTERS = 2000
+RECALLED = 8
+"""The most memories that one search returns."""
+_MAX_ITEMS = 100_000
+_EMBEDDING_BATCH = 64
+_EMBEDDED_CHARACTERS = 2000
 
 
 class Meaning:
+    """Searches texts by meaning, with an embedding model.
+
+    Args:
+        embeddings: The embedding model's client.
+        model: A name that tells this model from others. Only a hash of it is stored.
+    """
+
     def __init__(self, embeddings: Embeddings, model: str) -> None:
-        """`model` tells one model from another. Only a hash of it is stored."""
         self._embeddings = embeddings
         self._model = model
-        self._asked: dict[str, list[float]] = {}
+        self._query_vectors: dict[str, list[float]] = {}
 
     def closest(
         self, query: str, texts: Mapping[str, str], limit: int, store: BaseStore, namespace: tuple[str, ...]
     ) -> list[str]:
-        """The keys of the closest texts. Those that are new, changed or from another model are embedded first."""
-        if query not in self._asked:  # A turn searches again for each of its requests.
-            self._asked[query] = self._embeddings.embed_query(query[:EMBEDDED_CHARACTERS])
-        asked = self._asked[query]
-        kept = self._vectors(texts, len(asked), store, namespace)
-        vectors = [asked, *kept.values()]
+        """Return the keys of the texts that are closest in meaning to the query, the closest first.
+
+        Args:
+            query: What to search for.
+            texts: The texts by their keys. Those that are new, changed or from another model are embedded first.
+            limit: The most keys to return.
+            store: Where the texts' vectors are kept.
+            namespace: Their namespace in that store.
+        """
+        if query not in self._query_vectors:  # A turn searches again for each of its requests.
+            self._query_vectors[query] = self._embeddings.embed_query(query[:_EMBEDDED_CHARACTERS])
+        query_vector = self._query_vectors[query]
+        text_vectors = self._vectors(texts, len(query_vector), store, namespace)
+        vectors = [query_vector, *text_vectors.values()]
         # The index is given each text's place in that list, so that nothing is embedded twice.
         index = InMemoryStore(
-            index={"dims": len(asked), "embed": lambda places: [vectors[int(at)] for at in places], "fields": ["at"]}
+            index={
+                "dims": len(query_vector),
+                "embed": lambda places: [vectors[int(place)] for place in places],
+                "fields": ["at"],
+            }
         )
-        index.batch([PutOp(namespace, key, {"at": str(at)}) for at, key in enumerate(kept, 1)])
+        index.batch([PutOp(namespace, key, {"at": str(place)}) for place, key in enumerate(text_vectors, 1)])
         return [item.key for item in index.search(namespace, query="0", limit=limit)]
 
     def _vectors(
         self, texts: Mapping[str, str], dims: int, store: BaseStore, namespace: tuple[str, ...]
     ) -> dict[str, list[float]]:
-        marks = {key: sha256(f"{self._model} {dims} {text}".encode()).hexdigest() for key, text in texts.items()}
-        kept = {item.key: item.value for item in store.search(namespace, limit=ALL)}
-        missing = [key for key in texts if kept.get(key, {}).get("of") != marks[key]]
-        for start in range(0, len(missing), BATCH):
-            keys = missing[start : start + BATCH]
-            made = self._embeddings.embed_documents([texts[key][:EMBEDDED_CHARACTERS] for key in keys])
-            for key, vector in zip(keys, made, strict=True):
-                kept[key] = {"of": marks[key], "vector": b64encode(array("f", vector)).decode()}
-            store.batch([PutOp(namespace, key, kept[key]) for key in keys])
-        return {key: array("f", b64decode(kept[key]["vector"])).tolist() for key in texts}
-
-
-RECALLED = 8
+        """Return each text's vector, embedding and storing those that are missing or out of date."""
+        digests = {key: sha256(f"{self._model} {dims} {text}".encode()).hexdigest() for key, text in texts.items()}
+        stored = {item.key: item.value for item in store.search(namespace, limit=_MAX_ITEMS)}
+        missing = [key for key in texts if stored.get(key, {}).get("of") != digests[key]]
+        for start in range(0, len(missing), _EMBEDDING_BATCH):
+            keys = missing[start : start + _EMBEDDING_BATCH]
+            embedded = self._embeddings.embed_documents([texts[key][:_EMBEDDED_CHARACTERS] for key in keys])
+            for key, vector in zip(keys, embedded, strict=True):
+                stored[key] = {"of": digests[key], "vector": b64encode(array("f", vector)).decode()}
+            store.batch([PutOp(namespace, key, stored[key]) for key in keys])
+        return {key: array("f", b64decode(stored[key]["vector"])).tolist() for key in texts}
 
 
 @dataclass(frozen=True)
 class Memory:
+    """Holds one thing that is remembered about a user."""
+
     key: str
     topic: str
     text: str
 
     @property
     def line(self) -> str:
-        """As the model reads it."""
+        """Return the memory as the line that the model reads in its prompt."""
         return f"- [{self.topic}] {' '.join(self.text.split())}"
 
 
 class LongTermMemory:
+    """Saves, searches and deletes the memories of one user.
+
+    Args:
+        store: The LangGraph store that holds every user's memories.
+        user: The user's id.
+    """
+
     def __init__(self, store: BaseStore, user: str) -> None:
         self._store = store
         # Namespaces match by prefix and forbid dots, so a user id is no safe label as it stands.
@@ -85,34 +112,38 @@ class LongTermMemory:
         self._vectors = ("vectors", self._namespace[1])
 
     def save(self, topic: str, text: str, key: str = "") -> None:
-        """A second memory on a topic replaces the first."""
+        """Save a memory under `key`, or else under its topic, so that a second one on a topic replaces the first."""
         topic = fold(well_formed(topic))
         saved = datetime.now(UTC).isoformat()  # SQLite's own timestamps are whole seconds, too coarse to order by.
         self._put(key or topic, {"topic": topic, "text": well_formed(text), "saved": saved})
 
     def all(self) -> list[Memory]:
-        items = self._store.search(self._namespace, limit=ALL)
+        """Return all the user's memories, newest first."""
+        items = self._store.search(self._namespace, limit=_MAX_ITEMS)
         newest_first = sorted(items, key=lambda item: (item.value.get("saved", ""), item.key), reverse=True)
         return [Memory(item.key, item.value["topic"], item.value["text"]) for item in newest_first]
 
     def search(self, query: str, meaning: Meaning | None = None) -> list[Memory]:
-        """The best matches, filled up with the newest: an allergy matters to a question that never names it."""
+        """Return the memories that best match the query: by meaning if that is given, and else by shared words.
+
+        The newest fill up the rest, because an allergy matters to a question that never names it.
+        """
         memories = {memory.key: memory for memory in self.all()}
         if not (meaning and memories and query.strip()):
-            asked = terms(query)
-            return sorted(memories.values(), key=lambda memory: -len(asked & terms(memory.line)))[:RECALLED]
+            query_terms = terms(query)
+            return sorted(memories.values(), key=lambda memory: -len(query_terms & terms(memory.line)))[:RECALLED]
         texts = {key: f"{memory.topic}: {memory.text}" for key, memory in memories.items()}
         try:
             closest = meaning.closest(query, texts, RECALLED, self._store, self._vectors)
         finally:
-            # One that was forgotten while the model worked must not leave its vector behind.
-            gone = {memory.key for memory in {*memories.values()} - {*self.all()}}
-            self._store.batch([PutOp(self._vectors, key, None) for key in gone])
-        return [memories[key] for key in closest if key not in gone]
+            # A memory that was deleted while the model worked must not leave its vector behind.
+            deleted = {memory.key for memory in {*memories.values()} - {*self.all()}}
+            self._store.batch([PutOp(self._vectors, key, None) for key in deleted])
+        return [memories[key] for key in closest if key not in deleted]
 
     def delete(self, key: str) -> None:
         self._put(key, None)
 
     def _put(self, key: str, value: dict[str, str] | None) -> None:
-        """The old text's vector goes with it."""
+        """Store a memory, or delete it when `value` is None. Either way, delete the old text's vector."""
         self._store.batch([PutOp(self._namespace, key, value), PutOp(self._vectors, key, None)])

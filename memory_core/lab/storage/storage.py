@@ -1,4 +1,4 @@
-"""What every place to keep threads offers (a checkpointer, a store, a lock per thread), and the data folder."""
+"""Defines what every kind of storage offers, and opens and tidies the data folder."""
 
 import shutil
 import time
@@ -25,76 +25,93 @@ BUSY = N_("Another window is still taking a turn on this thread. Try again when 
 
 @dataclass(frozen=True)
 class Table:
+    """Holds how many rows one thread has in a checkpointer's table, and their size in bytes."""
+
     name: str
     rows: int
     size: int
 
 
 class Storage(ABC):
+    """Keeps threads, with a checkpointer, a store and a lock for each thread."""
+
     saver: BaseCheckpointSaver[str]
     store: BaseStore
 
     @abstractmethod
     def lock(self, thread_id: str, wait: bool = True) -> AbstractContextManager[object]:
-        """Waits until nobody else, in any process, is writing to the thread. Raises LabError if it stays busy."""
+        """Hold a thread's lock, so that nobody else, in any process, writes to it. Raise LabError if it stays busy.
+
+        Args:
+            thread_id: The thread to lock.
+            wait: Whether to wait up to LOCK_SECONDS for the lock, or to fail at once.
+        """
 
     @contextmanager
     def writer(self, thread_id: str) -> Iterator[BaseCheckpointSaver[str]]:
-        """Takes the thread's lock, and gives a checkpointer for use while it is held."""
+        """Take the thread's lock, and yield a checkpointer to use while it is held."""
         with self.lock(thread_id):
             yield self.saver
 
     @abstractmethod
     def tables(self, thread_id: str) -> list[Table]:
-        """The checkpointer's tables, with this thread's rows and the bytes of their contents."""
+        """List the checkpointer's tables, each with this thread's rows and their size."""
 
     @abstractmethod
     def scrub(self) -> None:
-        """Removes what was deleted from the database's files."""
+        """Erase deleted data from the database's files."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connections."""
 
 
 class _WithoutErrorTexts(JsonPlusSerializer):
-    """LangGraph stores the error of a failed turn, and a provider's error can quote the API key."""
+    """Stores only the type of a failed turn's error, because a provider's error text can quote the API key."""
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
         return super().dumps_typed(type(obj).__name__ if isinstance(obj, BaseException) else obj)
 
 
 def strict_serializer() -> JsonPlusSerializer:
-    """The default one constructs any type that the stored data names."""
+    """Return a serializer that builds only known types. The default builds any type that stored data names."""
     return _WithoutErrorTexts(allowed_msgpack_modules=None)
 
 
-def check_format(found: int, where: str) -> None:
-    if found > DATA_FORMAT:
+def check_format(stored_format: int, where: str) -> None:
+    """Raise LabError if data is in a newer format than this release reads.
+
+    Args:
+        stored_format: The format number that the data gives.
+        where: What holds the data, as the message should name it.
+    """
+    if stored_format > DATA_FORMAT:
         raise LabError(
             _(
                 "{where} was written by a newer Memory Lab (format {found}; this one reads {known}). "
                 "Upgrade to open it. Nothing was changed.",
                 where=where,
-                found=found,
+                found=stored_format,
                 known=DATA_FORMAT,
             )
         )
 
 
 def open_folder(home: Path) -> Path:
+    """Create the data folder if it is missing, check its format, and return its path."""
     marker = home / "format"
     try:
         if not marker.exists():
             home.mkdir(parents=True, exist_ok=True)
             replace_file(marker, f"{DATA_FORMAT}\n".encode(), 0o666)
-        found = int(marker.read_text(encoding="utf-8-sig"))
+        stored_format = int(marker.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise LabError(
             _("The data folder {home} cannot be used: {cause}.", home=home, cause=os_reason(error))
         ) from error
     except ValueError:
         raise LabError(_("{file} should hold the data folder's format number, such as 1.", file=marker)) from None
-    check_format(found, _("The data folder {home}", home=home))
+    check_format(stored_format, _("The data folder {home}", home=home))
     return home
 
 
@@ -114,8 +131,8 @@ def remove_leftovers(home: Path) -> None:
     def leftovers() -> list[Path]:
         unlisted = [folder for folder in home.glob("uploads/upload-*/") if not (folder / "title").exists()]
         # Comparisons are written without the lock, so a new draft of one may still be in use.
-        old = [draft for draft in home.glob(f"comparisons/{DRAFTS}") if time.time() - draft.stat().st_mtime > 60]
-        return [*home.glob(f"uploads/**/{DRAFTS}"), *old, *unlisted]
+        old_drafts = [draft for draft in home.glob(f"comparisons/{DRAFTS}") if time.time() - draft.stat().st_mtime > 60]
+        return [*home.glob(f"uploads/**/{DRAFTS}"), *old_drafts, *unlisted]
 
     with suppress(OSError):  # A folder that cannot be changed can still be read.
         if leftovers():
