@@ -1,45 +1,108 @@
-"""The CPU time and memory that reading a large log takes: python -m benchmarks.reading [CHATS]"""
+"""Measures the CPU time of reading logs and finding their facts: python -m benchmarks.reading [--large CHATS]
 
+Each shape of log is measured at a usual size and at ten times that. With --large, one JSON Lines file of that many
+conversations is read instead, and the peak memory is reported too.
+"""
+
+import argparse
+import csv
 import json
 import random
 import resource
-import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from memory_core.finder import find_facts
 from memory_core.logs.source import open_source
 
+Messages = list[dict[str, Any]]
 
-def chat(chance: random.Random) -> list[dict[str, Any]]:
-    """Eight turns, three of them with a tool call."""
+SHAPES = {"many short conversations": ((100, 8), (1000, 8)), "one long conversation": ((1, 400), (1, 4000))}
+"""The numbers of conversations and of turns in each, at the usual size and at ten times that."""
 
-    def words(count: int) -> str:
-        return chance.randbytes(3 * count).hex(" ", 3)
 
-    messages: list[dict[str, Any]] = [{"role": "system", "content": "Be brief. " * 10}]
-    for turn in range(8):
-        messages.append({"role": "user", "content": words(25)})
+def random_words(chance: random.Random, count: int) -> str:
+    return " ".join("".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _word in range(count))
+
+
+def conversation(chance: random.Random, turns: int) -> Messages:
+    """Return a conversation with a stated and a told value in every turn, and a tool call in every third."""
+    messages: Messages = [{"role": "system", "content": "Be brief. " * 10}]
+    for turn in range(turns):
+        order, ticket, spare = (f"{prefix}-{chance.randrange(10**6):06}" for prefix in ("FH", "TK", "TK"))
+        messages.append({"role": "user", "content": f"My order is {order}. {random_words(chance, 21)}."})
         if turn % 3 == 0:
-            function = {"name": "look_up", "arguments": json.dumps({"query": words(2)})}
+            function = {"name": "look_up", "arguments": json.dumps({"order": order})}
+            result = f"{ticket} {random_words(chance, 29)}"
             messages.append({"role": "assistant", "tool_calls": [{"id": f"c{turn}", "function": function}]})
-            messages.append({"role": "tool", "tool_call_id": f"c{turn}", "content": words(30)})
-        messages.append({"role": "assistant", "content": words(36)})
+            messages.append({"role": "tool", "tool_call_id": f"c{turn}", "content": result})
+        reply = f"Your tickets are {ticket} and {spare}. {random_words(chance, 30)}."
+        messages.append({"role": "assistant", "content": reply})
     return messages
 
 
+def write_json_lines(folder: Path, conversations: int, turns: int) -> Path:
+    chance, path = random.Random(0), folder / "chats.jsonl"
+    with path.open("w") as file:
+        file.writelines(json.dumps({"messages": conversation(chance, turns)}) + "\n" for _chat in range(conversations))
+    return path
+
+
+def write_csv(folder: Path, conversations: int, turns: int) -> Path:
+    chance, path = random.Random(0), folder / "chats.csv"
+    with path.open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["conversation_id", "role", "content"])
+        for number in range(conversations):
+            for message in conversation(chance, turns):
+                if message["role"] != "tool" and "content" in message:
+                    table.writerow([number, message["role"], message["content"]])
+    return path
+
+
+def measure(path: Path) -> tuple[float, float]:
+    """Return the CPU seconds spent reading the file, and then finding the facts of all its conversations."""
+    start = time.process_time()
+    scripts = open_source(path).scripts
+    read_at = time.process_time()
+    for script in scripts.values():
+        find_facts(script)
+    return read_at - start, time.process_time() - read_at
+
+
+def report_growth(folder: Path) -> None:
+    writers: dict[str, Callable[[Path, int, int], Path]] = {"JSON Lines": write_json_lines, "CSV": write_csv}
+    measure(write_json_lines(folder, 1, 8))  # Compiles the patterns, which would flatter the first ratio.
+    for format_name, write in writers.items():
+        for shape, sizes in SHAPES.items():
+            usual, large = (measure(write(folder, *size)) for size in sizes)
+            for step, before, after in zip(("reading", "finding facts"), usual, large, strict=True):
+                print(
+                    f"{format_name:10} {shape:25} {step:14} {before:6.3f} s {after:6.2f} s {after / before:5.1f} times"
+                )
+
+
+def report_large_log(folder: Path, conversations: int) -> None:
+    path = write_json_lines(folder, conversations, 8)
+    start = time.process_time()
+    count = len(open_source(path).scripts)
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    size = path.stat().st_size / 1e6
+    print(f"{count:,} of {conversations:,} chats, {size:.0f} MB: {seconds:.1f} s of CPU, {peak} MB at the peak")
+
+
 def main() -> None:
-    chance, chats = random.Random(0), int(sys.argv[1]) if sys.argv[1:] else 10_000
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=int, metavar="CHATS", help="read one log of this many conversations")
+    arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
-        path = Path(folder, "chats.jsonl")
-        with path.open("w") as file:
-            file.writelines(json.dumps({"messages": chat(chance)}) + "\n" for _ in range(chats))
-        start = time.process_time()
-        count = len(open_source(path).scripts)
-        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-        size = path.stat().st_size / 1e6
-        print(f"{count:,} of {chats:,} chats, {size:.0f} MB: {seconds:.1f} s of CPU, {peak} MB at the peak")
+        if arguments.large:
+            report_large_log(Path(folder), arguments.large)
+        else:
+            report_growth(Path(folder))
 
 
 if __name__ == "__main__":

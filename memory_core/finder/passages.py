@@ -1,4 +1,4 @@
-"""A script as the finder reads it: who wrote what, at which request."""
+"""Lays a script out for the finder: each piece of text, with who wrote it and at which request."""
 
 import re
 from collections import Counter
@@ -17,6 +17,8 @@ _HAN = re.compile(f"[{UNSPACED}]")
 
 @dataclass(frozen=True)
 class Passage:
+    """Holds one message, one argument of a tool call, or one tool result."""
+
     turn: int
     request: int
     """Within the turn, from 1: the request that wrote it, or the first that could read it."""
@@ -25,6 +27,8 @@ class Passage:
 
 
 class Passages:
+    """Holds a script's passages in order, and the indexes that the finder's rules share."""
+
     def __init__(self, script: Script) -> None:
         self.script = script
         self.always_sent = f"{script.system}\n{json_text(script.tools)}"
@@ -32,42 +36,54 @@ class Passages:
 
     @cached_property
     def needed(self) -> set[str]:
-        """What calls passed that is measured as a needed value already, and the numbers inside those."""
+        """Return the tool arguments that are already measured as needed values, and the long numbers inside them."""
         arguments = (passage.text.casefold() for passage in self.in_order if passage.role == "argument")
         passed = {text for text in arguments if re.fullmatch(r"(?=\D*\d)\S{4,}", text)}
         return passed | {number for text in passed for number in re.findall(r"\d{5,}", text)}
 
     def already_checked(self, facts: Sequence[Fact]) -> set[str]:
+        """Return the casefolded values that these facts, or the measure of needed values, already check."""
         return self.needed | {text.casefold() for fact in facts for text in (*fact.expect, *fact.stale)}
 
     @cached_property
     def turn_texts(self) -> list[str]:
+        """Return all the text of each turn, casefolded."""
         return ["\n".join(turn.texts()).casefold() for turn in self.script.turns]
 
     @cached_property
     def turns_with(self) -> Counter[str]:
-        """In how many turns each word stands."""
+        """Count the turns that contain each word."""
         return Counter(word for text in self.turn_texts for word in set(WORD.findall(text)))
 
     def spread(self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
-        """The best of each stretch of the conversation in rotation, so that neither its start nor its end decides."""
+        """Choose items evenly over the conversation, so that neither its start nor its end decides a score.
+
+        The conversation is cut into stretches, which take turns to give their best remaining item. The result is in the
+        order of the turns.
+
+        Args:
+            ranked: The items, best first.
+            turn_of: Gives an item's turn number.
+            limit: The most items to choose.
+        """
         stretches = max(1, limit // 3)
         taken: Counter[int] = Counter()
-        rounds = []
+        rank_in_stretch = []
         for item in ranked:
             stretch = (turn_of(item) - 1) * stretches // len(self.script.turns)
             taken[stretch] += 1
-            rounds.append(taken[stretch])
-        chosen = sorted(range(len(ranked)), key=rounds.__getitem__)[:limit]
+            rank_in_stretch.append(taken[stretch])
+        chosen = sorted(range(len(ranked)), key=rank_in_stretch.__getitem__)[:limit]
         return sorted((ranked[index] for index in chosen), key=turn_of)
 
 
-def most_facts(script: Script) -> int:
-    """Each question costs an agent call for each strategy."""
+def fact_limit(script: Script) -> int:
+    """Return the most facts of one kind to find, since each question costs an agent call for each strategy."""
     return min(36, max(12, len(script.turns) // 4))
 
 
 def in_chinese(text: str) -> bool:
+    """Return whether enough of the text is Chinese for its question to be asked in Chinese."""
     return len(_HAN.findall(text)) > len(WORD.findall(text)) / 2
 
 
@@ -82,6 +98,7 @@ def _passages(script: Script) -> Iterator[Passage]:
 
 
 def _texts(value: Any) -> Iterator[str]:
+    """Yield every string and whole number inside a tool call's arguments."""
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)

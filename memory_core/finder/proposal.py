@@ -1,4 +1,4 @@
-"""Facts that a real model proposes. Each is kept only if the log really holds its words."""
+"""Asks a real model to propose facts, and keeps only those whose words the log really contains."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memory_core.errors import InputError, LabError
-from memory_core.finder.passages import Passage, Passages, most_facts
+from memory_core.finder.passages import Passage, Passages, fact_limit
 from memory_core.finder.questions import gives_away
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
-from memory_core.lab.measure.prices import list_price
 from memory_core.logs.script import Fact, Script, Text, Words
-from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, count_text
 from memory_core.text.language import _
 from memory_core.text.matching import fold, mentions
 
@@ -39,6 +37,8 @@ _SPEAKERS = {"user": "User", "reply": "Assistant", "result": "Tool"}
 
 
 class _Proposed(BaseModel):
+    """Holds one fact as the model wrote it, before it is checked against the log."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     turn: int
@@ -50,6 +50,8 @@ class _Proposed(BaseModel):
 
 @dataclass(frozen=True)
 class ProposalEstimate:
+    """Holds what asking a model to propose facts would take."""
+
     requests: int
     tokens: int
     cost: float | None
@@ -57,37 +59,54 @@ class ProposalEstimate:
 
 
 def estimate_proposal(scripts: Iterable[Script], model: "ModelChoice") -> ProposalEstimate:
+    """Estimate the requests, tokens and cost of `propose_facts`, without calling the model.
+
+    Args:
+        scripts: The conversations to propose facts for.
+        model: The model that would be asked.
+    """
+    # These are slow to import, and finding facts by rule needs neither.
+    from memory_core.lab.measure.prices import list_price
+    from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, count_text
+
     overhead = REQUEST_OVERHEAD + 2 * MESSAGE_OVERHEAD
-    calls = [
+    requests = [
         (overhead + count_text(PROMPT.format(count=count)) + count_text(part), count * TOKENS_PER_FACT)
         for script in scripts
-        for part, count in _parts(Passages(script))
+        for part, count in _split_log(Passages(script))
     ]
     price = list_price(model.name)
-    cost = sum(price.cost(*call) or 0.0 for call in calls) if price.tiers else None
-    return ProposalEstimate(len(calls), sum(map(sum, calls)), cost)
+    cost = sum(price.cost(sent, received) or 0.0 for sent, received in requests) if price.tiers else None
+    return ProposalEstimate(len(requests), sum(sent + received for sent, received in requests), cost)
 
 
 def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
-    """The model's facts take the place of the stated and told ones. What the agent reused follows them."""
+    """Return the facts that a model proposes, in place of the stated and told ones, then those that the agent reused.
+
+    Args:
+        script: The conversation, which is sent to the model in parts.
+        model: A real model. The offline stand-in is refused.
+    """
     if model.offline:
         raise InputError(_("Choose a real model to propose facts. The offline stand-in cannot."))
     log, client = Passages(script), model.build(model.name)
     facts: dict[str, Fact] = {}
-    for part, count in _parts(log):
+    for part, count in _split_log(log):
         reply = client.invoke([("system", PROMPT.format(count=count)), ("human", part)])
-        for proposed in _read(reply.text):
+        for proposed in _parse_reply(reply.text):
             if fact := _verified(proposed, log):
                 facts.setdefault(fold(proposed.expect), fact)
     # The model sees one part at a time, and so misses a correction that comes in a later one.
     corrected = {fold(old) for fact in (*facts.values(), *stated_facts(log)) for old in fact.stale}
     current = [fact for value, fact in facts.items() if value not in corrected]
-    chosen = log.spread(current, lambda fact: fact.source[0], most_facts(script))
+    chosen = log.spread(current, lambda fact: fact.source[0], fact_limit(script))
     return (*chosen, *reused_facts(log, besides=chosen))
 
 
-def _parts(log: Passages) -> list[tuple[str, int]]:
-    """The log in pieces that fit a small model, each with the number of facts to ask for."""
+def _split_log(log: Passages) -> list[tuple[str, int]]:
+    """Split the log into parts that fit a small model, each with the number of facts to ask for."""
+    from memory_core.middleware.tokens import count_text  # Slow to import.
+
     parts: list[list[str]] = [[]]
     size = 0
     for passage in log.in_order:
@@ -98,10 +117,11 @@ def _parts(log: Passages) -> list[tuple[str, int]]:
                 size = 0
             parts[-1].append(line)
             size += count_text(line)
-    return [("\n".join(lines), max(3, ceil(most_facts(log.script) / len(parts)))) for lines in parts]
+    return [("\n".join(lines), max(3, ceil(fact_limit(log.script) / len(parts)))) for lines in parts]
 
 
-def _read(reply: str) -> Iterator[_Proposed]:
+def _parse_reply(reply: str) -> Iterator[_Proposed]:
+    """Yield the well-formed facts in a model's reply. Raise LabError if it holds no list of facts."""
     try:
         items = list(json.loads(reply[reply.find("{") : reply.rfind("}") + 1])["facts"])
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -114,19 +134,21 @@ def _read(reply: str) -> Iterator[_Proposed]:
 
 
 def _verified(proposed: _Proposed, log: Passages) -> Fact | None:
+    """Return a proposed fact with its true turn, or None if the log lacks its quote or it would test nothing."""
     expect, stale = (proposed.expect,), (proposed.stale,) if proposed.stale else ()
     if not mentions(proposed.quote, expect) or gives_away(proposed.ask, expect) or mentions(proposed.ask, expect):
         return None
     if proposed.expect.casefold() in log.needed or mentions(log.always_sent, expect):
         return None
-    holding = [passage.turn for passage in log.in_order if _holds(passage, proposed.quote)]
-    if not holding:
+    quoted_in = [passage.turn for passage in log.in_order if _contains(passage, proposed.quote)]
+    if not quoted_in:
         return None
-    turn = proposed.turn if proposed.turn in holding else holding[0]
-    said_before = any(_holds(passage, old) for old in stale for passage in log.in_order if passage.turn <= turn)
+    turn = proposed.turn if proposed.turn in quoted_in else quoted_in[0]
+    said_before = any(_contains(passage, old) for old in stale for passage in log.in_order if passage.turn <= turn)
     stale = stale if said_before and not mentions(proposed.expect, stale) else ()
     return Fact(ask=proposed.ask, expect=expect, stale=stale, source=(turn,), origin="found", quote=proposed.quote)
 
 
-def _holds(passage: Passage, words: str) -> bool:
+def _contains(passage: Passage, words: str) -> bool:
+    """Return whether the part of a passage that the model was shown contains these words."""
     return passage.role in _SPEAKERS and mentions(passage.text[:MESSAGE_CHARACTERS], (words,))

@@ -1,4 +1,4 @@
-"""The question for a found fact. It names the subject, as a user would, and none of the answer's words.
+"""Writes the question for a found fact. It names the subject, as a user would, and none of the answer's words.
 
 Questions are sent to a model, so they are in the conversation's language and not the reader's.
 """
@@ -43,8 +43,8 @@ things think thinking thought time times today told tomorrow tonight took totall
 three ugh understand unfortunately use used using wait wanna want wanted wants way ways week weekend weeks well went
 wish wonderful wondering worry wow wrong yeah year years yep yesterday
 """
-_EMPTY = frozenset(f"{_GRAMMAR} {_SMALL_TALK} {DAYS} {' '.join(MONTHS).lower()}".split())
-EMPTY_CHINESE = re.compile(
+_FILLER = frozenset(f"{_GRAMMAR} {_SMALL_TALK} {DAYS} {' '.join(MONTHS).lower()}".split())
+CHINESE_FILLER = re.compile(
     "你好|您好|谢谢|麻烦|请问|帮我|给我|我们|你们|他们|咱们|这个|那个|这样|那样|这么|那么|一下|一个|一些|"
     "一点|一共|什么|怎么|多少|可以|需要|应该|已经|还是|还有|就是|但是|不过|然后|因为|所以|如果|现在|刚才|"
     "其实|对了|不对|等下|另外|大概|好像|左右|改成|改为|改到|换成|换到|不要|不能|不用|必须|一定|一律|以后|"
@@ -54,12 +54,13 @@ EMPTY_CHINESE = re.compile(
 )
 
 
-def tells(word: str) -> bool:
+def is_content_word(word: str) -> bool:
+    """Return whether a word says something about the topic, unlike grammar, small talk and the names of dates."""
     word = word.casefold().replace("’", "'")
-    return len(word) > 2 and not word.endswith("n't") and word.partition("'")[0] not in _EMPTY
+    return len(word) > 2 and not word.endswith("n't") and word.partition("'")[0] not in _FILLER
 
 
-_RUN = re.compile(f"[{UNSPACED}]{{2,}}")
+_CHINESE_RUN = re.compile(f"[{UNSPACED}]{{2,}}")
 _OPENINGS = {
     "email": ("Which email did I give", "我给的邮箱是什么"),
     "path": ("Which link or path did I give", "我给的链接或路径是什么"),
@@ -76,8 +77,9 @@ _OPENINGS = {
     "proper": ("Which name or place did I give", "我说的名称或地点是什么"),
     "detail": ("What did I tell you", "我说过什么"),
 }
+"""How the question about each kind of stated value opens, in English and in Chinese."""
 SELF_EXPLANATORY = ("email", "address", "name", "home", "allergy", "rule")
-"""These are asked for with no subject: a rule or an allergy must hold when nobody brings it up."""
+"""The kinds that are asked for with no subject: a rule or an allergy must hold when nobody brings it up."""
 _TOLD = {
     "code": ("ID or number", "编号"),
     "path": ("link or path", "链接或路径"),
@@ -88,11 +90,12 @@ _TOLD = {
     "detail": ("detail", "细节"),
 }
 TOLD_KINDS = tuple(_TOLD)
-"""The surest first. Figures and times are left out, since they are soon out of date."""
+"""The kinds of value to look for in replies, surest first. Figures and times are soon out of date."""
 _REUSED = {"path": ("link or path", "链接或路径"), "code": ("identifier", "编号"), "text": ("wording", "原文")}
 
 
 def about_statement(kind: str, subject: Sequence[str], chinese: bool) -> str:
+    """Write the question about a value of this kind that the user stated, naming these subject words."""
     opening = _OPENINGS[kind][chinese]
     quoted = [f"“{word}”" for word in subject]
     if chinese:
@@ -101,43 +104,58 @@ def about_statement(kind: str, subject: Sequence[str], chinese: bool) -> str:
 
 
 def about_reply(kind: str, subject: str, chinese: bool) -> str:
+    """Write the question about a value of this kind that the agent told the user."""
     if chinese:
         return f"说到“{subject}”时，你给的{_TOLD[kind][1]}是什么？"
     return f"Which {_TOLD[kind][0]} did you give me when we spoke of “{subject}”?"
 
 
 def about_reuse(kind: str, given: int, used: int, chinese: bool) -> str:
+    """Write the question about a value that appeared in turn `given`, and that the agent used in turn `used`."""
     if chinese:
         return f"第 {used} 轮用到了第 {given} 轮的哪个{_REUSED[kind][1]}？"
     return f"Which {_REUSED[kind][0]} from turn {given} did the agent use in turn {used}?"
 
 
 def subjects(text: str, place: int, answers: Sequence[str]) -> list[str]:
-    """The words of a text that could name what stands at `place`, the likeliest first."""
+    """Return the words that could say what a value is about, the likeliest first.
+
+    Args:
+        text: The text to take the words from.
+        place: Where the value starts in the text. Nearer words, earlier words and nouns are likelier.
+        answers: The value's spellings. A word that would give one away is left out.
+    """
     distances: dict[str, float] = {}
 
-    def offer(word: str, start: int, noun: bool) -> None:
+    def consider(word: str, start: int, is_noun: bool) -> None:
         distance = place - start - len(word) if start < place else 1.5 * (start - place)
-        distances[word] = min((distance + 10) * (1 if noun else 3), distances.get(word, float("inf")))
+        weighted = (distance + 10) * (1 if is_noun else 3)
+        distances[word] = min(weighted, distances.get(word, weighted))
 
-    noun = False
-    for word in WORD.finditer(text):
-        if tells(word[0]) and (noun or not word[0].endswith("ly")):
-            offer(re.sub("['’]s$", "", word[0]), word.start(), noun)
-        noun = word[0].lower() in DETERMINERS or (noun and tells(word[0]) and text[word.end() : word.end() + 1] == " ")
-    for run in _RUN.finditer(EMPTY_CHINESE.sub(lambda match: " " * len(match[0]), text)):
-        offer(run[0][-6:] if run.start() < place else run[0][:6], run.start(), noun=True)
+    in_noun_phrase = False
+    for match in WORD.finditer(text):
+        word, has_content = match[0], is_content_word(match[0])
+        if has_content and (in_noun_phrase or not word.endswith("ly")):
+            consider(re.sub("['’]s$", "", word), match.start(), in_noun_phrase)
+        phrase_goes_on = in_noun_phrase and has_content and text.startswith(" ", match.end())
+        in_noun_phrase = word.lower() in DETERMINERS or phrase_goes_on
+    without_filler = CHINESE_FILLER.sub(lambda match: " " * len(match[0]), text)
+    for run in _CHINESE_RUN.finditer(without_filler):
+        consider(run[0][-6:] if run.start() < place else run[0][:6], run.start(), is_noun=True)
     return [word for word in sorted(distances, key=distances.__getitem__) if not gives_away(word, answers)]
 
 
 def gives_away(question: str, answers: Sequence[str]) -> bool:
-    """Whether the two share a word, in any of its forms."""
+    """Return whether the question shares a word with any answer, in any of that word's forms."""
     return not _stems(question).isdisjoint(_stems(" ".join(answers)))
 
 
 @lru_cache(maxsize=1024)
 def _stems(text: str) -> set[str]:
+    """Return the first four letters of each content word, each number, and each pair of Chinese characters."""
     text = fold(text)
     words = re.findall(rf"[^\W\d_{UNSPACED}]+", text)
-    pairs = {run[start : start + 2] for run in _RUN.findall(text) for start in range(len(run) - 1)}
-    return {word.removesuffix("s")[:4] for word in words if tells(word)} | set(re.findall(r"\d+", text)) | pairs
+    pairs = {run[start : start + 2] for run in _CHINESE_RUN.findall(text) for start in range(len(run) - 1)}
+    return (
+        {word.removesuffix("s")[:4] for word in words if is_content_word(word)} | set(re.findall(r"\d+", text)) | pairs
+    )

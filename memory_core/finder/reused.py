@@ -1,16 +1,16 @@
-"""What the agent took from an earlier message or result: identifiers, paths and quoted text."""
+"""Finds what the agent reused from an earlier message or tool result: identifiers, paths and quoted text."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memory_core.finder.passages import Passage, Passages, in_chinese, most_facts
+from memory_core.finder.passages import Passage, Passages, fact_limit, in_chinese
 from memory_core.finder.questions import about_reuse
 from memory_core.logs.script import Fact
 from memory_core.text.matching import UNSPACED, mentions
 
 WITHIN_A_TURN = 4
-"""Most strategies cut between turns, so more checks than this within turns would only pad their scores."""
+"""The most checks of reuse within a turn. Most strategies cut between turns, so more would pad their scores."""
 _TOKEN = re.compile(r"[\w@~/][\w@~/.:%+=?&-]{4,}", re.ASCII)
 _QUOTED = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”|「([^「」\n]*)」|《([^《》\n]*)》|\*\*([^*\n]*)\*\*')
 _PROSE = re.compile(rf"(?=.{{12,80}}$)\w[\w,.'’&-]*(?: [\w,.'’&-]+){{2,}}|[{UNSPACED}]{{5,30}}")
@@ -26,6 +26,8 @@ _IDENTIFIER = re.compile(
 
 @dataclass(frozen=True)
 class _Use:
+    """Holds a value, the passage that gave it to the agent, and the passage in which the agent used it."""
+
     value: str
     given: Passage
     used: Passage
@@ -34,7 +36,12 @@ class _Use:
 
 
 def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
-    """Each value once, at the request that had to reach back furthest for it."""
+    """Return a fact for each reused value, at the request that had to reach back furthest for it.
+
+    Args:
+        log: The conversation.
+        besides: Facts that were already found, whose values are skipped.
+    """
     furthest: dict[str, _Use] = {}
     for use in _uses(log):
         if use.value not in furthest or use.gap > furthest[use.value].gap:
@@ -45,7 +52,7 @@ def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
     for use in sorted(furthest.values(), key=lambda use: use.gap, reverse=True):
         if use.value.casefold() not in counted:
             checks.setdefault((use.given.turn, use.given.request, use.used.turn, use.used.request), use)
-    limit = most_facts(log.script)
+    limit = fact_limit(log.script)
     across = log.spread([use for use in checks.values() if use.gap[0]], lambda use: use.used.turn, limit)
     within = [use for use in checks.values() if not use.gap[0]][: max(0, WITHIN_A_TURN - len(across))]
     return [
@@ -56,6 +63,7 @@ def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
 
 
 def _uses(log: Passages) -> Iterator[_Use]:
+    """Yield each time that the agent wrote a value which it had to remember from an earlier request."""
     given: dict[str, Passage] = {}
     latest: dict[str, Passage] = {}
     for passage in log.in_order:
@@ -74,6 +82,7 @@ def _uses(log: Passages) -> Iterator[_Use]:
 
 
 def _values(passage: Passage) -> Iterator[str]:
+    """Yield the identifiers, paths and quoted phrases in a passage."""
     for token in _TOKEN.findall(passage.text.replace("\\n", " ")):
         token = token.rstrip(".:?/-")
         if 5 <= len(token) <= 200 and (_IDENTIFIER.fullmatch(token) or _PATH.fullmatch(token)):
@@ -83,10 +92,11 @@ def _values(passage: Passage) -> Iterator[str]:
 
 
 def _fact(use: _Use, chinese: bool) -> Fact:
+    """Write a use as a fact, quoting up to 50 characters of the line on each side of the value."""
     text = use.given.text
-    at = text.find(use.value)
-    start, end = max(0, at - 50), at + len(use.value) + 50
-    start = max(start, text.rfind("\n", start, at) + 1)
+    position = text.find(use.value)
+    start, end = max(0, position - 50), position + len(use.value) + 50
+    start = max(start, text.rfind("\n", start, position) + 1)
     kind = "path" if _PATH.fullmatch(use.value) else "code" if _IDENTIFIER.fullmatch(use.value) else "text"
     return Fact(
         ask=about_reuse(kind, use.given.turn, use.used.turn, chinese),

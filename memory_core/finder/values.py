@@ -1,4 +1,4 @@
-"""The values in one sentence of the user's, recognised by their shape or by the words that lead up to them."""
+"""Finds the values in one sentence, by their shape or by the words that lead up to them."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from memory_core.finder.passages import WORD
-from memory_core.finder.questions import EMPTY_CHINESE, MONTHS, tells
+from memory_core.finder.questions import CHINESE_FILLER, MONTHS, is_content_word
 from memory_core.text.matching import UNSPACED
 
 _HAN = f"[{UNSPACED}]"
@@ -90,6 +90,8 @@ _ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
 
 @dataclass(frozen=True)
 class Value:
+    """Holds something worth remembering: its kind from _SHAPES, its text, and where it starts in the sentence."""
+
     kind: str
     text: str
     start: int
@@ -100,15 +102,16 @@ class Value:
 
 
 def values_in(sentence: str) -> list[Value]:
-    found: list[Value] = []
+    """Return the values in a sentence. Of two that overlap, the one whose shape is listed first is kept."""
+    values: list[Value] = []
     for value in _candidates(sentence):
-        if not any(value.start < other.end and other.start < value.end for other in found):
-            found.append(value)
-    return found
+        if not any(value.start < other.end and other.start < value.end for other in values):
+            values.append(value)
+    return values
 
 
 def spellings(value: Value) -> tuple[str, ...]:
-    """As it was written, then the other ways in which a summary or an answer may write it."""
+    """Return the value as it was written, then the other ways in which a summary or an answer may write it."""
     return tuple(dict.fromkeys([value.text, *_other_spellings(value)]))
 
 
@@ -124,51 +127,64 @@ def _other_spellings(value: Value) -> list[str]:
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Compile the shapes on first use, since that is slow."""
     return [(kind, re.compile(f"{_START}(?:{shape}){_END}", re.ASCII)) for kind, shape in _SHAPES]
 
 
 def _candidates(sentence: str) -> Iterator[Value]:
+    """Yield every match of every shape, overlapping or not."""
     for kind, pattern in _patterns():
         # A question may carry a date or an order number, but it lays down no rule and tells no story.
         if kind in (*_PHRASES, "proper") and _ASKS.search(sentence):
             continue
         for match in pattern.finditer(sentence):
             group = match.lastindex or 0
-            text = _core(kind, match[group])
+            text = _checkable_part(kind, match[group])
             if text:
-                counts = kind == "code" and re.fullmatch(r"\d{4}", text) and not _IDENTIFIES.search(sentence)
-                yield Value("number" if counts else kind, text, match.start(group) + match[group].index(text))
+                is_quantity = kind == "code" and re.fullmatch(r"\d{4}", text) and not _IDENTIFIES.search(sentence)
+                yield Value("number" if is_quantity else kind, text, match.start(group) + match[group].index(text))
 
 
-def _core(kind: str, text: str) -> str:
-    """The part of a match that is worth checking, if any."""
+def _checkable_part(kind: str, text: str) -> str:
+    """Return the part of a match that is worth checking, or "" if there is none."""
     words = list(WORD.finditer(text))
     if kind in ("home", "proper") and not words:
         return re.split("[的了吧啊呢]", text)[0]
     if kind in ("name", "home", "proper") and words:
-        told = [word for word in words if tells(word[0]) or word[0] in ("New", "Mr", "Ms", "Dr")]
-        return text[told[0].start() : told[-1].end()] if any(tells(word[0]) for word in told) else ""
+        if not any(is_content_word(word[0]) for word in words):
+            return ""
+        name = [word for word in words if is_content_word(word[0]) or word[0] in ("New", "Mr", "Ms", "Dr")]
+        return text[name[0].start() : name[-1].end()]
     if kind == "number" and words:
         unit = words[0][0].lower()
-        measures = tells(unit) or re.fullmatch(r"(?:day|week|month|year|time)s?|people|[kmcg][gmbl]", unit)
-        return text if measures and not re.match(r"1 |(?:19|20)\d\d ", text) else ""
+        is_unit = is_content_word(unit) or re.fullmatch(r"(?:day|week|month|year|time)s?|people|[kmcg][gmbl]", unit)
+        is_one_or_a_year = re.match(r"1 |(?:19|20)\d\d ", text)
+        return text if is_unit and not is_one_or_a_year else ""
     if kind not in _PHRASES:
         return text
     if re.search(_HAN, text):
-        return max(EMPTY_CHINESE.split(text), key=len)[:6] if kind == "allergy" else _longest_run(text)
-    runs = "".join(
-        "x" if tells(word[0]) and not word[0].endswith(("ally", "ely", "tly")) else " " for word in words[:7]
+        return max(CHINESE_FILLER.split(text), key=len)[:6] if kind == "allergy" else _chinese_phrase(text)
+    return _english_phrase(kind, text, words)
+
+
+def _english_phrase(kind: str, text: str, words: list[re.Match[str]]) -> str:
+    """Return up to three content words in a row from the start of a clause, or "" if it has none worth checking."""
+    # Each of the first seven words becomes one character, "x" for a content word, so that runs can be searched for.
+    marks = "".join(
+        "x" if is_content_word(word[0]) and not word[0].endswith(("ally", "ely", "tly")) else " " for word in words[:7]
     )
-    capitals = "".join(mark if word[0].istitle() else " " for mark, word in zip(runs, words, strict=False))
-    run = re.search("xx+", runs) or re.search("x", capitals) or re.search("x", runs[:4])
+    capitalised = "".join(mark if word[0].istitle() else " " for mark, word in zip(marks, words, strict=False))
+    run = re.search("xx+", marks) or re.search("x", capitalised) or re.search("x", marks[:4])
     if not run:
         return ""
-    phrase = text[words[max(run.start(), run.end() - 3)].start() : words[run.end() - 1].end()]
-    # One word is a detail in "I am a nurse", and a scrap in "I got the chance to meet them".
-    scrap = len(run[0]) == 1 and (run.end() < len(words) or phrase.endswith(("ed", "ing", "ly")))
-    return "" if kind == "detail" and scrap else phrase
+    first_word, last_word = words[max(run.start(), run.end() - 3)], words[run.end() - 1]
+    phrase = text[first_word.start() : last_word.end()]
+    # One word is a detail in "I am a nurse", and a fragment in "I got the chance to meet them".
+    is_fragment = len(run[0]) == 1 and (run.end() < len(words) or phrase.endswith(("ed", "ing", "ly")))
+    return "" if kind == "detail" and is_fragment else phrase
 
 
-def _longest_run(text: str) -> str:
-    run = max(EMPTY_CHINESE.split(text), key=len)
+def _chinese_phrase(text: str) -> str:
+    """Return the end of the longest stretch of Chinese between filler words, or "" if that is too short."""
+    run = max(CHINESE_FILLER.split(text), key=len)
     return run[-8:] if len(run) > 2 or (len(run) == 2 and text.startswith(run)) else ""

@@ -60,3 +60,13 @@ def test_an_option_is_a_fact_until_another_is_chosen():
 def test_a_value_that_the_agent_used_again_is_checked_there_alone():
     [fact] = find_facts(Script(turns=[BOOKED, turn(), turn(reply="I cancelled BK-55120.")]))
     assert fact.used_at == (3, 1)
+
+
+@pytest.mark.parametrize("filler", [3, 300])
+def test_a_long_conversation_is_searched_like_a_short_one(filler):
+    def told(*later):
+        script = Script(turns=[BOOKED, *[turn()] * filler, *later, turn()])
+        return [fact.expect for fact in find_facts(script) if fact.source == (1,) and not fact.used_at]
+
+    assert told() == [("BK-55120",)]
+    assert told(turn(reply="see tickets/bk-55120.pdf")) == []

@@ -1,0 +1,100 @@
+"""Finds the facts that the agent told the user, who may well ask for them again."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from memory_core.finder.passages import Passages, fact_limit, in_chinese
+from memory_core.finder.questions import TOLD_KINDS, about_reply, gives_away, subjects
+from memory_core.finder.stated import by_topic, sentences_of
+from memory_core.finder.values import spellings, values_in
+from memory_core.logs.script import Fact
+from memory_core.text.matching import mentions
+
+_EMAIL_OR_PATH = re.compile(r"[\w.+:-]*[@/][\w./@-]*", re.ASCII)
+_PIECE_LENGTH = 4
+_INDEXED_FROM_TURNS = 200
+"""With fewer turns, searching all of them for each value takes less time than building an index."""
+
+
+class _TurnSearch:
+    """Finds the turns that contain a text. In a long conversation, it searches only those that have all its pieces."""
+
+    def __init__(self, turn_texts: list[str]) -> None:
+        self._texts = turn_texts
+        self._turns_by_piece: dict[str, list[int]] = defaultdict(list)
+        if len(turn_texts) >= _INDEXED_FROM_TURNS:
+            for number, text in enumerate(turn_texts, 1):
+                for piece in _pieces(text):
+                    self._turns_by_piece[piece].append(number)
+
+    def turns_containing(self, text: str) -> Iterator[int]:
+        """Yield the numbers of the turns that contain the casefolded text."""
+        candidates: Sequence[int] = range(1, len(self._texts) + 1)
+        if self._turns_by_piece:
+            candidates = min((self._turns_by_piece[piece] for piece in _pieces(text)), key=len, default=candidates)
+        return (number for number in candidates if text in self._texts[number - 1])
+
+
+def _pieces(text: str) -> set[str]:
+    """Return every run of a few characters inside the text's words."""
+    words = set(text.split())
+    return {word[start : start + _PIECE_LENGTH] for word in words for start in range(len(word) - _PIECE_LENGTH + 1)}
+
+
+def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
+    """Return at most one fact from each reply, spread over the conversation.
+
+    Only a value that no other turn contains counts. Any other was stated, reused or read again.
+
+    Args:
+        log: The conversation.
+        besides: Facts that were already found, whose values are skipped.
+    """
+    already_checked, search = log.already_checked(besides), _TurnSearch(log.turn_texts)
+    by_question: dict[str, Fact] = {}
+    for number in range(1, len(log.script.turns)):  # Nothing has come after the last turn to push it out.
+        for fact in _facts_in_reply(log, number, search):
+            value = fact.expect[0].casefold()
+            is_new = fact.ask not in by_question and value not in already_checked
+            if is_new and all(turn == number for turn in search.turns_containing(value)):
+                by_question[fact.ask] = fact
+                break
+    return log.spread(list(by_question.values()), lambda fact: fact.source[0], fact_limit(log.script) // 2)
+
+
+def _offered_a_choice(codes: set[str], log: Passages, number: int, search: _TurnSearch) -> bool:
+    """Return whether turn `number` gave several codes of one shape, and a later turn took one of them up.
+
+    Nobody misses the options that they did not choose.
+    """
+    shapes = Counter(re.sub(r"\d", "0", code) for code in codes)
+    options = [code for code in codes if shapes[re.sub(r"\d", "0", code)] > 1]
+    for code in options:
+        later_turns = (log.script.turns[turn - 1] for turn in search.turns_containing(code.casefold()) if turn > number)
+        if any(code in text for turn in later_turns for text in turn.texts()):
+            return True
+    return False
+
+
+def _facts_in_reply(log: Passages, number: int, search: _TurnSearch) -> Iterator[Fact]:
+    """Yield a fact for each value in a turn's reply that was news to the user, the surest kinds first."""
+    turn = log.script.turns[number - 1]
+    results = [call.result for step in turn.steps for call in step.calls]
+    sentences = sentences_of(turn.assistant or "")
+    values = [(value, sentence) for sentence in sentences for value in values_in(sentence) if value.kind in TOLD_KINDS]
+    if _offered_a_choice({value.text for value, _sentence in values if value.kind == "code"}, log, number, search):
+        return
+    for value, sentence in sorted(values, key=lambda pair: TOLD_KINDS.index(pair[0].kind)):
+        expect = spellings(value)
+        is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)
+        # After a lookup, what matters is what the lookup gave. Without one, the reply is the only source.
+        is_sourced = not results or any(value.text in result for result in results)
+        is_label = value.kind == "proper" and sentence[value.end :].lstrip("*").startswith(":")
+        if not is_news or not is_sourced or is_label or not mentions(sentence, expect):
+            continue
+        request = _EMAIL_OR_PATH.sub("", turn.user[-200:])
+        if subject_words := subjects(request, len(request), expect) or subjects(sentence, value.start, expect):
+            ask = about_reply(value.kind, by_topic(subject_words, log)[0], in_chinese(sentence))
+            if not gives_away(ask, expect):
+                yield Fact(ask=ask, expect=expect, source=(number,), origin="found", quote=sentence)
