@@ -1,4 +1,4 @@
-"""What a user says about a file that does not explain itself: what its columns hold, and which speaker is the user."""
+"""Holds what a user says about a file that does not explain itself: its columns, and which speaker is the user."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,9 @@ _KEYS = (*_SIDES, "speaker", "text", "id", "time", "system", "header")
 
 @dataclass(frozen=True)
 class Columns:
-    """A column is given by its name, or by its number from 1. None leaves it to be recognised, and "" means none.
+    """Holds the user's choice of a table's columns, and of who the user and the assistant are.
+
+    A column is given by its name, or by its number from 1. None leaves it to be recognised, and "" means none.
 
     Attributes:
         user: In a table with a turn in each row, the user's column. Anywhere else, the speakers who are the user.
@@ -41,6 +43,7 @@ class Columns:
 
     @property
     def named_speakers(self) -> set[str]:
+        """Return the keys of the speakers that were named for either side."""
         return set(map(speaker_key, self.user + self.assistant))
 
     def role_of(self, speaker: str) -> Kind | None:
@@ -56,7 +59,7 @@ class Columns:
 
 
 def speaker_key(speaker: str) -> str:
-    """Return the same for "Ana Ruiz" and "ana_ruiz". A speaker such as "-1" or ">" keeps its marks."""
+    """Normalise a speaker's name, so that "Ana Ruiz" matches "ana_ruiz". One such as "-1" or ">" keeps its marks."""
     return plain_name(speaker) if any(map(str.isalpha, speaker)) else fold(speaker).strip().removesuffix(".0")
 
 
@@ -88,7 +91,7 @@ def parse_columns(given: str | Mapping[str, Any] | None) -> Columns | None:
 
 @dataclass(frozen=True)
 class Preview:
-    """The opening of a file, for the user to choose from.
+    """Holds the opening of a file, for the user to choose from.
 
     Attributes:
         rows: A table's first rows, or a transcript's first messages as a speaker and a text.
@@ -104,7 +107,7 @@ class Preview:
 
 
 class NeedsColumns(InputError):
-    """The file can be read once the user has chosen its columns, or its speakers."""
+    """Reports that a file can be read once the user has chosen its columns or its speakers."""
 
     def __init__(self, message: str, preview: Preview) -> None:
         super().__init__(message)

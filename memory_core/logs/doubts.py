@@ -1,9 +1,10 @@
-"""Checks a reading against its log, knowing no vendor. What fails a check is marked with a key of DOUBTS."""
+"""Checks what was read against its log, for signs of misreading in any format. Each sign gives a key of DOUBTS."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import Any
 
@@ -14,7 +15,7 @@ from memory_core.logs.script import MAX_DEPTH, Script
 _MUCH_TEXT = 2000
 _MUCH_GROWTH = 10_000
 # What a log keeps about its messages, and a model is never sent as text.
-_ABOUT = re.compile(
+_METADATA_KEY = re.compile(
     r"meta|think|thought|reason|signature|serialized|schema|tools$|stack|error|artifact|citation|annotation|logprob",
     re.IGNORECASE,
 )
@@ -29,56 +30,85 @@ _COMMAND = re.compile(
     r"```|</\w+>|\{\s*\"\w+\":|\w[(\[].*[)\]]\s*$|^([$>] |(action|command|run|tool)\b.{0,9}:)", re.I | re.M
 )
 _WORD = re.compile(r"[(\"']?[^\W\d_]+(['’-][^\W\d_]+)*[)\"']?[.,:;!?]*|\d{1,4}[.,]?|.*[\u3040-\u9fff].*")
-_LAYOUT = re.compile(r"(```\w*|#{1,6} .+|> .+)$")
+_MARKDOWN = re.compile(r"(```\w*|#{1,6} .+|> .+)$")
 
 Lines = dict[int, int]
-"""The length of each distinct line, by its end, since a reader may put a name or a number before it."""
+"""The length of each distinct line, by a hash of its end, since a reader may put a name or a number before it."""
 
 
-def lines_in(value: Any, depth: int = 0) -> Lines:
-    """Those that hold words, as ids and encoded files do not. A history that is repeated counts once."""
-    with suppress(RecursionError):
-        value = unquoted(value) if depth < MAX_DEPTH else None
+def lines_in(value: Any) -> Lines:
+    """Return the lines of words anywhere in the data, other than in metadata. A repeated history counts once."""
+    lines: Lines = {}
+    _collect_lines(value, lines, depth=0)
+    return lines
+
+
+def _collect_lines(value: Any, lines: Lines, depth: int) -> None:
+    if depth >= MAX_DEPTH:
+        return
+    if isinstance(value, str) and value.startswith(("{", "[", '"')):
+        with suppress(RecursionError):
+            value = unquoted(value)
     if isinstance(value, str):
-        lines = map(str.strip, value.split("\n"))
-        return {hash(line[-24:]): len(line) for line in lines if " " in line or not line.isascii()}
-    if isinstance(value, dict):
-        is_about = _ABOUT.search(str(value.get("type", value.get("key")))) or value.get("thought") is True
-        value = [] if is_about else [item for key, item in value.items() if not _ABOUT.search(key)]
-    found: Lines = {}
-    for item in value if isinstance(value, list) else ():
-        found |= lines_in(item, depth + 1)
-    return found
+        for line in map(str.strip, value.split("\n")):
+            if " " in line or not line.isascii():  # Ids and encoded files have no words.
+                lines[hash(line[-24:])] = len(line)
+    elif isinstance(value, list):
+        for item in value:
+            _collect_lines(item, lines, depth + 1)
+    elif isinstance(value, dict):
+        if _is_metadata(str(value.get("type", value.get("key")))) or value.get("thought") is True:
+            return
+        for key, item in value.items():
+            if isinstance(item, str | list | dict) and not _is_metadata(key):
+                _collect_lines(item, lines, depth + 1)
+
+
+def _is_metadata(name: str) -> bool:
+    """Return whether a key or a type names metadata. Short names recur in every record, so their answers are cached."""
+    return _is_short_metadata(name) if len(name) < 40 else bool(_METADATA_KEY.search(name))
+
+
+@lru_cache(maxsize=1024)
+def _is_short_metadata(name: str) -> bool:
+    return bool(_METADATA_KEY.search(name))
 
 
 def lines_read(items: Iterable[MessageLog | Conversation]) -> Lines:
+    """Return the lines of words in the logs' entries, titles and tools."""
     logs = [item for item in items if isinstance(item, MessageLog)]
-    return _lines_of(entry for log in logs for entry in log.entries + log.loose) | lines_in(
-        [[log.title, log.tools] for log in logs]
-    )
+    in_entries = _lines_in_entries(entry for log in logs for entry in log.entries + log.loose)
+    return in_entries | lines_in([[log.title, log.tools] for log in logs])
 
 
-def _lines_of(entries: Iterable[LogEntry]) -> Lines:
-    texts = {entry.text if entry.kind != "call" else key_of(entry): entry for entry in entries}
-    return lines_in([entry.data if entry.kind == "call" else entry.text for entry in texts.values()])
+def _lines_in_entries(entries: Iterable[LogEntry]) -> Lines:
+    distinct = {entry.text if entry.kind != "call" else key_of(entry): entry for entry in entries}
+    return lines_in([entry.data if entry.kind == "call" else entry.text for entry in distinct.values()])
 
 
 def is_mostly_unread(logged: Lines, read: Lines) -> bool:
+    """Return whether over half of the logged text, and more than a little, is missing from what was read."""
     unread = sum(size for line, size in logged.items() if line not in read)
     return unread > max(_MUCH_TEXT, sum(logged.values()) / 2)
 
 
 def may_lack_prompts(items: list[MessageLog | Conversation]) -> bool:
-    """Of a trace, which also holds much that no model saw: unless its bills show that each request was read whole."""
+    """Return whether a trace may hold prompts that were not read, so that all its text has to be checked.
+
+    A trace also holds much that no model saw. It is spared the check if its bills show that each request was read
+    whole.
+    """
     logs = [item for item in items if isinstance(item, MessageLog)]
     requests = [log for log in logs if log.reply_at is not None or log.is_aside]
-    whole = [log for log in requests if 0 < max(_billed(log), default=0) <= _size(log) / 2]
+    whole = [log for log in requests if 0 < max(_billed_inputs(log), default=0) <= _characters(log) / 2]
     return len(whole) < len(requests) if requests else any(log.is_root for log in logs)
 
 
 def is_mostly_aside(records: Iterable[MessageLog], kept: Iterable[MessageLog]) -> bool:
-    """Whether most of what the traced requests held is in no conversation. A sub-agent's work rightly is not, and
-    is known by the call that started it."""
+    """Return whether most of what the traced requests held is in no conversation.
+
+    A sub-agent's work is rightly in none, and is known by the call that started it.
+    """
     traces: dict[str, list[LogEntry]] = defaultdict(list)
     for log in records:
         if log.trace and log.reply_at is not None:
@@ -87,21 +117,25 @@ def is_mostly_aside(records: Iterable[MessageLog], kept: Iterable[MessageLog]) -
         return False
     read = [entry for log in kept for entry in log.entries]
     calls = {key_of(entry) for entry in read if entry.kind == "call"}
-    alone = (own for own in traces.values() if calls.isdisjoint(key_of(e) for e in own if e.kind == "call"))
-    lines = _lines_of(read)
-    return is_mostly_unread(_lines_of(entry for own in alone for entry in own) | lines, lines)
+    unexplained: list[LogEntry] = []
+    for entries in traces.values():
+        if calls.isdisjoint(key_of(entry) for entry in entries if entry.kind == "call"):
+            unexplained += entries
+    lines = _lines_in_entries(read)
+    return is_mostly_unread(_lines_in_entries(unexplained) | lines, lines)
 
 
 def doubts_of(log: MessageLog, script: Script) -> Iterator[str]:
+    """Yield the key of each doubt about a script that was read from this log."""
     if _lost_its_calls(log, script) or _outgrew_its_text(log):
         yield "unread"
-    is_document = sum(turn.assistant is None and bool(_LAYOUT.match(turn.user)) for turn in script.turns) > 2
+    is_document = sum(turn.assistant is None and bool(_MARKDOWN.match(turn.user)) for turn in script.turns) > 2
     if is_document or _is_answered_by_a_program(script):
         yield "program"
 
 
 def _lost_its_calls(log: MessageLog, script: Script) -> bool:
-    """A log may rightly start after a call, and stop before a result."""
+    """Return whether more calls and results were dropped than kept. A log may start or stop in mid-call."""
     entries = list(dropwhile(lambda entry: entry.kind != "user", log.entries))
     kept = [call.result for turn in script.turns for step in turn.steps for call in step.calls]
     answered = dropwhile(lambda entry: entry.kind not in ("user", "assistant"), reversed(entries))
@@ -114,23 +148,32 @@ def _lost_its_calls(log: MessageLog, script: Script) -> bool:
 
 
 def _outgrew_its_text(log: MessageLog) -> bool:
-    """A prompt or tools that were not logged add the same to every bill. Images and the like explain any growth."""
-    billed = _billed(log)
-    is_explained = any(e.kind == "omitted" and e.text not in ("side request", "branch", "empty") for e in log.entries)
-    return bool(billed) and not is_explained and max(billed) - min(billed) > _MUCH_GROWTH + _size(log)
+    """Return whether the billed prompts grow far more than the conversation's text could explain.
+
+    A prompt or tools that were not logged add the same to every bill. Images and the like explain any growth.
+    """
+    billed = _billed_inputs(log)
+    is_explained = any(
+        entry.kind == "omitted" and entry.text not in ("side request", "branch", "empty") for entry in log.entries
+    )
+    return bool(billed) and not is_explained and max(billed) - min(billed) > _MUCH_GROWTH + _characters(log)
 
 
-def _billed(log: MessageLog) -> list[int]:
+def _billed_inputs(log: MessageLog) -> list[int]:
     return [entry.data.input for entry in log.entries if entry.kind == "request" and entry.data]
 
 
-def _size(log: MessageLog) -> int:
-    """In characters, of which a token has several."""
-    return len(str(log.tools)) + sum(len(e.text) + len(str(e.data)) * (e.kind == "call") for e in log.entries)
+def _characters(log: MessageLog) -> int:
+    """Count the characters in a log's tools, texts and arguments. A token has several."""
+    arguments = sum(len(str(entry.data)) for entry in log.entries if entry.kind == "call")
+    return len(str(log.tools)) + sum(len(entry.text) for entry in log.entries) + arguments
 
 
 def _is_answered_by_a_program(script: Script) -> bool:
-    """People paste output too, but not in most of their messages, and mostly after words of their own."""
+    """Return whether most of the user's later messages look like a program's output.
+
+    People paste output too, but not in most of their messages, and mostly after words of their own.
+    """
     # An app may put the same wrapper around all that its user types.
     opening = script.turns[0].user[:6]
     later = [(before.assistant or "", turn.user[:200].strip()) for before, turn in pairwise(script.turns)]
@@ -141,6 +184,13 @@ def _is_answered_by_a_program(script: Script) -> bool:
 
 
 def _is_output(text: str, reply: str, is_set_form: bool) -> bool:
+    """Return whether a user's message looks like a program's output.
+
+    Args:
+        text: The start of the message.
+        reply: The reply before it, which may end in a command.
+        is_set_form: Whether several of the user's messages open in the same way.
+    """
     line, _break, rest = text.partition("\n")
     if _PERSONAL.search(line[:30]):
         return False

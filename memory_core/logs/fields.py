@@ -13,6 +13,7 @@ _Item = TypeVar("_Item")
 
 
 def first(fields: dict[str, Any], *keys: str) -> Any:
+    """Return the value of the first of these keys that is there and is not None."""
     for key in keys:
         if (value := fields.get(key)) is not None:
             return value
@@ -20,7 +21,7 @@ def first(fields: dict[str, Any], *keys: str) -> Any:
 
 
 def decoded(value: Any) -> Any:
-    """The data in a field that some logs store as JSON text. Any other text stays text."""
+    """Parse a field that some logs store as JSON text. Any other text stays text."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError:
@@ -28,7 +29,9 @@ def decoded(value: Any) -> Any:
 
 
 def unquoted(value: Any) -> Any:
-    """The list or mapping in a field that was turned into JSON text, perhaps twice."""
+    """Parse a list or a mapping that was turned into JSON text, perhaps twice. Return anything else unchanged."""
+    if not isinstance(value, str):
+        return value
     for _time in range(2):
         if isinstance(value, str) and value.startswith(("{", "[", '"')):
             value = decoded(value)
@@ -36,7 +39,7 @@ def unquoted(value: Any) -> Any:
 
 
 def mapping(value: Any, *path: str) -> dict[str, Any]:
-    """The mapping at the end of the path, or an empty one."""
+    """Follow a path of keys, and return the mapping at its end, or an empty one if there is none."""
     value = unquoted(value)
     if not isinstance(value, dict):
         return {}
@@ -44,28 +47,32 @@ def mapping(value: Any, *path: str) -> dict[str, Any]:
 
 
 def mappings(value: object) -> list[dict[str, Any]]:
-    """The mappings in a list. Anything else holds none."""
+    """Return the mappings in a list. Anything other than a list has none."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def label(value: object) -> str:
+    """Return a string or a whole number as text, such as an id or a name. Anything else gives ""."""
     return str(value) if isinstance(value, str | int) else ""
 
 
-def thread_of(*places: dict[str, Any]) -> str:
-    ids = (label(place[key]) for place in places if place for key in _THREAD_KEYS if key in place)
+def thread_of(*holders: dict[str, Any]) -> str:
+    """Return the first thread, conversation or session id in any of the mappings, or ""."""
+    ids = (label(holder[key]) for holder in holders if holder for key in _THREAD_KEYS if key in holder)
     return next(filter(None, ids), "")
 
 
 def by_conversation(items: Iterable[_Item], id_of: Callable[[_Item], str | None]) -> dict[str, list[_Item]]:
-    """An item with no id belongs with the one before, as under a merged cell or a heading."""
+    """Group items by their ids. An item with no id goes with the one before, as under a merged cell or a heading."""
     groups: dict[str, list[_Item]] = {}
     current = ""
     for item in items:
-        current = current if (id := id_of(item)) is None else id
+        if (id := id_of(item)) is not None:
+            current = id
         groups.setdefault(current, []).append(item)
     return groups
 
 
 def keys_of(value: object) -> set[str]:
+    """Return a mapping's keys, stripped and in lower case. Anything else has none."""
     return {key.strip().lower() for key in value} if isinstance(value, dict) else set()

@@ -1,4 +1,4 @@
-"""A chat thread as a script, to compare strategies on."""
+"""Turns a chat thread into a script, to compare strategies on."""
 
 import json
 from typing import Any, Protocol
@@ -11,7 +11,7 @@ from memory_core.text.language import _
 
 
 class Titled(Protocol):
-    """What a thread's transcript does not hold."""
+    """Gives a thread's title and system prompt, which its transcript does not hold."""
 
     @property
     def title(self) -> str: ...
@@ -21,6 +21,7 @@ class Titled(Protocol):
 
 
 def script_of(entry: Titled, transcript: Transcript) -> Script:
+    """Return a thread as a script. Raise InputError if it has no turns yet."""
     if not transcript.turns:
         raise InputError(_("There is nothing to compare yet: say something first."))
     schemas = transcript.turns[-1].sent[-1].request.schemas
@@ -28,22 +29,23 @@ def script_of(entry: Titled, transcript: Transcript) -> Script:
         title=entry.title,
         system=entry.system,
         greeting=transcript.said[0].text if transcript.turns[0].said.start else "",
-        tools=() if schemas is None else _own_tools(json.loads(transcript.other[schemas].text)),
+        tools=() if schemas is None else _agents_tools(json.loads(transcript.other[schemas].text)),
         turns=tuple(_script_turn(transcript, turn) for turn in transcript.turns),
     )
 
 
-def _own_tools(tools: list[Any]) -> tuple[Any, ...]:
+def _agents_tools(tools: list[Any]) -> tuple[Any, ...]:
+    """Return the tools without the look-up tool, which a strategy added."""
     return tuple(tool for tool in tools if tool["function"]["name"] != LOOK_UP)
 
 
 def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
-    """Without its look-ups, which were the strategy's doing."""
+    """Return one turn for the script, without its look-ups, which were the strategy's doing."""
     requests = transcript.without_look_ups(turn.steps)
-    first, later = turn.steps[0].request.pause, [sent.request.pause for sent in requests[1:]]
+    first_pause, later_pauses = turn.steps[0].request.pause, [sent.request.pause for sent in requests[1:]]
     steps = []
     ending: dict[str, object] = {}
-    for sent, pause in zip(requests, [None, *later], strict=True):
+    for sent, pause in zip(requests, [None, *later_pauses], strict=True):
         index = sent.request.reply
         reply = transcript.said[index]
         calls = tuple(
@@ -54,4 +56,4 @@ def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
             steps.append(Step(say=reply.text, calls=calls, pause=pause))
         ending = {"assistant": ""} if calls else {"assistant": reply.text, "reply_pause": pause}
     user = transcript.said[turn.said[0]].text
-    return ScriptTurn.model_validate({"user": user, "steps": steps, "pause": first, **ending})
+    return ScriptTurn.model_validate({"user": user, "steps": steps, "pause": first_pause, **ending})

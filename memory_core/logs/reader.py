@@ -1,4 +1,4 @@
-"""The log reader: containers are opened, formats read what they hold, and the assembly makes turns of it."""
+"""Reads logs in three stages: `containers` opens files, `formats` reads what they hold, `assembly` makes turns."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from memory_core.errors import InputError
-from memory_core.logs.assembly import folded, reading_of
+from memory_core.logs.assembly import convert_whole_logs, reading_of
 from memory_core.logs.columns import Columns, NeedsColumns
 from memory_core.logs.containers import read_file
-from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpacked, uploaded
+from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpack_files, uploaded
 from memory_core.logs.formats import read_held
 from memory_core.logs.reading import Contents, Conversation, Reading, quoted
 from memory_core.logs.refusals import at, require_one
@@ -22,7 +22,7 @@ _SKIPPED_SHOWN = 10
 
 
 def read_conversations(data: bytes, name: str = "") -> Reading:
-    """Raises InputError, and nothing else, when no conversation in the data can be read."""
+    """Read one file's bytes. Raise InputError, and nothing else, when no conversation in it can be read."""
     return read_files([uploaded(name, data)])
 
 
@@ -40,48 +40,63 @@ def read_files(
     read: list[tuple[File, Contents]] = []
     errors: list[InputError] = []
     with ExitStack() as opened:
-        found, records = sampled(unpacked(files, limit, opened, parquet))
-        by_name = {file.name: file for file in found}
-        found = [file for file in found if not (file.name[-4:] in ("-wal", "-shm") and file.name[:-4] in by_name)]
-        for file in (file for file in found if file.is_wanted):
+        unpacked, sampled_from = sampled(unpack_files(files, limit, opened, parquet))
+        by_name = {file.name: file for file in unpacked}
+        unpacked = [file for file in unpacked if not _belongs_to_a_database(file, by_name)]
+        for file in (file for file in unpacked if file.is_wanted):
             try:
                 with at(file.name):
                     read.append((file, _read_one(file, by_name.get(f"{file.name}-wal"), columns)))
             except InputError as error:
                 errors.append(error)
     read = _settle_sub_agents(read, errors)
-    others = [file.name for file in found if not file.is_wanted]
+    ignored = [file.name for file in unpacked if not file.is_wanted]
     if errors or not all(contents.is_guess for _file, contents in read):
         # Any text reads as user messages, so a README beside the logs would.
-        others += [file.name for file, contents in read if contents.is_guess and not file.chosen]
+        ignored += [file.name for file, contents in read if contents.is_guess and not file.chosen]
         read = [(file, contents) for file, contents in read if file.chosen or not contents.is_guess]
     if not read:
-        if question := next((error for error in errors if isinstance(error, NeedsColumns)), None):
-            raise question
-        if len(errors) > 1:
-            raise InputError(_("None of the {count} files can be read. {first}", count=len(errors), first=errors[0]))
-        if others and not errors:
-            raise InputError(_("There is no conversation among the files {names}.", names=quoted(*others)))
-        raise errors[0] if errors else InputError(_("there is no conversation in it"))
-    read[0][1].left_out.name("file", others)
-    skipped = [_("A file was skipped. {cause}", cause=error) for error in errors[:_SKIPPED_SHOWN]]
+        raise _nothing_read(errors, ignored)
+    _first_file, first_contents = read[0]
+    first_contents.left_out.name("file", ignored)
+    warnings = [_("A file was skipped. {cause}", cause=error) for error in errors[:_SKIPPED_SHOWN]]
     if (more := len(errors) - _SKIPPED_SHOWN) > 0:
-        skipped.append(ngettext("{n} more file was skipped.", "{n} more files were skipped.", more))
-    reading = reading_of([(file.name, contents) for file, contents in read], skipped)
-    return replace(reading, sampled_from=records or max(found.sampled_from for found in reading.conversations))
+        warnings.append(ngettext("{n} more file was skipped.", "{n} more files were skipped.", more))
+    reading = reading_of([(file.name, contents) for file, contents in read], warnings)
+    sampled_from = sampled_from or max(conversation.sampled_from for conversation in reading.conversations)
+    return replace(reading, sampled_from=sampled_from)
+
+
+def _belongs_to_a_database(file: File, by_name: dict[str, File]) -> bool:
+    """Return whether the file is the -wal or -shm file of a SQLite database among the others."""
+    return file.name.endswith(("-wal", "-shm")) and file.name[:-4] in by_name
+
+
+def _nothing_read(errors: list[InputError], ignored: list[str]) -> InputError:
+    """Return the most useful reason why no file gave a conversation. A choice of columns, if one helps, comes first."""
+    if question := next((error for error in errors if isinstance(error, NeedsColumns)), None):
+        return question
+    if len(errors) > 1:
+        return InputError(_("None of the {count} files can be read. {first}", count=len(errors), first=errors[0]))
+    if errors:
+        return errors[0]
+    if ignored:
+        return InputError(_("There is no conversation among the files {names}.", names=quoted(*ignored)))
+    return InputError(_("there is no conversation in it"))
 
 
 def read_database(url: str) -> tuple[str, Reading]:
-    """The title of a PostgreSQL database, and its threads."""
+    """Read the threads of a PostgreSQL database, and return them with a title for it."""
     from memory_core.logs.containers.postgresql import read_postgres  # Slow to import.
 
     name, contents = read_postgres(url, read_held)
     title = _("PostgreSQL database {name}", name=name)
-    return title, reading_of([(title, folded(contents))], [])
+    return title, reading_of([(title, convert_whole_logs(contents))], [])
 
 
 def _read_one(file: File, write_ahead_log: File | None, columns: Columns | None) -> Contents:
-    return folded(with_times(lambda: read_file(file, write_ahead_log, partial(read_held, columns=columns), columns)))
+    read = partial(read_held, columns=columns)
+    return convert_whole_logs(with_times(lambda: read_file(file, write_ahead_log, read, columns)))
 
 
 def _settle_sub_agents(read: list[tuple[File, Contents]], errors: list[InputError]) -> list[tuple[File, Contents]]:
@@ -92,7 +107,7 @@ def _settle_sub_agents(read: list[tuple[File, Contents]], errors: list[InputErro
         settle(contents)
         try:
             with at(file.name):
-                _require_something(folded(contents))
+                _require_something(convert_whole_logs(contents))
             remaining.append((file, contents))
         except InputError as error:
             errors.append(error)

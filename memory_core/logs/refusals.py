@@ -1,4 +1,4 @@
-"""Errors that name the place and say what a file looks like, so that one bad record costs only itself."""
+"""Makes errors that name the place and say what a file looks like, so that one bad record costs only itself."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ FAULTS = (InputError, RecursionError, ArithmeticError, AttributeError, LookupErr
 
 _Read = TypeVar("_Read")
 
-_BY_KEYS = {
+_UNREADABLE_KINDS = {
     ("cells", "nbformat"): N_("a Jupyter notebook"),
     ("instruction", "output"): N_("a set of single instructions, without conversations"),
     ("prompt", "completion"): N_("a set of single prompts, without conversations"),
@@ -36,6 +36,7 @@ _BY_KEYS = {
 
 
 def placed(place: str, error: Exception) -> InputError:
+    """Return any fault as an InputError whose message starts with the place, such as "row 3"."""
     if isinstance(error, InputError):
         cause = str(error)
     elif isinstance(error, RecursionError):
@@ -48,7 +49,7 @@ def placed(place: str, error: Exception) -> InputError:
 
 @contextmanager
 def at(place: str) -> Iterator[None]:
-    """Puts the place before any error."""
+    """Turn any fault inside a `with` block into an InputError whose message starts with the place."""
     try:
         yield
     except FAULTS as error:
@@ -56,7 +57,7 @@ def at(place: str) -> Iterator[None]:
 
 
 def attempt(read: Callable[..., _Read], *arguments: Any, place: str = "") -> _Read | Conversation:
-    """A bad record is reported, and the rest still load."""
+    """Call `read`. If it fails, return a Conversation that holds only the error, so that other records still load."""
     try:
         return read(*arguments)
     except FAULTS as error:
@@ -64,19 +65,20 @@ def attempt(read: Callable[..., _Read], *arguments: Any, place: str = "") -> _Re
 
 
 def require_all(records: list[Any]) -> None:
-    """For lines that are all one conversation, which a bad one would silently shorten."""
+    """Raise the first error among lines that are all one conversation, which a bad line would silently shorten."""
     for record in records:
         if isinstance(record, InputError):
             raise record
 
 
-def require_one(found: list[Conversation]) -> None:
-    if not found:
+def require_one(conversations: list[Conversation]) -> None:
+    """Raise InputError unless at least one of the conversations could be read."""
+    if not conversations:
         raise InputError(_("there is no conversation in it"))
-    if not any(conversation.script for conversation in found):
-        if len(found) == 1:
-            raise InputError(found[0].error)
-        count, cause = f"{len(found):,}", found[0].error
+    if not any(conversation.script for conversation in conversations):
+        if len(conversations) == 1:
+            raise InputError(conversations[0].error)
+        count, cause = f"{len(conversations):,}", conversations[0].error
         raise InputError(_("none of its {count} records can be read. Record 1: {cause}", count=count, cause=cause))
 
 
@@ -91,10 +93,11 @@ def is_list_of_messages(value: Any) -> bool:
 def known_kind(record: Any) -> str | None:
     """Return what a record is, when its keys show it to be something that is not read."""
     keys = record.keys() if isinstance(record, dict) else set()
-    return next((kind for own, kind in _BY_KEYS.items() if keys >= {*own}), None)
+    return next((kind for marks, kind in _UNREADABLE_KINDS.items() if keys >= {*marks}), None)
 
 
 def unknown_record(record: Any) -> InputError:
+    """Return the refusal of a record that no format claims, saying what it looks like and what is expected."""
     expected = _(
         "Expected a script's 'turns', or a list of messages between a user and an assistant, "
         "each with a 'role' and 'content'. To turn any log into that, see 'Any other log' in docs/logs.md."
@@ -112,6 +115,7 @@ def unknown_record(record: Any) -> InputError:
 
 
 def nothing_recorded(format: str) -> InputError:
+    """Return the refusal of a trace in this format that was exported without its messages."""
     return InputError(
         _(
             "this looks like {format}, but no messages were recorded in it. Export inputs and outputs too.",
@@ -121,4 +125,5 @@ def nothing_recorded(format: str) -> InputError:
 
 
 def only_a_sub_agent() -> InputError:
+    """Return the refusal of a transcript that holds only a sub-agent's messages."""
     return InputError(_("it holds only a sub-agent's messages. Use the transcript of the session that started it."))

@@ -1,5 +1,8 @@
-"""A log too large to hold is cut to a random sample of its conversations. Each is kept whole and is as likely to be
-kept as any other, however long it is, so the sample's costs are fair."""
+"""Cuts a log that is too large to hold down to a random sample of its conversations.
+
+Each conversation is kept whole, and is as likely to be kept as any other, however long it is. So the sample's costs are
+fair.
+"""
 
 import io
 import random
@@ -11,7 +14,7 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.documents import load_line
-from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, too_large, weight
+from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, bytes_in_memory, too_large
 from memory_core.logs.fields import first, label, mapping, thread_of
 from memory_core.logs.formats import logs_in
 from memory_core.logs.reading import SAID, LogEntry, key_of
@@ -20,40 +23,45 @@ from memory_core.text.language import _, paragraph
 
 WHOLE_BYTES = 128 * 2**20
 SAMPLE_BYTES = 64 * 2**20
-_TELLING = 100
+_DISTINCTIVE_LENGTH = 100
 """Fewer characters than this, such as a greeting, recur in other conversations."""
 
 
 def sampled(files: list[File]) -> tuple[list[File], int]:
-    """The files to read, and how many records they had if only some are left."""
-    if (total := sum(map(weight, files))) <= WHOLE_BYTES:
+    """Return the files to read and, if only a sample of their records is left, how many they had. Otherwise 0."""
+    total = sum(map(bytes_in_memory, files))
+    if total <= WHOLE_BYTES:
         return files, 0
-    groups = _Groups()
-    lined = [file for file in files if weight(file) and file.is_json_lines]
+    json_lines = [file for file in files if bytes_in_memory(file) and file.is_json_lines]
     # Other files are read whole, and would count for too much beside a sample.
-    if sum(file.size for file in lined) >= 0.99 * total:
-        owners = {id(file): groups.of_lines(file) for file in lined}
-        if kept := groups.sample(SAMPLE_BYTES / total):
-            chosen = {file: [groups.root(owner) in kept for owner in own] for file, own in owners.items()}
-            return [
-                replace(file, open=partial(_only, file, chosen[id(file)])) if id(file) in chosen else file
-                for file in files
-                if any(chosen.get(id(file), [True]))
-            ], sum(map(len, owners.values()))
+    if sum(file.size for file in json_lines) >= 0.99 * total:
+        groups = _Groups()
+        line_groups = {id(file): groups.add_file(file) for file in json_lines}
+        if chosen := groups.sample(SAMPLE_BYTES / total):
+            sample = []
+            for file in files:
+                if id(file) not in line_groups:
+                    sample.append(file)
+                elif any(is_kept := [groups.root(group) in chosen for group in line_groups[id(file)]]):
+                    sample.append(replace(file, open=partial(_keep_lines, file, is_kept)))
+            return sample, sum(map(len, line_groups.values()))
     if total <= MAX_TOTAL_BYTES:
         return files, 0
-    larger = _("A larger log is sampled if it is JSON Lines or Parquet, and its conversations can be told apart.")
-    with at(max(files, key=weight).name):
-        raise InputError(paragraph(str(too_large(MAX_TOTAL_BYTES)), larger))
+    advice = _("A larger log is sampled if it is JSON Lines or Parquet, and its conversations can be told apart.")
+    with at(max(files, key=bytes_in_memory).name):
+        raise InputError(paragraph(str(too_large(MAX_TOTAL_BYTES)), advice))
 
 
-def _only(file: File, chosen: list[bool]) -> io.BytesIO:
-    """The other lines are left blank, so that errors name the right one."""
+def _keep_lines(file: File, chosen: list[bool]) -> io.BytesIO:
+    """Open the file with only the chosen lines. The others are left blank, so that errors name the right line."""
     return io.BytesIO(b"".join(line if keep else b"\n" for line, keep in zip(file.lines(), chosen, strict=False)))
 
 
 class _Groups:
-    """Lines that share a mark, directly or through others, may be one conversation."""
+    """Groups the lines that may be one conversation, because they share a mark directly or through other lines.
+
+    It is a union-find structure: `parents` leads from any group to the root that it has been merged into.
+    """
 
     def __init__(self) -> None:
         self.parents: list[int] = []
@@ -61,25 +69,27 @@ class _Groups:
         self.sizes: Counter[int] = Counter()
 
     def root(self, group: int) -> int:
+        """Return the group that this one has been merged into."""
         while self.parents[group] != group:
             self.parents[group] = self.parents[self.parents[group]]
             group = self.parents[group]
         return group
 
-    def of_lines(self, file: File) -> list[int]:
-        owners: list[int] = []
+    def add_file(self, file: File) -> list[int]:
+        """Put each line of a file in a group, and return the group of each."""
+        line_groups: list[int] = []
         for number, line in enumerate(file.lines(), 1):
             marks = [mark for record in load_line(line, number) for mark in _marks(record)]
-            if marks or not owners:  # A line with none goes on from the one before.
+            if marks or not line_groups:  # A line with none goes on from the one before.
                 self.parents.append(group := len(self.parents))
             for mark in marks:
                 self.parents[self.root(group)] = self.root(self.by_mark.setdefault(hash(mark), group))
             self.sizes[group] += len(line)
-            owners.append(group)
-        return owners
+            line_groups.append(group)
+        return line_groups
 
     def sample(self, share: float) -> set[int]:
-        """Empty when one group is so large that the sample would depend on whether it is drawn."""
+        """Draw this share of the groups. Draw none if one is so large that the sample would depend on drawing it."""
         sizes: Counter[int] = Counter()
         for group, size in self.sizes.items():
             sizes[self.root(group)] += size
@@ -89,7 +99,7 @@ class _Groups:
 
 
 def _marks(record: Any) -> list[object]:
-    """Its thread, trace and replies by their ids. Without a thread, the messages that a later record would repeat."""
+    """Return what ties a record to others: its ids or, without a thread, the messages that a later one would repeat."""
     fields = mapping(record)
     if isinstance(messages := fields.get("messages"), list) and len(messages) > 14:  # Only its ends are needed.
         record = fields | {"messages": messages[:8] + messages[-6:]}
@@ -102,15 +112,19 @@ def _marks(record: Any) -> list[object]:
             said = [entry for entry in log.entries if entry.kind in SAID]
             # An agent that trims repeats only the latest.
             latest = pairwise(said[-6:] if log.reply_at is not None else [])
-            parts = [_opening(said), *(pair for pair in latest if len(pair[0].text + pair[1].text) > _TELLING)]
+            parts = [
+                _opening(said),
+                *(pair for pair in latest if len(pair[0].text + pair[1].text) > _DISTINCTIVE_LENGTH),
+            ]
             marks += [tuple(map(key_of, part)) for part in parts]
     return list(filter(None, marks))
 
 
 def _opening(said: list[LogEntry]) -> list[LogEntry]:
+    """Return a conversation's first messages, up to a reply, with enough text to tell it from other conversations."""
     size = 0
     for count, entry in enumerate(said, 1):
         size += len(entry.text) if size or entry.kind == "user" else 0
-        if size > _TELLING and entry.kind != "user":
+        if size > _DISTINCTIVE_LENGTH and entry.kind != "user":
             return said[:count]
     return said

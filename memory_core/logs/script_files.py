@@ -1,4 +1,4 @@
-"""A script from plain data, with messages that name the place and the cause, and back as YAML."""
+"""Parses a script from plain data, with errors that name the place and the cause, and writes scripts as YAML."""
 
 import re
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ _CAUSES = {
 
 
 class ReadingWarnings(ScriptData):
-    """What must be said beside a conversation's figures. A written script holds it under `warnings`."""
+    """Holds what must be said beside a conversation's figures. A written script keeps it under `warnings`."""
 
     lacks: tuple[Literal["system", "opening system", "tools"], ...] = ()
     """With "opening system", the script's prompt is only what the log added later."""
@@ -67,13 +67,13 @@ class ReadingWarnings(ScriptData):
 
 
 def is_script(record: Any) -> bool:
-    """Or sets out to be one, so that its mistakes are explained as a script's."""
+    """Return whether a record is a script or is meant as one, so that its mistakes are explained as a script's."""
     if not (keys := keys_of(record)) or "messages" in keys:
         return False
     items = [item for value in record.values() if isinstance(value, list) for item in value]
     if any(map(is_list_of_messages, items)):
         return False
-    has_turns = any(own and own <= set(ScriptTurn.model_fields) for own in map(keys_of, items))
+    has_turns = any(item_keys and item_keys <= set(ScriptTurn.model_fields) for item_keys in map(keys_of, items))
     return has_turns or keys <= set(Script.model_fields) or bool(get_close_matches("turns", keys, 1, 0.75))
 
 
@@ -88,17 +88,19 @@ def read_script(record: Any) -> Conversation:
 
 
 def is_turn(item: Any) -> bool:
-    """Other logs have a "user" too, among many fields that a turn has not."""
+    """Return whether a record is one turn. Other logs have a "user" too, among many fields that a turn lacks."""
     keys = keys_of(item)
-    return "user" in keys and len(keys - set(ScriptTurn.model_fields)) <= 1 + ("assistant" in keys) * len(keys)
+    return "user" in keys and ("assistant" in keys or len(keys - set(ScriptTurn.model_fields)) <= 1)
 
 
 def read_loose_turns(turns: list[Any]) -> Contents:
+    """Read records that are each one turn as a single script."""
     require_all(turns)
     return Contents([_("script")], [attempt(read_script, {"turns": turns})])
 
 
 def parse_script(data: object) -> Script:
+    """Validate plain data as a script. Raise InputError, with the place and the cause, at its first mistake."""
     try:
         return Script.model_validate(data)
     except ValidationError as error:
@@ -109,10 +111,12 @@ def parse_script(data: object) -> Script:
 
 
 def _explain(problem: ErrorDetails) -> str:
+    """Put a validation error in a script writer's words, such as "turn 3, user: is empty"."""
     path = problem["loc"]
     if problem["type"] == "extra_forbidden":
         path, key = path[:-1], str(path[-1])
-        keys = list((Billed if path == ("billed",) else _PARTS.get(path[-2] if path else None, Script)).model_fields)
+        part_type = Billed if path == ("billed",) else _PARTS.get(path[-2] if path else None, Script)
+        keys = list(part_type.model_fields)
         close = get_close_matches(key.lower(), keys, 1)
         hint = _("The keys are {keys}; text that holds a colon needs quotes.", keys=", ".join(keys))
         hint = _("Did you mean '{key}'?", key=close[0]) if close else hint
@@ -140,11 +144,13 @@ def _explain(problem: ErrorDetails) -> str:
 
 
 def _numbered(key: str, number: int) -> str:
+    """Name an item of the list under this key, such as "turn 3"."""
     return _(_NUMBERED[key], number=number) if key in _NUMBERED else f"{key.removesuffix('s')} {number}"
 
 
-# Not the C dumper, which escapes emoji.
 class _Dumper(yaml.SafeDumper):
+    """Writes YAML with indented lists and no aliases. The quicker C dumper would escape emoji."""
+
     def ignore_aliases(self, data: object) -> bool:
         return True
 
@@ -153,6 +159,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    """Write text of several lines as a block, and quote text that would otherwise be read back differently."""
     style = "|" if "\n" in text else None
     # Only escapes keep these line breaks, and only quotes keep a number as text.
     if re.search("[\x85\u2028\u2029]", text) or NUMBER.fullmatch(text):
@@ -166,7 +173,7 @@ _Dumper.add_representer(str, _represent_text)
 def script_to_yaml(*scripts: Script, warnings: Sequence[ReadingWarnings] = ()) -> str:
     """Write scripts as YAML documents, each with the warnings at the same place in `warnings`, if it has any."""
     data = [script.model_dump(mode="json", exclude_defaults=True) for script in scripts]
-    for fields, own in zip(data, warnings, strict=False):
-        if written := own.model_dump(mode="json", exclude_defaults=True):
+    for fields, script_warnings in zip(data, warnings, strict=False):
+        if written := script_warnings.model_dump(mode="json", exclude_defaults=True):
             fields["warnings"] = written
     return yaml.dump_all(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

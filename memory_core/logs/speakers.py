@@ -1,4 +1,4 @@
-"""The names and labels that logs give to speakers and to conversation ids."""
+"""Recognises the names and labels that logs give to speakers and to conversation ids."""
 
 import re
 from functools import lru_cache
@@ -40,10 +40,11 @@ NAME_LABEL = re.compile(
 # As in "User" or "## Assistant", with the message below.
 HEADING = re.compile(rf"{_SPEAKER}(?:[:：](?:\*\*)?{_SPACE})?$", re.MULTILINE)
 SURE_NAMES = {"user", "human", "customer", "assistant", "ai", "agent", "bot", "用户", "客户", "助手", "客服"}
+"""The labels that can only be a speaker's, unlike "Answer" or "Model"."""
 
 
 def plain_name(name: object) -> str:
-    """The same for "Conversation ID", "conversation-id" and "conversation_id"."""
+    """Normalise a name, so that "Conversation ID", "conversation-id" and "conversation_id" are the same."""
     return _plain(str(name)[:80])
 
 
@@ -53,10 +54,12 @@ def _plain(name: str) -> str:
 
 
 def role_of(speaker: object) -> Kind | None:
+    """Return the role that a speaker's name stands for, or None if it is not a usual name."""
     return _ROLES.get(_plain(speaker[:80])) if isinstance(speaker, str) else None
 
 
 def known_role(speaker: object) -> Kind:
+    """Return the role that a speaker's name stands for. Raise InputError if it is not a usual name."""
     if role := role_of(speaker):
         return role
     if not speaker:
@@ -65,14 +68,17 @@ def known_role(speaker: object) -> Kind:
 
 
 def is_conversation_id(name: str) -> bool:
+    """Return whether a column or a field with this name holds a conversation's id."""
     return bool(_ID.fullmatch(plain_name(name)))
 
 
 def starts_with_speaker(text: str) -> bool:
+    """Return whether the text opens with a user's or an assistant's label, such as "User:"."""
     label = LABEL.match(text.lstrip())
     return label is not None and role_of(label["speaker"]) in ("user", "assistant")
 
 
 def is_heading(line: str) -> bool:
+    """Return whether the line is nothing but a speaker's label, such as "## Assistant"."""
     label = HEADING.match(line)
     return label is not None and plain_name(label["speaker"]) in SURE_NAMES

@@ -8,7 +8,7 @@ from memory_core.text.language import _
 
 
 class SubAgentLog(MessageLog):
-    """The transcript of an agent that another agent started."""
+    """Marks the transcript of an agent that another agent started."""
 
 
 def has_own_conversation(contents: Contents) -> bool:

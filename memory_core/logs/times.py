@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from dateutil import parser  # type: ignore[import-untyped]
-
 from memory_core.logs.reading import Contents
 
 TIME_KEYS = (
@@ -28,7 +26,7 @@ _FIRST_DAY = datetime(1970, 1, 1)
 
 @dataclass
 class _FileTimes:
-    """What the times of one file have shown so far."""
+    """Collects what the times of one file have shown so far."""
 
     day_first: bool | None = None
     dates: set[tuple[int, int, int]] = field(default_factory=set)
@@ -36,7 +34,7 @@ class _FileTimes:
     unread: set[str] = field(default_factory=set)
 
     def shown_order(self) -> bool | None:
-        """Return whether the day comes first. With only one date, either order gives the same pauses."""
+        """Return whether the day comes first, or None if unknown. With one date, either order gives the same pauses."""
         fits_day_first, fits_month_first = (all(date[month] <= 12 for date in self.dates) for month in (1, 0))
         return fits_day_first if fits_day_first != fits_month_first or len(self.dates) == 1 else None
 
@@ -102,6 +100,7 @@ def time_of(value: object) -> float | None:
 
 
 def _written_time(text: str) -> float | None:
+    """Read a time that is written out. One that looks like a time but cannot be read is noted for the file."""
     if len(text) > 80 or not _CLOCK_OR_DATE.search(text):
         return None
     try:
@@ -125,8 +124,11 @@ def _year_first(date: re.Match[str]) -> str:
 
 
 def _parse(text: str) -> datetime:
+    """Parse a date or a time in English or Chinese. A time of day falls on the first day of 1970."""
     with suppress(ValueError):
-        return datetime.fromisoformat(text)  # Most logs write this form, and dateutil is far slower.
+        return datetime.fromisoformat(text)  # Most logs write this form, and dateutil is far slower, to import too.
+    from dateutil import parser  # type: ignore[import-untyped]
+
     text = re.sub("([上下]午)\\s*([\\d:]+)", r" \2 \1", text)
     text = text.translate(str.maketrans("年月日", "-- ")).replace("上午", "AM").replace("下午", "PM")
     # A zone known only by its name counts as UTC, which changes no pause.

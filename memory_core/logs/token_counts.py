@@ -45,7 +45,7 @@ _WRITTEN_BY_LIFETIME = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"
 
 def tokens_in(*holders: dict[str, Any]) -> BilledTokens | None:
     """Return the usage in the first holder that has any. Any holder may name the model, the provider or the cost."""
-    described = [*holders, *(_model_info(holder) for holder in holders)]
+    described = [*holders, *filter(None, map(_model_info, holders))]
     model, provider = _first_label(described, _MODEL), _first_label(described, _PROVIDER)
     for holder in holders:
         usages = [mapping(holder[key]) for key in USAGE_KEYS if key in holder]
@@ -82,7 +82,7 @@ def tokens_of(usage: dict[str, Any], model: str, provider: str = "") -> BilledTo
     output, thinking = _output_and_thinking(usage, sent, model)
     steps = (step for step in mappings(usage.get("iterations")) if step.get("type") == "compaction")
     summaries = [tokens for step in steps if (tokens := tokens_of(step, model))]
-    summary = sum(one.input for one in summaries), sum(one.output for one in summaries)
+    summary = sum(part.input for part in summaries), sum(part.output for part in summaries)
     return BilledTokens(
         model, sent, output, read, written, for_an_hour, summary, provider, thinking, stated_cost(usage)
     )
@@ -91,7 +91,8 @@ def tokens_of(usage: dict[str, Any], model: str, provider: str = "") -> BilledTo
 def stated_cost(*holders: dict[str, Any]) -> float | None:
     """Return the dollars that the log itself states. Loggers write 0 for a model that they have no price for."""
     for holder in holders:
-        cost = first(holder, *_COST, "costDetails", "cost_details")
+        if (cost := first(holder, *_COST, "costDetails", "cost_details")) is None:
+            continue
         try:
             dollars = float(mapping(cost).get("total", cost))
         except (TypeError, ValueError):
@@ -134,7 +135,7 @@ def _output_and_thinking(usage: dict[str, Any], sent: int, model: str) -> tuple[
 def _model_info(holder: dict[str, Any]) -> dict[str, Any]:
     """Return the model and the provider that Cline names beside a reply."""
     info = mapping(first(holder, "modelInfo", "modelinfo"))
-    return {"model": info.get("id"), "provider": info.get("provider")}
+    return {"model": info.get("id"), "provider": info.get("provider")} if info else {}
 
 
 def _first_label(holders: list[dict[str, Any]], keys: tuple[str, ...]) -> str:
@@ -142,5 +143,10 @@ def _first_label(holders: list[dict[str, Any]], keys: tuple[str, ...]) -> str:
 
 
 def _count(usage: dict[str, Any], *keys: str) -> int | None:
-    values = (str(usage[key]).removesuffix(".0") for key in keys if key in usage)  # pandas turns counts into floats.
-    return next((int(value) for value in values if value.isdecimal() and len(value) < 12), None)
+    """Return the first of these fields that holds a count, or None."""
+    for key in keys:
+        if key in usage:
+            digits = str(usage[key]).removesuffix(".0")  # pandas turns counts into floats.
+            if digits.isdecimal() and len(digits) < 12:
+                return int(digits)
+    return None

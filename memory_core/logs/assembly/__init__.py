@@ -1,30 +1,34 @@
-"""The third stage: joins the logs that continue each other, folds each into turns, and numbers them."""
+"""Joins the logs that continue each other, turns each into a script, and numbers them. This is the last stage."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePath
 
 from memory_core.logs.assembly.folding import conversation_of
-from memory_core.logs.assembly.joining import joined
+from memory_core.logs.assembly.joining import join_logs
 from memory_core.logs.doubts import doubts_of, is_mostly_aside
 from memory_core.logs.reading import Contents, Conversation, LeftOut, LogEntry, MessageLog, Reading
 from memory_core.logs.refusals import at, attempt, nothing_recorded, require_one
 from memory_core.text.language import labelled, ngettext
 
 
-def folded(contents: Contents) -> Contents:
-    """With each log that needs no joining as a conversation."""
+def convert_whole_logs(contents: Contents) -> Contents:
+    """Replace each log that needs no joining with its conversation, and return the contents."""
     for index, item in enumerate(contents.items):
         if isinstance(item, MessageLog) and item.is_whole:
-            contents.items[index] = attempt(_checked, item, place=item.place)
+            contents.items[index] = attempt(_checked_conversation, item, place=item.place)
     return contents
 
 
-def _checked(log: MessageLog) -> Conversation:
+def _checked_conversation(log: MessageLog) -> Conversation:
+    """Turn a log into a conversation, with a caveat for each sign that it was misread."""
     _let_the_system_reply(log.entries)
-    found = conversation_of(log)
-    return replace(found, caveats=(*found.caveats, *doubts_of(log, found.script))) if found.script else found
+    conversation = conversation_of(log)
+    if not conversation.script:
+        return conversation
+    return replace(conversation, caveats=(*conversation.caveats, *doubts_of(log, conversation.script)))
 
 
 def _let_the_system_reply(entries: list[LogEntry]) -> None:
@@ -32,54 +36,75 @@ def _let_the_system_reply(entries: list[LogEntry]) -> None:
     kinds = [entry.kind for entry in entries if entry.kind != "omitted"]
     replies = sum(pair == ("user", "system") for pair in pairwise(kinds))
     # A prompt, a question and one reminder are a request that has no reply yet.
-    if set(kinds) == {"user", "system"} and replies > (kinds[0] == "system") and 2 * replies >= kinds.count("user"):
+    has_only_a_reminder = replies <= (1 if kinds[:1] == ["system"] else 0)
+    if set(kinds) == {"user", "system"} and not has_only_a_reminder and 2 * replies >= kinds.count("user"):
         for entry in entries:
             entry.kind = "assistant" if entry.kind == "system" else entry.kind
 
 
 def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Reading:
-    """Joins, numbers and titles the conversations in the contents of these named files."""
-    formats = dict.fromkeys(name for _name, contents in files for name in contents.formats)
-    names = [name for name, contents in files for _item in contents.items]
+    """Join, number and title the conversations of several files. Raise InputError if none can be read.
+
+    Args:
+        files: Each file's name and contents.
+        warnings: What has gone wrong so far. The files' own warnings are added to it.
+    """
+    formats = ", ".join(dict.fromkeys(name for _file, contents in files for name in contents.formats))
+    # An item is known by its place among the items of all the files.
+    file_names = [name for name, contents in files for _item in contents.items]
     items = dict(enumerate(item for _name, contents in files for item in contents.items))
     records = {place: item for place, item in items.items() if isinstance(item, MessageLog)}
-    unread = [log.unread for log in records.values() if log.is_aside and not log.entries]
-    empty = {log.trace for log in records.values() if log.is_root}
-    empty -= {"", *(log.trace for log in records.values() if log.entries or log.is_aside)}
-    logs, used, aside = joined(records)
-    found = {place: item for place, item in items.items() if isinstance(item, Conversation)}
-    found |= {place: attempt(_checked, log) for place, log in logs.items()}
+    without_messages = _count_records_without_messages(list(records.values()))
+    logs, records_used, side_requests = join_logs(records)
+    conversations = {place: item for place, item in items.items() if isinstance(item, Conversation)}
+    conversations |= {place: attempt(_checked_conversation, log) for place, log in logs.items()}
+    in_order = [(file_names[place], conversations[place]) for place in sorted(conversations)]
     with at(files[0][0]):
-        if not found and formats:
-            raise nothing_recorded(", ".join(formats))
-        require_one([found[place] for place in sorted(found)])
-    if used > len(logs):
+        if not conversations and formats:
+            raise nothing_recorded(formats)
+        require_one([conversation for _name, conversation in in_order])
+    if records_used > len(logs):
         warnings.append(
             ngettext(
                 "{records} records repeat or continue each other, and were read as {n} conversation.",
                 "{records} records repeat or continue each other, and were read as {n} conversations.",
                 len(logs),
-                records=f"{used:,}",
+                records=f"{records_used:,}",
             )
         )
     left_out = LeftOut()
-    left_out.count("side request", aside)
-    for kind in unread:
-        left_out.count(kind)
-    left_out.count("empty trace", len(empty))
-    misread = {name for name, contents in files if contents.is_mostly_unread}
-    if is_mostly_aside(records.values(), logs.values()):
-        misread |= {names[place] for place, log in logs.items() if log.trace}
+    left_out.count("side request", side_requests)
+    left_out.include(without_messages)
     for name, contents in files:
         left_out.include(contents.left_out)
         warnings += [labelled(name, text) if len(files) > 1 else text for text in contents.warnings]
-    sizes, counts = Counter(names[place] for place in found), Counter[str]()
-    conversations = []
-    for number, place in enumerate(sorted(found), 1):
-        name, script = names[place], found[place].script
-        counts[name] += 1
+    misread_files = {name for name, contents in files if contents.is_mostly_unread}
+    if is_mostly_aside(records.values(), logs.values()):
+        misread_files |= {file_names[place] for place, log in logs.items() if log.trace}
+    return Reading(formats, tuple(_numbered(in_order, misread_files)), left_out.texts(), tuple(warnings))
+
+
+def _count_records_without_messages(records: list[MessageLog]) -> LeftOut:
+    """Count the requests and the whole traces that show no messages. Call it before joining, which changes records."""
+    left_out = LeftOut()
+    for log in records:
+        if log.is_aside and not log.entries:
+            left_out.count(log.unread)
+    traces = {log.trace for log in records if log.is_root and log.trace}
+    traces_with_requests = {log.trace for log in records if log.entries or log.is_aside}
+    left_out.count("empty trace", len(traces - traces_with_requests))
+    return left_out
+
+
+def _numbered(conversations: list[tuple[str, Conversation]], misread_files: set[str]) -> Iterator[Conversation]:
+    """Number the conversations, title the untitled after their files, and mark those from misread files."""
+    in_file = Counter(name for name, _conversation in conversations)
+    seen_in_file: Counter[str] = Counter()
+    for number, (name, conversation) in enumerate(conversations, 1):
+        script, caveats = conversation.script, conversation.caveats
+        seen_in_file[name] += 1
         if script and not script.title and (stem := PurePath(name).stem):
-            script = script.model_copy(update={"title": f"{stem} {counts[name]}" if sizes[name] > 1 else stem})
-        caveats = tuple(dict.fromkeys(found[place].caveats + ("unread",) * bool(script and name in misread)))
-        conversations.append(replace(found[place], number=number, script=script, caveats=caveats))
-    return Reading(", ".join(formats), tuple(conversations), left_out.texts(), tuple(warnings))
+            script = script.model_copy(update={"title": f"{stem} {seen_in_file[name]}" if in_file[name] > 1 else stem})
+        if script and name in misread_files:
+            caveats += ("unread",)
+        yield replace(conversation, number=number, script=script, caveats=tuple(dict.fromkeys(caveats)))

@@ -1,4 +1,4 @@
-"""Agents that write their commands in their replies, and get the results back in the user's name."""
+"""Recovers the tool calls of agents that write commands in their replies, and get results in the user's name."""
 
 import re
 from dataclasses import replace
@@ -6,17 +6,17 @@ from itertools import pairwise
 
 from memory_core.logs.reading import SAID, LogEntry, omitted
 
-_HEADING = r"\[\w+(?: [^\n]*)?\] Result:"
+_RESULT_HEADING = r"\[\w+(?: [^\n]*)?\] Result:"
 # What only a program puts around a result.
 _RESULT = re.compile(
-    rf"\s*({_HEADING}|<returncode>-?\d+</returncode>\s*(?:\n|<|$)|<exception>.*</exception>\s*<returncode>"
+    rf"\s*({_RESULT_HEADING}|<returncode>-?\d+</returncode>\s*(?:\n|<|$)|<exception>.*</exception>\s*<returncode>"
     r"|<(observation|tool_response|tool_result|function_results?)>(?s:.*)</\2>\s*$"
     r'|\{\s*"returncode":|OBSERVATION:\n|EXECUTION RESULT of \[|exitcode: -?\d+ \(execution )'
     r"|(?s:.*)\n\(Current directory: .*\)\nbash-\$\s*$"
 )
 # People write this too, but not to a model that labels its thoughts.
-_OBSERVED = re.compile(r"\s*(Call id: .*\s+)?Observation:")
-_THINKS = re.compile(r"^(Thought:|THOUGHT:|Action:|DISCUSSION$)", re.MULTILINE)
+_OBSERVATION = re.compile(r"\s*(Call id: .*\s+)?Observation:")
+_LABELLED_THOUGHT = re.compile(r"^(Thought:|THOUGHT:|Action:|DISCUSSION$)", re.MULTILINE)
 _COMPLAINT = re.compile(
     r"\s*(The last command <command>|Please always provide EXACTLY ONE|Format error:|\[ERROR\] You did not use a tool"
     r"|Your output was not formatted correctly)"
@@ -27,59 +27,74 @@ _COMMAND = re.compile(
     r"|^Action: *(?P<action>\w+)(?P<input>.*)",
     re.DOTALL | re.MULTILINE,
 )
-_TYPED = re.compile(r"^<(task|feedback|answer|user_message)>\n(.*?)\n</\1>", re.DOTALL | re.MULTILINE)
+_TYPED_BY_USER = re.compile(r"^<(task|feedback|answer|user_message)>\n(.*?)\n</\1>", re.DOTALL | re.MULTILINE)
 
 
 def with_commands(entries: list[LogEntry]) -> list[LogEntry]:
-    """Unchanged, unless most of what follows the replies is a program's result."""
+    """Rewrite commands as calls, and their output as results, if at least half of the replies get such output."""
     said = [entry for entry in entries if entry.kind in SAID]
     pairs = [pair for pair in pairwise(said) if pair[0].kind in ("assistant", "call") and pair[1].kind == "user"]
-    if 2 * sum(_is_result(*pair) for pair in pairs) < len(pairs) or not pairs:
+    if not pairs or 2 * sum(_is_result(*pair) for pair in pairs) < len(pairs):
         return entries
-    task = _TYPED.fullmatch(said[0].text.strip())
-    changed = {id(said[0]): [replace(said[0], text=task[2])]} if task else {}
+    replacements = _replacements(said)
+    # Requests hold their own copies of the messages, which are known by their text.
+    by_text = {(entry.kind, entry.text): replacements[id(entry)] for entry in said if id(entry) in replacements}
+    for entry in entries:
+        entry.sent = entry.sent and [new for old in entry.sent for new in by_text.get((old.kind, old.text), [old])]
+    return [new for entry in entries for new in replacements.get(id(entry), [entry])]
+
+
+def _replacements(said: list[LogEntry]) -> dict[int, list[LogEntry]]:
+    """Return what replaces each command, result and complaint about the format, by the `id` of its entry."""
+    task = _TYPED_BY_USER.fullmatch(said[0].text.strip())
+    replacements = {id(said[0]): [replace(said[0], text=task[2])]} if task else {}
     for reply, following in pairwise(said):
         if reply.kind not in ("assistant", "call") or following.kind not in ("user", "tool"):
             continue
-        command = _command(reply)
+        command = _split_command(reply)
         is_complaint = bool(_COMPLAINT.match(following.text))
         is_submitted = following is said[-1] and bool(re.search(r"FINAL_OUTPUT|^submit$", reply.text, re.MULTILINE))
         if command and (following.kind == "tool" or is_complaint or is_submitted or _is_result(reply, following)):
-            changed[id(following)] = _results(following, reply.kind == "call")
-            changed |= {id(reply): command} if reply.kind == "assistant" else {}
+            replacements[id(following)] = _split_results(following, may_be_several=reply.kind == "call")
+            if reply.kind == "assistant":
+                replacements[id(reply)] = command
         elif is_complaint:
-            changed[id(following)] = omitted("inserted")
-    # Requests hold their own copies of the messages.
-    by_words = {(one.kind, one.text): changed[id(one)] for one in said if id(one) in changed}
-    for entry in entries:
-        entry.sent = entry.sent and [new for old in entry.sent for new in by_words.get((old.kind, old.text), [old])]
-    return [new for entry in entries for new in changed.get(id(entry), [entry])]
+            replacements[id(following)] = omitted("inserted")
+    return replacements
 
 
 def _is_result(reply: LogEntry, following: LogEntry) -> bool:
-    is_wrapped = _RESULT.match(following.text) or (_OBSERVED.match(following.text) and _THINKS.search(reply.text))
-    return bool(is_wrapped and _command(reply))
+    """Return whether the reply holds a command, and the following message is wrapped as a program's output."""
+    is_transcript_message = _RESULT.match(following.text) or (
+        _OBSERVATION.match(following.text) and _LABELLED_THOUGHT.search(reply.text)
+    )
+    return bool(is_transcript_message and _split_command(reply))
 
 
-def _command(reply: LogEntry) -> list[LogEntry]:
-    """The reply as its words and a call, which is the last command in it."""
+def _split_command(reply: LogEntry) -> list[LogEntry]:
+    """Split a reply into its words and a call, which is its last command. Return nothing if it has no command."""
     if reply.kind == "call":
         return [reply]
-    for found in list(_COMMAND.finditer(reply.text))[-1:]:
-        name = found["function"] or found["tag"] or found["action"] or found["language"] or "run"
-        command = (found["code"] or found["body"] or found["input"] or "").strip()
-        words = (reply.text[: found.start()] + reply.text[found.end() :]).strip()
-        call = LogEntry("call", name, data={"command": command}, time=reply.time)
-        return [replace(reply, text=words), call] if words else [call]
-    return []
+    if not (matches := list(_COMMAND.finditer(reply.text))):
+        return []
+    match = matches[-1]
+    name = match["function"] or match["tag"] or match["action"] or match["language"] or "run"
+    command = (match["code"] or match["body"] or match["input"] or "").strip()
+    words = (reply.text[: match.start()] + reply.text[match.end() :]).strip()
+    call = LogEntry("call", name, data={"command": command}, time=reply.time)
+    return [replace(reply, text=words), call] if words else [call]
 
 
-def _results(message: LogEntry, are_several: bool) -> list[LogEntry]:
+def _split_results(message: LogEntry, may_be_several: bool) -> list[LogEntry]:
+    """Split a message into tool results, followed by anything that the user typed in answer to a tool."""
     if message.kind == "tool":
         return [message]
-    starts = [found.start() for found in re.finditer(f"(?m)^{_HEADING}", message.text) if are_several and found.start()]
-    # What the user typed in answer to a tool stands inside its result.
-    asks = re.match(r"\[(attempt_completion|ask_followup|plan_mode)", message.text)
-    typed = [replace(message, text=found[2]) for found in _TYPED.finditer(message.text) if asks]
+    headings = re.finditer(f"(?m)^{_RESULT_HEADING}", message.text) if may_be_several else ()
+    starts = [heading.start() for heading in headings if heading.start()]
     texts = [message.text[start:end] for start, end in pairwise([0, *starts, None])]
-    return [replace(message, kind="tool", text=_TYPED.sub("", text) if typed else text) for text in texts] + typed
+    typed = []
+    if re.match(r"\[(attempt_completion|ask_followup|plan_mode)", message.text):  # Cline's tools that ask the user.
+        typed = [replace(message, text=match[2]) for match in _TYPED_BY_USER.finditer(message.text)]
+    if typed:
+        texts = [_TYPED_BY_USER.sub("", text) for text in texts]
+    return [replace(message, kind="tool", text=text) for text in texts] + typed

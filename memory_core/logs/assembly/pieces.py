@@ -1,51 +1,72 @@
-"""Records that hold only a piece: a request's new messages, a tool's own span, or a file that branches off another."""
+"""Completes conversations from records that hold only a piece: new messages, a tool's span, or a file's branch."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
+from typing import NamedTuple
 
 from memory_core.logs.reading import SAID, LogEntry, MessageLog, omitted
 from memory_core.text.language import _
 
 
+class _BranchFile(NamedTuple):
+    """Holds a file's log, the line number that it starts at, and its entries with their line numbers."""
+
+    start: int
+    numbered: list[tuple[int, LogEntry]]
+    log: MessageLog
+
+
 def inherit(logs: Iterable[MessageLog]) -> None:
-    """A revert or a fork starts a file that goes on from a place in an earlier one."""
-    files = sorted(((log.branch, log) for log in logs if log.branch), key=lambda file: (file[0].began, file[0].start))
-    threads: dict[str, list[tuple[int, list[tuple[int, LogEntry]], MessageLog]]] = defaultdict(list)
-    for branch, log in files:
+    """Give each file that a revert or a fork started the entries that it goes on from, out of the earlier file."""
+    branches = [(log.branch, log) for log in logs if log.branch]
+    threads: dict[str, list[_BranchFile]] = defaultdict(list)
+    for branch, log in sorted(branches, key=lambda pair: (pair[0].began, pair[0].start)):
         numbered = list(zip(branch.numbers, log.entries, strict=False))
         earlier = threads[log.thread] or threads[branch.source]
-        if base := next((file for file in reversed(earlier) if file[0] < branch.start), None):
-            kept = [(number, entry) for number, entry in base[1] if number < branch.start and entry.kind != "system"]
-            log.entries[1:1], numbered[1:1] = [entry for _number, entry in kept], kept
-            log.warnings = base[2].warnings
-            latest, inherited = earlier[-1][2], {id(entry) for entry in log.entries}
-            others = sum(entry.kind in SAID and id(entry) not in inherited for entry in latest.entries)
-            # A thread that went on after it was forked stays a conversation of its own.
-            if latest.thread == log.thread or not others:
-                undone = [e for e in latest.entries if (e.kind, e.text) == ("omitted", "branch")]
-                log.entries += [entry for entry in undone if id(entry) not in inherited] + omitted("branch", others)
-                latest.entries = []
+        if base := next((file for file in reversed(earlier) if file.start < branch.start), None):
+            shared = [(number, entry) for number, entry in base.numbered if number < branch.start]
+            shared = [(number, entry) for number, entry in shared if entry.kind != "system"]
+            # They go in after the file's own system prompt.
+            log.entries[1:1] = [entry for _number, entry in shared]
+            numbered[1:1] = shared
+            log.warnings = base.log.warnings
+            _supersede(earlier[-1].log, log)
         elif branch.start:
             log.warnings += (_("Its earlier messages are in another file. Add the file that it branched off."),)
-        threads[log.thread].append((branch.start, numbered, log))
+        threads[log.thread].append(_BranchFile(branch.start, numbered, log))
+
+
+def _supersede(old: MessageLog, new: MessageLog) -> None:
+    """Empty the log that a new branch replaces, and count in the new one the messages that it left behind."""
+    inherited = {id(entry) for entry in new.entries}
+    left_behind = [entry for entry in old.entries if id(entry) not in inherited]
+    message_count = sum(entry.kind in SAID for entry in left_behind)
+    if old.thread != new.thread and message_count:
+        return  # A thread that went on after it was forked stays a conversation of its own.
+    undone_earlier = [entry for entry in left_behind if (entry.kind, entry.text) == ("omitted", "branch")]
+    new.entries += undone_earlier + omitted("branch", message_count)
+    old.entries = []
 
 
 def add_new_messages(trace: list[MessageLog]) -> None:
-    """A request that shows only a tool's result, or no messages, goes on from the one that was waiting for it."""
+    """Append each request that shows only tool results, or no messages, to the request that was waiting for it."""
     waiting: list[MessageLog] = []
     for log in sorted((log for log in trace if not log.is_root), key=lambda log: log.time or 0):
         entries = log.loose if log.is_aside else log.entries
-        asked = [entry for entry in takewhile(lambda entry: entry.kind != "request", entries) if entry.kind in SAID]
-        ids = {entry.call_id for entry in asked}
-        callers = [one for one in waiting if any(e.kind == "call" and e.call_id in ids for e in one.entries)]
-        if entries and waiting and all(entry.kind == "tool" for entry in asked):
+        sent = [entry for entry in takewhile(lambda entry: entry.kind != "request", entries) if entry.kind in SAID]
+        call_ids = {entry.call_id for entry in sent}
+        callers = [other for other in waiting if _makes_any_call(other, call_ids)]
+        if entries and waiting and all(entry.kind == "tool" for entry in sent):
             earlier = (callers or waiting)[-1]
             earlier.entries += [entry for entry in entries if entry.kind != "system"]
-            log.entries, log = [], earlier
+            log.entries = []
+            log = earlier
         if log.entries and not log.is_aside:
-            waiting = [one for one in waiting[-8:] if one is not log and all(one is not other for other in callers)]
-            waiting += [log] * (_last(log.entries) != "assistant")
+            answered = {id(other) for other in (log, *callers)}
+            waiting = [other for other in waiting[-8:] if id(other) not in answered]
+            if _last_kind(log.entries) != "assistant":
+                waiting.append(log)
     # Some tracers keep the last reply only as the whole trace's output.
     replies = [log.entries[-1] for log in trace if log.is_root and log.entries and log.entries[-1].kind == "assistant"]
     shown = {entry.text for log in trace if not log.is_root for entry in log.entries[log.reply_at :]}
@@ -53,53 +74,85 @@ def add_new_messages(trace: list[MessageLog]) -> None:
         waiting[-1].entries.append(replies[0])
 
 
-def _last(entries: list[LogEntry]) -> str:
+def _makes_any_call(log: MessageLog, call_ids: set[str]) -> bool:
+    return any(entry.kind == "call" and entry.call_id in call_ids for entry in log.entries)
+
+
+def _last_kind(entries: list[LogEntry]) -> str:
+    """Return the kind of the last message, call, result or request, or "" if there is none."""
     return next((entry.kind for entry in reversed(entries) if entry.kind in (*SAID, "request")), "")
 
 
 def add_tool_spans(entries: list[LogEntry], trace: list[MessageLog]) -> None:
-    """Gives a conversation the results, and the calls, that only the tools' own spans in this trace show."""
+    """Insert into a conversation the results, and the calls, that only the tools' own spans in this trace show."""
     spans = sorted((log for log in trace if log.loose and not log.is_aside), key=lambda log: log.time or 0)
-    logged = {id(entry): entry for log in trace for entry in log.entries if spans}
-    own = [entry for entry in entries if id(entry) in logged] if spans else []
-    calls, requests = ([entry for entry in own if entry.kind == kind] for kind in ("call", "request"))
-    elsewhere = [entry for entry in logged.values() if entry.kind == "call"] if calls or requests else []
-    replies = [entry for entry in own if entry.kind == "assistant"]
+    if not spans:
+        return
+    traced = {id(entry): entry for log in trace for entry in log.entries}
+    from_trace = [entry for entry in entries if id(entry) in traced]
+    calls = [entry for entry in from_trace if entry.kind == "call"]
+    requests = [entry for entry in from_trace if entry.kind == "request"]
+    replies = [entry for entry in from_trace if entry.kind == "assistant"]
+    traced_calls = [entry for entry in traced.values() if entry.kind == "call"] if calls or requests else []
     for span in spans:
         call, result = span.loose
         result.call_id, result.time = call.call_id or f"span {id(span)}", span.time
         same = max(calls, key=lambda other: _likeness(call, other), default=call)
         if same is not call and any(_likeness(call, same)):
             calls = [other for other in calls if other is not same]
-            start = _place(same, entries)
-            step = list(takewhile(lambda entry: entry.kind not in ("user", "request"), entries[start:]))
-            ids = [entry.call_id for entry in step if entry.kind == "tool" and not entry.call_id.startswith("span ")]
-            if any(id == same.call_id or not (id and same.call_id) for id in ids):
-                continue
-            result.call_id = same.call_id = same.call_id or result.call_id
-            place = start + len(list(takewhile(lambda entry: entry.kind in ("call", "tool"), step)))
-        elif any(any(_likeness(call, other)) for other in elsewhere):  # A sub-agent's, whose requests are counted.
-            continue
+            _insert_result(entries, same, result)
+        elif any(any(_likeness(call, other)) for other in traced_calls):
+            continue  # The call is a sub-agent's, whose requests are counted.
+        elif following := _entry_after(span, requests, replies):
+            _insert_call_and_result(entries, call, result, following)
         else:
-            later = [request for request in requests if (request.time or 0) > (span.time or 0)]
-            if not (following := later[:1] * (len(later) < len(requests)) if requests else replies[-1:]):
-                entries += omitted("no call")
-                continue
-            start = place = _place(following[0], entries)
-            while requests and entries[start - 1].kind == "tool":  # One request made them all.
-                start -= 1
-            call.call_id, place = result.call_id, place + 1
-            entries.insert(start, call)
-        entries.insert(place, result)
-        for entry in entries[place:]:
-            entry.sent = []
+            entries += omitted("no call")
+
+
+def _entry_after(span: MessageLog, requests: list[LogEntry], replies: list[LogEntry]) -> LogEntry | None:
+    """Return the request after a tool's span, if there is also one before it. Without requests, the last reply."""
+    if not requests:
+        return replies[-1] if replies else None
+    later = [request for request in requests if (request.time or 0) > (span.time or 0)]
+    return later[0] if 0 < len(later) < len(requests) else None
+
+
+def _insert_result(entries: list[LogEntry], call: LogEntry, result: LogEntry) -> None:
+    """Insert a result after the calls and results of its call's step, unless that call has its result already."""
+    start = _index_of(call, entries)
+    step = list(takewhile(lambda entry: entry.kind not in ("user", "request"), entries[start:]))
+    logged_ids = [entry.call_id for entry in step if entry.kind == "tool" and not entry.call_id.startswith("span ")]
+    if any(id == call.call_id or not (id and call.call_id) for id in logged_ids):
+        return
+    result.call_id = call.call_id = call.call_id or result.call_id
+    calls_and_results = list(takewhile(lambda entry: entry.kind in ("call", "tool"), step))
+    _insert(entries, start + len(calls_and_results), result)
+
+
+def _insert_call_and_result(entries: list[LogEntry], call: LogEntry, result: LogEntry, following: LogEntry) -> None:
+    """Insert a call that no request shows, and its result, before the entry that followed them."""
+    call_place = result_place = _index_of(following, entries)
+    while following.kind == "request" and entries[call_place - 1].kind == "tool":  # One request made all these calls.
+        call_place -= 1
+    call.call_id = result.call_id
+    entries.insert(call_place, call)
+    _insert(entries, result_place + 1, result)
+
+
+def _insert(entries: list[LogEntry], place: int, result: LogEntry) -> None:
+    """Insert a result. Later requests were logged without it, so what they held is marked as unknown."""
+    entries.insert(place, result)
+    for entry in entries[place:]:
+        entry.sent = []
 
 
 def _likeness(call: LogEntry, other: LogEntry) -> tuple[bool, ...]:
+    """Return whether two calls have the same id or, failing ids, the same arguments and name. Greater is more alike."""
     if call.call_id and other.call_id:
         return (call.call_id == other.call_id,)
     return False, bool(call.data) and call.data == other.data, call.text == other.text
 
 
-def _place(entry: LogEntry, entries: list[LogEntry]) -> int:
+def _index_of(entry: LogEntry, entries: list[LogEntry]) -> int:
+    """Return the index of this very entry, and not of an equal one."""
     return next(place for place, other in enumerate(entries) if other is entry)

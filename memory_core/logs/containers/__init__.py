@@ -1,4 +1,4 @@
-"""The first stage: opens a file as records, rows, text or databases, whatever conversation they hold."""
+"""Opens a file as records, rows, text or databases. This is the reader's first stage, and knows no log format."""
 
 import io
 import re
@@ -14,7 +14,7 @@ from memory_core.logs.reading import MAX_BYTES, Contents, Read
 from memory_core.logs.speakers import starts_with_speaker
 from memory_core.text.language import N_, _
 
-_BY_START = {
+_REFUSALS_BY_SIGNATURE = {
     b"\x1f\x8b": N_("this looks like a gzip archive. Unpack it and use the file inside."),
     b"\x28\xb5\x2f\xfd": N_("this looks like a zstd archive. Unpack it and use the file inside."),
     b"\x80\x04\x95": N_("this looks like a Python pickle, which is never opened because it could run code."),
@@ -38,13 +38,21 @@ _MARKUP_START = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.I)
 
 
 def read_file(file: File, write_ahead_log: File | None, read: Read, columns: Columns | None) -> Contents:
-    """Open a file of any kind, and hand what it holds to `read`."""
+    """Open a file of any kind, and hand what it holds to `read`.
+
+    Args:
+        file: The file to open.
+        write_ahead_log: The -wal file that came with it, if it is a SQLite database.
+        read: Turns records, rows, text or databases into conversations.
+        columns: What the user said about its columns or speakers.
+    """
     if file.is_database:
         return read_sqlite(file, write_ahead_log, read)
-    if (data := file.read(file.size + 1)).startswith(b"PK\x03\x04"):
+    data = file.read(file.size + 1)
+    if data.startswith(b"PK\x03\x04"):  # A zip archive that has not been unpacked by now can only be a workbook.
         return read_workbook(data, read, columns)
-    for start, refusal in _BY_START.items():
-        if data.startswith(start):
+    for signature, refusal in _REFUSALS_BY_SIGNATURE.items():
+        if data.startswith(signature):
             raise InputError(_(refusal))
     if _has_oversized_record(file):
         return _read_line_by_line(file, read)
@@ -54,7 +62,7 @@ def read_file(file: File, write_ahead_log: File | None, read: Read, columns: Col
         if not file.is_json_lines:
             raise
         return _read_line_by_line(file, read)
-    del data
+    del data  # A large file should not be in memory twice while it is parsed.
     return read_text(text, file.suffix, read, columns)
 
 
@@ -69,10 +77,13 @@ def _has_oversized_record(file: File) -> bool:
 
 def _read_line_by_line(file: File, read: Read) -> Contents:
     """Read JSON Lines so that a bad line costs only itself."""
-    return read("records", [one for number, line in enumerate(file.lines(), 1) for one in load_line(line, number)])
+    return read(
+        "records", [record for number, line in enumerate(file.lines(), 1) for record in load_line(line, number)]
+    )
 
 
 def text_of(data: bytes) -> str:
+    """Decode UTF-8 bytes. Raise InputError, naming the line, if they are not text, or if they are blank."""
     advice = _("Save the file as UTF-8 (in Excel, as CSV UTF-8 or .xlsx).")
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
@@ -90,7 +101,10 @@ def text_of(data: bytes) -> str:
 
 
 def read_text(text: str, suffix: str, read: Read, columns: Columns | None) -> Contents:
-    """Tells the syntax. Text that sets out to be a script is never read as plain text."""
+    """Work out whether text is JSON, YAML, a table or plain text, and hand it to `read` as that.
+
+    Text that is meant as a script is never read as plain text, so that its mistakes are reported.
+    """
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
     if _MARKUP_START.match(text):
@@ -104,15 +118,15 @@ def read_text(text: str, suffix: str, read: Read, columns: Columns | None) -> Co
                 raise
     if named_as_yaml:
         return read("records", load_yaml(text))
-    start = text[:200_000]
-    spoken = starts_with_speaker(start)
-    if not named_as_table and not spoken and _TURNS_KEY.search(start):
+    opening = text[:200_000]
+    is_transcript = starts_with_speaker(opening)
+    if not named_as_table and not is_transcript and _TURNS_KEY.search(opening):
         return read("records", load_yaml(text))
     if table := read_delimited(text, named_as_table, read, columns):
         return table
-    if not spoken and not _USER_LINE.search(start):
-        if suffix in (".json", ".jsonl") or _JSON_KEY.search(start):
+    if not is_transcript and not _USER_LINE.search(opening):
+        if suffix in (".json", ".jsonl") or _JSON_KEY.search(opening):
             return read("records", load_json(text))
-        if _YAML_LINE.search(start):
+        if _YAML_LINE.search(opening):
             return read("records", load_yaml(text))
     return read("text", text)

@@ -1,4 +1,4 @@
-"""LangGraph's checkpoint tables, and a SQLite file of them, which is read without writing to it or beside it.
+"""Reads LangGraph's checkpoint tables from a SQLite file, without writing to that file or beside it.
 
 Stored objects are read as plain data, and none is ever built.
 """
@@ -19,36 +19,43 @@ from memory_core.logs.containers.files import File
 from memory_core.logs.reading import Contents, Read, quoted
 from memory_core.text.language import _
 
-_SNAPSHOT = 7
+_SNAPSHOT_EXTENSION = 7
+"""The msgpack extension code of a DeltaChannel's snapshot, which holds a value and not an object."""
 
 _ATTEMPTS = 3
 _WAL_MODE = b"\x02"
 
 
 class Database(Protocol):
-    """A subgraph's checkpoints have a namespace. Their ids are unique across namespaces, and sort by time."""
+    """Gives read access to LangGraph's tables, in SQLite or PostgreSQL.
+
+    A subgraph's checkpoints have a namespace. Checkpoint ids are unique across namespaces, and sort by time.
+    """
 
     decode: "Decoder"
 
-    def threads(self) -> list[str]: ...
+    def threads(self) -> list[str]:
+        """List the thread ids, oldest first."""
 
     def links(self, thread: str) -> list[tuple[str, str, str]]:
-        """Each checkpoint's id, its parent's and its namespace."""
+        """List each of a thread's checkpoints as its id, its parent's id and its namespace."""
 
     def checkpoint(self, thread: str, id: str, namespace: str = "") -> dict[str, Any]:
-        """With its channel_values."""
+        """Return a decoded checkpoint, with its channel_values."""
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
-        """The checkpoint's id, the encoding and the value, in the order that they were applied."""
+        """List the writes to a channel in the order applied, each as a checkpoint id, an encoding and a value."""
 
     def catalogue_entry(self, thread: str) -> Any:
-        """What this app keeps about a thread of its own."""
+        """Return Memory Lab's own catalogue entry for a thread, or None if another program wrote the thread."""
 
 
 class Decoder:
+    """Decodes LangGraph's stored values into plain data, and refuses pickled or encrypted ones."""
+
     def __init__(self) -> None:
         # Every checkpoint repeats the messages of the one before.
-        self._extension = lru_cache(maxsize=20_000)(self._fields)
+        self._decode_object = lru_cache(maxsize=20_000)(self._object_fields)
 
     def __call__(self, encoding: str, data: bytes | str | None) -> Any:
         if encoding in ("null", "empty", "bytes", "bytearray") or data is None:
@@ -59,15 +66,18 @@ class Decoder:
             raise InputError(
                 _("it is stored as {encoding}. Pickled or encrypted data is not read.", encoding=quoted(encoding))
             )
-        return ormsgpack.unpackb(data, ext_hook=self._extension, option=ormsgpack.OPT_NON_STR_KEYS)
+        return ormsgpack.unpackb(data, ext_hook=self._decode_object, option=ormsgpack.OPT_NON_STR_KEYS)
 
-    def _fields(self, code: int, data: bytes) -> Any:
-        """An object is stored as its module, its class and its fields."""
+    def _object_fields(self, code: int, data: bytes) -> Any:
+        """Return the fields of an object, which LangGraph stores as its module, its class and its fields."""
         value = self("msgpack", data)
-        return value if code == _SNAPSHOT else value[2] if isinstance(value, list) and len(value) > 2 else None
+        if code == _SNAPSHOT_EXTENSION:
+            return value
+        return value[2] if isinstance(value, list) and len(value) > 2 else None
 
 
 def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Contents:
+    """Hand a SQLite file's checkpoints to `read`. An uploaded or packed file is first copied to a temporary folder."""
     try:
         if file.path:
             return _read_on_disk(file.path.resolve(), read)
@@ -75,7 +85,7 @@ def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Content
             for name, part in (("copy", file), ("copy-wal", write_ahead_log)):
                 if part:
                     Path(folder, name).write_bytes(part.read(part.size))
-            contents = _read(Path(folder, "copy"), "mode=rw", read)
+            contents = _read_file(Path(folder, "copy"), "mode=rw", read)
         if not write_ahead_log and file.read(19)[18:] == _WAL_MODE:
             contents.warnings.append(
                 _(
@@ -89,33 +99,37 @@ def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Content
 
 
 def _read_on_disk(path: Path, read: Read) -> Contents:
-    """Even a read-only connection writes the -shm file. An immutable one does not, but ignores the newest
-    changes, which are in the -wal file. So when there are any, a copy is read."""
+    """Read a database that may be in use, and try again if it changes meanwhile.
+
+    Even a read-only connection writes the -shm file. An immutable one does not, but it ignores the newest changes,
+    which are in the -wal file. So when there are any, a copy is read.
+    """
     for _attempt in range(_ATTEMPTS):
-        before = _version(path)
-        logs = [end for end in ("-wal", "-journal") if _version(Path(f"{path}{end}"))[0]]
-        if logs:
+        before = _size_and_time(path)
+        journals = [suffix for suffix in ("-wal", "-journal") if _size_and_time(Path(f"{path}{suffix}"))[0]]
+        if journals:
             with TemporaryDirectory() as folder:
-                for end in ("", *logs):
-                    shutil.copyfile(f"{path}{end}", Path(folder, f"copy{end}"))
-                if _version(path) == before:
-                    return _read(Path(folder, "copy"), "mode=rw", read)
+                for suffix in ("", *journals):
+                    shutil.copyfile(f"{path}{suffix}", Path(folder, f"copy{suffix}"))
+                if _size_and_time(path) == before:
+                    return _read_file(Path(folder, "copy"), "mode=rw", read)
         else:
-            contents = _read(path, "mode=ro&immutable=1", read)
-            if _version(path) == before:
+            contents = _read_file(path, "mode=ro&immutable=1", read)
+            if _size_and_time(path) == before:
                 return contents
     raise InputError(_("it kept changing while it was read. Read a backup of it instead."))
 
 
-def _version(path: Path) -> tuple[int, int]:
+def _size_and_time(path: Path) -> tuple[int, int]:
+    """Return a file's size and time of last change, or zeros if it is missing."""
     try:
-        found = path.stat()
+        status = path.stat()
     except FileNotFoundError:
         return 0, 0
-    return found.st_size, found.st_mtime_ns
+    return status.st_size, status.st_mtime_ns
 
 
-def _read(path: Path, mode: str, read: Read) -> Contents:
+def _read_file(path: Path, mode: str, read: Read) -> Contents:
     with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA query_only = ON")
@@ -130,7 +144,9 @@ class _SqliteDatabase(Database):
         self._tables = [name for (name,) in self._query(tables)]
         if not self._tables:
             raise InputError(_("this SQLite file has no tables. If a file ending in -wal is beside it, add that too."))
-        if not self._has("checkpoints", "thread_id checkpoint_ns checkpoint_id parent_checkpoint_id type checkpoint"):
+        if not self._has_columns(
+            "checkpoints", "thread_id checkpoint_ns checkpoint_id parent_checkpoint_id type checkpoint"
+        ):
             raise InputError(
                 _(
                     "this SQLite file holds no LangGraph checkpoints. Its tables are {names}.",
@@ -138,8 +154,8 @@ class _SqliteDatabase(Database):
                 )
             )
 
-    def _has(self, table: str, columns: str) -> bool:
-        """As stored columns, which are all that this list holds: a generated one is a query too."""
+    def _has_columns(self, table: str, columns: str) -> bool:
+        """Return whether a table stores these columns. A generated column is a query too, and does not count."""
         query = "SELECT name FROM pragma_table_info(?)"
         return table in self._tables and {*columns.split()} <= {name for (name,) in self._query(query, (table,))}
 
@@ -156,14 +172,14 @@ class _SqliteDatabase(Database):
         return dict(self.decode(*self._query(query, (thread, namespace, id)).fetchone()))
 
     def writes(self, thread: str, channel: str) -> list[tuple[str, str, bytes]]:
-        if not self._has("writes", "thread_id checkpoint_ns checkpoint_id task_id idx channel type value"):
+        if not self._has_columns("writes", "thread_id checkpoint_ns checkpoint_id task_id idx channel type value"):
             return []
-        order = "task_path, task_id, idx" if self._has("writes", "task_path") else "task_id, idx"
+        order = "task_path, task_id, idx" if self._has_columns("writes", "task_path") else "task_id, idx"
         query = f"SELECT checkpoint_id, type, value FROM writes WHERE thread_id = ? AND channel = ? ORDER BY {order}"
         return self._query(query, (thread, channel)).fetchall()
 
     def catalogue_entry(self, thread: str) -> Any:
-        if not self._has("store", "prefix key value"):
+        if not self._has_columns("store", "prefix key value"):
             return None
         query = "SELECT CAST(value AS TEXT) FROM store WHERE prefix = 'threads' AND key = ?"
         return (self._query(query, (thread,)).fetchone() or [None])[0]

@@ -1,4 +1,7 @@
-"""JSON, JSON Lines and YAML as plain data. YAML's text stays as typed: only tool data gets numbers and booleans."""
+"""Parses JSON, JSON Lines and YAML into plain data.
+
+YAML's text stays as it was typed: only tool data gets numbers and booleans.
+"""
 
 import json
 import re
@@ -25,7 +28,7 @@ _TEXT_KEYS = ("user", "ask", "expect", "stale", "result", "content")
 
 
 def load_json(text: str) -> list[Any]:
-    """The values that follow each other in the text. A bad line of JSON Lines becomes an InputError."""
+    """Parse the JSON values that follow each other in the text. A bad line of JSON Lines becomes an InputError."""
     try:
         return _json_values(text)
     except InputError:
@@ -52,13 +55,18 @@ def load_line(line: str | bytes, number: int) -> list[Any]:
 
 
 def _is_json_lines(lines: list[str]) -> bool:
-    whole = [line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines]
-    commented = any(line.startswith(("//", "/*", "#")) for line in lines)
-    is_open = lines[0].endswith(("[", "{", ","))  # As a document is, or a line that was cut short.
-    return 1 < len(lines) <= 2 * sum(whole) and sum(whole) > (is_open or commented) and (whole[-1] or not is_open)
+    """Return whether lines that failed to parse are JSON Lines with bad ones among them, and not one bad document."""
+    is_whole = [line.startswith(("{", "[")) and line.endswith(("}", "]")) for line in lines]
+    has_comments = any(line.startswith(("//", "/*", "#")) for line in lines)
+    starts_open = lines[0].endswith(("[", "{", ","))  # As a document does, or a line that was cut short.
+    if len(lines) < 2 or (starts_open and not is_whole[-1]):
+        return False
+    fewest_whole = 2 if starts_open or has_comments else 1
+    return sum(is_whole) >= max(fewest_whole, len(lines) / 2)
 
 
 def _json_values(text: str, first_line: int = 1) -> list[Any]:
+    """Parse every JSON value in the text. Raise InputError, counting lines from `first_line`, at a bad one."""
     values, end = [], 0
     while start := _NOT_SPACE.search(text, end):
         try:
@@ -77,6 +85,7 @@ def _json_values(text: str, first_line: int = 1) -> list[Any]:
 
 
 def _explain_json(error: json.JSONDecodeError) -> str:
+    """Return the cause of a JSON error in words that say what to change."""
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
     if not after:
         return _("it ends before its brackets are closed")
@@ -90,6 +99,7 @@ def _explain_json(error: json.JSONDecodeError) -> str:
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object. Raise ValueError if a key is repeated, which would silently lose a value."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         [(key, _count)] = Counter(key for key, _value in pairs).most_common(1)
@@ -101,13 +111,13 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates)
 
 
 class _Unquoted(str):
-    """A scalar whose type depends on where it is used, which for an alias is not where it stands."""
+    """Marks a YAML scalar that had no quotes. Its type depends on where it is used, so it is settled after parsing."""
 
 
 def load_yaml(text: str, key: str = "") -> list[Any]:
-    """The documents that are not empty, typed as if they stood under `key`."""
+    """Parse the YAML documents that are not empty, with the types that they would have under `key`."""
     try:
-        return [_resolve(document, key) for document in _Parser(text).documents() if document != ""]
+        return [_with_types(document, key) for document in _YamlParser(text).documents() if document != ""]
     except yaml.MarkedYAMLError as error:
         raise InputError(_explain_yaml(error, text)) from None
     except yaml.reader.ReaderError as error:
@@ -117,6 +127,7 @@ def load_yaml(text: str, key: str = "") -> list[Any]:
 
 
 def _explain_yaml(error: yaml.MarkedYAMLError, text: str) -> str:
+    """Return a message that names the line of a YAML error and says what to change."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     for number, earlier in enumerate(text.split("\n", line)[:line], 1):
         if re.match(r"[ -]*(\w+:)?[\xa0\u3000]", earlier):
@@ -135,14 +146,22 @@ def _explain_yaml(error: yaml.MarkedYAMLError, text: str) -> str:
     )
 
 
-def _resolve(value: Any, key: str = "", typed: bool = False, depth: int = 0) -> Any:
+def _with_types(value: Any, key: str = "", typed: bool = False, depth: int = 0) -> Any:
+    """Turn unquoted scalars into None, and inside tool data also into numbers and booleans.
+
+    Args:
+        value: Parsed YAML.
+        key: The key that it stands under. A list's items are treated as a user's text.
+        typed: Whether it is inside tool data.
+        depth: How deeply it is nested.
+    """
     if depth > 2 * MAX_DEPTH:
         raise InputError(_("an alias is nested more than {limit} levels deep", limit=MAX_DEPTH))
     typed = typed or key in _TYPED_KEYS or (key == "result" and not isinstance(value, str))
     if isinstance(value, dict):
-        return {name: _resolve(item, name.lower(), typed, depth + 1) for name, item in value.items()}
+        return {name: _with_types(item, name.lower(), typed, depth + 1) for name, item in value.items()}
     if isinstance(value, list):
-        return [_resolve(item, "user", typed, depth + 1) for item in value]
+        return [_with_types(item, "user", typed, depth + 1) for item in value]
     if not isinstance(value, _Unquoted):
         return value
     if not value or (value in _NULLS and (typed or key not in _TEXT_KEYS)):
@@ -154,8 +173,8 @@ def _resolve(value: Any, key: str = "", typed: bool = False, depth: int = 0) -> 
     return str(value)
 
 
-class _Parser:
-    """Builds from events, because PyYAML's own builder has no limits and lets duplicate keys pass."""
+class _YamlParser:
+    """Builds data from YAML's events, because PyYAML's own builder has no limits and lets duplicate keys pass."""
 
     def __init__(self, text: str) -> None:
         self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
@@ -169,6 +188,7 @@ class _Parser:
                 yield self.value(next(self.events), 0)
 
     def value(self, event: Any, depth: int, key: str = "") -> Any:
+        """Build the value that starts with this event, and remember its size if it has an anchor."""
         if depth > 2 * MAX_DEPTH:
             raise _refusal(event, too_deep())
         if isinstance(event, yaml.AliasEvent):
@@ -191,10 +211,12 @@ class _Parser:
         return value
 
     def children(self) -> Iterator[Any]:
+        """Yield the first event of each item, until the open list or mapping ends."""
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             yield event
 
     def scalar(self, event: Any, key: str) -> str:
+        """Return a scalar's text. Refuse unquoted text that YAML would silently cut or split."""
         text: str = event.value
         self.characters += len(text)
         if event.style or event.tag:
@@ -222,6 +244,7 @@ class _Parser:
         return items
 
     def mapping(self, depth: int) -> dict[str, Any]:
+        """Build a mapping, with any `<<` merged in. Refuse a repeated key."""
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for event in self.children():
@@ -238,6 +261,7 @@ class _Parser:
         return merged | mapping
 
     def alias(self, event: Any) -> Any:
+        """Return an anchor's value, unless aliases have expanded past the limits."""
         if event.anchor not in self.anchors:
             raise _refusal(
                 event, _("{alias} names no earlier anchor; put the text in quotes", alias=quoted("*" + event.anchor))

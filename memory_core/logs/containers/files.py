@@ -1,4 +1,4 @@
-"""Files, folders and zip archives as one list of files, within limits that are checked before unpacking."""
+"""Lists files, folders and zip archives as one list of files, within limits that are checked before unpacking."""
 
 import gzip
 import io
@@ -25,7 +25,7 @@ MAX_TOTAL_BYTES = 4 * MAX_BYTES
 MAX_SAMPLED_BYTES = 2 * 2**30
 MAX_FILES = 20_000
 
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _SUFFIXES = ".json .jsonl .ndjson .yaml .yml .csv .tsv .xlsx .txt .md .db .sqlite .sqlite3 .parquet"
 _JSON_RECORD = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _COPY_SUFFIXES = (".bak", ".orig", ".old", ".tmp", ".part")
@@ -38,16 +38,19 @@ _ACCOUNT_FILES = (
 
 @dataclass(frozen=True)
 class File:
+    """Describes a file on disk, in an archive or from an upload, and opens it on demand."""
+
     name: str
     size: int
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     path: Path | None = None
     """Where it is on disk, unless it was uploaded or packed."""
     chosen: bool = True
-    """False when it merely came in a folder or an archive."""
+    """Whether the user named it. False when it merely came in a folder or an archive."""
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
+        """Open the file, and turn any failure while it is read into an InputError."""
         try:
             with self.open() as stream:
                 yield stream
@@ -58,6 +61,7 @@ class File:
             raise InputError(cause) from error
 
     def read(self, limit: int) -> bytes:
+        """Return up to `limit` bytes from the start of the file."""
         with self.opened() as stream:
             return stream.read(limit)
 
@@ -72,10 +76,12 @@ class File:
 
     @property
     def suffix(self) -> str:
+        """Return the lower-case suffix, ignoring a final .gz."""
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     @property
     def is_json_lines(self) -> bool:
+        """Return whether either of the first two lines looks like a whole JSON object or list."""
         lines = (line.strip(b"\xef\xbb\xbf\r\n") for line in islice(self.lines(), 2))
         return any(line.startswith((b"{", b"[")) and line.endswith((b"}", b"]")) for line in lines)
 
@@ -85,10 +91,16 @@ class File:
 
     @cached_property
     def is_wanted(self) -> bool:
-        """Whether it is read. In a folder, that takes a known suffix or the look of JSON, as SWE-agent's .traj has."""
-        is_account = self.suffix == ".json" and PurePosixPath(self.name.lower()).stem in _ACCOUNT_FILES.split()
-        if self.chosen or self.suffix in _SUFFIXES.split():
-            return self.chosen or not is_account
+        """Return whether to read the file.
+
+        In a folder or an archive, that takes a known suffix or the look of JSON, as SWE-agent's .traj files have.
+        """
+        if self.chosen:
+            return True
+        if self.suffix == ".json" and PurePosixPath(self.name.lower()).stem in _ACCOUNT_FILES.split():
+            return False
+        if self.suffix in _SUFFIXES.split():
+            return True
         try:
             return self.suffix not in _COPY_SUFFIXES and bool(_JSON_RECORD.match(self.read(200)))
         except InputError:
@@ -96,14 +108,15 @@ class File:
 
 
 def uploaded(name: str, data: bytes) -> File:
+    """Wrap bytes that are already in memory as a File."""
     return File(well_formed(name), len(data), partial(io.BytesIO, data))
 
 
 def on_disk(path: Path) -> Iterator[File]:
-    """The file, or all that the folder holds. Raises OSError."""
+    """Yield the file at this path, or every visible file in the folder. A pipe is read at once. Raise OSError."""
     if not path.is_dir():
         if path.is_file():
-            yield File(well_formed(path.name), path.stat().st_size, partial(_binary, path), path)
+            yield File(well_formed(path.name), path.stat().st_size, partial(_open_binary, path), path)
             return
         with path.open("rb") as pipe:
             if len(data := pipe.read(MAX_TOTAL_BYTES + 1)) > MAX_TOTAL_BYTES:
@@ -112,39 +125,50 @@ def on_disk(path: Path) -> Iterator[File]:
         return
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        for found in (Path(folder, name) for name in sorted(names) if not _is_hidden(name)):
-            if found.is_file():
-                name = well_formed(found.relative_to(path).as_posix())
-                yield File(name, found.stat().st_size, partial(_binary, found), found, chosen=False)
+        for file_path in (Path(folder, name) for name in sorted(names) if not _is_hidden(name)):
+            if file_path.is_file():
+                name = well_formed(file_path.relative_to(path).as_posix())
+                yield File(name, file_path.stat().st_size, partial(_open_binary, file_path), file_path, chosen=False)
 
 
-def _binary(path: Path) -> IO[bytes]:
+def _open_binary(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def unpacked(files: Iterable[File], limit: int, opened: ExitStack, parquet: bool) -> list[File]:
-    """With each archive replaced by its files. An archive inside one stays shut."""
-    found: list[File] = []
+def unpack_files(files: Iterable[File], limit: int, opened: ExitStack, parquet: bool) -> list[File]:
+    """Return the files with each archive replaced by its members. An archive inside an archive stays shut.
+
+    Args:
+        files: The files that the user gave.
+        limit: The most bytes that they may unpack to.
+        opened: Keeps the archives and temporary files open until the caller has read them.
+        parquet: Whether Parquet is read, or refused.
+    """
+    unpacked: list[File] = []
     total = 0
     for outer in files:
         with at(outer.name):
-            is_archive = outer.chosen and outer.read(4) in _ZIP and not is_workbook(outer)
-            for file in _members(outer, opened) if is_archive else [outer]:
-                found.append(file := _decoded(file, limit - total, opened, parquet))
-                total += weight(file)
-                if len(found) > MAX_FILES:
+            is_archive = outer.chosen and outer.read(4) in _ZIP_SIGNATURES and not is_workbook(outer)
+            for member in _members(outer, opened) if is_archive else [outer]:
+                file = _decompressed(member, limit - total, opened, parquet)
+                unpacked.append(file)
+                total += bytes_in_memory(file)
+                if len(unpacked) > MAX_FILES:
                     raise InputError(_("there are more files than the limit of {limit}.", limit=f"{MAX_FILES:,}"))
                 if total > limit:
                     raise too_large(limit)
-    return found
+    return unpacked
 
 
 def too_large(limit: int) -> InputError:
     return InputError(_("unpacked, there is more to read than the limit of {limit} MB. Split it.", limit=limit >> 20))
 
 
-def _decoded(file: File, limit: int, opened: ExitStack, parquet: bool) -> File:
-    """Without its gzip, and Parquet as JSON Lines. Sizes are measured, as far as the limit, since a file can lie."""
+def _decompressed(file: File, limit: int, opened: ExitStack, parquet: bool) -> File:
+    """Return the file without its gzip, and Parquet as JSON Lines.
+
+    Sizes are measured, as far as the limit, since a file can lie about its own.
+    """
     try:
         if file.is_wanted and file.size <= limit and file.read(2) == b"\x1f\x8b":
             file = replace(file, size=0, open=partial(_gunzipped, file), path=None)
@@ -156,14 +180,14 @@ def _decoded(file: File, limit: int, opened: ExitStack, parquet: bool) -> File:
             path = Path(opened.enter_context(TemporaryDirectory()), "rows")
             with file.opened() as stream, path.open("wb") as rows:
                 size = write_rows(stream, file.size, rows, limit)
-            file = replace(file, size=size, open=partial(_binary, path), path=None)
+            file = replace(file, size=size, open=partial(_open_binary, path), path=None)
     except InputError as error:
         return replace(file, size=0, open=partial(_fail, error))
     return file
 
 
 def _fail(error: InputError) -> NoReturn:
-    """Only once the file is read, so that the other files still load."""
+    """Stand in for opening a bad file. Its error comes only when it is read, so the other files still load."""
     raise error
 
 
@@ -174,10 +198,11 @@ def _gunzipped(file: File) -> Iterator[Any]:
 
 
 def is_workbook(file: File) -> bool:
-    return file.name.lower().endswith(".xlsx") or "xl/workbook.xml" in _listing(file)
+    return file.name.lower().endswith(".xlsx") or "xl/workbook.xml" in _member_sizes(file)
 
 
-def _listing(file: File) -> dict[str, int]:
+def _member_sizes(file: File) -> dict[str, int]:
+    """Return the unpacked size that a zip archive declares for each member."""
     try:
         with file.open() as stream, zipfile.ZipFile(stream) as archive:
             return {member.filename: member.file_size for member in archive.infolist()}
@@ -185,22 +210,23 @@ def _listing(file: File) -> dict[str, int]:
         return {}
 
 
-def weight(file: File) -> int:
-    """The bytes that reading it brings into memory. A database on disk is read a thread at a time."""
-    is_log = file.name.endswith("-wal")
-    if not file.is_wanted and not is_log:
+def bytes_in_memory(file: File) -> int:
+    """Return how many bytes reading the file loads. A database on disk counts 0: it is read a thread at a time."""
+    is_write_ahead_log = file.name.endswith("-wal")
+    if not file.is_wanted and not is_write_ahead_log:
         return 0
     try:
-        if file.path and (is_log or file.is_database):
+        if file.path and (is_write_ahead_log or file.is_database):
             return 0
-        if file.size <= MAX_TOTAL_BYTES and file.read(4) in _ZIP:
-            return max(file.size, sum(_listing(file).values()))
+        if file.size <= MAX_TOTAL_BYTES and file.read(4) in _ZIP_SIGNATURES:
+            return max(file.size, sum(_member_sizes(file).values()))
     except InputError:
         return 0
     return file.size
 
 
 def _members(file: File, opened: ExitStack) -> Iterator[File]:
+    """Yield the visible files of a zip archive, in the order of their names."""
     try:
         archive = opened.enter_context(zipfile.ZipFile(opened.enter_context(file.open())))
     except (zipfile.BadZipFile, NotImplementedError, OSError):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import median
 
 from memory_core.errors import InputError
@@ -27,11 +28,11 @@ Rows = Sequence[list[str]]
 
 @dataclass(frozen=True)
 class Header:
-    """How to read a table.
+    """Says how to read a table.
 
     Attributes:
         names: The cells of the header. A table without one has its columns' numbers.
-        columns: The places of the columns by what they hold: id, time, date, system, and either speaker and text
+        columns: The indexes of the columns by what they hold: id, time, date, system, and either speaker and text
             or user and assistant.
         row: The header's row, from 1. For a table without one, the number of rows above its first message.
         is_in_file: False for a table without a header.
@@ -48,9 +49,26 @@ class Header:
 
     @property
     def width(self) -> int:
-        return sum(len(found) for meaning, found in self.columns.items() if meaning not in ("time", "date"))
+        """Count the recognised columns, other than those of times."""
+        return sum(len(places) for meaning, places in self.columns.items() if meaning not in ("time", "date"))
+
+    @cached_property
+    def used(self) -> set[int]:
+        """Return the indexes of the columns that are read."""
+        return {index for places in self.columns.values() for index in places}
+
+    @cached_property
+    def unnamed(self) -> list[int]:
+        """Return the indexes of the columns that have no name and are not read."""
+        return [index for index, name in enumerate(self.names) if not name.strip() and index not in self.used]
+
+    @cached_property
+    def last_named(self) -> int:
+        """Return the index of the last column that has a name."""
+        return max(index for index, name in enumerate(self.names) if name.strip())
 
     def cell(self, cells: list[str], meaning: str) -> str:
+        """Return a row's cell in the column with this meaning, or "" if there is none."""
         return next((cells[index] for index in self.columns.get(meaning, []) if index < len(cells)), "")
 
     def time(self, cells: list[str]) -> str:
@@ -93,44 +111,45 @@ def find_header(rows: Rows, columns: Columns | None = None) -> Header | None:
 
 def header_of(cells: list[str]) -> Header | None:
     """Return the row as a header, if its names alone show where the messages are and whose they are."""
-    found = _recognised(cells)
-    if found["speaker"] and found["text"]:
-        return Header(cells, _only(found, "speaker", "text"))
+    recognised = _recognised_columns(cells)
+    if recognised["speaker"] and recognised["text"]:
+        return Header(cells, _keep_meanings(recognised, "speaker", "text"))
     filled = sum(bool(cell.strip()) for cell in cells)
-    if found["text"]:  # Beside any other column, nothing says that the messages are all the user's.
-        return Header(cells, _only(found) | {"user": found["text"]}) if filled == 1 else None
-    header = Header(cells, _only(found, "system", "user", "assistant"))
+    if recognised["text"]:  # Beside any other column, nothing says that the messages are all the user's.
+        return Header(cells, _keep_meanings(recognised) | {"user": recognised["text"]}) if filled == 1 else None
+    header = Header(cells, _keep_meanings(recognised, "system", "user", "assistant"))
     # Without an assistant's column, any other column could hold the replies or the speakers.
     is_all_known = filled == sum(map(len, header.columns.values()))
-    return header if found["user"] and (found["assistant"] or is_all_known) else None
+    return header if recognised["user"] and (recognised["assistant"] or is_all_known) else None
 
 
 def _unknown_columns() -> str:
     return _("this is a table, and nothing says which columns hold the user's and the assistant's messages.")
 
 
-def _recognised(cells: list[str]) -> dict[str, list[int]]:
+def _recognised_columns(cells: list[str]) -> dict[str, list[int]]:
     """Return the places of the columns whose names say what they hold."""
     names = [plain_name(cell) for cell in cells]
-    found = {"id": [place for place, name in enumerate(names) if is_conversation_id(name)][:1]}
-    found["time"] = [names.index(name) for name in _TIME_NAMES if name in names][:1]
-    found["date"] = [names.index("date")] if "date" in names and names[found["time"][0]] == "time" else []
+    places = {"id": [place for place, name in enumerate(names) if is_conversation_id(name)][:1]}
+    places["time"] = [names.index(name) for name in _TIME_NAMES if name in names][:1]
+    places["date"] = [names.index("date")] if "date" in names and names[places["time"][0]] == "time" else []
     for meaning, choices in (("speaker", _SPEAKER_NAMES), ("text", _TEXT_NAMES)):
         best = next((choice for choice in choices if choice in names), None)
-        found[meaning] = [place for place, name in enumerate(names) if name == best]
+        places[meaning] = [place for place, name in enumerate(names) if name == best]
     roles = [role_of(_TEXT_SUFFIX.sub("", name)) for name in names]
     for role in ("system", "user", "assistant"):
-        found[role] = [place for place, own in enumerate(roles) if own == role]
-    return found
+        places[role] = [place for place, column_role in enumerate(roles) if column_role == role]
+    return places
 
 
-def _only(found: dict[str, list[int]], *meanings: str) -> dict[str, list[int]]:
-    return {meaning: found[meaning] for meaning in ("id", "time", "date", *meanings)}
+def _keep_meanings(places: dict[str, list[int]], *meanings: str) -> dict[str, list[int]]:
+    """Return the columns with these meanings, and those of ids and times, which any table may have."""
+    return {meaning: places[meaning] for meaning in ("id", "time", "date", *meanings)}
 
 
 def _named_header(cells: list[str], columns: Columns) -> Header | None:
     """Return the row as a header, if it has a column that the user named or would be a header anyway."""
-    header = _with_choices(cells, _recognised(cells), columns) if columns.header is not False else None
+    header = _with_choices(cells, _recognised_columns(cells), columns) if columns.header is not False else None
     given = (*columns.user, *columns.assistant) if header and "speaker" not in header.columns else ()
     given += tuple(filter(None, (columns.speaker, columns.text, columns.id, columns.time, columns.system)))
     return header if not all(map(str.isdecimal, given)) or header_of(cells) else None
@@ -138,52 +157,50 @@ def _named_header(cells: list[str], columns: Columns) -> Header | None:
 
 def _numbered_header(rows: Rows, columns: Columns) -> Header | None:
     """Return the header of a table whose columns were all chosen by number."""
-    start = _first_row(rows)
+    start = _first_table_row(rows)
     if _looks_like_a_header(rows[start:]) if columns.header is None else columns.header:
-        header = _with_choices(rows[start], _recognised(rows[start]), columns)
+        header = _with_choices(rows[start], _recognised_columns(rows[start]), columns)
         return header and replace(header, row=start + 1, is_guessed=columns.header is None)
     numbers = [str(number) for number in range(1, max(map(len, rows)) + 1)]
-    header = _with_choices(numbers, _recognised([]), columns)
+    header = _with_choices(numbers, _recognised_columns([]), columns)
     return header and replace(header, row=start, is_in_file=False)
 
 
-def _with_choices(cells: list[str], found: dict[str, list[int]], columns: Columns) -> Header | None:
+def _with_choices(cells: list[str], recognised: dict[str, list[int]], columns: Columns) -> Header | None:
     """Lay the user's choices over the columns that were recognised. Return None when one of them is not there."""
     single = {key: getattr(columns, key) for key in ("speaker", "text", "id", "time", "system")}
     chosen = {key: [name] if name else [] for key, name in single.items() if name is not None}
     sides = {"user": list(columns.user), "assistant": list(columns.assistant)}
     names = [name for name in (*columns.user, *columns.assistant) if not name.isdecimal()]
-    are_sides_columns = bool(names) and all(_place(cells, name) is not None for name in names)
-    has_speakers = bool(
-        columns.speaker or columns.text or (found["speaker"] and found["text"] and not are_sides_columns)
-    )
-    if columns.speaker == "":
-        has_speakers = False
+    are_sides_columns = bool(names) and all(_column_index(cells, name) is not None for name in names)
+    looks_like_speakers = recognised["speaker"] and recognised["text"] and not are_sides_columns
+    has_speakers = columns.speaker != "" and bool(columns.speaker or columns.text or looks_like_speakers)
     if not has_speakers:
         chosen |= {side: named for side, named in sides.items() if named}
-    places = {key: [_place(cells, name) for name in named] for key, named in chosen.items()}
-    if any(None in own for own in places.values()):
+    places = {key: [_column_index(cells, name) for name in named] for key, named in chosen.items()}
+    if any(None in indexes for indexes in places.values()):
         return None
-    taken = {place for own in places.values() for place in own}
-    merged = {key: [place for place in own if place not in taken] for key, own in found.items()}
-    merged |= {key: [place for place in own if place is not None] for key, own in places.items()}
-    if merged["time"] != found["time"]:
+    taken = {place for indexes in places.values() for place in indexes}
+    merged = {key: [place for place in indexes if place not in taken] for key, indexes in recognised.items()}
+    merged |= {key: [place for place in indexes if place is not None] for key, indexes in places.items()}
+    if merged["time"] != recognised["time"]:
         merged["date"] = []
     if has_speakers:
         is_whole = merged["speaker"] and merged["text"] and merged["speaker"] != merged["text"]
-        return Header(cells, _only(merged, "speaker", "text"), sides=columns) if is_whole else None
+        return Header(cells, _keep_meanings(merged, "speaker", "text"), sides=columns) if is_whole else None
     is_whole = merged["user"] and merged["user"] != merged["assistant"]
-    return Header(cells, _only(merged, "system", "user", "assistant")) if is_whole else None
+    return Header(cells, _keep_meanings(merged, "system", "user", "assistant")) if is_whole else None
 
 
-def _place(cells: list[str], column: str) -> int | None:
+def _column_index(cells: list[str], column: str) -> int | None:
+    """Return the index of a column given by its name or its number from 1, or None if it is not there."""
     if column.isdecimal():
         return int(column) - 1 if len(column) < 9 and 1 <= int(column) <= len(cells) else None
     keys = [speaker_key(cell) for cell in cells]
     return keys.index(speaker_key(column)) if speaker_key(column) in keys else None
 
 
-def _first_row(rows: Rows) -> int:
+def _first_table_row(rows: Rows) -> int:
     """Return the place of the table's first row, below any title."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = median(filter(None, filled))
@@ -193,21 +210,21 @@ def _first_row(rows: Rows) -> int:
 def _looks_like_a_header(rows: Rows) -> bool:
     """Return whether the first row holds short, distinct names, and not values like those below it."""
     names = [cell.strip() for cell in rows[0] if cell.strip()]
-    if len(set(names)) < len(names) or any(
-        len(name) > 40 or re.search(r"^[\W\d]+$|[.!。！？?]$", name) for name in names
-    ):
+    looks_like_data = any(len(name) > 40 or re.search(r"^[\W\d]+$|[.!。！？?]$", name) for name in names)
+    if looks_like_data or len(set(names)) < len(names):
         return False
     below = (row for row in rows[1:] if row != rows[0])
     return not any(name and name == cell for row in below for name, cell in zip(rows[0], row, strict=False))
 
 
 def _preview(rows: Rows, header: Header | None) -> Preview:
-    start = header.row - header.is_in_file if header else _first_row(rows)
+    """Return the rows to show a user who has to choose the columns, with those that were recognised."""
+    start = header.row - header.is_in_file if header else _first_table_row(rows)
     shown = [row for row in rows[start:] if any(row)] or [row for row in rows if any(row)]
     has_header = header.is_in_file if header else _looks_like_a_header(shown)
-    found = header.columns if header else _recognised(shown[0] if has_header else [])
+    recognised = header.columns if header else _recognised_columns(shown[0] if has_header else [])
     return Preview(
-        shown, True, has_header, {meaning: places[0] for meaning, places in found.items() if len(places) == 1}
+        shown, True, has_header, {meaning: places[0] for meaning, places in recognised.items() if len(places) == 1}
     )
 
 
@@ -225,8 +242,7 @@ def _check_speakers(header: Header, body: Rows, preview: Preview) -> None:
 
 def _holds_names_for_messages(header: Header, body: Rows) -> bool:
     """Return whether a column called "user" or "agent" says who it was, while what they said is in another column."""
-    used = {place for places in header.columns.values() for place in places}
-    others = [place for place in range(len(header.names)) if place not in used]
+    others = [place for place in range(len(header.names)) if place not in header.used]
     if not any(_holds_sentences([row[place] for row in body if place < len(row)]) for place in others):
         return False
     sides = ([cell for row in body if (cell := header.cell(row, side))] for side in ("user", "assistant"))
@@ -234,9 +250,11 @@ def _holds_names_for_messages(header: Header, body: Rows) -> bool:
 
 
 def _holds_sentences(cells: list[str]) -> bool:
+    """Return whether most cells have three words or more, or are text of some length in another script."""
     sentences = sum(cell.count(" ") > 1 or (len(cell) > 4 and not cell.isascii()) for cell in cells)
     return 2 * sentences > len(cells)
 
 
 def _are_names(cells: list[str]) -> bool:
+    """Return whether the cells repeat, or all look like ids, addresses or people's names."""
     return len(set(cells)) < len(cells) or all(re.search(r"[\d@_]", cell) or cell.istitle() for cell in cells)

@@ -23,16 +23,16 @@ def write_rows(parquet: IO[bytes], packed_size: int, rows: IO[bytes], limit: int
     """
     from pyarrow.parquet import ParquetFile  # Slow to import.
 
-    grown_limit = max(MAX_BYTES, MAX_GROWTH * packed_size)
+    growth_limit = max(MAX_BYTES, MAX_GROWTH * packed_size)
     table = ParquetFile(parquet, buffer_size=2**20, pre_buffer=False)
-    size, may_have_large_cells = _measure(parquet, table, min(limit, grown_limit))
-    if size <= min(limit, grown_limit):
+    size, may_have_large_cells = _measure(parquet, table, min(limit, growth_limit))
+    if size <= min(limit, growth_limit):
         for batch in table.iter_batches(batch_size=1 if may_have_large_cells else 32):
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
                 rows.write(json.dumps(row, ensure_ascii=False, default=_text).encode() + b"\n")
-            if (size := rows.tell()) > min(limit, grown_limit):
+            if (size := rows.tell()) > min(limit, growth_limit):
                 break
-    if grown_limit < size and grown_limit < limit:
+    if growth_limit < size and growth_limit < limit:
         raise InputError(
             _("it unpacks to more than {times} times its size. Export the log as JSON Lines.", times=f"{MAX_GROWTH:,}")
         )
@@ -81,4 +81,5 @@ def _cell_lengths(values: Any) -> tuple[int, int]:
 
 
 def _text(value: object) -> str:
+    """Write as text a value that JSON has no type for, such as bytes or a date."""
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

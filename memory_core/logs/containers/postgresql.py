@@ -1,4 +1,4 @@
-"""A LangGraph database on PostgreSQL, read in one read-only transaction."""
+"""Reads LangGraph's checkpoint tables from PostgreSQL, in one read-only transaction."""
 
 import re
 from typing import Any
@@ -25,9 +25,9 @@ _TABLES = """
 
 
 def read_postgres(url: str, read: Read) -> tuple[str, Contents]:
-    """The database's name, and the threads of each schema that has LangGraph's tables."""
+    """Hand each schema that has LangGraph's tables to `read`. Return the database's name and its contents."""
     url = re.sub(r"^postgres(ql)?(\+\w+)?:", "postgresql:", url.strip(), flags=re.IGNORECASE)
-    settings = _settings(url)
+    settings = _parse_url(url)
     try:
         with psycopg.connect(url, connect_timeout=WAIT_SECONDS, prepare_threshold=None) as connection:
             connection.read_only, connection.isolation_level = True, psycopg.IsolationLevel.REPEATABLE_READ
@@ -53,8 +53,11 @@ def read_postgres(url: str, read: Read) -> tuple[str, Contents]:
         raise InputError(_("PostgreSQL cannot be read: {cause}", cause=cause)) from None
 
 
-def _settings(url: str) -> dict[str, Any]:
-    """A password with a stray symbol is taken for part of the address, which errors would then repeat."""
+def _parse_url(url: str) -> dict[str, Any]:
+    """Return the URL's settings, or raise InputError if it is malformed.
+
+    A password with a stray symbol would be taken for part of the address, which errors would then repeat.
+    """
     try:
         settings = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
@@ -74,6 +77,7 @@ class _PostgresDatabase(Database):
         self._blobs: dict[tuple[str, ...], tuple[str, bytes]] = {}
 
     def _query(self, query: str, *values: object) -> list[Any]:
+        """Run a query, with this schema's name in place of {schema}, and return all its rows."""
         schema = sql.Identifier(self._schema).as_string(self._connection).replace("%", "%%")
         return self._connection.execute(query.replace("{schema}", schema).encode(), values, binary=True).fetchall()
 
@@ -82,6 +86,7 @@ class _PostgresDatabase(Database):
         return [thread for (thread,) in self._query(f"{query} ORDER BY min(checkpoint_id::text)")]
 
     def links(self, thread: str) -> list[tuple[str, str, str]]:
+        """List a thread's checkpoints, and fetch their contents too, so that `checkpoint` needs no query."""
         columns = "checkpoint_id::text, parent_checkpoint_id::text, checkpoint_ns, checkpoint"
         rows = self._query(f"SELECT {columns} FROM {{schema}}.checkpoints WHERE thread_id = %s", thread)
         self._checkpoints = {row[0]: row[3] for row in rows}
@@ -92,11 +97,12 @@ class _PostgresDatabase(Database):
         return [row[:3] for row in rows]
 
     def checkpoint(self, thread: str, id: str, namespace: str = "") -> dict[str, Any]:
-        """Of the thread whose links were last asked for, which fetched all of it at once."""
+        """Return a checkpoint of the thread whose links were last asked for."""
         checkpoint = self._checkpoints[id]
         values = dict(checkpoint.get("channel_values") or {})
         for name, version in checkpoint["channel_versions"].items():
-            if (blob := self._blobs.get((namespace, name, str(version)))) and (value := self.decode(*blob)) is not None:
+            blob = self._blobs.get((namespace, name, str(version)))
+            if blob and (value := self.decode(*blob)) is not None:
                 values[name] = value
         return dict(checkpoint, channel_values=values)
 

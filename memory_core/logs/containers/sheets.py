@@ -26,7 +26,7 @@ csv.field_size_limit(MAX_BYTES)
 
 
 class Sheet(NamedTuple):
-    """A table's rows from the top of its file, with the header that says how to read them."""
+    """Holds a table's rows from the top of its file, with the header that says how to read them."""
 
     format: str
     rows: Iterable[list[str]]
@@ -42,11 +42,11 @@ def read_delimited(text: str, named_as_table: bool, read: Read, columns: Columns
     headers = [
         (header, delimiter)
         for delimiter in ",;\t|"
-        if (header := find_header([next(_cells([line], delimiter), []) for line in lines], columns))
+        if (header := find_header([next(_csv_reader([line], delimiter), []) for line in lines], columns))
     ]
     if not headers:
         return read("rows", sheet_of(text, delimiter_of(text) or _NO_DELIMITER, columns)) if named_as_table else None
-    header, delimiter = max(headers, key=lambda found: (found[0].width, len(found[0].names)))
+    header, delimiter = max(headers, key=lambda pair: (pair[0].width, len(pair[0].names)))
     if not named_as_table and any(starts_with_speaker(line) or is_heading(line) for line in lines[: header.row - 1]):
         return None  # The table is part of a message.
     if len(header.names) == 1:
@@ -58,15 +58,15 @@ def read_delimited(text: str, named_as_table: bool, read: Read, columns: Columns
 
 def sheet_of(text: str, delimiter: str, columns: Columns | None, header_row: int = 1) -> Sheet:
     """Return delimited text as a sheet. Raise NeedsColumns when neither its header nor the user explains it."""
-    header = settle_header(_sample(text, delimiter, header_row), columns)
+    header = settle_header(_first_rows(text, delimiter, header_row), columns)
     return Sheet("CSV", _rows(text, max(header.row, 1), delimiter), header)
 
 
 def delimiter_of(text: str) -> str | None:
-    """Return the delimiter that cuts the most rows into the same number of cells, if any cuts most of them."""
+    """Return the delimiter that cuts the most rows into the same number of cells, or None if none cuts any."""
 
     def regularity(delimiter: str) -> tuple[float, int]:
-        widths = Counter(len(row) for row in _sample(text, delimiter) if any(row))
+        widths = Counter(len(row) for row in _first_rows(text, delimiter) if any(row))
         count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
         return count / max(widths.total(), 1), width
 
@@ -86,9 +86,10 @@ def undeclared_table(text: str, columns: Columns | None) -> Sheet | None:
 
 
 def _table_delimiter(text: str) -> str | None:
+    """Return the delimiter of text that has a table's shape, or None for prose that merely has commas."""
     if not (delimiter := delimiter_of(text)):
         return None
-    rows = [row for row in _sample(text, delimiter) if any(row)]
+    rows = [row for row in _first_rows(text, delimiter) if any(row)]
     split = [row for row in rows if sum(map(bool, row)) > 1]
     if len(split) < max(2, 0.6 * len(rows)) or all(row[0].endswith((":", "：")) for row in split):
         return None
@@ -96,8 +97,8 @@ def _table_delimiter(text: str) -> str | None:
         return delimiter
     width, count = Counter(map(len, split)).most_common(1)[0]
     # People put a space after a comma, and a comma inside a number. Tables seldom do.
-    is_tight = re.compile(rf"{delimiter}(?! |\d{{3}}\b(?!{delimiter}))")
-    tight_lines = sum(bool(is_tight.search(line)) for line in text[:200_000].split("\n"))
+    tight_delimiter = re.compile(rf"{delimiter}(?! |\d{{3}}\b(?!{delimiter}))")
+    tight_lines = sum(bool(tight_delimiter.search(line)) for line in text[:200_000].split("\n"))
     regular = [row for row in split if len(row) == width]
     has_key = width > 2 and any(map(_is_key_column, zip(*regular[1:], strict=True)))
     return delimiter if count >= 0.6 * len(rows) and (tight_lines >= 0.8 * len(split) or has_key) else None
@@ -110,7 +111,7 @@ def _is_key_column(cells: Sequence[str]) -> bool:
 
 def _as_records(text: str, first_line: str) -> list[dict[str, Any]]:
     """Return the rows of a tracing tool's export, or of any table that has JSON in a `messages` column."""
-    names = next(_cells([first_line], ","), [])
+    names = next(_csv_reader([first_line], ","), [])
     is_trace = {*names} >= {"input", "output"} or {*names} >= {"inputs", "outputs"}
     if not (is_trace or "messages" in names) or not re.search(r'"[\[{]', text[:200_000]) or header_of(names):
         return []
@@ -118,21 +119,23 @@ def _as_records(text: str, first_line: str) -> list[dict[str, Any]]:
     return [{name: cell or None for name, cell in zip(names, row, strict=False)} for row in rows if any(row)]
 
 
-def _cells(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+def _csv_reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _sample(text: str, delimiter: str, header_row: int = 1) -> list[list[str]]:
+def _first_rows(text: str, delimiter: str, header_row: int = 1) -> list[list[str]]:
+    """Return the first rows, from which a table's layout is judged. A stray quote is no error here."""
     return list(islice(_rows(text[:1_000_000], header_row, delimiter, strict=False), SAMPLE_ROWS))
 
 
 def _rows(text: str, header_row: int, delimiter: str, strict: bool = True) -> Iterator[list[str]]:
+    """Yield every row. Those above the header are parsed line by line, so a stray quote there swallows nothing."""
     lines = io.StringIO(text)
     for line in islice(lines, header_row - 1):
-        yield next(_cells([line], delimiter), [])
+        yield next(_csv_reader([line], delimiter), [])
     row = header_row
     try:
-        for cells in _cells(lines, delimiter, strict):
+        for cells in _csv_reader(lines, delimiter, strict):
             if row > MAX_ROWS:
                 raise InputError(
                     _("the table has more than the limit of {limit} rows. Split it.", limit=f"{MAX_ROWS:,}")

@@ -20,7 +20,7 @@ MAX_CELLS = 2_000_000
 
 _TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|General|.', re.IGNORECASE)
 _CONDITION = re.compile(r"\[(<=|>=|<|>|=)(-?[\d.]+)\]")
-_DIGITS = ("0", "#", "?")
+_DIGIT_PLACES = ("0", "#", "?")
 
 
 def read_workbook(data: bytes, read: Read, columns: Columns | None) -> Contents:
@@ -46,6 +46,7 @@ def read_workbook(data: bytes, read: Read, columns: Columns | None) -> Contents:
 
 
 def _sheets(data: bytes, unknown_formats: dict[str, None]) -> dict[str, list[list[str]]]:
+    """Return each sheet's rows by its title. Add the number formats that are not understood to `unknown_formats`."""
     from openpyxl import load_workbook  # Slow to import, and few files need it.
 
     with ZipFile(io.BytesIO(data)) as archive:
@@ -67,12 +68,12 @@ def _sheets(data: bytes, unknown_formats: dict[str, None]) -> dict[str, list[lis
                 cells += len(row) or 1
                 if cells > MAX_CELLS:
                     raise InputError(_("the workbook has more than the limit of {limit} cells", limit=f"{MAX_CELLS:,}"))
-                rows.append([_shown(cell, unknown_formats) for cell in row])
+                rows.append([_cell_text(cell, unknown_formats) for cell in row])
     return sheets
 
 
-def _shown(cell: Any, unknown_formats: dict[str, None]) -> str:
-    """The cell much as Excel shows it: 00417 is often the number 417 with a format."""
+def _cell_text(cell: Any, unknown_formats: dict[str, None]) -> str:
+    """Return a cell much as Excel shows it: 00417 is often the number 417 with a format."""
     match cell.value:
         case None:
             return ""
@@ -81,7 +82,7 @@ def _shown(cell: Any, unknown_formats: dict[str, None]) -> str:
         case bool(truth):
             return str(truth).upper()
         case int(number) | float(number):
-            if (shown := _shown_number(number, cell.number_format)) is not None:
+            if (shown := _format_number(number, cell.number_format)) is not None:
                 return shown
             unknown_formats[cell.number_format] = None
         case datetime() as moment if moment.time() == time():
@@ -89,39 +90,50 @@ def _shown(cell: Any, unknown_formats: dict[str, None]) -> str:
     return str(cell.value)
 
 
-def _shown_number(number: float, code: str) -> str | None:
-    """None for a format that is not understood, such as a fraction."""
+def _format_number(number: float, code: str) -> str | None:
+    """Write a number in an Excel format such as #,##0.00. Return None for one that is not understood."""
     if code in ("General", "@", ""):
-        return _general(number)
-    section, has_sign = _section(number, re.findall(r'(?:"[^"]*"|\\.|[^;])+', code) or [""])
+        return _general_format(number)
+    section, has_sign = _format_section(number, re.findall(r'(?:"[^"]*"|\\.|[^;])+', code) or [""])
     tokens = _TOKEN.findall(section)
     if {"/", "E", "e", "@"} & {*tokens}:
         return None
-    value = abs(Decimal(_general(number))) * 100 ** tokens.count("%")
+
+    # Find where the digits, the decimal point and the commas stand among the tokens.
     point = tokens.index(".") if "." in tokens else len(tokens)
-    places = [index for index, token in enumerate(tokens) if token in _DIGITS]
-    whole_places, decimal_places = [i for i in places if i < point], [i for i in places if i > point]
+    places = [index for index, token in enumerate(tokens) if token in _DIGIT_PLACES]
+    whole_places = [index for index in places if index < point]
+    decimal_places = [index for index in places if index > point]
     commas = [index for index, token in enumerate(tokens) if token == "," and places and index > places[0]]
+
+    # A percent sign multiplies by 100, and a comma after the last digit divides by 1,000.
+    value = abs(Decimal(_general_format(number))) * 100 ** tokens.count("%")
     value /= 1000 ** sum(index > places[-1] for index in commas)
     rounded = value.quantize(Decimal(10) ** -len(decimal_places), ROUND_HALF_UP, Context(prec=400))
     whole, _point, decimals = f"{rounded:f}".partition(".")
-    shown = ["" if index in commas else _literal(token, abs(number)) for index, token in enumerate(tokens)]
     whole = whole.lstrip("0").zfill(sum(tokens[index] == "0" for index in whole_places))
+    decimals = decimals.rstrip("0").ljust(sum(tokens[index] == "0" for index in decimal_places), "0")
     if any(index < places[-1] for index in commas):
         whole = re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole)
+
+    # Deal the digits out to their places, from the point outwards. The first place takes all that are left.
+    shown = ["" if index in commas else _token_text(token, abs(number)) for index, token in enumerate(tokens)]
     for index in reversed(whole_places):
         size = len(whole) if index == whole_places[0] else 1
         whole, shown[index] = whole[:-size], whole[-size:]
-    decimals = decimals.rstrip("0").ljust(sum(tokens[index] == "0" for index in decimal_places), "0")
     for place, index in enumerate(decimal_places):
         shown[index] = decimals[place : place + 1]
     if decimal_places:
-        shown[point] = whole + "." * bool(decimals)
-    return "-" * (number < 0 and not has_sign) + "".join(shown).strip()
+        shown[point] = f"{whole}." if decimals else whole
+    sign = "-" if number < 0 and not has_sign else ""
+    return sign + "".join(shown).strip()
 
 
-def _section(number: float, sections: list[str]) -> tuple[str, bool]:
-    """The part of the format that applies, and whether it shows the sign itself."""
+def _format_section(number: float, sections: list[str]) -> tuple[str, bool]:
+    """Return the section of a format that applies to the number, and whether that section shows the sign itself.
+
+    Without conditions, the sections are for positive numbers, negative numbers and zero.
+    """
     if not _CONDITION.search(sections[0]):
         index = 1 if number < 0 else 2 if number == 0 else 0
         return (sections[index], index == 1) if index < len(sections) else (sections[0], False)
@@ -134,13 +146,15 @@ def _section(number: float, sections: list[str]) -> tuple[str, bool]:
     return "General", False
 
 
-def _literal(token: str, number: float) -> str:
+def _token_text(token: str, number: float) -> str:
+    """Return what Excel shows for a token of a format, other than a digit's place."""
     if token.lower() == "general":
-        return _general(number)
+        return _general_format(number)
     if token[0] == "[":  # A colour, a condition, or a currency such as [$€-407].
         return token[2:-1].split("-")[0] if token[1] == "$" else ""
     return {'"': token[1:-1], "\\": token[1:], "_": "", "*": ""}.get(token[0], token)
 
 
-def _general(number: float) -> str:
+def _general_format(number: float) -> str:
+    """Write a number as Excel's General format does, with up to 15 significant digits."""
     return str(number) if isinstance(number, int) else f"{number:.15g}"

@@ -1,6 +1,7 @@
-"""The second stage: every format, with what it claims and how it reads.
+"""Lists every log format, and gives each record, table or text to the format that claims it.
 
-A new format is one file here, one row in FORMATS and one example in tests/logs/formats.
+This is the reader's second stage. A new format is one file here, one row in FORMATS and one example in
+tests/logs/formats.
 """
 
 from collections import defaultdict
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
+from operator import attrgetter
 from typing import Any, Literal
 
 from memory_core.errors import InputError
@@ -22,7 +24,7 @@ from memory_core.logs.formats.chat_exports import (
     read_claude,
     read_locomo,
 )
-from memory_core.logs.formats.claude_code import is_wrapped, read_wrapped
+from memory_core.logs.formats.claude_code import is_transcript_message, read_transcripts
 from memory_core.logs.formats.codex import is_codex, read_codex
 from memory_core.logs.formats.gemini_cli import is_gemini_cli, is_prompt_list, read_gemini_cli, refuse_prompt_list
 from memory_core.logs.formats.langfuse import is_langfuse, read_langfuse
@@ -40,66 +42,85 @@ from memory_core.logs.script_files import is_script, is_turn, read_loose_turns, 
 from memory_core.logs.speakers import role_of
 from memory_core.text.language import N_, _, labelled, ngettext
 
-_SAMPLE = 200
+_SAMPLE_RECORDS = 200
 
 
 class Evidence(IntEnum):
-    """What a claim rests on. The surest wins."""
+    """Ranks what a format's claim rests on. The lowest is the surest, and wins."""
 
     MARK = 1
     """A field that only this format has."""
     SHAPE = 2
+    """The usual structure of such logs."""
     GUESS = 3
+    """Nothing else fits."""
 
 
 @dataclass(frozen=True)
 class Format:
+    """Describes one log format: how to recognise it, and how to read it.
+
+    Attributes:
+        name: Its name, which is also that of its example in tests/logs/formats.
+        unit: What `claims` and `reads` are given.
+            "series": `claims` gets one record. `reads` gets all the claimed records, and those that no format
+            claims, since one line of a transcript or a trace means little alone.
+            "record": both get one record.
+            "loose": both get the list of records that are neither a conversation nor part of a series.
+            "rows", "text" and "databases": both get all that such a container holds.
+        claims: Returns whether the input is in this format.
+        reads: Returns a MessageLog or a Conversation for a record, a list of them for a series, and otherwise the
+            file's Contents. A reader of text is also given the user's Columns.
+        label: Its name for people, or a function from a record to that. Empty when `reads` returns Contents.
+        evidence: How sure a claim is.
+    """
+
     name: str
-    """Also that of its example in tests/logs/formats."""
     unit: Literal["series", "record", "loose", "rows", "text", "databases"]
-    """What it claims, and what it reads:
-    series: any one record; all that it claims and those that no format does, since one means little alone.
-    record: one record; that record.
-    loose: the records that are neither a conversation nor part of a series; the same.
-    The rest: all that such a container holds."""
     claims: Callable[[Any], bool]
     reads: Callable[..., Any]
-    """A record gives a MessageLog or a Conversation, a series a list of them, and the rest the file's Contents.
-    A reader of text is also given the user's Columns."""
     label: str | Callable[[Any], str] = ""
-    """For people. Contents bring their own."""
     evidence: Evidence = Evidence.MARK
 
 
-def _as_a_part(claims: Callable[[dict[str, Any]], bool]) -> Callable[[dict[str, Any]], bool]:
-    """A message, or a record with its own list of them, is that, whatever else it has in common with a trace."""
-    return lambda record: not (_is_whole(record) or record.keys() >= {"role", "content"}) and claims(record)
+def _unless_whole(claims: Callable[[dict[str, Any]], bool]) -> Callable[[dict[str, Any]], bool]:
+    """Keep a series from claiming a plain message or a whole conversation that shares some fields with a trace."""
+
+    def claims_part(record: dict[str, Any]) -> bool:
+        is_plain_message = "role" in record and "content" in record
+        return not is_plain_message and not _is_conversation(record) and claims(record)
+
+    return claims_part
 
 
-def _is_whole(record: dict[str, Any]) -> bool:
-    return "turns" in record or holds_messages(record.get("messages"))
+def _is_conversation(record: dict[str, Any]) -> bool:
+    """Return whether a record has its own list of turns or of messages."""
+    return "turns" in record or ("messages" in record and holds_messages(record["messages"]))
 
 
-def _any(claims: Callable[[Any], bool]) -> Callable[[list[Any]], bool]:
+def _any_record(claims: Callable[[Any], bool]) -> Callable[[list[Any]], bool]:
+    """Turn a test of one record into a test of whether any record in a list passes it."""
     return lambda records: any(map(claims, records))
 
 
 FORMATS = (
-    Format("langsmith", "series", _as_a_part(is_langsmith), read_langsmith, N_("LangSmith runs")),
-    Format("langfuse", "series", _as_a_part(is_langfuse), read_langfuse, N_("Langfuse traces")),
-    Format("otel", "series", _as_a_part(is_otel), read_otel, N_("OpenTelemetry spans")),
-    Format("langgraph-states", "series", _as_a_part(is_state), read_states, N_("LangGraph states")),
-    Format("codex", "series", _as_a_part(is_codex), read_codex, N_("Codex transcript")),
+    Format("langsmith", "series", _unless_whole(is_langsmith), read_langsmith, N_("LangSmith runs")),
+    Format("langfuse", "series", _unless_whole(is_langfuse), read_langfuse, N_("Langfuse traces")),
+    Format("otel", "series", _unless_whole(is_otel), read_otel, N_("OpenTelemetry spans")),
+    Format("langgraph-states", "series", _unless_whole(is_state), read_states, N_("LangGraph states")),
+    Format("codex", "series", _unless_whole(is_codex), read_codex, N_("Codex transcript")),
     Format("gemini-cli", "series", is_gemini_cli, read_gemini_cli, N_("Gemini CLI transcript")),
-    Format("claude-code", "series", _as_a_part(is_wrapped), read_wrapped, N_("coding agent's transcript")),
+    Format(
+        "claude-code", "series", _unless_whole(is_transcript_message), read_transcripts, N_("coding agent's transcript")
+    ),
     Format("chatgpt", "record", is_chatgpt, read_chatgpt, N_("ChatGPT export")),
     Format("claude", "record", is_claude, read_claude, N_("Claude export")),
     Format("locomo", "record", is_locomo, read_locomo, "LoCoMo"),
     Format("requests", "record", holds_a_request, read_request, request_label, Evidence.SHAPE),
     Format("script", "record", is_script, read_script, N_("script"), Evidence.GUESS),
     Format("gemini-cli-prompts", "loose", is_prompt_list, refuse_prompt_list),
-    Format("loose-messages", "loose", _any(is_message), read_loose_messages, evidence=Evidence.SHAPE),
-    Format("loose-turns", "loose", _any(is_turn), read_loose_turns, evidence=Evidence.GUESS),
+    Format("loose-messages", "loose", _any_record(is_message), read_loose_messages, evidence=Evidence.SHAPE),
+    Format("loose-turns", "loose", _any_record(is_turn), read_loose_turns, evidence=Evidence.GUESS),
     Format("rows", "rows", bool, read_rows, evidence=Evidence.SHAPE),
     Format("plain-text", "text", bool, read_plain_text, evidence=Evidence.GUESS),
     Format("langgraph-checkpoints", "databases", bool, read_checkpoints),
@@ -110,7 +131,7 @@ def read_held(holding: Holding, held: Any, columns: Columns | None = None) -> Co
     """Read what a container holds, by the formats that claim it and with what the user said about it."""
     if holding == "records":
         return _read_records(held, columns)
-    format = _claimant(holding, [held])
+    format = _claiming_format(holding, [held])
     assert format, "A container holds only what some format reads."
     contents: Contents = format.reads(held, columns) if holding == "text" else format.reads(held)
     return contents
@@ -123,7 +144,7 @@ def _read_records(documents: list[Any], columns: Columns | None) -> Contents:
         are_renamed = names_only_speakers and give_speakers_sides(documents, columns)
         if not are_renamed and (sheet := records_as_sheet(documents, columns)):
             return read_rows(sheet)
-    contents = _Records(documents).all()
+    contents = _RecordReader(documents).read_all()
     if any(isinstance(item, MessageLog) or item.script for item in contents.items):
         return contents
     if not contents.formats and (sheet := records_as_sheet(documents, None)):
@@ -133,127 +154,143 @@ def _read_records(documents: list[Any], columns: Columns | None) -> Contents:
     return contents
 
 
-def _claimant(unit: str, parts: list[Any], weakest: Evidence = Evidence.GUESS) -> Format | None:
-    """The surest format to claim any of the parts. The table's order settles only a file with two vendors' marks."""
-    asked = [format for format in FORMATS if format.unit == unit and format.evidence <= weakest]
-    asked.sort(key=lambda format: format.evidence)
-    for format in asked:
-        with suppress(*FAULTS):
+def _claiming_format(unit: str, parts: list[Any], weakest: Evidence = Evidence.GUESS) -> Format | None:
+    """Return the surest format of this unit that claims any of the parts, and is at least as sure as `weakest`.
+
+    The order of FORMATS decides only for a file with two vendors' marks.
+    """
+    candidates = [format for format in FORMATS if format.unit == unit and format.evidence <= weakest]
+    for format in sorted(candidates, key=attrgetter("evidence")):
+        try:
             if any(map(format.claims, parts)):
                 return format
+        except FAULTS:
+            continue
     return None
 
 
 def logs_in(record: Any) -> list[MessageLog]:
-    """What one record says by itself, which tells the conversation that it belongs to."""
+    """Read one record by itself, which is enough to tell which conversation it belongs to."""
     with suppress(*FAULTS):
-        if series := _series([record]):
+        if series := _series_format([record]):
             return [item for item in series.reads([record]) if isinstance(item, MessageLog)]
-        if format := _claimant("record", [record], Evidence.SHAPE):
+        if format := _claiming_format("record", [record], Evidence.SHAPE):
             return [format.reads(record)]
     return []
 
 
-class _Records:
-    """Each record goes to the format that claims it, or is reported. None decides the format of another."""
+class _RecordReader:
+    """Gives each record of a file to the format that claims it, or reports it. No record decides another's format.
+
+    Attributes:
+        contents: The result so far.
+        waiting: The records that have not been read yet, by their numbers from 1.
+        items: The logs and conversations, by the number of the first record that went into them.
+        absorbed: The numbers of the unclaimed records that turned out to belong to a series.
+        logged_lines: The lines of text in the records.
+        read_lines: The lines of text in what was read. Far fewer than were logged means that the file was misread.
+    """
 
     def __init__(self, documents: list[Any]) -> None:
         self.contents = Contents([], [])
-        self.waiting = dict(enumerate(map(with_names, _records(documents, self.contents)), 1))
-        self.found: dict[int, list[MessageLog | Conversation]] = {}
-        self.taken: set[int] = set()
-        self.logged: Lines = {}
-        self.read: Lines = {}
+        self.waiting = dict(enumerate(map(with_names, _split_into_records(documents, self.contents)), 1))
+        self.items: dict[int, list[MessageLog | Conversation]] = {}
+        self.absorbed: set[int] = set()
+        self.logged_lines: Lines = {}
+        self.read_lines: Lines = {}
 
-    def all(self) -> Contents:
-        claimed: dict[Format, list[int]] = defaultdict(list)
-        for number, record in self.waiting.items():
-            if format := _series([record]):
-                claimed[format].append(number)
-        parts = {format: {number: self.waiting.pop(number) for number in own} for format, own in claimed.items()}
-        for format, own in parts.items():
-            self._read_series(format, own, is_only=len(parts) == 1)
-        self.waiting = {number: self.waiting[number] for number in sorted(self.waiting.keys() - self.taken)}
-        alone = {number for number, record in self.waiting.items() if _stands_alone(record)}
-        self._read_loose([number for number in self.waiting if number not in alone], is_all=not (alone or self.found))
-        if self.found:
+    def read_all(self) -> Contents:
+        """Read the series, then loose messages or turns, then the records that are each a conversation."""
+        claimed: dict[Format, dict[int, Any]] = defaultdict(dict)
+        for number in list(self.waiting):
+            if format := _series_format([self.waiting[number]]):
+                claimed[format][number] = self.waiting.pop(number)
+        alone = {number for number, record in self.waiting.items() if _is_readable_alone(record)}
+        for format, records in claimed.items():
+            self._read_series(format, records, alone, is_only_series=len(claimed) == 1)
+        self.waiting = {number: self.waiting[number] for number in sorted(self.waiting.keys() - self.absorbed)}
+        alone = {number for number in alone & self.waiting.keys() if not isinstance(self.waiting[number], InputError)}
+        self._read_loose([number for number in self.waiting if number not in alone], is_all=not (alone or self.items))
+        if self.items:
             self._skip([number for number in self.waiting if number not in alone])
-        stride = len(self.waiting) // _SAMPLE + 1
-        # Each record is let go once it is read, as the data takes more memory than its script.
-        for place, number in enumerate(list(self.waiting)):
-            record = self.waiting.pop(number)
-            self.found[number] = [item := attempt(_read_record, record, self.contents)]
-            if not place % stride:
-                self._check_record(record, item)
-        self.contents.items = [item for number in sorted(self.found) for item in self.found[number]]
-        self.contents.is_mostly_unread = is_mostly_unread(self.logged, self.read)
+        self._read_one_by_one()
+        self.contents.items = [item for number in sorted(self.items) for item in self.items[number]]
+        self.contents.is_mostly_unread = is_mostly_unread(self.logged_lines, self.read_lines)
         return self.contents
 
-    def _read_series(self, format: Format, own: dict[int, Any], is_only: bool) -> None:
-        """It is also offered the records that nothing claims, since only some of a series' lines bear its mark."""
-        ids = {id for record in own.values() for id in _ids(record)}
+    def _read_series(self, format: Format, claimed: dict[int, Any], alone: set[int], is_only_series: bool) -> None:
+        """Read a series' records along with the unclaimed ones, since only some of its lines bear its mark.
+
+        Args:
+            format: The series' format.
+            claimed: The records that it claimed, by their numbers.
+            alone: The numbers of the records that can be read by themselves. They join only if they share an id.
+            is_only_series: Whether no other series claimed any record of the file.
+        """
+        ids = {id for record in claimed.values() for id in _id_values(record)}
         offered = {
             number: record
             for number, record in self.waiting.items()
-            if isinstance(record, dict) and not _is_whole(record) and (ids & _ids(record) or not _stands_alone(record))
+            if isinstance(record, dict)
+            and not _is_conversation(record)
+            and (number not in alone or ids & _id_values(record))
         }
-        records = dict(sorted((own | offered).items()))
-        if isinstance(items := attempt(format.reads, list(records.values())), Conversation):
-            for number, record in list(records.items()):
-                if isinstance(alone := attempt(format.reads, [record]), Conversation):
-                    self.waiting[number] = InputError(labelled(_("record {number}", number=number), alone.error))
-                    del records[number]
-            items = format.reads(list(records.values()))
-        is_alone = is_only and not (
-            any(map(_stands_alone, self.waiting.values())) or holds_messages([*offered.values()])
-        )
-        # By themselves, records without messages may still complete those of another file.
-        if not (items and is_alone) and not any(isinstance(item, Conversation) or item.entries for item in items):
+        records = dict(sorted((claimed | offered).items()))
+        items = self._read_without_bad_records(format, records)
+        has_other_conversations = any(not isinstance(self.waiting[number], InputError) for number in alone)
+        is_whole_file = is_only_series and not has_other_conversations and not holds_messages([*offered.values()])
+        has_messages = any(isinstance(item, Conversation) or item.entries for item in items)
+        # A file of nothing but records without messages may still complete the records of another file.
+        if not has_messages and not (items and is_whole_file):
             error = nothing_recorded(_(str(format.label)))
-            if is_alone:
+            if is_whole_file:
                 raise error
-            self.waiting |= {number: placed(_("record {number}", number=number), error) for number in own}
+            self.waiting |= {number: placed(_("record {number}", number=number), error) for number in claimed}
             return
         _add_label(format, records, self.contents)
-        self.found[min(own)] = items
+        self.items[min(claimed)] = items
         read = lines_read(items)
-        lines = {number: lines_in(records[number]) for number in records.keys() - own.keys()}
-        used = {number for number in records if number in own or not read.keys().isdisjoint(lines[number])}
-        keys = {key for number in used for key in records[number]}
-        takes_messages = len(used) > len(own) or all(isinstance(item, Conversation) for item in items)
-        for number, record in ((number, records[number]) for number in lines):
-            if is_message(record) and role_of(record.get("type")) != "system":
-                is_own = takes_messages and ("type" in record or 2 * len(record.keys() & keys) > len(record))
-            else:  # Bookkeeping has no words, or goes by the series' ids or types.
-                is_own = (
-                    not lines[number]
-                    or bool(ids & _ids(record))
-                    or ("type" in record and (takes_messages or "type" in keys))
-                )
-            if is_own or number in used:
-                self.taken.add(number)
-        self.read |= read
-        self.logged |= lines_in(list(records.values())) if may_lack_prompts(items) else read
+        self.absorbed |= _belonging_to_series(records, claimed.keys() & records.keys(), ids, items, read)
+        self.read_lines |= read
+        self.logged_lines |= lines_in(list(records.values())) if may_lack_prompts(items) else read
+
+    def _read_without_bad_records(self, format: Format, records: dict[int, Any]) -> list[MessageLog | Conversation]:
+        """Read a series. If that fails, move each record that fails by itself from `records` to the errors."""
+        items: list[MessageLog | Conversation] | Conversation = attempt(format.reads, list(records.values()))
+        if not isinstance(items, Conversation):
+            return items
+        for number, record in list(records.items()):
+            if isinstance(failure := attempt(format.reads, [record]), Conversation):
+                self.waiting[number] = InputError(labelled(_("record {number}", number=number), failure.error))
+                del records[number]
+        return list(format.reads(list(records.values())))
 
     def _read_loose(self, numbers: list[int], is_all: bool) -> None:
+        """Read records that are single messages or, if they are all that the file has, single turns."""
         records = [self.waiting[number] for number in numbers]
-        if not (format := _claimant("loose", [records], Evidence.GUESS if is_all else Evidence.SHAPE)):
+        if not (format := _claiming_format("loose", [records], Evidence.GUESS if is_all else Evidence.SHAPE)):
             return
-        if format.evidence is Evidence.SHAPE:
-            # One that only lacks its speaker stays, and is named: without it, two messages would run together.
-            numbers = [n for n in numbers if is_message(self.waiting[n]) or "content" in keys_of(self.waiting[n])]
+        are_messages = format.evidence is Evidence.SHAPE
+        if are_messages:
+            # A message that lacks only its speaker stays, and is reported. Without it, two would run together.
+            numbers = [
+                number
+                for number, record in zip(numbers, records, strict=True)
+                if is_message(record) or "content" in keys_of(record)
+            ]
         records = [self.waiting.pop(number) for number in numbers]
         contents = format.reads(records)
         self.contents.formats += contents.formats
-        self.found[numbers[0]] = contents.items
-        if format.evidence is Evidence.SHAPE:
-            self.logged |= lines_in(records)
-            self.read |= lines_read(contents.items)
+        self.items[numbers[0]] = contents.items
+        if are_messages:
+            self.logged_lines |= lines_in(records)
+            self.read_lines |= lines_read(contents.items)
 
     def _skip(self, numbers: list[int]) -> None:
+        """Leave out records that fit nowhere, with a warning that names the first."""
         if not (records := [self.waiting.pop(number) for number in numbers]):
             return
-        self.logged |= lines_in(records)
+        self.logged_lines |= lines_in(records)
         if not isinstance(cause := records[0], InputError):
             cause = placed(_("record {number}", number=numbers[0]), unknown_record(cause))
         self.contents.warnings.append(
@@ -265,40 +302,80 @@ class _Records:
             )
         )
 
-    def _check_record(self, record: Any, item: MessageLog | Conversation) -> None:
-        """A script is its own reading, and a chat app's export holds much that was never sent."""
+    def _read_one_by_one(self) -> None:
+        """Read each remaining record as a conversation, and tally the lines of an even sample of them."""
+        stride = len(self.waiting) // _SAMPLE_RECORDS + 1
+        for place, number in enumerate(list(self.waiting)):
+            record = self.waiting.pop(number)  # Let go once it is read, as it takes more memory than its script.
+            item = attempt(_read_record, record, self.contents)
+            self.items[number] = [item]
+            if place % stride == 0:
+                self._tally_lines(record, item)
+
+    def _tally_lines(self, record: Any, item: MessageLog | Conversation) -> None:
+        """Note the lines that a record holds, and those that were read from it."""
         read = lines_read([item])
-        self.read |= read
-        if isinstance(item, Conversation):
-            self.logged |= {} if item.script else lines_in(record)
-        elif item.other_fields is None:
-            self.logged |= read
+        self.read_lines |= read
+        if isinstance(item, Conversation):  # A script is its own reading, so only a failure leaves lines unread.
+            self.logged_lines |= {} if item.script else lines_in(record)
+        elif item.other_fields is None:  # A chat app's export, which holds much that was never sent.
+            self.logged_lines |= read
         else:
-            named = {*item.other_fields}  # These are reported, as a benchmark's answers are.
+            reported = set(item.other_fields)  # Such as a benchmark's answers. A note names these fields.
             fields = record.items() if isinstance(record, dict) else [("", record)]
-            self.logged |= lines_in({key: value for key, value in fields if key.strip().lower() not in named})
+            self.logged_lines |= lines_in({key: value for key, value in fields if key.strip().lower() not in reported})
 
 
-def _ids(record: dict[str, Any]) -> set[str]:
+def _belonging_to_series(
+    records: dict[int, Any], claimed: set[int], ids: set[str], items: list[MessageLog | Conversation], read: Lines
+) -> set[int]:
+    """Return the numbers of the unclaimed records that are a series' own messages or bookkeeping.
+
+    Args:
+        records: All that the series was given, by their numbers.
+        claimed: The numbers of those that bear its mark.
+        ids: The ids in the claimed records.
+        items: What the series read.
+        read: The lines of text in those items.
+    """
+    unclaimed = {number: lines_in(records[number]) for number in records.keys() - claimed}
+    belonging = {number for number, lines in unclaimed.items() if not read.keys().isdisjoint(lines)}
+    series_keys = {key for number in claimed | belonging for key in records[number]}
+    takes_messages = bool(belonging) or all(isinstance(item, Conversation) for item in items)
+    for number, lines in unclaimed.items():
+        record = records[number]
+        if is_message(record) and role_of(record.get("type")) != "system":
+            has_series_keys = 2 * len(record.keys() & series_keys) > len(record)
+            belongs = takes_messages and ("type" in record or has_series_keys)
+        else:  # Bookkeeping has no words, or goes by the series' ids or types.
+            has_series_type = "type" in record and (takes_messages or "type" in series_keys)
+            belongs = not lines or has_series_type or not ids.isdisjoint(_id_values(record))
+        if belongs:
+            belonging.add(number)
+    return belonging
+
+
+def _id_values(record: dict[str, Any]) -> set[str]:
+    """Return the values of a record's fields whose names end in "id"."""
     return {value for key, value in record.items() if key.lower().endswith("id") and value and isinstance(value, str)}
 
 
-def _records(documents: list[Any], contents: Contents) -> list[Any]:
-    """A file holds one record, a list of them, one a line, such a list under some key, or records by their ids."""
+def _split_into_records(documents: list[Any], contents: Contents) -> list[Any]:
+    """Return a file's records. It holds one, a list of them, one a line, a list under some key, or records by id."""
     if len(documents) != 1:
         return documents
     top = documents[0] = with_names(documents[0])
-    if isinstance(top, dict) and not _series([top]):
+    if isinstance(top, dict) and not _series_format([top]):
         for key, value in top.items():
-            rows = mappings(value[:_SAMPLE]) if isinstance(value, list) else []
-            is_series = _series(rows) and key not in ("messages", "choices")
-            if is_series or (any(map(_stands_alone, rows)) and not _stands_alone(top)):
+            rows = mappings(value[:_SAMPLE_RECORDS]) if isinstance(value, list) else []
+            is_series = _series_format(rows) and key not in ("messages", "choices")
+            if is_series or (any(map(_is_readable_alone, rows)) and not _is_readable_alone(top)):
                 contents.left_out.name("field", (other for other in top if other != key))
                 return list(value)
         if keyed := _keyed_by_id(top):
             return keyed
         for key, value in top.items():
-            if isinstance(value, dict) and not _stands_alone(top) and (keyed := _keyed_by_id(value)):
+            if isinstance(value, dict) and not _is_readable_alone(top) and (keyed := _keyed_by_id(value)):
                 contents.left_out.name("field", (other for other in top if other != key))
                 return keyed
     if isinstance(top, list):
@@ -306,32 +383,35 @@ def _records(documents: list[Any], contents: Contents) -> list[Any]:
     return documents
 
 
-def _keyed_by_id(top: dict[str, Any]) -> list[Any]:
+def _keyed_by_id(by_id: dict[str, Any]) -> list[Any]:
     """Return the conversations of a mapping from ids to conversations, each with its id, or none for other data."""
-    values = list(top.values())[:_SAMPLE]
-    if known_kind(top) or 2 * sum(map(_stands_alone, values)) <= len(values):
+    values = list(by_id.values())[:_SAMPLE_RECORDS]
+    if known_kind(by_id) or 2 * sum(map(_is_readable_alone, values)) <= len(values):
         return []
-    is_one_record = _stands_alone(top) and (len(top) == 1 or any(key.lower() in FIELD_NAMES for key in top))
+    is_one_record = _is_readable_alone(by_id) and (len(by_id) == 1 or any(key.lower() in FIELD_NAMES for key in by_id))
     if is_one_record:
         return []
-    records = {id: value if isinstance(value, dict) else {"messages": value} for id, value in top.items()}
+    records = {id: value if isinstance(value, dict) else {"messages": value} for id, value in by_id.items()}
     return [{"title": id} | ({} if "turns" in record else {"thread_id": id}) | record for id, record in records.items()]
 
 
-def _series(records: list[Any]) -> Format | None:
-    return _claimant("series", mappings(records[:_SAMPLE]))
+def _series_format(records: list[Any]) -> Format | None:
+    """Return the series format that claims any of the first records."""
+    return _claiming_format("series", mappings(records[:_SAMPLE_RECORDS]))
 
 
-def _stands_alone(record: Any) -> bool:
+def _is_readable_alone(record: Any) -> bool:
+    """Return whether a record is a conversation or a request by itself."""
     if not isinstance(record, dict | list):
         return False
-    return "turns" in keys_of(record) or bool(_claimant("record", [record], Evidence.SHAPE))
+    return "turns" in keys_of(record) or bool(_claiming_format("record", [record], Evidence.SHAPE))
 
 
 def _read_record(record: Any, contents: Contents) -> MessageLog | Conversation:
+    """Read one record by the format that claims it, and note that format and any unread fields in `contents`."""
     if isinstance(record, InputError):
         raise record
-    if not (format := _claimant("record", [record])):
+    if not (format := _claiming_format("record", [record])):
         raise unknown_record(record)
     _add_label(format, record, contents)
     item: MessageLog | Conversation = format.reads(record)
@@ -341,7 +421,8 @@ def _read_record(record: Any, contents: Contents) -> MessageLog | Conversation:
 
 
 def _add_label(format: Format, part: Any, contents: Contents) -> None:
+    """Note a format's name for people. A name that depends on the record is worked out only for the first ones."""
     if isinstance(format.label, str):
         contents.formats.append(_(format.label))
-    elif len(contents.formats) < _SAMPLE:
+    elif len(contents.formats) < _SAMPLE_RECORDS:
         contents.formats.append(format.label(part))

@@ -1,4 +1,4 @@
-"""A conversation of ChatGPT's export, of Claude's, or of LoCoMo."""
+"""Reads a conversation from ChatGPT's export, from Claude's, or from the LoCoMo data set."""
 
 import re
 from typing import Any
@@ -18,7 +18,7 @@ def is_chatgpt(record: Any) -> bool:
 
 
 def read_chatgpt(record: dict[str, Any]) -> MessageLog:
-    """A tree, of which the branch last shown is read."""
+    """Read the branch that was last shown. The export holds a tree of every edit and retry."""
     nodes = dict(record["mapping"])
     branch: list[dict[str, Any]] = []
     current = record.get("current_node")
@@ -37,6 +37,7 @@ def read_chatgpt(record: dict[str, Any]) -> MessageLog:
 
 
 def _chatgpt_entries(message: dict[str, Any]) -> list[LogEntry]:
+    """Read one of ChatGPT's messages. A reply that is addressed to a tool is a call."""
     role, content = known_role(message["author"]["role"]), message["content"]
     text = content.get("text") or content.get("result") or ""
     kind = content.get("content_type")
@@ -57,14 +58,15 @@ def is_claude(record: Any) -> bool:
 
 
 def read_claude(record: dict[str, Any]) -> MessageLog:
+    """Read the last branch of a conversation from Claude's export."""
     branch = _last_branch(record["chat_messages"])
-    entries = omitted("branch", len(record["chat_messages"]) - len(branch)) + read_messages(
-        list(map(_claude_message, branch))
-    )
+    entries = omitted("branch", len(record["chat_messages"]) - len(branch))
+    entries += read_messages([_claude_message(message) for message in branch])
     return MessageLog(entries, label(record.get("name")), label(record.get("uuid")), is_whole=True)
 
 
 def _claude_message(message: dict[str, Any]) -> dict[str, Any]:
+    """Rewrite one of Claude's messages as an ordinary one, with its attachments among its blocks."""
     attachments = message.get("attachments") or []
     # The text of a pasted or attached file went to the model before the message.
     texts = [file["extracted_content"] for file in attachments if file.get("extracted_content")]
@@ -77,7 +79,7 @@ def _claude_message(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _last_branch(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Exports that name each message's parent also hold the messages that were edited or retried."""
+    """Return the last message and its ancestors. An export that names parents also holds edits and retries."""
     if not messages or not all(message.get("parent_message_uuid") for message in messages[1:]):
         return messages
     earlier = {message.get("uuid"): message for message in messages[:-1]}
@@ -92,13 +94,15 @@ def is_locomo(record: Any) -> bool:
 
 
 def read_locomo(record: dict[str, Any]) -> MessageLog:
-    """Neither is an assistant, so a turn is two messages of a session, each under its speaker's name."""
+    """Read a talk between two people. Each two messages of a session are a turn, under their speakers' names."""
     talk = mapping(record, "conversation") or record
     names = quoted(talk["speaker_a"], talk.get("speaker_b"))
     log = MessageLog(title=label(record.get("sample_id")), is_whole=True)
-    log.other_fields = [key for key in record if "conversation" in record and key not in ("conversation", "sample_id")]
+    beside_the_talk = record if "conversation" in record else ()
+    log.other_fields = [key for key in beside_the_talk if key not in ("conversation", "sample_id")]
     log.warnings = (_("Two people talk ({names}). Each pair of their messages is read as one turn.", names=names),)
-    for session in sorted((key for key in talk if re.fullmatch(r"session_\d+", key)), key=lambda key: int(key[8:])):
+    sessions = [key for key in talk if re.fullmatch(r"session_\d+", key)]
+    for session in sorted(sessions, key=lambda key: int(key.removeprefix("session_"))):
         date = label(talk.get(f"{session}_date_time"))
         for place, message in enumerate(talk[session]):
             photo = f" [photo: {message['blip_caption']}]" if message.get("blip_caption") else ""
@@ -107,5 +111,6 @@ def read_locomo(record: dict[str, Any]) -> MessageLog:
                 log.entries.append(LogEntry("user", f"[{date}] {text}", time=time_of(date)))
             else:
                 log.entries.append(LogEntry("assistant" if place % 2 else "user", text))
-        log.entries += [LogEntry("no reply")] * (len(talk[session]) % 2)
+        if len(talk[session]) % 2:
+            log.entries.append(LogEntry("no reply"))
     return log

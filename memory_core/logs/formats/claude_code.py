@@ -1,4 +1,4 @@
-"""Claude Code's transcripts, and those like them: a line for each message, among lines of bookkeeping."""
+"""Reads Claude Code's transcripts, and those like them: a line for each message, among lines of bookkeeping."""
 
 from collections import defaultdict
 from typing import Any
@@ -16,57 +16,82 @@ from memory_core.logs.token_counts import tokens_in
 _Line = dict[str, Any]
 
 
-def is_wrapped(line: _Line) -> bool:
+def is_transcript_message(line: _Line) -> bool:
+    """Return whether a line wraps one message under the key "message"."""
     inner = line.get("message")
     return isinstance(inner, dict) and "content" in inner and "messages" not in line and is_message(line)
 
 
-def read_wrapped(lines: list[_Line]) -> list[MessageLog | Conversation]:
+def read_transcripts(lines: list[_Line]) -> list[MessageLog | Conversation]:
+    """Group the lines by session, and read each session that has messages."""
     sessions: dict[str, list[_Line]] = defaultdict(list)
     current = next(filter(None, map(thread_of, lines)), "")
-    homes: dict[str, str] = {}
+    session_of_line: dict[str, str] = {}
     for line in lines:
         current = thread_of(line) or (label(line.get("id")) if line.get("type") == "session" else current)
         # A resumed session goes on under a new id.
-        current = homes.get(label(first(line, "parentUuid", "logicalParentUuid")), current)
+        current = session_of_line.get(label(first(line, "parentUuid", "logicalParentUuid")), current)
         if id := label(line.get("uuid")):
-            homes[id] = current
+            session_of_line[id] = current
         sessions[current].append(line)
-    return [attempt(_session, id, own) for id, own in sessions.items() if any(map(is_wrapped, own))]
+    return [
+        attempt(_read_session, id, session_lines)
+        for id, session_lines in sessions.items()
+        if any(map(is_transcript_message, session_lines))
+    ]
 
 
-def _session(id: str, lines: list[_Line]) -> MessageLog:
-    lines = [pi.as_message_line(_unqueued(line)) for line in lines]
-    # A file also holds the summaries of other sessions.
+def _read_session(id: str, lines: list[_Line]) -> MessageLog:
+    """Read one session's newest branch, without its sub-agents' messages unless it has no others."""
+    lines = [pi.as_message_line(_queued_as_message(line)) for line in lines]
+    # A resumed session writes lines again, so only the last with each id is kept.
+    by_id = {label(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_transcript_message(line)}
+    messages = list(by_id.values())
+    main_agent = [line for line in messages if not line.get("isSidechain") and not line.get("parent_tool_use_id")]
+    log_type = MessageLog if main_agent else SubAgentLog
+    agent_lines = main_agent or messages
+    log = log_type(thread=id, title=_title(lines), program=_program(lines), time=time_in(agent_lines[-1]))
+    # The file of a resumed session starts with a copy of the earlier one, so the first id joins the two.
+    log.trace = label(agent_lines[0].get("uuid"))
+    if (branch := pi.newest_branch(lines)) is None:
+        on_branch = _without_rewound(agent_lines)
+    else:
+        on_branch = [line for line in agent_lines if label(line.get("id")) in branch]
+    log.entries = _branch_entries(on_branch, _histories_after_compactions(lines, on_branch))
+    log.entries += omitted("sub-agent", len(messages) - len(agent_lines))
+    log.entries += omitted("branch", len(agent_lines) - len(on_branch))
+    return log
+
+
+def _title(lines: list[_Line]) -> str:
+    """Return the session's latest title, or its latest summary. A file also holds the summaries of other sessions."""
     ids = {label(line.get("uuid")) for line in lines} - {""}
-    titles = (
-        first(line, "customTitle", "aiTitle") or (line.get("summary") if label(line.get("leafUuid")) in ids else "")
-        for line in reversed(lines)
-    )
-    # A resumed session writes lines again.
-    said = list(
-        {label(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_wrapped(line)}.values()
-    )
-    own = [line for line in said if not line.get("isSidechain") and not line.get("parent_tool_use_id")]
-    kind, own = (MessageLog, own) if own else (SubAgentLog, said)
-    log = kind(thread=id, title=next(filter(None, map(label, titles)), ""))
-    log.program = "pi" if pi.is_pi(lines) else "Claude Code" if any("parentUuid" in line for line in lines) else ""
-    # The file of a resumed session starts with a copy of the earlier one.
-    log.trace, log.time = label(own[0].get("uuid")), time_in(own[-1])
-    branch = pi.newest_branch(lines)
-    kept = _without_rewound(own) if branch is None else [line for line in own if label(line.get("id")) in branch]
-    histories = _histories_after_compactions(lines, kept)
+    for line in reversed(lines):
+        summary = line.get("summary") if label(line.get("leafUuid")) in ids else ""
+        if title := label(first(line, "customTitle", "aiTitle") or summary):
+            return title
+    return ""
+
+
+def _program(lines: list[_Line]) -> str:
+    """Return the name of the coding agent that wrote the lines, or "" if they do not show it."""
+    if pi.is_pi(lines):
+        return "pi"
+    return "Claude Code" if any("parentUuid" in line for line in lines) else ""
+
+
+def _branch_entries(lines: list[_Line], histories: dict[str, list[LogEntry]]) -> list[LogEntry]:
+    """Read the lines, last first, since a slash command is the user's message only if the model answered it."""
     is_answered = False
-    read = []
-    for line in reversed(_with_whole_replies(kept)):
-        read.append(entries := _entries(line, is_answered))
+    backwards = []
+    for line in reversed(_with_whole_replies(lines)):
+        entries = _line_entries(line, is_answered)
         if line.get("isCompactSummary"):
             entries[0].sent, entries[0].data = histories.get(_line_key(line)), tokens_in(line)
         if not line.get("isMeta"):
             is_answered = any(entry.kind in ("assistant", "call") for entry in entries)
-    log.entries = [entry for entries in reversed(read) for entry in entries]
-    log.entries += omitted("sub-agent", len(said) - len(own)) + omitted("branch", len(own) - len(kept))
-    return log
+        backwards.append(entries)
+    return [entry for entries in reversed(backwards) for entry in entries]
 
 
 def _line_key(line: _Line) -> str:
@@ -79,19 +104,27 @@ def _histories_after_compactions(lines: list[_Line], on_branch: list[_Line]) -> 
     histories: dict[str, list[LogEntry]] = {}
     if not any(line.get("isCompactSummary") for line in on_branch):
         return histories
-    messages = {_line_key(line) for line in on_branch if not line.get("isCompactSummary")}
+    message_keys = {_line_key(line) for line in on_branch if not line.get("isCompactSummary")}
     boundary: _Line = {}
     for place, line in enumerate(lines):
         if line.get("subtype") == "compact_boundary":
             boundary = line
-        elif line.get("isCompactSummary") and is_wrapped(line):
+        elif line.get("isCompactSummary") and is_transcript_message(line):
             named = pi.kept_by(line, lines[:place]) or _preserved_by(boundary, lines)
-            kept = _with_whole_replies([one for one in named if is_wrapped(one) and _line_key(one) in messages])
-            kept = list(filter(is_wrapped, pi.retained_tail(line))) or kept
-            entries = [entry for one in kept for entry in _entries(one)]
+            kept = _with_whole_replies(
+                [
+                    kept_line
+                    for kept_line in named
+                    if is_transcript_message(kept_line) and _line_key(kept_line) in message_keys
+                ]
+            )
+            kept = list(filter(is_transcript_message, pi.retained_tail(line))) or kept
+            entries = [entry for kept_line in kept for entry in _line_entries(kept_line)]
             anchor = mapping(boundary, "compactMetadata", "preservedSegment").get("anchorUuid")
             is_summary_last = bool(anchor) and anchor == boundary.get("uuid")
-            histories[_line_key(line)] = entries + _entries(line) if is_summary_last else _entries(line) + entries
+            histories[_line_key(line)] = (
+                entries + _line_entries(line) if is_summary_last else _line_entries(line) + entries
+            )
             boundary = {}
     return histories
 
@@ -107,7 +140,8 @@ def _preserved_by(boundary: _Line, lines: list[_Line]) -> list[_Line]:
     return [by_id[id] for id in ids[ids.index(head) : ids.index(tail) + 1]] if head in ids and tail in ids else []
 
 
-def _entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
+def _line_entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
+    """Read a line's message. Text that the software wrote in the user's name becomes a notice."""
     if line.get("isCompactSummary"):
         return summary_entries(line["message"]["content"])
     if line.get("isApiErrorMessage") or line["message"].get("model") == "<synthetic>":
@@ -126,7 +160,7 @@ def _entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
     return entries
 
 
-def _unqueued(line: _Line) -> _Line:
+def _queued_as_message(line: _Line) -> _Line:
     """Rewrite as a message what the user typed, or the software added, while the agent was working."""
     match line:
         case {"attachment": {"type": "queued_command", "prompt": prompt} as queued}:
@@ -136,22 +170,26 @@ def _unqueued(line: _Line) -> _Line:
 
 
 def _without_rewound(lines: list[_Line]) -> list[_Line]:
-    """A prompt with the same parent as an earlier one replaces it and all that followed."""
+    """Drop the turns that were undone: a prompt with the same parent as an earlier one replaces it and all after it."""
     kept: list[_Line] = []
-    prompts: dict[str, int] = {}
+    prompt_places: dict[str, int] = {}
     for line in lines:
         parent = label(first(line, "parentUuid", "parentId"))
-        if parent and any(entry.kind == "user" for entry in _entries(line)):
-            if parent in prompts:
-                del kept[prompts[parent] :]
-                prompts = {earlier: place for earlier, place in prompts.items() if place < len(kept)}
-            prompts[parent] = len(kept)
+        is_reply = line["message"].get("role") == "assistant"  # Most lines are, and need not be read twice.
+        if parent and not is_reply and any(entry.kind == "user" for entry in _line_entries(line)):
+            if parent in prompt_places:
+                del kept[prompt_places[parent] :]
+                prompt_places = {earlier: place for earlier, place in prompt_places.items() if place < len(kept)}
+            prompt_places[parent] = len(kept)
         kept.append(line)
     return kept
 
 
 def _with_whole_replies(lines: list[_Line]) -> list[_Line]:
-    """One reply may be written a block a line, with results in between. Its last line has the final usage."""
+    """Merge the lines of each reply, which may be written a block a line with results in between.
+
+    The merged line stands where the first did, and has the last one's usage, which is the final count.
+    """
     whole: dict[object, _Line] = {}
     for index, line in enumerate(lines):
         message = line["message"]

@@ -1,4 +1,4 @@
-"""Codex's rollouts: the items of the Responses API, among events."""
+"""Reads Codex's rollouts, which hold the items of the Responses API among events."""
 
 from collections import defaultdict
 from typing import Any
@@ -18,36 +18,38 @@ _KEPT_USER_BYTES = 20_000 * 4  # Codex keeps 20,000 tokens, and counts four byte
 
 
 def is_codex(line: _Line) -> bool:
-    is_wrapped = line.get("type") in ("session_meta", "response_item") and "payload" in line
-    return is_wrapped or line == {"record_type": "state"}
+    has_payload = line.get("type") in ("session_meta", "response_item") and "payload" in line
+    return has_payload or line == {"record_type": "state"}
 
 
 def read_codex(lines: list[_Line]) -> list[MessageLog | Conversation]:
+    """Group the lines by the session heading above them, and read each session."""
     sessions: dict[tuple[str, str], list[_Line]] = defaultdict(list)
     current, previous = ("", ""), None
-    for line in map(_wrapped, lines):
+    for line in map(_with_payload, lines):
         base = mapping(line, "payload", "history_base")
         # An older fork's heading is followed by a copy of the session that it came from, heading and all.
         if line.get("type") == "session_meta" and (base or previous != "session_meta"):
             current = label(mapping(line, "payload").get("id")), f"{base} {line.get('timestamp')}" if base else ""
         sessions[current].append(line)
         previous = line.get("type")
-    return [attempt(_session, id, own) for (id, _base), own in sessions.items()]
+    return [attempt(_read_session, id, session_lines) for (id, _base), session_lines in sessions.items()]
 
 
-def _wrapped(line: _Line) -> _Line:
-    """The first versions wrote the heading and the items bare."""
+def _with_payload(line: _Line) -> _Line:
+    """Wrap a bare heading or item, as the first versions wrote them, like a line of today's."""
     if "payload" in line or not line.keys() & {"type", "id"}:
         return line
     return {"type": "response_item" if "type" in line else "session_meta", "payload": line}
 
 
-def _session(id: str, lines: list[_Line]) -> MessageLog:
+def _read_session(id: str, lines: list[_Line]) -> MessageLog:
+    """Read one session, noting each entry's line number so that a later file can branch off it."""
     headings = [mapping(line, "payload") for line in lines if line.get("type") == "session_meta"] or [{}]
     started_by = mapping(headings[0], "source")
     if "internal" in started_by:
         raise only_a_sub_agent()
-    kind = SubAgentLog if "subagent" in started_by else MessageLog
+    log_type = SubAgentLog if "subagent" in started_by else MessageLog
     base = mapping(headings[0], "history_base")
     rollout, start = _Rollout(), int(base.get("end_ordinal_exclusive") or 0)
     rollout.entries += content_entries("system", mapping(headings[0], "base_instructions").get("text"))
@@ -55,8 +57,9 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
     for number, line in enumerate(lines, start):
         rollout.add(line)
         size = len(rollout.entries)
+        # This numbers the new entries, or drops the numbers of entries that were undone.
         numbers[size:] = [int(line.get("ordinal") or number)] * (size - len(numbers))
-    log = kind(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
+    log = log_type(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
     log.program = "Codex"
     # The base names a file, whose id is its thread's only until the thread is reverted.
     source = label(headings[0].get("forked_from_id") or base.get("thread_id"))
@@ -65,18 +68,22 @@ def _session(id: str, lines: list[_Line]) -> MessageLog:
 
 
 class _Rollout:
-    """Some versions write a request's count before its reply, and some after. All repeat it until the next."""
+    """Builds a session's entries line by line, and pairs each request with its usage.
+
+    Some versions write a request's usage before its reply, and some after. All repeat it until the next request.
+    """
 
     def __init__(self) -> None:
         self.entries: list[LogEntry] = []
-        self.asked_at: list[int] = []
+        self.prompt_places: list[int] = []
         self.undone = 0
         self.model = ""
-        self.total: Any = None
+        self.running_total: Any = None
         self.request: LogEntry | None = None
-        self.early_count: BilledTokens | None = None
+        self.early_usage: BilledTokens | None = None
 
     def add(self, line: _Line) -> None:
+        """Apply one line: a change of model, a compaction, an item, an undo or a token count."""
         kind, payload = line.get("type"), mapping(line, "payload")
         if kind == "turn_context":
             self.model = label(payload.get("model"))
@@ -85,19 +92,22 @@ class _Rollout:
         elif kind == "response_item":
             entries = _item_entries({"timestamp": line.get("timestamp")} | payload)
             if any(entry.kind == "user" for entry in entries):
-                self.asked_at.append(len(self.entries))
-                self.request = self.early_count = None
+                self.prompt_places.append(len(self.entries))
+                self.request = self.early_usage = None
             for entry in entries:
                 self._add_entry(entry)
         elif payload.get("type") == "thread_rolled_back":
-            self._undo(min(payload["num_turns"], len(self.asked_at)))
-        elif (info := mapping(payload, "info")) and (not self.total or info.get("total_token_usage") != self.total):
-            self.total = info.get("total_token_usage")
-            self._count(tokens_of(mapping(info, "last_token_usage"), self.model))
+            self._undo(min(payload["num_turns"], len(self.prompt_places)))
+        elif (info := mapping(payload, "info")) and (
+            not self.running_total or info.get("total_token_usage") != self.running_total
+        ):
+            self.running_total = info.get("total_token_usage")
+            self._add_usage(tokens_of(mapping(info, "last_token_usage"), self.model))
 
     def _add_entry(self, entry: LogEntry) -> None:
+        """Add an entry, opening a request first if it starts a reply."""
         if entry.kind in ("assistant", "call") and not self.request:
-            self.request, self.early_count = LogEntry("request", data=self.early_count), None
+            self.request, self.early_usage = LogEntry("request", data=self.early_usage), None
             self.entries.append(self.request)
         place = len(self.entries)
         # The versions that count first write each of a reply's calls with its result.
@@ -105,11 +115,12 @@ class _Rollout:
             place -= 1
         self.entries.insert(place, entry)
 
-    def _count(self, tokens: BilledTokens | None) -> None:
+    def _add_usage(self, tokens: BilledTokens | None) -> None:
+        """Give usage to the open request, or keep it for the next if that has its own already."""
         if self.request and not self.request.data:
             self.request.data = tokens
         else:
-            self.early_count = tokens
+            self.early_usage = tokens
         self.request = None
 
     def _compact(self, summary: str, replacement_history: list[_Line]) -> None:
@@ -122,13 +133,14 @@ class _Rollout:
         else:
             history = [*_latest_user_messages(self.entries), LogEntry("summary", summary)]
         self.entries.append(LogEntry("summary", summary, sent=history))
-        self.request = self.early_count = None
+        self.request = self.early_usage = None
 
     def _undo(self, turns: int) -> None:
+        """Remove the last turns, and count their messages as undone."""
         if turns > 0:
-            start = self.asked_at[-turns]
+            start = self.prompt_places[-turns]
             self.undone += sum(entry.kind in SAID for entry in self.entries[start:])
-            del self.entries[start:], self.asked_at[-turns:]
+            del self.entries[start:], self.prompt_places[-turns:]
             self.request = None
 
 
@@ -145,6 +157,7 @@ def _latest_user_messages(entries: list[LogEntry]) -> list[LogEntry]:
 
 
 def _item_entries(item: _Line) -> list[LogEntry]:
+    """Read one item of the Responses API, without the labels that Codex puts around images."""
     if not is_message(item):
         return [LogEntry("omitted", "block", data=label(item.get("type")))]
     if item.get("role") == "user" and isinstance(blocks := item.get("content"), list):

@@ -1,4 +1,4 @@
-"""Gemini CLI's chats: one record, or a heading and then a line each time that a message changes."""
+"""Reads Gemini CLI's chats: one record, or a heading and then a line each time that a message changes."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ def is_gemini_cli(line: _Line) -> bool:
 
 
 def is_prompt_list(lines: list[Any]) -> bool:
-    """Its logs.json, which lies beside the chats and repeats what was typed in them."""
+    """Return whether this is Gemini CLI's logs.json, which lies beside the chats and repeats their prompts."""
     keys = {"sessionId", "messageId", "type", "message", "timestamp"}
     return bool(lines) and all(mapping(line).keys() == keys and line["type"] == "user" for line in lines)
 
@@ -32,78 +32,93 @@ def refuse_prompt_list(lines: list[_Line]) -> NoReturn:
 
 def read_gemini_cli(lines: list[_Line]) -> list[MessageLog | Conversation]:
     sessions = by_conversation(lines, lambda line: label(line.get("sessionId")) or None)
-    return [attempt(_session, id, own) for id, own in sessions.items()]
+    return [attempt(_read_session, id, session_lines) for id, session_lines in sessions.items()]
 
 
-def _session(id: str, lines: list[_Line]) -> MessageLog:
-    kind = SubAgentLog if lines[0].get("kind") == "subagent" else MessageLog
-    said: dict[object, _Line] = {}
-    originals: dict[object, object] = {}
+def _read_session(id: str, lines: list[_Line]) -> MessageLog:
+    """Read one session's messages as they were first written, without those that were undone."""
+    messages, undone, was_shortened = _replay_changes(lines)
+    entries: list[LogEntry] = []
+    for message, following in pairwise([*messages, {}]):
+        added = _typed_entries(message)
+        is_command = any(entry.kind == "user" and _COMMAND.match(entry.text) for entry in added[:1])
+        if is_command and following.get("type") != "gemini":  # Such as /stats, which the program answers by itself.
+            added = omitted("inserted")
+        # Results that a reply holds with its calls are written again, as the user's next message.
+        repeats_results = message["type"] != "gemini" and _has_result(added) and _has_result(entries[-1:])
+        if not repeats_results:
+            entries += added
+    if was_shortened:
+        for entry in entries:
+            entry.sent = []  # More was kept than the summary, so what each request held is not known.
+    log_type = SubAgentLog if lines[0].get("kind") == "subagent" else MessageLog
+    return log_type(without_acknowledgements(entries) + omitted("branch", undone), thread=id, program="Gemini CLI")
+
+
+def _replay_changes(lines: list[_Line]) -> tuple[list[_Line], int, bool]:
+    """Apply each line's change. Return the messages, how many were undone, and whether the history was shortened."""
+    messages: dict[object, _Line] = {}
+    originals: dict[object, object] = {}  # The id of each copied message's original, by the copy's id.
     undone = 0
     for line in lines:
-        while "$rewindTo" in line and originals.get(line["$rewindTo"], line["$rewindTo"]) in said:
-            said.popitem()
+        while "$rewindTo" in line and originals.get(line["$rewindTo"], line["$rewindTo"]) in messages:
+            messages.popitem()
             undone += 1
-        # Later on, the history is set anew only to summarise or shorten it.
-        if "$set" in line and not any(message["type"] == "gemini" for message in said.values()):
+        # After the first reply, the history is set anew only to summarise or shorten it.
+        if "$set" in line and not any(message["type"] == "gemini" for message in messages.values()):
             line = mapping(line, "$set")
         elif listed := [message.get("id") for message in mappings(mapping(line, "$set").get("messages"))]:
-            originals |= _take_copies(said, said.keys() - {originals.get(id, id) for id in listed})
+            originals |= _remove_copies(messages, messages.keys() - {originals.get(id, id) for id in listed})
         elif removed := mapping(line, "$patch").get("removeIds"):
-            originals |= _take_copies(said, {originals.get(id, id) for id in removed})
+            originals |= _remove_copies(messages, {originals.get(id, id) for id in removed})
         for message in mappings(line.get("messages")) or [line]:
             if message.get("type") in ("user", "gemini") and message.get("id") not in originals:
-                said[message.get("id", len(said))] = message
-    entries: list[LogEntry] = []
-    for message, following in pairwise([*said.values(), {}]):
-        own = _typed_entries(message)
-        # Such as /stats, which the program answers by itself.
-        if following.get("type") != "gemini" and any(e.kind == "user" and _COMMAND.match(e.text) for e in own[:1]):
-            own = omitted("inserted")
-        # Results that a reply holds with its calls are written again, as the user's next message.
-        if message["type"] == "gemini" or not (_has_result(own) and _has_result(entries[-1:])):
-            entries += own
-    for entry in entries if originals else ():
-        entry.sent = []  # More was kept than the summary.
-    return kind(without_acknowledgements(entries) + omitted("branch", undone), thread=id, program="Gemini CLI")
+                messages[message.get("id", len(messages))] = message
+    return list(messages.values()), undone, bool(originals)
 
 
-def _take_copies(said: dict[object, _Line], replaced: set[object]) -> dict[object, object]:
-    """To mask results or to summarise, it first writes all that it keeps again, under new ids and with no usage.
-    These copies are taken out, and each one's id is given with its original's."""
-    latest = list(takewhile(lambda id: id not in replaced, reversed(said)))
-    if len(latest) == len(said) or any(first(said[id], "tokens", "model") for id in latest):
+def _remove_copies(messages: dict[object, _Line], replaced: set[object]) -> dict[object, object]:
+    """Remove the copies of the replaced messages, and return each original's id by its copy's.
+
+    To mask results or to summarise, Gemini CLI first writes all that it keeps again, under new ids and with no usage.
+    """
+    latest = list(takewhile(lambda id: id not in replaced, reversed(messages)))
+    if len(latest) == len(messages) or any(first(messages[id], "tokens", "model") for id in latest):
         return {}
     earlier = defaultdict(list)
-    for id in filter(replaced.__contains__, said):
-        earlier[_words(said[id])].append(id)
+    for id in filter(replaced.__contains__, messages):
+        earlier[_speaker_and_text(messages[id])].append(id)
     copies = {}
     for id in latest:
-        if earlier[words := _words(said[id])] or not words[1]:
-            copies[id] = earlier[words].pop() if earlier[words] else id
-            del said[id]
+        speaker, text = _speaker_and_text(messages[id])
+        same = earlier[speaker, text]
+        if same or not text:
+            copies[id] = same.pop() if same else id
+            del messages[id]
     return copies
 
 
-def _words(message: _Line) -> tuple[str, str]:
-    """A reply is stored without its comments, and its copy with them."""
-    texts = (entry.text for entry in _entries(message) if entry.kind not in ("call", "tool", "omitted"))
+def _speaker_and_text(message: _Line) -> tuple[str, str]:
+    """Return what a message shares with its copy. A reply is stored without comments, and its copy with them."""
+    texts = (entry.text for entry in _message_entries(message) if entry.kind not in ("call", "tool", "omitted"))
     return message["type"], re.sub(r"(?s)<!--.*?-->|[\s\u200b-\u200f\ufeff]", "", "".join(texts))
 
 
 def _typed_entries(message: _Line) -> list[LogEntry]:
     """Read a message, with a user's words as they were typed: without the files or prompts that they expanded to."""
-    whole = _entries(message)
+    whole = _message_entries(message)
     if message["type"] != "user" or not message.get("displayContent"):
         return whole
-    typed = _entries(message | {"content": message["displayContent"]})
-    sent_text, typed_text = ("".join(e.text for e in entries if e.kind == "user") for entries in (whole, typed))
-    files = sent_text.count("Content from @")
-    added = omitted("attachment", files) or omitted("inserted", sent_text != typed_text)
-    return [entry for entry in whole if entry.kind != "user"] + added + [e for e in typed if e.kind == "user"]
+    displayed = _message_entries(message | {"content": message["displayContent"]})
+    typed = [entry for entry in displayed if entry.kind == "user"]
+    sent_text = "".join(entry.text for entry in whole if entry.kind == "user")
+    was_expanded = sent_text != "".join(entry.text for entry in typed)
+    left_out = omitted("attachment", sent_text.count("Content from @")) or omitted("inserted", was_expanded)
+    return [entry for entry in whole if entry.kind != "user"] + left_out + typed
 
 
-def _entries(message: _Line) -> list[LogEntry]:
+def _message_entries(message: _Line) -> list[LogEntry]:
+    """Read a message, and give its tool results the time when the last of its calls finished."""
     entries = read_message(message)
     finished = max(filter(None, map(time_in, message.get("toolCalls") or [])), default=None)
     for entry in entries:

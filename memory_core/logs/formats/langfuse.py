@@ -1,4 +1,4 @@
-"""Langfuse's traces and observations: a downloaded trace or session, or the rows of an export."""
+"""Reads Langfuse's traces and observations: a downloaded trace or session, or the rows of an export."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +16,7 @@ _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", 
 
 
 def is_langfuse(record: dict[str, Any]) -> bool:
+    """Return whether a record is a Langfuse observation, trace or session."""
     if record.get("type") in _TYPES:
         return bool(record.keys() & {"traceId", "trace_id", "startTime", "input"})
     if record.keys() >= {"input", "output"} and record.keys() & {"bookmarked", "htmlPath", "projectId", "project_id"}:
@@ -26,21 +27,22 @@ def is_langfuse(record: dict[str, Any]) -> bool:
 
 
 def read_langfuse(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
-    return [attempt(_log, *found) for record in records for found in _found(record, "")]
+    """Return a log for each trace, root span, generation and tool in the records."""
+    return [attempt(_read_row, *row_and_ids) for record in records for row_and_ids in _useful_rows(record, "")]
 
 
-def _found(record: dict[str, Any], thread: str, trace: str = "") -> Iterator[tuple[dict[str, Any], str, str]]:
-    """Each trace, root, generation and tool, with its thread and trace."""
+def _useful_rows(record: dict[str, Any], thread: str, trace: str = "") -> Iterator[tuple[dict[str, Any], str, str]]:
+    """Yield each trace, root span, generation and tool inside a record, with its thread id and trace id."""
     record = mapping(record, "session") | mapping(record, "trace") | record
     thread = thread_of(record, mapping(record, "metadata")) or thread
     if traces := mappings(record.get("traces")):
         for row in traces:
-            yield from _found(row, thread or label(record.get("id")))
+            yield from _useful_rows(row, thread or label(record.get("id")))
     elif record.get("type") not in _TYPES:
         trace = label(record.get("id"))
         yield record, thread, trace
         for row in mappings(record.get("observations")):
-            yield from _found(row, thread, trace)
+            yield from _useful_rows(row, thread, trace)
     elif record["type"] == "GENERATION" or _is_root(record) or _is_tool(record):
         yield record, thread, trace or label(first(record, "traceId", "trace_id"))
 
@@ -54,44 +56,45 @@ def _is_tool(row: dict[str, Any]) -> bool:
     return row.get("type") == "TOOL" or (row.get("type") == "SPAN" and is_tool(mapping(row, "metadata", "attributes")))
 
 
-def _log(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
-    asked, metadata, start = unquoted(row.get("input")), mapping(row, "metadata"), time_in(row)
+def _read_row(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
+    """Read a generation as a request, a tool's span as a call and its result, and the rest as a whole trace."""
+    inputs, metadata, start = unquoted(row.get("input")), mapping(row, "metadata"), time_in(row)
     # The AI SDK reports a whole turn as a generation, around those of its requests.
     if row.get("type") == "GENERATION" and row.get("name") not in ("ai.generateText", "ai.streamText"):
-        more = prompt_and_tools(mapping(metadata, "attributes"))
-        if isinstance(asked, list):
-            more["tools"] = [item["content"] for item in asked if _is_definition(item)] or more["tools"]
-            asked = _with_tool_roles([item for item in asked if not _is_definition(item)])
-        more["tools"] = more["tools"] or metadata.get("tools")
+        settings = prompt_and_tools(mapping(metadata, "attributes"))
+        if isinstance(inputs, list):
+            settings["tools"] = [item["content"] for item in inputs if _is_tool_definition(item)] or settings["tools"]
+            inputs = _with_tool_roles([item for item in inputs if not _is_tool_definition(item)])
+        settings["tools"] = settings["tools"] or metadata.get("tools")
         model = label(first(row, "model", "providedModelName", "provided_model_name"))
         tokens = tokens_of(mapping(first(row, "usageDetails", "usage_details", "usage")) or row, model)
         tokens = tokens and tokens._replace(cost=stated_cost(row))
-        log = request_log(asked, row.get("output"), more, tokens, start)
+        log = request_log(inputs, row.get("output"), settings, tokens, start)
         log.is_aside |= metadata.get("lc_source") == "summarization"
     elif _is_tool(row):
         log = tool_log(row, mapping(metadata, "attributes"))
     else:
-        log = root_log(asked, row.get("output"), start, time_of(first(row, "endTime", "end_time")))
+        log = root_log(inputs, row.get("output"), start, time_of(first(row, "endTime", "end_time")))
     log.thread, log.trace = thread or log.thread, trace
     return log
 
 
 def _with_tool_roles(messages: list[Any]) -> list[Any]:
-    """The JavaScript callback gives a result its tool's name as the role."""
-    fields = list(map(fields_of, messages))
+    """Give tool results the role "tool". The JavaScript callback gives them their tool's name instead."""
+    all_fields = list(map(fields_of, messages))
     names = [
         first(mapping(call, "function") or mapping(call), "name")
-        for one in fields
-        for call in one.get("tool_calls") or []
+        for fields in all_fields
+        for call in fields.get("tool_calls") or []
     ]
     return [
-        message | {"role": "tool"} if one.get("role", "") in names else message
-        for message, one in zip(messages, fields, strict=True)
+        message | {"role": "tool"} if fields.get("role", "") in names else message
+        for message, fields in zip(messages, all_fields, strict=True)
     ]
 
 
-def _is_definition(item: Any) -> bool:
-    """The LangChain callback lists the tools among the messages, as if they were results."""
+def _is_tool_definition(item: Any) -> bool:
+    """Return whether a message is really a tool's schema, which the LangChain callback lists as a result."""
     match item:
         case {"role": "tool", "content": dict(tool)}:
             return "tool_call_id" not in item and bool(tool.keys() & {"function", "input_schema", "parameters"})

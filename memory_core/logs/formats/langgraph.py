@@ -1,4 +1,4 @@
-"""A LangGraph thread's exported states or stored checkpoints, as everything that was ever said in it."""
+"""Reads a LangGraph thread's exported states or stored checkpoints, as everything that was ever said in it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -21,107 +21,130 @@ from memory_core.text.language import _
 
 
 class _History:
-    """Keeps each message as it first appeared, so that later deletions, summaries and edits lose nothing."""
+    """Collects each message as it first appeared, so that later deletions, summaries and edits lose nothing."""
 
     def __init__(self, thread: str) -> None:
         self.log = MessageLog(thread=thread, is_whole=True)
         self._ids: set[str] = set()
-        self._unnamed: Counter[object] = Counter()
-        self._stamped = 0
-        self._held: dict[object, tuple[Any, list[LogEntry]]] = {}
-        self._beside: list[LogEntry] = []
-        self._relayed: set[str] = set()
-        self._inner: set[object] = set()
+        # How often the state holds each message that has no id, by its content.
+        self._counts_without_id: Counter[object] = Counter()
+        # How many of the log's entries have been given their checkpoint's time.
+        self._timed_entries = 0
+        # The messages in the current state, each with its entries, and a summary that the graph keeps beside them.
+        self._state: dict[object, tuple[Any, list[LogEntry]]] = {}
+        self._state_summary: list[LogEntry] = []
+        # What subgraphs answered in the current step, and the keys of their messages that are not in `_ids`.
+        self._subgraph_texts: set[str] = set()
+        self._subgraph_keys: set[object] = set()
 
     def add_state(self, messages: list[Any]) -> None:
-        """A message without an id is known by its words, and by how often the state holds them."""
-        unnamed: Counter[object] = Counter()
-        start, is_unrelated = len(self.log.entries), bool(self._ids) and self._ids.isdisjoint(map(_id, messages))
-        before, self._held = self._held, {}
+        """Add the new messages of a whole state. One without an id is known by its content, and how often it occurs."""
+        counts: Counter[object] = Counter()
+        start = len(self.log.entries)
+        shares_nothing = bool(self._ids) and self._ids.isdisjoint(map(_message_id, messages))
+        previous, self._state = self._state, {}
         for message in messages:
-            id = _id(message)
+            id = _message_id(message)
             if id in self._ids:
-                self._held[id] = (
-                    before[id] if id in before and before[id][0] == message else (message, _entries(message))
-                )
-            elif entries := _entries(message):
-                words = _words(entries)
-                is_repeat = not id or self._unnamed[words] > unnamed[words]
-                unnamed[words] += is_repeat
-                self._hold(message, entries, is_new=not is_repeat or unnamed[words] > self._unnamed[words])
-        self._unnamed = unnamed
+                is_unchanged = id in previous and previous[id][0] == message
+                self._state[id] = previous[id] if is_unchanged else (message, _message_entries(message))
+            elif entries := _message_entries(message):
+                key = _content_key(entries)
+                # A message may be given its id only in a later state.
+                may_be_known = not id or self._counts_without_id[key] > counts[key]
+                counts[key] += may_be_known
+                self._hold(message, entries, is_new=not may_be_known or counts[key] > self._counts_without_id[key])
+        self._counts_without_id = counts
         added = {entry.kind for entry in self.log.entries[start:]}
-        if is_unrelated and "summary" in added and added & {*SAID}:
+        if shares_nothing and "summary" in added and added & {*SAID}:
             self.log.warnings = (_("A summary was made between two checkpoints, so some messages may be missing."),)
 
     def add_write(self, messages: list[Any]) -> None:
+        """Add messages that were written to the state, as a DeltaChannel stores them."""
         if any(fields_of(message).get("id") == "__remove_all__" for message in messages):
             self.add_state(messages)
             return
         for message in messages:
-            entries = _entries(message)
-            if _id(message) in self._ids:
-                self._held[_id(message)] = message, entries
+            entries = _message_entries(message)
+            if _message_id(message) in self._ids:
+                self._state[_message_id(message)] = message, entries
             elif entries:
                 self._hold(message, entries, is_new=True)
-                self._unnamed[_words(entries)] += not _id(message)
+                self._counts_without_id[_content_key(entries)] += not _message_id(message)
 
-    def add_inner(self, steps: list[tuple[str, float | None, list[Any]]], outer: list[Any]) -> None:
-        """What subgraphs wrote on the way to the outer state. One that shares no message with the conversation,
-        or that runs inside a tool, is a sub-agent."""
+    def add_subgraph_steps(self, steps: list[tuple[str, float | None, list[Any]]], outer: list[Any]) -> None:
+        """Add what subgraphs wrote on the way to the outer state.
+
+        A subgraph that shares no message with the conversation, or runs inside a tool, is a sub-agent, and is only
+        counted.
+
+        Args:
+            steps: The namespace, the time and the messages of each of the subgraphs' checkpoints.
+            outer: The messages of the outer graph's next checkpoint.
+        """
         if not steps:
             return
-        known = (self._ids | set(map(_id, outer))) - {""}
+        known = (self._ids | set(map(_message_id, outer))) - {""}
         is_in_tool = next((entry.kind for entry in reversed(self.log.entries) if entry.kind in SAID), "") == "call"
-        sharing = {space for space, _time, messages in steps if not known.isdisjoint(map(_id, messages))}
-        for space, time, messages in steps:
+        sharing = {
+            namespace for namespace, _time, messages in steps if not known.isdisjoint(map(_message_id, messages))
+        }
+        for namespace, time, messages in steps:
             for message in messages:
-                id = _id(message)
-                if id in self._ids or id in self._inner or (key := id or _words(_entries(message))) in self._inner:
+                id = _message_id(message)
+                key = id or _content_key(_message_entries(message))
+                if id in self._ids or key in self._subgraph_keys:
                     continue
-                entries = _entries(message)
+                entries = _message_entries(message)
                 is_prompt = id not in known and any(entry.kind in ("user", "system", "summary") for entry in entries)
-                if is_in_tool or space not in sharing or is_prompt:
-                    self._inner.add(key)
+                if is_in_tool or namespace not in sharing or is_prompt:
+                    self._subgraph_keys.add(key)
                     self.log.entries += omitted("sub-agent", bool(entries))
                     continue
                 for entry in entries:
                     entry.sent = []  # The subgraph's state may be only a part of what its model was sent.
                 self.log.entries += entries
                 self._ids |= {id} - {""}
-                self._inner |= {key} - {id}
-                self._relayed |= {entry.text for entry in entries if entry.kind in ("assistant", "tool") and entry.text}
-            self.stamp(time)
+                self._subgraph_keys |= {key} - {id}
+                self._subgraph_texts |= {
+                    entry.text for entry in entries if entry.kind in ("assistant", "tool") and entry.text
+                }
+            self.set_time(time)
 
     def end_step(self, time: float | None) -> None:
-        self._relayed.clear()
-        self.stamp(time)
+        """Finish one checkpoint of the outer graph."""
+        self._subgraph_texts.clear()
+        self.set_time(time)
 
     def _hold(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
-        """A reply was written from the messages that the state held before it."""
+        """Put a message in the current state, and in the log if it is new."""
+        has_request = entries[0].kind == "request"
         # A node may pass its subgraph's answer on as a message of its own.
-        is_new &= entries[0].kind == "request" or entries[-1].text not in self._relayed
-        if is_new and entries[0].kind == "request":
-            entries[0].sent = self._beside + [entry for _message, own in self._held.values() for entry in own]
-        self.log.entries += entries * is_new
-        self._held[_id(message) or object()] = message, entries
-        self._ids |= {_id(message)} - {""}
+        is_passed_on = not has_request and entries[-1].text in self._subgraph_texts
+        if is_new and not is_passed_on:
+            if has_request:  # A reply was written from the messages that the state held before it.
+                held = [entry for _message, earlier in self._state.values() for entry in earlier]
+                entries[0].sent = self._state_summary + held
+            self.log.entries += entries
+        self._state[_message_id(message) or object()] = message, entries
+        self._ids |= {_message_id(message)} - {""}
 
     def add_summary(self, values: dict[str, Any]) -> None:
-        """Some graphs keep theirs beside the messages. In the oldest state, it stands for ones that are gone."""
-        self._beside = [LogEntry("summary", label(values["summary"]))] if values.get("summary") else []
-        self.log.entries = self.log.entries or list(self._beside)
+        """Note a summary that the graph keeps beside its messages. In the oldest state, it stands for lost ones."""
+        self._state_summary = [LogEntry("summary", label(values["summary"]))] if values.get("summary") else []
+        self.log.entries = self.log.entries or list(self._state_summary)
 
-    def stamp(self, time: float | None) -> None:
-        """Gives a checkpoint's time to what it added. When that is whole turns, it is only the last one's time."""
-        added = [entry for entry in self.log.entries[self._stamped :] if entry.kind in SAID]
-        asked = [entry for entry in added if entry.kind == "user"]
-        for entry in asked[-1:] or added:
+    def set_time(self, time: float | None) -> None:
+        """Give a checkpoint's time to what it added. When that is whole turns, only the last user message gets it."""
+        added = [entry for entry in self.log.entries[self._timed_entries :] if entry.kind in SAID]
+        user_messages = [entry for entry in added if entry.kind == "user"]
+        for entry in user_messages[-1:] or added:
             entry.time = entry.time or time
-        self._stamped = len(self.log.entries)
+        self._timed_entries = len(self.log.entries)
 
 
-def _entries(message: Any) -> list[LogEntry]:
+def _message_entries(message: Any) -> list[LogEntry]:
+    """Read a stored message. A removal gives nothing, and a message that cannot be read is counted as damaged."""
     if label(fields_of(message).get("type")).lower() == "remove":
         return []
     try:
@@ -130,17 +153,19 @@ def _entries(message: Any) -> list[LogEntry]:
         return omitted("damaged")
 
 
-def _id(message: Any) -> str:
-    fields = message.get("kwargs") or message.get("data") or message if isinstance(message, dict) else {}
-    return label(fields.get("id"))
+def _message_id(message: Any) -> str:
+    if not isinstance(message, dict):
+        return ""
+    return label((message.get("kwargs") or message.get("data") or message).get("id"))
 
 
-def _words(entries: list[LogEntry]) -> object:
+def _content_key(entries: list[LogEntry]) -> object:
+    """Return a key that is the same for two messages with the same content."""
     return tuple(key_of(entry) for entry in entries if entry.kind in (*SAID, "system", "summary"))
 
 
 def _path_to(head: str, parents: dict[str, str]) -> list[str]:
-    """The checkpoints that led to this one, oldest first. After a fork the others are on other branches."""
+    """List the checkpoints that led to `head`, oldest first. After a fork, the others are on other branches."""
     path, parents = [], dict(parents)
     while head in parents:
         path.append(head)
@@ -149,7 +174,7 @@ def _path_to(head: str, parents: dict[str, str]) -> list[str]:
 
 
 def with_names(record: Any) -> Any:
-    """A StateSnapshot is a named tuple, which json.dumps writes as a list."""
+    """Name the fields of a StateSnapshot that json.dumps wrote as a list. Return any other record unchanged."""
     match record:
         case [dict(values), list(), {"configurable": dict()} as config, _metadata, time, parent, *_rest]:
             return {"values": values, "next": [], "config": config, "created_at": time, "parent_config": parent}
@@ -157,51 +182,56 @@ def with_names(record: Any) -> Any:
 
 
 def is_state(record: dict[str, Any]) -> bool:
-    """As get_state, get_state_history or the server's API gives it."""
+    """Return whether a record is a state, as get_state, get_state_history or the server's API gives it."""
     has_place = record.keys() & {"checkpoint", "checkpoint_id", "parent_config", "next"}
     return bool(has_place) and holds_messages(_values(record).get("messages"))
 
 
 def read_states(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
+    """Group exported states by thread, and read each thread. A state that names no checkpoint is a thread alone."""
     threads: dict[object, list[dict[str, Any]]] = defaultdict(list)
     for index, record in enumerate(records):
-        place = _place(record, "checkpoint", "config")
-        thread = thread_of(place, record, mapping(record, "metadata"))
-        threads[thread or ("" if _parent(record) or place else index)].append(record)
-    return [attempt(_thread, id, states) for id, states in threads.items() if any(map(is_state, states))]
+        ids = _checkpoint_ids(record, "checkpoint", "config")
+        thread = thread_of(ids, record, mapping(record, "metadata"))
+        threads[thread or ("" if _parent_id(record) or ids else index)].append(record)
+    return [attempt(_read_thread, id, states) for id, states in threads.items() if any(map(is_state, states))]
 
 
 def _values(record: dict[str, Any]) -> dict[str, Any]:
     return mapping(record, "values") or mapping(record, "checkpoint", "channel_values")
 
 
-def _place(record: dict[str, Any], own: str, config: str) -> dict[str, Any]:
-    return mapping(record, config, "configurable") or mapping(record, own)
+def _checkpoint_ids(record: dict[str, Any], field: str, config: str) -> dict[str, Any]:
+    """Return the thread, namespace and checkpoint ids, from a record's config or else from the field `field`."""
+    return mapping(record, config, "configurable") or mapping(record, field)
 
 
-def _parent(record: dict[str, Any]) -> str:
-    parent = _place(record, "parent_checkpoint", "parent_config").get("checkpoint_id")
+def _parent_id(record: dict[str, Any]) -> str:
+    parent = _checkpoint_ids(record, "parent_checkpoint", "parent_config").get("checkpoint_id")
     return label(parent or record.get("parent_checkpoint_id"))
 
 
-def _thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
-    states = {
-        label(first(_place(record, "checkpoint", "config") | record, "checkpoint_id")) or f"-{index}": record
-        for index, record in enumerate(records)
-    }
-    spaces = {id: label(_place(state, "checkpoint", "config").get("checkpoint_ns")) for id, state in states.items()}
-    # LangGraph's ids sort by time. States without one go by their length.
+def _read_thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
+    """Read a thread's exported states, along the branch that leads to the newest."""
+    states, namespaces = {}, {}
+    for index, record in enumerate(records):
+        ids = _checkpoint_ids(record, "checkpoint", "config")
+        id = label(first(ids | record, "checkpoint_id")) or f"-{index}"
+        states[id], namespaces[id] = record, label(ids.get("checkpoint_ns"))
+    # LangGraph's ids sort by time. States without one come first, and go by their length.
     order = sorted(states, key=lambda id: (0, len(_messages(states[id])), "") if id[0] == "-" else (1, len(id), id))
-    if not (roots := [id for id in order if not spaces[id]]):
+    if not (roots := [id for id in order if not namespaces[id]]):
         raise only_a_sub_agent()
-    parents = {id: _parent(states[id]) for id in roots}
+    parents = {id: _parent_id(states[id]) for id in roots}
     # Where a file leaves checkpoints out, the one before stands in for the missing parent.
     parents |= {id: before for before, id in pairwise(roots) if parents[id] not in states}
-    history, inner = _History(thread if isinstance(thread, str) else ""), _leading_to(order, spaces)
+    history = _History(thread if isinstance(thread, str) else "")
+    subgraphs = _subgraph_checkpoints(order, namespaces)
     times = {id: time_in(state) or time_in(mapping(state, "checkpoint")) for id, state in states.items()}
     for id in [*_path_to(roots[-1], parents), ""]:
         state = states.get(id, {})
-        history.add_inner([(spaces[one], times[one], _messages(states[one])) for one in inner[id]], _messages(state))
+        steps = [(namespaces[inner], times[inner], _messages(states[inner])) for inner in subgraphs[id]]
+        history.add_subgraph_steps(steps, _messages(state))
         if state:
             history.add_summary(_values(state))
             history.add_state(_messages(state))
@@ -210,15 +240,15 @@ def _thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
     return history.log
 
 
-def _leading_to(order: list[str], spaces: dict[str, str]) -> dict[str, list[str]]:
-    """Subgraphs' checkpoints, under the root's next one. Those of a run that has not ended are under ""."""
-    found: dict[str, list[str]] = defaultdict(list)
+def _subgraph_checkpoints(order: list[str], namespaces: dict[str, str]) -> dict[str, list[str]]:
+    """Group subgraphs' checkpoints under the outer graph's next one. Those of an unfinished run are under ""."""
+    groups: dict[str, list[str]] = defaultdict(list)
     for id in order:
-        if spaces[id]:
-            found[""].append(id)
+        if namespaces[id]:
+            groups[""].append(id)
         else:
-            found[id] = found.pop("", [])
-    return found
+            groups[id] = groups.pop("", [])
+    return groups
 
 
 def _messages(state: dict[str, Any]) -> list[Any]:
@@ -226,70 +256,86 @@ def _messages(state: dict[str, Any]) -> list[Any]:
 
 
 def read_checkpoints(databases: list[Database]) -> Contents:
+    """Read every thread of these databases. A thread that cannot be read is reported."""
     contents = Contents([_("LangGraph checkpoints")], [])
     for database in databases:
         for thread in database.threads():
             place = _("thread {id}", id=quoted(thread))
-            if found := attempt(_stored_thread, database, thread, place, place=place):
-                contents.items.append(found)
+            if item := attempt(_stored_thread, database, thread, place, place=place):
+                contents.items.append(item)
     return contents
 
 
 def _stored_thread(database: Database, thread: str, place: str) -> MessageLog | Conversation | None:
+    """Read one thread of a database, by its records if Memory Lab wrote it, and otherwise by its messages."""
     links = database.links(thread)
     if (entry := mapping(database.catalogue_entry(thread))).keys() >= {"head", "strategy", "system"}:
-        path = _path_to(entry["head"], {id: parent for id, parent, _space in links})
-        return _own_thread(entry, [database.checkpoint(thread, id) for id in path])
+        path = _path_to(entry["head"], {id: parent for id, parent, _namespace in links})
+        return _memory_lab_thread(entry, [database.checkpoint(thread, id) for id in path])
     return replace(_StoredThread(database, thread, links).log(), place=place)
 
 
 class _StoredThread:
+    """Reads the messages of one thread of another program's database, and carries on past damaged checkpoints."""
+
     def __init__(self, database: Database, thread: str, links: list[tuple[str, str, str]]) -> None:
         self._database, self._thread = database, thread
-        self._parents = {id: parent for id, parent, _space in links}
-        self._spaces = {id: space for id, _parent, space in links}
+        self._parents = {id: parent for id, parent, _namespace in links}
+        self._namespaces = {id: namespace for id, _parent_id, namespace in links}
         self._faults: dict[object, Exception] = {}
-        self._path = _path_to(max(id for id, _parent, space in links if not space), self._parents)
-        self._last = next(filter(None, (self._checkpoint(id)[1] for id in reversed(self._path))), {})
-        named = (name for name, value in self._last.items() if holds_messages(value) and not name.startswith("__"))
-        self._channel = "messages" if "messages" in self._last else next(named, "messages")
+        self._path = _path_to(max(id for id, _parent_id, namespace in links if not namespace), self._parents)
+        self._last_values = next(filter(None, (self._checkpoint(id)[1] for id in reversed(self._path))), {})
+        named = (
+            name for name, value in self._last_values.items() if holds_messages(value) and not name.startswith("__")
+        )
+        self._channel = "messages" if "messages" in self._last_values else next(named, "messages")
         self._writes = defaultdict(list)
         for id, encoding, data in database.writes(thread, self._channel):
             self._writes[id].append((encoding, data))
 
     def log(self) -> MessageLog:
-        history, inner = _History(self._thread), _leading_to(sorted(self._spaces), self._spaces)
+        """Return everything that was said on the thread's newest branch. Raise InputError if it has no messages."""
+        history, subgraphs = _History(self._thread), _subgraph_checkpoints(sorted(self._namespaces), self._namespaces)
         for id in self._path:
             time, values = self._checkpoint(id)
             updates = self._updates(id, values)
-            history.add_inner(list(map(self._step, inner[id])), _flat(updates))
+            history.add_subgraph_steps(list(map(self._subgraph_step, subgraphs[id])), _all_messages(updates))
             history.add_summary(values)
             for is_state, messages in updates:
                 (history.add_state if is_state else history.add_write)(messages)
             history.end_step(time)
-        history.add_inner(list(map(self._step, inner[""])), [])
+        history.add_subgraph_steps(list(map(self._subgraph_step, subgraphs[""])), [])
         if not history.log.entries:
-            fields = quoted(*(name for name in self._last if not name.startswith(("__", "branch:")))) or "''"
+            fields = quoted(*(name for name in self._last_values if not name.startswith(("__", "branch:")))) or "''"
             empty = InputError(_("its state holds no list of messages. Its fields are {keys}.", keys=fields))
             raise next(iter(self._faults.values()), empty)
         history.log.entries += omitted("damaged", len(self._faults))
-        return replace(history.log, title=label(self._last.get("title")) or self._thread)
+        return replace(history.log, title=label(self._last_values.get("title")) or self._thread)
 
-    def _step(self, id: str) -> tuple[str, float | None, list[Any]]:
+    def _subgraph_step(self, id: str) -> tuple[str, float | None, list[Any]]:
+        """Return the namespace, the time and the messages of a subgraph's checkpoint."""
         time, values = self._checkpoint(id)
-        return self._spaces[id], time, _flat(self._updates(id, values))
+        return self._namespaces[id], time, _all_messages(self._updates(id, values))
 
     def _checkpoint(self, id: str) -> tuple[float | None, dict[str, Any]]:
-        checkpoint = mapping(self._read(self._database.checkpoint, self._thread, id, self._spaces[id]))
+        """Return a checkpoint's time and values. A damaged one has neither."""
+        checkpoint = mapping(self._try_reading(self._database.checkpoint, self._thread, id, self._namespaces[id]))
         return time_of(checkpoint.get("ts")), mapping(checkpoint, "channel_values")
 
     def _updates(self, id: str, values: dict[str, Any]) -> list[tuple[bool, list[Any]]]:
-        """A DeltaChannel keeps only what was written after the checkpoint before. That also mends a damaged one."""
+        """Return a checkpoint's changes, each as whether it replaces the state, and its messages.
+
+        A DeltaChannel keeps only what was written after the checkpoint before. Those writes also mend a damaged
+        checkpoint.
+        """
         if isinstance(messages := values.get(self._channel), list):
             return [(True, messages)]
-        return [_update(self._read(self._database.decode, *write)) for write in self._writes[self._parents[id]]]
+        return [
+            _parse_write(self._try_reading(self._database.decode, *write)) for write in self._writes[self._parents[id]]
+        ]
 
-    def _read(self, read: Callable[..., Any], *arguments: Any) -> Any:
+    def _try_reading(self, read: Callable[..., Any], *arguments: Any) -> Any:
+        """Call `read`. If it fails, note the fault and return None."""
         try:
             return read(*arguments)
         except FAULTS as error:
@@ -297,8 +343,8 @@ class _StoredThread:
             return None
 
 
-def _update(value: Any) -> tuple[bool, list[Any]]:
-    """Whether a write replaces the state, and its messages."""
+def _parse_write(value: Any) -> tuple[bool, list[Any]]:
+    """Return whether a write replaces the state, and its messages."""
     match value:
         case {"__overwrite__": list(messages)} | {"value": list(messages)}:
             return True, messages
@@ -309,12 +355,12 @@ def _update(value: Any) -> tuple[bool, list[Any]]:
     return False, [value] if isinstance(value, dict | str) else []
 
 
-def _flat(updates: list[tuple[bool, list[Any]]]) -> list[Any]:
+def _all_messages(updates: list[tuple[bool, list[Any]]]) -> list[Any]:
     return [message for _is_state, messages in updates for message in messages]
 
 
-def _own_thread(entry: dict[str, Any], checkpoints: list[dict[str, Any]]) -> Conversation | None:
-    """This app's records also hold the system prompt, the tools and what a fork began with."""
+def _memory_lab_thread(entry: dict[str, Any], checkpoints: list[dict[str, Any]]) -> Conversation | None:
+    """Read one of Memory Lab's own threads from its records, which also hold its tools and a fork's beginning."""
     texts = (mapping(checkpoint, "channel_values").get("record") for checkpoint in checkpoints)
     records = {record.sequence: record for record in map(Record.model_validate_json, filter(None, texts))}
     if sorted(records) != list(range(len(records))):

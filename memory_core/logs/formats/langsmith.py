@@ -1,4 +1,4 @@
-"""LangSmith's runs."""
+"""Reads LangSmith's runs, whether they are listed flat or nested in each other."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,6 +19,7 @@ def is_langsmith(record: dict[str, Any]) -> bool:
 
 
 def read_langsmith(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
+    """Return a log for each model request, and for each trace's root run."""
     runs: dict[object, dict[str, Any]] = {}
     for run in _flattened(records, ""):
         # A run's start and its end may be separate records.
@@ -26,10 +27,11 @@ def read_langsmith(records: list[dict[str, Any]]) -> list[MessageLog | Conversat
         known |= {key: value for key, value in run.items() if value not in (None, "", {})}
     for id, run in runs.items():
         run.setdefault("trace_id", _root_of(label(id), runs))
-    return [attempt(_log, run) for run in runs.values() if run.get("run_type") in _REQUESTS or _is_root(run)]
+    return [attempt(_read_run, run) for run in runs.values() if run.get("run_type") in _REQUESTS or _is_root(run)]
 
 
 def _root_of(id: str, runs: dict[object, dict[str, Any]]) -> str:
+    """Follow a run's parents, and return the id of the topmost."""
     for _depth in range(MAX_DEPTH):
         id = label(runs.get(id, {}).get("parent_run_id")) or id
     return id
@@ -40,31 +42,33 @@ def _children(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _flattened(records: list[dict[str, Any]], parent: str, trace: str = "") -> Iterator[dict[str, Any]]:
+    """Yield each run and all the runs nested in it, with their parent's id and their trace's id filled in."""
     for record in records:
         is_run = "run_type" in record or not _children(record)
         id = label(first(record, "id", "run_id")) if is_run else ""
-        own_trace = label(record.get("trace_id")) or trace
+        run_trace = label(record.get("trace_id")) or trace
         if is_run:
-            yield record | {"trace_id": own_trace, "parent_run_id": record.get("parent_run_id") or parent}
-        yield from _flattened(_children(record), id, own_trace or id)
+            yield record | {"trace_id": run_trace, "parent_run_id": record.get("parent_run_id") or parent}
+        yield from _flattened(_children(record), id, run_trace or id)
 
 
 def _is_root(run: dict[str, Any]) -> bool:
     return not run.get("parent_run_id")
 
 
-def _log(run: dict[str, Any]) -> MessageLog:
-    extra, asked, answer = mapping(run, "extra"), run.get("inputs"), run.get("outputs")
+def _read_run(run: dict[str, Any]) -> MessageLog:
+    """Read a model's run as a request, and any other as a whole trace's input and output."""
+    extra, inputs, outputs = mapping(run, "extra"), run.get("inputs"), run.get("outputs")
     metadata = mapping(extra, "metadata") | mapping(first(run, "metadata", "custom_metadata"))
     start = time_of(run.get("start_time"))
     if run.get("run_type") in _REQUESTS:
         settings = mapping(extra, "invocation_params")
         ran_by = {"model": metadata.get("ls_model_name"), "provider": metadata.get("ls_provider")}
-        tokens = tokens_in(mapping(answer), run, settings, ran_by)
-        log = request_log(asked, answer, {"tools": first(settings, "tools", "functions")}, tokens, start)
+        tokens = tokens_in(mapping(outputs), run, settings, ran_by)
+        log = request_log(inputs, outputs, {"tools": first(settings, "tools", "functions")}, tokens, start)
         log.is_aside |= metadata.get("lc_source") == "summarization"
     else:
-        log = root_log(asked, answer, start, time_of(run.get("end_time")))
+        log = root_log(inputs, outputs, start, time_of(run.get("end_time")))
     # A run's own session_id names its project, not its conversation.
     log.thread = thread_of(metadata) or label(run.get("thread_id")) or log.thread
     log.trace = run["trace_id"]

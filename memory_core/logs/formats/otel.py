@@ -1,4 +1,4 @@
-"""OpenTelemetry spans whose attributes hold a model's messages, and events that tell them one at a time."""
+"""Reads OpenTelemetry spans whose attributes hold a model's messages, and events that give them one at a time."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from memory_core.logs.times import time_in, time_of
 from memory_core.logs.token_counts import tokens_of
 
 _Span = tuple[dict[str, Any], dict[str, Any]]
-_LISTS = (
+_NESTED_LISTS = (
     "resourceSpans",
     "resource_spans",
     "batches",
@@ -28,8 +28,8 @@ _LISTS = (
     "events",
 )
 # The GenAI conventions, their older numbered form, OpenInference's and the AI SDK's.
-_ASKED = ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages")
-_ANSWERS = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text")
+_INPUT_NAMES = ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages")
+_OUTPUT_NAMES = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text")
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "ai.toolCall.args", "tool_arguments", "input.value")
@@ -53,28 +53,36 @@ _EVENT = re.compile(r"gen_ai\.(choice|(?:system|developer|user|assistant|tool)(?
 
 
 def is_otel(record: dict[str, Any]) -> bool:
+    """Return whether a record is a span, or holds spans or log records."""
     is_span = "attributes" in record and record.keys() & {"context", "traceId", "trace_id", "spanId", "span_id"}
     has_spans = "spans" in record and isinstance(record["spans"], list) and "messages" not in record
-    named = (*_LISTS[:4], _ASKED[0])
-    return bool(is_span or has_spans or record.keys() & named or _ASKED[0] in mapping(record, "attributes"))
+    named = (*_NESTED_LISTS[:4], _INPUT_NAMES[0])
+    return bool(is_span or has_spans or record.keys() & named or _INPUT_NAMES[0] in mapping(record, "attributes"))
 
 
 def read_otel(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
-    spans = _with_events(_spans(records))
-    threads = {_trace(span): thread for span, attributes in spans if (thread := _thread(attributes))}
-    asked = [(span, attributes) for span, attributes in spans if _is_asked(attributes)]
+    """Return a log for each tool's span and for each model request."""
+    spans = _with_events(_spans_and_events(records))
+    threads = {_trace_id(span): thread for span, attributes in spans if (thread := _thread_id(attributes))}
+    with_input = [(span, attributes) for span, attributes in spans if _has_input(attributes)]
     # An agent's span repeats the requests inside it.
-    requested = {_trace(span) for span, attributes in asked if not _is_agent(attributes)}
-    tools = [attempt(_tool, span, attributes) for span, attributes in spans if is_tool(attributes)]
+    traces_with_requests = {_trace_id(span) for span, attributes in with_input if not _is_agent(attributes)}
+    tools = [attempt(_read_tool, span, attributes) for span, attributes in spans if is_tool(attributes)]
     return tools + [
-        attempt(_log, span, attributes, _thread(attributes) or (_trace(span) and threads.get(_trace(span), "")))
-        for span, attributes in asked
-        if not _is_agent(attributes) or _trace(span) not in requested
+        attempt(
+            _read_request,
+            span,
+            attributes,
+            _thread_id(attributes) or (_trace_id(span) and threads.get(_trace_id(span), "")),
+        )
+        for span, attributes in with_input
+        if not _is_agent(attributes) or _trace_id(span) not in traces_with_requests
     ]
 
 
 def prompt_and_tools(attributes: dict[str, Any]) -> dict[str, Any]:
-    tools = _value(attributes, ("gen_ai.tool.definitions", "llm.request.functions", "ai.prompt.tools", "llm.tools"))
+    """Return the system prompt and the tool schemas in a span's attributes, under "system" and "tools"."""
+    tools = _attribute(attributes, ("gen_ai.tool.definitions", "llm.request.functions", "ai.prompt.tools", "llm.tools"))
     tools = tools or mapping(attributes, "model_request_parameters").get("function_tools")
     if isinstance(tools, list):
         tools = [mapping(tool, "json_schema") or mapping(tool) for tool in tools]
@@ -87,97 +95,100 @@ def is_tool(attributes: dict[str, Any]) -> bool:
 
 
 def tool_log(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
-    """A tool's own span, for the requests that do not show its call or its result."""
+    """Read a tool's own span, which supplies the call or the result when no request shows it."""
     result, id = unquoted(first(attributes, *_RESULTS) or span.get("output")), first(attributes, *_CALL_IDS)
     if (message := fields_of(result)).get("tool_call_id"):
         result, id = message.get("content"), message["tool_call_id"]
     name, arguments = first(attributes, *_TOOL_NAMES) or span.get("name"), first(attributes, *_ARGUMENTS)
     call = {"name": name, "id": id, "args": unquoted(arguments or span.get("input"))}
     loose = [] if result is None else [*call_entries("assistant", call), result_entries(result, label(id))[-1]]
-    return MessageLog(time=_start(span), loose=loose)
+    return MessageLog(time=_start_time(span), loose=loose)
 
 
-def _tool(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
-    return replace(tool_log(span, attributes), trace=_trace(span))
+def _read_tool(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
+    return replace(tool_log(span, attributes), trace=_trace_id(span))
 
 
-def _start(span: dict[str, Any]) -> float | None:
+def _start_time(span: dict[str, Any]) -> float | None:
     return time_of(first(span, "startTimeUnixNano", "start_time_unix_nano", "timeUnixNano")) or time_in(span)
 
 
-def _spans(items: Any, trace: str = "", span: str = "") -> Iterator[dict[str, Any]]:
-    """And events, each with the id of its span."""
+def _spans_and_events(items: Any, trace: str = "", span: str = "") -> Iterator[dict[str, Any]]:
+    """Yield every span and event nested in the items, each with the ids of its trace and its span."""
     for item in mappings(items):
-        own = label(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
-        own = own or (str(id(item)) if "events" in item else span)
-        yield {"trace_id": trace} | item | {"span_id": own}
-        for key in item.keys() & _LISTS:
-            yield from _spans(item[key], _trace(item) or trace, own if key == "events" else "")
+        span_id = label(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
+        span_id = span_id or (str(id(item)) if "events" in item else span)
+        yield {"trace_id": trace} | item | {"span_id": span_id}
+        for key in item.keys() & _NESTED_LISTS:
+            yield from _spans_and_events(item[key], _trace_id(item) or trace, span_id if key == "events" else "")
 
 
 def _with_events(items: Iterator[dict[str, Any]]) -> list[_Span]:
-    """Each span, with what its events say among its attributes."""
+    """Return each span with its attributes, to which the messages in its events are added."""
     spans: list[_Span] = []
     latest: dict[tuple[str, str], _Span] = {}
     for item in items:
-        own, body, key = _attributes(item), item.get("body"), (_trace(item), item["span_id"])
+        item_attributes, body, key = _attributes(item), item.get("body"), (_trace_id(item), item["span_id"])
         is_typed = any(name.endswith("Value") for name in mapping(body))
-        kind, message = _message_in(item, own, _plain(body) if is_typed else body)
+        kind, message = _message_in(item, item_attributes, _untyped(body) if is_typed else body)
         span, attributes = latest.get(key, ({}, {}))
         # Several requests may be made within one span.
-        asks_again = _value(attributes, _ANSWERS) and kind != "choice" and (kind or _value(own, _ASKED))
+        is_answered = _attribute(attributes, _OUTPUT_NAMES)
+        asks_again = is_answered and kind != "choice" and (kind or _attribute(item_attributes, _INPUT_NAMES))
         if not span or asks_again or not (kind or item["span_id"]):
             span, attributes = latest[key] = item, {}
             spans.append(latest[key])
         if kind == "choice":
-            attributes.setdefault(_ANSWERS[0], [message])
+            attributes.setdefault(_OUTPUT_NAMES[0], [message])
         elif not kind:
-            span |= item | span
-            attributes |= own
-        elif isinstance(asked := attributes.setdefault(_ASKED[0], []), list):
-            asked.append(message)
+            span |= item | span  # In place, and only adding the fields that the span lacks.
+            attributes |= item_attributes
+        elif isinstance(messages := attributes.setdefault(_INPUT_NAMES[0], []), list):
+            messages.append(message)
     return spans
 
 
-def _is_asked(attributes: dict[str, Any]) -> bool:
-    """Events are sent without their text unless that is turned on."""
-    asked = _value(attributes, _ASKED)
-    is_blank = isinstance(asked, list) and all(mapping(message).get("content", "") is None for message in asked)
-    return bool(asked) and not is_blank and attributes.get("gen_ai.operation.name") != "execute_tool"
+def _has_input(attributes: dict[str, Any]) -> bool:
+    """Return whether a span holds a model's input. Events are sent without their text unless that is turned on."""
+    messages = _attribute(attributes, _INPUT_NAMES)
+    is_blank = isinstance(messages, list) and all(mapping(message).get("content", "") is None for message in messages)
+    return bool(messages) and not is_blank and attributes.get("gen_ai.operation.name") != "execute_tool"
 
 
-def _trace(span: dict[str, Any]) -> str:
+def _trace_id(span: dict[str, Any]) -> str:
     return label(mapping(span, "context").get("trace_id") or first(span, "traceId", "trace_id"))
 
 
-def _thread(attributes: dict[str, Any]) -> str:
+def _thread_id(attributes: dict[str, Any]) -> str:
     return label(first(attributes, "gen_ai.conversation.id", "session.id", "langfuse.session.id"))
 
 
 def _is_agent(attributes: dict[str, Any]) -> bool:
+    """Return whether a span covers a whole agent's run, and not one request."""
     is_cycle = "event_loop.cycle_id" in attributes  # Of a Strands agent.
     return is_cycle or attributes.get("gen_ai.operation.name") in ("invoke_agent", "invoke_workflow")
 
 
 def _attributes(span: dict[str, Any]) -> dict[str, Any]:
+    """Return a span's attributes as a mapping. OTLP lists them as pairs of a key and a typed value."""
     attributes = span.get("attributes", span)
-    return mapping(_plain({"kvlistValue": {"values": attributes}}) if isinstance(attributes, list) else attributes)
+    return mapping(_untyped({"kvlistValue": {"values": attributes}}) if isinstance(attributes, list) else attributes)
 
 
-def _plain(value: Any) -> Any:
-    """A value without the wrapper that names its type in OTLP."""
+def _untyped(value: Any) -> Any:
+    """Return a value without the wrapper that names its type in OTLP."""
     match value:
         case {"kvlistValue": dict(held)}:
-            return {item["key"]: _plain(item.get("value")) for item in held.get("values", [])}
+            return {item["key"]: _untyped(item.get("value")) for item in held.get("values", [])}
         case {"arrayValue": dict(held)}:
-            return [_plain(item) for item in held.get("values", [])]
+            return [_untyped(item) for item in held.get("values", [])]
         case dict():
             return next(iter(value.values()), None)
     return value
 
 
-def _value(attributes: dict[str, Any], names: tuple[str, ...]) -> Any:
-    """An attribute, or the list that is spread over attributes such as NAME.0.role."""
+def _attribute(attributes: dict[str, Any], names: tuple[str, ...]) -> Any:
+    """Return the first of these attributes that is set, or the list that is spread over keys such as NAME.0.role."""
     for name in names:
         tree: dict[str, Any] = {}
         for key in (key for key in attributes if key.startswith(f"{name}.")):
@@ -186,35 +197,38 @@ def _value(attributes: dict[str, Any], names: tuple[str, ...]) -> Any:
             for part in path:
                 branch = branch.setdefault(part, {})
             branch[last] = attributes[key]
-        if found := _listed(tree) if "0" in tree else unquoted(attributes.get(name)):
-            return found
+        if value := _numbered_as_lists(tree) if "0" in tree else unquoted(attributes.get(name)):
+            return value
     return None
 
 
-def _listed(tree: Any) -> Any:
+def _numbered_as_lists(tree: Any) -> Any:
+    """Turn each mapping whose keys are "0", "1" and so on into a list."""
     if not isinstance(tree, dict):
         return tree
     if "0" in tree:
-        return [_listed(tree[key]) for key in sorted(filter(str.isdecimal, tree), key=int)]
-    return {"content" if key == "contents" else key: _listed(value) for key, value in tree.items()}
+        return [_numbered_as_lists(tree[key]) for key in sorted(filter(str.isdecimal, tree), key=int)]
+    return {"content" if key == "contents" else key: _numbered_as_lists(value) for key, value in tree.items()}
 
 
-def _log(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
+def _read_request(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
     model = label(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
     provider = label(first(attributes, "gen_ai.provider.name", "gen_ai.system", "llm.provider"))
     tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model, provider)
-    answer = _value(attributes, (*_ANSWERS, "ai.response.toolCalls"))
-    log = request_log(_value(attributes, _ASKED), answer, prompt_and_tools(attributes), tokens, _start(span))
-    log.thread, log.trace = thread, _trace(span)
+    answer = _attribute(attributes, (*_OUTPUT_NAMES, "ai.response.toolCalls"))
+    log = request_log(
+        _attribute(attributes, _INPUT_NAMES), answer, prompt_and_tools(attributes), tokens, _start_time(span)
+    )
+    log.thread, log.trace = thread, _trace_id(span)
     return log
 
 
 def _message_in(event: dict[str, Any], attributes: dict[str, Any], body: Any) -> tuple[str, dict[str, Any]]:
-    """A role, or "choice" for the reply, and the message. Both are empty for a span or any other event."""
+    """Return an event's role, or "choice" for the reply, and its message. Both are empty for anything else."""
     name = first(event, "eventName", "event_name") or attributes.get("event.name") or event.get("name")
-    if not (found := _EVENT.fullmatch(label(name))):
+    if not (match := _EVENT.fullmatch(label(name))):
         return "", {}
-    kind = found[1]
+    kind = match[1]
     fields = mapping(body) or ({"content": body} if isinstance(body, str) and body else attributes)
     if kind == "choice" and (reply := fields.get("message")) is not None:
         is_whole = mapping(reply).keys() & {"role", "content", "tool_calls"} or reply == {}

@@ -1,4 +1,4 @@
-"""What is particular to pi's sessions, which are otherwise read like Claude Code's transcripts."""
+"""Handles what is particular to pi's sessions, which are otherwise read like Claude Code's transcripts."""
 
 from typing import Any
 

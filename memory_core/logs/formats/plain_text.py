@@ -1,4 +1,4 @@
-"""Typed or pasted text: speakers' labels, or one user message a line."""
+"""Reads typed or pasted text: a transcript with speakers' labels, or one user message a line."""
 
 import re
 from collections import Counter
@@ -27,8 +27,9 @@ _MAX_LABELS = 20 * MAX_TURNS
 
 _Label = re.Match[str]
 
-# Each with the share of the lines that must match. Unless that is 0, one line is never enough.
-_BY_LINES = (
+# A pattern for a line, the share of the lines that must match it, and what the text then is.
+# Unless the share is 0, one line is never enough.
+_OTHER_KINDS_OF_TEXT = (
     (r".*\b(Human|AI|System|Tool)Message\(content=|=+ (Human|Ai) Message =+", 0, N_("printed LangChain messages")),
     (r"""(.*[\[{,])?\s*["']role["']\s*:\s*["'](user|assistant)""", 0, N_("messages printed inside other text")),
     (r"# aider chat started at ", 0, N_("Aider's chat history")),
@@ -54,84 +55,95 @@ _BY_LINES = (
 def read_plain_text(text: str, columns: Columns | None = None) -> Contents:
     """Read a transcript, a table that only its shape gives away, or one user message a line."""
     text = _COLOUR.sub("", text)
-    labels = _labels(LABEL, text)
-    speakers = _speakers(labels)
-    if not _has_both(speakers) and _has_both(above := _speakers(headings := _labels(HEADING, text))):
-        labels, speakers = headings, above
+    labels = _find_labels(LABEL, text)
+    speakers = _speaker_roles(labels)
+    if not _has_both_sides(speakers):
+        headings = _find_labels(HEADING, text)
+        if _has_both_sides(heading_speakers := _speaker_roles(headings)):
+            labels, speakers = headings, heading_speakers
     if columns and (chosen := _chosen_speakers(text, columns)):
         labels, speakers = chosen
-    elif not _has_both(speakers):
+    elif not _has_both_sides(speakers):
         is_markdown_table = all(line.startswith("|") for line in text[:200_000].strip().split("\n"))
         if not (speakers.keys() & SURE_NAMES or columns or is_markdown_table):
             _refuse_structure(text)
-        people = _people(text)
+        people = _labels_of_people(text)
         if people:
             raise _ask_who_is_the_user(text, people)
         if not starts_with_speaker(text) and (sheet := undeclared_table(text, columns)):
             return read_rows(sheet)
         if columns:
             raise InputError(_("it is no table, and it does not have the speakers that were named."))
-    if not _has_both(speakers) and _is_one_message_a_line(text, labels, speakers):
+    if not _has_both_sides(speakers) and _is_one_message_a_line(text, labels, speakers):
         entries = [LogEntry("user", line[0].strip()) for line in islice(_LINE.finditer(text), MAX_TURNS + 1)]
         log = MessageLog(entries, is_whole=True)
         return Contents([_("plain text, one user message a line")], [log], is_guess=True)
     if len(labels) == _MAX_LABELS:
         raise InputError(too_many_turns())
-    contents = Contents([_("plain text with speakers")], [_log(text, labels, speakers)])
-    opening = next(label for label in labels if _name(label) in speakers).start()
-    contents.left_out.count("opening line", _lines(text[:opening]))
+    contents = Contents([_("plain text with speakers")], [_read_transcript(text, labels, speakers)])
+    opening = next(label for label in labels if _speaker_name(label) in speakers).start()
+    contents.left_out.count("opening line", _count_lines(text[:opening]))
     return contents
 
 
-def _labels(pattern: re.Pattern[str], text: str) -> list[_Label]:
+def _find_labels(pattern: re.Pattern[str], text: str) -> list[_Label]:
     return list(islice(pattern.finditer(text), _MAX_LABELS))
 
 
-def _name(label: _Label) -> str:
+def _speaker_name(label: _Label) -> str:
     return plain_name(label["speaker"])
 
 
-def _lines(text: str) -> int:
+def _count_lines(text: str) -> int:
+    """Count the lines that are not blank."""
     return sum(1 for _line in _LINE.finditer(text))
 
 
-def _has_both(speakers: dict[str, Kind]) -> bool:
+def _has_both_sides(speakers: dict[str, Kind]) -> bool:
     return {"user", "assistant"} <= {*speakers.values()}
 
 
-def _speakers(labels: list[_Label]) -> dict[str, Kind]:
-    """The role of each label. Replies hold lines such as "Answer:" and "Model:", so a vague label counts only
-    when it is the first of a side that has no sure one, or stands alone between two messages of the other side."""
-    roles = {name: role for name in map(_name, labels) if (role := role_of(name)) and role != "tool"}
+def _speaker_roles(labels: list[_Label]) -> dict[str, Kind]:
+    """Return the role of each label that is really a speaker's.
+
+    Replies hold lines such as "Answer:" and "Model:". So a vague label counts only when it is the first of a side that
+    has no sure one, or when it stands alone between two messages of the other side.
+    """
+    roles = {name: role for name in map(_speaker_name, labels) if (role := role_of(name)) and role != "tool"}
     speakers: dict[str, Kind] = {}
     for role in ("system", "user", "assistant"):
         names = [name for name in roles if roles[name] == role]
-        speakers |= {name: roles[name] for name in [name for name in names if name in SURE_NAMES] or names[:1]}
-    order = [name for name in map(_name, labels) if name in roles and roles[name] != "system"]
+        sure_names = [name for name in names if name in SURE_NAMES]
+        speakers |= {name: roles[name] for name in sure_names or names[:1]}
+    order = [name for name in map(_speaker_name, labels) if name in roles and roles[name] != "system"]
     sides = [speakers.get(name) for name in order]
     for place, name in enumerate(order[:-1]):
         around = {*sides[max(place - 1, 0) : place], sides[place + 1]}
-        if name not in speakers and len(name.encode()) > 1 and not around & {None, roles[name]}:
+        is_between_other_side = not around & {None, roles[name]}
+        is_one_letter = len(name.encode()) <= 1
+        if name not in speakers and is_between_other_side and not is_one_letter:
             speakers[name] = roles[name]
     return speakers
 
 
-def _people(text: str) -> list[_Label]:
+def _labels_of_people(text: str) -> list[_Label]:
     """Return the labels of a conversation between named people, or none when the text is something else."""
     text = text[:500_000]
-    lines = _lines(text)
+    lines = _count_lines(text)
     for pattern in (NAME_LABEL, LABEL, HEADING):
-        labels = [label for label in _labels(pattern, text) if not _HEADWORDS.fullmatch(_name(label))]
-        counts = Counter(map(_name, labels))
+        labels = [label for label in _find_labels(pattern, text) if not _HEADWORDS.fullmatch(_speaker_name(label))]
+        counts = Counter(map(_speaker_name, labels))
         is_all_labelled = len(labels) == lines and (pattern is LABEL or len(counts) < lines) and pattern is not HEADING
-        labels = [label for label in labels if counts[_name(label)] > 1 or is_all_labelled]
-        names = list(map(_name, labels))
-        changes = sum(one != following for one, following in pairwise(names))
+        labels = [label for label in labels if counts[_speaker_name(label)] > 1 or is_all_labelled]
+        names = list(map(_speaker_name, labels))
+        changes = sum(current != following for current, following in pairwise(names))
         if not changes or all(map(role_of, names)):
             continue
-        takes_turns = changes > 2 and _lines(text[: labels[0].start()]) < 4 and len(set(names)) <= 4
+        takes_turns = changes > 2 and _count_lines(text[: labels[0].start()]) < 4 and len(set(names)) <= 4
         if pattern is HEADING:  # Any short line looks like one, so each must have a message below it.
-            if takes_turns and all(text[one.end() : following.start()].strip() for one, following in pairwise(labels)):
+            if takes_turns and all(
+                text[current.end() : following.start()].strip() for current, following in pairwise(labels)
+            ):
                 return labels
         elif takes_turns or 2 * counts.total() >= lines:
             return labels
@@ -141,40 +153,46 @@ def _people(text: str) -> list[_Label]:
 def _chosen_speakers(text: str, columns: Columns) -> tuple[list[_Label], dict[str, Kind]] | None:
     """Return the labels, and each speaker's side, when the text has a speaker whom the user named."""
     named = columns.named_speakers
-    candidates = (_labels(pattern, text) for pattern in (NAME_LABEL, LABEL, HEADING))
-    labels = max(candidates, key=lambda labels: sum(_name(label) in named for label in labels))
-    if not any(_name(label) in named for label in labels):
+    candidates = (_find_labels(pattern, text) for pattern in (NAME_LABEL, LABEL, HEADING))
+    labels = max(candidates, key=lambda labels: sum(_speaker_name(label) in named for label in labels))
+    if not any(_speaker_name(label) in named for label in labels):
         return None
-    people = named | SURE_NAMES | {"system"} | set(map(_name, _people(text)))
-    people |= {_name(label) for previous, label in pairwise(labels) if _may_be_speaking(label, previous)}
-    roles = {_name(label): columns.role_of(label["speaker"]) for label in labels if _name(label) in people}
+    people = named | SURE_NAMES | {"system"} | set(map(_speaker_name, _labels_of_people(text)))
+    people |= {_speaker_name(label) for previous, label in pairwise(labels) if _may_be_speaking(label, previous)}
+    roles = {
+        _speaker_name(label): columns.role_of(label["speaker"]) for label in labels if _speaker_name(label) in people
+    }
     speakers = {name: role for name, role in roles.items() if role}
-    return (labels, speakers) if _has_both(speakers) else None
+    return (labels, speakers) if _has_both_sides(speakers) else None
 
 
 def _ask_who_is_the_user(text: str, labels: list[_Label]) -> InputError:
+    """Return the refusal that shows the labelled messages, so that the user can say who is who."""
     ends = [*(label.start() for label in labels[1:]), None]
     rows = [[label["speaker"], text[label.end() : end][:200].strip()] for label, end in zip(labels, ends, strict=True)]
     speakers = Counter(label["speaker"] for label in labels)
-    return ask_for_speakers([name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False))
+    return ask_for_speakers(
+        [name for name, _count_matches in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False)
+    )
 
 
 def _is_one_message_a_line(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> bool:
-    """Decide for text that does not label both sides. Raise InputError when it labels only the assistant."""
-    found = Counter(map(_name, labels))
-    lines, has_user = _lines(text[:5_000_000]), "user" in speakers.values()
+    """Decide how to read text that does not label both sides. Raise InputError if it labels only the assistant."""
+    label_counts = Counter(map(_speaker_name, labels))
+    lines, has_user = _count_lines(text[:5_000_000]), "user" in speakers.values()
     if not has_user and speakers.keys() & SURE_NAMES:
         raise InputError(_("only the assistant's lines have a known label. Label the others 'User:'."))
     # A stray "Question: ..." among unlabelled lines is a message like the others.
-    return not has_user or not (speakers.keys() & SURE_NAMES or found.total() == lines)
+    return not has_user or not (speakers.keys() & SURE_NAMES or label_counts.total() == lines)
 
 
-def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageLog:
+def _read_transcript(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageLog:
+    """Cut the text into messages at its speakers' labels. Staff, such as a supervisor, count as the assistant."""
     starts: list[tuple[_Label, Kind]] = []
     staff: dict[str, None] = {}
     strangers: dict[str, None] = {}
     for label in labels:
-        name = _name(label)
+        name = _speaker_name(label)
         if name in speakers:
             starts.append((label, speakers[name]))
         elif starts and _may_be_speaking(label, starts[-1][0]):
@@ -183,13 +201,13 @@ def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageL
                 staff[label["speaker"]] = None
             elif starts[-1][1] == "user":
                 strangers[label["speaker"]] = None
-    if strangers and len(labels) == _lines(text):
+    if strangers and len(labels) == _count_lines(text):
         raise _ask_who_is_the_user(
-            text, [label for label in labels if _name(label) in speakers or label["speaker"] in strangers]
+            text, [label for label in labels if _speaker_name(label) in speakers or label["speaker"] in strangers]
         )
     log = MessageLog(is_whole=True)
     for (label, role), end in zip(starts, [*(label.start() for label, _role in starts[1:]), None], strict=True):
-        message = text[label.end() if _name(label) in speakers else label.start("speaker") : end]
+        message = text[label.end() if _speaker_name(label) in speakers else label.start("speaker") : end]
         times = (time_of(time.strip("[]()（）")) for time in label.group("before", "after") if time)
         message = "\n".join(line.rstrip() for line in message.strip().split("\n"))
         log.entries.append(LogEntry(role, message, time=next((time for time in times if time is not None), None)))
@@ -206,8 +224,8 @@ def _log(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> MessageL
 
 
 def _may_be_speaking(label: _Label, previous: _Label) -> bool:
-    """Messages hold lines such as "Order: 48213" and "Note: it is urgent.", which are nobody's."""
-    name = _name(label)
+    """Return whether an unknown label could be a person's. "Order: 48213" and "Note: it is urgent." are not."""
+    name = _speaker_name(label)
     if role_of(name) or _HEADWORDS.fullmatch(name) or label["speaker"].islower() or label.re is HEADING:
         return False
     rest = label.string[label.end() : label.end() + 2000].split("\n")[0]
@@ -216,20 +234,22 @@ def _may_be_speaking(label: _Label, previous: _Label) -> bool:
 
 
 def _refuse_structure(text: str) -> None:
-    """For text with no speakers, before each of its lines is taken for a user's message."""
+    """Raise InputError if text with no speakers looks like code, a document or a program's output.
+
+    Each of its lines would otherwise be taken for a user's message.
+    """
     lines = [line[:500] for line in text[:200_000].split("\n") if line.strip()]
-    kinds = (
-        kind for pattern, share, kind in _BY_LINES if _count(pattern, lines) > max(share * len(lines), bool(share))
-    )
-    if kind := next(kinds, None):
-        raise InputError(
-            _(
-                "this looks like {kind}, not like what a user typed. "
-                "Export the messages as JSON, or label the lines 'User:' and 'Assistant:'.",
-                kind=_(kind),
+    for pattern, share, kind in _OTHER_KINDS_OF_TEXT:
+        threshold = max(share * len(lines), 1) if share else 0
+        if _count_matches(pattern, lines) > threshold:
+            raise InputError(
+                _(
+                    "this looks like {kind}, not like what a user typed. "
+                    "Export the messages as JSON, or label the lines 'User:' and 'Assistant:'.",
+                    kind=_(kind),
+                )
             )
-        )
 
 
-def _count(pattern: str, lines: list[str]) -> int:
+def _count_matches(pattern: str, lines: list[str]) -> int:
     return sum(bool(re.match(pattern, line)) for line in lines)

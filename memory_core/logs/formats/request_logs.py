@@ -1,13 +1,12 @@
-"""A record that holds a list of messages, perhaps with a system prompt, tools and a whole or streamed response."""
+"""Reads a record that holds a list of messages, perhaps with a system prompt, tools and a response."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import decoded, first, label, mapping, thread_of, unquoted
+from memory_core.logs.fields import first, label, mapping, thread_of, unquoted
 from memory_core.logs.formats.blocks import content_entries, typed
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
+from memory_core.logs.formats.streams import join_stream
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
 from memory_core.logs.times import time_in
 from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
@@ -29,26 +28,26 @@ FIELD_NAMES = (*_LIST_KEYS, *_REPLY_KEYS, *_WRAPPER_KEYS)
 """The keys under which one record holds its messages."""
 _SETTINGS = ("model", "inferenceconfig", "anthropic_version")  # Bedrock's bodies name no model.
 _READ_KEYS = ("title", "model", "model_name", "modelid", *_SYSTEM_KEYS, *_TOOL_KEYS, *USAGE_KEYS)
-_IN_REPLY = ("choices", "candidates", "generations", "messages", "output", "message")
+_INSIDE_RESPONSE_KEYS = ("choices", "candidates", "generations", "messages", "output", "message")
 _REPLY_BLOCKS = ("text", "tool_use", "thinking", "reasoning_content")
-_DATA = re.compile(r"[{\[]|\w+\(\w+=")
-
-_SERVER_SENT = re.compile(r"\s*((event|id|retry)?:.*\n\s*)*data: ?\{")
-_Fields = dict[str, Any]
+_PRINTED_DATA = re.compile(r"[{\[]|\w+\(\w+=")
 
 
 def holds_a_request(record: Any) -> bool:
+    """Return whether a record has a list of messages, or says that its messages are stored elsewhere."""
     logged = _LoggedRecord(record)
     return bool(logged.messages) or logged.is_stored_apart
 
 
 def request_label(record: Any) -> str:
+    """Return the name, for people, of the format that a record's messages are in."""
     logged = _LoggedRecord(record)
     name = _("Bedrock requests stored apart in S3") if logged.is_stored_apart else format_of(logged.messages)
     return _("Anthropic messages") if name == _("OpenAI messages") and "system" in logged.fields else name
 
 
 def read_request(record: Any) -> MessageLog:
+    """Read a record as a log, and name the fields that were not read."""
     logged = _LoggedRecord(record)
     if logged.is_stored_apart:
         return MessageLog(is_aside=True, unread="stored apart")
@@ -58,34 +57,34 @@ def read_request(record: Any) -> MessageLog:
 
 
 class _LoggedRecord:
+    """Finds the messages and the response in a record, under whatever wrappers its logger put around them."""
+
     def __init__(self, record: object) -> None:
-        fields = _lowered(record if isinstance(record, dict) else {"messages": record})
-        if "ingestiontime" in fields:  # CloudWatch keeps each record as the text of an event.
-            fields = _lowered(mapping(fields, "message"))
-        if fields.get("messages") in ({}, "{}"):  # LiteLLM leaves this empty, beside the request.
-            del fields["messages"]
-        for key in _WRAPPER_KEYS:
-            if key in fields and (inner := mapping(fields[key])) and not is_message(inner):
-                del fields[key]
-                fields = _lowered(inner) | fields
-        self.fields = fields
+        self.fields = _unwrapped_fields(record)
         self.messages = self._take_messages()
-        response = unquoted(first(fields, *_REPLY_KEYS))
-        body = _unstreamed(unquoted(first(mapping(response), "body", "outputBodyJson")))
-        self.response = body if isinstance(body, dict | list) else _unstreamed(response)
+        response = unquoted(first(self.fields, *_REPLY_KEYS))
+        body = join_stream(unquoted(first(mapping(response), "body", "outputBodyJson")))
+        self.response = body if isinstance(body, dict | list) else join_stream(response)
         # OpenAI's lists start with the newest item, unless they are asked not to.
-        if fields.get("object") == "list" and self.messages and _opens(self.messages[-1]) > _opens(self.messages[0]):
+        is_openai_list = self.fields.get("object") == "list" and self.messages
+        if is_openai_list and _can_open_a_chat(self.messages[-1]) and not _can_open_a_chat(self.messages[0]):
             self.messages.reverse()
         if not self.messages and isinstance(self.response, dict | list):
-            if isinstance(text := first(fields, "input", "contents"), str) and _reply(self.response):
-                self.messages = [{"role": "user", "content": text}]
-            elif holds_messages(answered := mapping(self.response).get("messages", self.response)) and not fields.get(
-                "choices"
-            ):
-                self.messages, self.response = answered, None
-        self.is_stored_apart = not self.messages and bool(fields.get("inputbodys3path"))
+            self._find_messages_elsewhere()
+        self.is_stored_apart = not self.messages and bool(self.fields.get("inputbodys3path"))
+
+    def _find_messages_elsewhere(self) -> None:
+        """Take a bare text as the user's message, or else a response that holds the whole conversation."""
+        text = first(self.fields, "input", "contents")
+        if isinstance(text, str) and _messages_in_response(self.response):
+            self.messages = [{"role": "user", "content": text}]
+            return
+        returned = mapping(self.response).get("messages", self.response)
+        if holds_messages(returned) and not self.fields.get("choices"):
+            self.messages, self.response = returned, None
 
     def _take_messages(self) -> list[Any]:
+        """Remove the list of messages from the fields, and return it. Return an empty list if there is none."""
         # A message is no record, even when its content lists people with a "role".
         others = () if "role" in self.fields else [key for key in self.fields if key not in _REPLY_KEYS]
         for key in (*_LIST_KEYS, *others):
@@ -99,6 +98,7 @@ class _LoggedRecord:
         return []
 
     def other_fields(self) -> list[str]:
+        """List the fields that hold something and are not read."""
         used = (*_READ_KEYS, *(_REPLY_KEYS if self._replies() else ()))
         return [
             key
@@ -107,116 +107,157 @@ class _LoggedRecord:
         ]
 
     def _replies(self) -> list[Any]:
-        if isinstance(self.response, str) and not _DATA.match(self.response):
+        """Return the messages in the response. Plain text is a reply only if the last message awaits one."""
+        if isinstance(self.response, str) and not _PRINTED_DATA.match(self.response):
             last = read_messages(self.messages[-1:])[-1].kind
             return [{"role": "assistant", "content": self.response}] if last in ("user", "tool") else []
-        return _reply(self.response)
+        return _messages_in_response(self.response)
 
     def log(self, tokens: BilledTokens | None = None, time: float | None = None) -> MessageLog:
+        """Read the record. `tokens` and `time` are those of the span around it, and win over its own."""
         fields, response = self.fields, mapping(self.response)
         log = MessageLog(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
-        log.thread = thread_of(
-            fields, *(mapping(fields, key) for key in ("metadata", "configurable", "requestmetadata"))
-        )
+        self._set_ids(log, response)
         if any("modelInfo" in mapping(message) for message in self.messages[:8]):
             log.program, log.has_turn_totals = "Cline", True
-        log.is_thread_doubtful = "spend" in fields  # LiteLLM's spend logs.
-        log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
-        stored = fields.get("conversation") or response.get("conversation")
-        if response.get("object") == "response" and stored:  # The provider adds each request to the last.
-            log.thread = log.follows = log.reply_id = label(mapping(stored).get("id", stored))
         if response.get("object") == "response":  # It repeats what some tracers leave out of the request.
             fields = fields | {key: fields.get(key) or response.get(key) for key in ("instructions", "tools")}
         for key in _SYSTEM_KEYS:
             if prompt := fields.get(key):
                 log.entries += content_entries("system", first(mapping(prompt), "parts") or prompt)
         log.tools = listed_tools([fields[key] for key in _TOOL_KEYS if key in fields])
-        asked = read_messages(self.messages)
-        if log.entries and asked[0].kind == "system" and asked[0].text == log.entries[0].text:
+        history = read_messages(self.messages)
+        if log.entries and history[0].kind == "system" and history[0].text == log.entries[0].text:
             del log.entries[0]
-        log.entries += asked
+        log.entries += history
         reply = read_messages(self._replies())
+        looks_sent = bool(fields.keys() & _SETTINGS or log.time or tokens)
         if any(entry.kind == "user" for entry in reply):
             log.entries = _with_state(log.entries, reply)
-        elif reply or (_ends_waiting(log.entries) and (fields.keys() & _SETTINGS or log.time or tokens)):
-            tokens = tokens or tokens_in(response, mapping(response, "llm_output"), fields)
-            reply = [entry for entry in reply if entry.kind != "request" or not tokens]
-            is_whole = not log.follows and any(entry.kind in ("user", "summary") for entry in log.entries)
-            sent = list(log.entries) if tokens and is_whole else []
-            log.entries.append(LogEntry("request", data=tokens, time=log.time, sent=sent))
-            log.reply_at = len(log.entries)
-            lack = "stored apart" if response.get("outputBodyS3Path") else "reply"
-            log.entries += reply or omitted(lack, bool(self.response) and not response.get("error"))
+        elif reply or (looks_sent and _awaits_reply(log.entries)):
+            self._add_request(log, reply, tokens or tokens_in(response, mapping(response, "llm_output"), fields))
         return log
 
+    def _set_ids(self, log: MessageLog, response: dict[str, Any]) -> None:
+        """Give the log the ids that join it to the other records of its conversation."""
+        fields = self.fields
+        log.thread = thread_of(
+            fields, *(mapping(fields, key) for key in ("metadata", "configurable", "requestmetadata"))
+        )
+        log.is_thread_doubtful = "spend" in fields  # LiteLLM's spend logs.
+        log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
+        stored = fields.get("conversation") or response.get("conversation")
+        if response.get("object") == "response" and stored:  # The provider adds each request to the last.
+            log.thread = log.follows = log.reply_id = label(mapping(stored).get("id", stored))
 
-def _lowered(fields: dict[str, Any]) -> dict[str, Any]:
+    def _add_request(self, log: MessageLog, reply: list[LogEntry], tokens: BilledTokens | None) -> None:
+        """End the log with the request that sent its messages, and the reply or the reason why there is none."""
+        response = mapping(self.response)
+        reply = [entry for entry in reply if entry.kind != "request" or not tokens]
+        shows_history = not log.follows and any(entry.kind in ("user", "summary") for entry in log.entries)
+        sent = list(log.entries) if tokens and shows_history else []
+        log.entries.append(LogEntry("request", data=tokens, time=log.time, sent=sent))
+        log.reply_at = len(log.entries)
+        reason = "stored apart" if response.get("outputBodyS3Path") else "reply"
+        log.entries += reply or omitted(reason, bool(self.response) and not response.get("error"))
+
+
+def _unwrapped_fields(record: object) -> dict[str, Any]:
+    """Return a record's fields under lower-case keys, with those inside its wrappers brought to the top."""
+    fields = _with_lower_case_keys(record if isinstance(record, dict) else {"messages": record})
+    if "ingestiontime" in fields:  # CloudWatch keeps each record as the text of an event.
+        fields = _with_lower_case_keys(mapping(fields, "message"))
+    if fields.get("messages") in ({}, "{}"):  # LiteLLM leaves this empty, beside the request.
+        del fields["messages"]
+    for key in _WRAPPER_KEYS:
+        if key in fields and (inner := mapping(fields[key])) and not is_message(inner):
+            del fields[key]
+            fields = _with_lower_case_keys(inner) | fields
+    return fields
+
+
+def _with_lower_case_keys(fields: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in fields.items()}
 
 
-def _opens(message: Any) -> bool:
+def _can_open_a_chat(message: Any) -> bool:
     return mapping(message).get("role") in ("user", "system", "developer")
 
 
-def _reply(value: Any) -> list[Any]:
-    """The messages in a response. Of several choices, the first."""
+def _messages_in_response(value: Any) -> list[Any]:
+    """Return the messages in a response of any provider. Of several choices, only the first is read."""
     if isinstance(value, list):
-        if any(
-            isinstance(item, dict) and ("role" in item or is_message(item)) and "message" not in item for item in value
-        ):
+        if any(isinstance(item, dict) and is_message(item) and "message" not in item for item in value):
             return value
         if value and all(isinstance(item, dict) and typed(item)[0] in _REPLY_BLOCKS for item in value):
-            return _reply(value[0]) or [{"role": "assistant", "content": value}]
+            return _messages_in_response(value[0]) or [{"role": "assistant", "content": value}]
         if value and all(isinstance(item, dict) and "toolName" in item for item in value):  # The AI SDK's calls.
             return [{"role": "assistant", "tool_calls": value}]
-        return _reply(value[0]) if value else []
+        return _messages_in_response(value[0]) if value else []
     if not isinstance(value, dict):
         return []
     if is_message(value):
         return [value]
-    for key in (*_IN_REPLY, "content"):
-        if reply := _reply(unquoted(value.get(key))):
+    for key in (*_INSIDE_RESPONSE_KEYS, "content"):
+        if reply := _messages_in_response(unquoted(value.get(key))):
             return reply
     return []
 
 
-def _ends_waiting(entries: list[LogEntry]) -> bool:
+def _awaits_reply(entries: list[LogEntry]) -> bool:
+    """Return whether the last thing said is a user's message or a tool's result."""
     return next((entry.kind in ("user", "tool") for entry in reversed(entries) if entry.kind in SAID), False)
 
 
-def _with_state(asked: list[LogEntry], state: list[LogEntry]) -> list[LogEntry]:
-    """A graph answers with its whole state, which holds the question unless that was summarised."""
-    question = next((entry.text for entry in reversed(asked) if entry.kind == "user"), None)
+def _with_state(inputs: list[LogEntry], state: list[LogEntry]) -> list[LogEntry]:
+    """Combine a graph's input with the whole state that it returned, which repeats the question unless summarised."""
+    question = next((entry.text for entry in reversed(inputs) if entry.kind == "user"), None)
     if not any(entry.kind == "user" and entry.text == question for entry in state):
-        return asked + state
-    prompted = any(entry.kind == "system" for entry in state)
-    return [entry for entry in asked if entry.kind == "system" and not prompted] + state
+        return inputs + state
+    has_prompt = any(entry.kind == "system" for entry in state)
+    return [entry for entry in inputs if entry.kind == "system" and not has_prompt] + state
 
 
 def request_log(
-    asked: Any, answer: Any, more: dict[str, Any], tokens: BilledTokens | None, time: float | None
+    inputs: Any, outputs: Any, settings: dict[str, Any], tokens: BilledTokens | None, time: float | None
 ) -> MessageLog:
-    """One request to a model. It has no entries when its messages were not recorded, or were cut short."""
-    record = _LoggedRecord(more | (request := _as_request(asked)) | {"response": answer})
+    """Read a traced request to a model. The log is set aside if its messages were not recorded, or were cut short.
+
+    Args:
+        inputs: The request, or its messages.
+        outputs: The response.
+        settings: The system prompt and the tools, where the trace keeps them outside the request.
+        tokens: What the request was billed.
+        time: When it was sent.
+    """
+    request = _as_request(inputs)
+    record = _LoggedRecord(settings | request | {"response": outputs})
     log = record.log(tokens, time) if record.messages else None
     if log and (request or any(entry.kind == "user" for entry in log.entries)):
         return log
-    reply = read_messages(_reply(record.response))
+    reply = read_messages(_messages_in_response(record.response))
     return MessageLog(is_aside=True, time=time, loose=[LogEntry("request", data=tokens, time=time, sent=[]), *reply])
 
 
-def root_log(asked: Any, answer: Any, start: float | None, end: float | None) -> MessageLog:
-    """What went into a whole trace and came out: messages, or a question and its answer."""
-    request = _as_request(asked)
-    question = _only_text(asked, "input", "question", "query", "message", "user_input", "prompt")
-    reply = _only_text(answer, "output", "answer", "response", "result", "content")
-    record = _LoggedRecord(request | {"response": answer})
+def root_log(inputs: Any, outputs: Any, start: float | None, end: float | None) -> MessageLog:
+    """Read what went into a whole trace and what came out: messages, or a question and its answer.
+
+    Args:
+        inputs: The trace's input.
+        outputs: Its output.
+        start: When it began, which becomes the time of the last user message.
+        end: When it ended, which becomes the time of the last reply.
+    """
+    request = _as_request(inputs)
+    question = _plain_text(inputs, "input", "question", "query", "message", "user_input", "prompt")
+    reply = _plain_text(outputs, "output", "answer", "response", "result", "content")
+    record = _LoggedRecord(request | {"response": outputs})
     if record.messages:
         log = record.log()
     else:
         # Any traced function has an input and an output, so only a pair of texts is taken for a turn.
-        said = [{"role": "user", "content": question}]
-        log = _LoggedRecord({"messages": said, "system": request.get("system"), "response": reply or answer}).log()
+        messages = [{"role": "user", "content": question}]
+        log = _LoggedRecord({"messages": messages, "system": request.get("system"), "response": reply or outputs}).log()
         log = log if question and any(entry.kind == "assistant" for entry in log.entries) else MessageLog()
     for kind, time in (("user", start), ("assistant", end)):
         if last := next((entry for entry in reversed(log.entries) if entry.kind == kind), None):
@@ -225,22 +266,24 @@ def root_log(asked: Any, answer: Any, start: float | None, end: float | None) ->
     return log
 
 
-def _as_request(asked: Any) -> dict[str, Any]:
-    asked = unquoted(asked)
-    if isinstance(asked, list):
-        return {"messages": asked}
-    if is_message(message := mapping(asked, "new_message") or asked):
+def _as_request(inputs: Any) -> dict[str, Any]:
+    """Return a trace's input as a request's fields, even if it is only a list of messages or a single one."""
+    inputs = unquoted(inputs)
+    if isinstance(inputs, list):
+        return {"messages": inputs}
+    if is_message(message := mapping(inputs, "new_message") or inputs):
         return {"messages": [message]}
-    return mapping(asked)
+    return mapping(inputs)
 
 
-def _only_text(value: Any, *keys: str) -> str:
+def _plain_text(value: Any, *keys: str) -> str:
+    """Return the value, or its field under one of the keys, if that is text and not JSON. Otherwise return ""."""
     text = first(mapping(value), *keys) or unquoted(value)
     return text if isinstance(text, str) and not text.startswith(("{", "[")) else ""
 
 
 def listed_tools(value: Any) -> list[Any]:
-    """The tools, out of the wrappers that requests, Gemini and Bedrock put around them."""
+    """List the tools, without the wrappers that requests, Gemini and Bedrock put around them."""
     value = unquoted(value)
     if isinstance(value, list):
         return [tool for item in value for tool in listed_tools(item)]
@@ -253,61 +296,3 @@ def listed_tools(value: Any) -> list[Any]:
         if isinstance(schema := value.get(key), dict):
             return [value | {"parameters": schema.get("json", schema)}]
     return [] if "cachePoint" in value else [value]
-
-
-def _unstreamed(response: Any) -> Any:
-    """The response that the events add up to. Anything else stays as it is."""
-    if isinstance(response, str) and _SERVER_SENT.match(response):
-        response = [decoded(line[5:]) for line in response.split("\n") if line.startswith("data:")]
-    if not isinstance(response, list):
-        return response
-    blocks: dict[object, _Fields] = defaultdict(dict)
-    texts: dict[object, list[str]] = defaultdict(list)
-    whole: _Fields = {"role": "assistant", "usage": {}}
-    for event in map(mapping, response):
-        if event.get("type") in ("response.completed", "response.incomplete"):
-            return event.get("response")
-        about = mapping(first(event, "message", "metadata")) or event
-        whole["usage"] |= _present(mapping(first(about, "usage", "usageMetadata")))
-        whole["model"] = first(about, "model", "modelVersion") or whole.get("model")
-        for key, fields, text in _pieces(event):
-            blocks[key] = _present(fields) | blocks[key]
-            texts[key].append(label(text))
-    for key, block in blocks.items():
-        if text := "".join(texts[key]):
-            block["arguments" if "name" in block else "text"] = text
-    return whole | {"content": [block for block in blocks.values() if block]} if blocks else response
-
-
-def _pieces(event: _Fields) -> Iterator[tuple[object, _Fields, Any]]:
-    """The blocks that the event adds to, each with its fields and more of its text or arguments."""
-    match event:
-        case {"type": "content_block_start", "index": index, "content_block": dict(block)}:
-            yield index, block, block.get("text")
-        case {"type": "content_block_delta", "index": index, "delta": dict(delta)}:
-            yield index, {}, first(delta, "text", "partial_json")
-        case {"contentBlockStart": {"start": {"toolUse": dict(call)}} as start}:
-            yield start.get("contentBlockIndex"), call | {"type": "tool_use"}, ""
-        case {"contentBlockDelta": {"delta": dict(delta)} as part}:
-            kind = "thinking" if "reasoningContent" in delta else "text"
-            yield (
-                part.get("contentBlockIndex"),
-                {"type": kind},
-                delta.get("text") or mapping(delta, "toolUse").get("input"),
-            )
-        case {"choices": [{"delta": dict(delta)} as choice, *_others]} if not choice.get("index"):
-            if first(delta, "reasoning_content", "reasoning"):
-                yield "thinking", {"type": "thinking"}, ""
-            yield "text", {"type": "text"}, delta.get("content") or delta.get("refusal")
-            for call in delta.get("tool_calls") or []:
-                function = mapping(call, "function")
-                fields = {"type": "tool_use", "id": call.get("id"), "name": function.get("name")}
-                yield call.get("index", call.get("id")), fields, function.get("arguments")
-        case {"candidates": [{"content": {"parts": [*parts]}}, *_others]}:
-            for part in parts:
-                kind = "thinking" if part.get("thought") else "text"
-                yield (kind, {"type": kind}, part["text"]) if part.get("text") is not None else (object(), part, "")
-
-
-def _present(fields: _Fields) -> _Fields:
-    return {key: value for key, value in fields.items() if value is not None}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice, zip_longest
+from itertools import islice
 from unicodedata import normalize
 
 from memory_core.errors import InputError
@@ -10,7 +10,7 @@ from memory_core.logs.containers.headers import Header
 from memory_core.logs.containers.sheets import Sheet
 from memory_core.logs.fields import by_conversation
 from memory_core.logs.reading import SAID, Contents, Kind, LogEntry, MessageLog, omitted, quoted
-from memory_core.logs.refusals import at, attempt
+from memory_core.logs.refusals import FAULTS, attempt, placed
 from memory_core.logs.speakers import known_role
 from memory_core.logs.times import is_newest_first, time_of_cell
 from memory_core.text.language import _
@@ -32,9 +32,8 @@ def read_rows(sheet: Sheet) -> Contents:
         if has_ids
         else {"": body}
     )
-    contents = Contents([format_name], [attempt(_log, id, group, header) for id, group in groups.items()])
-    used = {index for columns in header.columns.values() for index in columns}
-    others = [name for index, name in enumerate(header.names) if index not in used and name.strip()]
+    contents = Contents([format_name], [attempt(_read_conversation, id, group, header) for id, group in groups.items()])
+    others = [name for index, name in enumerate(header.names) if index not in header.used and name.strip()]
     contents.left_out.count("title row", titles)
     contents.left_out.name("column", others)
     if not (header.columns.get("speaker") or header.columns.get("assistant")):
@@ -54,15 +53,18 @@ def _holds_data(cells: list[str], headings: list[str]) -> bool:
     return filled != headings and not all(map(_RULE.fullmatch, filled))
 
 
-def _log(id: str, rows: Iterable[_Row], header: Header) -> MessageLog:
-    log, prompts = MessageLog(title=id, thread=id, is_whole=True), set()
-    read = []
+def _read_conversation(id: str, rows: Iterable[_Row], header: Header) -> MessageLog:
+    """Read one conversation's rows, from the bottom up if their dates run backwards."""
+    entries_by_row = []
     for number, cells in rows:
-        with at(_("row {number}", number=number)):
-            read.append(_entries(cells, header))
-    if is_newest_first(entries[0].time for entries in read if entries and entries[0].kind in SAID):
-        read.reverse()
-    for entries in read:
+        try:
+            entries_by_row.append(_row_entries(cells, header))
+        except FAULTS as error:
+            raise placed(_("row {number}", number=number), error) from None
+    if is_newest_first(entries[0].time for entries in entries_by_row if entries and entries[0].kind in SAID):
+        entries_by_row.reverse()
+    log, prompts = MessageLog(title=id, thread=id, is_whole=True), set()
+    for entries in entries_by_row:
         if "system" in header.columns:  # A column of system prompts repeats the same one in every row.
             entries = [entry for entry in entries if entry.kind != "system" or entry.text not in prompts]
             prompts |= {entry.text for entry in entries if entry.kind == "system"}
@@ -70,15 +72,12 @@ def _log(id: str, rows: Iterable[_Row], header: Header) -> MessageLog:
     return log
 
 
-def _entries(cells: list[str], header: Header) -> list[LogEntry]:
-    last = max(index for index, name in enumerate(header.names) if name.strip())
-    if extra := [cell for cell in cells[last + 1 :] if cell]:
+def _row_entries(cells: list[str], header: Header) -> list[LogEntry]:
+    """Read one row's messages, and count what it holds besides. Raise InputError if it is wider than the header."""
+    if extra := [cell for cell in cells[header.last_named + 1 :] if cell]:
         raise InputError(
             _("{text} is under no heading; name its column, or put the text in quotes", text=quoted(extra[0]))
         )
-    used = {index for columns in header.columns.values() for index in columns}
-    named = enumerate(zip_longest(header.names, cells, fillvalue=""))
-    unnamed = sum(bool(cell) and not name.strip() and index not in used for index, (name, cell) in named)
     messages: list[tuple[Kind | None, str]]
     if "speaker" in header.columns:
         speaker, text = header.cell(cells, "speaker"), header.cell(cells, "text")
@@ -88,5 +87,8 @@ def _entries(cells: list[str], header: Header) -> list[LogEntry]:
         messages = [(role, header.cell(cells, role)) for role in sides]
     time = time_of_cell(header.time(cells))
     entries = [LogEntry(role, text, time=time) for role, text in messages if role and text]
-    notes = omitted("cell", unnamed) + omitted("empty row", not entries)
-    return entries + [LogEntry("no reply")] * (messages[-1] == ("assistant", "")) + notes
+    unnamed_cells = sum(bool(cells[index]) for index in header.unnamed if index < len(cells))
+    left_out = omitted("cell", unnamed_cells) + omitted("empty row", not entries)
+    if messages[-1] == ("assistant", ""):
+        entries.append(LogEntry("no reply"))
+    return entries + left_out

@@ -38,7 +38,7 @@ def records_as_sheet(documents: list[Any], columns: Columns | None) -> Sheet | N
 
 def give_speakers_sides(documents: list[Any], columns: Columns) -> bool:
     """Replace each speaker's name with "user" or "assistant". Return False if none of the named ones speaks."""
-    messages = list(_messages(documents))
+    messages = list(_spoken_messages(documents))
     if columns.named_speakers.isdisjoint(speaker_key(label(message[key])) for message, key in messages):
         return False
     for message, key in messages:
@@ -48,7 +48,7 @@ def give_speakers_sides(documents: list[Any], columns: Columns) -> bool:
 
 def unknown_speakers(documents: list[Any]) -> NeedsColumns | None:
     """Return the question to ask about records whose messages have people's names, or None if they have not."""
-    rows = [[label(message[key]), first(message, *_TEXT_KEYS)] for message, key in _messages(documents)]
+    rows = [[label(message[key]), first(message, *_TEXT_KEYS)] for message, key in _spoken_messages(documents)]
     speakers = Counter(speaker for speaker, _text in rows)
     if len(speakers) < 2 or all(map(role_of, speakers)):
         return None
@@ -66,10 +66,11 @@ def _listed_records(documents: list[Any]) -> list[Any]:
 
 
 def _cell(value: Any) -> str:
+    """Write a record's value as a table's cell."""
     return "" if value is None else json_text(value)
 
 
-def _messages(value: Any, depth: int = 0) -> Iterator[tuple[dict[str, Any], str]]:
+def _spoken_messages(value: Any, depth: int = 0) -> Iterator[tuple[dict[str, Any], str]]:
     """Yield each mapping that has a speaker and a text, with the key of its speaker."""
     if isinstance(value, dict):
         key = next((key for key in _SPEAKER_KEYS if label(value.get(key))), None)
@@ -78,4 +79,4 @@ def _messages(value: Any, depth: int = 0) -> Iterator[tuple[dict[str, Any], str]
             return
         value = list(value.values())
     for item in value if isinstance(value, list) and depth < _MAX_DEPTH else ():
-        yield from _messages(item, depth + 1)
+        yield from _spoken_messages(item, depth + 1)
