@@ -14,6 +14,7 @@ from memory_core.lab.compare.local_run import rehearse_and_time, with_keep_all
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import DEFAULT_MODEL
+from memory_core.lab.measure.proxy_cache import as_sold_at
 from memory_core.lab.models.local.terminal import download_and_load
 from memory_core.lab.report.losses import quoting_words
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE
@@ -79,6 +80,7 @@ def compare(
         pricing = inputs.pricing_of(
             price_as, summariser, no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
         )
+        pricing = as_sold_at(chosen.base_url, pricing)
         plan = Plan(
             log.scripts,
             choices,

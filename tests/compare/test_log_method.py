@@ -14,6 +14,7 @@ from memory_core.lab.compare.as_ran import logged_run
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.report import cache_text, json_csv
 from memory_core.lab.report.verdict_text import say
+from memory_core.logs.script import Script
 from tests.support.billed_logs import CLAUDE, GPT, HEAD, as_logged, billed_script
 from tests.support.builders import compare
 
@@ -207,3 +208,24 @@ def test_a_strategy_counts_the_logged_thinking_and_no_model_is_sent_its_filler(e
     runs = [compare(script, "trim:max_tokens=2000", model=endpoint.model()).standings[0] for script in (plain, signed)]
     assert [run.rows[-1].sent_messages for run in runs] == [15, 5]
     assert len(endpoint.requests) == 2 and "xxxx" not in str(endpoint.requests)
+
+
+def test_a_request_that_came_just_before_a_summary_does_not_inflate_that_summary():
+    script = billed_script()
+    *earlier, last = script.as_ran.requests
+    after = {"input_tokens": HEAD + 1050, "cached_tokens": HEAD, "cache_write_tokens": 1050}
+    data = script.model_dump(exclude_defaults=True)
+    data["as_ran"] |= {"texts": [{"role": "summary", "text": "The locker code is 7315."}]}
+    data["as_ran"]["requests"] = [*earlier, last.model_dump() | {"sent": [0, (14, 15)], "further": [after]}]
+    ran, whole = against_log(Script.model_validate(data)).standings
+    assert reads(ran)[-2:] == [last.cached_tokens, HEAD]
+    assert [one.input_tokens for one in whole.bill.requests[-2:]] == pytest.approx([last.input_tokens] * 2, abs=40)
+
+
+def test_a_window_that_slides_unseen_is_not_taken_for_keeping_everything():
+    script = billed_script(
+        40, words=200, changes={turn: {"grows": -218, "cached_tokens": HEAD} for turn in range(11, 41)}
+    )
+    ran, whole = against_log(script).standings
+    assert ran.unmeasured and ran.cost == pytest.approx(bill_of(script))
+    assert whole.bill.largest_prompt == pytest.approx(HEAD + 40 * 218, rel=0.01)

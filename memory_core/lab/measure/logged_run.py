@@ -25,7 +25,9 @@ def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
     """
     usages = [list(_each_billed(ran, request)) for request in ran.requests]
     every = [usage for step in usages for usage in step]
-    counted = [CountedRequest(sent, step[0]) for sent, step in zip(transcript.requests, usages, strict=True) if step]
+    counted = [
+        CountedRequest(sent, _smallest(step)) for sent, step in zip(transcript.requests, usages, strict=True) if step
+    ]
     sizes = real_sizes(transcript, counted)
 
     prices = tuple(list_price(*name) for name in dict.fromkeys((usage.model, usage.provider) for usage in every))
@@ -63,6 +65,11 @@ def _each_billed(ran: AsRan, request: LoggedRequest) -> Iterator[LoggedUsage]:
                 yield share
 
 
+def _smallest(step: Sequence[LoggedUsage]) -> LoggedUsage:
+    """Pick the request that held just the step's history. Others held a part of the reply, or came before a summary."""
+    return min(step, key=lambda usage: usage.input_tokens)
+
+
 def _billed_steps(
     transcript: Transcript,
     usages: Sequence[Sequence[LoggedUsage]],
@@ -82,9 +89,12 @@ def _billed_steps(
         history = sum(sizes.other[p] if isinstance(p, int) else before[p[1]] - before[p[0]] for p in sent.history)
         cut = next(unseen_cuts) if step else previous_cut
         billed = []
-        for usage in step:
+        for place, usage in enumerate(step):
             cache = own_terms.price_of(usage.model, has_hour_cache).cache
             size, head = usage.input_tokens, usage.input_tokens - REQUEST_OVERHEAD - history + cut
+            is_cut = not extends(previous_history, sent.history) or cut > previous_cut
+            is_before_cut = is_cut and place < step.index(_smallest(step))
+            head = previous.head_tokens if previous and is_before_cut else head
             read = min(usage.cached_tokens or 0, size) if used_cache or usage.cached_tokens is not None else None
             written = None if usage.cache_write_tokens is None else min(usage.cache_write_tokens, size - (read or 0))
             request = BilledRequest(
@@ -97,7 +107,7 @@ def _billed_steps(
                 written=None if read is None else written,
                 hour_share=min(usage.hour_write_tokens / written, 1) if written else 0,
                 head_tokens=head,
-                extends=extends(previous_history, sent.history) and cut <= previous_cut,
+                extends=is_before_cut or not is_cut,
                 was_warm=previous is not None and 2 * (read or 0) > head + previous.input_tokens,
                 cause="first request",
                 helper_call=(usage.summary_input_tokens, usage.summary_output_tokens)
@@ -105,7 +115,9 @@ def _billed_steps(
                 else None,
             )
             previous = replace(request, cause=_cause(request, previous, waited)) if previous else request
-            previous_history, previous_cut, waited = sent.history, cut, 0.0
+            if not is_before_cut:
+                previous_history, previous_cut = sent.history, cut
+            waited = 0.0
             billed.append(previous)
         yield billed
 

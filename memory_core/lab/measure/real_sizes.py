@@ -18,7 +18,9 @@ LOWEST_RATIO, HIGHEST_RATIO = 0.6, 3.0
 SMALLEST_SAMPLE = 100
 """Text of fewer tokens says more about a provider's framing than about its tokenizer."""
 SMALL_SHRINK = 0.05
-"""A request that is this much smaller than its messages is put down to a change in the system prompt."""
+"""A request that shrinks by less is put down to a change in the system prompt, or to thinking that left it."""
+MANY_SMALL_SHRINKS = 0.15
+"""Small shrinks that add up to this share of a request are a window that slides."""
 
 
 class CountedRequest(NamedTuple):
@@ -67,7 +69,9 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
     """
     sizer = _Sizer(transcript, _ratio(transcript, requests))
     shrinks = [sizer.add(request) for request in requests]
-    are_cuts = any(n > SMALL_SHRINK * one.usage.input_tokens for n, one in zip(shrinks, requests, strict=True))
+    slides = any(
+        small > MANY_SMALL_SHRINKS * one.usage.input_tokens for (_, small), one in zip(shrinks, requests, strict=True)
+    )
     short_results = [n for n, one in enumerate(transcript.said) if one.role == "tool" and one.tokens < SMALLEST_SAMPLE]
     framings = [sizer.said[n] - sizer.ratio * transcript.said[n].tokens for n in short_results]
     return RealSizes(
@@ -75,7 +79,7 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
         said=sizer.said,
         thinking=sizer.thinking,
         other=sizer.other,
-        unseen_cuts=shrinks if are_cuts else [0] * len(requests),
+        unseen_cuts=[large + small * slides for large, small in shrinks],
         typical_thinking=round(median(sizer.thinking[request.sent.request.reply] for request in requests)),
         result_framing=round(min(max(median(framings or [0]), 0), SMALLEST_SAMPLE)),
     )
@@ -112,10 +116,10 @@ class _Sizer:
         self._replies_with_thinking: list[int] = []
         self._head = 0
         """What each request holds beside its messages: the system prompt, the tools, and all that the log omits."""
-        self._shrink = 0
+        self._large_shrinks = self._small_shrinks = 0
 
-    def add(self, request: CountedRequest) -> int:
-        """Size the request's new messages, and return the tokens that it lacks for no reason that the log shows."""
+    def add(self, request: CountedRequest) -> tuple[int, int]:
+        """Size the request's new messages. Return the tokens that it lacks unexplained, lost at once and bit by bit."""
         previous, history, billed = self._previous, request.sent.history, request.usage.input_tokens
         self._previous = request
         first_new = previous.sent.request.reply if previous else 0
@@ -126,7 +130,7 @@ class _Sizer:
             estimate = sum(self.said[n] for n in new) + sum(self.other[n] for n in new_texts)
             surplus = billed - previous.usage.input_tokens - estimate
         else:
-            self._shrink, self._replies_with_thinking = 0, []
+            self._large_shrinks, self._small_shrinks, self._replies_with_thinking = 0, 0, []
             surplus = billed - self._head - sum(map(self._size, history))
         if previous is None:
             self._head = max(surplus, 0)
@@ -134,12 +138,16 @@ class _Sizer:
         elif request.usage.model != previous.usage.model:  # Another tokenizer counts the old messages differently too.
             self._head += surplus
         elif surplus < 0:
-            self._take_away(-surplus, new, starts_turn=request.sent.turn != previous.sent.turn)
+            shrink = self._take_away(-surplus, new, starts_turn=request.sent.turn != previous.sent.turn)
+            if shrink > SMALL_SHRINK * billed:
+                self._large_shrinks += shrink
+            else:
+                self._small_shrinks += shrink
         elif new_texts:
             self.other[new_texts[0]] += surplus
         else:
             self._give(surplus, new, previous)
-        return self._shrink
+        return self._large_shrinks, self._small_shrinks
 
     def _size(self, part: Part) -> int:
         return self.other[part] if isinstance(part, int) else sum(self.said[part[0] : part[1]])
@@ -159,8 +167,8 @@ class _Sizer:
             surplus -= thinking
         self._spread(surplus, following)
 
-    def _take_away(self, deficit: int, new: list[int], starts_turn: bool) -> None:
-        """Explain a request that grew less than expected: by thinking that left it, by the tokenizer, or by a cut."""
+    def _take_away(self, deficit: int, new: list[int], starts_turn: bool) -> int:
+        """Put a lack of growth down to thinking that left the request, or to the tokenizer. Return what remains."""
         leeway = (1 - LOWEST_RATIO) * sum(self.said[place] for place in new)
         while deficit and self._replies_with_thinking and (starts_turn or deficit > leeway):
             # Thinking that is sent only for a while is no part of its message, so every strategy pays for it.
@@ -171,10 +179,10 @@ class _Sizer:
             deficit -= dropped
             if not self.thinking[reply]:
                 self._replies_with_thinking.pop()
-        if deficit <= leeway:
-            self._spread(-deficit, new)
-        else:
-            self._shrink += deficit
+        if deficit > leeway:
+            return deficit
+        self._spread(-deficit, new)
+        return 0
 
     def _spread(self, tokens: int, places: list[int]) -> None:
         """Add tokens to some messages in proportion to their sizes."""
