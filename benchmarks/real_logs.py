@@ -27,7 +27,7 @@ def row_for(log: Path) -> tuple[bool, str]:
         f"${billed:.2f}",
         f"{whole['cost_usd'] / billed:.1%}",
         f"{data['billed']['cache_miss_usd'] / billed:.0%}",
-        f"{condensed['saving_low_usd'] / billed:.0%} to {condensed['saving_usd'] / billed:.0%}",
+        f"{condensed['saving_low_usd'] / billed:z.0%} to {condensed['saving_usd'] / billed:z.0%}",
         result.verdict.partition(". ")[0],
     ]
     return True, f"| {log.name} | {' | '.join(cells)} |"

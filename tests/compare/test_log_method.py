@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_core import api
+from memory_core.errors import InputError
 from memory_core.lab.compare.as_ran import logged_run
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.report import cache_text, json_csv
 from memory_core.lab.report.verdict_text import say
 from memory_core.logs.script import Script
+from memory_core.logs.script_files import script_to_yaml
 from tests.support.billed_logs import CLAUDE, GPT, HEAD, as_logged, billed_script
 from tests.support.builders import compare
 
@@ -229,3 +231,22 @@ def test_a_window_that_slides_unseen_is_not_taken_for_keeping_everything():
     ran, whole = against_log(script).standings
     assert ran.unmeasured and ran.cost == pytest.approx(bill_of(script))
     assert whole.bill.largest_prompt == pytest.approx(HEAD + 40 * 218, rel=0.01)
+
+
+def test_the_command_prices_a_folder_by_each_model_and_writes_its_requests():
+    scripts = [billed_script(), billed_script(model=GPT, seed=1)]
+    Path("logs").mkdir()
+    for number, script in enumerate(scripts):
+        Path(f"logs/{number}.yaml").write_text(script_to_yaml(script))
+    api.compare("logs", strategies=["keep-all"], conversation="all", format="requests-csv", out="out.csv", **AS_RAN)
+    rows = [
+        row
+        for row in csv.DictReader(io.StringIO(Path("out.csv").read_text("utf-8-sig")))
+        if row["strategy"] == "as-ran"
+    ]
+    assert {row["model"] for row in rows} == {CLAUDE, GPT}
+    assert sum(float(row["cost_usd"]) for row in rows) == pytest.approx(sum(map(bill_of, scripts)))
+
+    Path("own.yaml").write_text(script_to_yaml(billed_script(model="in-house")))
+    with pytest.raises(InputError, match="no price is known for in-house"):
+        api.compare("own.yaml", **AS_RAN)

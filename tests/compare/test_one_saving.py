@@ -6,6 +6,7 @@ import io
 import re
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -48,6 +49,7 @@ LOGS = [
 
 @st.composite
 def comparisons(draw):
+    """Give the arguments of a comparison. The test makes it, since replays draw random numbers of their own."""
     scripts = draw(st.lists(st.sampled_from(LOGS), min_size=1, max_size=3) | st.just([fetching_script(2)]))
     model = draw(st.sampled_from([None, CLAUDE, "gpt-6-luna", "gemini-3.5-flash"]))
     lifetime = draw(st.sampled_from([None, 60, 3600]))
@@ -56,7 +58,8 @@ def comparisons(draw):
     prices = draw(st.sampled_from([prices, prices.with_breaks(0.5), prices.model_copy(update={"caching": False})]))
     specs = ["keep-all", STEADY, CONDENSE, *["as-ran"] * has_usage]
     today = draw(st.sampled_from([None, *range(len(specs)), len(specs) - 1]))
-    return compare(scripts, *specs, prices=prices, today=today, volume=draw(st.sampled_from([None, 1, 37, 10_000])))
+    volume = draw(st.sampled_from([None, 1, 37, 10_000]))
+    return partial(compare, scripts, *specs, prices=prices, today=today, volume=volume)
 
 
 def dollars_in(text):
@@ -74,10 +77,11 @@ def signed(text):
 
 @settings(max_examples=60)
 @given(comparisons())
-def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(comparison):
+def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(make):
+    comparison = make()
     winner, baseline, verdict = comparison.verdict.winner, comparison.baseline, say(comparison)
     assert winner is not None
-    before, after = (dollars_in(tables.card(comparison, one).figures[-1][0]) for one in (baseline, winner))
+    before, after = (dollars_in(" ".join(tables.card(comparison, one).figures[-1])) for one in (baseline, winner))
     gap = sorted([before[0] - after[0], before[-1] - after[-1]])
     assert signed(verdict.saving) == gap
     if verdict.advice.startswith(("Stay", "Keep all")):

@@ -64,7 +64,7 @@ def test_any_terms_give_the_same_figures_everywhere(open_page, monkeypatch, term
     assert figures in html.unescape(offered["Download the report"]())
     today = re.search(r"(?:today|everything)\b.*? (\$[\d,.]+) a month(?!.*What you run today)", page.text)[1]
     assert cost_of_today_on_tune(open_page("tune", **link), monkeypatch) == today
-    for name, more in [("compare", {}), ("walkthrough", {"step": "8"})]:
+    for name, more in [("compare", {}), ("walkthrough", {"step": "6"})]:
         assert saving(open_page(name, **link | more).text) == figures, name
     page.widget("text_input", "Keep it here").set_value("Friday")
     page.click("Save")

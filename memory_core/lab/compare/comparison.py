@@ -10,8 +10,7 @@ from memory_core.lab.compare.cache_report import CacheReport
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample, Stratum
-from memory_core.lab.compare.savings import NOISE as NOISE
-from memory_core.lab.compare.savings import Figures, Switch
+from memory_core.lab.compare.savings import NOISE, Figures, Switch
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock

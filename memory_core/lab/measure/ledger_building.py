@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from memory_core.lab.measure.ledger import ACTIONS, Action, BilledRequest, Ledger, LedgerLine, LoggedRun
 from memory_core.lab.measure.real_sizes import extends
@@ -88,6 +89,15 @@ def _altered_replies(transcript: Transcript) -> dict[int, int]:
     return originals
 
 
+class _Totals(NamedTuple):
+    """Sums over the opening of a history."""
+
+    size: int = 0
+    counted: int = 0
+    messages: int = 0
+    blocks: int = 0
+
+
 class _Writer:
     """Writes the lines turn by turn, comparing each request with the one before it."""
 
@@ -97,13 +107,14 @@ class _Writer:
         self._blocks = [0, *accumulate(map(_blocks, transcript.said, [None, *transcript.said]))]
         self._heads: dict[tuple[Part, ...], int] = {}
         self._last_sent: Sent | None = None
+        self._totals = [_Totals()]
+        """For each opening of the latest request's history, so that only the parts that change are added up."""
         self._last_billed: dict[int, Sent] = {}
         """The latest billed request with each system prompt and set of tools."""
         self._last_logged = log.first if log else None
 
     def lines_of(self, turn: Turn) -> Iterator[LedgerLine]:
         actions = _actions(self._transcript, turn, self._last_sent)
-        self._last_sent = turn.sent[-1]
         acts_at = actions.index(max(actions, key=ACTIONS.index))
         summaries = tuple((usage.input_tokens, usage.output_tokens) for usage in turn.record.summaries)
         logged_steps = iter(self._log.steps[turn.number - 1] if self._log else ())
@@ -117,14 +128,36 @@ class _Writer:
             if first.look_up:
                 repeats = [_repeated(first)] * (self._fetches - 1)
             yield from (first, *repeats)
+            self._last_sent = sent
             if first.billed:
                 self._last_billed[first.head_number] = sent
             opens_step = not (line.look_up or sent.request.discarded)
 
+    def _add_up(self, sent: Sent) -> _Totals:
+        del self._totals[sent.request.reused + 1 :]
+        for part in sent.request.parts:
+            before = self._totals[-1]
+            blocks = 1 if isinstance(part, int) else self._blocks[part[1]] - self._blocks[part[0]]
+            self._totals.append(
+                _Totals(
+                    size=before.size + self._sizes.of([part]),
+                    counted=before.counted + self._transcript.tokens([part]),
+                    messages=before.messages + count_messages((part,)),
+                    blocks=before.blocks + blocks,
+                )
+            )
+        return self._totals[-1]
+
+    def _shared_tokens(self, earlier: Sent, sent: Sent) -> int:
+        """Measure the opening that a request has in common with an earlier one and its reply."""
+        known = max(sent.request.reused - 1, 0) if earlier is self._last_sent else 0
+        common = _common_opening(_with_reply(earlier)[known:], sent.history[known:])
+        return self._totals[known].size + self._sizes.of(common)
+
     def _line(self, turn: Turn, sent: Sent, action: Action, stored: Parts) -> LedgerLine:
         transcript, request, usage = self._transcript, sent.request, sent.request.usage
         head_number = self._heads.setdefault(tuple(sent.preamble), len(self._heads))
-        last = self._last_billed.get(head_number)
+        last, totals = self._last_billed.get(head_number), self._add_up(sent)
         is_live = turn.record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
         is_reported = bool(usage and usage.reported)
         return LedgerLine(
@@ -132,17 +165,17 @@ class _Writer:
             pause=None if request.pause is None else max(0.0, request.pause),
             billed=usage is not None,
             head_tokens=transcript.tokens(sent.preamble),
-            history_tokens=self._sizes.of(sent.history),
+            history_tokens=totals.size,
             output_tokens=round(usage.output_tokens * (1 if is_reported else self._sizes.ratio)) if usage else 0,
             reported_input=usage.input_tokens if usage and is_reported else None,
             reported_cached_tokens=usage.cached_tokens if usage else None,
             head_number=head_number,
-            shared_tokens=self._sizes.of(_common_opening(_with_reply(last), sent.history)) if last else 0,
+            shared_tokens=self._shared_tokens(last, sent) if last else 0,
             extends=extends(last.history, sent.history) if last else not self._last_billed,
             reply_tokens=self._sizes.said[request.reply],
-            blocks=sum(1 if isinstance(p, int) else self._blocks[p[1]] - self._blocks[p[0]] for p in sent.history),
-            sent_messages=count_messages(sent.history),
-            sent_tokens=transcript.tokens(sent.history),
+            blocks=totals.blocks,
+            sent_messages=totals.messages,
+            sent_tokens=totals.counted,
             stored_messages=count_messages(stored),
             stored_tokens=transcript.tokens(stored),
             action=action,
@@ -265,8 +298,8 @@ def _was_cut(before: Sent, sent: Sent) -> bool:
     """Return whether something that the model saw in the previous request, or that came of it, is no longer sent."""
     reply = before.request.reply
     since = (reply, sent.request.reply if before.turn == sent.turn else reply + 1)
-    already_checked = sent.request.reused  # The parts before that are the same in both.
-    return not _holds_all(sent.history, (*before.history[already_checked:], since))
+    wanted = (*before.history[sent.request.reused :], since)  # The parts before that are the same in both.
+    return not (_holds_all(sent.history[-1:], wanted) or _holds_all(sent.history, wanted))
 
 
 def _stored(turn: Turn) -> Iterator[Parts]:
@@ -274,7 +307,7 @@ def _stored(turn: Turn) -> Iterator[Parts]:
     final = turn.record.stored
     for sent, following in pairwise(turn.sent):
         end = following.request.reply
-        if _holds_all(final, sent.history):
+        if final == ((0, turn.said.stop),) or _holds_all(final, sent.history):
             yield tuple(p if isinstance(p, int) else (min(p[0], end), min(p[1], end)) for p in final)
         else:
             yield (*sent.history, (sent.request.reply, end))

@@ -146,7 +146,7 @@ def future_words(comparison: Comparison, winner: Standing) -> str:
     switch = comparison.switch_to(winner)
     if not comparison.is_set or switch is None or comparison.verdict.stays:
         return ""
-    each = {"low": f"{min(switch.shares.values()):.0%}", "high": f"{max(switch.shares.values()):.0%}"}
+    each = {"low": f"{min(switch.shares.values()):z.0%}", "high": f"{max(switch.shares.values()):z.0%}"}
     return paragraph(
         _("The saving is estimated from a sample of your chats.")
         if comparison.sample

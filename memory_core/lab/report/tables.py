@@ -188,8 +188,7 @@ def card(comparison: Comparison, standing: Standing, counted: bool = False) -> C
         subtitle = _("With prompt caching")
     if standing.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
-    cost = (cost_words(comparison, standing), money.unit(comparison))
-    cost = ("?", _("price unknown")) if standing.cost is None else cost
+    cost = _card_cost(comparison, standing)
     answers = _answers(comparison, standing)
     if standing.unmeasured:
         if problems := list(_failures(comparison, standing)):
@@ -203,6 +202,16 @@ def card(comparison: Comparison, standing: Standing, counted: bool = False) -> C
     if problems := list(_problems(comparison, standing, counted)):
         return Card(subtitle, figures, problems)
     return Card(subtitle, figures, list(_doubts(comparison, standing)), "?")
+
+
+def _card_cost(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+    """Return the cost for a card. The high end of a range goes with the small words, since a card is narrow."""
+    figures = comparison.figures(standing)
+    if figures.cost is None:
+        return "?", _("price unknown")
+    low, high = money.amount(comparison, figures.cost), money.amount(comparison, figures.cost_high)
+    unit = money.unit(comparison)
+    return low, unit if low == high else _("to {amount} {unit}", amount=high, unit=unit)
 
 
 def _answers(comparison: Comparison, standing: Standing) -> list[tuple[str, str]]:

@@ -11,12 +11,11 @@ from memory_core.lab.report import cache_text, how_sure, losses, money
 from memory_core.lab.report.follow_up import check_text
 from memory_core.lab.report.remarks import counts_words, insights
 from memory_core.lab.report.shipping import export_command
-from memory_core.lab.report.terms import caveats_of as caveats_of
-from memory_core.lab.report.terms import terms_in_force
+from memory_core.lab.report.terms import caveats_of, terms_in_force
 from memory_core.logs.caveats import DOUBTS, caveat_words
 from memory_core.records.record import OFFLINE
 from memory_core.text.cleaning import shorten
-from memory_core.text.language import N_, _, ngettext, paragraph
+from memory_core.text.language import N_, _, listed, ngettext, paragraph
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,9 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
 
 
 def _program(comparison: Comparison) -> str:
-    return next(filter(None, (row[0].worded.script.program for row in comparison.results.values())), "")
+    """Name the coding agents that wrote the logs, if any did."""
+    programs = (row[0].worded.script.program for row in comparison.results.values())
+    return listed(dict.fromkeys(filter(None, programs)))
 
 
 def own_agent_words(comparison: Comparison) -> str:
@@ -275,6 +276,13 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
 
 def _if_it_never_looks(winner: Standing) -> str:
     kept, facts = winner.facts_without_look_ups
+    if facts and kept == facts and winner.look_ups:
+        return ngettext(
+            "If it never does, it keeps {kept} of {n} fact, but not all the text that it worked from.",
+            "If it never does, it keeps {kept} of {n} facts, but not all the text that it worked from.",
+            facts,
+            kept=f"{kept:,}",
+        )
     if facts:
         return ngettext(
             "If it never does, it keeps {kept} of {n} fact.",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from memory_core.lab.compare.as_ran import terms_for
 from memory_core.lab.compare.replay import Recording
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
@@ -52,7 +53,8 @@ class StrategyRuns:
     @property
     def as_replayed(self) -> Choice:
         """The choice, with its cache's lifetime spelt out if that differs between the prices and the replay."""
-        now, then = self.choice.for_cache(self.pricing.cache_seconds).settings, self.setup.all_settings
+        seconds = terms_for(self.pricing, self.run.worded.script).cache_seconds
+        now, then = self.choice.for_cache(seconds).settings, self.setup.all_settings
         return choose(self.strategy, **self.settings | {k: v for k, v in then.items() if now.get(k, v) != v})
 
     @cached_property
