@@ -1,6 +1,4 @@
-import re
 from itertools import groupby
-from urllib.parse import unquote
 
 import pytest
 
@@ -8,8 +6,7 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.table import request_table, token_split
 from memory_core.lab.measure.visibility import visibility
-from memory_core.lab.report.markup import piece
-from memory_core.lab.report.sizes import sizes_of
+from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import BUILT_IN
 from memory_core.middleware.tokens import count_tools
@@ -63,8 +60,7 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
 
     standings = Comparison("", {1: [result]}, pricing()).standings
     for unit, measure in {"tokens": tokens_of, "messages": len}.items():
-        drawn = unquote(piece("sizes", sizes_of(standings, [unit]), 100))
-        bars, line = ([int(up) for up in re.findall(shape, drawn)] for shape in (r" 0v-(\d+)h", r"L[\d.]+ -(\d+)"))
+        bars, line = (list(trace.y) for trace in sizes_figure(panels_of(standings), 100, [unit]).data[:2])
         received = [measure(history(sent[-1])) for sent in turns]
         assert line == [getattr(row, f"sent_{unit}") for row in rows] == received
         assert bars == [getattr(row, f"stored_{unit}") for row in rows]
