@@ -4,7 +4,6 @@ import inspect
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from itertools import groupby
@@ -14,6 +13,7 @@ from memory_core.errors import InputError
 from memory_core.lab.measure.prices import DEFAULT_MODEL, Pricing, cache_of, list_pricing
 from memory_core.lab.models.exported import ExportedClient, exported_client
 from memory_core.lab.models.providers import provider_by_name
+from memory_core.lab.report.checkpointer_code import CHECKPOINTER_CODE
 from memory_core.lab.report.excerpt import Statement, excerpt, imports
 from memory_core.lab.stand_in.model import OfflineModel
 from memory_core.lab.strategies.choice import Choice
@@ -23,38 +23,6 @@ from memory_core.middleware.shortening import BINDS_THINKING, Shortening
 from memory_core.middleware.tokens import count_tokens
 from memory_core.text.language import _
 
-
-@dataclass(frozen=True)
-class _Checkpointer:
-    imports: str
-    packages: tuple[str, ...]
-    where: str
-    opening: str
-
-
-_CHECKPOINTERS = {
-    "memory": _Checkpointer(
-        "from langgraph.checkpoint.memory import InMemorySaver",
-        (),
-        "Threads are kept in memory, and end with the process.",
-        "    chat(build_agent(InMemorySaver()))",
-    ),
-    "sqlite": _Checkpointer(
-        "from langgraph.checkpoint.sqlite import SqliteSaver",
-        ("langgraph-checkpoint-sqlite",),
-        "Threads are kept in agent.sqlite, in the working folder.",
-        '    with SqliteSaver.from_conn_string("agent.sqlite") as checkpointer:\n'
-        "        chat(build_agent(checkpointer))",
-    ),
-    "postgres": _Checkpointer(
-        "import os\nfrom langgraph.checkpoint.postgres import PostgresSaver",
-        ("langgraph-checkpoint-postgres", "psycopg[binary]"),
-        "Threads are kept in the PostgreSQL database at DATABASE_URL.",
-        '    with PostgresSaver.from_conn_string(os.environ["DATABASE_URL"]) as checkpointer:\n'
-        "        checkpointer.setup()\n"
-        "        chat(build_agent(checkpointer))",
-    ),
-}
 _AGENT_HEAD = '''"""A LangChain agent with the {name} memory strategy.
 
     pip install {packages}
@@ -80,8 +48,8 @@ _CHAT = '''def chat(agent):
         print(state["messages"][-1].text, flush=True)
 
 
-if __name__ == "__main__":
-{opening}
+if __name__ == "__main__":{setup}
+    chat(build_agent(checkpointer))
 '''
 
 
@@ -95,8 +63,19 @@ def export_code(
     middleware_only: bool = False,
     pricing: Pricing | None = None,
 ) -> str:
-    """With the cache of `pricing`, or else the model's own. Raises InputError for a plugin that cannot stand alone."""
-    saver, file = _CHECKPOINTERS[checkpointer], _File(provider)
+    """Return the file's source. Raise InputError for a plugin that cannot stand alone.
+
+    Args:
+        choice: The strategy and its settings.
+        checkpointer: Where the agent keeps its threads.
+        system: The system prompt.
+        model: The agent's model.
+        summariser: The summariser's model, if it differs.
+        provider: Whose rules the models follow. Otherwise their names decide.
+        middleware_only: Whether to leave the agent out, and give only a list of middleware.
+        pricing: Gives the prompt cache and the window to build for. Otherwise they are the model's own.
+    """
+    saver, file = CHECKPOINTER_CODE[checkpointer], _File(provider)
     try:
         pricing = pricing or list_pricing(model)
         priced = choice.for_cache(pricing.cache_seconds).for_window(pricing.agent.window, pricing.agent.token_ratio)
@@ -113,7 +92,7 @@ def export_code(
                 "create_agent(", [*arguments, f"middleware={middleware}", state, "checkpointer=checkpointer"], ")"
             )
             build = "def build_agent(checkpointer, tools=()):" + _indented("\n".join([*named, f"return {agent}"]))
-            head, ending = _AGENT_HEAD, f"{build}\n\n\n{_CHAT.format(opening=saver.opening)}"
+            head, ending = _AGENT_HEAD, f"{build}\n\n\n{_CHAT.format(setup=_indented(saver.setup))}"
         source = file.source(taken=["middleware"] if middleware_only else ["build_agent", "chat"])
     except InputError as cause:
         raise InputError(_("The code of {name} cannot be exported: {cause}.", name=choice.name, cause=cause)) from None
@@ -139,10 +118,12 @@ class _File:
         self.without: list[str] = []
 
     def define(self, definition: Any) -> str:
+        """Add a class or function with all that it refers to, and return its name."""
         self.statements += excerpt(definition, self.without)
         return str(definition.__name__)
 
     def client(self, model: str) -> str:
+        """Return the expression that builds the model's client."""
         if _is_claude(model, self.provider):
             expression = _listed("ChatAnthropic(", [f"model={_literal(_claude_name(model))}", "timeout=60"], ")")
             variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
@@ -157,7 +138,7 @@ class _File:
         return client.expression
 
     def for_the_model(self, model: str, pricing: Pricing, changes_history: bool) -> list[str]:
-        """The middleware that goes last: what the model needs, and the caching that the price assumed."""
+        """Return the middleware that goes last: what the model needs, and the caching that the price assumed."""
         listed, rule, long = [], cache_of(model)[0], pricing.agent.cache.extended
         if _is_claude(model, self.provider):
             guarded = any(statement.name == Shortening.__name__ for statement in self.statements)
@@ -175,7 +156,7 @@ class _File:
         return listed
 
     def strategy(self, choice: Choice, summariser: str) -> tuple[list[str], list[str]]:
-        """Assignments that must come first, and the entries of the list of middleware."""
+        """Return the assignments that must come first, and the entries of the list of middleware."""
         named, shortened = [], "list"
         removing: list[str] = []
         others: list[str] = []
@@ -209,6 +190,7 @@ class _File:
         return named, removing + others
 
     def source(self, taken: list[str]) -> str:
+        """Return the imports and definitions collected so far. None may use a name that is `taken`."""
         origins = dict.fromkeys(taken, "")
         for module, name, *_rest in self.statements:
             if name and origins.setdefault(name, _library(module)) != _library(module):
@@ -222,19 +204,22 @@ class _File:
         return text.strip()
 
     def pip_line(self) -> str:
+        """Return the pinned packages that the file needs."""
         roots = {one.module.partition(".")[0] for one in self.statements} - sys.stdlib_module_names
         others = sorted(roots - {"memory_core", "langchain_core", "langgraph"})
         found = [package for root in others for package in _distributions().get(root, [])[:1]]
-        return " ".join(map(_pinned, dict.fromkeys([*self.packages, *found])))
+        listed = {package.partition("[")[0] for package in self.packages}
+        packages = [*self.packages, *(package for package in found if package not in listed)]
+        return " ".join(map(_pinned, dict.fromkeys(packages)))
 
 
 def _is_claude(model: str, provider: str) -> bool:
-    """Claude is priced with its prompt cache, which only Anthropic's own protocol offers."""
+    """Tell whether to use Anthropic's client. Claude is priced with a cache that only that client can ask for."""
     return "claude" in model.lower() and provider != "ollama"
 
 
 def _claude_name(model: str) -> str:
-    """Anthropic's own, from OpenRouter's, Bedrock's or Vertex's."""
+    """Return Anthropic's own name for a model that OpenRouter, Bedrock or Vertex names."""
     routed = re.fullmatch(r".*?(claude-[\w.@-]+?)(?:-v\d+)?(?::\w+)?", model)
     return re.sub("[.@]", "-", routed[1]) if routed else model
 
@@ -252,7 +237,7 @@ def _indented(lines: str) -> str:
 
 
 def _literal(value: Any) -> str:
-    """Everything a user typed goes through repr, so it stays data."""
+    """Write a value as Python source. Everything that a user typed goes through repr, so it stays data."""
     if not isinstance(value, str):
         return repr(value)
     pieces = re.findall(r"[^\n]{0,80}(?:\n|\Z)|[^\n]{1,80} |[^\n]{1,80}", value)[:-1] or [""]
@@ -276,7 +261,7 @@ def _pinned(package: str) -> str:
 
 
 def _library(module: str) -> str:
-    """Equal for modules that offer the same things under the same names."""
+    """Return a name that is the same for modules that offer the same things under the same names."""
     root = module if module.startswith("memory_core") else module.partition(".")[0]
     return {"langchain_core": "langchain", "typing": "collections"}.get(root, root)
 
