@@ -1,4 +1,4 @@
-"""Messages typed while a reply is being written, and copying code."""
+"""Using Chat while a model is slow, and copying code."""
 
 import random
 import threading
@@ -48,3 +48,15 @@ def test_a_table_still_has_no_download_of_its_own(visit):
     table.hover()
     expect(table.get_by_role("button", name="Fullscreen")).to_be_visible()
     expect(me.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
+
+
+def test_the_page_works_while_a_conversation_is_remembered_and_then_lists_it(visit, endpoint):
+    answer = threading.Event()
+    endpoint.queue.append(Reply(hang=True))
+    endpoint.respond = lambda request: Reply("Keeps a narwhal.") if answer.wait(120) else None
+    me = visit("?panel=long-term&long_term=True").new_thread().say("Hello.").use(endpoint)
+    me.click("Remember this conversation").sees("summarising this conversation").click("Stop").sees("nothing was saved")
+    me.click("Remember this conversation").sees("summarising this conversation").tick("Removes old turns")
+    me.sees("From your next message, Delete")
+    answer.set()
+    me.sees("Keeps a narwhal.").never_sees("summarising this conversation")

@@ -3,7 +3,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from memory_core.lab.stand_in.phrases import UNSURE
+from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from tests.support.endpoint import Reply
 
 
@@ -21,10 +21,10 @@ def test_forget_then_fork_with_a_strategy_that_remembers(visit):
 def test_an_allergy_crosses_threads_only_with_long_term_memory_and_never_users(visit):
     me = visit("?panel=long-term").new_thread().tick("Remember across threads")
     me.say("I'm allergic to sesame.").sees("1 item.")
-    me.tick("Remember across threads").new_thread().say("What am I allergic to?").is_answered(UNSURE[0])
+    me.tick("Remember across threads").new_thread().say("What am I allergic to?").is_answered(SEES_NOTHING[0])
     me.tick("Remember across threads").new_thread().say("What am I allergic to?").is_answered("sesame")
     me.choose("Sign in as", "user-2").new_thread().sees("Remembered about user-2")
-    me.say("What am I allergic to?").is_answered(UNSURE[0]).never_sees("sesame")
+    me.say("What am I allergic to?").is_answered(SEES_NOTHING[0]).never_sees("sesame")
 
 
 @pytest.mark.slow
