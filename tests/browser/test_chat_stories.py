@@ -64,7 +64,7 @@ def test_the_line_and_a_fork_follow_what_was_really_sent_and_deleted(visit):
     me.sees("sees only this summary").tick("skips old turns").say("One more.").never_sees("only this summary")
     me.page.locator(".st-key-menu-5 button").first.click()
     me.click("Delete this turn", "menuitem").page.locator(".st-key-menu-6 button").first.click()
-    me.click("Fork from here", "menuitem").click("Fork").sees("5 · removed")
+    me.click("Fork from here", "menuitem").click("Fork").sees("5 · deleted")
     assert "Fork at turn 6" in me.page.get_by_role("combobox", name="Conversation").input_value()
 
 
