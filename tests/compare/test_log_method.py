@@ -250,3 +250,12 @@ def test_the_command_prices_a_folder_by_each_model_and_writes_its_requests():
     Path("own.yaml").write_text(script_to_yaml(billed_script(model="in-house")))
     with pytest.raises(InputError, match="no price is known for in-house"):
         api.compare("own.yaml", **AS_RAN)
+
+
+def test_history_from_before_the_log_leaves_every_strategy_when_the_logs_summary_replaces_it():
+    data = billed_script(changes={1: {"grows": 80_000}}).model_dump(exclude_defaults=True)
+    after = {"input_tokens": HEAD + 1050, "cached_tokens": HEAD, "sent": [0, (14, 15)]}
+    data["as_ran"] |= {"texts": [{"role": "summary", "text": "The locker code is 7315."}]}
+    data["as_ran"]["requests"] = [*data["as_ran"]["requests"][:-1], after]
+    *_, before, last = against_log(Script.model_validate(data)).keep_all.bill.requests
+    assert (before.input_tokens, last.input_tokens) == pytest.approx((HEAD + 87_126, HEAD + 8144), abs=60)

@@ -132,6 +132,9 @@ class _Sizer:
         else:
             self._large_shrinks, self._small_shrinks, self._replies_with_thinking = 0, 0, []
             surplus = billed - self._head - sum(map(self._size, history))
+            if surplus < -SMALL_SHRINK * billed:  # The cut took input that the log omits, as in a resumed session.
+                dropped = min(-surplus, self._head)
+                self._head, surplus = self._head - dropped, surplus + dropped
         if previous is None:
             self._head = max(surplus, 0)
             self._spread(min(surplus, 0), new)
