@@ -61,22 +61,25 @@ _COSMOS = {
 
 
 class Problem(LabError, ModelError):
-    """As a ModelError that is not retryable, it is left alone by LangChain's middleware."""
+    """A failed request to a model, in plain words, with what the caller can do about it.
+
+    It is a ModelError that is not retryable, so LangChain's middleware leaves it alone.
+    """
 
     def __init__(self, message: str, fatal: bool = False, passing: bool = False, wait: float | None = None) -> None:
         super().__init__(message)
         self.fatal = fatal
-        """Every other request would fail in the same way."""
+        """Whether every other request would fail in the same way."""
         self.passing = passing
-        """Worth one more try."""
+        """Whether the failure may be temporary, so that the request is worth one more try."""
         self.wait = wait
         """For a rate limit: the seconds asked for, or 0 if the provider did not say."""
         self.mended = False
-        """The client has changed how it asks, and can ask again."""
+        """Whether the client has changed how it asks, and can ask again."""
 
 
 class Overflow(Problem, ContextOverflowError):
-    pass
+    """A request that is larger than the model's context window."""
 
 
 class NotAReply(Exception):
@@ -87,10 +90,12 @@ class NotAReply(Exception):
 
 
 class ToolFailure(Exception):
-    """Holds the tool's name. The cause is what it raised."""
+    """A tool raised an error. The message is the tool's name, and the cause is what it raised."""
 
 
 class Keyed(Protocol):
+    """A choice of model: its API key, which messages must hide, and advice for when the key is rejected."""
+
     @property
     def key(self) -> SecretStr | None: ...
     @property
@@ -98,10 +103,17 @@ class Keyed(Protocol):
 
 
 def explain(error: BaseException, model: Keyed | None = None) -> str:
+    """Put any error into a short message for the user, with API keys hidden.
+
+    Args:
+        error: What was raised.
+        model: The model that was being called, if any. Its key is hidden whatever it looks like.
+    """
     return shorten(_without_keys(_explain(error), model.key if model else None), 600)
 
 
 def _explain(error: BaseException) -> str:
+    """Put an error into words, according to its kind."""
     if isinstance(error, LabError):
         return str(error)
     if isinstance(error, SummaryError):
@@ -122,6 +134,7 @@ def _explain(error: BaseException) -> str:
 
 
 def _sqlite_failure(error: sqlite3.Error) -> str:
+    """Say what is wrong with the SQLite file, going by SQLite's error code."""
     while isinstance(error.__context__, sqlite3.Error):  # The store's failed COMMIT hides the first error.
         error = error.__context__
     code = (getattr(error, "sqlite_errorname", None) or "SQLITE_ERROR").split("_")[1]
@@ -130,11 +143,13 @@ def _sqlite_failure(error: sqlite3.Error) -> str:
 
 
 def cosmos_failure(error: BaseException) -> str:
+    """Say why Cosmos DB failed, going by the HTTP status."""
     other = N_("Cosmos DB cannot be reached or refused the request. Check COSMOSDB_ENDPOINT and COSMOSDB_KEY.")
     return _(_COSMOS.get(getattr(error, "status_code", 0), other))
 
 
 def _without_keys(text: str, key: SecretStr | None) -> str:
+    """Hide this key, and anything else that looks like an API key."""
     # A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message.
     if key and len(key) >= SHORTEST_KEY:
         text = text.replace(key.get_secret_value(), "[key]")
@@ -142,6 +157,12 @@ def _without_keys(text: str, key: SecretStr | None) -> str:
 
 
 def diagnose(error: Exception, model: Keyed) -> Problem:
+    """Work out why a request to a model failed, and whether it is worth sending again.
+
+    Args:
+        error: What the model's client raised.
+        model: The model that was called.
+    """
     causes = _causes(error)
     for cause in causes:
         if hasattr(cause, "status_code") or getattr(cause, "body", None) is not None:
@@ -163,51 +184,58 @@ def diagnose(error: Exception, model: Keyed) -> Problem:
 
 
 def _causes(error: BaseException | None) -> list[BaseException]:
-    found: list[BaseException] = []
-    while error and error not in found:
-        found.append(error)
+    """List an error and the errors that led to it, the outermost first."""
+    causes: list[BaseException] = []
+    while error and error not in causes:
+        causes.append(error)
         error = error.__cause__ or error.__context__
-    return found
+    return causes
 
 
 def _refused(error: Any, model: Keyed) -> Problem:
+    """Diagnose an error response from its HTTP status and its body."""
     reason = shorten(well_formed(_without_keys(_reason(error.body), model.key)), 300)
-    whole = json.dumps(error.body, default=str)
+    body = json.dumps(error.body, default=str)
     code = error.body.get("code") if isinstance(error.body, dict) else None
     status = getattr(error, "status_code", code if isinstance(code, int) else 200)
 
-    def says(pattern: str) -> bool:
-        return re.search(pattern, whole, re.IGNORECASE) is not None
+    def body_matches(pattern: str) -> bool:
+        return re.search(pattern, body, re.IGNORECASE) is not None
 
-    def said(message: str) -> str:
+    def with_reason(message: str) -> str:
         return _("{problem} It said: “{reason}”", problem=message, reason=reason) if reason else message
 
     if status == 200 and isinstance(error, NotAReply) and isinstance(error.body, str):
         message = _("The endpoint sent a web page or plain text, not a model's reply. Check the base URL.")
-        return Problem(said(message), fatal=True)
-    if status == 401 or (status == 400 and says(_BAD_KEY)):
-        message = said(_("The provider rejected the API key.")) if model.key else _("The endpoint wants an API key.")
+        return Problem(with_reason(message), fatal=True)
+    if status == 401 or (status == 400 and body_matches(_BAD_KEY)):
+        message = (
+            with_reason(_("The provider rejected the API key.")) if model.key else _("The endpoint wants an API key.")
+        )
         return Problem(paragraph(message, _(model.key_advice)), fatal=True)
-    wait = _retry_after(error, whole)
-    if status == 402 or says(_NO_QUOTA) or (says("exceeded your current quota") and not wait):
-        return Problem(said(_("The account's quota or credit with the provider is used up.")), fatal=True)
+    wait = _retry_after(error, body)
+    if status == 402 or body_matches(_NO_QUOTA) or (body_matches("exceeded your current quota") and not wait):
+        return Problem(with_reason(_("The account's quota or credit with the provider is used up.")), fatal=True)
     if status == 403:
-        return Problem(said(_("The API key is not allowed to use this model.")), fatal=True)
-    if status in (404, 405) or says(_BAD_MODEL):
-        return Problem(said(_("The endpoint does not know this model. Check its name and the base URL.")), fatal=True)
-    if status == 429 or says("rate_limit_exceeded"):
-        never_fits = says("request too large")
-        return Problem(said(_("The provider's rate limit was reached.")), wait=None if never_fits else wait)
-    if status == 413 or says(OVERFLOW.pattern):
-        return Overflow(said(_(TOO_LARGE)))
-    if status >= 500 or status == 408 or says("server_error|overloaded"):
-        return Problem(said(_("The provider had an error of its own.")), passing=True)
-    if says("does not support tools"):
-        return Problem(said(_("This model takes no tools, which chat needs. Choose another model.")), fatal=True)
+        return Problem(with_reason(_("The API key is not allowed to use this model.")), fatal=True)
+    if status in (404, 405) or body_matches(_BAD_MODEL):
+        return Problem(
+            with_reason(_("The endpoint does not know this model. Check its name and the base URL.")), fatal=True
+        )
+    if status == 429 or body_matches("rate_limit_exceeded"):
+        never_fits = body_matches("request too large")
+        return Problem(with_reason(_("The provider's rate limit was reached.")), wait=None if never_fits else wait)
+    if status == 413 or body_matches(OVERFLOW.pattern):
+        return Overflow(with_reason(_(TOO_LARGE)))
+    if status >= 500 or status == 408 or body_matches("server_error|overloaded"):
+        return Problem(with_reason(_("The provider had an error of its own.")), passing=True)
+    if body_matches("does not support tools"):
+        return Problem(with_reason(_("This model takes no tools, which chat needs. Choose another model.")), fatal=True)
     return Problem(_("The provider refused the request: “{reason}”", reason=reason or f"HTTP {status}"))
 
 
 def _reason(body: Any) -> str:
+    """Find the provider's own explanation in a response's body, which may be JSON, HTML or plain text."""
     match body:
         case [first, *_rest]:
             return _reason(first)
@@ -215,12 +243,16 @@ def _reason(body: Any) -> str:
             return next(filter(None, (_reason(body.get(name)) for name in ("error", "message", "detail", "msg"))), "")
         case str():
             title = re.search(r"<title[^>]*>(.*?)</title>", body[:20_000], re.IGNORECASE | re.DOTALL)
-            text = title[1] if title else re.sub(r"<[^<>]*>", " ", body) if body.lstrip().startswith("<") else body
-            return " ".join(text.split())
+            if title:
+                body = title[1]
+            elif body.lstrip().startswith("<"):
+                body = re.sub(r"<[^<>]*>", " ", body)
+            return " ".join(body.split())
     return ""
 
 
 def _retry_after(error: Any, body: str) -> float:
+    """Return the seconds that the provider asks us to wait, or 0 if it does not say."""
     headers = error.response.headers if hasattr(error, "response") else {}
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)

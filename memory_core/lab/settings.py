@@ -22,6 +22,8 @@ _pinned: dict[str, Any] = {}
 
 
 class Environment(BaseSettings):
+    """The settings. Each is read from the variable that its alias names."""
+
     model_config = SettingsConfigDict(extra="ignore", env_ignore_empty=True, case_sensitive=True)
 
     api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
@@ -46,22 +48,27 @@ class Environment(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Read the environment first, and Streamlit's secrets files for whatever it lacks."""
         secrets = [folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd())]
         return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, secrets)
 
 
 def prefer_environment() -> None:
-    """Streamlit copies secrets.toml over os.environ as its server starts, and again whenever the file changes."""
+    """Make the variables that the process started with win over secrets.toml.
+
+    Streamlit copies secrets.toml over os.environ as its server starts, and again whenever the file changes.
+    """
     os.environ.update(_at_start)
     names = (str(field.validation_alias) for field in Environment.model_fields.values())
     _pinned.update({name: _at_start[name] for name in names if name in _at_start})
 
 
 def environment() -> Environment:
+    """Read the settings, or raise InputError with the first thing that is wrong with them."""
     try:
-        found = Environment(**_pinned)
+        settings = Environment(**_pinned)
     except ValidationError as error:
         raise InputError(first_problem(error)) from None
     except (ValueError, OSError) as error:
         raise InputError(_(".streamlit/secrets.toml cannot be read: {reason}", reason=error)) from None
-    return found.model_copy(update={"home": found.home.expanduser()})
+    return settings.model_copy(update={"home": settings.home.expanduser()})

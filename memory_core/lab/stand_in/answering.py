@@ -9,7 +9,7 @@ from zlib import crc32
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from memory_core.lab.stand_in import phrases as says
+from memory_core.lab.stand_in import phrases
 from memory_core.lab.stand_in.reading import Passage, passages_in
 from memory_core.lab.stand_in.summarising import is_question, summarise
 from memory_core.middleware.ranking import TurnIndex, profile_of, rank
@@ -29,12 +29,12 @@ CHARACTERS_READ = 1000
 RECAP_TOKENS = 120
 _SMALL_TALK = {
     r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there| again)?(?:\W+how are you)?"
-    r"|how are you|[你您]好[呀啊吗]?|嗨|在吗": says.GREETING,
+    r"|how are you|[你您]好[呀啊吗]?|嗨|在吗": phrases.GREETING,
     r"(?:(?:ok|okay|great|好的?)\W*)?(?:(?:many )?thanks|thank you|thx|cheers|谢谢[你您]?|多谢|感谢)"
-    r"(?: a lot| (?:so|very) much)?(?: for (?:your|the) help|\W+that helps)?": says.WELCOME,
-    r"(?:good)?bye|see you|再见|拜拜": says.GOODBYE,
+    r"(?: a lot| (?:so|very) much)?(?: for (?:your|the) help|\W+that helps)?": phrases.WELCOME,
+    r"(?:good)?bye|see you|再见|拜拜": phrases.GOODBYE,
     r"(?:(?:hi|hello|你好)\W*)?(?:help|what (?:else )?can you do(?: for me)?|(?:who|what) are you|how do you work"
-    r"|你(?:能|会|可以)(?:做|干)些?(?:什么|啥)|你是谁|帮助)": says.ABILITIES,
+    r"|你(?:能|会|可以)(?:做|干)些?(?:什么|啥)|你是谁|帮助)": phrases.ABILITIES,
 }
 _WANTS_RECAP = re.compile(
     r"\b(?:summari[sz]e|recap|sum up|summary of)(?: (?:our|this|the) (?:chat|conversation)| what| everything|\W*$)"
@@ -61,7 +61,7 @@ def answer(message: BaseMessage, earlier: list[BaseMessage]) -> str:
     if len(text) < 100 and _WANTS_RECAP.search(text):
         return _recap(passages_in(earlier), chinese)
     if not (question := _question_in(text)):
-        return says.ACKNOWLEDGEMENTS[crc32(text.encode(errors="replace")) % len(says.ACKNOWLEDGEMENTS)][chinese]
+        return phrases.ACKNOWLEDGEMENTS[crc32(text.encode(errors="replace")) % len(phrases.ACKNOWLEDGEMENTS)][chinese]
     passages = passages_in(earlier)
     this_message = Passage(text, "user", turn=message.response_metadata.get("turn"))
     turns_sent = _turns_sent([*earlier, message], passages, chinese)
@@ -94,8 +94,8 @@ def best_sentences(question: str, passages: Sequence[Passage]) -> list[Passage]:
         return []
     # The ranking lends a match's score to its neighbours, so blank entries keep unrelated sentences apart.
     entries: list[Passage | None] = []
-    for _gap, adjacent in groupby(enumerate(matching), lambda pair: pair[1] - pair[0]):
-        entries += [None, *(candidates[place] for _order, place in adjacent)]
+    for adjacent in _consecutive(matching):
+        entries += [None, *(candidates[place] for place in adjacent)]
     # It also weighs a word by its rarity, so the sentences that do not match are counted in.
     unmatched = len(candidates) + len(passages)
     index = TurnIndex(turns=unmatched).extended([[HumanMessage(entry.text if entry else "")] for entry in entries])
@@ -111,7 +111,7 @@ def _statements(passage: Passage) -> list[str]:
 
 
 def _is_a_question(sentence: str, passage: Passage) -> bool:
-    """Users leave question marks out, so their sentences also go by their words."""
+    """Tell whether a sentence asks something. Users leave question marks out, so theirs also go by their words."""
     typed = passage.speaker == "user" and passage.place != "summary"
     return _asks(sentence) if typed else sentence.endswith(("?", "？"))
 
@@ -123,58 +123,75 @@ def _word_positions(asked: frozenset[str], text: str) -> list[int]:
 
 
 def _question_in(text: str) -> str:
+    """Return the sentences of a message that ask for something, or "" if there are none."""
     return " ".join(filter(_asks, sentences(text)))[-QUESTION_LENGTH:]
 
 
 def _asks(sentence: str) -> bool:
+    """Tell whether a sentence is a question, or an order that wants an answer."""
     return is_question(sentence) or _WANTS_AN_ANSWER.search(sentence) is not None
 
 
 def _small_talk(text: str) -> tuple[str, str] | None:
+    """Return the reply, in both languages, to a greeting, thanks, goodbye or call for help. None for all else."""
     fitting = (reply for words, reply in _SMALL_TALK.items() if re.fullmatch(rf"\W*(?:{words})\W*", text, re.I))
     return next(fitting, None) if len(text) < 60 else None
 
 
 def _tells_nothing(text: str) -> bool:
+    """Tell whether a message is too slight to be worth quoting: small talk, or a question of one word."""
     if len(text) > 30 or any(map(str.isdigit, text)):
         return False
-    return bool(_small_talk(text) or _WANTS_RECAP.search(text)) or len(terms(text)) <= _asks(text)
+    if _small_talk(text) or _WANTS_RECAP.search(text):
+        return True
+    return len(terms(text)) <= (1 if _asks(text) else 0)
 
 
 def _turns_sent(messages: list[BaseMessage], passages: list[Passage], chinese: bool) -> str:
     """Name the turns in the request, if their numbers prove that others are missing and nothing stands in for them."""
     human = [message for message in messages if message.type == "human"]
-    turns = sorted({one.response_metadata.get("turn", 0) for one in human if "lc_source" not in one.additional_kwargs})
-    has_more = any(one.name == LOOK_UP for one in messages) or any(one.place in ("note", "memory") for one in passages)
-    if has_more or not turns or not turns[0] or len(turns) == turns[-1]:
+    typed = [message for message in human if "lc_source" not in message.additional_kwargs]
+    turns = sorted({message.response_metadata.get("turn", 0) for message in typed})
+    has_look_ups = any(message.name == LOOK_UP for message in messages)
+    has_notes = any(passage.place in ("note", "memory") for passage in passages)
+    if has_look_ups or has_notes or not turns or not turns[0] or len(turns) == turns[-1]:
         return ""
-    runs = [[turn for _, turn in run] for _, run in groupby(enumerate(turns), lambda pair: pair[1] - pair[0])]
-    spans = [says.RANGE[chinese].format(run[0], run[-1]) if run[1:] else str(run[0]) for run in runs]
-    named = (says.TURNS if turns[1:] else says.ONE_TURN)[chinese].format(says.COMMA[chinese].join(spans))
-    summarised = any(one.additional_kwargs.get("lc_source") == "summarization" for one in human)
-    return says.AND_SUMMARY[chinese].format(named) if summarised else named
+    spans = [
+        phrases.RANGE[chinese].format(run[0], run[-1]) if len(run) > 1 else str(run[0]) for run in _consecutive(turns)
+    ]
+    named = (phrases.TURNS if len(turns) > 1 else phrases.ONE_TURN)[chinese].format(phrases.COMMA[chinese].join(spans))
+    summarised = any(message.additional_kwargs.get("lc_source") == "summarization" for message in human)
+    return phrases.AND_SUMMARY[chinese].format(named) if summarised else named
+
+
+def _consecutive(numbers: list[int]) -> list[list[int]]:
+    """Split ascending numbers into runs without a gap: [1, 2, 5] gives [[1, 2], [5]]."""
+    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    return [[number for _index, number in run] for _offset, run in runs]
 
 
 def _quote_matches(matches: list[Passage], question: str, turns_sent: str, chinese: bool) -> str:
     """Lead with the best match. The next best follow, since one of them may correct it."""
     distinct = {match.text: match for match in reversed(matches)}
     best, *others = [match for match in matches if distinct[match.text] is match][: 1 + OTHER_MATCHES_SHOWN]
-    small_print = [says.SENT_ONLY[chinese].format(turns_sent)] if turns_sent else []
+    small_print = [phrases.SENT_ONLY[chinese].format(turns_sent)] if turns_sent else []
     small_print += [f"- {_quote(match, question, chinese)}" for match in others]
     return "\n\n".join(filter(None, [_quote(best, question, chinese), "\n".join(small_print)]))
 
 
 def _list_users_words(passages: list[Passage], turns_sent: str, chinese: bool) -> str:
     """Say that nothing matches, and show the user's words from both ends of the request, which may hold the answer."""
-    opening = says.FORGOT[chinese].format(turns_sent) if turns_sent else says.NO_MATCH[chinese]
-    said = [passage for passage in passages if passage.speaker == "user"]
-    said = [passage for passage in said if not _tells_nothing(passage.text)] or said
-    if not said:
-        return opening if turns_sent else says.SEES_NOTHING[chinese]
-    nearest_an_end = heapq.nsmallest(PASSAGES_LISTED, range(len(said)), key=lambda at: min(at, len(said) - at))
-    lines = [f"- {_quote(said[at], '', chinese)}" for at in sorted(nearest_an_end)]
-    more = [says.MORE[chinese].format(len(said) - len(lines))] if len(said) > len(lines) else []
-    return "\n".join([opening, "", says.SEES[chinese], *lines, *more])
+    opening = phrases.FORGOT[chinese].format(turns_sent) if turns_sent else phrases.NO_MATCH[chinese]
+    from_user = [passage for passage in passages if passage.speaker == "user"]
+    from_user = [passage for passage in from_user if not _tells_nothing(passage.text)] or from_user
+    if not from_user:
+        return opening if turns_sent else phrases.SEES_NOTHING[chinese]
+    nearest_an_end = heapq.nsmallest(
+        PASSAGES_LISTED, range(len(from_user)), key=lambda index: min(index, len(from_user) - index)
+    )
+    lines = [f"- {_quote(from_user[index], '', chinese)}" for index in sorted(nearest_an_end)]
+    more = [phrases.MORE[chinese].format(len(from_user) - len(lines))] if len(from_user) > len(lines) else []
+    return "\n".join([opening, "", phrases.SEES[chinese], *lines, *more])
 
 
 def _quote(passage: Passage, question: str, chinese: bool) -> str:
@@ -182,14 +199,17 @@ def _quote(passage: Passage, question: str, chinese: bool) -> str:
     first_word = next(iter(_word_positions(terms(question), passage.text)), 0)
     start = max(0, first_word - QUOTE_LENGTH // 4) if len(passage.text) > QUOTE_LENGTH else 0
     words = shorten("…" * bool(start) + passage.text[start : start + 4 * QUOTE_LENGTH], QUOTE_LENGTH)
-    place = says.TURN[chinese].format(passage.turn) if passage.turn else says.PLACES[passage.place][chinese]
+    place = phrases.TURN[chinese].format(passage.turn) if passage.turn else phrases.PLACES[passage.place][chinese]
     return f"{place}“{words}”"
 
 
 def _recap(passages: list[Passage], chinese: bool) -> str:
-    texts = [one.text for one in passages if one.speaker == "user" and one.place not in ("shelf", "memory")]
-    said = "\n".join(f"User: {text}" for text in [text for text in texts if not _tells_nothing(text)] or texts)
-    if not said:
-        return says.NO_RECAP[chinese]
-    lines = summarise(said, RECAP_TOKENS).splitlines()
-    return "\n".join([says.RECAP[chinese], *(f"- {line.removeprefix('User: ')}" for line in lines)])
+    """Summarise what the user has said in this request, as a list."""
+    texts = [
+        passage.text for passage in passages if passage.speaker == "user" and passage.place not in ("shelf", "memory")
+    ]
+    conversation = "\n".join(f"User: {text}" for text in [text for text in texts if not _tells_nothing(text)] or texts)
+    if not conversation:
+        return phrases.NO_RECAP[chinese]
+    lines = summarise(conversation, RECAP_TOKENS).splitlines()
+    return "\n".join([phrases.RECAP[chinese], *(f"- {line.removeprefix('User: ')}" for line in lines)])

@@ -26,8 +26,8 @@ from memory_core.text.matching import fold, sentences
 
 _Call = tuple[str, dict[str, Any]]
 
-READ = 2000
-"""The characters of a message that can ask for a tool."""
+CHARACTERS_READ = 2000
+"""Only this many characters of a message are searched for a request to use a tool."""
 MOST_CALLS = 8
 _SETTING = re.compile(
     r"(?:\bset|\band|,) my ([\w ]+?) (?:preference )?to (.+?)(?=,? and (?:set )?my |, my |[.!]?$)"
@@ -37,7 +37,7 @@ _SETTING = re.compile(
 _ABOUT_ME = re.compile(r"^(?:\w+,? ){0,3}?(?:i|my)\b|^(?:请记住[，：]?|其实|现在)?我", re.IGNORECASE)
 _CLAUSE = re.compile(r",? (?:and|but) (?=(?:I|i|my)\b)|(?<=[^，]{4})，(?=我)")
 # Only these say beyond doubt which single thing they give a value for.
-_ONE_VALUE = {
+_SINGLE_VALUE_TOPICS = {
     r"\b[Mm]y name is (?:now )?[A-Z]|我的名字(?:[是叫]|改[成为])": "name",
     r"\b[Ii](?: now| just|['’]ve| have)* (?:live in|moved to) [A-Z]|^我(?:现在)?(?:住在|搬到)": "home",
     r"\b[Ii](?:['’]m| am)(?: now)? \d+ years old|^我今年\d+岁": "age",
@@ -47,7 +47,7 @@ _ONE_VALUE = {
 }
 _TOPICS = (N_("name"), N_("home"), N_("age"), N_("email"), N_("phone"), N_("address"), N_("birthday"), N_("budget"))
 _POLITE_OPENING = r"(?:\s|,|please|now|(?:can|could|would|will) you|请|帮我|你能|麻烦)*"
-_GLOSSES = {
+_TOOL_WORDS = {
     "查": "look up",
     "用户": "user",
     "资料|账[户号]|my (?:account|profile)": "user details",
@@ -58,26 +58,39 @@ _GLOSSES = {
 
 
 def _plan_calls(text: str, tools: list[dict[str, Any]]) -> list[_Call]:
-    """It calls a tool when the user's words ask for one and supply its arguments."""
-    text = text[:READ] if tools else ""
+    """Return the tool calls that the user's words ask for and supply the arguments of.
+
+    The tools that set a preference and save a memory are recognised by their parameters, and the others by their names.
+    """
+    text = text[:CHARACTERS_READ] if tools else ""
     by_parameters = {frozenset(_properties(tool)): tool["name"] for tool in tools}
     setter = by_parameters.get(frozenset({"name", "value"}))
-    if setter and re.search(r"\bset my\b|设", text, re.IGNORECASE):
-        found = (match for sentence in sentences(text) for match in _SETTING.findall(sentence))
-        if calls := [(setter, {"name": (a or c).lower(), "value": b or d}) for a, b, c, d in found]:
-            return calls
+    if setter and (settings := _settings_in(text)):
+        return [(setter, {"name": name, "value": value}) for name, value in settings]
     if calls := [call for tool in tools if (call := _asked_for(text, tool))]:
         return calls
     if saver := by_parameters.get(frozenset({"topic", "fact"})):
-        said = [
-            clause for sentence in sentences(text) for clause in _CLAUSE.split(sentence) if not is_question(sentence)
-        ]
-        facts = [fact for fact in said if _ABOUT_ME.match(fact) and terms(fact)][:MOST_CALLS]
-        return [(saver, {"topic": _topic(fact), "fact": fact}) for fact in facts]
+        return [(saver, {"topic": _topic(fact), "fact": fact}) for fact in _facts_about_the_user(text)]
     return []
 
 
+def _settings_in(text: str) -> list[tuple[str, str]]:
+    """Return the name and value of each preference that the user asks to set."""
+    if not re.search(r"\bset my\b|设", text, re.IGNORECASE):
+        return []
+    matches = (match for sentence in sentences(text) for match in _SETTING.findall(sentence))
+    return [((name or name_zh).lower(), value or value_zh) for name, value, name_zh, value_zh in matches]
+
+
+def _facts_about_the_user(text: str) -> list[str]:
+    """Return the clauses in which users state something about themselves."""
+    statements = [sentence for sentence in sentences(text) if not is_question(sentence)]
+    clauses = [clause for sentence in statements for clause in _CLAUSE.split(sentence)]
+    return [clause for clause in clauses if _ABOUT_ME.match(clause) and terms(clause)][:MOST_CALLS]
+
+
 def _properties(tool: dict[str, Any]) -> dict[str, Any]:
+    """Return a tool's parameters by name, or nothing if its schema is malformed."""
     properties = (tool.get("parameters") or {}).get("properties")
     return properties if isinstance(properties, dict) else {}
 
@@ -86,7 +99,9 @@ def _asked_for(text: str, tool: dict[str, Any]) -> _Call | None:
     """Return a call of the tool if one sentence asks for it. Its arguments are the quoted or numbered values."""
     if not any(_requests_tool(sentence, tool["name"]) for sentence in sentences(text)):
         return None
-    values = [a or b for a, b in re.findall(r'["“]([^"”]+)["”]|([\w-]*\d[\w-]*)', text, re.ASCII)]
+    values = [
+        quoted or numbered for quoted, numbered in re.findall(r'["“]([^"”]+)["”]|([\w-]*\d[\w-]*)', text, re.ASCII)
+    ]
     required = (tool.get("parameters") or {}).get("required") or []
     if len(values) < len(required):
         return None
@@ -95,19 +110,23 @@ def _asked_for(text: str, tool: dict[str, Any]) -> _Call | None:
 
 def _requests_tool(sentence: str, tool_name: str) -> bool:
     """Tell whether a sentence orders what a tool's name says, or asks about the thing that it names."""
-    for pattern, english in _GLOSSES.items():
+    for pattern, english in _TOOL_WORDS.items():
         sentence = re.sub(pattern, f" {english} ", sentence, flags=re.IGNORECASE)
     verb, _underscore, subject = tool_name.partition("_")
-    name, said = terms(tool_name), terms(sentence)
+    name_terms, sentence_terms = terms(tool_name), terms(sentence)
     is_an_order = re.match(rf"{_POLITE_OPENING}{re.escape(verb)}\b", sentence, re.IGNORECASE) is not None
-    if is_an_order and 3 * len(name & said) >= 2 * len(name):
+    if is_an_order and 3 * len(name_terms & sentence_terms) >= 2 * len(name_terms):
         return True
-    return is_question(sentence) and len(terms(subject)) > 1 and terms(subject) <= said
+    return is_question(sentence) and len(terms(subject)) > 1 and terms(subject) <= sentence_terms
 
 
 def _topic(fact: str) -> str:
-    """Saving under a topic replaces what it held, so any other fact gets a topic that is its alone."""
-    for pattern, topic in _ONE_VALUE.items():
+    """Choose the topic to save a fact under.
+
+    Saving under a topic replaces what it held, so only a fact with a single value, such as a name, gets a shared topic.
+    Any other gets a topic that is its alone.
+    """
+    for pattern, topic in _SINGLE_VALUE_TOPICS.items():
         if match := re.search(pattern, fact):
             return match.expand(topic)
     same = re.sub(r"no longer |不再|[.!。！]+$", "", fold(fact))  # Taking a fact back in its own words replaces it.
@@ -115,15 +134,19 @@ def _topic(fact: str) -> str:
 
 
 def topic_words(topic: str) -> str:
-    """For the page. A topic that is one fact's alone says nothing that the fact does not."""
+    """Return a memory's topic as the page shows it. A topic that is one fact's alone adds nothing, so it gives ""."""
     if topic.startswith("favourite "):
         return _("favourite {thing}", thing=topic.partition(" ")[2])
-    return _(topic) if topic in _TOPICS else "" if re.search(r"\([0-9a-f]{4}\)$", topic) else topic
+    if topic in _TOPICS:
+        return _(topic)
+    return "" if re.search(r"\([0-9a-f]{4}\)$", topic) else topic
 
 
 class OfflineModel(BaseChatModel):
+    """The stand-in as a LangChain chat model."""
+
     summarises: bool = False
-    """Makes it a strategy's helper, which takes any prompt as a request to summarise the conversation in it."""
+    """Whether it is a strategy's summariser, which takes any prompt as a request to summarise a conversation."""
 
     @property
     def _llm_type(self) -> str:
@@ -152,6 +175,7 @@ class OfflineModel(BaseChatModel):
         yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_call_chunks=calls))
 
     def _reply(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+        """Reply as the agent or, as a summariser, with a recorded summary if one matches the request."""
         if not self.summarises:
             return reply_to(messages, tools)
         if summary := recorded_summary(messages):
@@ -160,6 +184,12 @@ class OfflineModel(BaseChatModel):
 
 
 def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+    """Reply to a request as the agent: with a summary if one is asked for, with tool calls, or with an answer.
+
+    Args:
+        messages: The whole request.
+        tools: The tools on offer, as OpenAI's function schemas.
+    """
     last = messages[-1]
     if last.text.startswith("<conversation>\n"):
         return AIMessage(summarise(*read_prompt(messages)))
@@ -179,13 +209,14 @@ def reply_to(messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMess
 
 
 def _after_tools(messages: list[BaseMessage]) -> str:
-    called = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
-    asked = max((index for index, message in enumerate(messages) if message.type == "human"), default=0)
-    chinese = is_chinese(messages[asked].text)
+    """Write the reply that follows tool results: answer from a look-up, quote the results, or confirm a save."""
+    last_call = max((index for index, message in enumerate(messages) if message.type == "ai"), default=0)
+    last_question = max((index for index, message in enumerate(messages) if message.type == "human"), default=0)
+    chinese = is_chinese(messages[last_question].text)
     if messages[-1].name == LOOK_UP:
-        return answer(messages[asked], [messages[-1], *messages[:asked]])
-    results: list[str] = list(dict.fromkeys(result.text for result in messages[called + 1 :]))
+        return answer(messages[last_question], [messages[-1], *messages[:last_question]])
+    results: list[str] = list(dict.fromkeys(result.text for result in messages[last_call + 1 :]))
     if not all(map(is_receipt, results)):
         return TOOL_SAID[chinese].format(shorten(" ".join(result[:2000] for result in results), 1000))
-    reply = answer(messages[asked], messages[:asked])  # Saving answered no question.
+    reply = answer(messages[last_question], messages[:last_question])  # Saving answered no question.
     return SAVED[chinese] if any(reply in pair for pair in ACKNOWLEDGEMENTS) else reply

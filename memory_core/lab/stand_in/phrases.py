@@ -44,7 +44,7 @@ PLACES = {
     "state": ("From the session state: ", "来自会话状态："),
 }
 
-# Stored threads hold what earlier versions said.
+# The stand-in no longer says these, but stored threads may hold them.
 _STORED_REPLIES = ("Noted.", "记下了。", "I can't find that in what I was sent.", "我收到的内容里找不到这个。")
 _STORED_OPENINGS = (("I found this: “", "我找到了这句：“"), ("I only match words, and", "我只会比对字词，没有"))
 _WHOLE_REPLIES = frozenset(_STORED_REPLIES).union(

@@ -56,6 +56,7 @@ def passages_in(messages: Sequence[BaseMessage]) -> list[Passage]:
 
 
 def _passages_of(message: BaseMessage, turn: int | None) -> Iterator[Passage]:
+    """Yield the passages of one message, which may be a system prompt, look-up, stub, summary or note."""
     text = message.content if isinstance(message.content, str) else str(message.text)
     source, speaker = message.additional_kwargs.get("lc_source"), _SPEAKERS.get(message.type, "tool")
     if message.type == "system":  # After its instructions, Chat lists the state, then memories with the newest first.
@@ -63,8 +64,8 @@ def _passages_of(message: BaseMessage, turn: int | None) -> Iterator[Passage]:
             yield from _by_speaker(line, "memory") if topic else [Passage(line, "tool", "state")]
     elif message.name == LOOK_UP:
         pieces = _LOOKED_UP.split(text)
-        for author, found in zip(pieces[1::2], pieces[2::2], strict=True):
-            yield Passage(found.strip(), _SPEAKERS.get(author, "tool"), "shelf")
+        for author, looked_up in zip(pieces[1::2], pieces[2::2], strict=True):
+            yield Passage(looked_up.strip(), _SPEAKERS.get(author, "tool"), "shelf")
     elif stub := _STUB.fullmatch(text):
         yield Passage(stub[1], speaker, "stub", turn)
     elif message.type == "human" and (source == "summarization" or text.startswith(_SUMMARY_HEADING)):

@@ -35,17 +35,30 @@ _PIECE = re.compile(rf"[{UNSPACED}]|\d{{1,3}}|[^\W\d_{UNSPACED}]{{1,7}}|[^\w\s]{
 
 @dataclass(frozen=True)
 class _Sentence:
+    """A sentence that could go into a summary."""
+
     line: str
+    """The sentence, after its speaker's label."""
     weight: float
     details: frozenset[str]
+    """The numbers, addresses and names in it."""
     lasting: bool
+    """Whether the user seems to state a rule, or something about themselves."""
     length: int
+    """A quick estimate of its tokens."""
 
     def worth(self, known: set[str]) -> float:
+        """Score the sentence by what it adds, per token, to the details that the summary already holds."""
         return self.weight * (0.1 + min(len(self.details - known), 3) + 1.5 * self.lasting) / (self.length + 8)
 
 
 def summarise(conversation: str, max_tokens: int) -> str:
+    """Pick the best sentences that fit, and return them in their original order.
+
+    Args:
+        conversation: Lines that begin with a speaker, such as `User: `.
+        max_tokens: The most that the summary may take.
+    """
     candidates = _candidates(conversation)
     known: set[str] = set()
     queue = [(-sentence.worth(known), index) for index, sentence in enumerate(candidates)]
@@ -53,11 +66,11 @@ def summarise(conversation: str, max_tokens: int) -> str:
     chosen: list[int] = []
     room = max_tokens
     while queue:
-        promised, index = heapq.heappop(queue)
+        queued_score, index = heapq.heappop(queue)
         sentence = candidates[index]
         if sentence.length > room:
             continue
-        if sentence.worth(known) < -promised:  # A chosen sentence has covered some of its details.
+        if sentence.worth(known) < -queued_score:  # A chosen sentence has covered some of its details.
             heapq.heappush(queue, (-sentence.worth(known), index))
             continue
         chosen.append(index)
@@ -72,26 +85,28 @@ def summarise(conversation: str, max_tokens: int) -> str:
 
 
 def _candidates(conversation: str) -> list[_Sentence]:
-    found: dict[str, _Sentence] = {}
-    speaker, own = "User", False
+    """Split a conversation into distinct sentences, without the stand-in's own replies."""
+    candidates: dict[str, _Sentence] = {}
+    speaker, is_stand_in = "User", False
     for line in conversation.splitlines():
         if label := _SPEAKER.match(line):
             speaker, line = label[1], line[label.end() :]
-            own = speaker == "Assistant" and is_own_reply(line)  # Its quotes would bring back what was dropped.
-        for whole in () if own else sentences(line):
+            is_stand_in = speaker == "Assistant" and is_own_reply(line)  # Its quotes would bring back what was dropped.
+        for whole in () if is_stand_in else sentences(line):
             text = shorten(whole, 400)
             labelled = f"{speaker}: {text}"
-            found[labelled] = _Sentence(
+            candidates[labelled] = _Sentence(
                 labelled,
                 _WEIGHT[speaker] * (0.3 if is_question(text) else 1),
                 frozenset(_DETAIL.findall(text)),
                 speaker == "User" and _LASTING.search(text) is not None,
                 len(_PIECE.findall(labelled)) + 1,
             )
-    return list(found.values())
+    return list(candidates.values())
 
 
 def is_question(sentence: str) -> bool:
+    """Tell whether a sentence is a question, by its mark or by its words."""
     return _QUESTION.search(sentence) is not None
 
 
@@ -104,7 +119,7 @@ _SPEAKERS = {
     "note": "Note",
 }
 _ROLES = "|".join([*_SPEAKERS, "system"])
-_OWN = re.compile(r"<conversation>\n(.*)\n</conversation>", re.DOTALL)
+_OUR_FORMAT = re.compile(r"<conversation>\n(.*)\n</conversation>", re.DOTALL)
 _XML = re.compile(r'<(?:message type|tool_call id="[^"<]*" name)="([^"<]*)">(?:\s*<content>)?([^<]*)')
 _PRINTED = re.compile(
     rf"""(?:\b({_ROLES})Message\(content=|["'](?:role|type)["']: ["']({_ROLES})["'], ["']content["']: )"""
@@ -121,80 +136,106 @@ _LIMIT = re.compile(r"(?:at most|under|within|more than|up to|不超过) ?(\d{1,
 
 
 def read_prompt(messages: Sequence[BaseMessage]) -> tuple[str, int]:
-    """The conversation as `User: ...` lines, and the tokens that its summary may take."""
+    """Find the conversation in any summariser's prompt.
+
+    Returns the conversation as `User: ...` lines, and the tokens that its summary may take.
+    """
     system = "\n".join(message.text for message in messages if message.type == "system")
     others = [message for message in messages if message.type != "system"]
-    if len(others) == 1 and (own := _OWN.fullmatch(others[0].text)) and not _XML.search(own[1]):
-        return own[1], _limit(system)
+    if len(others) == 1 and (ours := _OUR_FORMAT.fullmatch(others[0].text)) and not _XML.search(ours[1]):
+        return ours[1], _token_limit(system)
     if all(message.type == "human" for message in others) and len(others) < 3:
         prompt = "\n\n".join(message.text for message in others)
-        said, instructions = _pasted(prompt)
-        if not said:
-            said, instructions = _pasted(system)
+        conversation, instructions = _messages_pasted_in(prompt)
+        if not conversation:
+            conversation, instructions = _messages_pasted_in(system)
             instructions += prompt
-        if not said:
-            said, instructions = _unlabelled(prompt, instructed=bool(system))
+        if not conversation:
+            conversation, instructions = _split_unlabelled(prompt, instructed=bool(system))
     else:
-        said, instructions = _passed(others, system)
+        conversation, instructions = _messages_passed(others, system)
     lines = (
         text if _LABEL.match(text) else f"{_SPEAKERS.get(role.lower(), 'Call')}: {text}"
-        for role, whole in said
+        for role, whole in conversation
         if role.lower() != "system" and (text := _HEADING.sub("", whole).strip())
     )
-    return "\n".join(lines), _limit(instructions, system if others else "")
+    return "\n".join(lines), _token_limit(instructions, system if others else "")
 
 
-def _limit(*instructions: str) -> int:
+def _token_limit(*instructions: str) -> int:
+    """Return the summary's length from the first of the instructions that gives one, or else the default."""
     limits = next(filter(None, map(_LIMIT.findall, instructions)), None)
     return int(limits[-1]) if limits else DEFAULT_SUMMARY_TOKENS
 
 
-def _pasted(prompt: str) -> tuple[list[tuple[str, str]], str]:
-    """Messages written into a prompt as LangChain's XML, as printed objects or as labelled lines."""
-    if found := _XML.findall(prompt):
+def _messages_pasted_in(prompt: str) -> tuple[list[tuple[str, str]], str]:
+    """Split a prompt into (speaker, text) pairs and instructions.
+
+    The messages may be written as LangChain's XML, as printed objects or as labelled lines.
+    """
+    if matches := _XML.findall(prompt):
         known = {*_SPEAKERS, "system"}
-        said = [(name, unescape(text if name in known else f"{name} {text}")) for name, text in found]
-        return said, _XML.sub("", prompt)
-    if found := _PRINTED.findall(prompt):
-        return [(a or b, _ESCAPE.sub(_unescaped, text[1:-1])) for a, b, text in found], _PRINTED.sub("", prompt)
+        conversation = [(name, unescape(text if name in known else f"{name} {text}")) for name, text in matches]
+        return conversation, _XML.sub("", prompt)
+    if matches := _PRINTED.findall(prompt):
+        return [
+            (class_name or role, _ESCAPE.sub(_unescaped, text[1:-1])) for class_name, role, text in matches
+        ], _PRINTED.sub("", prompt)
     before, *pieces = _LABEL.split(prompt)
-    said, instructions = [], [before]
+    conversation, instructions = [], [before]
     for index in range(0, len(pieces), 2):
         first, *later = re.split(r"\n\n+|\n?(?=</\w+>)", pieces[index + 1])
         # Nothing marks where the last message ends, and prompts often close with more instructions.
         last = index == len(pieces) - 2
         kept = [] if last else [part for part in later if not _INSTRUCTION.search(part) and part.strip()[-1:] != ":"]
-        said.append((pieces[index], "\n".join([first, *kept])))
+        conversation.append((pieces[index], "\n".join([first, *kept])))
         instructions += later if last else []
-    return said, "\n".join(instructions)
+    return conversation, "\n".join(instructions)
 
 
 def _unescaped(match: re.Match[str]) -> str:
+    """Return the character that a backslash escape in a printed string stands for."""
     return chr(int(match[1][1:], 16)) if len(match[1]) > 1 else {"n": "\n", "t": " "}.get(match[1], match[1])
 
 
-def _unlabelled(prompt: str, instructed: bool) -> tuple[list[tuple[str, str]], str]:
-    """With no system prompt, the instructions are whichever end speaks of summarising, or else the start."""
+def _split_unlabelled(prompt: str, instructed: bool) -> tuple[list[tuple[str, str]], str]:
+    """Split a prompt that names no speakers into (speaker, text) pairs and instructions.
+
+    The instructions are whichever end speaks of summarising. If neither does, they are the start, unless a system
+    prompt has already `instructed` the model.
+    """
     parts = prompt.split("\n\n" if "\n\n" in prompt else "\n")
     if len(parts) == 1 and not instructed:
         parts = re.split(r"(?<=[:：])", prompt, maxsplit=1)
-    ends = {index for index in (0, len(parts) - 1) if _INSTRUCTION.search(parts[index])}
-    ends = (ends or (set() if instructed else {0})) if len(parts) > 1 else set()
-    said = [("user", part) for index, part in enumerate(parts) if index not in ends]
-    return said, "\n".join(parts[index] for index in sorted(ends))
+    ends: set[int] = set()
+    if len(parts) > 1:
+        ends = {index for index in (0, len(parts) - 1) if _INSTRUCTION.search(parts[index])}
+        if not ends and not instructed:
+            ends = {0}
+    conversation = [("user", part) for index, part in enumerate(parts) if index not in ends]
+    return conversation, "\n".join(parts[index] for index in sorted(ends))
 
 
-def _passed(messages: list[BaseMessage], system: str) -> tuple[list[tuple[str, str]], str]:
-    """The messages themselves, with the instructions before or after them. Those may quote an earlier summary."""
+def _messages_passed(messages: list[BaseMessage], system: str) -> tuple[list[tuple[str, str]], str]:
+    """Split a request that holds the conversation as real messages into (speaker, text) pairs and instructions.
+
+    The instructions come before or after the conversation, and may quote an earlier summary, which counts as part of
+    it.
+    """
     instructions = ""
     if messages[-1].type == "human" and (not system or _INSTRUCTION.search(messages[-1].text)):
         instructions, messages = messages[-1].text, messages[:-1]
     elif not system and _INSTRUCTION.search(messages[0].text) and "lc_source" not in messages[0].additional_kwargs:
         instructions, messages = messages[0].text, messages[1:]
-    return [*_pasted(system)[0], *_pasted(instructions)[0], *_said(messages)], instructions
+    return [
+        *_messages_pasted_in(system)[0],
+        *_messages_pasted_in(instructions)[0],
+        *_speakers_and_texts(messages),
+    ], instructions
 
 
-def _said(messages: list[BaseMessage]) -> Iterator[tuple[str, str]]:
+def _speakers_and_texts(messages: list[BaseMessage]) -> Iterator[tuple[str, str]]:
+    """Yield each message, and each of its tool calls, as a speaker and a text."""
     for message in messages:
         yield message.type, message.text
         for call in getattr(message, "tool_calls", ()):

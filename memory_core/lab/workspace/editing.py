@@ -1,4 +1,4 @@
-"""Editing a script. Each change is laid over the script as it is now, which another tab may have changed too."""
+"""Edits to a script. Each is applied to the script as it is now, since another tab may have changed it too."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,21 +35,31 @@ class FactRow(Data):
 
     @property
     def cells(self) -> dict[str, str]:
+        """Return the texts that the grid shows for this fact, by column."""
         answers = {"expect": SEPARATOR.join(self.expect), "stale": SEPARATOR.join(self.stale)}
         return {"ask": self.ask, **answers, "source": ", ".join(map(str, self.source))}
 
     def retyped(self, cells: Mapping[str, Any]) -> Self:
-        """A found fact that was accepted or changed is the user's own."""
+        """Return the fact with a grid's edited cells applied. Accepting or changing a fact makes it the user's."""
         typed = {name: well_formed(cells[name] or "") for name in self.cells if name in cells}
-        changes: dict[str, Any] = {name: _parse(name, text) for name, text in typed.items() if text != self.cells[name]}
+        changes: dict[str, Any] = {
+            name: _parse_cell(name, text) for name, text in typed.items() if text != self.cells[name]
+        }
         if changes:
             changes |= {"origin": "given", "quote": "", "used_at": None if "ask" in changes else self.used_at}
-        elif cells.get("accept") or ("accept" in cells and self.quote):
-            changes["origin"] = "given" if cells["accept"] else "found"
+        elif cells.get("accept"):
+            changes["origin"] = "given"
+        elif "accept" in cells and self.quote:  # The user has taken an acceptance back.
+            changes["origin"] = "found"
         return self.model_copy(update=changes)
 
     def problem(self, script: Script, reworded: bool = False) -> str:
-        """Why it cannot be checked, if so. The answer of a `reworded` fact need not stand in its turns."""
+        """Say why the fact cannot be checked, or return "" if it can.
+
+        Args:
+            script: The conversation that the fact is about.
+            reworded: Whether the answer may be in other words than those of its turns.
+        """
         if not self.ask:
             return _("It needs a question.")
         if not self.expect and not self.source:
@@ -68,14 +78,17 @@ class FactRow(Data):
         return _("No turn contains “{answer}”.", answer=answer)
 
 
-def _parse(column: str, text: str) -> str | tuple[int | str, ...]:
+def _parse_cell(column: str, text: str) -> str | tuple[int | str, ...]:
+    """Turn a cell's text into a field of `FactRow`: a question, turn numbers or alternative answers."""
+    if column == "ask":
+        return text.strip()
     if column == "source":
         return tuple(int(word) if word.isdecimal() else word for word in re.findall(r"[^\s,，、;]{1,99}", text))
-    return text.strip() if column == "ask" else tuple(filter(None, map(str.strip, text.split(SEPARATOR))))
+    return tuple(answer.strip() for answer in text.split(SEPARATOR) if answer.strip())
 
 
 def retyped_turn(turn: ScriptTurn | None, cells: Mapping[str, Any]) -> ScriptTurn | None:
-    """None when the user's message is empty."""
+    """Return the turn with a grid's edited cells applied, or None if the user's message is then empty."""
     fields = (turn.model_dump() if turn else {"user": ""}) | {
         name: cells[name] or None for name in ("user", "assistant") if name in cells
     }
@@ -87,28 +100,36 @@ class Edit(Data):
 
     script: Script
     unfinished: tuple[FactRow, ...] = ()
-    """Kept for mending, but not checked."""
+    """The facts that have a problem. They are kept for the user to correct, but are not checked."""
 
     @model_validator(mode="before")
     @classmethod
-    def _reviewed_was_stored_beside_the_script(cls, stored: Any) -> Any:
+    def _move_reviewed_into_script(cls, stored: Any) -> Any:
+        """Open a stored edit that has its `reviewed` flag beside the script, and not in it."""
         if isinstance(stored, dict) and isinstance(stored.get("script"), dict) and stored.pop("reviewed", False):
             stored["script"]["reviewed"] = True
         return stored
 
     @property
     def rows(self) -> list[FactRow]:
+        """Return all the facts as rows of the grid, with the unfinished ones last."""
         return [*(FactRow(**fact.model_dump()) for fact in self.script.facts), *self.unfinished]
 
     def with_texts(self, **texts: str) -> Self:
+        """Return the edit with a new `title` or `system` prompt."""
         changes = {name: well_formed(text) for name, text in texts.items()}
         return self.model_copy(update={"script": self.script.model_copy(update=changes)})
 
     def _with_rows(self, rows: Iterable[FactRow]) -> "Edit":
+        """Return the edit with these facts, marked as reviewed so that no more are found for it."""
         return self.sorted_out(self.script.model_copy(update={"reviewed": True}), rows)
 
     def sorted_out(self, script: Script, rows: Iterable[FactRow]) -> "Edit":
-        """Only a fact that came with the script in other words may stay so. Here, that would hide a slip."""
+        """Split facts into those that can be checked against a script and those that are unfinished.
+
+        An answer may be in other words than its turns only if the fact came with the script like that. In a fact that
+        was typed here, other words would hide a typing mistake.
+        """
         reworded = {
             fact.expect for fact in self.script.facts if self.script.lacks_answer(fact) and not self.script.belies(fact)
         }
@@ -118,23 +139,36 @@ class Edit(Data):
         return Edit(script=script.model_copy(update={"facts": facts}), unfinished=unfinished)
 
     def with_facts(self, turns: Turns, before: Sequence[FactRow], after: Sequence[FactRow]) -> "Edit":
-        """What changed between `before` and `after`, whose turn numbers are those of `turns`."""
+        """Apply one tab's change to the facts, and keep what other tabs have changed.
+
+        Args:
+            turns: The turns as that tab saw them. The rows' turn numbers refer to these.
+            before: The tab's facts before its change.
+            after: The tab's facts after its change.
+        """
         numbers = {row + 1: place + 1 for row, place in _places(turns, self.script.turns).items()}
         before, after = (_renumbered(rows, numbers, len(turns)) for rows in (before, after))
-        now = self.rows
-        if {*now} == {*before}:
+        current = self.rows
+        if {*current} == {*before}:
             return self._with_rows(after)
-        others = [row for row in now if row in after or row not in before]
-        return self._with_rows([*others, *(row for row in after if row not in before)])
+        still_wanted = [row for row in current if row in after or row not in before]
+        return self._with_rows([*still_wanted, *(row for row in after if row not in before)])
 
     def with_proposal(self, turns: Turns, proposed: Sequence[FactRow]) -> "Edit":
-        """In place of the facts found before, and beside the user's own."""
-        own = [row for row in self.rows if row.origin == "given"]
-        answers = {row.expect for row in own}
-        return self._with_rows(own).with_facts(turns, [], [row for row in proposed if row.expect not in answers])
+        """Replace the found facts with those that a model proposed. The user's own facts stay."""
+        users_facts = [row for row in self.rows if row.origin == "given"]
+        answers = {row.expect for row in users_facts}
+        return self._with_rows(users_facts).with_facts(
+            turns, [], [row for row in proposed if row.expect not in answers]
+        )
 
     def with_turns(self, before: Turns, after: Turns) -> "Edit":
-        """What changed between `before` and `after`. Facts follow their turns."""
+        """Apply one tab's change to the turns, and renumber the facts to follow their turns.
+
+        Args:
+            before: The tab's turns before its change.
+            after: The tab's turns after its change, row for row.
+        """
         turns: list[ScriptTurn | None] = list(self.script.turns)
         places = _places(before, turns)
         for row, (old, new) in enumerate(zip_longest(before, after)):
@@ -162,7 +196,9 @@ class Edit(Data):
             return self
         removed = RemovedText(earlier_turns, script.turns)
         if script.as_ran:
-            texts = tuple(one.model_copy(update={"text": removed.struck_from(one.text)}) for one in script.as_ran.texts)
+            texts = tuple(
+                logged.model_copy(update={"text": removed.struck_from(logged.text)}) for logged in script.as_ran.texts
+            )
             script = script.model_copy(update={"as_ran": script.as_ran.model_copy(update={"texts": texts})})
         rows = [kept for row in self.rows if (kept := _without_removed_text(row, removed))]
         return self.model_copy(update={"script": script}) if rows == self.rows else self.sorted_out(script, rows)
@@ -179,30 +215,42 @@ def _without_removed_text(row: FactRow, removed: RemovedText) -> FactRow | None:
         expect = row.expect  # The user accepted it, so it waits for mending. Downloads leave it out.
     quote = "" if removed.touches(row.quote) else row.quote
     # A question names its subject in the conversation's words, in quotation marks unless a model wrote it.
-    subject = re.findall("“(.*?)”", row.ask) or [row.ask] * (not quote)
+    subject = re.findall("“(.*?)”", row.ask) or ([] if quote else [row.ask])
     ask = removed.struck_from(row.ask) if removed.is_in(subject) else row.ask
     return row.model_copy(update={"ask": ask, "expect": expect, "stale": stale, "quote": quote})
 
 
 def _places(seen: Turns, now: Turns) -> dict[int, int]:
-    """Where each turn that a tab has seen is now, if it is still there."""
+    """Map the row of each turn that a tab has seen to that turn's index now. Turns that are gone are left out."""
     rows = [row for row, turn in enumerate(seen) if turn]
-    # Message by message, so that a turn is still known when one of its two has been retyped.
-    old, new = (
-        [text for turn in turns if turn for text in enumerate((turn.user, turn.assistant))] for turns in (seen, now)
-    )
+    # Messages are matched, not turns, so that a turn is still recognised when one of its two has been retyped.
+    old, new = _messages(seen), _messages(now)
     if old == new:
         return {row: place for place, row in enumerate(rows)}
     places: dict[int, int] = {}
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if kind == "equal" or end - start == new_end - new_start:
-            for one, other in zip(range(start, end), range(new_start, new_end), strict=True):
-                if other // 2 > next(reversed(places.values()), -1):
-                    places.setdefault(rows[one // 2], other // 2)
+            for old_message, new_message in zip(range(start, end), range(new_start, new_end), strict=True):
+                last_matched = next(reversed(places.values()), -1)
+                if new_message // 2 > last_matched:
+                    places.setdefault(rows[old_message // 2], new_message // 2)
     return places
 
 
+def _messages(turns: Turns) -> list[tuple[int, str | None]]:
+    """List two messages for each turn, as (0, the user's text) and (1, the reply)."""
+    return [message for turn in turns if turn for message in enumerate((turn.user, turn.assistant))]
+
+
 def _renumbered(rows: Iterable[FactRow], numbers: Mapping[int, int], count: int) -> list[FactRow]:
+    """Give facts their turns' new numbers. A found fact whose turn was deleted is dropped.
+
+    Args:
+        rows: The facts.
+        numbers: The new number of each turn that remains, by its old number.
+        count: How many turns there were. A number beyond that is a typing mistake, and stays as it is.
+    """
+
     def moved(turn: int | str) -> int | str:
         return numbers.get(turn, DELETED) if isinstance(turn, int) and 1 <= turn <= count else turn
 
@@ -216,5 +264,6 @@ def _renumbered(rows: Iterable[FactRow], numbers: Mapping[int, int], count: int)
 
 
 def file_name(title: str) -> str:
+    """Make a safe name for a downloaded script from its title."""
     words = re.findall(r"\w+", title.lower())
     return f"{'-'.join(words)[:60].rstrip('-') or 'script'}.yaml"

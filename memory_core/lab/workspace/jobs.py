@@ -1,4 +1,4 @@
-"""Work that runs beside the page, where no click or reload can stop it, and the limits on a workspace."""
+"""Background jobs, which no click or reload can stop, and the limits on a workspace."""
 
 import threading
 import time
@@ -18,11 +18,19 @@ Work = TypeVar("Work")
 
 
 class Job(Generic[Work]):
-    """`work` is whatever the page follows while `run` goes on. Nothing in it may call Streamlit."""
+    """A function that runs in a background thread. The function must not call Streamlit."""
 
     def __init__(
         self, work: Work, run: Callable[[], None], model: ModelChoice | None, slots: list[threading.Semaphore]
     ) -> None:
+        """Start the job, or raise LabError if too many are running.
+
+        Args:
+            work: The object through which a page follows or stops the job.
+            run: The function to run. If it fails, `error` says why.
+            model: The model that the job calls, whose key is kept out of `error`.
+            slots: Semaphores that limit how many jobs run at once. The job holds one place in each.
+        """
         self.work = work
         self.error = ""
         self.started = time.monotonic()
@@ -56,19 +64,45 @@ class Job(Generic[Work]):
 
 @dataclass(frozen=True)
 class Limits:
+    """How much one workspace may hold and run."""
+
     message_characters: int
     turns_in_a_thread: int
     threads: int
     upload_bytes: int
-    """Of one file. Several, or an archive, may come to four times as much."""
+    """The size of one file. Several files, or an archive, may come to four times as much."""
     uploads: int
     saved: int
     saved_bytes: int
-    """Of one saved comparison; on a shared server, of all of a visitor's together."""
+    """The size of one saved comparison or, on a shared server, of all of a visitor's together."""
     turns_in_a_job: int
     turns_cached: int
     jobs: int
 
 
-OWN = Limits(100_000, MAX_TURNS, 10_000, MAX_TOTAL_BYTES, 50, 10_000, 1000 << 20, 10_000_000, 200_000, 32)
-SHARED = Limits(2000, 200, 20, 2 << 20, 5, 5, 64 << 20, 25_000, 10_000, 3)
+OWN = Limits(
+    message_characters=100_000,
+    turns_in_a_thread=MAX_TURNS,
+    threads=10_000,
+    upload_bytes=MAX_TOTAL_BYTES,
+    uploads=50,
+    saved=10_000,
+    saved_bytes=1000 << 20,
+    turns_in_a_job=10_000_000,
+    turns_cached=200_000,
+    jobs=32,
+)
+"""The limits on the user's own computer."""
+SHARED = Limits(
+    message_characters=2000,
+    turns_in_a_thread=200,
+    threads=20,
+    upload_bytes=2 << 20,
+    uploads=5,
+    saved=5,
+    saved_bytes=64 << 20,
+    turns_in_a_job=25_000,
+    turns_cached=10_000,
+    jobs=3,
+)
+"""The limits for each visitor to a shared server."""

@@ -1,4 +1,4 @@
-"""One question put to every strategy of a comparison at once, answered beside the page."""
+"""One question put to every strategy of a comparison at once, and answered in the background."""
 
 import threading
 from collections.abc import Sequence

@@ -30,6 +30,7 @@ class RemovedText:
         return bool(quote) and quote not in self._remaining and (quote in self._changed or self.is_in([quote]))
 
     def is_in(self, texts: Iterable[str]) -> bool:
+        """Return whether any of the texts holds a removed word or phrase."""
         return any(self.struck_from(text) != text for text in texts)
 
     def struck_from(self, text: str) -> str:
@@ -40,6 +41,7 @@ class RemovedText:
 
 
 def _words(text: str) -> set[str]:
+    """Return a text's words, casefolded. Chinese and Japanese characters are left out."""
     return {word.casefold() for word in _WORD.findall(text) if not _UNSPACED_RUN.match(word)}
 
 

@@ -11,9 +11,11 @@ from memory_core.text.language import language
 
 @dataclass(frozen=True)
 class SampleChat:
+    """A short conversation, with messages that a visitor can click to go on with it."""
+
     title: str
     turns: dict[str, str]
-    """Only the first gives the name, so that the model has lost it by the last."""
+    """Each message with its reply. Only the first gives the user's name, so that the model has lost it by the last."""
     suggestions: tuple[str, ...]
 
 
@@ -42,17 +44,20 @@ SAMPLES = {
 
 
 def sample_of(entry: ThreadEntry) -> SampleChat | None:
+    """Return the sample that a thread was made from, or None for any other thread."""
     return next((sample for sample in SAMPLES.values() if sample.title == entry.title), None)
 
 
 def is_untouched_sample(chats: Chats, entry: ThreadEntry) -> bool:
+    """Tell whether a thread is a sample that nobody has added to, edited or handed to another user."""
     sample = sample_of(entry)
-    unused = entry.user == DEFAULT_USER and not entry.waiting
-    return bool(sample and unused and len(chats.thread(entry).checkpoints) <= len(sample.turns) + 1)
+    if sample is None or entry.user != DEFAULT_USER or entry.waiting:
+        return False
+    return len(chats.thread(entry).checkpoints) <= len(sample.turns) + 1
 
 
 def sample_thread(chats: Chats, choice: Choice) -> ThreadEntry:
-    """In the reader's language, made if it is not there."""
+    """Return the sample thread in the reader's language, and create it with this strategy if it is missing."""
     sample = SAMPLES[language()]
     with chats.storage.lock("sample"):
         entry = next((entry for entry in chats.catalogue.entries(DEFAULT_USER) if entry.title == sample.title), None)

@@ -1,4 +1,7 @@
-"""Comparisons and sweeps that run beside the pages. Free ones run while watched; paid ones until they end."""
+"""Comparisons and sweeps that run in the background.
+
+A free one runs only while a page is watching it. One that calls a real model runs to its end, and is then saved.
+"""
 
 import threading
 from collections import OrderedDict
@@ -23,7 +26,7 @@ UNWATCHED_SECONDS = 8
 
 
 class RunCache(OrderedDict[tuple[str, ...], Run]):
-    """Drops the oldest runs once it holds too many turns."""
+    """Finished runs, by their keys. The oldest are dropped once the cache holds too many turns."""
 
     def __init__(self, max_turns: int) -> None:
         super().__init__()
@@ -40,21 +43,25 @@ class RunCache(OrderedDict[tuple[str, ...], Run]):
 
 @dataclass(eq=False)
 class Study(Generic[Outcome]):
+    """One comparison or sweep, with the replays that are carrying it out."""
+
     subject: Experiment[Outcome]
     terms: Terms
     batch: Batch
     seen: float = field(default_factory=monotonic)
+    """When a page last looked at the study."""
     cancelled: bool = False
-    """By the user. One that stopped for want of a watcher starts again by itself."""
+    """Whether the user stopped it. A study that stopped because no page was watching starts again by itself."""
     saved_as: str = ""
     _outcomes: dict[tuple[Terms, int], Outcome] = field(default_factory=dict)
 
     def cancel(self) -> None:
+        """Stop the replays until the user resumes them."""
         self.cancelled = True
         self.batch.stop()
 
     def outcome(self, terms: Terms) -> Outcome:
-        """The same object from one rerun to the next, which keeps what it has worked out."""
+        """Return the result so far. The last three are kept, so that a rerun reuses what they have worked out."""
         key = (terms, len(self.batch.runs))
         if (known := self._outcomes.get(key)) is None:
             known = self.subject.outcome(self.batch.result, terms)
@@ -63,6 +70,8 @@ class Study(Generic[Outcome]):
 
 
 class Studies:
+    """A workspace's running and recently finished studies."""
+
     def __init__(
         self,
         limits: Limits,
@@ -72,7 +81,16 @@ class Studies:
         save: Callable[[Comparison], str],
         paid_before: Callable[[Plan], Comparison | None],
     ) -> None:
-        """`bundled_runs` is the whole server's, since offline runs of the bundled scripts are the same for all."""
+        """Start with no studies.
+
+        Args:
+            limits: The workspace's limits.
+            slots: The semaphores that limit how many jobs run at once.
+            bundled_runs: The whole server's cache, since offline runs of the bundled scripts are the same for everyone.
+            answers: The real models' answers that have been paid for.
+            save: Saves a comparison, and returns the name that it got.
+            paid_before: Finds the saved comparison of a plan, if there is one.
+        """
         self._limits, self._slots, self._answers, self._save = limits, slots, answers, save
         self._paid_before = paid_before
         self._runs, self._bundled_runs = RunCache(limits.turns_cached), bundled_runs
@@ -80,42 +98,47 @@ class Studies:
         self._lock = threading.RLock()
 
     def find(self, subject: Experiment[Outcome]) -> Job[Study[Outcome]] | None:
+        """Return the job for this comparison or sweep, if one is running or has recently ended."""
         return self._jobs.get(subject.key)
 
     def spending(self) -> list[Job[Study[Any]]]:
+        """Return the running jobs that call a real model."""
         return [job for job in list(self._jobs.values()) if job.work.subject.paid and job.running]
 
     def paid_for(self, plan: Plan) -> Batch:
-        """What has been answered already, without asking for more. A saved comparison's runs count too."""
+        """Return what is already answered for a plan, in saved comparisons too, without calling a model."""
         saved = self._paid_before(plan)
         for number, row in saved.results.items() if saved else ():
             self._runs.update((task.key, run) for task, run in zip(plan.row(number), row, strict=False) if run.sound)
         return Batch(plan.tasks, self._runs, self._answers)
 
     def watch(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
-        """For offline work. Starts it, or takes it up again if these terms need more of it."""
+        """Return the job for free work, and note that a page is watching it.
+
+        The job is started if it is new, had stopped for want of a watcher, or needs more replays on these terms.
+        """
         with self._lock:
             job = self.find(subject)
             if job is None:
                 return self.start(subject, terms)
             study = job.work
-            study.seen, judged, study.terms = monotonic(), study.terms, terms
+            ended_on_other_terms = study.terms != terms and not job.running
+            study.seen, study.terms = monotonic(), terms
             if study.cancelled or job.error:
                 return job
-            if study.batch.stopped or (
-                judged != terms and not job.running and study.subject.pending(study.batch.result, terms)
-            ):
+            if study.batch.stopped or (ended_on_other_terms and study.subject.pending(study.batch.result, terms)):
                 job.finished.wait(2)
                 return self.start(subject, terms)
             return job
 
     def abandon(self, key: int) -> None:
+        """Stop a free study that the page no longer shows. A paid one goes on."""
         if (job := self._jobs.get(key)) and job.running and not job.work.subject.paid:
             job.work.batch.stop()
             job.finished.wait(2)
 
     def start(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
-        """Runs that finished, and answers that were paid for, are not asked for again."""
+        """Start or resume a study. Runs that finished, and answers that were paid for, are not asked for again."""
         if subject.most_turns > self._limits.turns_in_a_job:
             turns, limit = f"{subject.most_turns:,}", f"{self._limits.turns_in_a_job:,}"
             raise InputError(_("This would replay {turns} turns, and the limit is {limit}.", turns=turns, limit=limit))
@@ -139,6 +162,8 @@ class Studies:
         return self._bundled_runs if same_for_all else self._runs
 
     def _carry_out(self, study: Study[Any]) -> None:
+        """Run a study's replays, and save the result if it was paid for and has not been saved before."""
+
         def stop_if_unwatched() -> None:
             if not study.subject.paid and monotonic() - study.seen > UNWATCHED_SECONDS:
                 study.batch.stop()

@@ -30,13 +30,13 @@ _SETTINGS = re.compile(r"(?=.*\b(?:host|dbname|server)\s*=)(?=.*\bpassword\s*=)\
 
 
 def _url_in(text: str) -> str:
-    """Also as it is copied from a settings file or a shell."""
+    """Return the URL that the text consists of, or "". It may be written as in a settings file or a shell."""
     match = _URL.fullmatch(text.strip())
     return match[1] if match else ""
 
 
 def is_address(text: str) -> bool:
-    """Whether it names a database, whose password must never become chat text."""
+    """Tell whether pasted text is a database's address, whose password must never become chat text."""
     return bool(
         _url_in(text) or _SETTINGS.fullmatch(text.strip()) or re.match(r"\s*postgres\S*://", text, re.IGNORECASE)
     )
@@ -48,57 +48,70 @@ _SOURCE = TypeAdapter(Source)
 
 
 class Supplied(Data):
-    """For the conversations of a log that lack their own."""
+    """A system prompt and tools that the user typed in, for the conversations of a log that lack their own."""
 
     system: str = ""
     tools: str = ""
 
     def fill(self, source: Source) -> Source:
+        """Return the source with the system prompt and tools added wherever they are missing."""
         return source.supplied(self.system, self.tools) if self.system or self.tools else source
 
 
 @dataclass(frozen=True)
 class Upload:
+    """The conversations of one upload, and what the user has changed in them."""
+
     source: Source
-    """With the edits, and with what was supplied."""
+    """The conversations with the edits, and with the supplied system prompt and tools."""
     bare: Source
-    """With the edits only."""
+    """The conversations with the edits only."""
     edits: Mapping[int, Edit] = field(default_factory=dict)
     supplied: Supplied = field(default_factory=Supplied)
 
     def edit(self, number: int) -> Edit:
+        """Return one conversation as it now stands, with any unfinished facts."""
         script = self.source.scripts[number]
         edit = self.edits.get(number)
         return edit.model_copy(update={"script": script}) if edit else Edit.model_construct(script=script)
 
 
-def _holding(source: Source, conversations: Iterable[Conversation]) -> Source:
+def _with_conversations(source: Source, conversations: Iterable[Conversation]) -> Source:
     return replace(source, reading=replace(source.reading, conversations=tuple(conversations)))
 
 
 def _with_scripts(source: Source, scripts: Mapping[int, Script]) -> Source:
-    def edited(found: Conversation) -> Conversation:
-        if not (found.script and (script := scripts.get(found.number))):
-            return found
-        # A system prompt that was typed here is the whole of it, so nothing supplied is added.
-        return replace(found, script=script, has_prompt=found.has_prompt or script.system != found.script.system)
+    """Return the source with some scripts replaced. A source of one conversation takes that script's title."""
 
-    source = _holding(source, map(edited, source.reading.conversations))
+    def edited(conversation: Conversation) -> Conversation:
+        if not (conversation.script and (script := scripts.get(conversation.number))):
+            return conversation
+        # A system prompt that was typed here is the whole of it, so nothing supplied is added.
+        return replace(
+            conversation,
+            script=script,
+            has_prompt=conversation.has_prompt or script.system != conversation.script.system,
+        )
+
+    source = _with_conversations(source, map(edited, source.reading.conversations))
     title = next(iter(scripts.values())).title if scripts and len(source.reading.conversations) == 1 else ""
     return replace(source, title=title or source.title)
 
 
 def _with_script(upload: Upload, number: int, script: Script) -> Upload:
-    """The other scripts stay the same objects, so what was worked out for them still holds."""
+    """Return the upload with one script replaced. The others stay the same objects, so their caches still hold."""
     bare = _with_scripts(upload.bare, {number: script})
-    alone = _holding(bare, (found for found in bare.reading.conversations if found.number == number))
+    alone = _with_conversations(bare, (other for other in bare.reading.conversations if other.number == number))
     [filled] = upload.supplied.fill(alone).reading.conversations
-    conversations = (filled if found.number == number else found for found in upload.source.reading.conversations)
-    return replace(upload, source=_holding(bare, conversations), bare=bare)
+    conversations = (filled if other.number == number else other for other in upload.source.reading.conversations)
+    return replace(upload, source=_with_conversations(bare, conversations), bare=bare)
 
 
 class Uploads:
+    """A workspace's uploads, by name."""
+
     def __init__(self, home: Path | None, limits: Limits) -> None:
+        """Open the uploads in the data folder `home`. With None, they are held in memory only."""
         self._home = home
         self._limits = limits
         self._open: dict[str, Upload] = {}
@@ -107,7 +120,7 @@ class Uploads:
             remove_leftovers(home)
 
     def titles(self) -> dict[str, str]:
-        """By name, the oldest first."""
+        """Return each upload's title by its name, the oldest first."""
         with self._lock:
             if self._home is None:
                 return {name: upload.source.title for name, upload in self._open.items()}
@@ -121,10 +134,15 @@ class Uploads:
         with self._lock:
             if name not in self:
                 raise InputError(_("This upload has been removed."))
-            return self._hold(name, self._open.get(name) or self._load(name))
+            return self._keep_open(name, self._open.get(name) or self._load(name))
 
     def read(self, files: Sequence[tuple[str, bytes]], columns: Columns | None = None) -> str:
-        """Adds files, given by name and content, as one upload."""
+        """Add files as one upload, and return its name.
+
+        Args:
+            files: Each file's name and content.
+            columns: What a table's columns hold, if the user has had to say.
+        """
         limit = self._limits.upload_bytes
         for name, data in files:
             # A script that was downloaded can be larger than the file that it came from.
@@ -134,7 +152,7 @@ class Uploads:
         return self.add(read_sources(files, 4 * limit, parquet=self._home is not None, columns=columns))
 
     def paste(self, text: str) -> str:
-        """Adds a conversation, or those in the database at this address. The address is not kept."""
+        """Add a pasted conversation, or those in the database at a pasted address, which is not kept."""
         if not is_address(text):
             return self.read([("", text.encode(errors="replace"))])
         if self._home is None:
@@ -144,7 +162,7 @@ class Uploads:
         return self.add(open_source(_url_in(text)))
 
     def add(self, source: Source) -> str:
-        """The same conversations twice are one upload, until they are edited."""
+        """Store conversations as an upload and return its name. An unedited upload of the same ones is reused."""
         with self._lock:
             titles = self.titles()
             for name in (name for name in titles if titles[name].split() == source.title.split()):
@@ -157,28 +175,39 @@ class Uploads:
             name = PREFIX + secrets.token_hex(4)
             if self._home:
                 self._write_new(self._home, name, source)
-            self._hold(name, Upload(source, source))
+            self._keep_open(name, Upload(source, source))
             return name
 
     def change(self, name: str, number: int, change: Callable[[Edit], Edit]) -> None:
+        """Edit one conversation and store the result.
+
+        Args:
+            name: The upload.
+            number: The conversation in it.
+            change: Is given the conversation as it is now, and returns it as it should be.
+        """
         with self._lock:
             upload = self[name]
             edit = change(upload.edit(number))
-            own = upload.bare.scripts[number]
-            system = own.system if edit.script.system == upload.source.scripts[number].system else edit.script.system
-            script = edit.script.model_copy(update={"system": system, "tools": own.tools})
+            # The supplied system prompt and tools are stored apart, so they must not become part of the edit.
+            bare = upload.bare.scripts[number]
+            system = bare.system if edit.script.system == upload.source.scripts[number].system else edit.script.system
+            script = edit.script.model_copy(update={"system": system, "tools": bare.tools})
             edits = {**upload.edits, number: edit.model_copy(update={"script": script})}
-            texts = {place: edits[place].model_dump_json(exclude_defaults=True) for place in self._held(edits, number)}
+            texts = {
+                place: edits[place].model_dump_json(exclude_defaults=True)
+                for place in self._edits_within_limit(edits, number)
+            }
             if sum(len(text.encode()) for text in texts.values()) > 4 * self._limits.upload_bytes:
                 raise InputError(_("This edit was not kept: the upload has grown past the size limit."))
             self._write(name, f"edits/{number}.json", texts[number])
             changed = _with_script(upload, number, script)
             if changed.source.title != upload.source.title:
                 self._write(name, "title", changed.source.title)
-            self._hold(name, replace(changed, edits=edits))
+            self._keep_open(name, replace(changed, edits=edits))
 
     def supply(self, name: str, supplied: Supplied) -> None:
-        """Replaces what was supplied before."""
+        """Give an upload the system prompt and tools that it lacks, in place of any supplied before."""
         text = supplied.model_dump_json()
         if len(text.encode()) > self._limits.upload_bytes // 4:
             raise InputError(_("The system prompt and tools are too long."))
@@ -186,9 +215,10 @@ class Uploads:
             upload = self[name]
             source = supplied.fill(upload.bare)
             self._write(name, "supplied.json", text)
-            self._hold(name, replace(upload, source=source, supplied=supplied))
+            self._keep_open(name, replace(upload, source=source, supplied=supplied))
 
     def remove(self, name: str) -> None:
+        """Erase an upload and its edits."""
         with self._lock:
             if self._home and name in self:
                 with writing_to(self._home):
@@ -198,11 +228,12 @@ class Uploads:
                 remove_leftovers(self._home)
             self._open.pop(name, None)
 
-    def _held(self, edits: Mapping[int, Edit], number: int) -> list[int]:
-        """The edits that count towards the size limit: all of them, where they take the server's memory."""
+    def _edits_within_limit(self, edits: Mapping[int, Edit], number: int) -> list[int]:
+        """Name the edits that count towards the size limit: this one on disk, and all of them in memory."""
         return [number] if self._home else list(edits)
 
-    def _hold(self, name: str, upload: Upload) -> Upload:
+    def _keep_open(self, name: str, upload: Upload) -> Upload:
+        """Keep an upload in memory. Of those that are also on disk, only the last few stay there."""
         if self._home:
             others = [pair for pair in self._open.items() if pair[0] != name]
             self._open = dict(others[1 - KEPT_OPEN :])
@@ -210,6 +241,7 @@ class Uploads:
         return upload
 
     def _write_new(self, home: Path, name: str, source: Source) -> None:
+        """Write a new upload's folder, and leave nothing behind if that fails."""
         with writing_to(open_folder(home)):
             try:
                 self._write(name, "source.json", _SOURCE.dump_json(source, exclude_defaults=True).decode())
@@ -218,6 +250,7 @@ class Uploads:
                 remove_leftovers(home)
 
     def _write(self, name: str, file: str, text: str) -> None:
+        """Write one of an upload's files, if uploads are kept on disk."""
         if self._home:
             folder = open_folder(self._home) / "uploads" / name
             with writing_to(self._home):
@@ -226,6 +259,7 @@ class Uploads:
                 write_whole(folder / file, text)
 
     def _load(self, name: str) -> Upload:
+        """Read an upload's folder, and apply its edits."""
         assert self._home
         folder = open_folder(self._home) / "uploads" / name
         try:
@@ -238,7 +272,7 @@ class Uploads:
         except (ValidationError, ValueError, OSError):
             message = _("The files of this upload, in {folder}, are damaged or cannot be read.", folder=folder)
             raise InputError(message) from None
-        # An earlier release left edited-out text in the quotes of facts.
+        # In edits that were stored in format 1, the facts' quotes may still hold text that was edited out.
         edits = {
             number: edit.without_text_removed_from(source.scripts[number].turns)
             for number, edit in edits.items()

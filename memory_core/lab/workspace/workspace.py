@@ -28,7 +28,16 @@ JOBS_ON_A_SHARED_SERVER = 40
 
 
 class Workspace:
+    """One user's threads, uploads, saved comparisons and background jobs."""
+
     def __init__(self, env: Environment, server_slots: threading.Semaphore, bundled_runs: RunCache) -> None:
+        """Open the data folder or, on a shared server, start empty and in memory.
+
+        Args:
+            env: The server's settings.
+            server_slots: Limits the jobs of all the visitors to a shared server together.
+            bundled_runs: The offline runs of the bundled scripts, which all visitors share.
+        """
         self.shared = env.shared
         self.limits = SHARED if env.shared else OWN
         self.slots = [threading.Semaphore(self.limits.jobs), *([server_slots] if env.shared else [])]
@@ -38,54 +47,64 @@ class Workspace:
         self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison, self._paid_before)
         self.replies = Replies(self.limits, self.slots)
         self.proposals: dict[tuple[str, int], Job[Calls]] = {}
+        """The jobs in which a model is proposing facts, by upload and conversation."""
         self.remembering: dict[str, Job[Calls]] = {}
         """The summaries that are being written for long-term memory, by their threads' ids."""
         self.model_form: dict[str, str] = {}
-        """Without the key, which stays with the browser tab that it was typed in."""
+        """What was typed in under Model, except the key, which stays with the browser tab that it was typed in."""
         self.lock = threading.RLock()
         self.seen = monotonic()
         self.open_saved = lru_cache(maxsize=1)(lambda name: load_comparison(self.saved[name].encode()))
         self._chats: dict[str, Chats] = {"memory": Chats(MemoryStorage())}
 
     def chats(self, checkpointer: str) -> Chats:
+        """Return the threads that are saved in this kind of checkpointer, which is opened on first use."""
         if checkpointer not in self._chats:
             self._chats.setdefault(checkpointer, Chats(open_storage(checkpointer)))
         return self._chats[checkpointer]
 
     def chats_with_room(self, checkpointer: str) -> Chats:
-        """For making a thread."""
+        """Return the same as `chats`, or raise InputError if there is no room for another thread."""
         chats = self.chats(checkpointer)
         if len(chats.catalogue.entries()) >= self.limits.threads:
             raise InputError(_("The limit is {limit} threads. Delete one first.", limit=f"{self.limits.threads:,}"))
         return chats
 
     def save(self, name: str, write: Callable[[str], str]) -> str:
-        """Under a numbered name if something else has this one, so that nothing is overwritten or kept twice."""
+        """Save a text and return its name. Nothing is overwritten, and nothing is kept twice.
+
+        Args:
+            name: The name to use. It is numbered if a different text has it already.
+            write: Returns the text for a given name, since the text holds its own name.
+        """
         with self.lock:
             taken = set(self.saved)
-            for free in takewhile(taken.__contains__, _numbered(name)):
-                if self.saved[free] == write(free):
-                    return free
+            for used_name in takewhile(taken.__contains__, _numbered(name)):
+                if self.saved[used_name] == write(used_name):
+                    return used_name
             if len(taken) >= self.limits.saved:
                 raise InputError(
                     _("The limit is {limit} saved comparisons. Delete one first.", limit=f"{len(taken):,}")
                 )
             name = unique(name, taken)
             text = write(name)
-            self._check_room(sum(len(held.encode()) for held in [text, *(self.saved.values() if self.shared else ())]))
+            self._check_room(
+                sum(len(saved_text.encode()) for saved_text in [text, *(self.saved.values() if self.shared else ())])
+            )
             self.saved[name] = text
         return name
 
     def save_comparison(self, comparison: Comparison) -> str:
+        """Save a comparison under its title, and return the name that it got."""
         return self.save(comparison.title, lambda name: dump_comparison(replace(comparison, title=name)))
 
     def _paid_before(self, plan: Plan) -> Comparison | None:
-        """The latest that was saved of it, under its name here."""
+        """Return the latest saved comparison that this plan made, titled with its saved name."""
         names = [name for name in self.saved if was_made_by(self.saved[name], plan.fingerprint)]
         return replace(self.open_saved(names[-1]), title=names[-1]) if names else None
 
     def save_file(self, data: bytes) -> str:
-        """A comparison that was downloaded."""
+        """Save a comparison that was downloaded and uploaded again, and return its name."""
         self._check_room(len(data))
         return self.save_comparison(load_comparison(data))
 
@@ -103,14 +122,18 @@ class Workspace:
 
 
 def _numbered(name: str) -> Iterator[str]:
+    """Yield "name", "name (2)", "name (3)" and so on."""
     return chain([name], (f"{name} ({number})" for number in count(2)))
 
 
 def unique(name: str, taken: set[str]) -> str:
+    """Return the name, with a number after it if it is taken."""
     return next(free for free in _numbered(name) if free not in taken)
 
 
 class Visitors:
+    """The workspaces of everyone who is using the server."""
+
     def __init__(self) -> None:
         self._workspaces: dict[str, Workspace] = {}
         self._slots = threading.Semaphore(JOBS_ON_A_SHARED_SERVER)
@@ -118,6 +141,7 @@ class Visitors:
         self._lock = threading.Lock()
 
     def workspace(self, visitor: str, env: Environment) -> Workspace:
+        """Return a visitor's workspace, which is made on their first visit, and note that it is in use."""
         self.expire()
         with self._lock:
             if visitor not in self._workspaces:
@@ -128,11 +152,15 @@ class Visitors:
             return self._workspaces[visitor]
 
     def expire(self) -> None:
+        """Drop the workspaces of a shared server that have been idle for too long."""
         with self._lock:
             cutoff = monotonic() - 60 * IDLE_MINUTES
-            self._workspaces = {id: w for id, w in self._workspaces.items() if not w.shared or w.seen > cutoff}
+            self._workspaces = {
+                visitor: space for visitor, space in self._workspaces.items() if not space.shared or space.seen > cutoff
+            }
 
     def keep_expiring(self) -> None:
+        """Drop idle workspaces once a minute, for as long as the server runs."""
         while True:
             sleep(60)
             self.expire()
