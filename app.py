@@ -1,4 +1,4 @@
-"""Memory Lab's navigation. Nothing here imports LangChain, so a page paints at once."""
+"""Memory Lab's entry point and navigation. Nothing here imports LangChain, so a page paints at once."""
 
 from pathlib import Path
 
@@ -24,6 +24,7 @@ LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="124" height="24" viewBo
 
 @spoken
 def main() -> None:
+    """Draw the navigation and the chosen page. Streamlit calls this on every rerun."""
     # A Material icon would be fetched from Google.
     st.set_page_config("Memory Lab", page_icon="🧠", layout="wide")
     st.logo(LOGO)

@@ -1,3 +1,5 @@
+"""The Compare page: replays one conversation or a set through each strategy, and shows the verdict and its details."""
+
 from dataclasses import replace
 
 import streamlit as st
@@ -34,7 +36,8 @@ with st.sidebar.container(gap="xsmall"):
         replay_tab = strategy_controls.compare_controls(chosen)
         choices = strategy_controls.linked_choices()
         prices = st.container(gap="xsmall")
-        price_controls.follow(model := model_controls(prefer_local=is_side_by_side()))
+        model = model_controls(prefer_local=is_side_by_side())
+        price_controls.follow(model)
         with prices:
             price_controls.terms_controls(chosen)
         with replay_tab:
@@ -49,7 +52,8 @@ with st.container(gap="xsmall"):
         linked_plan.note_paid_result(plan)
         if plan and is_side_by_side() and replays.awaits_a_go(plan):  # One question needs no whole run.
             plan = replace(plan, model=ModelChoice(), replies="recorded", pricing=terms.pricing)
-        comparison = replays.run_plan(plan, terms, "compare") if plan else comparison
+        if plan:
+            comparison = replays.run_plan(plan, terms, "compare")
     if comparison and comparison.against:  # Only the check is shown, since the rest is at other prices.
         show.html("verdict", say(comparison))
         take_away(comparison, chosen)

@@ -1,3 +1,5 @@
+"""The Tune page: tries many settings on the chosen conversations, and shows the cheapest that remembers enough."""
+
 import streamlit as st
 
 from memory_core.lab.ui import replays, show
@@ -11,7 +13,8 @@ from memory_core.text.language import _
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
     prices = st.container(gap="xsmall")
-    price_controls.follow(model := model_controls())
+    model = model_controls()
+    price_controls.follow(model)
     with prices:
         price_controls.terms_controls(chosen)
         window_control(chosen, _("The model can read"))

@@ -1,3 +1,5 @@
+"""The Walkthrough page: tells the chosen conversation's comparison in six steps, one to a screen."""
+
 from dataclasses import replace
 
 import streamlit as st

@@ -1,3 +1,5 @@
+"""The Your chats page: reads uploaded or pasted conversations, and lets the user check and edit them."""
+
 from functools import partial
 
 import streamlit as st
@@ -15,11 +17,13 @@ from memory_core.text.language import _, ngettext
 
 
 def compare(number: int) -> None:
+    """Open Compare on one conversation, or on all of them."""
     sources.select_conversation(number)
     show.go_to("compare")
 
 
 def read_pasted() -> None:
+    """Read the paste box as a conversation or as a database's address, and empty it."""
     text = st.session_state.pasted
     if is_address(text):
         st.session_state.pasted = ""  # It may hold a password, so it goes even if it fails.

@@ -1,4 +1,4 @@
-"""The detail under a comparison's verdict."""
+"""The tabs under a comparison's verdict."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -92,16 +92,17 @@ def details(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelCho
         elif name == "take":
             take_away(comparison, what_ifs.chosen)
         elif name == "turn":
-            _side_by_side(comparison, model)
+            _side_by_side_tab(comparison, model)
         elif name == "size" and comparison.is_set:
-            _set(comparison)
+            _set_tab(comparison)
         elif started:
-            {"size": _size, "forgot": _forgot, "cost": _cost}[name](comparison, started)
+            {"size": _size_tab, "forgot": _forgot_tab, "cost": _cost_tab}[name](comparison, started)
         if not projected:
             show.html("small", model_words(comparison))
 
 
 def _projected_chart(projected: ProjectionView, as_sizes: bool) -> None:
+    """Draw a projection's sizes or its running costs."""
     if as_sizes:
         show.chart(projected.sizes_figure(340), _("Messages and tokens stored and sent at each turn"), "projected-size")
     elif projected.lines:
@@ -110,11 +111,12 @@ def _projected_chart(projected: ProjectionView, as_sizes: bool) -> None:
         no_price()
 
 
-def _side_by_side(comparison: Comparison, model: ModelChoice) -> None:
+def _side_by_side_tab(comparison: Comparison, model: ModelChoice) -> None:
+    """Show the columns. Of a set, they follow the conversation that best shows the difference."""
     number = comparison.telling_example
-    one = comparison.only([number]) if comparison.is_set else comparison
-    if any(standing.run.transcript.turns for standing in one.standings):
-        side_by_side(one, model)
+    example = comparison.only([number]) if comparison.is_set else comparison
+    if any(standing.run.transcript.turns for standing in example.standings):
+        side_by_side(example, model)
     if comparison.is_set:
         show.html("small", _("This is conversation {number}. Pick another in the sidebar.", number=number))
 
@@ -130,6 +132,7 @@ def under_the_cards(comparison: Comparison, offer_long: bool) -> None:
 
 
 def _save(comparison: Comparison) -> None:
+    """Save the comparison under the name in the box."""
     name = shorten(well_formed(st.session_state.save_name), 80)
     if not name:
         raise InputError(_("Give the comparison a name."))
@@ -140,17 +143,17 @@ def take_away(comparison: Comparison, chosen: Chosen) -> None:
     """Offer the report, the CSV files, saving and the code."""
     # Kept for each conversation apart, so that letting one's words out never lets out another's.
     choices: dict[str, bool] = st.session_state.setdefault("figures-only-by-name", {})
-    bare = choices.get(chosen.name, chosen.name not in NAMES)
+    figures_only = choices.get(chosen.name, chosen.name not in NAMES)
     label = _("Figures only: leave the conversations' words out of the report and the CSV")
-    link.control(st.toggle, label, "figures-only", bare, lambda on: choices.update({chosen.name: on}))
+    link.control(st.toggle, label, "figures-only", figures_only, lambda on: choices.update({chosen.name: on}))
 
-    def sent() -> Comparison:
-        return comparison.without_words if bare else comparison
+    def to_send() -> Comparison:
+        return comparison.without_words if figures_only else comparison
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show.download(
             _("Download the report"),
-            lambda: comparison_html(sent()),
+            lambda: comparison_html(to_send()),
             "memory-lab-report.html",
             "text/html",
             type="primary",
@@ -158,11 +161,14 @@ def take_away(comparison: Comparison, chosen: Chosen) -> None:
         )
         # Excel reads UTF-8 only after a byte-order mark.
         show.download(
-            _("Download every turn as CSV"), lambda: comparison_csv(sent()).encode("utf-8-sig"), "turns.csv", "text/csv"
+            _("Download every turn as CSV"),
+            lambda: comparison_csv(to_send()).encode("utf-8-sig"),
+            "turns.csv",
+            "text/csv",
         )
         show.download(
             _("Download every request as CSV"),
-            lambda: requests_csv(sent()).encode("utf-8-sig"),
+            lambda: requests_csv(to_send()).encode("utf-8-sig"),
             "requests.csv",
             "text/csv",
         )
@@ -193,12 +199,14 @@ def take_away(comparison: Comparison, chosen: Chosen) -> None:
 
 
 def _boxes(count: int) -> Sequence[DeltaGenerator]:
+    """Lay out bordered boxes: in one row, or in rows of three if there are more than five."""
     across = count if count <= 5 else 3
     rows = (st.columns(across, gap="xsmall", border=True) for start in range(0, count, across))
     return [column for row in rows for column in row][:count]
 
 
-def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
+def _forgot_tab(comparison: Comparison, standings: list[Standing]) -> None:
+    """Show when each fact was lost, one fact in detail, and the details that tool calls needed and lacked."""
     asked = losses.with_facts(standings)
     if asked:
         facts = asked[0].run.script.facts
@@ -226,6 +234,7 @@ def _forgot(comparison: Comparison, standings: list[Standing]) -> None:
 
 
 def _one_fact(standings: list[Standing], index: int) -> None:
+    """Show where a fact was said, and what became of it under each strategy."""
     first = standings[0].run
     if source := first.facts[index].source:
         turn = next(turn.number for turn in first.transcript.turns if source[0] in turn.said)
@@ -246,6 +255,7 @@ def _one_fact(standings: list[Standing], index: int) -> None:
 
 
 def _fact_in_a_run(standing: Standing, fact: FactResult) -> None:
+    """Show what became of a fact under one strategy, with a real model's answer if one was asked."""
     run = standing.run
     status = "" if fact.status == "lost" else _(losses.STATUS_WORDS[fact.status])
     if fact.only_echo:
@@ -257,7 +267,9 @@ def _fact_in_a_run(standing: Standing, fact: FactResult) -> None:
         show.html("messages", question.said[1:], author_of(question.model))
 
 
-def _size(comparison: Comparison, standings: list[Standing]) -> None:
+def _size_tab(comparison: Comparison, standings: list[Standing]) -> None:
+    """Chart the history that is stored and sent at each turn."""
+
     def open_clicked_turn() -> None:
         for point in st.session_state["figure-size"].selection.points:
             link.write(tab="turn", **{"request" if standings[0].run.goes_by_request else "turn": round(point["x"])})
@@ -267,10 +279,11 @@ def _size(comparison: Comparison, standings: list[Standing]) -> None:
     st.caption(_("A token is a piece of a word, and each one sent is billed. Click a turn to see it side by side."))
     if (table := st.expander(_("The figures behind the charts"), key="figures", on_change="rerun")).open:
         with table:
-            _figures(standings)
+            _figures_table(standings)
 
 
-def _figures(standings: list[Standing]) -> None:
+def _figures_table(standings: list[Standing]) -> None:
+    """Show the figures behind the size charts."""
     st.caption(_("The charts show history only: the system prompt and tools come on top."))
     rows = [{"strategy": standing.label, **asdict(row)} for standing in standings for row in standing.rows]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
@@ -280,11 +293,17 @@ def _figures(standings: list[Standing]) -> None:
 
 
 def _assumptions(comparison: Comparison) -> None:
-    settings = [labelled(s.label, settings_words(s)) for s in comparison.standings if s.setup.all_settings]
+    """List what the costs assume, and each strategy's settings."""
+    settings = [
+        labelled(standing.label, settings_words(standing))
+        for standing in comparison.standings
+        if standing.setup.all_settings
+    ]
     show.html("lines", [*assumptions(comparison), *settings])
 
 
-def _cost(comparison: Comparison, standings: list[Standing]) -> None:
+def _cost_tab(comparison: Comparison, standings: list[Standing]) -> None:
+    """Show the running costs, what they are made of, and what they assume."""
     if any(standing.cost is not None for standing in standings):
         show.chart(cost_figure(comparison), _("Running cost by turn"), "running-cost")
     else:
@@ -298,7 +317,8 @@ def _cost(comparison: Comparison, standings: list[Standing]) -> None:
     _assumptions(comparison)
 
 
-def _set(comparison: Comparison) -> None:
+def _set_tab(comparison: Comparison) -> None:
+    """Show each strategy's results over a set, and the ten chats that lose most."""
     show.html("table", tables.set_table(comparison))
     worst = comparison.worst()[:10]
     if worst:
@@ -308,13 +328,17 @@ def _set(comparison: Comparison) -> None:
         lost = [labelled(standing.label, tables.lost_words(standing, number)) for standing in comparison.standings]
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.button(
-                _("Open {number}", number=number), key=f"open-{number}", width=110, on_click=_open, args=(number,)
+                _("Open {number}", number=number),
+                key=f"open-{number}",
+                width=110,
+                on_click=_open_conversation,
+                args=(number,),
             )
             show.html(
                 "titled", shorten(script.turns[0].user, 70), " · ".join(filter(None, [script.thread[:40], *lost]))
             )
 
 
-def _open(number: int) -> None:
+def _open_conversation(number: int) -> None:
     select_conversation(number)
     link.write(tab="forgot")

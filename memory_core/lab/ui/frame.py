@@ -1,4 +1,4 @@
-"""What every page has around it."""
+"""What every page has around it: styles, scripts, the language switch and a shared server's notice."""
 
 import json
 from datetime import timedelta
@@ -28,7 +28,7 @@ _STREAMLIT_WORDS = {
 
 
 def _streamlit_words() -> str:
-    """Streamlit speaks only English, and has no setting for these. CSS draws ours in their place."""
+    """Return CSS that draws translations over Streamlit's own words, which it has only in English."""
     if language() == "en":
         return ""
     return '[data-testid="InputInstructions"] { display: none; }' + "".join(
@@ -39,13 +39,14 @@ def _streamlit_words() -> str:
 
 @st.fragment(run_every=timedelta(days=1))
 def _redraw_on_reconnect() -> None:
-    """A browser that reconnects asks for the page again only if it has a timer.
+    """Give the page a timer, since a browser that reconnects asks for the page again only if it has one.
 
     Otherwise the new session knows none of the page's callbacks, and drops the first thing that the user does.
     """
 
 
 def frame(pages: dict[str, st.Page]) -> None:
+    """Draw what all pages share or, if a callback has asked for one of `pages`, switch to it."""
     if name := st.session_state.pop("next_page", None):
         st.switch_page(pages[name])
     link.restore()

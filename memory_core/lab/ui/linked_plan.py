@@ -1,4 +1,4 @@
-"""From a link to what its page replays and back, so it gives the figures that its sender saw, or says why not."""
+"""Turns a link into the plan that its page replays, so that it gives the figures that its sender saw or says why not."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,9 +30,11 @@ from memory_core.lab.ui.visitor import workspace
 from memory_core.text.language import _
 
 _UNSAVED = "-"
+"""The link's `paid` for a real model's run that has no saved result yet."""
 
 
 def replay_controls() -> tuple[Replies, str]:
+    """Draw the choice of who writes the replies and where threads are saved, and return both."""
     replies = {"recorded": _("As recorded in the script"), "live": _("Written by the model")}
     usable = offered()
     options = {"options": list(replies), "format_func": replies.get}
@@ -49,34 +51,49 @@ def plan_and_terms(
     replies: Replies = "recorded",
     checkpointer: str = "memory",
 ) -> tuple[Plan, Terms]:
+    """Return what to replay, and the link's terms to judge it on.
+
+    Args:
+        chosen: The conversations.
+        choices: The strategies. What the team runs today is added to them.
+        model: The model that answers.
+        replies: Whether the script's recorded replies are played, or the model writes its own.
+        checkpointer: Where the replays' threads are saved.
+    """
     sweep, terms = sweep_and_terms(chosen)
     terms = replace(terms, pricing=as_sold_at(model.base_url, terms.pricing))
-    choices = list(
-        {choice.key: choice for choice in [*with_keep_all(choices, model), *filter(None, [sweep.today])]}.values()
-    )
-    place = [choice.key for choice in choices].index(sweep.today.key) if sweep.today else None
-    length = cut if (cut := linked_length(chosen)) < real_length(chosen) else None  # A longer one is projected.
-    caveats = (*terms.caveats, *([("length", length)] if length else []))
+    by_key = {choice.key: choice for choice in with_keep_all(choices, model)}
+    today = None
+    if sweep.today:
+        by_key[sweep.today.key] = sweep.today
+        today = list(by_key).index(sweep.today.key)
+    length, caveats = None, terms.caveats
+    if linked_length(chosen) < real_length(chosen):  # A greater length is projected, not replayed here.
+        length = linked_length(chosen)
+        caveats = (*caveats, ("length", length))
+    choices = list(by_key.values())
     plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, terms.pricing, length)
-    plan = plan if model.free else _paid_plan(plan, terms.pricing)
-    return plan, replace(terms, today=place, caveats=caveats, against=_linked_prediction(chosen))
+    if not model.free:
+        plan = _paid_plan(plan, terms.pricing)
+    return plan, replace(terms, today=today, caveats=caveats, against=_linked_prediction(chosen))
 
 
-def _paid_plan(plan: Plan, terms: Pricing) -> Plan:
+def _paid_plan(plan: Plan, pricing: Pricing) -> Plan:
     """Give a paid run its own model's cache and the breaks in force, unless it was already paid for with others."""
-    studies, own = workspace().studies, list_pricing(plan.model.name)
-    in_force = {"pauses": terms.pauses, "ignore_times": terms.ignore_times}
+    studies, listed = workspace().studies, list_pricing(plan.model.name)
+    in_force = {"pauses": pricing.pauses, "ignore_times": pricing.ignore_times}
     options = [in_force, st.session_state.get("paid-breaks", {}), {}]
-    plans = [replace(plan, pricing=own.model_copy(update=breaks)) for breaks in options]
-    if len({one.key for one in plans}) > 1:
-        for breaks, one in zip(options, plans, strict=True):
-            if studies.find(one) or studies.paid_for(one).complete:
+    plans = [replace(plan, pricing=listed.model_copy(update=breaks)) for breaks in options]
+    if len({candidate.key for candidate in plans}) > 1:
+        for breaks, candidate in zip(options, plans, strict=True):
+            if studies.find(candidate) or studies.paid_for(candidate).complete:
                 st.session_state["paid-breaks"] = breaks
-                return one
+                return candidate
     return plans[0]
 
 
 def sweep_and_terms(chosen: Chosen) -> tuple[Sweep, Terms]:
+    """Return Tune's search over the chosen conversations, and the link's terms to judge it on."""
     today, terms = linked_baseline(chosen), linked_terms(chosen)
     scripts, caveats = chosen.source.to_compare(chosen.scripts, needs_usage=bool(today and today.name == AS_RAN))
     caveats = chosen.saved.caveats if chosen.saved else caveats
@@ -84,6 +101,7 @@ def sweep_and_terms(chosen: Chosen) -> tuple[Sweep, Terms]:
 
 
 def against_control(chosen: Chosen) -> None:
+    """Draw the choice of a saved comparison whose prediction is to be checked against this log's bill."""
     if chosen.has_usage and (names := list(workspace().saved)):
         titles = {"": _("None")} | {name: name for name in names}
         hint = _("A comparison that you saved before the change. Its prediction is set beside this log's bill.")
@@ -99,30 +117,36 @@ def against_control(chosen: Chosen) -> None:
 
 
 def _linked_prediction(chosen: Chosen) -> Prediction | None:
+    """Return the prediction of the saved comparison that the link names for checking, if any."""
     name = link.read("against", "", link.one_of(workspace().saved)) if chosen.has_usage else ""
-    found = prediction_of(workspace().open_saved(name)) if name else None
-    if name and not found:
+    prediction = prediction_of(workspace().open_saved(name)) if name else None
+    if name and not prediction:
         show.flash(_("That comparison named no winner with a cost, so it has no prediction to check."))
-    return found
+    return prediction
 
 
 def as_saved(chosen: Chosen) -> Comparison | None:
-    """A saved comparison on the link's terms, unless the link asks for its conversations to be replayed afresh."""
-    if not (saved := chosen.saved) or link.read("afresh", "", str) == chosen.name:
+    """Return the chosen saved comparison on the link's terms. None if the link asks to replay it afresh."""
+    saved = chosen.saved
+    if not saved or link.read("afresh", "", str) == chosen.name:
         return None
-    named, ran = linked_baseline(chosen), [(s.strategy, s.settings) for s in saved.standings]
-    usual = saved.today if chosen.saved_terms else None
-    today = ran.index((named.name, named.given)) if named and (named.name, named.given) in ran else usual
-    return _view(saved, tuple(chosen.scripts), replace(linked_terms(chosen), today=today))
+    today = saved.today if chosen.saved_terms else None
+    baseline = linked_baseline(chosen)
+    ran = [(standing.strategy, standing.settings) for standing in saved.standings]
+    if baseline and (baseline.name, baseline.given) in ran:
+        today = ran.index((baseline.name, baseline.given))
+    return _on_other_terms(saved, tuple(chosen.scripts), replace(linked_terms(chosen), today=today))
 
 
 @lru_cache(maxsize=2)
-def _view(saved: Comparison, numbers: tuple[int, ...], terms: Terms) -> Comparison:
+def _on_other_terms(saved: Comparison, numbers: tuple[int, ...], terms: Terms) -> Comparison:
+    """Narrow a saved comparison to these conversations and reprice it. Reruns get the same object."""
     shown = saved if len(numbers) == len(saved.results) else replace(saved.only(numbers), title=terms.title)
     return replace(shown, pricing=terms.pricing, volume=terms.volume, keep=terms.keep, today=terms.today)
 
 
 def saved_words(chosen: Chosen, shown: Comparison) -> str:
+    """Say whether a saved comparison is shown as it was saved, or has been priced or judged anew."""
     saved = chosen.saved or shown
     if (shown.pricing, shown.keep, shown.volume) == (saved.pricing, saved.keep, saved.volume or shown.volume):
         return _("Shown as it was saved. No model is called.")
@@ -130,13 +154,17 @@ def saved_words(chosen: Chosen, shown: Comparison) -> str:
 
 
 def note_paid_result(plan: Plan | None) -> None:
-    """A link never carries the model, so it names the saved copy of what the model gave."""
-    job = workspace().studies.find(plan) if plan else None
+    """Name a real model's saved result in the link, since a link never carries the model itself."""
     st.session_state["paid-link-is-ours"] = True
-    link.write(paid=((job and job.work.saved_as) or _UNSAVED) if plan and plan.paid else None)
+    if plan and plan.paid:
+        job = workspace().studies.find(plan)
+        link.write(paid=job.work.saved_as if job and job.work.saved_as else _UNSAVED)
+    else:
+        link.write(paid=None)
 
 
 def open_paid_result() -> None:
+    """Open the saved result that a link from another tab names, or say that it is not here."""
     name = link.read("paid", "", str)
     if not name or st.session_state.get("paid-link-is-ours"):
         return
@@ -148,15 +176,24 @@ def open_paid_result() -> None:
 
 
 def way_back_to_saved(chosen: Chosen) -> None:
+    """Offer the saved result again, while a saved comparison's conversations are being replayed afresh."""
     if chosen.saved:
         st.button(_("Show it as it was saved"), type="tertiary", on_click=lambda: link.write(afresh=None))
 
 
 def open_in_compare(standing: Standing, chosen: Chosen, length: int | None = None, breaks: float | None = None) -> None:
-    """As the sweep ran it: afresh, on the recorded replies, and with the length and breaks of a place on its map."""
+    """Open Compare on one of Tune's settings as Tune ran it: afresh, and on the recorded replies.
+
+    Args:
+        standing: The setting.
+        chosen: The conversations.
+        length: The turns to cut them to, for a place on Tune's map.
+        breaks: The share of turns that follow a break, for a place on Tune's map.
+    """
     if not standing.run.is_read:
         link_choice(standing.choice)
         link_names([standing.strategy])
     link.write(replies=None, afresh=chosen.name if chosen.saved else None, length=length)
-    link.write(**{} if breaks is None else {chosen.key("pauses"): breaks})
+    if breaks is not None:
+        link.write(**{chosen.key("pauses"): breaks})
     show.go_to("compare")

@@ -15,11 +15,10 @@ from memory_core.text.language import _
 _EXPORTED_CHECKPOINTERS = ("memory", "sqlite", "postgres")
 
 
-def headline(comparison: Comparison) -> VerdictText:
-    said = say(comparison)
-    show.html("verdict", said)
+def headline(comparison: Comparison) -> None:
+    """Show the verdict, and a card for each strategy."""
+    show.html("verdict", say(comparison))
     show.html("cards", comparison, comparison.verdict.winner)
-    return said
 
 
 def short_headline(comparison: Comparison) -> None:
@@ -28,6 +27,7 @@ def short_headline(comparison: Comparison) -> None:
 
 
 def code(standings: list[Standing], winner: Standing | None) -> None:
+    """Show the code and export command of one of these strategies, starting with the winner."""
     loaded = {standing.label: standing for standing in standings if is_known(standing.strategy)}
     if not loaded:
         return
@@ -50,4 +50,5 @@ def code(standings: list[Standing], winner: Standing | None) -> None:
 
 
 def no_price() -> None:
+    """Say that the price is unknown, and where to set it."""
     show.notice(_("The price is unknown. Pick another model, or type prices in, under Prices in the sidebar."))

@@ -32,7 +32,7 @@ TICKS_A_MOVE = 10
 
 
 def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study[Outcome]]:
-    """Moving a control abandons what this tab last watched for the same purpose."""
+    """Start or keep watching free work, and abandon whatever this tab last watched for the same `purpose`."""
     studies, previous = workspace().studies, st.session_state.get(f"job-{purpose}", subject.key)
     st.session_state[f"job-{purpose}"] = subject.key
     if previous != subject.key:
@@ -41,7 +41,7 @@ def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study
 
 
 def _progress_row(job: Job[Study[Any]], text: Callable[[], str]) -> Callable[[], object]:
-    """A progress bar with Cancel. Call the result to move the bar."""
+    """Draw a progress bar with Cancel, and return a function that moves the bar."""
     batch = job.work.batch
 
     def words() -> str:
@@ -58,7 +58,13 @@ def _follow(
     text: Callable[[], str],
     so_far: Callable[[DeltaGenerator], None] = lambda place: None,
 ) -> None:
-    """Lasts as long as the job. `so_far` is drawn as its results come in, from the first second on."""
+    """Show a job's progress, and return when the job ends.
+
+    Args:
+        job: The replays.
+        text: Gives the progress bar's words.
+        so_far: Draws the results so far into a placeholder, from the first second on.
+    """
     slot, study = st.empty(), job.work
     if job.finished.wait(0.25):
         return
@@ -69,8 +75,8 @@ def _follow(
         study.seen = monotonic()
         if next(ticks) % TICKS_A_MOVE == 0:
             move()
-        if monotonic() > due and runs_drawn != (runs_drawn := len(study.batch.runs)):
-            started = monotonic()
+        if monotonic() > due and runs_drawn != len(study.batch.runs):
+            runs_drawn, started = len(study.batch.runs), monotonic()
             so_far(interim)
             due = monotonic() + max(REDRAW_SECONDS, 10 * (monotonic() - started))  # Drawing holds up the replays.
     slot.empty()
@@ -79,7 +85,7 @@ def _follow(
 
 
 def _offer_to_go_on(job: Job[Study[Any]], subject: Experiment[Any], terms: Terms) -> None:
-    """After a cancel or a failure."""
+    """Say why a job ended early, if it did, and offer to resume it or retry what failed."""
     batch = job.work.batch
     if job.error:
         show.error(job.error)
@@ -91,12 +97,13 @@ def _offer_to_go_on(job: Job[Study[Any]], subject: Experiment[Any], terms: Terms
 
 
 def other_spending(plan: Plan | None = None) -> None:
-    """A paid run stays in sight, whatever the controls have been moved to since."""
+    """Keep every paid run other than `plan` in sight, wherever the controls have been moved to since."""
     if any(plan is None or job.work.subject.key != plan.key for job in workspace().studies.spending()):
-        st.fragment(spoken(_spending), run_every=1)(plan.key if plan else None)
+        st.fragment(spoken(_draw_spending), run_every=1)(plan.key if plan else None)
 
 
-def _spending(shown: int | None) -> None:
+def _draw_spending(shown: int | None) -> None:
+    """Show the progress of the paid runs other than the `shown` one. When all have ended, say how."""
     jobs = [job for job in workspace().studies.spending() if job.work.subject.key != shown]
     for job in jobs:
         st.session_state.setdefault("paid-elsewhere", {})[id(job)] = job
@@ -119,10 +126,18 @@ def awaits_a_go(plan: Plan) -> bool:
 
 
 def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
-    """None until there is something to show."""
+    """Replay a plan with its progress in sight, and return the comparison. None while there is nothing to show.
+
+    A plan that needs a real model shows its estimate and waits for a button.
+
+    Args:
+        plan: What to replay.
+        terms: The prices and the bar to judge it on.
+        purpose: Names the place on the page. A new plan for the same purpose abandons the last one.
+    """
     studies = workspace().studies
     if awaits_a_go(plan):
-        _offer(plan, terms, purpose)
+        _offer_paid_run(plan, terms, purpose)
         return None
     job = (studies.find(plan) or studies.start(plan, terms)) if plan.paid else watch(plan, terms, purpose)
     study = job.work
@@ -147,6 +162,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
 
 
 def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
+    """Run Tune's search with its progress and its map so far in sight, and return the result."""
     job = watch(sweep, terms, "tune")
     runs, drawings = job.work.batch.runs, count()
 
@@ -168,7 +184,8 @@ def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
     return job.work.outcome(terms)
 
 
-def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
+def _offer_paid_run(plan: Plan, terms: Terms, purpose: str) -> None:
+    """Rehearse a plan offline to estimate its cost or time, and offer to run it with the real model."""
     studies = workspace().studies
     rehearsed = rehearsal(plan)
     job = watch(rehearsed, terms, f"{purpose}-estimate")
@@ -177,15 +194,17 @@ def _offer(plan: Plan, terms: Terms, purpose: str) -> None:
     if not batch.complete:
         _offer_to_go_on(job, rehearsed, terms)
         return
-    found = estimate(plan, rehearsed, batch.result, studies.paid_for(plan), terms.pricing)
+    expected = estimate(plan, rehearsed, batch.result, studies.paid_for(plan), terms.pricing)
     asks = ngettext(
         "This run asks {model} about {n} time, for about {tokens} tokens.",
         "This run asks {model} about {n} times, for about {tokens} tokens.",
-        found.requests,
+        expected.requests,
         model=describe_model(plan.model.name),
-        tokens=f"{found.tokens:,}",
+        tokens=f"{expected.tokens:,}",
     )
-    price = _("Its price is unknown.") if found.cost is None else _("That is about {cost}.", cost=dollars(found.cost))
+    price = (
+        _("Its price is unknown.") if expected.cost is None else _("That is about {cost}.", cost=dollars(expected.cost))
+    )
     if plan.model.local:
         loading_view(plan.model.name)
         price = time_of_plan(plan, rehearsed, batch.result)

@@ -19,6 +19,7 @@ P = ParamSpec("P")
 
 
 def html(name: str, *args: object, **kwargs: object) -> None:
+    """Draw the templates' macro of this name, with every text escaped. Nothing is drawn if it comes out empty."""
     if drawn := piece(name, *args, **kwargs).strip():
         st.html(drawn)
 
@@ -39,6 +40,7 @@ def error(text: str) -> None:
 
 
 def chart(figure: go.Figure, alt: str, key: str, **options: Any) -> None:
+    """Draw a Plotly chart. `alt` describes it to screen readers, and `options` go to `st.plotly_chart`."""
     # On a phone, panels scroll sideways rather than squeeze.
     with st.container(key=f"{'panels' if 'xaxis2' in figure.layout else 'chart'}-{key}"):
         st.plotly_chart(figure, key=f"figure-{key}", alt=alt, config={"displayModeBar": False}, **options)
@@ -47,7 +49,18 @@ def chart(figure: go.Figure, alt: str, key: str, **options: Any) -> None:
 def picker(
     label: str, key: str, titles: Mapping[Any, str], value: Any, changed: Callable[[Any], None], **options: Any
 ) -> None:
-    """A select box knows an option by its label, so labels are made distinct and renaming makes a new box."""
+    """Draw a select box whose value is kept elsewhere.
+
+    Streamlit knows an option by its label, so the labels are made distinct, and renaming one makes a new box.
+
+    Args:
+        label: The box's label.
+        key: The start of its key.
+        titles: Each option's label, by its value.
+        value: The option to show.
+        changed: Is called with the option that the user picks.
+        **options: Are passed on to `st.selectbox`.
+    """
     labels: dict[Any, str] = {}
     taken: set[str] = set()
     for option, title in titles.items():
@@ -58,17 +71,18 @@ def picker(
 
 
 def flash(text: str, kind: str = "note") -> None:
-    """For callbacks: shown once, where the page calls `flashes`."""
+    """Keep a callback's message, to be shown once where the page calls `flashes`. `kind` is "note" or "error"."""
     st.session_state.setdefault("flashes", []).append((text, kind))
 
 
 def flashes() -> None:
+    """Show and forget the messages that callbacks have left."""
     for text, kind in st.session_state.pop("flashes", []):
         html("notice", text, kind)
 
 
 def action(callback: Callable[P, object]) -> Callable[P, None]:
-    """A callback whose failure becomes a plain message on a page that still draws."""
+    """Wrap a callback so that it runs in the tab's language, and a failure becomes a message on the page."""
 
     @wraps(callback)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -85,9 +99,17 @@ def _times_used(key: str) -> int:
 
 
 def button(label: str, key: str, act: Callable[..., object], *args: object, form: bool = False, **options: Any) -> None:
-    """For whatever saves, sends, deletes or pays. `key` names what it acts on.
+    """Draw a button that acts once however it is clicked, for whatever saves, sends, deletes or pays.
 
     Each use makes it a new button, so that a second click which was already on its way finds nothing to press.
+
+    Args:
+        label: The button's label.
+        key: Names what the button acts on.
+        act: The callback. Its failure becomes a message on the page.
+        *args: Are passed to the callback.
+        form: Whether the button submits a form.
+        **options: Are passed on to Streamlit's button.
     """
     used = _times_used(key)
 
@@ -103,21 +125,22 @@ def button(label: str, key: str, act: Callable[..., object], *args: object, form
 def delete_button(
     label: str, key: str, warning: str, act: Callable[..., object], *args: object, **options: Any
 ) -> None:
-    """Says what would be lost, and asks."""
+    """Draw a button that shows a `warning` of what would be lost, and asks before it acts. See `button`."""
     with st.popover(label, key=f"ask-{key}-{_times_used(key)}", **options):
         html("small", warning)
         button(_("Delete for good"), key, act, *args, type="primary")
 
 
 def download(label: str, make: Callable[[], str | bytes], name: str, mime: str, **options: Any) -> None:
-    """`make` runs at the click, outside the session."""
+    """Draw a download button. `make` writes the file at the click, and runs outside the session."""
     st.download_button(label, speaking(language())(make), name, mime, **{"on_click": "ignore", **options})
 
 
 def dialog(title: str, draw: Callable[..., None], *args: object) -> None:
+    """Open a dialog whose content is drawn by `draw(*args)`, in the tab's language."""
     st.dialog(title)(spoken(draw))(*args)
 
 
 def go_to(page: str) -> None:
-    """For callbacks, which cannot switch page themselves."""
+    """Switch page at the start of the next run. Callbacks use this, since they cannot switch page themselves."""
     st.session_state.next_page = page

@@ -40,38 +40,43 @@ class View:
 
     comparison: Comparison
     model: ModelChoice
-    """The one that answers questions."""
+    """The model that answers questions."""
     first_answers: Mapping[Standing, Record]
-    """Shown after the last turn, until a question is asked there."""
+    """Answers that are shown after the last turn, until a question is asked there."""
 
     @cached_property
     def standings(self) -> list[Standing]:
+        """Return the strategies that get a column."""
         return standings_in_columns(self.comparison)
 
     @cached_property
     def moments(self) -> list[Sent]:
+        """Return the requests that can be stepped through, from the run that got furthest."""
         return max((moments_of(standing.run) for standing in self.standings), key=len)
 
     @property
     def link_key(self) -> str:
+        """Name the link's key for the moment: an agent's run goes by request, and a chat by turn."""
         return "request" if self.standings[0].run.goes_by_request else "turn"
 
     @property
     def moment(self) -> int:
-        """The one in the link, counted from 1."""
+        """Return the moment that is shown, counted from 1. It is the link's, or else the last."""
         last = len(self.moments)
         return int(link.read(self.link_key, last, link.between(1, last)))
 
     def go_to(self, moment: int) -> None:
+        """Put a moment into the link, or the nearest one that exists."""
         link.write(**{self.link_key: min(max(moment, 1), len(self.moments))})
 
     @property
     def turn(self) -> int:
+        """Return the number of the turn that is shown."""
         return self.moments[self.moment - 1].turn
 
     @property
     def end_of_turn(self) -> int:
-        """The last moment of the turn that is shown, which is where a question can follow."""
+        """Return the last moment of the turn that is shown, which is where a question can follow."""
         turn = self.turn
         return max(moment for moment, sent in enumerate(self.moments, 1) if sent.turn == turn)
 
@@ -103,12 +108,13 @@ def side_by_side(
 
 
 def open_with_question(text: str) -> None:
-    """From a callback: open Side by side at the last turn, and ask this there."""
+    """Open Side by side at the last turn, and ask a question there. This is for callbacks."""
     st.session_state["question-to-ask"] = text
     link.write(tab="turn", turn=None, request=None)
 
 
 def _asked() -> Job[Question] | None:
+    """Return the job that answers this tab's latest question, if it has asked one."""
     job: Job[Question] | None = st.session_state.get("question")
     return job
 
@@ -123,6 +129,7 @@ def stop_playing() -> None:
 
 
 def _redraw_interval() -> float | None:
+    """Return the seconds between redraws while answers stream or the turns play, or else None."""
     job = _asked()
     return STREAM_SECONDS if job and job.running else PLAY_SECONDS if _is_playing() else None
 
@@ -151,6 +158,7 @@ def _moving_part(view: View, interval: float | None) -> None:
 
 
 def _player(view: View) -> None:
+    """Draw Play, Earlier, Later and the slider."""
     moment, last = view.moment, len(view.moments)
     if last == 1:
         return
@@ -176,6 +184,7 @@ def _player(view: View) -> None:
 
 
 def _column(standing: Standing, view: View, answer: Answer | None) -> Column:
+    """Make a strategy's column, with its answer so far if it has been asked a question."""
     if answer is None:
         first = view.first_answers.get(standing) if view.moment == len(view.moments) else None
         return answered_column(standing, view.moment, first) if first else column_at(standing, view.moment)
@@ -189,6 +198,7 @@ def _column(standing: Standing, view: View, answer: Answer | None) -> Column:
 
 
 def _ask(view: View, text: str) -> None:
+    """Move to the end of the turn that is shown, and start asking every column there."""
     stop_playing()
     if earlier := _asked():
         earlier.work.stop()

@@ -1,4 +1,4 @@
-"""What runs before the first paint: loading the slow libraries, the visitor's cookie, the last word on a failure."""
+"""What the server needs before any page can be drawn: loading the libraries, cookies, and showing a failure."""
 
 import gc
 import html
@@ -32,6 +32,7 @@ _loading = threading.Lock()  # Two threads importing the same packages can see t
 
 
 def _load() -> None:
+    """Import the modules that bring in LangChain and the other slow libraries."""
     with _loading:
         gc.disable()  # Libraries stay for good, so searching them for garbage is wasted, now and later.
         try:
@@ -45,6 +46,7 @@ def _load() -> None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    """Load the libraries in the background as the server starts, and stop all replays as it ends."""
     prefer_environment()
     sys.setswitchinterval(0.0005)  # Else each piece sent to a browser waits 5 ms behind an import or a replay.
     threading.Thread(target=_load, daemon=True).start()
@@ -56,6 +58,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def load_libraries() -> None:
+    """Wait for the libraries behind a "starting" heading, if they are not loaded yet, and then rerun the page."""
     if not _loaded.is_set():
         st.subheader(_("Memory Lab is starting…"), anchor=False)
         _load()
@@ -64,6 +67,7 @@ def load_libraries() -> None:
 
 @spoken
 def show_failure(error: Exception) -> bool:
+    """Show and log an error that nothing else has handled. Returning True stops Streamlit showing it too."""
     from memory_core.lab.failures import explain
 
     message = explain(error)
@@ -75,7 +79,7 @@ def show_failure(error: Exception) -> bool:
 
 
 class VisitorCookie:
-    """Tells visitors to a shared server apart, by a cookie that no link carries."""
+    """ASGI middleware that tells visitors to a shared server apart, by a cookie that no link carries."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

@@ -45,11 +45,13 @@ class WhatIfs:
 
     def other_models(self) -> None:
         """Show each strategy's cost on the models in the link, beside the one that is priced."""
-        own = price_names(self.comparison.pricing)
-        priced = {name: self._priced_as(name) for name in linked_models() if name != own}
         if not linked_models():
             return
-        comparisons = {own: self.comparison} | {name: found for name, found in priced.items() if found}
+        current = price_names(self.comparison.pricing)
+        priced = {name: self._priced_as(name) for name in linked_models() if name != current}
+        comparisons = {current: self.comparison} | {
+            name: comparison for name, comparison in priced.items() if comparison
+        }
         legend = _("✓ marks the cheapest that remembers enough and fits.")
         is_projected = linked_length(self.chosen) > real_length(self.chosen)
         legend = _("{sentence} These are for chats of the real length.", sentence=legend) if is_projected else legend
@@ -65,24 +67,25 @@ class WhatIfs:
 
     @property
     def _terms(self) -> Terms:
+        """Return the terms that the comparison on the page is judged on."""
         shown = self.comparison
         return Terms(shown.title, shown.pricing, shown.keep, shown.volume, shown.today, caveats=shown.caveats)
 
     def offer_what_fits(self) -> None:
         """When the window leaves no winner, offer a setting that was replayed and fits, and a window that would do."""
         verdict, keep = self.comparison.verdict, self.comparison.keep
-        too_long = [one for one in verdict.finished if not one.fits]
+        too_long = [standing for standing in verdict.finished if not standing.fits]
         if verdict.winner or not too_long:
             return
-        found = self._setting_that_fits()
-        remembering = [one for one in too_long if one.remembers(keep) and not one.unmeasured]
+        setting = self._setting_that_fits()
+        remembering = [standing for standing in too_long if standing.remembers(keep) and not standing.unmeasured]
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="what-fits"):
-            if found:
-                settings = describe_settings(found.settings, found.strategy)
-                name = f"{found.choice.label} ({settings})" if settings else found.choice.label
+            if setting:
+                settings = describe_settings(setting.settings, setting.strategy)
+                name = f"{setting.choice.label} ({settings})" if settings else setting.choice.label
                 fits = _("Use {setting}: it fits", setting=name)
                 both = _("Use {setting}: it fits and remembers", setting=name)
-                st.button(both if found.qualifies(keep) else fits, on_click=add_to_comparison, args=(found.choice,))
+                st.button(both if setting.qualifies(keep) else fits, on_click=add_to_comparison, args=(setting.choice,))
             if smallest := min(remembering, key=_window_needed, default=None):
                 size = _window_needed(smallest)
                 label = _(
@@ -91,19 +94,22 @@ class WhatIfs:
                 st.button(show.literal(label), on_click=lambda: link.write(**{self.chosen.key("window"): size}))
 
     def _setting_that_fits(self) -> Standing | None:
-        """Find one that qualifies or, if nothing in the comparison even fits, the largest budget that does."""
+        """Find a setting that qualifies or, if nothing in the comparison even fits, the largest budget that does."""
         price = self.comparison.pricing.agent
         if self.free_plan is None or price.window is None:
             return None
-        budgets = sorted(
-            {max(1, int(float(f"{share * price.window / price.token_ratio:.2g}"))) for share in BUDGET_SHARES}
-        )
+        budgets = sorted({_round_budget(share * price.window / price.token_ratio) for share in BUDGET_SHARES})
         choices = [choose("condense"), *(choose("trim", max_tokens=budget) for budget in reversed(budgets))]
         tried = replays.run_plan(replace(self.free_plan, choices=choices), replace(self._terms, today=None), "fits")
-        fitting = [one for one in tried.verdict.finished if one.fits] if tried else []
-        qualifying = [one for one in fitting if one.qualifies(self.comparison.keep)]
-        something_fits = any(one.fits for one in self.comparison.verdict.finished)
+        fitting = [standing for standing in tried.verdict.finished if standing.fits] if tried else []
+        qualifying = [standing for standing in fitting if standing.qualifies(self.comparison.keep)]
+        something_fits = any(standing.fits for standing in self.comparison.verdict.finished)
         return next(iter(qualifying or ([] if something_fits else fitting)), None)
+
+
+def _round_budget(tokens: float) -> int:
+    """Round a budget to two significant digits, as a person would choose it."""
+    return max(1, int(float(f"{tokens:.2g}")))
 
 
 def _window_needed(standing: Standing) -> int:

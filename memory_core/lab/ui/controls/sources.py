@@ -25,20 +25,25 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, language, ngettext
 
 SAVED = "saved:"
+"""Stands before a saved comparison's name in the link."""
 LONG_SAMPLES = {"en": "renovation", "zh": "moving-zh"}
 """For each language, a bundled script that is long enough for the cost lines to cross."""
 ALL = 0
+"""The conversation number that means the whole set."""
 LISTED = 300
+"""A set of more conversations than this gets a search box."""
 NOTES_SHOWN = 200
 
 
 @dataclass(frozen=True)
 class Chosen:
+    """What the sidebar has chosen: one conversation, or all of them, from a script, upload or saved comparison."""
+
     name: str
     upload: Upload
     """A bundled script or a saved comparison is held as an upload that nobody has edited."""
     number: int
-    """ALL for the whole of a set."""
+    """The conversation's number, or ALL for the whole of a set."""
     saved: Comparison | None
 
     @property
@@ -51,31 +56,37 @@ class Chosen:
 
     @property
     def scripts(self) -> dict[int, Script]:
+        """Return the chosen conversations, by number."""
         return self.source.scripts if self.number == ALL else {self.number: self.source.scripts[self.number]}
 
     @cached_property
     def saved_terms(self) -> Comparison | None:
-        """A saved comparison opens on its own terms, unless the link that led to it has its own."""
+        """Return the saved comparison whose terms apply. None if the link that led to it brought its own."""
         return None if link.read("own_terms", "", str) == self.name else self.saved
 
     def key(self, term: str) -> str:
-        """In the link. A saved comparison's are apart, so that it is not changed by what was chosen for others."""
+        """Return the link's key for a term, such as the volume.
+
+        A saved comparison has keys of its own, so that it is not changed by what was chosen for other conversations.
+        """
         saved = self.saved_terms
         return f"{sha256(saved.pricing.model_dump_json().encode()).hexdigest()[:6]}.{term}" if saved else term
 
     @cached_property
     def usual_baseline(self) -> Choice | None:
+        """Return what the team runs today unless the link says: the saved choice, or the log's own run."""
         if (saved := self.saved_terms) and saved.today is not None and is_known(saved.standings[saved.today].strategy):
             return saved.standings[saved.today].choice
         return parse_baseline(AS_RAN) if self.has_usage else None
 
     @cached_property
     def has_usage(self) -> bool:
-        """Whether most of its conversations show how they ran."""
+        """Tell whether at least half of the conversations show how they really ran."""
         return 2 * sum(as_ran(script) is not None for script in self.scripts.values()) >= len(self.scripts)
 
     @property
     def unreviewed(self) -> frozenset[int]:
+        """Return the numbers of the conversations whose facts the user has not been through."""
         return frozenset(number for number, script in self.scripts.items() if not script.reviewed)
 
     @property
@@ -91,6 +102,7 @@ def long_sample() -> str:
 
 
 def select(name: str | None) -> None:
+    """Choose a script, upload or saved comparison, or None for the default, and drop the last one's link keys."""
     waiting.forget_waiting_files()
     st.session_state.pop("default_script", None)
     link.write(**{key: None for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)})  # A saved comparison's.
@@ -98,10 +110,12 @@ def select(name: str | None) -> None:
 
 
 def select_conversation(number: int) -> None:
+    """Choose one conversation of a set, or ALL."""
     link.write(conversation=number or None, turn=None, request=None, fact=None, length=None)
 
 
 def _open(name: str) -> tuple[Upload, Comparison | None]:
+    """Load the conversations of this name, with their saved comparison if they come from one."""
     if name.startswith(PREFIX):
         return workspace().uploads[name], None
     if name in NAMES:
@@ -114,6 +128,7 @@ def _open(name: str) -> tuple[Upload, Comparison | None]:
 
 
 def _linked_name(titles: Mapping[str, str], default: str) -> str:
+    """Return the name that the link chooses among `titles`, or the default if it names none that is here."""
     asked = link.read("script", "", str)
     if asked not in titles and asked.startswith((PREFIX, SAVED)):
         select(None)
@@ -135,6 +150,7 @@ def _linked_name(titles: Mapping[str, str], default: str) -> str:
 
 
 def _label(source: Source) -> str:
+    """Label the choice of conversation with its number of chats or turns."""
     if len(source.scripts) > 1:
         return ngettext("Conversation ({n} chat)", "Conversation ({n} chats)", len(source.scripts))
     return ngettext(
@@ -143,7 +159,7 @@ def _label(source: Source) -> str:
 
 
 def _conversation_titles(scripts: Mapping[int, Script]) -> dict[int, str]:
-    """A title such as "logs 7" says less than the first message does."""
+    """Title each conversation of a set. A title such as "logs 7" gives way to the first message."""
     stems = {number: script.title.rstrip("0123456789") for number, script in scripts.items()}
     shared = Counter(stems.values())
     titles = {}
@@ -174,6 +190,7 @@ def source_controls(allow_all: bool = True, default: str = "") -> Chosen:
 
 
 def _conversation_control(name: str, scripts: Mapping[int, Script], allow_all: bool) -> int:
+    """Draw the choice among a set's conversations, and return the chosen number."""
     titles = _conversation_titles(scripts)
     if allow_all and len(scripts) > 1:
         titles = {ALL: _("All {count} conversations", count=f"{len(scripts):,}")} | titles
@@ -181,35 +198,38 @@ def _conversation_control(name: str, scripts: Mapping[int, Script], allow_all: b
     label = _("Which conversation")
     if len(scripts) > LISTED:  # A browser takes seconds to filter thousands of options.
         hint = _("Search by number or words")
-        asked = st.text_input(hint, key=f"find-{name}", placeholder=hint, label_visibility="collapsed")
-        found = _matching(scripts, asked)
-        titles = {place: titles[place] for place in dict.fromkeys([ALL, *found[:LISTED], number]) if place in titles}
-        label = ngettext("Which conversation ({n} found)", "Which conversation ({n} found)", len(found))
-        if len(found) > LISTED:
-            label = _("Which conversation (the first {listed} of {count})", listed=LISTED, count=f"{len(found):,}")
+        query = st.text_input(hint, key=f"find-{name}", placeholder=hint, label_visibility="collapsed")
+        matches = _matching(scripts, query)
+        titles = {place: titles[place] for place in dict.fromkeys([ALL, *matches[:LISTED], number]) if place in titles}
+        label = ngettext("Which conversation ({n} found)", "Which conversation ({n} found)", len(matches))
+        if len(matches) > LISTED:
+            label = _("Which conversation (the first {listed} of {count})", listed=LISTED, count=f"{len(matches):,}")
     if len(scripts) > 1:
         visibility = "visible" if len(scripts) > LISTED else "collapsed"
         show.picker(label, "conversation", titles, number, select_conversation, label_visibility=visibility)
     return number
 
 
-def _matching(scripts: Mapping[int, Script], asked: str) -> list[int]:
-    """The conversation with that number, then those whose title, id or first message holds every word."""
-    words = asked.casefold().split()
+def _matching(scripts: Mapping[int, Script], query: str) -> list[int]:
+    """Find the conversation with that number, then those whose title, id or first message holds every word."""
+    words = query.casefold().split()
     if not words:
         return list(scripts)
     texts = {
-        number: f"{one.title} {one.thread} {one.turns[0].user[:2000]}".casefold() for number, one in scripts.items()
+        number: f"{script.title} {script.thread} {script.turns[0].user[:2000]}".casefold()
+        for number, script in scripts.items()
     }
-    found = [number for number, text in texts.items() if all(word in text for word in words)]
-    return list(dict.fromkeys([*(number for number in scripts if str(number) == asked.strip()), *found]))
+    matches = [number for number, text in texts.items() if all(word in text for word in words)]
+    return list(dict.fromkeys([*(number for number in scripts if str(number) == query.strip()), *matches]))
 
 
 def save_comparison(comparison: Comparison) -> None:
+    """Save a comparison, and choose the saved copy."""
     select(SAVED + workspace().save_comparison(comparison))
 
 
 def remove(name: str) -> None:
+    """Delete an upload or a saved comparison, and go back to the default script."""
     if name.startswith(SAVED):
         workspace().delete_saved(name.removeprefix(SAVED))
     else:
@@ -218,7 +238,7 @@ def remove(name: str) -> None:
 
 
 def delete_control(name: str) -> None:
-    """For an upload or a saved comparison."""
+    """Draw the button that deletes an upload or a saved comparison."""
     if name.startswith(SAVED):
         label, warning = _("Delete this saved comparison"), _("Its results are lost, unless you have downloaded it.")
     else:
@@ -227,6 +247,7 @@ def delete_control(name: str) -> None:
 
 
 def left_out(chosen: Chosen, whole_file: bool = False) -> None:
+    """Say what the reader left out of the chosen conversation or, with `whole_file`, of all of them."""
     notes = chosen.source.notes(None if whole_file or chosen.number == ALL else chosen.number)
     caveats = caveat_words(chosen.source.to_compare(chosen.scripts, needs_usage=False)[1])
     notes = [note for note in notes if note not in caveats]

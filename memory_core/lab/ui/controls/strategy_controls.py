@@ -19,10 +19,18 @@ Changed = Callable[[Choice], None]
 
 
 def _setter(choice: Choice, field: str, changed: Changed) -> Callable[[Any], None]:
+    """Make a callback that reports the choice with one setting changed."""
     return show.action(lambda value: changed(choose(choice.name, **(choice.changed | {field: value}))))
 
 
 def budget_control(choice: Choice, key: str, changed: Changed) -> None:
+    """Draw a strategy's budget, and the switch between tokens and turns if it takes both.
+
+    Args:
+        choice: The strategy and its settings.
+        key: The start of the widgets' keys.
+        changed: Is called with the new choice.
+    """
     settings, budget = choice.settings, choice.strategy.budget
     if budget not in settings:
         return
@@ -45,11 +53,13 @@ def _other_fields(choice: Choice) -> list[str]:
 
 
 def other_controls(choice: Choice, key: str, changed: Changed) -> None:
+    """Draw all of a strategy's settings except its budget. See `budget_control` for the arguments."""
     for field in _other_fields(choice):
         _field_control(choice, field, key, changed)
 
 
 def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> None:
+    """Draw one setting, with the kind of widget that suits its JSON schema."""
     info = choice.strategy.settings.model_fields[field]
     schema = choice.strategy.settings.model_json_schema()["properties"][field]
     schema = schema.get("anyOf", [schema])[0]
@@ -87,25 +97,28 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
 
 
 OPENING_NAMES = (*DEFAULT_NAMES, "condense")
-# Settings that cap the history, which one box can set alike. The size of condense's folds is not one.
+# Settings that cap the history, which one box can set alike. Condense's `fold_tokens` is not one of them.
 SHARED_BUDGETS = ("max_tokens", "trigger")
 
 
 def in_plain_sight(chosen: list[str]) -> list[str]:
-    """The strategies in plain sight: the common ones, and any other that is chosen."""
+    """Name the strategies that are offered without opening a list: the common ones, and any that is chosen."""
     common = [name for name, strategy in strategies().items() if not strategy.rare]
     return list(dict.fromkeys([*common, *chosen]))
 
 
 def rare_names() -> list[str]:
+    """Name the strategies that are offered only in a list."""
     return [name for name, strategy in strategies().items() if strategy.rare]
 
 
 def _with_part(choice: Choice, changed: Changed, part: Choice) -> None:
+    """Report a stack with one of its parts replaced."""
     changed(stack([part if old.name == part.name else old for old in choice.parts]))
 
 
 def all_controls(choice: Choice, key: str, changed: Changed) -> None:
+    """Draw every setting of a strategy, or of each part of a stack. See `budget_control` for the arguments."""
     for part in choice.parts:
         if part.name != choice.name and part.settings:
             st.caption(part.label)
@@ -114,17 +127,18 @@ def all_controls(choice: Choice, key: str, changed: Changed) -> None:
 
 
 def strategy_picker(label: str, key: str, names: list[str], picked: Callable[[str | None], None]) -> None:
-    """A box that acts on a pick, and is empty again."""
+    """Draw a list of strategies that calls `picked` with the user's pick, and is then empty again."""
     labels = {name: label_of(name) for name in names}
     link.control(st.selectbox, label, key, None, picked, options=names, format_func=labels.get, placeholder=_("Choose"))
 
 
 def linked_choice(name: str) -> Choice:
-    """The settings that Compare and the walkthrough use for a strategy. A stack's key holds all of its spec."""
+    """Return a strategy with the link's settings, which Compare and the walkthrough share."""
     return link.read(f"set.{name}", choose(name), partial(_settings_for, name))
 
 
 def _settings_for(name: str, text: str) -> Choice:
+    """Parse the link's settings for a strategy. For a stack, the link holds the whole spec."""
     choice = parse_choice(text if "+" in name else f"{name}:{text}")
     if choice.name != name:
         raise ValueError(text)
@@ -132,25 +146,29 @@ def _settings_for(name: str, text: str) -> Choice:
 
 
 def link_choice(choice: Choice) -> None:
+    """Put a strategy's settings into the link, or take them out if they are the defaults."""
     text = choice.spec if "+" in choice.name else choice.spec.partition(":")[2]
     link.write(**{f"set.{choice.name}": text if choice.changed else None})
 
 
 def _in_order(names: list[str]) -> list[str]:
-    """Keep all first, and stacks last."""
+    """Order strategies as the pages list them: Keep all first, whether it is named or not, and stacks last."""
     return list(dict.fromkeys([BASELINE, *(name for name in strategies() if name in names), *names]))
 
 
 def _opening_names() -> list[str]:
+    """Name the strategies that Compare opens with."""
     return [name for name in strategies() if name in OPENING_NAMES]
 
 
 def link_names(names: list[str]) -> None:
+    """Put the strategies to compare into the link. Keep all is always compared."""
     names = _in_order(names)
     link.write(strategies=None if names == _opening_names() else ",".join(names[1:]) or BASELINE)
 
 
 def _linked_names() -> list[str]:
+    """Name the strategies that the link compares."""
     # A + typed into an address arrives as a space.
     return link.read(
         "strategies", _opening_names(), lambda text: [choose(name.replace(" ", "+")).name for name in text.split(",")]
@@ -164,11 +182,12 @@ def add_to_comparison(choice: Choice) -> None:
 
 
 def _shares_budget(part: Choice) -> bool:
+    """Tell whether the box that sets one budget for all applies to this strategy."""
     return part.strategy.budget in SHARED_BUDGETS and part.strategy.budget in part.settings
 
 
 def link_budget(max_tokens: int, max_turns: int | None) -> None:
-    """The same budget for every strategy that takes it."""
+    """Give every strategy that takes a budget this one, in the link."""
 
     def sized(part: Choice) -> Choice:
         taken = {"max_turns": max_turns} if "max_turns" in part.settings else {}
@@ -180,7 +199,7 @@ def link_budget(max_tokens: int, max_turns: int | None) -> None:
 
 
 def linked_baseline(chosen: Chosen) -> Choice | None:
-    """What the team runs today, if that is known. It has settings of its own, which the shared budget leaves alone."""
+    """Return what the team runs today, if that is known. The budget for all leaves its settings alone."""
     named = link.read(
         chosen.key("baseline"), None, lambda text: parse_baseline(text if ":" in text else text.replace(" ", "+"))
     )
@@ -188,10 +207,12 @@ def linked_baseline(chosen: Chosen) -> Choice | None:
 
 
 def linked_choices(also: tuple[str, ...] = ()) -> list[Choice]:
+    """Return the link's strategies, and any named in `also`, with the link's settings."""
     return list(map(linked_choice, _in_order([*_linked_names(), *also])))
 
 
 def _pills(names: list[str]) -> None:
+    """Draw a pill for each strategy, which adds it to the comparison or takes it out."""
     labels = {name: label_of(name) for name in in_plain_sight(names)[1:]}
     link.control(
         st.pills,
@@ -206,14 +227,20 @@ def _pills(names: list[str]) -> None:
     )
 
 
-def _budget_box(names: list[str]) -> None:
+def _common_budget(names: list[str]) -> int | None:
+    """Return the budget in tokens that all these strategies have. None if they differ, or any counts turns."""
     parts = [part for name in names for part in linked_choice(name).parts if _shares_budget(part)]
-    budgets = {not part.settings.get("max_turns") and part.settings[part.strategy.budget] for part in parts}
+    budgets = {None if part.settings.get("max_turns") else part.settings[part.strategy.budget] for part in parts}
+    return budgets.pop() if len(budgets) == 1 else None
+
+
+def _budget_box(names: list[str]) -> None:
+    """Draw the box that sets one budget for all the strategies."""
     link.control(
         st.number_input,
         _("Budget for all, in tokens"),
         "budget",
-        (budgets.pop() or None) if len(budgets) == 1 else None,
+        _common_budget(names) or None,
         show.action(lambda tokens: link_budget(max_tokens=tokens, max_turns=None) if tokens else None),
         min_value=1,
         max_value=10_000_000,
@@ -227,7 +254,7 @@ def _budget_box(names: list[str]) -> None:
 
 
 def compare_controls(chosen: Chosen) -> DeltaGenerator:
-    """Gives a place for the controls of the replay."""
+    """Draw Compare's strategies and settings, and return the empty tab for the replay's controls."""
     names = _in_order(_linked_names())
     with st.expander(_("Strategies and settings"), key="strategies-and-settings"):
         _pills(names)
@@ -243,6 +270,7 @@ def compare_controls(chosen: Chosen) -> DeltaGenerator:
 
 
 def _settings_controls(names: list[str]) -> None:
+    """Draw a choice among the compared strategies, and the settings of that one."""
     if labels := {name: label_of(name) for name in names if linked_choice(name).settings}:
         name = st.selectbox(
             _("Strategy"), list(labels), format_func=labels.__getitem__, key="tuned", label_visibility="collapsed"
@@ -251,6 +279,8 @@ def _settings_controls(names: list[str]) -> None:
 
 
 def _add_controls(names: list[str]) -> None:
+    """Draw the controls that add a less common strategy, or a stack of several."""
+
     def add(name: str | None) -> None:
         link_names([*_linked_names(), *filter(None, [name])])
 
@@ -274,6 +304,7 @@ def _add_controls(names: list[str]) -> None:
 
 
 def _baseline_controls(names: list[str], chosen: Chosen) -> None:
+    """Draw the choice of what the team runs today, with its settings."""
     usual = chosen.usual_baseline or choose(BASELINE)
 
     def changed(choice: Choice) -> None:

@@ -24,10 +24,12 @@ class WaitingFiles:
 
     @property
     def name(self) -> str:
+        """Name the first three files, for a heading."""
         return well_formed(", ".join(name for name, _data in self.files[:3])) or _("Pasted text")
 
 
 def waiting_files() -> WaitingFiles | None:
+    """Return the files that wait in this tab, if any do."""
     waiting: WaitingFiles | None = st.session_state.get("waiting_files")
     return waiting
 

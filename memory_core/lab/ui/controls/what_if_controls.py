@@ -39,6 +39,7 @@ def what_if_controls(chosen: Chosen, can_cut: bool) -> None:
 
 
 def _length_control(chosen: Chosen, can_cut: bool) -> None:
+    """Draw the choice of length. A greater one opens a tab that can show a projection."""
     real, length = real_length(chosen), linked_length(chosen)
     offered = {min(round(times * real), longest_projection(real)) for times in MULTIPLES} | {length}
     lengths = sorted(turns for turns in offered if turns >= (1 if can_cut else real))
@@ -64,8 +65,8 @@ def window_control(chosen: Chosen, label: str) -> None:
     """Draw the choice of context window."""
     listed, window = linked_window(chosen)
     sizes = sorted({*(size for size in WINDOWS if listed is None or size < listed), *filter(None, [window])} - {listed})
-    own = _("As listed: {size} tokens", size=f"{listed:,}") if listed else _("As listed: not known")
-    titles = {listed: own} | {size: _("{size} tokens", size=f"{size:,}") for size in sizes}
+    as_listed = _("As listed: {size} tokens", size=f"{listed:,}") if listed else _("As listed: not known")
+    titles = {listed: as_listed} | {size: _("{size} tokens", size=f"{size:,}") for size in sizes}
 
     def changed(size: int | str | None) -> None:
         typed = size.replace(",", "").split() if isinstance(size, str) else []
@@ -79,6 +80,8 @@ def window_control(chosen: Chosen, label: str) -> None:
 
 
 def _models_control() -> None:
+    """Draw the choice of other models to price on. Picking one opens the tab of costs."""
+
     def changed(names: list[str]) -> None:
         link.write(models=",".join(name.replace(",", " ").strip() for name in names) or None, tab="cost")
 

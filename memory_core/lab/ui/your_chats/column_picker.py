@@ -92,8 +92,8 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
         else:
             first = pick(_("The user's message"), "user", required)
             second = pick(_("The assistant's reply"), "assistant", required, none=_("No replies"))
-        id, time = pick(_("Conversation id"), "id", optional), pick(_("Time"), "time", optional)
-    columns = Columns(id=id or "", time=time or "", header=has_header)
+        id_column, time_column = pick(_("Conversation id"), "id", optional), pick(_("Time"), "time", optional)
+    columns = Columns(id=id_column or "", time=time_column or "", header=has_header)
     if not first or second is None or first == second:
         return None
     if not is_message_a_row:
@@ -124,7 +124,8 @@ def _speaker_controls(columns: Columns, speakers: list[str], key: str) -> Column
 
 def _column_names(rows: Rows, has_header: bool) -> list[str]:
     """Return a distinct name for each column: its number, then its heading if it has one."""
-    headings = [*(rows[0] if has_header else ()), *[""] * max(map(len, rows))][: max(map(len, rows))]
+    headings = list(rows[0]) if has_header else []
+    headings += [""] * (max(map(len, rows)) - len(headings))
     return [
         f"{number}. {shorten(well_formed(heading), 40)}" if heading.strip() else _("Column {number}", number=number)
         for number, heading in enumerate(headings, 1)
@@ -132,6 +133,7 @@ def _column_names(rows: Rows, has_header: bool) -> list[str]:
 
 
 def _show_rows(rows: Rows, names: list[str]) -> None:
+    """Show the first few rows as a table, under these column names."""
     cells = [
         {name: shorten(well_formed(cell), 80) for name, cell in zip(names, row, strict=False)}
         for row in rows[:ROWS_SHOWN]

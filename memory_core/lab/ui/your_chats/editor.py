@@ -18,6 +18,7 @@ _NO_TOOLBAR = '[class*="st-key-facts-"] [data-testid="stElementToolbar"] { displ
 
 
 def editor(chosen: Chosen, edit: Edit) -> None:
+    """Draw the tabs that edit a conversation's turns, facts, title and system prompt."""
     above = st.container()
     with st.container(key="editing"):
         labels = [_("Turns"), _("Facts to check"), _("Title and system prompt")]
@@ -27,13 +28,13 @@ def editor(chosen: Chosen, edit: Edit) -> None:
         with facts_tab.container(gap="xsmall"):
             facts_grid(chosen, edit)
         with prompt_tab:
-            _texts(chosen, edit)
+            _title_and_prompt(chosen, edit)
     st.html(f"<style>{_NO_TOOLBAR}</style><script>{_EDITS_FIRST}</script>", unsafe_allow_javascript=True)
     with above:
         follow_proposal(chosen)
 
 
-def _texts(chosen: Chosen, edit: Edit) -> None:
+def _title_and_prompt(chosen: Chosen, edit: Edit) -> None:
     @show.action
     def write(**texts: str) -> None:
         keep(chosen, lambda now: now.with_texts(**texts))
@@ -44,7 +45,7 @@ def _texts(chosen: Chosen, edit: Edit) -> None:
 
 
 def supply_control(chosen: Chosen) -> None:
-    """For a log that lacks the system prompt or the tools."""
+    """Offer boxes for the system prompt and the tools, if the log lacks either."""
     lacks, before = chosen.upload.bare.lacks, chosen.upload.supplied
     if not lacks:
         return

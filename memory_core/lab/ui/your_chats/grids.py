@@ -20,31 +20,38 @@ HEIGHT = 320
 
 @dataclass
 class _TurnsGrid:
-    """A grid starts afresh when its rows change, losing the cell that is being typed in. So they seldom do."""
+    """This tab's grid of turns.
+
+    Streamlit starts a grid afresh when its rows change, which loses the cell that is being typed in. So the grid keeps
+    the rows that it was first drawn with, and edits are laid over them.
+    """
 
     subject: tuple[str, int]
     first: tuple[ScriptTurn, ...]
     seen: Turns
     """The first rows with this tab's edits."""
-    unkept: list[int] = field(default_factory=list)
+    incomplete_rows: list[int] = field(default_factory=list)
+    """The numbers of the rows that are not stored, because they lack the user's message."""
     key: str = field(default_factory=lambda: f"turns-{secrets.token_hex(4)}")
 
     def shows(self, script: Script) -> bool:
+        """Tell whether the grid, with its edits, still shows exactly this script's turns under their numbers."""
         gapless = all(self.seen[: len(script.turns)]) and len(self.first) <= len(script.turns)
         return self.key in st.session_state and gapless and tuple(filter(None, self.seen)) == script.turns
 
 
 @show.action
 def _turns_edited(chosen: Chosen, grid: _TurnsGrid) -> None:
+    """Store whatever has changed in the grid of turns since its last edit."""
     edits = st.session_state[grid.key]
     typed = {int(row): cells for row, cells in edits["edited_rows"].items()}
     typed |= dict(enumerate(edits["added_rows"], len(grid.first)))
     turns: list[ScriptTurn | None] = [*grid.first, *(None for row in edits["added_rows"])]
-    grid.unkept = []
+    grid.incomplete_rows = []
     for row, cells in typed.items():
         turn = retyped_turn(turns[row], cells)
         if turn is None and (turns[row] or any(cells.values())) and row not in edits["deleted_rows"]:
-            grid.unkept.append(row + 1)
+            grid.incomplete_rows.append(row + 1)
         turns[row] = turn or turns[row]
     for row in edits["deleted_rows"]:
         turns[row] = None
@@ -56,7 +63,8 @@ def _turns_edited(chosen: Chosen, grid: _TurnsGrid) -> None:
         keep(chosen, lambda edit: edit.with_turns(before, turns))
 
 
-def unchecked(edit: Edit) -> None:
+def _warn_of_unfinished_fact(edit: Edit) -> None:
+    """Say what is wrong with the latest fact that cannot be checked, if there is one."""
     if edit.unfinished:
         row = edit.unfinished[-1]
         fact = shorten(row.ask or next(iter(row.expect), ""), 30)
@@ -64,6 +72,7 @@ def unchecked(edit: Edit) -> None:
 
 
 def turns_grid(chosen: Chosen, edit: Edit) -> None:
+    """Draw the conversation's turns as a grid to edit."""
     script = edit.script
     grid: _TurnsGrid | None = st.session_state.get("turns_grid")
     if grid is None or grid.subject != subject(chosen) or not grid.shows(script):
@@ -71,8 +80,8 @@ def turns_grid(chosen: Chosen, edit: Edit) -> None:
     with st.container(gap="xsmall"):
         if script.greeting:
             show.html("small", _("The agent opens with: {greeting}", greeting=script.greeting))
-        unchecked(edit)
-        for row in grid.unkept[:3]:
+        _warn_of_unfinished_fact(edit)
+        for row in grid.incomplete_rows[:3]:
             show.error(_("Row {row} is not kept yet: it needs a message from the user.", row=row))
     rows = [
         (number, turn.user, turn.assistant or "", ", ".join(call.name for step in turn.steps for call in step.calls))
@@ -104,7 +113,10 @@ BLANK_ROWS = 20
 
 @dataclass
 class _FactsGrid:
-    """Its number of rows is fixed, since only such a grid keeps its edits when a row's mark changes."""
+    """This tab's grid of facts.
+
+    It has a fixed number of rows, some blank, since only such a grid keeps its edits when a row's mark changes.
+    """
 
     subject: tuple[str, int]
     first: list[FactRow]
@@ -113,12 +125,15 @@ class _FactsGrid:
     key: str = field(default_factory=lambda: f"facts-{secrets.token_hex(4)}")
 
     def shows(self, edit: Edit) -> bool:
+        """Tell whether the grid, with its edits, still shows exactly these facts and has room for another."""
         has_room = self.seen[-1] == BLANK or self.seen[-1] in edit.unfinished
-        return self.key in st.session_state and has_room and {*self.seen} == {*edit.rows, *({BLANK} & {*self.seen})}
+        expected = {*edit.rows, BLANK} if BLANK in self.seen else set(edit.rows)
+        return self.key in st.session_state and has_room and set(self.seen) == expected
 
 
 @show.action
 def _facts_edited(chosen: Chosen, script: Script, grid: _FactsGrid) -> None:
+    """Store whatever has changed in the grid of facts since its last edit."""
     rows = list(grid.first)
     for row, cells in st.session_state[grid.key]["edited_rows"].items():
         rows[int(row)] = BLANK if cells.get("reject") else rows[int(row)].retyped(cells)
@@ -128,13 +143,15 @@ def _facts_edited(chosen: Chosen, script: Script, grid: _FactsGrid) -> None:
         keep(chosen, lambda edit: with_found(edit).with_facts(script.turns, before, after))
 
 
-def _settle(chosen: Chosen, shown: Edit, accept: bool) -> None:
+def _accept_or_reject_all(chosen: Chosen, shown: Edit, accept: bool) -> None:
+    """Make all the found facts the user's own, or drop them all."""
     found = [row for row in shown.rows if row.origin == "found"]
     accepted = [row.retyped({"accept": True}) for row in found if accept]
     keep(chosen, lambda edit: with_found(edit).with_facts(shown.script.turns, found, accepted))
 
 
 def facts_grid(chosen: Chosen, edit: Edit) -> None:
+    """Draw the conversation's facts as a grid to edit, with the quotes that the found ones came from."""
     grid: _FactsGrid | None = st.session_state.get("facts_grid")
     if grid is None or grid.subject != subject(chosen) or not grid.shows(edit):
         rows = [*edit.rows, *[BLANK] * BLANK_ROWS]
@@ -142,13 +159,13 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
     found = [fact for fact in edit.script.facts if fact.origin == "found"]
     with st.container(horizontal=True, vertical_alignment="center"):
         if found:
-            show.button(_("Accept all"), "accept-found", _settle, chosen, edit, True)
+            show.button(_("Accept all"), "accept-found", _accept_or_reject_all, chosen, edit, True)
             warning = _("The found facts of this conversation are dropped, and will not be found again.")
-            show.delete_button(_("Reject all"), "reject-found", warning, _settle, chosen, edit, False)
+            show.delete_button(_("Reject all"), "reject-found", warning, _accept_or_reject_all, chosen, edit, False)
         offer_proposal(chosen, edit.script)
         with st.container():  # One line in one place, so that the grid never moves under the pointer.
             if edit.unfinished:
-                unchecked(edit)
+                _warn_of_unfinished_fact(edit)
             elif found:
                 show.html("small", _("Found in the log by the app. Check them against its words, below."))
             else:
@@ -163,6 +180,7 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
 
 
 def _draw_facts(chosen: Chosen, edit: Edit, grid: _FactsGrid) -> None:
+    """Draw the grid itself, with a mark on each fact that was found or is unfinished."""
     marks = ["⚠️" if row in edit.unfinished else _("Found") if row.origin == "found" else "" for row in grid.seen]
     rows = [
         {"mark": mark, **row.cells, "accept": row.origin == "given" and row != BLANK, "reject": False}
@@ -200,7 +218,7 @@ def _draw_facts(chosen: Chosen, edit: Edit, grid: _FactsGrid) -> None:
 
 
 def _quotes(script: Script, found: list[Fact]) -> None:
-    """The transcript, as far as facts were found in it."""
+    """Show each turn in which facts were found, with the words that they came from."""
     by_turn: dict[int, list[Fact]] = {}
     for fact in found:
         by_turn.setdefault(max(script.source_turns(fact)), []).append(fact)
