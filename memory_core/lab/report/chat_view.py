@@ -74,7 +74,11 @@ def shown_turn(
     seen, latest = visibility(transcript, turn), transcript.turns[-1].steps[-1]
     places = [place for place in turn.said if place >= first_message]
     if seen == "results cleared":
-        faded = [at for at, place in enumerate(places) if not _was_sent(place, latest.history, latest.request.reply)]
+        faded = [
+            position
+            for position, place in enumerate(places)
+            if not _was_sent(place, latest.history, latest.request.reply)
+        ]
     else:
         faded = [] if seen == "seen" else list(range(len(places)))
     words = [str(turn.number), _tag(transcript, turn, seen), _("over budget by itself") if over_budget else ""]
@@ -83,14 +87,17 @@ def shown_turn(
 
 
 def _was_sent(place: int, history: Parts, reply: int) -> bool:
+    """Tell whether the message at `place` was in a request's history, or came with or after its `reply`."""
     return place >= reply or holds(history, place)
 
 
 def _can_look_up(transcript: Transcript) -> bool:
+    """Tell whether the latest request let the model fetch messages that were not sent."""
     return bool(transcript.within_reach(transcript.turns[-1].steps[-1]))
 
 
 def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
+    """Say in a few words why a turn was not sent whole, or return "" if it was."""
     if seen in ("skipped", "results cleared") and _can_look_up(transcript):
         return _("shelved") if seen == "skipped" else _("partly shelved")
     if seen == "results cleared" and not any(message.calls for message in turn.record.said):
@@ -128,6 +135,7 @@ def shown_line(transcript: Transcript, line: Boundary, above_the_view: bool = Fa
 
 
 def _line_words(line: Boundary) -> str:
+    """Say what the model cannot see above a line, or what it sees instead."""
     if line.notes:
         return _("In place of the greyed-out messages, the model sees only this")
     if line.summaries:

@@ -49,7 +49,7 @@ def standings_in_columns(comparison: Comparison) -> list[Standing]:
     """Pick the strategies that acted and, while there is room, those that never had to."""
     acting = comparison.acting
     shown = [*acting, *comparison.idle[: max(0, COLUMNS_THAT_FIT - len(acting))]]
-    return [one for one in comparison.standings if one in shown and one.run.worded.transcript.turns]
+    return [standing for standing in comparison.standings if standing in shown and standing.run.worded.transcript.turns]
 
 
 def moments_of(run: Run) -> list[Sent]:
@@ -92,7 +92,7 @@ def column_at(standing: Standing, moment: int, answer: Record | None = None) -> 
         fates,
         left_out if first else "",
         _parts(transcript, [turn for turn in turns if turn.said.stop > first], first, over_budget),
-        [_brief(message) for message in answer.said] if answer else (),
+        [_cut_to_size(message) for message in answer.said] if answer else (),
         author_of(answer.model) if answer else None,
     )
 
@@ -116,6 +116,7 @@ def _records_at(run: Run, sent: Sent) -> list[Record]:
 
 
 def _counts(transcript: Transcript) -> str:
+    """Say how many messages and tokens of history the latest request sent."""
     history = transcript.turns[-1].steps[-1].history
     return ngettext(
         "Sends {n} message, {tokens} tokens",
@@ -132,7 +133,7 @@ def _parts(transcript: Transcript, turns: list[Turn], first: int, over_budget: b
         said = turn.record.said
         author = Author(style="markdown") if said[-1].recorded else author_of(turn.record.model)
         shown = shown_turn(transcript, turn, author, over_budget and turn is turns[-1], first)
-        parts.append(replace(shown, messages=[_brief(message) for message in shown.messages]))
+        parts.append(replace(shown, messages=[_cut_to_size(message) for message in shown.messages]))
     if line := boundary(transcript):
         place = len(parts) if line.before is None else line.before - turns[0].number
         if words := shown_line(transcript, line, above_the_view=place < 0):
@@ -140,7 +141,7 @@ def _parts(transcript: Transcript, turns: list[Turn], first: int, over_budget: b
     return parts
 
 
-def _brief(message: Message) -> Message:
+def _cut_to_size(message: Message) -> Message:
     if len(message.text) <= CHARACTERS_SHOWN:
         return message
     return message.model_copy(update={"text": message.text[:CHARACTERS_SHOWN] + "…"})

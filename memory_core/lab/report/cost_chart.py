@@ -45,21 +45,25 @@ def cost_line(standing: Standing, forgets: bool) -> CostLine:
 
 def cost_lines(comparison: Comparison) -> list[CostLine]:
     """Make a line for each strategy that acted and has a price."""
-    return [cost_line(one, one.forgets(comparison.keep)) for one in comparison.acting if one.cost is not None]
+    return [
+        cost_line(standing, standing.forgets(comparison.keep))
+        for standing in comparison.acting
+        if standing.cost is not None
+    ]
 
 
 def crossing_of(lines: Sequence[CostLine], standing: Standing | None) -> Crossing | None:
     """Find where a strategy becomes cheaper than Keep all by enough to see, and stays so. None if it never does."""
-    own = next((line for line in lines if line.standing is standing), None)
-    whole = next((line for line in lines if line.standing.strategy == BASELINE), None)
-    if own is None or whole is None or own.standing.run.is_read:
+    candidate = next((line for line in lines if line.standing is standing), None)
+    keep_all = next((line for line in lines if line.standing.strategy == BASELINE), None)
+    if candidate is None or keep_all is None or candidate.standing.run.is_read:
         return None
-    least = VISIBLE_GAP * max(line.costs[-1] for line in lines)
-    if (own.standing.cost_high or 0.0) >= whole.costs[-1] - least:  # More look-ups would close the gap.
+    visible_gap = VISIBLE_GAP * max(line.costs[-1] for line in lines)
+    if (candidate.standing.cost_high or 0.0) >= keep_all.costs[-1] - visible_gap:  # More look-ups would close the gap.
         return None
-    gaps = [other - cost for cost, other in zip(own.costs, whole.costs, strict=False)]
-    last_too_close = max((place for place, gap in enumerate(gaps, 1) if gap <= least), default=0)
-    return Crossing(own, last_too_close + 1) if last_too_close < len(gaps) else None
+    gaps = [other - cost for cost, other in zip(candidate.costs, keep_all.costs, strict=False)]
+    last_too_close = max((place for place, gap in enumerate(gaps, 1) if gap <= visible_gap), default=0)
+    return Crossing(candidate, last_too_close + 1) if last_too_close < len(gaps) else None
 
 
 def counts_requests(comparison: Comparison) -> bool:

@@ -18,6 +18,7 @@ HOVER_LABEL = {"bgcolor": "#22262e", "bordercolor": "#888", "font": {"color": "w
 
 
 def blank() -> go.Figure:
+    """Make an empty figure, safely even while the libraries are still loading."""
     import_module("pandas")  # Plotly uses it as it finds it, even half imported by another thread. This waits.
     return go.Figure()
 
@@ -53,15 +54,17 @@ def panel_axes(place: int) -> dict[str, str]:
 
 
 def colour(strategy: str) -> str:
+    """Return a strategy's colour, or a neutral one for a thread that has used several."""
     return "#6E87A5" if strategy == MIXED else colour_of(strategy)
 
 
 def literal(text: str) -> str:
-    """Plotly reads labels and hover text as HTML."""
+    """Escape a text for Plotly, which reads labels and hover text as HTML."""
     return html.escape(text, quote=False)
 
 
 def finish(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
+    """Give a figure the shared style and this height in pixels, and then any `layout` of its own."""
     figure.update_layout(
         template="none",
         height=height,

@@ -44,6 +44,7 @@ def piece(name: str, *args: object, **kwargs: object) -> Markup:
 
 
 def _cards_of(comparison: Comparison) -> list[tuple[Standing, tables.Card]]:
+    """Make a card for each strategy that acted."""
     return [(standing, tables.card(comparison, standing)) for standing in comparison.acting]
 
 
@@ -77,9 +78,9 @@ def comparison_html(comparison: Comparison) -> str:
     followed = losses.with_facts(finished)
     return templates.get_template("report.html").render(
         comparison=comparison,
-        one=story.example,
+        example=story.example,
         steps={_(topic): make(story) for topic, make in STEPS.items()} if story.can_be_told else {},
-        said=say(comparison),
+        verdict_text=say(comparison),
         examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
         chart=_ChartWriter(),
         facts_figure=forgetting_figure(followed) if followed else None,

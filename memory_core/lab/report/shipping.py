@@ -17,19 +17,21 @@ def _models(standing: Standing) -> tuple[str, str]:
     setup, priced = standing.setup, standing.pricing
     if setup.model != OFFLINE and not is_local(setup.model):
         return setup.model, setup.summariser
-    agent, summariser = (DEFAULT_MODEL if p.model == TYPED else p.model for p in (priced.agent, priced.summariser))
+    agent, summariser = (
+        DEFAULT_MODEL if price.model == TYPED else price.model for price in (priced.agent, priced.summariser)
+    )
     return agent, summariser
 
 
 def code_of(standing: Standing, checkpointer: str) -> str:
-    """With no checkpointer, only the middleware."""
+    """Return the code of an agent with this strategy and kind of checkpointer. With "", only the middleware."""
     system, setup = standing.run.script.system, standing.setup
     arguments = (checkpointer or "sqlite", system, *_models(standing), setup.provider, not checkpointer)
     return export_code(standing.as_replayed, *arguments, pricing=standing.pricing)
 
 
 def export_command(standing: Standing) -> str:
-    """Empty for a user's own middleware."""
+    """Return the command that prints a strategy's code, or "" for a user's own middleware."""
     if not is_known(standing.strategy):
         return ""
     (model, summariser), pricing = _models(standing), standing.pricing

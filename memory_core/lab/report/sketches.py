@@ -61,9 +61,9 @@ def sketch_of(standing: Standing) -> Sketch:
         sentence, fates = _BUILT_IN[standing.strategy]
         return Sketch(standing.label, standing.strategy, _(sentence), fates)
     run = standing.runs[next(iter(standing.changed or standing.finished))].worded
-    each = [fate for fate, length in message_fates(run.transcript) for _message in range(length)]
-    evenly = [each[step * (len(each) - 1) // (MESSAGES_SKETCHED - 1)] for step in range(MESSAGES_SKETCHED)]
+    all_fates = [fate for fate, length in message_fates(run.transcript) for _message in range(length)]
+    sampled = [all_fates[step * (len(all_fates) - 1) // (MESSAGES_SKETCHED - 1)] for step in range(MESSAGES_SKETCHED)]
     sentence = _("What your agent really sent, as its log shows.") if standing.strategy == AS_RAN else ""
     return Sketch(
-        standing.label, standing.strategy, sentence or gist_of(standing.strategy), () if run.is_unseen else evenly
+        standing.label, standing.strategy, sentence or gist_of(standing.strategy), () if run.is_unseen else sampled
     )

@@ -52,23 +52,25 @@ class Story:
 
     @cached_property
     def example(self) -> Comparison:
-        """The one conversation that is pictured."""
+        """Return the comparison of the one conversation that is pictured."""
         whole = self.comparison
         return whole.only([whole.telling_example]) if whole.is_set else whole
 
     @property
     def _longest_run(self) -> Standing:
+        """Return the strategy that got furthest through the pictured conversation."""
         return max(self.example.standings, key=lambda standing: len(standing.run.worded.transcript.turns))
 
     @property
-    def _which(self) -> str:
+    def _which_conversation(self) -> str:
+        """Say which conversation of a set is pictured, or return "" if there is only one."""
         if not self.comparison.is_set:
             return ""
         return _("The picture shows conversation {number}.", number=self.comparison.telling_example)
 
     @property
     def can_be_told(self) -> bool:
-        """Whether any strategy got to the end, and the comparison is not just a check of an earlier prediction."""
+        """Tell whether any strategy got to the end, and the comparison is not just a check of a prediction."""
         return bool(self.example.verdict.finished) and not self.comparison.against
 
     def no_memory(self) -> Step:
@@ -78,7 +80,13 @@ class Story:
             said += [self._pictured("user", turn.user), self._pictured("assistant", turn.assistant or "")]
         said = [message for message in said[:-1] if message.text]
         text = _("It reads one request, answers, and keeps nothing. Whatever it should know has to be in that request.")
-        return Step(_("A model has no memory"), text, self._which, piece="said_and_read", arguments=[said, said[-1:]])
+        return Step(
+            _("A model has no memory"),
+            text,
+            self._which_conversation,
+            piece="said_and_read",
+            arguments=[said, said[-1:]],
+        )
 
     def _pictured(self, role: str, text: str) -> Message:
         """Make a short message of plain words, or one that only says who spoke if the words must be left out."""
@@ -93,14 +101,14 @@ class Story:
             "Each conversation is a thread. A checkpointer saves its messages after every turn, and the app puts them "
             "in front of the next one. So the model reads, and you pay for, the same words again and again."
         )
-        small_print = paragraph(_("Models count text in tokens, which are pieces of words."), self._which)
+        small_print = paragraph(_("Models count text in tokens, which are pieces of words."), self._which_conversation)
         figure = resent_figure(run.transcript, moments_of(run), run.goes_by_request, CHART_HEIGHT)
         return Step(_("So the history is stored in a thread, and sent again"), text, small_print, figure)
 
     def ways(self) -> Step:
         """Explain every strategy that the later steps price or recommend."""
         one_of_each = {standing.strategy: standing for standing in self.comparison.acted_to_the_end}
-        sketches = [replace(sketch_of(one), label=label_of(name)) for name, one in one_of_each.items()]
+        sketches = [replace(sketch_of(standing), label=label_of(name)) for name, standing in one_of_each.items()]
         if not any(standing.cuts for standing in one_of_each.values()):
             heading = _("Here the history is too short to need cutting")
         else:
@@ -118,18 +126,22 @@ class Story:
 
     @cached_property
     def forgetful(self) -> list[Standing]:
-        """The strategies that the verdict fails for forgetting."""
-        return [one for one in self.comparison.verdict.finished if one.forgets(self.comparison.keep)]
+        """Return the strategies that the verdict fails for forgetting."""
+        return [standing for standing in self.comparison.verdict.finished if standing.forgets(self.comparison.keep)]
 
     @cached_property
     def telling_answers(self) -> dict[Standing, Record]:
-        """Each strategy's answer to the script's question that best shows what was lost. Empty if none shows it."""
-        standings = [one for one in standings_in_columns(self.example) if not one.failed and not one.run.is_read]
+        """Return each strategy's answer to the script's question that best shows what was lost, if any does."""
+        standings = [
+            standing
+            for standing in standings_in_columns(self.example)
+            if not standing.failed and not standing.run.is_read
+        ]
         if not standings or not self.comparison.has_words:
             return {}
         script = standings[0].run.script
         candidates = [
-            {one: _answer_to(one, script.facts.index(fact)) for one in standings}
+            {standing: _answer_to(standing, script.facts.index(fact)) for standing in standings}
             for fact in questions_at(script, len(script.turns))
         ]
         fair = [(self._count_fair(answers), answers) for answers in candidates]
@@ -138,7 +150,10 @@ class Story:
 
     def _count_fair(self, answers: dict[Standing, Record]) -> int:
         """Count the answers that are right or wrong because of the strategy, or 0 if they miss the verdict's point."""
-        marks = {one.label: mark_answer(one.run, len(one.run.script.turns), turn) for one, turn in answers.items()}
+        marks = {
+            standing.label: mark_answer(standing.run, len(standing.run.script.turns), turn)
+            for standing, turn in answers.items()
+        }
         # An answer that is right by luck, or wrong with the fact in sight, would tell the room the wrong thing.
         fair = {label: mark.right for label, mark in marks.items() if mark and _is_the_strategys_doing(mark)}
         winner = self.comparison.verdict.winner
@@ -149,31 +164,34 @@ class Story:
     def what_the_customer_sees(self) -> Step:
         """Show the conversation's end under each strategy, with a question that tells them apart."""
         finished = self.comparison.verdict.finished
-        judged = [one for one in finished if not one.unmeasured]
-        not_judged = [unmeasured_words(one) for one in finished if one.unmeasured][:1]
+        judged = [standing for standing in finished if not standing.unmeasured]
+        not_judged = [unmeasured_words(standing) for standing in finished if standing.unmeasured][:1]
         if self.forgetful:
-            labels = list(dict.fromkeys(label_of(one.strategy) for one in self.forgetful))
+            labels = list(dict.fromkeys(label_of(standing.strategy) for standing in self.forgetful))
             names, count = format_list(labels, locale=language()), len(labels)
             heading = ngettext(
                 "What the customer sees: {names} forgets", "What the customer sees: {names} forget", count, names=names
             )
             text = _("Whatever is lost, the customer has to say again.") if self.telling_answers else ""
             text = text or losses.example(self.forgetful[0])
-        elif not any(checks.made for one in judged for checks in one.checks.values()):
+        elif not any(checks.made for standing in judged for checks in standing.checks.values()):
             heading, text = _("What the customer sees: there is nothing here to check"), ""
-        elif any(checks.losses for one in judged for checks in one.checks.values()):
-            heading, text = (
-                _("What the customer sees: a little is lost"),
-                next(filter(None, map(losses.example, judged)), ""),
-            )
+        elif any(checks.losses for standing in judged for checks in standing.checks.values()):
+            heading = _("What the customer sees: a little is lost")
+            text = next(filter(None, map(losses.example, judged)), "")
         else:
             heading = _("What the customer sees: nothing that we checked is lost")
             text = _("That does not prove that nothing was lost.")
         return Step(
-            heading, text, paragraph(*not_judged, self._which), piece="columns", arguments=[self._last_columns()]
+            heading,
+            text,
+            paragraph(*not_judged, self._which_conversation),
+            piece="columns",
+            arguments=[self._last_columns()],
         )
 
     def _last_columns(self) -> list[Column]:
+        """Make each strategy's column at the conversation's end, with its telling answer if it has one."""
         columns = []
         for standing in standings_in_columns(self.example):
             last, answer = len(moments_of(standing.run.worded)), self.telling_answers.get(standing)
@@ -200,9 +218,10 @@ class Story:
         )
 
     def _cost_heading(self, priced: list[Standing]) -> str:
+        """State the winner's saving if it has a clear one, or else which strategy costs least and why it loses."""
         comparison, winner, today = self.comparison, self.comparison.verdict.winner, self.comparison.baseline
-        cheapest = min(priced, key=lambda one: (round(one.cost or 0.0, 12), one is not winner))
-        least, most = cheapest.cost or 0.0, max(one.cost or 0.0 for one in priced)
+        cheapest = min(priced, key=lambda standing: (round(standing.cost or 0.0, 12), standing is not winner))
+        least, most = cheapest.cost or 0.0, max(standing.cost or 0.0 for standing in priced)
         saving = comparison.figures(winner).saving_low if winner else None
         if winner and today and today.cost and saving and saving >= NOISE * today.cost:
             share = money.Gap(comparison, comparison.figures(winner)).share
@@ -222,6 +241,7 @@ class Story:
         return _(self._why_not_the_cheapest(cheapest), strategy=cheapest.label)
 
     def _why_not_the_cheapest(self, cheapest: Standing) -> str:
+        """Return the untranslated heading that says why the cheapest strategy did not win."""
         if cheapest in self.forgetful:
             return N_("{strategy} costs least, but forgets too much")
         if not cheapest.fits:
@@ -241,6 +261,7 @@ class Story:
 
 
 def _is_the_strategys_doing(mark: Mark) -> bool:
+    """Tell whether an answer is right because the fact was sent, or wrong because it was lost."""
     return mark.right == mark.was_sent and not (mark.only_repeated or mark.was_shelved or mark.weak_summary)
 
 

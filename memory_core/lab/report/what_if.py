@@ -42,26 +42,30 @@ class ProjectionView:
 
     @cached_property
     def lines(self) -> list[CostLine]:
-        """The priced strategies. One is marked as forgetting only if it did so at the real length."""
+        """Return the priced strategies' costs. A line is marked as forgetting if it forgot at the real length."""
         return [
-            cost_line(one, self.projection.forgot(one)) for one in self.projection.standings if one.cost is not None
+            cost_line(standing, self.projection.forgot(standing))
+            for standing in self.projection.standings
+            if standing.cost is not None
         ]
 
     @cached_property
     def cheapest(self) -> Standing | None:
-        """The cheapest that fits the window, and that was not already ruled out for forgetting."""
+        """Return the cheapest strategy that fits the window, and was not already ruled out for forgetting."""
         usable = [line.standing for line in self.lines if line.standing.fits and not line.forgets]
         return min(usable, key=lambda standing: standing.cost_high or 0.0, default=None)
 
     @cached_property
     def crossing(self) -> Crossing | None:
-        """The crossing of the cheapest strategy, or else of the cheapest line that has one."""
-        by_cost = sorted((line.standing for line in self.lines), key=lambda one: (one is not self.cheapest, one.cost))
+        """Return the crossing of the cheapest strategy, or else of the cheapest line that has one."""
+        by_cost = sorted(
+            (line.standing for line in self.lines), key=lambda standing: (standing is not self.cheapest, standing.cost)
+        )
         return next(filter(None, (crossing_of(self.lines, standing) for standing in by_cost)), None)
 
     @property
     def headline(self) -> VerdictText:
-        """The lines that take the verdict's place."""
+        """Write the lines that take the verdict's place."""
         longer, turns = self._longer, f"{longest_turns(self._longer):,}"
         length = _("With chats of up to {n} turns", n=turns) if longer.is_set else _("At {n} turns", n=turns)
         if self.cheapest:
@@ -82,6 +86,7 @@ class ProjectionView:
 
     @property
     def _window_words(self) -> str:
+        """Name a strategy that outgrows the context window and the turn, or say that all fit."""
         for standing in self.projection.standings:
             if turn := _first_overflow(standing):
                 return _(
@@ -91,7 +96,7 @@ class ProjectionView:
 
     @property
     def cards(self) -> list[tuple[Standing, Card]]:
-        """A card for each strategy, with its projected cost."""
+        """Make a card for each strategy, with its projected cost."""
         cards = []
         for standing in self.projection.standings:
             turn = _first_overflow(standing)
@@ -123,6 +128,7 @@ class ProjectionView:
         return figure
 
     def _shade(self, figure: go.Figure, panel: int, labelled: bool) -> None:
+        """Shade the part of a panel that lies past the conversation's real end."""
         axes, end = panel_axes(panel), max(len(trace.x) and trace.x[-1] for trace in figure.data)
         label = {"text": _("Projected"), "textposition": "top left", "font": {"size": 13}} if labelled else None
         across = {"xref": axes["xaxis"], "x0": self.projection.real_places + 0.5, "x1": end + 0.5}
@@ -140,10 +146,12 @@ class ProjectionView:
 
 
 def _first_overflow(standing: Standing) -> int | None:
+    """Return the first turn that is too long for the model in any conversation, or None if all fit."""
     return min(filter(None, (bill.overflows_at for bill in standing.bills.values())), default=None)
 
 
 def _mark_overflow(figure: go.Figure, panel: int, place: int, height: float, standing: Standing) -> None:
+    """Put a red cross on a strategy's line, where it becomes too long for the model."""
     name = literal(_("Too long for the model from here"))
     figure.add_scatter(
         x=[place],
@@ -168,11 +176,11 @@ def models_table(comparisons: Mapping[str, Comparison]) -> Table:
     Args:
         comparisons: The same strategies on the same conversations, by the name of the model that they are priced as.
     """
-    shown = {one.label for comparison in comparisons.values() for one in comparison.acting}
+    shown = {standing.label for comparison in comparisons.values() for standing in comparison.acting}
     table = []
     for model, comparison in comparisons.items():
         row = {_("Model"): model}
-        for standing in (one for one in comparison.standings if one.label in shown):
+        for standing in (standing for standing in comparison.standings if standing.label in shown):
             cost = _("price unknown") if standing.cost is None else cost_words(comparison, standing)
             if standing is comparison.verdict.cheapest and standing.cost is not None:
                 cost = f"✓ {cost}"

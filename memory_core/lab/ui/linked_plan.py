@@ -1,4 +1,4 @@
-"""Turns a link into the plan that its page replays, so that it gives the figures that its sender saw or says why not."""
+"""Turns a link into the plan that its page replays, so that it gives its sender's figures or says why it cannot."""
 
 from collections.abc import Sequence
 from dataclasses import replace
