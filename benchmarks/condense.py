@@ -27,7 +27,8 @@ from memory_core.logs.source import NAMES, bundled, open_source
 
 LONG = ("renovation", "coding")
 LANGCHAIN_SETTINGS = (
-    [f"langchain-clear:trigger={trigger},keep={keep}" for trigger in (20_000, 60_000, 100_000) for keep in (0, 3)],
+    # With keep=0 the model would never see a result, so that is not tried.
+    [f"langchain-clear:trigger={trigger},keep=3" for trigger in (20_000, 60_000, 100_000)],
     [f"langchain-summarize:trigger={trigger},keep={keep}" for trigger in (20_000, 40_000, 60_000) for keep in (6, 20)],
 )
 COLUMNS = (

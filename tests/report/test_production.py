@@ -254,9 +254,15 @@ def test_openai_is_asked_for_the_long_cache_and_a_breakpoint_after_the_prompt(se
     server = serve("openai")
     code = run_export("memory-lab export --strategy condense --cache-lifetime 12h --middleware-only")
     pasted = executed(code)["middleware"]
-    create_agent(ChatOpenAI(model="gpt-6-luna"), system_prompt=RESULT * 9, middleware=pasted).invoke(
-        {"messages": [("user", "Hi.")]}
-    )
+
+    def ask(**options):
+        model = ChatOpenAI(model="gpt-6-luna", base_url=server.url, **options)
+        create_agent(model, system_prompt=RESULT * 9, middleware=pasted).invoke({"messages": [("user", "Hi.")]})
+
+    ask(use_responses_api=True)
+    with pytest.warns(UserWarning, match="only 30 minutes"):
+        ask()
+    assert "prompt_cache_options" not in server.requests[1]
     assert pasted[0].cache_seconds == 43200 and server.requests[0]["prompt_cache_options"] == {"ttl": "12h"}
     assert '"prompt_cache_breakpoint": {"mode": "explicit"}' in json.dumps(server.requests[0])
 

@@ -25,7 +25,7 @@ def both(chats, checkpointer, endpoint, monkeypatch, tmp_path):
     monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
     monkeypatch.setenv("OPENAI_API_KEY", "test")
     if url := environment().postgres_url:
-        monkeypatch.setenv("DB_URL", url.get_secret_value())
+        monkeypatch.setenv("DATABASE_URL", url.get_secret_value())
     endpoint.respond = lambda request: Reply("Fine.")
 
     def histories():

@@ -1,5 +1,6 @@
 """What providers need beyond OpenAI's chat protocol. Exported files carry this source, so it stands alone."""
 
+import warnings
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
@@ -58,8 +59,10 @@ class OpenAICache(AgentMiddleware):
         model, prompt = request.model, request.system_message
         if self.ttl != "30m" and isinstance(model, ChatOpenAI):
             # OpenAI sells the longer lifetime only on /responses.
-            at_openai = {"use_responses_api": True} if model.root_client.base_url.host == "api.openai.com" else {}
-            model = model.model_copy(update={"prompt_cache_options": {"ttl": self.ttl}, **at_openai})
+            if model.use_responses_api or model.root_client.base_url.host == "api.openai.com":
+                model = model.model_copy(update={"prompt_cache_options": {"ttl": self.ttl}, "use_responses_api": True})
+            else:
+                warnings.warn("The cache lasts only 30 minutes here, unless use_responses_api is set.", stacklevel=1)
         cacheable = prompt and count_tokens_approximately([prompt], tools=request.tools) > 500
         if cacheable and isinstance(model, ChatOpenAI) and isinstance(prompt.content, str):
             # With a breakpoint of its own, the prompt stays cached when the history changes.

@@ -6,27 +6,13 @@ from memory_core import middleware as library
 from memory_core.lab.measure.prices import DEFAULT_MODEL
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.models.providers import OPTIONS
+from memory_core.lab.report.checkpointer_code import CHECKPOINTER_CODE
 from memory_core.lab.settings import OPENAI_URL
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.ui import show
 from memory_core.lab.ui.open_thread import OpenThread
 from memory_core.text.language import N_, _, paragraph
 
-_CHECKPOINTERS = {
-    "memory": "from langgraph.checkpoint.memory import InMemorySaver\ncheckpointer = InMemorySaver()",
-    "sqlite": """import sqlite3
-from langgraph.checkpoint.sqlite import SqliteSaver
-checkpointer = SqliteSaver(sqlite3.connect("agent.db", check_same_thread=False))""",
-    "postgres": """import os
-import psycopg
-from langgraph.checkpoint.postgres import PostgresSaver
-checkpointer = PostgresSaver(psycopg.connect(os.environ["DB_URL"], autocommit=True))
-checkpointer.setup()""",
-    "cosmos": """import os
-from langchain_azure_cosmosdb import CosmosDBSaverSync
-checkpointer = CosmosDBSaverSync("agent", "threads", key=os.environ["COSMOSDB_KEY"],
-    cosmos_client_kwargs={"enable_endpoint_discovery": False})""",
-}
 _PLAIN = {
     "trim": """from langchain.agents.middleware import wrap_model_call
 from langchain.messages import trim_messages
@@ -121,7 +107,8 @@ def snippet(now: OpenThread) -> tuple[str, str] | None:
     if len(now.choice.parts) > 1 or not (found := _strategy(now.choice, summariser)):
         return None
     strategy, difference = found
-    checkpointer = _CHECKPOINTERS[now.checkpointer]
+    saver = CHECKPOINTER_CODE[now.checkpointer]
+    checkpointer = f"{saver.imports}\n{saver.setup}"
     lines = f"from langchain.agents import create_agent\n{endpoint}{checkpointer}\n\n{strategy}".splitlines()
     imports = {line for line in lines if line.startswith(("import ", "from "))}
     middleware = "middleware=[memory], " if strategy else ""
