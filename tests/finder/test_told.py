@@ -25,7 +25,7 @@ def test_it_is_asked_for_in_the_language_of_the_conversation():
 def test_keeping_only_the_users_words_is_no_perfect_memory():
     chatter = "It was a long and rather quiet day, and there is not much else to tell about it. " * 6
     reply = f"{chatter}I finally joined a pottery workshop. {chatter}"
-    script = Script(turns=[turn(user="Any new hobbies?", reply=reply), *[turn(reply=chatter)] * 3])
+    script = Script(turns=[turn(user="Any new hobbies?", reply=reply), *[turn(reply=chatter)] * 12])
     [fact] = find_facts(script)
     assert fact.expect == ("pottery workshop",)
     assert fact.ask == "Which detail did you give me when we spoke of “hobbies”?"

@@ -259,7 +259,7 @@ def test_a_damaged_checkpoint_or_write_costs_only_itself(path, options):
     for row in range(1, 11):
         assert damaged(f"UPDATE checkpoints SET checkpoint = x'c1' WHERE rowid = {row}") == WHOLE[:2], row
     if options:
-        last = "SELECT max(rowid) FROM writes WHERE channel = 'messages'"
+        last = "SELECT rowid FROM writes WHERE channel = 'messages' ORDER BY checkpoint_id DESC LIMIT 1"
         assert damaged(f"UPDATE writes SET value = x'c1' WHERE rowid = ({last})") == [WHOLE[0], (*WHOLE[1][:2], "")]
 
 
