@@ -1,4 +1,4 @@
-"""Whether found facts judge strategies as labelled ones do: python -m benchmarks.finder [--locomo FILE]"""
+"""Checks whether found facts rank strategies as labelled facts do: python -m benchmarks.finder [--locomo FILE]"""
 
 import argparse
 import json
@@ -19,13 +19,15 @@ from memory_core.logs.script import Fact, Script
 from memory_core.logs.source import NAMES, bundled
 
 DEVELOPED_ON = ("support", "trip-zh", "tutor", "on-call", "coding", "conv-26", "conv-30")
-QUALIFYING = 0.9
-TOO_FEW = 0.7
+QUALIFYING_SHARE = 0.9
+FAILING_SHARE = 0.7
 CORRELATION = 0.8
 
 
 @dataclass(frozen=True)
 class Score:
+    """Holds the shares of the labelled and of the found facts that one setting of a strategy kept."""
+
     setting: str
     labelled: float
     found: float
@@ -33,35 +35,42 @@ class Score:
 
     @property
     def wrongly_qualifies(self) -> bool:
-        return self.found >= QUALIFYING and not self.misses_a_value and self.labelled < TOO_FEW
+        """Return whether found facts would let a setting qualify that loses too many labelled ones."""
+        return self.found >= QUALIFYING_SHARE and not self.misses_a_value and self.labelled < FAILING_SHARE
 
 
-def score(both: Script, choice: Choice) -> Score:
-    """Questions do not affect one another, so one replay serves both kinds of fact."""
-    run = Run(both, replay(Task(both, choice)))
+def score(script: Script, choice: Choice) -> Score:
+    """Replay a script that has both kinds of fact. Questions do not affect one another, so one replay serves both."""
+    run = Run(script, replay(Task(script, choice)))
     if run.error:
-        raise SystemExit(f"{choice.spec} failed on {both.title}: {run.error}")
-    given = [each for each in run.facts if each.fact.origin == "given"]
-    asks = {each.fact.ask for each in given}
-    labelled = 1 - len({each.fact.ask for each in given if not each.kept}) / len(asks)
-    found = mean([each.kept for each in run.facts if each.fact.origin == "found"] or [0])
+        raise SystemExit(f"{choice.spec} failed on {script.title}: {run.error}")
+    given = [checked for checked in run.facts if checked.fact.origin == "given"]
+    asks = {checked.fact.ask for checked in given}
+    labelled = 1 - len({checked.fact.ask for checked in given if not checked.kept}) / len(asks)
+    found = mean([checked.kept for checked in run.facts if checked.fact.origin == "found"] or [0])
     return Score(choice.spec, labelled, found, bool(run.missing))
 
 
 def ranks(values: Sequence[float]) -> list[float]:
-    """Equal values share the mean of their places."""
+    """Return each value's rank, from 1. Equal values share the mean of their ranks."""
     return [sum(other < value for other in values) + (values.count(value) + 1) / 2 for value in values]
 
 
 def rank_correlation(scores: Sequence[Score]) -> float:
+    """Return Spearman's correlation between the settings' labelled and found scores."""
     try:
-        return correlation(ranks([each.labelled for each in scores]), ranks([each.found for each in scores]))
+        return correlation(
+            ranks([setting.labelled for setting in scores]), ranks([setting.found for setting in scores])
+        )
     except StatisticsError:  # One side gave every setting the same score, and so ranks nothing.
         return 0.0
 
 
 def labelled_locomo(sample: dict[str, Any], questions: int) -> Script:
-    """A question has a fact for each message of its evidence, so that a note which quotes them all gets credit."""
+    """Return a LoCoMo conversation with a seeded sample of its questions as facts.
+
+    A question has a fact for each message of its evidence, so that a note which quotes them all gets credit.
+    """
     script, words = to_script(sample), evidence(sample)
     facts = [
         Fact(ask=fact.ask, expect=(text,), source=fact.source)
@@ -72,17 +81,18 @@ def labelled_locomo(sample: dict[str, Any], questions: int) -> Script:
 
 
 def measure(name: str, script: Script, every: int, details: bool) -> list[Score]:
+    """Score every Nth setting of the sweep on one script, print a line about them, and return the scores."""
     found = find_facts(script.model_copy(update={"facts": ()}))
     both = script.model_copy(update={"facts": (*script.facts, *found)})
     choices = [choice for ladder in Sweep({1: script}).ladders for choice in ladder]
     scores = [score(both, choice) for choice in choices[::every]]
-    wrong = sum(each.wrongly_qualifies for each in scores)
+    wrong = sum(setting.wrongly_qualifies for setting in scores)
     use = "developed on" if name in DEVELOPED_ON else "held out"
     counts = f"{len({fact.ask for fact in script.facts}):8} {len(found):5} {len(scores):8}"
     print(f"{name:16} {use:12} {counts} {rank_correlation(scores):11.2f} {wrong:15}", flush=True)
-    for each in scores:
-        if details or each.wrongly_qualifies:
-            print(f"    {each.setting:70} labelled {each.labelled:4.0%}  found {each.found:4.0%}", flush=True)
+    for setting in scores:
+        if details or setting.wrongly_qualifies:
+            print(f"    {setting.setting:70} labelled {setting.labelled:4.0%}  found {setting.found:4.0%}", flush=True)
     return scores
 
 
@@ -104,12 +114,14 @@ def main() -> None:
         if name in (arguments.only or scripts)
     }
     if held_out := [scores for name, scores in results.items() if name not in DEVELOPED_ON]:
-        each = [rank_correlation(scores) for scores in held_out]
-        pooled = [one for scores in held_out for one in scores]
+        correlations = [rank_correlation(scores) for scores in held_out]
+        pooled = [setting for scores in held_out for setting in scores]
+        wrong = sum(setting.wrongly_qualifies for setting in pooled)
         print(
-            f"Held out: rank correlation {min(each):.2f} at worst, {median(each):.2f} at the median and "
+            f"Held out: rank correlation {min(correlations):.2f} at worst, "
+            f"{median(correlations):.2f} at the median and "
             f"{rank_correlation(pooled):.2f} pooled (target {CORRELATION}); "
-            f"{sum(one.wrongly_qualifies for one in pooled)} of {len(pooled)} settings wrongly qualify (target 0)."
+            f"{wrong} of {len(pooled)} settings wrongly qualify (target 0)."
         )
 
 

@@ -1,4 +1,4 @@
-"""The conversations to compare, from a bundled name, files, a database or the browser."""
+"""Opens the conversations to compare, from a bundled name, files, a database or an upload, with their notes."""
 
 import re
 from collections import Counter
@@ -24,18 +24,21 @@ from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import N_, _, ngettext, os_reason, paragraph
 
 NAMES = ("support", "trip-zh", "on-call", "requirements-zh", "tutor", "renovation", "moving-zh", "coding")
+"""The names of the bundled scripts."""
 
 _LIBRARY = Path(__file__).parent / "library"
 
 Lack = Literal["system", "tools"]
 
 _DOUBTED_SHARE = 0.2
+"""The share of a set's conversations, or of its turns, from which a doubt holds for the whole set."""
 
 _URL = re.compile(r"\s*([a-z][\w+.-]+):/", re.IGNORECASE)
 
 
 @cache
 def bundled(name: str) -> Script:
+    """Return the bundled script with this name. It is read once, so each call gives the same object."""
     path = _LIBRARY / f"{name}.yaml"
     script = read_conversations(path.read_bytes(), path.name).conversations[0].script
     assert script is not None
@@ -44,45 +47,62 @@ def bundled(name: str) -> Script:
 
 @cache
 def bundled_title(name: str) -> str:
-    """Without reading the turns, which would hold up the first page."""
+    """Return a bundled script's title without reading its turns, which would hold up the first page."""
     head = (_LIBRARY / f"{name}.yaml").read_text(encoding="utf-8").partition("\nturns:")[0]
     return str(load_yaml(head)[0]["title"])
 
 
 def is_bundled(script: Script) -> bool:
+    """Return whether this is one of the bundled scripts itself, and not a copy that may have been edited."""
     return any(script is bundled(name) for name in NAMES if script.title == bundled_title(name))
 
 
 @dataclass(frozen=True)
 class Source:
+    """Holds a set of conversations as they were read, and says what a user should know about them."""
+
     title: str
     reading: Reading
 
     @cached_property
     def scripts(self) -> dict[int, Script]:
-        """By their place in the file, without the records that could not be read."""
-        return {found.number: found.script for found in self.reading.conversations if found.script}
+        """Return the scripts by their numbers in the file, without the records that could not be read."""
+        return {
+            conversation.number: conversation.script
+            for conversation in self.reading.conversations
+            if conversation.script
+        }
 
     @cached_property
     def lacks(self) -> tuple[Lack, ...]:
-        """What the agent was probably sent, but some logged conversation does not hold."""
+        """Return what the agent was probably sent, but some logged conversation does not hold."""
         return _lacks(self.reading.conversations)
 
     def supplied(self, system: str = "", tools: bytes | str = b"") -> "Source":
-        """With this system prompt, and these tools as JSON or YAML, in every conversation that has none."""
+        """Return a copy in which every conversation that had no system prompt or no tools has these.
+
+        Args:
+            system: The system prompt. It goes before any system messages that the log added later.
+            tools: The tools' schemas, as JSON or YAML.
+        """
         prompt, schemas = well_formed(system.strip()), _read_tools(tools)
 
-        def filled(found: Conversation) -> Conversation:
-            if not (script := found.script):
-                return found
+        def filled(conversation: Conversation) -> Conversation:
+            if not (script := conversation.script):
+                return conversation
             fields: dict[str, Any] = {"tools": script.tools or schemas}
-            if not _has_prompt(found):
+            if not _has_prompt(conversation):
                 fields["system"] = "\n\n".join(filter(None, (prompt, script.system)))
-            return replace(found, script=script.model_copy(update=fields), has_prompt=found.has_prompt or bool(prompt))
+            return replace(
+                conversation,
+                script=script.model_copy(update=fields),
+                has_prompt=conversation.has_prompt or bool(prompt),
+            )
 
         return Source(self.title, replace(self.reading, conversations=tuple(map(filled, self.reading.conversations))))
 
     def pick(self, number: int) -> Script:
+        """Return the script with this number, from 1. Raise InputError if there is none, or it could not be read."""
         conversations = self.reading.conversations
         if not 1 <= number <= len(conversations):
             raise InputError(
@@ -94,32 +114,45 @@ class Source:
         return self.scripts[number]
 
     def to_yaml(self, scripts: Mapping[int, Script]) -> str:
-        """Write these of its scripts, by their numbers, so that they keep their warnings when read again."""
-        by_number = {found.number: found for found in self.reading.conversations}
+        """Write these scripts, keyed by their numbers, so that they keep their warnings when read again."""
+        by_number = {conversation.number: conversation for conversation in self.reading.conversations}
         warnings = [self._warnings(replace(by_number[number], script=script)) for number, script in scripts.items()]
         return script_to_yaml(*scripts.values(), warnings=warnings)
 
-    def _warnings(self, found: Conversation) -> ReadingWarnings:
-        has_later_prompt = bool(found.script and found.script.system)
-        lacks: Any = ["opening system" if lack == "system" and has_later_prompt else lack for lack in _lacks([found])]
+    def _warnings(self, conversation: Conversation) -> ReadingWarnings:
+        """Return the warnings to write beside one conversation's script."""
+        has_later_prompt = bool(conversation.script and conversation.script.system)
+        lacks: Any = [
+            "opening system" if lack == "system" and has_later_prompt else lack for lack in _lacks([conversation])
+        ]
         return ReadingWarnings(
-            lacks=lacks, caveats=found.caveats, notes=found.warnings, sampled_from=self.reading.sampled_from
+            lacks=lacks,
+            caveats=conversation.caveats,
+            notes=conversation.warnings,
+            sampled_from=self.reading.sampled_from,
         )
 
     def to_compare(self, scripts: dict[int, Script], needs_usage: bool) -> tuple[dict[int, Script], Caveats]:
-        """Those of its scripts that can be compared, and the caveats that go with their figures."""
+        """Return the scripts that can be compared, and the caveats that go with their figures.
+
+        Args:
+            scripts: The chosen scripts, by their numbers.
+            needs_usage: Whether to leave out those whose log does not say what each request was billed.
+        """
         usable = {number: script for number, script in scripts.items() if not needs_usage or as_ran(script)}
         if not usable:
             raise InputError(_("The log has no usage for its requests, so it does not show how it ran."))
-        chosen = [found for found in self.reading.conversations if found.number in usable]
+        chosen = [conversation for conversation in self.reading.conversations if conversation.number in usable]
         counts = self._caveats(chosen)
         counts += Counter({"+".join(_lacks(chosen)): 1, "unbilled": len(scripts) - len(usable)})
         return usable, tuple((key, count) for key, count in counts.items() if key)
 
     def _caveats(self, chosen: list[Conversation]) -> Counter[str]:
-        """A doubt holds for a set when it touches a real share of its conversations, or of their turns."""
-        counts = Counter(key for found in chosen for key in found.caveats)
-        turns = [(len(found.script.turns), found.caveats) for found in chosen if found.script]
+        """Count the conversations that each caveat applies to. A doubt about only a few is counted as "doubted"."""
+        counts = Counter(key for conversation in chosen for key in conversation.caveats)
+        turns = [
+            (len(conversation.script.turns), conversation.caveats) for conversation in chosen if conversation.script
+        ]
         for key in DOUBTS.keys() & counts.keys():
             touched = sum(size for size, caveats in turns if key in caveats) / sum(size for size, _caveats in turns)
             if max(touched, counts[key] / len(turns)) < _DOUBTED_SHARE:
@@ -127,20 +160,29 @@ class Source:
         return counts + Counter(sampled=self.reading.sampled_from)
 
     def notes(self, only: int | None = None, remedy: str = "") -> list[str]:
-        """What the log lacks, with how to supply it, and everything that reading left out."""
-        shown = [found for found in self.reading.conversations if only in (None, found.number)]
+        """Return the notes to show: doubts, what the log lacks, warnings, and everything that was left out.
+
+        Args:
+            only: A conversation's number, to leave out the notes about the others.
+            remedy: A sentence that says how to supply a missing system prompt or tools.
+        """
+        shown = [conversation for conversation in self.reading.conversations if only in (None, conversation.number)]
         lacks = self.lacks if only is None else _lacks(shown)
         notes = [*([paragraph(_(CAVEATS["+".join(lacks)]), remedy)] if lacks else []), *self.reading.warnings]
         caveats = tuple(self._caveats(shown).items())
         notes = [*caveat_words(caveats, DOUBTS), *notes, *caveat_words(caveats)]
         if self.reading.left_out:
             notes.append(_("Left out: {things}.", things=", ".join(self.reading.left_out)))
-        for found in shown:
-            number, things = found.number, ", ".join(found.left_out)
-            if found.error and only is None:
-                notes.append(_("Conversation {number} was skipped: {cause}", number=number, cause=found.error))
-            doubts = [_(DOUBTS[key]) for key in found.caveats if key in DOUBTS and key not in dict(caveats)]
-            for text in (*doubts, *found.warnings, *(_fact_notes(found.script) if found.script else ())):
+        for conversation in shown:
+            number, things = conversation.number, ", ".join(conversation.left_out)
+            if conversation.error and only is None:
+                notes.append(_("Conversation {number} was skipped: {cause}", number=number, cause=conversation.error))
+            doubts = [_(DOUBTS[key]) for key in conversation.caveats if key in DOUBTS and key not in dict(caveats)]
+            for text in (
+                *doubts,
+                *conversation.warnings,
+                *(_fact_notes(conversation.script) if conversation.script else ()),
+            ):
                 notes.append(_("Conversation {number}: {warning}", number=number, warning=text))
             if things:
                 notes.append(_("Conversation {number}, left out: {things}.", number=number, things=things))
@@ -148,34 +190,43 @@ class Source:
 
 
 @per_script
-def _without_answer(script: Script) -> list[Fact]:
+def _facts_without_answer(script: Script) -> list[Fact]:
     return list(filter(script.lacks_answer, script.facts))
 
 
 def _fact_notes(script: Script) -> Iterator[str]:
-    for fact in _without_answer(script):
+    """Yield a note for each fact whose answer is not in the turns that it names."""
+    for fact in _facts_without_answer(script):
         note = N_("“{answer}” is not in the turns that its fact names, so those turns are checked whole.")
         if script.belies(fact):
             note = N_("“{answer}” is not in the turn that it was found in, so its fact is left out.")
         yield _(note, answer=shorten(fact.expect[0], 60))
 
 
-def _has_prompt(found: Conversation) -> bool:
-    return found.has_prompt if found.is_logged else bool(found.script and found.script.system)
+def _has_prompt(conversation: Conversation) -> bool:
+    return (
+        conversation.has_prompt if conversation.is_logged else bool(conversation.script and conversation.script.system)
+    )
 
 
 def _lacks(conversations: Sequence[Conversation]) -> tuple[Lack, ...]:
-    """Usage makes up for both, since the counts are fitted to it."""
-    conversations = [found for found in conversations if not (found.script and as_ran(found.script))]
-    logged = [found.script for found in conversations if found.script and found.is_logged]
+    """Return which of a system prompt and tools some logged conversation lacks.
+
+    One with usage lacks neither, since the token counts are fitted to its usage.
+    """
+    conversations = [
+        conversation for conversation in conversations if not (conversation.script and as_ran(conversation.script))
+    ]
+    logged = [conversation.script for conversation in conversations if conversation.script and conversation.is_logged]
     lacks: dict[Lack, bool] = {
-        "system": any(found.is_logged and not found.has_prompt for found in conversations),
+        "system": any(conversation.is_logged and not conversation.has_prompt for conversation in conversations),
         "tools": any(not script.tools and any(turn.steps for turn in script.turns) for script in logged),
     }
     return tuple(name for name in lacks if lacks[name])
 
 
 def source_of(script: Script) -> Source:
+    """Wrap a single script as a source."""
     return Source(script.title or _("Untitled"), Reading(_("script"), (Conversation(1, script),)))
 
 
@@ -195,14 +246,26 @@ def read_sources(
     parquet: bool = True,
     columns: Columns | None = None,
 ) -> Source:
-    """Uploads, as names and contents. `limit` is the most that they may unpack to, in bytes."""
+    """Read uploaded files as one source. Raise InputError if no conversation in them can be read.
+
+    Args:
+        files: Each file's name and contents.
+        limit: The most bytes that they may unpack to.
+        parquet: Whether Parquet is read, or refused.
+        columns: What the user said about their columns or speakers.
+    """
     reading = read_files([uploaded(name, data) for name, data in files], limit, parquet, columns)
-    return _titled(reading, [name for name, _data in files])
+    return _titled_source(reading, [name for name, _data in files])
 
 
 def open_source(*names: str | Path, databases: bool = True, columns: Columns | None = None) -> Source:
-    """A bundled name, a PostgreSQL URL, or any number of files, folders and zip archives.
-    A shared server passes `databases=False`, and so connects to nothing."""
+    """Open a source by name. Raise InputError if no conversation in it can be read.
+
+    Args:
+        *names: A bundled script's name, a PostgreSQL URL, or any number of files, folders and zip archives.
+        databases: Whether a URL may be connected to. A shared server passes False.
+        columns: What the user said about the files' columns or speakers.
+    """
     if urls := [url for name in names if (url := _URL.match(str(name)))]:
         if len(names) > 1 or not urls[0][1].lower().startswith("postgres"):
             raise InputError(_("The only address that can be read is one postgresql:// URL, given alone."))
@@ -213,10 +276,11 @@ def open_source(*names: str | Path, databases: bool = True, columns: Columns | N
         return source_of(bundled(str(names[0])))
     paths = list(dict.fromkeys(map(Path, names)))
     reading = read_files(_files(paths), MAX_SAMPLED_BYTES, columns=columns)
-    return _titled(reading, [path.name or path.resolve().name for path in paths])
+    return _titled_source(reading, [path.name or path.resolve().name for path in paths])
 
 
 def _files(paths: list[Path]) -> Iterator[File]:
+    """Yield the files at these paths. Raise InputError, without any password in the name, if one cannot be opened."""
     for path in paths:
         try:
             yield from on_disk(path)
@@ -227,7 +291,8 @@ def _files(paths: list[Path]) -> Iterator[File]:
             raise InputError(_(message, name=name, cause=os_reason(error), bundled=", ".join(NAMES))) from None
 
 
-def _titled(reading: Reading, names: list[str]) -> Source:
+def _titled_source(reading: Reading, names: list[str]) -> Source:
+    """Title a reading after its only conversation, or else after its files."""
     only = reading.conversations[0].script if len(reading.conversations) == 1 else None
     name = well_formed(names[0]) or _("Pasted text")
     if len(names) > 1:
@@ -236,7 +301,7 @@ def _titled(reading: Reading, names: list[str]) -> Source:
 
 
 def _read_tools(given: bytes | str) -> tuple[dict[str, Any], ...]:
-    """From JSON or YAML: one tool, a list of them, or a request that holds them."""
+    """Parse tool schemas from JSON or YAML: one tool, a list of them, or a request that holds them."""
     if not given.strip():
         return ()
     with at(_("The tools")):
