@@ -6,7 +6,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from memory_core.logs.reading import Contents
 
@@ -19,9 +19,13 @@ _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 # dateutil would take any number for a day of the month.
 _CLOCK_OR_DATE = re.compile(r"\d:\d\d|\d[-/.年]\d\d?[-/.月]\d|[A-Za-z]{3}.*\b\d{4}\b")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+# A time of day with no date, perhaps followed by AM or PM and a zone.
+_CLOCK_ALONE = re.compile(r"([上下]午 ?)?\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)?[A-Za-z. ]{0,10}([+-][\d:]{1,5})?")
+_DOTTED_CLOCK = re.compile(r"(?<=\d )\d\d?\.\d\d(\.\d\d)?$")
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}(\.\d+)?")
 _DAYS_TO_1970 = 25569
 _FIRST_DAY = datetime(1970, 1, 1)
+_Time = TypeVar("_Time")
 
 
 @dataclass
@@ -61,10 +65,18 @@ def with_times(read_file: Callable[[], Contents]) -> Contents:
 
 def time_in(fields: dict[str, Any]) -> float | None:
     """Return a record's time, under any of the usual names. Its date may stand in a field of its own."""
-    date, clock = fields.get("date"), fields.get("time")
-    if isinstance(date, str) and isinstance(clock, str) and len(clock) < 12:
-        fields = fields | {"time": f"{date} {clock}"}
-    return next((time for key in TIME_KEYS if key in fields and (time := time_of(fields[key])) is not None), None)
+    for key in TIME_KEYS:
+        if key in fields and (time := time_of(with_date(fields.get("date"), fields[key]))) is not None:
+            return time
+    return None
+
+
+def with_date(date: object, time: _Time) -> _Time | str:
+    """Put the date, from another field or column, before a time of day. Return any other time unchanged."""
+    has_other_date = isinstance(date, str) and date not in ("", time)
+    if has_other_date and isinstance(time, str) and _CLOCK_ALONE.fullmatch(time.strip()):
+        return f"{date} {time}"
+    return time
 
 
 def is_newest_first(times: Iterable[float | None]) -> bool:
@@ -125,6 +137,8 @@ def _year_first(date: re.Match[str]) -> str:
 
 def _parse(text: str) -> datetime:
     """Parse a date or a time in English or Chinese. A time of day falls on the first day of 1970."""
+    # Both parsers would take the minutes of "10.05" for a fraction.
+    text = _DOTTED_CLOCK.sub(lambda clock: clock[0].replace(".", ":"), text)
     with suppress(ValueError):
         return datetime.fromisoformat(text)  # Most logs write this form, and dateutil is far slower, to import too.
     from dateutil import parser  # type: ignore[import-untyped]

@@ -10,6 +10,7 @@ import pytest
 from pyarrow import parquet
 
 from memory_core.errors import InputError
+from memory_core.logs.columns import parse_columns
 from memory_core.logs.reading import MAX_BYTES
 from memory_core.logs.source import open_source, read_sources
 
@@ -139,3 +140,37 @@ def test_a_warning_ends_when_what_was_lacking_is_added():
 def test_mistyped_warnings_are_explained():
     with pytest.raises(InputError, match="warnings: lacks"):
         read_sources([("a.yaml", b"turns: [Hi]\nwarnings: {lacks: [much]}")])
+
+
+@pytest.mark.parametrize(
+    ("names", "earlier", "later", "columns"),
+    [
+        ("date,time", "2026-03-14,10:00", "2026-03-16,10:05", None),
+        ("date,time", "2026-03-14,10:00:00+01:00", "2026-03-16,9:05 AM UTC", None),
+        ("date,start_time", "2026-03-14,10:00", "2026-03-16,10:05", None),
+        ("日期,时间", "2026-03-14,10:00", "2026-03-16,10:05", None),
+        ("date,clock", "2026-03-14,10:00", "2026-03-16,10:05", "time=clock"),
+        ("date,time", "2026-03-14,2026-03-14 10:00", "2026-03-16,2026-03-16 10:05", None),
+        ("date,time", "2026-03-14,1773482400", "2026-03-16,1773655500", None),
+        ("date,time", "14.03.2026,10.00", "16.03.2026,10.05", None),
+    ],
+)
+def test_a_date_in_its_own_column_goes_with_any_time_of_day(names, earlier, later, columns):
+    table = f"{names},user,assistant\n{earlier},Hello.,Hi.\n{later},Back again.,Welcome.\n"
+    source = read_sources([("chat.csv", table.encode())], columns=parse_columns(columns))
+    assert source.scripts[1].turns[1].pause == 2 * 86400 + 300
+    assert source.reading.left_out == ()
+
+
+@pytest.mark.parametrize(
+    ("key", "times"), [("timestamp", ("10:00", "10:05")), ("time", ("1773482400", "1773655500"))], ids=str
+)
+def test_a_date_in_its_own_field_goes_with_any_time_of_day(key, times):
+    days = zip(("2026-03-14", "2026-03-16"), times, strict=True)
+    messages = [
+        {"role": role, "content": "Hello.", "date": date, key: time}
+        for date, time in days
+        for role in ("user", "assistant")
+    ]
+    source = read_sources([("chat.json", json.dumps(messages).encode())])
+    assert source.scripts[1].turns[1].pause == 2 * 86400 + 300

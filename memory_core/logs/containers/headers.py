@@ -11,14 +11,15 @@ from memory_core.errors import InputError
 from memory_core.logs.columns import Columns, Preview, ask_for_columns, ask_for_speakers, speaker_key
 from memory_core.logs.reading import quoted
 from memory_core.logs.speakers import is_conversation_id, plain_name, role_of
-from memory_core.logs.times import TIME_KEYS
+from memory_core.logs.times import TIME_KEYS, with_date
 from memory_core.text.language import _
 
 HEADER_ROWS = 50
 
 _SPEAKER_NAMES = ("role", "speaker", "sender", "from", "author", "角色", "说话人", "发言人")
 _TEXT_NAMES = ("content", "message", "text", "utterance", "value", "body", "内容", "消息")
-_TIME_NAMES = (*map(plain_name, TIME_KEYS[:-1]), "date_time", "date", "时间", "发送时间")
+_DATE_NAMES = ("date", "日期")
+_TIME_NAMES = (*map(plain_name, TIME_KEYS[:-1]), "date_time", "时间", "发送时间", *_DATE_NAMES)
 _TEXT_SUFFIX = re.compile(r"_(message|text|input|query|question|response|reply|answer|output)$")
 _UNKNOWN_SPEAKERS_SHARE = 0.1
 """With fewer rows than this from unknown speakers, only their conversations are skipped."""
@@ -72,7 +73,9 @@ class Header:
         return next((cells[index] for index in self.columns.get(meaning, []) if index < len(cells)), "")
 
     def time(self, cells: list[str]) -> str:
-        return f"{self.cell(cells, 'date')} {self.cell(cells, 'time')}".strip()
+        """Return a row's time, with its date if that has a column of its own."""
+        date, time = self.cell(cells, "date"), self.cell(cells, "time")
+        return with_date(date, time) or date
 
 
 def settle_header(rows: Rows, columns: Columns | None) -> Header:
@@ -132,7 +135,7 @@ def _recognised_columns(cells: list[str]) -> dict[str, list[int]]:
     names = [plain_name(cell) for cell in cells]
     places = {"id": [place for place, name in enumerate(names) if is_conversation_id(name)][:1]}
     places["time"] = [names.index(name) for name in _TIME_NAMES if name in names][:1]
-    places["date"] = [names.index("date")] if "date" in names and names[places["time"][0]] == "time" else []
+    places["date"] = [names.index(name) for name in _DATE_NAMES if name in names][:1]
     for meaning, choices in (("speaker", _SPEAKER_NAMES), ("text", _TEXT_NAMES)):
         best = next((choice for choice in choices if choice in names), None)
         places[meaning] = [place for place, name in enumerate(names) if name == best]
@@ -183,7 +186,7 @@ def _with_choices(cells: list[str], recognised: dict[str, list[int]], columns: C
     taken = {place for indexes in places.values() for place in indexes}
     merged = {key: [place for place in indexes if place not in taken] for key, indexes in recognised.items()}
     merged |= {key: [place for place in indexes if place is not None] for key, indexes in places.items()}
-    if merged["time"] != recognised["time"]:
+    if not merged["time"]:
         merged["date"] = []
     if has_speakers:
         is_whole = merged["speaker"] and merged["text"] and merged["speaker"] != merged["text"]
