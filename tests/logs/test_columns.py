@@ -189,3 +189,13 @@ def test_the_flag_and_the_keyword(monkeypatch, capsys):
     columns = {"id": 1, "speaker": 3, "text": 5, "user": 0}
     runs = compare(table, strategies=["keep-all"], conversation="all", columns=columns).to_dict()["runs"]
     assert [len(one["turns"]) for one in runs] == [2, 1]
+
+
+def first_pairs(name, text, columns):
+    script = read_sources([(name, text.encode())], columns=parse_columns(columns)).scripts[1]
+    return [(turn.user, turn.assistant) for turn in script.turns]
+
+
+def test_a_column_with_exactly_the_chosen_name_wins_over_a_similar_one():
+    table = "Asked?,Asked,Said\nyes,Any lamp oil?,We have some.\n"
+    assert first_pairs("a.csv", table, "user=Asked,assistant=Said") == CHATS[1]

@@ -199,6 +199,8 @@ def _column_index(cells: list[str], column: str) -> int | None:
     """Return the index of a column given by its name or its number from 1, or None if it is not there."""
     if column.isdecimal():
         return int(column) - 1 if len(column) < 9 and 1 <= int(column) <= len(cells) else None
+    if column in cells:  # Before the looser match, under which "Text?" is "Text" too.
+        return cells.index(column)
     keys = [speaker_key(cell) for cell in cells]
     return keys.index(speaker_key(column)) if speaker_key(column) in keys else None
 
