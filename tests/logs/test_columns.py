@@ -199,3 +199,18 @@ def first_pairs(name, text, columns):
 def test_a_column_with_exactly_the_chosen_name_wins_over_a_similar_one():
     table = "Asked?,Asked,Said\nyes,Any lamp oil?,We have some.\n"
     assert first_pairs("a.csv", table, "user=Asked,assistant=Said") == CHATS[1]
+
+
+RECORDS = [json.dumps({"asked": asked, "said": said}) for asked, said in CHATS[0]]
+
+
+def test_the_fields_of_records_can_be_chosen_by_the_numbers_that_the_refusal_gives():
+    with pytest.raises(NeedsColumns, match="1 'asked', 2 'said'"):
+        first_pairs("a.jsonl", "\n".join(RECORDS), None)
+    assert first_pairs("a.jsonl", "\n".join(RECORDS), "user=1,assistant=2") == CHATS[0]
+
+
+@pytest.mark.parametrize("columns", [None, "user=asked,assistant=said"])
+def test_a_broken_line_in_a_table_of_records_is_named(columns):
+    with pytest.raises(InputError, match=r"line 2, .* not valid JSON"):
+        first_pairs("a.jsonl", '\n{"asked": "cut\n'.join(RECORDS), columns)

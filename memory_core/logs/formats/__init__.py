@@ -7,7 +7,7 @@ tests/logs/formats.
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from operator import attrgetter
 from typing import Any, Literal
@@ -147,7 +147,9 @@ def _read_records(documents: list[Any], columns: Columns | None) -> Contents:
     contents = _RecordReader(documents).read_all()
     if any(isinstance(item, MessageLog) or item.script for item in contents.items):
         return contents
-    if not contents.formats and (sheet := records_as_sheet(documents, None)):
+    # The keys of records are always a header, even when the columns were chosen by number.
+    with_header = columns and replace(columns, header=True)
+    if not contents.formats and (sheet := records_as_sheet(documents, with_header)):
         return read_rows(sheet)
     if question := unknown_speakers(documents):
         raise question

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from memory_core.errors import InputError
 from memory_core.logs.columns import Columns, NeedsColumns, Preview, ask_for_speakers, speaker_key
 from memory_core.logs.containers.headers import find_header, settle_header
 from memory_core.logs.containers.sheets import SAMPLE_ROWS, Sheet
 from memory_core.logs.fields import first, label, mappings
-from memory_core.logs.refusals import known_kind
+from memory_core.logs.refusals import known_kind, require_all
 from memory_core.logs.script import json_text
 from memory_core.logs.speakers import role_of
 from memory_core.text.language import _
@@ -19,20 +20,31 @@ _MAX_DEPTH = 5
 
 
 def records_as_sheet(documents: list[Any], columns: Columns | None) -> Sheet | None:
-    """Return records of plain values as a table, or None for other data. Raise NeedsColumns if it is unexplained."""
-    records = _listed_records(documents)
+    """Return records of plain values as a table, or None for other data.
+
+    Raises:
+        NeedsColumns: If it is a table whose columns have to be chosen.
+        InputError: If it is a table with a line that cannot be parsed, which would silently shorten a conversation.
+    """
+    listed = _listed_records(documents)
+    records = [record for record in listed if not isinstance(record, InputError)]
     if not records or not all(isinstance(record, dict) for record in records):
         return None
-    names = list(dict.fromkeys(key for record in records[:SAMPLE_ROWS] for key in record))
-    text_keys = [key for key in names if any(isinstance(record.get(key), str) for record in records[:SAMPLE_ROWS])]
+    first_records = records[:SAMPLE_ROWS]
+    names = list(dict.fromkeys(key for record in first_records for key in record))
+    text_keys = [key for key in names if any(isinstance(record.get(key), str) for record in first_records)]
     holds_lists = any(map(mappings, records[0].values()))
-    if len(names) < 2 or not text_keys or (holds_lists and not find_header([names], columns)):
+    has_header = find_header([names], columns) is not None
+    if len(names) < 2 or not text_keys or (holds_lists and not has_header):
         return None
-    if not columns and (holds_lists or known_kind(records[0]) or len(records) < 2 or len(text_keys) < 2):
+    if columns:
+        is_table = columns.header or has_header
+    else:
+        is_table = len(records) > 1 and len(text_keys) > 1 and not holds_lists and not known_kind(records[0])
+    if not is_table:
         return None
+    require_all(listed)
     rows = [names, *([_cell(record.get(name)) for name in names] for record in records)]
-    if columns and not (columns.header or find_header([names], columns)):
-        return None
     return Sheet(_("table of records"), rows, settle_header(rows[:SAMPLE_ROWS], columns))
 
 
