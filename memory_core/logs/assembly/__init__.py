@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePath
 
-from memory_core.logs.assembly.folding import conversation_of
 from memory_core.logs.assembly.joining import join_logs
+from memory_core.logs.assembly.turns import conversation_of
 from memory_core.logs.doubts import doubts_of, is_mostly_aside
 from memory_core.logs.reading import Contents, Conversation, LeftOut, LogEntry, MessageLog, Reading
 from memory_core.logs.refusals import at, attempt, nothing_recorded, require_one

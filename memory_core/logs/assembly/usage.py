@@ -1,33 +1,40 @@
-"""What a conversation's requests were billed, and which of its messages each one held."""
+"""Works out what a conversation's requests were billed, and which of its messages each one held."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, key_of
 
 COUNTED_SHARE = 0.9
-"""Of the requests that got a reply. One that was interrupted may have no count."""
+"""The share of the answered requests that must have usage. One that was interrupted may have none."""
 
 
 @dataclass(slots=True)
 class Request:
+    """Holds what a log says about the request for one step or one reply."""
+
     time: float | None = None
     """When it was sent: as logged, or else the time of what prompted it, or else the time of its reply."""
     tokens: list[BilledTokens] = field(default_factory=list)
+    """Its usage, followed by that of any further requests whose text went into the same reply."""
     sent: list[LogEntry] | None = None
     is_answered: bool = False
     thinking_characters: int = 0
 
 
 def billed(requests: Sequence[Request]) -> dict[str, Any] | None:
-    """Only when every request has its count, because a part would pass for the whole."""
+    """Return the fields of a script's `billed`.
+
+    Return None if any request lacks usage: a part would pass for the whole.
+    """
     counts = [request.tokens for request in requests if request.is_answered or request.tokens]
     if not counts or not all(counts):
         return None
-    sums = _sums([tokens for own in counts for tokens in own])
+    sums = _sums([tokens for request_counts in counts for tokens in request_counts])
     sums["input_tokens"] += sums.pop("summary_input_tokens")
     sums["output_tokens"] += sums.pop("summary_output_tokens")
     del sums["hour_write_tokens"]
@@ -35,13 +42,18 @@ def billed(requests: Sequence[Request]) -> dict[str, Any] | None:
 
 
 def as_ran(requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[LogEntry]]) -> dict[str, Any] | None:
-    """Each request comes with the place of its reply among the messages, and each message as its entries."""
+    """Return the fields of a script's `as_ran`, or None if too few requests have usage.
+
+    Args:
+        requests: Each step's and reply's request, with the index of its reply among the messages.
+        messages: Each message of the conversation, as its entries.
+    """
     answered = [bool(request.tokens) for request, _place in requests if request.is_answered]
     if not any(answered) or sum(answered) < COUNTED_SHARE * len(answered):
         return None
     ran_by = Counter((tokens.model, tokens.provider) for request, _place in requests for tokens in request.tokens)
     model, provider = ran_by.most_common(1)[0][0]
-    places, logged, seen = _Places(messages), [], set[int]()
+    places, logged, seen = _MessageIndex(messages), [], set[int]()
     for request, reply in requests:
         usages = [] if id(request) in seen else [_usage(tokens, model, provider) for tokens in request.tokens]
         seen.add(id(request))
@@ -68,10 +80,12 @@ def _usage(tokens: BilledTokens, usual_model: str, usual_provider: str) -> dict[
 
 
 def _models(requests: Iterable[Request]) -> Counter[str]:
+    """Count the requests that each model answered."""
     return Counter(tokens.model for request in requests for tokens in request.tokens)
 
 
 def _sums(counts: list[BilledTokens]) -> dict[str, Any]:
+    """Add up usage, under the names that a script uses. A cache count stays None if no request has it."""
     cached = [tokens.cached for tokens in counts if tokens.cached is not None]
     written = [tokens.written for tokens in counts if tokens.written is not None]
     return {
@@ -85,48 +99,67 @@ def _sums(counts: list[BilledTokens]) -> dict[str, Any]:
     }
 
 
-class _Places:
-    """Finds what a request held among the conversation's messages, by their words."""
+class _MessageIndex:
+    """Finds what a request held among the conversation's messages, by their words.
+
+    Attributes:
+        texts: The number given to each role and text that was sent but is no message, such as a summary.
+    """
 
     def __init__(self, messages: Sequence[Sequence[LogEntry]]) -> None:
         self.texts: dict[tuple[str, str], int] = {}
-        self._keys: dict[int, object] = {}
-        self._places: dict[object, list[int]] = defaultdict(list)
         self._messages = messages
+        self._keys: dict[int, object] = {}
         self._first_prompt: set[str] = set()
 
+    @cached_property
+    def _places(self) -> dict[object, list[int]]:
+        """Return the indexes of the messages that hold each key. Most logs never need them."""
+        places: dict[object, list[int]] = defaultdict(list)
+        for place, entries in enumerate(self._messages):
+            for entry in entries:
+                places[self._key(entry)].append(place)
+        return places
+
     def _key(self, entry: LogEntry) -> object:
+        """Return what identifies an entry's content. It is cached, since every request repeats the same entries."""
         if id(entry) not in self._keys:
             self._keys[id(entry)] = key_of(entry) if entry.kind == "call" else (entry.kind, entry.text.strip())
         return self._keys[id(entry)]
 
     def parts(self, sent: list[LogEntry], reply: int) -> list[Any]:
-        for place, entries in enumerate(() if self._places else self._messages):
-            for entry in entries:
-                self._places[self._key(entry)].append(place)
-        found: list[Any] = []
+        """Return what a request held, as [start, end] ranges of the messages and numbers among `texts`.
+
+        Args:
+            sent: The entries that the request held.
+            reply: The index of its reply among the messages.
+        """
+        backwards: list[Any] = []
         taken, latest = set[int](), reply - 1
+        for entry in reversed(self._with_summary_from_prompt(sent, reply)):
+            is_blank = entry.kind in ("user", "assistant") and not entry.text.strip()
+            if is_blank or (entry.kind not in SAID and entry.kind != "summary"):
+                continue
+            # Words that were said twice are taken for the nearest message before the one that follows them.
+            places = self._places.get(self._key(entry), [])
+            last_possible = latest - 1 if entry.kind == "tool" and latest in taken else latest
+            earlier_count = bisect_right(places, last_possible) or bisect_right(places, reply - 1)
+            if not earlier_count:
+                text = ("assistant", f"{entry.text} {entry.data}") if entry.kind == "call" else (entry.kind, entry.text)
+                backwards.append(self.texts.setdefault(text, len(self.texts)))
+            elif (latest := places[earlier_count - 1]) not in taken:
+                taken.add(latest)
+                if backwards and isinstance(backwards[-1], list) and backwards[-1][0] == latest + 1:
+                    backwards[-1][0] = latest
+                else:
+                    backwards.append([latest, latest + 1])
+        return backwards[::-1]
+
+    def _with_summary_from_prompt(self, sent: list[LogEntry], reply: int) -> list[LogEntry]:
+        """Treat new lines of the system prompt as a summary, if messages are missing. Some agents keep theirs there."""
         prompt = [line for entry in sent if entry.kind == "system" for line in entry.text.splitlines()]
         self._first_prompt = self._first_prompt or set(prompt)
-        # Some agents keep their summary in the system prompt.
         added = "\n".join(line for line in prompt if line not in self._first_prompt)
-        for entry in reversed(
-            [LogEntry("summary", added), *sent] if added and sum(entry.kind in SAID for entry in sent) < reply else sent
-        ):
-            if entry.kind not in (*SAID, "summary") or (entry.kind in ("user", "assistant") and not entry.text.strip()):
-                continue
-            # Of words that were said twice, it is the nearest before the message that follows it.
-            own = self._places.get(self._key(entry), [])
-            before = bisect_right(own, latest - (entry.kind == "tool" and latest in taken)) or bisect_right(
-                own, reply - 1
-            )
-            if not before:
-                said = ("assistant", f"{entry.text} {entry.data}") if entry.kind == "call" else (entry.kind, entry.text)
-                found.append(self.texts.setdefault(said, len(self.texts)))
-            elif (latest := own[before - 1]) not in taken:
-                taken.add(latest)
-                if found and isinstance(found[-1], list) and found[-1][0] == latest + 1:
-                    found[-1][0] = latest
-                else:
-                    found.append([latest, latest + 1])
-        return found[::-1]
+        if added and sum(entry.kind in SAID for entry in sent) < reply:
+            return [LogEntry("summary", added), *sent]
+        return sent

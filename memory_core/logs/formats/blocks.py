@@ -1,4 +1,4 @@
-"""A message's content: text or any provider's blocks, and what software wrote there in the user's name."""
+"""Reads a message's content, as text or any provider's blocks, and sets apart what software wrote as the user."""
 
 import re
 from typing import Any
@@ -10,6 +10,7 @@ from memory_core.logs.script import json_text
 from memory_core.text.language import _
 
 CALLS = ("tool_use", "tool_call", "function_call", "mcp_tool_use")
+"""The types of block that are tool calls."""
 
 _RESULTS = ("tool_result", "tool_call_response", "function_response", "mcp_tool_result")
 _TEXT = ("text", "input_text", "output_text", "refusal", "audio_transcription")
@@ -43,7 +44,7 @@ _NOTICE = re.compile(
     r"|System: Potential loop detected\.|\[Request interrupted by user[\w ]*\]\s*$)"
 )
 # These stand beside the user's words, from the start of a line. One that is never closed takes one pass to skip.
-_BESIDE = re.compile(
+_ADDED_BESIDE_PROMPT = re.compile(
     r"^(?:<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook|hook_context"
     r"|environment_details|mode_notice)>.*?(?:(?P<end></\1>)|\Z)"
     r"|Here is (?:a summary of changes in )?the user's editor context[^\n]*\n```json\n.*?(?:(?P<fence>^```)|\Z)"
@@ -56,11 +57,17 @@ _COMMAND = re.compile(r"\s*<command-(name|message)>")
 
 
 def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntry]:
-    """In order, because one message can hold calls, their results and the reply."""
+    """Read a message's content into entries, in order, since one message can hold calls, results and a reply.
+
+    Args:
+        role: Whose message it is.
+        content: Text, a block, or a list of blocks.
+        call_id: The call that it answers, for a result that does not name its own.
+    """
     given = _blocks_in(content, '[{"toolResult"' if role == "tool" else "[{") or content
     if isinstance(given, str) and role != "tool":
-        return said(role, given)
-    blocks = [typed(block) for block in (given if isinstance(given, list) else [given])]
+        return text_entries(role, given)
+    blocks = [typed_block(block) for block in (given if isinstance(given, list) else [given])]
     if role == "tool" and not any(kind in _RESULTS for kind, _block in blocks):
         return result_entries(content, call_id)
     entries: list[LogEntry] = []
@@ -69,11 +76,11 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
     for kind, block in blocks:
         if kind in _RESULTS:
             result = first(block, "content", "result", "response", "output")
-            entries += result_entries(_unwrapped(result), label(first(block, *_ID_KEYS)) or call_id)
+            entries += result_entries(_unwrapped_result(result), label(first(block, *_ID_KEYS)) or call_id)
         elif kind in CALLS:
             entries += call_entries(role, block)
-        elif kind in _TEXT and (text := _text(block)):
-            for entry in said(role, text):
+        elif kind in _TEXT and (text := _block_text(block)):
+            for entry in text_entries(role, text):
                 if entries and entries[-1].kind == entry.kind == role:
                     entries[-1].text += gap + entry.text
                 else:
@@ -81,7 +88,7 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
         elif kind == "compaction":
             entries += summary_entries(block.get("content"))
         elif kind not in _TEXT:
-            entries += _other(kind, block)
+            entries += _omitted_block(kind, block)
     if role == "user" and entries and all(entry.kind == "omitted" for entry in entries):
         if unknown := [entry.data for entry in entries if entry.text == "block"]:
             raise InputError(_("it holds only blocks of type {types}, which are not known", types=quoted(*unknown)))
@@ -91,11 +98,14 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
 
 
 def _blocks_in(content: Any, start: str) -> list[Any]:
-    """Tracers and databases keep blocks as JSON text. Other JSON is what somebody said."""
+    """Return the blocks that a tracer or a database kept as JSON text.
+
+    Other JSON is what somebody said, and has none.
+    """
     blocks = decoded(content) if isinstance(content, str) and content.startswith(start) else None
     if not isinstance(blocks, list):
         return []
-    kinds = [typed(block)[0] if "type" in mapping(block) or len(mapping(block)) == 1 else "" for block in blocks]
+    kinds = [typed_block(block)[0] if "type" in mapping(block) or len(mapping(block)) == 1 else "" for block in blocks]
     is_known = any(
         kind in (*CALLS, *_RESULTS) or (kind in _TEXT and block.keys() & {"text", "content", "guardContent"})
         for kind, block in zip(kinds, blocks, strict=True)
@@ -104,7 +114,7 @@ def _blocks_in(content: Any, start: str) -> list[Any]:
 
 
 def call_entries(role: Kind, call: Any) -> list[LogEntry]:
-    """With its result, where a log keeps the two together."""
+    """Read a tool call, followed by its result where a log keeps the two together."""
     if not isinstance(call, dict):
         raise InputError(_("a tool call should be JSON with a 'name' and 'arguments'"))
     function = first(call, "function", "custom") or call
@@ -119,50 +129,52 @@ def call_entries(role: Kind, call: Any) -> list[LogEntry]:
 
 
 def result_entries(content: Any, call_id: str) -> list[LogEntry]:
-    """A result is blocks or the tool's own data, which may well have a "type" too."""
+    """Read a tool's result, which is either blocks or the tool's own data. Such data may well have a "type" too."""
     if isinstance(content, dict) and content.get("type") == "computer_screenshot":
         return [*omitted("image"), LogEntry("tool", "", call_id)]
     if not isinstance(content, list) or not any(map(_is_result_block, content)):
         return [LogEntry("tool", "" if content is None else json_text(content), call_id)]
     entries, texts = [], []
-    for kind, block in map(typed, content):
+    for kind, block in map(typed_block, content):
         if kind and kind not in _TEXT:
-            entries += _other(kind, block)
+            entries += _omitted_block(kind, block)
         else:
-            texts.append(_text(block) if kind else json_text(block))
+            texts.append(_block_text(block) if kind else json_text(block))
     return [*entries, LogEntry("tool", "\n\n".join(filter(None, texts)), call_id)]
 
 
 def _is_result_block(block: Any) -> bool:
+    """Return whether an item of a result is a provider's block of text, an image or a file."""
     kind = block.get("type") if isinstance(block, dict) else None
     is_file = kind == "input_file" or (kind == "document" and "type" in mapping(block, "source"))
     return is_file or kind in (*_TEXT, "image", "image_url", "input_image")
 
 
-def typed(block: Any) -> tuple[str, Any]:
-    """A block's type in one spelling, and its fields. The type is empty when it has none."""
+def typed_block(block: Any) -> tuple[str, Any]:
+    """Return a block's type, in one spelling for all providers, and its fields. The type is "" if it has none."""
     if not isinstance(block, dict):
         return ("", block) if isinstance(block, list) else ("text", {"text": block})
     if kind := label(first(block, "type", "content_type")):
         if kind == "dynamic-tool" or (kind.startswith("tool-") and "state" in block):  # The AI SDK's stored messages.
             return "tool_call", {"toolName": kind.removeprefix("tool-")} | (block.get("toolInvocation") or block)
-        return _snake(kind), block
+        return _snake_case(kind), block
     if block.get("thought") is True:
         return "thought", block
-    values = {_snake(key): value for key, value in block.items() if value is not None}
+    values = {_snake_case(key): value for key, value in block.items() if value is not None}
     kind = next((key for key in _KEYS if key in values), "")
     if kind == "guard_content":
-        return typed(mapping(values[kind], "text") or values[kind])
+        return typed_block(mapping(values[kind], "text") or values[kind])
     if kind == "citations_content":
-        return "text", {"text": "".join(map(_text, values[kind]["content"])), "citations": []}
+        return "text", {"text": "".join(map(_block_text, values[kind]["content"])), "citations": []}
     return kind, values[kind] if kind in (*CALLS, *_RESULTS) else block
 
 
-def _snake(name: str) -> str:
+def _snake_case(name: str) -> str:
     return (name if name.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()).replace("-", "_")
 
 
-def _text(block: dict[str, Any]) -> str:
+def _block_text(block: dict[str, Any]) -> str:
+    """Return the text of a text block. Raise InputError if it holds data instead."""
     text = first(block, "text", "content", "refusal")
     if isinstance(text, dict) and "value" in text:  # The Assistants API.
         text = text["value"]
@@ -171,7 +183,8 @@ def _text(block: dict[str, Any]) -> str:
     return "" if text is None else json_text(text)
 
 
-def _other(kind: str, block: Any) -> list[LogEntry]:
+def _omitted_block(kind: str, block: Any) -> list[LogEntry]:
+    """Return the note that a block was left out. A marker, such as a cache point, needs none."""
     if not kind:
         raise _not_understood(block)
     if kind in _MARKERS:
@@ -188,25 +201,33 @@ def _not_understood(block: Any) -> InputError:
     return InputError(_("its content is not text, but a list inside a list"))
 
 
-def _unwrapped(result: Any) -> Any:
-    """A result without the wrapper that Gemini, Bedrock or the AI SDK requires."""
+def _unwrapped_result(result: Any) -> Any:
+    """Return a result without the wrapper that Gemini, Bedrock or the AI SDK puts around it."""
     match result:
         case {"type": "text" | "json" | "content" | "error-text", "value": value}:
             return value
         case {"result": str(text)} | {"output": str(text)} | {"content": str(text)} if len(result) == 1:
             return text
-        case [*blocks] if all(isinstance(b, dict) and len(b) == 1 and {*b} < {"text", "json", "image"} for b in blocks):
-            texts = [{"type": "text", "text": json_text(*b.values())} if "image" not in b else b for b in blocks]
-            return [{"type": "text", "text": ""}, *texts]
+        case [*blocks] if all(map(_is_bedrock_result_block, blocks)):
+            texts = [
+                block if "image" in block else {"type": "text", "text": json_text(*block.values())} for block in blocks
+            ]
+            return [{"type": "text", "text": ""}, *texts]  # The empty block marks the list as content, and not data.
     return result
 
 
+def _is_bedrock_result_block(block: Any) -> bool:
+    return isinstance(block, dict) and len(block) == 1 and block.keys() <= {"text", "json", "image"}
+
+
 def summary_entries(content: Any) -> list[LogEntry]:
+    """Read content that is known to be a summary of earlier messages."""
     texts = [content] if isinstance(content, str) else [label(block.get("text")) for block in mappings(content)]
     return [LogEntry("summary", "\n".join(texts))]
 
 
-def said(role: Kind, text: str) -> list[LogEntry]:
+def text_entries(role: Kind, text: str) -> list[LogEntry]:
+    """Read a message's text, telling a user's own words from the summaries, context and notices that software adds."""
     if role in ("user", "system") and _SUMMARY.match(text):
         return [LogEntry("summary", text)]
     if role != "user":
@@ -216,20 +237,22 @@ def said(role: Kind, text: str) -> list[LogEntry]:
     if _NOTICE.match(text):
         return [LogEntry("notice")]
     if wrapped := _CLINE_WRAPPER.fullmatch(text):
-        return said(role, wrapped[2] + wrapped[3].rstrip())
+        return text_entries(role, wrapped[2] + wrapped[3].rstrip())
     if is_command(text):
-        return [LogEntry(role, f"{_inside('command-name', text)} {_inside('command-args', text)}".strip())]
+        return [LogEntry(role, f"{_text_in_tag('command-name', text)} {_text_in_tag('command-args', text)}".strip())]
     if "<" in text or text.startswith(("# ", "Here is ")):
-        typed = _BESIDE.sub(lambda found: "" if any(found.group("end", "fence", "heading")) else found[0], text)
+        typed = _ADDED_BESIDE_PROMPT.sub(
+            lambda match: "" if any(match.group("end", "fence", "heading")) else match[0], text
+        )
         if typed != text:
-            return [LogEntry("notice"), *(said(role, typed.strip()) if typed.strip() else [])]
+            return [LogEntry("notice"), *(text_entries(role, typed.strip()) if typed.strip() else [])]
     return [LogEntry(role, text)]
 
 
 def is_command(text: str) -> bool:
-    """A slash command, as Claude Code writes it."""
+    """Return whether the text is a slash command, as Claude Code writes one."""
     return bool(_COMMAND.match(text))
 
 
-def _inside(tag: str, text: str) -> str:
+def _text_in_tag(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

@@ -1,4 +1,4 @@
-"""A list of messages, as any provider, LangChain or ShareGPT writes it."""
+"""Reads a list of messages, as any provider, LangChain or ShareGPT writes it."""
 
 from typing import Any
 
@@ -10,9 +10,9 @@ from memory_core.logs.formats.blocks import (
     call_entries,
     content_entries,
     result_entries,
-    said,
     summary_entries,
-    typed,
+    text_entries,
+    typed_block,
 )
 from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.refusals import FAULTS, attempt, placed, require_all
@@ -39,19 +39,22 @@ _OTHER_ITEMS = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp
 
 
 def is_message(item: object) -> bool:
+    """Return whether the item is a message in any known form, or an item of the Responses API."""
     if isinstance(item, dict) and "role" in item:
         return True
     message = fields_of(item)
-    if "role" in message or _is_item(message):
+    if "role" in message or _is_responses_item(message):
         return True
     return bool(role_of(_speaker(message))) and any(key in message for key in _CONTENT_KEYS)
 
 
 def holds_messages(value: object) -> bool:
+    """Return whether the value is a list with a message among its first items."""
     return isinstance(value, list) and any(map(is_message, value[:100]))
 
 
 def format_of(messages: list[Any]) -> str:
+    """Return the name, for people, of the format that the first messages are in."""
     for message in map(fields_of, messages[:8]):
         blocks = mappings(first(message, "content", "parts"))
         if "from" in message:
@@ -68,6 +71,7 @@ def format_of(messages: list[Any]) -> str:
 
 
 def read_messages(messages: list[Any]) -> list[LogEntry]:
+    """Read messages, last first if their dates run backwards. Raise InputError with the number of a bad one."""
     entries: list[LogEntry] = []
     numbered = list(enumerate(messages, 1))
     if is_newest_first(time_in(mapping(item)) for item in messages):
@@ -81,6 +85,7 @@ def read_messages(messages: list[Any]) -> list[LogEntry]:
 
 
 def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:
+    """Mark as inserted the replies that Gemini CLI writes itself after its context or a summary."""
     for place, entry in enumerate(entries):
         if entry.text in ACKNOWLEDGEMENTS and place and entries[place - 1].kind in ("context", "summary"):
             entries[place] = omitted("inserted")[0]
@@ -88,12 +93,13 @@ def without_acknowledgements(entries: list[LogEntry]) -> list[LogEntry]:
 
 
 def read_message(item: Any) -> list[LogEntry]:
+    """Read one message into entries. A reply that has usage starts with the entry of its request."""
     if type(item) is dict and item.keys() <= _PLAIN_KEYS and (entries := _plain_entries(item)):
         return entries
     if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str):
-        known_role(item[0])
+        known_role(item[0])  # Raises the right error for a [role, text] pair whose role is unknown.
     message = fields_of(item)
-    entries = _item_entries(message) if _is_item(message) else _entries(message)
+    entries = _item_entries(message) if _is_responses_item(message) else _message_entries(message)
     if any(key in message for key in USAGE_KEYS) or message.get("response_metadata"):
         tokens = tokens_in(message, mapping(message, "response_metadata"))
         if tokens and role_of(_speaker(message)) == "assistant":
@@ -105,16 +111,21 @@ def read_message(item: Any) -> list[LogEntry]:
 
 
 def _plain_entries(message: dict[str, Any]) -> list[LogEntry]:
-    """A short cut for most messages of a large log. Empty for the rest."""
+    """Read the plain messages that make up most of a large log, quickly. Return nothing for any other."""
     role, content, calls = role_of(message.get("role")), message.get("content"), message.get("tool_calls")
     if role and type(content) is str and not calls and not content.startswith("[{"):
-        return [LogEntry(role, content, label(message.get("tool_call_id")))] if role == "tool" else said(role, content)
+        return (
+            [LogEntry(role, content, label(message.get("tool_call_id")))]
+            if role == "tool"
+            else text_entries(role, content)
+        )
     if role == "assistant" and not content and type(calls) is list and len(calls) == 1:
         return call_entries(role, calls[0])
     return []
 
 
-def _entries(message: dict[str, Any]) -> list[LogEntry]:
+def _message_entries(message: dict[str, Any]) -> list[LogEntry]:
+    """Read a message's content and its tool calls, and count its thinking, audio and images as left out."""
     speaker, content = _speaker(message), first(message, *_CONTENT_KEYS)
     calls = first(message, "tool_calls", "toolcalls") or message.get("function_call") or []
     if speaker is None:
@@ -132,7 +143,7 @@ def _entries(message: dict[str, Any]) -> list[LogEntry]:
         content = message["parts"]
     if calls and isinstance(content, list):
         # LangChain repeats in tool_calls the calls that a provider put in the content.
-        content = [block for block in content if typed(block)[0] not in CALLS]
+        content = [block for block in content if typed_block(block)[0] not in CALLS]
     entries = []
     for key in [key for key in message if key in _OTHER_PARTS and message[key]]:
         entries += omitted(_OTHER_PARTS[key], len(message[key]) if isinstance(message[key], list) else 1)
@@ -143,8 +154,8 @@ def _entries(message: dict[str, Any]) -> list[LogEntry]:
     return entries + sorted(called, key=lambda entry: entry.kind == "tool")
 
 
-def _is_item(message: dict[str, Any]) -> bool:
-    """Whether it is an item of the Responses API that is not a message."""
+def _is_responses_item(message: dict[str, Any]) -> bool:
+    """Return whether this is an item of the Responses API other than a message."""
     kind = message.get("type")
     if "role" in message or not isinstance(kind, str):
         return kind == "additional_tools"
@@ -153,14 +164,18 @@ def _is_item(message: dict[str, Any]) -> bool:
 
 
 def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
+    """Read an item of the Responses API: a result, a call, reasoning, a summary, or something to leave out."""
     kind = item["type"]
     if kind.endswith(_RESULT_ITEMS):
         return result_entries(first(item, "output", "tools"), label(item.get("call_id")))
     if kind == "image_generation_call":
         return omitted("image")
     if kind.endswith("_call"):
-        asked = {key: item[key] for key in ("queries", "code") if key in item}
-        call = {"name": kind.removesuffix("_call"), "args": first(item, "action", "operation", "input") or asked} | item
+        arguments = {key: item[key] for key in ("queries", "code") if key in item}
+        call = {
+            "name": kind.removesuffix("_call"),
+            "args": first(item, "action", "operation", "input") or arguments,
+        } | item
         result = first(item, "output", "results", "outputs")
         # The provider ran it, and did not say what it found.
         if result is None and "call_id" not in item and kind not in CALLS:
@@ -172,6 +187,7 @@ def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
 
 
 def _speaker(message: dict[str, Any]) -> Any:
+    """Return who wrote a message, as the log names them, or None."""
     speaker = first(message, *_SPEAKER_KEYS)
     if isinstance(speaker, dict):
         return speaker.get("role")
@@ -179,7 +195,7 @@ def _speaker(message: dict[str, Any]) -> Any:
 
 
 def fields_of(item: object) -> dict[str, Any]:
-    """The message's fields, out of the wrappers that LangChain and transcripts put around them."""
+    """Return a message's fields, without the wrappers of LangChain and of transcripts. Other data has none."""
     match item:
         case [str(speaker), str(text)] if role_of(speaker):
             return {"role": speaker, "content": text}
@@ -201,14 +217,14 @@ def fields_of(item: object) -> dict[str, Any]:
 
 
 def read_loose_messages(messages: list[Any]) -> Contents:
-    """Messages that stand in the file one by one, perhaps each with its conversation's id."""
+    """Read messages that stand in the file one by one, grouped by their conversation's id if they have one."""
     require_all(messages)
     key = next(filter(is_conversation_id, messages[0]), None) if isinstance(messages[0], dict) else None
     groups = by_conversation(
         messages, lambda item: label(item[key]) if isinstance(item, dict) and item.get(key) is not None else None
     )
-    return Contents([format_of(messages)], [attempt(_log, *group) for group in groups.items()])
+    return Contents([format_of(messages)], [attempt(_read_conversation, *group) for group in groups.items()])
 
 
-def _log(thread: str, messages: list[Any]) -> MessageLog:
+def _read_conversation(thread: str, messages: list[Any]) -> MessageLog:
     return MessageLog(read_messages(messages), thread=thread, is_whole=True)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from memory_core.logs.fields import first, label, mapping, thread_of, unquoted
-from memory_core.logs.formats.blocks import content_entries, typed
+from memory_core.logs.formats.blocks import content_entries, typed_block
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
 from memory_core.logs.formats.streams import join_stream
 from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
@@ -189,7 +189,7 @@ def _messages_in_response(value: Any) -> list[Any]:
     if isinstance(value, list):
         if any(isinstance(item, dict) and is_message(item) and "message" not in item for item in value):
             return value
-        if value and all(isinstance(item, dict) and typed(item)[0] in _REPLY_BLOCKS for item in value):
+        if value and all(isinstance(item, dict) and typed_block(item)[0] in _REPLY_BLOCKS for item in value):
             return _messages_in_response(value[0]) or [{"role": "assistant", "content": value}]
         if value and all(isinstance(item, dict) and "toolName" in item for item in value):  # The AI SDK's calls.
             return [{"role": "assistant", "tool_calls": value}]

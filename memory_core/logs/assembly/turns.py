@@ -1,4 +1,4 @@
-"""Folds a log's entries into turns, with the pauses between its requests and what they were billed."""
+"""Groups a log's entries into turns and steps, with the pauses between its requests and what they were billed."""
 
 import re
 from dataclasses import dataclass, field
@@ -22,20 +22,27 @@ _REDACTED = re.compile(r"[\[<_]+(redacted|elided)[\]>_]+|redacted-by-litellm", r
 
 
 class _Clock:
+    """Turns the times of requests into the pauses between them, one turn after another."""
+
     def __init__(self) -> None:
-        self._last: float | None = None
+        self._last_time: float | None = None
 
     def pauses(self, requests: list[Request]) -> list[float | None]:
-        """For the next turn's requests. Within a turn, a gap that spans a request of unknown time is unknown."""
-        pauses, previous = [], self._last
+        """Return the pause before each of the next turn's requests.
+
+        Within a turn, the pause after a request of unknown time is unknown. A turn's first runs from the last known
+        time.
+        """
+        pauses, previous = [], self._last_time
         for request in requests:
             pauses.append(None if request.time is None or previous is None else _gap(previous, request.time))
             previous = request.time
-            self._last = self._last if previous is None else previous
+            self._last_time = self._last_time if previous is None else previous
         return pauses
 
 
 def _gap(earlier: float, later: float) -> float | None:
+    """Return the seconds between two times, or None if one has a date and the other has not."""
     if earlier < _DAY and later < _DAY:  # Times of day, which start again at midnight.
         return (later - earlier) % _DAY
     is_comparable = min(earlier, later) >= _DAY and later - earlier < 1e9 - 1
@@ -44,29 +51,37 @@ def _gap(earlier: float, later: float) -> float | None:
 
 @dataclass(slots=True)
 class _Call:
+    """Holds a tool call, and the results that it has had so far."""
+
     entry: LogEntry
     results: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class _Step:
+    """Holds a request that ended in tool calls, with what the agent said before them."""
+
     request: Request
     say: list[str] = field(default_factory=list)
     calls: list[_Call] = field(default_factory=list)
-    answered: bool = False
+    has_results: bool = False
 
 
 @dataclass(slots=True)
 class _Turn:
+    """Holds a turn while its entries are being added."""
+
     user: list[str] = field(default_factory=list)
     steps: list[_Step] = field(default_factory=list)
     reply: list[str] = field(default_factory=list)
     request: Request = field(default_factory=Request)
-    """The one that the latest message or result leads to."""
+    """The request that the latest message or result leads to."""
     is_closed: bool = False
+    """Whether the log says that there was no reply, so that the next user message starts a new turn."""
 
 
 def conversation_of(log: MessageLog) -> Conversation:
+    """Turn a log into a conversation. Raise InputError if it has no usable user message."""
     builder = _TurnBuilder()
     for entry in with_commands(log.entries):
         builder.add(entry)
@@ -74,27 +89,34 @@ def conversation_of(log: MessageLog) -> Conversation:
 
 
 class _TurnBuilder:
+    """Takes a log's entries in order, and builds its script."""
+
     def __init__(self) -> None:
         self.system: list[str] = []
         self.left_out = LeftOut()
         # The first holds whatever comes before the first user message.
         self.turns = [_Turn()]
         self.calls_by_id: dict[str, _Call] = {}
+        # Calls that the user made. Their results are left out with them.
         self.open_user_calls = 0
+        # The usage of the next reply and of a summary before it, and what its request held.
         self.tokens: BilledTokens | None = None
         self.summary_tokens: BilledTokens | None = None
         self.sent: list[LogEntry] | None = None
+        # The latest summary, what was kept with it and all that followed: what a request held, unless that is logged.
         self.since_summary: list[LogEntry] = []
-        """The latest summary, what was kept with it and all that followed: what a request held, unless it is logged."""
-        self.messages: list[list[LogEntry]] = []
-        self.requests: list[tuple[Request, int]] = []
+        # A notice that came after a reply, and starts a turn if the model answers it.
         self.notice: LogEntry | None = None
         self.has_prompt = self.starts_with_summary = False
+        # Filled by `finish`: each message's entries, and each request with the index of its reply among the messages.
+        self.messages: list[list[LogEntry]] = []
+        self.requests: list[tuple[Request, int]] = []
 
     def add(self, entry: LogEntry) -> None:
+        """Add the next entry to the turns, the system prompt or the count of what is left out."""
         if self.notice and entry.kind in ("request", "assistant", "call"):
             # Without a stand-in, the reply to a notice would join the one before.
-            self._ask(LogEntry("user", "[automatic message]", time=self.notice.time))
+            self._add_user_message(LogEntry("user", "[automatic message]", time=self.notice.time))
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
         if kind == "summary":
             self.since_summary, self.summary_tokens = entry.sent or [entry], entry.data
@@ -104,11 +126,12 @@ class _TurnBuilder:
             self._bill()  # A reply that is empty, or only thinking, was paid for too.
             turn.request.thinking_characters += entry.characters
         if kind == "tool":
-            self._answer(entry)
+            self._add_result(entry)
         elif kind == "call":
-            self._call(entry)
+            self._add_call(entry)
         elif kind == "request":
-            self.tokens, self.sent = entry.data or self.tokens, self.since_summary if entry.sent is None else entry.sent
+            self.tokens = entry.data or self.tokens
+            self.sent = self.since_summary if entry.sent is None else entry.sent
             if entry.time is not None and not turn.request.is_answered:
                 turn.request.time = entry.time
         elif kind == "omitted" and isinstance(entry.data, str):
@@ -134,21 +157,25 @@ class _TurnBuilder:
             self.has_prompt |= kind == "system" and not turn.user
             self.left_out.count("late system", bool(turn.user))
         elif kind == "assistant":
-            self._reply(entry)
+            self._mark_answered(entry)
             turn.reply.append(text)
         else:
-            self._ask(entry)
+            self._add_user_message(entry)
 
-    def _ask(self, entry: LogEntry) -> None:
+    def _add_user_message(self, entry: LogEntry) -> None:
+        """Start a turn, or add to the open turn's message if nothing has answered that yet."""
         turn = self.turns[-1]
         if not turn.user or turn.steps or turn.reply or turn.is_closed:
             self.turns.append(turn := _Turn())
         turn.user.append(entry.text)
-        turn.request.time, self.tokens, self.open_user_calls, self.notice = entry.time, None, 0, None
+        turn.request.time = entry.time
+        self.tokens = self.notice = None
+        self.open_user_calls = 0
         if max(len(self.turns) - 1, len(turn.user)) > MAX_TURNS:
             raise InputError(too_many_turns())
 
-    def _reply(self, entry: LogEntry) -> None:
+    def _mark_answered(self, entry: LogEntry) -> None:
+        """Note that the open request got this reply or call, and give it its usage."""
         request = self.turns[-1].request
         request.is_answered = True
         if request.time is None:
@@ -167,64 +194,63 @@ class _TurnBuilder:
         request.tokens.append(tokens)
         self.tokens = self.summary_tokens = None
 
-    def _call(self, entry: LogEntry) -> None:
-        self._reply(entry)
+    def _add_call(self, entry: LogEntry) -> None:
+        """Add a call to the open step, or to a new step once that one has results."""
+        self._mark_answered(entry)
         turn = self.turns[-1]
-        if not turn.steps or turn.steps[-1].answered:
+        if not turn.steps or turn.steps[-1].has_results:
             turn.steps.append(_Step(turn.request))
         turn.steps[-1].calls.append(call := _Call(entry))
         turn.steps[-1].say += turn.reply
         turn.reply = []
         self.calls_by_id[entry.call_id] = call
 
-    def _answer(self, entry: LogEntry) -> None:
-        """Ids repeat in real logs and are absent from some, so the latest calls come first."""
+    def _add_result(self, entry: LogEntry) -> None:
+        """Give a result to its call. Ids may repeat or be absent, so the latest step's calls are tried first."""
         turn, id = self.turns[-1], entry.call_id
         calls = turn.steps[-1].calls if turn.steps else []
-        waiting = (c for c in calls if not c.results and (c.entry.call_id == id or not (c.entry.call_id and id)))
-        call = next(waiting, None)
+        waiting = (call for call in calls if not call.results)
+        call = next((call for call in waiting if call.entry.call_id == id or not call.entry.call_id or not id), None)
         if not call and self.open_user_calls:
             self.open_user_calls -= 1
             return
-        if not (call := call or (self.calls_by_id.get(id) if id or calls else None)):
+        if not call and (id or calls):
+            call = self.calls_by_id.get(id)
+        if not call:
             self.left_out.count("no call")
             return
         call.results.append(entry.text)
-        if calls and not turn.steps[-1].answered:
+        if calls and not turn.steps[-1].has_results:
             turn.steps[-1].say += turn.reply
-            turn.steps[-1].answered, turn.reply, turn.request = True, [], Request()
+            turn.steps[-1].has_results, turn.reply, turn.request = True, [], Request()
         if not turn.request.is_answered:
             turn.request.time = entry.time
 
     def finish(self, log: MessageLog) -> Conversation:
+        """Return the conversation, with the title, the thread and the tools of the log that the entries came from."""
         opening, *turns = self.turns
-        if not turns and self.starts_with_summary:
-            raise InputError(_("a summary has replaced all that the user said. Export the thread's whole history."))
-        if not turns:
-            raise InputError(_("there is no user message"))
-        if all(_PRINTED_MESSAGES.match(turn.user[0]) for turn in turns):
-            raise InputError(_("the user's messages look like logged data, not like text. Export them as JSON."))
-        if all(_REDACTED.fullmatch(text) for turn in turns for text in turn.user):
-            raise InputError(_("the user's messages were redacted. Turn on the logging of messages, and export again."))
+        self._require_user_messages(turns)
         self.left_out.count("early call", sum(len(step.calls) for step in opening.steps))
         greeting = [text for step in opening.steps for text in step.say] + opening.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
-        clock, self.messages = _Clock(), [_said("assistant", greeting)] if greeting else []
+        self.messages = [_entries_of("assistant", greeting)] if greeting else []
+        clock = _Clock()
+        # With no replies at all, each user message is a turn for the model to answer.
+        user_messages = [text for turn in turns for text in turn.user]
         script: dict[str, Any] = {
             "title": log.title,
             "thread": log.thread,
             "program": log.program,
-            "system": _merged(self.system),
-            "greeting": _merged(greeting),
+            "system": _joined(self.system),
+            "greeting": _joined(greeting),
             "tools": self._schemas(log.tools),
-            "turns": [self._turn_data(turn, clock) for turn in turns]
-            if replied
-            else [text for turn in turns for text in turn.user],
+            "turns": [self._turn_data(turn, clock) for turn in turns] if replied else user_messages,
         }
+        # Where a turn's last request holds the usage of all of them, the others are not missing theirs.
         requests = [
             request
             for turn in turns
-            for request in _requests(turn)
+            for request in _requests_of(turn)
             if request.tokens or not (log.has_turn_totals and turn.request.tokens)
         ]
         script |= {"billed": billed(requests), "as_ran": as_ran(self.requests, self.messages)}
@@ -238,10 +264,28 @@ class _TurnBuilder:
             )
         caveats = ("truncated",) if any("(litellm_truncated" in entry.text for entry in log.entries) else ()
         return Conversation(
-            0, parse_script(script), "", self.left_out.texts(), warnings, replied, self.has_prompt, caveats
+            number=0,
+            script=parse_script(script),
+            left_out=self.left_out.texts(),
+            warnings=warnings,
+            is_logged=replied,
+            has_prompt=self.has_prompt,
+            caveats=caveats,
         )
 
+    def _require_user_messages(self, turns: list[_Turn]) -> None:
+        """Raise InputError, naming the cause, unless the turns hold something that a user really wrote."""
+        if not turns and self.starts_with_summary:
+            raise InputError(_("a summary has replaced all that the user said. Export the thread's whole history."))
+        if not turns:
+            raise InputError(_("there is no user message"))
+        if all(_PRINTED_MESSAGES.match(turn.user[0]) for turn in turns):
+            raise InputError(_("the user's messages look like logged data, not like text. Export them as JSON."))
+        if all(_REDACTED.fullmatch(text) for turn in turns for text in turn.user):
+            raise InputError(_("the user's messages were redacted. Turn on the logging of messages, and export again."))
+
     def _schemas(self, tools: list[Any]) -> list[dict[str, Any]]:
+        """Return the tools in OpenAI's form, and count those that have no function schema."""
         schemas = []
         for tool in tools:
             try:
@@ -251,41 +295,51 @@ class _TurnBuilder:
         return schemas
 
     def _turn_data(self, turn: _Turn, clock: _Clock) -> dict[str, Any]:
+        """Return a turn as a script's plain data, and note its messages and requests.
+
+        A step none of whose calls has a result is dropped, and what was said in it goes on to the next.
+        """
         steps: list[dict[str, Any]] = []
         said, requests = [], []
-        self.messages.append(_said("user", turn.user))
+        self.messages.append(_entries_of("user", turn.user))
         for step in turn.steps:
             said += step.say
             calls = [
-                {"name": call.entry.text, "args": call.entry.data, "result": _merged(call.results)}
+                {"name": call.entry.text, "args": call.entry.data, "result": _joined(call.results)}
                 for call in step.calls
                 if call.results
             ]
             self.left_out.count("no result", len(step.calls) - len(calls))
             if calls:
-                steps.append({"say": _merged(said), "calls": calls})
+                steps.append({"say": _joined(said), "calls": calls})
                 requests.append(step.request)
                 self.requests.append((step.request, len(self.messages)))
-                self.messages.append(_said("assistant", said) + [call.entry for call in step.calls])
-                self.messages += [_said("tool", call.results) for call in step.calls if call.results]
+                self.messages.append(_entries_of("assistant", said) + [call.entry for call in step.calls])
+                self.messages += [_entries_of("tool", call.results) for call in step.calls if call.results]
                 said = []
         self.requests.append((turn.request, len(self.messages)))
-        self.messages.append(_said("assistant", said + turn.reply))
-        data: dict[str, Any] = {"user": _merged(turn.user), "steps": steps, "assistant": _merged(said + turn.reply)}
+        self.messages.append(_entries_of("assistant", said + turn.reply))
+        data: dict[str, Any] = {"user": _joined(turn.user), "steps": steps, "assistant": _joined(said + turn.reply)}
         for place, pause in enumerate(clock.pauses([*requests, turn.request])):
-            if pause is not None:
-                holder = steps[place] if 0 < place < len(steps) else data
-                holder["reply_pause" if 0 < place == len(steps) else "pause"] = pause
+            if pause is None:
+                continue
+            if place == 0:
+                data["pause"] = pause
+            elif place < len(steps):
+                steps[place]["pause"] = pause
+            else:
+                data["reply_pause"] = pause
         return data
 
 
-def _requests(turn: _Turn) -> list[Request]:
+def _requests_of(turn: _Turn) -> list[Request]:
+    """List a turn's requests, each once. Its last step shares the reply's if it never got a result."""
     return [*(step.request for step in turn.steps if step.request is not turn.request), turn.request]
 
 
-def _said(kind: Kind, texts: list[str]) -> list[LogEntry]:
+def _entries_of(kind: Kind, texts: list[str]) -> list[LogEntry]:
     return [LogEntry(kind, text) for text in texts]
 
 
-def _merged(texts: list[str]) -> str:
+def _joined(texts: list[str]) -> str:
     return "\n\n".join(texts)
