@@ -1,4 +1,7 @@
-"""What a log's figures must not be shown without. Each goes by its key, so it can be stored, and quotes nobody."""
+"""Lists the warnings that must be shown beside a log's figures.
+
+Each is known by a key, so that it can be stored and translated, and none quotes the log.
+"""
 
 from memory_core.text.language import N_, _
 
@@ -24,9 +27,9 @@ DOUBTS = {
     "unread": N_("Much of the log's text, calls or results went into no conversation, so it was probably misread."),
     "program": N_("The user's messages look like a program's output, so the log was probably misread."),
 }
-"""With any of these there is no winner."""
+"""The signs that a log was misread. With any of them, a comparison names no winner."""
 
 
 def caveat_words(caveats: Caveats, among: dict[str, str] = CAVEATS) -> list[str]:
-    """A later release may have saved one that this one does not know."""
+    """Return the sentences for those caveats that `among` lists. A later release may have saved keys that it lacks."""
     return [_(among[key], n=f"{count:,}") for key, count in caveats if key in among]

@@ -10,7 +10,7 @@ from memory_core.logs.assembly import convert_whole_logs, reading_of
 from memory_core.logs.columns import Columns, NeedsColumns
 from memory_core.logs.containers import read_file
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpack_files, uploaded
-from memory_core.logs.formats import read_held
+from memory_core.logs.dispatch import read_held
 from memory_core.logs.reading import Contents, Conversation, Reading, quoted
 from memory_core.logs.refusals import at, require_one
 from memory_core.logs.sampling import sampled

@@ -1,4 +1,4 @@
-"""What the reader's stages hand on: logs of entries, then conversations, and all that was left out."""
+"""Defines the data that the reader's stages pass on: logs of entries, then conversations, and what was left out."""
 
 import json
 from collections import Counter
@@ -10,7 +10,7 @@ from memory_core.logs.script import Script
 from memory_core.text.cleaning import shorten, well_formed
 from memory_core.text.language import _, ngettext
 
-_COUNTED: dict[str, Callable[[int], str]] = {
+_COUNT_TEXTS: dict[str, Callable[[int], str]] = {
     "image": lambda n: ngettext("{n} image", "{n} images", n),
     "audio": lambda n: ngettext("{n} audio clip", "{n} audio clips", n),
     "attachment": lambda n: ngettext("{n} attachment", "{n} attachments", n),
@@ -59,13 +59,15 @@ _COUNTED: dict[str, Callable[[int], str]] = {
     "empty row": lambda n: ngettext("{n} row with no message", "{n} rows with no message", n),
     "cell": lambda n: ngettext("{n} cell under no heading", "{n} cells under no heading", n),
 }
-_NAMED: dict[str, Callable[[int, str], str]] = {
-    "block": lambda n, x: ngettext("{n} other kind of block: {names}", "{n} other kinds of block: {names}", n, names=x),
-    "field": lambda n, x: ngettext("{n} other field: {names}", "{n} other fields: {names}", n, names=x),
-    "column": lambda n, x: ngettext("{n} other column: {names}", "{n} other columns: {names}", n, names=x),
-    "sheet": lambda n, x: ngettext("{n} other sheet: {names}", "{n} other sheets: {names}", n, names=x),
-    "file": lambda n, x: ngettext("{n} other file: {names}", "{n} other files: {names}", n, names=x),
-    "format": lambda n, x: ngettext("{n} number format: {names}", "{n} number formats: {names}", n, names=x),
+_NAME_TEXTS: dict[str, Callable[..., str]] = {
+    "block": lambda n, names: ngettext(
+        "{n} other kind of block: {names}", "{n} other kinds of block: {names}", n, names=names
+    ),
+    "field": lambda n, names: ngettext("{n} other field: {names}", "{n} other fields: {names}", n, names=names),
+    "column": lambda n, names: ngettext("{n} other column: {names}", "{n} other columns: {names}", n, names=names),
+    "sheet": lambda n, names: ngettext("{n} other sheet: {names}", "{n} other sheets: {names}", n, names=names),
+    "file": lambda n, names: ngettext("{n} other file: {names}", "{n} other files: {names}", n, names=names),
+    "format": lambda n, names: ngettext("{n} number format: {names}", "{n} number formats: {names}", n, names=names),
 }
 
 Kind = Literal[
@@ -73,44 +75,54 @@ Kind = Literal[
     "user call", "no reply", "summary", "context", "notice", "request", "omitted",
 ]  # fmt: skip
 SAID = ("user", "assistant", "call", "tool")
+"""The kinds of entry that make up the conversation itself: messages, tool calls and their results."""
 
-_CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
+_SORTED_JSON = json.JSONEncoder(sort_keys=True, default=str)
 
 MAX_BYTES = 50 * 2**20
-"""Of one line, or of one value."""
+"""The size limit of one line of a log, or of one value."""
 
 
 class LeftOut:
+    """Counts and names the things that were not read, to tell the user about them."""
+
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._names: dict[str, dict[str, None]] = {}
 
     def count(self, kind: str, count: int = 1) -> None:
+        """Add to the count of one kind of thing, which is a key of _COUNT_TEXTS."""
         self._counts[kind] += count
 
     def name(self, kind: str, names: Iterable[str]) -> None:
+        """Note the names of things of one kind, which is a key of _NAME_TEXTS."""
         self._names.setdefault(kind, {}).update(dict.fromkeys(names))
 
     def include(self, other: "LeftOut") -> None:
+        """Add another's counts and names to these."""
         self._counts.update(other._counts)
         for kind, names in other._names.items():
             self.name(kind, names)
 
     def texts(self) -> tuple[str, ...]:
+        """Return a phrase for each kind, such as "2 images", in the reader's language."""
         return (
-            *(_COUNTED[kind](count) for kind, count in self._counts.items() if count),
-            *(_NAMED[kind](len(names), quoted(*names)) for kind, names in self._names.items() if names),
+            *(_COUNT_TEXTS[kind](count) for kind, count in self._counts.items() if count),
+            *(_NAME_TEXTS[kind](len(names), quoted(*names)) for kind, names in self._names.items() if names),
         )
 
 
 def quoted(*names: object) -> str:
-    """Words from the file, made fit for a message."""
+    """Quote words from a file for an error or a note: at most eight, each shortened to 40 characters."""
     shown = ", ".join(f"'{shorten(well_formed(str(name)), 40)}'" for name in names[:8])
     return _("{names} and more", names=shown) if len(names) > 8 else shown
 
 
 class BilledTokens(NamedTuple):
-    """What the provider counted for one request. The input includes what was read from and written to the cache."""
+    """Holds what the provider counted for one request.
+
+    The input includes what was read from and written to the cache.
+    """
 
     model: str
     input: int
@@ -118,7 +130,7 @@ class BilledTokens(NamedTuple):
     cached: int | None
     written: int | None
     for_an_hour: int = 0
-    """Of those written."""
+    """How many of the written tokens were cached for an hour."""
     summary: tuple[int, int] = (0, 0)
     """The input and output of a summary that the provider wrote first."""
     provider: str = ""
@@ -130,84 +142,107 @@ class BilledTokens(NamedTuple):
 
 @dataclass(slots=True)
 class LogEntry:
+    """Holds one event of a log, in the same form whatever format it came from.
+
+    Attributes:
+        kind: "system", "user" and "assistant" are messages, "call" is a tool call, and "tool" is its result.
+            "user call" is a call that the user made, and "no reply" says that a turn got none.
+            Software writes a "summary" of earlier messages, a "context" to add to the system prompt, and a "notice"
+            in the user's name.
+            A "request" stands before the reply that it got, when the log has its time or its usage.
+            "omitted" stands for something that was not read, such as an image.
+        text: The message or the result. For a call, the tool's name. For something omitted, its kind in LeftOut.
+        call_id: The id that pairs a call with its result.
+        data: A call's arguments, a request's or a summary's BilledTokens, or the count or name of what was omitted.
+        time: When it happened, in seconds.
+        sent: For a request, the entries that it held. None if the log does not show them, and then they are taken to
+            be the latest summary and all after it. Empty if even that may not be assumed.
+            For a summary that kept some messages, the whole history just after it, itself included.
+        characters: For an omitted thinking block, its length as JSON, which is what middleware counts it by.
+    """
+
     kind: Kind
-    """A "request" stands before the reply that it got, when the log has its time or tokens.
-    Software writes a "context" to add to the system prompt, and a "notice" in the user's name."""
     text: str = ""
-    """Of a call, the tool's name. Of something omitted, its kind for LeftOut."""
     call_id: str = ""
     data: Any = None
-    """A call's arguments, a request's or a summary's BilledTokens, or the count or name of what was omitted."""
     time: float | None = None
     sent: "list[LogEntry] | None" = None
-    """What a request held, when the log shows that. Empty when not even a summary before it may be taken for that.
-    Of a summary: the whole history just after it, itself included, when some messages were kept."""
     characters: int = 0
-    """Of a thinking block that was omitted: its length as JSON, which is what middleware counts it by."""
 
 
 class Branch(NamedTuple):
-    """The place of one file in a history that is numbered across several."""
+    """Places one file in a history whose lines are numbered across several files, as Codex's are.
+
+    Attributes:
+        source: The thread that holds what came before.
+        start: The number of the file's first line.
+        began: When the file was started.
+        numbers: The line number of each of its entries.
+    """
 
     source: str
-    """The thread that holds what came before."""
     start: int
     began: float
     numbers: list[int]
-    """One for each entry."""
 
 
 @dataclass(slots=True)
 class MessageLog:
+    """Holds the entries that a format read: a whole conversation, or one record that may be part of one."""
+
     entries: list[LogEntry] = field(default_factory=list)
     title: str = ""
     thread: str = ""
     tools: list[Any] = field(default_factory=list)
     warnings: tuple[str, ...] = ()
     is_whole: bool = False
-    """No other record repeats or continues it, so it is never joined."""
+    """Whether it is a whole conversation, which no other record repeats or continues."""
     place: str = ""
     """Where it is in its file, to put before an error."""
     program: str = ""
     """The coding agent that wrote it."""
     has_turn_totals: bool = False
-    """A turn whose earlier replies have no usage has the usage of all of them on its last."""
+    """Whether a turn whose earlier replies have no usage has the usage of all of them on its last."""
     other_fields: list[str] | None = None
-    """Those of its record that were not read."""
+    """The fields of its record that were not read."""
 
     # The rest is for records that may each hold only a part of a conversation.
     time: float | None = None
     reply_at: int | None = None
-    """Of a record of one request: where its reply starts among the entries."""
+    """For the record of one request, the index at which its reply starts among the entries."""
     is_thread_doubtful: bool = False
-    """Its logger makes up an id for each request that comes without one."""
+    """Whether its logger makes up a thread id for each request that comes without one."""
     trace: str = ""
     is_root: bool = False
-    """It is what went into and came out of a whole trace."""
+    """Whether it is the input and output of a whole trace."""
     is_aside: bool = False
+    """Whether it is beside the conversation, as a summariser's request is, and so is only counted."""
     reply_id: str = ""
     follows: str = ""
     """The id of the reply that it continues, when the provider kept the history."""
     loose: list[LogEntry] = field(default_factory=list)
-    """Of a record with no messages: a tool's call and its result, or a request's count and its reply."""
+    """For a record with no messages: a tool's call and its result, or a request's usage and its reply."""
     unread: str = "unread request"
-    """What it is counted as, when it is set aside with no entries."""
+    """The kind in LeftOut that it is counted as, when it is set aside with no entries."""
     branch: Branch | None = None
 
 
 def omitted(kind: str, count: int = 1) -> list[LogEntry]:
+    """Return the entry that stands for this many things that were not read, or no entry if there are none."""
     return [LogEntry("omitted", kind, data=count)] if count else []
 
 
 def key_of(entry: LogEntry) -> int:
-    """The same for an entry and its repeats. An agent may shorten an old result, so that goes by its id."""
+    """Return a key that an entry shares with its repeats. A result goes by its id, since an agent may shorten it."""
     if entry.kind == "call":
-        return hash((entry.text, _CANONICAL.encode(entry.data)))
+        return hash((entry.text, _SORTED_JSON.encode(entry.data)))
     return hash((entry.kind, (entry.kind == "tool" and entry.call_id) or entry.text.strip()))
 
 
 @dataclass(frozen=True)
 class Conversation:
+    """Holds one conversation of a file as a script with its notes, or the reason why it could not be read."""
+
     number: int
     """The position in the file, from 1. Bad records keep their number."""
     script: Script | None
@@ -216,17 +251,19 @@ class Conversation:
     left_out: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     is_logged: bool = False
-    """It is a record of an agent's replies, and was not written as a script."""
+    """Whether it is a record of an agent's replies, and was not written as a script."""
     has_prompt: bool = False
-    """Its log opens with a system prompt. Later system messages are only notes to the model."""
+    """Whether its log opens with a system prompt. Later system messages are only notes to the model."""
     caveats: tuple[str, ...] = ()
     """Keys of CAVEATS and DOUBTS."""
     sampled_from: int = 0
-    """Of a script that was written from a sample of a large log: how many records that log had."""
+    """For a script that was written from a sample of a large log, how many records that log had."""
 
 
 @dataclass(frozen=True)
 class Reading:
+    """Holds the result of reading a set of files: their conversations, and the notes about the whole set."""
+
     format: str
     conversations: tuple[Conversation, ...]
     left_out: tuple[str, ...] = ()
@@ -237,17 +274,21 @@ class Reading:
 
 @dataclass
 class Contents:
-    """What one file holds. Its conversations are not numbered yet, and other files may continue its logs."""
+    """Holds what was read from one file.
+
+    Its conversations have no numbers yet, and other files may continue its logs.
+    """
 
     formats: list[str]
     items: list[MessageLog | Conversation]
     left_out: LeftOut = field(default_factory=LeftOut)
     warnings: list[str] = field(default_factory=list)
     is_guess: bool = False
-    """Nothing but the user's choice of this file says that it is a conversation."""
+    """Whether nothing but the user's choice of this file says that it is a conversation."""
     is_mostly_unread: bool = False
+    """Whether most of the file's text is missing from its items, which suggests that it was misread."""
 
 
 Holding = Literal["records", "rows", "text", "databases"]
 Read = Callable[[Holding, Any], Contents]
-"""A container hands what it holds to the formats through this, while it is still open."""
+"""The function through which a container, while it is still open, hands what it holds to the formats."""

@@ -15,8 +15,8 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.logs.containers.documents import load_line
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, bytes_in_memory, too_large
+from memory_core.logs.dispatch import logs_in
 from memory_core.logs.fields import first, label, mapping, thread_of
-from memory_core.logs.formats import logs_in
 from memory_core.logs.reading import SAID, LogEntry, key_of
 from memory_core.logs.refusals import at
 from memory_core.text.language import _, paragraph

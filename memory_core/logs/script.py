@@ -1,4 +1,4 @@
-"""A script: a conversation to replay, with optional recorded replies, tool results and facts."""
+"""Defines a script: a conversation to replay, with optional recorded replies, tool results and facts."""
 
 import json
 import math
@@ -16,15 +16,16 @@ from memory_core.text.matching import mentions
 
 MAX_TURNS = 5000
 MAX_DEPTH = 50
-_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def too_deep() -> str:
+    """Return the cause to report when data is nested past the limit."""
     return _("it is nested more than {limit} levels deep", limit=MAX_DEPTH)
 
 
 def _clean(text: str) -> str:
-    """Most text needs no repair, and a large log has a great deal of it."""
+    """Make text well-formed. Plain ASCII is passed at once, since a large log has a great deal of it."""
     return text if text.isascii() and "\0" not in text else well_formed(text)
 
 
@@ -34,12 +35,12 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
 def _json_value(value: Any, depth: int = 0) -> Any:
-    """The value as JSON that every checkpointer and provider accepts."""
+    """Convert a value to JSON data that every checkpointer and provider accepts. Anything else becomes text."""
     if depth > MAX_DEPTH:
         raise ValueError(too_deep())
     match value:
@@ -59,11 +60,12 @@ def _json_value(value: Any, depth: int = 0) -> Any:
 
 
 def json_text(value: Any) -> str:
+    """Return text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(_json_value(value), ensure_ascii=False)
 
 
 def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
-    """A tool in OpenAI's form, from that form, the bare function or Anthropic's form."""
+    """Return a tool in OpenAI's form, given that form, the bare function or Anthropic's form. Raise ValueError."""
     function = tool.get("function", tool)
     if tool.get("type", "function") not in ("function", "custom") or not isinstance(function, dict):
         raise ValueError(_("is not a function with a name, a description and parameters"))
@@ -79,37 +81,41 @@ def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
 
 
 def seconds_of(duration: Any) -> float:
-    """From a number of seconds, or text such as 90s, 20m, 2h or 3d."""
+    """Parse a number of seconds, or text such as 90s, 20m, 2h or 3d. Raise ValueError for anything else."""
     text = f"{duration:.3f}" if isinstance(duration, float) else str(duration)
     match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", text.strip().lower())
     if not match:
         raise ValueError(_("is not a length of time such as 90s, 20m, 2h or 3d"))
-    return round(float(match[1]) * _SECONDS[match[2] or "s"], 3)  # As finely as a script is written.
+    return round(float(match[1]) * _UNIT_SECONDS[match[2] or "s"], 3)  # As finely as a script is written.
 
 
 def duration_text(seconds: float) -> str:
-    unit = next((unit for unit, size in _SECONDS.items() if seconds and seconds % size == 0), "s")
-    return f"{seconds / _SECONDS[unit]:.3f}".rstrip("0").rstrip(".") + unit
+    """Write seconds in the largest unit that divides them, such as 90s or 20m."""
+    unit = next((unit for unit, size in _UNIT_SECONDS.items() if seconds and seconds % size == 0), "s")
+    return f"{seconds / _UNIT_SECONDS[unit]:.3f}".rstrip("0").rstrip(".") + unit
 
 
 Pause = Annotated[float, BeforeValidator(seconds_of), PlainSerializer(duration_text, when_used="json")]
 """Seconds since the previous request."""
 Text = Annotated[str, AfterValidator(_clean)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
+"""Text that is not blank."""
 
 
 @cache
-def _names(model: type[BaseModel]) -> frozenset[str]:
+def _field_names(model: type[BaseModel]) -> frozenset[str]:
     return frozenset(model.model_fields)
 
 
 class ScriptData(BaseModel):
+    """Makes the parts of a script immutable, refuses unknown keys, and accepts keys in any letter case."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _keys_in_any_case_and_nulls_as_defaults(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or (value.keys() <= _names(cls) and None not in value.values()):
+        if not isinstance(value, dict) or (value.keys() <= _field_names(cls) and None not in value.values()):
             return value
         fields = {str(key).strip().lower(): item for key, item in value.items()}
         if len(fields) < len(value):
@@ -119,13 +125,15 @@ class ScriptData(BaseModel):
 
 
 class Call(ScriptData):
+    """Holds a tool call and the result that it got."""
+
     name: Words
     args: Annotated[dict[str, Any], AfterValidator(_json_value)] = {}
     result: Annotated[Text, BeforeValidator(json_text)] = ""
 
 
 class Step(ScriptData):
-    """One request that ended in tool calls. Several calls were made in parallel."""
+    """Holds one request that ended in tool calls, and what the agent said with them. Several calls ran in parallel."""
 
     say: Text = ""
     calls: tuple[Call, ...] = Field(min_length=1)
@@ -133,14 +141,16 @@ class Step(ScriptData):
 
 
 class ScriptTurn(ScriptData):
+    """Holds a user's message, the agent's steps with tools, and its reply."""
+
     user: Words
     steps: tuple[Step, ...] = ()
     assistant: Text | None = None
-    """None leaves the reply to the model. Empty means that the log stopped before the reply."""
+    """The reply. None leaves it to the model, and "" means that the log stopped before it."""
     pause: Pause | None = None
-    """Before the turn's first request."""
+    """The seconds before the turn's first request."""
     reply_pause: Pause | None = None
-    """Between the last step's request and the one that gave the reply."""
+    """The seconds between the last step's request and the one that gave the reply."""
 
     @model_validator(mode="before")
     @classmethod
@@ -149,11 +159,12 @@ class ScriptTurn(ScriptData):
 
     @property
     def pauses(self) -> list[float | None]:
-        """One for each request: the steps', then the reply's."""
+        """Return the pause before each of the turn's requests: the steps', then the reply's."""
         first, *later = [*(step.pause for step in self.steps), self.reply_pause]
         return [first if self.pause is None else self.pause + (first or 0), *later]
 
     def texts(self) -> list[str]:
+        """Return every text in the turn, in order, with each call's arguments as JSON."""
         texts = [self.user]
         for step in self.steps:
             texts.append(step.say)
@@ -163,23 +174,33 @@ class ScriptTurn(ScriptData):
 
 
 class Fact(ScriptData):
+    """Holds something that the agent should still know later, and how to check that it does.
+
+    Attributes:
+        ask: The question, which is asked after the last turn.
+        expect: The right answers, of which any one will do. Without any, the source turns are checked whole.
+        stale: The outdated values that it replaced.
+        source: The numbers of the turns that state it. By default, the first turn that contains an answer.
+        origin: Whether a user gave it, or Memory Lab found it in the log.
+        quote: The words of the log that it was found in.
+        used_at: The turn, and the request in that turn, that reused it. It is checked there, and no question is asked.
+    """
+
     ask: Words
-    expect: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
-    stale: Annotated[tuple[Words, ...], BeforeValidator(_listed)] = ()
-    source: Annotated[tuple[int, ...], BeforeValidator(_listed)] = ()
+    expect: Annotated[tuple[Words, ...], BeforeValidator(_as_list)] = ()
+    stale: Annotated[tuple[Words, ...], BeforeValidator(_as_list)] = ()
+    source: Annotated[tuple[int, ...], BeforeValidator(_as_list)] = ()
     origin: Literal["given", "found"] = "given"
     quote: Text = ""
-    """The words of the log that it was found in."""
     used_at: tuple[int, int] | None = None
-    """The turn, and the request in that turn, that reused it. It is checked there, and no question is asked."""
 
 
 class Billed(ScriptData):
-    """What a log says that the provider counted, over all of the conversation's requests."""
+    """Holds what a log says that the provider counted, over all of the conversation's requests."""
 
     model: Text = ""
     input_tokens: int = Field(ge=0)
-    """With those read from and written to the cache."""
+    """All the input, including what was read from and written to the cache."""
     output_tokens: int = Field(default=0, ge=0)
     cached_tokens: int | None = Field(default=None, ge=0)
     cache_write_tokens: int | None = Field(default=None, ge=0)
@@ -194,18 +215,18 @@ def _is_unset(value: object) -> bool:
 
 
 class LoggedUsage(ScriptData):
-    """What the provider counted for one request."""
+    """Holds what the provider counted for one request."""
 
     input_tokens: Count = 0
-    """With those read from and written to the cache. 0 when the log has no count."""
+    """All the input, including what was read from and written to the cache. 0 when the log has no count."""
     output_tokens: Count = 0
-    """With any thinking."""
+    """All the output, including any thinking."""
     cached_tokens: Count | None = None
     cache_write_tokens: Count | None = None
     hour_write_tokens: Count = 0
-    """Those of the writes that were for an hour."""
+    """How many of the written tokens were cached for an hour."""
     calls: Count = 1
-    """Above 1 in stored scripts that added up the counts of several requests."""
+    """How many requests this is. It is above 1 only in stored scripts that added up the counts of several."""
     summary_input_tokens: Count = 0
     summary_output_tokens: Count = 0
     thinking_tokens: Count | None = Field(default=None, exclude_if=_is_unset)
@@ -217,10 +238,10 @@ class LoggedUsage(ScriptData):
 
 
 class LoggedRequest(LoggedUsage):
-    """The request that began a step or a reply: what it was billed, and what it held."""
+    """Holds the request that began a step or a reply: what it was billed, and what it held."""
 
     sent: tuple[tuple[Count, Count] | Count, ...] | None = None
-    """Ranges of the conversation's messages, and places among `texts`. None for all that had been said."""
+    """What it held, as ranges of the conversation's messages and indexes of `texts`. None means everything."""
     further: tuple[LoggedUsage, ...] = Field(default=(), exclude_if=_is_unset)
     """Later requests whose text went into the same reply, as when a model answers twice in a row."""
     thinking_characters: Count | None = Field(default=None, exclude_if=_is_unset)
@@ -228,11 +249,15 @@ class LoggedRequest(LoggedUsage):
 
 
 class LoggedText(ScriptData):
+    """Holds a text that a request held, but that is none of the conversation's messages."""
+
     role: Literal["summary", "user", "assistant", "tool"]
     text: Text = ""
 
 
 class AsRan(ScriptData):
+    """Holds a log's own run, request by request."""
+
     model: Text = ""
     provider: Text = Field(default="", exclude_if=_is_unset)
     requests: tuple[LoggedRequest, ...]
@@ -249,6 +274,8 @@ class AsRan(ScriptData):
 
 
 class Script(ScriptData):
+    """Holds a conversation to replay: its prompt, tools and turns, the facts to check, and what its log billed."""
+
     format: Literal[1] = 1
     title: Text = ""
     thread: Text = ""
@@ -261,7 +288,7 @@ class Script(ScriptData):
     turns: tuple[ScriptTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
     facts: tuple[Fact, ...] = ()
     reviewed: bool = Field(default=False, exclude_if=lambda reviewed: not reviewed)
-    """The user has settled its facts, so none are to be found for it."""
+    """Whether the user has settled its facts, so that none are to be found for it."""
     billed: Billed | None = None
     as_ran: AsRan | None = None
 
@@ -281,6 +308,7 @@ class Script(ScriptData):
         return self
 
     def source_turns(self, fact: Fact) -> tuple[int, ...]:
+        """Return the numbers of the turns that a fact names, or else of the first that contains its answer."""
         if fact.source:
             return fact.source
         for number, turn in enumerate(self.turns, 1):
@@ -292,11 +320,14 @@ class Script(ScriptData):
         return [text for number in self.source_turns(fact) for text in self.turns[number - 1].texts()]
 
     def lacks_answer(self, fact: Fact) -> bool:
-        """Its source may still say it in other words, or in a reply that is left to the model."""
+        """Return whether a fact's answer is missing from its source turns.
+
+        They may still say it in other words, or in a reply that is left to the model.
+        """
         return bool(fact.expect) and not any(mentions(text, fact.expect) for text in self._source_texts(fact))
 
     def belies(self, fact: Fact) -> bool:
-        """It was taken from the log word for word, and the turn or the answer has been changed since."""
+        """Return whether a fact was quoted from the log, and its turn or its answer has been changed since."""
         if not fact.quote or not self.lacks_answer(fact):
             return False
         mistyped = fact.origin == "found" and not any(answer in fact.quote for answer in fact.expect)
@@ -304,7 +335,10 @@ class Script(ScriptData):
 
     @property
     def reply_places(self) -> list[int]:
-        """Of each step's and each turn's reply among the messages: a greeting, the user's, replies and results."""
+        """Return the index of each step's and each turn's reply among all the messages.
+
+        The messages are the greeting, the user's messages, the replies and the tool results.
+        """
         places, place = [], int(bool(self.greeting))
         for turn in self.turns:
             place += 1
@@ -315,6 +349,7 @@ class Script(ScriptData):
 
     @property
     def has_replies(self) -> bool:
+        """Return whether any turn has a recorded reply or tool call."""
         return any(turn.assistant is not None or turn.steps for turn in self.turns)
 
 
@@ -322,25 +357,28 @@ T = TypeVar("T")
 
 
 def per_script(compute: Callable[[Script], T]) -> Callable[[Script], T]:
-    """The result is kept for as long as its script lives, so it must not refer to that script."""
-    known: dict[int, T] = {}
+    """Cache a function of a script for as long as that script lives. Its result must not refer to the script."""
+    results: dict[int, T] = {}
 
     @wraps(compute)
     def once(script: Script) -> T:
-        if id(script) not in known:
-            known[id(script)] = compute(script)
-            weakref.finalize(script, known.pop, id(script), None)
-        return known[id(script)]
+        if id(script) not in results:
+            results[id(script)] = compute(script)
+            weakref.finalize(script, results.pop, id(script), None)
+        return results[id(script)]
 
     return once
 
 
 @per_script
 def as_ran(script: Script) -> AsRan | None:
-    """None too once turns or calls have been added or removed, since it no longer says which request was which."""
+    """Return a script's own run, or None if it has none or no longer fits, as after turns were added or removed."""
     ran = script.as_ran
-    if ran is None or len(ran.requests) != len(places := script.reply_places):
+    if ran is None or len(ran.requests) != len(reply_places := script.reply_places):
         return None
-    parts = ((part, place) for request, place in zip(ran.requests, places, strict=True) for part in request.sent or ())
-    fits = all(part < len(ran.texts) if isinstance(part, int) else part[0] < part[1] <= place for part, place in parts)
-    return ran if fits and any(request.input_tokens for request in ran.requests) else None
+    for request, reply_place in zip(ran.requests, reply_places, strict=True):
+        for part in request.sent or ():
+            fits = part < len(ran.texts) if isinstance(part, int) else part[0] < part[1] <= reply_place
+            if not fits:
+                return None
+    return ran if any(request.input_tokens for request in ran.requests) else None

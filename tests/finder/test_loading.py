@@ -1,3 +1,5 @@
+"""Users can load a script for the finder, without waiting for heavy imports."""
+
 import subprocess
 import sys
 

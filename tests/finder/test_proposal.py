@@ -1,3 +1,5 @@
+"""A model's proposed facts are kept only when the log bears them out."""
+
 import json
 
 import pytest
@@ -48,7 +50,7 @@ def test_the_estimate_matches_what_is_then_sent(endpoint):
     assert estimate_proposal([long], endpoint.model("unlisted")).cost is None
 
 
-def test_it_says_when_it_cannot_propose(endpoint):
+def test_the_stand_in_and_a_reply_without_facts_are_refused(endpoint):
     with pytest.raises(InputError, match="real model"):
         propose_facts(SCRIPT, ModelChoice())
     endpoint.queue.append(Reply("What a lovely party!"))

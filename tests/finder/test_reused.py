@@ -1,3 +1,5 @@
+"""The finder takes facts from what the agent reused."""
+
 from memory_core.finder import find_facts, with_found_facts
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
@@ -42,7 +44,7 @@ def test_reuse_is_found_at_its_request_and_needed_values_are_not_counted_again()
     assert [value.value for value in run("keep-all").needed] == ["AC-90210", "TK-4471"]
 
 
-def test_it_is_judged_where_it_was_used_and_costs_no_question():
+def test_a_reused_value_is_judged_where_it_was_used_and_costs_no_question():
     trimmed = run("trim:max_turns=3")
     assert [fact.kept for fact in trimmed.facts] == [True, False] and not trimmed.recording.questions
 

@@ -1,3 +1,5 @@
+"""The finder takes facts from what the user stated, and follows corrections."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -1,6 +1,12 @@
+"""The finder takes facts from what the agent told the user."""
+
 import pytest
+from langchain.agents.middleware import wrap_model_call
 
 from memory_core.finder import find_facts
+from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.run import Run
+from memory_core.lab.strategies.choice import own_choice, parse_choice
 from memory_core.logs.script import Script
 from tests.finder.test_reused import step, turn
 from tests.support.builders import compare
@@ -17,21 +23,26 @@ def test_what_the_agent_looked_up_and_passed_on_is_asked_for_and_can_be_lost():
     assert [standing.score for standing in compared.standings] == [1, 0]
 
 
-def test_it_is_asked_for_in_the_language_of_the_conversation():
+def test_a_question_is_in_the_language_of_the_conversation():
     booked = turn(step('{"booking": "BK-55120"}'), user="帮我订轮渡。", reply="已经订好，订单号是 BK-55120。")
     assert [fact.ask for fact in find_facts(Script(turns=[booked, turn()]))] == ["说到“订轮渡”时，你给的编号是什么？"]
+
+
+@wrap_model_call
+def without_replies(request, handler):
+    return handler(request.override(messages=[message for message in request.messages if message.type == "human"]))
 
 
 def test_keeping_only_the_users_words_is_no_perfect_memory():
     chatter = "It was a long and rather quiet day, and there is not much else to tell about it. " * 6
     reply = f"{chatter}I finally joined a pottery workshop. {chatter}"
-    script = Script(turns=[turn(user="Any new hobbies?", reply=reply), *[turn(reply=chatter)] * 12])
+    script = Script(turns=[turn(user="Any new hobbies?", reply=reply), *[turn(reply=chatter)] * 3])
     [fact] = find_facts(script)
     assert fact.expect == ("pottery workshop",)
     assert fact.ask == "Which detail did you give me when we spoke of “hobbies”?"
-    folding = "condense:fold_tokens=100,cache_seconds=0"
-    compared = compare(script.model_copy(update={"facts": (fact,)}), "keep-all", folding)
-    assert [standing.score for standing in compared.standings] == [1, 0]
+    script = script.model_copy(update={"facts": (fact,)})
+    choices = [parse_choice("keep-all"), own_choice("user only", lambda summariser: [without_replies])]
+    assert [Run(script, replay(Task(script, choice))).facts[0].kept for choice in choices] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -147,7 +147,7 @@ def test_sessions_that_open_alike_stay_apart():
 
 
 @pytest.mark.parametrize("counts_first", [False, True])
-def test_codex(script_of, counts_first):
+def test_codex_gives_its_turns_prompt_and_usage_in_either_order(script_of, counts_first):
     context = items(user("<environment_context>bash</environment_context>"), plain("developer", "Ask first."))
     log = [HEADING, codex("turn_context", {"model": "m"})]
     second = [RESPONSES[1] | {"call_id": "c2"}, RESPONSES[2] | {"call_id": "c2"}]
@@ -205,7 +205,7 @@ def test_the_first_versions_of_codex(script_of):
     assert (said(script), script.thread) == (CRATE_CHAT, "s")
 
 
-def test_gemini_cli(script_of):
+def test_gemini_cli_gives_its_turns_usage_and_pauses(script_of):
     texts = [("user", ASK), ("gemini", ""), ("info", "Saved"), ("gemini", THERE), ("user", "/stats"), ("user", MOVE)]
     messages = [message | {"tokens": {"input": 100, "cached": 60}} for message in gemini(*texts, ("gemini", MOVING))]
     messages[0]["timestamp"] = START

@@ -73,7 +73,7 @@ def test_a_table_is_refused_with_its_columns_until_they_are_chosen(name, rows, c
 @pytest.mark.parametrize(
     ("rows", "columns"), [(TURNS, "id=1,user=2,assistant=3"), (MESSAGES, "id=1,speaker=2,text=3,assistant=bo")]
 )
-def test_so_is_a_table_with_no_header(name, rows, columns):
+def test_a_table_with_no_header_is_refused_until_its_columns_are_numbered(name, rows, columns):
     with pytest.raises(NeedsColumns, match="Its first row is 1 's0'"):
         chats(CONTAINERS[name](rows), name)
     assert chats(CONTAINERS[name](rows), name, columns) == CHATS
@@ -176,11 +176,11 @@ def test_a_column_that_is_not_there_is_not_ignored():
 
 
 @pytest.mark.parametrize("name", ["named-columns.csv", "keyed-by-id.json"])
-def test_these_explain_themselves(name):
+def test_named_columns_and_keyed_records_need_no_choice(name):
     assert [len(script.turns) for script in open_source(INPUTS / name).scripts.values()] == [2, 1]
 
 
-def test_the_flag_and_the_keyword(monkeypatch, capsys):
+def test_columns_can_be_chosen_on_the_command_line_and_in_python(monkeypatch, capsys):
     table = INPUTS / "headless-table.txt"
     monkeypatch.setattr(sys, "argv", ["memory-lab", "convert", str(table)])
     assert (run(), "--columns" in capsys.readouterr().err) == (2, True)
@@ -191,26 +191,21 @@ def test_the_flag_and_the_keyword(monkeypatch, capsys):
     assert [len(one["turns"]) for one in runs] == [2, 1]
 
 
-def first_pairs(name, text, columns):
-    script = read_sources([(name, text.encode())], columns=parse_columns(columns)).scripts[1]
-    return [(turn.user, turn.assistant) for turn in script.turns]
-
-
 def test_a_column_with_exactly_the_chosen_name_wins_over_a_similar_one():
     table = "Asked?,Asked,Said\nyes,Any lamp oil?,We have some.\n"
-    assert first_pairs("a.csv", table, "user=Asked,assistant=Said") == CHATS[1]
+    assert chats(table, "a.csv", "user=Asked,assistant=Said") == CHATS[1:]
 
 
-RECORDS = [json.dumps({"asked": asked, "said": said}) for asked, said in CHATS[0]]
+JSON_LINES = [json.dumps({"asked": asked, "said": said}) for asked, said in CHATS[0]]
 
 
 def test_the_fields_of_records_can_be_chosen_by_the_numbers_that_the_refusal_gives():
     with pytest.raises(NeedsColumns, match="1 'asked', 2 'said'"):
-        first_pairs("a.jsonl", "\n".join(RECORDS), None)
-    assert first_pairs("a.jsonl", "\n".join(RECORDS), "user=1,assistant=2") == CHATS[0]
+        chats("\n".join(JSON_LINES), "a.jsonl")
+    assert chats("\n".join(JSON_LINES), "a.jsonl", "user=1,assistant=2") == CHATS[:1]
 
 
 @pytest.mark.parametrize("columns", [None, "user=asked,assistant=said"])
 def test_a_broken_line_in_a_table_of_records_is_named(columns):
     with pytest.raises(InputError, match=r"line 2, .* not valid JSON"):
-        first_pairs("a.jsonl", '\n{"asked": "cut\n'.join(RECORDS), columns)
+        chats('\n{"asked": "cut\n'.join(JSON_LINES), "a.jsonl", columns)

@@ -1,3 +1,5 @@
+"""LangGraph's SQLite and PostgreSQL databases are read whole, and are never changed."""
+
 import itertools
 import pickle
 import sqlite3
@@ -49,14 +51,14 @@ def find_crate(crate: str) -> str:
     return f"{crate} is in bay nine"
 
 
-def fold(messages, writes):
+def apply_writes(messages, writes):
     for write in writes:
         messages = add_messages(messages, write)
     return messages
 
 
 class DeltaState(AgentState):
-    messages: Annotated[list, DeltaChannel(fold, snapshot_frequency=7)]
+    messages: Annotated[list, DeltaChannel(apply_writes, snapshot_frequency=7)]
 
 
 def summarising_agent(saver, keep=4, **options):

@@ -1,3 +1,5 @@
+"""Edits to an upload's turns and facts are applied, merged and kept consistent."""
+
 from pathlib import Path
 
 import pytest
@@ -153,7 +155,7 @@ def test_text_that_is_edited_out_leaves_the_facts_too(said, detail, kept, is_acc
     assert (kept,) in [fact.expect for fact in edit.script.facts]
 
 
-def test_it_leaves_a_logged_summary_too():
+def test_text_that_is_edited_out_leaves_a_logged_summary_too():
     edit = Edit(script=open_source(Path(__file__).with_name("inputs") / "pi-compacted.jsonl").pick(1))
     script = edited(edit, 0, "Read stock sheet 0.").script
     assert "48213" in edit.script.as_ran.texts[0].text

@@ -15,7 +15,7 @@ from memory_core.logs.script_files import script_to_yaml
 FOLDER = Path(__file__).parent / "formats"
 EXAMPLES = {path.stem: path for path in FOLDER.iterdir() if path.suffix != ".expected"}
 
-each_format = pytest.mark.parametrize("own", FORMATS, ids=lambda format: format.name)
+each_format = pytest.mark.parametrize("tested", FORMATS, ids=lambda format: format.name)
 
 
 def example(format):
@@ -58,19 +58,19 @@ def test_every_format_has_one_example():
 
 
 @each_format
-def test_an_example_gives_its_script(script_of, own):
+def test_an_example_gives_its_script(script_of, tested):
     try:
-        given = script_to_yaml(script_of(*example(own)))
+        given = script_to_yaml(script_of(*example(tested)))
     except InputError as refusal:
         given = f"{refusal}\n"
-    assert given == (FOLDER / f"{own.name}.expected").read_text()
+    assert given == (FOLDER / f"{tested.name}.expected").read_text()
 
 
 @each_format
-def test_no_other_format_claims_an_example(claimant, own):
-    others = [format for format in FORMATS if format is not own]
-    assert claimant([*others, own], *example(own)) is own
-    assert claimant([own, *others], *example(own)) is own
-    if own.unit in ("series", "record", "loose"):
+def test_no_other_format_claims_an_example(claimant, tested):
+    others = [format for format in FORMATS if format is not tested]
+    assert claimant([*others, tested], *example(tested)) is tested
+    assert claimant([tested, *others], *example(tested)) is tested
+    if tested.unit in ("series", "record", "loose"):
         # Any log may have the shape of messages, but none bears another vendor's mark.
-        assert claimant([format for format in others if format.evidence is Evidence.MARK], *example(own)) is None
+        assert claimant([format for format in others if format.evidence is Evidence.MARK], *example(tested)) is None

@@ -1,3 +1,5 @@
+"""The bundled scripts are complete, and their facts are fair."""
+
 from copy import copy
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""Input past a limit, or damaged input, gets a message and never a crash."""
+
 import io
 import json
 import random
@@ -25,31 +27,31 @@ def archive(name, content):
     ("head", "turn"),
     [("", "hi\n"), ("", "User: a\nAI: b\n"), ("turns:\n", "- hi\n"), ("user,assistant\n", "a,b\n")],
 )
-def test_turns(script_of, refusal, head, turn):
+def test_too_many_turns_are_refused(script_of, refusal, head, turn):
     assert len(script_of(head + turn * MAX_TURNS).turns) == MAX_TURNS
     assert "more than 5,000 turns" in refusal(head + turn * (MAX_TURNS + 1))
 
 
 @pytest.mark.parametrize("depth", [60, 100_000])
 @pytest.mark.parametrize("name", ["deep.json", "deep.yaml"])
-def test_nesting(refusal, depth, name):
+def test_deep_nesting_is_refused(refusal, depth, name):
     args = '{"a": ' * depth + "1" + "}" * depth
     script = '{"turns": [{"user": "a", "steps": [{"calls": [{"name": "f", "args": ' + args + "}]}]}]}"
     assert "more than 50 levels" in refusal(script, name)
 
 
-def test_alias_growth(refusal):
+def test_aliases_that_expand_too_far_are_refused(refusal):
     levels = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
     assert "aliases expand past the limit" in refusal(f"turns: &a0 [a]\n{levels}")
     assert "aliases expand past the limit" in refusal(f"turns: [&a {'a' * 100_000}{', *a' * 1000}]")
 
 
-def test_rows(refusal, monkeypatch):
+def test_too_many_rows_are_refused(refusal, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_ROWS", 3)
     assert "limit of 3 rows" in refusal("chat_id,user,assistant\n" + "1,a,b\n" * 3)
 
 
-def test_workbook_expansion(refusal, monkeypatch):
+def test_a_workbook_that_unpacks_too_far_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2**20)
     assert "unpacks to more than the limit" in refusal(archive("xl/workbook.xml", bytes(2**20 + 1)))
 

@@ -1,3 +1,5 @@
+"""Every provider's list of messages gives the same script."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Typed and pasted transcripts are read by their speakers' labels."""
+
 import pytest
 
 

@@ -1,3 +1,5 @@
+"""Public logs are read rightly, when the folder of samples is there."""
+
 import json
 from pathlib import Path
 

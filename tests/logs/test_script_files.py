@@ -1,3 +1,5 @@
+"""Scripts are read as they were typed, and their mistakes are explained."""
+
 import subprocess
 import sys
 from datetime import date

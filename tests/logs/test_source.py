@@ -1,3 +1,5 @@
+"""Files, folders and archives are read as one set."""
+
 import io
 import json
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile

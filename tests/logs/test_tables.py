@@ -1,3 +1,5 @@
+"""CSV files and workbooks are read as a spreadsheet shows them."""
+
 import io
 from datetime import datetime
 

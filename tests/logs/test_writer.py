@@ -1,3 +1,5 @@
+"""A script that is written as YAML reads back unchanged."""
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

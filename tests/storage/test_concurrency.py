@@ -1,3 +1,5 @@
+"""Tabs, visitors and processes that write at the same time lose nothing."""
+
 import json
 import subprocess
 import sys
@@ -76,6 +78,7 @@ def test_the_store_in_memory_can_be_searched_while_it_is_written():
         sys.setswitchinterval(interval)
 
 
+@pytest.mark.slow
 def test_killed_and_competing_processes_lose_no_completed_turn(postgres):
     command = [sys.executable, "-m", "benchmarks.faults", "--times", "4", "--json"]
     results = json.loads(subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout)

@@ -1,3 +1,5 @@
+"""Deleting a thread erases it from the database's files, and touches no other."""
+
 import sqlite3
 from contextlib import closing
 
@@ -15,7 +17,7 @@ SECRET, KEPT = "zanzibar-7391", "kilimanjaro-2208"
 
 
 def secret_and_other_thread(chats):
-    """The secret is in a message, a tool call, the custom state, a summary and the title."""
+    """Start two threads. One has the secret in a message, a tool call, its state, a summary and its title."""
     secret, other = Talk(chats, strategy="summarize:max_turns=1"), Talk(chats)
     secret.say(f"{SECRET} is my code", f"Set my code to {SECRET}", "three")
     other.say(f"My code is {KEPT}")

@@ -1,3 +1,5 @@
+"""Long-term memories are searched by meaning, and their vectors are kept up to date."""
+
 import itertools
 import os
 

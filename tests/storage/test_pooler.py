@@ -1,3 +1,5 @@
+"""A transaction pooler in front of PostgreSQL is refused, and a session pooler works."""
+
 from contextlib import ExitStack, contextmanager
 
 import psycopg

@@ -1,3 +1,5 @@
+"""PostgreSQL's restarts and outages are explained, and lose no turn."""
+
 import psycopg
 import pytest
 

@@ -1,3 +1,5 @@
+"""A locked, full, read-only or damaged SQLite file is explained, and loses no turn."""
+
 import os
 import resource
 import shutil
@@ -60,7 +62,7 @@ def as_an_ordinary_user(folder, monkeypatch):
         os.seteuid(0)
 
 
-def test_locked(talk):
+def test_a_locked_file_is_explained_and_loses_nothing(talk):
     with closing(sqlite3.connect(talk.chats.storage.path)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert "locked by another program" in message_from(talk.say, "hello")
@@ -69,7 +71,7 @@ def test_locked(talk):
 
 
 @pytest.mark.parametrize("part", ["store", "saver"])
-def test_full(talk, part):
+def test_a_full_disk_is_explained_and_loses_nothing(talk, part):
     connection = getattr(talk.chats.storage, part).conn
     connection.execute("PRAGMA max_page_count = 1")  # SQLite raises it to the file's present size.
     assert "the disk is full" in message_from(talk.say, LONG)
@@ -89,7 +91,7 @@ def test_the_system_refuses_to_let_the_file_grow(talk, room):
     assert_works_again(talk)
 
 
-def test_read_only(talk, monkeypatch):
+def test_a_read_only_file_is_explained_and_left_alone(talk, monkeypatch):
     path = talk.chats.storage.path
     close_all()
     path.chmod(0o444)
@@ -110,7 +112,7 @@ def test_read_only(talk, monkeypatch):
     ],
     ids=["another kind of file", "cut short", "a page of another thread overwritten"],
 )
-def test_corrupt(talk, damage):
+def test_a_damaged_file_is_explained_and_left_alone(talk, damage):
     Talk(talk.chats).say(LONG)
     path = talk.chats.storage.path
     close_all()
