@@ -1,5 +1,6 @@
 """Reads a message's content, as text or any provider's blocks, and sets apart what software wrote as the user."""
 
+import json
 import re
 from typing import Any
 
@@ -191,7 +192,8 @@ def _omitted_block(kind: str, block: Any) -> list[LogEntry]:
         return []
     known = next((thing for word, thing in _MEDIA.items() if word in kind), None)
     if known == "thinking" and "id" not in block:  # One with an id is held by the provider, and need not be sent back.
-        return [LogEntry("omitted", known, data=1, characters=len(json_text(block)))]
+        compact = json.dumps(block, ensure_ascii=False, separators=(",", ":"), default=str)
+        return [LogEntry("omitted", known, data=1, characters=len(compact))]
     return omitted(known) if known else [LogEntry("omitted", "block", data=kind)]
 
 
