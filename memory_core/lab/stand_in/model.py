@@ -147,10 +147,13 @@ class OfflineModel(BaseChatModel):
 
     summarises: bool = False
     """Whether it is a strategy's summariser, which takes any prompt as a request to summarise a conversation."""
+    stands_in_for: str = ""
+    """The model that a log was billed for, if any."""
 
     @property
     def _llm_type(self) -> str:
-        return "offline-stand-in"
+        """Name the kind of model. LangChain's summariser goes by this to count more tokens for Claude."""
+        return "anthropic-chat-stand-in" if "claude" in self.stands_in_for else "offline-stand-in"
 
     def bind_tools(
         self, tools: Sequence[dict[str, Any] | type | Callable[..., Any] | BaseTool], **kwargs: Any
