@@ -88,6 +88,7 @@ def in_chinese(text: str) -> bool:
 
 
 def _passages(script: Script) -> Iterator[Passage]:
+    """Yield a script's messages, call arguments and results, in the order that they were written."""
     for number, turn in enumerate(script.turns, 1):
         yield Passage(number, 1, "user", turn.user)
         for request, step in enumerate(turn.steps, 1):

@@ -116,6 +116,7 @@ def spellings(value: Value) -> tuple[str, ...]:
 
 
 def _other_spellings(value: Value) -> list[str]:
+    """Return a date with its day and month either way round, or an amount as bare digits."""
     if value.kind == "date" and (day := re.search(r"\b\d\d?(?!\d)", value.text)):
         month = next((name for name in MONTHS if name[:3].lower() in value.text.lower()), "")
         short = [f"{name} {day[0]}" for name in (month, month[:3])]

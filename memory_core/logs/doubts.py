@@ -44,6 +44,7 @@ def lines_in(value: Any) -> Lines:
 
 
 def _collect_lines(value: Any, lines: Lines, depth: int) -> None:
+    """Add a value's lines of words to `lines`, also from inside JSON text."""
     if depth >= MAX_DEPTH:
         return
     if isinstance(value, str) and value.startswith(("{", "[", '"')):

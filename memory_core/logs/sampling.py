@@ -109,22 +109,22 @@ def _marks(record: Any) -> list[object]:
     for log in logs:
         marks += [log.thread, log.trace, log.follows, log.reply_id]
         if (not log.thread or log.is_thread_doubtful) and (log.trace or log.is_whole or log.other_fields is not None):
-            said = [entry for entry in log.entries if entry.kind in SAID]
+            entries = [entry for entry in log.entries if entry.kind in SAID]
             # An agent that trims repeats only the latest.
-            latest = pairwise(said[-6:] if log.reply_at is not None else [])
+            latest = pairwise(entries[-6:] if log.reply_at is not None else [])
             parts = [
-                _opening(said),
+                _opening(entries),
                 *(pair for pair in latest if len(pair[0].text + pair[1].text) > _DISTINCTIVE_LENGTH),
             ]
             marks += [tuple(map(key_of, part)) for part in parts]
     return list(filter(None, marks))
 
 
-def _opening(said: list[LogEntry]) -> list[LogEntry]:
+def _opening(entries: list[LogEntry]) -> list[LogEntry]:
     """Return a conversation's first messages, up to a reply, with enough text to tell it from other conversations."""
     size = 0
-    for count, entry in enumerate(said, 1):
+    for count, entry in enumerate(entries, 1):
         size += len(entry.text) if size or entry.kind == "user" else 0
         if size > _DISTINCTIVE_LENGTH and entry.kind != "user":
-            return said[:count]
-    return said
+            return entries[:count]
+    return entries

@@ -70,6 +70,7 @@ class CosmosSaver(CosmosDBSaverSync):
     def get_delta_channel_history(
         self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, DeltaChannelHistory]:
+        """Rebuild a DeltaChannel's history from one query, in place of one for each checkpoint."""
         return _FetchedCheckpoints(self._checkpoints(config)).get_delta_channel_history(
             config=config, channels=channels
         )

@@ -27,6 +27,8 @@ class _SharedStore(InMemoryStore):
 
 
 class MemoryStorage(Storage):
+    """Keeps threads in LangGraph's in-memory checkpointer and store, with a lock in this process for each."""
+
     saver: InMemorySaver
 
     def __init__(self) -> None:

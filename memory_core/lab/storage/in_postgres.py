@@ -60,6 +60,8 @@ def _refuse_transaction_pooler(url: str) -> None:
 
 
 class PostgresStorage(Storage):
+    """Keeps threads in the schema memory_lab, with an advisory lock for each. The tables are made on first use."""
+
     saver: PostgresSaver
     store: PostgresStore
 

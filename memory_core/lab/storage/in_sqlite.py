@@ -19,6 +19,8 @@ _ROW_SIZES = {"checkpoints": "length(checkpoint) + length(metadata)", "writes": 
 
 
 class SqliteStorage(Storage):
+    """Keeps threads in threads.sqlite inside a folder, with a lock file for each."""
+
     saver: SqliteSaver
     store: SqliteStore
 

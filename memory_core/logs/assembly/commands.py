@@ -32,28 +32,28 @@ _TYPED_BY_USER = re.compile(r"^<(task|feedback|answer|user_message)>\n(.*?)\n</\
 
 def with_commands(entries: list[LogEntry]) -> list[LogEntry]:
     """Rewrite commands as calls, and their output as results, if at least half of the replies get such output."""
-    said = [entry for entry in entries if entry.kind in SAID]
-    pairs = [pair for pair in pairwise(said) if pair[0].kind in ("assistant", "call") and pair[1].kind == "user"]
+    messages = [entry for entry in entries if entry.kind in SAID]
+    pairs = [pair for pair in pairwise(messages) if pair[0].kind in ("assistant", "call") and pair[1].kind == "user"]
     if not pairs or 2 * sum(_is_result(*pair) for pair in pairs) < len(pairs):
         return entries
-    replacements = _replacements(said)
+    replacements = _replacements(messages)
     # Requests hold their own copies of the messages, which are known by their text.
-    by_text = {(entry.kind, entry.text): replacements[id(entry)] for entry in said if id(entry) in replacements}
+    by_text = {(entry.kind, entry.text): replacements[id(entry)] for entry in messages if id(entry) in replacements}
     for entry in entries:
         entry.sent = entry.sent and [new for old in entry.sent for new in by_text.get((old.kind, old.text), [old])]
     return [new for entry in entries for new in replacements.get(id(entry), [entry])]
 
 
-def _replacements(said: list[LogEntry]) -> dict[int, list[LogEntry]]:
+def _replacements(messages: list[LogEntry]) -> dict[int, list[LogEntry]]:
     """Return what replaces each command, result and complaint about the format, by the `id` of its entry."""
-    task = _TYPED_BY_USER.fullmatch(said[0].text.strip())
-    replacements = {id(said[0]): [replace(said[0], text=task[2])]} if task else {}
-    for reply, following in pairwise(said):
+    task = _TYPED_BY_USER.fullmatch(messages[0].text.strip())
+    replacements = {id(messages[0]): [replace(messages[0], text=task[2])]} if task else {}
+    for reply, following in pairwise(messages):
         if reply.kind not in ("assistant", "call") or following.kind not in ("user", "tool"):
             continue
         command = _split_command(reply)
         is_complaint = bool(_COMPLAINT.match(following.text))
-        is_submitted = following is said[-1] and bool(re.search(r"FINAL_OUTPUT|^submit$", reply.text, re.MULTILINE))
+        is_submitted = following is messages[-1] and bool(re.search(r"FINAL_OUTPUT|^submit$", reply.text, re.MULTILINE))
         if command and (following.kind == "tool" or is_complaint or is_submitted or _is_result(reply, following)):
             replacements[id(following)] = _split_results(following, may_be_several=reply.kind == "call")
             if reply.kind == "assistant":

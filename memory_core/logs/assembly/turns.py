@@ -300,10 +300,10 @@ class _TurnBuilder:
         A step none of whose calls has a result is dropped, and what was said in it goes on to the next.
         """
         steps: list[dict[str, Any]] = []
-        said, requests = [], []
+        agent_texts, requests = [], []
         self.messages.append(_entries_of("user", turn.user))
         for step in turn.steps:
-            said += step.say
+            agent_texts += step.say
             calls = [
                 {"name": call.entry.text, "args": call.entry.data, "result": _joined(call.results)}
                 for call in step.calls
@@ -311,15 +311,19 @@ class _TurnBuilder:
             ]
             self.left_out.count("no result", len(step.calls) - len(calls))
             if calls:
-                steps.append({"say": _joined(said), "calls": calls})
+                steps.append({"say": _joined(agent_texts), "calls": calls})
                 requests.append(step.request)
                 self.requests.append((step.request, len(self.messages)))
-                self.messages.append(_entries_of("assistant", said) + [call.entry for call in step.calls])
+                self.messages.append(_entries_of("assistant", agent_texts) + [call.entry for call in step.calls])
                 self.messages += [_entries_of("tool", call.results) for call in step.calls if call.results]
-                said = []
+                agent_texts = []
         self.requests.append((turn.request, len(self.messages)))
-        self.messages.append(_entries_of("assistant", said + turn.reply))
-        data: dict[str, Any] = {"user": _joined(turn.user), "steps": steps, "assistant": _joined(said + turn.reply)}
+        self.messages.append(_entries_of("assistant", agent_texts + turn.reply))
+        data: dict[str, Any] = {
+            "user": _joined(turn.user),
+            "steps": steps,
+            "assistant": _joined(agent_texts + turn.reply),
+        }
         for place, pause in enumerate(clock.pauses([*requests, turn.request])):
             if pause is None:
                 continue

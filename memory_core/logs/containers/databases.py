@@ -130,6 +130,7 @@ def _size_and_time(path: Path) -> tuple[int, int]:
 
 
 def _read_file(path: Path, mode: str, read: Read) -> Contents:
+    """Open a SQLite file for queries only, with these URI options, and hand it to `read`."""
     with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA query_only = ON")
@@ -137,6 +138,8 @@ def _read_file(path: Path, mode: str, read: Read) -> Contents:
 
 
 class _SqliteDatabase(Database):
+    """Reads the tables of LangGraph's SqliteSaver. Raises InputError if the file has none."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._query, self.decode = connection.execute, Decoder()
         # Only real tables: a view is a query that the file's author wrote.

@@ -236,6 +236,7 @@ class _YamlParser:
         return _Unquoted(text)
 
     def sequence(self, depth: int, key: str) -> list[Any]:
+        """Build a list. A list of turns is refused as soon as it passes the limit."""
         items: list[Any] = []
         for event in self.children():
             if key == "turns" and len(items) == MAX_TURNS:

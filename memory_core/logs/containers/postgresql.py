@@ -71,6 +71,8 @@ def _parse_url(url: str) -> dict[str, Any]:
 
 
 class _PostgresDatabase(Database):
+    """Reads the tables of LangGraph's PostgresSaver in one schema."""
+
     def __init__(self, connection: psycopg.Connection[Any], schema: str, tables: dict[str, list[str]]) -> None:
         self._connection, self._schema, self._tables, self.decode = connection, schema, tables, Decoder()
         self._checkpoints: dict[str, Any] = {}

@@ -1,6 +1,6 @@
 """Reads a LangGraph thread's exported states or stored checkpoints, as everything that was ever said in it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
@@ -10,158 +10,15 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.logs.containers.databases import Database
 from memory_core.logs.fields import first, label, mapping, thread_of
-from memory_core.logs.formats.message_lists import fields_of, holds_messages, read_message
+from memory_core.logs.formats.langgraph_history import History
+from memory_core.logs.formats.message_lists import holds_messages
 from memory_core.logs.from_chat import script_of
-from memory_core.logs.reading import SAID, Contents, Conversation, LogEntry, MessageLog, key_of, omitted, quoted
+from memory_core.logs.reading import Contents, Conversation, MessageLog, omitted, quoted
 from memory_core.logs.refusals import FAULTS, attempt, only_a_sub_agent
 from memory_core.logs.times import time_in, time_of
 from memory_core.records.record import Record
 from memory_core.records.transcript import Transcript
 from memory_core.text.language import _
-
-
-class _History:
-    """Collects each message as it first appeared, so that later deletions, summaries and edits lose nothing."""
-
-    def __init__(self, thread: str) -> None:
-        self.log = MessageLog(thread=thread, is_whole=True)
-        self._ids: set[str] = set()
-        # How often the state holds each message that has no id, by its content.
-        self._counts_without_id: Counter[object] = Counter()
-        # How many of the log's entries have been given their checkpoint's time.
-        self._timed_entries = 0
-        # The messages in the current state, each with its entries, and a summary that the graph keeps beside them.
-        self._state: dict[object, tuple[Any, list[LogEntry]]] = {}
-        self._state_summary: list[LogEntry] = []
-        # What subgraphs answered in the current step, and the keys of their messages that are not in `_ids`.
-        self._subgraph_texts: set[str] = set()
-        self._subgraph_keys: set[object] = set()
-
-    def add_state(self, messages: list[Any]) -> None:
-        """Add the new messages of a whole state. One without an id is known by its content, and how often it occurs."""
-        counts: Counter[object] = Counter()
-        start = len(self.log.entries)
-        shares_nothing = bool(self._ids) and self._ids.isdisjoint(map(_message_id, messages))
-        previous, self._state = self._state, {}
-        for message in messages:
-            id = _message_id(message)
-            if id in self._ids:
-                is_unchanged = id in previous and previous[id][0] == message
-                self._state[id] = previous[id] if is_unchanged else (message, _message_entries(message))
-            elif entries := _message_entries(message):
-                key = _content_key(entries)
-                # A message may be given its id only in a later state.
-                may_be_known = not id or self._counts_without_id[key] > counts[key]
-                counts[key] += may_be_known
-                self._hold(message, entries, is_new=not may_be_known or counts[key] > self._counts_without_id[key])
-        self._counts_without_id = counts
-        added = {entry.kind for entry in self.log.entries[start:]}
-        if shares_nothing and "summary" in added and added & {*SAID}:
-            self.log.warnings = (_("A summary was made between two checkpoints, so some messages may be missing."),)
-
-    def add_write(self, messages: list[Any]) -> None:
-        """Add messages that were written to the state, as a DeltaChannel stores them."""
-        if any(fields_of(message).get("id") == "__remove_all__" for message in messages):
-            self.add_state(messages)
-            return
-        for message in messages:
-            entries = _message_entries(message)
-            if _message_id(message) in self._ids:
-                self._state[_message_id(message)] = message, entries
-            elif entries:
-                self._hold(message, entries, is_new=True)
-                self._counts_without_id[_content_key(entries)] += not _message_id(message)
-
-    def add_subgraph_steps(self, steps: list[tuple[str, float | None, list[Any]]], outer: list[Any]) -> None:
-        """Add what subgraphs wrote on the way to the outer state.
-
-        A subgraph that shares no message with the conversation, or runs inside a tool, is a sub-agent, and is only
-        counted.
-
-        Args:
-            steps: The namespace, the time and the messages of each of the subgraphs' checkpoints.
-            outer: The messages of the outer graph's next checkpoint.
-        """
-        if not steps:
-            return
-        known = (self._ids | set(map(_message_id, outer))) - {""}
-        is_in_tool = next((entry.kind for entry in reversed(self.log.entries) if entry.kind in SAID), "") == "call"
-        sharing = {
-            namespace for namespace, _time, messages in steps if not known.isdisjoint(map(_message_id, messages))
-        }
-        for namespace, time, messages in steps:
-            for message in messages:
-                id = _message_id(message)
-                key = id or _content_key(_message_entries(message))
-                if id in self._ids or key in self._subgraph_keys:
-                    continue
-                entries = _message_entries(message)
-                is_prompt = id not in known and any(entry.kind in ("user", "system", "summary") for entry in entries)
-                if is_in_tool or namespace not in sharing or is_prompt:
-                    self._subgraph_keys.add(key)
-                    self.log.entries += omitted("sub-agent", bool(entries))
-                    continue
-                for entry in entries:
-                    entry.sent = []  # The subgraph's state may be only a part of what its model was sent.
-                self.log.entries += entries
-                self._ids |= {id} - {""}
-                self._subgraph_keys |= {key} - {id}
-                self._subgraph_texts |= {
-                    entry.text for entry in entries if entry.kind in ("assistant", "tool") and entry.text
-                }
-            self.set_time(time)
-
-    def end_step(self, time: float | None) -> None:
-        """Finish one checkpoint of the outer graph."""
-        self._subgraph_texts.clear()
-        self.set_time(time)
-
-    def _hold(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
-        """Put a message in the current state, and in the log if it is new."""
-        has_request = entries[0].kind == "request"
-        # A node may pass its subgraph's answer on as a message of its own.
-        is_passed_on = not has_request and entries[-1].text in self._subgraph_texts
-        if is_new and not is_passed_on:
-            if has_request:  # A reply was written from the messages that the state held before it.
-                held = [entry for _message, earlier in self._state.values() for entry in earlier]
-                entries[0].sent = self._state_summary + held
-            self.log.entries += entries
-        self._state[_message_id(message) or object()] = message, entries
-        self._ids |= {_message_id(message)} - {""}
-
-    def add_summary(self, values: dict[str, Any]) -> None:
-        """Note a summary that the graph keeps beside its messages. In the oldest state, it stands for lost ones."""
-        self._state_summary = [LogEntry("summary", label(values["summary"]))] if values.get("summary") else []
-        self.log.entries = self.log.entries or list(self._state_summary)
-
-    def set_time(self, time: float | None) -> None:
-        """Give a checkpoint's time to what it added. When that is whole turns, only the last user message gets it."""
-        added = [entry for entry in self.log.entries[self._timed_entries :] if entry.kind in SAID]
-        user_messages = [entry for entry in added if entry.kind == "user"]
-        for entry in user_messages[-1:] or added:
-            entry.time = entry.time or time
-        self._timed_entries = len(self.log.entries)
-
-
-def _message_entries(message: Any) -> list[LogEntry]:
-    """Read a stored message. A removal gives nothing, and a message that cannot be read is counted as damaged."""
-    if label(fields_of(message).get("type")).lower() == "remove":
-        return []
-    try:
-        return read_message({"role": "user", "content": message} if isinstance(message, str) else message)
-    except FAULTS:
-        return omitted("damaged")
-
-
-def _message_id(message: Any) -> str:
-    if not isinstance(message, dict):
-        return ""
-    return label((message.get("kwargs") or message.get("data") or message).get("id"))
-
-
-def _content_key(entries: list[LogEntry]) -> object:
-    """Return a key that is the same for two messages with the same content."""
-    return tuple(key_of(entry) for entry in entries if entry.kind in (*SAID, "system", "summary"))
 
 
 def _path_to(head: str, parents: dict[str, str]) -> list[str]:
@@ -225,7 +82,7 @@ def _read_thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
     parents = {id: _parent_id(states[id]) for id in roots}
     # Where a file leaves checkpoints out, the one before stands in for the missing parent.
     parents |= {id: before for before, id in pairwise(roots) if parents[id] not in states}
-    history = _History(thread if isinstance(thread, str) else "")
+    history = History(thread if isinstance(thread, str) else "")
     subgraphs = _subgraph_checkpoints(order, namespaces)
     times = {id: time_in(state) or time_in(mapping(state, "checkpoint")) for id, state in states.items()}
     for id in [*_path_to(roots[-1], parents), ""]:
@@ -295,7 +152,7 @@ class _StoredThread:
 
     def log(self) -> MessageLog:
         """Return everything that was said on the thread's newest branch. Raise InputError if it has no messages."""
-        history, subgraphs = _History(self._thread), _subgraph_checkpoints(sorted(self._namespaces), self._namespaces)
+        history, subgraphs = History(self._thread), _subgraph_checkpoints(sorted(self._namespaces), self._namespaces)
         for id in self._path:
             time, values = self._checkpoint(id)
             updates = self._updates(id, values)

@@ -212,6 +212,7 @@ def _numbered_as_lists(tree: Any) -> Any:
 
 
 def _read_request(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
+    """Read a span as one request to a model, with its usage."""
     model = label(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
     provider = label(first(attributes, "gen_ai.provider.name", "gen_ai.system", "llm.provider"))
     tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model, provider)
