@@ -1,13 +1,13 @@
 """Finds the facts that the agent told the user, who may well ask for them again."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from memory_core.finder.passages import Passages, fact_limit, in_chinese
 from memory_core.finder.questions import TOLD_KINDS, about_reply, gives_away, subjects
 from memory_core.finder.stated import by_topic, sentences_of
-from memory_core.finder.values import spellings, values_in
+from memory_core.finder.values import Value, spellings, values_in
 from memory_core.logs.script import Fact
 from memory_core.text.matching import mentions
 
@@ -18,22 +18,29 @@ _INDEXED_FROM_TURNS = 200
 
 
 class _TurnSearch:
-    """Finds the turns that contain a text. In a long conversation, it searches only those that have all its pieces."""
+    """Finds the turns that contain a value. In a long conversation, it looks only at those with its rarest piece.
 
-    def __init__(self, turn_texts: list[str]) -> None:
+    Args:
+        turn_texts: Each turn's text, casefolded.
+        values: The casefolded values that will be searched for. Only their pieces are indexed.
+    """
+
+    def __init__(self, turn_texts: list[str], values: Iterable[str]) -> None:
         self._texts = turn_texts
-        self._turns_by_piece: dict[str, list[int]] = defaultdict(list)
+        self._turns_by_piece: dict[str, list[int]] = {}
         if len(turn_texts) >= _INDEXED_FROM_TURNS:
+            self._turns_by_piece = {piece: [] for value in values for piece in _pieces(value)}
+        if self._turns_by_piece:
             for number, text in enumerate(turn_texts, 1):
-                for piece in _pieces(text):
+                for piece in self._turns_by_piece.keys() & _pieces(text):
                     self._turns_by_piece[piece].append(number)
 
-    def turns_containing(self, text: str) -> Iterator[int]:
-        """Yield the numbers of the turns that contain the casefolded text."""
+    def turns_containing(self, value: str) -> Iterator[int]:
+        """Yield the numbers of the turns that contain one of the casefolded values."""
         candidates: Sequence[int] = range(1, len(self._texts) + 1)
         if self._turns_by_piece:
-            candidates = min((self._turns_by_piece[piece] for piece in _pieces(text)), key=len, default=candidates)
-        return (number for number in candidates if text in self._texts[number - 1])
+            candidates = min((self._turns_by_piece[piece] for piece in _pieces(value)), key=len, default=candidates)
+        return (number for number in candidates if value in self._texts[number - 1])
 
 
 def _pieces(text: str) -> set[str]:
@@ -51,10 +58,16 @@ def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
         log: The conversation.
         besides: Facts that were already found, whose values are skipped.
     """
-    already_checked, search = log.already_checked(besides), _TurnSearch(log.turn_texts)
+    already_checked = log.already_checked(besides)
+    # Nothing has come after the last turn to push it out.
+    replies = [_values_in_reply(turn.assistant or "") for turn in log.script.turns[:-1]]
+    search = _TurnSearch(log.turn_texts, (value.text.casefold() for reply in replies for value, _sentence in reply))
     by_question: dict[str, Fact] = {}
-    for number in range(1, len(log.script.turns)):  # Nothing has come after the last turn to push it out.
-        for fact in _facts_in_reply(log, number, search):
+    for number, values in enumerate(replies, 1):
+        codes = {value.text for value, _sentence in values if value.kind == "code"}
+        if _offered_a_choice(codes, log, number, search):
+            continue
+        for fact in _facts_in_reply(log, number, values):
             value = fact.expect[0].casefold()
             is_new = fact.ask not in by_question and value not in already_checked
             if is_new and all(turn == number for turn in search.turns_containing(value)):
@@ -77,15 +90,18 @@ def _offered_a_choice(codes: set[str], log: Passages, number: int, search: _Turn
     return False
 
 
-def _facts_in_reply(log: Passages, number: int, search: _TurnSearch) -> Iterator[Fact]:
-    """Yield a fact for each value in a turn's reply that was news to the user, the surest kinds first."""
+def _values_in_reply(reply: str) -> list[tuple[Value, str]]:
+    """Return the values in a reply that may be worth asking for, each with its sentence, the surest kinds first."""
+    values = [(value, sentence) for sentence in sentences_of(reply) for value in values_in(sentence)]
+    told = [(value, sentence) for value, sentence in values if value.kind in TOLD_KINDS]
+    return sorted(told, key=lambda pair: TOLD_KINDS.index(pair[0].kind))
+
+
+def _facts_in_reply(log: Passages, number: int, values: list[tuple[Value, str]]) -> Iterator[Fact]:
+    """Yield a fact for each of the values in turn `number`'s reply that was news to the user."""
     turn = log.script.turns[number - 1]
     results = [call.result for step in turn.steps for call in step.calls]
-    sentences = sentences_of(turn.assistant or "")
-    values = [(value, sentence) for sentence in sentences for value in values_in(sentence) if value.kind in TOLD_KINDS]
-    if _offered_a_choice({value.text for value, _sentence in values if value.kind == "code"}, log, number, search):
-        return
-    for value, sentence in sorted(values, key=lambda pair: TOLD_KINDS.index(pair[0].kind)):
+    for value, sentence in values:
         expect = spellings(value)
         is_news = not mentions(turn.user, expect) and not mentions(log.always_sent, expect)
         # After a lookup, what matters is what the lookup gave. Without one, the reply is the only source.
