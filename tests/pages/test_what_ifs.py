@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from memory_core.lab.ui.controls.what_if_controls import typed_window
 from tests.support.sample_scripts import LOGS, PARCEL
 
 
@@ -67,3 +68,11 @@ def test_figures_only_stays_as_it_was_set_for_each_conversation(open_page):
 def test_no_two_boxes_in_sight_have_one_name(page):
     labels = [box.label for box in page.app.sidebar.number_input]
     assert len(labels) == len(set(labels))
+
+
+@pytest.mark.parametrize(
+    ("typed", "size"),
+    [("6000", 6000), ("128,000 tokens", 128_000), ("128 000", 128_000), ("8 k", None), ("1,5", None), (" ", None)],
+)
+def test_a_typed_window_is_read_whole_or_refused(typed, size):
+    assert typed_window(typed) == size

@@ -1,5 +1,7 @@
 """The three what-if controls of Compare: longer chats, a smaller window, and other models."""
 
+import re
+
 import streamlit as st
 
 from memory_core.lab.compare.projection import MOST_TIMES, longest_projection
@@ -68,15 +70,24 @@ def window_control(chosen: Chosen, label: str) -> None:
     as_listed = _("As listed: {size} tokens", size=f"{listed:,}") if listed else _("As listed: not known")
     titles = {listed: as_listed} | {size: _("{size} tokens", size=f"{size:,}") for size in sizes}
 
-    def changed(size: int | str | None) -> None:
-        typed = size.replace(",", "").split() if isinstance(size, str) else []
-        if typed and not (typed[0].isdecimal() and 1 <= int(typed[0]) <= MAX_TOKENS):
+    def changed(picked: int | str | None) -> None:
+        size = typed_window(picked) if isinstance(picked, str) else picked
+        if isinstance(picked, str) and size is None:
             show.flash(_("Type the window as a whole number of tokens, such as 6000."), "error")
         else:
-            link.write(**{chosen.key("window"): int(typed[0]) if typed else None if size == listed else size})
+            link.write(**{chosen.key("window"): None if size == listed else size})
 
     hint = _("The context window: the most that a model can read at once. Pick a size, or type one.")
     show.picker(label, "window", titles, window, changed, accept_new_options=True, help=hint)
+
+
+def typed_window(text: str) -> int | None:
+    """Read a size such as "6000", "128 000" or "128,000 tokens". Return None for anything else."""
+    match = re.fullmatch(
+        r"(\d{1,9}|\d{1,3}(?:[,，\s]\d{3}){1,2})\s*(?:个\s*)?(?:tokens?)?", text.strip(), re.IGNORECASE
+    )
+    size = int(re.sub(r"\D", "", match[1])) if match else 0
+    return size if 1 <= size <= MAX_TOKENS else None
 
 
 def _models_control() -> None:
