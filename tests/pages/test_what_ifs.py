@@ -76,3 +76,10 @@ def test_no_two_boxes_in_sight_have_one_name(page):
 )
 def test_a_typed_window_is_read_whole_or_refused(typed, size):
     assert typed_window(typed) == size
+
+
+def test_the_table_of_models_says_which_strategy_could_not_be_judged(page):
+    page.goto(strategies="summarize", models="claude-sonnet-4-6", tab="cost", **{"set.summarize": "max_turns=2"})
+    assert "Needs a real model to judge" in page.text
+    keep_all, summarize = table_row(page, "claude-sonnet-4-6")
+    assert keep_all.startswith("✓") and summarize.endswith(", not judged")

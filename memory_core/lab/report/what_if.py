@@ -188,6 +188,8 @@ def models_table(comparisons: Mapping[str, Comparison]) -> Table:
                 cost = _("{cost}, too long", cost=cost)
             elif standing.forgets(comparison.keep):
                 cost = _("{cost}, forgets", cost=cost)
+            elif standing.unmeasured:
+                cost = _("{cost}, not judged", cost=cost)
             row[standing.label] = cost
         table.append(row)
     return table
