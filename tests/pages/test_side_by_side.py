@@ -112,3 +112,10 @@ def test_an_agents_run_goes_request_by_request_and_is_asked_at_the_end_of_its_tu
 
 def test_a_question_stays_text_in_its_button():
     assert literal("What's $5 or ![x](http://a)?") == r"What's \$5 or \!\[x\](http\:" + "\u2060//a)?"
+
+
+def test_the_walkthroughs_columns_never_answer_different_questions(page):
+    page.goto(strategies="trim").say("Where is my order?").goto(step="4")
+    page.app.switch_page(page.path("walkthrough"))
+    answers = columns(page.run(), "ml-answer")
+    assert answers["Trim"].startswith("Where is my order?") and answers["Delete"] == ""

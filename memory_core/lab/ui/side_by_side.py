@@ -147,6 +147,8 @@ def _moving_part(view: View, interval: float | None) -> None:
     job = _asked()
     is_here = job and job.work.turn == view.turn and view.moment == view.end_of_turn
     answers = job.work.answers if job and is_here else {}
+    if any(standing.run in answers for standing in view.standings):  # No column may answer another question.
+        view = replace(view, first_answers={})
     show.html("columns", [_column(standing, view, answers.get(standing.run)) for standing in view.standings])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="suggestions"):
         if job and job.running and not view.model.offline:
