@@ -1,11 +1,9 @@
 """What the server needs before any page can be drawn: loading the libraries, cookies, and showing a failure."""
 
-import gc
 import html
 import importlib
 import logging
 import secrets
-import sys
 import threading
 import traceback
 from collections.abc import AsyncIterator
@@ -34,13 +32,8 @@ _loading = threading.Lock()  # Two threads importing the same packages can see t
 def _load() -> None:
     """Import the modules that bring in LangChain and the other slow libraries."""
     with _loading:
-        gc.disable()  # Libraries stay for good, so searching them for garbage is wasted, now and later.
-        try:
-            for name in _SLOW_MODULES:
-                importlib.import_module(name)
-            gc.freeze()
-        finally:
-            gc.enable()
+        for name in _SLOW_MODULES:
+            importlib.import_module(name)
         _loaded.set()
 
 
@@ -48,7 +41,6 @@ def _load() -> None:
 async def lifespan(app: object) -> AsyncIterator[None]:
     """Load the libraries in the background as the server starts, and stop all replays as it ends."""
     prefer_environment()
-    sys.setswitchinterval(0.0005)  # Else each piece sent to a browser waits 5 ms behind an import or a replay.
     threading.Thread(target=_load, daemon=True).start()
     yield
     if _loaded.is_set():
