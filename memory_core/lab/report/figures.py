@@ -17,10 +17,10 @@ GRID = "rgba(128,128,128,0.18)"
 HOVER_LABEL = {"bgcolor": "#22262e", "bordercolor": "#888", "font": {"color": "white", "size": 14}, "align": "left"}
 
 
-def blank() -> go.Figure:
+def blank(layout: dict[str, Any] | None = None) -> go.Figure:
     """Make an empty figure, safely even while the libraries are still loading."""
     import_module("pandas")  # Plotly uses it as it finds it, even half imported by another thread. This waits.
-    return go.Figure()
+    return go.Figure(layout=layout)
 
 
 def panel_grid(titles: Sequence[str], rows: int = 1) -> go.Figure:
@@ -44,7 +44,7 @@ def panel_grid(titles: Sequence[str], rows: int = 1) -> go.Figure:
             "yanchor": "bottom",
         }
         layout["annotations"].append({"text": f"<b>{literal(title)}</b>", "showarrow": False, **above})
-    return blank().update_layout(layout)
+    return blank(layout)
 
 
 def panel_axes(place: int) -> dict[str, str]:
@@ -64,28 +64,37 @@ def literal(text: str) -> str:
 
 
 def finish(figure: go.Figure, height: int, **layout: Any) -> go.Figure:
-    """Give a figure the shared style and this height in pixels, and then any `layout` of its own."""
-    figure.update_layout(
-        template="none",
-        height=height,
-        margin={"l": 8, "r": 8, "t": 30, "b": 8},
-        font={"size": 14},
-        paper_bgcolor="rgba(0,0,0,0)",
-        plot_bgcolor="rgba(0,0,0,0)",
-        legend={
-            "orientation": "h",
-            "x": 0,
-            "y": 0,
-            "yref": "container",
-            "yanchor": "bottom",
-            "font": {"size": 14},
-        },
-        dragmode=False,
-    )
+    """Give a figure the shared style and this height in pixels, and then any `layout` of its own, as nested dicts."""
+    style: dict[str, Any] = {
+        "template": "none",
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 30, "b": 8},
+        "font": {"size": 14},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "font": {"size": 14}},
+        "dragmode": False,
+    }
+    so_far = figure.layout.to_plotly_json()
     ticks = {"automargin": True, "fixedrange": True, "zeroline": False, "tickfont": {"size": 13}}
-    figure.update_xaxes(showgrid=False, title_standoff=4, **ticks)
-    figure.update_yaxes(gridcolor=GRID, **ticks)
-    return figure.update_layout(**layout)
+    for name in ["xaxis", "yaxis", *so_far]:
+        if name.startswith("xaxis"):
+            style[name] = {"showgrid": False, "title": {"standoff": 4}, **ticks}
+        elif name.startswith("yaxis"):
+            style[name] = {"gridcolor": GRID, **ticks}
+    figure.layout = _merged(_merged(so_far, style), layout)  # Several times as quick as `update_layout`.
+    return figure
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Lay changes over a layout, at every depth. A title may be given as its text alone."""
+    merged = dict(base)
+    for name, value in changes.items():
+        if name == "title" and isinstance(value, str):
+            value = {"text": value}
+        both_nested = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = _merged(merged[name], value) if both_nested else value
+    return merged
 
 
 def resent_figure(transcript: Transcript, requests: Sequence[Sent], by_request: bool, height: int) -> go.Figure:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,6 +12,8 @@ from memory_core.lab.measure.table import RequestRow, Row
 from memory_core.lab.report.figures import GREY, HOVER_LABEL, colour, finish, literal, panel_axes, panel_grid
 from memory_core.text.language import N_, _
 
+Trace = dict[str, Any]
+"""A Plotly trace as plain data, which is validated once, when it is added to its figure."""
 Unit = Literal["messages", "tokens"]
 UNITS: dict[Unit, str] = {"messages": N_("Messages"), "tokens": N_("Tokens")}
 MOST_MARKS, MOST_SEPARATE_BARS = 8, 60
@@ -47,26 +49,33 @@ def sizes_figure(panels: Sequence[Panel], height: int, units: Sequence[Unit] = t
     figure = panel_grid([panel.title for panel in panels], len(units))
     across = _("Request") if any(isinstance(panel.rows[0], RequestRow) for panel in panels) else _("Turn")
     last = max(len(panel.rows) for panel in panels)
-    traces = []
+    traces: list[Trace] = []
+    axes: dict[str, dict[str, Any]] = {}
     for row, unit in enumerate(units):
         for column, panel in enumerate(panels):
-            axes = panel_axes(row * len(panels) + column)
-            traces += [trace.update(axes) for trace in _traces(panel, panels, unit, across)]
-        first_axis = figure.layout[f"yaxis{row * len(panels) + 1}"]
-        first_axis.update(title={"text": _(UNITS[unit]), "standoff": 6}, rangemode="tozero", nticks=5, tickformat=",d")
+            place = row * len(panels) + column
+            traces += [trace | panel_axes(place) for trace in _traces(panel, panels, unit, across)]
+            axes[_axis_name("x", place)] = {"range": [0.5, last + 0.5], "nticks": 6, "dtick": 1 if last < 6 else None}
+        title = {"text": _(UNITS[unit]), "standoff": 6}
+        scale = {"rangemode": "tozero", "nticks": 5, "tickformat": ",d"}
+        axes[_axis_name("y", row * len(panels))] = {"title": title, **scale}
+    axes[_axis_name("x", (len(units) - 1) * len(panels))]["title"] = across
     named = set()
     for trace in traces:
-        trace.update(showlegend=trace.name not in named, legendgroup=trace.name)
-        named.add(trace.name)
+        trace.update(showlegend=trace["name"] not in named, legendgroup=trace["name"])
+        named.add(trace["name"])
     figure.add_traces(traces)
-    figure.update_xaxes(range=[0.5, last + 0.5], nticks=6, dtick=1 if last < 6 else None)
-    figure.layout[f"xaxis{(len(units) - 1) * len(panels) + 1}"].update(title=across)
     legend = {"itemclick": False, "itemdoubleclick": False, "traceorder": "normal"}
     bargap = 0.15 if last <= MOST_SEPARATE_BARS else 0
-    return finish(figure, height, hovermode="x", hoverlabel=HOVER_LABEL, bargap=bargap, legend=legend)
+    return finish(figure, height, hovermode="x", hoverlabel=HOVER_LABEL, bargap=bargap, legend=legend, **axes)
 
 
-def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> list[go.Bar | go.Scatter]:
+def _axis_name(direction: Literal["x", "y"], place: int) -> str:
+    """Name a panel's axis as the layout does, such as "xaxis" or "yaxis2"."""
+    return f"{direction}axis{place + 1 if place else ''}"
+
+
+def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> list[Trace]:
     """Draw one panel in one unit. Its bars take the hovers and the clicks."""
     places, sent, ink = np.arange(1, len(panel.rows) + 1), panel.sizes("sent", unit), colour(panel.strategy)
     reaching_as_far = [other for other in panels if len(other.rows) >= len(panel.rows)]
@@ -80,26 +89,27 @@ def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> l
         )
         for number, other in enumerate(reaching_as_far)
     ]
-    stored = go.Bar(
-        x=places,
-        y=panel.sizes("stored", unit),
-        name=_("Stored"),
-        marker={"color": GREY, "line": {"width": 0}},
-        customdata=np.array(values).T,
-        hovertemplate="<br>".join([f"{across} %{{x}} · {_(UNITS[unit])}", *hover_lines]) + "<extra></extra>",
-    )
-    quiet = {"hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
+    stored = {
+        "type": "bar",
+        "x": places,
+        "y": panel.sizes("stored", unit),
+        "name": _("Stored"),
+        "marker": {"color": GREY, "line": {"width": 0}},
+        "customdata": np.array(values).T,
+        "hovertemplate": "<br>".join([f"{across} %{{x}} · {_(UNITS[unit])}", *hover_lines]) + "<extra></extra>",
+    }
+    quiet = {"type": "scatter", "hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
     mode = "lines" if len(places) > 1 else "markers"
-    line = go.Scatter(x=places, y=sent, name=_("Sent"), mode=mode, line={"color": ink, "width": 3}, **quiet)
+    line = {"x": places, "y": sent, "name": _("Sent"), "mode": mode, "line": {"color": ink, "width": 3}, **quiet}
     marks = [
-        go.Scatter(
-            x=marked,
-            y=[sent[place - 1] for place in marked],
-            name=name,
-            mode="markers",
-            marker={"symbol": symbol, "size": 10, "color": ink},
+        {
+            "x": marked,
+            "y": [sent[place - 1] for place in marked],
+            "name": name,
+            "mode": "markers",
+            "marker": {"symbol": symbol, "size": 10, "color": ink},
             **quiet,
-        )
+        }
         for symbol, name, marked in _marks(panel)
     ]
     return [stored, line, *marks]

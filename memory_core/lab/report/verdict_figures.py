@@ -138,7 +138,7 @@ def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
         height,
         barmode="overlay",
         showlegend=False,
-        margin_t=8,
+        margin={"t": 8},
         xaxis={"title": across, "tickvals": list(range(len(chart.lengths))), "ticktext": chart.lengths},
         yaxis={
             "title": _("Turns that follow a break"),
