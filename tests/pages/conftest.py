@@ -1,19 +1,30 @@
 import html
 import re
 import threading
+from unittest.mock import patch
 
 import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from memory_core.lab.workspace import studies, workspace
+from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.uploads import Uploads
 from tests.support.programs import ROOT
+
+SCRIPT = "import app, streamlit\nif 'is_open' in streamlit.session_state: app.main()"
+FREE_RUNS = studies.RunCache(100_000)
 
 
 class Page:
     """One browser tab, without the browser."""
 
     def __init__(self, name, **link):
-        self.app = AppTest.from_string("import app; app.main()", default_timeout=120)
+        self.app = AppTest.from_string(SCRIPT, default_timeout=120)
+        # On its first run, an AppTest searches all installed packages for components, of which the app uses none.
+        with patch("importlib.metadata.distributions", list):
+            self.app.run()
+        self.app.session_state["is_open"] = True
         self.app.query_params.update(link)
         if name != "chat":  # AppTest can switch page only after a run, so the app does, before it draws Chat.
             self.app.session_state["link"] = link
@@ -95,5 +106,14 @@ class Page:
 def open_page(monkeypatch):
     monkeypatch.setattr("memory_core.lab.ui.chat.answering.HOLDS_THE_PAGE_SECONDS", 60)  # AppTest has no timers.
     monkeypatch.setattr("memory_core.lab.ui.waiting.HOLDS_THE_PAGE_SECONDS", 60)
+    # All the tests share their offline replays, as a server's visitors share those of the bundled scripts.
+    monkeypatch.setattr(workspace, "RunCache", lambda max_turns: FREE_RUNS)
+    monkeypatch.setattr(studies, "is_bundled", lambda script: True)
     Page.restart()
     return Page
+
+
+@pytest.fixture
+def uploaded(home):
+    """Puts a file into the data folder as an upload, and gives its name for the link's `script`."""
+    return lambda name, text: Uploads(home, OWN).read([(name, text.encode())])

@@ -29,9 +29,8 @@ def request_log(cached):
 
 
 @pytest.fixture
-def page(open_page):
-    uploaded = open_page("your_chats").upload("before.jsonl", request_log(cached=False))
-    return open_page("compare", **uploaded.link, **FEW)
+def page(open_page, uploaded):
+    return open_page("compare", script=uploaded("before.jsonl", request_log(cached=False)), **FEW)
 
 
 def verdict_and_cards(page):

@@ -4,24 +4,16 @@ from dataclasses import replace
 import pytest
 
 from memory_core.lab.workspace import workspace
-from memory_core.lab.workspace.studies import RunCache
 from memory_core.logs.source import bundled
 from tests.support.endpoint import Reply, is_summary
 from tests.support.sample_scripts import LOGS, PARCEL
 
 TIGHT = {f"set.{name}": "max_turns=2" for name in ("trim", "delete", "summarize")}
-BUNDLED_RUNS = RunCache(100_000)
-
-
-@pytest.fixture(autouse=True)
-def bundled_scripts_are_replayed_once(monkeypatch):
-    """As on a server that stays up."""
-    monkeypatch.setattr(workspace, "RunCache", lambda max_turns: BUNDLED_RUNS)
 
 
 @pytest.fixture
-def page(open_page):
-    return open_page("compare", script="tutor", **TIGHT).upload("parcel.yaml", PARCEL)
+def page(open_page, uploaded):
+    return open_page("compare", script=uploaded("parcel.yaml", PARCEL), **TIGHT)
 
 
 def test_every_tab_tells_the_same_story(page):
@@ -80,7 +72,7 @@ def test_a_real_model_waits_for_a_button_and_its_result_reopens_for_free(page, e
     assert "Saved as “Parcel, gpt-6-luna" in page.text
     assert page.widget("selectbox", "Conversation").options[-1].startswith("Saved: Parcel")
     open_page.restart()
-    later = open_page("compare", script="tutor")
+    later = open_page("compare", script=page.link["script"], tab="take")
     saved = later.widget("selectbox", "Conversation").options[-1]
     assert saved.startswith("Saved: Parcel, gpt-6-luna")
     later.goto(script=saved.replace("Saved: ", "saved:"))
@@ -118,12 +110,12 @@ def test_saving_never_overwrites(page):
     assert page.click("Delete for good").widget("selectbox", "Conversation").options[-1] == "Saved: Friday/../demo"
 
 
-def test_a_comparison_too_large_to_come_back_says_so_beside_its_download(page, open_page, monkeypatch):
+def test_a_comparison_too_large_to_come_back_says_so_beside_its_download(page, open_page, uploaded, monkeypatch):
     assert "can be saved or uploaded here" not in page.goto(tab="take").text
     monkeypatch.setattr(workspace, "OWN", replace(workspace.OWN, saved_bytes=1 << 20))
     open_page.restart()
     long = "turns:\n  - user: Hello.\n    assistant: " + "word " * 60_000
-    page = open_page("compare", script="tutor", tab="take").upload("long.yaml", long)
+    page = open_page("compare", script=uploaded("long.yaml", long), tab="take")
     assert "takes 2 MB, and at most 1 MB can be saved or uploaded here" in page.text
 
 

@@ -14,9 +14,9 @@ def test_pasted_text_is_previewed_and_edited(open_page):
     assert page.set("text_input", "Title", "订单").widget("selectbox", "Conversation").options[-1] == "订单"
 
 
-def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(open_page, endpoint):
-    uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
-    page = open_page("tune", **uploaded.link).after_jobs()
+def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(open_page, uploaded, endpoint):
+    name = uploaded("logs.jsonl", LOGS)
+    page = open_page("tune", script=name).after_jobs()
     assert "Keep all of the conversation" in page.text
     assert "2 conversations held out" in page.text
     assert "Cost a month" in page.goto(tune_tab="length").text
@@ -27,18 +27,18 @@ def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(op
 
 
 @pytest.mark.parametrize("script", [PARCEL, "Hello there."])
-def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, script):
-    uploaded = open_page("your_chats").upload("mine.txt" if "\n" not in script else "mine.yaml", script)
-    page = open_page("walkthrough", **uploaded.link)
+def test_the_walkthrough_runs_on_the_chosen_script_however_short(open_page, uploaded, script):
+    name = uploaded("mine.txt" if "\n" not in script else "mine.yaml", script)
+    page = open_page("walkthrough", script=name)
     assert ("My order 48213" if script == PARCEL else script) in page.text
     steps = {page.text, *(page.click("Next").text for _ in range(len(STEPS) - 1))}
     assert len(steps) == len(STEPS)
     assert ("Keep all of the conversation" if script == PARCEL else "nothing to check") in page.text
 
 
-def test_the_walkthrough_of_a_set_pictures_one_chat_and_decides_on_all(open_page):
-    uploaded = open_page("your_chats").upload("logs.jsonl", LOGS)
-    page = open_page("walkthrough", **uploaded.link, **{"set.trim": "max_turns=2"})
+def test_the_walkthrough_of_a_set_pictures_one_chat_and_decides_on_all(open_page, uploaded):
+    name = uploaded("logs.jsonl", LOGS)
+    page = open_page("walkthrough", script=name, **{"set.trim": "max_turns=2"})
     assert "The picture shows conversation 1." in page.text
     assert "What the customer sees: Trim forgets" in page.goto(step="4").text and "needed order A1001" in page.text
     assert page.goto(step="5").app.get("plotly_chart") and "0 of 3" in page.goto(step="6").text
@@ -48,15 +48,15 @@ def test_the_walkthrough_of_a_set_pictures_one_chat_and_decides_on_all(open_page
     ("link", "words"),
     [({"price": "unlisted"}, "The price is unknown"), ({"window": "5"}, "more than the model can read")],
 )
-def test_tune_says_why_when_it_cannot_recommend(open_page, link, words):
-    uploaded = open_page("your_chats").upload("parcel.yaml", PARCEL)
-    page = open_page("tune", **uploaded.link, **link)
+def test_tune_says_why_when_it_cannot_recommend(open_page, uploaded, link, words):
+    name = uploaded("parcel.yaml", PARCEL)
+    page = open_page("tune", script=name, **link)
     assert words in page.text and "Keep all" in page.goto(tune_tab="length").text
 
 
-def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(open_page):
-    uploaded = open_page("your_chats").upload("parcel.yaml", PARCEL)
-    saved = open_page("compare", **uploaded.link, tab="take", strategies="delete")
+def test_the_winner_opens_in_compare_as_it_was_tuned_whatever_was_chosen_before(open_page, uploaded):
+    name = uploaded("parcel.yaml", PARCEL)
+    saved = open_page("compare", script=name, tab="take", strategies="delete")
     saved.widget("text_input", "Keep it here").set_value("Old")
     page = open_page(
         "tune", script=saved.click("Save").link["script"], replies="live", cache="False", keep="50", volume="1000000"

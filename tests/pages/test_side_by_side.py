@@ -13,8 +13,8 @@ AUNT = "Who is the present for?"
 
 
 @pytest.fixture
-def page(open_page):
-    return open_page("compare", script="tutor", tab="turn", **TIGHT).upload("parcel.yaml", PARCEL)
+def page(open_page, uploaded):
+    return open_page("compare", script=uploaded("parcel.yaml", PARCEL), tab="turn", **TIGHT)
 
 
 def columns(page, inside=""):

@@ -57,9 +57,9 @@ def cost_of_today_on_tune(page, monkeypatch):
 
 @settings(max_examples=3, phases=[Phase.generate])
 @given(TERMS)
-def test_any_terms_give_the_same_figures_everywhere(open_page, monkeypatch, terms):
+def test_any_terms_give_the_same_figures_everywhere(open_page, uploaded, monkeypatch, terms):
     offered = downloads(monkeypatch)
-    page = open_page("compare", strategies="delete").upload("chat.yaml", CHAT).goto(tab="take", **terms)
+    page = open_page("compare", script=uploaded("chat.yaml", CHAT), strategies="delete", tab="take", **terms)
     figures, link = saving(page.text), dict(page.link)
     assert figures in html.unescape(offered["Download the report"]())
     today = re.search(r"(?:today|everything)\b.*? (\$[\d,.]+) a month(?!.*What you run today)", page.text)[1]
@@ -73,8 +73,8 @@ def test_any_terms_give_the_same_figures_everywhere(open_page, monkeypatch, term
     assert cost_of_today_on_tune(open_page("tune", **reopened), monkeypatch) == today
 
 
-def test_a_paid_result_keeps_its_links_terms_and_is_not_charged_again_after_a_restart(open_page, endpoint):
-    page = open_page("compare", strategies="trim").upload("parcel.yaml", PARCEL).use(endpoint)
+def test_a_paid_result_keeps_its_links_terms_and_is_not_charged_again_after_a_restart(open_page, uploaded, endpoint):
+    page = open_page("compare", script=uploaded("parcel.yaml", PARCEL), strategies="trim", tab="take").use(endpoint)
     upload = page.link["script"]
     page.click("Run with the real model").after_jobs().goto(price="claude-sonnet-4-6", volume="50000")
     figures, asked = saving(page.text), len(endpoint.requests)
@@ -86,7 +86,7 @@ def test_a_paid_result_keeps_its_links_terms_and_is_not_charged_again_after_a_re
     assert (again.link["paid"], len(endpoint.requests)) == (page.link["paid"], asked)
 
 
-def test_the_estimate_for_a_custom_model_goes_by_price_as(open_page, endpoint):
-    page = open_page("compare", strategies="trim").upload("parcel.yaml", PARCEL).use(endpoint)
+def test_the_estimate_for_a_custom_model_goes_by_price_as(open_page, uploaded, endpoint):
+    page = open_page("compare", script=uploaded("parcel.yaml", PARCEL), strategies="trim", tab="take").use(endpoint)
     assert "Its price is unknown" in page.set("text_input", "Model name", "my-own-model").text
     assert "That is about $" in page.goto(price="claude-sonnet-4-6").text

@@ -8,8 +8,8 @@ from tests.support.sample_scripts import LOGS, PARCEL
 
 
 @pytest.fixture
-def page(open_page):
-    return open_page("compare", script="tutor", **{"set.trim": "max_turns=2"}).upload("parcel.yaml", PARCEL)
+def page(open_page, uploaded):
+    return open_page("compare", script=uploaded("parcel.yaml", PARCEL), **{"set.trim": "max_turns=2"})
 
 
 def table_row(page, first_cell):
