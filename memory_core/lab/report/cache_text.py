@@ -23,6 +23,7 @@ _CAUSES: dict[MissCause, str] = {
 
 
 def _saved(comparison: Comparison, before: float, after: float) -> dict[str, str]:
+    """Write the saving from one cost to another, as the `cost` and `share` that sentences take."""
     gap = money.Gap(comparison, Figures(after, after, before, before))
     return {"cost": money.with_unit(comparison, gap.amount), "share": gap.share}
 
@@ -66,7 +67,7 @@ def cache_line(comparison: Comparison) -> str:
 def misses_table(comparison: Comparison, most: int = MISSES_LISTED) -> list[dict[str, str]]:
     """List the requests that missed the cache, the dearest first. Each cost is that one request's, and not scaled."""
     by_conversation = comparison.cache_report.misses if comparison.cache_report else {}
-    misses = [(number, miss) for number, found in by_conversation.items() for miss in found]
+    misses = [(number, miss) for number, its_misses in by_conversation.items() for miss in its_misses]
     misses.sort(key=lambda pair: (-(pair[1].cost_usd or 0), -pair[1].tokens))
     return [
         ({_("Conversation"): str(number)} if comparison.is_set else {})
@@ -90,6 +91,7 @@ def misses_title(comparison: Comparison, most: int = MISSES_LISTED) -> str:
 
 
 def _cause_words(miss: CacheMiss) -> str:
+    """Say why a request missed the cache. A break's length is rounded to seconds, minutes or hours."""
     seconds = miss.pause or 0
     step = 3600 if seconds >= 7200 else 60 if seconds >= 120 else 1
     return _(_CAUSES[miss.cause], length=length_words(round(seconds / step) * step))

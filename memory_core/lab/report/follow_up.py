@@ -30,6 +30,8 @@ _NOTHING_TO_CONFIRM: dict[Outcome, str] = {
 
 
 class _Earlier(Data):
+    """The part of `compare`'s JSON that holds its prediction."""
+
     prediction: Prediction
 
 
@@ -51,7 +53,7 @@ def prediction_of(comparison: Comparison) -> Prediction | None:
     for number, run in winner.finished.items():
         today = (baseline if baseline and baseline.costs else winner).runs[number].ledger
         before = turn_table(logged_ledger(run.worded.script) or today, pricing)
-        after, high = (turn_table(replace(one, uncached=False), pricing) for one in (run.ledger, run.ledger_high))
+        after, high = (turn_table(replace(ledger, uncached=False), pricing) for ledger in (run.ledger, run.ledger_high))
         conversations.append(predicted_turns(before, after, high))
     return Prediction(
         strategy=winner.strategy,
@@ -63,22 +65,23 @@ def prediction_of(comparison: Comparison) -> Prediction | None:
 
 
 def _model(comparison: Comparison) -> str:
+    """Name the model that the comparison's logs were billed for, or return "" if they do not say."""
     return logged_model(row[0].worded.script for row in comparison.results.values())
 
 
 def prediction_in(data: bytes) -> Prediction:
     """Read the prediction from the JSON of `compare`, or from a saved comparison."""
     try:
-        found = (
+        prediction = (
             prediction_of(load_comparison(data))
             if is_saved(data)
             else _Earlier.model_validate_json(data.decode("utf-8-sig")).prediction
         )
     except (ValidationError, UnicodeDecodeError):
-        found = None
-    if found is None:
+        prediction = None
+    if prediction is None:
         raise InputError(_("It holds no prediction. Give the JSON of a comparison that named a winner and its cost."))
-    return found
+    return prediction
 
 
 def check_of(comparison: Comparison) -> Checked | None:
@@ -89,36 +92,36 @@ def check_of(comparison: Comparison) -> Checked | None:
 
 def check_text(comparison: Comparison) -> CheckText | None:
     """Put the check of an earlier prediction into words."""
-    found, earlier = check_of(comparison), comparison.against
-    if found is None or earlier is None:
+    check, earlier = check_of(comparison), comparison.against
+    if check is None or earlier is None:
         return None
-    if found.came_true is None:
-        return CheckText(_("There is nothing to confirm."), _(_NOTHING_TO_CONFIRM[found.outcome]), "", "")
-    sums = {"before": found.before_usd, "predicted": found.predicted.usd, "billed": found.billed.usd}
+    if check.came_true is None:
+        return CheckText(_("There is nothing to confirm."), _(_NOTHING_TO_CONFIRM[check.outcome]), "", "")
+    sums = {"before": check.before_usd, "predicted": check.predicted.usd, "billed": check.billed.usd}
     figures = ngettext(
         "Over {n} chat of like length, {unit}: {before} before, {predicted} predicted ({strategy}), {billed} billed.",
         "Over {n} chats of like length, {unit}: {before} before, {predicted} predicted ({strategy}), {billed} billed.",
-        found.conversations,
+        check.conversations,
         strategy=label_of(earlier.strategy),
         unit=money.unit(comparison),
-        **{name: money.amount(comparison, usd / found.conversations) for name, usd in sums.items()},
+        **{name: money.amount(comparison, usd / check.conversations) for name, usd in sums.items()},
     )
-    if found.too_long:
+    if check.too_long:
         figures = paragraph(
-            figures, _("Chats longer than any earlier one are left out: {count}.", count=found.too_long)
+            figures, _("Chats longer than any earlier one are left out: {count}.", count=check.too_long)
         )
     terms = _("Priced as {model}, on the earlier comparison's terms.", model=price_names(earlier.pricing))
-    if not found.came_true:
+    if not check.came_true:
         return CheckText(
-            _("The prediction did not come true."), figures, _reason(found, earlier, _model(comparison)), terms
+            _("The prediction did not come true."), figures, _reason(check, earlier, _model(comparison)), terms
         )
-    saves = found.predicted.usd < (1 - NOISE) * found.before_usd
+    saves = check.predicted.usd < (1 - NOISE) * check.before_usd
     return CheckText(_("The saving came true.") if saves else _("The prediction came true."), figures, "", terms)
 
 
-def _reason(found: Checked, earlier: Prediction, model: str) -> str:
+def _reason(check: Checked, earlier: Prediction, model: str) -> str:
     """Name the likeliest reason for a bill above the prediction."""
-    billed, predicted = found.billed, found.predicted
+    billed, predicted = check.billed, check.predicted
     shares = {"billed": f"{billed.read_share:.0%}", "predicted": f"{predicted.read_share:.0%}"}
     if billed.read_share < FAR_LESS * predicted.read_share:
         return _(

@@ -14,6 +14,7 @@ from memory_core.text.language import N_, _, listed, ngettext, paragraph
 
 
 def names_of(standings: Iterable[Standing]) -> str:
+    """List the strategies' names. Of more than five, only the first three are named."""
     names = [standing.label for standing in standings]
     return (
         listed(names)
@@ -23,6 +24,7 @@ def names_of(standings: Iterable[Standing]) -> str:
 
 
 def score_words(standing: Standing) -> str:
+    """Write a strategy's score as a phrase, such as "9 of 10 facts kept"."""
     return " ".join(score(standing))
 
 
@@ -57,7 +59,11 @@ def basis(verdict: Verdict) -> str:
     comparison = verdict.comparison
     best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
     facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
-    found = sum(f.fact.origin == "found" and f.status != "unsaid" for run in best.finished.values() for f in run.facts)
+    found = sum(
+        result.fact.origin == "found" and result.status != "unsaid"
+        for run in best.finished.values()
+        for result in run.facts
+    )
     given = ngettext("{n} fact", "{n} facts", facts - found)
     given = ngettext("{n} fact that you gave", "{n} facts that you gave", facts - found) if found else given
     logged = ngettext("{n} fact found in the log", "{n} facts found in the log", found)
@@ -101,6 +107,7 @@ def basis(verdict: Verdict) -> str:
 
 
 def _answers(winner: Standing) -> str:
+    """Say how many questions a real model answered correctly under the winner, if it was asked any."""
     right, asked = winner.answers
     if is_local(winner.setup.model):  # Its cards set each score beside Keep all's.
         return ""
@@ -119,6 +126,7 @@ def prices_words(comparison: Comparison) -> str:
 
 
 def _untimed_words(comparison: Comparison) -> str:
+    """Say so if the costs assume no breaks only because the conversations record no times."""
     pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
     is_untimed = any(not (run.ledger.timed or run.ledger.log) and len(run.script.turns) > 1 for run in runs)
     is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
@@ -231,5 +239,5 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         yield _("These chats are so short that no strategy had to cut anything.")
     if verdict.has_unknown_facts:
         yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
-    if any(s.run.is_read and s.run.has_unbilled_summaries for s in verdict.finished):
+    if any(standing.run.is_read and standing.run.has_unbilled_summaries for standing in verdict.finished):
         yield _("The log does not hold what its summaries cost, so today's real bill is higher than shown.")

@@ -38,29 +38,29 @@ TURN_COLUMNS = (
 @speaking("en")
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
     """Return what `compare --format json` prints."""
-    sample, said = comparison.sample, say(comparison)
-    prediction, found = prediction_of(comparison), check_of(comparison)
+    sample, verdict_text = comparison.sample, say(comparison)
+    prediction, check = prediction_of(comparison), check_of(comparison)
     return {
         "format": 1,
         "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
-        "verdict": _verdict(comparison.verdict, said),
-        "export": said.export or None,
+        "verdict": _verdict(comparison.verdict, verdict_text),
+        "export": verdict_text.export or None,
         "strategies": summaries(comparison),
         "pricing": comparison.pricing.model_dump(mode="json"),
         "volume": comparison.volume,
         "sample": sample and {"conversations": len(sample.numbers), "of": sample.population},
-        "terms": said.terms,
+        "terms": verdict_text.terms,
         "billed": comparison.cache_report and _billed(comparison.cache_report),
-        "caveats": list(said.caveats),
+        "caveats": list(verdict_text.caveats),
         "prediction": prediction and prediction.model_dump(mode="json"),
-        "against": found
+        "against": check
         and {
-            "conversations": found.conversations,
-            "outcome": found.outcome,
-            "came_true": found.came_true,
-            "before_usd": found.before_usd,
-            "predicted_usd": found.predicted.usd,
-            "billed_usd": found.billed.usd,
+            "conversations": check.conversations,
+            "outcome": check.outcome,
+            "came_true": check.came_true,
+            "before_usd": check.before_usd,
+            "predicted_usd": check.predicted.usd,
+            "billed_usd": check.billed.usd,
         },
         "quotes_conversations": comparison.has_words,
     }
@@ -97,17 +97,21 @@ def as_json(data: dict[str, Any]) -> str:
 
 
 def _billed(report: CacheReport) -> dict[str, Any]:
+    """Describe what the log was billed, and what a better cache would have saved."""
     cost, cached, longer = report.cost, report.cost_with_caching, report.longer_lifetime
     return {
         "billed_usd": report.billed,
         "caching_saving_usd": None if cost is None or cached is None else cost - cached,
         "cache_miss_usd": report.miss_cost,
-        "cache_misses": [{"conversation": n, **asdict(miss)} for n, found in report.misses.items() for miss in found],
+        "cache_misses": [
+            {"conversation": number, **asdict(miss)} for number, misses in report.misses.items() for miss in misses
+        ],
         "longer_cache": longer and cost and {"seconds": longer[0], "saving_usd": cost - longer[1]},
     }
 
 
 def _run(number: int, standing: Standing) -> dict[str, Any]:
+    """Describe one strategy's run of one conversation, turn by turn and fact by fact."""
     run = standing.runs[number]
     log = run.ledger.log
     return {
@@ -126,17 +130,17 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
         "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
         "facts": [
             {
-                "ask": f.fact.ask,
-                "origin": f.fact.origin,
-                "quote": f.fact.quote or None,
-                "source": list(run.script.source_turns(f.fact)),
-                "used_at": f.fact.used_at and list(f.fact.used_at),
-                "status": f.status,
-                "answered": f.answered,
-                "lost_at": f.lost_at,
-                "by_turn": list(f.by_turn),
+                "ask": result.fact.ask,
+                "origin": result.fact.origin,
+                "quote": result.fact.quote or None,
+                "source": list(run.script.source_turns(result.fact)),
+                "used_at": result.fact.used_at and list(result.fact.used_at),
+                "status": result.status,
+                "answered": result.answered,
+                "lost_at": result.lost_at,
+                "by_turn": list(result.by_turn),
             }
-            for f in run.facts
+            for result in run.facts
         ],
         "needed_values": [
             {"turn": value.turn, "value": value.value, "missing": value.missing, "dropped_at": value.dropped_at}
@@ -148,6 +152,7 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
 
 
 def summaries(comparison: Comparison, standings: list[Standing] | None = None) -> list[dict[str, Any]]:
+    """Sum up these strategies, or all of the comparison's, over its conversations."""
     return [_summary(comparison, standing) for standing in (comparison.standings if standings is None else standings)]
 
 
@@ -210,8 +215,8 @@ def _named(standing: Standing | None) -> dict[str, Any]:
     }
 
 
-def _verdict(verdict: Verdict, said: VerdictText) -> dict[str, Any]:
-    return {**_named(verdict.winner), "text": said.text}
+def _verdict(verdict: Verdict, verdict_text: VerdictText) -> dict[str, Any]:
+    return {**_named(verdict.winner), "text": verdict_text.text}
 
 
 def comparison_csv(comparison: Comparison) -> str:
@@ -219,10 +224,10 @@ def comparison_csv(comparison: Comparison) -> str:
     rows = []
     for names, run in _runs(comparison):
         bill = run.priced(comparison.pricing)
-        steps = (list(own) for _turn, own in groupby(bill.request_rows, lambda row: row.turn))
-        for row, turn, own in zip(bill.rows, run.script.turns, steps, strict=False):
-            sizes = " ".join(str(step.sent_tokens) for step in own)
-            requests = {"first_request": own[0].request, "last_request": own[-1].request}
+        steps = (list(requests_of_turn) for _turn, requests_of_turn in groupby(bill.request_rows, lambda row: row.turn))
+        for row, turn, requests_of_turn in zip(bill.rows, run.script.turns, steps, strict=False):
+            sizes = " ".join(str(step.sent_tokens) for step in requests_of_turn)
+            requests = {"first_request": requests_of_turn[0].request, "last_request": requests_of_turn[-1].request}
             rows.append(names | asdict(row) | requests | {"user": turn.user, "sent_tokens_by_request": sizes})
     return _csv(TURN_COLUMNS, rows)
 

@@ -32,15 +32,18 @@ SPEAKER_WORDS: dict[Speaker, str] = {"user": N_("User"), "agent": N_("Agent"), "
 
 
 def with_facts(standings: Iterable[Standing]) -> list[Standing]:
+    """Keep the strategies whose first conversation has facts, and whose forgetting was measured."""
     return [standing for standing in standings if standing.run.facts and not standing.unmeasured]
 
 
 def idle_words(comparison: Comparison) -> str:
+    """Name the strategies that never had to shorten anything, or return "" if there are none."""
     names = [standing.label for standing in comparison.idle]
     return _("Never had to act here: {names}.", names=listed(names)) if names else ""
 
 
 def quoting_words(comparison: Comparison) -> str:
+    """Warn that an output quotes the conversations, unless it holds figures only."""
     return (
         _("This quotes the conversations. Figures only (--figures-only) leaves their words out.")
         if comparison.has_words
@@ -49,12 +52,14 @@ def quoting_words(comparison: Comparison) -> str:
 
 
 def fact_label(fact: Fact, length: int = 200) -> str:
+    """Label a fact with its question or, if the app found it, with the words that it was found in."""
     if fact.origin == "found" and fact.quote:
         return _("Found: {words}", words=shorten(fact.quote or fact.ask, length))
     return shorten(fact.ask, length)
 
 
 def conversation_label(number: int, script: Script) -> str:
+    """Label a conversation with its number, and with its thread's id if the log has one."""
     return f"{number} · {shorten(script.thread, 40)}" if script.thread else str(number)
 
 
@@ -73,21 +78,26 @@ def fate(run: Run, fact: FactResult) -> str:
         return _("? summarised when asked") if when_asked else _("? summarised at turn {turn}", turn=fact.lost_at)
     lost = _("✕ lost when asked") if when_asked else _("✕ lost at turn {turn}", turn=fact.lost_at)
     if run.goes_by_request and not when_asked:
-        kept = [n for n, status in enumerate(fact.by_request, 1) if status in (*KEPT, "unsaid")]
+        kept = [request for request, status in enumerate(fact.by_request, 1) if status in (*KEPT, "unsaid")]
         lost = _("✕ lost at request {request}, in turn {turn}", request=max(kept, default=0) + 1, turn=fact.lost_at)
     return listed([lost, _("outdated value left")]) if fact.status == "stale" else lost
 
 
 def answer_words(fact: FactResult) -> str:
+    """Say how a real model answered a fact's question, or return "" if none was asked."""
     if fact.answered is None:
         return ""
-    return _("Answered correctly") if fact.answered else _("Outdated answer") if fact.outdated else _("Wrong answer")
+    if fact.answered:
+        return _("Answered correctly")
+    return _("Outdated answer") if fact.outdated else _("Wrong answer")
 
 
 def history_words(transcript: Transcript, history: Parts, until: int | None = None) -> str:
-    """Such as "a summary and turns 1, 7–9"."""
+    """Say which turns a request's history holds, such as "a summary and turns 1, 7–9"."""
     numbers = [turn.number for turn in transcript.turns[:until] if holds(history, turn.said.start)]
-    runs = [[number for place, number in run] for gap, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    runs = [
+        [number for place, number in run] for gap, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    ]
     spans = listed(str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs)
     turns = ngettext("turn {spans}", "turns {spans}", len(numbers), spans=spans)
     turns = turns if 0 < len(runs) <= 8 else ngettext("{n} turn", "{n} turns", len(numbers))
@@ -98,6 +108,7 @@ def history_words(transcript: Transcript, history: Parts, until: int | None = No
 
 
 def value_sentence(value: NeededValue, strategy: str) -> str:
+    """Say which value a tool call needed after the strategy had dropped it."""
     return _(
         "At turn {turn} the agent needed {name} {value}, which {strategy} dropped at turn {dropped}.",
         turn=value.turn,
@@ -109,6 +120,7 @@ def value_sentence(value: NeededValue, strategy: str) -> str:
 
 
 def quote_sentence(quote: Quote, strategy: str) -> str:
+    """Say which line the agent copied from text that the strategy no longer sent."""
     return _(
         "At turn {turn} the agent copied “{line}”, which {strategy} no longer sent.",
         turn=quote.turn,
@@ -118,18 +130,24 @@ def quote_sentence(quote: Quote, strategy: str) -> str:
 
 
 def missing_values(comparison: Comparison) -> list[str]:
-    """And missing quotes."""
-    standings = [s for s in comparison.standings if comparison.has_words and not s.unmeasured]
-    values = [value_sentence(v, s.label) for s in standings for v in s.run.missing]
-    return values + [quote_sentence(q, s.label) for s in standings for q in s.run.quotes if q.missing]
+    """Describe each value and each copied line that a tool call needed, and that a strategy had dropped."""
+    standings = [standing for standing in comparison.standings if comparison.has_words and not standing.unmeasured]
+    values = [value_sentence(value, standing.label) for standing in standings for value in standing.run.missing]
+    return values + [
+        quote_sentence(quote, standing.label)
+        for standing in standings
+        for quote in standing.run.quotes
+        if quote.missing
+    ]
 
 
 def percents(hidden: Hidden, counts: Counter[Speaker]) -> dict[str, str]:
-    """Rounded up, so that something never reads as nothing."""
+    """Write each speaker's share of these sentences, rounded up so that a little never reads as none."""
     return {speaker: f"{ceil(100 * share - 1e-9)}%" for speaker, share in hidden.shares(counts).items()}
 
 
 def hides(standing: Standing) -> str:
+    """Say how much of each speaker's text a strategy has hidden or shelved by the end."""
     hidden = standing.hidden
     gone = _(
         "By the end, {strategy} hides {user} of the user's sentences, {agent} of the agent's "
@@ -147,13 +165,14 @@ def hides(standing: Standing) -> str:
 
 
 def sentence_words(sentence: Sentence) -> str:
+    """Quote a hidden sentence, with its speaker and turn."""
     who = _("{speaker}, turn {turn}", speaker=_(SPEAKER_WORDS[sentence.speaker]), turn=sentence.turn)
     return labelled(who, f"“{shorten(sentence.text, 110)}”")
 
 
 def example(standing: Standing) -> str:
     """Give one real loss from the conversation that loses most, or else the number of failed checks."""
-    number = max(standing.checks, key=lambda n: standing.checks[n].losses, default=0)
+    number = max(standing.checks, key=lambda conversation: standing.checks[conversation].losses, default=0)
     if not number or not standing.checks[number].losses or standing.unmeasured:
         return ""
     run, name = standing.runs[number], standing.label
@@ -188,22 +207,23 @@ def _readable_losses(run: Run, name: str) -> Iterator[str]:
 
 
 def examples(standings: Iterable[Standing]) -> list[str]:
-    """One for each that lost anything, with how many more there are."""
-    found = []
+    """Give one loss for each strategy that lost anything, and say how many more it has."""
+    sentences = []
     for standing in standings:
         if loss := example(standing):
-            more = sum(checks.losses for checks in standing.checks.values())
+            failed = sum(checks.losses for checks in standing.checks.values())
             others = (
-                ngettext("It fails {n} more check.", "It fails {n} more checks.", more - 1)
+                ngettext("It fails {n} more check.", "It fails {n} more checks.", failed - 1)
                 if len(standing.runs) == 1
-                else ngettext("Over the set it fails {n} more.", "Over the set it fails {n} more.", more - 1)
+                else ngettext("Over the set it fails {n} more.", "Over the set it fails {n} more.", failed - 1)
             )
             has_example = loss != _failed_checks(standing)
-            found.append(paragraph(loss, others if more > 1 and has_example else ""))
-    return found
+            sentences.append(paragraph(loss, others if failed > 1 and has_example else ""))
+    return sentences
 
 
 def failures(comparison: Comparison) -> list[str]:
+    """Say why each failed run failed."""
     return [
         _("{strategy} failed on conversation {number}: {error}", strategy=standing.label, number=number, error=error)
         if comparison.is_set

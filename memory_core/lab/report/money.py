@@ -17,16 +17,18 @@ def scale(comparison: Comparison) -> int:
 
 
 def unit(comparison: Comparison) -> str:
+    """Say what the amounts are for: a month, or 1,000 chats when no volume is given."""
     return _("a month") if comparison.volume else _("per 1,000 chats")
 
 
 def heading(comparison: Comparison) -> str:
+    """Head a column or an axis of amounts."""
     return _("Cost a month") if comparison.volume else _("Per 1,000 chats")
 
 
 def _rounded(comparison: Comparison, cost: float) -> Decimal:
     """Scale a cost and round it. All of a comparison's amounts have the same decimals, so that they subtract."""
-    amounts = sorted(one.cost * scale(comparison) for one in comparison.standings if one.cost) or [1.0]
+    amounts = sorted(standing.cost * scale(comparison) for standing in comparison.standings if standing.cost) or [1.0]
     least = amounts[0]
     hides_a_gap = any(round(low) == round(high) and low < (1 - NOISE) * high for low, high in combinations(amounts, 2))
     is_large = comparison.volume and least >= WHOLE_DOLLARS_FROM and not hides_a_gap
@@ -47,6 +49,7 @@ def amount(comparison: Comparison, cost: float | None, most: float | None = None
 
 
 def with_unit(comparison: Comparison, words: str) -> str:
+    """Add "a month" or "per 1,000 chats" to an amount that is already in words."""
     return _("{amount} a month", amount=words) if comparison.volume else _("{amount} per 1,000 chats", amount=words)
 
 
@@ -80,16 +83,16 @@ class Gap:
 
     @property
     def amount(self) -> str:
-        """Its size without a sign, such as "$4 to $14"."""
+        """Write the gap's size without a sign, such as "$4 to $14"."""
         return _range(*sorted([abs(self.low), abs(self.high)]))
 
     @property
     def ends(self) -> dict[str, str]:
-        """The most that it may save and the most that it may add, for one that goes either way."""
+        """Write the most that a switch may save and the most that it may add, for a gap that goes either way."""
         return {"saved": f"${self.high:,f}", "added": f"${-self.low:,f}"}
 
     @property
     def share(self) -> str:
-        """Its size as a share of the baseline, such as "10% to 24%"."""
+        """Write the gap as a share of the baseline, such as "10% to 24%"."""
         low, high = ("<1%" if 0 < share < 0.005 else f"{share:.0%}" for share in self._shares)
         return low if low == high else _("{low} to {high}", low=low, high=high)

@@ -13,11 +13,13 @@ from memory_core.text.language import _, listed, paragraph
 
 
 def settings_words(standing: Standing) -> str:
+    """Describe a strategy's settings, with its prompt only if that was changed."""
     shown = {key: value for key, value in standing.setup.all_settings.items() if not key.endswith("prompt")}
     return describe_settings(shown | standing.settings, standing.strategy) or _("no settings")
 
 
 def model_words(comparison: Comparison) -> str:
+    """Say who wrote the comparison's replies, summaries and answers."""
     setup = comparison.standings[0].setup
     values = {"model": describe_model(setup.model), "summariser": describe_model(setup.summariser)}
     replies = (
@@ -36,6 +38,7 @@ def model_words(comparison: Comparison) -> str:
 
 
 def price_name(price: Price) -> str:
+    """Name the model of a price, or say that it was typed in."""
     return _(TYPED) if price.model == TYPED else price.model
 
 
@@ -45,22 +48,26 @@ def price_names(pricing: Pricing) -> str:
 
 
 def _rate(dollars: float) -> str:
+    """Write a price in dollars and cents, or with more decimals if it has them."""
     return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
 
 
 def _price_words(price: Price) -> str:
+    """State a model's prices, and where they come from."""
     if not price.tiers:
         return _("No price is known for {model}.", model=price.model)
     rates = {name: _rate(getattr(price.tiers[0], name)) for name in ("input", "output", "cache_read", "cache_write")}
-    listed = _(
+    sentence = _(
         "Per million tokens, {model} ({source}) costs {input} for input, {output} for output, {cache_read} for a "
         "cache read and {cache_write} for a cache write.",
         model=price_name(price),
         source=_(price.source),
         **rates,
     )
-    higher = (_("Requests above {size} tokens pay its higher rates.", size=f"{t.above:,}") for t in price.tiers[1:2])
-    return paragraph(listed, *higher)
+    higher = (
+        _("Requests above {size} tokens pay its higher rates.", size=f"{tier.above:,}") for tier in price.tiers[1:2]
+    )
+    return paragraph(sentence, *higher)
 
 
 def counts_words(comparison: Comparison) -> str:
@@ -123,33 +130,34 @@ def assumptions(comparison: Comparison) -> list[str]:
 def insights(comparison: Comparison) -> str:
     """Say why sending less can cost more here, and whether caching decides the winner."""
     caching = comparison.pricing.caching
-    now, then = comparison.verdict.winner, comparison.repriced(caching=not caching).verdict.winner
-    other = ""
-    if now and then and (now.strategy, now.settings) != (then.strategy, then.settings):
-        other = _("Without caching, {strategy} would win.", strategy=then.label)
-        other = other if caching else _("With caching, {strategy} would win.", strategy=then.label)
-    return paragraph(why_less_costs_more(comparison), other)
+    winner, other_winner = comparison.verdict.winner, comparison.repriced(caching=not caching).verdict.winner
+    sentence = ""
+    if winner and other_winner and (winner.strategy, winner.settings) != (other_winner.strategy, other_winner.settings):
+        sentence = _("Without caching, {strategy} would win.", strategy=other_winner.label)
+        sentence = sentence if caching else _("With caching, {strategy} would win.", strategy=other_winner.label)
+    return paragraph(why_less_costs_more(comparison), sentence)
 
 
 def why_less_costs_more(comparison: Comparison) -> str:
     """Explain the first strategy that sends less than Keep all and still costs more. Empty if there is none."""
-    whole = comparison.keep_all
+    keep_all = comparison.keep_all
     replayed = [standing for standing in comparison.standings if not standing.run.is_read]
-    return next(filter(None, (_why_dearer(standing, whole) for standing in replayed)), "") if whole else ""
+    return next(filter(None, (_why_dearer(standing, keep_all) for standing in replayed)), "") if keep_all else ""
 
 
-def _why_dearer(standing: Standing, whole: Standing) -> str:
-    if standing.cost is None or whole.cost is None or standing.cost <= whole.cost * (1 + NOISE):
+def _why_dearer(standing: Standing, keep_all: Standing) -> str:
+    """Say why a strategy sends less than Keep all and costs more, or return "" if it does not."""
+    if standing.cost is None or keep_all.cost is None or standing.cost <= keep_all.cost * (1 + NOISE):
         return ""
-    if standing.spending.input_tokens >= whole.spending.input_tokens:
+    if standing.spending.input_tokens >= keep_all.spending.input_tokens:
         return ""
-    extra, summaries = standing.cost - whole.cost, standing.spending.summariser_cost
+    extra, summaries = standing.cost - keep_all.cost, standing.spending.summariser_cost
     if summaries >= extra:
         return _(
             "{strategy} sends less yet costs more, because writing its summaries is billed too.",
             strategy=standing.label,
         )
-    if standing.spending.cached_share < whole.spending.cached_share:
+    if standing.spending.cached_share < keep_all.spending.cached_share:
         return _(
             "{strategy} sends less yet costs more: providers discount text that they have just seen, and each cut "
             "loses that discount.",

@@ -18,6 +18,12 @@ Table = list[dict[str, str]]
 
 
 def summary_table(comparison: Comparison, standings: list[Standing] | None = None) -> Table:
+    """Set out each strategy's score, cost and whether it qualifies. Columns that are empty are left out.
+
+    Args:
+        comparison: The comparison.
+        standings: The rows, if not all of its strategies.
+    """
     rows = []
     for standing in comparison.standings if standings is None else standings:
         right, asked = standing.answers
@@ -55,6 +61,7 @@ def cost_words(comparison: Comparison, standing: Standing) -> str:
 
 
 def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[str, str]:
+    """Return the cell that says how much more or less a strategy costs than the baseline, under its heading."""
     baseline, figures = comparison.baseline, comparison.figures(standing)
     if baseline is None or baseline.cost is None:
         return {}
@@ -70,21 +77,24 @@ def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[st
 
 
 def facts_table(comparison: Comparison) -> Table:
+    """Set out what became of each fact under each strategy, for one conversation."""
     runs = {standing.label: standing.run for standing in losses.with_facts(comparison.standings)}
     return [
         {_("Fact"): losses.fact_label(fact)}
         | {
-            label: listed(filter(None, [losses.fate(run, run.facts[n]), losses.answer_words(run.facts[n]).lower()]))
+            label: listed(
+                filter(None, [losses.fate(run, run.facts[index]), losses.answer_words(run.facts[index]).lower()])
+            )
             for label, run in runs.items()
         }
-        for n, fact in enumerate(comparison.standings[0].run.script.facts if runs else ())
+        for index, fact in enumerate(comparison.standings[0].run.script.facts if runs else ())
     ]
 
 
 def cost_table(comparison: Comparison) -> Table:
     """Break down each strategy's cost, for one conversation."""
     table = []
-    whole = comparison.keep_all
+    keep_all = comparison.keep_all
     for standing in (standing for standing in comparison.standings if not standing.failed):
         bill, rows = standing.bill, standing.bill.rows
         line = {
@@ -97,12 +107,14 @@ def cost_table(comparison: Comparison) -> Table:
         if reported := [row for row in rows if row.reported_cached_tokens is not None]:
             hits = sum(row.reported_cached_tokens or 0 for row in reported)
             line[_("Cache hits reported")] = f"{hits / max(sum(row.input_tokens for row in reported), 1):.0%}"
-        line[_("Summariser's tokens")] = f"{sum(r.summary_input_tokens + r.summary_output_tokens for r in rows):,}"
+        line[_("Summariser's tokens")] = (
+            f"{sum(row.summary_input_tokens + row.summary_output_tokens for row in rows):,}"
+        )
         line[_("Largest request")] = f"{bill.largest_prompt:,}"
-        if whole and whole.cost is not None:
-            after = bill.cheaper_after(whole.bill)
+        if keep_all and keep_all.cost is not None:
+            after = bill.cheaper_after(keep_all.bill)
             cheaper = _("no") if after is None else _("after turn {turn}", turn=after) if after else _("from turn 1")
-            line[_("Cheaper than Keep all")] = "" if standing is whole or bill.cost is None else cheaper
+            line[_("Cheaper than Keep all")] = "" if standing is keep_all or bill.cost is None else cheaper
         if seconds := [row.seconds for row in rows if row.seconds is not None]:
             line[_("Typical wait")] = _("{seconds} s", seconds=f"{median(seconds):.1f}")
         table.append(line)
@@ -110,13 +122,11 @@ def cost_table(comparison: Comparison) -> Table:
 
 
 def set_table(comparison: Comparison) -> Table:
+    """Set out each strategy's losses, costs and largest requests over a set of conversations."""
     rows = []
     for standing in comparison.standings:
-        share, cost, sizes = (
-            standing.score_interval,
-            standing.cost_interval,
-            [standing.prompt_at(s) for s in (0.5, 0.95)],
-        )
+        share, cost = standing.score_interval, standing.cost_interval
+        sizes = [standing.prompt_at(0.5), standing.prompt_at(0.95)]
         lost = _("nothing to check")
         if standing.unmeasured:
             lost = _("not measured")
@@ -133,7 +143,7 @@ def set_table(comparison: Comparison) -> Table:
                 **_against_the_baseline(comparison, standing),
                 _("Likely cost of chats to come"): to_come,
                 _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
-                    f"{n:,}" for n in sizes if n is not None
+                    f"{size:,}" for size in sizes if size is not None
                 ),
             }
         )
@@ -145,16 +155,18 @@ def _likely(value: str, low: str, high: str) -> str:
 
 
 def worst_table(comparison: Comparison, most: int = 10) -> Table:
+    """List the conversations that lose most, with what each strategy loses in them."""
     scripts = {number: comparison.results[number][0].script for number in comparison.worst()[:most]}
     return [
-        {_("Conversation"): losses.conversation_label(n, script)}
+        {_("Conversation"): losses.conversation_label(number, script)}
         | ({_("Opens with"): shorten(script.turns[0].user, 70)} if comparison.has_words else {})
-        | {s.label: lost_words(s, n) for s in comparison.standings}
-        for n, script in scripts.items()
+        | {standing.label: lost_words(standing, number) for standing in comparison.standings}
+        for number, script in scripts.items()
     ]
 
 
 def lost_words(standing: Standing, number: int) -> str:
+    """Say how many checks a strategy fails in one conversation."""
     run = standing.runs[number]
     if standing.unmeasured:
         return _("not measured")
@@ -162,6 +174,7 @@ def lost_words(standing: Standing, number: int) -> str:
 
 
 def turns_table(comparison: Comparison) -> Table:
+    """Set out the tokens stored, the tokens sent and the cost of each turn under each strategy."""
     rows: dict[int, dict[str, str]] = {}
     for standing in comparison.standings:
         for row in standing.bill.rows:
@@ -172,6 +185,8 @@ def turns_table(comparison: Comparison) -> Table:
 
 @dataclass(frozen=True)
 class Card:
+    """What a strategy's card shows under its name."""
+
     subtitle: str
     figures: list[tuple[str, str]]
     """Each is a value and the words after it."""
@@ -225,6 +240,7 @@ def _answers(comparison: Comparison, standing: Standing) -> list[tuple[str, str]
 
 
 def _why_unmeasured(standing: Standing) -> str:
+    """Say, for a card, why what a strategy forgets is not known."""
     if not standing.weak_model:
         return _("What it forgets is not measured")
     return _("Needs a real model to judge") if standing.weak_model == OFFLINE else _("Needs a larger model to judge")
@@ -233,10 +249,9 @@ def _why_unmeasured(standing: Standing) -> str:
 def _card_score(comparison: Comparison, standing: Standing) -> tuple[str, str]:
     """Return the score for a card, with how many facts had to be looked up."""
     value, words = score(standing)
-    looked_up = standing.facts_looked_up
-    return value, _(
-        "{words}, {n} by looking up", words=words, n=looked_up
-    ) if looked_up and not comparison.is_set else words
+    if standing.facts_looked_up and not comparison.is_set:
+        words = _("{words}, {n} by looking up", words=words, n=standing.facts_looked_up)
+    return value, words
 
 
 def _out_of(count: int, whole: int) -> str:
@@ -276,6 +291,7 @@ def _failures(comparison: Comparison, standing: Standing) -> Iterator[str]:
 
 
 def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iterator[str]:
+    """Name each reason why a strategy does not qualify. With `counted`, say how much it lost."""
     yield from _failures(comparison, standing)
     missing = 0 if comparison.is_set else standing.missing_values
     scores_low = comparison.is_set or standing.score < comparison.keep - 1e-9
@@ -291,6 +307,7 @@ def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iter
 
 
 def _doubts(comparison: Comparison, standing: Standing) -> Iterator[str]:
+    """Say why a strategy that failed no check still cannot win, if that is so."""
     if standing.untested:
         yield _("Nothing tested what it left out")
     elif standing.unproven(comparison.keep):

@@ -22,6 +22,7 @@ MISSING_VALUES_LISTED = 12
 
 
 def _render(*blocks: str | Table) -> str:
+    """Write paragraphs and tables as plain text, and skip the empty ones."""
     out = io.StringIO()
     console = Console(
         file=out, width=160, markup=False, emoji=False, highlight=False, color_system=None, force_jupyter=False
@@ -31,7 +32,7 @@ def _render(*blocks: str | Table) -> str:
             console.print(printable(block), end="\n\n", soft_wrap=True)
             continue
         columns = list(dict.fromkeys(name for row in block for name in row))
-        # Folded, because an ellipsis would turn one number into another.
+        # Long cells wrap, because an ellipsis would turn one number into another.
         headers = (Column(printable(name), overflow="fold") for name in columns)
         table = RichTable(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for row in block:
@@ -41,23 +42,40 @@ def _render(*blocks: str | Table) -> str:
     return "\n".join(line.rstrip() for line in out.getvalue().rstrip().splitlines()) + "\n"
 
 
-def _opening(said: VerdictText) -> str:
-    return "\n".join(filter(None, [*said.first, said.advice, said.saving, said.risk, *said.caveats, said.terms]))
+def _opening(verdict_text: VerdictText) -> str:
+    """Write the verdict's own lines, with its caveats and terms."""
+    return "\n".join(
+        filter(
+            None,
+            [
+                *verdict_text.first,
+                verdict_text.advice,
+                verdict_text.saving,
+                verdict_text.risk,
+                *verdict_text.caveats,
+                verdict_text.terms,
+            ],
+        )
+    )
 
 
-def _how_sure(said: VerdictText) -> str:
-    lines = [*(f"- {words}" for words in said.how_sure), *(f"    {one}" for one in said.hidden)]
+def _how_sure(verdict_text: VerdictText) -> str:
+    """Write "How sure is this?" as a list."""
+    lines = [
+        *(f"- {words}" for words in verdict_text.how_sure),
+        *(f"    {sentence}" for sentence in verdict_text.hidden),
+    ]
     return "\n".join([_("How sure is this?"), *lines]) if lines else ""
 
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
     """Write a comparison on one screen, or in full. The check of an earlier prediction stands alone."""
-    said = say(comparison)
+    verdict_text = say(comparison)
     if comparison.against:
-        return _render(_opening(said))
+        return _render(_opening(verdict_text))
     more_words = "" if in_full else paragraph(_("--turns adds the details."), losses.quoting_words(comparison))
-    closing = "\n".join(filter(None, [_how_sure(said), said.code, more_words]))
-    short: list[str | Table] = [_opening(said), tables.summary_table(comparison), closing]
+    closing = "\n".join(filter(None, [_how_sure(verdict_text), verdict_text.code, more_words]))
+    short: list[str | Table] = [_opening(verdict_text), tables.summary_table(comparison), closing]
     if not in_full:
         return _render(*short)
     short += [cache_text.misses_title(comparison), cache_text.misses_table(comparison)]
@@ -80,8 +98,9 @@ def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
 
 
 def tuning_text(tuning: Tuning) -> str:
-    said = say_tuning(tuning)
-    blocks: list[str | Table] = [_opening(said), _how_sure(said)]
+    """Write Tune's verdict, the best settings, the checks on them, and the map."""
+    verdict_text = say_tuning(tuning)
+    blocks: list[str | Table] = [_opening(verdict_text), _how_sure(verdict_text)]
     if swept := tuning.comparison:
         held_out, tried = tuning.held_out, len(tuning.points)
         sections = {
@@ -94,11 +113,12 @@ def tuning_text(tuning: Tuning) -> str:
         }
         for title, table in sections.items():
             blocks += [title, table] if table else []
-        blocks += [said.code, losses.quoting_words(swept)]
+        blocks += [verdict_text.code, losses.quoting_words(swept)]
     return _render(*blocks)
 
 
 def _map_table(tuning: Tuning) -> Table:
+    """Set out the map as a table: the winner for each length and each share of turns after a break."""
     chart = tuning.map
     if chart is None or tuning.winner is None or chart.longest == 1:
         return []

@@ -12,6 +12,7 @@ from memory_core.logs.script import Script, as_ran
 from memory_core.text.language import _, listed, ngettext
 
 FAR_OFF = 0.15
+"""Estimated sizes that miss the log's totals by more than this share get a caveat."""
 
 
 def _scripts(comparison: Comparison) -> list[Script]:
@@ -47,6 +48,7 @@ def _terms(comparison: Comparison) -> Iterator[str]:
 
 
 def _breaks(comparison: Comparison) -> str:
+    """Say how often the costs assume that people take a break."""
     pricing, share = comparison.pricing, f"{comparison.pricing.pauses * 100:g}%"
     is_timed = not pricing.ignore_times and any(row[0].ledger.timed for row in comparison.results.values())
     if is_timed and pricing.pauses:
@@ -77,10 +79,10 @@ def caveats_of(comparison: Comparison) -> tuple[str, ...]:
 
 def _share_of_totals(comparison: Comparison) -> float | None:
     """Return Keep all's input as a share of the billed input, over the conversations that have only totals."""
-    whole, ours, billed = comparison.keep_all, 0, 0
-    for number, run in whole.finished.items() if whole and whole.setup.replies == "recorded" else ():
+    keep_all, estimated, billed = comparison.keep_all, 0, 0
+    for number, run in keep_all.finished.items() if keep_all and keep_all.setup.replies == "recorded" else ():
         script = run.worded.script
-        if whole and script.billed and not as_ran(script):
-            ours += sum(request.input_tokens for request in whole.bills[number].requests)
+        if keep_all and script.billed and not as_ran(script):
+            estimated += sum(request.input_tokens for request in keep_all.bills[number].requests)
             billed += script.billed.input_tokens
-    return ours / billed if billed else None
+    return estimated / billed if billed else None

@@ -31,7 +31,7 @@ _STATUS_FILL: dict[Status, tuple[str, str]] = {
 
 
 def _statuses(run: Run, fact: FactResult) -> list[Status]:
-    """Up to where it is checked: the request that reused it, or its question after the last turn."""
+    """List a fact's status at each turn or request until it is checked, when it is reused or asked for."""
     if run.goes_by_request:
         before = list(fact.by_request)
     else:
@@ -40,11 +40,11 @@ def _statuses(run: Run, fact: FactResult) -> list[Status]:
 
 
 def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figure:
-    """Facts down, and turns or requests across."""
+    """Draw a panel for each strategy, with the facts down it and their status at each turn across it."""
     figure = panel_grid([standing.label for standing in standings])
     first = standings[0].run
     across = _("Request") if first.goes_by_request else _("Turn")
-    end = 1 + max(len(s.rows) if first.goes_by_request else len(first.script.turns) for s in standings)
+    end = 1 + max(len(standing.rows) if first.goes_by_request else len(first.script.turns) for standing in standings)
     in_legend: set[Status] = set()
     for place, standing in enumerate(standings):
         run = standing.run
@@ -55,14 +55,17 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
                 length = len(list(same))
                 spans.get(status, []).append((row, start, length))
                 start += length
-        for status, found in spans.items():
+        for status, stretches in spans.items():
             fill, pattern = _STATUS_FILL[status]
-            if found:
+            if stretches:
                 bar = go.Bar(
-                    y=[row for row, start, length in found],
-                    base=[start - 0.5 for row, start, length in found],
-                    x=[length for row, start, length in found],
-                    hovertext=[f"{_(STATUS_WORDS[status])}<br>{across} {a}–{min(a + n, end) - 1}" for r, a, n in found],
+                    y=[row for row, start, length in stretches],
+                    base=[start - 0.5 for row, start, length in stretches],
+                    x=[length for row, start, length in stretches],
+                    hovertext=[
+                        f"{_(STATUS_WORDS[status])}<br>{across} {first_place}–{min(first_place + count, end) - 1}"
+                        for _row, first_place, count in stretches
+                    ],
                     hoverinfo="text",
                     orientation="h",
                     width=0.8,
@@ -98,12 +101,16 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
 
 
 def _mark(fact: FactResult) -> str:
+    """Return the symbol at the end of a fact's row."""
     marks = {"sent": "✓", "carried": "✓", "looked-up": "↩", "unsaid": "–", "unknown": "?", "shelved": "?"}
     return "↩" if fact.is_within_reach else marks.get(fact.status, "✕")
 
 
 def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
-    """Conversation length across, and share of breaks up. Each block carries its terms, for a click to find."""
+    """Draw which strategy wins, by the chats' length (across) and the share of turns after a break (up).
+
+    Each block carries its setting's place, its length and its share, so that a click can open them.
+    """
     figure = blank()
     regions: dict[str, list[tuple[int, int, Cell | None]]] = defaultdict(list)
     for (x, turns), (y, share) in product(enumerate(chart.lengths), enumerate(ROWS)):
@@ -117,8 +124,10 @@ def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
             y=[1] * len(blocks),
             customdata=[[cell.place if cell else -1, chart.lengths[x], ROWS[y]] for x, y, cell in blocks],
             hovertext=[
-                f"{literal(c.standing.label)}<br>{money.priced(chart.whole, c.cost, c.cost_high)}" if c else name
-                for x, y, c in blocks
+                f"{literal(cell.standing.label)}<br>{money.priced(chart.whole, cell.cost, cell.cost_high)}"
+                if cell
+                else name
+                for x, y, cell in blocks
             ],
             hoverinfo="text",
             width=1,

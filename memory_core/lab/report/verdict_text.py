@@ -20,6 +20,8 @@ from memory_core.text.language import N_, _, listed, ngettext, paragraph
 
 @dataclass(frozen=True)
 class VerdictText:
+    """A verdict in words. The three main lines are `advice`, `saving` and `risk`."""
+
     advice: str
     saving: str = ""
     risk: str = ""
@@ -39,11 +41,13 @@ class VerdictText:
 
     @property
     def code(self) -> str:
+        """Say which command prints the winner's code, or return "" if there is none."""
         words = N_("Code for an agent of your own: {command}") if self.program else N_("Its code: {command}")
         return _(words, command=self.export) if self.export else ""
 
     @property
     def text(self) -> str:
+        """Join the whole verdict into one paragraph."""
         terms = _("{terms}.", terms=self.terms) if self.terms else ""
         lines = (*self.first, self.advice, self.saving, self.risk, *self.caveats, terms, *self.how_sure, self.code)
         return paragraph(*lines)
@@ -62,28 +66,27 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     if not (comparison.is_set or comparison.among == 1 or comparison.not_run):
         only = _("Only conversation {number} of {whole} was compared.")
         first.append(only.format(number=min(comparison.results), whole=comparison.among))
-    said = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_one(verdict)
+    wording = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_a_winner(verdict)
     if verdict.advises_caching and not verdict.winner:
-        said = replace(said, advice=_("Turn on prompt caching."), risk=paragraph(said.advice, said.risk))
+        wording = replace(wording, advice=_("Turn on prompt caching."), risk=paragraph(wording.advice, wording.risk))
     cache = cache_text.cache_line(comparison)
     sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
     if verdict.finding not in ("misread", "all failed", "nothing to check"):
         reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
         misses = cache_text.misses_words(comparison)
         sure = [how_sure.basis(verdict), counts_words(comparison), misses, reach, insights(comparison), *sure]
-        if hiding := next(
-            (s for s in (verdict.winner, verdict.unproven) if s and s.hidden.hidden and not s.unmeasured), None
-        ):
+        measured = [standing for standing in (verdict.winner, verdict.unproven) if standing and not standing.unmeasured]
+        if hiding := next((standing for standing in measured if standing.hidden.hidden), None):
             hidden = tuple(map(losses.sentence_words, hiding.hidden.drawn))
             sure.append(losses.hides(hiding))
     caveats = (cache, *caveats_of(comparison), *_cheaper_but_not_judged(verdict))
     own_agent = own_agent_words(comparison) if verdict.advises_switch else ""
     return replace(
-        said,
+        wording,
         first=tuple(first),
         caveats=tuple(filter(None, (*caveats, own_agent))),
         terms=terms_in_force(comparison),
-        how_sure=tuple(words for words in sure if words and words not in said.risk and words not in cache),
+        how_sure=tuple(words for words in sure if words and words not in wording.risk and words not in cache),
         hidden=hidden,
         program=_program(comparison),
     )
@@ -103,6 +106,7 @@ def own_agent_words(comparison: Comparison) -> str:
 
 
 def _cheaper_but_not_judged(verdict: Verdict) -> list[str]:
+    """Warn that a strategy which could not be judged might beat the winner."""
     rival, winner = verdict.cheaper_but_not_judged, verdict.winner
     if rival is None or winner is None:
         return []
@@ -117,52 +121,53 @@ def say_tuning(tuning: Tuning) -> VerdictText:
     """Put a sweep's verdict into words, with how the winner did on the conversations held out."""
     if tuning.comparison is None:
         return VerdictText(_("No results yet."))
-    said, checked = say(tuning.comparison, tuning.map), tuning.checked
+    wording, checked = say(tuning.comparison, tuning.map), tuning.checked
     if not tuning.swept:
         tried = len(tuning.points)
         stopped = ngettext(
             "It was stopped early, after {n} setting.", "It was stopped early, after {n} settings.", tried
         )
-        said = replace(said, first=(*said.first, stopped))
+        wording = replace(wording, first=(*wording.first, stopped))
     if checked and not checked.qualifies(tuning.terms.keep):
         risk = _("The chats that were kept aside to test it have nothing to check.")
         if (checked.telling and not checked.untested) or checked.failed:
             risk = paragraph(
                 _("It forgets too much in the chats that were kept aside to test it."), losses.example(checked)
             )
-        said = replace(said, risk=risk, how_sure=(said.risk, *said.how_sure))
-    return said
+        wording = replace(wording, risk=risk, how_sure=(wording.risk, *wording.how_sure))
+    return wording
 
 
-def _without_one(verdict: Verdict) -> VerdictText:
+def _without_a_winner(verdict: Verdict) -> VerdictText:
+    """Say why there is no winner, and what to do about it."""
     comparison, today = verdict.comparison, verdict.comparison.baseline
-    none = _("No saving can be given.")
+    no_saving = _("No saving can be given.")
     if today and today.run.is_read and today.cost is not None and not comparison.is_misread:
-        none = _("{strategy} costs {cost}.", strategy=today.label, cost=money.priced(comparison, today.cost))
+        no_saving = _("{strategy} costs {cost}.", strategy=today.label, cost=money.priced(comparison, today.cost))
     if verdict.finding == "misread":
         doubts = paragraph(*caveat_words(verdict.comparison.caveats, DOUBTS))
         remedy = _(
             "See how it was read with convert, or on Your chats. Any log can be turned into OpenAI messages first."
         )
-        return VerdictText(_("No verdict. {doubts}", doubts=doubts), none, remedy)
+        return VerdictText(_("No verdict. {doubts}", doubts=doubts), no_saving, remedy)
     if verdict.finding == "all failed":
-        return VerdictText(_("No verdict: every strategy failed."), none, _("Fix the cause and run it again."))
+        return VerdictText(_("No verdict: every strategy failed."), no_saving, _("Fix the cause and run it again."))
     if verdict.finding == "nothing to check":
         remedy = _("By cost alone, whatever forgets most would win. Add facts to check, or use longer chats.")
-        return VerdictText(_("No verdict: there is nothing to check for forgetting."), none, remedy)
+        return VerdictText(_("No verdict: there is nothing to check for forgetting."), no_saving, remedy)
     if verdict.finding == "price unknown":
         advice = _(
             "No winner, because a price is unknown. These remember enough: {names}.",
             names=how_sure.names_of(verdict.qualified),
         )
     elif waiting := verdict.cheaper_but_not_judged:
-        return VerdictText(_("No verdict yet."), none, how_sure.unmeasured_words(waiting))
-    elif any(s.remembers(verdict.comparison.keep) and not s.fits for s in verdict.finished):
+        return VerdictText(_("No verdict yet."), no_saving, how_sure.unmeasured_words(waiting))
+    elif any(standing.remembers(verdict.comparison.keep) and not standing.fits for standing in verdict.finished):
         advice = _("No strategy qualifies: those that remember enough send more than the model can read.")
     else:
         advice = _("No strategy qualifies: none passed the memory checks.")
     return VerdictText(
-        advice, none, _loss_of_a_rival(verdict) or _("Add the facts that matter, or try other settings.")
+        advice, no_saving, _loss_of_a_rival(verdict) or _("Add the facts that matter, or try other settings.")
     )
 
 
@@ -172,6 +177,7 @@ def _with_a_winner(verdict: Verdict, winner: Standing) -> VerdictText:
 
 
 def _advice(verdict: Verdict, winner: Standing) -> str:
+    """Write the verdict's first line: what to do."""
     comparison, name = verdict.comparison, winner.label
     if verdict.advises_caching and verdict.advises_switch:
         return _("Turn on prompt caching, then switch to {strategy}.", strategy=name)
@@ -192,6 +198,7 @@ def _advice(verdict: Verdict, winner: Standing) -> str:
 
 
 def _why_stay(verdict: Verdict, winner: Standing) -> str:
+    """Give the reason not to switch, as the end of a sentence."""
     if switch := verdict.declined:
         if switch.is_mixed and switch.share >= NOISE:
             return _("some chats would gain, and others lose")
@@ -204,6 +211,7 @@ def _why_stay(verdict: Verdict, winner: Standing) -> str:
 
 
 def _saving(verdict: Verdict, winner: Standing) -> str:
+    """Write the verdict's second line: what the winner costs, or saves against the baseline."""
     comparison, today = verdict.comparison, verdict.comparison.baseline
     figures = comparison.figures(winner)
     if figures.cost is None:
@@ -232,6 +240,7 @@ def _saving(verdict: Verdict, winner: Standing) -> str:
 
 
 def _either_way(comparison: Comparison, standing: Standing) -> str:
+    """Say how much a strategy may save or add, when that depends on how much the model looks up."""
     ends = money.Gap(comparison, comparison.figures(standing)).ends
     return _(
         "{strategy} may save up to {saved}, or add up to {added}.",
@@ -253,6 +262,7 @@ def _length_words(verdict: Verdict, winner: Standing) -> str:
 
 
 def _risk(verdict: Verdict, winner: Standing) -> str:
+    """Write the verdict's third line: the main risk in following its advice."""
     comparison, today = verdict.comparison, verdict.comparison.baseline
     if (switch := verdict.declined) and money.Gap(comparison, comparison.figures(switch.rival)).goes_either_way:
         return _either_way(comparison, switch.rival)
@@ -275,6 +285,7 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
 
 
 def _if_it_never_looks(winner: Standing) -> str:
+    """Say what the winner keeps if the model never looks anything up."""
     kept, facts = winner.facts_without_look_ups
     if facts and kept == facts and winner.look_ups:
         return ngettext(
@@ -294,11 +305,12 @@ def _if_it_never_looks(winner: Standing) -> str:
 
 
 def _such_as(winner: Standing) -> str:
+    """Quote one sentence that the winner hides, or return "" if it hides none."""
     example = next((sentence.text for sentence in winner.hidden.drawn), "")
     return _("For example: “{sentence}”", sentence=shorten(example, 70)) if example else ""
 
 
 def _loss_of_a_rival(verdict: Verdict) -> str:
     """Return an example of a lost fact, preferring one from the baseline."""
-    rivals = sorted(verdict.finished, key=lambda s: s is not verdict.comparison.baseline)
+    rivals = sorted(verdict.finished, key=lambda standing: standing is not verdict.comparison.baseline)
     return next(filter(None, map(losses.example, rivals)), "")
