@@ -1,3 +1,5 @@
+"""The Chat page: a conversation with the agent, beside a panel that shows what the model read and what is stored."""
+
 import streamlit as st
 
 from memory_core.lab.ui import show
@@ -21,41 +23,41 @@ with st.sidebar.container(gap="xsmall"):
     strategy_place = st.container(gap="xsmall")
     model = model_controls(prefer_local=True)
     with thread_place:
-        now = linked_thread(checkpointer, model)
-        thread_controls(now)
+        chat = linked_thread(checkpointer, model)
+        thread_controls(chat)
     with strategy_place:
-        chat_controls(now.choice)
-waiting = unanswered(now.chats, now.entry, in_hand)
+        chat_controls(chat.choice)
+waiting = unanswered(chat.chats, chat.entry, in_hand)
 
 with st.container(gap="xsmall"):
     st.markdown(_("See what an AI assistant forgets, and what remembering costs."))
     conversation, window = st.columns([3, 2], gap="xsmall")
 with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
-    if not now.thread.transcript.said and not waiting:
+    if not chat.thread.transcript.said and not waiting:
         st.caption(_("Nothing said yet. Type a message, or click a suggestion."))
-    transcript_view(now)
+    transcript_view(chat)
     if not waiting:
-        about_the_last_reply(now)
-    writing = unanswered_view(now, waiting)
-    removal_warning(now)
+        about_the_last_reply(chat)
+    writing = unanswered_view(chat, waiting)
+    removal_warning(chat)
     if reason := stand_in_reason():
         show.notice(reason)
     elif not writing:
-        status_line(now)
+        status_line(chat)
     show.flashes()
 with window, st.container(height=540, key="window", gap="xsmall"):
-    tab = panel(now)
+    tab = panel(chat)
 
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
         # The rest use tools, which read and write the state.
         with_tools = tab == "state" and not model.local
         for number, line in enumerate(SAMPLES[language()].suggestions[: None if with_tools else 2]):
-            st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(now.send), args=(line,))
+            st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(chat.send), args=(line,))
     st.chat_input(
         _("Message the offline stand-in (not an AI model)") if model.offline else _("Your message"),
         key="message",
         max_chars=workspace().limits.message_characters,
-        on_submit=show.action(lambda: now.send(st.session_state.message)),
+        on_submit=show.action(lambda: chat.send(st.session_state.message)),
     )
 follow(writing)

@@ -44,7 +44,7 @@ class OpenThread:
 
     @property
     def chats(self) -> Chats:
-        """Looked up at each use, since a visitor's workspace may expire between a drawing and its click."""
+        """Look up the checkpointer's threads anew, since a workspace may expire between a drawing and its click."""
         return workspace().chats(self.checkpointer)
 
     @property
@@ -53,12 +53,20 @@ class OpenThread:
 
     @property
     def rows(self) -> list[Row]:
+        """Return the sizes of each turn, which are worked out once for each transcript."""
         transcript = self.thread.transcript
         if transcript not in _TABLES:
             _TABLES[transcript] = turn_table(transcript, list_pricing())
         return _TABLES[transcript]
 
     def send(self, text: str, message_id: str = "", again: bool = False) -> None:
+        """Start the reply to a message, or clear the thread if the message is `/clear`.
+
+        Args:
+            text: The user's message.
+            message_id: The id of a message that got no reply, to retry it.
+            again: Whether the reply takes the place of the last one, which was cut short.
+        """
         reply = Reply(self.entry.id, well_formed(text), self.model, again)
         if text.strip().lower() == CLEAR:
             self.clear()
@@ -69,15 +77,17 @@ class OpenThread:
             show.flash(_("{reason} This was not sent:\n{text}", reason=explain(failure), text=reply.text), "error")
 
     def clear(self) -> None:
+        """Stop any reply, and remove all the messages from the thread's state."""
         workspace().replies.stop(self.entry.id)
         self.chats.clear(self.entry.id)
 
     def open_new(self, user: str) -> None:
+        """Create a thread for this user with the chosen strategy, and open it."""
         open_thread(workspace().chats_with_room(self.checkpointer).create(self.choice, user=user).id)
 
 
 def for_chat(name: str, like: Choice | None = None) -> Choice:
-    """With the budget of the strategy it replaces, or a small one, so that forgetting shows at once."""
+    """Choose a strategy with the budget of the one that it is `like`, or a small one that forgets at once."""
     if "+" in name:
         return stack([for_chat(part, like) for part in name.split("+")])
     strategy = strategies()[name]
@@ -90,24 +100,29 @@ def for_chat(name: str, like: Choice | None = None) -> Choice:
 
 
 def sign_in(user: str) -> None:
+    """Put the signed-in user into the link."""
     link.write(user=None if user == DEFAULT_USER else user)
 
 
 def user_named(name: str) -> str:
+    """Make a user id of typed text. A blank one means the default user."""
     return well_formed(name).strip()[:60] or DEFAULT_USER
 
 
 def open_thread(thread_id: str | None) -> None:
+    """Put a thread into the link, or none, and forget the choices that belonged to the last one."""
     link.write(thread=thread_id, memory=None)
     for key in ("inspected", "turns_shown"):
         st.session_state.pop(key, None)
 
 
 def linked_checkpointer() -> str:
+    """Return where the link says that threads are saved."""
     return link.read("saved_in", "memory" if workspace().shared else "sqlite", link.one_of(offered()))
 
 
 def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:
+    """Open the link's thread or, without one, one of the user's. A newcomer gets the sample."""
     chats = workspace().chats(checkpointer)
     user, asked = link.read("user", DEFAULT_USER, user_named), link.read("thread", "", str)
     entries = chats.catalogue.entries()
@@ -131,6 +146,7 @@ def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:
 
 
 def _why_gone(checkpointer: str) -> str:
+    """Say why the link's thread may be missing."""
     if workspace().shared:
         return _("The thread that was open has expired, or is another visitor's. This is a different one.")
     if checkpointer == "memory":
@@ -142,6 +158,7 @@ def _why_gone(checkpointer: str) -> str:
 
 
 def _own_choice(entry: ThreadEntry) -> Choice:
+    """Return the strategy that a thread last used, or Keep all if that cannot be loaded."""
     with suppress(InputError):  # It may name a plugin that is not loaded now.
         return parse_choice(entry.strategy)
     return choose(BASELINE)
@@ -149,7 +166,7 @@ def _own_choice(entry: ThreadEntry) -> Choice:
 
 @show.action
 def open_run(standing: Standing) -> None:
-    """Goes on with a comparison's run in a new thread."""
+    """Continue a comparison's run in a new thread, and go to Chat."""
     chats, run = workspace().chats_with_room(linked_checkpointer()), standing.run
     entry = continue_in_chat(chats, run.script, run.recording, labelled(standing.label, run.script.title))
     if (user := link.read("user", DEFAULT_USER, user_named)) != entry.user:

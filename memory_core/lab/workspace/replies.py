@@ -20,9 +20,11 @@ from memory_core.text.language import _
 
 @dataclass
 class Reply:
+    """A reply that is being written, as far as it has got."""
+
     thread_id: str
     text: str
-    """The message that it answers."""
+    """The user's message, which the reply answers."""
     model: ModelChoice
     again: bool = False
     """Whether it takes the place of the last reply, which was cut short."""
@@ -30,17 +32,20 @@ class Reply:
     said: list[Message] = field(default_factory=list)
     writing: str = ""
     heard: float = field(default_factory=time.monotonic)
-    """When its turn came, or the model last sent something."""
+    """When the model last sent something or, until then, when the request could start."""
 
     def on_token(self, token: str) -> None:
+        """Add streamed text to the message that is being written."""
         self.writing, self.heard = self.writing + token, time.monotonic()
 
     def on_said(self, message: Message) -> None:
+        """Note a finished message, which takes the place of the text that was being streamed."""
         self.writing, self.heard = "", time.monotonic()
         self.said.append(message)
 
     @property
     def so_far(self) -> list[Message]:
+        """Return the finished messages and, until the reply has ended, the one that is being written."""
         ended = self.said and self.said[-1].role == "assistant" and not self.said[-1].calls
         writing = [] if ended else [Message(role="assistant", text=well_formed(self.writing) or "…", tokens=0)]
         return [*self.said, *writing]
@@ -48,12 +53,14 @@ class Reply:
 
 @dataclass(frozen=True)
 class Unanswered:
+    """A user's message that has no reply yet."""
+
     id: str
     text: str
     model: str
-    """The one that it was sent to."""
+    """The model that the message was sent to."""
     job: Job[Reply] | None
-    """None after a restart."""
+    """The job that is answering the message or failed to. None after a restart."""
 
 
 class Replies:
@@ -66,7 +73,15 @@ class Replies:
         self._lock = threading.RLock()
 
     def start(self, chats: Chats, reply: Reply, choice: Choice, long_term: bool = False, message_id: str = "") -> None:
-        """Returns at once. Retry a message by giving its id again."""
+        """Store a message and start its reply in the background, after any earlier ones in its thread.
+
+        Args:
+            chats: The threads.
+            reply: The message, its thread and its model.
+            choice: The strategy.
+            long_term: Whether long-term memory is on.
+            message_id: The id of a message that got no reply, to retry it.
+        """
         limits, entry = self._limits, chats.catalogue.get(reply.thread_id)
         message_id = message_id or f"{time.time_ns():x}{uuid4().hex[:16]}"  # PostgreSQL keeps them sorted by id.
         turns = len(chats.thread(entry).transcript.turns) + len(entry.waiting.keys() - {message_id})
@@ -109,36 +124,42 @@ class Replies:
         return {id: job for id, job in list(self._jobs.items()) if job.work.thread_id == thread_id}
 
     def in_hand(self) -> dict[str, Job[Reply]]:
-        """Take this before reading the thread, or a reply could finish unseen between."""
+        """Return the running and failed replies. Call this before reading the thread, or one could end unseen."""
         with self._lock:
             self._jobs = {id: job for id, job in self._jobs.items() if job.running or job.error}
             return dict(self._jobs)
 
     def check_idle(self, thread_id: str) -> None:
-        """Before an edit, which would otherwise hold the page until the reply ended."""
+        """Refuse an edit while a reply is being written, since the edit would hold the page until it ended."""
         if any(job.running for job in self._of_thread(thread_id).values()):
             raise LabError(_("A reply is still being written, so nothing was changed. Wait for it, or press Stop."))
 
     def stop(self, thread_id: str) -> None:
-        """Also those that wait their turn, so that nothing more is sent."""
+        """Stop a thread's reply, and those that wait behind it, so that nothing more is sent."""
         for job in self._of_thread(thread_id).values():
             job.work.calls.stop()
 
     def drop(self, thread_id: str) -> None:
+        """Stop and forget all of a thread's replies."""
         self.stop(thread_id)
         for id in self._of_thread(thread_id):
             self.discard(id)
 
     def discard(self, message_id: str) -> None:
+        """Stop and forget the reply to one message."""
         with self._lock:
             if job := self._jobs.pop(message_id, None):
                 job.work.calls.stop()
 
 
 def unanswered(chats: Chats, entry: ThreadEntry, in_hand: dict[str, Job[Reply]]) -> list[Unanswered]:
-    found = {id: Unanswered(id, text, entry.sent_to.get(id, ""), None) for id, text in entry.waiting.items()}
-    for id, job in in_hand.items():
+    """List a thread's messages that have no reply: the stored ones, and those of the jobs `in_hand`."""
+    messages = {
+        message_id: Unanswered(message_id, text, entry.sent_to.get(message_id, ""), None)
+        for message_id, text in entry.waiting.items()
+    }
+    for message_id, job in in_hand.items():
         if job.work.thread_id == entry.id:
-            found[id] = Unanswered(id, job.work.text, job.work.model.name, job)
+            messages[message_id] = Unanswered(message_id, job.work.text, job.work.model.name, job)
     answered = {record.message_id for record in chats.thread(entry).transcript.records}
-    return [message for id, message in found.items() if id not in answered]
+    return [message for message_id, message in messages.items() if message_id not in answered]

@@ -25,24 +25,25 @@ REDRAW_SECONDS = 0.4
 Writing = list[tuple[Job[Reply], DeltaGenerator]]
 
 
-def about_the_last_reply(now: OpenThread) -> None:
-    transcript = now.thread.transcript
+def about_the_last_reply(chat: OpenThread) -> None:
+    """Offer to retry a reply that was cut short, and say so if the server dropped history to write it."""
+    transcript = chat.thread.transcript
     if can_answer_again(transcript):
         last = transcript.records[-1]
         with st.container(horizontal=True, vertical_alignment="center"):
-            _retry_button(now, last.model, f"again-{now.entry.head}", last.said[0].text, again=True)
+            _retry_button(chat, last.model, f"again-{chat.entry.head}", last.said[0].text, again=True)
     if dropped := dropped_history(transcript, since=len(transcript.turns)):
         show.notice(dropped.message)
 
 
 def _retry_button(
-    now: OpenThread, first_model: str, key: str, text: str, message_id: str = "", again: bool = False
+    chat: OpenThread, first_model: str, key: str, text: str, message_id: str = "", again: bool = False
 ) -> None:
     """Draw Retry, and say so if another model would answer, as the stand-in would after a restart."""
-    retry = partial(now.send, text, message_id, again)
-    if first_model in ("", now.model.name):
+    retry = partial(chat.send, text, message_id, again)
+    if first_model in ("", chat.model.name):
         show.button(_("Retry"), key, retry, type="primary")
-    elif now.model.offline:
+    elif chat.model.offline:
         model = describe_model(first_model)
         show.html("small", _("It went to {model}. To retry there, choose it under Model.", model=model))
         show.button(_("Ask the stand-in instead"), f"{key}-offline", retry)
@@ -50,7 +51,7 @@ def _retry_button(
         show.button(_("Retry with the model now chosen"), f"{key}-other", retry, type="primary")
 
 
-def unanswered_view(now: OpenThread, messages: list[Unanswered]) -> Writing:
+def unanswered_view(chat: OpenThread, messages: list[Unanswered]) -> Writing:
     """Draw the messages that have no reply yet, and return a place for each reply that is being written."""
     writing = []
     for message in messages:
@@ -64,15 +65,15 @@ def unanswered_view(now: OpenThread, messages: list[Unanswered]) -> Writing:
         reason = job.error if job else _("This message got no reply.")
         show.error(_("{reason} Your message is kept.", reason=reason))
         with st.container(horizontal=True, vertical_alignment="center"):
-            _retry_button(now, message.model, f"retry-{message.id}", message.text, message.id, again)
-            show.button(_("Discard"), f"discard-{message.id}", _discard, now, message.id)
+            _retry_button(chat, message.model, f"retry-{message.id}", message.text, message.id, again)
+            show.button(_("Discard"), f"discard-{message.id}", _discard, chat, message.id)
     if not all(job.work.model.offline for job, place in writing):
-        st.button(_("Stop"), icon=":material/stop:", on_click=workspace().replies.stop, args=(now.entry.id,))
+        st.button(_("Stop"), icon=":material/stop:", on_click=workspace().replies.stop, args=(chat.entry.id,))
     return writing
 
 
-def _discard(now: OpenThread, message_id: str) -> None:
-    now.chats.discard(now.entry.id, message_id)
+def _discard(chat: OpenThread, message_id: str) -> None:
+    chat.chats.discard(chat.entry.id, message_id)
     workspace().replies.discard(message_id)
 
 
@@ -90,13 +91,16 @@ def follow(writing: Writing) -> None:
 
 
 def _so_far(job: Job[Reply]) -> None:
+    """Show what has been written of a reply, and what it is waiting for. Rerun the page once it has ended."""
     if not job.running:
         st.rerun()
-    reply, silent = job.work, int(time.monotonic() - job.work.heard)
+    reply, silent_seconds = job.work, int(time.monotonic() - job.work.heard)
     show.html("messages", reply.so_far, author=author_of(reply.model.name))
     if wait := reply.calls.waiting:
         show.html("small", _("Waiting for the provider's rate limit: {seconds} s to go.", seconds=int(wait) + 1))
-    elif silent > 1 and reply.model.local:
+    elif silent_seconds > 1 and reply.model.local:
         show.html("small", waiting_words(reply.model.name))
-    elif silent > 1:
-        show.html("small", _("Waiting for {model}: nothing for {seconds} s.", model=reply.model.name, seconds=silent))
+    elif silent_seconds > 1:
+        show.html(
+            "small", _("Waiting for {model}: nothing for {seconds} s.", model=reply.model.name, seconds=silent_seconds)
+        )

@@ -101,30 +101,30 @@ def _models(model: ModelChoice) -> tuple[str, str, str]:
     return setup, f"init_chat_model({agent}, **endpoint)", f"init_chat_model({summariser}, **endpoint)"
 
 
-def snippet(now: OpenThread) -> tuple[str, str] | None:
+def snippet(chat: OpenThread) -> tuple[str, str] | None:
     """Return the code, and how its history differs from the app's. Typed text goes through repr, to stay data."""
-    endpoint, model, summariser = _models(now.model)
-    if len(now.choice.parts) > 1 or not (found := _strategy(now.choice, summariser)):
+    endpoint, model, summariser = _models(chat.model)
+    if len(chat.choice.parts) > 1 or not (found := _strategy(chat.choice, summariser)):
         return None
     strategy, difference = found
-    saver = CHECKPOINTER_CODE[now.checkpointer]
+    saver = CHECKPOINTER_CODE[chat.checkpointer]
     checkpointer = f"{saver.imports}\n{saver.setup}"
     lines = f"from langchain.agents import create_agent\n{endpoint}{checkpointer}\n\n{strategy}".splitlines()
     imports = {line for line in lines if line.startswith(("import ", "from "))}
     middleware = "middleware=[memory], " if strategy else ""
-    agent = _AGENT.format(model=model, middleware=middleware, system=now.entry.system or None, thread=now.entry.id)
+    agent = _AGENT.format(model=model, middleware=middleware, system=chat.entry.system or None, thread=chat.entry.id)
     rest = "\n".join(line for line in lines if line not in imports).strip()
     return "\n\n".join(["\n".join(sorted(imports, key=lambda line: (line[0] == "f", line))), rest, agent]), difference
 
 
-def code_view(now: OpenThread) -> None:
-    if not (found := snippet(now)):
+def code_view(chat: OpenThread) -> None:
+    if not (found := snippet(chat)):
         st.caption(_("A stack or a plugin has no short form. The command `memory-lab export` writes all of its code."))
         return
     st.container(key="code").code(found[0])
     show.html("small", _(found[1] or N_("It sends the same history as Chat.")))
-    variable = _key_variable(now.model)
+    variable = _key_variable(chat.model)
     key = _("It reads its key from {variable}.", variable=variable) if variable else ""
-    in_place = _("It asks {model} at OpenAI.", model=DEFAULT_MODEL) if now.model.free else ""
+    in_place = _("It asks {model} at OpenAI.", model=DEFAULT_MODEL) if chat.model.free else ""
     additions = _("Chat adds tools, state and long-term memories. The code starts an empty thread.")
     show.html("small", paragraph(additions, in_place, key))

@@ -25,42 +25,46 @@ _EVENTS = (N_("Thread started"), N_("Conversation cleared"), N_("State edited"))
 _ACTIONS = {"read": N_("What the model read"), "fork": N_("Fork from here"), "delete": N_("Delete this turn")}
 
 
-def transcript_view(now: OpenThread) -> None:
-    transcript = now.thread.transcript
+def transcript_view(chat: OpenThread) -> None:
+    """Draw the thread's latest turns and events, and the line above which the model cannot see."""
+    transcript = chat.thread.transcript
     shown = transcript.turns[-st.session_state.get("turns_shown", TURNS_SHOWN) :]
     if hidden := len(transcript.turns) - len(shown):
         label = _("Show earlier turns ({count})", count=f"{hidden:,}")
         st.button(label, type="tertiary", on_click=st.session_state.update, args=({"turns_shown": len(shown) * 3},))
-    if sample_of(now.entry) and any(turn.record.said[-1].recorded for turn in shown):
+    if sample_of(chat.entry) and any(turn.record.said[-1].recorded for turn in shown):
         show.html("small", _("A model-written sample"))
     line = boundary(transcript)
     if line and line.before and line.before < shown[0].number:
-        _boundary(now, line, above_the_view=True)
+        _boundary(chat, line, above_the_view=True)
     offer_under = first_stand_in_turn(transcript)
     for record in transcript.records[shown[0].record.sequence if hidden else 0 :]:
         if record.turn is None:
             _event(transcript, record)
             continue
         if line and line.before == record.turn:
-            _boundary(now, line)
-        _turn(now, transcript, transcript.turns[record.turn - 1])
+            _boundary(chat, line)
+        _turn(chat, transcript, transcript.turns[record.turn - 1])
         if offer_under and offer_under.number == record.turn:
-            offer_line(now)
+            offer_line(chat)
     if line and line.before is None:
-        _boundary(now, line)
+        _boundary(chat, line)
 
 
-def _boundary(now: OpenThread, line: Boundary, above_the_view: bool = False) -> None:
-    later = _("{strategy}, as now set, applies from your next message.", strategy=now.choice.label)
-    if shown := shown_line(now.thread.transcript, line, above_the_view):
-        show.html("line", shown, later if _is_new(now) else "")
+def _boundary(chat: OpenThread, line: Boundary, above_the_view: bool = False) -> None:
+    """Draw the line, and say so if a newly chosen strategy will move it."""
+    later = _("{strategy}, as now set, applies from your next message.", strategy=chat.choice.label)
+    if shown := shown_line(chat.thread.transcript, line, above_the_view):
+        show.html("line", shown, later if _is_new(chat) else "")
 
 
 def _deleted_turn(transcript: Transcript, record: Record) -> int | None:
+    """Return the number of the turn whose deletion this record notes, or None for any other record."""
     return next((turn.number for turn in transcript.turns if record.event == turn_deleted(turn.number)), None)
 
 
 def event_words(transcript: Transcript, record: Record) -> str:
+    """Describe a record that is not a turn, such as a deletion or an edit of the state."""
     if number := _deleted_turn(transcript, record):
         return _("Turn {turn} deleted", turn=number)
     return _(record.event) if record.event in _EVENTS else record.event
@@ -76,14 +80,15 @@ def _event(transcript: Transcript, record: Record) -> None:
         show.html("small", event_words(transcript, record))
 
 
-def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
+def _turn(chat: OpenThread, transcript: Transcript, turn: Turn) -> None:
+    """Draw one turn with its menu, and any notice about its summary or how its reply ended."""
     seen, said = visibility(transcript, turn), turn.record.said
     if not said[-1].recorded:
         author = author_of(turn.record.model)
     else:
-        author = Author(style="markdown") if sample_of(now.entry) else Author(_("recorded"))
+        author = Author(style="markdown") if sample_of(chat.entry) else Author(_("recorded"))
     with st.container(horizontal=True, wrap=False, gap="xsmall", key=f"said-{turn.number}"):
-        show.html("turn", shown_turn(transcript, turn, author, now.rows[turn.number - 1].over_budget))
+        show.html("turn", shown_turn(transcript, turn, author, chat.rows[turn.number - 1].over_budget))
         key = f"menu-{turn.number}"
         actions = {name: _(label) for name, label in _ACTIONS.items()}
         if seen in ("summarised", "removed"):
@@ -95,24 +100,25 @@ def _turn(now: OpenThread, transcript: Transcript, turn: Turn) -> None:
             type="tertiary",
             format_func=actions.__getitem__,
             on_click=_act,
-            args=(now, turn, key),
+            args=(chat, turn, key),
         )
     if turn.record.summary_error:
         show.notice(_("No summary was written, so no message was replaced. {reason}", reason=turn.record.summary_error))
     if said[-1].ending:
         show.notice(_(_ENDINGS[said[-1].ending]))
     if picked == "fork":
-        open_fork_dialog(now, turn.record.sequence)
+        open_fork_dialog(chat, turn.record.sequence)
 
 
 @show.action
-def _act(now: OpenThread, turn: Turn, key: str) -> None:
+def _act(chat: OpenThread, turn: Turn, key: str) -> None:
+    """Do what was picked in a turn's menu, except forking, whose dialog a callback cannot open."""
     if st.session_state[key] == "read":
-        st.session_state.inspected = {len(now.thread.transcript.turns): turn.number}
+        st.session_state.inspected = {len(chat.thread.transcript.turns): turn.number}
         link.write(panel=None)
     elif st.session_state[key] == "delete":
-        workspace().replies.check_idle(now.entry.id)
-        now.chats.delete_turn(now.entry.id, turn.number)
+        workspace().replies.check_idle(chat.entry.id)
+        chat.chats.delete_turn(chat.entry.id, turn.number)
 
 
 def inspected(turns: int) -> int:
@@ -120,31 +126,32 @@ def inspected(turns: int) -> int:
     return int(st.session_state.get("inspected", {}).get(turns, turns))
 
 
-def _is_new(now: OpenThread) -> bool:
+def _is_new(chat: OpenThread) -> bool:
     """Return whether the chosen strategy or its settings differ from the latest turn's."""
-    latest = [turn.record for turn in now.thread.transcript.turns[-1:]]
-    return any((record.strategy, record.settings) != (now.choice.name, now.choice.settings) for record in latest)
+    latest = [turn.record for turn in chat.thread.transcript.turns[-1:]]
+    return any((record.strategy, record.settings) != (chat.choice.name, chat.choice.settings) for record in latest)
 
 
-def removal_warning(now: OpenThread) -> None:
-    if now.choice.removes and _is_new(now):
+def removal_warning(chat: OpenThread) -> None:
+    """Warn before a newly chosen strategy removes messages from the thread."""
+    if chat.choice.removes and _is_new(chat):
         show.notice(
             _(
                 "From your next message, {strategy} removes old messages from this thread. "
                 "Changing strategy again will not bring them back; forking from an earlier turn will.",
-                strategy=now.choice.label,
+                strategy=chat.choice.label,
             )
         )
 
 
-def open_fork_dialog(now: OpenThread, sequence: int, exact: bool = False) -> None:
+def open_fork_dialog(chat: OpenThread, sequence: int, exact: bool = False) -> None:
     """Ask how to fork the thread. From the latest turn, a fork takes the edits made since, unless `exact`."""
-    show.dialog(_("Fork into a new thread"), _fork_dialog, now, sequence, exact)
+    show.dialog(_("Fork into a new thread"), _fork_dialog, chat, sequence, exact)
 
 
-def _fork_dialog(now: OpenThread, sequence: int, exact: bool) -> None:
+def _fork_dialog(chat: OpenThread, sequence: int, exact: bool) -> None:
     st.caption(_("The new thread gets its own copy of everything up to this point. This one does not change."))
-    if back := brought_back(now.thread.transcript, sequence, exact):
+    if back := brought_back(chat.thread.transcript, sequence, exact):
         show.notice(
             ngettext(
                 "Turn {turns}, which you deleted after this point, comes back in the fork.",
@@ -153,13 +160,15 @@ def _fork_dialog(now: OpenThread, sequence: int, exact: bool) -> None:
                 turns=", ".join(map(str, back)) if len(back) <= 10 else f"{back[0]}, {back[1]} … {back[-1]}",
             )
         )
-    labels = {name: label_of(name) for name in [*strategies(), now.choice.name]}
+    labels = {name: label_of(name) for name in [*strategies(), chat.choice.name]}
     names = list(labels)
-    name = st.selectbox(_("Strategy from there on"), names, names.index(now.choice.name), labels.__getitem__)
+    name = st.selectbox(_("Strategy from there on"), names, names.index(chat.choice.name), labels.__getitem__)
 
     def fork() -> None:
-        choice = now.choice if name == now.choice.name else for_chat(name, now.choice)
-        open_thread(workspace().chats_with_room(now.checkpointer).fork(now.entry.id, sequence, choice, exact=exact).id)
+        choice = chat.choice if name == chat.choice.name else for_chat(name, chat.choice)
+        open_thread(
+            workspace().chats_with_room(chat.checkpointer).fork(chat.entry.id, sequence, choice, exact=exact).id
+        )
 
     if st.button(_("Fork"), type="primary"):
         show.action(fork)()

@@ -18,21 +18,21 @@ def first_stand_in_turn(transcript: Transcript) -> Turn | None:
     return next((turn for turn in by_the_stand_in if not turn.record.said[-1].recorded), None)
 
 
-def offer_line(now: OpenThread) -> None:
+def offer_line(chat: OpenThread) -> None:
     """Offer the download, unless it has been asked for or the user has chosen some other model."""
     name = local_controls.offered_model()
-    if name and now.model.offline and not (stand_in_reason() or is_downloaded(name) or download_job(name)):
+    if name and chat.model.offline and not (stand_in_reason() or is_downloaded(name) or download_job(name)):
         local_controls.setup_view(name, "chat")
 
 
-def status_line(now: OpenThread) -> None:
+def status_line(chat: OpenThread) -> None:
     """Show how far the download or the loading has got. It goes at the end of the conversation, to stay in view."""
-    if now.model.local:
-        if first_stand_in_turn(now.thread.transcript):
+    if chat.model.local:
+        if first_stand_in_turn(chat.thread.transcript):
             show.html("small", _("The stand-in's replies are not sent to this model, which would copy them."))
-        local_controls.language_note(now.model.name)
-        local_controls.loading_view(now.model.name)
-    elif now.model.offline and (name := local_controls.offered_model()):
+        local_controls.language_note(chat.model.name)
+        local_controls.loading_view(chat.model.name)
+    elif chat.model.offline and (name := local_controls.offered_model()):
         unfinished = engine_for(name).load_error if is_downloaded(name) else download_job(name)
         if unfinished:
             local_controls.setup_view(name, "chat")

@@ -39,24 +39,25 @@ TABS = {
 }
 
 
-def panel(now: OpenThread) -> str:
+def panel(chat: OpenThread) -> str:
     """Draw the tabs, and return the name of the open one."""
     name, tab = link.tabs("panel", {name: _(label) for name, label in TABS.items()})
     views = {"read": _model_read, "code": code_view, "state": _state_form, "checkpoints": _checkpoints}
     with tab, st.container(gap="xsmall"):
-        views.get(name, _long_term)(now)
+        views.get(name, _long_term)(chat)
     return name
 
 
-def _model_read(now: OpenThread) -> None:
-    transcript = now.thread.transcript
+def _model_read(chat: OpenThread) -> None:
+    """Show which turns the model was sent, a chart of sizes, and the exact request."""
+    transcript = chat.thread.transcript
     if not transcript.turns:
         st.caption(_("After the first reply, this shows exactly what the model was sent."))
         return
     turn = transcript.turns[inspected(len(transcript.turns)) - 1]
     heading, sent = st.container(), turn.sent[-1]
     if len(turn.sent) > 1:
-        places, key = range(1, len(turn.sent) + 1), f"request-{now.entry.id}-{turn.record.sequence}"
+        places, key = range(1, len(turn.sent) + 1), f"request-{chat.entry.id}-{turn.record.sequence}"
         label = _("Request in this turn")
         sent = turn.sent[
             st.segmented_control(label, places, default=places[-1], required=True, size="small", key=key) - 1
@@ -72,12 +73,13 @@ def _model_read(now: OpenThread) -> None:
         show.html("titled", _("At turn {turn}, it read {history}", turn=turn.number, history=history), size)
     used = {turn.record.strategy for turn in transcript.turns}
     strategy = used.pop() if len(used) == 1 else MIXED
-    figure = sizes_figure([Panel("", strategy, now.rows)], 290, ["tokens"])
+    figure = sizes_figure([Panel("", strategy, chat.rows)], 290, ["tokens"])
     show.chart(figure, _("Tokens stored and sent at each turn"), "size")
     _exact_request(transcript, sent)
 
 
 def _exact_request(transcript: Transcript, sent: Sent) -> None:
+    """Offer a request in full, as messages or as JSON."""
     if (details := st.expander(_("The exact request"), key="request", on_change="rerun")).open:
         messages = transcript.request_messages(sent)
         with details:
@@ -93,8 +95,9 @@ def _exact_request(transcript: Transcript, sent: Sent) -> None:
                 show.html("messages", messages)
 
 
-def _checkpoints(now: OpenThread) -> None:
-    thread = now.thread
+def _checkpoints(chat: OpenThread) -> None:
+    """Step through the thread's checkpoints, and show what the checkpointer's tables hold of it."""
+    thread = chat.thread
     count = len(thread.checkpoints)
     number = st.slider(_("Step back in time"), 1, count, count, key=f"step-{thread.head}") if count > 1 else 1
     step = thread.checkpoints[number - 1]
@@ -109,27 +112,29 @@ def _checkpoints(now: OpenThread) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show.html("titled", title, stored)
         if st.button(_("Fork here")):
-            open_fork_dialog(now, number - 1, exact=True)
+            open_fork_dialog(chat, number - 1, exact=True)
     with st.container(height=170):
         show.html("messages", thread.transcript.messages(step.record.stored))
         with st.expander(_("State and checkpoint id"), type="compact"):
             st.text("\n".join([*step.state.lines(), step.checkpoint_id]))
     rows = [
         {_("Table"): table.name, _("This thread's rows"): f"{table.rows:,}", _("Size"): f"{table.size / 1000:,.1f} kB"}
-        for table in now.chats.storage.tables(now.entry.id)
+        for table in chat.chats.storage.tables(chat.entry.id)
     ]
     show.html("table", rows)
-    if now.checkpointer in NOTES:
-        show.html("small", _(NOTES[now.checkpointer]))
+    if chat.checkpointer in NOTES:
+        show.html("small", _(NOTES[chat.checkpointer]))
     if "postgres" not in offered() and not workspace().shared:
         show.html("small", _(POSTGRES_HINT))
 
 
 def _as_lines(values: dict[str, str] | dict[str, int]) -> str:
+    """Write values for a text box, one `name: value` to a line."""
     return "\n".join(f"{name}: {' '.join(str(value).splitlines())}" for name, value in values.items())
 
 
 def _from_lines(text: str, what: str) -> dict[str, str]:
+    """Read a text box of `name: value` lines. `what` names the box in the message about a bad line."""
     values: dict[str, str] = {}
     for line in filter(str.strip, well_formed(text).splitlines()):
         name, *rest = map(str.strip, re.split("[:：]", line, maxsplit=1))
@@ -145,7 +150,8 @@ def _from_lines(text: str, what: str) -> dict[str, str]:
     return values
 
 
-def _save_state(now: OpenThread, keys: dict[str, str]) -> None:
+def _save_state(chat: OpenThread, keys: dict[str, str]) -> None:
+    """Check the form's boxes, whose `keys` are given by field, and save them as the thread's state."""
     typed = {name: st.session_state[key] for name, key in keys.items()}
     counters = _from_lines(typed["counters"], _("Counters"))
     if bad := [name for name, count in counters.items() if not re.fullmatch(r"-?\d{1,15}", count)]:
@@ -157,17 +163,18 @@ def _save_state(now: OpenThread, keys: dict[str, str]) -> None:
         preferences=_from_lines(typed["preferences"], _("Preferences")),
         counters={name: int(count) for name, count in counters.items()},
     )
-    workspace().replies.check_idle(now.entry.id)
-    now.chats.edit_state(now.entry.id, state)
+    workspace().replies.check_idle(chat.entry.id)
+    chat.chats.edit_state(chat.entry.id, state)
 
 
-def _state_form(now: OpenThread) -> None:
-    thread = now.thread
+def _state_form(chat: OpenThread) -> None:
+    """Draw the form that edits the thread's custom state."""
+    thread = chat.thread
     state = thread.checkpoints[-1].state
     # A box starts afresh only when its own field changes, so a turn does not wipe what is being typed.
     keys = {name: f"state-{thread.id}-{name}-{hash(str(value))}" for name, value in state}
     st.caption(_("Kept beside the messages and sent with every one, so no strategy can forget it."))
-    if now.model.local:
+    if chat.model.local:
         st.caption(_("This small model is sent only the preferences, context and counters that you set."))
     with st.form(f"state-{thread.id}", border=False):
         left, right = st.columns(2)
@@ -190,37 +197,39 @@ def _state_form(now: OpenThread) -> None:
             **options,
         )
         right.text_area(_("Counters"), _as_lines(state.counters), key=keys["counters"], **options)
-        show.button(_("Save state"), f"save-state-{thread.id}", _save_state, now, keys, form=True)
+        show.button(_("Save state"), f"save-state-{thread.id}", _save_state, chat, keys, form=True)
 
 
-def _long_term(now: OpenThread) -> None:
+def _long_term(chat: OpenThread) -> None:
+    """Draw the switch for long-term memory, the user's memories, and the choice of user."""
     hint = _(
         "The assistant saves what you say about yourself. The {count} most relevant memories go with each message.",
         count=RECALLED,
     )
     on = link.linked(st.toggle, _("Remember across threads (store)"), "long_term", False, link.switch, help=hint)
-    if on and now.model.local:
+    if on and chat.model.local:
         show.html("small", _("This model reads memories, but cannot call the tool that saves them."))
     # The list stands above the button, but is read after it, in case the button's job has just added to it.
     listing = st.container(gap="xsmall")
-    remember_view(now, enabled=on)
+    remember_view(chat, enabled=on)
     with listing:
-        _memory_list(now, on)
-    _user_picker(now)
+        _memory_list(chat, on)
+    _user_picker(chat)
 
 
-def _memory_list(now: OpenThread, on: bool) -> None:
-    user = now.entry.user
-    memories = now.chats.memories(user)
-    found = memories.all()
+def _memory_list(chat: OpenThread, on: bool) -> None:
+    """List the user's long-term memories, each with a button that erases it."""
+    user = chat.entry.user
+    memories = chat.chats.memories(user)
+    items = memories.all()
     if on:
-        count = ngettext("{n} item.", "{n} items.", len(found))
+        count = ngettext("{n} item.", "{n} items.", len(items))
     else:
         count = ngettext(
-            "{n} item. It is not sent while this is off.", "{n} items. None is sent while this is off.", len(found)
+            "{n} item. It is not sent while this is off.", "{n} items. None is sent while this is off.", len(items)
         )
     show.html("titled", _("Remembered about {user}", user=user), count)
-    for memory in found:
+    for memory in items:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             topic = _(memory.topic) if memory.topic in REMEMBERED_TOPICS else topic_words(memory.topic)
             show.html("titled", "", topic, memory.text)
@@ -228,15 +237,15 @@ def _memory_list(now: OpenThread, on: bool) -> None:
             show.delete_button(_("Forget"), f"forget-{memory.key}", warning, memories.delete, memory.key, size="small")
 
 
-def _user_picker(now: OpenThread) -> None:
+def _user_picker(chat: OpenThread) -> None:
     link.control(
         st.selectbox,
         _("Sign in as (runtime context)"),
         "user",
-        now.entry.user,
-        lambda name: _sign_in(now, name),
+        chat.entry.user,
+        lambda name: _sign_in(chat, name),
         options=list(
-            dict.fromkeys([DEFAULT_USER, *SAMPLE_USERS, *(entry.user for entry in now.chats.catalogue.entries())])
+            dict.fromkeys([DEFAULT_USER, *SAMPLE_USERS, *(entry.user for entry in chat.chats.catalogue.entries())])
         ),
         accept_new_options=True,
         help=_("Each user has their own threads and memories, so this opens one of theirs."),
@@ -244,10 +253,11 @@ def _user_picker(now: OpenThread) -> None:
 
 
 @show.action
-def _sign_in(now: OpenThread, name: str | None) -> None:
+def _sign_in(chat: OpenThread, name: str | None) -> None:
+    """Switch to a user and open one of their threads, which is a new one if they have none."""
     user = user_named(name or "")
-    if theirs := now.chats.catalogue.entries(user):
+    if theirs := chat.chats.catalogue.entries(user):
         open_thread(theirs[0].id)
     else:
-        now.open_new(user)
+        chat.open_new(user)
     sign_in(user)

@@ -11,36 +11,38 @@ from memory_core.lab.workspace.jobs import Job
 from memory_core.text.language import _, paragraph
 
 
-def remember_view(now: OpenThread, enabled: bool) -> None:
+def remember_view(chat: OpenThread, enabled: bool) -> None:
     """Show the button, or its job with a way to stop it. Read the memories after this, or they may lack the new one."""
-    jobs, estimate = workspace().remembering, _estimate(now)
-    if job := jobs.get(now.entry.id):
+    jobs, estimate = workspace().remembering, _estimate(chat)
+    if job := jobs.get(chat.entry.id):
         words = paragraph(_("The model is summarising this conversation…"), estimate)
         if not waiting.has_finished(job, words, "stop-remembering"):
             return
-        jobs.pop(now.entry.id, None)
+        jobs.pop(chat.entry.id, None)
         if job.error:
             show.error(job.error)
     hint = paragraph(_("Saves a short summary of it. One model call."), estimate)
-    show.button(_("Remember this conversation"), "remember", _start, now, disabled=not enabled, help=hint)
+    show.button(_("Remember this conversation"), "remember", _start, chat, disabled=not enabled, help=hint)
 
 
-def _estimate(now: OpenThread) -> str:
-    transcript = now.thread.transcript
+def _estimate(chat: OpenThread) -> str:
+    """Say how long the summary would take, if the model on this computer is to write it."""
+    transcript = chat.thread.transcript
     tokens = transcript.tokens(transcript.stored)
-    return time_estimate(now.model.name, tokens, REMEMBERED_TOKENS) if now.model.local else ""
+    return time_estimate(chat.model.name, tokens, REMEMBERED_TOKENS) if chat.model.local else ""
 
 
-def _start(now: OpenThread) -> None:
-    space, chats, calls = workspace(), now.chats, Calls()
+def _start(chat: OpenThread) -> None:
+    """Start summarising the thread into long-term memory, unless that is already under way."""
+    space, chats, calls = workspace(), chat.chats, Calls()
 
     def remember() -> None:
         try:
-            chats.remember(now.entry.id, now.model.through(calls))
+            chats.remember(chat.entry.id, chat.model.through(calls))
         except Stopped:
             raise LabError(calls.fatal or _("You stopped it, so nothing was saved.")) from None
 
     with space.lock:
-        earlier = space.remembering.get(now.entry.id)
+        earlier = space.remembering.get(chat.entry.id)
         if not (earlier and earlier.running):
-            space.remembering[now.entry.id] = Job(calls, remember, now.model, space.slots)
+            space.remembering[chat.entry.id] = Job(calls, remember, chat.model, space.slots)

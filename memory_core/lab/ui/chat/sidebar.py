@@ -25,6 +25,7 @@ def _switch_checkpointer(name: str) -> None:
 
 
 def checkpointer_controls() -> str:
+    """Draw the choice of where threads are saved, and return it."""
     name, labels = linked_checkpointer(), {option: _(LABELS[option]) for option in offered()}
     options = {"options": list(labels), "format_func": labels.get, "horizontal": True}
     link.control(st.radio, _("Saved in (checkpointer)"), "saved_in", name, _switch_checkpointer, **options)
@@ -32,6 +33,8 @@ def checkpointer_controls() -> str:
 
 
 def chat_controls(choice: Choice) -> None:
+    """Draw the choice of strategy, and its settings."""
+
     def changed(new: Choice) -> None:
         if choice.settings.get("max_turns") and not new.settings.get("max_turns") and "max_tokens" not in new.changed:
             new = choose(new.name, **new.changed, max_tokens=A_FEW_TURNS_IN_TOKENS)
@@ -65,43 +68,47 @@ def _title(entry: ThreadEntry) -> str:
     return title if entry.user == DEFAULT_USER else f"{title} · {entry.user}"
 
 
-def thread_controls(now: OpenThread) -> None:
-    entry = now.entry
-    titles = {listed.id: _title(listed) for listed in [*now.chats.catalogue.entries(entry.user), entry]}
+def thread_controls(chat: OpenThread) -> None:
+    """Draw the user's list of threads, with New and Manage."""
+    entry = chat.entry
+    titles = {listed.id: _title(listed) for listed in [*chat.chats.catalogue.entries(entry.user), entry]}
     show.picker(_("Conversation (thread)"), "thread", titles, entry.id, open_thread)
     with st.container(horizontal=True):
-        show.button(_("New"), "new-thread", now.open_new, entry.user, icon=":material/add:", width="stretch")
+        show.button(_("New"), "new-thread", chat.open_new, entry.user, icon=":material/add:", width="stretch")
         with st.popover(_("Manage"), width="stretch", key=f"manage-{entry.id}-{entry.head}-{hash(entry.title)}"):
-            _manage(now)
+            _manage(chat)
 
 
-def _manage(now: OpenThread) -> None:
-    entry = now.entry
+def _manage(chat: OpenThread) -> None:
+    """Draw the controls that rename, compare, clear and delete the thread."""
+    entry = chat.entry
     key = f"title-{entry.id}-{hash(entry.title)}"
-    rename = show.action(lambda: now.chats.rename(entry.id, st.session_state[key]))
+    rename = show.action(lambda: chat.chats.rename(entry.id, st.session_state[key]))
     st.text_input(_("Rename"), entry.title, key=key, max_chars=TITLE_LENGTH, on_change=rename)
-    show.button(_("Compare this conversation"), f"compare-{entry.id}", _compare, now, width="stretch")
-    show.button(_("Clear the conversation"), f"clear-{entry.id}", now.clear, width="stretch")
+    show.button(_("Compare this conversation"), f"compare-{entry.id}", _compare, chat, width="stretch")
+    show.button(_("Clear the conversation"), f"clear-{entry.id}", chat.clear, width="stretch")
     st.caption(_("After clearing, the model starts afresh. Earlier checkpoints still hold the messages."))
     warning = _("Erases all its checkpoints. Forks, saved comparisons and long-term memories keep their own copies.")
-    show.delete_button(_("Delete this thread"), f"delete-{entry.id}", warning, _delete, now, width="stretch")
+    show.delete_button(_("Delete this thread"), f"delete-{entry.id}", warning, _delete, chat, width="stretch")
 
 
-def _delete(now: OpenThread) -> None:
+def _delete(chat: OpenThread) -> None:
+    """Delete the thread, and open another of the user's."""
     open_thread(None)
-    workspace().replies.drop(now.entry.id)
-    now.chats.delete(now.entry.id)
+    workspace().replies.drop(chat.entry.id)
+    chat.chats.delete(chat.entry.id)
     # Left to itself, the page would open on the sample, and make that again if it is the one that was deleted.
-    if others := now.chats.catalogue.entries(now.entry.user):
+    if others := chat.chats.catalogue.entries(chat.entry.user):
         open_thread(others[0].id)
     else:
-        now.open_new(now.entry.user)
+        chat.open_new(chat.entry.user)
         show.flash(_("The thread was deleted. It was your only one, so this is a new one."))
 
 
-def _compare(now: OpenThread) -> None:
-    sources.select(workspace().uploads.add(source_of(script_of(now.entry, now.thread.transcript))))
+def _compare(chat: OpenThread) -> None:
+    """Add the thread as an upload, and open Compare on it with the chat's budget."""
+    sources.select(workspace().uploads.add(source_of(script_of(chat.entry, chat.thread.transcript))))
     # The usual budget would be more than a short chat ever fills.
-    settings = now.choice.settings if "max_turns" in now.choice.settings else for_chat("trim").settings
+    settings = chat.choice.settings if "max_turns" in chat.choice.settings else for_chat("trim").settings
     strategy_controls.link_budget(max_tokens=settings["max_tokens"], max_turns=settings["max_turns"])
     show.go_to("compare")

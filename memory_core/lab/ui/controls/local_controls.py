@@ -55,6 +55,7 @@ def setup_view(name: str, place: str) -> None:
 
 
 def _offer(download: Download, place: str) -> None:
+    """Offer to find the model's size, download it, or resume its download."""
     size = files.size_words(download.size)
     if not download.size:
         label = _("Find its download size")

@@ -82,6 +82,7 @@ def _provider(form: dict[str, str], local: str | None, prefer_local: bool) -> st
 
 
 def _local_choice() -> ModelChoice:
+    """Return the model on this computer or, with the next step towards it, the stand-in until it is ready."""
     name = offered_name()
     assert name is not None
     show.html("small", _("{model}: a small real model that needs no key. It is often wrong.", model=short_name(name)))
@@ -95,6 +96,8 @@ def _local_choice() -> ModelChoice:
 
 
 def _endpoint_choice(provider: str, form: dict[str, str]) -> ModelChoice:
+    """Draw the boxes for a provider's model, and return it. Raise LabError while something is missing."""
+
     def field(label: str, name: str, default: str = "", **options: str) -> str:
         key = f"{provider} {name}"
         link.control(st.text_input, label, key, form.get(key, default), lambda new: _change(key, new), **options)
@@ -118,6 +121,7 @@ def stand_in_reason() -> str:
 
 
 def _fall_back(reason: str) -> None:
+    """Note and show why the stand-in answers in place of the chosen model."""
     st.session_state.stand_in_reason = reason
     show.notice(reason)
 
@@ -194,6 +198,7 @@ def _connection_check(model: ModelChoice) -> None:
 
 
 def _check_of(model: ModelChoice) -> Job[Calls] | None:
+    """Return this tab's latest connection check, if it was of this very model."""
     checked, check = st.session_state.get("connection_check", (None, None))
     return check if checked == model else None
 

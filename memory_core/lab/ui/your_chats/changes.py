@@ -24,14 +24,14 @@ from memory_core.text.language import _, ngettext
 
 
 def with_found(edit: Edit) -> Edit:
-    """With the facts that a comparison would check."""
+    """Return the edit with the facts that a comparison would check, found ones included."""
     if any(map(edit.script.belies, edit.script.facts)):
         return edit.sorted_out(edit.script, edit.rows)
     return edit.model_copy(update={"script": to_replay(edit.script, find_facts=True)})
 
 
 def own_copy(chosen: Chosen) -> str:
-    """An upload changes in place. A bundled script or a saved comparison is copied first."""
+    """Name the upload to change. A bundled script or a saved comparison is first copied into a new one."""
     if chosen.is_upload:
         return chosen.name
     if st.session_state.get("copied") is not chosen:  # Two boxes can report in one run.
@@ -42,17 +42,19 @@ def own_copy(chosen: Chosen) -> str:
 
 
 def subject(chosen: Chosen) -> tuple[str, int]:
-    """What is being edited, which stays the same when the first edit makes a copy."""
+    """Identify the conversation being edited, in a way that stays the same when the first edit makes a copy."""
     is_copy = chosen.name == st.session_state.get("copy")
     return st.session_state.copied.name if is_copy else chosen.name, chosen.number
 
 
 def keep(chosen: Chosen, change: Callable[[Edit], Edit]) -> None:
+    """Apply a change to the chosen conversation, and store it."""
     workspace().uploads.change(own_copy(chosen), chosen.number, change)
     link.write(turn=None, fact=None)
 
 
 def _propose(chosen: Chosen, script: Script, model: ModelChoice) -> None:
+    """Start asking a model for facts, unless it is already being asked about this conversation."""
     space, calls, name = workspace(), Calls(), own_copy(chosen)
 
     def run() -> None:
@@ -68,31 +70,32 @@ def _propose(chosen: Chosen, script: Script, model: ModelChoice) -> None:
 
 
 def offer_proposal(chosen: Chosen, script: Script) -> None:
+    """Offer to have a real model propose facts, with an estimate of the cost or time."""
     with st.popover(_("Ask a model"), key=f"proposal-{(chosen.name, chosen.number) in workspace().proposals}"):
         st.caption(_("A real model can propose better facts for this conversation. Your own facts stay."))
         model = model_controls()
         if model.offline:
             return
-        found = estimate_proposal([script], model)
+        expected = estimate_proposal([script], model)
         asks = ngettext(
             "This asks {model} {n} time, for about {tokens} tokens.",
             "This asks {model} {n} times, for about {tokens} tokens.",
-            found.requests,
+            expected.requests,
             model=describe_model(model.name),
-            tokens=f"{found.tokens:,}",
+            tokens=f"{expected.tokens:,}",
         )
         if model.local:
-            price = time_estimate(model.name, found.tokens, found.requests * MAX_REPLY_TOKENS)
-        elif found.cost is None:
+            price = time_estimate(model.name, expected.tokens, expected.requests * MAX_REPLY_TOKENS)
+        elif expected.cost is None:
             price = _("Its price is unknown.")
         else:
-            price = _("That is about {cost} at list price.", cost=dollars(found.cost))
+            price = _("That is about {cost} at list price.", cost=dollars(expected.cost))
         show.notice(f"{asks} {price}")
         show.button(_("Propose facts"), "propose", _propose, chosen, script, model, type="primary")
 
 
 def follow_proposal(chosen: Chosen) -> None:
-    """Holds the page until the model has answered, so it comes last."""
+    """Hold the page until the model has proposed its facts, if it is being asked. Call this last."""
     proposals = workspace().proposals
     if job := proposals.get((chosen.name, chosen.number)):
         with st.container(horizontal=True, vertical_alignment="center"):
