@@ -18,7 +18,7 @@ def test_tune_recommends_checks_held_out_chats_and_confirms_after_an_estimate(op
     name = uploaded("logs.jsonl", LOGS)
     page = open_page("tune", script=name).after_jobs()
     assert "Keep all of the conversation" in page.text
-    assert "2 conversations held out" in page.text
+    assert "2 conversations that were not used to choose it" in page.text
     assert "Cost a month" in page.goto(tune_tab="length").text
     assert "create_agent" in page.goto(tune_tab="code").text
     page.goto(tune_tab="real").use(endpoint)

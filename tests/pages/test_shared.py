@@ -20,7 +20,9 @@ def test_visitors_get_neither_the_hosts_key_nor_its_databases_nor_an_endpoint_of
     assert "Shared server" in page.text
     assert page.widget("selectbox", "Provider").options == ["Offline stand-in", "OpenAI", "DeepSeek", "Gemini"]
     assert "needs an API key" in page.set("selectbox", "Provider", "OpenAI").text
-    assert open_page("compare", script="tutor", replay_on="sqlite").widget("radio", "Replayed on").options == ["Memory"]
+    assert open_page("compare", script="tutor", replay_on="sqlite").widget("radio", "Save the replays in").options == [
+        "Memory"
+    ]
 
 
 def test_a_saved_comparison_stays_with_its_visitor(open_page):

@@ -99,7 +99,7 @@ def test_a_model_proposes_facts_only_after_an_estimate(open_page, endpoint):
     fact = {"turn": 2, "quote": "I am allergic to sesame.", "expect": "sesame", "ask": "What must I avoid?"}
     endpoint.respond = lambda request: Reply(json.dumps({"facts": [fact]}))
     page = open_page("your_chats").upload("trip.txt", TRIP).use(endpoint)
-    assert "This asks gpt-6-luna 1 time" in page.text and not endpoint.requests
+    assert "This sends gpt-6-luna 1 request," in page.text and not endpoint.requests
     assert "1 found fact" in page.click("Propose facts").text
     assert page.app.data_editor[1].value.ask[0] == "What must I avoid?"
     endpoint.respond = lambda request: Reply("No.")

@@ -75,7 +75,7 @@ def misses_table(comparison: Comparison, most: int = MISSES_LISTED) -> list[dict
             _("Request"): f"{miss.request:,}",
             _("Turn"): f"{miss.turn:,}",
             _("Tokens paid for again"): f"{miss.tokens:,}",
-            _("Extra cost, once"): dollars(miss.cost_usd),
+            _("Its extra cost"): dollars(miss.cost_usd),
             _("Cause"): _cause_words(miss),
         }
         for number, miss in misses[:most]
@@ -86,7 +86,7 @@ def misses_title(comparison: Comparison, most: int = MISSES_LISTED) -> str:
     """Head the table of misses, and say so when it leaves some out."""
     count = sum(map(len, comparison.cache_report.misses.values())) if comparison.cache_report else 0
     if count > most:
-        return _("The {most} dearest of {count} requests that missed the cache", most=most, count=f"{count:,}")
+        return _("The {most} costliest of {count} requests that missed the cache", most=most, count=f"{count:,}")
     return _("Requests that missed the cache") if count else ""
 
 

@@ -84,7 +84,12 @@ def basis(verdict: Verdict) -> str:
             whole=whole,
         )
     else:
-        rests = _("It rests on {evidence} in {count} conversations.", evidence=evidence, count=count)
+        rests = ngettext(
+            "It rests on {evidence} in {n} conversation.",
+            "It rests on {evidence} in {n} conversations.",
+            len(best.finished),
+            evidence=evidence,
+        )
     winner = verdict.winner
     scored = _("With {strategy}, {score}.", strategy=winner.label, score=score_words(winner)) if winner else ""
     return paragraph(
@@ -130,7 +135,7 @@ def _untimed_words(comparison: Comparison) -> str:
     pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
     is_untimed = any(not (run.ledger.timed or run.ledger.log) and len(run.script.turns) > 1 for run in runs)
     is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
-    return _("With no times, it assumes that nobody takes a break.") if is_assumed else ""
+    return _("There are no timestamps, so the costs assume that nobody takes a break.") if is_assumed else ""
 
 
 def look_up_words(comparison: Comparison, standing: Standing) -> str:
@@ -182,7 +187,7 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     """List what could overturn the verdict. Some of the sentences may be empty."""
     comparison = verdict.comparison
     if failed := [standing for standing in comparison.standings if standing.failed]:
-        yield _("Left out because it failed: {names}.", names=names_of(failed))
+        yield _("Left out after failing: {names}.", names=names_of(failed))
     if count := len(comparison.left_out):
         yield ngettext(
             "{n} of {whole} conversations is left out because a run of it failed.",
@@ -238,6 +243,6 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     if verdict.nothing_was_cut:
         yield _("These chats are so short that no strategy had to cut anything.")
     if verdict.has_unknown_facts:
-        yield _("Summarised facts with no expected text cannot be checked, and count as not kept.")
+        yield _("A summarised fact with no right answer cannot be checked, and counts as not kept.")
     if any(standing.run.is_read and standing.run.has_unbilled_summaries for standing in verdict.finished):
         yield _("The log does not hold what its summaries cost, so today's real bill is higher than shown.")

@@ -215,7 +215,11 @@ def examples(standings: Iterable[Standing]) -> list[str]:
             others = (
                 ngettext("It fails {n} more check.", "It fails {n} more checks.", failed - 1)
                 if len(standing.runs) == 1
-                else ngettext("Over the set it fails {n} more.", "Over the set it fails {n} more.", failed - 1)
+                else ngettext(
+                    "Across all the chats, it fails {n} more check.",
+                    "Across all the chats, it fails {n} more checks.",
+                    failed - 1,
+                )
             )
             has_example = loss != _failed_checks(standing)
             sentences.append(paragraph(loss, others if failed > 1 and has_example else ""))

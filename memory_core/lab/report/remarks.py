@@ -95,12 +95,12 @@ def assumptions(comparison: Comparison) -> list[str]:
     bar = f"{comparison.keep * 100:g}%"
     same = pricing.summariser.tiers == pricing.agent.tiers
     lines = [
-        _("A strategy qualifies if {bar} of the chats that it changes pass every check.", bar=bar)
+        _("A strategy qualifies if it loses nothing in {bar} of the chats that it shortens.", bar=bar)
         if comparison.is_set
         else _(
             "A strategy qualifies if it keeps {bar} of the facts, and every detail that a tool call reused.", bar=bar
         ),
-        _("It must also send the earlier text for {bar} of the calls that copied some.", bar=bar),
+        _("Where the agent copied earlier text, that text must still be sent {bar} of the time.", bar=bar),
         _("Every request must fit the model's context window of {size} tokens.", size=f"{window:,}")
         if window
         else _("The model's context window is unknown, so no request was checked against it."),

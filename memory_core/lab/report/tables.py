@@ -38,9 +38,9 @@ def summary_table(comparison: Comparison, standings: list[Standing] | None = Non
             row[_("Facts looked up")] = f"{standing.facts_looked_up:,}"
         hidden = standing.hidden
         if hidden.gone and not standing.unmeasured:
-            row[_("Hides: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
+            row[_("Not sent: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
         if hidden.shelved:
-            row[_("Shelves: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
+            row[_("Shelved: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
         if asked:
             row[_("Answered correctly")] = _out_of(right, asked)
         row[money.heading(comparison)] = cost_words(comparison, standing)
@@ -137,11 +137,11 @@ def set_table(comparison: Comparison) -> Table:
             {
                 _("Strategy"): standing.label,
                 _("Chats shortened"): f"{len(standing.changed):,}",
-                _("Of those, losing something"): lost if standing.cuts else "",
+                _("Share that lost something"): lost if standing.cuts else "",
                 _("Chats with nothing to check"): f"{standing.unchecked:,}",
                 money.heading(comparison): cost_words(comparison, standing),
                 **_against_the_baseline(comparison, standing),
-                _("Likely cost of chats to come"): to_come,
+                _("Likely cost of future chats"): to_come,
                 _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
                     f"{size:,}" for size in sizes if size is not None
                 ),

@@ -108,7 +108,9 @@ def tuning_text(tuning: Tuning) -> str:
                 "Best trade-offs among {n} setting:", "Best trade-offs among {n} settings:", tried
             ): tables.summary_table(swept, tuning.frontier),
             _("The winner at the next smaller and larger budget:"): tables.summary_table(swept, tuning.neighbours),
-            _("On the conversations held out:"): tables.summary_table(held_out) if held_out else [],
+            _("On the conversations that were not used to choose it:"): tables.summary_table(held_out)
+            if held_out
+            else [],
             _("The cheapest that remembers enough, by length and by turns that follow a break:"): _map_table(tuning),
         }
         for title, table in sections.items():

@@ -74,14 +74,14 @@ class ProjectionView:
                 "{length}, {strategy} would cost {cost}.", length=length, strategy=self.cheapest.label, cost=cost
             )
         elif self.lines:
-            advice = _("{length}, each way either already forgets or outgrows the model.", length=length)
+            advice = _("{length}, every strategy forgets too much or is too long for the model.", length=length)
         else:
             advice = _("{length}, only sizes can be shown: the price is unknown.", length=length)
         crossing = _("{sentence}.", sentence=crossing_words(longer, self.crossing)) if self.crossing else ""
-        crossing = crossing or (_("No line clearly drops below Keep all's.") if self.lines and longer.keep_all else "")
-        note = _(
-            "Projected by repeating the real turns. It gives sizes and costs, and says nothing on what is forgotten."
+        crossing = crossing or (
+            _("Nothing becomes clearly cheaper than Keep all.") if self.lines and longer.keep_all else ""
         )
+        note = _("Estimated by repeating the real turns. This gives sizes and costs, but not what would be forgotten.")
         return VerdictText(advice, paragraph(crossing, self._window_words), note, terms=terms_in_force(longer))
 
     @property

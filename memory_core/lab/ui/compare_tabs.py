@@ -75,7 +75,7 @@ def details(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelCho
         model: The one that answers questions.
     """
     comparison = what_ifs.comparison
-    labels = TABS | {"size": N_("Over the set")} if comparison.is_set else dict(TABS)
+    labels = TABS | {"size": N_("All the chats")} if comparison.is_set else dict(TABS)
     if comparison.is_set:
         del labels["forgot"]
     if link.read("tab", "size", str) in TABS.keys() - labels:
@@ -284,7 +284,7 @@ def _size_tab(comparison: Comparison, standings: list[Standing]) -> None:
 
 def _figures_table(standings: list[Standing]) -> None:
     """Show the figures behind the size charts."""
-    st.caption(_("The charts show history only: the system prompt and tools come on top."))
+    st.caption(_("The charts show only the conversation. The agent's instructions and tools are sent too."))
     rows = [{"strategy": standing.label, **asdict(row)} for standing in standings for row in standing.rows]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
     cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}

@@ -40,7 +40,9 @@ def replay_controls() -> tuple[Replies, str]:
     options = {"options": list(replies), "format_func": replies.get}
     live = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options) == "live"
     options = {"options": usable, "format_func": lambda name: _(LABELS[name])}
-    checkpointer = link.linked(st.radio, _("Replayed on"), "replay_on", "memory", link.one_of(usable), **options)
+    checkpointer = link.linked(
+        st.radio, _("Save the replays in"), "replay_on", "memory", link.one_of(usable), **options
+    )
     return "live" if live else "recorded", checkpointer
 
 
@@ -150,7 +152,7 @@ def saved_words(chosen: Chosen, shown: Comparison) -> str:
     saved = chosen.saved or shown
     if (shown.pricing, shown.keep, shown.volume) == (saved.pricing, saved.keep, saved.volume or shown.volume):
         return _("Shown as it was saved. No model is called.")
-    return _("Saved runs, on other terms. No model is called.")
+    return _("The saved results, with your changes. No model is called.")
 
 
 def note_paid_result(plan: Plan | None) -> None:

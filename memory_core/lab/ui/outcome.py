@@ -51,4 +51,4 @@ def code(standings: list[Standing], winner: Standing | None) -> None:
 
 def no_price() -> None:
     """Say that the price is unknown, and where to set it."""
-    show.notice(_("The price is unknown. Pick another model, or type prices in, under Prices in the sidebar."))
+    show.notice(_("The price is unknown. Pick another model, or type prices in, under Prices and volume."))

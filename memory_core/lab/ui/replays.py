@@ -145,7 +145,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     def so_far(place: DeltaGenerator) -> None:
         if (interim := study.outcome(terms)) and interim.sample:
             with place.container():
-                show.html("small", _("So far, while the sample grows:"))
+                show.html("small", _("So far, while more of your chats are checked:"))
                 show.html("verdict", say(interim))
                 show.html("cards", interim, interim.verdict.winner)
 
@@ -168,7 +168,7 @@ def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
 
     def progress() -> str:
         return ngettext(
-            "Trying settings: {n} free replay so far…", "Trying settings: {n} free replays so far…", len(runs)
+            "Trying settings at no cost: {n} try so far…", "Trying settings at no cost: {n} tries so far…", len(runs)
         )
 
     def so_far(place: DeltaGenerator) -> None:

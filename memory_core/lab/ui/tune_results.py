@@ -81,8 +81,8 @@ def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
 def _luck(tuning: Tuning, swept: Comparison, winner: Standing, chosen: Chosen) -> None:
     checked = winner.tally.checked
     rests = ngettext(
-        "The choice rests on {n} check, which moves the score by {points} points.",
-        "The choice rests on {n} checks, so each one moves the score by {points} points.",
+        "The choice rests on {n} check, which is worth {points}% of the score.",
+        "The choice rests on {n} checks, so each one is worth {points}% of the score.",
         checked,
         points=f"{100 / checked:.0f}",
     )
@@ -91,8 +91,8 @@ def _luck(tuning: Tuning, swept: Comparison, winner: Standing, chosen: Chosen) -
     show.html("table", summary_table(swept, [winner, *tuning.neighbours]))
     if held_out := tuning.held_out:
         title = ngettext(
-            "On {n} conversation held out of the sweep",
-            "On {n} conversations held out of the sweep",
+            "On {n} conversation that was not used to choose it",
+            "On {n} conversations that were not used to choose it",
             len(held_out.results),
         )
         show.html("titled", title, "")

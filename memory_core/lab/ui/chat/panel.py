@@ -85,7 +85,7 @@ def _exact_request(transcript: Transcript, sent: Sent) -> None:
         with details:
             show.html("split", {_(name): tokens for name, tokens in token_split(transcript, sent).items()})
             if (usage := sent.request.usage) and usage.reported:
-                show.html("small", _("The provider counted {tokens}.", tokens=f"{usage.input_tokens:,}"))
+                show.html("small", _("The provider counted {tokens} tokens.", tokens=f"{usage.input_tokens:,}"))
             if st.toggle(_("As JSON"), key="as-json"):
                 history = [to_langchain(message, "") for message in messages if message.role != "schemas"]
                 body = {"messages": convert_to_openai_messages(history)}

@@ -81,7 +81,7 @@ def _progress(job: Job[Download], place: str) -> None:
     done = min(download.fetched, download.size)
     words = _("Downloading: {done} of {size}", done=files.size_words(done), size=files.size_words(download.size))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(done / download.size if download.size else 0.0, words if download.size else _("Asking the hub…"))
+        st.progress(done / download.size if download.size else 0.0, words if download.size else _("Finding its size…"))
         if not workspace().shared:  # Other visitors may be waiting for it.
             st.button(_("Cancel"), key=f"cancel-download-{place}", size="small", on_click=download.cancel)
 

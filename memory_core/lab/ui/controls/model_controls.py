@@ -63,7 +63,7 @@ def model_controls(prefer_local: bool = False) -> ModelChoice:
             _fall_back(_("This link was made with a real model that is not set up here, so the stand-in answers."))
             show.button(_("Keep the stand-in"), "keep-stand-in", _change, "provider", OFFLINE)
         if provider == OFFLINE:
-            st.caption(_("Simple rules, not an LLM: it quotes what it was sent. It needs no key and no network."))
+            st.caption(_("Simple rules, not an AI model: it quotes what it was sent. It needs no key and no network."))
             return ModelChoice()
         try:
             return _local_choice() if provider == LOCAL else _endpoint_choice(provider, form)

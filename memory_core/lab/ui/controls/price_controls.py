@@ -186,7 +186,7 @@ def _lifetime_box(linked: _LinkedPrices, pricing: Pricing) -> None:
     def changed(length: float | None) -> None:
         link.write(**{key: None if length is None or length == rule.lifetime else duration_text(length)})
 
-    hint = _("How long after its last use. Some providers charge more for the longer one.")
+    hint = _("How long the discount lasts after the last message. Some providers charge more for longer.")
     chosen = pricing.agent.cache.lifetime
     show.picker(_("The cache lasts"), key, words, chosen, changed, help=hint, disabled=not pricing.caching)
 
@@ -243,7 +243,7 @@ def _rate_boxes(linked: _LinkedPrices) -> None:
             f"rate-{name}",
             getattr(typed, name),
             lambda rate, name=name: write(_with_rate(typed, name, rate, listed)),  # type: ignore[misc]
-            help=_("The cache prices below keep their proportion to it.") if name == "input" else None,
+            help=_("Changing this changes the two cache prices below in proportion.") if name == "input" else None,
             min_value=0.0,
             max_value=_MAX_RATE,
             format="%g",

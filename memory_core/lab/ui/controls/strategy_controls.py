@@ -91,7 +91,7 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
         case _:
             st.text(_("{setting}: {value} (set on the command line)", setting=field, value=value))
             return
-    options |= {"placeholder": _("As priced")} if as_priced else {}
+    options |= {"placeholder": _("Follows the prices")} if as_priced else {}
     label, about = _(info.title or field), _(info.description or "") or None
     link.control(widget, label, key, value, _setter(choice, field, changed), help=about, **options)
 

@@ -50,7 +50,7 @@ def _length_control(chosen: Chosen, can_cut: bool) -> None:
         if turns == real:
             return ngettext("As recorded: {n} turn", "As recorded: {n} turns", turns)
         return ngettext(
-            "{times} times: {n} turn", "{times} times: {n} turns", turns, times=f"{round(turns / real, 2):g}"
+            "{times}× as long: {n} turn", "{times}× as long: {n} turns", turns, times=f"{round(turns / real, 2):g}"
         )
 
     def changed(turns: int) -> None:
@@ -67,7 +67,7 @@ def window_control(chosen: Chosen, label: str) -> None:
     """Draw the choice of context window."""
     listed, window = linked_window(chosen)
     sizes = sorted({*(size for size in WINDOWS if listed is None or size < listed), *filter(None, [window])} - {listed})
-    as_listed = _("As listed: {size} tokens", size=f"{listed:,}") if listed else _("As listed: not known")
+    as_listed = _("Its usual {size} tokens", size=f"{listed:,}") if listed else _("Its usual limit (not known)")
     titles = {listed: as_listed} | {size: _("{size} tokens", size=f"{size:,}") for size in sizes}
 
     def changed(picked: int | str | None) -> None:

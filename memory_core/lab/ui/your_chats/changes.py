@@ -78,8 +78,8 @@ def offer_proposal(chosen: Chosen, script: Script) -> None:
             return
         expected = estimate_proposal([script], model)
         asks = ngettext(
-            "This asks {model} {n} time, for about {tokens} tokens.",
-            "This asks {model} {n} times, for about {tokens} tokens.",
+            "This sends {model} {n} request, of about {tokens} tokens.",
+            "This sends {model} {n} requests, of about {tokens} tokens in all.",
             expected.requests,
             model=describe_model(model.name),
             tokens=f"{expected.tokens:,}",

@@ -55,7 +55,7 @@ def supply_control(chosen: Chosen) -> None:
         typed: dict[str, str] = {part: st.session_state[key] for part, key in keys.items()}
         workspace().uploads.supply(chosen.name, before.model_copy(update=typed))
 
-    label = _("Add what the log lacks") if chosen.source.lacks else _("Change what you added")
+    label = _("Add the missing prompt or tools") if chosen.source.lacks else _("Change what you added")
     with st.popover(label, key=f"supply-{hash(before)}"), st.form("supply", border=False, width=480):
         if "system" in lacks:
             st.text_area(_("Your agent's system prompt"), before.system, key=keys["system"])

@@ -82,7 +82,7 @@ def turns_grid(chosen: Chosen, edit: Edit) -> None:
             show.html("small", _("The agent opens with: {greeting}", greeting=script.greeting))
         _warn_of_unfinished_fact(edit)
         for row in grid.incomplete_rows[:3]:
-            show.error(_("Row {row} is not kept yet: it needs a message from the user.", row=row))
+            show.error(_("Row {row} is not saved yet: it needs a message from the user.", row=row))
     rows = [
         (number, turn.user, turn.assistant or "", ", ".join(call.name for step in turn.steps for call in step.calls))
         for number, turn in enumerate(grid.first, 1)
@@ -167,7 +167,7 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
             if edit.unfinished:
                 _warn_of_unfinished_fact(edit)
             elif found:
-                show.html("small", _("Found in the log by the app. Check them against its words, below."))
+                show.html("small", _("The app found these in the log. Check them against the quotes below."))
             else:
                 hint = _(
                     "Fill a row for each thing that the agent should still know, such as "
