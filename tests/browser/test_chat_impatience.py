@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 
 def threads(me):
     me.page.keyboard.press("Escape")
@@ -14,7 +16,6 @@ def threads(me):
 
 
 @pytest.mark.parametrize("slowly", [False, True])
-@pytest.mark.slow
 def test_a_double_click_makes_sends_and_deletes_one_thing(visit, slowly):
     me = visit()
     before = threads(me)
@@ -27,7 +28,6 @@ def test_a_double_click_makes_sends_and_deletes_one_thing(visit, slowly):
     expect(me.page.get_by_role("button", name="Delete for good")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_the_first_use_of_a_control_acts_after_a_restart(visit):
     me = visit().new_thread().say("I'm allergic to sesame.")
     uploader, chooser, in_memory = visit("your_chats"), visit(), visit("?saved_in=memory").say("Keep this.")

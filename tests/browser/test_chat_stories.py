@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from tests.support.endpoint import Reply
 
+pytestmark = pytest.mark.slow
+
 
 def test_forget_then_fork_with_a_strategy_that_remembers(visit):
     me = visit().sees("The model cannot see anything above this line")
@@ -17,7 +19,6 @@ def test_forget_then_fork_with_a_strategy_that_remembers(visit):
     me.is_answered("Sam").sees("with Keep all")
 
 
-@pytest.mark.slow
 def test_an_allergy_crosses_threads_only_with_long_term_memory_and_never_users(visit):
     me = visit("?panel=long-term").new_thread().tick("Remember across threads")
     me.say("I'm allergic to sesame.").sees("1 item.")
@@ -27,7 +28,6 @@ def test_an_allergy_crosses_threads_only_with_long_term_memory_and_never_users(v
     me.say("What am I allergic to?").is_answered(SEES_NOTHING[0]).never_sees("sesame")
 
 
-@pytest.mark.slow
 def test_a_click_a_page_switch_and_a_reload_in_mid_reply_lose_nothing(visit, endpoint):
     go_on = threading.Event()
     endpoint.queue.append(Reply("Slowly does it.", hold=go_on))
@@ -42,7 +42,6 @@ def test_a_click_a_page_switch_and_a_reload_in_mid_reply_lose_nothing(visit, end
     assert len(endpoint.requests) == 1
 
 
-@pytest.mark.slow
 def test_the_kettle_is_in_every_answer_under_keep_all_and_gone_under_trim(visit):
     me = visit("?memory=keep-all").new_thread()
     me.say("I'm Priya from product. I ordered a blue kettle last Tuesday and it arrived broken.")
@@ -56,7 +55,6 @@ def test_the_kettle_is_in_every_answer_under_keep_all_and_gone_under_trim(visit)
     expect(me.sees("cannot see anything above").page.locator(".ml-assistant").last).not_to_contain_text("kettle")
 
 
-@pytest.mark.slow
 def test_the_line_and_a_fork_follow_what_was_really_sent_and_deleted(visit):
     me = visit().new_thread().tick("reads a recap")
     for number in range(5):
@@ -68,7 +66,6 @@ def test_the_line_and_a_fork_follow_what_was_really_sent_and_deleted(visit):
     assert "Fork at turn 6" in me.page.get_by_role("combobox", name="Conversation").input_value()
 
 
-@pytest.mark.slow
 def test_a_hanging_reply_is_stopped_and_a_cut_one_is_tried_again(visit, endpoint):
     endpoint.queue += [
         Reply(hang=True),
@@ -83,7 +80,6 @@ def test_a_hanging_reply_is_stopped_and_a_cut_one_is_tried_again(visit, endpoint
     assert len(endpoint.requests) == 3
 
 
-@pytest.mark.slow
 def test_a_small_screen_holds_every_tab_and_a_huge_message(visit):
     me = visit(viewport={"width": 1024, "height": 768}).new_thread().say("A long log line. " * 3000 + "End.")
     expect(me.page.get_by_role("tab", name="Long-term")).to_be_in_viewport(ratio=1)

@@ -12,6 +12,8 @@ from tests.support.builders import said, script_of
 from tests.support.endpoint import Reply
 from tests.support.sample_scripts import PARCEL
 
+pytestmark = pytest.mark.slow
+
 A4_LANDSCAPE_HEIGHT = 700
 """In pixels, inside the margins."""
 
@@ -42,7 +44,6 @@ def test_the_first_screen_holds_the_verdict_the_cards_and_both_charts(visit):
     assert me.page.locator(".st-key-figure-size .scatterlayer .point").count() < 40
 
 
-@pytest.mark.slow
 def test_choices_survive_a_page_switch_and_a_reload(visit):
     me = visit("compare?script=tutor").tick("Prices and volume").tick("Prompt caching").sees("caching is off")
     me.click("What it forgot", "tab").click("Your chats", "link").page.reload()
@@ -50,7 +51,6 @@ def test_choices_survive_a_page_switch_and_a_reload(visit):
     me.sees("caching is off").sees("6 facts").sees("Follow one fact")
 
 
-@pytest.mark.slow
 def test_controls_show_the_current_choices_on_the_next_page(visit):
     me = (
         visit("compare?script=renovation&cache=False&keep=50&window=9000")
@@ -65,7 +65,6 @@ def test_controls_show_the_current_choices_on_the_next_page(visit):
     me.click("Cancel").sees("Resume")
 
 
-@pytest.mark.slow
 def test_clicking_a_fact_follows_it(visit):
     me = visit("compare?tab=forgot")
     box = me.page.locator(".barlayer .point").nth(2).bounding_box()
@@ -73,7 +72,6 @@ def test_clicking_a_fact_follows_it(visit):
     expect(me.page.get_by_role("combobox", name="Follow one fact")).to_have_value("When is my sister's party?")
 
 
-@pytest.mark.slow
 def test_the_walkthrough_takes_every_quick_key_press_and_tells_one_long_chat(visit):
     me = visit("walkthrough").sees("A model has no memory")
     expect(me.page.get_by_role("combobox", name="Conversation")).to_have_value(bundled("renovation").title)
@@ -85,7 +83,6 @@ def test_the_walkthrough_takes_every_quick_key_press_and_tells_one_long_chat(vis
     me.sees("Switch to Condense").choose("Conversation", bundled("support").title).sees("Keep all of the conversation")
 
 
-@pytest.mark.slow
 def test_every_step_fits_the_screen_on_a_wordy_upload(visit):
     turns = [
         said(f"Order FH-{7000 + n} is late. " + "It really is, you know. " * 40, "Sorry. " * 150) for n in range(30)
@@ -99,7 +96,6 @@ def test_every_step_fits_the_screen_on_a_wordy_upload(visit):
             me.page.keyboard.press("PageDown")
 
 
-@pytest.mark.slow
 def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     me = visit("compare?script=trip-zh&tab=take")
     verdict = me.page.locator(".ml-verdict h2").inner_text()
@@ -123,7 +119,6 @@ def test_the_report_opens_with_the_network_blocked(visit, tmp_path):
     assert me.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-@pytest.mark.slow
 def test_a_click_on_the_map_opens_a_compare_page_where_that_setting_wins(visit):
     me = visit("your_chats").upload("long.yaml", script_to_yaml(LONG_REPLIES)).click("Tune", "link").sees("Is it luck?")
     has_three_lines(me)
@@ -135,7 +130,6 @@ def test_a_click_on_the_map_opens_a_compare_page_where_that_setting_wins(visit):
     assert name != "Keep all" and "pauses=" in me.page.url
 
 
-@pytest.mark.slow
 def test_terms_survive_a_paid_link_a_save_and_a_move_to_tune(visit, endpoint):
     me = (
         visit("your_chats?strategies=delete&baseline=trim:max_turns=2&tab=take")
@@ -156,7 +150,6 @@ def test_terms_survive_a_paid_link_a_save_and_a_move_to_tune(visit, endpoint):
     me.click("Tune", "link").sees("Is it luck?").sees("against Trim").sees("claude-sonnet-4-6, for 50,000 chats")
 
 
-@pytest.mark.slow
 def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
     me = visit("compare?script=tutor&strategies=trim").use(endpoint).sees("about 12 times")
     endpoint.respond = lambda request: Reply(delay=0.5)
@@ -165,7 +158,6 @@ def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):
     assert len(endpoint.requests) == 12
 
 
-@pytest.mark.slow
 def test_back_leaves_the_page_however_many_choices_were_made(visit):
     me = visit("your_chats?script=tutor").click("Compare", "link").click("What it forgot", "tab")
     me.click("What it costs", "tab").sees("Assumptions").page.go_back()
@@ -176,7 +168,6 @@ def hang_after(endpoint, count):
     endpoint.respond = lambda request: Reply(hang=len(endpoint.requests) > count)
 
 
-@pytest.mark.slow
 def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit, endpoint):
     me = visit("compare?script=tutor&strategies=trim").use(endpoint).sees("about 12 times")
     hang_after(endpoint, 7)
@@ -199,7 +190,6 @@ def test_a_paid_run_stays_in_sight_stops_at_once_and_resumes_where_it_was(visit,
     assert len(endpoint.requests) == sent + 5
 
 
-@pytest.mark.slow
 def test_save_makes_one_copy_however_it_is_clicked(visit):
     me = visit("compare?script=requirements-zh&strategies=trim&tab=take")
     me.page.get_by_role("textbox", name="Keep it here").fill("Twice")
@@ -207,7 +197,6 @@ def test_save_makes_one_copy_however_it_is_clicked(visit):
     expect(me.page.get_by_role("option", name="Saved: Twice")).to_have_count(1)
 
 
-@pytest.mark.slow
 def test_on_a_phone_each_step_starts_with_its_point(visit):
     me = visit("walkthrough?script=support&step=3", viewport={"width": 390, "height": 520}).sees(
         "ways to keep it short"
@@ -217,7 +206,6 @@ def test_on_a_phone_each_step_starts_with_its_point(visit):
     expect(me.page.get_by_role("heading", name="What the customer sees: Trim")).to_be_in_viewport(ratio=1)
 
 
-@pytest.mark.slow
 def test_the_walkthrough_in_chinese(visit):
     me = visit("walkthrough", locale="zh-CN")
     for step in range(1, len(STEPS) + 1):

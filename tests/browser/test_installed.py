@@ -10,6 +10,8 @@ import pytest
 from tests.support.programs import ROOT
 from tests.support.server import serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
@@ -34,7 +36,6 @@ def test_the_wheel_compares_from_any_folder(installed):
     assert [len(run["turns"]) for run in json.loads(done.stdout)["runs"]] == [12] * 4
 
 
-@pytest.mark.slow
 def test_the_wheel_serves_every_part_of_the_app_from_any_folder(visit):
     me = visit("compare?script=tutor").sees("facts kept")
     me.never_sees("Deploy")  # Hidden by the config file, which must have come along.

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from tests.support.programs import ROOT
 from tests.support.server import serving
 
+pytestmark = pytest.mark.slow
+
 MARKUP = (
     "![x](http://127.0.0.1:9/a.png) <script>window.ran=1</script> <img src=http://127.0.0.1:9/b.png> $5 or 6$ __a__"
 )
@@ -26,7 +28,6 @@ def server(browser, tmp_path_factory):
         yield running
 
 
-@pytest.mark.slow
 def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):
     one = visit("?long_term=True&panel=long-term").sees("Shared server").say("I keep a walrus.")
     one.click("Your chats", "link").upload("narwhal.txt", "User: I keep a narwhal.")
@@ -40,7 +41,6 @@ def test_two_visitors_cannot_see_each_others_data_even_with_the_link(visit):
     one.open(f"your_chats?{link}").sees("narwhal")
 
 
-@pytest.mark.slow
 def test_markup_stays_text_in_the_chat(visit):
     me = visit("?long_term=True").new_thread().say(SHORT).say(f"I like {MARKUP}").say("=1+1")
     me.tick("The exact request")
@@ -52,7 +52,6 @@ def test_markup_stays_text_in_the_chat(visit):
     expect(me.page.locator(".katex, .st-key-transcript img")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_markup_stays_text_in_comparisons_reports_and_spreadsheets(visit, tmp_path):
     call = {"name": SHORT, "args": {SHORT: "<b>48213"}, "result": MARKUP}
     turns = [

@@ -10,6 +10,8 @@ from tests.browser.conftest import Visitor
 from tests.support.sample_scripts import PARCEL
 from tests.support.server import serving
 
+pytestmark = pytest.mark.slow
+
 USER, QUESTION, ANSWER = 250, 250, 590
 ACCEPT, REJECT = 871, 953
 ORDER = "".join(
@@ -50,7 +52,6 @@ def downloaded(me, folder):
     return path.name, open_source(path).pick(1)
 
 
-@pytest.mark.slow
 def test_what_is_being_typed_is_in_the_download_and_the_comparison(visit, tmp_path):
     me = visit("your_chats?strategies=trim&tab=turn&turn=1").upload("a.yaml", parcel("Late parcel"))
     type_in(me, 3, USER, "It has snowed.", enter=False)
@@ -68,7 +69,6 @@ def tick(me, row, x):
     grid.click(position={"x": x, "y": 17 + 35 * row}, delay=100)
 
 
-@pytest.mark.slow
 def test_a_fact_that_its_turn_no_longer_bears_out_is_marked_and_not_scored(visit):
     me = visit("your_chats?strategies=trim").upload("order.txt", ORDER).click("Facts to check", "tab")
     type_in(me.click("Accept all").click("Turns", "tab"), 1, USER, "My order is FH-20932.")
@@ -78,7 +78,6 @@ def test_a_fact_that_its_turn_no_longer_bears_out_is_marked_and_not_scored(visit
     me.click("Compare").sees("It rests on 1 fact in").never_sees("FH-20931")
 
 
-@pytest.mark.slow
 def test_facts_are_accepted_and_rejected_one_by_one_and_stay_so(visit, tmp_path):
     me = (
         visit("your_chats?strategies=trim")
@@ -96,7 +95,6 @@ def test_facts_are_accepted_and_rejected_one_by_one_and_stay_so(visit, tmp_path)
     me.upload(name, (tmp_path / name).read_text()).sees("Read as script: 4 turns, 0 tool calls, 0 facts")
 
 
-@pytest.mark.slow
 def test_a_bad_fact_or_a_second_tab_loses_no_other_edit(visit, tmp_path):
     me = visit("your_chats").upload("a.yaml", parcel("Two tabs")).click("Facts to check", "tab")
     other = visit(me.page.url.removeprefix(f"{me.url}/"))
@@ -114,7 +112,6 @@ def test_a_bad_fact_or_a_second_tab_loses_no_other_edit(visit, tmp_path):
     assert script.turns[2].user == "It has snowed."
 
 
-@pytest.mark.slow
 def test_an_upload_outlives_a_restart_and_is_removed_once_after_asking(visit, server):
     me = visit("your_chats").upload("a.yaml", parcel("Bystander")).upload("b.yaml", parcel("Doomed")).sees("Doomed")
     type_in(me, 2, USER, "It was for me.")
@@ -127,7 +124,6 @@ def test_an_upload_outlives_a_restart_and_is_removed_once_after_asking(visit, se
     me.open(link).sees("The upload in this link is not here")
 
 
-@pytest.mark.slow
 def test_a_large_comparison_from_a_shared_server_loads_there_again(browser, tmp_path):
     turns = [{"user": f"Note {number}.", "assistant": "word " * 30_000} for number in range(6)]
     with serving(tmp_path, MEMORY_LAB_SHARED="1") as shared:
