@@ -135,7 +135,7 @@ def _untimed_words(comparison: Comparison) -> str:
     pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
     is_untimed = any(not (run.ledger.timed or run.ledger.log) and len(run.script.turns) > 1 for run in runs)
     is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
-    return _("There are no timestamps, so the costs assume that nobody takes a break.") if is_assumed else ""
+    return _("With no times, it assumes that nobody takes a break.") if is_assumed else ""
 
 
 def look_up_words(comparison: Comparison, standing: Standing) -> str:
@@ -187,7 +187,7 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     """List what could overturn the verdict. Some of the sentences may be empty."""
     comparison = verdict.comparison
     if failed := [standing for standing in comparison.standings if standing.failed]:
-        yield _("Left out after failing: {names}.", names=names_of(failed))
+        yield _("Left out because it failed: {names}.", names=names_of(failed))
     if count := len(comparison.left_out):
         yield ngettext(
             "{n} of {whole} conversations is left out because a run of it failed.",

@@ -137,7 +137,7 @@ def set_table(comparison: Comparison) -> Table:
             {
                 _("Strategy"): standing.label,
                 _("Chats shortened"): f"{len(standing.changed):,}",
-                _("Share that lost something"): lost if standing.cuts else "",
+                _("Of those, losing something"): lost if standing.cuts else "",
                 _("Chats with nothing to check"): f"{standing.unchecked:,}",
                 money.heading(comparison): cost_words(comparison, standing),
                 **_against_the_baseline(comparison, standing),
