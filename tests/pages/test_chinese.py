@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memory_core.lab.report.story import STEPS
 from memory_core.lab.ui.chat.panel import TABS as PANELS
 from memory_core.lab.ui.compare_tabs import TABS
 from memory_core.logs.source import NAMES, bundled
@@ -42,13 +43,13 @@ def shown(page):
         ("compare", [{"tab": tab} for tab in TABS]),
         ("tune", [{}]),
         ("your_chats", [{}]),
-        ("walkthrough", [{"step": str(step)} for step in range(1, 7)]),
+        ("walkthrough", [{"step": str(step)} for step in range(1, len(STEPS) + 1)]),
     ],
 )
-def test_no_page_shows_an_english_phrase(open_page, name, views):
+def test_no_page_shows_an_english_phrase(open_page, uploaded, name, views):
     link = {"lang": "zh"}
     if name == "tune":  # A sweep of a bundled script is slow.
-        link = open_page("your_chats", **link).upload("short.json", json.dumps(SHORT)).link
+        link["script"] = uploaded("short.json", json.dumps(SHORT))
     page = open_page(name, **link).after_jobs()
     english = set()
     for view in views:

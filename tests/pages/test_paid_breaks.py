@@ -17,16 +17,16 @@ def plans(monkeypatch):
     return asked
 
 
-def test_tune_confirms_with_the_breaks_that_it_tuned_on(open_page, endpoint, plans):
-    uploaded = open_page("your_chats").upload("chat.yaml", CHAT)
-    page = open_page("tune", **uploaded.link, pauses="0.5").after_jobs().goto(tune_tab="real").use(endpoint)
+def test_tune_confirms_with_the_breaks_that_it_tuned_on(open_page, uploaded, endpoint, plans):
+    name = uploaded("chat.yaml", CHAT)
+    page = open_page("tune", script=name, pauses="0.5").after_jobs().goto(tune_tab="real").use(endpoint)
     assert "a break on 50% of turns" in page.text
     assert plans[-1].paid and plans[-1].pricing.pauses == 0.5
 
 
-def test_compare_pays_for_the_breaks_in_force_and_does_not_ask_again_for_others(open_page, endpoint, plans):
-    uploaded = open_page("your_chats").upload("chat.yaml", CHAT)
-    page = open_page("compare", **uploaded.link, strategies="condense", pauses="0.5").use(endpoint)
+def test_compare_pays_for_the_breaks_in_force_and_does_not_ask_again_for_others(open_page, uploaded, endpoint, plans):
+    name = uploaded("chat.yaml", CHAT)
+    page = open_page("compare", script=name, strategies="condense", pauses="0.5").use(endpoint)
     page.click("Run with the real model").after_jobs()
     assert [task.breaks.share for task in plans[-1].tasks if task.choice.name == "condense"] == [0.5]
     paid_for = len(endpoint.requests)
