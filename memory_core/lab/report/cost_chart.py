@@ -54,16 +54,16 @@ def cost_lines(comparison: Comparison) -> list[CostLine]:
 
 def crossing_of(lines: Sequence[CostLine], standing: Standing | None) -> Crossing | None:
     """Find where a strategy becomes cheaper than Keep all by enough to see, and stays so. None if it never does."""
-    candidate = next((line for line in lines if line.standing is standing), None)
+    own_line = next((line for line in lines if line.standing is standing), None)
     keep_all = next((line for line in lines if line.standing.strategy == BASELINE), None)
-    if candidate is None or keep_all is None or candidate.standing.run.is_read:
+    if own_line is None or keep_all is None or own_line.standing.run.is_read:
         return None
     visible_gap = VISIBLE_GAP * max(line.costs[-1] for line in lines)
-    if (candidate.standing.cost_high or 0.0) >= keep_all.costs[-1] - visible_gap:  # More look-ups would close the gap.
+    if (own_line.standing.cost_high or 0.0) >= keep_all.costs[-1] - visible_gap:  # More look-ups would close the gap.
         return None
-    gaps = [other - cost for cost, other in zip(candidate.costs, keep_all.costs, strict=False)]
+    gaps = [other - cost for cost, other in zip(own_line.costs, keep_all.costs, strict=False)]
     last_too_close = max((place for place, gap in enumerate(gaps, 1) if gap <= visible_gap), default=0)
-    return Crossing(candidate, last_too_close + 1) if last_too_close < len(gaps) else None
+    return Crossing(own_line, last_too_close + 1) if last_too_close < len(gaps) else None
 
 
 def counts_requests(comparison: Comparison) -> bool:

@@ -140,11 +140,11 @@ class Story:
         if not standings or not self.comparison.has_words:
             return {}
         script = standings[0].run.script
-        candidates = [
+        answers_by_question = [
             {standing: _answer_to(standing, script.facts.index(fact)) for standing in standings}
             for fact in questions_at(script, len(script.turns))
         ]
-        fair = [(self._count_fair(answers), answers) for answers in candidates]
+        fair = [(self._count_fair(answers), answers) for answers in answers_by_question]
         count, best = max(fair, key=lambda pair: pair[0], default=(0, {}))
         return best if count else {}
 

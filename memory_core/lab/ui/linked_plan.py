@@ -86,11 +86,11 @@ def _paid_plan(plan: Plan, pricing: Pricing) -> Plan:
     in_force = {"pauses": pricing.pauses, "ignore_times": pricing.ignore_times}
     options = [in_force, st.session_state.get("paid-breaks", {}), {}]
     plans = [replace(plan, pricing=listed.model_copy(update=breaks)) for breaks in options]
-    if len({candidate.key for candidate in plans}) > 1:
-        for breaks, candidate in zip(options, plans, strict=True):
-            if studies.find(candidate) or studies.paid_for(candidate).complete:
+    if len({option.key for option in plans}) > 1:
+        for breaks, option in zip(options, plans, strict=True):
+            if studies.find(option) or studies.paid_for(option).complete:
                 st.session_state["paid-breaks"] = breaks
-                return candidate
+                return option
     return plans[0]
 
 
