@@ -6,9 +6,9 @@ from typing import Any, BinaryIO, Literal
 
 from langchain_core.language_models import BaseChatModel
 
-from memory_core.cli import inputs, tell
-from memory_core.cli.outputs import check_output, write
-from memory_core.cli.results import CompareResult, TuneResult, compared, tuned
+from memory_core.headless import inputs
+from memory_core.headless.outputs import check_output, tell, write
+from memory_core.headless.results import CompareResult, TuneResult, compared, tuned
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.local_run import rehearse_and_time, with_keep_all
 from memory_core.lab.compare.plan import Plan
@@ -58,47 +58,87 @@ def compare(
     lang: str = "en",
     progress: bool = False,
 ) -> CompareResult:
-    """Replays conversations through several strategies, and says which to ship.
+    """Replay conversations through several strategies, and say which to ship.
 
-    `middleware` adds your own: each value is called with a summariser model, and gives a list of LangChain middleware.
+    Args:
+        source: A bundled script's name, or files, folders, a zip or a LangGraph database.
+        strategies: Strategies as NAME[:key=value,...]. The default is keep-all, trim, delete and summarize.
+        middleware: Your own strategies, by name. Each function is called with a summariser model, and returns a list
+            of LangChain middleware.
+        baseline: What you run today, or "as-ran" to read it from the log. The default is keep-all.
+        require: Strategies that must qualify. The result's `unmet` lists those that do not.
+        checkpointer: Where replays save their threads: "memory", "sqlite", "postgres" or "cosmos".
+        model: A model at `base_url`, "local" or "local:NAME". The default is the offline stand-in.
+        summariser: A cheaper model for summaries.
+        base_url: The model's endpoint. The default is OPENAI_BASE_URL, or OpenAI.
+        replies: With "live", the model writes each reply in place of the recorded one.
+        price_as: The model whose prices are used, or "log" for the log's own.
+        no_cache: Whether to price without prompt caching.
+        cache_lifetime: Seconds, or a text such as "5m". The default is the provider's.
+        pauses: For a log without times, the share of turns that follow a break.
+        volume: Conversations a month, for costs a month.
+        keep: The share of facts, or of a set's conversations, that a strategy must keep to qualify.
+        window: The context window in tokens. The default is the priced model's.
+        conversation: A number from 1, "all" or "sample". The default is 1, or "sample" with `require` or `against`.
+        facts: With "given", no facts are found for a conversation that has none.
+        system: A file with the system prompt, for a log that lacks it.
+        tools: A file with tool definitions, for a log that lacks them.
+        columns: What a table's columns hold, or which speaker is the user.
+        against: An earlier comparison's JSON, to check whether its saving came true.
+        figures_only: Whether to leave out every word of the conversations.
+        format: The format that is written to `out`.
+        turns: Whether the table adds each turn, each fact and the assumptions.
+        out: A path or a binary stream for the result. Without it, nothing is written.
+        plugins: Python files that define your own strategies.
+        lang: The language of results and errors, "en" or "zh".
+        progress: Whether to print notes and a progress bar to standard error.
+
+    Raises:
+        InputError: If an argument or the source is bad. A run that fails is listed in the result's `failures` instead.
     """
     plugins = list(plugins)
     with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json", "csv", "requests-csv", "html"))
         inputs.one_of("--replies", replies, ("recorded", "live"))
-        inputs.check(keep, volume)
+        inputs.check_keep_and_volume(keep, volume)
         check_output(out, source, system, tools, against, plugins)
         require = list(filter(None, [require] if isinstance(require, str) else require))
-        which = ("sample" if require or against else 1) if conversation is None else conversation
+        if conversation is None:
+            conversation = "sample" if require or against else 1
         needs_usage = baseline.strip().lower() == AS_RAN
-        log = inputs.read_log(source, which, system, tools, progress, figures_only, needs_usage, columns)
-        baseline = BASELINE if needs_usage and not log.has_usage else baseline
-        choices, today = inputs.line_up(strategies, middleware or {}, baseline)
-        required = inputs.required(require, choices)
-        chosen = inputs.model_of(model, base_url, summariser, checkpointer)
-        choices, summariser = with_keep_all(choices, chosen), "" if chosen.local else summariser
-        pricing = inputs.pricing_of(
-            price_as, summariser, no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
+        log = inputs.read_log(source, conversation, system, tools, progress, figures_only, needs_usage, columns)
+        if needs_usage and not log.has_usage:
+            baseline = BASELINE
+
+        choices, baseline_index = inputs.strategies_to_compare(strategies, middleware or {}, baseline)
+        required = inputs.required_indexes(require, choices)
+        model_choice = inputs.read_model(model, base_url, summariser, checkpointer)
+        choices = with_keep_all(choices, model_choice)
+        pricing = inputs.read_pricing(
+            price_as,
+            summariser="" if model_choice.local else summariser,
+            no_cache=no_cache,
+            window=window,
+            pauses=pauses,
+            cache_lifetime=cache_lifetime,
+            scripts=log.scripts.values(),
+            print_notes=progress,
         )
-        pricing = as_sold_at(chosen.base_url, pricing)
-        plan = Plan(
-            log.scripts,
-            choices,
-            chosen,
-            replies,
-            checkpointer,
-            log.sampled,
-            log.to_find_facts(facts),
-            pricing,
-        )
-        untried, earlier = inputs.untried(strategies, choices), inputs.prediction_at(against)
+        pricing = as_sold_at(model_choice.base_url, pricing)
+        needing_facts = log.to_find_facts(facts)
+        plan = Plan(log.scripts, choices, model_choice, replies, checkpointer, log.sampled, needing_facts, pricing)
+        untried = inputs.untried_strategies(choices) if strategies is None else ()
+        prediction = inputs.read_prediction(against)
+        has_words = not figures_only
         terms = Terms(
-            log.title, pricing, keep, volume, today, log.among, untried, log.caveats, earlier, not figures_only
+            log.title, pricing, keep, volume, baseline_index, log.among, untried, log.caveats, prediction, has_words
         )
-        if chosen.local:
-            download_and_load(chosen.name, progress)
+
+        if model_choice.local:
+            download_and_load(model_choice.name, progress)
             if progress:
                 tell(rehearse_and_time(plan))
+        # JSON is the same in every language, the errors of failed runs included.
         with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
             result = CompareResult(comparison, log.notes, lang, required)
             write(lambda: result.render(format, turns), out, format)
@@ -129,15 +169,25 @@ def tune(
     lang: str = "en",
     progress: bool = False,
 ) -> TuneResult:
-    """Tries many settings of every strategy offline, and recommends the cheapest that remembers enough."""
+    """Try many settings of every strategy offline, and recommend the cheapest that remembers enough.
+
+    The arguments mean what they do for `compare`. Here `conversation` is "all" by default, and `format` is "table"
+    or "json".
+    """
     plugins = list(plugins)
     with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
         inputs.one_of("--format", format, ("table", "json"))
-        inputs.check(keep, volume)
+        inputs.check_keep_and_volume(keep, volume)
         check_output(out, source, system, tools, plugins)
         log = inputs.read_log(source, conversation, system, tools, progress, figures_only, columns=columns)
-        pricing = inputs.pricing_of(
-            price_as, "", no_cache, window, pauses, cache_lifetime, progress, log.scripts.values()
+        pricing = inputs.read_pricing(
+            price_as,
+            no_cache=no_cache,
+            window=window,
+            pauses=pauses,
+            cache_lifetime=cache_lifetime,
+            scripts=log.scripts.values(),
+            print_notes=progress,
         )
         sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing)
         terms = Terms(

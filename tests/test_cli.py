@@ -244,8 +244,8 @@ def test_help_imports_no_langchain():
     assert not any(name in done.stderr for name in ("langchain", "langgraph", "streamlit"))
 
 
-def test_the_package_that_the_api_shares_imports_no_typer():
-    code = "import sys, memory_core.cli.inputs; sys.exit('typer' in sys.modules)"
+def test_the_api_loads_nothing_of_the_command_line():
+    code = "import sys, memory_core.api; sys.exit('typer' in sys.modules or 'memory_core.cli' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
 
 

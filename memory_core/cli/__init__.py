@@ -1,4 +1,4 @@
-"""The command line's entry and exit. Results go through `outputs`, and everything else to standard error."""
+"""The command line's entry and exit. Results go to standard output, and everything else to standard error."""
 
 import atexit
 import os
@@ -7,17 +7,15 @@ import threading
 from contextlib import suppress
 from itertools import pairwise
 
+import typer
+
+from memory_core.cli.commands import HELP_FLAGS, INTERRUPTED, app
+from memory_core.cli.help_text import usage_error
 from memory_core.errors import InputError, LabError
-from memory_core.text.cleaning import printable
+from memory_core.headless.outputs import tell
 from memory_core.text.language import _, speaking
 
-HELP_FLAGS = ["-h", "--help"]
 COMMANDS = ("serve", "compare", "tune", "convert", "export")
-INTERRUPTED = 130
-
-
-def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
 
 
 def main() -> None:
@@ -51,26 +49,28 @@ def _end_before_threads_are_torn_down(status: int) -> None:
 
 def run() -> int:
     """Run the command in `sys.argv`, and return its exit status."""
-    import typer  # Here, because memory_core.api uses this package too.
-
-    from memory_core.cli.commands import app, usage_error
-
     args = sys.argv[1:]
-    lang = "zh" if "--lang=zh" in args or ("--lang", "zh") in pairwise(args) else "en"
-    commands = [arg for arg in args if arg in COMMANDS]
-    if commands and args[0].startswith(("--plugin", "--lang")):
-        args.remove(commands[0])
-        args.insert(0, commands[0])
-    elif not commands and set(args) & set(HELP_FLAGS):
-        args = ["--help"]
-    elif not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS):
-        args.insert(0, "serve")
-    with speaking(lang):
+    # The language is read before the parser runs, so that the parser's own errors are in it.
+    wants_chinese = "--lang=zh" in args or ("--lang", "zh") in pairwise(args)
+    with speaking("zh" if wants_chinese else "en"):
         try:
-            return int(app(args, prog_name="memory-lab", standalone_mode=False) or 0)
+            return int(app(_with_command_first(args), prog_name="memory-lab", standalone_mode=False) or 0)
         except typer.TyperException as error:
             tell(usage_error(error))
             return error.exit_code
         except LabError as error:
             tell(_("Error: {error}", error=error))
             return 2 if isinstance(error, InputError) else 1
+
+
+def _with_command_first(args: list[str]) -> list[str]:
+    """Put the command where Typer expects it. Users may type --plugin or --lang before it, or leave out `serve`."""
+    command = next((arg for arg in args if arg in COMMANDS), None)
+    if command and args[0].startswith(("--plugin", "--lang")):
+        position = args.index(command)
+        return [command, *args[:position], *args[position + 1 :]]
+    if not command and set(args) & set(HELP_FLAGS):
+        return ["--help"]
+    if not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS):
+        return ["serve", *args]
+    return args

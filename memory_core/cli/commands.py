@@ -1,4 +1,4 @@
-"""The commands and their help. They import what they need when they run, so that --help is instant."""
+"""The commands and their flags. Each command imports what it needs when it runs, so that --help is instant."""
 
 import gc
 import sys
@@ -8,85 +8,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from typer import TyperException
-from typer.core import TyperCommand, TyperGroup
 
-from memory_core.cli import HELP_FLAGS, INTERRUPTED, tell
-from memory_core.cli.outputs import check_output, write
-from memory_core.errors import LabError, cause_of
-from memory_core.text.language import N_, _, listed, paragraph, retold, speaking
+from memory_core.cli.help_text import TranslatedCommand, TranslatedGroup
+from memory_core.errors import LabError
+from memory_core.headless.outputs import check_output, tell, write
+from memory_core.text.language import N_, _, listed, speaking
 
-_USAGE_ERRORS = (
-    N_("Missing argument {name}."),
-    N_("Missing option {name}."),
-    N_("No such command {name}. Did you mean {others}?"),
-    N_("No such command {name}."),
-    N_("No such option: {name} (Possible options: {others})"),
-    N_("No such option: {name}"),
-    N_("Option {name} requires an argument."),
-    N_("Option {name} does not take a value."),
-    N_("Got unexpected extra argument(s) ({values})"),
-    N_("Invalid value for {name}: {cause}"),
-    N_("{value} is not one of {choices}."),
-    N_("file {path} is a directory."),
-    N_("{kind} {path} is not readable."),
-)
-
-
-def usage_error(error: TyperException) -> str:
-    from pydantic import ValidationError
-
-    message = error.format_message()
-    for problem in error.__cause__.errors() if isinstance(error.__cause__, ValidationError) else ():
-        message = message.replace(problem["msg"], cause_of(problem))
-    cause = retold(message, _USAGE_ERRORS)
-    command = context.command_path if (context := getattr(error, "ctx", None)) else "memory-lab"
-    return "\n".join([_("Try '{command} --help' for help.", command=command), _("Error: {error}", error=cause)])
-
-
-def _row(parameter: Any, context: Any) -> tuple[str, str]:
-    if "--help" in parameter.opts:
-        return "-h, --help", _("Show this help.")
-    default = _("Default: {value}.", value=parameter.default) if parameter.default else ""
-    text = paragraph(_(parameter.help or ""), _("Required.") if parameter.required else default)
-    name = parameter.get_help_record(context)[0] if parameter.opts[0].startswith("-") else parameter.metavar
-    flag, _space, value = name.partition(" ")
-    return (f"{flag} CHOICE", f"{value.strip('<>').replace('|', ' | ')}\n{text}") if "|" in value else (name, text)
-
-
-def _help(context: Any) -> str:
-    """Typer's own is English, and wraps Chinese at twice the width."""
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    command, console = context.command, Console(markup=False, highlight=False, emoji=False)
-    commands = getattr(command, "commands", {})
-    arguments = ["[COMMAND]"] if commands else [p.metavar for p in command.params if not p.opts[0].startswith("-")]
-    table = Table(Column(no_wrap=True), Column(overflow="fold"), box=None, show_header=False, padding=(0, 0, 0, 2))
-    for name, one in commands.items():
-        table.add_row(name, _(one.help))
-    for parameter in command.get_params(context):
-        table.add_row(*_row(parameter, context))
-    usage = _("Usage: {command}", command=" ".join([context.command_path, *arguments, "[OPTIONS]"]))
-    with console.capture() as captured:
-        console.print(usage, "", _(command.help), "", table, sep="\n")
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
-
-
-class Command(TyperCommand):
-    def get_help(self, ctx: Any) -> str:
-        return _help(ctx)
-
-
-class Group(TyperGroup):
-    def get_help(self, ctx: Any) -> str:
-        return _help(ctx)
-
-
+HELP_FLAGS = ["-h", "--help"]
 MISSED_THE_BAR = 3
+INTERRUPTED = 130
 
 app = typer.Typer(
-    cls=Group,
+    cls=TranslatedGroup,
     help=N_("Shows how an LLM agent remembers, and which memory strategy to ship. With no command, serves the app."),
     context_settings={"help_option_names": HELP_FLAGS},
     add_completion=False,
@@ -119,7 +52,9 @@ Keep = Annotated[
 Window = Annotated[
     int | None, typer.Option(min=1, metavar="N", help=N_("Context window in tokens. Default: the model's."))
 ]
-Which = Annotated[str | None, typer.Option(metavar="N|all|sample", help=N_("For a source that holds several, from 1."))]
+Conversation = Annotated[
+    str | None, typer.Option(metavar="N|all|sample", help=N_("For a source that holds several, from 1."))
+]
 Facts = Annotated[
     Literal["found", "given"], typer.Option(help=N_("With given, none are found for a log that has none."))
 ]
@@ -139,7 +74,7 @@ SAVED_IN = typer.Option(help=N_("Where threads are saved."))
 
 
 @app.command(
-    cls=Command,
+    cls=TranslatedCommand,
     help=N_("Serve the app. Further flags go to Streamlit."),
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )
@@ -154,16 +89,16 @@ def serve(
         from memory_core.lab.strategies.registry import loaded, strategies, use_plugins
 
         use_plugins(loaded(plugin))
-        strategies()  # A broken one ends the command, before any page meets it.
-    gc.disable()  # Until the app has loaded its libraries.
+        strategies()  # A broken plugin ends the command, before any page meets it.
     from streamlit.web import cli
 
     package = Path(__file__).parents[1]
+    # A wheel holds the pages inside the package, and a checkout holds them beside it.
     site = package / "site" if (package / "site").is_dir() else package.parent
     cli.main(["run", str(site / "app.py"), *context.args], prog_name="streamlit")
 
 
-@app.command(cls=Command, help=N_("Replay a conversation through several strategies, and say which to ship."))
+@app.command(cls=TranslatedCommand, help=N_("Replay a conversation through several strategies, and say which to ship."))
 def compare(
     source: Sources,
     strategies: Annotated[
@@ -200,7 +135,7 @@ def compare(
     volume: Volume = None,
     keep: Keep = 0.9,
     window: Window = None,
-    conversation: Which = None,
+    conversation: Conversation = None,
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
@@ -215,10 +150,11 @@ def compare(
     plugins: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    flags = _keywords(locals() | {"strategies": strategies or None, "require": require or ()})
+    flags = _api_keywords(locals() | {"strategies": strategies or None, "require": require or ()})
     from memory_core import api
 
-    with _replaying(lang, paid=model.partition(":")[0] not in ("", "offline", "local")):
+    is_paid = model.partition(":")[0] not in ("", "offline", "local")
+    with _stopping_replays(lang, is_paid):
         result = api.compare(**flags)
         if result.failures:
             raise LabError("\n".join(result.failures))
@@ -228,7 +164,7 @@ def compare(
 
 
 @app.command(
-    cls=Command,
+    cls=TranslatedCommand,
     help=N_("Try many settings of every strategy offline, and recommend the cheapest that remembers enough."),
 )
 def tune(
@@ -240,7 +176,7 @@ def tune(
     pauses: Pauses = 0.0,
     volume: Volume = None,
     window: Window = None,
-    conversation: Which = "all",
+    conversation: Conversation = "all",
     facts: Facts = "found",
     system: System = None,
     tools: Tools = None,
@@ -251,21 +187,21 @@ def tune(
     plugins: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    flags = _keywords(locals())
+    flags = _api_keywords(locals())
     from memory_core import api
 
-    with _replaying(lang):
+    with _stopping_replays(lang):
         if failures := api.tune(**flags).failures:
             raise LabError("\n".join(failures))
 
 
 @app.command(
-    cls=Command,
+    cls=TranslatedCommand,
     help=N_("Print any readable conversation file as a script. Several conversations become several YAML documents."),
 )
 def convert(
     source: Sources,
-    conversation: Which = "all",
+    conversation: Conversation = "all",
     system: System = None,
     tools: Tools = None,
     columns: ColumnChoice = None,
@@ -273,15 +209,15 @@ def convert(
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    from memory_core.cli.inputs import plugins_in_use, read_log
+    from memory_core.headless.inputs import plugins_in_use, read_log
 
     with speaking(lang), plugins_in_use(plugin):
         check_output(out or sys.stdout.buffer, source, system, tools, plugin)
-        log = read_log(source, conversation or "all", system, tools, aloud=True, columns=columns)
+        log = read_log(source, conversation or "all", system, tools, print_notes=True, columns=columns)
         write(lambda: log.source.to_yaml(log.scripts), out or sys.stdout.buffer)
 
 
-@app.command(cls=Command, help=N_("Print the Python code of an agent with this strategy."))
+@app.command(cls=TranslatedCommand, help=N_("Print the Python code of an agent with this strategy."))
 def export(
     strategy: Annotated[str, typer.Option(metavar="SPEC", help=N_("NAME[:key=value,...], or several joined by +."))],
     middleware_only: Annotated[
@@ -297,24 +233,26 @@ def export(
     plugin: Plugins = None,
     lang: Lang = "en",
 ) -> None:
-    from memory_core.cli.inputs import plugins_in_use, pricing_of, prompt_in
+    from memory_core.headless.inputs import plugins_in_use, read_pricing, read_system_prompt
     from memory_core.lab.report.code import export_code
     from memory_core.lab.strategies.choice import parse_choice
 
     with speaking(lang), plugins_in_use(plugin):
         check_output(out or sys.stdout.buffer, system, plugin)
-        choice, prompt = parse_choice(strategy), prompt_in(system)
-        pricing = pricing_of(model, summariser, no_cache, None, 0, cache_lifetime, aloud=False)
+        choice, prompt = parse_choice(strategy), read_system_prompt(system)
+        pricing = read_pricing(model, summariser=summariser, no_cache=no_cache, cache_lifetime=cache_lifetime)
         code = export_code(choice, checkpointer, prompt, model, summariser, "", middleware_only, pricing)
         write(lambda: code, out or sys.stdout.buffer)
 
 
-def _keywords(flags: dict[str, Any]) -> dict[str, Any]:
+def _api_keywords(flags: dict[str, Any]) -> dict[str, Any]:
+    """Turn a command's parameters into the keywords of the API function that has the same name."""
     return flags | {"out": flags["out"] or sys.stdout.buffer, "plugins": flags["plugins"] or (), "progress": True}
 
 
 @contextmanager
-def _replaying(lang: str, paid: bool = False) -> Iterator[None]:
+def _stopping_replays(lang: str, is_paid: bool = False) -> Iterator[None]:
+    """Run a block in a language, report Ctrl-C plainly, and stop every replay when the block ends."""
     from memory_core.lab.compare.batch import stop_all
 
     gc.freeze()  # Spares every collection, and the exit, a walk through the libraries' objects.
@@ -322,7 +260,7 @@ def _replaying(lang: str, paid: bool = False) -> Iterator[None]:
         try:
             yield
         except KeyboardInterrupt:
-            tell(_("Stopped. The same command will pay only for what is missing.") if paid else _("Stopped."))
+            tell(_("Stopped. The same command will pay only for what is missing.") if is_paid else _("Stopped."))
             raise typer.Exit(INTERRUPTED) from None
         finally:
             stop_all()

@@ -1,4 +1,4 @@
-"""Carrying out a plan or a sweep in the foreground, and what `compare` and `tune` give back."""
+"""Runs a comparison or a sweep in the foreground, and holds the results that `compare` and `tune` return."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import Progress
 
-from memory_core.cli import tell
+from memory_core.headless.outputs import tell
 from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Recommendation(str):
-    """The verdict in words, with the fields that it has in the JSON."""
+    """The verdict in words, with the winning `strategy` and its `settings` as attributes, as in the JSON."""
 
     strategy: str | None
     settings: dict[str, Any]
@@ -39,58 +39,76 @@ class Recommendation(str):
 
 
 class _Result:
-    """Names without an underscore are public."""
+    """What the results of `compare` and `tune` share. Names without an underscore are public.
+
+    Attributes:
+        verdict: Which strategy to ship, and why.
+        notes: What reading the source left out.
+        failures: A sentence for each run that failed.
+    """
 
     def __init__(
-        self, comparison: Comparison, standings: list[Standing], said: VerdictText, notes: list[str], lang: str
+        self, comparison: Comparison, standings: list[Standing], verdict_text: VerdictText, notes: list[str], lang: str
     ) -> None:
-        self._comparison, self._standings, self._said, self._lang = comparison, standings, said, lang
+        self._comparison, self._standings, self._verdict_text, self._lang = comparison, standings, verdict_text, lang
         self._plugins = chosen_plugins()
         winner = comparison.verdict.winner
-        self.verdict = Recommendation(said.text)
+        self.verdict = Recommendation(verdict_text.text)
         self.verdict.strategy = winner.strategy if winner else None
         self.verdict.settings = dict(winner.settings) if winner else {}
         self.notes = notes
-        """What reading the source left out."""
         self.failures = losses.failures(comparison)
 
     @contextmanager
-    def _as_called(self) -> Iterator[None]:
-        """The call's language and plugins ended with it, and labels need both."""
+    def _in_call_context(self) -> Iterator[None]:
+        """Restore the language and plugins of the call that made this result, since strategies' labels need both."""
         with speaking(self._lang), using_plugins(self._plugins):
             yield
 
     @property
     def table(self) -> "pd.DataFrame":
-        """A row for each strategy, with the keys of a summary in the JSON."""
+        """Return a row for each strategy, with the keys of a summary in the JSON as columns."""
         import pandas as pd
 
-        with self._as_called():
+        with self._in_call_context():
             return pd.DataFrame(json_csv.summaries(self._comparison, self._standings))
 
     def _html(self, standings: list[Standing]) -> str:
+        """Return the verdict, a table of the given strategies and the notes, as HTML for a notebook."""
         from memory_core.lab.report.markup import piece, stylesheet
 
-        with self._as_called():
+        with self._in_call_context():
             table = "" if self._comparison.against else piece("table", summary_table(self._comparison, standings))
-            small = "".join(piece("small", text) for text in self.notes)
-            return f"<style>{stylesheet()}</style>{piece('verdict', self._said)}{table}{small}"
+            notes = "".join(piece("small", text) for text in self.notes)
+            return f"<style>{stylesheet()}</style>{piece('verdict', self._verdict_text)}{table}{notes}"
 
 
 class CompareResult(_Result):
+    """The result of `compare`. It prints as the command's table.
+
+    Attributes:
+        unmet: The strategies in `require` that miss the bar.
+    """
+
     def __init__(self, comparison: Comparison, notes: list[str], lang: str, required: Sequence[int]) -> None:
         super().__init__(comparison, comparison.standings, say(comparison), notes, lang)
-        standings = [comparison.standings[place] for place in required]
-        misread = comparison.verdict.finding == "misread"
-        self.unmet = [standing.label for standing in standings if misread or not standing.qualifies(comparison.keep)]
-        """The strategies in `require` that miss the bar."""
+        standings = [comparison.standings[index] for index in required]
+        is_misread = comparison.verdict.finding == "misread"
+        self.unmet = [standing.label for standing in standings if is_misread or not standing.qualifies(comparison.keep)]
 
     def to_dict(self) -> dict[str, Any]:
-        with self._as_called():
+        """Return the data that `--format json` prints."""
+        with self._in_call_context():
             return json_csv.comparison_data(self._comparison)
 
     def render(self, format: str = "table", turns: bool = False) -> str:
-        with self._as_called():
+        """Return the result as text.
+
+        Args:
+            format: "table", "json", "csv", "requests-csv" or "html".
+            turns: Whether the table adds each turn, each fact and the assumptions.
+        """
+        with self._in_call_context():
             if format == "html":
                 from memory_core.lab.report.markup import comparison_html
 
@@ -99,11 +117,9 @@ class CompareResult(_Result):
                 return json_csv.comparison_csv(self._comparison)
             if format == "requests-csv":
                 return json_csv.requests_csv(self._comparison)
-            return (
-                json_csv.as_json(self.to_dict())
-                if format == "json"
-                else terminal.comparison_text(self._comparison, turns)
-            )
+            if format == "json":
+                return json_csv.as_json(self.to_dict())
+            return terminal.comparison_text(self._comparison, turns)
 
     def __repr__(self) -> str:
         return self.render()
@@ -113,18 +129,23 @@ class CompareResult(_Result):
 
 
 class TuneResult(_Result):
+    """The result of `tune`. It prints as the command's table."""
+
     def __init__(self, tuning: Tuning, notes: list[str], lang: str) -> None:
         assert tuning.comparison is not None
         super().__init__(tuning.comparison, tuning.points, say_tuning(tuning), notes, lang)
         self._tuning = tuning
-        self.failures += losses.failures(tuning.held_out) if tuning.held_out else []
+        if tuning.held_out:
+            self.failures += losses.failures(tuning.held_out)
 
     def to_dict(self) -> dict[str, Any]:
-        with self._as_called():
+        """Return the data that `--format json` prints."""
+        with self._in_call_context():
             return json_csv.tuning_data(self._tuning)
 
     def render(self, format: str = "table") -> str:
-        with self._as_called():
+        """Return the result as text, in the format "table" or "json"."""
+        with self._in_call_context():
             return json_csv.as_json(self.to_dict()) if format == "json" else terminal.tuning_text(self._tuning)
 
     def __repr__(self) -> str:
@@ -134,34 +155,38 @@ class TuneResult(_Result):
         return self._html(self._tuning.frontier)
 
 
-def _run(batch: Batch, more: Callable[[Find], list[Task]], progress: bool) -> None:
+def _run_with_progress(batch: Batch, next_tasks: Callable[[Find], list[Task]], progress: bool) -> None:
+    """Run a batch until `next_tasks` gives no more, and draw a progress bar if `progress` is set."""
     console = Console(stderr=True, force_jupyter=False)
     with Progress(console=console, auto_refresh=False, redirect_stdout=False, disable=not progress) as display:
         bar = display.add_task("", total=1)
 
-        def move() -> None:
-            words = ngettext("Replaying {n} run", "Replaying {n} runs", len(batch.tasks))
-            display.update(bar, description=words, completed=batch.progress, refresh=True)
+        def update_bar() -> None:
+            description = ngettext("Replaying {n} run", "Replaying {n} runs", len(batch.tasks))
+            display.update(bar, description=description, completed=batch.progress, refresh=True)
 
-        batch.run(move, more)
-        move()
+        batch.run(update_bar, next_tasks)
+        update_bar()
 
 
 @contextmanager
 def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
-    """What a real model answered is kept until the block has ended well, so that doing it all again costs nothing."""
-    env = environment()
-    on_disk = plan.paid and not env.shared
-    batch = Batch(answers=Answers(open_folder(env.home) / "answers") if on_disk else None)
+    """Carry out a plan, and give its comparison to the block.
 
-    def more(find: Find) -> list[Task]:
+    A paid model's answers stay on disk until the block has ended without an error, so that a second try costs nothing.
+    """
+    env = environment()
+    keeps_answers = plan.paid and not env.shared
+    batch = Batch(answers=Answers(open_folder(env.home) / "answers") if keeps_answers else None)
+
+    def next_tasks(find: Find) -> list[Task]:
         tasks = plan.pending(find, terms)
         if progress and tasks and batch.tasks and (so_far := plan.outcome(find, terms)):
             count = f"{len(so_far.results):,}"
             tell(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).advice))
         return tasks
 
-    _run(batch, more, progress)
+    _run_with_progress(batch, next_tasks, progress)
     comparison = plan.outcome(batch.result, terms)
     assert comparison is not None
     yield comparison
@@ -169,6 +194,7 @@ def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
 
 
 def tuned(sweep: Sweep, terms: Terms, progress: bool) -> Tuning:
+    """Carry out a sweep, and return its outcome."""
     batch = Batch()
-    _run(batch, lambda find: sweep.pending(find, terms), progress)
+    _run_with_progress(batch, lambda find: sweep.pending(find, terms), progress)
     return sweep.outcome(batch.result, terms)

@@ -2,20 +2,27 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from memory_core.errors import InputError
+from memory_core.text.cleaning import printable
 from memory_core.text.language import _, os_reason
 from memory_core.whole_files import replace_file
 
-Name = str | os.PathLike[str]
-Output = Name | BinaryIO | None
+PathName = str | os.PathLike[str]
+Output = PathName | BinaryIO | None
 
 
-def check_output(out: Output, *inputs: Name | Iterable[Name] | None) -> None:
+def tell(text: str) -> None:
+    """Print a note or an error to standard error, without the characters that could control a terminal."""
+    print(printable(text), file=sys.stderr)
+
+
+def check_output(out: Output, *inputs: PathName | Iterable[PathName] | None) -> None:
     """Refuse, before any work is done, an output that cannot be written or that is one of the inputs.
 
     Args:
@@ -24,10 +31,10 @@ def check_output(out: Output, *inputs: Name | Iterable[Name] | None) -> None:
     """
     if isinstance(out, str | os.PathLike) and not _is_writable(Path(out)):
         raise InputError(_("--out: {path} cannot be written. Does its folder exist?", path=out))
-    if (existing := _regular_file(out)) is None:
+    if (existing := _regular_file_status(out)) is None:
         return
     for path in _files_read(inputs):
-        if (read := _regular_file(path)) and os.path.samestat(read, existing):
+        if (read := _regular_file_status(path)) and os.path.samestat(read, existing):
             raise InputError(
                 _("The result would overwrite {path}, which this command reads. Give --out another file.", path=path)
             )
@@ -63,7 +70,7 @@ def _write_file(path: Path, data: bytes) -> None:
 
 
 def _is_writable(path: Path) -> bool:
-    """Return whether a result can go there. Replacing a file in one step needs its folder to be writable too."""
+    """Return whether a result can be written to the path. Replacing a file in one step needs a writable folder too."""
     try:
         if path.exists() and (path.is_dir() or not os.access(path, os.W_OK)):
             return False
@@ -73,8 +80,8 @@ def _is_writable(path: Path) -> bool:
         return False
 
 
-def _regular_file(file: Output) -> os.stat_result | None:
-    """Return the status of a file that exists. A stream counts when the shell has sent it to one."""
+def _regular_file_status(file: Output) -> os.stat_result | None:
+    """Return the status of a regular file that has content, or None. A stream that is redirected to one counts."""
     with suppress(OSError, ValueError, AttributeError):
         if file is not None:
             status = Path(file).stat() if isinstance(file, str | os.PathLike) else os.fstat(file.fileno())
@@ -82,7 +89,7 @@ def _regular_file(file: Output) -> os.stat_result | None:
     return None
 
 
-def _files_read(inputs: Iterable[Name | Iterable[Name] | None]) -> Iterator[Path]:
+def _files_read(inputs: Iterable[PathName | Iterable[PathName] | None]) -> Iterator[Path]:
     """Yield each named file, the files that are read in each folder, and SQLite's files beside any of them."""
     from memory_core.logs.containers.files import on_disk  # Here, so that --help does not wait for the reader.
 
