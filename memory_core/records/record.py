@@ -1,5 +1,12 @@
 """A turn's record: the plain, versioned data that each turn writes into its own checkpoint.
 
+A thread has two growing lists of messages, and each record holds what its turn added to them:
+
+- `said`: what the user, the model and the tools said, in order.
+- `other`: texts that nobody said, such as system prompts, summaries and placeholders.
+
+A request or a stored history is written as `Parts`, which point into those lists, so no text is stored twice.
+
 Users keep this data. A new field needs a default, and a default never changes its meaning.
 """
 
@@ -29,20 +36,26 @@ def is_local(model_name: str) -> bool:
 
 
 class Data(BaseModel):
+    """A frozen pydantic model, the base of everything that is stored."""
+
     model_config = ConfigDict(frozen=True)
 
 
 class ToolCall(Data):
+    """A call that the model made to a tool."""
+
     id: str
     name: str
     args: str
-    """As compact JSON."""
+    """The arguments, as compact JSON."""
 
 
 MessageKey = tuple[str, str, str, str, tuple[ToolCall, ...]]
 
 
 class Message(Data):
+    """A message as plain data, with its size in tokens."""
+
     role: Role
     text: str
     tokens: int
@@ -50,47 +63,54 @@ class Message(Data):
     call_id: str = ""
     name: str = ""
     recorded: bool = False
-    """Played back from a script, so written by an agent that remembered everything."""
+    """Whether the reply was played back from a script, and so written by an agent that remembered everything."""
     ending: Ending = ""
     """Why a reply is not a whole answer. Empty when it is."""
 
     @property
     def key(self) -> MessageKey:
-        """Equal for messages that a model cannot tell apart."""
+        """Return a value that is equal for messages that a model cannot tell apart."""
         return self.role, self.text, self.call_id, self.name, self.calls
 
     @property
     def is_source(self) -> bool:
-        """Whether it brought the agent something that the agent did not write."""
+        """Tell whether the message brought the agent something that the agent did not write."""
         return self.role == "user" or (self.role == "tool" and self.name != LOOK_UP)
 
     @property
     def looks_up(self) -> bool:
-        """Whether it is a look-up that the log did not have."""
+        """Tell whether the message calls the look-up tool where the log had no such call."""
         return not self.recorded and any(call.name == LOOK_UP for call in self.calls)
 
     @property
     def searchable(self) -> str:
+        """Return the message's text and its calls' arguments, for searching."""
         return "\n".join([self.text, *(call.args for call in self.calls)])
 
 
 class Usage(Data):
+    """The tokens of one model call."""
+
     input_tokens: int
     output_tokens: int
     reported: bool = False
+    """Whether the provider gave these counts. Otherwise they were counted here."""
     cached_tokens: int | None = None
-    """As the provider reported it."""
+    """The input tokens that the provider reported reading from its cache."""
 
 
 class Request(Data):
+    """One request to the agent's model."""
+
     system: int | None = None
+    """The index of the system prompt among the thread's other texts."""
     schemas: int | None = None
-    """Both index the thread's other texts."""
+    """The index of the tool definitions among the thread's other texts."""
     reused: int = 0
     """How many of the previous request's parts come before `parts`."""
     parts: Parts
     reply: int
-    """Index of the said message that answered it."""
+    """The index of the said message that answered the request."""
     usage: Usage | None = None
     """None when a log stopped before this reply, so that nothing was billed."""
     memory_tokens: int = 0
@@ -102,8 +122,11 @@ class Request(Data):
 
 
 class Record(Data):
+    """What one turn or edit said, sent and left stored."""
+
     format: Literal[1]
     sequence: int
+    """The record's position in its thread, from 0."""
     turn: int | None = None
     """None for an event, such as an edit by hand."""
     event: str = ""
@@ -113,15 +136,16 @@ class Record(Data):
     other: tuple[Message, ...] = ()
     """Texts that nobody said and that no earlier record holds: prompts, summaries, placeholders."""
     stored: Parts = ()
+    """The messages in the agent's state when the turn ended."""
     requests: tuple[Request, ...] = ()
     summaries: tuple[Usage, ...] = ()
-    """Every call that the strategy made to its helper, the summariser."""
+    """The usage of every call that the strategy made to the summariser."""
     no_summary: bool = False
-    """Those calls were for something else: nothing that they wrote took the place of messages."""
+    """Whether those calls were for something else: nothing that they wrote took the place of messages."""
     summary_error: str = ""
     """Why the summariser failed. The turn went on with no message replaced."""
     shelves: bool = False
-    """The strategy can give back whatever the thread stores."""
+    """Whether the strategy lets the model look up whatever the thread stores."""
     strategy: str = ""
     settings: dict[str, Any] = {}
     model: str = ""
@@ -132,9 +156,10 @@ class Record(Data):
 
     @property
     def summarised(self) -> bool:
+        """Tell whether a summary took the place of messages in this turn."""
         return bool(self.summaries) and not self.no_summary
 
 
 def turn_deleted(turn: int) -> str:
-    """The event, as it is stored."""
+    """Return the event that is stored when the user deletes a turn."""
     return f"Turn {turn} deleted"

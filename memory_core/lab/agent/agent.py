@@ -28,13 +28,29 @@ Middleware = Sequence[AgentMiddleware[Any, Any, Any]]
 
 @dataclass(frozen=True)
 class Listener:
-    """Follows a turn as it happens."""
+    """Follows a turn as it happens: each streamed piece of a reply, and each whole reply or tool result."""
 
     on_token: Callable[[str], None] | None = None
     on_said: Callable[[Message], None] = lambda message: None
 
 
 class Agent:
+    """LangChain's `create_agent` with a memory strategy, and with a meter that records what the model is sent.
+
+    Args:
+        choice: The memory strategy and its settings.
+        model: The model that answers, and its summariser.
+        saver: The checkpointer.
+        system: The system prompt.
+        tools: Tools, or their definitions in OpenAI's format.
+        store: The store for long-term memory.
+        prompt: Middleware that changes each request after the strategy, and before it is metered.
+        playback: Middleware that answers in the model's place.
+        clock: Gives the time to strategies that read it.
+        unlogged_tokens: The size of the prompt that a log was billed for and does not show.
+        logged_model: The model that a log names. Some strategies estimate tokens by their summariser's maker.
+    """
+
     def __init__(
         self,
         choice: Choice,
@@ -47,8 +63,8 @@ class Agent:
         playback: Middleware = (),
         clock: Callable[[], float] = time.time,
         unlogged_tokens: int = 0,
+        logged_model: str = "",
     ) -> None:
-        """`prompt` adds to requests before they are metered; `playback` answers in the model's place."""
         self.choice = choice
         self._labels = {
             "strategy": choice.name,
@@ -57,14 +73,18 @@ class Agent:
             "summariser": model.summariser,
         }
         helper = HelperMeter()
-        summariser = OfflineModel(summarises=True) if model.offline else model.build(model.summariser)
+        summariser = (
+            OfflineModel(summarises=True, stands_in_for=logged_model)
+            if model.offline
+            else model.build(model.summariser)
+        )
         strategy = choice.middleware(Helpers(helper.watch(summariser), clock=clock, unlogged_tokens=unlogged_tokens))
-        for one in strategy:
-            if isinstance(one, Summarize | CondenseByModel):
-                one.on_failure = lambda error: helper.note_failure(explain(error, model))
-        self._shelves = any(isinstance(one, Condense) for one in strategy)
-        # The log of an agent that shelves lists the look-up among its own tools.
-        tools = [t for t in tools if not (self._shelves and isinstance(t, dict) and t["function"]["name"] == LOOK_UP)]
+        for middleware in strategy:
+            if isinstance(middleware, Summarize | CondenseByModel):
+                middleware.on_failure = lambda error: helper.note_failure(explain(error, model))
+        self._shelves = any(isinstance(middleware, Condense) for middleware in strategy)
+        if self._shelves:  # The strategy brings the look-up tool, which the log of such an agent lists too.
+            tools = [tool for tool in tools if not (isinstance(tool, dict) and tool["function"]["name"] == LOOK_UP)]
         self._graph: Graph = create_agent(
             model.build(model.name),
             tools,
@@ -87,9 +107,18 @@ class Agent:
         update: dict[str, Any] | None = None,
         message_id: str = "",
     ) -> Record:
-        """If this raises, the thread is as it was: the next turn starts from the same head.
+        """Answer a user's message, add the turn to the thread, and return its record.
 
-        `pauses` has one for each of the turn's requests. Without it they are read from the wall clock.
+        If this raises, the thread is as it was: the next turn starts from the same head.
+
+        Args:
+            thread: The conversation so far.
+            text: The user's message.
+            user: The id of the signed-in user.
+            pauses: The seconds before each of the turn's requests. With None they are read from the wall clock.
+            listener: Follows the turn as it happens.
+            update: Other state to write with the message.
+            message_id: Recorded, so that a retry of the message can be recognised.
         """
         listener, turns = listener or Listener(), thread.transcript.turns
         draft = Draft(

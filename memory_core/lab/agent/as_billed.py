@@ -12,7 +12,9 @@ from memory_core.middleware.tokens import compact_json, count_tokens
 
 LONGEST_BLOCK = 1_000_000
 _EMPTY_BLOCK = {"type": "thinking", "thinking": "", "signature": ""}
-_HAS_FILLER, _HIDDEN_TOKENS = "played_thinking", "hidden_tokens"
+# Keys in a reply's response_metadata.
+_HAS_FILLER = "played_thinking"
+_HIDDEN_TOKENS = "hidden_tokens"
 
 
 class AsBilled(AgentMiddleware[Any, Any]):
@@ -34,8 +36,8 @@ class AsBilled(AgentMiddleware[Any, Any]):
         self._log, self._reports_usage = log, reports_usage
         self._requests, self._places = script.as_ran.requests, script.reply_places
         self._steps: dict[str, int] = {}
-        """By the graph's task, so that a request that is sent again counts as the same step."""
-        self._plain: dict[int, tuple[AnyMessage, AnyMessage]] = {}
+        """Each step's number, by the graph's task, so that a request that is sent again counts as the same step."""
+        self._copies_without_filler: dict[int, tuple[AnyMessage, AnyMessage]] = {}
         """The previous request's messages that have filler, each with its copy that has none."""
 
     def wrap_model_call(
@@ -61,12 +63,18 @@ class AsBilled(AgentMiddleware[Any, Any]):
         return response
 
     def _without_filler(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-        self._plain = {
-            id(one): self._plain.get(id(one)) or (one, one.model_copy(update={"content": str(one.text)}))
-            for one in messages
-            if one.response_metadata.get(_HAS_FILLER)
-        }
-        return [self._plain[id(one)][1] if id(one) in self._plain else one for one in messages]
+        """Replace each message that has filler with a copy that has none, reusing the previous request's copies."""
+        earlier, self._copies_without_filler = self._copies_without_filler, {}
+        cleaned = []
+        for message in messages:
+            if message.response_metadata.get(_HAS_FILLER):
+                # The original is kept beside its copy, so that Python cannot give its id to another object.
+                pair = earlier.get(id(message)) or (message, message.model_copy(update={"content": str(message.text)}))
+                self._copies_without_filler[id(message)] = pair
+                cleaned.append(pair[1])
+            else:
+                cleaned.append(message)
+        return cleaned
 
     def _size(self, messages: Sequence[AnyMessage]) -> int:
         """Estimate what the log's provider would count for some messages."""

@@ -12,12 +12,13 @@ from langchain_core.messages import AnyMessage, RemoveMessage
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Agent, Listener, Middleware
 from memory_core.lab.agent.conversion import storable, to_langchain
-from memory_core.lab.agent.draft import Draft, of_turn
+from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.playback import played_back
 from memory_core.lab.agent.small_model import SMALL_MODEL_SYSTEM, SmallModelRequest, changed_state_lines
 from memory_core.lab.agent.state import FIRST_BUSINESS_CONTEXT, CustomState
 from memory_core.lab.agent.thread import Thread, read_checkpoints
 from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, save_memory
+from memory_core.lab.agent.tracing import messages_of_turn
 from memory_core.lab.measure.visibility import fork_point
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.long_term import LongTermMemory, Meaning
@@ -46,6 +47,7 @@ LARGEST_COUNT = 10**15
 
 
 def first_state(user: str) -> CustomState:
+    """Return the session state that a user's new thread starts with."""
     return CustomState(
         user_id=user,
         session_start=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
@@ -54,26 +56,29 @@ def first_state(user: str) -> CustomState:
 
 
 class Chats:
+    """Creates, changes and answers the threads in one storage. Several windows or processes may use it at once."""
+
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.catalogue = Catalogue(storage.store)
         self._open: dict[str, Thread] = {}
 
     def thread(self, entry: ThreadEntry) -> Thread:
-        """For reading. Its history is read again only when somebody else has moved its head."""
+        """Return a thread to read. Its history is loaded again only when somebody else has moved its head."""
         thread = self._open.get(entry.id)
         if thread is None or thread.head != entry.head:
-            self.catalogue.get(entry.id)  # Says so if another window has deleted it.
+            self.catalogue.get(entry.id)  # Raises if another window has deleted the thread.
             thread = Thread(self.storage.saver, entry.id, read_checkpoints(self.storage.saver, entry.id, entry.head))
             self._keep_open(thread)
         return thread
 
     def _keep_open(self, thread: Thread) -> None:
-        others = [pair for pair in list(self._open.items()) if pair[0] != thread.id]
+        """Cache a thread among the most recent ones. The dict is replaced, since pages read it without a lock."""
+        others = [(thread_id, other) for thread_id, other in list(self._open.items()) if thread_id != thread.id]
         self._open = dict([*others[-THREADS_KEPT_OPEN:], (thread.id, thread)])
 
     def create(self, choice: Choice, title: str = UNTITLED, user: str = DEFAULT_USER, token: str = "") -> ThreadEntry:
-        """Calls with the same `token`, such as the two of a double click, make one thread."""
+        """Create an empty thread. Calls with the same `token`, such as the two of a double click, create only one."""
         started = Record(format=1, sequence=0, event="Thread started")
         state = first_state(well_formed(user))
         return self.create_with(lambda thread: thread.write(started, state=state), choice, title, SYSTEM, token)
@@ -81,11 +86,11 @@ class Chats:
     def create_with(
         self, fill: Callable[[Thread], None], choice: Choice, title: str, system: str, token: str = ""
     ) -> ThreadEntry:
-        """A new thread, whose checkpoints `fill` writes."""
+        """Create a thread whose checkpoints `fill` writes. See `create` for `token`."""
         thread_id = sha256(well_formed(token or uuid4().hex).encode()).hexdigest()[:12]
         with self.storage.writer(thread_id) as saver:
-            if made := self.catalogue.find(thread_id):
-                return made
+            if existing := self.catalogue.find(thread_id):
+                return existing
             saver.delete_thread(thread_id)  # What an interrupted call with this token left.
             thread = Thread(saver, thread_id)
             fill(thread)
@@ -102,9 +107,9 @@ class Chats:
             return self.catalogue.put(entry)
 
     def fork(self, thread_id: str, sequence: int, choice: Choice, token: str = "", exact: bool = False) -> ThreadEntry:
-        """A new thread that is this one up to and including a checkpoint.
+        """Create a thread that is a copy of another, up to and including the record with that sequence.
 
-        From the latest turn it takes the edits made since, unless `exact`.
+        A fork at the latest turn also takes the edits made since, unless `exact` is set.
         """
         entry = self.catalogue.get(thread_id)
         source = self.thread(entry)
@@ -116,17 +121,18 @@ class Chats:
 
         def fill(thread: Thread) -> None:
             thread.copy_from(source, last)
-            self.catalogue.get(thread_id)  # Says so if another window deleted it in the meantime.
+            self.catalogue.get(thread_id)  # Raises if another window deleted the source in the meantime.
 
         return self.create_with(fill, choice, title, entry.system, token)
 
     def rename(self, thread_id: str, title: str) -> None:
         if not title.strip():
             raise InputError(_("A thread needs a name."))
-        with self._entry(thread_id) as entry:
+        with self._locked_entry(thread_id) as entry:
             self.catalogue.put(entry, title=shorten(well_formed(title), TITLE_LENGTH))
 
     def delete(self, thread_id: str) -> None:
+        """Delete a thread, and erase what the database still holds of it."""
         with self.storage.lock(thread_id), self.storage.lock(f"{thread_id}-entry"):
             # In this order, an interruption leaves a listed thread that can be deleted again.
             self.storage.saver.delete_thread(thread_id)
@@ -135,22 +141,23 @@ class Chats:
         self.storage.scrub()
 
     @contextmanager
-    def _entry(self, thread_id: str) -> Iterator[ThreadEntry]:
-        """For changing it. It has a lock of its own, since the thread's is held for as long as a reply takes."""
+    def _locked_entry(self, thread_id: str) -> Iterator[ThreadEntry]:
+        """Lock a thread's catalogue entry. It has its own lock, since the thread's is held for a whole reply."""
         with self.storage.lock(f"{thread_id}-entry"):
             yield self.catalogue.get(thread_id)
 
     @contextmanager
     def _writing(self, thread_id: str) -> Iterator[tuple[ThreadEntry, Thread]]:
+        """Lock a thread, and give its entry and a copy of the thread to write to."""
         with self.storage.writer(thread_id) as saver:
             entry = self.catalogue.get(thread_id)
             # A copy, since pages may be reading the open one.
             yield entry, Thread(saver, thread_id, self.thread(entry).checkpoints)
 
     def _commit(self, entry: ThreadEntry, thread: Thread, **changes: object) -> None:
-        """Moving the head is what completes a turn or an edit."""
+        """Complete a turn or an edit by moving the head in the catalogue, along with any other changes to the entry."""
         record = thread.transcript.records[-1]
-        with self._entry(entry.id) as latest:
+        with self._locked_entry(entry.id) as latest:
             if latest.head != entry.head:  # A database restart releases the lock.
                 raise LabError(_("Another window changed this thread in the meantime."))
             if record.turn and latest.title == UNTITLED:
@@ -159,11 +166,11 @@ class Chats:
         self._keep_open(Thread(self.storage.saver, thread.id, thread.checkpoints))
 
     def keep(self, thread_id: str, text: str, model: ModelChoice, message_id: str) -> None:
-        """Stores a message at once, whatever is being written. It waits in the catalogue until it is answered."""
+        """Store a message at once, even while a reply is being written. It waits in the catalogue until answered."""
         if not text.strip():
             raise InputError(_("The message is empty."))
-        with self._entry(thread_id) as entry:
-            if not _answers(self.thread(entry), message_id):
+        with self._locked_entry(thread_id) as entry:
+            if not _has_answered(self.thread(entry), message_id):
                 waiting, sent_to = entry.waiting | {message_id: text}, entry.sent_to | {message_id: model.name}
                 self.catalogue.put(entry, waiting=waiting, sent_to=sent_to)
 
@@ -178,13 +185,24 @@ class Chats:
         message_id: str = "",
         recorded: str | None = None,
     ) -> None:
-        """Retry a message by sending its id again. A `recorded` reply is played back in the model's place."""
+        """Send the user's message, and store the turn that answers it.
+
+        Args:
+            thread_id: The thread.
+            text: The message, or /clear.
+            choice: The memory strategy.
+            model: The model that answers.
+            long_term: Whether the agent can save and recall long-term memories.
+            listener: Follows the turn as it happens.
+            message_id: Send the same id again to retry a message. One that has been answered is not answered twice.
+            recorded: A reply to play back in the model's place.
+        """
         text, message_id = well_formed(text), message_id or uuid4().hex
         if text.strip().lower() == CLEAR:
             return self.clear(thread_id)
         self.keep(thread_id, text, model, message_id)
         with self._writing(thread_id) as (entry, thread):
-            if _answers(thread, message_id):
+            if _has_answered(thread, message_id):
                 return None
             playback = [] if recorded is None else [played_back(text, recorded)]
             agent = self._agent(entry, thread, choice, model, long_term, playback)
@@ -199,13 +217,13 @@ class Chats:
         listener: Listener | None = None,
         message_id: str = "",
     ) -> None:
-        """Takes the last turn again, in place of one whose reply was cut short. If this fails, that one stays.
+        """Take the last turn again, in place of one whose reply was cut short. If this fails, the old turn stays.
 
-        Calls with the same new `message_id` answer once.
+        Calls with the same new `message_id` answer once. See `send` for the other arguments.
         """
         message_id = message_id or uuid4().hex
         with self._writing(thread_id) as (entry, thread):
-            if _answers(thread, message_id):
+            if _has_answered(thread, message_id):
                 return
             if not can_answer_again(thread.transcript):
                 raise InputError(_("Only a reply that was cut short, and that nothing has followed, can be retried."))
@@ -222,6 +240,7 @@ class Chats:
         long_term: bool,
         playback: Middleware = (),
     ) -> Agent:
+        """Build the chat's agent, with the session tools and, if asked for, long-term memory."""
         tools = [*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS
         store = self.storage.store if long_term else None
         embeddings = model.embeddings() if long_term else None
@@ -235,21 +254,24 @@ class Chats:
     def _take_turn(
         self, entry: ThreadEntry, thread: Thread, agent: Agent, text: str, listener: Listener | None, message_id: str
     ) -> None:
-        one_more = {"counters": {"turns": 1}}
-        agent.take_turn(thread, text, user=entry.user, listener=listener, update=one_more, message_id=message_id)
+        """Take a turn and commit it."""
+        count_the_turn = {"counters": {"turns": 1}}
+        agent.take_turn(thread, text, user=entry.user, listener=listener, update=count_the_turn, message_id=message_id)
         self._commit(entry, thread, strategy=agent.choice.spec)
 
     def discard(self, thread_id: str, message_id: str) -> None:
-        with self._entry(thread_id) as entry:
+        """Drop a message that is waiting for an answer."""
+        with self._locked_entry(thread_id) as entry:
             self.catalogue.put(entry.without(message_id))
 
     def clear(self, thread_id: str) -> None:
-        """What a strategy has noted in the state goes with the messages."""
+        """Remove every stored message, and whatever a strategy has noted in the state."""
         with self._writing(thread_id) as (entry, thread):
             if thread.transcript.records[-1].event != CLEARED:
                 self._remove(entry, thread, thread.messages(), CLEARED, private={})
 
     def delete_turn(self, thread_id: str, turn: int) -> None:
+        """Remove the stored messages of the turn with that number."""
         with self._writing(thread_id) as (entry, thread):
             transcript = thread.transcript
             if not 1 <= turn <= len(transcript.turns):
@@ -259,23 +281,25 @@ class Chats:
             said = transcript.turns[turn - 1].said
             if not holds(transcript.stored, said.start):  # A summary may hold it, and would go on doing so.
                 raise InputError(_("Turn {turn} is no longer among the stored messages.", turn=turn))
-            self._remove(entry, thread, of_turn(thread.messages(), transcript, said), turn_deleted(turn))
+            self._remove(entry, thread, messages_of_turn(thread.messages(), transcript, said), turn_deleted(turn))
 
     def _remove(
         self,
         entry: ThreadEntry,
         thread: Thread,
-        gone: list[AnyMessage],
+        removed: list[AnyMessage],
         event: str,
         private: dict[str, Any] | None = None,
     ) -> None:
-        ids = dict.fromkeys(str(message.id) for message in gone)
+        """Remove messages from the state, and commit that as an event. See `Thread.write` for `private`."""
+        ids = dict.fromkeys(str(message.id) for message in removed)
         kept = [message for message in thread.messages() if message.id not in ids]
         record = Draft(thread.transcript).finish(kept, event=event)
         thread.write(record, [RemoveMessage(id=id) for id in ids], private=private)
         self._commit(entry, thread)
 
     def edit_state(self, thread_id: str, state: CustomState) -> None:
+        """Replace the thread's session state."""
         if not state.user_id.strip():
             raise InputError(_("The user id is empty."))
         if any(abs(count) > LARGEST_COUNT for count in state.counters.values()):
@@ -291,7 +315,7 @@ class Chats:
         return LongTermMemory(self.storage.store, user)
 
     def remember(self, thread_id: str, model: ModelChoice) -> None:
-        """Saves a short summary of what the thread stores, so not of what was deleted from it."""
+        """Save a short summary of the thread to long-term memory. Only stored messages count, not deleted ones."""
         entry = self.catalogue.get(thread_id)
         transcript = self.thread(entry).transcript
         stored = [to_langchain(message, "") for message in transcript.messages(transcript.stored)]
@@ -310,9 +334,11 @@ class Chats:
 
 
 def can_answer_again(transcript: Transcript) -> bool:
+    """Tell whether the thread ends with a reply that was cut short."""
     last = transcript.records[-1]
     return last.turn is not None and bool(last.said[-1].ending)
 
 
-def _answers(thread: Thread, message_id: str) -> bool:
+def _has_answered(thread: Thread, message_id: str) -> bool:
+    """Tell whether the thread has a turn that answered the message with that id."""
     return any(record.message_id == message_id for record in thread.transcript.records)

@@ -1,4 +1,4 @@
-"""Between LangChain's messages and the plain messages and usage in records."""
+"""Converts between LangChain's messages and the plain messages and usage in records."""
 
 import json
 from dataclasses import dataclass
@@ -20,25 +20,29 @@ from memory_core.text.cleaning import well_formed
 
 ROLES: dict[str, Role] = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}
 _SOURCES = {"summary": "summarization", "note": "note"}
+"""The `lc_source` that marks a message which a strategy wrote, by the message's role."""
+_SAID_PREFIX = "said-"
 
 
 def said_id(index: int) -> str:
-    """A said message's id is its place in the transcript, which is how a request is traced back to it."""
-    return f"said-{index}"
+    """Return the id of a said message. The id holds its index in the transcript, so requests can be traced to it."""
+    return f"{_SAID_PREFIX}{index}"
 
 
 def said_index(message: BaseMessage) -> int | None:
-    id = message.id or ""
-    return int(id[5:]) if id.startswith("said-") and id[5:].isdecimal() else None
+    """Return the index in a message's id, or None if `said_id` did not make that id."""
+    before, _prefix, number = (message.id or "").partition(_SAID_PREFIX)
+    return int(number) if not before and number.isdecimal() else None
 
 
 def ending_of(message: BaseMessage) -> Ending:
+    """Return why a reply is not a whole answer, or an empty text if it is whole."""
     reason = message.response_metadata.get("finish_reason")
     return reason if reason in ("length", "content_filter", "refusal") else ""
 
 
 def storable(value: Any) -> Any:
-    """JSON data with only the characters and integers that every checkpointer accepts."""
+    """Return JSON data with only the characters and integers that every checkpointer accepts."""
     match value:
         case str():
             return well_formed(value)
@@ -52,13 +56,15 @@ def storable(value: Any) -> Any:
 
 
 def _role(message: BaseMessage) -> Role:
-    if (source := message.additional_kwargs.get("lc_source", "filler")) != "filler":
-        return "summary" if source == "summarization" else "note"
-    return ROLES.get(message.type, "note")
+    """Return a message's role. What a strategy wrote is a summary or a note, except for a filler reply."""
+    source = message.additional_kwargs.get("lc_source", "filler")
+    if source == "filler":
+        return ROLES.get(message.type, "note")
+    return "summary" if source == "summarization" else "note"
 
 
 def key_of(message: Any) -> MessageKey:
-    """Finds a plain message without making it, since a request may hold hundreds of placeholders."""
+    """Return `to_plain(message).key` without building the plain message, since a request may hold hundreds."""
     if type(message.content) is not str:
         return to_plain(message).key
     call_id = message.tool_call_id if message.type == "tool" else ""
@@ -74,6 +80,7 @@ def _plain_calls(reply: AIMessage) -> tuple[ToolCall, ...]:
 
 
 def to_plain(message: BaseMessage) -> Message:
+    """Convert a LangChain message into a record's message, counting its tokens."""
     return Message(
         role=_role(message),
         text=well_formed(message.text),
@@ -87,9 +94,10 @@ def to_plain(message: BaseMessage) -> Message:
 
 
 def to_langchain(message: Message, id: str) -> AnyMessage:
+    """Convert a record's message into a LangChain message with the given id."""
     match message.role:
         case "assistant":
-            calls = [{"id": c.id, "name": c.name, "args": json.loads(c.args)} for c in message.calls]
+            calls = [{"id": call.id, "name": call.name, "args": json.loads(call.args)} for call in message.calls]
             marks = {"recorded": message.recorded, "finish_reason": message.ending}
             metadata = {name: mark for name, mark in marks.items() if mark}
             return AIMessage(message.text, id=id, tool_calls=calls, response_metadata=metadata)
@@ -103,27 +111,32 @@ def to_langchain(message: Message, id: str) -> AnyMessage:
 
 
 def by_id(transcript: Transcript, parts: Parts) -> dict[str, Message]:
-    found = {}
+    """Return the messages that some parts point to, in order, by the ids that they have in the agent's state."""
+    messages = {}
     for position, part in enumerate(parts):
         if isinstance(part, int):
-            found[f"other-{part}-{position}"] = transcript.other[part]
+            messages[f"other-{part}-{position}"] = transcript.other[part]
         else:
-            found.update({said_id(index): transcript.said[index] for index in range(*part)})
-    return found
+            messages.update({said_id(index): transcript.said[index] for index in range(*part)})
+    return messages
 
 
-def usage_of(reply: AIMessage, counted: int) -> Usage:
-    """`counted` is the tokens of what was sent."""
+def usage_of(reply: AIMessage, sent_tokens: int) -> Usage:
+    """Return the usage that a reply reports or, if it reports none, our own count from the tokens that were sent."""
     reported = reply.usage_metadata
     if not reported or not reported["input_tokens"]:
-        return Usage(input_tokens=REQUEST_OVERHEAD + counted, output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD)
+        return Usage(
+            input_tokens=REQUEST_OVERHEAD + sent_tokens, output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD
+        )
     details: dict[str, Any] = dict(reported.get("input_token_details", {}))
-    hits = (count for name, count in details.items() if name.endswith("cache_read"))  # A service tier prefixes it.
+    cache_reads = (
+        count for name, count in details.items() if name.endswith("cache_read")
+    )  # A service tier prefixes it.
     return Usage(
         input_tokens=reported["input_tokens"],
         output_tokens=reported["output_tokens"],
         reported=True,
-        cached_tokens=next(hits, None),
+        cached_tokens=next(cache_reads, None),
     )
 
 

@@ -1,4 +1,4 @@
-"""Noting each request as the model receives it, and what the turn leaves in the state."""
+"""Middleware and callbacks that note each request as the model receives it, and what a turn leaves in the state."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ from memory_core.records.record import Message
 from memory_core.text.language import N_, _
 
 MAX_REQUESTS_IN_A_TURN = 25
-_EMPTY = {
+_EMPTY_REPLY_ERRORS = {
     "": N_("The model returned an empty reply."),
     "length": N_("The model reached its length limit before it had written a reply."),
     "content_filter": N_("The provider's content filter withheld the reply."),
@@ -34,20 +34,30 @@ _EMPTY = {
 
 
 class Timing:
-    """The pauses before a turn's requests: a script's, or else the wall clock's."""
+    """Gives the pause before each of a turn's requests, from a script or else from the wall clock.
+
+    Args:
+        scripted: The script's pause for each request, or None to use the wall clock.
+        last_sent: When the thread's previous request was sent.
+    """
 
     def __init__(self, scripted: Sequence[float | None] | None, last_sent: float | None) -> None:
         self._scripted = None if scripted is None else iter(scripted)
         self._looked_up = False
         self.last_sent = last_sent if scripted is None else None
 
-    def pause(self, again: bool, sent: float, looks_up: bool) -> float | None:
-        """A look-up takes the pause of the request that it was made for."""
+    def pause(self, is_repeat: bool, sent_at: float, is_look_up: bool) -> float | None:
+        """Return the seconds between the previous request and this one, or None if that is not known.
+
+        A script has no pause for a repeated request or a look-up. A look-up takes the pause of the request that it
+        was made for, and that request then follows at once.
+        """
         if self._scripted is not None:
-            at_once, self._looked_up = again or self._looked_up, looks_up
-            return 0.0 if at_once else next(self._scripted, None)
-        before, self.last_sent = self.last_sent, sent
-        return None if before is None else round(max(0.0, sent - before), 3)
+            follows_at_once = is_repeat or self._looked_up
+            self._looked_up = is_look_up
+            return 0.0 if follows_at_once else next(self._scripted, None)
+        previous, self.last_sent = self.last_sent, sent_at
+        return None if previous is None else round(max(0.0, sent_at - previous), 3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,41 +71,52 @@ class TurnContext(Context):
 
 
 class Meter(AgentMiddleware[Any, TurnContext]):
-    """Goes inside every middleware that changes the request."""
+    """Notes each request, reply and tool result in the turn's draft.
+
+    It goes inside every middleware that changes the request, so it sees what the model sees.
+    """
 
     name = "memory-lab-meter"
 
     def __init__(self) -> None:
-        self._schemas: tuple[list[Any], dict[str, Message]] = ([], {})
+        self._last_tools: list[Any] = []
+        self._last_definitions: dict[str, Message] = {}
 
     def wrap_model_call(
         self, request: ModelRequest[TurnContext], handler: Callable[[ModelRequest[TurnContext]], ModelResponse]
     ) -> ModelResponse:
-        turn, system, sent = request.runtime.context, request.system_message, time.time()
-        assert request.runtime.execution_info is not None
+        turn, system = request.runtime.context, request.system_message
+        sent_at = time.time()
         response = handler(request)
-        again = not turn.draft.enter(request.runtime.execution_info.task_id, request.state["messages"])
+
+        assert request.runtime.execution_info is not None
+        is_new_step = turn.draft.enter_step(request.runtime.execution_info.task_id, request.state["messages"])
         reply = response.result[0]
         assert isinstance(reply, AIMessage)
-        if not reply.response_metadata.get("recorded") and not reply.response_metadata.get("played_look_up"):
-            _check(reply, turn.draft.steps)
-        said = turn.draft.note_request(
-            ({"system": to_plain(system)} if system else {}) | self._schemas_of(request.tools),
+        is_played_look_up = bool(reply.response_metadata.get("played_look_up"))
+        if not reply.response_metadata.get("recorded") and not is_played_look_up:
+            _check_and_clean_reply(reply, turn.draft.steps)
+
+        preamble = {"system": to_plain(system)} if system else {}
+        plain_reply = turn.draft.note_request(
+            preamble | self._tool_definitions(request.tools),
             request.messages,
             reply,
             memory_tokens=system.response_metadata.get("memory_tokens", 0) if system else 0,
-            pause=turn.timing.pause(again, sent, bool(reply.response_metadata.get("played_look_up"))),
+            pause=turn.timing.pause(not is_new_step, sent_at, is_played_look_up),
         )
-        turn.on_said(said)
+        turn.on_said(plain_reply)
         return response
 
-    def _schemas_of(self, tools: list[Any]) -> dict[str, Message]:
-        if tools != self._schemas[0]:
+    def _tool_definitions(self, tools: list[Any]) -> dict[str, Message]:
+        """Return the tools' definitions as one text under "schemas". They are converted only when the tools change."""
+        if tools != self._last_tools:
             schemas = [convert_to_openai_tool(tool) for tool in tools]
             functions = [schema for schema in schemas if "function" in schema]  # Not a provider's built-in tools.
             text = Message(role="schemas", text=compact_json(functions), tokens=count_tools(functions))
-            self._schemas = (list(tools), {"schemas": text} if functions else {})
-        return self._schemas[1]
+            self._last_tools = list(tools)
+            self._last_definitions = {"schemas": text} if functions else {}
+        return self._last_definitions
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolMessage | Command[Any]]
@@ -114,11 +135,12 @@ class Meter(AgentMiddleware[Any, TurnContext]):
         return result
 
 
-def _check(reply: AIMessage, step: int) -> None:
+def _check_and_clean_reply(reply: AIMessage, step: int) -> None:
+    """Raise `LabError` for a model's reply that cannot be used, and otherwise make the reply fit to store."""
     if reply.invalid_tool_calls:
         raise LabError(_("The model made a tool call that cannot be read."))
     if not reply.text.strip() and not reply.tool_calls:
-        raise LabError(_(_EMPTY[ending_of(reply)]))
+        raise LabError(_(_EMPTY_REPLY_ERRORS[ending_of(reply)]))
     if reply.tool_calls and step > MAX_REQUESTS_IN_A_TURN:
         raise LabError(_("The model was still calling tools after {limit} requests.", limit=MAX_REQUESTS_IN_A_TURN))
     # The extra fields stay: providers want their signatures back.
@@ -136,36 +158,39 @@ class HelperMeter(BaseCallbackHandler):
     raise_error = True
 
     def __init__(self) -> None:
-        self._counted: dict[UUID, int] = {}
+        self._sent_tokens: dict[UUID, int] = {}
         self._calls: list[HelperCall] = []
         self._error = ""
 
     def note_failure(self, reason: str) -> None:
+        """Note why the summariser failed, for the turn's record."""
         self._error = reason
 
     def watch(self, model: BaseChatModel) -> BaseChatModel:
-        own = model.callbacks if isinstance(model.callbacks, list) else []
-        return model.model_copy(update={"callbacks": [*own, self], "tags": [TAG_NOSTREAM]})
+        """Return a copy of the model whose calls are noted here, and whose tokens are not streamed to the page."""
+        callbacks = model.callbacks if isinstance(model.callbacks, list) else []
+        return model.model_copy(update={"callbacks": [*callbacks, self], "tags": [TAG_NOSTREAM]})
 
     def take(self) -> tuple[list[HelperCall], str]:
-        """The calls since they were last taken, and why one failed, if one did."""
-        taken, self._calls, self._error = (self._calls, self._error), [], ""
-        return taken
+        """Return the calls made since the last `take`, and why one failed, if one did."""
+        calls, error = self._calls, self._error
+        self._calls, self._error = [], ""
+        return calls, error
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
     ) -> None:
-        self._counted[run_id] = count_tokens(messages[0])
+        self._sent_tokens[run_id] = count_tokens(messages[0])
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         generation: Any = response.generations[0][0]
-        usage = usage_of(generation.message, self._counted.pop(run_id))
+        usage = usage_of(generation.message, self._sent_tokens.pop(run_id))
         recorded = bool(generation.message.response_metadata.get("recorded"))
         self._calls.append(HelperCall(usage, generation.text.strip(), recorded))
 
 
 class Recorder(AgentMiddleware[Any, TurnContext]):
-    """Outermost, so that its hook runs last and sees what the turn really left in the state."""
+    """Writes the turn's record into the state. It goes outermost, so that it sees what the turn really left there."""
 
     name = "memory-lab-recorder"
 

@@ -17,53 +17,64 @@ from memory_core.records.record import Data
 
 
 def merge(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """Merge a write into a dict field of the state. New values replace old ones."""
     return old | new
 
 
-def add_up(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
+def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
+    """Add a write's counts to the state's counters."""
     return old | {name: old.get(name, 0) + count for name, count in new.items()}
 
 
 def add_said(messages: Any, write: Any) -> Any:
-    """`add_messages`, without its search of the whole history when the write is just the next thing said."""
-    if messages and isinstance(write, list) and len(write) == 1 and isinstance(write[0], BaseMessage):
-        last = said_index(messages[-1])
-        if last is not None and said_index(write[0]) == last + 1 and write[0].type in ("human", "ai", "tool"):
+    """Apply a write as `add_messages` does, but skip its search of the history for just the next message said."""
+    is_one_message = isinstance(write, list) and len(write) == 1 and isinstance(write[0], BaseMessage)
+    if messages and is_one_message and write[0].type in ("human", "ai", "tool"):
+        last_index = said_index(messages[-1])
+        if last_index is not None and said_index(write[0]) == last_index + 1:
             return messages + write
     return add_messages(messages, write)
 
 
-def fold_messages(messages: Any, writes: Sequence[Any]) -> Any:
+def apply_message_writes(messages: Any, writes: Sequence[Any]) -> Any:
+    """Apply several writes to the messages, in order."""
     return reduce(add_said, writes, messages)
 
 
 class ReplayState(AgentState[Any]):
+    """The state of an in-memory replay: the messages, and the latest record as JSON."""
+
     messages: Required[Annotated[list[AnyMessage], add_said]]
     record: NotRequired[str]
 
 
 class ChatFields(ReplayState):
+    """Adds the session state that Chat's tools read and write."""
+
     user_id: NotRequired[str]
     session_start: NotRequired[str]
     business: NotRequired[dict[str, str]]
     # Without reducers, two tools that write a field in parallel would break the thread.
     preferences: NotRequired[Annotated[dict[str, str], merge]]
-    counters: NotRequired[Annotated[dict[str, int], add_up]]
+    counters: NotRequired[Annotated[dict[str, int], add_counts]]
 
 
 class StoredState(ChatFields):
-    """Each checkpoint stores only the turn's new messages, so a thread grows in step with its length."""
+    """The state of a saved thread. A checkpoint holds only its turn's new messages, so storage grows linearly."""
 
-    messages: Required[Annotated[list[AnyMessage], DeltaChannel(fold_messages)]]
+    messages: Required[Annotated[list[AnyMessage], DeltaChannel(apply_message_writes)]]
 
 
 def state_schema(saver: BaseCheckpointSaver[str]) -> type[ReplayState]:
-    """Where nothing is encoded, whole lists cost less than deltas, which are folded again on each turn."""
+    """Return the state to use with a checkpointer.
+
+    A checkpointer that encodes nothing keeps whole lists more cheaply than deltas, which each turn must apply again.
+    """
     return ReplayState if isinstance(saver.serde, KeepObjects) else StoredState
 
 
 def is_private(channel: str) -> bool:
-    """Whether a strategy added this field to the state. LangGraph's own channels have marked names."""
+    """Tell whether a strategy added this field to the state. LangGraph's own channels have marked names."""
     return not (channel in StoredState.__annotations__ or channel.startswith("__") or ":" in channel)
 
 
@@ -72,7 +83,7 @@ FIRST_BUSINESS_CONTEXT = {"channel": "web chat"}
 
 
 class CustomState(Data):
-    """The fields beside the messages. State is a TypedDict, so their defaults live here."""
+    """The session state beside the messages. The graph's state is a TypedDict, so the fields' defaults live here."""
 
     user_id: str = ""
     session_start: str = ""
@@ -81,6 +92,7 @@ class CustomState(Data):
     counters: dict[str, int] = {}
 
     def lines(self) -> list[str]:
+        """Describe the state for the model, with a line for each value."""
         return [
             f"- user id: {self.user_id}",
             f"- session start: {self.session_start}",
@@ -92,4 +104,6 @@ class CustomState(Data):
 
 @dataclass(frozen=True)
 class Context:
+    """What is fixed for a turn. Tools can read it, and the model cannot change it."""
+
     user_id: str = ""

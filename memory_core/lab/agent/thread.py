@@ -35,6 +35,7 @@ class Checkpoint:
 
 
 def checkpoint_of(saved: CheckpointTuple) -> Checkpoint | None:
+    """Read one of LangGraph's checkpoints. Return None if it holds no record."""
     values = saved.checkpoint["channel_values"]
     if "record" not in values:
         return None
@@ -43,8 +44,10 @@ def checkpoint_of(saved: CheckpointTuple) -> Checkpoint | None:
 
 
 def _lineage(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list[CheckpointTuple]:
-    """Oldest first. Following parents from the head leaves out the checkpoints of failed turns."""
-    saved = {found.checkpoint["id"]: found for found in saver.list({"configurable": {"thread_id": thread_id}})}
+    """Return the head and its ancestors, oldest first. That leaves out the checkpoints of failed turns."""
+    saved = {
+        checkpoint.checkpoint["id"]: checkpoint for checkpoint in saver.list({"configurable": {"thread_id": thread_id}})
+    }
     lineage, current = [], saved.get(head)
     while current:
         lineage.append(current)
@@ -53,6 +56,7 @@ def _lineage(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list
 
 
 def read_checkpoints(saver: BaseCheckpointSaver[str], thread_id: str, head: str) -> list[Checkpoint]:
+    """Return one checkpoint for each record up to the head, and raise `LabError` if any is missing."""
     checkpoints: dict[int, Checkpoint] = {}
     for checkpoint in filter(None, map(checkpoint_of, _lineage(saver, thread_id, head))):
         checkpoints.setdefault(checkpoint.record.sequence, checkpoint)
@@ -62,40 +66,50 @@ def read_checkpoints(saver: BaseCheckpointSaver[str], thread_id: str, head: str)
 
 
 def copy_checkpoints(saver: BaseCheckpointSaver[str], thread_id: str, head: str, to: str) -> None:
-    """Every field is copied as it is stored, also those of strategies that are not loaded."""
+    """Copy the checkpoints up to the head to another thread, as stored, with the fields of unloaded strategies too."""
     config: RunnableConfig = {"configurable": {"thread_id": to, "checkpoint_ns": ""}}
     for saved in _lineage(saver, thread_id, head):
         config = saver.put(config, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
         # A turn's new messages are kept as writes on the checkpoint before it, so the head's belong to a later turn.
         writes = [] if saved.checkpoint["id"] == head else saved.pending_writes or []
-        for order, (task, own) in enumerate(groupby(writes, key=lambda write: write[0])):
-            saver.put_writes(config, [write[1:] for write in own], task, f"{order:08}")
+        for order, (task, task_writes) in enumerate(groupby(writes, key=lambda write: write[0])):
+            saver.put_writes(config, [write[1:] for write in task_writes], task, f"{order:08}")
 
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
 class Thread:
+    """A conversation on a checkpointer, with the records of its completed turns and edits.
+
+    Args:
+        saver: The checkpointer.
+        id: The thread's id there.
+        checkpoints: What `read_checkpoints` returned, or nothing for a new thread.
+    """
+
     def __init__(self, saver: BaseCheckpointSaver[str], id: str, checkpoints: Sequence[Checkpoint] = ()) -> None:
         self.saver = saver
         self.id = id
         self.checkpoints = list(checkpoints)
         self.transcript = Transcript(checkpoint.record for checkpoint in checkpoints)
         self._head_is_latest = not checkpoints
+        """Whether no failed turn or branch can have written a checkpoint after the head."""
 
     @property
     def head(self) -> str:
+        """Return the id of the checkpoint that the next turn starts from."""
         return self.checkpoints[-1].checkpoint_id
 
     def branch(self) -> "Thread":
-        """For a turn that starts from this head, with all of its state, and leaves this object where it is."""
+        """Return a thread that takes turns from this head, with all of its state, and leaves this object as it is."""
         branch = Thread(self.saver, self.id)
         branch.checkpoints, branch.transcript = list(self.checkpoints), self.transcript.copy()
         branch._head_is_latest = self._head_is_latest = False
         return branch
 
     def copy_from(self, other: "Thread", sequence: int) -> None:
-        """Makes this empty thread the other one, up to and including a checkpoint."""
+        """Fill this empty thread with another's checkpoints, up to and including the record with that sequence."""
         self.checkpoints = other.checkpoints[: sequence + 1]
         self.transcript = Transcript(checkpoint.record for checkpoint in self.checkpoints)
         copy_checkpoints(self.saver, other.id, self.head, to=self.id)
@@ -106,6 +120,7 @@ class Thread:
         return self._private_fields() | (_gathered_shelf(self.messages()) if shelves else {})
 
     def _private_fields(self) -> dict[str, Any]:
+        """Return the fields that strategies have added to the state at the head."""
         saved = self.saver.get(self._at_head()) if self.checkpoints else None
         values = saved["channel_values"] if saved else {}
         return {name: value for name, value in values.items() if is_private(name) and value is not None}
@@ -114,9 +129,9 @@ class Thread:
         return {"configurable": {"thread_id": self.id, "checkpoint_ns": "", "checkpoint_id": self.head}}
 
     def _config(self) -> RunnableConfig:
-        """Starts from the head, past any failed turn.
+        """Return a config that starts from the head, past any failed turn.
 
-        Naming a checkpoint makes LangGraph store the whole history again, so it is named only when needed.
+        Naming a checkpoint makes LangGraph store the whole history again, so the head is named only when needed.
         """
         latest: RunnableConfig = {"configurable": {"thread_id": self.id}}
         if self._head_is_latest or ((saved := self.saver.get(latest)) and saved["id"] == self.head):
@@ -130,7 +145,14 @@ class Thread:
         context: Any,
         on_token: Callable[[str], None] | None = None,
     ) -> None:
-        """Runs a graph that ends by writing the next record."""
+        """Run a graph that ends by writing the next record, and make its checkpoint the head.
+
+        Args:
+            graph: The agent, or a graph that edits the state.
+            update: The graph's input.
+            context: The graph's runtime context.
+            on_token: Called with each piece of the model's reply as it is streamed.
+        """
         config, self._head_is_latest = self._config(), False
         modes: list[Any] = ["messages"] if on_token else []
         stream: Any = graph.stream(update, config, context=context, durability="exit", stream_mode=modes)
@@ -148,6 +170,7 @@ class Thread:
         self._head_is_latest = True
 
     def messages(self) -> list[AnyMessage]:
+        """Return the messages that the state holds at the head."""
         return list(_editor(self.saver).get_state(self._at_head()).values.get("messages", []))
 
     def write(
@@ -157,7 +180,14 @@ class Thread:
         state: CustomState | None = None,
         private: dict[str, Any] | None = None,
     ) -> None:
-        """Writes a checkpoint without calling a model. Strategies' own fields stay, unless `private` is given."""
+        """Write a checkpoint without calling a model.
+
+        Args:
+            record: What the checkpoint records.
+            messages: Messages to add, and `RemoveMessage`s for those to remove.
+            state: The new session state, if it changes.
+            private: What replaces the strategies' own fields, as `private()` returns it. With None they stay.
+        """
         update: dict[str, Any] = {"messages": list(messages)} if messages else {}
         if state is not None:
             update |= state.model_dump()
@@ -172,15 +202,15 @@ class Thread:
         self.run(_editor(self.saver, kept, dropped), {"record": record.model_dump_json(exclude_defaults=True)}, update)
 
     def copy_in(self, record: Record, state: CustomState, private: dict[str, Any] | None = None) -> None:
-        """Adds a record that was made elsewhere, rebuilding the stored messages from it."""
+        """Add a record that was made elsewhere, and rebuild the stored messages from it."""
         before = by_id(self.transcript, self.transcript.stored)
-        followed = self.transcript.followed_by(record)
-        after = by_id(followed, record.stored)
+        extended = self.transcript.followed_by(record)
+        after = by_id(extended, record.stored)
         kept = [id for id in before if id in after]
         removals = [RemoveMessage(id=id) for id in before if id not in after]
-        if kept != list(after)[: len(kept)]:
+        if kept != list(after)[: len(kept)]:  # New messages can only be appended, so write them all again.
             kept, removals = [], [RemoveMessage(id=REMOVE_ALL_MESSAGES)]
-        self.write(record, [*removals, *_stored_messages(followed, skipping=len(kept))], state, private)
+        self.write(record, [*removals, *_stored_messages(extended, skipping=len(kept))], state, private)
 
     def restore(self, records: Sequence[Record], private: dict[str, Any]) -> None:
         """Make this empty thread go on from some records, with one checkpoint that holds what they left stored."""
@@ -201,14 +231,18 @@ def _stored_messages(transcript: Transcript, skipping: int = 0) -> list[AnyMessa
     """Rebuild the messages that a thread stores, leaving out the first few."""
     stored = list(by_id(transcript, transcript.stored).items())[skipping:]
     messages = [to_langchain(message, id) for id, message in stored]
-    turns = {said_id(turn.said.start): turn.number for turn in transcript.turns}
+    turn_started_by = {said_id(turn.said.start): turn.number for turn in transcript.turns}
     for message in messages:
-        message.response_metadata |= {"turn": turns[message.id]} if message.id in turns else {}
+        if message.id in turn_started_by:
+            message.response_metadata["turn"] = turn_started_by[message.id]
     return messages
 
 
 def _editor(saver: BaseCheckpointSaver[str], kept: Sequence[str] = (), dropped: Sequence[str] = ()) -> Graph:
-    """A graph that writes its context to the state. It would lose the fields that it did not know."""
+    """Build a graph that writes its context to the state.
+
+    A graph loses the fields that it does not know, so strategies' fields are named, as `kept` or as `dropped`.
+    """
     fields = dict.fromkeys(kept, Any) | dict.fromkeys(dropped, Annotated[Any, UntrackedValue])
     graph: StateGraph[Any, Any, Any, Any] = StateGraph(state_schema(saver))
     graph.add_node("edit", _apply_context, input_schema=TypedDict("Private", fields))  # type: ignore[operator]

@@ -81,8 +81,9 @@ class MemoryPrompt(AgentMiddleware[Any, Context]):
 
 
 def _recall(request: ModelRequest[Context], meaning: Meaning | None) -> str:
+    """Return the prompt's section of long-term memories that bear on the user's latest message, if there are any."""
     if request.runtime.store is None:
         return ""
     query = next((message.text for message in reversed(request.messages) if starts_turn(message)), "")
-    found = LongTermMemory(request.runtime.store, request.runtime.context.user_id).search(query, meaning)
-    return "\n".join(["Long-term memory of this user:", *(memory.line for memory in found)]) if found else ""
+    memories = LongTermMemory(request.runtime.store, request.runtime.context.user_id).search(query, meaning)
+    return "\n".join(["Long-term memory of this user:", *(memory.line for memory in memories)]) if memories else ""

@@ -1,6 +1,9 @@
-"""Many runs at once, with progress, that can be stopped. Offline ones go to worker processes, which stay warm."""
+"""Runs many replays at once, reports their progress, and can stop them.
 
-import gc
+Tasks wait in one queue, and threads called lanes take them from it. A lane either replays a task itself, or hands it
+to a worker process. Workers stay alive between batches, since starting one takes seconds.
+"""
+
 import os
 import signal
 import threading
@@ -29,51 +32,61 @@ PARALLEL_REQUESTS = 6
 MAX_WORKERS = 7
 IDLE_SECONDS = 300
 TURNS_WORTH_A_WORKER = 1000
-"""The main process gets through fewer before a worker has started."""
+"""The main process finishes a smaller batch before a worker would have started."""
 
 SECONDS_TO_STOP = 2
-_LANE = "replay"
+_LANE_NAME = "replay"
 Runs = MutableMapping[tuple[str, ...], Run]
+"""Finished runs, by their tasks' keys."""
 Find = Callable[[Task], Run | None]
+"""Returns a task's run, if it has finished."""
 
 _batches: WeakSet["Batch"] = WeakSet()
 _claims: WeakValueDictionary[tuple[object, ...], threading.Semaphore] = WeakValueDictionary()
-_claiming = threading.Lock()
-_pooling = threading.Lock()
+"""For each cache and task, the semaphore that a batch holds while it runs that task."""
+_claims_lock = threading.Lock()
+_pools_lock = threading.Lock()
 _pools: dict[tuple[str, ...], Any] = {}
-"""The one pool, by the plugins that it loaded."""
+"""The pool of workers, by the plugins that it loaded. There is at most one."""
 
 
 def stop_all() -> None:
+    """Stop every batch and worker, and wait a moment for their threads to end."""
     for batch in list(_batches):
         batch.stop()
     end_workers()
     # A thread that comes back from native code while Python is shutting down aborts the process.
     deadline = time.monotonic() + SECONDS_TO_STOP
     for thread in threading.enumerate():
-        if thread.name == _LANE and thread.is_alive():
+        if thread.name == _LANE_NAME and thread.is_alive():
             thread.join(max(deadline - time.monotonic(), 0))
 
 
-def _scope(task: Task) -> str:
+def _answers_scope(task: Task) -> str:
+    """Return the name under which a paid model's answers for a task are kept."""
     return sha256(repr(task.key).encode()).hexdigest()
 
 
 class Batch:
-    def __init__(self, tasks: Sequence[Task] = (), cache: Runs | None = None, answers: Answers | None = None) -> None:
-        """Tasks found in the cache are not run again, and sound new runs are added to it.
+    """A set of tasks to replay, and the runs that have finished so far.
 
-        `answers` keeps what a real model says until `forget_answers`, so that a second go does not pay for it again.
-        """
+    Args:
+        tasks: The first tasks. `run` may add more.
+        cache: Runs that need not be replayed again. New runs are added to it if they are sound.
+        answers: Keeps a paid model's answers until `forget_answers`, so that a second try does not pay for them again.
+    """
+
+    def __init__(self, tasks: Sequence[Task] = (), cache: Runs | None = None, answers: Answers | None = None) -> None:
         self.tasks = list(tasks)
         self.calls = Calls(answers)
         self.runs: dict[tuple[str, ...], Run] = {}
         self._cache = {} if cache is None else cache
         self._stopped = threading.Event()
         self._failure: BaseException | None = None
-        self._turns_done = self._turns_in_all = 0
+        self._turns_done = self._total_turns = 0
 
     def stop(self) -> None:
+        """Make `run` return soon. This may be called from any thread."""
         self.calls.stop()
         self._stopped.set()
 
@@ -83,37 +96,48 @@ class Batch:
 
     @property
     def complete(self) -> bool:
+        """Tell whether every task has a run, even a failed one."""
         return all(map(self.result, self.tasks))
 
     @property
     def sound(self) -> bool:
+        """Tell whether every task has a run that can be trusted and reused."""
         return self.complete and all(run.sound for run in list(self.runs.values()))
 
     @property
     def progress(self) -> float:
-        """Through the tasks known so far."""
-        return min(1.0, self._turns_done / self._turns_in_all) if self._turns_in_all else float(self.complete)
+        """Return the share of turns that are done, among the tasks known so far."""
+        return min(1.0, self._turns_done / self._total_turns) if self._total_turns else float(self.complete)
 
     def result(self, task: Task) -> Run | None:
-        if task.key not in self.runs and (found := self._cache.get(task.key)):
-            self.runs[task.key] = found
+        """Return a task's run from this batch or the cache, or None if there is none yet."""
+        if task.key not in self.runs and (cached := self._cache.get(task.key)):
+            self.runs[task.key] = cached
         return self.runs.get(task.key)
 
     def answers_kept(self, task: Task) -> int:
-        return self.calls.answers.count(_scope(task)) if self.calls.answers else 0
+        """Count the paid answers that are kept for a task."""
+        return self.calls.answers.count(_answers_scope(task)) if self.calls.answers else 0
 
     def forget_answers(self, tasks: Sequence[Task]) -> None:
-        """Once their results are safe, unless a run is still to be retried. Starting again is then a new run."""
-        if self.calls.answers and all(
-            (run := self.result(task)) and not (run.error or run.summary_errors) for task in tasks
-        ):
+        """Erase the tasks' paid answers, unless one of the tasks is still to be retried.
+
+        Call this once their results are safe. Starting them again is then a new run.
+        """
+        runs = map(self.result, tasks)
+        if self.calls.answers and all(run and not (run.error or run.summary_errors) for run in runs):
             for task in tasks:
-                self.calls.answers.forget(_scope(task))
+                self.calls.answers.forget(_answers_scope(task))
 
     def run(
         self, on_progress: Callable[[], None] = lambda: None, more: Callable[[Find], Sequence[Task]] = lambda find: ()
     ) -> None:
-        """`more` sees the results so far, and gives the tasks that they call for next."""
+        """Replay the tasks, and return when all have finished or the batch is stopped.
+
+        Args:
+            on_progress: Called about twenty times a second, on the calling thread.
+            more: Called whenever every task has finished. It sees the results, and returns the tasks to add.
+        """
         _batches.add(self)
         try:
             while not self.stopped:
@@ -135,24 +159,29 @@ class Batch:
 
         A local model answers one request at a time, so its tasks run one after another, which keeps its cache warm.
         """
-        self._turns_in_all += sum(task.size for task in waiting)
+        self._total_turns += sum(task.size for task in waiting)
         expected = [task.key for task in waiting]
-        lanes = [False] * (PARALLEL_REQUESTS if any(not task.model.free for task in waiting) else 1)
-        portable = all(task.only_computes and task.choice.picklable for task in waiting)
-        if portable and len(waiting) > 1 and self._turns_in_all >= TURNS_WORTH_A_WORKER:
-            lanes += [True] * 2 * worker_count()  # Two each, so that none idles between tasks.
+        local_lanes = 1 if all(task.model.free for task in waiting) else PARALLEL_REQUESTS
+        can_use_workers = all(task.only_computes and task.choice.picklable for task in waiting)
+        is_worth_workers = len(waiting) > 1 and self._total_turns >= TURNS_WORTH_A_WORKER
+        # Each worker gets two lanes, so that it does not idle between tasks.
+        worker_lanes = 2 * worker_count() if can_use_workers and is_worth_workers else 0
         threads = [
-            threading.Thread(target=copy_context().run, args=(self._lane, waiting, lane), name=_LANE, daemon=True)
-            for lane in lanes
+            threading.Thread(
+                target=copy_context().run, args=(self._lane, waiting, in_worker), name=_LANE_NAME, daemon=True
+            )
+            for in_worker in [False] * local_lanes + [True] * worker_lanes
         ]
         for thread in threads:
             thread.start()
         for thread in threads:
+            # Once every run is in, a lane that is still waiting for its worker to start is left behind.
             while thread.is_alive() and not all(key in self.runs for key in reversed(expected)):
                 thread.join(0.05)
                 on_progress()
 
     def _lane(self, waiting: deque[Task], in_worker: bool) -> None:
+        """Take tasks from the queue until it is empty. Any error stops the batch, and the first is kept for `run`."""
         try:
             if in_worker:
                 wait_for_a_worker(self._stopped)
@@ -161,16 +190,17 @@ class Batch:
                     task = waiting.popleft()
                 except IndexError:
                     return
-                self._take(task, in_worker)
+                self._run_task(task, in_worker)
         except Stopped:
             self.stop()
         except BaseException as error:
-            self._failure = self._failure or (None if self.stopped else error)
+            if self._failure is None and not self.stopped:
+                self._failure = error
             self.stop()
 
-    def _take(self, task: Task, in_worker: bool) -> None:
-        """Batches that share a cache wait for each other rather than do one task twice."""
-        with _claiming:
+    def _run_task(self, task: Task, in_worker: bool) -> None:
+        """Replay a task and keep its run. Batches that share a cache wait for each other, so none is done twice."""
+        with _claims_lock:
             claim = _claims.setdefault((id(self._cache), task.key), threading.Semaphore())
         while not claim.acquire(timeout=0.1):
             self.calls.check()
@@ -181,8 +211,8 @@ class Batch:
             run = Run(task.script, self._replay(task, in_worker))
             if self.calls.fatal:
                 raise Stopped
-            if run.dropped and self.calls.answers:  # They answer another request than was sent.
-                self.calls.answers.forget(_scope(task))
+            if run.dropped and self.calls.answers:  # The server cut the history, so its answers are of no use.
+                self.calls.answers.forget(_answers_scope(task))
             if run.sound:
                 self._cache[task.key] = run
             self.runs[task.key] = run
@@ -190,6 +220,7 @@ class Batch:
             claim.release()
 
     def _replay(self, task: Task, in_worker: bool) -> Recording:
+        """Replay a task in a worker or on this thread, and count its turns as done."""
         if in_worker:
             recording = replay_in_worker(task, self._stopped)
             self._turns_done += task.size
@@ -199,15 +230,17 @@ class Batch:
             self._turns_done += 1
             self.calls.check()
 
-        return replay(replace(task, model=task.model.through(self.calls, _scope(task))), on_turn)
+        return replay(replace(task, model=task.model.through(self.calls, _answers_scope(task))), on_turn)
 
 
 def worker_count() -> int:
-    """The main process replays too."""
+    """Return how many worker processes to use. One core is left for the main process, which replays too."""
     return 0 if environment().shared else min(int(cpu_count()) - 1, MAX_WORKERS)
 
 
 def _start_worker(parent: int, plugins: tuple[str, ...]) -> None:
+    """Prepare a new worker process, and make it end when its parent does."""
+
     def end_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
@@ -216,14 +249,14 @@ def _start_worker(parent: int, plugins: tuple[str, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=end_with_parent, daemon=True).start()
     use_plugins(loaded(plugins))
-    count_text("warm")
-    gc.freeze()
+    count_text("warm")  # Loads the tokenizer before the worker is given a task.
 
 
-def _ask_a_worker(stopped: threading.Event, function: Any, *args: object) -> Any:
+def _call_in_worker(stopped: threading.Event, function: Any, *args: object) -> Any:
+    """Call a function in a worker, starting the pool if need be. Raise `Stopped` as soon as `stopped` is set."""
     plugins = plugin_paths()
     try:
-        with _pooling:
+        with _pools_lock:
             if stopped.is_set():
                 raise Stopped
             if plugins not in _pools:
@@ -242,20 +275,22 @@ def _ask_a_worker(stopped: threading.Event, function: Any, *args: object) -> Any
 
 
 def wait_for_a_worker(stopped: threading.Event) -> None:
-    """Starting one takes seconds, in which the main process can do the work that would wait for it."""
-    _ask_a_worker(stopped, int)
+    """Wait until a worker is up. A lane takes no task before that, since the main process would finish it sooner."""
+    _call_in_worker(stopped, int)
 
 
-def _replay_speaking(code: str, task: Task) -> Recording:
+def _replay_in_language(code: str, task: Task) -> Recording:
     with speaking(code):
         return replay(task)
 
 
 def replay_in_worker(task: Task, stopped: threading.Event) -> Recording:
-    recording: Recording = _ask_a_worker(stopped, _replay_speaking, language(), task)
+    """Replay a task in a worker process, with any error in the caller's language."""
+    recording: Recording = _call_in_worker(stopped, _replay_in_language, language(), task)
     return recording
 
 
 def end_workers() -> None:
+    """Kill the worker processes."""
     while _pools:
         _pools.popitem()[1].shutdown(wait=False, kill_workers=True)

@@ -1,4 +1,4 @@
-"""One script replayed through one strategy by a real agent, and the recording that this leaves."""
+"""Replays one script through one strategy with a real agent, and returns a recording of what happened."""
 
 import ctypes
 import json
@@ -42,17 +42,19 @@ from memory_core.records.record import Data, Record
 from memory_core.text.language import _, speaking
 
 Replies = Literal["recorded", "live"]
-_RUNNING = ("replays",)
-_ALL = 100_000
+_RUNNING_REPLAYS = ("replays",)
+"""The store's namespace that lists the replays under way, so that what a killed one left can be erased."""
+_SEARCH_LIMIT = 100_000
 
 
 class Recording(Data):
-    """Plain data, from which every figure is derived."""
+    """What a replay did, as plain data. Every figure is derived from it, and a saved comparison stores it."""
 
     strategy: str
     settings: dict[str, Any]
-    """Those that were given."""
+    """The settings that the user gave."""
     all_settings: dict[str, Any]
+    """Every setting, defaults included."""
     label: str = ""
     model: str
     summariser: str
@@ -60,33 +62,44 @@ class Recording(Data):
     replies: Replies
     records: tuple[Record, ...] = ()
     questions: tuple[Record, ...] = ()
-    """One for each fact that has no `used_at`, each following the last of `records`."""
+    """A turn that asks for each fact that has no `used_at`. Each directly follows the last of `records`."""
     private: dict[str, JsonValue] | None = {}
     """The strategy's own state after the last turn, to continue from. None when it is not plain JSON."""
     error: str = ""
+    """Why the replay failed, if it did."""
     break_share: float | None = None
+    """The share of turns that were played as following a break, for a strategy that reads the clock."""
     breaks: tuple[int, ...] = ()
-    """The turns that a strategy which reads the clock was shown to follow a break, for that share."""
+    """The numbers of those turns."""
 
 
 class Breaks(NamedTuple):
+    """The share of turns to play as following a long break, and whether to ignore the script's own times."""
+
     share: float
     ignore_times: bool
 
     def turns_of(self, script: Script) -> tuple[int, ...]:
-        """Spread evenly, and alike however long the conversation goes on."""
-        later = enumerate(script.turns[1:], 2)
-        free = [number for number, turn in later if self.ignore_times or turn.pauses[0] is None]
-        return tuple(turn for n, turn in enumerate(free) if int((n + 1) * self.share + 0.5) > int(n * self.share + 0.5))
+        """Return the turns that follow a break. They are spread evenly, and stay the same if the script grows."""
+
+        def breaks_among(turn_count: int) -> int:
+            return int(turn_count * self.share + 0.5)
+
+        later_turns = enumerate(script.turns[1:], 2)
+        untimed = [number for number, turn in later_turns if self.ignore_times or turn.pauses[0] is None]
+        return tuple(number for index, number in enumerate(untimed) if breaks_among(index + 1) > breaks_among(index))
 
 
 @per_script
 def digest(script: Script) -> str:
+    """Return a hash of a script's content."""
     return sha256(script.model_dump_json().encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Task:
+    """Everything that decides a replay: the script, the strategy, the model and the checkpointer."""
+
     script: Script
     choice: Choice
     model: ModelChoice = ModelChoice()  # noqa: RUF009 - frozen
@@ -96,7 +109,7 @@ class Task:
 
     @cached_property
     def key(self) -> tuple[str, ...]:
-        """Equal for tasks that make the same run."""
+        """Return a value that is equal for tasks that make the same recording."""
         model = (self.model.name, self.model.summariser, self.model.base_url)
         return (
             digest(self.script),
@@ -109,30 +122,37 @@ class Task:
 
     @property
     def only_computes(self) -> bool:
-        """It waits for no model and no database."""
+        """Tell whether the replay waits for no model and no database."""
         return self.model.offline and self.checkpointer == "memory"
 
     @property
     def size(self) -> int:
+        """Return the number of turns that the replay takes, its questions included."""
         return len(self.script.turns) + len(asked_facts(self.script))
 
 
 def replay(
     task: Task, on_turn: Callable[[], None] = lambda: None, saver: BaseCheckpointSaver[str] | None = None
 ) -> Recording:
-    """A failure is part of the result, which keeps the turns that were completed. `on_turn` may raise `Stopped`."""
+    """Carry out a task. A failure is not raised: the recording has its reason, and the turns that were completed.
+
+    Args:
+        task: What to replay.
+        on_turn: Called after each turn. It may raise `Stopped`.
+        saver: A checkpointer to use in place of the task's.
+    """
     thread = None
-    ending: dict[str, Any] = {}
+    outcome: dict[str, Any] = {}
     try:
         if task.choice.name == AS_RAN:
-            ending = _read(task.script)
+            outcome = _read_logged_run(task.script)
         else:
             with _on_one_core(task), scratch_thread(task.checkpointer, saver) as thread:
-                ending = _play(task, thread, on_turn)
+                outcome = _play(task, thread, on_turn)
     except Exception as failure:
-        ending = {"error": explain(failure, task.model)}
+        outcome = {"error": explain(failure, task.model)}
     if thread:
-        ending["records"] = tuple(checkpoint.record for checkpoint in thread.checkpoints)
+        outcome["records"] = tuple(checkpoint.record for checkpoint in thread.checkpoints)
     with speaking("en"):  # What is stored is never translated.
         label = task.choice.label
     return Recording(
@@ -144,11 +164,12 @@ def replay(
         summariser=task.model.summariser,
         provider=task.model.provider,
         replies=task.replies if task.script.has_replies else "live",
-        **ending,
+        **outcome,
     )
 
 
-def _read(script: Script) -> dict[str, Any]:
+def _read_logged_run(script: Script) -> dict[str, Any]:
+    """Return the recording's fields for the run that the log itself holds, which is read and not replayed."""
     if (ran := as_ran(script)) is None:
         raise InputError(_("The log has no usage for this conversation."))
     records = records_of(script, ran)
@@ -184,6 +205,7 @@ def agent_for(
         playback=[playback],
         clock=playback.clock,
         unlogged_tokens=playback.unlogged_tokens,
+        logged_model=script.as_ran.model if script.as_ran else "",
     )
 
 
@@ -228,18 +250,18 @@ def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, 
     agent = agent_for(script, task.choice, task.model, thread, playback, store)
     play_turns(agent, thread, script, playback, len(script.turns), task.replies, on_turn)
     thread.checkpoints = read_checkpoints(thread.saver, thread.id, thread.head)
-    private, questions = _as_json(thread.private()), []
+    private, questions = _plain_json(thread.private()), []
     for fact in asked_facts(script):
         playback.cue_question()
-        with _restored(store):
+        with _restoring_store(store):
             questions.append(agent.take_turn(thread.branch(), fact.ask, pauses=[0.0]))
         on_turn()
     return {"questions": tuple(questions), "private": private, "break_share": share, "breaks": breaks}
 
 
 @contextmanager
-def _restored(store: InMemoryStore) -> Iterator[None]:
-    """What a strategy stores while it is asked one question must not reach the next."""
+def _restoring_store(store: InMemoryStore) -> Iterator[None]:
+    """Put the store back as it was after the block, so that one question leaves nothing for the next."""
     before = deepcopy(store.search((), limit=sys.maxsize))
     yield
     for item in store.search((), limit=sys.maxsize):
@@ -248,7 +270,8 @@ def _restored(store: InMemoryStore) -> Iterator[None]:
         store.put(item.namespace, item.key, item.value)
 
 
-def _as_json(values: dict[str, Any]) -> Any:
+def _plain_json(values: dict[str, Any]) -> Any:
+    """Return a strategy's state as storable JSON data, or None if JSON cannot hold it faithfully."""
     try:
         plain = json.loads(json.dumps(values, allow_nan=False))
     except (TypeError, ValueError):
@@ -257,7 +280,7 @@ def _as_json(values: dict[str, Any]) -> Any:
 
 
 def _keys_are_text(value: Any) -> bool:
-    """JSON would turn other keys into text, and the strategy would not find them again."""
+    """Tell whether every dict key is text. JSON would turn other keys into text, and the strategy would miss them."""
     if isinstance(value, dict):
         return all(isinstance(key, str) and _keys_are_text(item) for key, item in value.items())
     return not isinstance(value, list | tuple) or all(map(_keys_are_text, value))
@@ -265,7 +288,7 @@ def _keys_are_text(value: Any) -> bool:
 
 @contextmanager
 def scratch_thread(checkpointer: str, saver: BaseCheckpointSaver[str] | None = None) -> Iterator[Thread]:
-    """It lasts no longer than the replay."""
+    """Give an empty thread on the named checkpointer, or on `saver`, and delete the thread after the block."""
     thread_id = f"replay-{uuid4().hex}"
     if saver or checkpointer == "memory":
         saver = saver or scratch_saver()
@@ -277,7 +300,7 @@ def scratch_thread(checkpointer: str, saver: BaseCheckpointSaver[str] | None = N
     storage = open_storage(checkpointer)
     _clear_leftovers(storage)
     with storage.writer(thread_id) as saver:
-        storage.store.put(_RUNNING, thread_id, {}, index=False)
+        storage.store.put(_RUNNING_REPLAYS, thread_id, {}, index=False)
         try:
             yield Thread(saver, thread_id)
         finally:
@@ -286,33 +309,33 @@ def scratch_thread(checkpointer: str, saver: BaseCheckpointSaver[str] | None = N
 
 
 def _clear_leftovers(storage: Storage) -> None:
-    """A live replay holds its thread's lock, and a killed process has let go of it."""
-    for listed in storage.store.search(_RUNNING, limit=_ALL):
+    """Erase the threads of killed replays. A live replay holds its thread's lock, so its thread is skipped."""
+    for listed in storage.store.search(_RUNNING_REPLAYS, limit=_SEARCH_LIMIT):
         with suppress(LabError), storage.lock(listed.key, wait=False):
             _erase(storage, listed.key)
 
 
 def _erase(storage: Storage, thread_id: str) -> None:
     storage.saver.delete_thread(thread_id)
-    storage.store.delete(_RUNNING, thread_id)
+    storage.store.delete(_RUNNING_REPLAYS, thread_id)
 
 
 def continue_in_chat(chats: Chats, script: Script, recording: Recording, title: str, token: str = "") -> ThreadEntry:
-    """A thread that goes on where the script ended, keeping everything if the run's strategy is not loaded.
+    """Create a chat thread that goes on where a recording ended. If its strategy is not loaded, keep-all is used.
 
     See `Chats.create` for `token`.
     """
-    known = is_known(recording.strategy)
+    is_loaded = is_known(recording.strategy)
     if not recording.records:
         raise InputError(_("This run failed before its first turn, so there is nothing to continue."))
-    if known and recording.private is None:
+    if is_loaded and recording.private is None:
         raise InputError(_("This strategy keeps state that is not plain JSON, so its run cannot continue in chat."))
-    choice = choose(recording.strategy, **recording.settings) if known else choose(BASELINE)
+    choice = choose(recording.strategy, **recording.settings) if is_loaded else choose(BASELINE)
 
     def fill(thread: Thread) -> None:
         state, last = first_state(DEFAULT_USER), recording.records[-1]
         for record in recording.records:
             counted = state.model_copy(update={"counters": {"turns": record.turn or 0}})
-            thread.copy_in(record, counted, recording.private if known and record is last else None)
+            thread.copy_in(record, counted, recording.private if is_loaded and record is last else None)
 
     return chats.create_with(fill, choice, title, script.system, token)
