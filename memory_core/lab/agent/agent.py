@@ -13,7 +13,7 @@ from langgraph.store.base import BaseStore
 
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.meter import HelperMeter, Meter, Recorder, Timing, TurnContext
-from memory_core.lab.agent.state import state_schema
+from memory_core.lab.agent.state import is_scratch, state_schema
 from memory_core.lab.agent.thread import Graph, Thread
 from memory_core.lab.failures import ToolFailure, explain
 from memory_core.lab.models.model_choice import ModelChoice
@@ -72,7 +72,7 @@ class Agent:
             "model": model.name,
             "summariser": model.summariser,
         }
-        helper = HelperMeter()
+        self._helper = helper = HelperMeter()
         summariser = (
             OfflineModel(summarises=True, stands_in_for=logged_model)
             if model.offline
@@ -85,11 +85,14 @@ class Agent:
         self._shelves = any(isinstance(middleware, Condense) for middleware in strategy)
         if self._shelves:  # The strategy brings the look-up tool, which the log of such an agent lists too.
             tools = [tool for tool in tools if not (isinstance(tool, dict) and tool["function"]["name"] == LOOK_UP)]
+        # A record goes into its checkpoint by one more step of the graph, which a scratch thread can do without.
+        self._stores_records = not is_scratch(saver)
+        recorder = [Recorder()] if self._stores_records else []
         self._graph: Graph = create_agent(
             model.build(model.name),
             tools,
             system_prompt=system or None,
-            middleware=[Recorder(helper), *strategy, *prompt, Meter(), *playback],
+            middleware=[*recorder, *strategy, *prompt, Meter(), *playback],
             state_schema=state_schema(saver),
             context_schema=TurnContext,
             checkpointer=saver,
@@ -127,9 +130,10 @@ class Agent:
         message = HumanMessage(text, response_metadata={"turn": len(turns) + 1})
         draft.say(message)
         timing = Timing(pauses, turns[-1].record.last_sent if turns else None)
-        context = TurnContext(user, draft=draft, timing=timing, on_said=listener.on_said)
+        context = TurnContext(user, draft=draft, timing=timing, helper=self._helper, on_said=listener.on_said)
+        make_record = None if self._stores_records else context.finish
         try:
-            thread.run(self._graph, (update or {}) | {"messages": [message]}, context, listener.on_token)
+            thread.run(self._graph, (update or {}) | {"messages": [message]}, context, listener.on_token, make_record)
         except Exception as error:
             if name := next((name for name, raised in context.failed_tools if raised is error), None):
                 raise ToolFailure(name) from error

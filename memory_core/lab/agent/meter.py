@@ -21,7 +21,7 @@ from memory_core.lab.agent.conversion import HelperCall, ending_of, storable, to
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.state import Context
 from memory_core.middleware.tokens import compact_json, count_tokens, count_tools
-from memory_core.records.record import Message
+from memory_core.records.record import Message, Record
 from memory_core.text.language import N_, _
 
 MAX_REQUESTS_IN_A_TURN = 25
@@ -66,8 +66,17 @@ class TurnContext(Context):
 
     draft: Draft
     timing: Timing
+    helper: "HelperMeter"
     on_said: Callable[[Message], None]
     failed_tools: list[tuple[str, Exception]] = field(default_factory=list)
+
+    def finish(self, stored: Sequence[BaseMessage]) -> Record:
+        """Return the turn's record, given the messages that it left in the state."""
+        calls, error = self.helper.take()
+        record = self.draft.finish(stored, calls, summary_error=error, last_sent=self.timing.last_sent)
+        if not record.requests:
+            raise LabError(_("The strategy ended the turn without a reply from the model."))
+        return record
 
 
 class Meter(AgentMiddleware[Any, TurnContext]):
@@ -194,13 +203,6 @@ class Recorder(AgentMiddleware[Any, TurnContext]):
 
     name = "memory-lab-recorder"
 
-    def __init__(self, helper: HelperMeter) -> None:
-        self._helper = helper
-
     def after_agent(self, state: Any, runtime: Runtime[TurnContext]) -> dict[str, Any]:
-        turn = runtime.context
-        calls, error = self._helper.take()
-        record = turn.draft.finish(state["messages"], calls, summary_error=error, last_sent=turn.timing.last_sent)
-        if not record.requests:
-            raise LabError(_("The strategy ended the turn without a reply from the model."))
+        record = runtime.context.finish(state["messages"])
         return {"record": record.model_dump_json(exclude_defaults=True)}

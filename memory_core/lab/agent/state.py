@@ -65,12 +65,17 @@ class StoredState(ChatFields):
     messages: Required[Annotated[list[AnyMessage], DeltaChannel(apply_message_writes)]]
 
 
+def is_scratch(saver: BaseCheckpointSaver[str]) -> bool:
+    """Tell whether a checkpointer only holds one replay's objects in memory, so that nothing will reopen them."""
+    return isinstance(saver.serde, KeepObjects)
+
+
 def state_schema(saver: BaseCheckpointSaver[str]) -> type[ReplayState]:
     """Return the state to use with a checkpointer.
 
     A checkpointer that encodes nothing keeps whole lists more cheaply than deltas, which each turn must apply again.
     """
-    return ReplayState if isinstance(saver.serde, KeepObjects) else StoredState
+    return ReplayState if is_scratch(saver) else StoredState
 
 
 def is_private(channel: str) -> bool:

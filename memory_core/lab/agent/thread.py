@@ -34,12 +34,13 @@ class Checkpoint:
     state: CustomState
 
 
-def checkpoint_of(saved: CheckpointTuple) -> Checkpoint | None:
-    """Read one of LangGraph's checkpoints. Return None if it holds no record."""
+def checkpoint_of(saved: CheckpointTuple, record: Record | None = None) -> Checkpoint | None:
+    """Read one of LangGraph's checkpoints. Return None if it holds no record, and none is given for it."""
     values = saved.checkpoint["channel_values"]
-    if "record" not in values:
-        return None
-    record = Record.model_validate_json(values["record"])
+    if record is None:
+        if "record" not in values:
+            return None
+        record = Record.model_validate_json(values["record"])
     return Checkpoint(saved.checkpoint["id"], saved.checkpoint["ts"], record, CustomState.model_validate(values))
 
 
@@ -144,14 +145,16 @@ class Thread:
         update: dict[str, Any],
         context: Any,
         on_token: Callable[[str], None] | None = None,
+        make_record: Callable[[Sequence[AnyMessage]], Record] | None = None,
     ) -> None:
-        """Run a graph that ends by writing the next record, and make its checkpoint the head.
+        """Run a graph for one turn or edit, and make its checkpoint the head.
 
         Args:
             graph: The agent, or a graph that edits the state.
             update: The graph's input.
             context: The graph's runtime context.
             on_token: Called with each piece of the model's reply as it is streamed.
+            make_record: Makes the record from the stored messages, for a graph that does not write one itself.
         """
         config, self._head_is_latest = self._config(), False
         modes: list[Any] = ["messages"] if on_token else []
@@ -160,9 +163,10 @@ class Thread:
             if on_token and isinstance(chunk, AIMessageChunk) and source["langgraph_node"] == "model":
                 on_token(chunk.text)
         saved = self.saver.get_tuple({"configurable": {"thread_id": self.id}})
-        checkpoint = checkpoint_of(saved) if saved else None
         if saved and any(write[1] == "__interrupt__" for write in saved.pending_writes or ()):
             raise LabError(_("The strategy stopped the turn to wait for a person. Leave that middleware out."))
+        record = make_record(saved.checkpoint["channel_values"]["messages"]) if saved and make_record else None
+        checkpoint = checkpoint_of(saved, record) if saved else None
         if checkpoint is None or checkpoint.record.sequence != len(self.checkpoints):
             raise LabError(_("The turn's checkpoint could not be read back."))
         self.checkpoints.append(checkpoint)

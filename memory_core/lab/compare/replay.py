@@ -25,6 +25,7 @@ from memory_core.lab.agent.chats import DEFAULT_USER, Chats, first_state
 from memory_core.lab.agent.conversion import storable
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.playback import Playback
+from memory_core.lab.agent.state import is_scratch
 from memory_core.lab.agent.thread import Thread, read_checkpoints
 from memory_core.lab.compare.as_ran import logged_run, question_after, records_of
 from memory_core.lab.failures import explain
@@ -178,7 +179,11 @@ def _read_logged_run(script: Script) -> dict[str, Any]:
 
 @contextmanager
 def _on_one_core(task: Task) -> Iterator[None]:
-    """LangGraph waits for a new thread at each checkpoint and tool call. Across cores, that is 30% of a replay."""
+    """Keep an offline replay's threads on the core that it is running on. Only Linux allows this.
+
+    LangGraph starts a thread, and waits for it, at each checkpoint and tool call. Waking another core for that makes a
+    replay markedly slower, as `python -m benchmarks.speed pinning` shows.
+    """
     if sys.platform != "linux" or not task.only_computes:
         yield
         return
@@ -249,7 +254,8 @@ def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, 
     playback, store = Playback(script, breaks, not ignore_times), InMemoryStore()
     agent = agent_for(script, task.choice, task.model, thread, playback, store)
     play_turns(agent, thread, script, playback, len(script.turns), task.replies, on_turn)
-    thread.checkpoints = read_checkpoints(thread.saver, thread.id, thread.head)
+    if not is_scratch(thread.saver):  # Report what the database really holds.
+        thread.checkpoints = read_checkpoints(thread.saver, thread.id, thread.head)
     private, questions = _plain_json(thread.private()), []
     for fact in asked_facts(script):
         playback.cue_question()
