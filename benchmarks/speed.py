@@ -1,33 +1,27 @@
-"""Speed and size, against the usual way of building this, in one run on one machine.
+"""Measures speed and size against the usual way of building this, in one run on one machine.
 
-Run as `python -m benchmarks.speed [NAME ...] [--airline FILE] [--against FOLDER]`, on Linux, with nothing else running.
+Run as `python -m benchmarks.speed [NAME ...] [--airline FILE]`, on Linux, with nothing else running.
+`benchmarks.features` times each feature through each interface.
 """
 
 import argparse
-import compileall
 import json
-import multiprocessing
 import os
-import resource
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 from typing import TypeVar
+from unittest.mock import patch
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
-from playwright.sync_api import Browser, sync_playwright
-from streamlit.testing.v1 import AppTest
 
 from benchmarks.usual import Usual
 from memory_core.lab.agent.chats import Chats
@@ -40,87 +34,74 @@ from memory_core.lab.models.model_choice import ModelChoice, real_model
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import close_all, open_storage
 from memory_core.lab.strategies.choice import choose
-from memory_core.lab.strategies.registry import DEFAULT_NAMES, strategies
+from memory_core.lab.strategies.registry import DEFAULT_NAMES
 from memory_core.logs.script import Script, ScriptTurn
-from memory_core.logs.source import NAMES, bundled
+from memory_core.logs.source import bundled
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "memory_core"]
-CHART = ":is(.ml-plot img, .js-plotly-plot .trace path)"
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
-    start = time.perf_counter()
+def timed(work: Callable[[], T], clock: Callable[[], float] = time.perf_counter) -> tuple[float, T]:
+    """Return the seconds that some work takes, and its result."""
+    start = clock()
     result = work()
-    return time.perf_counter() - start, result
+    return clock() - start, result
 
 
 def long_script(length: int) -> Script:
-    """The long bundled script over and over, numbered so that no message repeats."""
+    """Return the long bundled script repeated to a length, with its turns numbered so that no message repeats."""
     script = bundled("renovation")
-    turns = (script.turns[n % len(script.turns)] for n in range(length))
+    turns = (script.turns[index % len(script.turns)] for index in range(length))
     numbered = tuple(
-        turn.model_copy(update={"user": f"{turn.user} ({n})", "assistant": f"{turn.assistant} ({n})"})
-        for n, turn in enumerate(turns)
+        turn.model_copy(update={"user": f"{turn.user} ({index})", "assistant": f"{turn.assistant} ({index})"})
+        for index, turn in enumerate(turns)
     )
     return script.model_copy(update={"turns": numbered, "facts": ()})
 
 
 def table(script: Script, strategy: str) -> list[Row]:
-    run = replay(Task(script, choose(strategy)))
-    assert not run.error, run.error
-    return Run(script, run).priced(list_pricing()).rows
+    """Replay a script through a strategy, and return its priced table of turns."""
+    recording = replay(Task(script, choose(strategy)))
+    assert not recording.error, recording.error
+    return Run(script, recording).priced(list_pricing()).rows
 
 
 def replays() -> None:
+    """Time 300 turns through three strategies, our way and the usual way, and check that both store the same."""
     script, ours, theirs = long_script(300), 0.0, 0.0
     for strategy in DEFAULT_NAMES[1:]:
-        seconds, rows = timed(partial(table, script, strategy))
+        seconds, rows = timed(partial(table, script, strategy), time.process_time)
         usual = Usual(script, choose(strategy), InMemorySaver())
-        writing, _ = timed(usual.take_turns)
-        reading, stored = timed(usual.table)
+        writing, _ = timed(usual.take_turns, time.process_time)
+        reading, stored = timed(usual.table, time.process_time)
         assert stored == [(row.stored_messages, row.stored_tokens) for row in rows], "the two ways disagree"
         ours, theirs = ours + seconds, theirs + writing + reading
-    print(
-        f"300 turns, three strategies, one core: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f} times faster"
-    )
+    print(f"300 turns, three strategies: {ours:.1f} s of CPU against {theirs:.1f} s, {theirs / ours:.1f} times as fast")
 
 
-def _growth_of(strategy: str) -> str:
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Moving between cores is most of the noise.
-    table(long_script(10), strategy)
-    # Alternating, and the same number of turns each, so that a slow moment weighs on both alike.
-    rounds = [
-        (
-            timed(lambda: [table(long_script(100), strategy) for _ in range(10)])[0] / 10,
-            timed(partial(table, long_script(1000), strategy))[0],
-        )
-        for _ in range(3)
-    ]
-    short, long = map(median, zip(*rounds, strict=True))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    return f"{strategy}, 1,000 turns against 100: {long:.1f} s, {short:.2f} s, {long / short:.1f} times, {peak:.0f} MB"
-
-
-def growth() -> None:
-    for strategy in strategies():
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as fresh:
-            print(fresh.submit(_growth_of, strategy).result())
-
-
-def chat_lines(length: int) -> list[str]:
-    return [turn.user for turn in long_script(length).turns]
+def pinning() -> None:
+    """Time a replay that is kept on one core, as it normally is, and one that is not."""
+    replay_once = partial(table, long_script(150), "delete")
+    pinned, unpinned = [], []
+    for _ in range(5):
+        pinned.append(timed(replay_once)[0])
+        with patch("os.sched_setaffinity"):
+            unpinned.append(timed(replay_once)[0])
+    print(f"150 turns: {median(pinned):.2f} s kept on one core, {median(unpinned):.2f} s free to move")
 
 
 def chat_thread(length: int) -> str:
+    """Chat for a number of turns on SQLite, and return the thread's id."""
     chats = Chats(open_storage("sqlite"))
     entry = chats.create(choose("trim"))
-    for line in chat_lines(length):
-        chats.send(entry.id, line, choose("trim"), ModelChoice())
+    for turn in long_script(length).turns:
+        chats.send(entry.id, turn.user, choose("trim"), ModelChoice())
     return entry.id
 
 
 def disk() -> None:
+    """Compare a 300-turn SQLite thread's size, and the time to open it, with the usual way's."""
     home, thread_id = environment().home, chat_thread(300)
     close_all()
 
@@ -131,7 +112,9 @@ def disk() -> None:
 
     ours, chats = timed(reopen)
     turns = chats.thread(chats.catalogue.get(thread_id)).transcript.turns
-    same = Script(turns=tuple(ScriptTurn(user=t.record.said[0].text, assistant=t.record.said[-1].text) for t in turns))
+    same = Script(
+        turns=tuple(ScriptTurn(user=turn.record.said[0].text, assistant=turn.record.said[-1].text) for turn in turns)
+    )
     with SqliteSaver.from_conn_string(str(home / "usual.sqlite")) as saver:
         Usual(same, choose("trim"), saver).take_turns()
     with SqliteSaver.from_conn_string(str(home / "usual.sqlite")) as saver:
@@ -142,18 +125,9 @@ def disk() -> None:
     print(f"Opening it: {ours:.2f} s against {theirs:.1f} s, 1/{theirs / ours:.0f}")
 
 
-def rerun() -> None:
-    seconds = []
-    for length in (10, 300):
-        page = AppTest.from_string("import app; app.main()", default_timeout=60)
-        page.query_params["thread"] = chat_thread(length)
-        assert f"At turn {length}," in "".join(str(element.proto) for element in page.run().get("html"))
-        seconds.append(median(timed(page.run)[0] for _ in range(15)))
-    short, long = seconds
-    print(f"Chat page rerun: {long * 1000:.0f} ms at 300 turns, {short * 1000:.0f} ms at 10, {long / short:.2f} times")
-
-
 class SlowModel(BaseHTTPRequestHandler):
+    """An OpenAI-compatible endpoint that takes 200 ms to answer."""
+
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["Content-Length"]))
         time.sleep(0.2)
@@ -168,6 +142,7 @@ class SlowModel(BaseHTTPRequestHandler):
 
 
 def latency() -> None:
+    """Time four strategies at once against the slowest alone, on a slow endpoint."""
     with ThreadingHTTPServer(("127.0.0.1", 0), SlowModel) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         model = real_model("slow", f"http://127.0.0.1:{server.server_port}/v1")
@@ -182,17 +157,8 @@ def latency() -> None:
     print(f"Four strategies at 200 ms: {together:.1f} s, slowest alone {alone:.1f} s, {together / alone:.2f} times")
 
 
-def one_setting() -> None:
-    cache: Runs = {}
-    tasks = [Task(bundled("renovation"), choose(name)) for name in DEFAULT_NAMES]
-    Batch(tasks, cache).run()
-    before = set(map(id, cache.values()))
-    tasks[1] = Task(bundled("renovation"), choose("trim", max_tokens=3000))
-    Batch(tasks, cache).run()
-    print(f"Changing trim's budget replays: {[r.setup.strategy for r in cache.values() if id(r) not in before]}")
-
-
 def cores(airline: str) -> None:
+    """Time a comparison of a file of many conversations, on one core and on two."""
     available = sorted(os.sched_getaffinity(0))
 
     def on(count: int) -> float:
@@ -205,13 +171,8 @@ def cores(airline: str) -> None:
     os.sched_setaffinity(0, available)
 
 
-def tune() -> None:
-    for name in NAMES:
-        seconds = timed(partial(subprocess.run, [*COMMAND, "tune", name], check=True, capture_output=True))[0]
-        print(f"tune {name}, as a whole command: {seconds:.1f} s")
-
-
 def start_up() -> None:
+    """Time --help and the app's imports, and say which of them load LangChain."""
     commands = {
         "--help": [*COMMAND, "--help"],
         "What the first paint imports": [sys.executable, "-c", "import app"],
@@ -224,61 +185,13 @@ def start_up() -> None:
         print(f"{name}: {seconds:.2f} s, {'with' if 'langchain' in imports else 'without'} LangChain")
 
 
-def _cold_start(browser: Browser, checkout: Path, script: str) -> tuple[float, float, float]:
-    """Seconds from starting the process until it answers, until a chart is drawn, and until the page is whole."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-    with tempfile.TemporaryDirectory() as home, browser.new_page(viewport={"width": 1366, "height": 768}) as page:
-        env = {"HOME": home, "MEMORY_LAB_HOME": home, "PYTHONPATH": str(checkout)}
-        command = [*COMMAND, "--server.port", str(address[1]), "--server.headless", "true"]
-        start = time.perf_counter()
-        with subprocess.Popen(
-            command, cwd=checkout, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as server:
-            try:
-                while not _listens(address):
-                    assert server.poll() is None, "the server did not start"
-                    time.sleep(0.02)
-                moments = [time.perf_counter()]
-                page.goto(f"http://127.0.0.1:{address[1]}/compare?script={script}", wait_until="commit")
-                for selector in (CHART, f'[data-test-script-state="notRunning"] {CHART}'):
-                    page.wait_for_function("s => document.querySelector(s)", arg=selector, polling=50, timeout=120_000)
-                    moments.append(time.perf_counter())
-            finally:
-                server.terminate()
-    answers, chart, whole = (moment - start for moment in moments)
-    return answers, chart, whole
-
-
-def _listens(address: tuple[str, int]) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(address) == 0
-
-
-def first_chart(*others: Path, rounds: int = 3) -> None:
-    """Each time with a new server, data folder and browser cache. Checkouts take turns, so that noise hits all."""
-    checkouts = [*others, Path(__file__).parents[1]]
-    for checkout in checkouts:
-        compileall.compile_dir(checkout / "memory_core", quiet=1)  # As installing does.
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for script in ("support", "renovation"):
-            times = [[_cold_start(browser, checkout, script) for checkout in checkouts] for _ in range(rounds)]
-            for checkout, own in zip(checkouts, zip(*times, strict=True), strict=True):
-                answers, chart, whole = map(median, zip(*own, strict=True))
-                print(f"{script}, {checkout}: answers {answers:.1f} s, first chart {chart:.1f} s, whole {whole:.1f} s")
-
-
 def main() -> None:
-    every = (replays, growth, disk, rerun, latency, one_setting, tune, start_up, first_chart)
+    every = (replays, pinning, disk, latency, start_up)
     benchmarks: dict[str, Callable[[], None]] = {run.__name__: run for run in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"Default: all of {', '.join(benchmarks)}.")
     parser.add_argument("--airline", help="A file of many conversations, to compare on one core and on two.")
-    parser.add_argument("--against", type=Path, help="Another checkout, whose first chart is timed too.")
     args = parser.parse_args()
-    if args.against:
-        benchmarks["first_chart"] = partial(first_chart, args.against.resolve())
     table(long_script(10), "summarize")  # Loads the vocabulary and the prices.
     if args.airline:
         cores(args.airline)

@@ -18,6 +18,7 @@ THREAD: RunnableConfig = {"configurable": {"thread_id": "usual"}}
 
 
 class Usual:
+    """Replays a script as LangChain's documentation would have it done."""
     def __init__(
         self, script: Script, choice: Choice, saver: BaseCheckpointSaver[str], tools: Sequence[Any] = ()
     ) -> None:
@@ -37,6 +38,6 @@ class Usual:
             self._agent.invoke({"messages": [{"role": "user", "content": turn.user}]}, THREAD)
 
     def table(self) -> list[tuple[int, int]]:
-        """Messages and tokens stored at the end of each turn."""
+        """Return the number of messages and of tokens stored at the end of each turn."""
         ends = [state.values["messages"] for state in self._agent.get_state_history(THREAD) if not state.next]
         return [(len(messages), count_tokens(messages)) for messages in reversed(ends)]

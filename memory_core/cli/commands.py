@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any, Literal
 
 import typer
@@ -151,8 +152,7 @@ def compare(
     lang: Lang = "en",
 ) -> None:
     flags = _api_keywords(locals() | {"strategies": strategies or None, "require": require or ()})
-    from memory_core import api
-
+    api = _import_api()
     is_paid = model.partition(":")[0] not in ("", "offline", "local")
     with _stopping_replays(lang, is_paid):
         result = api.compare(**flags)
@@ -188,8 +188,7 @@ def tune(
     lang: Lang = "en",
 ) -> None:
     flags = _api_keywords(locals())
-    from memory_core import api
-
+    api = _import_api()
     with _stopping_replays(lang):
         if failures := api.tune(**flags).failures:
             raise LabError("\n".join(failures))
@@ -245,6 +244,20 @@ def export(
         write(lambda: code, out or sys.stdout.buffer)
 
 
+def _import_api() -> ModuleType:
+    """Import `memory_core.api` with the garbage collector kept away from the libraries' objects.
+
+    They last until the process ends, and searching them again and again is a quarter of a small comparison's time.
+    """
+    gc.disable()
+    try:
+        from memory_core import api
+    finally:
+        gc.freeze()
+        gc.enable()
+    return api
+
+
 def _api_keywords(flags: dict[str, Any]) -> dict[str, Any]:
     """Turn a command's parameters into the keywords of the API function that has the same name."""
     return flags | {"out": flags["out"] or sys.stdout.buffer, "plugins": flags["plugins"] or (), "progress": True}
@@ -255,7 +268,6 @@ def _stopping_replays(lang: str, is_paid: bool = False) -> Iterator[None]:
     """Run a block in a language, report Ctrl-C plainly, and stop every replay when the block ends."""
     from memory_core.lab.compare.batch import stop_all
 
-    gc.freeze()  # Spares every collection, and the exit, a walk through the libraries' objects.
     with speaking(lang):
         try:
             yield

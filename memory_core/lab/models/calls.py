@@ -25,47 +25,56 @@ KEPT_FOR_SECONDS = 7 * 24 * 3600
 
 
 class Answers:
-    """One file an answer in `folder`, or in memory without one. A scope names a run; any text will do."""
+    """Keeps a paid model's answers, so that an unfinished run can start again without paying twice.
+
+    Answers are grouped by scope, which is any text that names a run. Scopes untouched for a week are erased.
+
+    Args:
+        folder: Where to keep a file for each answer. Without one, they are kept in memory.
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
-        self._held: dict[str, dict[str, bytes]] = {}
-        for run in folder.glob("run-*") if folder else ():
+        self._in_memory: dict[str, dict[str, bytes]] = {}
+        for run_folder in folder.glob("run-*") if folder else ():
             with suppress(OSError):  # Another process may be clearing up too.
-                if time.time() - run.stat().st_mtime > KEPT_FOR_SECONDS:
-                    shutil.rmtree(run)
+                if time.time() - run_folder.stat().st_mtime > KEPT_FOR_SECONDS:
+                    shutil.rmtree(run_folder)
 
     def find(self, scope: str, key: str) -> bytes | None:
-        if run := self._run(scope):
+        """Return a kept answer, or None."""
+        if run_folder := self._folder_of(scope):
             with suppress(OSError):
-                return (run / f"{key}.json").read_bytes()
-        return self._held.get(scope, {}).get(key)
+                return (run_folder / f"{key}.json").read_bytes()
+        return self._in_memory.get(scope, {}).get(key)
 
     def check_room(self, scope: str) -> None:
         """Raise OSError unless the folder can take another file."""
-        if run := self._run(scope):
-            run.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with TemporaryFile(dir=run, buffering=0) as probe:
+        if run_folder := self._folder_of(scope):
+            run_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with TemporaryFile(dir=run_folder, buffering=0) as probe:
                 probe.write(b"0")
 
     def keep(self, scope: str, key: str, answer: bytes) -> None:
         """Store an answer. If the disk cannot take it, hold it in memory and raise OSError."""
-        self._held.setdefault(scope, {})[key] = answer
-        if run := self._run(scope):
-            run.mkdir(mode=0o700, parents=True, exist_ok=True)
-            replace_file(run / f"{key}.json", answer)
-            self._held.get(scope, {}).pop(key, None)
+        self._in_memory.setdefault(scope, {})[key] = answer
+        if run_folder := self._folder_of(scope):
+            run_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            replace_file(run_folder / f"{key}.json", answer)
+            self._in_memory.get(scope, {}).pop(key, None)
 
     def count(self, scope: str) -> int:
-        run = self._run(scope)
-        return len(self._held.get(scope, ())) + (len(list(run.glob("*.json"))) if run else 0)
+        """Count the answers that are kept for a run."""
+        run_folder = self._folder_of(scope)
+        return len(self._in_memory.get(scope, ())) + (len(list(run_folder.glob("*.json"))) if run_folder else 0)
 
     def forget(self, scope: str) -> None:
-        self._held.pop(scope, None)
-        if run := self._run(scope):
-            shutil.rmtree(run, ignore_errors=True)
+        """Erase a run's answers."""
+        self._in_memory.pop(scope, None)
+        if run_folder := self._folder_of(scope):
+            shutil.rmtree(run_folder, ignore_errors=True)
 
-    def _run(self, scope: str) -> Path | None:
+    def _folder_of(self, scope: str) -> Path | None:
         digest = sha256(scope.encode(errors="backslashreplace")).hexdigest()[:32]
         return self._folder / f"run-{digest}" if self._folder else None
 
@@ -82,6 +91,13 @@ _END = object()
 
 
 class Calls:
+    """Sends one job's requests. It waits out rate limits, retries a passing failure once, and can be stopped.
+
+    Args:
+        answers: Where to keep the answers that were paid for.
+        patience: How many seconds to wait out a rate limit while nothing gets through.
+    """
+
     def __init__(self, answers: Answers | None = None, patience: float = PATIENCE_SECONDS) -> None:
         self.answers = answers
         self.fatal = ""
@@ -90,12 +106,16 @@ class Calls:
         self._stopped = False
         self._changed = threading.Condition()
         self._in_flight = 0
-        self._at_once = float("inf")
+        self._most_in_flight = float("inf")
+        """Unlimited until the provider refuses a request. Then it is 1, and grows with each success."""
         self._resume_at = 0.0
         self._waits: list[float] = []
-        self._alone_until: dict[str, float] = {}
+        """The length of each wait since a request last got through."""
+        self._head_start_until: dict[str, float] = {}
+        """For each model, until when its first request goes alone."""
 
     def stop(self) -> None:
+        """Make the job's requests raise `Stopped`, those under way included."""
         self._stopped = True  # No lock, so that a signal handler may call this. Whoever waits, polls.
 
     @property
@@ -104,33 +124,42 @@ class Calls:
 
     @property
     def waiting(self) -> float:
-        """Seconds until the provider's rate limit lets requests go again."""
+        """Return the seconds until the provider's rate limit lets requests go again."""
         return max(0.0, self._resume_at - time.monotonic())
 
     def check(self) -> None:
+        """Raise `Stopped` if the job has been stopped."""
         if self._stopped:
             raise Stopped
 
     def send(
         self, model: str, request: Callable[[], Iterable[T]], diagnose: Callable[[Exception], Problem]
     ) -> Generator[T, None, None]:
-        """Yields the reply's pieces. Raises a Problem once waiting and trying again have not helped."""
+        """Send a request, and yield its reply's pieces. Raise a `Problem` once waiting and retrying have not helped.
+
+        A request is never sent again once a piece of its reply has been yielded.
+
+        Args:
+            model: The model's name.
+            request: Sends the request, and returns the pieces.
+            diagnose: Tells what kind of problem an error is.
+        """
         retried = False
         while True:
             started = False
-            with self._place(model) as round_:
+            with self._wait_for_a_slot(model) as resume_at_when_sent:
                 try:
-                    with closing(self._pieces(request)) as pieces:
+                    with closing(self._read_on_a_thread(request)) as pieces:
                         for piece in pieces:
                             if not started:
                                 started = True
-                                self._got_through(model)
+                                self._note_success(model)
                             yield piece
                     return
                 except Exception as error:
                     problem = diagnose(error)
                 if problem.wait is not None and not started:
-                    if self._slow_down(problem.wait, round_):
+                    if self._slow_down(problem.wait, resume_at_when_sent):
                         continue
                     problem = Problem(paragraph(str(problem), _("Try again later.")), fatal=True)
                 if problem.mended and not started:
@@ -144,47 +173,54 @@ class Calls:
             time.sleep(RETRY_SECONDS)
 
     @contextmanager
-    def _place(self, model: str) -> Generator[float, None, None]:
-        """A model's first request goes alone for a moment, so that a wrong key costs one request."""
+    def _wait_for_a_slot(self, model: str) -> Generator[float, None, None]:
+        """Wait until a request may go, and hold its slot during the block. Give the time at which the last wait ended.
+
+        A model's first request goes alone for a moment, so that a wrong key costs one request.
+        """
         with self._changed:
             while True:
                 self.check()
-                alone = self._in_flight and time.monotonic() < self._alone_until.get(model, 0)
-                if not (alone or self.waiting) and self._in_flight + 1 <= self._at_once:
+                must_let_first_finish = self._in_flight and time.monotonic() < self._head_start_until.get(model, 0)
+                if not (must_let_first_finish or self.waiting) and self._in_flight + 1 <= self._most_in_flight:
                     break
                 self._changed.wait(_POLL_SECONDS)
-            self._alone_until.setdefault(model, time.monotonic() + HEAD_START_SECONDS)
+            self._head_start_until.setdefault(model, time.monotonic() + HEAD_START_SECONDS)
             self._in_flight += 1
-            round_ = self._resume_at
+            resume_at_when_sent = self._resume_at
         try:
-            yield round_
+            yield resume_at_when_sent
         finally:
             with self._changed:
                 self._in_flight -= 1
                 self._changed.notify_all()
 
-    def _got_through(self, model: str) -> None:
+    def _note_success(self, model: str) -> None:
+        """End the model's head start, and let a few more requests go at once."""
         with self._changed:
-            self._alone_until[model] = 0
-            self._at_once += 1 / self._at_once
+            self._head_start_until[model] = 0
+            self._most_in_flight += 1 / self._most_in_flight
             self._waits.clear()
             self._changed.notify_all()
 
-    def _slow_down(self, asked: float, round_: float) -> bool:
-        """Requests refused together count as one wait. Afterwards they go one at a time, then ever more at once."""
+    def _slow_down(self, retry_after: float, resume_at_when_sent: float) -> bool:
+        """Pause the job for a rate limit, and tell whether there is patience left to try again.
+
+        Requests that were refused together count as one wait. Afterwards they go one at a time, then ever more at once.
+        """
         with self._changed:
             count = len(self._waits)
-            wait = asked * 2 ** (count // 5) if asked else min(2.0**count, 30)
+            wait = retry_after * 2 ** (count // 5) if retry_after else min(2.0**count, 30)
             if count >= MAX_WAITS or sum(self._waits) + wait > self._patience:
                 return False
-            if round_ == self._resume_at:
+            if resume_at_when_sent == self._resume_at:
                 self._waits.append(wait)
-            self._at_once = 1
+            self._most_in_flight = 1
             self._resume_at = max(self._resume_at, time.monotonic() + wait)
             return True
 
-    def _pieces(self, request: Callable[[], Iterable[T]]) -> Generator[T, None, None]:
-        """A blocked read cannot be interrupted, so it is left to a thread that does not hold up the exit."""
+    def _read_on_a_thread(self, request: Callable[[], Iterable[T]]) -> Generator[T, None, None]:
+        """Yield a reply's pieces. A blocked read cannot be interrupted, so a thread that can be abandoned does it."""
         arrived: SimpleQueue[Any] = SimpleQueue()
         abandoned = threading.Event()
 
@@ -217,12 +253,17 @@ class Calls:
 
 
 class Attempt:
-    """One go at a run. The nth time that it asks something, it gets what an earlier go got the nth time."""
+    """One try at a run. The nth time that it sends a request, it gets the answer that an earlier try got the nth time.
+
+    Args:
+        calls: What the job's requests share.
+        scope: The name under which the run's answers are kept.
+    """
 
     def __init__(self, calls: Calls, scope: str = "") -> None:
         self.calls = calls
         self._scope = scope
-        self._asked: Counter[str] = Counter()
+        self._times_asked: Counter[str] = Counter()
 
     def find(self, request: str) -> bytes | None:
         """Return the answer that was kept for a request. Without one, stop unless the new answer could be kept."""
@@ -235,10 +276,11 @@ class Attempt:
         return kept
 
     def answered(self, request: str, keep: bytes | None = None) -> None:
+        """Count a request as answered, and store the answer `keep` if one is given."""
         if keep and self.calls.answers:
             with self._stopping_on_a_full_disk():
                 self.calls.answers.keep(self._scope, self._key(request), keep)
-        self._asked[request] += 1
+        self._times_asked[request] += 1
 
     @contextmanager
     def _stopping_on_a_full_disk(self) -> Generator[None, None, None]:
@@ -255,7 +297,7 @@ class Attempt:
             raise Stopped from None
 
     def _key(self, request: str) -> str:
-        return f"{request}-{self._asked[request]}"
+        return f"{request}-{self._times_asked[request]}"
 
 
 @dataclass(frozen=True)

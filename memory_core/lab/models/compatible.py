@@ -23,7 +23,7 @@ from memory_core.middleware.summary import without_thinking
 from memory_core.text.cleaning import well_formed
 
 
-class _Chat(ChatOpenAI):
+class _ChatKeepingExtras(ChatOpenAI):
     """Keeps two things that ChatOpenAI drops from a stream: a refusal's words, and DeepSeek's cache hits."""
 
     def _convert_chunk_to_generation_chunk(self, chunk: Any, *args: Any, **kwargs: Any) -> Any:
@@ -35,16 +35,19 @@ class _Chat(ChatOpenAI):
         return generation
 
 
-class _Gemini(_Chat, ChatGemini):
+class _GeminiKeepingExtras(_ChatKeepingExtras, ChatGemini):
+    """Keeps Gemini's thought signatures too."""
+
     pass
 
 
 def chat_client(connection: Connection, name: str, provider: str) -> ChatOpenAI:
-    kind = _Gemini if provider == "gemini" else _Chat
-    model: ChatOpenAI = kind(
-        model=name, stream_usage=True, require_finish_signal=True, **_arguments(connection), **OPTIONS[provider]
+    """Build the client for a model at the connection's endpoint, by the rules of the named provider."""
+    client_class = _GeminiKeepingExtras if provider == "gemini" else _ChatKeepingExtras
+    model: ChatOpenAI = client_class(
+        model=name, stream_usage=True, require_finish_signal=True, **_client_arguments(connection), **OPTIONS[provider]
     )
-    model.root_client = _guarded(model.root_client, connection)
+    model.root_client = _without_foreign_secrets(model.root_client, connection)
     model.client = model.root_client.chat.completions
     if provider == "openai":
         model = for_endpoint(model)
@@ -54,39 +57,47 @@ def chat_client(connection: Connection, name: str, provider: str) -> ChatOpenAI:
 
 
 def embeddings_client(connection: Connection) -> OpenAIEmbeddings:
-    key = _key(connection).get_secret_value()
-    sdk = openai.OpenAI(api_key=key, base_url=connection.base_url, timeout=connection.timeout, http_client=_http(None))
+    """Build the client for the connection's embedding model."""
+    key = _api_key(connection).get_secret_value()
+    sdk = openai.OpenAI(
+        api_key=key, base_url=connection.base_url, timeout=connection.timeout, http_client=_shared_http_client(None)
+    )
     return OpenAIEmbeddings(
         model=connection.embedding_model,
-        client=_guarded(sdk, connection).embeddings,
+        client=_without_foreign_secrets(sdk, connection).embeddings,
         check_embedding_ctx_length=False,  # It would download a vocabulary, and send numbers that only OpenAI reads.
         chunk_size=100,
         model_kwargs={"encoding_format": "float"},
-        **_arguments(connection),
+        **_client_arguments(connection),
     )
 
 
-def _key(connection: Connection) -> SecretStr:
-    return connection.key or SecretStr("none")  # Given no key, a client would send the environment's to any endpoint.
+def _api_key(connection: Connection) -> SecretStr:
+    """Return the connection's key, or a dummy. Given no key, a client would send the environment's to any endpoint."""
+    return connection.key or SecretStr("none")
 
 
-def _arguments(connection: Connection) -> dict[str, Any]:
+def _client_arguments(connection: Connection) -> dict[str, Any]:
     return {
         "base_url": connection.base_url,
-        "api_key": _key(connection),
+        "api_key": _api_key(connection),
         "openai_proxy": None,
         "timeout": connection.timeout,
     }
 
 
-def _guarded(sdk: openai.OpenAI, connection: Connection) -> openai.OpenAI:
+def _without_foreign_secrets(sdk: openai.OpenAI, connection: Connection) -> openai.OpenAI:
+    """Return a client that uses the environment's proxy and headers only if they were set for this endpoint.
+
+    Its own retries are off, since `Calls` does the retrying.
+    """
     proxy = os.environ.get("OPENAI_PROXY") if connection.uses_environment else None
-    headers = None if connection.uses_environment else _own_headers_only(_key(connection))
-    return sdk.with_options(default_headers=headers, max_retries=0, http_client=_http(proxy or None))
+    headers = None if connection.uses_environment else _own_headers_only(_api_key(connection))
+    return sdk.with_options(default_headers=headers, max_retries=0, http_client=_shared_http_client(proxy or None))
 
 
 def _own_headers_only(key: SecretStr) -> dict[str, Any]:
-    """The SDK adds these from the environment whatever the endpoint, and has no switch to stop it."""
+    """Return headers that cancel those which the SDK adds from the environment. It has no switch to stop that."""
     custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
     names = ["OpenAI-Organization", "OpenAI-Project", *custom]
     omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
@@ -94,21 +105,26 @@ def _own_headers_only(key: SecretStr) -> dict[str, Any]:
 
 
 @cache
-def _http(proxy: str | None) -> Any:
+def _shared_http_client(proxy: str | None) -> Any:
+    """Return the one HTTP client for a proxy. It keeps no cookies."""
     client = openai.DefaultHttpxClient(proxy=proxy, event_hooks={"response": [_expect_a_reply]})
     client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=()))  # Visitors share this client.
     return client
 
 
 def _expect_a_reply(response: Any) -> None:
-    """The SDK would take a sign-in page, or an error sent with 200, for an empty stream."""
-    kind = response.headers.get("content-type", "")
-    if not response.is_success or "event-stream" in kind or response.read().lstrip().startswith((b"data:", b"event:")):
+    """Raise `NotAReply` for a sign-in page or an error sent with 200, which the SDK would take for an empty stream."""
+    content_type = response.headers.get("content-type", "")
+    if (
+        not response.is_success
+        or "event-stream" in content_type
+        or response.read().lstrip().startswith((b"data:", b"event:"))
+    ):
         return
     try:
         body = response.json()
     except ValueError:
-        if "json" not in kind:
+        if "json" not in content_type:
             raise NotAReply(response.text) from None
         raise
     if not isinstance(body, dict):
@@ -118,38 +134,47 @@ def _expect_a_reply(response: Any) -> None:
 
 
 CUT = ("length", "content_filter")
-_OPENING = "<think>"
+_THINKING_TAG = "<think>"
 
 
 def plain(reply: AIMessage) -> AIMessage:
+    """Return a reply in one form for all providers: text without thinking, whole calls, usage and a finish reason."""
     blocks = [block for block in reply.content if isinstance(block, dict)]
     refusal = reply.additional_kwargs.get("refusal") or "".join(block.get("refusal") or "" for block in blocks)
-    metadata = reply.response_metadata
-    reasons = (metadata.get("finish_reason"), metadata.get("normalized_finish_reason"))
-    if re.search("error|fail|malformed", str(reasons[0]), re.IGNORECASE):
-        raise NotAReply({"code": 500, "message": f"finish_reason: {reasons[0]}"})
-    finish = "refusal" if refusal else next((reason for reason in reasons if reason in (*CUT, "refusal")), None)
-    if not finish and metadata.get("finish_reason") in ("incomplete", "insufficient_system_resource", "abort"):
-        finish = "length"
+    early_ending = _early_ending(reply.response_metadata, bool(refusal))
     usage: Any = reply.usage_metadata
-    if usage and (hits := (metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")) is not None:
-        usage = {**usage, "input_token_details": {"cache_read": hits}}
+    deepseek_cache_hits = (reply.response_metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")
+    if usage and deepseek_cache_hits is not None:
+        usage = {**usage, "input_token_details": {"cache_read": deepseek_cache_hits}}
     signatures = reply.additional_kwargs.get("thought_signatures")
     return AIMessage(
         well_formed(refusal or without_thinking(str(reply.text))),
         # Half of a call's arguments would be completed by guesswork, and run.
-        tool_calls=[] if finish else reply.tool_calls,
-        invalid_tool_calls=[] if finish else reply.invalid_tool_calls,
+        tool_calls=[] if early_ending else reply.tool_calls,
+        invalid_tool_calls=[] if early_ending else reply.invalid_tool_calls,
         usage_metadata=usage,
         additional_kwargs={"thought_signatures": signatures} if signatures else {},
-        response_metadata={"finish_reason": finish or ("tool_calls" if reply.tool_calls else "stop")},
+        response_metadata={"finish_reason": early_ending or ("tool_calls" if reply.tool_calls else "stop")},
     )
 
 
+def _early_ending(metadata: dict[str, Any], was_refused: bool) -> str | None:
+    """Return why a reply is not whole, or None if it is. Raise `NotAReply` if its finish reason is an error."""
+    finish_reason = metadata.get("finish_reason")
+    if re.search("error|fail|malformed", str(finish_reason), re.IGNORECASE):
+        raise NotAReply({"code": 500, "message": f"finish_reason: {finish_reason}"})
+    if was_refused:
+        return "refusal"
+    for reason in (finish_reason, metadata.get("normalized_finish_reason")):
+        if reason in (*CUT, "refusal"):
+            return str(reason)
+    return "length" if finish_reason in ("incomplete", "insufficient_system_resource", "abort") else None
+
+
 def words_then_reply(chunks: Iterable[AIMessageChunk]) -> Iterator[str | AIMessage]:
-    """The text as it arrives, thinking left out, and at last the whole reply."""
+    """Yield a stream's text as it arrives, with any thinking left out, and then the whole reply."""
     parts: list[AIMessageChunk] = []
-    held: str | None = ""
+    held_back: str | None = ""  # The text so far, while it may all be thinking. None once the answer has begun.
     usage = None
     metadata: dict[str, Any] = {}
     for chunk in chunks:
@@ -157,10 +182,10 @@ def words_then_reply(chunks: Iterable[AIMessageChunk]) -> Iterator[str | AIMessa
         usage, metadata = chunk.usage_metadata or usage, metadata | chunk.response_metadata
         parts.append(chunk.model_copy(update={"usage_metadata": None, "response_metadata": {}}))
         text = well_formed(str(chunk.text))
-        if held is not None:
-            held += text
-            text = "" if _OPENING.startswith(held.lstrip()) else without_thinking(held)
-            held = None if text else held
+        if held_back is not None:
+            held_back += text
+            text = "" if _THINKING_TAG.startswith(held_back.lstrip()) else without_thinking(held_back)
+            held_back = None if text else held_back
         yield text
     whole = AIMessageChunk(content="") + parts
     yield plain(whole.model_copy(update={"usage_metadata": usage, "response_metadata": metadata}))

@@ -9,7 +9,7 @@ from langchain_openai import ChatOpenAI
 
 
 def for_endpoint(model: ChatOpenAI) -> ChatOpenAI:
-    """LangChain's defaults at OpenAI itself. Elsewhere /responses may be missing, so avoid it where the model can."""
+    """Keep LangChain's defaults at OpenAI itself. Elsewhere avoid /responses where possible, as it may be missing."""
     if model.root_client.base_url.host == "api.openai.com":
         return model
     if not model.model_name.startswith("gpt-6"):
@@ -21,7 +21,7 @@ def for_endpoint(model: ChatOpenAI) -> ChatOpenAI:
 
 
 class ChatGemini(ChatOpenAI):
-    """Gemini wants each tool call's thought signature back, and ChatOpenAI drops it."""
+    """Sends each tool call's thought signature back, which Gemini requires and ChatOpenAI drops."""
 
     def _create_chat_result(self, response: Any, generation_info: Any = None) -> Any:
         result = super()._create_chat_result(response, generation_info)

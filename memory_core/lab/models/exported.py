@@ -10,6 +10,8 @@ from memory_core.lab.models.providers import OPTIONS, PRESETS, provider_by_name
 
 @dataclass(frozen=True)
 class ExportedClient:
+    """The source that builds a model's client, with the packages and environment variables that it needs."""
+
     imports: str
     helpers: tuple[Callable[..., Any], ...]
     """Functions and classes whose source the file must carry. They use nothing but `imports`."""
@@ -19,16 +21,17 @@ class ExportedClient:
 
 
 def exported_client(provider: str, model: str) -> ExportedClient:
-    """With no provider, as for the stand-in and in older saved runs, the model's name decides."""
+    """Return the source of a model's client. With no provider, as for the stand-in, the model's name decides."""
     from memory_core.lab.models.dialects import ChatGemini, for_endpoint  # A second of imports.
 
-    preset = next((preset for name, preset in PRESETS.items() if name.lower() == provider != "openai"), None)
+    # OpenAI's address is the client's default, so only the other presets need theirs written out.
+    preset = {name.lower(): preset for name, preset in PRESETS.items() if name != "OpenAI"}.get(provider)
     if provider not in OPTIONS:
         provider = provider_by_name(model) or "compatible"
     imports = ["from langchain_openai import ChatOpenAI"]
     arguments = [
         f"model={_literal(model)}",
-        *(f"{k}={_literal(v)}" for k, v in OPTIONS[provider].items()),
+        *(f"{option}={_literal(value)}" for option, value in OPTIONS[provider].items()),
         "timeout=60",
     ]
     if preset:
@@ -46,7 +49,7 @@ def exported_client(provider: str, model: str) -> ExportedClient:
 
 
 def _literal(value: Any) -> str:
-    """What a user typed goes through repr, so it stays data."""
+    """Write a value as Python source. What a user typed goes through repr, so it stays data."""
     if isinstance(value, dict):
         return json.dumps(value)
     return f'"{repr(value)[1:-1]}"' if isinstance(value, str) and '"' not in value else repr(value)

@@ -152,6 +152,7 @@ def was_sent_by_default(key: str) -> bool:
 
 
 def is_url(text: str) -> bool:
+    """Tell whether a text is an http or https URL with a host."""
     try:
         url = urlsplit(text)
         return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
@@ -202,6 +203,7 @@ def check_connection(choice: ModelChoice, calls: Calls | None = None) -> None:
 
 @contextmanager
 def _naming(name: str, choice: ModelChoice) -> Iterator[None]:
+    """Put the model's name before any error that the block raises."""
     try:
         yield
     except Exception as error:

@@ -10,6 +10,8 @@ from memory_core.lab.settings import OPENAI_URL
 
 @dataclass(frozen=True)
 class Preset:
+    """A provider's endpoint and suggested model. A public one is on the internet, and needs a key."""
+
     base_url: str
     model: str
     public: bool
@@ -33,7 +35,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 """ChatOpenAI's arguments for each provider, in the product and in exported code."""
 
-_NAMES = {
+_MODEL_NAME_PATTERNS = {
     "openai": r"gpt-\d.*|o\d.*",
     "deepseek": r"deepseek-(flash|pro|chat|reasoner|v[4-9])[\w.-]*",
     "gemini": r"(models/|google/)?gemini-.*",
@@ -42,23 +44,30 @@ _learned: dict[tuple[str, str], str] = {}
 
 
 def provider_of(base_url: str, model: str) -> str:
-    """By what the endpoint has demanded, else by its address, else (behind a proxy) by the model's name."""
-    by_address = (
-        name.lower() for name, preset in PRESETS.items() if urlsplit(preset.base_url)[1] == urlsplit(base_url)[1]
-    )
-    known = _learned.get((base_url, model)) or next(filter(OPTIONS.__contains__, by_address), None)
-    return known or provider_by_name(model) or "compatible"
+    """Return whose rules an endpoint follows, by what it has demanded, else its address, else the model's name."""
+    if learned := _learned.get((base_url, model)):
+        return learned
+    for name, preset in PRESETS.items():
+        if urlsplit(preset.base_url).netloc == urlsplit(base_url).netloc and name.lower() in OPTIONS:
+            return name.lower()
+    return provider_by_name(model) or "compatible"
 
 
 def provider_by_name(model: str) -> str | None:
-    return next((provider for provider, pattern in _NAMES.items() if re.fullmatch(pattern, model)), None)
+    """Return the provider that names its models like this, or None."""
+    return next((provider for provider, pattern in _MODEL_NAME_PATTERNS.items() if re.fullmatch(pattern, model)), None)
 
 
 def demanded_by(error: Exception, provider: str) -> str | None:
-    """The provider whose rules a refusal points to, since a proxy may give a model any name."""
+    """Return the provider whose rules an endpoint's refusal points to, since a proxy may give a model any name.
+
+    Args:
+        error: The refusal.
+        provider: Whose rules the refused request followed.
+    """
     status, text = getattr(error, "status_code", 0), f"{error} {getattr(error, 'body', '')}"
-    at_responses = status and error.response.url.path.endswith("/responses")  # type: ignore[attr-defined]
-    if at_responses:
+    used_responses_api = status and error.response.url.path.endswith("/responses")  # type: ignore[attr-defined]
+    if used_responses_api:
         return "compatible" if status in (404, 405, 501) and "model" not in text.lower() else None
     if status not in (400, 404, 422):
         return None
@@ -68,9 +77,10 @@ def demanded_by(error: Exception, provider: str) -> str | None:
         return "gemini"
     if re.search(r"/responses|Responses API", text):
         return "openai-responses"
-    added = {"deepseek": "thinking", "gemini": "extra_content", "openai": "reasoning_effort"}.get(provider)
-    return "compatible" if added and added in text else None
+    extra_field = {"deepseek": "thinking", "gemini": "extra_content", "openai": "reasoning_effort"}.get(provider)
+    return "compatible" if extra_field and extra_field in text else None
 
 
 def learn(base_url: str, model: str, provider: str) -> None:
+    """Remember, for the life of the process, whose rules a model at an endpoint turned out to follow."""
     _learned[base_url, model] = provider

@@ -39,34 +39,41 @@ class RemoteModel(StreamingModel):
     def _send(
         self, calls: Calls, messages: list[BaseMessage], streaming: bool, options: dict[str, Any]
     ) -> Iterator[str | AIMessage]:
+        """Send a request. If the endpoint's refusal points to another provider's rules, send it again by those."""
         url = self.connection.base_url
-        tried = [provider_of(url, self.model)]
+        providers_tried = [provider_of(url, self.model)]
 
         def request() -> Iterator[str | AIMessage]:
-            if tried[-1] not in self.clients:
-                self.clients[tried[-1]] = chat_client(self.connection, self.model, tried[-1])
-            client, rest = self.clients[tried[-1]], dict(options)
-            stop = rest.pop("stop")
-            client = client.bind_tools(rest.pop("tools"), **rest) if rest.get("tools") else client.bind(**rest)
+            if providers_tried[-1] not in self.clients:
+                self.clients[providers_tried[-1]] = chat_client(self.connection, self.model, providers_tried[-1])
+            client, other_options = self.clients[providers_tried[-1]], dict(options)
+            stop = other_options.pop("stop")
+            client = (
+                client.bind_tools(other_options.pop("tools"), **other_options)
+                if other_options.get("tools")
+                else client.bind(**other_options)
+            )
             calls.check()
             if streaming:
                 yield from words_then_reply(_not_empty(client.stream(messages, stop=stop)))
             else:
                 yield plain(client.invoke(messages, stop=stop))
 
-        def judge(error: Exception) -> Problem:
+        def diagnose_and_adapt(error: Exception) -> Problem:
             problem = diagnose(error, self.connection)
-            if (demanded := demanded_by(error, tried[-1])) and demanded not in tried:
-                tried.append(demanded)
+            if (demanded := demanded_by(error, providers_tried[-1])) and demanded not in providers_tried:
+                providers_tried.append(demanded)
                 problem.mended = True
             return problem
 
-        yield from calls.send(self.model, request, judge)
-        if len(tried) > 1:
-            learn(url, self.model, tried[-1])
+        yield from calls.send(self.model, request, diagnose_and_adapt)
+        if len(providers_tried) > 1:
+            learn(url, self.model, providers_tried[-1])
 
 
 class RemoteEmbeddings(Embeddings):
+    """An embedding model behind the OpenAI protocol, whose requests can be stopped and wait out rate limits."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._client = embeddings_client(connection)
@@ -85,6 +92,7 @@ class RemoteEmbeddings(Embeddings):
 
 
 def _not_empty(chunks: Iterator[AIMessageChunk]) -> Iterator[AIMessageChunk]:
+    """Pass a stream on, and raise `IncompleteStreamError` if it ends before its first chunk."""
     try:
         yield from chunks
     except ValueError as error:

@@ -51,6 +51,7 @@ class StreamingModel(BaseChatModel):
                 yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
 
     def _ask(self, messages: list[BaseMessage], streaming: bool, options: dict[str, Any]) -> Iterator[Any]:
+        """Yield the answer that an earlier attempt kept. Without one, send the request and keep its answer."""
         attempt = self.connection.attempt or Attempt(Calls())
         options.pop("stream", None)
         request = _digest(self.connection.base_url, self.model, messages, options)
@@ -65,26 +66,29 @@ class StreamingModel(BaseChatModel):
 
 
 def _is_complete(reply: AIMessage) -> bool:
+    """Tell whether a reply is whole and usable, and so worth keeping."""
     finished = reply.response_metadata["finish_reason"] in ("stop", "tool_calls")
     return finished and not reply.invalid_tool_calls and bool(reply.text.strip() or reply.tool_calls)
 
 
 def _digest(base_url: str, model: str, messages: list[BaseMessage], options: dict[str, Any]) -> str:
     """Identify a request by its content, leaving out ids, which may be random."""
-    said = [
+    contents = [
         (message.type, message.content, [(call["name"], call["args"]) for call in getattr(message, "tool_calls", ())])
         for message in messages
     ]
-    return sha256(json.dumps([base_url, model, said, options], sort_keys=True, default=str).encode()).hexdigest()
+    return sha256(json.dumps([base_url, model, contents, options], sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _read(kept: bytes | None) -> AIMessage | None:
+    """Parse a kept answer. Return None if there is none, or it cannot be read."""
     with suppress(ValueError):  # A power cut can leave a file empty.
         return AIMessage.model_validate(json.loads(kept)) if kept else None
     return None
 
 
 def _last_chunk(reply: AIMessage, text: str) -> AIMessageChunk:
+    """Return the chunk that ends a stream, with the remaining text and the reply's calls, usage and metadata."""
     calls: list[Any] = [{**call, "args": json.dumps(call["args"])} for call in reply.tool_calls]
     return AIMessageChunk(
         content=text,

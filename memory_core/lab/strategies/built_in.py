@@ -17,6 +17,8 @@ Tokens = Annotated[int, InWords(lambda n: ngettext("{n} token", "{n} tokens", n)
 
 
 class TokenBudget(Settings):
+    """The settings of a strategy that keeps the history within a number of tokens."""
+
     max_tokens: Tokens = Field(
         2000,
         ge=1,
@@ -27,6 +29,8 @@ class TokenBudget(Settings):
 
 
 class Budget(TokenBudget):
+    """The settings of a strategy whose budget may be in turns instead."""
+
     max_turns: Annotated[int | None, InWords(lambda n: ngettext("{n} turn", "{n} turns", n))] = Field(
         None,
         ge=1,
@@ -37,6 +41,8 @@ class Budget(TokenBudget):
 
 
 class WindowSettings(Budget):
+    """The settings of Trim and Delete."""
+
     keep_first: Annotated[bool, InWords(lambda pinned: _("first turn pinned"))] = Field(
         False, title=N_("Pin the first turn"), description=N_("Always keep turn 1. It counts against the budget.")
     )
@@ -53,6 +59,7 @@ class WindowSettings(Budget):
 
 
 def sweep_window(max_tokens: int) -> list[dict[str, Any]]:
+    """Return the settings of Trim and Delete that tuning tries at each budget."""
     return [{}, {"cut_to": 0.5}, {"keep_first": True}, {"keep_first": True, "cut_to": 0.5}]
 
 
@@ -80,13 +87,13 @@ class SummarizeSettings(Budget):
     )
 
 
-def _names(typed: Any) -> Any:
-    """A shell strips the quotes from ["a","b"], so any punctuation that no tool's name holds separates names."""
+def _split_tool_names(typed: Any) -> Any:
+    """Split typed text into tool names, at any punctuation that no name holds, since a shell strips ["a","b"]'s quotes."""
     return re.findall(r"[^\s,，、;|+\[\]\"']+", typed) if isinstance(typed, str) else typed
 
 
 ToolNames = Annotated[
-    list[str], BeforeValidator(_names), InWords(lambda names: _("except {tools}", tools=", ".join(names)))
+    list[str], BeforeValidator(_split_tool_names), InWords(lambda names: _("except {tools}", tools=", ".join(names)))
 ]
 
 
@@ -142,7 +149,7 @@ class CondenseSettings(Settings):
 
 
 def condense_within(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
-    """Pass on a window that is small enough to matter. Larger ones change nothing, so they need no new replay."""
+    """Give Condense the window if it is small enough to matter. A larger one changes nothing, so needs no new replay."""
     matters = settings["window_tokens"] is None and window < 2 * settings["limit_tokens"]
     return {"window_tokens": window} if matters else {}
 

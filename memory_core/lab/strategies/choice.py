@@ -19,12 +19,20 @@ from memory_core.text.language import _, labelled, listed
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LIST = rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*\s*\]"
-_SETTING = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|{_LIST}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
+# One key=value. A value that is not quoted may hold commas, so it ends only where the next key= begins.
+_SETTING_PATTERN = re.compile(rf"\s*(\w+)\s*=\s*({_QUOTED}|{_LIST}|.*?)\s*(?:,(?=\s*\w+\s*=)|,?\s*\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Made by `choose` or `parse_choice`, which validate it. A stack's settings are named PART.SETTING."""
+    """A strategy, or a stack of them, with its settings. Make one with `choose` or `parse_choice`, which validate it.
+
+    Attributes:
+        name: The strategy's name, or a stack's names joined by +.
+        given: The settings that the user gave. A stack's are named PART.SETTING.
+        cache_seconds: How long the priced prompt cache lasts, for strategies that go by it.
+        window: The priced model's context window, in our tokens, for strategies that must fit it.
+    """
 
     name: str
     given: dict[str, Any] = field(default_factory=dict)
@@ -41,14 +49,14 @@ class Choice:
 
     @property
     def parts(self) -> list["Choice"]:
-        """A stack's strategies in order, or this one alone."""
+        """Return a stack's strategies in order, or this choice alone."""
         if "+" not in self.name:
             return [self]
         return [replace(self, name=name, given=_settings_of(name, self.given)) for name in self.name.split("+")]
 
     @property
     def strategy(self) -> Strategy:
-        """Of one part: a stack has several."""
+        """Return the chosen strategy. For a stack, ask each of its `parts`."""
         return strategies()[self.name]
 
     @property
@@ -57,17 +65,21 @@ class Choice:
 
     @property
     def removes(self) -> bool:
+        """Tell whether any part removes stored messages."""
         return any(part.strategy.removes for part in self.parts)
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self._dump(exclude_defaults=False)
+        """Return every setting in force, defaults included."""
+        return self._settings_as_json(exclude_defaults=False)
 
     @property
     def changed(self) -> dict[str, Any]:
-        return self._dump(exclude_defaults=True)
+        """Return the settings that differ from their defaults."""
+        return self._settings_as_json(exclude_defaults=True)
 
-    def _dump(self, exclude_defaults: bool) -> dict[str, Any]:
+    def _settings_as_json(self, exclude_defaults: bool) -> dict[str, Any]:
+        """Return the settings of every part, with those that follow the cache and the window filled in."""
         dumped: dict[str, Any] = {}
         for part in self.parts:
             values = part.strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
@@ -80,7 +92,7 @@ class Choice:
 
     @property
     def spec(self) -> str:
-        """The shortest text that `parse_choice` reads as these settings."""
+        """Return the shortest text that `parse_choice` reads as this choice."""
         if "+" in self.name:
             return "+".join(part.spec for part in self.parts)
         pairs = ",".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in self.changed.items())
@@ -88,11 +100,12 @@ class Choice:
 
     @property
     def key(self) -> str:
-        """Equal for choices that make the same run."""
+        """Return a value that is equal for choices that make the same run."""
         return f"{self.name}:{self.settings}"
 
     @property
     def picklable(self) -> bool:
+        """Tell whether the choice can be sent to a worker process."""
         return True
 
     def middleware(self, helpers: Helpers) -> list[Middleware]:
@@ -108,7 +121,7 @@ class Choice:
 
     @property
     def recipe(self) -> tuple[Build | None, list[str], dict[str, Any]]:
-        """Of one part: its class or function, the helpers that it takes, and the settings."""
+        """Return a single strategy's class or function, the names of the helpers that it takes, and its settings."""
         strategy, settings = self.strategy, self.settings
         helpers = [helper.name for helper in fields(Helpers) if strategy.wants(helper.name)]
         if strategy.with_model and settings.pop(strategy.model_if):
@@ -116,12 +129,15 @@ class Choice:
         return strategy.middleware, helpers, settings
 
     def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
-        build, wanted, settings = self.recipe
-        return build(**{name: getattr(helpers, name) for name in wanted}, **settings) if build else []
+        """Call a single strategy's class or function. Keep-all has none, and gives an empty list."""
+        build, helper_names, settings = self.recipe
+        return build(**{name: getattr(helpers, name) for name in helper_names}, **settings) if build else []
 
 
 @dataclass(frozen=True, kw_only=True)
 class _OwnChoice(Choice):
+    """Middleware that a Python caller supplied as a function of the summariser. It has no settings."""
+
     factory: Build
     identity: str = field(default_factory=lambda: uuid4().hex)
 
@@ -150,20 +166,22 @@ class _OwnChoice(Choice):
 
 
 def _as_list(name: str, built: object) -> list[Middleware]:
-    found: list[Any] = list(built) if isinstance(built, list | tuple) else [built]
-    for one in found:
-        if not isinstance(one, AgentMiddleware):
+    """Return what a strategy built as a list, and raise `InputError` if any of it is not middleware."""
+    items: list[Any] = list(built) if isinstance(built, list | tuple) else [built]
+    for item in items:
+        if not isinstance(item, AgentMiddleware):
             message = _("{name} must give one middleware or a list of them, not {kind}.")
-            raise InputError(message.format(name=name, kind=type(one).__name__))
-    return found
+            raise InputError(message.format(name=name, kind=type(item).__name__))
+    return items
 
 
 def _settings_of(part: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Pick one part's settings out of a stack's, without their prefix."""
     return {key.partition(".")[2]: value for key, value in settings.items() if key.startswith(f"{part}.")}
 
 
 def own_choice(name: str, factory: Build) -> Choice:
-    """A user's `lambda model: [middleware, ...]`, which is called afresh for each run."""
+    """Return a choice for a user's `lambda model: [middleware, ...]`, which is called afresh for each run."""
     if not isinstance(name, str) or not name.strip() or is_known(name) or name == AS_RAN:
         raise InputError(_("Give your middleware a name that no strategy has, in place of {name}.", name=repr(name)))
     try:
@@ -174,11 +192,12 @@ def own_choice(name: str, factory: Build) -> Choice:
 
 
 def parse_baseline(spec: str) -> Choice:
-    """What is run today may also be the log itself."""
+    """Read a baseline, which is a strategy's spec or "as-ran" for the run that the log itself holds."""
     return _OwnChoice(AS_RAN, factory=list, identity="") if spec.strip().lower() == AS_RAN else parse_choice(spec)
 
 
 def stack(parts: Sequence[Choice]) -> Choice:
+    """Join single strategies into one choice, in the given order."""
     names = [part.name for part in parts]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(_("A stack can hold {name} only once.", name=repeated[0]))
@@ -188,6 +207,12 @@ def stack(parts: Sequence[Choice]) -> Choice:
 
 
 def choose(name: str, /, **given: Any) -> Choice:
+    """Return a validated choice, or raise `InputError`.
+
+    Args:
+        name: A strategy's name, or several joined by +.
+        given: Its settings. A stack's are named PART.SETTING.
+    """
     if "+" in name:
         choice = stack([choose(part.name, **part.given) for part in Choice(name, given).parts])
         _refuse_unknown(name, given, list(choice.settings))
@@ -195,35 +220,39 @@ def choose(name: str, /, **given: Any) -> Choice:
     if name not in strategies():
         known = ", ".join(strategies())
         raise InputError(_("There is no strategy {name}. Choose from {known}.", name=repr(name), known=known))
-    model = strategies()[name].settings
-    _refuse_unknown(name, given, list(model.model_fields))
+    settings_model = strategies()[name].settings
+    _refuse_unknown(name, given, list(settings_model.model_fields))
     try:
-        return Choice(name, model(**given).model_dump(mode="json", exclude_unset=True))
+        return Choice(name, settings_model(**given).model_dump(mode="json", exclude_unset=True))
     except ValidationError as error:
         raise InputError(_("{name}: {cause}.", name=name, cause=first_problem(error))) from None
 
 
 def _refuse_unknown(name: str, given: dict[str, Any], known: list[str]) -> None:
+    """Raise `InputError` if a given setting is not among the known ones."""
     if unknown := [key for key in given if key not in known]:
         message = _("{name} has no setting {setting}. Its settings: {known}.")
         raise InputError(message.format(name=name, setting=repr(unknown[0]), known=", ".join(known) or _("none")))
 
 
 def parse_choice(spec: str) -> Choice:
+    """Read a spec such as "trim:max_tokens=500+clear-tools", or raise `InputError`."""
     names = "|".join(map(re.escape, strategies()))
     # Quoted values are passed over. After free text, as in prompt=names+dates, only a strategy's name starts a part.
-    joints = re.finditer(rf"=\s*(?:{_QUOTED}|{_LIST})|(\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))", spec, re.DOTALL | re.I)
-    cuts = [-1, *(joint.start() for joint in joints if joint[1]), len(spec)]
-    return stack([_parse_part(spec[start + 1 : stop]) for start, stop in pairwise(cuts)])
+    matches = re.finditer(rf"=\s*(?:{_QUOTED}|{_LIST})|(\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))", spec, re.DOTALL | re.I)
+    separators = [-1, *(match.start() for match in matches if match[1]), len(spec)]
+    return stack([_parse_part(spec[start + 1 : stop]) for start, stop in pairwise(separators)])
 
 
 def _parse_part(spec: str) -> Choice:
+    """Read one strategy's NAME[:key=value,...]. A value is JSON if it parses as JSON, and otherwise text."""
     name, _colon, rest = spec.partition(":")
+    # A + that is left after a name or a number was meant to start another part, whose name must be misspelt.
     if misspelt := re.search(r"\A(?:[^:+]*|[^\"]*=\s*[\d.]+\s*)\+(?!\s*\d)([^:+]*)", spec):
-        choose(misspelt[1].strip().lower())
+        choose(misspelt[1].strip().lower())  # Raises, and lists the names that there are.
     given: dict[str, Any] = {}
     while rest.strip():
-        if not (match := _SETTING.match(rest)):
+        if not (match := _SETTING_PATTERN.match(rest)):
             raise InputError(_("{name}: write settings as key=value, not {text}.", name=name, text=repr(rest)))
         try:
             given[match[1]] = json.loads(match[2])
@@ -234,23 +263,25 @@ def _parse_part(spec: str) -> Choice:
 
 
 def describe_settings(settings: dict[str, Any], name: str = "") -> str:
-    """Settings in a few words, for labels. The strategy's name tells apart settings that are named alike."""
+    """Describe settings in a few words, for a label. The strategy's name tells apart settings that are named alike."""
     if parts := list(dict.fromkeys(key.partition(".")[0] for key in settings if "." in key)):
         words = {part: describe_settings(_settings_of(part, settings), part) for part in parts}
         return "; ".join(labelled(label_of(part), text) for part, text in words.items() if text)
     shown = {key: value for key, value in settings.items() if value not in (None, []) and value is not False}
     if "max_turns" in shown:
         shown.pop("max_tokens", None)
-    return listed(_in_words(name, key, value) for key, value in shown.items())
+    return listed(_setting_in_words(name, key, value) for key, value in shown.items())
 
 
-def _in_words(name: str, key: str, value: Any) -> str:
-    for owners in ([strategies()[name]] if name in strategies() else [], strategies().values()):
-        infos = (owner.settings.model_fields.get(key) for owner in owners)
-        ways = {note for info in infos if info for note in info.metadata if isinstance(note, InWords)}
-        if len(ways) == 1:
+def _setting_in_words(name: str, key: str, value: Any) -> str:
+    """Describe a setting as the named strategy does, or else as all that have it agree to, or else as key=value."""
+    named = [strategies()[name]] if name in strategies() else []
+    for candidates in (named, strategies().values()):
+        infos = (strategy.settings.model_fields.get(key) for strategy in candidates)
+        wordings = {note for info in infos if info for note in info.metadata if isinstance(note, InWords)}
+        if len(wordings) == 1:
             try:
-                return ways.pop().say(value)
+                return wordings.pop().say(value)
             except (TypeError, ValueError):
                 break  # A plugin's setting of the same name may hold anything.
     return f"{key}={value}"

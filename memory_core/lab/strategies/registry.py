@@ -20,28 +20,32 @@ from memory_core.text.language import _
 
 BASELINE = "keep-all"
 AS_RAN = "as-ran"
-"""No strategy, but the run that a log holds."""
+"""The name of the run that a log itself holds. It is not a strategy."""
 DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
 # For stacks, plugins and a user's own middleware.
 _SPARE_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
+_AS_RAN_COLOUR = "#6E87A5"
 _chosen: dict[Path, Strategy] = {}
 """Plugins that take the place of those that the environment names."""
 
 
 def loaded(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, Strategy]:
+    """Run plugin files, and return the strategy that each defines, by its file's full path."""
     return {Path(path).resolve(): _load_plugin(Path(path).resolve()) for path in paths}
 
 
 def plugin_paths() -> tuple[str, ...]:
+    """Return the plugin files in use: those that were chosen, or else those that the environment names."""
     return tuple(map(str, _chosen)) or tuple(filter(None, environment().plugins.split(os.pathsep)))
 
 
 def chosen_plugins() -> dict[Path, Strategy]:
+    """Return the plugins that `use_plugins` put in place of the environment's."""
     return dict(_chosen)
 
 
 def use_plugins(plugins: dict[Path, Strategy]) -> None:
-    """For the whole process."""
+    """Use these plugins throughout the process, in place of those that the environment names."""
     if plugins != _chosen:
         _chosen.clear()
         _chosen.update(plugins)
@@ -50,10 +54,11 @@ def use_plugins(plugins: dict[Path, Strategy]) -> None:
 
 @contextmanager
 def using_plugins(plugins: dict[Path, Strategy]) -> Iterator[None]:
+    """Use these plugins during a block. With none, the current ones stay."""
     before = chosen_plugins()
     use_plugins(plugins or before)
     try:
-        strategies()
+        strategies()  # Raises now if two have the same name.
         yield
     finally:
         use_plugins(before)
@@ -61,41 +66,50 @@ def using_plugins(plugins: dict[Path, Strategy]) -> Iterator[None]:
 
 @cache
 def strategies() -> dict[str, Strategy]:
-    found = {strategy.name: strategy for strategy in BUILT_IN}
+    """Return the built-in strategies and the plugins' ones, by name."""
+    by_name = {strategy.name: strategy for strategy in BUILT_IN}
     for path, strategy in (_chosen or loaded(plugin_paths())).items():
-        if strategy.name in (*found, AS_RAN):
+        if strategy.name in (*by_name, AS_RAN):
             raise InputError(
                 _("Plugin {path}: there is already a strategy named {name}.", path=path, name=repr(strategy.name))
             )
-        found[strategy.name] = strategy
-    return found
+        by_name[strategy.name] = strategy
+    return by_name
 
 
 def is_known(name: str) -> bool:
-    """Stored records may name a user's own middleware, or a plugin that is not loaded now."""
+    """Tell whether a strategy can be built. A stored record may name a user's middleware, or a plugin not loaded now."""
     return all(part in strategies() for part in name.split("+"))
 
 
 def reads_the_clock(name: str) -> bool:
+    """Tell whether any part of a strategy depends on the time between requests."""
     return is_known(name) and any(strategies()[part].wants("clock") for part in name.split("+"))
 
 
 def label_of(name: str) -> str:
+    """Return a strategy's name on screen, in the user's language."""
     if name == AS_RAN:
         return _("As it ran")
     return " + ".join(_(strategies()[part].label) for part in name.split("+")) if is_known(name) else name
 
 
 def gist_of(name: str) -> str:
+    """Return a few words on what a strategy does, in the user's language."""
     return " + ".join(_(strategies()[part].gist) for part in name.split("+")) if is_known(name) else ""
 
 
 def colour_of(name: str) -> str:
-    own = strategies()[name].colour if name in strategies() else "#6E87A5" * (name == AS_RAN)
-    return own or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
+    """Return a strategy's colour in charts. One that names no colour always gets the same spare one."""
+    if name == AS_RAN:
+        return _AS_RAN_COLOUR
+    if name in strategies() and strategies()[name].colour:
+        return strategies()[name].colour
+    return _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
 
 
 def _load_plugin(path: Path) -> Strategy:
+    """Run a plugin file and return its `STRATEGY`, or raise `InputError` with what is wrong."""
     module_name = f"memory_lab_plugin_{zlib.crc32(bytes(path))}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     if not path.is_file() or spec is None or spec.loader is None:
@@ -110,6 +124,12 @@ def _load_plugin(path: Path) -> Strategy:
     strategy = getattr(module, "STRATEGY", None)
     if not isinstance(strategy, Strategy):
         raise InputError(_("Plugin {path} must define STRATEGY = Strategy(...).", path=path))
+    _check_plugin(path, strategy)
+    return strategy
+
+
+def _check_plugin(path: Path, strategy: Strategy) -> None:
+    """Raise `InputError` if a plugin's strategy breaks the contract in docs/plugins.md."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", strategy.name):
         raise InputError(_("Plugin {path}: a strategy's name takes lower-case letters, digits, - and _.", path=path))
     if not re.fullmatch(r"(#[0-9a-fA-F]{6})?", strategy.colour):
@@ -133,4 +153,3 @@ def _load_plugin(path: Path) -> Strategy:
                 cause=error,
             )
         ) from error
-    return strategy

@@ -25,7 +25,7 @@ class Helpers:
     """The summariser. Its calls are metered and priced."""
     count_tokens: CountTokens = count_tokens
     clock: Callable[[], float] = time.time
-    """Seconds. In a replay it follows the script's pauses."""
+    """Gives the time in seconds. In a replay it follows the script's pauses."""
     shortened: Shorten = list
     """In a stack, the `shorten` of an earlier part, so that a budget is counted on what that part would send."""
     unlogged_tokens: int = 0
@@ -34,7 +34,7 @@ class Helpers:
 
 @dataclass(frozen=True)
 class InWords:
-    """Annotates a setting with how a label says its value."""
+    """Annotates a setting with a function that puts its value into words, for labels."""
 
     say: Callable[[Any], str]
 
@@ -55,8 +55,12 @@ def _budget_only(max_tokens: int) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True, kw_only=True)
 class Strategy:
+    """Describes a memory strategy to the lab. A plugin file defines one as `STRATEGY`."""
+
     name: str
+    """What `--strategy` takes: a lower-case letter, then letters, digits, - or _."""
     label: str
+    """Its name on screen."""
     gist: str
     """A few plain words on what it does."""
     middleware: Build | None
@@ -65,6 +69,7 @@ class Strategy:
     It is called with each setting by keyword, and with each of the `Helpers` that it names.
     """
     settings: type[Settings] = Settings
+    """The model of its settings. Every field needs a default."""
     removes: bool = False
     """Whether it removes stored messages."""
     sweep: Callable[[int], Iterable[dict[str, Any]]] = _budget_only
@@ -74,10 +79,11 @@ class Strategy:
     budget: str = "max_tokens"
     """The setting that takes a token budget."""
     colour: str = ""
+    """Its colour in charts, as #RRGGBB."""
     in_chat: Mapping[str, Any] = field(default_factory=dict)
     """Settings that make it act within a few short turns."""
     rare: bool = False
-    """Whether the pages fold it away until it is chosen."""
+    """Whether the pages hide it until it is chosen."""
     model_if: str = ""
     """The setting without which it calls no model, so that exported code needs no key for one."""
     with_model: Build | None = None
@@ -90,8 +96,10 @@ class Strategy:
     """The setting with which it counts no tokens, so that exported code needs no tokenizer."""
 
     def wants(self, helper: str) -> bool:
-        named = self.middleware is not None and helper in inspect.signature(self.middleware).parameters
-        return named and helper not in self.settings.model_fields
+        """Tell whether the middleware takes one of the `Helpers`. A setting with the same name goes first."""
+        is_a_parameter = self.middleware is not None and helper in inspect.signature(self.middleware).parameters
+        return is_a_parameter and helper not in self.settings.model_fields
 
     def at_budget(self, tokens: int) -> dict[str, int]:
+        """Return the setting that gives the strategy a token budget, or nothing if it takes none."""
         return {self.budget: tokens} if self.budget in self.settings.model_fields else {}
