@@ -19,9 +19,9 @@ class PrivateNotes(AgentMiddleware):
     state_schema = NotesState
 
     def before_model(self, state, runtime):
-        old = [m for turn in split_turns(state["messages"])[:-2] for m in turn]
-        notes = [*state.get("user_notes", []), *(m.text for m in old if m.type == "human")]
-        return {"messages": [RemoveMessage(id=m.id) for m in old], "user_notes": notes} if old else None
+        old = [message for turn in split_turns(state["messages"])[:-2] for message in turn]
+        notes = [*state.get("user_notes", []), *(message.text for message in old if message.type == "human")]
+        return {"messages": [RemoveMessage(id=message.id) for message in old], "user_notes": notes} if old else None
 
     def wrap_model_call(self, request, handler):
         return handler(self.with_notes(request))

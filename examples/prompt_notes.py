@@ -17,11 +17,11 @@ class PromptNotes(AgentMiddleware):
 
     def rewrite(self, request):
         turns = split_turns(request.messages)
-        earlier = [f"- {m.text}" for turn in turns[:-2] for m in turn if m.type == "human"]
+        earlier = [f"- {message.text}" for turn in turns[:-2] for message in turn if message.type == "human"]
         if not earlier:
             return request
         prompt = "\n".join([request.system_prompt or "", "Earlier, the user said:", *earlier]).strip()
-        newest = [m for turn in turns[-2:] for m in turn]
+        newest = [message for turn in turns[-2:] for message in turn]
         return request.override(system_message=SystemMessage(prompt), messages=newest)
 
 

@@ -44,10 +44,13 @@ class ClearTools(UsesPlaceholders):
     def shorten(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         """Return the history with its old results cleared, if it is over budget."""
         sent = list(messages)
-        if any(size > self.max_tokens for size in accumulate(map(self.count_tokens, turns_newest_first(sent)))):
-            current = sum(message.type == "tool" for message in next(turns_newest_first(sent)))
-            results = [index for index, message in enumerate(sent) if message.type == "tool"]
-            for index in results[: -max(self.keep_results, current) or None]:
-                if not must_stay_whole(sent[index]):
-                    sent[index] = sent[index].model_copy(update={"content": CLEARED, "artifact": None})
+        running_totals = accumulate(map(self.count_tokens, turns_newest_first(sent)))
+        if not any(total > self.max_tokens for total in running_totals):  # This stops counting once it is over.
+            return sent
+        results = [index for index, message in enumerate(sent) if message.type == "tool"]
+        in_current_turn = sum(message.type == "tool" for message in next(turns_newest_first(sent)))
+        old_count = max(len(results) - max(self.keep_results, in_current_turn), 0)
+        for index in results[:old_count]:
+            if not must_stay_whole(sent[index]):
+                sent[index] = sent[index].model_copy(update={"content": CLEARED, "artifact": None})
         return sent

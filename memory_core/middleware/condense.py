@@ -96,12 +96,18 @@ class Condense(UsesPlaceholders):
         reply = next(message for message in reversed(stored) if message.type == "ai")
         if ref is not None and not words:
             # Parallel look-ups share half of the room in the window.
-            most = min(LOOK_UP_TOKENS, shelf.room / 2 / max(len(reply.tool_calls), 1)) if shelf.room else LOOK_UP_TOKENS
-            return read_message(by_ref[ref], ref, start or 0, most / max(self.count_tokens([by_ref[ref]]), 1))
+            most_tokens = (
+                min(LOOK_UP_TOKENS, shelf.room / 2 / max(len(reply.tool_calls), 1)) if shelf.room else LOOK_UP_TOKENS
+            )
+            return read_message(by_ref[ref], ref, start or 0, most_tokens / max(self.count_tokens([by_ref[ref]]), 1))
         layout = self._layouts.get(reply) or lay_out(self.rules.split(stored, refs), shelf)
-        in_sight = "\n".join(one.text if one.name == LOOK_UP else full_text(one) for one in layout.messages)
-        whole = {number for step in layout.whole_steps for number in step.refs}
-        shelved = {number: one for number, one in by_ref.items() if number not in whole and ref in (None, number)}
+        in_sight = "\n".join(
+            message.text if message.name == LOOK_UP else full_text(message) for message in layout.messages
+        )
+        whole_refs = {number for step in layout.whole_steps for number in step.refs}
+        shelved = {
+            number: message for number, message in by_ref.items() if number not in whole_refs and ref in (None, number)
+        }
         return search_messages(shelved, words or "", in_sight)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
@@ -114,7 +120,7 @@ class Condense(UsesPlaceholders):
         except ValueError as error:
             layout = offering_tool_after(error, layout)
             response = handler(self._condensed(request, layout))
-        return self._carrying(response, layout)
+        return self._with_shelf_on_reply(response, layout)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
         """Call the model with the condensed history, and put the shelf on its reply."""
@@ -126,7 +132,7 @@ class Condense(UsesPlaceholders):
         except ValueError as error:
             layout = offering_tool_after(error, layout)
             response = await handler(self._condensed(request, layout))
-        return self._carrying(response, layout)
+        return self._with_shelf_on_reply(response, layout)
 
     def plan(self, request: ModelRequest[Any], handler: Handler) -> Layout:
         """Return the history as it is to be sent."""
@@ -139,25 +145,25 @@ class Condense(UsesPlaceholders):
     def decide(self, request: ModelRequest[Any]) -> tuple[Layout, Folding]:
         """Lay the request out, after a fold if that pays or the limit demands it."""
         stored, messages = request.state["messages"], split_prompt(request.messages)[1]
-        refs, before, previous = number_messages(stored), latest_shelf(stored), self._layouts.take_newest(stored)
-        own_refs = [-1 if place is None else refs[place] for place in original_places(messages, stored)]
-        history = self.rules.split(messages, own_refs, previous.history if previous else None)
-        prompt, window = self.prompt_size(request), self.window_tokens or window_of(request.model)
-        room = max(int(window * WINDOW_SHARE) - prompt, 1) if window else None
+        refs, last_shelf, previous = number_messages(stored), latest_shelf(stored), self._layouts.take_newest(stored)
+        request_refs = [-1 if place is None else refs[place] for place in original_places(messages, stored)]
+        history = self.rules.split(messages, request_refs, previous.history if previous else None)
+        prompt_tokens, window = self.prompt_size(request), self.window_tokens or window_of(request.model)
+        room = max(int(window * WINDOW_SHARE) - prompt_tokens, 1) if window else None
         limit = min(self.limit_tokens, room or self.limit_tokens)
         folding = Folding(history.steps, min(self.fold_tokens, limit // 2) / 4, limit, room)
         shelf = replace(
-            before,
-            offers_tool=before.offers_tool or (before.sent_at is None and prompt >= LARGE_PROMPT_TOKENS),
+            last_shelf,
+            offers_tool=last_shelf.offers_tool or (last_shelf.sent_at is None and prompt_tokens >= LARGE_PROMPT_TOKENS),
             room=room,
             new_refs=newest_refs(stored, refs),
             reply_ref=max(refs, default=-1) + 1,
             descriptions={},
         )
         unfolded = lay_out(history, shelf, previous)
-        return lay_out(history, self._fold_if_due(folding, unfolded, prompt), unfolded), folding
+        return lay_out(history, self._fold_if_due(folding, unfolded, prompt_tokens), unfolded), folding
 
-    def _fold_if_due(self, folding: Folding, unfolded: Layout, prompt: int) -> Shelf:
+    def _fold_if_due(self, folding: Folding, unfolded: Layout, prompt_tokens: int) -> Shelf:
         """Return the shelf for this request, folded if the history is over the limit or a fold has come to pay.
 
         Nobody knows how long a conversation will last, so a fold is due once not folding has cost as much as it would.
@@ -166,14 +172,14 @@ class Condense(UsesPlaceholders):
         is_cold = shelf.sent_at is None or now - shelf.sent_at >= self.cache_seconds
         folded = replace(folding.stub_old_steps(shelf, unfolded.whole_steps), offers_tool=True)
         old_steps = [step for step in unfolded.whole_steps if step.ref not in folded.kept_whole]
-        old = sum(step.tokens for step in old_steps)
-        saving = max(old - request_tokens(old_steps, folded), 0)
+        old_tokens = sum(step.tokens for step in old_steps)
+        saving = max(old_tokens - request_tokens(old_steps, folded), 0)
         overpaid = shelf.overpaid + saving * (self.write_price if is_cold else CACHE_READ)
         # A fold makes the provider cache the history again, and the prompt too if the tool list changes.
-        rewritten = 0 if is_cold else size - saving + (0 if shelf.offers_tool else prompt)
+        rewritten = 0 if is_cold else size - saving + (0 if shelf.offers_tool else prompt_tokens)
         price = rewritten * (self.write_price - CACHE_READ)
         price += saving * (FETCHED_BACK * self.write_price + self.reading_price)
-        is_large = old >= self.fold_tokens / (4 if is_cold else 1) and saving > old / 10
+        is_large = old_tokens >= self.fold_tokens / (4 if is_cold else 1) and saving > old_tokens / 10
         if size > folding.limit and size > folding.most_tokens():
             shelf, overpaid = folding.enforce_limit(folded), 0
         elif is_large and overpaid >= price:
@@ -186,7 +192,7 @@ class Condense(UsesPlaceholders):
         look_up = self.tools[0] if layout.shelf.offers_tool else None
         return self.with_history(request, layout.messages, tools=tools, required_tool=look_up)
 
-    def _carrying(self, response: ModelResponse[Any], layout: Layout) -> ModelResponse[Any]:
+    def _with_shelf_on_reply(self, response: ModelResponse[Any], layout: Layout) -> ModelResponse[Any]:
         """Return the response with the shelf on the model's reply, and keep the layout for the next request."""
         result = list(response.result)
         for index, message in enumerate(result):

@@ -93,7 +93,9 @@ def undescribed(layout: Layout, stored: list[AnyMessage], lines: dict[str, str])
     steps = layout.history.steps
     before = dict(forms(steps, latest_shelf(stored)))
     new = (step for step, form in forms(steps, layout.shelf) if form == STUBBED and before[step] != STUBBED)
-    stubbed = (one for step in new for one, gets_stub in zip(step.messages, step.gets_stub, strict=True) if gets_stub)
+    stubbed = (
+        message for step in new for message, gets_stub in zip(step.messages, step.gets_stub, strict=True) if gets_stub
+    )
     wanted = {checksum(message) for message in stubbed if shows_a_description(message)}
     return wanted and wanted - lines.keys() - saved_descriptions(stored).keys()
 

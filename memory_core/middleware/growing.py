@@ -17,7 +17,9 @@ def add_all(messages: Any, writes: Sequence[Any]) -> Any:
         new: Any = convert_to_messages(write if isinstance(write, list) else [write])
         before = messages[-1:]
         for message in new:
-            message.id = message.id or str(uuid5(NAMESPACE_OID, ascii([[one.id for one in before], message.content])))
+            message.id = message.id or str(
+                uuid5(NAMESPACE_OID, ascii([[previous.id for previous in before], message.content]))
+            )
             before = [message]
         only_adds = all(message.id not in ids and message.type != "remove" for message in new)
         messages = messages + new if only_adds else add_messages(messages, new)

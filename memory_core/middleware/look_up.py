@@ -98,36 +98,41 @@ def search_terms(words: str) -> list[str]:
     """Return the strings to look for: the whole query, each word's first five letters, and pairs of CJK characters."""
     latin = [word[:5] if word.isalpha() else word for word in re.findall(r"[^\W\u3040-\u9fff]+", words.lower())]
     runs = re.findall(r"[\u3040-\u9fff]+", words)
-    pairs = [run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1))]
+    pairs = [run[start : start + 2] for run in runs for start in range(max(len(run) - 1, 1))]
     return list(filter(None, dict.fromkeys([words.lower().strip(), *latin, *pairs])))[:50]
 
 
 def search_messages(shelved: Mapping[int, AnyMessage], words: str, in_sight: str) -> str:
     """Return the passages that match `words` best, rare words counting most. Text that is `in_sight` is left out."""
     texts = {ref: full_text(message) for ref, message in shelved.items()}
-    passages = {one: text[one.start : one.stop] for ref, text in texts.items() for one in passages_of(ref, text)}
+    passages = {
+        passage: text[passage.start : passage.stop] for ref, text in texts.items() for passage in passages_of(ref, text)
+    }
     lowered = {passage: text.lower() for passage, text in passages.items()}
     scores: dict[Passage, float] = {}
     for term in search_terms(words):
-        having = [passage for passage, text in lowered.items() if term in text]
-        for passage in having:
-            scores[passage] = scores.get(passage, 0) + math.log((len(passages) + 1) / len(having)) ** 2
+        matching = [passage for passage, text in lowered.items() if term in text]
+        for passage in matching:
+            scores[passage] = scores.get(passage, 0) + math.log((len(passages) + 1) / len(matching)) ** 2
     ranked = sorted(scores, key=lambda passage: (scores[passage], passage.ref, -passage.start), reverse=True)
     unseen = (passage for passage in ranked if passages[passage].strip() not in in_sight)
     best = joined(sorted(islice(unseen, MOST_PASSAGES)))
-    found = [heading(shelved[one.ref], one, len(texts[one.ref])) + marked(texts[one.ref], one) for one in best]
-    return "\n\n".join(found) or NO_MATCH
+    excerpts = [
+        heading(shelved[passage.ref], passage, len(texts[passage.ref])) + marked(texts[passage.ref], passage)
+        for passage in best
+    ]
+    return "\n\n".join(excerpts) or NO_MATCH
 
 
 def joined(passages: list[Passage]) -> list[Passage]:
     """Join the sorted passages that touch or overlap."""
-    found: list[Passage] = []
+    merged: list[Passage] = []
     for passage in passages:
-        if found and found[-1].ref == passage.ref and passage.start <= found[-1].stop:
-            found[-1] = found[-1]._replace(stop=passage.stop)
+        if merged and merged[-1].ref == passage.ref and passage.start <= merged[-1].stop:
+            merged[-1] = merged[-1]._replace(stop=passage.stop)
         else:
-            found.append(passage)
-    return found
+            merged.append(passage)
+    return merged
 
 
 def marked(text: str, passage: Passage) -> str:

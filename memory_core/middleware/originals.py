@@ -19,14 +19,18 @@ def original_places(messages: Sequence[AnyMessage], originals: Sequence[AnyMessa
     # Copies may have lost their ids, and a mask may have changed their text, so they are matched by their order.
     if [message.type for message in messages] == [message.type for message in originals]:
         return range(len(messages))
-    free = sorted(set(range(len(originals))).difference(places))
-    roles = {role_of(originals[index]) for index in free} if None in places else set()
-    lost = [index for index, place in enumerate(places) if place is None and role_of(messages[index]) in roles]
-    if not lost:
+    unmatched = sorted(set(range(len(originals))).difference(places))
+    roles = {role_of(originals[index]) for index in unmatched} if None in places else set()
+    unplaced = [index for index, place in enumerate(places) if place is None and role_of(messages[index]) in roles]
+    if not unplaced:
         return places
-    matcher = SequenceMatcher(None, [likeness(messages[n]) for n in lost], [likeness(originals[n]) for n in free])
-    for _change, start, stop, free_start, free_stop in matcher.get_opcodes():
-        for index, place in zip(reversed(lost[start:stop]), reversed(free[free_start:free_stop]), strict=False):
+    matcher = SequenceMatcher(
+        None, [likeness(messages[index]) for index in unplaced], [likeness(originals[index]) for index in unmatched]
+    )
+    for _change, start, stop, match_start, match_stop in matcher.get_opcodes():
+        for index, place in zip(
+            reversed(unplaced[start:stop]), reversed(unmatched[match_start:match_stop]), strict=False
+        ):
             if messages[index].type == originals[place].type:
                 places[index] = place
     return places

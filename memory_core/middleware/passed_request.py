@@ -35,6 +35,7 @@ class PassedRequest(ModelRequest[Any]):
         self._enforce()
 
     def _enforce(self) -> None:
+        """Put the required tool back, and keep a dry run from reaching a real model."""
         if self.required_tool and self.required_tool.name not in map(tool_name, self.tools):
             vars(self)["tools"] = [*self.tools, self.required_tool]
         if self.is_dry_run and not isinstance(self.model, UncalledModel):
@@ -43,7 +44,7 @@ class PassedRequest(ModelRequest[Any]):
 
 def passed_on(request: ModelRequest[Any], **changes: Any) -> PassedRequest:
     """Copy a request as a `PassedRequest`, with `changes` to its fields."""
-    values: dict[str, Any] = {one.name: getattr(request, one.name, None) for one in fields(PassedRequest)}
+    values: dict[str, Any] = {field.name: getattr(request, field.name, None) for field in fields(PassedRequest)}
     return PassedRequest(**values | changes)
 
 

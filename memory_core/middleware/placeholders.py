@@ -35,15 +35,20 @@ class UsesPlaceholders(Shortening):
         return self._refusal(request) or await handler(request)
 
     def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
+        """Return an error result if the call's arguments hold a placeholder, and otherwise None."""
         call, stored = request.tool_call, request.state["messages"]
         own_tools = [tool.name for tool in getattr(self, "tools", ())]
-        found = {match[0] for text in strings_within(call["args"]) for match in self.placeholder.finditer(text)}
-        if not found or call["name"] in own_tools or not self.sends_placeholders(stored):
+        placeholders = {match[0] for text in strings_within(call["args"]) for match in self.placeholder.finditer(text)}
+        if not placeholders or call["name"] in own_tools or not self.sends_placeholders(stored):
             return None
         # A user or a tool may really have said those words, as in a file that describes placeholders.
-        sources = (one for one in stored if starts_turn(one) or (one.type == "tool" and one.name not in own_tools))
+        sources = (
+            message
+            for message in stored
+            if starts_turn(message) or (message.type == "tool" and message.name not in own_tools)
+        )
         given = "\n".join(map(readable, sources))
-        if all(text in given for text in found):
+        if all(text in given for text in placeholders):
             return None
         reason = f"This call was not run, because an argument holds a placeholder in place of real text. {self.advice}"
         return ToolMessage(reason, tool_call_id=call["id"], name=call["name"], status="error")

@@ -25,7 +25,7 @@ class TermProfile:
     """The hashed terms of some messages."""
 
     counts: dict[int, int]
-    """In the terms' alphabetical order, so that sums over them come out the same in every process."""
+    """How often each term occurs, in alphabetical order, so that sums come out the same in every process."""
     phrases: frozenset[Phrase]
     closing: frozenset[int]
     """The last message's terms."""
@@ -34,9 +34,9 @@ class TermProfile:
 def profile_of(messages: Sequence[AnyMessage]) -> TermProfile:
     """Collect the terms of the messages' texts and of their calls' arguments."""
     texts = [compact_json(call["args"]) for message in messages if message.type == "ai" for call in message.tool_calls]
-    worded = [terms_by_word(text) for text in [*texts, *map(readable, messages)]]
-    counts = Counter(term for words in worded for word in words for term in word)
-    hashed = [[tuple(map(hash, word)) for word in words] for words in worded]
+    words_by_text = [terms_by_word(text) for text in [*texts, *map(readable, messages)]]
+    counts = Counter(term for words in words_by_text for word in words for term in word)
+    hashed = [[tuple(map(hash, word)) for word in words] for words in words_by_text]
     return TermProfile(
         {hash(term): count for term, count in sorted(counts.items())},
         frozenset(chain.from_iterable(map(pairwise, hashed))),
@@ -57,14 +57,14 @@ class Postings:
 
     def extended(self, entries: Iterable[tuple[int, int, int, bool]]) -> "Postings":
         """Return these postings with more rows, each given as its turn, hash, count and place in the last message."""
-        turn, hashed, count, closing = np.array(list(entries), dtype=np.int64).reshape(-1, 4).T
+        turns, hashed, counts, in_last_message = np.array(list(entries), dtype=np.int64).reshape(-1, 4).T
         distinct, first_rows = np.unique(hashed, return_index=True)
         is_new = ~self._find(distinct)[1]
         places, new_rows = np.searchsorted(self.hashes, distinct[is_new]), first_rows[is_new]
         hashes = np.insert(self.hashes, places, distinct[is_new])
         ids = np.insert(self.ids, places, len(self.ids) + new_rows.argsort().argsort())
         is_first_use = np.bincount(new_rows, minlength=len(hashed))
-        added = np.array([turn, ids[np.searchsorted(hashes, hashed)], count, closing, is_first_use])
+        added = np.array([turns, ids[np.searchsorted(hashes, hashed)], counts, in_last_message, is_first_use])
         return Postings(hashes, ids, np.hstack([self.rows, added]))
 
     def marking(self, hashes: Iterable[int]) -> Array:
@@ -91,8 +91,12 @@ class TurnIndex:
     def extended(self, turns: Sequence[Sequence[AnyMessage]]) -> "TurnIndex":
         """Return this index with more turns at its end."""
         added = list(enumerate(map(profile_of, turns), self.turns))
-        words = ((n, term, count, term in one.closing) for n, one in added for term, count in one.counts.items())
-        phrases = ((n, hash(phrase), 1, False) for n, one in added for phrase in one.phrases)
+        words = (
+            (turn, term, count, term in profile.closing)
+            for turn, profile in added
+            for term, count in profile.counts.items()
+        )
+        phrases = ((turn, hash(phrase), 1, False) for turn, profile in added for phrase in profile.phrases)
         return TurnIndex(self.turns + len(added), self.words.extended(words), self.phrases.extended(phrases))
 
 
@@ -110,40 +114,44 @@ LENGTH_PENALTY = 0.7
 def rank(message: TermProfile, past: TurnIndex, sizes: Sequence[int]) -> list[int]:
     """Return the indexes of the turns that match, the best first and then the most useful for their size."""
     turn, term, _, _, is_new = past.words.rows
-    spread = np.bincount(term, minlength=len(past.words.ids))
+    turns_with_term = np.bincount(term, minlength=len(past.words.ids))
     # A word that most turns have would match them all, and fill the budget for nothing.
-    telling = spread <= max(past.turns / 2, FEW_TURNS)
-    weights = np.log((past.turns + 1) / (spread + 0.5)) ** RARITY * telling
-    asked = past.words.marking(message.counts) & telling
+    is_distinctive = turns_with_term <= max(past.turns / 2, FEW_TURNS)
+    weights = np.log((past.turns + 1) / (turns_with_term + 0.5)) ** RARITY * is_distinctive
+    asked = past.words.marking(message.counts) & is_distinctive
     if not asked.any():  # A bare "yes, do that" is about whatever came just before.
         asked[term[turn == past.turns - 1]] = True
-    common = set(past.words.hashes[~telling[past.words.ids]].tolist())
+    common = set(past.words.hashes[~is_distinctive[past.words.ids]].tolist())
     phrases = past.phrases.marking(hash(phrase) for phrase in message.phrases if common.isdisjoint(chain(*phrase)))
-    direct = _scaled(_matches(asked & telling, phrases, past, weights))
+    direct = _scaled(_matches(asked & is_distinctive, phrases, past, weights))
     scores = direct + FEEDBACK_SHARE * _scaled(_like_the_best(direct, past, weights))
     # Details are given where a subject first comes up, and a correction brings new words too.
-    new_words = np.bincount(turn, is_new * telling[term], past.turns)
-    worth = scores * (1 + new_words * past.turns / max(len(spread), 1)) ** NOVELTY / np.power(sizes, LENGTH_PENALTY)
+    new_words = np.bincount(turn, is_new * is_distinctive[term], past.turns)
+    value_per_token = (
+        scores
+        * (1 + new_words * past.turns / max(len(turns_with_term), 1)) ** NOVELTY
+        / np.power(sizes, LENGTH_PENALTY)
+    )
     # However long the best match is, short and weak ones must not crowd it out.
-    worth[past.turns - 1 - np.argmax(direct[::-1])] = np.inf
-    order = np.argsort(worth.round(12), kind="stable")[::-1]
+    value_per_token[past.turns - 1 - np.argmax(direct[::-1])] = np.inf
+    order = np.argsort(value_per_token.round(12), kind="stable")[::-1]
     return [int(index) for index in order[scores[order] > WEAK_MATCH]]
 
 
 def _matches(asked: Array, phrases: Array, past: TurnIndex, weights: Array) -> Array:
     """Score each turn for the asked terms and phrases that it, or a turn beside it, holds."""
-    turn, term, count, closing, _ = past.words.rows[:, asked[past.words.rows[1]]]
+    turn, term, count, in_last_message, _ = past.words.rows[:, asked[past.words.rows[1]]]
     damped = 2 * count / (count + 1)  # Repeats count for less and less, as in BM25.
-    loose = np.bincount(turn, weights[term] * damped, past.turns)
-    exact = np.bincount(past.phrases.rows[0][phrases[past.phrases.rows[1]]], minlength=past.turns)
-    own = loose + PHRASE_SHARE * loose.max() * _scaled(exact)
+    word_scores = np.bincount(turn, weights[term] * damped, past.turns)
+    phrase_counts = np.bincount(past.phrases.rows[0][phrases[past.phrases.rows[1]]], minlength=past.turns)
+    direct = word_scores + PHRASE_SHARE * word_scores.max() * _scaled(phrase_counts)
     # An answer often sits a turn away from the words that name its subject.
-    around = np.concatenate([[0], own[:-1]]) + np.concatenate([own[1:], [0]])
+    neighbours = np.concatenate([[0], direct[:-1]]) + np.concatenate([direct[1:], [0]])
     # A reply seldom repeats the words of the message that it answers.
-    pairs = turn * len(weights) + term
-    implied = (closing > 0) & ~np.isin(pairs + len(weights), pairs)
+    pairs = turn * len(weights) + term  # One number for each turn and term. Adding len(weights) gives the next turn's.
+    implied = (in_last_message > 0) & ~np.isin(pairs + len(weights), pairs)
     answered = np.bincount(turn[implied] + 1, weights[term[implied]], past.turns + 1)[:-1]
-    scores: Array = own + NEIGHBOUR_SHARE * (around + answered)
+    scores: Array = direct + NEIGHBOUR_SHARE * (neighbours + answered)
     return scores
 
 
@@ -153,10 +161,11 @@ def _like_the_best(scores: Array, past: TurnIndex, weights: Array) -> Array:
     lengths = np.sqrt(np.maximum(np.bincount(turn, (weights > 0)[term], past.turns), 1))
     is_best = np.zeros(past.turns, dtype=bool)
     is_best[np.argsort(-scores, kind="stable")[:FEEDBACK_TURNS]] = True
-    lending = np.flatnonzero(is_best[turn])
-    lent = (scores / lengths)[turn[lending]] * weights[term[lending]] ** 2
-    borrowed = np.bincount(term[lending], lent, len(weights))[term].astype(float)
-    borrowed[lending] -= lent  # No turn borrows from itself.
+    best_rows = np.flatnonzero(is_best[turn])
+    # Each of the best turns lends weight to its terms, and every turn that has such a term borrows that weight.
+    lent = (scores / lengths)[turn[best_rows]] * weights[term[best_rows]] ** 2
+    borrowed = np.bincount(term[best_rows], lent, len(weights))[term].astype(float)
+    borrowed[best_rows] -= lent  # No turn borrows from itself.
     likeness: Array = np.bincount(turn, borrowed, past.turns) / lengths
     return likeness
 

@@ -30,9 +30,9 @@ class ReadTurns(NamedTuple):
 
     @property
     def memory(self) -> int:
-        """About how many bytes this takes."""
+        """Estimate how many bytes this takes."""
         postings = (self.words.words, self.words.phrases)
-        return 2000 + sum(one.rows.nbytes + one.hashes.nbytes + one.ids.nbytes for one in postings)
+        return 2000 + sum(table.rows.nbytes + table.hashes.nbytes + table.ids.nbytes for table in postings)
 
 
 class RecentIndexes:
@@ -106,7 +106,7 @@ class Retrieve(Shortening):
     def _read(self, past: list[list[AnyMessage]]) -> ReadTurns:
         """Measure and index the earlier turns. If they extend a history that was read lately, read only the rest."""
         fingerprints = tuple(map(fingerprint, chain(*past)))
-        latest_ends = list(accumulate(map(len, past)))[:-4:-1]
+        latest_ends = list(accumulate(map(len, past)))[:-4:-1]  # Where the last three turns end, newest first.
         known = (self._indexes.take(hash(fingerprints[:end])) for end in latest_ends)
         read = next(filter(None, known), None) or ReadTurns([], [], TurnIndex())
         if added := past[len(read.sizes) :]:

@@ -38,7 +38,7 @@ class Shelf:
 
     @property
     def marks(self) -> tuple[object, ...]:
-        """The fields that decide how each step is sent."""
+        """Return the fields that decide how each step is sent."""
         return self.stubs_before, list(self.merged_before), list(self.kept_whole), list(self.kept_apart)
 
 
@@ -65,7 +65,9 @@ def saved_descriptions(stored: Sequence[AnyMessage]) -> dict[str, str]:
 
 def number_messages(stored: Sequence[AnyMessage]) -> list[int]:
     """Return each stored message's ref. A message that no shelf has numbered follows the one before it."""
-    newest = next((n for n in reversed(range(len(stored))) if SHELF_KEY in stored[n].response_metadata), None)
+    newest = next(
+        (index for index in reversed(range(len(stored))) if SHELF_KEY in stored[index].response_metadata), None
+    )
     if newest is None or stored[newest].response_metadata[SHELF_KEY].get("reply_ref") == newest:
         return list(range(len(stored)))  # Nothing was deleted, as in most threads.
     refs: list[int] = []
@@ -83,9 +85,9 @@ def number_messages(stored: Sequence[AnyMessage]) -> list[int]:
 
 def newest_refs(stored: Sequence[AnyMessage], refs: Sequence[int]) -> dict[str, int]:
     """Return the refs of the messages after the newest shelf, by their ids."""
-    found = {}
+    refs_by_id = {}
     for message, ref in zip(reversed(stored), reversed(refs), strict=True):
         if SHELF_KEY in message.response_metadata:
             break
-        found[str(message.id)] = ref
-    return found
+        refs_by_id[str(message.id)] = ref
+    return refs_by_id

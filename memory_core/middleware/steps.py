@@ -34,10 +34,15 @@ class Priority(IntEnum):
 
 
 class Step:
-    """A message together with the results of its calls. They are never parted."""
+    """A message together with the results of its calls. They are never parted.
+
+    Args:
+        messages: The message, and then the results.
+        refs: The ref of each, or -1 for one that is not stored and so cannot be looked up.
+        rules: Decide which of them get stubs.
+    """
 
     def __init__(self, messages: list[AnyMessage], refs: Sequence[int], rules: "StepRules") -> None:
-        """`refs` has the ref of each message, or -1 for one that is not stored and so cannot be looked up."""
         self.messages, self.refs, self.ref = messages, refs, refs[0]
         self.count_tokens = rules.count_tokens
         self.calls: list[Any] = getattr(messages[0], "tool_calls", [])
@@ -51,18 +56,21 @@ class Step:
 
     @cached_property
     def stubs(self) -> list[AnyMessage]:
-        """The messages as they are sent once the step is shelved."""
+        """Return the messages as they are sent once the step is shelved."""
         parts = zip(self.messages, self.refs, self.sizes, self.descriptions, self.gets_stub, strict=True)
-        return [stub_of(one, ref, size, line) if gets_stub else one for one, ref, size, line, gets_stub in parts]
+        return [
+            stub_of(message, ref, size, description) if gets_stub else message
+            for message, ref, size, description, gets_stub in parts
+        ]
 
     @cached_property
     def stub_tokens(self) -> int:
-        """The size of `stubs`."""
+        """Return the size of `stubs`."""
         return self.count_tokens(self.stubs) if any(self.gets_stub) else self.tokens
 
     @cached_property
     def names(self) -> set[str]:
-        """The paths and ids that the step's calls were given."""
+        """Return the paths and ids that the step's calls were given."""
         return set(filter(PATH_OR_ID.fullmatch, strings_within([call["args"] for call in self.calls])))
 
     def describe(self, descriptions: list[str]) -> None:
@@ -125,6 +133,6 @@ def tool_names(step: Sequence[Any]) -> list[str]:
     """Return the tool of each result. Some servers give parallel calls one id, or none: those are paired in order."""
     waiting, names = list(getattr(step[0], "tool_calls", ())), []
     for result in step[1:]:
-        at = next((n for n, call in enumerate(waiting) if call["id"] == result.tool_call_id), 0)
-        names.append(waiting.pop(at)["name"] if waiting else "")
+        position = next((index for index, call in enumerate(waiting) if call["id"] == result.tool_call_id), 0)
+        names.append(waiting.pop(position)["name"] if waiting else "")
     return names

@@ -191,7 +191,7 @@ class Summarize(Shortening):
         if current is not stored:
             order = {message.id: place for place, message in enumerate(current)}
             ids = [None if place is None else stored[place].id for place in original_places(history, stored)]
-            staying = [(one, id) for one, id in zip(history, ids, strict=True) if id is None or id in order]
+            staying = [(message, id) for message, id in zip(history, ids, strict=True) if id is None or id in order]
             staying.sort(key=lambda pair: order.get(pair[1]) != 0)  # Only the summary moves.
             history = ([summary.message] if summary else []) + [message for message, _id in staying]
         return self.with_history(request, history)
@@ -203,10 +203,10 @@ def current_history(history: list[AnyMessage], new: Summary | None = None) -> li
     A parent graph ignores a subgraph's removals, and appends its summary. So there the old turns come back in
     front of the summary at every turn, and are told from the kept ones by the ids that the summary carries.
     """
-    last = next((n for n in reversed(range(len(history))) if KEPT_IDS in history[n].response_metadata), 0)
+    last = next((index for index in reversed(range(len(history))) if KEPT_IDS in history[index].response_metadata), 0)
     kept = set(history[last].response_metadata[KEPT_IDS]) if last else set()
     if any(message.id in kept for message in history[:last]):
-        history = [history[last], *(one for one in history[:last] if one.id in kept), *history[last + 1 :]]
+        history = [history[last], *(message for message in history[:last] if message.id in kept), *history[last + 1 :]]
     if new:
         replaced = set(new.replaces)
         history = [new.message, *(message for message in history if message.id not in replaced)]
@@ -217,9 +217,9 @@ def as_requested(old: list[AnyMessage], request: ModelRequest[Any]) -> list[AnyM
     """Return the stored messages `old` as earlier middleware, such as a mask, passed them on."""
     stored, messages = request.state["messages"], unshortened(request)
     places = original_places(messages, stored)
-    passed = {stored[place].id: one for one, place in zip(messages, places, strict=True) if place is not None}
-    if found := [passed[message.id] for message in old if message.id in passed]:
-        return found
+    passed = {stored[place].id: message for message, place in zip(messages, places, strict=True) if place is not None}
+    if requested := [passed[message.id] for message in old if message.id in passed]:
+        return requested
     raise RuntimeError("earlier middleware keeps the old turns from the model, so the summariser may not read them")
 
 

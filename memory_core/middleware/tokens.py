@@ -63,6 +63,7 @@ def count_tools(tools: Iterable[dict[str, Any]]) -> int:
 
 
 def _declaration(function: dict[str, Any]) -> str:
+    """Write a tool's definition as a TypeScript-like type."""
     parameters = function.get("parameters") or {}
     argument = f"_: {_type(parameters)}" if parameters.get("properties") else ""
     return f"{_comment(function)}type {function['name']} = ({argument}) => any;\n\n"
@@ -73,6 +74,7 @@ def _comment(schema: Any) -> str:
 
 
 def _type(schema: Any) -> str:
+    """Write a JSON schema as a TypeScript-like type."""
     match schema:
         case {"enum": list(values)}:
             return " | ".join(map(compact_json, values))

@@ -44,7 +44,7 @@ class Window(Shortening):
             pinned = messages[: next(islice(starts, 1, None), 0)]
         rest = messages[len(pinned) :]
         spent = self.size(pinned) if pinned else 0
-        turns = self._sliding(rest, spent) if self.cut_to == 1 else self._held_still(rest, spent)
+        turns = self._sliding(rest, spent) if self.cut_to == 1 else self._with_held_cut(rest, spent)
         return pinned + [message for turn in turns for message in turn]
 
     def _sliding(self, messages: list[AnyMessage], spent: int) -> Sequence[list[AnyMessage]]:
@@ -57,8 +57,12 @@ class Window(Shortening):
             kept.append(turn)
         return kept[::-1]
 
-    def _held_still(self, messages: list[AnyMessage], spent: int) -> Sequence[list[AnyMessage]]:
-        """Redo the cut of every earlier request, so that it depends on the history alone."""
+    def _with_held_cut(self, messages: list[AnyMessage], spent: int) -> Sequence[list[AnyMessage]]:
+        """Return the turns from where the cut now stands, for a `cut_to` below 1.
+
+        The cut moves only when a request is over budget. Every earlier request's cut is worked out again, so that the
+        result depends on the history alone and no state is kept.
+        """
         turns = list(turns_newest_first(messages))[::-1]
         start = 0
         for index, turn in enumerate(turns):

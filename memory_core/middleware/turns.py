@@ -10,7 +10,7 @@ Shorten = Callable[[Sequence[AnyMessage]], list[AnyMessage]]
 
 
 def loaded(count: CountTokens) -> CountTokens:
-    """Return the counter after one use. A tokenizer's first stops every thread for a second, so no request pays it."""
+    """Use the counter once, and return it. Loading a tokenizer stops every thread, so no request should do that."""
     count([HumanMessage("")])
     return count
 

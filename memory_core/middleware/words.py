@@ -28,8 +28,8 @@ def is_chinese(text: str) -> bool:
 
 def content_words(text: str) -> list[str]:
     """Return the words that carry meaning. Chinese, having no spaces, comes as runs between filler words."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return [word for word in _WORD.findall(_CHINESE_FILLER.sub(" ", folded)) if word not in _FILLER]
+    normalised = unicodedata.normalize("NFKC", text).casefold()
+    return [word for word in _WORD.findall(_CHINESE_FILLER.sub(" ", normalised)) if word not in _FILLER]
 
 
 def terms_by_word(text: str) -> list[tuple[str, ...]]:
@@ -43,8 +43,8 @@ def terms_by_word(text: str) -> list[tuple[str, ...]]:
         return (stemmer.stemWord(word)[:6] if word.isalpha() else word,)
 
     words = content_words(text)
-    found = {word: terms_of(word) for word in set(words)}
-    return [found[word] for word in words]
+    terms_for = {word: terms_of(word) for word in set(words)}
+    return [terms_for[word] for word in words]
 
 
 def terms(text: str) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""Take the code: one Python file that builds the chosen agent, from the strategy's real source."""
+"""Writes one Python file that builds the chosen agent, from the strategy's real source."""
 
 import inspect
 import re
@@ -75,24 +75,26 @@ def export_code(
         middleware_only: Whether to leave the agent out, and give only a list of middleware.
         pricing: Gives the prompt cache and the window to build for. Otherwise they are the model's own.
     """
-    saver, file = CHECKPOINTER_CODE[checkpointer], _File(provider)
+    checkpointer_code, file = CHECKPOINTER_CODE[checkpointer], _SourceFile(provider)
     try:
         pricing = pricing or list_pricing(model)
         priced = choice.for_cache(pricing.cache_seconds).for_window(pricing.agent.window, pricing.agent.token_ratio)
-        named, listed = file.strategy(priced, summariser or model)
-        middleware = _listed("[", listed + file.for_the_model(model, pricing, changes_history=bool(listed)), "]")
+        assignments, entries = file.strategy(priced, summariser or model)
+        middleware = _bracketed("[", entries + file.for_the_model(model, pricing, changes_history=bool(entries)), "]")
         if middleware_only:
-            head, ending = _MIDDLEWARE_HEAD, "\n".join([*named, f"middleware = {middleware}\n"])
+            head, ending = _MIDDLEWARE_HEAD, "\n".join([*assignments, f"middleware = {middleware}\n"])
         else:
-            file.statements += imports(f"import sys\nfrom langchain.agents import create_agent\n{saver.imports}")
+            file.statements += imports(
+                f"import sys\nfrom langchain.agents import create_agent\n{checkpointer_code.imports}"
+            )
             state = f"state_schema={file.define(GrowingState)}"
-            file.packages += saver.packages
+            file.packages += checkpointer_code.packages
             arguments = [file.client(model), "tools=list(tools)", f"system_prompt={_literal(system or None)}"]
-            agent = _listed(
+            agent = _bracketed(
                 "create_agent(", [*arguments, f"middleware={middleware}", state, "checkpointer=checkpointer"], ")"
             )
-            build = "def build_agent(checkpointer, tools=()):" + _indented("\n".join([*named, f"return {agent}"]))
-            head, ending = _AGENT_HEAD, f"{build}\n\n\n{_CHAT.format(setup=_indented(saver.setup))}"
+            build = "def build_agent(checkpointer, tools=()):" + _indented("\n".join([*assignments, f"return {agent}"]))
+            head, ending = _AGENT_HEAD, f"{build}\n\n\n{_CHAT.format(setup=_indented(checkpointer_code.setup))}"
         source = file.source(taken=["middleware"] if middleware_only else ["build_agent", "chat"])
     except InputError as cause:
         raise InputError(_("The code of {name} cannot be exported: {cause}.", name=choice.name, cause=cause)) from None
@@ -101,14 +103,14 @@ def export_code(
         name=choice.name,
         packages=file.pip_line(),
         variables=variables,
-        where=saver.where,
+        where=checkpointer_code.where,
         model=re.sub(r"[^\w./:@-]", "", model),
     )
     return f"{head}\n\n{source}\n\n\n{ending}" if source else f"{head}\n\n{ending}"
 
 
-class _File:
-    """Collects what the expressions that it hands out need."""
+class _SourceFile:
+    """Hands out expressions for the file, and collects the definitions, packages and variables that they need."""
 
     def __init__(self, provider: str) -> None:
         self.provider = provider
@@ -125,39 +127,39 @@ class _File:
     def client(self, model: str) -> str:
         """Return the expression that builds the model's client."""
         if _is_claude(model, self.provider):
-            expression = _listed("ChatAnthropic(", [f"model={_literal(_claude_name(model))}", "timeout=60"], ")")
+            expression = _bracketed("ChatAnthropic(", [f"model={_literal(_claude_name(model))}", "timeout=60"], ")")
             variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
             client = ExportedClient("from langchain_anthropic import ChatAnthropic", (), expression, (), variables)
         else:
             # A name with a slash is a router's, whose address only the user knows.
             maker = "" if "/" in model else provider_by_name(model)
             client = exported_client(self.provider or maker or "", model)
-        self.statements += [*imports(client.imports), *(line for one in client.helpers for line in excerpt(one))]
+        self.statements += [*imports(client.imports), *(line for helper in client.helpers for line in excerpt(helper))]
         self.packages += client.packages
         self.variables += client.variables
         return client.expression
 
     def for_the_model(self, model: str, pricing: Pricing, changes_history: bool) -> list[str]:
         """Return the middleware that goes last: what the model needs, and the caching that the price assumed."""
-        listed, rule, long = [], cache_of(model)[0], pricing.agent.cache.extended
+        entries, rule, is_long_cache = [], cache_of(model)[0], pricing.agent.cache.extended
         if _is_claude(model, self.provider):
             guarded = any(statement.name == Shortening.__name__ for statement in self.statements)
             if changes_history and not guarded and BINDS_THINKING.search(model):
-                listed.append(f"{self.define(Shortening)}()")
+                entries.append(f"{self.define(Shortening)}()")
             if pricing.caching:
                 self.statements += imports(
                     "from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware"
                 )
-                listed.append(f"""AnthropicPromptCachingMiddleware({'ttl="1h"' if long else ""})""")
+                entries.append(f"""AnthropicPromptCachingMiddleware({'ttl="1h"' if is_long_cache else ""})""")
         elif pricing.caching and (rule.provider, rule.reads) == ("OpenAI", "breakpoint"):
             from memory_core.lab.models.dialects import OpenAICache  # A second of imports.
 
-            listed.append(f"""{self.define(OpenAICache)}({'ttl="12h"' if long else ""})""")
-        return listed
+            entries.append(f"""{self.define(OpenAICache)}({'ttl="12h"' if is_long_cache else ""})""")
+        return entries
 
     def strategy(self, choice: Choice, summariser: str) -> tuple[list[str], list[str]]:
         """Return the assignments that must come first, and the entries of the list of middleware."""
-        named, shortened = [], "list"
+        assignments, shortened = [], "list"
         removing: list[str] = []
         others: list[str] = []
         counting = [part for part in choice.parts if part.strategy.wants("count_tokens")]
@@ -179,15 +181,15 @@ class _File:
             if "shortened" in helpers and shortened != "list":
                 arguments["shortened"] = shortened
             arguments |= {name: _literal(value) for name, value in settings.items()}
-            call = _listed(f"{self.define(build)}(", [f"{name}={value}" for name, value in arguments.items()], ")")
+            call = _bracketed(f"{self.define(build)}(", [f"{name}={value}" for name, value in arguments.items()], ")")
             built = build if inspect.isclass(build) else part.build(Helpers(OfflineModel()))
             if hasattr(built, "shorten") and part != choice.parts[-1]:
                 name = part.name.replace("-", "_") + "_middleware"
-                named.append(f"{name} = {call}")
+                assignments.append(f"{name} = {call}")
                 call, shortened = name, f"{name}.shorten"
             entry = f"*{call}" if isinstance(built, list | tuple) else call
             (removing if part.strategy.removes else others).append(entry)
-        return named, removing + others
+        return assignments, removing + others
 
     def source(self, taken: list[str]) -> str:
         """Return the imports and definitions collected so far. None may use a name that is `taken`."""
@@ -196,20 +198,22 @@ class _File:
             if name and origins.setdefault(name, _library(module)) != _library(module):
                 raise InputError(_("the file needs the name {name} for something else", name=repr(name)))
         statements = dict.fromkeys(self.statements)
-        imported = [one for one in statements if one.text.startswith(("import ", "from "))]
+        imported = [statement for statement in statements if statement.text.startswith(("import ", "from "))]
         text = _import_block(imported)
-        texts = (one.text for one in statements if one not in imported)
-        for spaced, run in groupby(texts, lambda text: bool(re.search(r"^(async def|def|class) ", text, re.M))):
-            text += "\n\n\n" + ("\n\n\n" if spaced else "\n").join(run)
+        texts = (statement.text for statement in statements if statement not in imported)
+        for are_definitions, group in groupby(
+            texts, lambda text: bool(re.search(r"^(async def|def|class) ", text, re.M))
+        ):
+            text += "\n\n\n" + ("\n\n\n" if are_definitions else "\n").join(group)
         return text.strip()
 
     def pip_line(self) -> str:
         """Return the pinned packages that the file needs."""
-        roots = {one.module.partition(".")[0] for one in self.statements} - sys.stdlib_module_names
+        roots = {statement.module.partition(".")[0] for statement in self.statements} - sys.stdlib_module_names
         others = sorted(roots - {"memory_core", "langchain_core", "langgraph"})
-        found = [package for root in others for package in _distributions().get(root, [])[:1]]
-        listed = {package.partition("[")[0] for package in self.packages}
-        packages = [*self.packages, *(package for package in found if package not in listed)]
+        imported = [package for root in others for package in _distributions().get(root, [])[:1]]
+        known = {package.partition("[")[0] for package in self.packages}
+        packages = [*self.packages, *(package for package in imported if package not in known)]
         return " ".join(map(_pinned, dict.fromkeys(packages)))
 
 
@@ -224,15 +228,16 @@ def _claude_name(model: str) -> str:
     return re.sub("[.@]", "-", routed[1]) if routed else model
 
 
-def _listed(opening: str, items: list[str], closing: str) -> str:
+def _bracketed(opening: str, items: list[str], closing: str) -> str:
+    """Write a call or a list on one line if it is short, and otherwise with a line for each item."""
     line = ", ".join(items)
-    short = len(opening + line) <= 70 and "\n" not in line
-    return (
-        f"{opening}{line}{closing}" if short else opening + "".join(_indented(f"{x},") for x in items) + f"\n{closing}"
-    )
+    if len(opening + line) <= 70 and "\n" not in line:
+        return f"{opening}{line}{closing}"
+    return opening + "".join(_indented(f"{item},") for item in items) + f"\n{closing}"
 
 
 def _indented(lines: str) -> str:
+    """Return the lines indented by one level, starting on a new line."""
     return f"\n{lines}".replace("\n", "\n    ")
 
 
@@ -240,6 +245,7 @@ def _literal(value: Any) -> str:
     """Write a value as Python source. Everything that a user typed goes through repr, so it stays data."""
     if not isinstance(value, str):
         return repr(value)
+    # A long text is split into pieces of about 80 characters, at a line's end or a space where there is one.
     pieces = re.findall(r"[^\n]{0,80}(?:\n|\Z)|[^\n]{1,80} |[^\n]{1,80}", value)[:-1] or [""]
     quoted = [repr(piece) if '"' in piece else f'"{repr(piece)[1:-1]}"' for piece in pieces]
     if len(quoted) == 1:
@@ -249,11 +255,13 @@ def _literal(value: Any) -> str:
 
 @cache
 def _distributions() -> dict[str, list[str]]:
-    named = {f"langchain_{maker}": [f"langchain-{maker}"] for maker in ("anthropic", "openai")}
-    return {**packages_distributions(), **named}
+    """Return the names of the packages that provide each top-level module."""
+    maybe_not_installed = {f"langchain_{maker}": [f"langchain-{maker}"] for maker in ("anthropic", "openai")}
+    return {**packages_distributions(), **maybe_not_installed}
 
 
 def _pinned(package: str) -> str:
+    """Return a package as pip takes it, pinned to the installed version if there is one."""
     try:
         return f'"{package}=={version(package.partition("[")[0])}"'
     except PackageNotFoundError:  # The exported agent may need more than the lab does.
@@ -267,12 +275,15 @@ def _library(module: str) -> str:
 
 
 def _import_block(imported: Iterable[Statement]) -> str:
-    groups: dict[int, dict[str, list[str]]] = {}
-    for module, _name, text, _line in sorted(
-        imported, key=lambda one: (one.text.startswith("from "), one.module, one.text)
-    ):
-        group = 0 if module == "__future__" else 1 if module.partition(".")[0] in sys.stdlib_module_names else 2
-        start, _word, name = text.rpartition(" import ")
-        groups.setdefault(group, {}).setdefault(f"{start} import " if start else text, []).append(name if start else "")
-    lines = ([start + ", ".join(names) for start, names in groups[group].items()] for group in sorted(groups))
-    return "\n\n".join(map("\n".join, lines))
+    """Write imports as isort would: __future__, the standard library, then the rest, with one line for a module."""
+    sections: list[dict[str, list[str]]] = [{}, {}, {}]  # In each, the names that follow each start of a line.
+    for statement in sorted(imported, key=lambda item: (item.text.startswith("from "), item.module, item.text)):
+        is_standard = statement.module.partition(".")[0] in sys.stdlib_module_names
+        section = sections[0 if statement.module == "__future__" else 1 if is_standard else 2]
+        from_clause, _import, name = statement.text.rpartition(" import ")
+        if from_clause:
+            section.setdefault(f"{from_clause} import ", []).append(name)
+        else:
+            section[statement.text] = []
+    blocks = ("\n".join(start + ", ".join(names) for start, names in section.items()) for section in sections)
+    return "\n\n".join(filter(None, blocks))

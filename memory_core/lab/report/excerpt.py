@@ -1,4 +1,4 @@
-"""A definition as source that stands alone: each import from this project gives way to what it imports."""
+"""Extracts a class or function as source that stands alone: imports from this project become the code they import."""
 
 import ast
 import inspect
@@ -15,16 +15,23 @@ _OWN_MODULE = re.compile(r"memory_core\b|memory_lab_plugin_\d")
 
 
 class Statement(NamedTuple):
+    """One top-level statement of the extracted source."""
+
     module: str
     """Where it was written or, for an import, what it imports from."""
     name: str
-    """Empty unless it defines one."""
+    """The name that it defines or imports, if any."""
     text: str
     line: int = 0
 
 
 def excerpt(definition: Any, without: Collection[str] = ()) -> Iterator[Statement]:
-    """`without` names what the caller provides in some other way."""
+    """Yield the statements that define a class or function and everything that it refers to.
+
+    Args:
+        definition: A class or function at the top level of its module.
+        without: Names to leave out, because the caller provides them in some other way.
+    """
     module, name = definition.__module__, getattr(definition, "__name__", "")
     if getattr(sys.modules.get(module), name, None) is not definition:
         raise InputError(_("its middleware must be a class or function defined at the top level of a file"))
@@ -32,40 +39,51 @@ def excerpt(definition: Any, without: Collection[str] = ()) -> Iterator[Statemen
 
 
 def imports(source: str, wanted: set[str] | None = None, without: Collection[str] = ()) -> Iterator[Statement]:
+    """Yield a statement for each name that some import lines bring in, or its source if it is this project's.
+
+    Args:
+        source: Import statements and nothing else.
+        wanted: The names to keep, or None for all.
+        without: Names to leave out.
+    """
     for node in ast.parse(source).body:
         assert isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names:
             module = (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
-            start = f"from {module} " if isinstance(node, ast.ImportFrom) else ""
+            from_clause = f"from {module} " if isinstance(node, ast.ImportFrom) else ""
             name = alias.asname or alias.name.partition(".")[0]
             if name == "*":
                 raise InputError(_("name what you import, in place of import *"))
             if name in without or (wanted is not None and name not in wanted and module != "__future__"):
                 continue
             if not _OWN_MODULE.match(module):
-                yield Statement(module, name, f"{start}import {ast.unparse(alias)}")
-            elif name != alias.name or not start or inspect.ismodule(getattr(sys.modules[module], name)):
+                yield Statement(module, name, f"{from_clause}import {ast.unparse(alias)}")
+            elif name != alias.name or not from_clause or inspect.ismodule(getattr(sys.modules[module], name)):
                 raise InputError(_("write from memory_core.plugin import NAME, without as"))
             else:
                 yield from _statements(module, {name}, without)
 
 
 def _statements(module: str, wanted: set[str], without: Collection[str]) -> Iterator[Statement]:
+    """Yield, in their order, the module's statements that define the wanted names or anything that those use."""
     source = inspect.getsource(sys.modules[module])
-    body, lines = [(node, _defines(node)) for node in ast.parse(source).body], source.split("\n")
-    while more := {used for node, names in body if names & wanted for used in _names(node)} - wanted:
+    nodes = ast.parse(source).body
+    defined = {node: _names_defined(node) for node in nodes}
+    while more := {used for node in nodes if defined[node] & wanted for used in _names_used(node)} - wanted:
         wanted |= more
-    for (node, names), (following, _next) in pairwise([*body, (ast.Pass(), set())]):
+    lines = source.split("\n")
+    for node, following in pairwise([*nodes, ast.Pass()]):
         if isinstance(node, ast.Import | ast.ImportFrom):
             yield from imports(ast.unparse(node), wanted, without)
-        elif names & wanted:
+        elif defined[node] & wanted:
             if re.search(r"^ +(from|import) memory_core\b", ast.unparse(node), re.MULTILINE):
                 raise InputError(_("import from memory_core only at the top level of the file"))
+            # Take its decorators, the comments above it, and a constant's docstring below it.
             start = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]) - 1
             while start and lines[start - 1].startswith("#"):
                 start -= 1
-            shares_line = any(other.col_offset and other.lineno == node.end_lineno for other, _own in body)
             end = (following if _is_docstring(following) else node).end_lineno
+            shares_line = any(other.col_offset and other.lineno == node.end_lineno for other in nodes)
             text = ast.unparse(node) if shares_line else "\n".join(lines[start:end])
             yield Statement(module, _name_of(node), text, start)
 
@@ -75,6 +93,7 @@ def _is_docstring(node: ast.stmt) -> bool:
 
 
 def _name_of(node: ast.stmt) -> str:
+    """Return the one name that a definition or a simple assignment binds, or an empty text."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             return node.name
@@ -83,17 +102,20 @@ def _name_of(node: ast.stmt) -> str:
     return ""
 
 
-def _defines(node: ast.stmt) -> set[str]:
-    """The top-level names that a statement sets or alters."""
+def _names_defined(node: ast.stmt) -> set[str]:
+    """Return the top-level names that a statement sets or alters. A plugin's STRATEGY is never exported."""
     if name := _name_of(node):
         return {name}
     match node:
         case ast.Import() | ast.ImportFrom() | ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
             return set()
     # Any other statement may set or alter whatever it mentions.
-    names = _names(node) | {getattr(part, "asname", "") or getattr(part, "name", "") or "" for part in ast.walk(node)}
+    names = _names_used(node) | {
+        getattr(part, "asname", "") or getattr(part, "name", "") or "" for part in ast.walk(node)
+    }
     return set() if "STRATEGY" in names else {name.partition(".")[0] for name in names if name}
 
 
-def _names(node: ast.stmt) -> set[str]:
+def _names_used(node: ast.stmt) -> set[str]:
+    """Return every variable name that a statement mentions."""
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}

@@ -88,7 +88,7 @@ class SummarizeSettings(Budget):
 
 
 def _split_tool_names(typed: Any) -> Any:
-    """Split typed text into tool names, at any punctuation that no name holds, since a shell strips ["a","b"]'s quotes."""
+    """Split typed text into tool names, at most punctuation, since a shell strips the quotes from ["a","b"]."""
     return re.findall(r"[^\s,，、;|+\[\]\"']+", typed) if isinstance(typed, str) else typed
 
 
@@ -149,7 +149,7 @@ class CondenseSettings(Settings):
 
 
 def condense_within(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
-    """Give Condense the window if it is small enough to matter. A larger one changes nothing, so needs no new replay."""
+    """Give Condense the window if it is small enough to matter. A larger one would only cause a needless replay."""
     matters = settings["window_tokens"] is None and window < 2 * settings["limit_tokens"]
     return {"window_tokens": window} if matters else {}
 

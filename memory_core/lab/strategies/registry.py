@@ -78,7 +78,7 @@ def strategies() -> dict[str, Strategy]:
 
 
 def is_known(name: str) -> bool:
-    """Tell whether a strategy can be built. A stored record may name a user's middleware, or a plugin not loaded now."""
+    """Tell whether a strategy can be built. A record may name a user's middleware, or a plugin not loaded now."""
     return all(part in strategies() for part in name.split("+"))
 
 

@@ -59,7 +59,7 @@ def for_chat_template(messages: Sequence[BaseMessage]) -> list[dict[str, str]]:
             calls |= {call["id"]: f"{call['name']} {compact_json(call['args'])}" for call in message.tool_calls}
         elif isinstance(message, ToolMessage):
             text = f"Result of the tool {calls.get(message.tool_call_id, message.name or '')}:\n{text}"
-        elif message.type == "system" and all(speaker == "system" for speaker, said in spoken):
+        elif message.type == "system" and all(speaker == "system" for speaker, _text in spoken):
             role = "system"
         if text.strip():
             spoken.append((role, well_formed(text)))

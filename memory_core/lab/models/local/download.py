@@ -101,6 +101,7 @@ class Download:
             raise self._diagnose(error) from None
 
     def _check_room(self) -> None:
+        """Raise `LabError` unless the model fits this computer's memory and disk."""
         files.spare_memory(self.size)
         needed, free = self.size - self.fetched, shutil.disk_usage(self._unfinished).free
         if free < needed:
@@ -123,6 +124,7 @@ class Download:
             return revision, [_describe(hub, name, f"/{source}/resolve/{revision}/{name}") for name in names]
 
     def _fetch(self, file: HubFile, path: Path) -> None:
+        """Fetch the rest of one file, and discard it if it arrives damaged."""
         path.touch()
         if path.stat().st_size < file.size:
             list(self._calls.send(self.name, partial(_save_the_rest, file, path), self._diagnose))
@@ -131,6 +133,7 @@ class Download:
             raise LabError(_("{file} arrived damaged, and was discarded. Try again.", file=file.name))
 
     def _diagnose(self, error: Exception) -> Problem:
+        """Put an error into words, and mark it as passing if another try may help."""
         if isinstance(error, Problem):
             return error
         if isinstance(error, OSError):

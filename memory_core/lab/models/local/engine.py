@@ -137,6 +137,7 @@ class Engine:
         return self._process is not None and self._process.poll() is None
 
     def _serve(self) -> None:
+        """Handle the queued requests one at a time, for as long as the process lasts."""
         while True:
             request = self._requests.get()
             if not request.abandoned:
@@ -167,6 +168,7 @@ class Engine:
             self.loading = False
 
     def _start_worker(self) -> None:
+        """Start the worker process, and wait until it has loaded the model."""
         files.check_installed()
         if not files.is_downloaded(self.name):
             raise LabError(_("{model} has not been downloaded.", model=files.short_name(self.name)))
@@ -187,6 +189,7 @@ class Engine:
             raise LabError(_("The model cannot be loaded: {reason}", reason=shorten(reason, 300)))
 
     def _answer(self, request: _Request) -> None:
+        """Send a request to the worker, and pass each token on to its caller."""
         self._answering = request
         try:
             self._send({"messages": request.messages, "max_tokens": request.max_tokens})
