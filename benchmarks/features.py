@@ -204,7 +204,7 @@ class FixedReply(ParrotFakeChatModel):
 def library_turns(name: str, turns: int) -> Work:
     """Take turns in a plain `create_agent` that has a history already, with one of the library's classes or none."""
     arguments = [FixedReply()] if name in ("Summarize", "CondenseByModel") else []
-    agent = create_agent(FixedReply(), middleware=[getattr(middleware, name)(*arguments)] if name else [])
+    agent: Any = create_agent(FixedReply(), middleware=[getattr(middleware, name)(*arguments)] if name else [])
     history: Any = convert_to_messages(conversation(turns)[1:])
 
     def take_turns(how_many: int) -> None:

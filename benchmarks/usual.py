@@ -19,6 +19,7 @@ THREAD: RunnableConfig = {"configurable": {"thread_id": "usual"}}
 
 class Usual:
     """Replays a script as LangChain's documentation would have it done."""
+
     def __init__(
         self, script: Script, choice: Choice, saver: BaseCheckpointSaver[str], tools: Sequence[Any] = ()
     ) -> None:
