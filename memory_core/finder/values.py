@@ -127,14 +127,20 @@ def _other_spellings(value: Value) -> list[str]:
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Compile the shapes on first use, since that is slow."""
-    return [(kind, re.compile(f"{_START}(?:{shape}){_END}", re.ASCII)) for kind, shape in _SHAPES]
+def _patterns(for_chinese: bool) -> list[tuple[str, re.Pattern[str]]]:
+    """Compile the shapes on first use.
+
+    The class of Chinese characters is most of that work. For a sentence that has none of them, one character does as
+    well, since neither can match.
+    """
+    sources = [(kind, f"{_START}(?:{shape}){_END}") for kind, shape in _SHAPES]
+    characters = _HAN if for_chinese else "一"
+    return [(kind, re.compile(source.replace(_HAN, characters), re.ASCII)) for kind, source in sources]
 
 
 def _candidates(sentence: str) -> Iterator[Value]:
     """Yield every match of every shape, overlapping or not."""
-    for kind, pattern in _patterns():
+    for kind, pattern in _patterns(bool(re.search(_HAN, sentence))):
         # A question may carry a date or an order number, but it lays down no rule and tells no story.
         if kind in (*_PHRASES, "proper") and _ASKS.search(sentence):
             continue
