@@ -22,7 +22,9 @@ from memory_core.records.record import LOOK_UP
 from memory_core.text.language import _, language, ngettext
 
 _FOLDER = Path(__file__).parent / "templates"
-templates = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+templates = Environment(
+    loader=FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+)
 templates.globals.update(_=_, ngettext=ngettext, colour=colour)
 templates.globals.update(LOOK_UP=LOOK_UP, FATE_WORDS=FATE_WORDS, look_up_words=look_up_words)
 # A model can be talked into writing anything, so its images, links and HTML stay as it typed them.
