@@ -6,7 +6,7 @@ from memory_core.lab.compare.plan import first_turns
 from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, Tuning, turn_sizes
 from memory_core.lab.report.verdict_text import say_tuning
 from memory_core.lab.strategies.choice import parse_choice
-from tests.support.builders import carried_out, chatter, compare, locker_script, price, pricing, said, script_of
+from tests.support.builders import LOCKER, carried_out, chatter, compare, locker_script, price, pricing, said, script_of
 
 # A small budget keeps one fact of the two, and misses the needed value.
 SCRIPT = script_of(
@@ -124,3 +124,22 @@ def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():
         batch.run()
     early = Tuning(sweep, batch.result, terms)
     assert ([standing.strategy for standing in early.map_so_far.whole.standings], early.map) == (names, None)
+
+
+def test_budgets_between_two_that_change_nothing_are_not_replayed():
+    tuning = tuned([locker_script(12, words=200)], UNCACHED)
+    budgets = tuning.sweep.budgets
+    tried = {point.settings["max_tokens"] for point in tuning.points if point.strategy == "clear-tools"}
+    assert len(budgets) > 2 and tried == {budgets[0], budgets[-1]}
+
+
+def test_every_budget_is_tried_when_the_largest_saves_nothing_and_the_smallest_cuts():
+    # No request holds the long last reply, so no turn of the conversation reaches the largest budget.
+    result = said("Look.", calls=[({"id": "x"}, "row " * 300)])
+    last = said("Go on.", "word " * 900)
+    script = script_of(*locker_script(3, words=20).turns, result, *chatter(8, words=5), last, facts=[LOCKER])
+    tuning = tuned([script], UNCACHED, keep=1)
+    ladder = next(ladder for ladder in tuning.sweep.ladders if ladder[0].name == "clear-tools")
+    assert {choice.spec for choice in ladder} <= {point.choice.spec for point in tuning.points}
+    costs = [compare(script, choice.spec, prices=UNCACHED).standings[0].cost for choice in ladder]
+    assert costs[0] == tuning.comparison.keep_all.cost > costs[-1]

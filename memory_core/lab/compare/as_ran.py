@@ -1,4 +1,4 @@
-"""The run that a log holds: read request by request, with no agent, and the terms that it ran on."""
+"""Reads the run that a log holds, request by request and with no agent, and the terms that it ran on."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,13 +8,14 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from memory_core.lab.agent.conversion import to_plain
+from memory_core.lab.measure.histories import with_message
 from memory_core.lab.measure.ledger import Ledger, LoggedRun
 from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.logged_run import read_usage
 from memory_core.lab.measure.prices import HOUR, Price, Pricing, cache_of, list_price
 from memory_core.logs.script import AsRan, LoggedText, Script, ScriptTurn, as_ran, per_script
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_text, count_tools
-from memory_core.records.record import Message, Parts, Record, Request, Usage
+from memory_core.records.record import Message, Record, Request, Usage
 from memory_core.records.transcript import Transcript
 
 _Reply = partial(AIMessage, response_metadata={"recorded": True})
@@ -22,7 +23,7 @@ _Reply = partial(AIMessage, response_metadata={"recorded": True})
 
 def records_of(script: Script, ran: AsRan) -> list[Record]:
     """Write the records that a replay of the log would have left. The billed counts join them in the ledger."""
-    other = [*map(_unsaid, ran.texts)]
+    other = [*map(_plain_text, ran.texts)]
     preamble: dict[str, Any] = {"system": len(other)} if script.system else {}
     other += [to_plain(SystemMessage(script.system))] if script.system else []
     if script.tools:
@@ -32,15 +33,15 @@ def records_of(script: Script, ran: AsRan) -> list[Record]:
     transcript = Transcript([Record(format=1, sequence=0, said=greeting, other=tuple(other))])
     logged = zip(ran.requests, script.reply_places, strict=True)
     for number, turn in enumerate(script.turns, 1):
-        record = Record(format=1, sequence=number, turn=number, said=tuple(map(to_plain, _said(turn))))
-        sizes, requests = transcript.followed_by(record.model_copy(update={"turn": None})), []
-        for pause, (own, reply) in zip(turn.pauses, logged, strict=False):
-            sent, answer = own.sent or ((0, reply),), sizes.said[reply]
-            counted = REQUEST_OVERHEAD + sizes.tokens([*preamble.values(), *sent])
+        record = Record(format=1, sequence=number, turn=number, said=tuple(map(to_plain, _messages_of(turn))))
+        so_far, requests = transcript.followed_by(record.model_copy(update={"turn": None})), []
+        for pause, (request, reply) in zip(turn.pauses, logged, strict=False):
+            sent, answer = request.sent or ((0, reply),), so_far.said[reply]
+            counted = REQUEST_OVERHEAD + so_far.tokens([*preamble.values(), *sent])
             usage = Usage(input_tokens=counted, output_tokens=answer.tokens - MESSAGE_OVERHEAD)
-            billed = usage if answer.searchable or own.input_tokens else None
+            billed = usage if answer.searchable or request.input_tokens else None
             requests.append(Request(parts=sent, reply=reply, usage=billed, pause=pause, **preamble))
-        transcript.add(record.model_copy(update={"requests": tuple(requests), "stored": _with(sent, reply)}))
+        transcript.add(record.model_copy(update={"requests": tuple(requests), "stored": with_message(sent, reply)}))
     return transcript.records
 
 
@@ -48,7 +49,7 @@ def question_after(records: list[Record], ask: str) -> Record:
     """Write the record of a fact's question, as if it had come after all that the last request held."""
     place, last = sum(len(record.said) for record in records), records[-1]
     request = last.requests[-1].model_copy(
-        update={"parts": _with(last.stored, place), "reply": place + 1, "usage": None}
+        update={"parts": with_message(last.stored, place), "reply": place + 1, "usage": None}
     )
     said = (to_plain(HumanMessage(ask)), to_plain(AIMessage("")))
     return Record(
@@ -56,22 +57,22 @@ def question_after(records: list[Record], ask: str) -> Record:
     )
 
 
-def _with(parts: Parts, place: int) -> Parts:
-    if isinstance(last := parts[-1], tuple) and last[1] == place:
-        return (*parts[:-1], (last[0], place + 1))
-    return (*parts, (place, place + 1))
-
-
-def _said(turn: ScriptTurn) -> Iterator[BaseMessage]:
+def _messages_of(turn: ScriptTurn) -> Iterator[BaseMessage]:
+    """Yield a turn's messages as the log has them."""
     yield HumanMessage(turn.user)
     for step in turn.steps:
-        calls: list[Any] = [{"id": str(n), "name": call.name, "args": call.args} for n, call in enumerate(step.calls)]
+        calls: list[Any] = [
+            {"id": str(number), "name": call.name, "args": call.args} for number, call in enumerate(step.calls)
+        ]
         yield _Reply(step.say, tool_calls=calls)
-        yield from (ToolMessage(call.result, tool_call_id=str(n), name=call.name) for n, call in enumerate(step.calls))
+        yield from (
+            ToolMessage(call.result, tool_call_id=str(number), name=call.name) for number, call in enumerate(step.calls)
+        )
     yield _Reply(turn.assistant or "")
 
 
-def _unsaid(text: LoggedText) -> Message:
+def _plain_text(text: LoggedText) -> Message:
+    """Convert a logged text that nobody said, such as a summary, to a record's message."""
     return Message(role=text.role, text=text.text, tokens=MESSAGE_OVERHEAD + count_text(text.text))
 
 
@@ -91,6 +92,7 @@ def logged_ledger(script: Script) -> Ledger | None:
 
 @per_script
 def _requests_by_model(script: Script) -> Counter[tuple[str, str]]:
+    """Count a log's billed requests by model and provider."""
     if ran := script.as_ran:
         usages = (usage for request in ran.requests for usage in (request, *request.further) if usage.input_tokens)
         return Counter((usage.model or ran.model, usage.provider or ran.provider) for usage in usages)
@@ -124,8 +126,8 @@ def logged_lifetime(scripts: Iterable[Script], model: str) -> float | None:
     """Return an hour if the model has such a cache and most of what the logs wrote was for that long."""
     requests = [request for script in scripts if script.as_ran for request in script.as_ran.requests]
     written = sum(request.cache_write_tokens or 0 for request in requests)
-    mostly = 2 * sum(request.hour_write_tokens for request in requests) > written > 0
-    return HOUR if mostly and cache_of(model)[0].long_lifetime == HOUR else None
+    mostly_for_an_hour = 2 * sum(request.hour_write_tokens for request in requests) > written > 0
+    return HOUR if mostly_for_an_hour and cache_of(model)[0].long_lifetime == HOUR else None
 
 
 def following_logs(pricing: Pricing, scripts: Iterable[Script], models: bool = True, lifetimes: bool = True) -> Pricing:

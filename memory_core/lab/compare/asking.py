@@ -1,4 +1,4 @@
-"""Asking a run a new question at one of its turns, through the real agent, on a thread that is then thrown away."""
+"""Asks a run a new question at one of its turns, through the real agent, on a thread that is then thrown away."""
 
 from dataclasses import dataclass
 
@@ -93,7 +93,7 @@ def questions_at(script: Script, turn: int) -> list[Fact]:
 
 @dataclass(frozen=True)
 class Mark:
-    """How an answer to one of the script's own questions stands against the expected one."""
+    """Holds how an answer to one of the script's own questions compares with the expected one."""
 
     right: bool
     outdated: bool
@@ -108,7 +108,7 @@ class Mark:
 
 
 def mark_answer(run: Run, turn: int, answer: Record) -> Mark | None:
-    """Mark an answer. None unless its question is the script's own, and has an expected answer by that turn."""
+    """Mark an answer. Return None unless its question is the script's own, and has an expected answer by that turn."""
     asked = fold(answer.said[0].text)
     fact = next((fact for fact in questions_at(run.script, turn) if fact.expect and fold(fact.ask) == asked), None)
     if fact is None:

@@ -1,4 +1,4 @@
-"""What the prompt cache did to the bill of the logs in a comparison."""
+"""Works out what the prompt cache did to the bill of the logs in a comparison."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from memory_core.logs.script import Script
 
 @dataclass(frozen=True, eq=False)
 class CacheReport:
-    """Dollars are for the average conversation that has usage, and None when a price is unknown."""
+    """Gives dollars for the average conversation that has usage, or None when a price is unknown."""
 
     scripts: dict[int, Script]
     """The conversations that have usage, by number."""
@@ -37,44 +37,56 @@ class CacheReport:
 
     @cached_property
     def cost(self) -> float | None:
-        """What the logs' own requests cost on the comparison's terms."""
+        """Return what the logs' own requests cost on the comparison's terms."""
         return self._average(self._costs)
 
     @property
     def billed(self) -> float | None:
-        """What all of them together cost on the terms that they ran on."""
+        """Return what all the logs together cost on the terms that they ran on."""
         terms = own_terms(self.pricing, list(self.scripts.values()))
         return total(cost for ledger in self._ledgers.values() for cost in turn_costs(ledger, terms))
 
     @cached_property
     def misses(self) -> dict[int, list[CacheMiss]]:
-        """By conversation. There are none to list while the terms put other breaks in place of the log's."""
+        """Return each conversation's cache misses. There are none while other breaks replace the log's."""
         is_what_if = self.pricing.ignore_times or self.pricing.pauses > 0
-        return {n: [] if is_what_if else cache_misses(ledger, self.pricing) for n, ledger in self._ledgers.items()}
+        return {
+            number: [] if is_what_if else cache_misses(ledger, self.pricing) for number, ledger in self._ledgers.items()
+        }
 
     @cached_property
     def miss_cost(self) -> float | None:
-        return self._average({n: total(miss.cost_usd for miss in misses) for n, misses in self.misses.items()})
+        """Return what the misses cost beyond hits."""
+        return self._average(
+            {number: total(miss.cost_usd for miss in misses) for number, misses in self.misses.items()}
+        )
 
     @property
     def never_reads(self) -> bool:
-        """Whether the logs have several requests, of which none read anything from the cache."""
-        reads = [line.reported_cached_tokens for one in self._ledgers.values() for line in one.lines if line.billed]
+        """Return whether the logs have several requests, of which none read anything from the cache."""
+        reads = [
+            line.reported_cached_tokens for ledger in self._ledgers.values() for line in ledger.lines if line.billed
+        ]
         return len(reads) > 2 * len(self._ledgers) and not any(reads)
 
     @cached_property
     def longer_lifetime(self) -> tuple[float, float] | None:
-        """The longer cache lifetime that the provider sells, in seconds, and what the logs would cost with it."""
-        offers = {n: offer for n, ledger in self._ledgers.items() if (offer := longer_cache(ledger, self.pricing))}
+        """Return the longer lifetime that the provider sells, in seconds, and what the logs would cost with it."""
+        offers = {
+            number: offer for number, ledger in self._ledgers.items() if (offer := longer_cache(ledger, self.pricing))
+        }
         if not offers or not self.pricing.caching:
             return None
         lifetime = Counter(seconds for seconds, _cost in offers.values()).most_common(1)[0][0]
-        cost = self._average(self._costs | {n: cost for n, (seconds, cost) in offers.items() if seconds == lifetime})
+        longer = {number: cost for number, (seconds, cost) in offers.items() if seconds == lifetime}
+        cost = self._average(self._costs | longer)
         return None if cost is None else (lifetime, cost)
 
     @cached_property
     def cost_with_caching(self) -> float | None:
-        """What the logs would cost had their agent asked for caching. None when it did."""
-        uncached = {n: replace(ledger, uncached=False) for n, ledger in self._ledgers.items() if ledger.uncached}
+        """Return what the logs would cost had their agent asked for caching, or None if it did."""
+        uncached = {
+            number: replace(ledger, uncached=False) for number, ledger in self._ledgers.items() if ledger.uncached
+        }
         costs = {number: total(turn_costs(ledger, self.pricing)) for number, ledger in uncached.items()}
         return self._average(self._costs | costs) if uncached else None

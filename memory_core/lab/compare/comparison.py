@@ -1,4 +1,4 @@
-"""Several runs of one script, or of each script in a set, on one set of terms."""
+"""Compares several strategies' runs of the same conversations, and decides which strategy to ship."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from typing import Literal
 from memory_core.lab.compare.cache_report import CacheReport
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.sampling import Sample, Stratum
+from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.compare.savings import NOISE, Figures, Switch
 from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import Pricing
@@ -26,11 +26,12 @@ SETTLED_COST_MARGIN = 0.1
 
 @dataclass(frozen=True)
 class Terms:
-    """Changing any of these replays nothing."""
+    """Holds the terms on which runs are judged and shown. Changing any of them replays nothing."""
 
     title: str
     pricing: Pricing
     keep: float = DEFAULT_KEEP
+    """The bar: the share of the checks that a strategy must pass."""
     volume: int | None = None
     """Conversations a month."""
     today: int | None = None
@@ -40,19 +41,25 @@ class Terms:
     untried: tuple[str, ...] = ()
     """Strategies that were left out, though nobody asked for that."""
     caveats: Caveats = ()
+    """What the reader noticed about the log."""
     against: Prediction | None = None
+    """An earlier comparison's prediction, to check against what this log was billed."""
     has_words: bool = True
+    """Whether the results may show the conversation's text."""
 
     def applied_to(self, results: dict[int, list[Run]], not_run: int = 0, sample: Sample | None = None) -> "Comparison":
+        """Compare some runs on these terms."""
         comparison = Comparison(results=results, not_run=not_run, sample=sample, **vars(self))
         return comparison if self.has_words else comparison.without_words
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """Holds the runs of several strategies on one conversation or a set. `Terms` describes the fields that it shares."""
+
     title: str
     results: dict[int, list[Run]]
-    """By conversation number. Every conversation has the same strategies, in the same order."""
+    """The runs, by conversation number. Every conversation has the same strategies, in the same order."""
     pricing: Pricing
     keep: float = DEFAULT_KEEP
     not_run: int = 0
@@ -67,32 +74,32 @@ class Comparison:
     untried: tuple[str, ...] = ()
     caveats: Caveats = ()
     against: Prediction | None = None
-    """An earlier comparison's, to check against what this log was billed."""
     has_words: bool = True
     plan: str = ""
     """The fingerprint of the plan that a real model was paid for."""
 
     @property
     def is_set(self) -> bool:
+        """Return whether there are several conversations."""
         return len(self.results) > 1
 
     @cached_property
     def left_out(self) -> list[int]:
-        """Conversations in which a run failed. A strategy that mostly fails is left out itself instead."""
-        failures = {n: {place for place, run in enumerate(row) if run.error} for n, row in self.results.items()}
-        usable = [n for n, places in failures.items() if len(places) < len(self.results[n])]
-        counts = Counter(place for number in usable for place in failures[number])
-        broken = {place for place, count in counts.items() if count > len(usable) / 2}
-        found = [number for number, places in failures.items() if number not in usable or places - broken]
-        return found if len(found) < len(self.results) else []
+        """Return the conversations in which a run failed. A strategy that mostly fails is left out in their place."""
+        failed_places = {
+            number: {place for place, run in enumerate(row) if run.error} for number, row in self.results.items()
+        }
+        usable = [number for number, places in failed_places.items() if len(places) < len(self.results[number])]
+        failures = Counter(place for number in usable for place in failed_places[number])
+        broken = {place for place, count in failures.items() if count > len(usable) / 2}
+        numbers = [number for number, places in failed_places.items() if number not in usable or places - broken]
+        return numbers if len(numbers) < len(self.results) else []
 
     @cached_property
     def standings(self) -> list[Standing]:
+        """Return each strategy's runs over all the conversations, in the order that the strategies were given."""
         judged = self.results.keys() - set(self.left_out)
-        strata = (self.sample or Sample.whole(self.results)).strata
-        sample = Sample(
-            strata=tuple(Stratum(size=s.size, drawn=tuple(n for n in s.drawn if n in judged)) for s in strata)
-        )
+        sample = (self.sample or Sample.whole(self.results)).only(judged)
         setups = [(run.setup.strategy, run.setup.settings) for run in next(iter(self.results.values()))]
         names = Counter(name for name, settings in setups)
         return [
@@ -117,32 +124,40 @@ class Comparison:
 
     @cached_property
     def idle(self) -> list[Standing]:
-        """Those that never had to act, and so would only repeat keep-all."""
-        if (whole := self.keep_all) is None:
+        """Return the strategies that never had to act, and so would only repeat Keep all."""
+        if (keep_all := self.keep_all) is None:
             return []
-        shown = (whole, self.baseline, self.verdict.winner)
-        uncut = (s for s in self.standings if not (s.cuts or s.errors or s.summary_errors or s in shown))
-        return [s for s in uncut if s.costs == whole.costs and s.answers == whole.answers]
+        always_shown = (keep_all, self.baseline, self.verdict.winner)
+        return [
+            standing
+            for standing in self.standings
+            if standing not in always_shown
+            and not (standing.cuts or standing.errors or standing.summary_errors)
+            and (standing.costs, standing.answers) == (keep_all.costs, keep_all.answers)
+        ]
 
     @property
     def acting(self) -> list[Standing]:
+        """Return the strategies that are worth showing, which are all but the idle ones."""
         return [standing for standing in self.standings if standing not in self.idle]
 
     @property
     def acted_to_the_end(self) -> list[Standing]:
+        """Return the strategies that are worth showing and did not fail."""
         return [standing for standing in self.acting if not standing.failed]
 
     @property
     def baseline(self) -> Standing | None:
-        """What savings are measured against."""
+        """Return the strategy that savings are measured against: today's, or else Keep all."""
         return self.keep_all if self.today is None else self.standings[self.today]
 
     def monthly(self, cost: float | None) -> float | None:
+        """Scale one conversation's cost to a month, if the volume is known."""
         return None if cost is None or self.volume is None else cost * self.volume
 
     @property
     def is_misread(self) -> bool:
-        """Whether the log was probably read wrongly, so that nothing can be advised."""
+        """Return whether the log was probably read wrongly, so that nothing can be advised."""
         return any(key in DOUBTS for key, _count in self.caveats)
 
     def figures(self, standing: Standing) -> Figures:
@@ -157,54 +172,65 @@ class Comparison:
 
     @cached_property
     def cache_report(self) -> CacheReport | None:
-        """What the cache did to the logs' own bill. None when no conversation has usage."""
+        """Return what the cache did to the logs' own bill, or None when no conversation has usage."""
         sample = self.standings[0].sample
-        scripts = {n: script for n in sample.numbers if as_ran(script := self.results[n][0].worded.script)}
+        scripts = {
+            number: script for number in sample.numbers if as_ran(script := self.results[number][0].worded.script)
+        }
         return CacheReport(scripts, self.pricing, sample) if scripts else None
 
     @cached_property
     def without_words(self) -> "Comparison":
+        """Return the same figures with no text of the conversations."""
         results = {number: [run.without_words for run in row] for number, row in self.results.items()}
         return replace(self, title=_("Conversations"), results=results, has_words=False)
 
     def repriced(self, **changes: object) -> "Comparison":
+        """Return the same runs with some fields of the pricing changed."""
         return replace(self, pricing=self.pricing.model_copy(update=changes))
 
     def only(self, numbers: Iterable[int]) -> "Comparison":
+        """Return the comparison of just some conversations."""
         return replace(
             self, results={number: self.results[number] for number in numbers}, not_run=0, sample=None, among=1
         )
 
     @property
     def telling_example(self) -> int:
-        """The conversation to show for a set: where most is lost, or else the longest."""
-        whole = [number for number in self.results if number not in self.left_out]
-        worst = (number for number in self.worst() if number in whole)
-        return next(worst, None) or max(whole, key=lambda number: len(self.results[number][0].script.turns))
+        """Return the number of the conversation to show for a set: where most is lost, or else the longest."""
+        judged = [number for number in self.results if number not in self.left_out]
+        worst = (number for number in self.worst() if number in judged)
+        return next(worst, None) or max(judged, key=lambda number: len(self.results[number][0].script.turns))
 
     def worst(self) -> list[int]:
-        """The conversations in which some strategy lost something, most losses first."""
+        """Return the conversations in which some strategy lost something, most losses first."""
         measured = [standing for standing in self.standings if not standing.unmeasured]
-        losses = {n: max((s.runs[n].checks.losses for s in measured), default=0) for n in self.results}
+        losses = {
+            number: max((standing.runs[number].checks.losses for standing in measured), default=0)
+            for number in self.results
+        }
         return sorted((number for number in losses if losses[number]), key=lambda number: -losses[number])
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """Which strategy to ship: the cheapest that remembers enough and fits. report/verdict_text.py gives the words."""
+    """Decides which strategy to ship: the cheapest that remembers enough and fits. report/ puts that into words."""
 
     comparison: Comparison
 
     @cached_property
     def finished(self) -> list[Standing]:
+        """Return the strategies whose runs did not fail."""
         return [standing for standing in self.comparison.standings if not standing.failed]
 
     @cached_property
     def qualified(self) -> list[Standing]:
+        """Return the strategies that may win."""
         return [standing for standing in self.finished if standing.qualifies(self.comparison.keep)]
 
     @cached_property
     def finding(self) -> Finding:
+        """Return "winner", or the reason why there is none."""
         if self.comparison.is_misread:
             return "misread"
         if not self.finished:
@@ -219,44 +245,49 @@ class Verdict:
 
     @cached_property
     def cheapest(self) -> Standing | None:
-        """The cheapest that qualifies, if the model looks up no more than the replay did."""
-        return min(self.qualified, key=lambda s: by_cost(s.cost, s)) if self.finding == "winner" else None
+        """Return the cheapest strategy that qualifies, if the model looks up no more than the replay did."""
+        return (
+            min(self.qualified, key=lambda standing: by_cost(standing.cost, standing))
+            if self.finding == "winner"
+            else None
+        )
 
     @cached_property
     def winner(self) -> Standing | None:
-        """The cheapest that qualifies even at the high end of its cost. Today's stays unless a switch is worth it."""
+        """Return the cheapest that qualifies, by the high end of its cost. Today's stays unless a switch is worth it."""
         if self.finding != "winner":
             return None
-        today, whole, candidates = self.comparison.baseline, self.comparison.keep_all, self.qualified
-        if today in candidates:
-            switches = filter(None, map(self.comparison.switch_to, candidates))
-            candidates = [switch.rival for switch in switches if switch.is_worth_it] or [today]
-        winner = min(candidates, key=lambda s: by_cost(s.cost_high, s))
+        today, keep_all, eligible = self.comparison.baseline, self.comparison.keep_all, self.qualified
+        if today in eligible:
+            switches = filter(None, map(self.comparison.switch_to, eligible))
+            eligible = [switch.rival for switch in switches if switch.is_worth_it] or [today]
+        winner = min(eligible, key=lambda standing: by_cost(standing.cost_high, standing))
         # A log that kept everything goes by the name that has code.
-        if winner.run.is_read and whole in self.qualified and self._is_like_today(whole):
-            return whole
+        if winner.run.is_read and keep_all in self.qualified and self._is_like_today(keep_all):
+            return keep_all
         return winner
 
     def _is_like_today(self, standing: Standing) -> bool:
+        """Return whether a strategy is the baseline, or costs the same in every conversation."""
         switch = self.comparison.switch_to(standing)
         return standing is self.comparison.baseline or bool(switch and switch.changes_nothing)
 
     @property
     def stays(self) -> bool:
-        """Whether the winner does what is done today."""
+        """Return whether the winner does what is done today."""
         return (
             self.winner is not None and self.comparison.baseline in self.qualified and self._is_like_today(self.winner)
         )
 
     @cached_property
     def declined(self) -> Switch | None:
-        """The switch to a cheaper strategy that qualifies, when its saving is too small or too unsure to advise."""
+        """Return the switch to a cheaper strategy that qualifies, if its saving is too small or unsure to advise."""
         switch = self.comparison.switch_to(self.cheapest) if self.stays and self.cheapest else None
         return switch if switch and switch.share > 1e-9 else None
 
     @property
     def advises_switch(self) -> bool:
-        """Whether to change strategy: because that saves, or because today's forgets or outgrows the model."""
+        """Return whether to change strategy: because that saves, or because today's forgets or outgrows the model."""
         today, winner = self.comparison.baseline, self.winner
         if winner is None or self.stays:
             return False
@@ -267,7 +298,7 @@ class Verdict:
 
     @property
     def advises_caching(self) -> bool:
-        """Whether the baseline is a log whose agent never turned caching on, and would gain by it."""
+        """Return whether the baseline is a log whose agent never turned caching on, and would gain by it."""
         today = self.comparison.baseline
         if today is None or not today.cost or today.cost_with_caching is None or self.finding == "misread":
             return False
@@ -275,41 +306,58 @@ class Verdict:
 
     @property
     def contenders(self) -> list[Standing]:
-        """The winner, and those cheap enough to have won."""
+        """Return the winner, and the strategies that were cheap enough to have won."""
         cost = self.winner.cost if self.winner else None
-        return [s for s in self.finished if s is self.winner or cost is None or s.cost is None or s.cost < cost]
+        return [
+            standing
+            for standing in self.finished
+            if standing is self.winner or cost is None or standing.cost is None or standing.cost < cost
+        ]
 
     @cached_property
     def unproven(self) -> Standing | None:
-        """The cheapest that would have won on other evidence than found facts."""
+        """Return the cheapest contender that failed only because found facts cannot vouch for it."""
         keep = self.comparison.keep
-        found = [s for s in self.contenders if s.fits and not s.dropped and s.unproven(keep)]
-        return min(found, key=lambda s: by_cost(s.cost, s), default=None)
+        unproven = [
+            standing
+            for standing in self.contenders
+            if standing.fits and not standing.dropped and standing.unproven(keep)
+        ]
+        return min(unproven, key=lambda standing: by_cost(standing.cost, standing), default=None)
 
     @property
     def understated(self) -> list[Standing]:
-        """Rivals that act on the clock, and were priced with breaks that their replay did not have."""
-        share, won = self.comparison.pricing.pauses, self.winner.strategy if self.winner else None
-        rivals = [s for s in self.qualified if won and s.strategy != won and reads_the_clock(s.strategy)]
-        return [s for s in rivals if share and s.setup.break_share != share]
+        """Return the rivals that act on the clock, and were priced with breaks that their replay did not have."""
+        share, winning_strategy = self.comparison.pricing.pauses, self.winner.strategy if self.winner else None
+        rivals = [
+            standing
+            for standing in self.qualified
+            if winning_strategy and standing.strategy != winning_strategy and reads_the_clock(standing.strategy)
+        ]
+        return [standing for standing in rivals if share and standing.setup.break_share != share]
 
     @property
     def nothing_was_cut(self) -> bool:
+        """Return whether several strategies ran, and none had to leave anything out."""
         return len(self.finished) > 1 and not any(standing.cuts for standing in self.finished)
 
     @cached_property
     def cheaper_but_not_judged(self) -> Standing | None:
-        """The strategy that would be the cheapest, if only a weak model had not stood in for a real one."""
-        waiting = [s for s in self.contenders if s.weak_model and s.fits and s.sound]
+        """Return the cheapest contender that got no pass or fail, because a weak model stood in for a real one."""
+        waiting = [standing for standing in self.contenders if standing.weak_model and standing.fits and standing.sound]
         return min(waiting, key=lambda standing: by_cost(standing.cost, standing), default=None)
 
     @property
     def has_unknown_facts(self) -> bool:
+        """Return whether a contender has a fact that may or may not be in a summary."""
         judged = [standing for standing in self.contenders if not standing.unmeasured]
-        return any(f.status == "unknown" for s in judged for run in s.finished.values() for f in run.facts)
+        return any(
+            fact.status == "unknown" for standing in judged for run in standing.finished.values() for fact in run.facts
+        )
 
     @property
     def answers_miss_the_bar(self) -> bool:
+        """Return whether a real model answered too few of the winner's questions correctly."""
         if self.winner is None or is_local(self.winner.setup.model):
             return False
         right, asked = self.winner.answers
@@ -317,24 +365,32 @@ class Verdict:
 
     @cached_property
     def near_the_bar(self) -> list[Standing]:
-        """Contenders that more conversations could put on the other side of it."""
+        """Return the contenders that more conversations could put on the other side of the bar."""
         keep = self.comparison.keep
-        judged = [s for s in self.contenders if not s.unmeasured]
-        usable = [s for s in judged if s.cuts and s.fits and not s.untested and not s.unproven(keep)]
-        return [s for s in usable if keep > 0 and s.score_interval and s.score_interval.holds(keep)]
+        judged = [standing for standing in self.contenders if not standing.unmeasured]
+        usable = [
+            standing
+            for standing in judged
+            if standing.cuts and standing.fits and not standing.untested and not standing.unproven(keep)
+        ]
+        return [
+            standing
+            for standing in usable
+            if keep > 0 and standing.score_interval and standing.score_interval.holds(keep)
+        ]
 
     @cached_property
     def near_in_cost(self) -> list[Standing]:
-        """Others that qualify and might be the cheaper, going by the difference in each conversation."""
+        """Return the other qualified strategies that might be cheaper, going by each conversation's difference."""
         winner = self.cheapest
         if winner is None or len(winner.costs) < 2:
             return []
         switches = [Switch(other, winner) for other in self.qualified if other.costs]
-        return [one.today for one in switches if not one.changes_nothing and one.share < one.margin]
+        return [switch.today for switch in switches if not switch.changes_nothing and switch.share < switch.margin]
 
     @property
     def settled(self) -> bool:
-        """Whether a larger sample would say nothing new."""
+        """Return whether a larger sample would say nothing new."""
         cost = self.winner.cost_interval if self.winner else None
         precise = cost is None or cost.margin <= SETTLED_COST_MARGIN * cost.value
         return precise and not self.near_the_bar and not self.near_in_cost

@@ -1,4 +1,4 @@
-"""What a comparison needs when its model is on this computer: Keep all beside it, and a time estimate."""
+"""Prepares a comparison whose model runs on this computer: adds Keep all, and estimates the time."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile

@@ -1,6 +1,6 @@
-"""What to compare: scripts, strategies and a model, turned into tasks and back into a comparison, and its price."""
+"""Plans a comparison: turns scripts, strategies and a model into tasks, and estimates what a real model will cost."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -18,70 +18,87 @@ from memory_core.lab.measure.table import total
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.registry import reads_the_clock
-from memory_core.logs.script import Script, per_script
+from memory_core.logs.script import Fact, Script, per_script
 
 ASSUMED_REPLY_TOKENS = 150
 Outcome = TypeVar("Outcome", covariant=True)
 
 
+# These two return None for no change, since a cached value that was the script itself would keep it in memory.
 @per_script
-def _with_facts(script: Script) -> Script | None:
-    found = with_found_facts(script)
-    return None if found is script else found
+def _add_found_facts(script: Script) -> Script | None:
+    """Return a script with the facts that the finder found, or None if it added none."""
+    with_facts = with_found_facts(script)
+    return None if with_facts is script else with_facts
 
 
 @per_script
-def _without_belied(script: Script) -> Script | None:
+def _drop_contradicted_facts(script: Script) -> Script | None:
+    """Return a script without the facts that its own turns contradict, or None if it has no such fact."""
     facts = tuple(fact for fact in script.facts if not script.belies(fact))
     return None if facts == script.facts else script.model_copy(update={"facts": facts, "reviewed": True})
 
 
 def to_replay(script: Script, find_facts: bool) -> Script:
-    return _without_belied(script) or (_with_facts(script) if find_facts else None) or script
+    """Return a script as it is replayed: without contradicted facts or, if asked for, with found ones."""
+    return _drop_contradicted_facts(script) or (_add_found_facts(script) if find_facts else None) or script
 
 
 def first_turns(script: Script, count: int) -> Script:
+    """Cut a script off after some turns, with only the facts and the logged usage that those turns reach."""
     if count >= len(script.turns):
         return script
-    reached = (fact for fact in script.facts if max(*script.source_turns(fact), (fact.used_at or [0])[0]) <= count)
-    shorter = script.model_copy(update={"turns": script.turns[:count], "facts": tuple(reached), "billed": None})
-    ran = script.as_ran and script.as_ran.model_copy(
-        update={"requests": script.as_ran.requests[: len(shorter.reply_places)]}
-    )
-    return shorter.model_copy(update={"as_ran": ran})
+
+    def is_reached(fact: Fact) -> bool:
+        is_used_later = fact.used_at is not None and fact.used_at[0] > count
+        return max(script.source_turns(fact)) <= count and not is_used_later
+
+    facts = tuple(filter(is_reached, script.facts))
+    shorter = script.model_copy(update={"turns": script.turns[:count], "facts": facts, "billed": None})
+    if script.as_ran is None:
+        return shorter
+    requests = script.as_ran.requests[: len(shorter.reply_places)]
+    return shorter.model_copy(update={"as_ran": script.as_ran.model_copy(update={"requests": requests})})
 
 
 class Experiment(Protocol[Outcome]):
-    """Work that asks for runs a batch at a time, each chosen by the results so far: a plan or a sweep."""
+    """Describes work that asks for runs a batch at a time, each chosen by the results so far: a plan or a sweep."""
 
     @property
     def scripts(self) -> dict[int, Script]: ...
 
     @property
     def key(self) -> int:
-        """Equal for experiments that ask for the same runs."""
+        """Return a number that is equal for experiments that ask for the same runs."""
 
     @property
-    def most_turns(self) -> int: ...
+    def most_turns(self) -> int:
+        """Estimate the turns to replay, for showing progress."""
 
     @property
     def paid(self) -> "Plan | None":
-        """What it asks of a real model."""
+        """Return the plan that a real model must be paid for, if there is one."""
 
-    def pending(self, find: Find, terms: Terms) -> list[Task]: ...
+    def pending(self, find: Find, terms: Terms) -> list[Task]:
+        """Return the tasks that the results so far call for."""
 
     def outcome(self, find: Find, terms: Terms) -> Outcome:
-        """As far as it has got."""
+        """Return the results so far."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """Describes what to compare. It makes a task for each conversation and strategy, and a comparison from their runs."""
+
     scripts: dict[int, Script]
+    """The conversations, by number."""
     choices: Sequence[Choice]
+    """The strategies, each with its settings."""
     model: ModelChoice = ModelChoice()  # noqa: RUF009 - frozen
     replies: Replies = "recorded"
     checkpointer: str = "memory"
     sampled: bool = False
+    """Whether a sample may stand for a big set."""
     find_facts: Collection[int] = ()
     """The conversations whose facts are to be found, if they have none."""
     pricing: Pricing | None = None
@@ -99,18 +116,20 @@ class Plan:
         return [choice.for_cache(seconds).for_window(model.window, model.token_ratio) for choice in self.choices]
 
     def _breaks(self, choice: Choice) -> Breaks | None:
+        """Return the breaks to replay a strategy with, if it reads the clock and the pricing sets any."""
         pricing = self.pricing
         applies = pricing and (pricing.pauses or pricing.ignore_times) and reads_the_clock(choice.name)
         return Breaks(pricing.pauses, pricing.ignore_times) if pricing and applies else None
 
     @cached_property
     def key(self) -> int:
-        scripts = tuple((n, digest(script), n in self.find_facts) for n, script in self.scripts.items())
+        """Return a number that is equal for plans that ask for the same runs."""
+        scripts = tuple((number, digest(script), number in self.find_facts) for number, script in self.scripts.items())
         model = (self.model.name, self.model.summariser, self.model.base_url)
         return hash(
             (
                 scripts,
-                *((c.key, self._breaks(c)) for c in self._choices()),
+                *((choice.key, self._breaks(choice)) for choice in self._choices()),
                 self.pricing and self.pricing.follows_logs,
                 self.length,
                 model,
@@ -122,26 +141,29 @@ class Plan:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Like the key, but the same after a restart, so that a saved comparison can name its plan."""
+        """Return a name for the plan that, unlike `key`, survives a restart, so that a saved comparison can hold it."""
         return sha256(repr([task.key for task in self.tasks]).encode()).hexdigest()[:32]
 
     @property
     def paid(self) -> "Plan | None":
+        """Return this plan if it calls a real model."""
         return None if self.model.offline else self
 
     def row(self, number: int) -> list[Task]:
+        """Return one conversation's tasks, one for each strategy."""
         if number not in self._rows:
             script = to_replay(self.scripts[number], number in self.find_facts)
             script = first_turns(script, self.length) if self.length else script
-            run_on = (self.model, self.replies, self.checkpointer)
+            how_to_run = (self.model, self.replies, self.checkpointer)
             self._rows[number] = [
-                Task(script, c, *run_on, self._breaks(c)) for c in self._choices(self.scripts[number])
+                Task(script, choice, *how_to_run, self._breaks(choice))
+                for choice in self._choices(self.scripts[number])
             ]
         return self._rows[number]
 
     @cached_property
     def _samples(self) -> list[Sample]:
-        """Ever larger. With a real model there is one, so that its cost can be told beforehand."""
+        """Return ever larger samples to replay. A real model gets one, so that its cost can be told beforehand."""
         if not self.sampled or len(self.scripts) <= SAMPLED_ABOVE:
             return [Sample.whole(self.scripts)]
         samples = growing_samples({number: characters_sent(script) for number, script in self.scripts.items()})
@@ -149,7 +171,7 @@ class Plan:
 
     @property
     def numbers(self) -> list[int]:
-        """Of every conversation that may be replayed."""
+        """Return the number of every conversation that may be replayed."""
         return self._samples[-1].numbers
 
     @property
@@ -158,15 +180,17 @@ class Plan:
 
     @property
     def most_turns(self) -> int:
+        """Count the turns to replay if the largest sample is needed."""
         return len(self.choices) * sum(len(self.scripts[number].turns) for number in self.numbers)
 
     def results(self, find: Find, numbers: Iterable[int] | None = None) -> dict[int, list[Run]]:
-        """Only conversations that every strategy has been through, so that all are judged on the same ones."""
-        rows = {n: [run for task in self.row(n) if (run := find(task))] for n in numbers or self.numbers}
+        """Return the runs of the conversations that every strategy has finished, so that all are judged alike."""
+        numbers = numbers or self.numbers
+        rows = {number: [run for task in self.row(number) if (run := find(task))] for number in numbers}
         return {number: row for number, row in rows.items() if len(row) == len(self.choices)}
 
-    def _reached(self, find: Find, terms: Terms) -> tuple[Comparison | None, Sample | None]:
-        """The largest sample that is needed and done, and the next one if that does not settle it."""
+    def _progress(self, find: Find, terms: Terms) -> tuple[Comparison | None, Sample | None]:
+        """Return the comparison of the largest finished sample, and the next sample if that one is needed."""
         comparison = None
         for place, sample in enumerate(self._samples):
             results = self.results(find, sample.numbers)
@@ -178,11 +202,13 @@ class Plan:
         return comparison, None
 
     def pending(self, find: Find, terms: Terms) -> list[Task]:
-        sample = self._reached(find, terms)[1]
+        """Return the tasks that the results so far call for."""
+        sample = self._progress(find, terms)[1]
         return [task for number in sample.numbers for task in self.row(number) if not find(task)] if sample else []
 
     def outcome(self, find: Find, terms: Terms) -> Comparison | None:
-        comparison, unfinished = self._reached(find, terms)
+        """Compare the runs that have finished. Return None until one conversation has all of its runs."""
+        comparison, unfinished = self._progress(find, terms)
         if comparison or unfinished is None or not (results := self.results(find, unfinished.numbers)):
             return comparison
         return terms.applied_to(results, not_run=len(self.scripts) - len(results))
@@ -190,7 +216,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Estimate:
-    """What a plan would ask of its real model."""
+    """Holds what a plan would ask of its real model."""
 
     requests: int
     tokens: int
@@ -198,7 +224,7 @@ class Estimate:
 
 
 def rehearsal(plan: Plan) -> Plan:
-    """The same work offline, with filler of a typical length for replies that the scripts lack."""
+    """Plan the same work offline, with filler of a typical length for the replies that the scripts lack."""
     scripts = {number: _with_filler(plan.row(number)[0].script) for number in plan.numbers}
     return Plan(scripts, plan.choices, pricing=plan.pricing)
 
@@ -216,24 +242,38 @@ def price_of_model(name: str, chosen: Price, pricing: Pricing) -> Price:
 
 
 def estimate(plan: Plan, rehearsed: Plan, find: Find, paid: Batch, pricing: Pricing) -> Estimate:
-    """At the list price, or else the chosen one, with no cache discount, less what `paid` has been answered already."""
+    """Estimate what a plan would still ask of its real model, with no cache discount.
+
+    Args:
+        plan: The plan with the real model.
+        rehearsed: The plan's `rehearsal`.
+        find: Gives the finished run of each of the rehearsal's tasks.
+        paid: The batch of the real runs. What it has been answered already is left out.
+        pricing: Gives the prices of models that have no list price.
+    """
     agent = price_of_model(plan.model.name, pricing.agent, pricing)
     summariser = price_of_model(plan.model.summariser, pricing.summariser, pricing)
-    calls = []
+    calls: list[tuple[Price, int, int]] = []
     for number, row in rehearsed.results(find).items():
         for task, run in zip(plan.row(number), row, strict=True):
-            asked = []
-            for turn, scripted in zip(run.transcript.turns, task.script.turns, strict=False):
-                requests = turn.record.requests
-                live = requests if plan.replies == "live" else requests[-1:] if scripted.assistant is None else ()
-                asked += [(summariser, u.input_tokens, u.output_tokens) for u in turn.record.summaries]
-                asked += [(agent, u.input_tokens, u.output_tokens) for request in live if (u := request.usage)]
-            for record in run.recording.questions:
-                asked += [(summariser, u.input_tokens, u.output_tokens) for u in record.summaries]
-                asked += [(agent, u.input_tokens, ASSUMED_REPLY_TOKENS) for r in record.requests if (u := r.usage)]
-            calls += [] if paid.result(task) else asked[paid.answers_kept(task) :]
+            if not paid.result(task):
+                calls += list(_model_calls(task, run, agent, summariser))[paid.answers_kept(task) :]
     return Estimate(
         requests=len(calls),
-        tokens=sum(sent + written for price, sent, written in calls),
+        tokens=sum(sent + written for _price, sent, written in calls),
         cost=total(price.cost(sent, written) for price, sent, written in calls),
     )
+
+
+def _model_calls(task: Task, rehearsed: Run, agent: Price, summariser: Price) -> Iterator[tuple[Price, int, int]]:
+    """Yield the price, input tokens and output tokens of each call that a task will make to a real model."""
+    for turn, scripted in zip(rehearsed.transcript.turns, task.script.turns, strict=False):
+        yield from ((summariser, usage.input_tokens, usage.output_tokens) for usage in turn.record.summaries)
+        live = turn.record.requests
+        if task.replies != "live":  # The model writes only a last reply that the script lacks.
+            live = live[-1:] if scripted.assistant is None else ()
+        yield from ((agent, usage.input_tokens, usage.output_tokens) for request in live if (usage := request.usage))
+    for question in rehearsed.recording.questions:
+        yield from ((summariser, usage.input_tokens, usage.output_tokens) for usage in question.summaries)
+        usages = (request.usage for request in question.requests if request.usage)
+        yield from ((agent, usage.input_tokens, ASSUMED_REPLY_TOKENS) for usage in usages)

@@ -1,4 +1,4 @@
-"""What a comparison predicted, turn by turn, and how a later log's bill stands against that."""
+"""Keeps what a comparison predicted, turn by turn, and checks a later log's bill against that."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -18,17 +18,21 @@ from memory_core.records.record import Data
 
 CLOSE = 0.05
 """A bill within this share of the prediction is as predicted."""
-MOST_OF_IT = 0.8
+ENOUGH_OF_THE_SAVING = 0.8
+"""A prediction came true if this share of its saving was made."""
 LIKE_LENGTH = 1.25
+"""Earlier chats are of like length if they are at most this many times as long as the nearest."""
 Outcome = Literal["not advised", "same log", "no chats", "too short", "not made", "came true", "fell short"]
 
 
 class PredictedTurn(Data):
+    """Holds one turn's cost and tokens under the advised strategy, beside its cost before."""
+
     before_usd: Dollars
-    """As it was billed or, with no usage in the log, the baseline's."""
+    """What the turn was billed or, with no usage in the log, what it cost under the baseline."""
     cost_usd: Dollars
     cost_high_usd: Dollars | None = None
-    """If the model looks up three times as much as the replay needed."""
+    """The cost if the model looks up three times as much as the replay needed."""
     input_tokens: int
     output_tokens: int
     cached_tokens: int
@@ -38,11 +42,13 @@ class PredictedTurn(Data):
 
 
 class Prediction(Data):
+    """Holds what the advised strategy was predicted to cost, for each turn of each conversation."""
+
     strategy: str
     advised: bool = True
     """Whether the verdict advised any change."""
     model: str = ""
-    """The one that the log named."""
+    """The model that the log named."""
     pricing: Pricing
     conversations: tuple[Annotated[tuple[PredictedTurn, ...], Field(min_length=1)], ...] = Field(min_length=1)
 
@@ -62,7 +68,7 @@ def predicted_turns(before: Sequence[Row], after: Sequence[Row], high: Sequence[
 
 
 class Spent(NamedTuple):
-    """Tokens and dollars, summed over some turns."""
+    """Holds tokens and dollars, summed over some turns."""
 
     input: float
     output: float
@@ -71,29 +77,31 @@ class Spent(NamedTuple):
 
     @classmethod
     def over(cls, weighted: Sequence[tuple[Row | PredictedTurn, float]]) -> "Spent":
+        """Add up some turns, each times its weight."""
         names = ("input_tokens", "output_tokens", "cached_tokens", "cost_usd")
         return cls(*(sum(weight * (getattr(turn, name) or 0) for turn, weight in weighted) for name in names))
 
     @property
     def read_share(self) -> float:
+        """Return the share of the input that was read from the cache."""
         return self.read / self.input if self.input else 0
 
 
 @dataclass(frozen=True)
 class Checked:
-    """Sums over the later log's conversations, each set against earlier ones of like length."""
+    """Holds sums over a later log's conversations, each set against earlier ones of like length."""
 
     outcome: Outcome
     conversations: int
     too_long: int
-    """Those that are longer than any earlier one, and so are left out."""
+    """How many are longer than any earlier conversation, and so are left out."""
     before_usd: float
     predicted: Spent
     billed: Spent
 
     @property
     def came_true(self) -> bool | None:
-        """None when there was nothing to confirm."""
+        """Return whether the prediction came true, or None when there was nothing to confirm."""
         return {"came true": True, "fell short": False}.get(self.outcome)
 
 
@@ -104,13 +112,13 @@ def checked(prediction: Prediction, scripts: Iterable[Script]) -> Checked:
     """
     ledgers = [ledger for script in scripts if (ledger := logged_ledger(script))]
     tables = [turn_table(ledger, prediction.pricing) for ledger in ledgers]
-    new = [rows for rows in tables if not any(_is_same_chat(rows, turns) for turns in prediction.conversations)]
+    new_chats = [rows for rows in tables if not any(_is_same_chat(rows, turns) for turns in prediction.conversations)]
     matched: list[list[Row]] = []
     expected: list[tuple[PredictedTurn, float]] = []
-    for rows in new:
+    for rows in new_chats:
         if longer := [turns for turns in prediction.conversations if len(turns) >= len(rows)]:
-            like = [turns[: len(rows)] for turns in longer if len(turns) <= LIKE_LENGTH * min(map(len, longer))]
-            expected += [(turn, 1 / len(like)) for turns in like for turn in turns]
+            similar = [turns[: len(rows)] for turns in longer if len(turns) <= LIKE_LENGTH * min(map(len, longer))]
+            expected += [(turn, 1 / len(similar)) for turns in similar for turn in turns]
             matched.append(rows)
     before = sum(weight * turn.before_usd for turn, weight in expected)
     highest = sum(weight * (turn.cost_high_usd or turn.cost_usd) for turn, weight in expected)
@@ -123,14 +131,14 @@ def checked(prediction: Prediction, scripts: Iterable[Script]) -> Checked:
     if not prediction.advised:
         outcome = "not advised"
     elif not matched:
-        outcome = "same log" if tables and not new else "no chats"
+        outcome = "same log" if tables and not new_chats else "no chats"
     elif abs(before - predicted.usd) < NOISE * before and is_same_strategy:
         outcome = "too short"
     elif only_needs_caching or not _strategy_changed(foreseen, matched):
         outcome = "not made"
     else:
         outcome = "came true" if _came_true(before, highest, billed.usd) else "fell short"
-    return Checked(outcome, len(matched), len(new) - len(matched), before, predicted, billed)
+    return Checked(outcome, len(matched), len(new_chats) - len(matched), before, predicted, billed)
 
 
 def _is_same_chat(rows: Sequence[Row], earlier: Sequence[PredictedTurn]) -> bool:
@@ -151,8 +159,9 @@ def _strategy_changed(expected: Sequence[PredictedTurn], later: Sequence[Sequenc
 
 
 def _came_true(before: float, predicted: float, billed: float) -> bool:
+    """Return whether a bill was close to the prediction, or made most of the saving that was promised."""
     is_as_predicted = billed <= (1 + CLOSE) * predicted
     promised, saved = before - predicted, before - billed
     if promised > CLOSE * before:
-        return saved >= MOST_OF_IT * promised or (saved > 0 and is_as_predicted)
+        return saved >= ENOUGH_OF_THE_SAVING * promised or (saved > 0 and is_as_predicted)
     return is_as_predicted

@@ -1,4 +1,4 @@
-"""Making conversations longer by repeating their turns, to project sizes and costs. It tells nothing about facts."""
+"""Makes conversations longer by repeating their turns, to project sizes and costs. That tells nothing about facts."""
 
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
@@ -52,8 +52,10 @@ def _repeated_usage(script: Script, rounds: int) -> AsRan | None:
         return None
     sizes = log.sizes.said[bool(script.greeting) :]
     requests = list(ran.requests)
-    for done in range(1, rounds):
-        first, *later = (_shifted(request, done * len(sizes), done * sum(sizes)) for request in ran.requests)
+    for earlier_rounds in range(1, rounds):
+        first, *later = (
+            _shifted(request, earlier_rounds * len(sizes), earlier_rounds * sum(sizes)) for request in ran.requests
+        )
         if first.cached_tokens is not None and first.input_tokens:  # It no longer starts the chat, so it is not cold.
             warm = min(requests[-1].input_tokens, first.input_tokens) if requests[-1].cached_tokens else 0
             first = first.model_copy(update={"cached_tokens": warm, "cache_write_tokens": None})
@@ -80,8 +82,8 @@ def _shifted(request: LoggedRequest, messages: int, tokens: int) -> LoggedReques
 
 
 def _can_be_replayed(measured: Comparison) -> list[Standing]:
-    """Leave out a log's own run, which ends where the log does, and strategies that are not loaded."""
-    return [one for one in measured.standings if not one.run.is_read and is_known(one.strategy)]
+    """Return the strategies to project. A log's own run ends where the log does, and some may not be loaded."""
+    return [standing for standing in measured.standings if not standing.run.is_read and is_known(standing.strategy)]
 
 
 def longest_turns(comparison: Comparison) -> int:
@@ -92,13 +94,15 @@ def longest_turns(comparison: Comparison) -> int:
 def projection_plan(measured: Comparison, times: float) -> Plan:
     """Plan the free replays of a comparison's conversations at so many times their length."""
     scripts = {number: row[0].script for number, row in measured.results.items()}
-    longer = {n: repeated(one, min(round(times * len(one.turns)), MAX_TURNS)) for n, one in scripts.items()}
+    longer = {
+        number: repeated(script, min(round(times * len(script.turns)), MAX_TURNS)) for number, script in scripts.items()
+    }
     return Plan(longer, [standing.choice for standing in _can_be_replayed(measured)], pricing=measured.pricing)
 
 
 @dataclass(frozen=True)
 class Projection:
-    """A comparison, and the same at a greater length. Only the sizes and costs of `longer` mean anything."""
+    """Pairs a comparison with the same at a greater length. Only the sizes and costs of `longer` mean anything."""
 
     measured: Comparison
     longer: Comparison
@@ -110,9 +114,13 @@ class Projection:
 
     @property
     def standings(self) -> list[Standing]:
-        """The longer runs, without those that never had to act and so would only repeat Keep all."""
-        whole = self.longer.keep_all
-        return [one for one in self.longer.standings if not one.failed and (one is whole or one.cuts or not whole)]
+        """Return the longer runs, without those that never had to act and so would only repeat Keep all."""
+        keep_all = self.longer.keep_all
+        return [
+            standing
+            for standing in self.longer.standings
+            if not standing.failed and (standing is keep_all or standing.cuts or not keep_all)
+        ]
 
     def forgot(self, standing: Standing) -> bool:
         """Tell whether one of the longer runs already forgot too much at the real length."""
@@ -121,7 +129,7 @@ class Projection:
 
     @property
     def real_places(self) -> int:
-        """The last turn, or request in an agent's run, up to which no conversation is projected."""
+        """Return the last turn, or request in an agent's run, up to which no conversation is projected."""
         if not self.longer.is_set and self.longer.standings[0].run.goes_by_request:
             return self.measured.standings[0].run.ledger.steps
         return min(len(row[0].script.turns) for row in self.measured.results.values())

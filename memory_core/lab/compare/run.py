@@ -1,4 +1,4 @@
-"""A run: what one replay forgot, and its bill at any prices."""
+"""Defines a run: one conversation under one strategy, with what it sent and what it forgot."""
 
 import zlib
 from copy import copy
@@ -15,9 +15,9 @@ from memory_core.lab.measure.hidden import Hidden, hidden_in
 from memory_core.lab.measure.ledger import Ledger, LoggedRun
 from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.needed import NeededValue, needed_values
+from memory_core.lab.measure.presence import Presence
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.quotes import quotes_in
-from memory_core.lab.measure.trail import first_cut
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.records.record import OFFLINE, RECORDED, is_local
@@ -26,18 +26,18 @@ from memory_core.records.transcript import Transcript
 PRICINGS_KEPT = 14
 RUNS_KEPT_OPEN = 24
 STEPS_OF_AN_AGENT_RUN = 5
-UNTOLD = "…"
+REDACTED = "…"
 HIGH_FETCHES = 3
 """A real model may fetch this many times as much shelved text as the replay needed."""
 
 
 class Checks(NamedTuple):
-    """What a run was tested on, and how it did."""
+    """Counts the facts, needed values and quotes that a run was tested on, and how many passed."""
 
     facts: int
     facts_kept: int
     facts_looked_up: int
-    """Of those kept."""
+    """Those of the kept facts that the model has to look up."""
     values: int
     values_missing: int
     quotes: int
@@ -45,112 +45,123 @@ class Checks(NamedTuple):
     cut: bool
     """Whether the strategy left anything out."""
     at_risk: bool
-    """Whether any check could have failed through that."""
+    """Whether any check could have failed because of a cut."""
     labelled: bool
     """Whether one such check is a fact that somebody wrote or accepted."""
 
     @property
     def losses(self) -> int:
+        """Count the checks that failed."""
         return self.facts - self.facts_kept + self.values_missing + self.quotes_missing
 
     @property
     def made(self) -> int:
+        """Count all the checks."""
         return self.facts + self.values + self.quotes
 
     @property
     def telling(self) -> bool:
-        """Whether the checks are evidence, which those that could not have failed are not."""
+        """Return whether the checks are evidence. They are not if the run cut something and none was at risk."""
         return bool(self.losses or (self.made and (self.at_risk or not self.cut)))
 
 
 class Run:
-    """One conversation under one strategy. Thousands are kept, so its recording is held compressed."""
+    """Holds one conversation under one strategy, and the figures that are measured from it.
+
+    Args:
+        script: The conversation.
+        recording: The run's stored data, which a replay leaves and a saved comparison holds. Thousands of runs may
+            be in memory, so it is kept compressed.
+    """
 
     def __init__(self, script: Script, recording: Recording) -> None:
-        transcript = Transcript(recording.records)
+        transcript, log = Transcript(recording.records), logged_run(script)
+        presence = Presence(transcript)
         self.script = script
-        self._worded: Run | None = None
         self.setup = recording.model_copy(update={"records": (), "questions": ()})
         """The strategy, settings and models."""
         self.error = recording.error
-        log = logged_run(script)
         self.is_read = recording.strategy == AS_RAN
-        """Whether it is the run that the log holds, and no replay."""
+        """Whether this is the run that the log holds, and no replay."""
+
+        # What it sent.
         self.ledger = (self.is_read and logged_ledger(script)) or _ledger(transcript, recording, log)
         self.ledger_high = _ledger(transcript, recording, log, HIGH_FETCHES) if self.look_ups else self.ledger
-        """The ledger of a model that looks up far more than this run did."""
-        self.facts = follow_facts(script, transcript, recording.questions)
-        self.needed = needed_values(transcript, script.system)
-        self.quotes = quotes_in(transcript, script.system)
+        """The same for a model that looks up far more than this run did."""
+        self._first_cut_turn = _first_cut_turn(presence, self.ledger)
+
+        # What it forgot.
         summaries = [text.text for text in transcript.other if text.role == "summary"]
         logged = script.as_ran.requests if script.as_ran else ()
-        shown = any(request.sent for request in logged) or bool(log and not log.has_unseen_cuts)
-        self.is_unseen = self.is_read and not (shown and all(summaries))
-        """The log does not show what its requests held, so nothing can be said of what they lacked."""
-        self.has_unbilled_summaries = bool(summaries) and not any(request.summary_input_tokens for request in logged)
-        if self.is_unseen:
-            self.facts, self.needed, self.quotes = [], [], []
+        shows_requests = any(request.sent for request in logged) or bool(log and not log.has_unseen_cuts)
+        self.is_unseen = self.is_read and not (shows_requests and all(summaries))
+        """Whether the log does not show what its requests held, so that nothing can be said of what they lacked."""
+        self.facts = [] if self.is_unseen else follow_facts(script, transcript, recording.questions, presence)
+        self.needed = [] if self.is_unseen else needed_values(transcript, script.system, presence)
+        self.quotes = [] if self.is_unseen else quotes_in(transcript, script.system, presence)
         self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
-        self.dropped = _dropped(recording, transcript)
+
+        # How far those figures can be trusted.
         records = (*recording.records, *recording.questions)
+        self.dropped = _dropped(recording, transcript)
         self.summary_errors = [record.summary_error for record in records if record.summary_error]
+        self.has_unbilled_summaries = bool(summaries) and not any(request.summary_input_tokens for request in logged)
         self.has_recorded_summaries = any(record.summariser == RECORDED for record in records)
         self.weak_model = _weak_model(recording, self.facts)
-        """The stand-in or small model that what it forgets depends on, so that it gets no pass or fail. Or empty."""
-        cuts = [line.turn for line in self.ledger.lines if line.action]
-        cuts += [sent.turn for sent in transcript.requests[first_cut(transcript.requests) :][:1]]
-        self._first_cut = min(cuts, default=None)
-        written = recording.model_dump_json().encode()
-        self.size = len(written)
-        """In a saved comparison, in bytes."""
-        self._packed = zlib.compress(written, 1)
+        """The stand-in or small model that its memory depends on, so that it gets no pass or fail. Or empty."""
+
+        stored = recording.model_dump_json().encode()
+        self.size = len(stored)
+        """The bytes that the run takes in a saved comparison."""
+        self._compressed = zlib.compress(stored, 1)
+        self._worded: Run | None = None
         self._bills: dict[Pricing, Bill] = {}
 
     @property
     def sound(self) -> bool:
-        """Whether it ran without a fault. A run with one is worth repeating."""
+        """Return whether the run ended without a fault. A run with one is worth repeating."""
         return not (self.error or self.dropped or self.summary_errors)
 
     @property
     def worded(self) -> "Run":
-        """Itself, or the run whose words it leaves out."""
+        """Return the run with the conversation's text: this one, or the one that `without_words` copied."""
         return self._worded or self
 
     @property
     def recording(self) -> Recording:
-        return _opened(self._packed)[0]
+        return _decompress(self._compressed)[0]
 
     @property
     def transcript(self) -> Transcript:
-        return _opened(self._packed)[1]
+        return _decompress(self._compressed)[1]
 
     @property
     def goes_by_request(self) -> bool:
-        """Whether it has few turns of many steps, and so is shown request by request."""
+        """Return whether the run has few turns of many steps, and so is shown request by request."""
         return self.ledger.steps >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
 
     @cached_property
     def checks(self) -> Checks:
+        """Count the checks of the whole conversation."""
         return self._checks([(fact, fact.status, fact.at_risk) for fact in self.facts], len(self.script.turns) + 1)
 
     def checks_after(self, turns: int | None) -> Checks:
-        """Score it as if the conversation had stopped after some turns, by that turn's last request."""
+        """Count the checks as if the conversation had stopped after some turns, by that turn's last request."""
         if turns is None or turns >= len(self.script.turns) or self.error:
             return self.checks
-        exposed = turns > 1 and self._cut_by(turns)
-        facts = [
-            (fact, fact.status, fact.at_risk)
-            if fact.fact.used_at
-            else (fact, _had_it_been_asked(fact, turns), exposed and fact.by_turn[turns - 2] != "unsaid")
-            for fact in self.facts
-            if not fact.fact.used_at or fact.fact.used_at[0] <= turns
-        ]
+        facts = []
+        for result in self.facts:
+            if not result.fact.used_at:
+                at_risk = turns > 1 and self._cut_by(turns) and result.by_turn[turns - 2] != "unsaid"
+                facts.append((result, _status_if_asked_after(result, turns), at_risk))
+            elif result.fact.used_at[0] <= turns:
+                facts.append((result, result.status, result.at_risk))
         return self._checks(facts, turns)
 
     def _checks(self, facts: list[tuple[FactResult, Status, bool]], turns: int) -> Checks:
         """Count the checks up to a turn. Each fact comes with its status and whether it was at risk."""
         statuses = [_as_scored(fact, status) for fact, status, _at_risk in facts if status != "unsaid"]
-        exposed = [fact.fact for fact, _status, at_risk in facts if at_risk]
+        facts_at_risk = [fact.fact for fact, _status, at_risk in facts if at_risk]
         needed = [value for value in self.needed if value.turn <= turns]
         quotes = [quote for quote in self.quotes if quote.turn <= turns]
         return Checks(
@@ -163,12 +174,12 @@ class Run:
             quotes_missing=sum(bool(quote.missing) for quote in quotes),
             # A history can also outgrow its budget with a fact's question, after the last turn.
             cut=self._cut_by(turns) or any(status != "sent" for status in statuses),
-            at_risk=bool(exposed) or any(value.at_risk for value in needed) or any(one.at_risk for one in quotes),
-            labelled=any(fact.origin == "given" for fact in exposed),
+            at_risk=any([*facts_at_risk, *(value.at_risk for value in needed), *(quote.at_risk for quote in quotes)]),
+            labelled=any(fact.origin == "given" for fact in facts_at_risk),
         )
 
     def _cut_by(self, turn: int) -> bool:
-        return self._first_cut is not None and self._first_cut <= turn
+        return self._first_cut_turn is not None and self._first_cut_turn <= turn
 
     def hidden_after(self, turns: int | None = None) -> Hidden:
         """Return what the last request hides, or the last request of an earlier turn."""
@@ -181,15 +192,17 @@ class Run:
 
     @property
     def missing(self) -> list[NeededValue]:
+        """Return the needed values that their requests lacked."""
         return [value for value in self.needed if value.missing]
 
     @cached_property
     def look_ups(self) -> int:
+        """Count the look-ups that the model made."""
         return 0 if self.is_read else sum(line.look_up for line in self.ledger.lines)
 
     @cached_property
     def without_words(self) -> "Run":
-        """The same figures, and no text of the conversation. It has no recording."""
+        """Return a copy with the same figures, but no text of the conversation and no recording."""
         blank, script = copy(self), self.script
         facts = [
             Fact(ask=str(number), source=script.source_turns(fact), origin=fact.origin, used_at=fact.used_at)
@@ -198,11 +211,11 @@ class Run:
         turns = tuple(ScriptTurn.model_construct(user="", pause=turn.pause) for turn in script.turns)
         blank.script, blank._worded = Script.model_construct(turns=turns, facts=tuple(facts)), self.worded
         blank.setup = self.setup.model_copy(update={"private": None, "error": ""})
-        blank.error, blank.summary_errors = self.error and UNTOLD, [UNTOLD] * len(self.summary_errors)
+        blank.error, blank.summary_errors = self.error and REDACTED, [REDACTED] * len(self.summary_errors)
         blank.facts = [replace(result, fact=fact) for result, fact in zip(self.facts, facts, strict=False)]
-        blank.needed = [replace(value, name=UNTOLD, value=UNTOLD) for value in self.needed]
-        blank.quotes = [replace(quote, missing=quote.missing and UNTOLD) for quote in self.quotes]
-        blank._packed = b""
+        blank.needed = [replace(value, name=REDACTED, value=REDACTED) for value in self.needed]
+        blank.quotes = [replace(quote, missing=quote.missing and REDACTED) for quote in self.quotes]
+        blank._compressed = b""
         return blank
 
     def priced(self, pricing: Pricing) -> Bill:
@@ -215,8 +228,8 @@ class Run:
 
 
 @lru_cache(maxsize=RUNS_KEPT_OPEN)
-def _opened(packed: bytes) -> tuple[Recording, Transcript]:
-    recording = Recording.model_validate_json(zlib.decompress(packed))
+def _decompress(compressed: bytes) -> tuple[Recording, Transcript]:
+    recording = Recording.model_validate_json(zlib.decompress(compressed))
     return recording, Transcript(recording.records)
 
 
@@ -230,8 +243,17 @@ def _weak_model(recording: Recording, facts: list[FactResult]) -> str:
 
 
 def _ledger(transcript: Transcript, recording: Recording, log: LoggedRun | None, fetches: int = 1) -> Ledger:
+    """Build a replay's table of requests, for a model that looks up `fetches` times as much."""
     ledger = ledger_of(transcript, log, fetches=fetches)
     return replace(ledger, break_share=recording.break_share, breaks=recording.breaks)
+
+
+def _first_cut_turn(presence: Presence, ledger: Ledger) -> int | None:
+    """Return the first turn in which the strategy left something out, or None if it never did."""
+    turns = [line.turn for line in ledger.lines if line.action]
+    if presence.first_cut < len(presence.requests):
+        turns.append(presence.requests[presence.first_cut].turn)
+    return min(turns, default=None)
 
 
 def _as_scored(fact: FactResult, status: Status) -> Status:
@@ -239,7 +261,7 @@ def _as_scored(fact: FactResult, status: Status) -> Status:
     return "looked-up" if status == "shelved" and fact.is_within_reach else status
 
 
-def _had_it_been_asked(fact: FactResult, turns: int) -> Status:
+def _status_if_asked_after(fact: FactResult, turns: int) -> Status:
     """Return a fact's status after some turns. A question that finds it at the end would find it in less text."""
     status = fact.by_turn[turns - 1]
     comes_back = fact.status in ("sent", "looked-up") or fact.is_within_reach
@@ -247,11 +269,13 @@ def _had_it_been_asked(fact: FactResult, turns: int) -> Status:
 
 
 def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:
+    """Return what the last request of a turn hides. None stands for the last turn."""
     reached = transcript.turns[:turns]
     return hidden_in(transcript, reached[-1].steps[-1]) if reached else Hidden()
 
 
 def _dropped(recording: Recording, transcript: Transcript) -> Dropped | None:
+    """Return a sign that a real model's server dropped history, in the run or in a question."""
     if recording.model == OFFLINE or recording.strategy == AS_RAN:
         return None
     asked = (dropped_history(transcript.followed_by(question)) for question in recording.questions)

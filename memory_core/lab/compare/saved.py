@@ -1,4 +1,4 @@
-"""A comparison as a file, which reopens with no model call, and the folder that such files are kept in."""
+"""Saves a comparison as a file that reopens with no model call, and keeps such files in the data folder."""
 
 import json
 from collections.abc import Iterable, Iterator, MutableMapping
@@ -55,6 +55,7 @@ class _SavedComparison(_Version):
 
 
 def dump_comparison(comparison: Comparison) -> str:
+    """Write a comparison as JSON. Only its recordings and terms are stored, since every figure follows from them."""
     conversations = (
         _Conversation(number=number, script=row[0].script, runs=tuple(run.recording for run in row))
         for number, row in comparison.results.items()
@@ -79,7 +80,7 @@ def dump_comparison(comparison: Comparison) -> str:
 
 
 def dumped_bytes(comparison: Comparison) -> int:
-    """All but the prices and a few names, without the work of writing it out."""
+    """Estimate the size of a comparison's file without writing it. The prices and a few names are left out."""
     return sum(_script_bytes(row[0].script) + sum(run.size for run in row) for row in comparison.results.values())
 
 
@@ -89,21 +90,24 @@ def _script_bytes(script: Script) -> int:
 
 
 def is_saved(data: bytes) -> bool:
+    """Return whether a file begins like a saved comparison."""
     return b'"memory-lab comparison"' in data[:200]
 
 
 def was_made_by(text: str, fingerprint: str) -> bool:
+    """Return whether a saved comparison came from the plan with a fingerprint."""
     return f'"plan":"{fingerprint}"' in text[:200]
 
 
 def load_comparison(data: bytes) -> Comparison:
+    """Open a saved comparison. Raise InputError if the file is something else, too new or damaged."""
     try:
         text = data.decode("utf-8-sig")
-        if (found := _Version.model_validate_json(text).format) > FORMAT:
+        if (version := _Version.model_validate_json(text).format) > FORMAT:
             raise InputError(
                 _(
                     "This comparison was saved by a newer Memory Lab (format {format}). Upgrade to open it.",
-                    format=found,
+                    format=version,
                 )
             )
         file = _SavedComparison.model_validate_json(text)
@@ -113,56 +117,86 @@ def load_comparison(data: bytes) -> Comparison:
         raise InputError(_("This is not a saved comparison: it is not UTF-8 text.")) from None
     if damage := _damage(file):
         raise InputError(_("This saved comparison is damaged: {cause}.", cause=damage))
-    results = {one.number: [Run(one.script, run) for run in one.runs] for one in file.conversations}
+    results = {
+        conversation.number: [Run(conversation.script, run) for run in conversation.runs]
+        for conversation in file.conversations
+    }
     terms = {name: getattr(file, name) for name in ("keep", "not_run", "volume", "today", "sample", "among", "caveats")}
     return Comparison(file.name, results, file.pricing, plan=file.plan, against=file.against, **terms)
 
 
 def _damage(file: _SavedComparison) -> str:
-    if len({one.number for one in file.conversations}) < len(file.conversations):
+    """Describe the first way in which a file contradicts itself. Return an empty text if there is none."""
+    if len({conversation.number for conversation in file.conversations}) < len(file.conversations):
         return _("two conversations have the same number")
     if file.today is not None and file.today >= len(file.conversations[0].runs):
         return _("its baseline is not among its strategies")
     if file.sample and (
-        file.sample.numbers != sorted(one.number for one in file.conversations)
+        file.sample.numbers != sorted(conversation.number for conversation in file.conversations)
         or not all(0 < len(stratum.drawn) <= stratum.size <= MAX_COUNT for stratum in file.sample.strata)
     ):
         return _("its sample does not match its conversations")
-    lineups = [[(run.strategy, run.settings) for run in one.runs] for one in file.conversations]
-    for one, lineup in zip(file.conversations, lineups, strict=True):
+    lineups = [[(run.strategy, run.settings) for run in conversation.runs] for conversation in file.conversations]
+    for conversation, lineup in zip(file.conversations, lineups, strict=True):
         if lineup != lineups[0]:
-            return _("conversation {number} has other strategies than the first", number=one.number)
-        for place, run in enumerate(one.runs, 1):
-            if not fits_together(one.script, run):
+            return _("conversation {number} has other strategies than the first", number=conversation.number)
+        for place, run in enumerate(conversation.runs, 1):
+            if not fits_together(conversation.script, run):
                 return _(
                     "the records of conversation {number}, run {place}, do not fit together",
-                    number=one.number,
+                    number=conversation.number,
                     place=place,
                 )
     return ""
 
 
-def fits_together(script: Script, run: Recording) -> bool:
-    """Whether a replay could have made it, so that every reader can trust it."""
-    turns = [record for record in run.records if record.turn is not None]
+def fits_together(script: Script, recording: Recording) -> bool:
+    """Return whether a replay of the script could have left this recording, so that its readers can trust it."""
+    turns = [record for record in recording.records if record.turn is not None]
     facts = asked_facts(script)
-    complete = len(turns) == len(script.turns) and len(run.questions) == len(facts)
-    if not (complete or (run.error and len(turns) <= len(script.turns) and not run.questions)):
+    is_complete = len(turns) == len(script.turns) and len(recording.questions) == len(facts)
+    stopped_early = recording.error and len(turns) <= len(script.turns) and not recording.questions
+    if not (is_complete or stopped_early):
         return False
     transcript = Transcript()
-    for record in run.records:
-        if not _follows(transcript, record):
+    for record in recording.records:
+        if not _can_follow(transcript, record):
             return False
         transcript.add(record)
-    asked = [*(turn.user for turn in script.turns[: len(turns)]), *(fact.ask for fact in facts if complete)]
-    return all(
-        question.turn is not None and _follows(transcript, question) for question in run.questions
-    ) and asked == [record.said[0].text for record in (*turns, *run.questions)]
+    asked = [*(turn.user for turn in script.turns[: len(turns)]), *(fact.ask for fact in facts if is_complete)]
+    if not all(question.turn is not None and _can_follow(transcript, question) for question in recording.questions):
+        return False
+    return asked == [record.said[0].text for record in (*turns, *recording.questions)]
 
 
-def _follows(before: Transcript, record: Record) -> bool:
-    start = len(before.said)
-    said, other = start + len(record.said), len(before.other) + len(record.other)
+def _can_follow(before: Transcript, record: Record) -> bool:
+    """Return whether a record could be the next in a transcript."""
+    said_count, other_count = len(before.said) + len(record.said), len(before.other) + len(record.other)
+    is_well_formed = (
+        record.sequence == len(before.records)
+        and _has_possible_numbers(record)
+        and all(map(_has_readable_calls, (*record.said, *record.other)))
+        and _are_in_range(record.stored, said_count, other_count)
+    )
+    if not is_well_formed:
+        return False
+    if record.turn is None:
+        return not record.requests
+    part_count, earliest_reply = len(before.last_history), len(before.said) + 1
+    for request in record.requests:
+        if not (earliest_reply <= request.reply < said_count and 0 <= request.reused <= part_count):
+            return False
+        part_count, earliest_reply = request.reused + len(request.parts), request.reply
+        parts = [request.system, request.schemas, *request.parts]
+        if part_count > said_count + other_count or not _are_in_range(parts, request.reply, other_count):
+            return False
+    used = sorted(request.reply for request in record.requests if not request.discarded)
+    has_one_request_per_reply = used == sorted({request.reply for request in record.requests})
+    return record.turn == len(before.turns) + 1 and bool(used) and has_one_request_per_reply
+
+
+def _has_possible_numbers(record: Record) -> bool:
+    """Return whether none of a record's counts and times is negative or absurdly large."""
     usages = [*record.summaries, *(request.usage for request in record.requests if request.usage)]
     counts = [
         record.seconds,
@@ -170,29 +204,12 @@ def _follows(before: Transcript, record: Record) -> bool:
         *(request.memory_tokens for request in record.requests),
         *(count for usage in usages for count in (usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0)),
     ]
-    if not (
-        record.sequence == len(before.records)
-        and all(0 <= count <= MAX_COUNT for count in counts)
-        and all(0 <= (request.pause or 0) < inf for request in record.requests)
-        and all(map(_has_readable_calls, (*record.said, *record.other)))
-        and _within(record.stored, said, other)
-    ):
-        return False
-    if record.turn is None:
-        return not record.requests
-    parts, earliest = len(before.last_history), start + 1
-    for request in record.requests:
-        if not (earliest <= request.reply < said and 0 <= request.reused <= parts):
-            return False
-        parts, earliest = request.reused + len(request.parts), request.reply
-        if parts > said + other or not _within([request.system, request.schemas, *request.parts], request.reply, other):
-            return False
-    used = sorted(request.reply for request in record.requests if not request.discarded)
-    one_for_each_reply = used == sorted({request.reply for request in record.requests})
-    return record.turn == len(before.turns) + 1 and bool(used) and one_for_each_reply
+    pauses = [request.pause or 0 for request in record.requests]
+    return all(0 <= count <= MAX_COUNT for count in counts) and all(0 <= pause < inf for pause in pauses)
 
 
-def _within(parts: Iterable[Part | None], said: int, other: int) -> bool:
+def _are_in_range(parts: Iterable[Part | None], said: int, other: int) -> bool:
+    """Return whether parts refer only to the first `said` said messages and the first `other` other texts."""
     return all(
         0 <= part < other if isinstance(part, int) else 0 <= part[0] < part[1] <= said
         for part in parts
@@ -208,11 +225,13 @@ def _has_readable_calls(message: Message) -> bool:
 
 
 class _Named(Data):
+    """Reads just the name of a saved comparison."""
+
     name: str
 
 
 class SavedFolder(MutableMapping[str, str]):
-    """Saved comparisons by name, one file each in the data folder."""
+    """Maps names to the JSON of saved comparisons, which have one file each in the data folder."""
 
     def __init__(self, home: Path) -> None:
         self._home = home
@@ -224,6 +243,7 @@ class SavedFolder(MutableMapping[str, str]):
         return self._folder / f"{sha256(name.encode()).hexdigest()[:16]}.json"
 
     def _files(self) -> dict[str, Path]:
+        """Return the file of each saved comparison, by its name."""
         files = {}
         for path in sorted(self._folder.glob("*.json")):
             if path not in self._names:

@@ -1,4 +1,4 @@
-"""What a strategy costs and saves against the baseline, and how that saving is spread over a set."""
+"""Works out what a strategy saves against the baseline, and how that saving is spread over a set."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ NEARLY_ALL = 0.9
 
 @dataclass(frozen=True)
 class Figures:
-    """A strategy's dollars for the average conversation. Each is None when it is not known."""
+    """Holds a strategy's dollars for the average conversation. Each is None when it is not known."""
 
     cost: float | None
     cost_high: float | None
@@ -27,7 +27,7 @@ class Figures:
 
     @property
     def saving_low(self) -> float | None:
-        """The smaller of the savings at the two amounts of looking up."""
+        """Return the smaller of the savings at the two amounts of looking up."""
         if self.saving is None or self.baseline_high is None or self.cost_high is None:
             return None
         return min(self.saving, self.baseline_high - self.cost_high)
@@ -35,63 +35,74 @@ class Figures:
 
 @dataclass(frozen=True, eq=False)
 class Switch:
-    """Going from today's strategy to another, beyond what turning caching on would save. Both costs must be known."""
+    """Weighs a change from today's strategy to another, beyond what turning caching on would save.
+
+    The costs of both must be known.
+    """
 
     today: Standing
     rival: Standing
 
     @cached_property
     def share(self) -> float:
-        """The saving over all the conversations, as a share of what they cost today."""
-        return _share(self.today.cost_with_caching, self.rival.cost)
+        """Return the saving over all the conversations, as a share of what they cost today."""
+        return _share_saved(self.today.cost_with_caching, self.rival.cost)
 
     @property
     def low_end_saves(self) -> bool:
-        """Whether it still saves if the model looks up three times as much."""
+        """Return whether the change still saves if the model looks up three times as much."""
         before = self.today.cost_high if self.today.look_ups else self.today.cost_with_caching
-        return _share(before, self.rival.cost_high) > 0
+        return _share_saved(before, self.rival.cost_high) > 0
 
     @cached_property
     def shares(self) -> dict[int, float]:
-        """Each conversation's saving, as a share of its own cost."""
-        return {n: _share(self.today.costs_with_caching[n], cost) for n, cost in self.rival.costs.items()}
+        """Return each conversation's saving, as a share of its own cost."""
+        return {
+            number: _share_saved(self.today.costs_with_caching[number], cost)
+            for number, cost in self.rival.costs.items()
+        }
 
     @cached_property
     def margin(self) -> float:
-        """How far the share may be off for conversations still to come, 19 times in 20. It is 0 outside a set."""
+        """Return how far the share may be off for conversations to come, 19 times in 20. It is 0 outside a set."""
         return self.rival.sample.mean(self.shares).margin if len(self.shares) > 1 else 0.0
 
     @property
     def counts_requests(self) -> bool:
-        """Whether a conversation's length is its requests, as for agents that take many steps, and not its turns."""
+        """Return whether length is counted in requests, as for agents that take many steps, and not in turns."""
         runs = self.rival.finished.values()
         return 2 * sum(run.goes_by_request for run in runs) >= len(runs)
 
     @cached_property
     def gains_from(self) -> int | None:
-        """The length from which conversations gain, when no longer one loses and the shorter ones gain little."""
-        by_request, runs, before = self.counts_requests, self.rival.finished, self.today.costs_with_caching
-        lengths = {n: run.ledger.steps if by_request else len(run.script.turns) for n, run in runs.items()}
-        longest_loser = max((lengths[n] for n, share in self.shares.items() if share < -NOISE), default=0)
-        gains = {n: share * before[n] for n, share in self.shares.items() if share > NOISE}
-        start = min((lengths[n] for n in gains if lengths[n] > longest_loser), default=0)
-        from_long_ones = sum(gain for n, gain in gains.items() if lengths[n] >= start)
+        """Return the length from which conversations gain, if no longer one loses and the shorter ones gain little."""
+        by_request, before = self.counts_requests, self.today.costs_with_caching
+        lengths = {
+            number: run.ledger.steps if by_request else len(run.script.turns)
+            for number, run in self.rival.finished.items()
+        }
+        longest_loser = max((lengths[number] for number, share in self.shares.items() if share < -NOISE), default=0)
+        gains = {number: share * before[number] for number, share in self.shares.items() if share > NOISE}
+        start = min((lengths[number] for number in gains if lengths[number] > longest_loser), default=0)
+        from_long_ones = sum(gain for number, gain in gains.items() if lengths[number] >= start)
         return start if min(lengths.values()) < start and from_long_ones >= NEARLY_ALL * sum(gains.values()) else None
 
     @property
     def is_mixed(self) -> bool:
-        """Whether some conversations gain and others lose, by no pattern, so that the sum may be luck."""
+        """Return whether some conversations gain and others lose, by no pattern, so that the sum may be luck."""
         some_lose = any(share < -NOISE for share in self.shares.values())
         return some_lose and self.share < self.margin and self.gains_from is None
 
     @property
     def is_worth_it(self) -> bool:
+        """Return whether the saving is large enough, and sure enough, to advise the change."""
         return self.share >= NOISE and self.low_end_saves and not self.is_mixed
 
     @property
     def changes_nothing(self) -> bool:
+        """Return whether every conversation would cost the same."""
         return all(abs(share) < 1e-9 for share in self.shares.values())
 
 
-def _share(before: float | None, after: float | None) -> float:
+def _share_saved(before: float | None, after: float | None) -> float:
     return 1 - after / before if before and after is not None else 0.0

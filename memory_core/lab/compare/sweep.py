@@ -1,9 +1,10 @@
-"""Trying many settings: which to try next and on which conversations, the recommendation, and how far to trust it."""
+"""Tunes the strategies: chooses which settings to try, on which conversations, and checks the winner."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median
+from typing import NamedTuple
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.batch import Find
@@ -23,16 +24,26 @@ from memory_core.text.language import _
 
 BUDGETS = 6
 MAX_TUNED_ON = 20
-Column = dict[int, Run]
-"""One setting's runs, by conversation."""
+RunsByConversation = dict[int, Run]
 
 
 def turn_sizes(script: Script) -> list[int]:
+    """Count the tokens of each of a script's turns."""
     return [sum(MESSAGE_OVERHEAD + count_text(text) for text in turn.texts() if text) for turn in script.turns]
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """Describes a search for the best setting of every strategy.
+
+    Args:
+        scripts: The conversations, by number.
+        sampled: Whether the winner may be checked on a sample of a big set.
+        find_facts: The conversations whose facts are to be found, if they have none.
+        pricing: Gives the cache, breaks and window to strategies that go by them.
+        today: The setting that is run today, which savings are measured against.
+    """
+
     scripts: dict[int, Script]
     sampled: bool = False
     find_facts: Collection[int] = ()
@@ -40,29 +51,32 @@ class Sweep:
     today: Choice | None = None
     _plans: dict[tuple[object, ...], Plan] = field(default_factory=dict, init=False, repr=False)
     paid = None
+    """A sweep is always offline, so it asks nothing of a real model."""
 
     @cached_property
     def key(self) -> int:
-        scripts = ((n, digest(one), n in self.find_facts) for n, one in self.scripts.items())
+        """Return a number that is equal for sweeps that ask for the same runs."""
+        scripts = ((number, digest(script), number in self.find_facts) for number, script in self.scripts.items())
         clock = self.pricing and (self.pricing.cache_seconds, self.pricing.pauses, self.pricing.ignore_times)
         window = self.pricing and (self.pricing.agent.window, self.pricing.agent.token_ratio, self.pricing.follows_logs)
         return hash((self.sampled, clock, window, self.today and self.today.key, *scripts))
 
     @cached_property
     def tuned_on(self) -> dict[int, Script]:
-        """Of a set, at most two in three, spread evenly. The rest are held out to check the winner."""
+        """Return the conversations to try settings on: of a set, at most two in three, spread evenly."""
         numbers = list(self.scripts)
         count = min(MAX_TUNED_ON, len(numbers) * 2 // 3) if len(numbers) > 1 else 1
-        spread = (numbers[n * len(numbers) // count] for n in range(count))
+        spread = (numbers[place * len(numbers) // count] for place in range(count))
         return {number: to_replay(self.scripts[number], number in self.find_facts) for number in spread}
 
     @cached_property
     def held_out(self) -> dict[int, Script]:
+        """Return the other conversations, on which the winner is checked."""
         return {number: script for number, script in self.scripts.items() if number not in self.tuned_on}
 
     @cached_property
     def budgets(self) -> list[int]:
-        """In equal ratios, from a few typical turns to most of a long conversation."""
+        """Return the token budgets to try, in equal ratios from a few typical turns to most of a long conversation."""
         sizes = [turn_sizes(script) for script in self.tuned_on.values()]
         high = 0.75 * percentile(map(sum, sizes), 0.9)
         low = min(4 * median(size for script in sizes for size in script), high / 4)
@@ -71,7 +85,10 @@ class Sweep:
 
     @cached_property
     def ladders(self) -> list[list[Choice]]:
-        """Each variant of each strategy, from the largest budget down. Keep-all's comes first, then today's."""
+        """Return a ladder for each variant of each strategy: its settings from the largest budget to the smallest.
+
+        Keep all's ladder comes first, then that of today's setting.
+        """
         ladders: dict[tuple[str, int], dict[str, Choice]] = {}
         for name, strategy in strategies().items():
             for budget in () if strategy.repeats else reversed(self.budgets):
@@ -84,23 +101,23 @@ class Sweep:
                     choice = choose(name, **(strategy.at_budget(budget) | settings))
                     ladders.setdefault((name, variant), {})[choice.spec] = choice
         # Every strategy gets its turn before any has a second, so that early results are fair to all.
-        whole, *others = (list(ladders[key].values()) for key in sorted(ladders, key=lambda key: key[1]))
-        return [whole, *([[self.today]] if self.today else []), *others]
+        keep_all, *others = (list(ladders[key].values()) for key in sorted(ladders, key=lambda key: key[1]))
+        return [keep_all, *([[self.today]] if self.today else []), *others]
 
     @property
     def most_turns(self) -> int:
-        """Most ladders are left after a rung or two."""
+        """Estimate the turns to replay. Most ladders are left after a setting or two."""
         return 2 * len(self.ladders) * sum(len(script.turns) for script in self.tuned_on.values())
 
     def plan(self, choice: Choice, breaks: float | None = None) -> Plan:
-        """One setting on the conversations tuned on, perhaps with that share of breaks in place of their own."""
+        """Plan one setting on the conversations tuned on, perhaps with a share of breaks in place of their own."""
         if (choice.spec, breaks) not in self._plans:
             pricing = self.pricing if breaks is None else (self.pricing or list_pricing()).with_breaks(breaks)
             self._plans[choice.spec, breaks] = Plan(self.tuned_on, [choice], pricing=pricing)
         return self._plans[choice.spec, breaks]
 
     def check(self, winner: Choice) -> Plan:
-        """Keep-all and the winner, on the conversations held out if there are any."""
+        """Plan Keep all and the winner, on the conversations held out if there are any."""
         if (winner.spec,) not in self._plans:
             choices = [choose(BASELINE), *([] if winner.name == BASELINE else [winner])]
             scripts, sampled = self.held_out or self.scripts, self.sampled
@@ -110,89 +127,152 @@ class Sweep:
         return self._plans[winner.spec,]
 
     def pending(self, find: Find, terms: Terms) -> list[Task]:
+        """Return the tasks that the results so far call for."""
         return self.outcome(find, terms).pending
 
     def outcome(self, find: Find, terms: Terms) -> "Tuning":
+        """Return the results so far."""
         return Tuning(self, find, terms)
+
+
+class _Trial(NamedTuple):
+    """Pairs a setting with its finished runs."""
+
+    choice: Choice
+    runs: RunsByConversation
+
+
+class _Search(NamedTuple):
+    """Holds the settings that have been tried, and the plans of those to try next."""
+
+    tried: list[_Trial]
+    due: list[Plan]
+
+
+class _BreakReplays(NamedTuple):
+    """Holds the runs for the map's rows, by share of breaks and then by the setting's place, and the plans due."""
+
+    done: dict[float, dict[int, RunsByConversation]]
+    due: list[Plan]
 
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """A sweep as far as it has got."""
+    """Holds a sweep's results as far as it has got. `find` gives the run of each task that has finished."""
 
     sweep: Sweep
     find: Find
     terms: Terms
 
-    def _column(self, plan: Plan) -> Column | None:
+    def _runs(self, plan: Plan) -> RunsByConversation | None:
+        """Return the runs of a plan for one setting, or None until all have finished."""
         rows = plan.results(self.find)
         return {number: row[0] for number, row in rows.items()} if len(rows) == len(plan.scripts) else None
 
-    def _compared(self, columns: list[Column], turns: int | None = None) -> Comparison:
-        rows = {number: [column[number] for column in columns] for number in columns[0]}
-        return replace(
-            self.terms.applied_to(rows),
-            today=None,
-            against=None,
-            turns=turns,
-            among=1 if len(self.sweep.scripts) > 1 else self.terms.among,
-        )
+    def _compare(self, settings: list[RunsByConversation], turns: int | None = None) -> Comparison:
+        """Compare some settings' runs, as if each conversation had stopped after `turns`."""
+        rows = {number: [runs[number] for runs in settings] for number in settings[0]}
+        among = 1 if len(self.sweep.scripts) > 1 else self.terms.among
+        return replace(self.terms.applied_to(rows), today=None, against=None, turns=turns, among=among)
 
     @cached_property
-    def _descent(self) -> tuple[list[tuple[Choice, Column]], list[Plan]]:
-        """The settings tried, and those to try next. A ladder is left once a smaller budget could only forget more."""
-        tried: dict[str, tuple[Choice, Column]] = {}
+    def _search(self) -> _Search:
+        """Go down every ladder as far as the results allow."""
+        tried: dict[str, _Trial] = {}
         due = []
         for ladder in self.sweep.ladders:
-            for choice in ladder:
-                if (column := self._column(self.sweep.plan(choice))) is None:
-                    due.append(self.sweep.plan(choice))
-                    break
-                tried[choice.spec] = choice, column
-                if not self._is_promising(column):
-                    break
-            if len(tried) <= 1 and not any(
-                run.checks.made for choice, column in tried.values() for run in column.values()
-            ):
-                break  # Keep-all goes first and alone, to see whether there is anything to check.
-        return list(tried.values()), due
+            descent = self._descend(ladder)
+            tried |= {trial.choice.spec: trial for trial in descent.tried}
+            due += descent.due
+            if len(tried) <= 1 and not any(run.checks.made for trial in tried.values() for run in trial.runs.values()):
+                break  # Keep all goes first and alone, to see whether there is anything to check.
+        return _Search(list(tried.values()), due)
 
-    def _is_promising(self, column: Column) -> bool:
-        """Whether it cuts nothing yet, or remembers enough at some length at which it does cut."""
-        whole = self._compared([column])
-        stopped = (self._compared([column], turns).standings[0] for turns in reversed(lengths_of(whole)))
-        sound = (s.cuts and (s.untested or s.remembers(self.terms.keep)) for s in stopped)
-        return not whole.standings[0].cuts or any(sound)
+    def _descend(self, ladder: list[Choice]) -> _Search:
+        """Try a ladder's settings in turn, until a smaller budget could only forget more.
+
+        If the largest budget cuts nothing, the smallest is tried next. If that changes nothing either, as when Clear
+        tools meets a chat with no tools, the budgets between them are skipped.
+        """
+        tried = []
+        for choice in ladder:
+            if (runs := self._runs(self.sweep.plan(choice))) is None:
+                return _Search(tried, [self.sweep.plan(choice)])
+            tried.append(_Trial(choice, runs))
+            if len(tried) == 1 and len(ladder) > 2 and not any(run.checks.cut for run in runs.values()):
+                if (smallest := self._runs(self.sweep.plan(ladder[-1]))) is None:
+                    return _Search(tried, [self.sweep.plan(ladder[-1])])
+                if self._budget_changes_nothing(runs, smallest):
+                    return _Search([*tried, _Trial(ladder[-1], smallest)], [])
+            if not self._is_promising(runs):
+                break
+        return _Search(tried, [])
+
+    def _budget_changes_nothing(self, largest: RunsByConversation, smallest: RunsByConversation) -> bool:
+        """Return whether both ends of a ladder ran without a fault, cut nothing and cost the same."""
+        first, last = self._compare([largest, smallest]).standings
+        return first.sound and last.sound and not (first.cuts or last.cuts) and first.costs == last.costs
+
+    def _is_promising(self, runs: RunsByConversation) -> bool:
+        """Return whether a setting cuts nothing yet, or remembers enough at some length at which it does cut."""
+        comparison = self._compare([runs])
+        if not comparison.standings[0].cuts:
+            return True
+        for turns in reversed(lengths_of(comparison)):
+            [standing] = self._compare([runs], turns).standings
+            if standing.cuts and (standing.untested or standing.remembers(self.terms.keep)):
+                return True
+        return False
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        tried, today = self._descent[0], self.sweep.today
-        place = next((n for n, (choice, column) in enumerate(tried) if today and choice.spec == today.spec), None)
-        return replace(self._compared([column for choice, column in tried]), today=place) if tried else None
+        """Compare all the settings that have been tried. Return None until there is one."""
+        if not (tried := self._search.tried):
+            return None
+        specs, today = [trial.choice.spec for trial in tried], self.sweep.today
+        place = specs.index(today.spec) if today and today.spec in specs else None
+        return replace(self._compare([trial.runs for trial in tried]), today=place)
 
     @cached_property
-    def _with_breaks(self) -> tuple[dict[float, dict[int, Column]], list[Plan]]:
-        """Each row of the map replays, with its breaks, the likeliest setting of each strategy that reads the clock."""
-        if self.comparison is None or not self.swept or self.verdict is None or self.verdict.winner is None:
-            return {}, []
-        often = replace(self.comparison, pricing=self.terms.pricing.with_breaks(0.5)).standings
-        steady = [n for n in reversed(WinnerMap(self.comparison).steady) if reads_the_clock(often[n].strategy)]
-        best = {often[n].strategy: n for n in sorted(steady, key=lambda n: round(often[n].cost or 0, 12))[::-1]}
-        plans = {share: {n: self.sweep.plan(self._descent[0][n][0], share) for n in best.values()} for share in ROWS}
-        found = {
-            share: {n: one for n, plan in row.items() if (one := self._column(plan))} for share, row in plans.items()
-        }
-        return found, [plan for share, row in plans.items() for n, plan in row.items() if n not in found[share]]
+    def _break_replays(self) -> _BreakReplays:
+        """Replay the strategies that read the clock with the breaks of each row of the map."""
+        replays = _BreakReplays({}, [])
+        if self.comparison is None or not self.swept or self.winner is None:
+            return replays
+        places = self._likeliest_with_breaks(self.comparison)
+        for share in ROWS:
+            replays.done[share] = {}
+            for place in places:
+                plan = self.sweep.plan(self._search.tried[place].choice, share)
+                if runs := self._runs(plan):
+                    replays.done[share][place] = runs
+                else:
+                    replays.due.append(plan)
+        return replays
+
+    def _likeliest_with_breaks(self, comparison: Comparison) -> list[int]:
+        """Return the place of one setting for each strategy that reads the clock.
+
+        It is the cheapest steady one when half of the turns follow a break. Of equals, it is the one tried last.
+        """
+        repriced = replace(comparison, pricing=self.terms.pricing.with_breaks(0.5)).standings
+        steady = [place for place in WinnerMap(comparison).steady if reads_the_clock(repriced[place].strategy)]
+        likeliest: dict[str, int] = {}
+        for place in sorted(steady, key=lambda place: (round(repriced[place].cost or 0, 12), -place)):
+            likeliest.setdefault(repriced[place].strategy, place)
+        return list(likeliest.values())
 
     @cached_property
     def pending(self) -> list[Task]:
-        if due := self._descent[1] or self._with_breaks[1]:
+        """Return the next tasks: first the search's, then the map's, then the check on the conversations held out."""
+        if due := self._search.due or self._break_replays.due:
             return [task for plan in due for task in plan.tasks if not self.find(task)]
         return self._held_out_plan.pending(self.find, self.terms) if self._held_out_plan else []
 
     @property
     def swept(self) -> bool:
-        return not self._descent[1]
+        """Return whether the search has no setting left to try."""
+        return not self._search.due
 
     @property
     def verdict(self) -> Verdict | None:
@@ -204,42 +284,48 @@ class Tuning:
 
     @cached_property
     def map(self) -> WinnerMap | None:
-        return self.map_so_far if self.swept and not self._with_breaks[1] else None
+        """Return the finished map, or None while a replay that it needs is due."""
+        return self.map_so_far if self.swept and not self._break_replays.due else None
 
     @cached_property
     def map_so_far(self) -> WinnerMap | None:
-        """From when every strategy has been tried once."""
-        tried = {point.strategy for point in self.comparison.standings} if self.comparison else set()
-        if self.comparison is None or not (self.swept or all(ladder[0].name in tried for ladder in self.sweep.ladders)):
+        """Return the map of the results so far, or None until every strategy has been tried once."""
+        if self.comparison is None:
             return None
-        return WinnerMap(self.comparison, self._with_breaks[0])
+        tried = {standing.strategy for standing in self.comparison.standings}
+        is_fair = self.swept or all(ladder[0].name in tried for ladder in self.sweep.ladders)
+        return WinnerMap(self.comparison, self._break_replays.done) if is_fair else None
 
     @property
     def points(self) -> list[Standing]:
+        """Return the settings that ran to the end, each of which is a point on the chart of cost against memory."""
         return self.verdict.finished if self.verdict else []
 
     @cached_property
     def frontier(self) -> list[Standing]:
-        """The settings that fit the window and that nothing cheaper matches.
+        """Return the settings that fit the window and that nothing cheaper matches, cheapest first.
 
         The winner is always one: a cheaper setting may keep as many facts and still miss a needed value.
         """
+
+        def cheapest_first(standing: Standing) -> tuple[float, bool, float]:
+            return round(standing.cost or 0.0, 12), standing is not self.winner, -standing.score
+
         usable = [point for point in self.points if point.cost is not None and point.telling and point.fits]
-        best: list[Standing] = []
-        for point in sorted(usable, key=lambda s: (round(s.cost or 0.0, 12), s is not self.winner, -s.score)):
-            if point is self.winner or all(point.score > other.score for other in best):
-                best.append(point)
-        return best
+        frontier: list[Standing] = []
+        for point in sorted(usable, key=cheapest_first):
+            if point is self.winner or all(point.score > cheaper.score for cheaper in frontier):
+                frontier.append(point)
+        return frontier
 
     @property
     def neighbours(self) -> list[Standing]:
-        """The winner's settings at the next smaller and the next larger budget."""
+        """Return the winner's settings at the next smaller and the next larger budget."""
         if self.winner is None:
             return []
         spec = self.winner.choice.spec
-        ladder = next(
-            specs for found in reversed(self.sweep.ladders) if spec in (specs := [choice.spec for choice in found])
-        )
+        ladders = ([choice.spec for choice in ladder] for ladder in reversed(self.sweep.ladders))
+        ladder = next(specs for specs in ladders if spec in specs)
         beside = [other for place, other in enumerate(ladder) if abs(place - ladder.index(spec)) == 1]
         return [point for point in reversed(self.points) if point.choice.spec in beside]
 
@@ -249,11 +335,11 @@ class Tuning:
 
     @cached_property
     def held_out(self) -> Comparison | None:
-        """Keep-all, then the winner."""
+        """Compare Keep all, and then the winner, on the conversations held out."""
         plan = self._held_out_plan
         return plan.outcome(self.find, replace(self.terms, today=None, among=1)) if plan else None
 
     @property
     def checked(self) -> Standing | None:
-        """The winner, on the conversations held out."""
+        """Return how the winner did on the conversations held out."""
         return self.held_out.standings[-1] if self.held_out else None

@@ -1,4 +1,4 @@
-"""The map: which setting is the cheapest that meets the bar, by conversation length and share of breaks."""
+"""Maps the cheapest setting that meets the bar, by conversation length and share of breaks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -19,11 +19,12 @@ ROWS = (0.0, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
 def typical_length(comparison: Comparison) -> int:
+    """Return the median number of turns in a comparison's conversations."""
     return median_low(len(row[0].script.turns) for row in comparison.results.values())
 
 
 def lengths_of(comparison: Comparison) -> list[int]:
-    """Up to the longest conversation, and no further. A set's lengths fall where its conversations do."""
+    """Return the lengths that the map has columns for. They spread over the turns of all the conversations."""
     turns = [len(row[0].script.turns) for row in comparison.results.values()]
     steps = [step / LENGTHS for step in range(1, LENGTHS + 1)]
     every_turn = [turn for count in turns for turn in range(1, count + 1)]
@@ -31,13 +32,16 @@ def lengths_of(comparison: Comparison) -> list[int]:
 
 
 def is_safe(standing: Standing, keep: float) -> bool:
-    """Early on there may be nothing to check yet, but what has cut nothing has lost nothing."""
+    """Return whether a setting may win a cell. A short chat may have nothing to check, so cutting nothing is enough."""
     return standing.qualifies(keep) or (standing.fits and standing.sound and not standing.cuts)
 
 
 @dataclass(frozen=True)
 class Cell:
+    """Holds the setting that wins at one length and share of breaks, and its cost there."""
+
     place: int
+    """The setting's place in the comparison."""
     standing: Standing
     cost: float
     cost_high: float | None
@@ -45,7 +49,10 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class WinnerMap:
+    """Tells which setting would win if the conversations were shorter, or had other breaks."""
+
     whole: Comparison
+    """The settings at the full length of the conversations."""
     replayed: dict[float, dict[int, dict[int, Run]]] = field(default_factory=dict)
     """By share of breaks, and then by place: the runs of settings that read the clock, made with those breaks."""
 
@@ -59,30 +66,34 @@ class WinnerMap:
 
     @cached_property
     def share_here(self) -> float:
-        """Of the turns after the first, those that follow a break."""
-        standing = next((s for s in self.whole.standings if not s.failed), self.whole.standings[0])
-        counts = {number: cold_share(run.ledger, standing.pricing) for number, run in standing.finished.items()}
-        cold, turns = ({number: pair[side] for number, pair in counts.items()} for side in (0, 1))
-        return standing.sample.average(cold) / standing.sample.average(turns) if any(turns.values()) else 0.0
+        """Return the share of turns, after the first, that follow a break in the conversations themselves."""
+        standing = next(iter(self.whole.verdict.finished), self.whole.standings[0])
+        after_break, later_turns = {}, {}
+        for number, run in standing.finished.items():
+            after_break[number], later_turns[number] = cold_share(run.ledger, standing.pricing)
+        if not any(later_turns.values()):
+            return 0.0
+        return standing.sample.average(after_break) / standing.sample.average(later_turns)
 
     @cached_property
     def steady(self) -> list[int]:
-        """The settings that may colour it. One that passes at only some lengths is lucky, not safe."""
+        """Return the places of the settings that may win a cell. One that passes at only some lengths is just lucky."""
 
         def is_steady(standing: Standing) -> bool:
             if standing.weak_model or standing.run.is_read or standing.cost is None:
                 return False
             if standing.cuts and (not standing.remembers(keep) or standing.unproven(keep)):
                 return False
-            return not any(s.cuts and s.forgets(keep) for s in (replace(standing, turns=n) for n in self.lengths))
+            shortened = (replace(standing, turns=turns) for turns in self.lengths)
+            return not any(shorter.cuts and shorter.forgets(keep) for shorter in shortened)
 
         keep = self.whole.keep
         return [place for place, standing in enumerate(self.whole.standings) if is_steady(standing)]
 
     @property
     def knows_breaks(self) -> bool:
-        """Not while a strategy that would act on other breaks has only been shown its own."""
-        return bool(self.replayed) or not any(reads_the_clock(s.strategy) for s in self.whole.standings)
+        """Return whether other breaks can be judged, which needs replays of any strategy that reads the clock."""
+        return bool(self.replayed) or not any(reads_the_clock(standing.strategy) for standing in self.whole.standings)
 
     def cell(self, turns: int, share: float | None = None) -> Cell | None:
         """Return the winner at a length and a share of breaks. Without a share, the chats keep their own breaks."""
@@ -98,14 +109,15 @@ class WinnerMap:
             figures = self.whole.figures(standing)
             if is_safe(standing, self.whole.keep) and figures.cost is not None:
                 cells.append(Cell(place, standing, figures.cost, figures.cost_high))
-        if plain := next((cell for cell in cells if cell.standing.strategy == BASELINE), None):
-            cells = [cell for cell in cells if Switch(plain.standing, cell.standing).is_worth_it] or [plain]
+        if keep_all := next((cell for cell in cells if cell.standing.strategy == BASELINE), None):
+            cells = [cell for cell in cells if Switch(keep_all.standing, cell.standing).is_worth_it] or [keep_all]
         return min(cells, key=lambda cell: by_cost(cell.cost_high, cell.standing), default=None)
 
     def strategy_at(self, turns: int, share: float | None = None) -> str | None:
+        """Return the name of the strategy that wins at a length and a share of breaks."""
         return cell.standing.strategy if (cell := self.cell(turns, share)) else None
 
     def first_other(self, strategy: str, places: Iterable[tuple[int, float | None]]) -> tuple[int, float, str] | None:
-        """The first of these lengths and shares at which another strategy wins, and which."""
-        found = ((turns, share or 0, self.strategy_at(turns, share)) for turns, share in places)
-        return next(((turns, share, other) for turns, share, other in found if other and other != strategy), None)
+        """Return the first of some lengths and shares at which another strategy wins, with that strategy's name."""
+        winners = ((turns, share or 0, self.strategy_at(turns, share)) for turns, share in places)
+        return next(((turns, share, other) for turns, share, other in winners if other and other != strategy), None)

@@ -1,4 +1,4 @@
-"""Simulating a provider's prompt cache over a ledger: what each request reads, and what it writes."""
+"""Simulates a provider's prompt cache over a run's requests: what each one reads, and what it writes."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -23,16 +23,16 @@ def cold_share(ledger: Ledger, pricing: Pricing) -> tuple[float, int]:
 
 @dataclass(slots=True)
 class _Cached:
-    """An earlier request that the cache may still hold."""
+    """Describes an earlier request that the cache may still hold."""
 
     line: LedgerLine
     used_at: float
-    risk: float
-    """The cache's `_risk` when it was written."""
+    hazard: float
+    """The cache's `_hazard` when it was written."""
 
 
 class Cache:
-    """One conversation's prompt cache. Give it each line of the ledger in order."""
+    """Simulates one conversation's prompt cache. Give `send` each of the run's requests in order."""
 
     def __init__(self, ledger: Ledger, pricing: Pricing) -> None:
         self._pricing = pricing
@@ -40,8 +40,11 @@ class Cache:
         self._follows_log = bool(ledger.log and not ledger.log.caching_was_off)
         self._by_head: dict[int, list[_Cached]] = defaultdict(list)
         """For each system prompt and set of tools: the requests that the latest one began with, and that one."""
-        self._now = self._waited = self._owed_breaks = 0.0
-        self._risk = 0.0
+        self._now = self._waited = 0.0
+        """In seconds: the time of the latest billed request, and the pauses since then."""
+        self._owed_breaks = 0.0
+        """How far the breaks that were priced so far fall short of the chosen share."""
+        self._hazard = 0.0
         """Minus the logarithm of the chance that no break has come so far."""
         self._turn = 0
 
@@ -69,13 +72,14 @@ class Cache:
         read = covered = 0.0
         # The longest match that survives is read. Each is more recent than the last, so likelier to have survived.
         for place, (chance, opening) in enumerate([*self._matches(line, rule, lifetime), (1.0, 0)]):
-            tokens: float = max(opening, 0) * input_tokens // max(size, 1) // rule.step * rule.step
+            in_model_tokens = max(opening, 0) * input_tokens // max(size, 1)
+            tokens: float = in_model_tokens // rule.step * rule.step
             tokens = tokens if tokens >= price.cache_minimum else 0
             if as_logged:
                 tokens = _read_as_logged(tokens, line, as_logged, input_tokens, is_longest=place == 0)
             read += max(chance - covered, 0) * min(tokens, input_tokens)
             covered = max(chance, covered)
-        self._by_head[line.head_number].append(_Cached(line, self._now, self._risk))
+        self._by_head[line.head_number].append(_Cached(line, self._now, self._hazard))
 
         if logged and logged.written is not None and logged.cache_provider == rule.provider:
             never_cached = logged.input_tokens - (logged.read or 0) - logged.written
@@ -83,14 +87,18 @@ class Cache:
         return read, input_tokens - read if input_tokens >= price.cache_minimum else 0
 
     def _wait(self, line: LedgerLine) -> None:
+        """Let the pause before a request pass. An unknown pause between turns adds to the chance of a break."""
         if line.pause is not None and not self._pricing.ignore_times:
             self._waited += line.pause
         elif 0 < self._turn != line.turn:
-            self._risk -= log(max(1 - self._chance_of_a_break(line), 1e-30))
+            self._hazard -= log(max(1 - self._chance_of_a_break(line), 1e-30))
         self._turn = line.turn
 
     def _chance_of_a_break(self, line: LedgerLine) -> float:
-        """Count a break that the strategy acted on as certain. Later turns make up for it, to keep the share."""
+        """Return the chance that a turn follows a break.
+
+        A break that the strategy acted on is certain. Later turns make up for it, so that the share stays the same.
+        """
         share = self._pricing.pauses
         chance = 1 if line.action and line.turn in self._breaks else min(max(self._owed_breaks + share, 0), share)
         self._owed_breaks += share - chance
@@ -98,19 +106,22 @@ class Cache:
 
     def _matches(self, line: LedgerLine, rule: CacheRule, lifetime: float) -> list[tuple[float, int]]:
         """List what the request could read, longest first: the chance that no break emptied it, and its size."""
-        earlier, found = self._by_head[line.head_number], []
-        if earlier and not self._holds(earlier[-1], lifetime):
+        earlier, readable = self._by_head[line.head_number], []
+        if earlier and not self._is_unexpired(earlier[-1], lifetime):
             earlier.clear()
         # Other conversations send the first request's system prompt and tools too, and keep them cached.
-        head_chance = 1.0 if line.head_number == 0 else self._chance(earlier[-1]) if earlier else 0.0
+        head_chance = 1.0 if line.head_number == 0 else self._chance_of_no_break_since(earlier[-1]) if earlier else 0.0
         if rule.reads == "prefix":
-            found = [(one, min(line.shared_tokens, one.line.history_tokens)) for one in earlier]
+            readable = [(cached, min(line.shared_tokens, cached.line.history_tokens)) for cached in earlier]
             earlier.clear()
         elif whole := self._whole_request(line, rule, lifetime):
             whole.used_at, with_reply = self._now, whole.line.history_tokens + whole.line.reply_tokens
             reads_reply = rule.reads == "unit" and line.shared_tokens >= with_reply
-            found = [(whole, with_reply if reads_reply else whole.line.history_tokens)]
-        matches = [(self._chance(one), min(one.line.head_tokens, line.head_tokens) + size) for one, size in found]
+            readable = [(whole, with_reply if reads_reply else whole.line.history_tokens)]
+        matches = [
+            (self._chance_of_no_break_since(cached), min(cached.line.head_tokens, line.head_tokens) + size)
+            for cached, size in readable
+        ]
         return [*matches, (head_chance, line.head_tokens)]
 
     def _whole_request(self, line: LedgerLine, rule: CacheRule, lifetime: float) -> _Cached | None:
@@ -121,15 +132,15 @@ class Cache:
         for cached in reversed(earlier):
             if line.blocks - cached.line.blocks >= (rule.look_back or inf):
                 break
-            if self._holds(cached, lifetime):
+            if self._is_unexpired(cached, lifetime):
                 return cached
         return None
 
-    def _holds(self, cached: _Cached, lifetime: float) -> bool:
+    def _is_unexpired(self, cached: _Cached, lifetime: float) -> bool:
         return self._now - cached.used_at <= lifetime + 1e-6
 
-    def _chance(self, cached: _Cached) -> float:
-        return exp(cached.risk - self._risk)
+    def _chance_of_no_break_since(self, cached: _Cached) -> float:
+        return exp(cached.hazard - self._hazard)
 
 
 def _read_as_logged(read: float, line: LedgerLine, logged: BilledRequest, size: int, is_longest: bool) -> float:
@@ -155,10 +166,10 @@ def cache_words(pricing: Pricing) -> str:
     if not pricing.caching:
         return _("Prompt caching is off: every token sent is billed at the input price.")
     price = pricing.agent
-    sentences = [_whose(price), _reads(price)]
+    sentences = [_rules_sentence(price), _reads_sentence(price)]
     if price.cache_minimum:
         sentences.append(_("Nothing under {size} tokens is cached.", size=f"{price.cache_minimum:,}"))
-    sentences += _lifetime(price)
+    sentences += _lifetime_sentences(price)
     sentences.append(_("Unless a log shows otherwise, other conversations keep the system prompt and tools cached."))
     share = f"{pricing.pauses * 100:.3g}%"
     if pricing.ignore_times:
@@ -175,6 +186,7 @@ def cache_words(pricing: Pricing) -> str:
 
 
 def length_words(seconds: float) -> str:
+    """Write a length of time in the largest unit that divides it, such as "5 minutes"."""
     if seconds and seconds % 3600 == 0:
         return ngettext("{n} hour", "{n} hours", int(seconds // 3600))
     if seconds and seconds % 60 == 0:
@@ -182,13 +194,13 @@ def length_words(seconds: float) -> str:
     return ngettext("{n} second", "{n} seconds", round(seconds))
 
 
-def _whose(price: Price) -> str:
+def _rules_sentence(price: Price) -> str:
     if price.cache.provider:
         return _("The prompt cache is simulated by {provider}'s rules.", provider=price.cache.provider)
     return _("The prompt cache is simulated by general rules, not this provider's own.")
 
 
-def _reads(price: Price) -> str:
+def _reads_sentence(price: Price) -> str:
     if price.cache.reads == "prefix":
         return _("A request reads whatever opening it shares with an earlier one.")
     if price.cache.reads == "unit":
@@ -196,7 +208,7 @@ def _reads(price: Price) -> str:
     return _("A request reads an earlier one only if it begins with all of it, so any edit loses the cached history.")
 
 
-def _lifetime(price: Price) -> list[str]:
+def _lifetime_sentences(price: Price) -> list[str]:
     rule = price.cache
     if rule.lifetime is None:
         return [_("Nothing expires.")]

@@ -1,4 +1,4 @@
-"""The requests of a log that missed the prompt cache, what that cost, and what a better cache would save."""
+"""Lists a log's requests that missed the prompt cache, what that cost, and what a longer cache would save."""
 
 from dataclasses import dataclass, replace
 from math import inf
@@ -13,11 +13,13 @@ SMALLEST_MISS = 1024
 
 @dataclass(frozen=True)
 class CacheMiss:
+    """Describes one request that paid again for tokens that it could have read from the cache."""
+
     request: int
-    """From 1, as in the CSV of requests."""
+    """The request's number, from 1, as in the CSV of requests."""
     turn: int
     tokens: int
-    """Those that it could have read from the cache, and paid for again."""
+    """The tokens that it could have read from the cache, and paid for again."""
     cost_usd: float | None
     """What it cost beyond a request that had read them."""
     cause: MissCause
@@ -46,10 +48,10 @@ def cache_misses(ledger: Ledger, pricing: Pricing) -> list[CacheMiss]:
         if line.logged and line.logged.read is not None and warm.read - real.read >= SMALLEST_MISS:
             cost = None if real.cost is None or warm.cost is None else real.cost - warm.cost
             cause = line.logged.cause
-            if cause in ("text changed", "unknown") and (real.price.cache.lifetime or inf) < min(
-                pause or 0, line.logged.lifetime
-            ):
-                cause = "break"  # The terms have a shorter lifetime than the log had.
+            lifetime = real.price.cache.lifetime or inf
+            expired_on_these_terms = lifetime < line.logged.lifetime and lifetime < (pause or 0)
+            if cause in ("text changed", "unknown") and expired_on_these_terms:
+                cause = "break"
             misses.append(CacheMiss(number, line.turn, round(warm.read - real.read), cost, cause, pause))
         pause = None
     return misses

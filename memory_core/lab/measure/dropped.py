@@ -1,24 +1,29 @@
-"""Noticing a server that drops old messages without a word, from the input tokens that it reports."""
+"""Notices a server that silently drops old messages, from the input tokens that it reports."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from memory_core.lab.measure.histories import extends
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD
 from memory_core.records.record import Message, Parts
 from memory_core.records.transcript import Sent, Transcript, count_messages
 from memory_core.text.language import _
 
-# The least that another tokenizer could report for each of our tokens: of ASCII text, and of other text.
+# The least that another tokenizer reports for each of our tokens: of ASCII text, and of other text.
+# A count is_below the first pair is certainly short, and one is_below the second is probably so.
 CERTAIN = (0.7, 0.45)
 LIKELY = (0.95, 0.6)
-SLACK = 40
-GROWTH = 100
+SLACK_TOKENS = 40
+TELLTALE_GROWTH = 100
+"""A request that grows by this many tokens must show it in the server's count."""
 WINDOWS = [2**power for power in range(9, 18)]
 
 
 @dataclass(frozen=True)
 class Dropped:
+    """Holds the tokens that were sent and read in a request that the server shortened."""
+
     sent: int
     read: int
     turn: int
@@ -35,89 +40,104 @@ class Dropped:
 
 @dataclass(frozen=True)
 class _Reading:
+    """Sets our count of one request beside the server's."""
+
     request: Sent
     model: str
     sent: int
     text: int
-    """Without tool definitions and each message's overhead, which some servers do not count."""
-    foreign: int
+    """The tokens sent, without tool definitions and each message's overhead, which some servers do not count."""
+    non_ascii: int
     read: int
+    """The input tokens that the server reported."""
     cached: int
 
     @property
     def fills_a_window(self) -> bool:
+        """Return whether the server's count is just under a common size of context window."""
         return any(0.88 * size <= self.read <= size for size in WINDOWS)
 
-    def below(self, shares: tuple[float, float]) -> bool:
-        slack = 0 if self.fills_a_window else SLACK
-        return self.read + slack < shares[0] * (self.text - self.foreign) + shares[1] * self.foreign
+    def is_below(self, shares: tuple[float, float]) -> bool:
+        """Return whether the server's count is below some shares of the ASCII tokens and the other tokens."""
+        slack = 0 if self.fills_a_window else SLACK_TOKENS
+        return self.read + slack < shares[0] * (self.text - self.non_ascii) + shares[1] * self.non_ascii
 
 
 def dropped_history(transcript: Transcript, since: int = 0) -> Dropped | None:
-    """The latest request, in turn `since` or later, of which the server read far less than it was sent."""
+    """Return the latest request, in turn `since` or later, of which the server read far less than it was sent."""
     readings = list(_readings(transcript))
-    found = None
+    latest = None
     for model in dict.fromkeys(reading.model for reading in readings):
-        for reading in _short([reading for reading in readings if reading.model == model]):
-            if reading.request.turn >= max(since, found.turn if found else 0):
-                found = Dropped(reading.sent, reading.read, reading.request.turn)
-    return found
+        for reading in _short_readings([reading for reading in readings if reading.model == model]):
+            if reading.request.turn >= max(since, latest.turn if latest else 0):
+                latest = Dropped(reading.sent, reading.read, reading.request.turn)
+    return latest
 
 
-def _short(readings: list[_Reading]) -> Iterator[_Reading]:
-    if any(r.cached > r.read or (r.cached and r.below(LIKELY) and not r.fills_a_window) for r in readings):
-        readings = [replace(r, read=r.read + r.cached) for r in readings]  # The total may leave out cached tokens.
+def _short_readings(readings: list[_Reading]) -> Iterator[_Reading]:
+    """Yield those of one model's readings that show dropped history."""
+    if any(map(_leaves_out_cached_tokens, readings)):
+        readings = [replace(reading, read=reading.read + reading.cached) for reading in readings]
     # A thrifty tokenizer falls short at every size, and a full context window only at its own.
-    thrifty = any(r.below(LIKELY) and not r.fills_a_window and not r.below(CERTAIN) for r in readings)
-    fullest: _Reading | None = None
+    has_thrifty_tokenizer = any(
+        reading.is_below(LIKELY) and not reading.fills_a_window and not reading.is_below(CERTAIN)
+        for reading in readings
+    )
+    fullest: _Reading | None = None  # The last reading of this history at which the server's count still grew.
     for reading in readings:
         if fullest and not _continues(reading.request.history, fullest.request.history):
             fullest = None
-        grown = reading.text - fullest.text if fullest else 0
-        stalled = fullest and grown >= GROWTH and reading.read - fullest.read < grown / 4
-        if (
-            reading.below(CERTAIN)
-            or (reading.fills_a_window and reading.below(LIKELY) and not thrifty)
-            or (stalled and (reading.fills_a_window or reading.read < reading.sent))
-        ):
+        growth = reading.text - fullest.text if fullest else 0
+        count_kept_up = fullest is None or reading.read - fullest.read >= growth / 4
+        has_stalled = growth >= TELLTALE_GROWTH and not count_kept_up
+        is_short_at_a_window = reading.fills_a_window and reading.is_below(LIKELY) and not has_thrifty_tokenizer
+        has_stalled_short = has_stalled and (reading.fills_a_window or reading.read < reading.sent)
+        if reading.is_below(CERTAIN) or is_short_at_a_window or has_stalled_short:
             yield reading
-        if not fullest or (not stalled and reading.read - fullest.read >= grown / 4):
+        if count_kept_up:
             fullest = reading
 
 
+def _leaves_out_cached_tokens(reading: _Reading) -> bool:
+    """Return whether a server's input count seems not to include the tokens that it read from its cache."""
+    is_short = reading.is_below(LIKELY) and not reading.fills_a_window
+    return reading.cached > reading.read or (reading.cached > 0 and is_short)
+
+
 def _continues(later: Parts, earlier: Parts) -> bool:
-    if not earlier or len(later) < len(earlier) or later[: len(earlier) - 1] != earlier[:-1]:
-        return False
-    old, new = earlier[-1], later[len(earlier) - 1]
-    return old == new or (isinstance(old, tuple) and isinstance(new, tuple) and old[0] == new[0] and old[1] < new[1])
+    """Return whether a history begins with the whole of an earlier one that is not empty."""
+    return bool(earlier) and extends(earlier, later)
 
 
 def _readings(transcript: Transcript) -> Iterator[_Reading]:
-    foreign_before: list[int] = []
+    """Yield a reading for each request whose size the server reported."""
+    non_ascii_before: list[int] = []
     for turn in transcript.turns:
         for sent in turn.sent:
             usage, system = sent.request.usage, sent.request.system
             if not usage or not usage.reported:
                 continue
-            foreign_before = foreign_before or [0, *accumulate(map(_foreign, transcript.said))]
+            non_ascii_before = non_ascii_before or [0, *accumulate(map(_non_ascii_tokens, transcript.said))]
             parts = sent.history if system is None else (system, *sent.history)
             tokens = transcript.tokens(parts)
-            foreign = (
-                _foreign(transcript.other[p]) if isinstance(p, int) else foreign_before[p[1]] - foreign_before[p[0]]
-                for p in parts
+            non_ascii = (
+                _non_ascii_tokens(transcript.other[part])
+                if isinstance(part, int)
+                else non_ascii_before[part[1]] - non_ascii_before[part[0]]
+                for part in parts
             )
             yield _Reading(
                 sent,
                 turn.record.model,
                 REQUEST_OVERHEAD + tokens + transcript.tokens([sent.request.schemas]),
                 tokens - MESSAGE_OVERHEAD * count_messages(parts),
-                sum(foreign),
+                sum(non_ascii),
                 usage.input_tokens,
                 usage.cached_tokens or 0,
             )
 
 
-def _foreign(message: Message) -> int:
-    """About how many of its tokens are not ASCII, where tokenizers differ most."""
+def _non_ascii_tokens(message: Message) -> int:
+    """Estimate how many of a message's tokens are not ASCII, where tokenizers differ most."""
     text = message.searchable
     return min(message.tokens - MESSAGE_OVERHEAD, len(text) - len(text.encode("ascii", "ignore")))

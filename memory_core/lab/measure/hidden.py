@@ -1,4 +1,4 @@
-"""What a request hides: the sentences said before it that it no longer holds, whatever they say."""
+"""Finds what a request hides: the earlier sentences that it no longer holds word for word."""
 
 import json
 import re
@@ -9,15 +9,16 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from memory_core.lab.measure.needed import strings_in
+from memory_core.lab.measure.presence import said_in
 from memory_core.records.record import LOOK_UP, Message
-from memory_core.records.transcript import Sent, Transcript, count_said, holds
+from memory_core.records.transcript import Sent, Transcript, count_said
 from memory_core.text.matching import sentences, squeezed
 
 Speaker = Literal["user", "agent", "tools"]
 SPEAKERS: tuple[Speaker, ...] = ("user", "agent", "tools")
-DRAWN = 3
-LONGEST_DRAWN = 200
-_DATA = re.compile(r"""[{}]|"\s*:|':\s|\\[n"]|^\s*\[|</?\w+>""")
+EXAMPLES = 3
+LONGEST_EXAMPLE = 200
+_JSON_OR_MARKUP = re.compile(r"""[{}]|"\s*:|':\s|\\[n"]|^\s*\[|</?\w+>""")
 
 
 class Sentence(NamedTuple):
@@ -25,19 +26,19 @@ class Sentence(NamedTuple):
     turn: int
     text: str
     shelved: bool = False
-    """The agent can look it up."""
+    """Whether the agent can look the sentence up."""
 
 
 @dataclass(frozen=True)
 class Hidden:
-    """Counts of distinct sentences, so that one copy of a refrain does not pass for a thousand sentences held."""
+    """Counts distinct sentences by speaker, so that one copy of a refrain does not pass for a thousand held."""
 
     said: Counter[Speaker] = field(default_factory=Counter)
     hidden: Counter[Speaker] = field(default_factory=Counter)
     shelved: Counter[Speaker] = field(default_factory=Counter)
-    """Those of the hidden that the agent can look up."""
+    """The hidden sentences that the agent can look up."""
     drawn: tuple[Sentence, ...] = ()
-    """A few of the hidden ones, by lot, from each speaker in turn."""
+    """A few hidden sentences to show as examples, drawn at random from each speaker in turn."""
 
     def __add__(self, other: "Hidden") -> "Hidden":
         sums = self.said + other.said, self.hidden + other.hidden, self.shelved + other.shelved
@@ -45,55 +46,77 @@ class Hidden:
 
     @property
     def gone(self) -> Counter[Speaker]:
+        """Count the hidden sentences that the agent cannot look up."""
         return self.hidden - self.shelved
 
     def shares(self, counts: Counter[Speaker]) -> dict[str, float]:
+        """Return some counts as shares of all that each speaker said."""
         return {speaker: counts[speaker] / max(self.said[speaker], 1) for speaker in SPEAKERS}
 
 
 def is_prose(text: str) -> bool:
     """Return whether a text reads as words, and so can serve as an example, unlike JSON or markup."""
-    return not _DATA.search(text) and any(character.isalpha() for character in text)
+    return not _JSON_OR_MARKUP.search(text) and any(character.isalpha() for character in text)
 
 
 def hidden_in(transcript: Transcript, sent: Sent) -> Hidden:
-    said, hidden = sentences_hidden(transcript, sent)
-    gone = [one for one in hidden if not one.shelved]
-    piles = [[one for one in gone or hidden if one.speaker == speaker and is_prose(one.text)] for speaker in SPEAKERS]
-    lots = [Random(len(pile)).sample(pile, min(DRAWN, len(pile))) for pile in piles]
-    drawn = [lot[place] for place in range(DRAWN) for lot in lots if place < len(lot)][:DRAWN]
-    shortened = tuple(one._replace(text=one.text[:LONGEST_DRAWN]) for one in drawn)
-    shelved = Counter(one.speaker for one in hidden if one.shelved)
-    return Hidden(said, Counter(one.speaker for one in hidden), shelved, shortened)
+    """Count the sentences that a request hides, and draw a few examples."""
+    said, hidden = _hidden_sentences(transcript, sent)
+    out_of_reach = [sentence for sentence in hidden if not sentence.shelved]
+    return Hidden(
+        said=said,
+        hidden=Counter(sentence.speaker for sentence in hidden),
+        shelved=Counter(sentence.speaker for sentence in hidden if sentence.shelved),
+        drawn=_draw_examples(out_of_reach or hidden),
+    )
 
 
-def sentences_hidden(transcript: Transcript, sent: Sent) -> tuple[Counter[Speaker], list[Sentence]]:
-    """How many sentences each speaker had said, and those that the request lacks. Nothing if it lacks no message."""
+def _draw_examples(hidden: list[Sentence]) -> tuple[Sentence, ...]:
+    """Draw a few readable sentences, from each speaker in turn. The same sentences always give the same draw."""
+    draws = []
+    for speaker in SPEAKERS:
+        prose = [sentence for sentence in hidden if sentence.speaker == speaker and is_prose(sentence.text)]
+        draws.append(Random(len(prose)).sample(prose, min(EXAMPLES, len(prose))))
+    in_turn = [draw[place] for place in range(EXAMPLES) for draw in draws if place < len(draw)]
+    return tuple(sentence._replace(text=sentence.text[:LONGEST_EXAMPLE]) for sentence in in_turn[:EXAMPLES])
+
+
+def _hidden_sentences(transcript: Transcript, sent: Sent) -> tuple[Counter[Speaker], list[Sentence]]:
+    """Return how many sentences each speaker had said, and those that a request lacks.
+
+    Both are empty for a request that lacks no message. Sentences are compared without their white space.
+    """
     if count_said(sent.history) >= sent.request.reply:
         return Counter(), []
     turn_of = {index: turn.number for turn in transcript.turns for index in turn.said}
+    held_messages, shelved_messages = said_in(sent.history), said_in(transcript.within_reach(sent))
     said: dict[tuple[Speaker, str], Sentence] = {}
-    held, reached, reach = set[str](), set[str](), transcript.within_reach(sent)
+    held, shelved = set[str](), set[str]()
     for index, evidence in enumerate(transcript.evidence[: sent.request.reply]):
-        whole, stored = holds(sent.history, index), holds(reach, index)
-        for speaker, text in _spoken(transcript.said[index], evidence):
+        for speaker, text in _texts_by_speaker(transcript.said[index], evidence):
             for sentence in sentences(text):
-                if any(map(str.isalnum, key := squeezed(sentence))):
-                    said.setdefault((speaker, key), Sentence(speaker, turn_of.get(index, 1), sentence))
-                    held.update([key] * whole)
-                    reached.update([key] * stored)
-    unsaid = transcript.messages(part for part in (*sent.preamble, *sent.history) if isinstance(part, int))
-    rest = "\n".join(squeezed(message.searchable) for message in unsaid)
+                if not any(map(str.isalnum, key := squeezed(sentence))):
+                    continue
+                said.setdefault((speaker, key), Sentence(speaker, turn_of.get(index, 1), sentence))
+                if index in held_messages:
+                    held.add(key)
+                if index in shelved_messages:
+                    shelved.add(key)
+    other = transcript.messages(part for part in (*sent.preamble, *sent.history) if isinstance(part, int))
+    other_text = "\n".join({squeezed(message.searchable) for message in other})
     hidden = [
-        one._replace(shelved=key in reached)
-        for (_speaker, key), one in said.items()
-        if key not in held and key not in rest
+        sentence._replace(shelved=key in shelved)
+        for (_speaker, key), sentence in said.items()
+        if key not in held and key not in other_text
     ]
     return Counter(speaker for speaker, _key in said), hidden
 
 
-def _spoken(message: Message, evidence: str) -> Iterator[tuple[Speaker, str]]:
-    """A call's arguments go with the tools. The stand-in's replies, which only quote, are nobody's sentences."""
+def _texts_by_speaker(message: Message, evidence: str) -> Iterator[tuple[Speaker, str]]:
+    """Yield a message's texts with their speakers.
+
+    A call's arguments go with the tools. The stand-in's replies only quote, so they are nobody's sentences.
+    """
     if message.is_source:
         yield "user" if message.role == "user" else "tools", message.text
     elif message.role == "assistant":

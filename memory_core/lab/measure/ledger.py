@@ -1,4 +1,4 @@
-"""A run reduced to the numbers that any pricing needs: a line for each request, with no text and no prices."""
+"""Defines the table of a run's requests: the numbers that any pricing needs, with no text and no prices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from memory_core.lab.measure.real_sizes import RealSizes
 
 Action = Literal["", "cut", "summarised"]
 ACTIONS: tuple[Action, ...] = ("", "cut", "summarised")
-"""From the least to the most telling."""
+"""What a strategy can do before a request. A turn is labelled with the last of these that it has."""
 MissCause = Literal["first request", "break", "model changed", "history cut", "text changed", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
 class BilledRequest:
-    """What a log knows about one of its requests. Every strategy's request at that step inherits it."""
+    """Holds what a log knows about one of its requests. Every strategy's request at that step inherits it."""
 
     model: str
     cache_provider: str
@@ -43,7 +43,7 @@ class BilledRequest:
 
 @dataclass(frozen=True)
 class LoggedRun:
-    """All that a log's usage tells about its conversation."""
+    """Holds all that a log's usage tells about its conversation."""
 
     sizes: RealSizes
     counted: Sequence[Sequence[tuple[str, int]]]
@@ -51,6 +51,7 @@ class LoggedRun:
     steps: Sequence[Sequence[Sequence[BilledRequest]]]
     """For each turn and each of its steps, the requests that were billed: usually one."""
     first: BilledRequest
+    """The first request that was billed."""
     preamble_tokens: int
     """The system prompt and tools that the log shows, by our own count."""
     has_hour_cache: bool
@@ -59,21 +60,23 @@ class LoggedRun:
 
     @property
     def has_unseen_cuts(self) -> bool:
+        """Return whether the log's agent removed history without the log showing which."""
         return any(self.sizes.unseen_cuts)
 
 
 class LedgerLine(NamedTuple):
-    """One request. With a log, the sizes that are priced are in the provider's tokens, and otherwise in ours."""
+    """Describes one request. The priced sizes are in the provider's tokens with a log, and otherwise in ours."""
 
     turn: int
     pause: float | None
     """Seconds since the previous request. None when that is not known."""
     billed: bool
     head_tokens: int
+    """The input that belongs to no message, such as the system prompt and the tools."""
     history_tokens: int
     output_tokens: int
     reported_input: int | None
-    """As the provider counted it. The output is then its count too."""
+    """The input as the provider counted it. The output is then the provider's count too."""
     reported_cached_tokens: int | None
 
     head_number: int
@@ -94,7 +97,7 @@ class LedgerLine(NamedTuple):
     over_budget: bool
     look_up: bool
     seconds: float | None
-    """On the last request of a turn that a real model answered."""
+    """How long the turn took. Only the last request of a turn that a real model answered has it."""
 
     helper_calls: tuple[tuple[int, int], ...] = ()
     """The input and output tokens of each summary that was written for it."""
@@ -108,10 +111,13 @@ class LedgerLine(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Ledger:
+    """Holds a line for each of a run's requests. `price_requests` in table.py prices them."""
+
     lines: tuple[LedgerLine, ...] = ()
     log: LoggedRun | None = None
+    """The usage of the log that the run replays, if it has any."""
     helpers_reported: bool = False
-    """Whether the sizes of the helper calls are the provider's own."""
+    """Whether the sizes of the summariser's calls are the provider's own."""
     uncached: bool = False
     """Whether it is the run of a log whose agent never asked for caching."""
     break_share: float | None = None
@@ -120,10 +126,10 @@ class Ledger:
 
     @property
     def timed(self) -> bool:
-        """Whether any pause is known."""
+        """Return whether any pause is known."""
         return any(line.pause is not None for line in self.lines[1:])
 
     @property
     def steps(self) -> int:
-        """The number of requests, without look-ups and repeats."""
+        """Return the number of requests, without look-ups and repeats."""
         return sum(not (line.look_up or line.repeats) for line in self.lines)

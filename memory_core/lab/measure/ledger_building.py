@@ -1,12 +1,11 @@
-"""Writing a run's ledger from its transcript and, where there is one, from what its log was billed."""
+"""Builds the table of a run's requests from its transcript and, if there is one, from what its log was billed."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from memory_core.lab.measure.histories import common_opening, extends, holds_all, with_message
 from memory_core.lab.measure.ledger import ACTIONS, Action, BilledRequest, Ledger, LedgerLine, LoggedRun
-from memory_core.lab.measure.real_sizes import extends
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.record import LOOK_UP, OFFLINE, Message, Part, Parts
 from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
@@ -28,7 +27,7 @@ def ledger_of(transcript: Transcript, log: LoggedRun | None = None, is_read: boo
 
 
 class _Sizes:
-    """The size to price each of a run's messages at: the log's real one, or else our count times the log's ratio."""
+    """Holds the size to price each message at: the log's real one, or else our count times the log's ratio."""
 
     def __init__(self, transcript: Transcript, log: LoggedRun | None, is_read: bool, fetches: int) -> None:
         self.ratio = log.sizes.ratio if log else 1.0
@@ -45,11 +44,12 @@ class _Sizes:
             self._other = list(log.sizes.other) if is_read else self._other
         for place, message in enumerate(transcript.said):
             if _is_look_up(message) and not is_read:
-                own_thinking = log.sizes.typical_thinking if log and message.role == "assistant" else 0
-                self.said[place] = fetches * (self.said[place] + own_thinking)
+                added_thinking = log.sizes.typical_thinking if log and message.role == "assistant" else 0
+                self.said[place] = fetches * (self.said[place] + added_thinking)
         self._before = [0, *accumulate(self.said)]
 
     def of(self, parts: Sequence[Part]) -> int:
+        """Return the total size of some parts of a history."""
         before = self._before
         return sum(self._other[part] if isinstance(part, int) else before[part[1]] - before[part[0]] for part in parts)
 
@@ -63,12 +63,13 @@ def _places_in_log(transcript: Transcript, log: LoggedRun) -> Iterator[tuple[int
     start = transcript.turns[0].said.start if transcript.turns else 0
     yield from zip(range(start), range(start), strict=True)
     for turn, logged in zip(transcript.turns, log.counted, strict=False):
-        own, is_added = [], False
+        places, is_look_up = [], False
         for place in turn.said:
             message = transcript.said[place]
-            is_added = is_added if message.role == "tool" else message.looks_up
-            own += [] if is_added else [place]
-        for offset, (place, counted) in enumerate(zip(own, logged, strict=False)):
+            is_look_up = is_look_up if message.role == "tool" else message.looks_up
+            if not is_look_up:
+                places.append(place)
+        for offset, (place, counted) in enumerate(zip(places, logged, strict=False)):
             if (transcript.said[place].role, transcript.said[place].tokens) == counted:
                 yield place, start + offset
         start += len(logged)
@@ -90,7 +91,7 @@ def _altered_replies(transcript: Transcript) -> dict[int, int]:
 
 
 class _Totals(NamedTuple):
-    """Sums over the opening of a history."""
+    """Holds sums over the opening of a history: its priced size, our own count, its messages and its blocks."""
 
     size: int = 0
     counted: int = 0
@@ -114,13 +115,16 @@ class _Writer:
         self._last_logged = log.first if log else None
 
     def lines_of(self, turn: Turn) -> Iterator[LedgerLine]:
+        """Yield a line for each request of a turn, and for each repeat of one."""
         actions = _actions(self._transcript, turn, self._last_sent)
         acts_at = actions.index(max(actions, key=ACTIONS.index))
         summaries = tuple((usage.input_tokens, usage.output_tokens) for usage in turn.record.summaries)
         logged_steps = iter(self._log.steps[turn.number - 1] if self._log else ())
         logged: Sequence[BilledRequest] | None = None
         opens_step = True
-        for place, (sent, action, stored) in enumerate(zip(turn.sent, actions, _stored(turn), strict=True)):
+        for place, (sent, action, stored) in enumerate(
+            zip(turn.sent, actions, _stored_after_each_request(turn), strict=True)
+        ):
             line = self._line(turn, sent, action, stored)
             line = line._replace(helper_calls=summaries) if summaries and place == acts_at else line
             logged = next(logged_steps, None) if opens_step else logged
@@ -134,6 +138,7 @@ class _Writer:
             opens_step = not (line.look_up or sent.request.discarded)
 
     def _add_up(self, sent: Sent) -> _Totals:
+        """Return the sums over a request's history, reusing those of the opening that it shares with the last."""
         del self._totals[sent.request.reused + 1 :]
         for part in sent.request.parts:
             before = self._totals[-1]
@@ -151,10 +156,11 @@ class _Writer:
     def _shared_tokens(self, earlier: Sent, sent: Sent) -> int:
         """Measure the opening that a request has in common with an earlier one and its reply."""
         known = max(sent.request.reused - 1, 0) if earlier is self._last_sent else 0
-        common = _common_opening(_with_reply(earlier)[known:], sent.history[known:])
+        common = common_opening(with_message(earlier.history, earlier.request.reply)[known:], sent.history[known:])
         return self._totals[known].size + self._sizes.of(common)
 
     def _line(self, turn: Turn, sent: Sent, action: Action, stored: Parts) -> LedgerLine:
+        """Describe a request from the transcript alone."""
         transcript, request, usage = self._transcript, sent.request, sent.request.usage
         head_number = self._heads.setdefault(tuple(sent.preamble), len(self._heads))
         last, totals = self._last_billed.get(head_number), self._add_up(sent)
@@ -179,7 +185,7 @@ class _Writer:
             stored_messages=count_messages(stored),
             stored_tokens=transcript.tokens(stored),
             action=action,
-            over_budget=_over_budget(transcript, turn, sent),
+            over_budget=_is_over_budget(transcript, turn, sent),
             look_up=transcript.said[request.reply].looks_up,
             seconds=round(turn.record.seconds, 3) if is_live and sent is turn.sent[-1] else None,
         )
@@ -197,12 +203,12 @@ class _Writer:
         """
         assert self._log and self._last_logged
         is_recorded = self._transcript.said[sent.request.reply].recorded
-        own_tools = round(self._sizes.ratio * (line.head_tokens - self._log.preamble_tokens))
+        added_by_strategy = round(self._sizes.ratio * (line.head_tokens - self._log.preamble_tokens))
         lines = []
         for number, billed in enumerate((logged or ())[: None if is_recorded else 1] or [self._last_logged]):
             self._last_logged = billed
             # A strategy that sends little must not be credited with more than its own messages.
-            head = max(billed.head_tokens + own_tools, -line.history_tokens // 2)
+            head = max(billed.head_tokens + added_by_strategy, -line.history_tokens // 2)
             new = (_repeated(line) if number else line)._replace(
                 head_tokens=head,
                 reported_input=None,  # A live model was not sent what the log omits, so its count would flatter it.
@@ -244,22 +250,6 @@ def _as_billed(line: LedgerLine, billed: BilledRequest) -> LedgerLine:
     )
 
 
-def _with_reply(sent: Sent) -> Parts:
-    reply, last = sent.request.reply, sent.history[-1] if sent.history else None
-    if isinstance(last, tuple) and last[1] == reply:
-        return (*sent.history[:-1], (last[0], reply + 1))
-    return (*sent.history, (reply, reply + 1))
-
-
-def _common_opening(one: Parts, other: Parts) -> Parts:
-    for place, (own, theirs) in enumerate(zip(one, other, strict=False)):
-        if own != theirs:
-            if isinstance(own, tuple) and isinstance(theirs, tuple) and own[0] == theirs[0]:
-                return (*one[:place], (own[0], min(own[1], theirs[1])))
-            return one[:place]
-    return one[: len(other)]
-
-
 def _blocks(message: Message, before: Message | None) -> int:
     """Count the places that a cache's look-back passes. A run of parallel calls is one, and so are their results."""
     if message.role == "tool":
@@ -267,28 +257,14 @@ def _blocks(message: Message, before: Message | None) -> int:
     return bool(message.text) + bool(message.calls)
 
 
-def _holds_all(parts: Parts, wanted: Sequence[Part]) -> bool:
-    """Return whether the parts hold, unaltered, every said message among those wanted."""
-    starts: list[int] = []
-    stops: list[int] = []
-    for start, stop in sorted(part for part in parts if isinstance(part, tuple)):
-        if stops and start <= stops[-1]:
-            stops[-1] = max(stops[-1], stop)
-        else:
-            starts.append(start)
-            stops.append(stop)
-    ranges = (part for part in wanted if isinstance(part, tuple) and part[0] < part[1])
-    return all((place := bisect_right(starts, start)) and stop <= stops[place - 1] for start, stop in ranges)
-
-
 def _actions(transcript: Transcript, turn: Turn, before: Sent | None) -> list[Action]:
     """Say what the strategy did before each of a turn's requests."""
     pairs = zip([before, *turn.sent], turn.sent, strict=False)
-    actions: list[Action] = ["cut" if one and _was_cut(one, sent) else "" for one, sent in pairs]
+    actions: list[Action] = ["cut" if earlier and _was_cut(earlier, sent) else "" for earlier, sent in pairs]
     if turn.record.summarised:
         summaries = [transcript.summaries(sent.history) if sent else [] for sent in (before, *turn.sent)]
         # A summary may repeat the last one word for word, or be put somewhere else than the history.
-        changed = [n for n, (old, new) in enumerate(pairwise(summaries)) if old != new]
+        changed = [index for index, (old, new) in enumerate(pairwise(summaries)) if old != new]
         for place in changed or [actions.index(max(actions, key=ACTIONS.index))]:
             actions[place] = "summarised"
     return actions
@@ -299,21 +275,22 @@ def _was_cut(before: Sent, sent: Sent) -> bool:
     reply = before.request.reply
     since = (reply, sent.request.reply if before.turn == sent.turn else reply + 1)
     wanted = (*before.history[sent.request.reused :], since)  # The parts before that are the same in both.
-    return not (_holds_all(sent.history[-1:], wanted) or _holds_all(sent.history, wanted))
+    return not holds_all(sent.request.parts, wanted)
 
 
-def _stored(turn: Turn) -> Iterator[Parts]:
-    """Give the state after each request and its tools. Only the last is on record, so the others are worked back."""
+def _stored_after_each_request(turn: Turn) -> Iterator[Parts]:
+    """Yield what was stored after each request and its tools. Only the last is on record, so others are derived."""
     final = turn.record.stored
     for sent, following in pairwise(turn.sent):
         end = following.request.reply
-        if final == ((0, turn.said.stop),) or _holds_all(final, sent.history):
-            yield tuple(p if isinstance(p, int) else (min(p[0], end), min(p[1], end)) for p in final)
+        if final == ((0, turn.said.stop),) or holds_all(final, sent.history):
+            yield tuple(part if isinstance(part, int) else (min(part[0], end), min(part[1], end)) for part in final)
         else:
             yield (*sent.history, (sent.request.reply, end))
     yield final
 
 
-def _over_budget(transcript: Transcript, turn: Turn, sent: Sent) -> bool:
+def _is_over_budget(transcript: Transcript, turn: Turn, sent: Sent) -> bool:
+    """Return whether the current turn alone was larger than the strategy's token budget."""
     budget = None if turn.record.settings.get("max_turns") else turn.record.settings.get("max_tokens")
     return isinstance(budget, int) and transcript.tokens([(turn.said[0], sent.request.reply)]) > budget

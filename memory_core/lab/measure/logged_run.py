@@ -1,14 +1,15 @@
-"""What a log's usage tells about its conversation: real sizes, models, and where the cache was missed."""
+"""Reads what a log's usage tells about its conversation: real sizes, models, and where the cache was missed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from math import inf
 
+from memory_core.lab.measure.histories import extends
 from memory_core.lab.measure.ledger import BilledRequest, LoggedRun, MissCause
 from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.prices import Pricing, list_price
-from memory_core.lab.measure.real_sizes import SMALLEST_SAMPLE, CountedRequest, RealSizes, extends, real_sizes
+from memory_core.lab.measure.real_sizes import SMALLEST_SAMPLE, CountedRequest, RealSizes, real_sizes
 from memory_core.lab.measure.table import price_requests
 from memory_core.logs.script import AsRan, LoggedRequest, LoggedUsage
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
@@ -24,20 +25,20 @@ def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
         ran: The log's usage.
     """
     usages = [list(_each_billed(ran, request)) for request in ran.requests]
-    every = [usage for step in usages for usage in step]
+    all_usages = [usage for step in usages for usage in step]
     counted = [
         CountedRequest(sent, _smallest(step)) for sent, step in zip(transcript.requests, usages, strict=True) if step
     ]
     sizes = real_sizes(transcript, counted)
 
-    prices = tuple(list_price(*name) for name in dict.fromkeys((usage.model, usage.provider) for usage in every))
-    own_terms = Pricing(agent=prices[0], summariser=prices[0], logged_models=prices, logged_lifetimes=True)
-    written = sum(usage.cache_write_tokens or 0 for usage in every)
-    has_hour_cache = 2 * sum(usage.hour_write_tokens for usage in every) > written > 0
-    used_cache = bool(written) or any(usage.cached_tokens for usage in every)
-    says_unused = not used_cache and any(usage.cached_tokens is not None for usage in every)
+    prices = tuple(list_price(*name) for name in dict.fromkeys((usage.model, usage.provider) for usage in all_usages))
+    pricing = Pricing(agent=prices[0], summariser=prices[0], logged_models=prices, logged_lifetimes=True)
+    written = sum(usage.cache_write_tokens or 0 for usage in all_usages)
+    has_hour_cache = 2 * sum(usage.hour_write_tokens for usage in all_usages) > written > 0
+    used_cache = bool(written) or any(usage.cached_tokens for usage in all_usages)
+    reports_no_caching = not used_cache and any(usage.cached_tokens is not None for usage in all_usages)
 
-    steps = iter(_billed_steps(transcript, usages, sizes, own_terms, has_hour_cache, used_cache))
+    steps = iter(_billed_steps(transcript, usages, sizes, pricing, has_hour_cache, used_cache))
     by_turn = [[next(steps) for _ in turn.sent] for turn in transcript.turns]
     log = LoggedRun(
         sizes=sizes,
@@ -46,11 +47,15 @@ def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
         first=next(billed for turn in by_turn for step in turn for billed in step),
         preamble_tokens=transcript.tokens(transcript.requests[0].preamble),
         has_hour_cache=has_hour_cache,
-        caching_was_off=says_unused and all(price.cache.provider == "Anthropic" for price in prices),
+        caching_was_off=reports_no_caching and all(price.cache.provider == "Anthropic" for price in prices),
     )
-    priced = price_requests(ledger_of(transcript, log, is_read=True), own_terms)
+    # Pricing the log once shows what each request should have read from the cache, had it followed the rules.
+    priced = price_requests(ledger_of(transcript, log, is_read=True), pricing)
     reads = (request.read for request in priced if request.line.billed)
-    expected = [[[replace(one, expected_read=next(reads)) for one in step] for step in turn] for turn in by_turn]
+    expected = [
+        [[replace(billed_request, expected_read=next(reads)) for billed_request in step] for step in turn]
+        for turn in by_turn
+    ]
     return replace(log, steps=expected)
 
 
@@ -74,23 +79,35 @@ def _billed_steps(
     transcript: Transcript,
     usages: Sequence[Sequence[LoggedUsage]],
     sizes: RealSizes,
-    own_terms: Pricing,
+    pricing: Pricing,
     has_hour_cache: bool,
     used_cache: bool,
 ) -> Iterator[list[BilledRequest]]:
-    """Describe the billed requests of each step."""
-    before = [0, *accumulate(sizes.said)]
+    """Describe the billed requests of each step.
+
+    Args:
+        transcript: The run that the log holds.
+        usages: For each step, the usage of each request that was billed.
+        sizes: The real size of each message.
+        pricing: The list prices of the log's models, which give their cache rules.
+        has_hour_cache: Whether most of what the log wrote was cached for an hour.
+        used_cache: Whether any request read or wrote the cache. A missing count of reads then means none.
+    """
+    size_before = [0, *accumulate(sizes.said)]
     unseen_cuts = iter(sizes.unseen_cuts)
     previous: BilledRequest | None = None
     previous_history: Parts = ()
     previous_cut, waited = 0, 0.0
     for sent, step in zip(transcript.requests, usages, strict=True):
         waited += sent.request.pause or 0
-        history = sum(sizes.other[p] if isinstance(p, int) else before[p[1]] - before[p[0]] for p in sent.history)
+        history = sum(
+            sizes.other[part] if isinstance(part, int) else size_before[part[1]] - size_before[part[0]]
+            for part in sent.history
+        )
         cut = next(unseen_cuts) if step else previous_cut
         billed = []
         for place, usage in enumerate(step):
-            cache = own_terms.price_of(usage.model, has_hour_cache).cache
+            cache = pricing.price_of(usage.model, has_hour_cache).cache
             size, head = usage.input_tokens, usage.input_tokens - REQUEST_OVERHEAD - history + cut
             is_cut = not extends(previous_history, sent.history) or cut > previous_cut
             is_before_cut = is_cut and place < step.index(_smallest(step))

@@ -1,4 +1,4 @@
-"""Needed values: what a recorded tool call shows that the agent had to remember."""
+"""Checks needed values: the identifiers that a recorded tool call shows that the agent had to remember."""
 
 import json
 from collections.abc import Iterator
@@ -6,54 +6,67 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from memory_core.lab.measure.trail import Finds, Sought, Trail, first_cut
+from memory_core.lab.measure.presence import Presence
+from memory_core.lab.measure.text_search import TextSearch
+from memory_core.lab.measure.trail import Target, Trail
 from memory_core.middleware.tokens import compact_json
-from memory_core.records.transcript import Sent, Transcript, holds
+from memory_core.records.transcript import Transcript
 
 
 @dataclass(frozen=True, slots=True)
 class NeededValue:
+    """Holds the result of checking one value in the request whose reply used it."""
+
     turn: int
     name: str
-    """The argument that it was passed as."""
+    """The argument that the value was passed as."""
     value: str
     dropped_at: int | None
-    """The turn from which it stayed lost. As for a fact, an echo does not put that off."""
+    """The turn from which the value stayed lost. As for a fact, an echo does not put that off."""
     at_risk: bool = False
     """The strategy had cut or altered something by then, so that the check could have failed."""
     request: int = 0
-    """The place in `Transcript.requests` of the request that needed it."""
+    """The place in `Transcript.requests` of the request that needed the value."""
 
     @property
     def missing(self) -> bool:
         return self.dropped_at is not None
 
 
-def needed_values(transcript: Transcript, system: str) -> list[NeededValue]:
-    requests, evidence = transcript.requests, transcript.evidence
-    cut = first_cut(requests)
-    trail_of = cache(lambda value: Trail(transcript, system, _sought(transcript, evidence, value)).follow(requests))
-    found = []
-    for position, sent in enumerate(requests):
-        reply = transcript.said[sent.request.reply]
-        if not reply.recorded or sent.request.discarded:
+def needed_values(transcript: Transcript, system: str, presence: Presence | None = None) -> list[NeededValue]:
+    """Find each value that a recorded call took from an earlier message, and check that its request held the value.
+
+    Args:
+        transcript: The run.
+        system: The script's system prompt. A value that is in it needs no memory.
+        presence: The run's index of messages, if the caller has one to share.
+    """
+    passed = [(position, name, value) for position, name, value in _passed_values(transcript) if value not in system]
+    if not passed:
+        return []
+    presence = presence or Presence(transcript)
+    sources = TextSearch(message.text if message.is_source else "" for message in transcript.said)
+    said, other = TextSearch(transcript.evidence), TextSearch(text.searchable for text in transcript.other)
+    target_of = cache(lambda value: _target(transcript, said, other, value))
+    trail_of = cache(lambda value: Trail(transcript, presence, system, target_of(value)))
+    results = []
+    for position, name, value in passed:
+        sent = presence.requests[position]
+        origin = sources.last_containing(value, before=sent.request.reply)
+        if origin is None:
             continue
-        values = {value: name for call in reply.calls for name, value in strings_in(json.loads(call.args))}
-        for value, name in values.items():
-            origin = _origin(transcript, sent, value) if identifies(value) and value not in system else None
-            if origin is None:
-                continue
-            intact = holds(sent.history, origin)
-            dropped_at = None
-            if not intact and not _is_sent(transcript, evidence, sent, value):
-                dropped_at = trail_of(value).lost_at(requests, position) or sent.turn
-            at_risk = cut <= position and (origin < transcript.turns[sent.turn - 1].said.start or not intact)
-            found.append(NeededValue(sent.turn, name, value, dropped_at, at_risk, position))
-    return found
+        holds_origin = presence.holds(position, ("said", origin))
+        dropped_at = None
+        if not holds_origin and not _is_anywhere_in_request(transcript, presence, position, target_of(value)):
+            dropped_at = trail_of(value).lost_at(position) or sent.turn
+        is_from_earlier_turn = origin < transcript.turns[sent.turn - 1].said.start
+        at_risk = presence.first_cut <= position and (is_from_earlier_turn or not holds_origin)
+        results.append(NeededValue(sent.turn, name, value, dropped_at, at_risk, position))
+    return results
 
 
 def strings_in(value: Any) -> Iterator[tuple[str, str]]:
-    """Each with the name of its argument."""
+    """Yield each string in a call's arguments, at any depth, after the name of its argument."""
     waiting = [("", value)]  # No recursion: a saved file may nest its arguments to any depth.
     while waiting:
         name, value = waiting.pop()
@@ -66,36 +79,38 @@ def strings_in(value: Any) -> Iterator[tuple[str, str]]:
 
 
 def identifies(value: str) -> bool:
+    """Return whether a string looks like an identifier: four or more characters, with a digit and no space."""
     return len(value) >= 4 and any(map(str.isdigit, value)) and not any(map(str.isspace, value))
 
 
-def _origin(transcript: Transcript, sent: Sent, value: str) -> int | None:
-    """The latest user or tool message before this request that holds the value."""
-    for index in reversed(range(sent.request.reply)):
-        message = transcript.said[index]
-        if message.is_source and value in message.text:
-            return index
-    return None
+def _passed_values(transcript: Transcript) -> Iterator[tuple[int, str, str]]:
+    """Yield the request's position, the argument's name and the value, for each identifier in a recorded call."""
+    for position, sent in enumerate(transcript.requests):
+        reply = transcript.said[sent.request.reply]
+        if reply.recorded and not sent.request.discarded:
+            names = {value: name for call in reply.calls for name, value in strings_in(json.loads(call.args))}
+            yield from ((position, name, value) for value, name in names.items() if identifies(value))
 
 
-def _is_sent(transcript: Transcript, evidence: list[str], sent: Sent, value: str) -> bool:
-    """Anywhere in the request. An example in the tools that the agent started with is no memory."""
-    finds, first = _finder(value), transcript.turns[0].sent[0].request.schemas
-    example = first is not None and finds(transcript.other[first].text)
-    return any(
-        finds(transcript.other[part].searchable) if isinstance(part, int) else any(map(finds, evidence[slice(*part)]))
-        for part in (*sent.preamble, *sent.history)
-        if not (example and part == sent.request.schemas)
+def _target(transcript: Transcript, said: TextSearch, other: TextSearch, value: str) -> Target:
+    """Describe a value for its trail. The value may be written plainly, or escaped as in a call's arguments."""
+    spellings = {value, compact_json(value)[1:-1]}
+    mentions = sorted({index for spelling in spellings for index in said.containing(spelling)})
+    told = next(index for index in mentions if transcript.said[index].is_source)
+    return Target(
+        is_in=lambda text: any(spelling in text for spelling in spellings),
+        mentions=mentions,
+        source=[told],
+        first_tellings=[told],
+        told_by=told,
+        other_texts=[index for spelling in spellings for index in other.containing(spelling)],
     )
 
 
-def _sought(transcript: Transcript, evidence: list[str], value: str) -> Sought:
-    finds = _finder(value)
-    naming = [index for index, text in enumerate(evidence) if finds(text)]
-    told = next(index for index in naming if transcript.said[index].is_source)
-    return Sought(finds, naming, source=[told], first_tellings=[told], reached=told)
-
-
-def _finder(value: str) -> Finds:
-    in_arguments = compact_json(value)[1:-1]
-    return lambda text: value in text or in_arguments in text
+def _is_anywhere_in_request(transcript: Transcript, presence: Presence, position: int, target: Target) -> bool:
+    """Return whether a request has a value, even as an echo. An example in the agent's first tools is no memory."""
+    texts = set(target.other_texts)
+    if presence.requests[0].request.schemas in texts:
+        texts.discard(presence.requests[position].request.schemas)
+    in_said = any(presence.holds(position, ("said", index)) for index in target.mentions)
+    return in_said or any(presence.holds(position, ("other", index)) for index in texts)

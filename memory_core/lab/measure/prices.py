@@ -1,4 +1,4 @@
-"""What a model charges, in dollars per million tokens, and the rules of its prompt cache, from caches.toml."""
+"""Looks up what a model charges, in dollars per million tokens, and its cache rules, which are in caches.toml."""
 
 import re
 import tomllib
@@ -20,48 +20,58 @@ Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Multiple = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 _FILE = tomllib.loads(Path(__file__).with_name("caches.toml").read_text(encoding="utf-8"))
-_LISTED = {entry["models"]: entry for entry in _FILE["cache"]}
+_CACHES_BY_MODEL = {entry["models"]: entry for entry in _FILE["cache"]}
 
 
 class CacheRule(Data):
-    """The defaults are the ideal cache, which comparisons saved without a rule were priced with."""
+    """Describes a provider's prompt cache.
+
+    The defaults are an ideal cache, which is what a comparison that was saved without a rule was priced with.
+    """
 
     provider: str = ""
     reads: Literal["prefix", "breakpoint", "unit"] = "prefix"
+    """What a request can read: any shared opening, a whole earlier request, or a whole one with its reply."""
     step: int = Field(default=1, ge=1)
+    """Reads are rounded down to a multiple of this many tokens."""
     look_back: int | None = None
+    """How many blocks back the provider looks for an earlier request."""
     lifetime: Seconds | None = None
-    """The one in force. None never expires."""
+    """The lifetime in force. None never expires."""
     usual_lifetime: Seconds | None = None
     assumed: bool = False
+    """Whether the usual lifetime is our guess, since the provider promises none."""
     write: Multiple = 1
+    """The price of a write, as a multiple of the input price."""
     long_lifetime: Seconds | None = None
     long_write: Multiple = 1
+    """The longer lifetime that the provider sells, and the price of a write with it."""
 
     @property
     def extended(self) -> bool:
-        """Whether the lifetime in force is longer than the usual one."""
+        """Return whether the lifetime in force is longer than the usual one."""
         return self.usual_lifetime is not None and (self.lifetime or 0) > self.usual_lifetime
 
     @property
     def write_multiple(self) -> float:
+        """Return the price of a write with the lifetime in force, as a multiple of the input price."""
         return self.long_write if self.extended and self.long_lifetime else self.write
 
 
 def cache_of(model: str) -> tuple[CacheRule, int]:
-    """The model's rule, and the shortest prefix that it caches."""
-    listed = _matching(model, _LISTED)
-    return CacheRule.model_validate(listed | {"lifetime": listed["usual_lifetime"]}), _matching(
-        model, listed["minimums"]
-    )
+    """Return a model's cache rule, and the fewest tokens that it caches."""
+    listed = _first_match(model, _CACHES_BY_MODEL)
+    rule = CacheRule.model_validate(listed | {"lifetime": listed["usual_lifetime"]})
+    return rule, _first_match(model, listed["minimums"])
 
 
 def token_ratio(model: str) -> float:
-    """How many of its tokens go to one of OpenAI's, where no usage says."""
-    return float(_matching(model, _matching(model, _LISTED).get("ratios", {"": 1})))
+    """Return how many of a model's tokens go to one of OpenAI's, for use where no usage tells."""
+    return float(_first_match(model, _first_match(model, _CACHES_BY_MODEL).get("ratios", {"": 1})))
 
 
-def _matching(model: str, by_pattern: dict[str, Any]) -> Any:
+def _first_match(model: str, by_pattern: dict[str, Any]) -> Any:
+    """Return the value of the first pattern that matches a model's name."""
     name = model.rpartition("/")[2].lower().replace(".", "-")
     return next(value for pattern, value in by_pattern.items() if re.search(pattern, name))
 
@@ -87,15 +97,19 @@ Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Rates(Data):
+    """Holds one tier of a model's prices, in dollars per million tokens."""
+
     input: Dollars
     output: Dollars
     cache_read: Dollars
     cache_write: Dollars
     above: int = -1
-    """They apply to requests of more input tokens than this."""
+    """The rates apply to requests of more input tokens than this."""
 
 
 class Price(Data):
+    """Holds one model's rates, context window and cache rule."""
+
     model: str
     tiers: tuple[Rates, ...] = ()
     """Empty when the price is unknown."""
@@ -104,10 +118,19 @@ class Price(Data):
     source: str = N_("typed in")
     cache: CacheRule = CacheRule()
     token_ratio: Multiple = 1
+    """The model's tokens for one of OpenAI's."""
     near: tuple[str, ...] = ()
     """For a name with no price, similar names that have one."""
 
     def cost(self, input_tokens: int, output_tokens: int, read: float = 0, written: float = 0) -> float | None:
+        """Return a request's cost in dollars, or None when the price is unknown.
+
+        Args:
+            input_tokens: All of the input, cached or not.
+            output_tokens: The reply.
+            read: The part of the input that was read from the cache.
+            written: The part of the input that was written to the cache.
+        """
         if not self.tiers:
             return None
         rates = self.tiers[0]
@@ -119,23 +142,27 @@ class Price(Data):
         return (inputs + output_tokens * rates.output) / 1_000_000
 
     def lasting(self, seconds: float | None) -> "Price":
-        """With a cache of that lifetime, at the write price that goes with it. None changes nothing."""
+        """Return the price with a cache of some lifetime, and the write price for that. None changes nothing."""
         if seconds in (None, self.cache.lifetime):
             return self
         cache = CacheRule.model_validate(self.cache.model_dump() | {"lifetime": seconds})
-        dearer = cache.write_multiple / self.cache.write_multiple
-        tiers = (tier.model_copy(update={"cache_write": round(tier.cache_write * dearer, 9)}) for tier in self.tiers)
+        write_factor = cache.write_multiple / self.cache.write_multiple
+        tiers = (
+            tier.model_copy(update={"cache_write": round(tier.cache_write * write_factor, 9)}) for tier in self.tiers
+        )
         return self.model_copy(update={"cache": cache, "tiers": tuple(tiers)})
 
 
 class Pricing(Data):
+    """Holds all that a run's cost depends on: the models' prices, caching, and how often people take a break."""
+
     agent: Price
     summariser: Price
     caching: bool = True
     pauses: float = Field(default=0, ge=0, le=1)
     """The share of turns that find the cache cold, among those whose pause is not known."""
     ignore_times: bool = False
-    """Treats every pause as not known."""
+    """Whether every pause is treated as not known."""
     logged_models: tuple[Price, ...] = ()
     """A logged request to one of these models is priced as that model. All others are priced as `agent`."""
     logged_lifetimes: bool = False
@@ -143,7 +170,7 @@ class Pricing(Data):
 
     @property
     def follows_logs(self) -> tuple[bool, bool]:
-        """Whether a log's own models apply, and whether its own cache lifetime does."""
+        """Return whether a log's own models apply, and whether its own cache lifetime does."""
         return bool(self.logged_models), self.logged_lifetimes
 
     def price_of(self, model: str, has_hour_cache: bool | None) -> Price:
@@ -164,17 +191,18 @@ class Pricing(Data):
         return price.lasting(self.agent.cache.lifetime) if is_chosen else price
 
     def with_breaks(self, share: float) -> "Pricing":
-        """In place of any recorded times."""
+        """Return the pricing with a share of turns that follow a break, in place of any recorded times."""
         return self.model_copy(update={"pauses": share, "ignore_times": True})
 
     @property
     def cache_seconds(self) -> int:
-        """What a strategy that times itself by the cache is told, in replays and in exported code."""
+        """Return the lifetime to tell a strategy that times itself by the cache, in replays and exported code."""
         lifetime = self.agent.cache.lifetime
         return round(min(FOR_EVER if lifetime is None else lifetime, FOR_EVER)) if self.caching else 0
 
     @property
     def words(self) -> str:
+        """Describe the pricing in a phrase, such as "priced as gpt-6-luna with prompt caching"."""
         model = _(TYPED) if self.agent.model == TYPED else self.agent.model
         if not self.agent.tiers:
             return _("with no price known for {model}", model=model)
@@ -196,16 +224,21 @@ def list_price(model: str, provider: str = "") -> Price:
 
 @lru_cache(maxsize=256)
 def _list_price(model: str, provider: str, noon: datetime) -> Price:
+    """Build a model's price from its entry in genai-prices, as of one day's noon."""
     try:
-        found = _look_up(model, noon, provider)
+        entry = _look_up(model, noon, provider)
     except LookupError:
         cache, minimum = cache_of(model)
         return Price(
-            model=model, source="not in genai-prices", cache=cache, cache_minimum=minimum, near=_near(model, noon)
+            model=model,
+            source="not in genai-prices",
+            cache=cache,
+            cache_minimum=minimum,
+            near=_similar_names(model, noon),
         )
-    cache, minimum = cache_of(found.model.id)
+    cache, minimum = cache_of(entry.model.id)
     names = ("input", "output", "cache_read", "cache_write")
-    listed = {name: vars(found.model_price).get(f"{name}_mtok") for name in names}
+    listed = {name: vars(entry.model_price).get(f"{name}_mtok") for name in names}
     tiers: list[Rates] = []
     if listed["input"] is not None and listed["output"] is not None:
         starts = {tier.start for price in listed.values() for tier in getattr(price, "tiers", ())}
@@ -218,11 +251,11 @@ def _list_price(model: str, provider: str, noon: datetime) -> Price:
     return Price(
         model=model,
         tiers=tuple(tiers),
-        window=found.model.context_window,
+        window=entry.model.context_window,
         cache_minimum=minimum,
         source=f"genai-prices {genai_prices.__version__}, for {noon:%Y-%m-%d}",
         cache=cache,
-        token_ratio=token_ratio(found.model.id),
+        token_ratio=token_ratio(entry.model.id),
     )
 
 
@@ -240,8 +273,9 @@ def _look_up(model: str, noon: datetime, provider: str = "") -> Any:
     return genai_prices.calc_price(usage, model, genai_request_timestamp=noon)
 
 
-def _near(model: str, noon: datetime) -> tuple[str, ...]:
-    names = {one.id for provider in get_snapshot().providers if provider.id in _MAKERS for one in provider.models}
+def _similar_names(model: str, noon: datetime) -> tuple[str, ...]:
+    """Return up to three models that have a price, and a name like an unknown one."""
+    names = {listed.id for provider in get_snapshot().providers if provider.id in _MAKERS for listed in provider.models}
     typed = model.lower()[:100]
     close = get_close_matches(typed, names, 8, 0.7)
     containing = sorted((name for name in names if typed and typed in name), key=lambda name: (len(name), name))
@@ -254,6 +288,7 @@ def _near(model: str, noon: datetime) -> tuple[str, ...]:
 
 
 def _rate(price: Any, above: int) -> float:
+    """Return a listed price, which may have tiers, for a request of more tokens than `above`."""
     reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= above]
     return float(reached[-1] if reached else getattr(price, "base", price))
 
@@ -267,7 +302,17 @@ def list_pricing(
     cache_lifetime: float | None = None,
     provider: str = "",
 ) -> Pricing:
-    """Return terms at list prices. The summariser is priced as the agent's model unless it is named."""
+    """Return a pricing at list prices.
+
+    Args:
+        model: The agent's model.
+        summariser: The summariser's model, if that is another.
+        caching: Whether the prompt cache is on.
+        window: A context window in place of the model's own.
+        pauses: The share of turns that follow a break, among those whose pause is not known.
+        cache_lifetime: A lifetime in seconds in place of the provider's usual one.
+        provider: Who serves the agent's model, if not its maker.
+    """
     agent = list_price(model, provider).lasting(cache_lifetime)
     return Pricing(
         agent=agent.model_copy(update={"window": window or agent.window}),
@@ -278,6 +323,7 @@ def list_pricing(
 
 
 def dollars(amount: float | None) -> str:
+    """Write an amount for people to read, such as $12.50 or $0.00314."""
     if amount is None:
         return _("unknown")
     if amount >= 1 or amount == 0:

@@ -1,16 +1,15 @@
-"""Quoted text: lines that a recorded call copied from an earlier result, user message or call of the agent's own."""
+"""Checks quoted text: the lines that a recorded call copied from an earlier result, user message or call."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 from memory_core.lab.measure.needed import strings_in
-from memory_core.lab.measure.trail import first_cut
+from memory_core.lab.measure.presence import Presence
+from memory_core.lab.measure.text_search import TextSearch
 from memory_core.records.record import LOOK_UP, Message
-from memory_core.records.transcript import Transcript, holds
+from memory_core.records.transcript import Transcript
 from memory_core.text.matching import squeezed
 
 SHORTEST_LINE = 30
@@ -20,14 +19,15 @@ LONGEST_LINE = 500
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """All the lines that one request's calls copied are one check."""
+    """Holds the result of checking one request for all the lines that its reply's calls copied."""
 
     turn: int
     request: int
-    """Its place in `Transcript.requests`."""
+    """The request's place in `Transcript.requests`."""
     missing: str
     """The first line that the request did not hold, or nothing."""
     at_risk: bool
+    """The strategy had cut or altered something by then, so that the check could have failed."""
 
 
 def quotable(arguments: Any) -> Iterator[tuple[str, str]]:
@@ -47,31 +47,48 @@ def _quotable_from(message: Message) -> str:
     return "\n".join(squeezed(text) for _name, text in strings_in(arguments))
 
 
-def quotes_in(transcript: Transcript, system: str) -> list[Quote]:
-    """Find each request whose reply quotes earlier text, and check that the request held that text."""
-    requests, said, always_sent = transcript.requests, transcript.said, squeezed(system)
-    copying = {
-        position: lines
-        for position, sent in enumerate(requests)
-        if said[sent.request.reply].recorded and not sent.request.discarded
-        if (lines := dict(quotable([json.loads(call.args) for call in said[sent.request.reply].calls])))
-    }
-    if not copying:
+def quotes_in(transcript: Transcript, system: str, presence: Presence | None = None) -> list[Quote]:
+    """Find each request whose reply quotes earlier text, and check that the request held that text.
+
+    Args:
+        transcript: The run.
+        system: The script's system prompt. A line that is in it needs no memory.
+        presence: The run's index of messages, if the caller has one to share.
+    """
+    lines_by_position = dict(_lines_in_calls(transcript))
+    if not lines_by_position:
         return []
-    evidence, other = list(map(squeezed, transcript.evidence)), [squeezed(one.searchable) for one in transcript.other]
-    given = [f"{_quotable_from(message)}\n" for message in said]
-    pool, starts, cut = "".join(given), [0, *accumulate(map(len, given))], first_cut(requests)
-    found = []
-    for position, lines in copying.items():
-        sent = requests[position]
-        places = {line: pool.rfind(line, 0, starts[sent.request.reply]) for line in lines if line not in always_sent}
-        origins = {line: bisect_right(starts, at) - 1 for line, at in places.items() if at >= 0}
+    presence, always_sent = presence or Presence(transcript), squeezed(system)
+    sources = TextSearch(map(_quotable_from, transcript.said))
+    said = TextSearch(map(squeezed, transcript.evidence))
+    other = TextSearch(squeezed(text.searchable) for text in transcript.other)
+
+    def is_anywhere_in_request(line: str, position: int) -> bool:
+        in_said = any(presence.holds(position, ("said", index)) for index in said.containing(line))
+        return in_said or any(presence.holds(position, ("other", index)) for index in other.containing(line))
+
+    quotes = []
+    for position, lines in lines_by_position.items():
+        sent = presence.requests[position]
+        origins = {
+            line: origin
+            for line in lines
+            if line not in always_sent and (origin := sources.last_containing(line, sent.request.reply)) is not None
+        }
         if not origins:
             continue
-        moved = [line for line, origin in origins.items() if not holds(sent.history, origin)]
-        parts = (*sent.preamble, *sent.history) if moved else ()
-        held = "\n".join(other[p] if isinstance(p, int) else "\n".join(evidence[p[0] : p[1]]) for p in parts)
-        missing = next((lines[line][:LONGEST_LINE] for line in moved if line not in held), "")
-        earlier = min(origins.values()) < transcript.turns[sent.turn - 1].said.start
-        found.append(Quote(sent.turn, position, missing, cut <= position and (earlier or bool(moved))))
-    return found
+        origin_cut = [line for line, origin in origins.items() if not presence.holds(position, ("said", origin))]
+        missing = next((lines[line] for line in origin_cut if not is_anywhere_in_request(line, position)), "")
+        is_from_earlier_turn = min(origins.values()) < transcript.turns[sent.turn - 1].said.start
+        at_risk = presence.first_cut <= position and (is_from_earlier_turn or bool(origin_cut))
+        quotes.append(Quote(sent.turn, position, missing[:LONGEST_LINE], at_risk))
+    return quotes
+
+
+def _lines_in_calls(transcript: Transcript) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield the position of each request whose recorded calls have long lines, with those lines from `quotable`."""
+    for position, sent in enumerate(transcript.requests):
+        reply = transcript.said[sent.request.reply]
+        is_used_recording = reply.recorded and not sent.request.discarded
+        if is_used_recording and (lines := dict(quotable([json.loads(call.args) for call in reply.calls]))):
+            yield position, lines

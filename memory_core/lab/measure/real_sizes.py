@@ -1,4 +1,4 @@
-"""The size of each message in the provider's own tokens, worked out from how a log's billed input grew."""
+"""Works out each message's size in the provider's own tokens, from how a log's billed input grew."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from math import log
 from statistics import median
 from typing import NamedTuple
 
+from memory_core.lab.measure.histories import extends
 from memory_core.lab.measure.prices import token_ratio
 from memory_core.logs.script import LoggedUsage
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD
-from memory_core.records.record import Part, Parts
+from memory_core.records.record import Part
 from memory_core.records.transcript import Sent, Transcript
 
 LOWEST_RATIO, HIGHEST_RATIO = 0.6, 3.0
@@ -24,7 +25,7 @@ MANY_SMALL_SHRINKS = 0.15
 
 
 class CountedRequest(NamedTuple):
-    """A logged request that has its usage."""
+    """Pairs a logged request with its usage."""
 
     sent: Sent
     usage: LoggedUsage
@@ -32,12 +33,12 @@ class CountedRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class RealSizes:
-    """What each of a log's messages weighed in the requests that held it."""
+    """Holds what each of a log's messages weighed in the requests that held it."""
 
     ratio: float
     """The provider's tokens for one of ours, for text that the log never sent."""
     said: Sequence[int]
-    """By the message's place in the conversation. A reply's size includes its thinking."""
+    """The size of each said message, by its place in the conversation. A reply's size includes its thinking."""
     thinking: Sequence[int]
     """The part of each reply that the log does not show, and that later requests still held."""
     other: Sequence[int]
@@ -50,16 +51,6 @@ class RealSizes:
     """What a tool's result weighs beyond its text, however short that is made."""
 
 
-def extends(earlier: Parts, later: Parts) -> bool:
-    """Return whether a history begins with the whole of an earlier one."""
-    if not earlier or len(later) < len(earlier):
-        return not earlier
-    last, same_place = earlier[-1], later[len(earlier) - 1]
-    if isinstance(last, tuple) and isinstance(same_place, tuple):
-        same_place = (same_place[0], min(same_place[1], last[1]))
-    return last == same_place and earlier[:-1] == later[: len(earlier) - 1]
-
-
 def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> RealSizes:
     """Share the growth of the billed input among the messages that each request added.
 
@@ -69,17 +60,21 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
     """
     sizer = _Sizer(transcript, _ratio(transcript, requests))
     shrinks = [sizer.add(request) for request in requests]
-    slides = any(
-        small > MANY_SMALL_SHRINKS * one.usage.input_tokens for (_, small), one in zip(shrinks, requests, strict=True)
+    window_slides = any(
+        small > MANY_SMALL_SHRINKS * request.usage.input_tokens
+        for (_large, small), request in zip(shrinks, requests, strict=True)
     )
-    short_results = [n for n, one in enumerate(transcript.said) if one.role == "tool" and one.tokens < SMALLEST_SAMPLE]
-    framings = [sizer.said[n] - sizer.ratio * transcript.said[n].tokens for n in short_results]
+    framings = [
+        size - sizer.ratio * message.tokens
+        for size, message in zip(sizer.said, transcript.said, strict=True)
+        if message.role == "tool" and message.tokens < SMALLEST_SAMPLE
+    ]
     return RealSizes(
         ratio=sizer.ratio,
         said=sizer.said,
         thinking=sizer.thinking,
         other=sizer.other,
-        unseen_cuts=[large + small * slides for large, small in shrinks],
+        unseen_cuts=[large + small if window_slides else large for large, small in shrinks],
         typical_thinking=round(median(sizer.thinking[request.sent.request.reply] for request in requests)),
         result_framing=round(min(max(median(framings or [0]), 0), SMALLEST_SAMPLE)),
     )
@@ -119,15 +114,20 @@ class _Sizer:
         self._large_shrinks = self._small_shrinks = 0
 
     def add(self, request: CountedRequest) -> tuple[int, int]:
-        """Size the request's new messages. Return the tokens that it lacks unexplained, lost at once and bit by bit."""
+        """Size a request's new messages.
+
+        Return the tokens that the request lacks without explanation: those lost in large steps, and in small ones.
+        """
         previous, history, billed = self._previous, request.sent.history, request.usage.input_tokens
         self._previous = request
         first_new = previous.sent.request.reply if previous else 0
-        new = [n for part in history if isinstance(part, tuple) for n in range(max(part[0], first_new), part[1])]
+        new = [
+            place for part in history if isinstance(part, tuple) for place in range(max(part[0], first_new), part[1])
+        ]
         new_texts = [part for part in history if isinstance(part, int) and part not in self._sized_texts]
         self._sized_texts.update(new_texts)
         if previous and extends(previous.sent.history, history):
-            estimate = sum(self.said[n] for n in new) + sum(self.other[n] for n in new_texts)
+            estimate = sum(self.said[place] for place in new) + sum(self.other[place] for place in new_texts)
             surplus = billed - previous.usage.input_tokens - estimate
         else:
             self._large_shrinks, self._small_shrinks, self._replies_with_thinking = 0, 0, []
@@ -141,7 +141,7 @@ class _Sizer:
         elif request.usage.model != previous.usage.model:  # Another tokenizer counts the old messages differently too.
             self._head += surplus
         elif surplus < 0:
-            shrink = self._take_away(-surplus, new, starts_turn=request.sent.turn != previous.sent.turn)
+            shrink = self._explain_deficit(-surplus, new, starts_turn=request.sent.turn != previous.sent.turn)
             if shrink > SMALL_SHRINK * billed:
                 self._large_shrinks += shrink
             else:
@@ -149,13 +149,13 @@ class _Sizer:
         elif new_texts:
             self.other[new_texts[0]] += surplus
         else:
-            self._give(surplus, new, previous)
+            self._assign_surplus(surplus, new, previous)
         return self._large_shrinks, self._small_shrinks
 
     def _size(self, part: Part) -> int:
         return self.other[part] if isinstance(part, int) else sum(self.said[part[0] : part[1]])
 
-    def _give(self, surplus: int, new: list[int], previous: CountedRequest) -> None:
+    def _assign_surplus(self, surplus: int, new: list[int], previous: CountedRequest) -> None:
         """Count a surplus as the last reply's thinking, as far as its output allows, and the rest as what followed."""
         reply = previous.sent.request.reply
         following = [place for place in new if place != reply]
@@ -170,7 +170,7 @@ class _Sizer:
             surplus -= thinking
         self._spread(surplus, following)
 
-    def _take_away(self, deficit: int, new: list[int], starts_turn: bool) -> int:
+    def _explain_deficit(self, deficit: int, new: list[int], starts_turn: bool) -> int:
         """Put a lack of growth down to thinking that left the request, or to the tokenizer. Return what remains."""
         leeway = (1 - LOWEST_RATIO) * sum(self.said[place] for place in new)
         while deficit and self._replies_with_thinking and (starts_turn or deficit > leeway):

@@ -1,4 +1,4 @@
-"""A ledger at some prices: the cost of each request, and the tables of turns and requests."""
+"""Prices a run's requests, and adds them up into a row for each turn or step."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,11 +16,12 @@ from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.language import N_
 
 LOOK_UP_TOKENS, LOOK_UP_CALL_TOKENS = 1000, 25
+"""The assumed sizes of a look-up's result, and of the call that asks for it."""
 
 
 @dataclass(frozen=True)
 class Row:
-    """One turn of a run. docs/command-line.md describes each field."""
+    """Holds the sizes and cost of one turn. docs/command-line.md describes each field."""
 
     turn: int
     stored_messages: int
@@ -47,12 +48,14 @@ class Row:
 
 @dataclass(frozen=True)
 class RequestRow(Row):
+    """Holds the sizes and cost of one step of an agent's run."""
+
     request: int
-    """From 1, through the whole conversation."""
+    """The request's number, from 1, through the whole conversation."""
 
 
 class PricedRequest(NamedTuple):
-    """A line of a ledger, in the tokens and dollars of the model that it is priced as."""
+    """Holds one request in the tokens and dollars of the model that it is priced as."""
 
     line: LedgerLine
     price: Price
@@ -63,7 +66,7 @@ class PricedRequest(NamedTuple):
     helper_calls: tuple[tuple[int, int], ...]
     helper_cost: float | None
     cost: float | None
-    """With the helper's. None when a price is unknown."""
+    """The cost with the summariser's calls. None when a price is unknown."""
 
 
 def total(costs: Iterable[float | None]) -> float | None:
@@ -79,7 +82,6 @@ def total(costs: Iterable[float | None]) -> float | None:
 def price_requests(ledger: Ledger, pricing: Pricing) -> list[PricedRequest]:
     """Price each request of a run. Every cost that Memory Lab shows is a sum of these."""
     log, prompt_cache, price_of = ledger.log, Cache(ledger, pricing), cache(pricing.price_of)
-    has_own_summariser = pricing.summariser.model != pricing.agent.model
     priced = []
     for line in ledger.lines:
         model = line.logged.model if line.logged else ""
@@ -95,16 +97,23 @@ def price_requests(ledger: Ledger, pricing: Pricing) -> list[PricedRequest]:
             # One request may write to the usual cache and to the one that lasts an hour.
             usual, long = (price_of(model, hour).cost(sent, output, read, written) or 0 for hour in (False, True))
             cost = usual + line.logged.hour_share * (long - usual)
-        calls, helper_cost = line.helper_calls, total(())
-        if calls:
-            ratio = 1 if ledger.helpers_reported else log.sizes.ratio if log else ratio
-            calls = tuple((round(ratio * given), round(ratio * summary)) for given, summary in calls)
-            is_logged = line.logged is not None and line.logged.helper_call in line.helper_calls
-            summariser = pricing.summariser if (has_own_summariser or not log) and not is_logged else price
-            helper_cost = total(summariser.cost(*call) for call in calls)
-            cost = total([cost, helper_cost])
+        calls, helper_cost = _price_summaries(ledger, line, price, pricing) if line.helper_calls else ((), 0.0)
+        cost = total([cost, helper_cost])
         priced.append(PricedRequest(line, price, sent, output, read, written, calls, helper_cost, cost))
     return priced
+
+
+def _price_summaries(
+    ledger: Ledger, line: LedgerLine, agent_price: Price, pricing: Pricing
+) -> tuple[tuple[tuple[int, int], ...], float | None]:
+    """Return the input and output tokens of each summary that was written for a request, and their total cost."""
+    model_ratio = ledger.log.sizes.ratio if ledger.log else agent_price.token_ratio
+    ratio = 1 if ledger.helpers_reported else model_ratio
+    calls = tuple((round(ratio * given), round(ratio * summary)) for given, summary in line.helper_calls)
+    is_in_log = line.logged is not None and line.logged.helper_call in line.helper_calls
+    follows_log_model = ledger.log is not None and pricing.summariser.model == pricing.agent.model
+    price = agent_price if is_in_log or follows_log_model else pricing.summariser
+    return calls, total(price.cost(*call) for call in calls)
 
 
 def by_turn(requests: Iterable[PricedRequest]) -> Iterator[list[PricedRequest]]:
@@ -120,7 +129,7 @@ def turn_costs(ledger: Ledger, pricing: Pricing) -> list[float | None]:
 def turn_table(ledger: Ledger | Transcript, pricing: Pricing) -> list[Row]:
     """Return a row for each turn."""
     ledger = ledger_of(ledger) if isinstance(ledger, Transcript) else ledger
-    return [Row(**_fields(turn)) for turn in by_turn(price_requests(ledger, pricing))]
+    return [Row(**_row_fields(turn)) for turn in by_turn(price_requests(ledger, pricing))]
 
 
 def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
@@ -131,23 +140,30 @@ def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
             steps[-1].append(request)
         else:
             steps.append([request])
-    return [RequestRow(**_fields(step), request=number) for number, step in enumerate(steps, 1)]
+    return [RequestRow(**_row_fields(step), request=number) for number, step in enumerate(steps, 1)]
 
 
 def look_up_cost(ledger: Ledger, pricing: Pricing) -> float:
-    """Estimate the cost of one more look-up: the prompt is read again, and the result is sent until the next cut."""
-    requests, piece, cached = price_requests(ledger, pricing), LOOK_UP_TOKENS, pricing.caching
-    first = next((n for n, request in enumerate(requests) if request.line.action), len(requests) - 1)
-    costs, requests_left = [], 0
-    for request in reversed(requests[first:]):
-        price, sent = request.price, request.input_tokens
-        again = price.cost(sent + piece, LOOK_UP_CALL_TOKENS, cached * sent, cached * piece) or 0.0
-        costs.append(again + requests_left * (price.cost(piece, 0, cached * piece) or 0.0))
-        requests_left = 0 if request.line.action else requests_left + 1
+    """Estimate the cost of one more look-up: the prompt is read again, and the result is sent until the next cut.
+
+    The estimate is the mean over the requests from the first cut on, at any of which the model might look up.
+    """
+    requests = price_requests(ledger, pricing)
+    first_cut = next((place for place, request in enumerate(requests) if request.line.action), len(requests) - 1)
+    cached_result = LOOK_UP_TOKENS if pricing.caching else 0
+    costs, requests_until_cut = [], 0
+    for request in reversed(requests[first_cut:]):
+        price, prompt = request.price, request.input_tokens
+        cached_prompt = prompt if pricing.caching else 0
+        extra_request = price.cost(prompt + LOOK_UP_TOKENS, LOOK_UP_CALL_TOKENS, cached_prompt, cached_result) or 0.0
+        resending = price.cost(LOOK_UP_TOKENS, 0, cached_result) or 0.0
+        costs.append(extra_request + requests_until_cut * resending)
+        requests_until_cut = 0 if request.line.action else requests_until_cut + 1
     return fmean(costs)
 
 
-def _fields(requests: Sequence[PricedRequest]) -> dict[str, Any]:
+def _row_fields(requests: Sequence[PricedRequest]) -> dict[str, Any]:
+    """Add up some consecutive requests into the fields of a `Row`."""
     last = requests[-1].line
     billed = [request for request in requests if request.line.billed]
     hits = [count for request in billed if (count := request.line.reported_cached_tokens) is not None]
