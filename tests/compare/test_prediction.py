@@ -70,8 +70,5 @@ def test_each_exported_strategy_saves_within_five_points_of_the_prediction(serve
         *(f"{spec:36} predicted {ours:6.1%}, billed {theirs:6.1%}" for spec, (ours, theirs) in found.items()),
         sep="\n",
     )
-    # LangChain gives Claude a shorter text to summarise than it gives the stand-in, which shows when it summarises at
-    # nearly every step. There the five points are of its own, larger, bill.
-    allowed = dict.fromkeys(found, 0.05) | {STRATEGIES[-1]: 0.05 * max(1, 1 - found[STRATEGIES[-1]][1])}
-    assert {spec: pair for spec, pair in found.items() if abs(pair[0] - pair[1]) > allowed[spec]} == {}
+    assert {spec: pair for spec, pair in found.items() if abs(pair[0] - pair[1]) > 0.05} == {}
     assert max(theirs for _, theirs in found.values()) > 0.1

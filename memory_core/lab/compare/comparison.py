@@ -55,7 +55,7 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Holds the runs of several strategies on one conversation or a set. `Terms` describes the fields that it shares."""
+    """Holds several strategies' runs of one conversation or a set. `Terms` describes the fields that it shares."""
 
     title: str
     results: dict[int, list[Run]]
@@ -254,7 +254,7 @@ class Verdict:
 
     @cached_property
     def winner(self) -> Standing | None:
-        """Return the cheapest that qualifies, by the high end of its cost. Today's stays unless a switch is worth it."""
+        """Return the cheapest that qualifies, by the high end of its cost. Today's stays unless a switch pays."""
         if self.finding != "winner":
             return None
         today, keep_all, eligible = self.comparison.baseline, self.comparison.keep_all, self.qualified

@@ -88,7 +88,7 @@ class Experiment(Protocol[Outcome]):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Describes what to compare. It makes a task for each conversation and strategy, and a comparison from their runs."""
+    """Describes what to compare. It makes a task for each conversation and strategy, and compares their runs."""
 
     scripts: dict[int, Script]
     """The conversations, by number."""
