@@ -102,7 +102,7 @@ def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():
     )
     assert "held out" not in risk(locker_script(1))
     assert "forgets too much in the chats that were kept aside" in risk(buried)
-    assert "nothing to check it on" in risk(locker_script(4, facts=[]))
+    assert "kept aside to test it have nothing to check" in risk(locker_script(4, facts=[]))
 
 
 def test_a_sweep_that_was_stopped_says_so_and_draws_no_map():

@@ -146,7 +146,7 @@ def test_a_real_model_is_asked_for_only_when_the_stand_ins_summary_would_be_chea
 def test_it_says_when_a_cheaper_strategy_lost_on_facts_that_cannot_be_checked(endpoint):
     script = locker_script(6, words=100, facts=[{"ask": "My code?", "source": 1}])
     found = say(compare(script, "keep-all", SUMMARY, model=endpoint.model()))
-    assert found.advice.startswith("Keep all") and "count as not kept" in found.how_sure[-1]
+    assert found.advice.startswith("Keep all") and "counts as not kept" in found.how_sure[-1]
 
 
 @pytest.mark.parametrize(("answer", "right", "warned"), [("It is 7315.", 1, False), ("No idea.", 0, True)])

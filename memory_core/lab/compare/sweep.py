@@ -194,7 +194,7 @@ class Tuning:
         If the largest budget cuts nothing, the smallest is tried next. If that changes nothing either, as when Clear
         tools meets a chat with no tools, the budgets between them are skipped.
         """
-        tried = []
+        tried: list[_Trial] = []
         for choice in ladder:
             if (runs := self._runs(self.sweep.plan(choice))) is None:
                 return _Search(tried, [self.sweep.plan(choice)])
