@@ -8,6 +8,7 @@ Everything runs on one core's worth of processes. A command's figure includes it
 
 import argparse
 import json
+import logging
 import os
 import random
 import resource
@@ -103,8 +104,10 @@ class Page:
         return self
 
     def upload(self, log: Path) -> "Page":
+        before = self.link.get("script")
         self.app.file_uploader[0].set_value((log.name, log.read_bytes(), "text/plain"))
-        return self._rerun()
+        assert self._rerun().link.get("script") != before, "the upload was refused"
+        return self
 
     def change_link(self, **values: str) -> "Page":
         self.app.session_state["link"].update(values)
@@ -139,10 +142,7 @@ def command(*args: str | Path) -> Work:
 def read_on_page(chats: int) -> Work:
     page, log = Page("your_chats"), log_file(TURNS_OF_A_SHORT_CHAT, chats)
 
-    def upload() -> None:
-        assert log.stem in page.upload(log).link["script"]
-
-    return upload
+    return lambda: page.upload(log)
 
 
 def read_in_python(chats: int) -> Work:
@@ -162,7 +162,7 @@ def project_on_page(turns: int) -> Work:
 
 def ask_side_by_side(turns: int) -> Work:
     page = Page("compare", **uploaded(turns), tab="turn")
-    return lambda: page.say("What is my permit number?").expect("ml-answer")
+    return lambda: page.say("What is my permit number?").expect('class="ml-answer"')
 
 
 def report_on_page(turns: int) -> Work:
@@ -273,6 +273,7 @@ def main() -> None:
     if unknown := set(args.features) - set(features):
         parser.error(f"no such feature: {', '.join(sorted(unknown))}")
 
+    logging.disable(logging.WARNING)  # Streamlit warns at length that it has no server.
     os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # No worker processes, whose time would go uncounted.
     print("| Feature | Interface | Usual input | CPU seconds | At ten times | Ratio |\n|---|---|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
