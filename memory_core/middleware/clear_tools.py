@@ -8,6 +8,7 @@ from langchain_core.messages import AnyMessage
 
 from memory_core.middleware.placeholders import UsesPlaceholders
 from memory_core.middleware.protected import must_stay_whole
+from memory_core.middleware.scoped_cache import ScopedCache
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, loaded, turns_newest_first
 
@@ -34,6 +35,8 @@ class ClearTools(UsesPlaceholders):
         self.count_tokens = loaded(count_tokens)
         self.max_tokens = max_tokens
         self.keep_results = keep_results
+        self._placeholders = ScopedCache[AnyMessage]()
+        """Each result's placeholder, so that a long run does not make them all again for every request."""
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return self.shorten(messages)
@@ -51,6 +54,15 @@ class ClearTools(UsesPlaceholders):
         in_current_turn = sum(message.type == "tool" for message in next(turns_newest_first(sent)))
         old_count = max(len(results) - max(self.keep_results, in_current_turn), 0)
         for index in results[:old_count]:
-            if not must_stay_whole(sent[index]):
-                sent[index] = sent[index].model_copy(update={"content": CLEARED, "artifact": None})
+            sent[index] = self._cleared(sent[index])
         return sent
+
+    def _cleared(self, result: AnyMessage) -> AnyMessage:
+        """Return a result's placeholder, or the result itself if it must stay whole."""
+        placeholder = self._placeholders.get(result)
+        if placeholder is None:
+            if must_stay_whole(result):
+                return result
+            placeholder = result.model_copy(update={"content": CLEARED, "artifact": None})
+            self._placeholders.put(result, placeholder)
+        return placeholder

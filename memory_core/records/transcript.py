@@ -48,6 +48,7 @@ class Transcript:
         other: The texts that nobody said, such as prompts, summaries and placeholders.
         other_index: The index of each text in `other`, by its key.
         last_history: The history of the latest request.
+        tokens_before: For each index in `said`, and for its end, the tokens of all the messages before it.
         texts: The text of each said message, as a plain list that a request can be compared with quickly.
         arguments: The parsed arguments of each said message that calls tools, by its index, for the same purpose.
     """
@@ -61,7 +62,7 @@ class Transcript:
         self.last_history: Parts = ()
         self.texts: list[str] = []
         self.arguments: dict[int, list[Any]] = {}
-        self._tokens_before = [0]
+        self.tokens_before = [0]
         for record in records:
             self.add(record)
 
@@ -74,7 +75,7 @@ class Transcript:
                 self.arguments[len(self.said)] = [json.loads(call.args) for call in message.calls]
             self.said.append(message)
             self.texts.append(message.text)
-            self._tokens_before.append(self._tokens_before[-1] + message.tokens)
+            self.tokens_before.append(self.tokens_before[-1] + message.tokens)
         for message in record.other:
             self.other_index[message.key] = len(self.other)
             self.other.append(message)
@@ -144,7 +145,7 @@ class Transcript:
 
     def tokens(self, parts: Iterable[Part | None]) -> int:
         """Count the tokens of some parts, skipping any that is None."""
-        before = self._tokens_before
+        before = self.tokens_before
         return sum(
             self.other[part].tokens if isinstance(part, int) else before[part[1]] - before[part[0]]
             for part in parts

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
@@ -188,15 +189,11 @@ class Draft:
 
     def _count_tokens(self, parts: Parts) -> int:
         """Count the tokens of parts that may reach into the current turn, which the transcript does not have yet."""
-        turn_start, other, total = len(self._transcript.said), [*self._transcript.other, *self._other], 0
-        for part in parts:
-            if isinstance(part, int):
-                total += other[part].tokens
-            else:
-                start, stop = part
-                total += self._transcript.tokens([(min(start, turn_start), min(stop, turn_start))])
-                total += sum(message.tokens for message in self._said[max(start, turn_start) : stop])
-        return total
+        other = [*self._transcript.other, *self._other]
+        *earlier, turn_start = self._transcript.tokens_before
+        this_turn = (message.tokens for message in self._said[len(earlier) :])
+        before = [*earlier, *accumulate(this_turn, initial=turn_start)]
+        return sum(other[part].tokens if isinstance(part, int) else before[part[1]] - before[part[0]] for part in parts)
 
     def _summary_resulted(self, calls: Sequence[HelperCall], stored: Parts) -> bool:
         """Tell whether something that the summariser wrote took the place of messages."""
