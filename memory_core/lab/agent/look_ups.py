@@ -5,6 +5,7 @@ A real model asks for whole messages, often several at once, so the replay does 
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage
@@ -13,6 +14,7 @@ from memory_core.lab.measure.needed import identifies, strings_in
 from memory_core.lab.measure.quotes import quotable
 from memory_core.logs.script import Fact
 from memory_core.middleware.look_up import full_text
+from memory_core.middleware.scoped_cache import ScopedCache
 from memory_core.middleware.shelf import number_messages
 from memory_core.text.matching import mentions, squeezed
 
@@ -26,6 +28,22 @@ class Need(NamedTuple):
     place: int
     """The index of the stored message to fetch for it."""
     is_in: Callable[[str], bool]
+
+
+class _Searchable(NamedTuple):
+    """A message's text in the forms that are searched. Lines are compared without their spacing."""
+
+    content: object
+    """The content that these were made from, to notice middleware that changes a message in place."""
+    shown: str
+    shown_lines: str
+    given: str
+    """What the message gave the agent, which is where a value must come from."""
+    source_lines: str
+    """That, and what the agent wrote in its calls, since a quoted line may come from either."""
+
+
+_SEARCHABLE = ScopedCache[_Searchable]()
 
 
 def pieces_needed(
@@ -60,29 +78,37 @@ def _shown(message: AnyMessage) -> str:
     return message.text if message.type == "tool" else full_text(message)
 
 
-def _copied_text(arguments: Any, sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]) -> Iterator[Need]:
-    """Yield the quoted lines and the values that the request lacks, each with the newest message that has it."""
-    lines = list(dict(quotable(arguments)))
-    values = [value for _name, value in strings_in(arguments) if identifies(value)]
-    for message in reversed(sent):
-        if not (lines or values):
-            return
-        text = _shown(message)
-        compact = squeezed(text) if lines else ""
-        lines = [line for line in lines if line not in compact]
-        values = [value for value in values if value not in text]
-    for place in reversed(range(len(stored))):
-        if not (lines or values):
-            return
-        message = stored[place]
-        # A value counts only if the agent was given it. A line counts too if the agent wrote it in a call.
+def _searchable(message: AnyMessage) -> _Searchable:
+    """Return a message's searchable text. It is kept, since a new value has the whole history searched for it."""
+    texts = _SEARCHABLE.get(message)
+    if texts is None or texts.content is not message.content:
+        shown = _shown(message)
         given = "" if message.type == "ai" else full_text(message)
         written = [text for _name, text in strings_in([call["args"] for call in getattr(message, "tool_calls", ())])]
-        compact = "\n".join(map(squeezed, [given, *written])) if lines else ""
-        yield from (Need(place, partial(_has_line, line)) for line in lines if line in compact)
-        yield from (Need(place, partial(_has_value, value)) for value in values if value in given)
-        lines = [line for line in lines if line not in compact]
-        values = [value for value in values if value not in given]
+        texts = _Searchable(message.content, shown, squeezed(shown), given, "\n".join(map(squeezed, [given, *written])))
+        _SEARCHABLE.put(message, texts)
+    return texts
+
+
+def _copied_text(arguments: Any, sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]) -> list[Need]:
+    """Return the quoted lines and the values that the request lacks, each with the newest message that has it."""
+    lines = list(dict(quotable(arguments)))
+    values = [value for _name, value in strings_in(arguments) if identifies(value)]
+    if lines or values:
+        in_request = list(map(_searchable, reversed(sent)))
+        lines = [line for line in lines if not any(line in texts.shown_lines for texts in in_request)]
+        values = [value for value in values if not any(value in texts.shown for texts in in_request)]
+    if not (lines or values):
+        return []
+    newest_first = list(enumerate(map(_searchable, stored)))[::-1]
+    needs = []
+    for line in lines:
+        places = (place for place, texts in newest_first if line in texts.source_lines)
+        needs += [Need(place, partial(_has_line, line)) for place in islice(places, 1)]
+    for value in values:
+        places = (place for place, texts in newest_first if value in texts.given)
+        needs += [Need(place, partial(_has_value, value)) for place in islice(places, 1)]
+    return sorted(needs, key=lambda need: -need.place)
 
 
 def _reused_facts(facts: Sequence[Fact], sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]) -> Iterator[Need]:
