@@ -87,8 +87,10 @@ def side_by_side(
     """Draw the columns of a comparison of one conversation, and the box that asks them. `View` has the arguments."""
     view = View(comparison, model, first_answers or {})
     text = st.session_state.pop("question-to-ask", "")
-    if text and model.offline:  # A real model is asked only once its cost has been shown.
+    if text and model.offline:
         show.action(_ask)(view, text)
+    elif text:  # A real model is asked only once its cost has been shown, so the question waits in the box.
+        st.session_state["question-box"] = text
     if (job := _asked()) and model.offline:
         job.finished.wait(WAIT_FOR_THE_STAND_IN_SECONDS)
     show.flashes()
@@ -175,7 +177,7 @@ def _player(view: View) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if _is_playing():
-            st.button(_("Pause"), icon=":material/pause:", key="play", width=100, on_click=stop_playing)
+            st.button(_("Pause"), icon=":material/pause:", key="pause", width=100, on_click=stop_playing)
         else:
             st.button(_("Play"), icon=":material/play_arrow:", key="play", width=100, on_click=play)
         st.button(_("Earlier"), key="repeat-earlier", disabled=moment == 1, on_click=lambda: step_to(view.moment - 1))
