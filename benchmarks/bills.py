@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from memory_core.lab.compare.replay import Task, replay
-from memory_core.lab.measure.ledger_building import ledger_of
+from memory_core.lab.measure.costing import request_rows
 from memory_core.lab.measure.prices import Pricing, list_price
-from memory_core.lab.measure.table import request_table
+from memory_core.lab.measure.table_building import build_table
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 from memory_core.records.transcript import Transcript
@@ -55,7 +55,7 @@ def input_costs(path: Path) -> dict[str, tuple[float, float]]:
             rows = list(same)
             recording = replay(Task(script_of(rows), parse_choice("keep-all")))
             assert not recording.error, recording.error
-            table = request_table(ledger_of(Transcript(recording.records)), PRICING)
+            table = request_rows(build_table(Transcript(recording.records)), PRICING)
             ours = [(row.input_tokens, row.cached_tokens, row.cache_write_tokens) for row in table]
             columns = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens")
             billed = [[int(row[column]) for column in columns] for row in rows]

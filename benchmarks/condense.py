@@ -53,8 +53,8 @@ def outcome_of(script: Script, spec: str, find_facts: bool) -> Outcome:
     [task] = Plan({1: script}, [parse_choice(spec)], find_facts=[1] * find_facts, pricing=pricing).tasks
     run = Run(task.script, replay(task))
     assert not run.error, run.error
-    bill = run.priced(pricing)
-    return Outcome(bill.cost or 0, bill.largest_prompt, run)
+    totals = run.totals(pricing)
+    return Outcome(totals.cost or 0, totals.largest_prompt, run)
 
 
 def table_row(title: str, spec: str, outcomes: Sequence[Outcome], baseline: Sequence[Outcome]) -> str:

@@ -28,8 +28,8 @@ from memory_core.lab.agent.chats import Chats
 from memory_core.lab.compare.batch import Batch, Runs
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.costing import Row, turn_rows
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.measure.table import Row, turn_table
 from memory_core.lab.models.model_choice import ModelChoice, real_model
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import close_all, open_storage
@@ -64,7 +64,7 @@ def table(script: Script, strategy: str) -> list[Row]:
     """Replay a script through a strategy, and return its priced table of turns."""
     recording = replay(Task(script, choose(strategy)))
     assert not recording.error, recording.error
-    return Run(script, recording).priced(list_pricing()).rows
+    return turn_rows(Run(script, recording).requests, list_pricing())
 
 
 def replays() -> None:
@@ -107,7 +107,7 @@ def disk() -> None:
 
     def reopen() -> Chats:
         chats = Chats(open_storage("sqlite"))
-        assert len(turn_table(chats.thread(chats.catalogue.get(thread_id)).transcript, list_pricing())) == 300
+        assert len(turn_rows(chats.thread(chats.catalogue.get(thread_id)).transcript, list_pricing())) == 300
         return chats
 
     ours, chats = timed(reopen)

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.plan import to_replay
+from memory_core.lab.compare.plan import script_to_replay
 from memory_core.lab.compare.replay import continue_in_chat
 from memory_core.lab.compare.saved import SavedFolder, load_comparison
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.measure.table import turn_table
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.workspace.jobs import OWN
 from memory_core.lab.workspace.uploads import Uploads
@@ -32,7 +32,7 @@ def test_a_thread_opens_whole_and_goes_on(home, endpoint):
     assert list(entry.waiting.values()) == ["Are you there?"]
     assert talk.asked[2:] == ["我的订单号是00123。", "We land on 14 March.", "The hotel is by the river."]
     assert talk.state.preferences == {"seat": "window", "tone": "brief"}
-    rows = turn_table(talk.thread.transcript, list_pricing())
+    rows = turn_rows(talk.thread.transcript, list_pricing())
     assert [(row.stored_messages, row.sent_tokens, row.input_tokens) for row in rows] == [
         (4, 47, 521),
         (9, 150, 589),
@@ -52,12 +52,12 @@ def test_a_thread_opens_whole_and_goes_on(home, endpoint):
 def test_a_saved_comparison_and_its_script_open_whole(home):
     restore("format-1", home)
     comparison = load_comparison(SavedFolder(home)["Format 1"].encode())
-    assert [(s.label, s.tally[0], s.missing_values) for s in comparison.standings] == [
+    assert [(s.label, s.memory.tally[0], s.memory.missing_values) for s in comparison.candidates] == [
         ("Keep all", 2, 0),
         ("Trim", 1, 1),
         ("Summarize", 2, 0),
     ]
-    assert [s.cost for s in comparison.standings] == pytest.approx([5.41e-05, 4.31e-05, 1.029e-04])
+    assert [s.cost for s in comparison.candidates] == pytest.approx([5.41e-05, 4.31e-05, 1.029e-04])
     assert comparison.verdict.winner.label == "Keep all"
     assert open_source(str(home / "script.yaml")).pick(1) == comparison.results[1][0].script
 
@@ -65,8 +65,8 @@ def test_a_saved_comparison_and_its_script_open_whole(home):
 def test_a_thread_and_a_comparison_with_notes_open_and_go_on(home, endpoint):
     restore("format-1-notes", home)
     comparison = load_comparison(SavedFolder(home)["Notes"].encode())
-    assert [s.cost for s in comparison.standings] == pytest.approx([0.0004277, 0.0002405], abs=1e-7)
-    chats, condensed = Chats(open_storage("sqlite")), comparison.standings[1].run
+    assert [s.cost for s in comparison.candidates] == pytest.approx([0.0004277, 0.0002405], abs=1e-7)
+    chats, condensed = Chats(open_storage("sqlite")), comparison.candidates[1].run
     assert any(message.role == "note" for message in condensed.transcript.other)
     continue_in_chat(chats, condensed.script, condensed.recording, "Continued")
     for entry in chats.catalogue.entries():
@@ -84,7 +84,7 @@ def test_an_upload_opens_with_its_edits_and_its_outdated_fact_is_not_scored(home
     assert (edit.script.system, edit.script.turns[0].user) == ("Be brief.", "My order is FH-20932.")
     assert [row.expect for row in edit.rows] == [("sesame",), ("FH-20931",), ()]
     assert "FH-20931" not in uploads[name].source.to_yaml({1: scripts[1]})
-    checked = [[fact.expect[0] for fact in to_replay(script, True).facts] for script in scripts.values()]
+    checked = [[fact.expect[0] for fact in script_to_replay(script, True).facts] for script in scripts.values()]
     assert checked == [["sesame"], [], ["FH-40777", "sesame"]]
     uploads.change(name, 2, lambda edit: edit.with_texts(title="Rejected"))
     assert Uploads(home, OWN)[name].source.pick(2).reviewed

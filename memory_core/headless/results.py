@@ -9,10 +9,10 @@ from rich.progress import Progress
 
 from memory_core.headless.outputs import tell
 from memory_core.lab.compare.batch import Batch, Find
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.models.calls import Answers
 from memory_core.lab.report import json_csv, losses, terminal
@@ -48,9 +48,14 @@ class _Result:
     """
 
     def __init__(
-        self, comparison: Comparison, standings: list[Standing], verdict_text: VerdictText, notes: list[str], lang: str
+        self,
+        comparison: Comparison,
+        candidates: list[Candidate],
+        verdict_text: VerdictText,
+        notes: list[str],
+        lang: str,
     ) -> None:
-        self._comparison, self._standings, self._verdict_text, self._lang = comparison, standings, verdict_text, lang
+        self._comparison, self._candidates, self._verdict_text, self._lang = comparison, candidates, verdict_text, lang
         self._plugins = chosen_plugins()
         winner = comparison.verdict.winner
         self.verdict = Recommendation(verdict_text.text)
@@ -71,14 +76,14 @@ class _Result:
         import pandas as pd
 
         with self._in_call_context():
-            return pd.DataFrame(json_csv.summaries(self._comparison, self._standings))
+            return pd.DataFrame(json_csv.summaries(self._comparison, self._candidates))
 
-    def _html(self, standings: list[Standing]) -> str:
+    def _html(self, candidates: list[Candidate]) -> str:
         """Return the verdict, a table of the given strategies and the notes, as HTML for a notebook."""
         from memory_core.lab.report.markup import piece, stylesheet
 
         with self._in_call_context():
-            table = "" if self._comparison.against else piece("table", summary_table(self._comparison, standings))
+            table = "" if self._comparison.against else piece("table", summary_table(self._comparison, candidates))
             notes = "".join(piece("small", text) for text in self.notes)
             return f"<style>{stylesheet()}</style>{piece('verdict', self._verdict_text)}{table}{notes}"
 
@@ -91,10 +96,12 @@ class CompareResult(_Result):
     """
 
     def __init__(self, comparison: Comparison, notes: list[str], lang: str, required: Sequence[int]) -> None:
-        super().__init__(comparison, comparison.standings, say(comparison), notes, lang)
-        standings = [comparison.standings[index] for index in required]
+        super().__init__(comparison, comparison.candidates, say(comparison), notes, lang)
+        candidates = [comparison.candidates[index] for index in required]
         is_misread = comparison.verdict.finding == "misread"
-        self.unmet = [standing.label for standing in standings if is_misread or not standing.qualifies(comparison.keep)]
+        self.unmet = [
+            candidate.label for candidate in candidates if is_misread or not candidate.qualifies(comparison.keep)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the data that `--format json` prints."""
@@ -125,7 +132,7 @@ class CompareResult(_Result):
         return self.render()
 
     def _repr_html_(self) -> str:
-        return self._html(self._standings)
+        return self._html(self._candidates)
 
 
 class TuneResult(_Result):

@@ -16,7 +16,7 @@ from langchain_core.messages import HumanMessage, ToolMessage, convert_to_messag
 from langchain_core.messages.utils import convert_to_openai_messages
 
 from memory_core.lab.compare.replay import Task, replay
-from memory_core.lab.compare.saved import fits_together
+from memory_core.lab.compare.saved import is_consistent
 from memory_core.lab.measure.facts import follow_facts
 from memory_core.lab.measure.needed import needed_values
 from memory_core.lab.strategies.choice import own_choice
@@ -35,7 +35,7 @@ class Played:
         choice = own_choice("ours", build or (lambda helper: list(middleware)))
         self.recording = replay(Task(script, choice, model, **task))
         assert not self.recording.error
-        assert fits_together(script, self.recording)
+        assert is_consistent(script, self.recording)
         self.transcript = Transcript(self.recording.records)
         self.facts = follow_facts(script, self.transcript, self.recording.questions)
         self.needed = needed_values(self.transcript, script.system)

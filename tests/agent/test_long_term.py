@@ -1,7 +1,7 @@
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.lab.measure.table import token_split
+from memory_core.lab.measure.costing import token_split
 from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.middleware.tokens import count_text

@@ -6,8 +6,8 @@ import pytest
 from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.measure.table import turn_table
 from memory_core.lab.stand_in.phrases import SEES_NOTHING
 from memory_core.lab.storage.checkpointers import open_storage
 from tests.support.endpoint import Reply, is_summary, text_of
@@ -19,12 +19,12 @@ PRINT_TABLE = """
 import sys
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.measure.table import turn_table
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.storage.checkpointers import open_storage
 
 for name in sys.argv[1:]:
     chats = Chats(open_storage(name))
-    print(turn_table(chats.thread(chats.catalogue.entries()[0]).transcript, list_pricing()))
+    print(turn_rows(chats.thread(chats.catalogue.entries()[0]).transcript, list_pricing()))
 """
 
 
@@ -84,7 +84,7 @@ def test_a_new_process_reads_the_same_table(postgres, endpoint):
         talk.say("我叫小明。", "Look up my details", "three")
         talk.chats.delete_turn(talk.id, 3)
         talk.say("four", strategy="trim:max_turns=1")
-        tables.append(turn_table(talk.chats.thread(talk.entry).transcript, list_pricing()))
+        tables.append(turn_rows(talk.chats.thread(talk.entry).transcript, list_pricing()))
     command = [sys.executable, "-c", PRINT_TABLE, "sqlite", "postgres"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert printed.splitlines() == list(map(str, tables))

@@ -2,8 +2,8 @@ import pytest
 
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
+from memory_core.lab.measure.costing import token_split, turn_rows
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.measure.table import token_split, turn_table
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.middleware.tokens import count_text, count_tools
 from tests.support.endpoint import Reply
@@ -13,7 +13,7 @@ USAGE = {"prompt_tokens": 900, "completion_tokens": 7, "total_tokens": 907}
 
 
 def last_row(talk):
-    return turn_table(talk.thread.transcript, list_pricing())[-1]
+    return turn_rows(talk.thread.transcript, list_pricing())[-1]
 
 
 @pytest.mark.parametrize("delivery", ["whole", "streamed", "repeated in every chunk"])

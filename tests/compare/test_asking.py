@@ -65,8 +65,8 @@ def test_a_run_with_a_real_models_replies_and_summaries_is_asked_without_paying_
     specs = ("summarize:max_turns=3", SPECS[-1])
     saved = dump_comparison(compare(SCRIPT, *specs, model=endpoint.model(), replies="live"))
     endpoint.requests.clear()
-    for standing in load_comparison(saved.encode()).standings:
-        asked(standing.run, 4, endpoint.model())
+    for candidate in load_comparison(saved.encode()).candidates:
+        asked(candidate.run, 4, endpoint.model())
     summarised, condensed = (str(history(request)) for request in endpoint.requests)
     assert "The code was 7315." in summarised and "Live reply." in summarised and "Live reply." in condensed
     assert "topic d" not in summarised + condensed  # Turn 5 has not been said yet.
@@ -74,14 +74,14 @@ def test_a_run_with_a_real_models_replies_and_summaries_is_asked_without_paying_
 
 def test_a_comparison_saved_by_the_first_release_can_be_asked():
     [saved] = (ROOT / "tests/released/format-1/comparisons").iterdir()
-    for standing in load_comparison(saved.read_bytes()).standings:
-        assert asked(standing.run, 1).said[-1].text
+    for candidate in load_comparison(saved.read_bytes()).candidates:
+        assert asked(candidate.run, 1).said[-1].text
 
 
 def test_asking_changes_nothing_in_the_comparison():
     comparison = compare(SCRIPT, *SPECS)
     before = dump_comparison(comparison)
-    first, again = ([asked(one.run, 6).said[-1].text for one in comparison.standings] for _time in range(2))
+    first, again = ([asked(one.run, 6).said[-1].text for one in comparison.candidates] for _time in range(2))
     assert first == again and dump_comparison(comparison) == before
 
 

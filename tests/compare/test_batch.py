@@ -51,14 +51,14 @@ def test_another_script_model_or_kind_of_reply_is_another_run(endpoint):
 def test_a_strategy_whose_summariser_fails_goes_on_and_cannot_win(endpoint):
     endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
     comparison = compare(SCRIPT, "summarize:max_turns=2", model=endpoint.model())
-    assert not comparison.standings[0].errors and not comparison.standings[0].run.sound
+    assert not comparison.candidates[0].errors and not comparison.candidates[0].run.sound
     assert comparison.verdict.winner is None and "no credit" in say(comparison).text
 
 
 def test_one_strategy_failing_keeps_the_others(endpoint):
     endpoint.respond = refusing_summarised_histories
     comparison = compare(SCRIPT, "summarize:max_turns=2", "keep-all", model=endpoint.model())
-    failed, finished = comparison.standings
+    failed, finished = comparison.candidates
     assert "no credit" in failed.errors[1]
     assert (failed.cost, failed.qualifies(0)) == (None, False)
     verdict = comparison.verdict

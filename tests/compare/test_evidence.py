@@ -57,8 +57,8 @@ def test_easy_facts_cannot_pad_a_missing_quote():
     turns = editing(LINE, LINE).turns
     script = script_of(*turns, said("My locker code is 7315."), facts=[LOCKER] * 30)
     comparison = compare(script, "keep-all", "trim:max_turns=2")
-    trim = comparison.standings[1]
-    assert trim.tally[:2] == (30, 30) and comparison.verdict.winner.strategy == "keep-all"
+    trim = comparison.candidates[1]
+    assert trim.memory.tally[:2] == (30, 30) and comparison.verdict.winner.strategy == "keep-all"
     assert tables.card(comparison, trim, counted=True).problems == ["Lost the text that 1 call copied"]
     assert f"At turn 5 the agent copied “{LINE}”, which Trim no longer sent." in say(comparison).text
 
@@ -147,14 +147,14 @@ def test_clearing_results_that_were_never_used_again_can_win_on_found_facts():
 def test_a_set_s_bar_applies_to_the_chats_that_were_changed():
     chats = [*(locker_script(2, words) for words in range(11)), locker_script(6)]
     comparison = compare(chats, "keep-all", "trim:max_turns=4")
-    trim = comparison.standings[1]
+    trim = comparison.candidates[1]
     assert tables.score(trim) == ("0 of 1", "shortened chats lost nothing") and not trim.qualifies(0.9)
-    assert trim.score_interval.high > 0.7
+    assert trim.memory.score_interval.high > 0.7
 
 
 def test_a_fact_that_cannot_be_checked_is_not_called_lost(endpoint):
     script = locker_script(6, facts=[{"ask": "What is my locker code?", "source": 1}])
-    example = losses.example(compare(script, "summarize:max_turns=2", model=endpoint.model()).standings[0])
+    example = losses.example(compare(script, "summarize:max_turns=2", model=endpoint.model()).candidates[0])
     assert example == "With Summarize, we cannot tell whether the agent can answer “What is my locker code?”"
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from memory_core import api
 from memory_core.errors import InputError
 from memory_core.lab.compare.as_ran import logged_run
+from memory_core.lab.measure.costing import price_requests
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.report import cache_text, json_csv
 from memory_core.lab.report.verdict_text import say
@@ -26,13 +27,17 @@ AS_RAN = {"baseline": "as-ran", "price_as": "log"}
 STEADY = "trim:max_turns=5,cut_to=0.4,keep_first=true"
 
 
+def priced(candidate):
+    return price_requests(candidate.run.requests, candidate.pricing)
+
+
 def against_log(scripts, *specs, **terms):
     scripts = scripts if isinstance(scripts, list) else [scripts]
     return compare(scripts, "as-ran", "keep-all", *specs, today=0, **{"prices": as_logged(*scripts)} | terms)
 
 
-def reads(standing):
-    return [round(request.read) for request in standing.bill.requests]
+def reads(candidate):
+    return [round(request.read) for request in priced(candidate)]
 
 
 def bill_of(script):
@@ -65,7 +70,7 @@ CHANGES = st.fixed_dictionaries(
 )
 def test_a_log_that_kept_everything_costs_what_it_was_billed(changes, pauses, thinking, model):
     script = billed_script(6, thinking=thinking, model=model, pauses=pauses, changes=changes)
-    ran, whole = against_log(script).standings
+    ran, whole = against_log(script).candidates
     assert (ran.cost, whole.cost) == pytest.approx((bill_of(script),) * 2)
     assert ran.label == "As it ran"
 
@@ -74,7 +79,7 @@ def test_a_message_weighs_what_the_bill_grew_by():
     script = billed_script(changes={2: {"grows": 9000}})  # As when a picture came with it.
     sizes = logged_run(script).sizes
     assert sizes.said[2] == pytest.approx(10_012, abs=5) and sizes.said[4] == pytest.approx(1012, abs=5)
-    last = against_log(script, "trim:max_turns=2").standings[2].bill.requests[-1]
+    last = priced(against_log(script, "trim:max_turns=2").candidates[2])[-1]
     assert last.input_tokens == pytest.approx(HEAD + 2030, abs=20)
 
 
@@ -98,15 +103,15 @@ def test_thinking_stays_in_a_reply_that_condense_shortens():
 
 def test_an_unexplained_miss_is_a_miss_under_every_strategy():
     script = billed_script(12, changes={1: {"cached_tokens": 0}, 8: {"cached_tokens": 0}})
-    ran, whole, trimmed = against_log(script, STEADY).standings
-    for standing in (ran, whole, trimmed):
-        assert [number for number, read in enumerate(reads(standing), 1) if not read] == [1, 8]
-    assert trimmed.bill.requests[7].input_tokens < whole.bill.requests[7].input_tokens
+    ran, whole, trimmed = against_log(script, STEADY).candidates
+    for candidate in (ran, whole, trimmed):
+        assert [number for number, read in enumerate(reads(candidate), 1) if not read] == [1, 8]
+    assert priced(trimmed)[7].input_tokens < priced(whole)[7].input_tokens
 
 
 def test_a_cache_that_outlasted_its_lifetime_does_so_for_every_strategy():
     script = billed_script(12, pauses={8: 400}, changes={8: {"cached_tokens": HEAD + 7000}})
-    assert reads(against_log(script, STEADY).standings[2])[7] > HEAD + 2000
+    assert reads(against_log(script, STEADY).candidates[2])[7] > HEAD + 2000
 
 
 def test_a_miss_after_a_break_goes_with_a_longer_cache_and_an_unexplained_one_stays():
@@ -119,9 +124,9 @@ def test_a_miss_after_a_break_goes_with_a_longer_cache_and_an_unexplained_one_st
 def test_a_cut_that_the_log_does_not_show_is_not_credited_to_keep_all():
     script = billed_script(changes={6: {"grows": -4000, "cached_tokens": HEAD}})
     comparison = against_log(script)
-    ran, whole = comparison.standings
-    assert ran.cost == pytest.approx(bill_of(script)) and ran.unmeasured
-    assert whole.bill.requests[-1].input_tokens == pytest.approx(ran.bill.requests[-1].input_tokens + 4000, abs=20)
+    ran, whole = comparison.candidates
+    assert ran.cost == pytest.approx(bill_of(script)) and ran.memory.unmeasured
+    assert priced(whole)[-1].input_tokens == pytest.approx(priced(ran)[-1].input_tokens + 4000, abs=20)
     assert reads(whole)[5] > HEAD + 4000
     assert say(comparison).advice == "Switching would not save money." and "$" in say(comparison).saving
 
@@ -157,9 +162,9 @@ def test_a_folder_costs_the_sum_of_its_files_whatever_their_models_and_caches():
     hour = {turn: {"hour_write_tokens": 1021} for turn in range(2, 9)}
     scripts = [billed_script(), billed_script(model=GPT), billed_script(model="claude-opus-4-6", changes=hour)]
     together = against_log(scripts, STEADY)
-    for place, standing in enumerate(together.standings):
-        alone = [against_log(script, STEADY).standings[place].cost for script in scripts]
-        assert 3 * standing.cost == pytest.approx(sum(alone))
+    for place, candidate in enumerate(together.candidates):
+        alone = [against_log(script, STEADY).candidates[place].cost for script in scripts]
+        assert 3 * candidate.cost == pytest.approx(sum(alone))
     assert 3 * together.baseline.cost == pytest.approx(sum(map(bill_of, scripts)))
     assert say(together).terms.startswith(f"Priced as {CLAUDE}, {GPT}, claude-opus-4-6")
 
@@ -174,10 +179,10 @@ def test_a_model_with_no_price_is_named():
 def test_the_csv_of_requests_adds_up_to_each_cost():
     comparison = against_log(billed_script(12, changes={8: {"cached_tokens": 0}}), STEADY)
     rows = list(csv.DictReader(io.StringIO(json_csv.requests_csv(comparison))))
-    for standing in comparison.standings:
-        own = [row for row in rows if row["strategy"] == standing.strategy]
+    for candidate in comparison.candidates:
+        own = [row for row in rows if row["strategy"] == candidate.strategy]
         assert [int(row["request"]) for row in own] == list(range(1, 13))
-        assert sum(float(row["cost_usd"]) for row in own) == pytest.approx(standing.cost)
+        assert sum(float(row["cost_usd"]) for row in own) == pytest.approx(candidate.cost)
     assert [(row["request"], row["cache_miss"]) for row in rows if row["cache_miss"]] == [("8", "unknown")]
 
 
@@ -207,8 +212,8 @@ def test_a_strategy_counts_the_logged_thinking_and_no_model_is_sent_its_filler(e
     plain = billed_script(words=100, thinking=700)
     requests = tuple(one.model_copy(update={"thinking_characters": 3500}) for one in plain.as_ran.requests)
     signed = plain.model_copy(update={"as_ran": plain.as_ran.model_copy(update={"requests": requests})})
-    runs = [compare(script, "trim:max_tokens=2000", model=endpoint.model()).standings[0] for script in (plain, signed)]
-    assert [run.rows[-1].sent_messages for run in runs] == [15, 5]
+    runs = [compare(script, "trim:max_tokens=2000", model=endpoint.model()).candidates[0] for script in (plain, signed)]
+    assert [run.costs.chart_rows[-1].sent_messages for run in runs] == [15, 5]
     assert len(endpoint.requests) == 2 and "xxxx" not in str(endpoint.requests)
 
 
@@ -219,18 +224,18 @@ def test_a_request_that_came_just_before_a_summary_does_not_inflate_that_summary
     data = script.model_dump(exclude_defaults=True)
     data["as_ran"] |= {"texts": [{"role": "summary", "text": "The locker code is 7315."}]}
     data["as_ran"]["requests"] = [*earlier, last.model_dump() | {"sent": [0, (14, 15)], "further": [after]}]
-    ran, whole = against_log(Script.model_validate(data)).standings
+    ran, whole = against_log(Script.model_validate(data)).candidates
     assert reads(ran)[-2:] == [last.cached_tokens, HEAD]
-    assert [one.input_tokens for one in whole.bill.requests[-2:]] == pytest.approx([last.input_tokens] * 2, abs=40)
+    assert [one.input_tokens for one in priced(whole)[-2:]] == pytest.approx([last.input_tokens] * 2, abs=40)
 
 
 def test_a_window_that_slides_unseen_is_not_taken_for_keeping_everything():
     script = billed_script(
         40, words=200, changes={turn: {"grows": -218, "cached_tokens": HEAD} for turn in range(11, 41)}
     )
-    ran, whole = against_log(script).standings
-    assert ran.unmeasured and ran.cost == pytest.approx(bill_of(script))
-    assert whole.bill.largest_prompt == pytest.approx(HEAD + 40 * 218, rel=0.01)
+    ran, whole = against_log(script).candidates
+    assert ran.memory.unmeasured and ran.cost == pytest.approx(bill_of(script))
+    assert whole.costs.first_totals.largest_prompt == pytest.approx(HEAD + 40 * 218, rel=0.01)
 
 
 def test_the_command_prices_a_folder_by_each_model_and_writes_its_requests():
@@ -257,5 +262,5 @@ def test_history_from_before_the_log_leaves_every_strategy_when_the_logs_summary
     after = {"input_tokens": HEAD + 1050, "cached_tokens": HEAD, "sent": [0, (14, 15)]}
     data["as_ran"] |= {"texts": [{"role": "summary", "text": "The locker code is 7315."}]}
     data["as_ran"]["requests"] = [*data["as_ran"]["requests"][:-1], after]
-    *_, before, last = against_log(Script.model_validate(data)).keep_all.bill.requests
+    *_, before, last = priced(against_log(Script.model_validate(data)).keep_all)
     assert (before.input_tokens, last.input_tokens) == pytest.approx((HEAD + 87_126, HEAD + 8144), abs=60)

@@ -26,8 +26,8 @@ def test_each_cell_is_what_a_replay_of_that_length_with_that_share_of_breaks_giv
     cells = {(turns, share): chart.cell(turns, share) for turns in chart.lengths[2::2] for share in (0, 0.2, 0.7)}
     for (turns, share), cell in cells.items():
         winner = really_wins(turns, share)
-        assert (cell.standing.label, cell.cost) == (winner.label, pytest.approx(winner.cost, rel=0.01))
-    assert {cell.standing.strategy for cell in cells.values()} == {"keep-all", "trim"}
+        assert (cell.candidate.label, cell.cost) == (winner.label, pytest.approx(winner.cost, rel=0.01))
+    assert {cell.candidate.strategy for cell in cells.values()} == {"keep-all", "trim"}
 
 
 def test_the_verdict_names_the_share_of_breaks_at_which_the_winner_changes():
@@ -54,7 +54,9 @@ def test_a_strategy_that_looks_facts_up_does_qualify_where_the_map_says():
     chart = tuned([script], prices, keep=0.9).map
     for turns in chart.lengths[2::3]:
         cell = chart.cell(turns, 0)
-        assert compare(first_turns(script, turns), cell.standing.choice.spec, prices=prices).standings[0].qualifies(0.9)
+        assert (
+            compare(first_turns(script, turns), cell.candidate.choice.spec, prices=prices).candidates[0].qualifies(0.9)
+        )
 
 
 def test_each_block_of_the_picture_leads_back_to_its_setting():
@@ -79,30 +81,30 @@ LONG_REPLIES = script_of(
 
 def test_a_strategy_that_reads_the_clock_is_replayed_with_the_chosen_breaks():
     never, often, always = (with_breaks(LONG_REPLIES, "condense", share) for share in (0, 0.5, 1))
-    folds = [sum(bool(row.action) for row in found.standings[1].bill.rows) for found in (never, often, always)]
+    folds = [sum(bool(row.action) for row in found.candidates[1].costs.turn_rows) for found in (never, often, always)]
     assert folds[0] < folds[1] <= folds[2]
     assert "may be cheaper" not in say(always).text and "follow a break, use" not in say(never).text
 
 
 def test_one_that_never_acts_costs_what_keeping_all_does_at_any_share():
-    whole, idle = with_breaks(locker_script(6, words=300), "condense", 0.2).standings
-    assert not idle.cuts and idle.cost == pytest.approx(whole.cost)
+    whole, idle = with_breaks(locker_script(6, words=300), "condense", 0.2).candidates
+    assert not idle.memory.cuts and idle.cost == pytest.approx(whole.cost)
 
 
 def test_a_cell_of_the_swept_map_is_what_compare_gives_at_its_length_and_breaks():
     chart = tuned([LONG_REPLIES], list_pricing(), keep=0.9).map
     cells = {(turns, share): chart.cell(turns, share) for turns in chart.lengths[3::2] for share in (0.2, 1)}
-    assert "condense" in {cell.standing.strategy for cell in cells.values()}
+    assert "condense" in {cell.candidate.strategy for cell in cells.values()}
     for (turns, share), cell in cells.items():
-        winner = with_breaks(LONG_REPLIES, cell.standing.choice.spec, share, turns).verdict.winner
-        assert (winner.strategy, winner.cost) == (cell.standing.strategy, pytest.approx(cell.cost))
+        winner = with_breaks(LONG_REPLIES, cell.candidate.choice.spec, share, turns).verdict.winner
+        assert (winner.strategy, winner.cost) == (cell.candidate.strategy, pytest.approx(cell.cost))
 
 
 def test_no_region_rests_on_the_stand_ins_summaries_or_on_a_setting_that_fails_at_another_length():
     specs = ("keep-all", "summarize:max_turns=2,summary_tokens=20", "trim:max_turns=6")
     late = script_of(*chatter(5, 500), *locker_script(11, words=500).turns, facts=[LOCKER])
     chart = WinnerMap(compare(late, *specs, prices=list_pricing(caching=False)))
-    assert replace(chart.whole.standings[2], turns=10).qualifies(0.9)
+    assert replace(chart.whole.candidates[2], turns=10).qualifies(0.9)
     assert [trace.name for trace in map_figure(chart).data] == ["Keep all"]
 
 

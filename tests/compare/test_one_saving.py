@@ -87,7 +87,7 @@ def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(make
     if verdict.advice.startswith(("Stay", "Keep all")):
         assert gap == [0, 0]
 
-    place = comparison.standings.index(winner)
+    place = comparison.candidates.index(winner)
     for table in (tables.summary_table, tables.set_table if comparison.is_set else tables.cost_table):
         row = table(comparison)[place]
         assert dollars_in(row[money.heading(comparison)]) == after
@@ -145,11 +145,11 @@ def test_one_chat_a_month_is_singular():
 
 def test_a_saving_that_depends_on_look_ups_is_a_range_and_is_advised_only_if_its_low_end_saves():
     few = compare(fetching_script(1), "keep-all", CONDENSE)
-    whole, condensed = few.standings
+    whole, condensed = few.candidates
     assert condensed.cost < condensed.cost_high < whole.cost
     assert say(few).advice.startswith("Switch to Condense") and len(dollars_in(say(few).saving)) == 2
     one, three = (
-        [one for one in ledger.lines if one.look_up] for ledger in (condensed.run.ledger, condensed.run.ledger_high)
+        [one for one in table.lines if one.look_up] for table in (condensed.run.requests, condensed.run.requests_high)
     )
     assert len(three) == 3 * len(one) > 0
 
@@ -157,7 +157,7 @@ def test_a_saving_that_depends_on_look_ups_is_a_range_and_is_advised_only_if_its
     extra_output = sum(line.output_tokens for line in one)
     dear = price(output=(whole.cost - condensed.cost) * 1e6 / (2 * extra_output))
     many = replace(few, pricing=pricing(dear))
-    assert many.standings[1].cost < 0.98 * many.standings[0].cost < many.standings[1].cost_high
+    assert many.candidates[1].cost < 0.98 * many.candidates[0].cost < many.candidates[1].cost_high
     assert say(many).advice == "Keep all of the conversation: any saving depends on how much the model looks up."
     assert say(many).risk.startswith("Condense may save up to $")
 
@@ -172,7 +172,7 @@ def shelved_fact(origin):
 
 def test_a_found_fact_on_the_shelf_does_not_fail_a_strategy_and_its_question_is_never_shown():
     found, written = (compare(shelved_fact(origin), "keep-all", CONDENSE) for origin in ("found", "given"))
-    assert [one.standings[1].run.facts[0].status for one in (found, written)] == ["shelved", "shelved"]
+    assert [one.candidates[1].run.facts[0].status for one in (found, written)] == ["shelved", "shelved"]
     assert [one.verdict.winner.strategy for one in (found, written)] == ["condense", "keep-all"]
     assert say(found).risk.endswith("If it never does, it keeps 0 of 1 fact.") and "etc" not in say(found).text
 
@@ -195,7 +195,7 @@ def test_chats_that_each_say_switch_say_so_together_and_their_savings_add_up():
 
 def test_when_only_long_chats_gain_it_says_from_what_length():
     comparison = against_log([billed_script(turns) for turns in (3, 6, 7, 150)], LATE)
-    assert min(comparison.switch_to(comparison.standings[2]).shares.values()) < -0.02
+    assert min(comparison.switch_to(comparison.candidates[2]).shares.values()) < -0.02
     assert say(comparison).advice.startswith("Switch to Trim")
     assert say(comparison).saving.endswith("Only chats of 150 turns or more gain from Trim.")
 
@@ -203,5 +203,5 @@ def test_when_only_long_chats_gain_it_says_from_what_length():
 def test_gains_and_losses_with_no_pattern_are_no_reason_to_switch():
     gains = billed_script(10, pauses=dict.fromkeys(range(6, 11), 900))
     comparison = against_log([gains, billed_script(10), gains, gains], LATE)
-    assert comparison.switch_to(comparison.standings[2]).share > 0.02
+    assert comparison.switch_to(comparison.candidates[2]).share > 0.02
     assert say(comparison).advice == "Stay as you are: some chats would gain, and others lose."

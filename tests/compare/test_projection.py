@@ -24,8 +24,8 @@ def test_a_projection_costs_what_a_chat_that_really_went_on_so_would():
     script, prices = locker_script(6, words=300), list_pricing("claude-sonnet-4-6")
     really_longer = script_of(*script.turns, *script.turns, *script.turns[:3])
     longer = projected(compare(script, *SPECS, prices=prices), 2.5).longer
-    assert [one.cost for one in longer.standings] == [
-        one.cost for one in compare(really_longer, *SPECS, prices=prices).standings
+    assert [one.cost for one in longer.candidates] == [
+        one.cost for one in compare(really_longer, *SPECS, prices=prices).candidates
     ]
 
 
@@ -39,11 +39,13 @@ def test_a_logs_real_sizes_carry_on_into_the_projected_part():
     ]
     log = Script.model_validate(script.model_dump() | {"as_ran": {"model": "claude-sonnet-4-6", "requests": requests}})
     measured = compare(log, "keep-all", prices=list_pricing("claude-sonnet-4-6"))
-    [whole] = projected(measured, 3).longer.standings
-    sizes = [row.input_tokens for row in whole.rows]
+    [whole] = projected(measured, 3).longer.candidates
+    sizes = [row.input_tokens for row in whole.costs.chart_rows]
     assert sizes[:5] == billed and sizes[-1] == pytest.approx(billed[-1] + 10 * (billed[2] - billed[1]), rel=0.01)
-    assert list(accumulate(row.cost_usd for row in whole.rows))[4] == pytest.approx(measured.standings[0].cost)
-    assert all(row.cached_tokens > 0.9 * row.input_tokens for row in whole.rows[1:])
+    assert list(accumulate(row.cost_usd for row in whole.costs.chart_rows))[4] == pytest.approx(
+        measured.candidates[0].cost
+    )
+    assert all(row.cached_tokens > 0.9 * row.input_tokens for row in whole.costs.chart_rows[1:])
 
 
 def test_each_chat_of_a_set_grows_by_the_same_multiple_and_none_is_asked_anything():
@@ -56,8 +58,8 @@ def test_each_chat_of_a_set_grows_by_the_same_multiple_and_none_is_asked_anythin
 def test_it_marks_the_projected_part_the_crossing_and_the_end_of_the_window_and_claims_no_facts():
     measured = compare(locker_script(6, words=40), *SPECS, prices=pricing(price(window=1000)))
     view = ProjectionView(projected(measured, 10))
-    whole = view.projection.standings[0]
-    full_at = next(row.turn for row in whole.rows if row.input_tokens > 1000)
+    whole = view.projection.candidates[0]
+    full_at = next(row.turn for row in whole.costs.chart_rows if row.input_tokens > 1000)
     assert f"Keep all outgrows what the model can read at turn {full_at}." in view.headline.saving
     assert "Trim is clearly cheaper from turn" in view.headline.saving
     assert [card.problems for _, card in view.cards] == [

@@ -20,12 +20,12 @@ def test_each_request_of_a_bundled_script_has_its_recorded_summary_and_none_is_l
 
 def test_summarize_is_judged_on_the_recorded_summaries_and_they_are_credited():
     comparison = compare(bundled("support"), "summarize")
-    [standing] = comparison.standings
-    sent = [text.text for text in standing.run.transcript.other if text.role == "summary"]
+    [candidate] = comparison.candidates
+    sent = [text.text for text in candidate.run.transcript.other if text.role == "summary"]
     assert [text.partition("\n\n")[2] for text in sent] == [entry["summary"] for entry in recorded("support")][
         : len(sent)
     ]
-    assert sent and not standing.unmeasured and "model-written" in model_words(comparison)
+    assert sent and not candidate.memory.unmeasured and "model-written" in model_words(comparison)
 
 
 def test_a_request_that_differs_by_one_character_gets_no_recorded_summary():
@@ -33,5 +33,5 @@ def test_a_request_that_differs_by_one_character_gets_no_recorded_summary():
     first = script.turns[0].model_copy(update={"user": script.turns[0].user + "!"})
     edited = script.model_copy(update={"turns": (first, *script.turns[1:])})
     for comparison in (compare(edited, "summarize"), compare(script, "summarize:summary_tokens=401")):
-        [standing] = comparison.standings
-        assert standing.unmeasured and not standing.run.has_recorded_summaries
+        [candidate] = comparison.candidates
+        assert candidate.memory.unmeasured and not candidate.run.has_recorded_summaries

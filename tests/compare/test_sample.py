@@ -73,6 +73,6 @@ def test_a_sample_grows_only_until_the_verdict_is_settled(monkeypatch, keep, rep
     batch = carried_out(plan, terms)
     comparison = plan.outcome(batch.result, terms)
     assert f"from {replayed} of 1,000 conversations" in say(comparison).how_sure[0]
-    whole, trim = (card(comparison, standing).figures[0][0] for standing in comparison.standings)
+    whole, trim = (card(comparison, candidate).figures[0][0] for candidate in comparison.candidates)
     assert re.fullmatch(r"100% \(\d\d–100\)", whole) and re.fullmatch(r"\d\d% ± \d+", trim)
     assert say(load_comparison(dump_comparison(comparison).encode())).text == say(comparison).text

@@ -18,7 +18,10 @@ SPECS = ("keep-all", "trim:max_turns=3")
 
 def test_shares_count_only_conversations_with_something_to_check():
     comparison = compare(SCRIPTS, *SPECS)
-    assert [standing.tally for standing in comparison.standings] == [(4, 4, "conversations"), (1, 3, "conversations")]
+    assert [candidate.memory.tally for candidate in comparison.candidates] == [
+        (4, 4, "conversations"),
+        (1, 3, "conversations"),
+    ]
     row = tables.set_table(comparison)[1]
     assert (row["Chats shortened"], row["Of those, losing something"]) == ("4", "67% (likely 21% to 94%)")
     assert row["Chats with nothing to check"] == "1"
@@ -31,19 +34,19 @@ def test_the_verdict_asks_for_a_share_of_conversations_that_pass(keep, cheapest)
 
 
 def test_cost_and_largest_prompt_are_summed_up_over_every_conversation():
-    standing = compare(SCRIPTS, *SPECS).standings[0]
-    alone = [compare(script, "keep-all").standings[0].bill for script in SCRIPTS]
+    candidate = compare(SCRIPTS, *SPECS).candidates[0]
+    alone = [compare(script, "keep-all").candidates[0].costs.first_totals for script in SCRIPTS]
     costs, sizes = [outcome.cost for outcome in alone], [outcome.largest_prompt for outcome in alone]
-    assert standing.cost == pytest.approx(sum(costs) / 5)
-    assert (standing.cost_at(0.5), standing.prompt_at(0.5)) == (median(costs), median(sizes))
-    assert standing.cost_at(0.95) == pytest.approx(quantiles(costs, n=20, method="inclusive")[-1])
-    assert standing.prompt_at(0.95) == round(quantiles(sizes, n=20, method="inclusive")[-1])
+    assert candidate.cost == pytest.approx(sum(costs) / 5)
+    assert (candidate.costs.percentile(0.5), candidate.costs.prompt_percentile(0.5)) == (median(costs), median(sizes))
+    assert candidate.costs.percentile(0.95) == pytest.approx(quantiles(costs, n=20, method="inclusive")[-1])
+    assert candidate.costs.prompt_percentile(0.95) == round(quantiles(sizes, n=20, method="inclusive")[-1])
 
 
 def test_the_worst_affected_come_first_and_open_on_their_own():
     comparison = compare(SCRIPTS, *SPECS)
     assert comparison.worst() == [5, 3]
-    assert comparison.only([5]).standings[1].tally == (0, 2, "facts")
+    assert comparison.only([5]).candidates[1].memory.tally == (0, 2, "facts")
 
 
 def test_a_share_near_the_bar_is_not_called():

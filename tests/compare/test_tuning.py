@@ -40,8 +40,8 @@ def test_leaving_a_ladder_early_finds_the_winner_that_trying_everything_would():
     everything = compare(
         SCRIPT, *(c.spec for ladder in tuning.sweep.ladders for c in ladder), prices=UNCACHED, keep=0.5
     )
-    assert len(tuning.points) < len(everything.standings)
-    assert tuning.winner.cost == min(s.cost for s in everything.standings if s.qualifies(0.5))
+    assert len(tuning.points) < len(everything.candidates)
+    assert tuning.winner.cost == min(s.cost for s in everything.candidates if s.qualifies(0.5))
     assert {point.strategy for point in tuning.points} >= {"keep-all", "trim", "summarize", "clear-tools", "retrieve"}
 
 
@@ -74,8 +74,10 @@ def test_the_frontier_holds_the_winner_and_otherwise_only_what_nothing_cheaper_m
     winner, frontier = tuning.winner, tuning.frontier
     assert any(point is winner for point in frontier)
     for point in tuning.points:
-        assert any(best.cost <= point.cost + 1e-12 and best.score >= point.score for best in frontier)
-        assert not any(point.cost < b.cost - 1e-12 and point.score >= b.score for b in frontier if b is not winner)
+        assert any(best.cost <= point.cost + 1e-12 and best.memory.score >= point.memory.score for best in frontier)
+        assert not any(
+            point.cost < b.cost - 1e-12 and point.memory.score >= b.memory.score for b in frontier if b is not winner
+        )
 
 
 def test_a_setting_that_outgrows_the_window_is_no_trade_off():
@@ -123,7 +125,7 @@ def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():
         batch.tasks += sweep.plan(ladder[0]).tasks
         batch.run()
     early = Tuning(sweep, batch.result, terms)
-    assert ([standing.strategy for standing in early.map_so_far.whole.standings], early.map) == (names, None)
+    assert ([candidate.strategy for candidate in early.map_so_far.whole.candidates], early.map) == (names, None)
 
 
 def test_budgets_between_two_that_change_nothing_are_not_replayed():
@@ -141,5 +143,5 @@ def test_every_budget_is_tried_when_the_largest_saves_nothing_and_the_smallest_c
     tuning = tuned([script], UNCACHED, keep=1)
     ladder = next(ladder for ladder in tuning.sweep.ladders if ladder[0].name == "clear-tools")
     assert {choice.spec for choice in ladder} <= {point.choice.spec for point in tuning.points}
-    costs = [compare(script, choice.spec, prices=UNCACHED).standings[0].cost for choice in ladder]
+    costs = [compare(script, choice.spec, prices=UNCACHED).candidates[0].cost for choice in ladder]
     assert costs[0] == tuning.comparison.keep_all.cost > costs[-1]

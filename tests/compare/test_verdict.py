@@ -25,7 +25,7 @@ NO_CUT = "These chats are so short that no strategy had to cut anything."
 
 def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on():
     comparison = compare(SCRIPT, "keep-all", "trim:max_turns=1", PINS)
-    whole, forgetful, pinned = comparison.standings
+    whole, forgetful, pinned = comparison.candidates
     found = say(comparison)
     assert forgetful.cost < pinned.cost < whole.cost
     assert found.advice == "Switch to Delete: it is the cheapest that remembers enough."
@@ -77,19 +77,19 @@ def same_turn_only(order="48213"):
 @pytest.mark.parametrize("scripts", [same_turn_only(), [same_turn_only(), same_turn_only("51177")]], ids=["one", "set"])
 def test_a_strategy_cannot_win_on_checks_that_its_cuts_never_put_at_risk(scripts):
     comparison = compare(scripts, "keep-all", "trim:max_tokens=1")
-    assert comparison.standings[1].cost < comparison.standings[0].cost
+    assert comparison.candidates[1].cost < comparison.candidates[0].cost
     assert say(comparison).advice == KEEP_ALL
     assert "No check could have caught what these leave out, so they cannot win: Trim." in say(comparison).how_sure
 
 
 def test_conversations_that_could_not_fail_do_not_dilute_those_that_did():
     scripts = [*(same_turn_only(str(order)) for order in range(1000, 1009)), SCRIPT]
-    assert compare(scripts, "keep-all", FORGETS).standings[1].tally == (0, 1, "conversations")
+    assert compare(scripts, "keep-all", FORGETS).candidates[1].memory.tally == (0, 1, "conversations")
 
 
 def test_a_strategy_that_outgrows_the_window_is_ruled_out():
     comparison = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=300)))
-    assert comparison.verdict.qualified == [comparison.standings[1]]
+    assert comparison.verdict.qualified == [comparison.candidates[1]]
     assert say(comparison).advice.startswith("Switch to Delete")
     too_small = compare(SCRIPT, "keep-all", PINS, prices=pricing(price(window=10)))
     assert "more than the model can read" in say(too_small).advice
@@ -111,7 +111,7 @@ def test_every_strategy_failed(endpoint):
     script = script_of(said("Order 48213."), said("Go.", calls=[({"id": "48213"}, "")]), "left to the model")
     comparison = compare(script, "keep-all", model=endpoint.model())
     assert say(comparison).advice == "No verdict: every strategy failed."
-    assert comparison.standings[0].tally[:2] == (0, 0)
+    assert comparison.candidates[0].memory.tally[:2] == (0, 0)
 
 
 def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
@@ -126,9 +126,9 @@ def test_an_unknown_price_picks_no_winner_unless_only_one_qualifies():
 @pytest.mark.parametrize("fact", [LOCKER, {"ask": "My code?", "source": 1}], ids=["kept", "not-kept"])
 def test_the_stand_ins_summary_gets_its_cost_but_no_pass_or_fail(fact):
     comparison = compare(locker_script(6, words=100, facts=[fact]), "keep-all", SUMMARY)
-    summarised, said = comparison.standings[1], say(comparison)
+    summarised, said = comparison.candidates[1], say(comparison)
     assert said.advice.startswith("Keep all") and said.caveats == (NOT_JUDGED,)
-    assert not summarised.qualifies(0.9) and not summarised.forgets(0.9)
+    assert not summarised.qualifies(0.9) and not summarised.memory.forgets(0.9)
     card = tables.card(comparison, summarised)
     assert (card.mark, card.problems) == ("?", ["Needs a real model to judge"])
     assert [words for _value, words in card.figures] == ["per 1,000 chats"]
@@ -185,7 +185,7 @@ def test_the_reason_that_less_costs_more_comes_from_the_figures():
 
 
 def test_a_log_s_own_usage_is_set_beside_ours_with_a_warning_when_they_are_far_apart():
-    sent = sum(row.input_tokens for row in compare(SCRIPT, "keep-all").standings[0].bill.rows)
+    sent = sum(row.input_tokens for row in compare(SCRIPT, "keep-all").candidates[0].costs.turn_rows)
     close, far = (
         compare(locker_script(6, words=100, billed={"input_tokens": n}), "keep-all") for n in (sent, 3 * sent)
     )
@@ -194,7 +194,7 @@ def test_a_log_s_own_usage_is_set_beside_ours_with_a_warning_when_they_are_far_a
 
 
 def test_runs_of_one_strategy_have_labels_of_their_own():
-    labels = [standing.label for standing in compare(SCRIPT, "trim", FORGETS, FORGETS).standings]
+    labels = [candidate.label for candidate in compare(SCRIPT, "trim", FORGETS, FORGETS).candidates]
     assert labels == ["Trim (defaults)", "Trim (2 turns)", "Trim (2 turns) #3"]
 
 

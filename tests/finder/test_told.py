@@ -20,7 +20,7 @@ def test_what_the_agent_looked_up_and_passed_on_is_asked_for_and_can_be_lost():
     assert (fact.expect, fact.source, fact.quote) == (("BK-55120",), (1,), "Your booking is BK-55120.")
     assert fact.ask == "Which ID or number did you give me when we spoke of “ferry”?"
     compared = compare(script.model_copy(update={"facts": (fact,)}), "keep-all", "trim:max_turns=2")
-    assert [standing.score for standing in compared.standings] == [1, 0]
+    assert [candidate.memory.score for candidate in compared.candidates] == [1, 0]
 
 
 def test_a_question_is_in_the_language_of_the_conversation():

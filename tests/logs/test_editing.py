@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.plan import to_replay
+from memory_core.lab.compare.plan import script_to_replay
 from memory_core.lab.workspace.editing import Edit, FactRow, file_name, retyped_turn
 from memory_core.logs.script_files import script_to_yaml
 from memory_core.logs.source import NAMES, bundled, open_source, read_sources
@@ -89,7 +89,7 @@ def test_a_files_fact_is_left_out_when_its_words_have_changed_but_may_be_reworde
     script, [note] = source.pick(1), source.notes()
     assert ("checked whole" if is_checked else "left out") in note
     edited = Edit(script=script).with_turns(script.turns, [script.turns[0]]).script
-    assert to_replay(script, True).facts == edited.facts == (script.facts if is_checked else ())
+    assert script_to_replay(script, True).facts == edited.facts == (script.facts if is_checked else ())
 
 
 def test_a_second_tabs_edits_are_laid_over_the_firsts():
@@ -144,7 +144,9 @@ def edited(edit, row, text):
     ],
 )
 def test_text_that_is_edited_out_leaves_the_facts_too(said, detail, kept, is_accepted):
-    script = to_replay(read_sources([("", f"User: {said}\nAI: Noted.\nUser: Bye.\nAI: Bye.".encode())]).pick(1), True)
+    script = script_to_replay(
+        read_sources([("", f"User: {said}\nAI: Noted.\nUser: Bye.\nAI: Bye.".encode())]).pick(1), True
+    )
     edit = Edit(script=script)
     edit = edit.with_facts(script.turns, edit.rows, [row.retyped({"accept": is_accepted}) for row in edit.rows])
     secret = detail.strip("的 ").split()[-1]

@@ -66,11 +66,11 @@ def test_each_fact_is_said_where_it_claims_and_not_given_away(name):
 def test_the_default_strategies_visibly_act_on_the_leading_scripts(name, chinese):
     script = bundled(name)
     assert (is_chinese(script.system), len(script.turns) >= 25, bool(script.tools)) == (chinese, True, True)
-    standings = compare(script, "keep-all", "trim", "delete", "summarize").standings
-    whole, *others = (standing.bill for standing in standings)
-    assert 0 == standings[0].run.checks.losses < standings[1].run.checks.losses == standings[2].run.checks.losses
-    for outcome, action in zip(others, ["cut", "cut", "summarised"], strict=True):
-        assert action in [row.action for row in outcome.rows]
-        assert outcome.rows[-1].sent_tokens < 0.75 * whole.rows[-1].sent_tokens
+    candidates = compare(script, "keep-all", "trim", "delete", "summarize").candidates
+    whole, *others = (candidate.costs.turn_rows for candidate in candidates)
+    assert 0 == candidates[0].run.checks.losses < candidates[1].run.checks.losses == candidates[2].run.checks.losses
+    for rows, action in zip(others, ["cut", "cut", "summarised"], strict=True):
+        assert action in [row.action for row in rows]
+        assert rows[-1].sent_tokens < 0.75 * whole[-1].sent_tokens
     trimmed, deleted, _ = others
-    assert deleted.rows[-1].stored_tokens < trimmed.rows[-1].stored_tokens == whole.rows[-1].stored_tokens
+    assert deleted[-1].stored_tokens < trimmed[-1].stored_tokens == whole[-1].stored_tokens

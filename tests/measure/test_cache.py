@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from memory_core.lab.measure import prices
 from memory_core.lab.measure.cache import cache_words, cold_share
-from memory_core.lab.measure.ledger_building import ledger_of
+from memory_core.lab.measure.costing import turn_costs, turn_rows
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.measure.table import turn_costs, turn_table
+from memory_core.lab.measure.table_building import build_table
 from memory_core.records.record import Message, Record, Request, Usage
 from memory_core.records.transcript import Transcript
 from tests.support.builders import price, pricing
@@ -32,7 +32,7 @@ def list_pricing(*args, **options):
     return listed.model_copy(update={"agent": listed.agent.model_copy(update={"token_ratio": 1})})
 
 
-def ledger(*histories, pauses=(), system=5000, sizes=(1000, 100) * 30):
+def table(*histories, pauses=(), system=5000, sizes=(1000, 100) * 30):
     """A turn for each history. The user's messages are 1,000 tokens, replies 100, and the placeholder 10."""
     said = [Message(role="assistant" if n % 2 else "user", text=str(n), tokens=size) for n, size in enumerate(sizes)]
     other = [Message(role="system", text="", tokens=system), Message(role="note", text="", tokens=10)]
@@ -42,11 +42,11 @@ def ledger(*histories, pauses=(), system=5000, sizes=(1000, 100) * 30):
         reply = max((part[1] for part in history if not isinstance(part, int)), default=0)
         request = Request(system=SYSTEM, parts=history, reply=reply, usage=usage, pause=pause)
         transcript.add(Record(format=1, sequence=turn, turn=turn, said=said[:1], requests=[request], model="offline"))
-    return ledger_of(transcript)
+    return build_table(transcript)
 
 
 def reads(run, model, **options):
-    return [row.cached_tokens for row in turn_table(run, list_pricing(model, **options))]
+    return [row.cached_tokens for row in turn_rows(run, list_pricing(model, **options))]
 
 
 GROWING = [[(0, 1)], [(0, 3)], [(0, 5)], [(0, 7)]]
@@ -63,38 +63,38 @@ LIFETIMES = {LUNA: 30 * MINUTE, OLDER: 30 * MINUTE, CLAUDE: 5 * MINUTE, GEMINI: 
 @pytest.mark.parametrize(("model", "lifetime"), LIFETIMES.items())
 def test_each_use_renews_the_cache_and_a_longer_pause_leaves_only_the_system_prompt(model, lifetime):
     system, second, _, fourth = warm = WARM[model]
-    assert reads(ledger(*GROWING), model) == warm
-    assert reads(ledger(*GROWING, pauses=[lifetime - 1] * 3), model) == warm
-    assert reads(ledger(*GROWING, pauses=[1, lifetime + 1, 1]), model) == [system, second, system, fourth]
+    assert reads(table(*GROWING), model) == warm
+    assert reads(table(*GROWING, pauses=[lifetime - 1] * 3), model) == warm
+    assert reads(table(*GROWING, pauses=[1, lifetime + 1, 1]), model) == [system, second, system, fourth]
 
 
 @pytest.mark.parametrize(("model", "lifetime"), LIFETIMES.items())
 def test_an_opening_lives_on_only_while_requests_read_it(model, lifetime):
     system, first = WARM[model][:2]
     pauses = [0.6 * lifetime] * 2
-    assert reads(ledger([(0, 1)], [(0, 2), (4, 5)], [(0, 2), (6, 7)], pauses=pauses), model)[2] >= first
-    assert reads(ledger([(0, 1)], [(4, 5)], [(0, 2), (6, 7)], pauses=pauses), model)[2] == system
+    assert reads(table([(0, 1)], [(0, 2), (4, 5)], [(0, 2), (6, 7)], pauses=pauses), model)[2] >= first
+    assert reads(table([(0, 1)], [(4, 5)], [(0, 2), (6, 7)], pauses=pauses), model)[2] == system
 
 
 @pytest.mark.parametrize(
     ("model", "read"), [(LUNA, 5000), (CLAUDE, 5000), (DEEPSEEK, 5000), (GEMINI, 7200), (OLDER, 56 * 128)]
 )
 def test_an_edit_in_the_middle_loses_the_history_unless_any_prefix_can_be_read(model, read):
-    assert reads(ledger([(0, 7)], [(0, 4), PLACEHOLDER, (5, 9)]), model)[1] == read
+    assert reads(table([(0, 7)], [(0, 4), PLACEHOLDER, (5, 9)]), model)[1] == read
 
 
 @pytest.mark.parametrize(("model", "read"), [(LUNA, 7100), (CLAUDE, 7100), (DEEPSEEK, 7200)])
 def test_an_edit_falls_back_to_where_an_earlier_request_ended(model, read):
-    assert reads(ledger(*GROWING, [(0, 4), PLACEHOLDER, (5, 9)]), model)[-1] == read
+    assert reads(table(*GROWING, [(0, 4), PLACEHOLDER, (5, 9)]), model)[-1] == read
 
 
 def test_a_breakpoint_too_far_back_is_not_found():
-    near, far = ledger([(0, 1)], [(0, 20)]), ledger([(0, 1)], [(0, 21)])
+    near, far = table([(0, 1)], [(0, 20)]), table([(0, 1)], [(0, 21)])
     assert [reads(near, CLAUDE)[1], reads(far, CLAUDE)[1], reads(far, LUNA)[1]] == [6000, 5000, 6000]
 
 
 def test_an_expired_breakpoint_is_not_revived_by_a_longer_request():
-    run = ledger([(0, 1)], [(0, 3)], [(0, 2), (4, 5)], pauses=[HOUR, 1])
+    run = table([(0, 1)], [(0, 3)], [(0, 2), (4, 5)], pauses=[HOUR, 1])
     assert [reads(run, model)[2] for model in (LUNA, GEMINI)] == [5000, 6100]
 
 
@@ -103,11 +103,11 @@ def test_an_expired_breakpoint_is_not_revived_by_a_longer_request():
     [(LUNA, [0, 1500, 2600, 3700]), (GEMINI, [0] * 4), ("gemini-2.5-flash", [0, 0, 2600, 3700]), (CLAUDE, [0] * 4)],
 )
 def test_nothing_under_the_minimum_is_read(model, expected):
-    assert reads(ledger(*GROWING, system=500), model) == expected
+    assert reads(table(*GROWING, system=500), model) == expected
 
 
 def test_a_longer_lifetime_is_read_after_a_pause_and_pays_its_own_write_price():
-    run = ledger(*GROWING[:2], pauses=[20 * MINUTE])
+    run = table(*GROWING[:2], pauses=[20 * MINUTE])
     usual, longer = (turn_costs(run, list_pricing(CLAUDE, cache_lifetime=length)) for length in (None, HOUR))
     assert usual == pytest.approx([(500 + 1003 * 1.25) / 1e6, (500 + 2103 * 1.25) / 1e6])
     assert longer == pytest.approx([(500 + 1003 * 2) / 1e6, (600 + 1103 * 2) / 1e6])
@@ -119,24 +119,24 @@ def test_a_share_of_breaks_costs_the_mean_over_every_way_of_placing_them(model, 
     mean = 0
     for breaks in product([0, 1], repeat=3):
         chance = 0.3 ** sum(breaks) * 0.7 ** (3 - sum(breaks))
-        mean += chance * sum(turn_costs(ledger(*histories, pauses=[n * 1e6 for n in breaks]), list_pricing(model)))
-    assert sum(turn_costs(ledger(*histories), list_pricing(model, pauses=0.3))) == pytest.approx(mean)
+        mean += chance * sum(turn_costs(table(*histories, pauses=[n * 1e6 for n in breaks]), list_pricing(model)))
+    assert sum(turn_costs(table(*histories), list_pricing(model, pauses=0.3))) == pytest.approx(mean)
 
 
 def test_the_share_applies_only_to_turns_without_a_time_unless_times_are_ignored():
-    run, terms = ledger(*GROWING, pauses=[1, None, HOUR]), list_pricing(pauses=0.5)
+    run, terms = table(*GROWING, pauses=[1, None, HOUR]), list_pricing(pauses=0.5)
     ignoring = terms.model_copy(update={"ignore_times": True})
-    assert [row.cached_tokens for row in turn_table(run, terms)] == [5000, 6000, 6050, 5000]
-    assert [row.cached_tokens for row in turn_table(run, ignoring)] == [5000, 5500, 6050, 6600]
+    assert [row.cached_tokens for row in turn_rows(run, terms)] == [5000, 6000, 6050, 5000]
+    assert [row.cached_tokens for row in turn_rows(run, ignoring)] == [5000, 5500, 6050, 6600]
     assert (cold_share(run, terms), cold_share(run, ignoring)) == ((1.5, 3), (1.5, 3))
     assert cold_share(run, list_pricing()) == (1, 3)
-    assert (run.timed, ledger(*GROWING).timed) == (True, False)
+    assert (run.timed, table(*GROWING).timed) == (True, False)
 
 
 def test_prices_saved_without_a_rule_keep_the_ideal_cache():
     saved = list_pricing().model_dump(exclude={"agent": {"cache"}, "summariser": {"cache"}})
-    run, terms = ledger([(0, 7)], [(0, 4), PLACEHOLDER, (5, 9)], pauses=[1e6]), Pricing.model_validate(saved)
-    assert turn_table(run, terms)[1].cached_tokens == 7200
+    run, terms = table([(0, 7)], [(0, 4), PLACEHOLDER, (5, 9)], pauses=[1e6]), Pricing.model_validate(saved)
+    assert turn_rows(run, terms)[1].cached_tokens == 7200
     assert "Nothing expires" in cache_words(terms)
 
 
@@ -168,10 +168,10 @@ SIZES = {None: 10} | {n: 10 ** (n + 2) for n in range(5)}
 @given(st.lists(st.tuples(PROMPTS, st.sampled_from([0, 0, 4, 11])), min_size=2, max_size=10))
 def test_the_cache_agrees_with_comparing_the_prompts_message_by_message(drawn):
     prompts, pauses = zip(*drawn, strict=True)
-    run = ledger(*map(as_parts, prompts), pauses=pauses[1:], system=0, sizes=[SIZES[n] for n in range(5)])
+    run = table(*map(as_parts, prompts), pauses=pauses[1:], system=0, sizes=[SIZES[n] for n in range(5)])
 
     def simulated(**rule):
-        return [row.cached_tokens for row in turn_table(run, pricing(price(cache_minimum=0, cache=rule)))]
+        return [row.cached_tokens for row in turn_rows(run, pricing(price(cache_minimum=0, cache=rule)))]
 
     def shared(one, other):
         return sum(SIZES[a] for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

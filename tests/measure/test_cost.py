@@ -56,8 +56,9 @@ def test_the_summariser_pays_its_own_price_and_an_unknown_one_is_not_zero(endpoi
     endpoint.respond = respond
     result = run(SCRIPT, "summarize:max_turns=2", endpoint.model(), "live")
     assert micro_dollars(rows_of(result, pricing(rates(1024), price(0.5, 4)))) == [500, 500, 500 + 500 + 200]
-    partly_known = result.priced(pricing(rates(1024), UNKNOWN))
-    assert [row.cost_usd is None for row in partly_known.rows] == [False, False, True]
+    prices = pricing(rates(1024), UNKNOWN)
+    partly_known = result.totals(prices)
+    assert [row.cost_usd is None for row in rows_of(result, prices)] == [False, False, True]
     assert (partly_known.cost, list(partly_known.running)) == (None, [])
 
 
@@ -71,17 +72,18 @@ def test_an_unknown_price_is_null_even_for_a_turn_that_was_not_billed():
 def test_a_sliding_window_sends_fewer_tokens_and_costs_more_unless_its_cut_holds_still():
     script = script_of(*chatter(20, words=400))
     results = [run(script, spec) for spec in ("keep-all", "trim:max_turns=8", "trim:max_turns=8,cut_to=0.5")]
-    whole, sliding, held = (result.priced(list_pricing()) for result in results)
-    assert sum(row.input_tokens for row in sliding.rows) < sum(row.input_tokens for row in whole.rows)
+    whole, sliding, held = (result.totals(list_pricing()) for result in results)
+    sent = [sum(row.input_tokens for row in rows_of(result, list_pricing())) for result in results]
+    assert sent[1] < sent[0]
     assert sliding.cost > whole.cost
     assert sliding.cost > held.cost
-    whole, sliding, _ = (result.priced(list_pricing(caching=False)) for result in results)
+    whole, sliding, _ = (result.totals(list_pricing(caching=False)) for result in results)
     assert sliding.cost < whole.cost
 
 
 def test_the_break_even_turn_is_the_last_at_which_it_is_not_cheaper():
     def cheaper_after(spec, prices):
-        return run(SCRIPT, spec).priced(prices).cheaper_after(run(SCRIPT).priced(prices))
+        return run(SCRIPT, spec).totals(prices).cheaper_after(run(SCRIPT).totals(prices))
 
     assert cheaper_after("trim:max_turns=1", pricing()) == 1
     assert cheaper_after("trim:max_turns=2", pricing()) == 2
@@ -92,12 +94,12 @@ def test_the_break_even_turn_is_the_last_at_which_it_is_not_cheaper():
 
 def test_the_first_request_larger_than_the_window_is_named():
     result = run(SCRIPT)
-    found = [result.priced(pricing(price(window=size))).overflows_at for size in (152, 212, 213, 273, None)]
+    found = [result.totals(pricing(price(window=size))).overflows_at for size in (152, 212, 213, 273, None)]
     assert found == [1, 2, 3, None, None]
 
 
 def test_turns_a_day_apart_make_a_window_cheaper_than_keeping_all():
     script = script_of(*(turn | {"pause": "1d"} for turn in chatter(20, words=400)))
-    whole, sliding = (run(script, spec).priced(list_pricing("claude-sonnet-4-5")) for spec in ("keep-all", "trim"))
-    assert [row.cached_tokens for row in whole.rows] == [0] * 20
-    assert whole.cost > 2 * sliding.cost
+    whole, sliding, prices = run(script), run(script, "trim"), list_pricing("claude-sonnet-4-5")
+    assert [row.cached_tokens for row in rows_of(whole, prices)] == [0] * 20
+    assert whole.totals(prices).cost > 2 * sliding.totals(prices).cost

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from memory_core.lab.compare.saved import fits_together
+from memory_core.lab.compare.saved import is_consistent
 from memory_core.lab.strategies.registry import DEFAULT_NAMES
 from memory_core.logs.script import Script
 from memory_core.logs.source import bundled
@@ -178,7 +178,7 @@ def test_a_fact_that_was_used_is_checked_at_that_request_and_gets_no_question(en
         used, asked = result.facts
         assert (used.status, used.lost_at, used.question, used.request, asked.question) == (status, lost_at, None, 2, 0)
         assert used.by_request == ("sent", "sent")
-        assert fits_together(script, result.recording)
+        assert is_consistent(script, result.recording)
     assert [user_lines(request)[-1] for request in endpoint.requests] == [LOCKER["ask"]] * 2
 
 

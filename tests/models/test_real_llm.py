@@ -8,8 +8,8 @@ from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.failures import explain
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import Price, Pricing
-from memory_core.lab.measure.table import turn_table
 from memory_core.lab.models.model_choice import check_connection, real_model
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.strategies.choice import parse_choice
@@ -42,7 +42,7 @@ def test_chat_streams_reports_usage_summarises_and_remembers(talk):
     assert len(list(filter(None, tokens))) > 1
     talk.say(LINES[1], strategy="summarize:max_turns=1,summary_tokens=30")
     transcript = talk.thread.transcript
-    first, second = turn_table(transcript, PRICING)
+    first, second = turn_rows(transcript, PRICING)
     assert first.token_source == second.token_source == "reported"
     assert second.summary_input_tokens and second.summary_output_tokens
     assert [message.role for message in transcript.messages(transcript.last_history)][:2] == ["summary", "user"]
@@ -65,7 +65,7 @@ def test_the_simulated_cache_ranks_strategies_as_the_server_does(model):
     for spec in ("keep-all", "trim:max_turns=2"):
         run = replay(Task(script, parse_choice(spec), model, "live"))
         assert not run.error and len(run.questions) == 1
-        rows = turn_table(Transcript(run.records), PRICING)[1:]  # The first turn finds what earlier runs left.
+        rows = turn_rows(Transcript(run.records), PRICING)[1:]  # The first turn finds what earlier runs left.
         sent = sum(row.input_tokens for row in rows)
         simulated, reported = sum(row.cached_tokens for row in rows), sum(row.reported_cached_tokens for row in rows)
         print(f"{spec}: {sent} input tokens, cached {simulated} simulated and {reported} reported")

@@ -65,7 +65,7 @@ def test_a_set_s_report_has_a_first_page_for_finance_an_example_and_the_threads_
 
 
 def test_figure_labels_show_users_text_literally():
-    figure = forgetting_figure(compare(LOUD, *SPECS).standings)
+    figure = forgetting_figure(compare(LOUD, *SPECS).candidates)
     assert figure.layout.yaxis.ticktext[0].startswith("&lt;img src=x onerror=1&gt;&lt;/script&gt;")
 
 
@@ -86,7 +86,7 @@ def test_the_terminal_gives_each_turn_and_flags_those_over_budget():
     comparison = compare(locker_script(2, words=40), "trim:max_tokens=30")
     first, second = (
         f"{row.stored_tokens} / {row.sent_tokens} / {dollars(row.cost_usd)}"
-        for row in comparison.standings[0].bill.rows
+        for row in comparison.candidates[0].costs.turn_rows
     )
     assert f"{first}\n2     {second} !\n" in terminal.comparison_text(comparison, in_full=True)
 
@@ -114,19 +114,19 @@ def test_an_unknown_price_is_never_shown_as_a_number():
 def test_a_table_has_no_empty_column():
     comparison = compare(locker_script(4), *SPECS)
     assert "Against Keep all" in tables.summary_table(comparison)[0]
-    (alone,) = tables.summary_table(comparison, comparison.standings[:1])
+    (alone,) = tables.summary_table(comparison, comparison.candidates[:1])
     assert all(alone.values())
 
 
 def test_the_cost_chart_plots_the_table_per_thousand_chats():
     comparison = compare(locker_script(4), *SPECS)
-    costs = [1000 * row.cost_usd for row in comparison.standings[1].bill.rows]
+    costs = [1000 * row.cost_usd for row in comparison.candidates[1].costs.turn_rows]
     assert cost_figure(comparison).data[1].y == pytest.approx(list(accumulate(costs)))
 
 
 def test_the_facts_chart_and_table_name_the_turn_of_loss():
     comparison = compare(locker_script(4), *SPECS)
-    *bars, words = forgetting_figure(comparison.standings[1:]).data
+    *bars, words = forgetting_figure(comparison.candidates[1:]).data
     assert [(bar.name, bar.base, bar.x) for bar in bars] == [
         ("The model reads it", (0.5,), (2,)),
         ("Lost", (2.5,), (3,)),
@@ -137,11 +137,11 @@ def test_the_facts_chart_and_table_name_the_turn_of_loss():
 
 def test_a_card_keeps_in_the_prompt_and_answered_apart(endpoint):
     offline, real = (compare(locker_script(1), "keep-all", **model) for model in ({}, {"model": endpoint.model()}))
-    assert tables.card(real, real.standings[0]).figures[:2] == [
+    assert tables.card(real, real.candidates[0]).figures[:2] == [
         ("1 of 1", "facts kept"),
         ("1 of 1", "answered correctly"),
     ]
-    assert "answered correctly" not in [words for _, words in tables.card(offline, offline.standings[0]).figures]
+    assert "answered correctly" not in [words for _, words in tables.card(offline, offline.candidates[0]).figures]
 
 
 def test_the_terminal_fits_one_screen_until_more_is_asked_for():
@@ -154,20 +154,20 @@ def test_an_agent_s_run_is_charted_request_by_request():
     steps = [{"calls": [{"name": "look_up", "args": {"page": n}, "result": "row " * 30}]} for n in range(12)]
     script = script_of({"user": "Audit locker 7315.", "steps": steps, "assistant": "Done."}, facts=[LOCKER])
     comparison = compare(script, "keep-all")
-    cost, sizes = cost_figure(comparison), sizes_figure(panels_of(comparison.standings), 300)
+    cost, sizes = cost_figure(comparison), sizes_figure(panels_of(comparison.candidates), 300)
     assert (cost.layout.xaxis.title.text, list(cost.data[0].x)) == ("Request", list(range(1, 14)))
     assert list(sizes.data[0].x) == list(range(1, 14)) and sizes.data[0].hovertemplate.startswith("Request")
-    assert forgetting_figure(comparison.standings).data[0].x == (14,)
+    assert forgetting_figure(comparison.candidates).data[0].x == (14,)
 
 
 @pytest.mark.parametrize(("turns", "marks", "name"), [(6, 4, "Cut"), (70, 1, "Cut (first time)")])
 def test_a_size_chart_marks_every_cut_until_they_would_smear(turns, marks, name):
-    standings = compare(script_of(*chatter(turns)), "trim:max_turns=2").standings
-    _stored, _sent, cuts = sizes_figure(panels_of(standings), 300, ["tokens"]).data
+    candidates = compare(script_of(*chatter(turns)), "trim:max_turns=2").candidates
+    _stored, _sent, cuts = sizes_figure(panels_of(candidates), 300, ["tokens"]).data
     assert (cuts.name, list(cuts.x)) == (name, list(range(3, 3 + marks)))
 
 
 def test_every_turn_of_a_size_chart_carries_the_values_of_all_panels():
-    standings = compare(script_of(*chatter(70)), "keep-all", "delete:max_turns=2").standings
-    for bars in sizes_figure(panels_of(standings), 300, ["messages"]).select_traces({"type": "bar"}):
+    candidates = compare(script_of(*chatter(70)), "keep-all", "delete:max_turns=2").candidates
+    for bars in sizes_figure(panels_of(candidates), 300, ["messages"]).select_traces({"type": "bar"}):
         assert bars.customdata[2:].tolist() == [[2 * turn - 1, 2 * turn, 3, 4] for turn in range(3, 71)]

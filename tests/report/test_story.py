@@ -40,12 +40,14 @@ def check_headings(comparison):
     charted = {trace.name.removesuffix(" (forgets)"): trace.y[-1] for trace in costs.figure.data}
     explained = {sketch.label for sketch in ways.arguments[0] if sketch.sentence}
     assert {*charted, *([verdict.winner.label] if verdict.winner else [])} <= explained
-    assert ("too short" in ways.heading) == (not any(one.cuts for one in verdict.finished))
+    assert ("too short" in ways.heading) == (not any(one.memory.cuts for one in verdict.finished))
 
-    failed = {one.label for one in verdict.finished if one.forgets(keep)}
-    assert {one.label for one in comparison.standings if one.label in seen.heading} == failed
+    failed = {one.label for one in verdict.finished if one.memory.forgets(keep)}
+    assert {one.label for one in comparison.candidates if one.label in seen.heading} == failed
     if "nothing that we checked" in seen.heading:
-        assert not any(c.losses for one in verdict.finished if not one.unmeasured for c in one.checks.values())
+        assert not any(
+            c.losses for one in verdict.finished if not one.memory.unmeasured for c in one.memory.checks.values()
+        )
     marked_wrong = {column.label for column in seen.arguments[0] if any(kind == "wrong" for _, kind in column.remarks)}
     assert bool(marked_wrong) == bool(failed and story.telling_answers)
 
@@ -90,9 +92,9 @@ def test_a_crossing_is_marked_only_from_where_the_gap_can_be_seen():
     comparison = compare(script_of(*chatter(25, words=40)), "keep-all", "trim:max_turns=2")
     whole, trimmed = lines = cost_lines(comparison)
     gaps = [(a - b) / whole.costs[-1] for a, b in zip(whole.costs, trimmed.costs, strict=True)]
-    place = crossing_of(lines, trimmed.standing).place
+    place = crossing_of(lines, trimmed.candidate).place
     assert 0 < gaps[place - 2] <= 0.02 < gaps[place - 1]
-    assert crossing_of(lines, whole.standing) is None
+    assert crossing_of(lines, whole.candidate) is None
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report.code import export_code
 from memory_core.lab.report.json_csv import comparison_data
@@ -316,7 +317,7 @@ def test_a_quote_of_shelved_text_pays_for_a_look_up_of_the_whole_message(source)
     [fetched] = [one.text for one in result.transcript.said if one.name == LOOK_UP]
     assert text in fetched
     assert run(script, "trim:max_turns=1").checks.quotes_missing == 1
-    rows = result.priced(list_pricing()).rows
+    rows = turn_rows(result.requests, list_pricing())
     assert result.quotes and result.checks.quotes_missing == 0
     assert [row.look_ups for row in rows] == [0, 0, 1]
     assert rows[2].model_calls == 3

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, conver
 from benchmarks.locomo import questions_with_evidence, to_script
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.strategies.choice import choose
 from memory_core.logs.script import Fact, Script
@@ -129,7 +130,9 @@ def test_tool_steps_extend_the_request_before_them():
 
 def test_the_recent_turns_stay_in_the_prompt_cache():
     turns = [said(f"Topic{n} " + "and so on " * 40) for n in range(70)]
-    rows = run(turns, max_tokens=4000, recent_share=0.7).priced(list_pricing("gpt-6-luna", "", True, None)).rows[35:]
+    rows = turn_rows(
+        run(turns, max_tokens=4000, recent_share=0.7).requests, list_pricing("gpt-6-luna", "", True, None)
+    )[35:]
     assert sum(row.cached_tokens for row in rows) > 0.7 * sum(row.input_tokens for row in rows)
 
 

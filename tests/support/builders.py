@@ -8,6 +8,7 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import Price, Pricing, Rates
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import parse_baseline, parse_choice
@@ -67,7 +68,7 @@ def run_live(endpoint, script, spec="keep-all"):
 
 
 def rows_of(result, prices=None):
-    return result.priced(prices or pricing()).rows
+    return turn_rows(result.requests, prices or pricing())
 
 
 def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="recorded", title="Test", **terms):

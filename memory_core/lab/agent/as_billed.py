@@ -6,7 +6,7 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage
 
-from memory_core.lab.measure.ledger import LoggedRun
+from memory_core.lab.measure.request_table import LoggedRun
 from memory_core.logs.script import Script
 from memory_core.middleware.tokens import compact_json, count_tokens
 

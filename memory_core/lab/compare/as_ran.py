@@ -9,10 +9,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from memory_core.lab.agent.conversion import to_plain
 from memory_core.lab.measure.histories import with_message
-from memory_core.lab.measure.ledger import Ledger, LoggedRun
-from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.logged_run import read_usage
 from memory_core.lab.measure.prices import HOUR, Price, Pricing, cache_of, list_price
+from memory_core.lab.measure.request_table import LoggedRun, RequestTable
+from memory_core.lab.measure.table_building import build_table
 from memory_core.logs.script import AsRan, LoggedText, Script, ScriptTurn, as_ran, per_script
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_text, count_tools
 from memory_core.records.record import Message, Record, Request, Usage
@@ -22,7 +22,7 @@ _Reply = partial(AIMessage, response_metadata={"recorded": True})
 
 
 def records_of(script: Script, ran: AsRan) -> list[Record]:
-    """Write the records that a replay of the log would have left. The billed counts join them in the ledger."""
+    """Write the records that a replay of the log would have left. The billed counts join them in the table."""
     other = [*map(_plain_text, ran.texts)]
     preamble: dict[str, Any] = {"system": len(other)} if script.system else {}
     other += [to_plain(SystemMessage(script.system))] if script.system else []
@@ -84,10 +84,10 @@ def logged_run(script: Script) -> LoggedRun | None:
 
 
 @per_script
-def logged_ledger(script: Script) -> Ledger | None:
-    """Return the ledger of the run that the log holds, or None when the log has no usage."""
+def logged_requests(script: Script) -> RequestTable | None:
+    """Return the table of the run that the log holds, or None when the log has no usage."""
     ran = as_ran(script)
-    return ledger_of(Transcript(records_of(script, ran)), logged_run(script), is_read=True) if ran else None
+    return build_table(Transcript(records_of(script, ran)), logged_run(script), is_from_log=True) if ran else None
 
 
 @per_script
@@ -145,7 +145,7 @@ def following_logs(pricing: Pricing, scripts: Iterable[Script], models: bool = T
     return pricing.model_copy(update={"logged_models": known, "logged_lifetimes": lifetimes})
 
 
-def terms_for(pricing: Pricing, script: Script) -> Pricing:
+def pricing_for(pricing: Pricing, script: Script) -> Pricing:
     """Narrow a set's terms to one conversation, whose own model and cache a strategy is then told of."""
     if not (as_ran(script) and any(pricing.follows_logs)):
         return pricing
@@ -153,7 +153,7 @@ def terms_for(pricing: Pricing, script: Script) -> Pricing:
     return pricing.model_copy(update={"agent": pricing.price_of(model, logged_lifetime([script], model) is not None)})
 
 
-def own_terms(pricing: Pricing, scripts: Sequence[Script]) -> Pricing:
+def billed_pricing(pricing: Pricing, scripts: Sequence[Script]) -> Pricing:
     """Undo every what-if in some terms, which leaves those that the logs were billed on."""
     listed = [price for price in logged_prices(scripts) if price.tiers]
     # A saved comparison keeps the prices of its day.

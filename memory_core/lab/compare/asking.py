@@ -40,7 +40,7 @@ def ask(run: Run, turn: int, question: str, model: ModelChoice, listener: Listen
         own_times: Whether the run was replayed with the conversation's own pauses.
     """
     recording, records = run.recording, records_until(run, turn)
-    if run.is_read:
+    if run.is_from_log:
         raise InputError(_("This is the log's own run, so there is no agent to ask."))
     if not is_known(recording.strategy):
         raise InputError(_("This strategy is not loaded now, so it cannot be asked."))

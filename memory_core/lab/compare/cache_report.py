@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memory_core.lab.compare.as_ran import logged_ledger, own_terms
+from memory_core.lab.compare.as_ran import billed_pricing, logged_requests
 from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.measure.cache_misses import CacheMiss, cache_misses, longer_cache
-from memory_core.lab.measure.ledger import Ledger
+from memory_core.lab.measure.costing import total, turn_costs
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.measure.table import total, turn_costs
+from memory_core.lab.measure.request_table import RequestTable
 from memory_core.logs.script import Script
 
 
@@ -24,8 +24,8 @@ class CacheReport:
     sample: Sample
 
     @cached_property
-    def _ledgers(self) -> dict[int, Ledger]:
-        return {number: ledger for number, script in self.scripts.items() if (ledger := logged_ledger(script))}
+    def _tables(self) -> dict[int, RequestTable]:
+        return {number: table for number, script in self.scripts.items() if (table := logged_requests(script))}
 
     def _average(self, costs: Mapping[int, float | None]) -> float | None:
         known = {number: cost for number, cost in costs.items() if cost is not None}
@@ -33,7 +33,7 @@ class CacheReport:
 
     @cached_property
     def _costs(self) -> dict[int, float | None]:
-        return {number: total(turn_costs(ledger, self.pricing)) for number, ledger in self._ledgers.items()}
+        return {number: total(turn_costs(table, self.pricing)) for number, table in self._tables.items()}
 
     @cached_property
     def cost(self) -> float | None:
@@ -43,15 +43,15 @@ class CacheReport:
     @property
     def billed(self) -> float | None:
         """Return what all the logs together cost on the terms that they ran on."""
-        terms = own_terms(self.pricing, list(self.scripts.values()))
-        return total(cost for ledger in self._ledgers.values() for cost in turn_costs(ledger, terms))
+        terms = billed_pricing(self.pricing, list(self.scripts.values()))
+        return total(cost for table in self._tables.values() for cost in turn_costs(table, terms))
 
     @cached_property
     def misses(self) -> dict[int, list[CacheMiss]]:
         """Return each conversation's cache misses. There are none while other breaks replace the log's."""
         is_what_if = self.pricing.ignore_times or self.pricing.pauses > 0
         return {
-            number: [] if is_what_if else cache_misses(ledger, self.pricing) for number, ledger in self._ledgers.items()
+            number: [] if is_what_if else cache_misses(table, self.pricing) for number, table in self._tables.items()
         }
 
     @cached_property
@@ -64,16 +64,14 @@ class CacheReport:
     @property
     def never_reads(self) -> bool:
         """Return whether the logs have several requests, of which none read anything from the cache."""
-        reads = [
-            line.reported_cached_tokens for ledger in self._ledgers.values() for line in ledger.lines if line.billed
-        ]
-        return len(reads) > 2 * len(self._ledgers) and not any(reads)
+        reads = [line.reported_cached_tokens for table in self._tables.values() for line in table.lines if line.billed]
+        return len(reads) > 2 * len(self._tables) and not any(reads)
 
     @cached_property
     def longer_lifetime(self) -> tuple[float, float] | None:
         """Return the longer lifetime that the provider sells, in seconds, and what the logs would cost with it."""
         offers = {
-            number: offer for number, ledger in self._ledgers.items() if (offer := longer_cache(ledger, self.pricing))
+            number: offer for number, table in self._tables.items() if (offer := longer_cache(table, self.pricing))
         }
         if not offers or not self.pricing.caching:
             return None
@@ -85,8 +83,6 @@ class CacheReport:
     @cached_property
     def cost_with_caching(self) -> float | None:
         """Return what the logs would cost had their agent asked for caching, or None if it did."""
-        uncached = {
-            number: replace(ledger, uncached=False) for number, ledger in self._ledgers.items() if ledger.uncached
-        }
-        costs = {number: total(turn_costs(ledger, self.pricing)) for number, ledger in uncached.items()}
+        uncached = {number: replace(table, uncached=False) for number, table in self._tables.items() if table.uncached}
+        costs = {number: total(turn_costs(table, self.pricing)) for number, table in uncached.items()}
         return self._average(self._costs | costs) if uncached else None

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Literal
 
 from memory_core.lab.compare.cache_report import CacheReport
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.compare.savings import NOISE, Figures, Switch
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 from memory_core.logs.caveats import DOUBTS, Caveats
@@ -96,14 +96,14 @@ class Comparison:
         return numbers if len(numbers) < len(self.results) else []
 
     @cached_property
-    def standings(self) -> list[Standing]:
+    def candidates(self) -> list[Candidate]:
         """Return each strategy's runs over all the conversations, in the order that the strategies were given."""
         judged = self.results.keys() - set(self.left_out)
         sample = (self.sample or Sample.whole(self.results)).only(judged)
         setups = [(run.setup.strategy, run.setup.settings) for run in next(iter(self.results.values()))]
         names = Counter(name for name, settings in setups)
         return [
-            Standing(
+            Candidate(
                 {number: row[place] for number, row in self.results.items()},
                 self.pricing,
                 sample,
@@ -119,37 +119,38 @@ class Comparison:
         return Verdict(self)
 
     @property
-    def keep_all(self) -> Standing | None:
-        return next((standing for standing in self.standings if standing.strategy == BASELINE), None)
+    def keep_all(self) -> Candidate | None:
+        return next((candidate for candidate in self.candidates if candidate.strategy == BASELINE), None)
 
     @cached_property
-    def idle(self) -> list[Standing]:
+    def idle(self) -> list[Candidate]:
         """Return the strategies that never had to act, and so would only repeat Keep all."""
         if (keep_all := self.keep_all) is None:
             return []
         always_shown = (keep_all, self.baseline, self.verdict.winner)
         return [
-            standing
-            for standing in self.standings
-            if standing not in always_shown
-            and not (standing.cuts or standing.errors or standing.summary_errors)
-            and (standing.costs, standing.answers) == (keep_all.costs, keep_all.answers)
+            candidate
+            for candidate in self.candidates
+            if candidate not in always_shown
+            and not (candidate.memory.cuts or candidate.errors or candidate.summary_errors)
+            and (candidate.costs.by_conversation, candidate.memory.answers)
+            == (keep_all.costs.by_conversation, keep_all.memory.answers)
         ]
 
     @property
-    def acting(self) -> list[Standing]:
+    def acting(self) -> list[Candidate]:
         """Return the strategies that are worth showing, which are all but the idle ones."""
-        return [standing for standing in self.standings if standing not in self.idle]
+        return [candidate for candidate in self.candidates if candidate not in self.idle]
 
     @property
-    def acted_to_the_end(self) -> list[Standing]:
+    def acted_to_the_end(self) -> list[Candidate]:
         """Return the strategies that are worth showing and did not fail."""
-        return [standing for standing in self.acting if not standing.failed]
+        return [candidate for candidate in self.acting if not candidate.failed]
 
     @property
-    def baseline(self) -> Standing | None:
+    def baseline(self) -> Candidate | None:
         """Return the strategy that savings are measured against: today's, or else Keep all."""
-        return self.keep_all if self.today is None else self.standings[self.today]
+        return self.keep_all if self.today is None else self.candidates[self.today]
 
     def monthly(self, cost: float | None) -> float | None:
         """Scale one conversation's cost to a month, if the volume is known."""
@@ -160,22 +161,26 @@ class Comparison:
         """Return whether the log was probably read wrongly, so that nothing can be advised."""
         return any(key in DOUBTS for key, _count in self.caveats)
 
-    def figures(self, standing: Standing) -> Figures:
+    def figures(self, candidate: Candidate) -> Figures:
         """Return a strategy's cost and saving. The verdict, cards, tables, map and JSON all take theirs from here."""
         if self.baseline is None or self.is_misread:
-            return Figures(standing.cost, standing.cost_high, None, None)
-        return Figures(standing.cost, standing.cost_high, self.baseline.cost, self.baseline.cost_high)
+            return Figures(candidate.cost, candidate.cost_high, None, None)
+        return Figures(candidate.cost, candidate.cost_high, self.baseline.cost, self.baseline.cost_high)
 
-    def switch_to(self, standing: Standing) -> Switch | None:
+    def switch_to(self, candidate: Candidate) -> Switch | None:
         """Return how a strategy compares with the baseline chat by chat, if both costs are known."""
-        return Switch(self.baseline, standing) if self.baseline and self.baseline.costs and standing.costs else None
+        return (
+            Switch(self.baseline, candidate)
+            if self.baseline and self.baseline.costs.by_conversation and candidate.costs.by_conversation
+            else None
+        )
 
     @cached_property
     def cache_report(self) -> CacheReport | None:
         """Return what the cache did to the logs' own bill, or None when no conversation has usage."""
-        sample = self.standings[0].sample
+        sample = self.candidates[0].sample
         scripts = {
-            number: script for number in sample.numbers if as_ran(script := self.results[number][0].worded.script)
+            number: script for number in sample.numbers if as_ran(script := self.results[number][0].with_words.script)
         }
         return CacheReport(scripts, self.pricing, sample) if scripts else None
 
@@ -196,7 +201,7 @@ class Comparison:
         )
 
     @property
-    def telling_example(self) -> int:
+    def example_number(self) -> int:
         """Return the number of the conversation to show for a set: where most is lost, or else the longest."""
         judged = [number for number in self.results if number not in self.left_out]
         worst = (number for number in self.worst() if number in judged)
@@ -204,9 +209,9 @@ class Comparison:
 
     def worst(self) -> list[int]:
         """Return the conversations in which some strategy lost something, most losses first."""
-        measured = [standing for standing in self.standings if not standing.unmeasured]
+        measured = [candidate for candidate in self.candidates if not candidate.memory.unmeasured]
         losses = {
-            number: max((standing.runs[number].checks.losses for standing in measured), default=0)
+            number: max((candidate.runs[number].checks.losses for candidate in measured), default=0)
             for number in self.results
         }
         return sorted((number for number in losses if losses[number]), key=lambda number: -losses[number])
@@ -219,14 +224,14 @@ class Verdict:
     comparison: Comparison
 
     @cached_property
-    def finished(self) -> list[Standing]:
+    def finished(self) -> list[Candidate]:
         """Return the strategies whose runs did not fail."""
-        return [standing for standing in self.comparison.standings if not standing.failed]
+        return [candidate for candidate in self.comparison.candidates if not candidate.failed]
 
     @cached_property
-    def qualified(self) -> list[Standing]:
+    def qualified(self) -> list[Candidate]:
         """Return the strategies that may win."""
-        return [standing for standing in self.finished if standing.qualifies(self.comparison.keep)]
+        return [candidate for candidate in self.finished if candidate.qualifies(self.comparison.keep)]
 
     @cached_property
     def finding(self) -> Finding:
@@ -235,25 +240,25 @@ class Verdict:
             return "misread"
         if not self.finished:
             return "all failed"
-        if not any(checks.made for standing in self.finished for checks in standing.checks.values()):
+        if not any(checks.made for candidate in self.finished for checks in candidate.memory.checks.values()):
             return "nothing to check"
         if not self.qualified:
             return "none qualifies"
-        if len(self.qualified) > 1 and any(standing.cost is None for standing in self.qualified):
+        if len(self.qualified) > 1 and any(candidate.cost is None for candidate in self.qualified):
             return "price unknown"
         return "winner"
 
     @cached_property
-    def cheapest(self) -> Standing | None:
+    def cheapest(self) -> Candidate | None:
         """Return the cheapest strategy that qualifies, if the model looks up no more than the replay did."""
         return (
-            min(self.qualified, key=lambda standing: by_cost(standing.cost, standing))
+            min(self.qualified, key=lambda candidate: by_cost(candidate.cost, candidate))
             if self.finding == "winner"
             else None
         )
 
     @cached_property
-    def winner(self) -> Standing | None:
+    def winner(self) -> Candidate | None:
         """Return the cheapest that qualifies, by the high end of its cost. Today's stays unless a switch pays."""
         if self.finding != "winner":
             return None
@@ -261,16 +266,16 @@ class Verdict:
         if today in eligible:
             switches = filter(None, map(self.comparison.switch_to, eligible))
             eligible = [switch.rival for switch in switches if switch.is_worth_it] or [today]
-        winner = min(eligible, key=lambda standing: by_cost(standing.cost_high, standing))
+        winner = min(eligible, key=lambda candidate: by_cost(candidate.cost_high, candidate))
         # A log that kept everything goes by the name that has code.
-        if winner.run.is_read and keep_all in self.qualified and self._is_like_today(keep_all):
+        if winner.run.is_from_log and keep_all in self.qualified and self._is_like_today(keep_all):
             return keep_all
         return winner
 
-    def _is_like_today(self, standing: Standing) -> bool:
+    def _is_like_today(self, candidate: Candidate) -> bool:
         """Return whether a strategy is the baseline, or costs the same in every conversation."""
-        switch = self.comparison.switch_to(standing)
-        return standing is self.comparison.baseline or bool(switch and switch.changes_nothing)
+        switch = self.comparison.switch_to(candidate)
+        return candidate is self.comparison.baseline or bool(switch and switch.changes_nothing)
 
     @property
     def stays(self) -> bool:
@@ -291,7 +296,7 @@ class Verdict:
         today, winner = self.comparison.baseline, self.winner
         if winner is None or self.stays:
             return False
-        if today is None or today.forgets(self.comparison.keep) or not today.fits or not today.sound:
+        if today is None or today.memory.forgets(self.comparison.keep) or not today.fits or not today.sound:
             return True
         switch = self.comparison.switch_to(winner)
         return bool(switch and switch.is_worth_it)
@@ -300,59 +305,66 @@ class Verdict:
     def advises_caching(self) -> bool:
         """Return whether the baseline is a log whose agent never turned caching on, and would gain by it."""
         today = self.comparison.baseline
-        if today is None or not today.cost or today.cost_with_caching is None or self.finding == "misread":
+        if today is None or not today.cost or today.costs.mean_with_caching is None or self.finding == "misread":
             return False
-        return today.cost_with_caching < (1 - NOISE) * today.cost
+        return today.costs.mean_with_caching < (1 - NOISE) * today.cost
 
     @property
-    def contenders(self) -> list[Standing]:
+    def contenders(self) -> list[Candidate]:
         """Return the winner, and the strategies that were cheap enough to have won."""
         cost = self.winner.cost if self.winner else None
         return [
-            standing
-            for standing in self.finished
-            if standing is self.winner or cost is None or standing.cost is None or standing.cost < cost
+            candidate
+            for candidate in self.finished
+            if candidate is self.winner or cost is None or candidate.cost is None or candidate.cost < cost
         ]
 
     @cached_property
-    def unproven(self) -> Standing | None:
+    def unproven(self) -> Candidate | None:
         """Return the cheapest contender that failed only because found facts cannot vouch for it."""
         keep = self.comparison.keep
         unproven = [
-            standing
-            for standing in self.contenders
-            if standing.fits and not standing.dropped and standing.unproven(keep)
+            candidate
+            for candidate in self.contenders
+            if candidate.fits and not candidate.dropped and candidate.memory.unproven(keep)
         ]
-        return min(unproven, key=lambda standing: by_cost(standing.cost, standing), default=None)
+        return min(unproven, key=lambda candidate: by_cost(candidate.cost, candidate), default=None)
 
     @property
-    def understated(self) -> list[Standing]:
+    def priced_with_other_breaks(self) -> list[Candidate]:
         """Return the rivals that act on the clock, and were priced with breaks that their replay did not have."""
         share, winning_strategy = self.comparison.pricing.pauses, self.winner.strategy if self.winner else None
         rivals = [
-            standing
-            for standing in self.qualified
-            if winning_strategy and standing.strategy != winning_strategy and reads_the_clock(standing.strategy)
+            candidate
+            for candidate in self.qualified
+            if winning_strategy and candidate.strategy != winning_strategy and reads_the_clock(candidate.strategy)
         ]
-        return [standing for standing in rivals if share and standing.setup.break_share != share]
+        return [candidate for candidate in rivals if share and candidate.setup.break_share != share]
 
     @property
     def nothing_was_cut(self) -> bool:
         """Return whether several strategies ran, and none had to leave anything out."""
-        return len(self.finished) > 1 and not any(standing.cuts for standing in self.finished)
+        return len(self.finished) > 1 and not any(candidate.memory.cuts for candidate in self.finished)
 
     @cached_property
-    def cheaper_but_not_judged(self) -> Standing | None:
+    def cheaper_but_not_judged(self) -> Candidate | None:
         """Return the cheapest contender that got no pass or fail, because a weak model stood in for a real one."""
-        waiting = [standing for standing in self.contenders if standing.weak_model and standing.fits and standing.sound]
-        return min(waiting, key=lambda standing: by_cost(standing.cost, standing), default=None)
+        waiting = [
+            candidate
+            for candidate in self.contenders
+            if candidate.memory.weak_model and candidate.fits and candidate.sound
+        ]
+        return min(waiting, key=lambda candidate: by_cost(candidate.cost, candidate), default=None)
 
     @property
     def has_unknown_facts(self) -> bool:
         """Return whether a contender has a fact that may or may not be in a summary."""
-        judged = [standing for standing in self.contenders if not standing.unmeasured]
+        judged = [candidate for candidate in self.contenders if not candidate.memory.unmeasured]
         return any(
-            fact.status == "unknown" for standing in judged for run in standing.finished.values() for fact in run.facts
+            fact.status == "unknown"
+            for candidate in judged
+            for run in candidate.finished.values()
+            for fact in run.facts
         )
 
     @property
@@ -360,42 +372,45 @@ class Verdict:
         """Return whether a real model answered too few of the winner's questions correctly."""
         if self.winner is None or is_local(self.winner.setup.model):
             return False
-        right, asked = self.winner.answers
+        right, asked = self.winner.memory.answers
         return right < self.comparison.keep * asked - 1e-9
 
     @cached_property
-    def near_the_bar(self) -> list[Standing]:
+    def near_the_bar(self) -> list[Candidate]:
         """Return the contenders that more conversations could put on the other side of the bar."""
         keep = self.comparison.keep
-        judged = [standing for standing in self.contenders if not standing.unmeasured]
+        judged = [candidate for candidate in self.contenders if not candidate.memory.unmeasured]
         usable = [
-            standing
-            for standing in judged
-            if standing.cuts and standing.fits and not standing.untested and not standing.unproven(keep)
+            candidate
+            for candidate in judged
+            if candidate.memory.cuts
+            and candidate.fits
+            and not candidate.memory.untested
+            and not candidate.memory.unproven(keep)
         ]
         return [
-            standing
-            for standing in usable
-            if keep > 0 and standing.score_interval and standing.score_interval.holds(keep)
+            candidate
+            for candidate in usable
+            if keep > 0 and candidate.memory.score_interval and candidate.memory.score_interval.holds(keep)
         ]
 
     @cached_property
-    def near_in_cost(self) -> list[Standing]:
+    def near_in_cost(self) -> list[Candidate]:
         """Return the other qualified strategies that might be cheaper, going by each conversation's difference."""
         winner = self.cheapest
-        if winner is None or len(winner.costs) < 2:
+        if winner is None or len(winner.costs.by_conversation) < 2:
             return []
-        switches = [Switch(other, winner) for other in self.qualified if other.costs]
+        switches = [Switch(other, winner) for other in self.qualified if other.costs.by_conversation]
         return [switch.today for switch in switches if not switch.changes_nothing and switch.share < switch.margin]
 
     @property
     def settled(self) -> bool:
         """Return whether a larger sample would say nothing new."""
-        cost = self.winner.cost_interval if self.winner else None
+        cost = self.winner.costs.interval if self.winner else None
         precise = cost is None or cost.margin <= SETTLED_COST_MARGIN * cost.value
         return precise and not self.near_the_bar and not self.near_in_cost
 
 
-def by_cost(cost: float | None, standing: Standing) -> tuple[float, bool]:
+def by_cost(cost: float | None, candidate: Candidate) -> tuple[float, bool]:
     """Return a key that sorts by cost, with Keep all first among equals."""
-    return round(cost or 0.0, 12), standing.strategy != BASELINE
+    return round(cost or 0.0, 12), candidate.strategy != BASELINE

@@ -7,14 +7,14 @@ from hashlib import sha256
 from typing import Protocol, TypeVar
 
 from memory_core.finder import with_found_facts
-from memory_core.lab.compare.as_ran import terms_for
+from memory_core.lab.compare.as_ran import pricing_for
 from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.replay import Breaks, Replies, Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
+from memory_core.lab.measure.costing import total
 from memory_core.lab.measure.prices import TYPED, Price, Pricing, list_price
-from memory_core.lab.measure.table import total
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.registry import reads_the_clock
@@ -39,7 +39,7 @@ def _drop_contradicted_facts(script: Script) -> Script | None:
     return None if facts == script.facts else script.model_copy(update={"facts": facts, "reviewed": True})
 
 
-def to_replay(script: Script, find_facts: bool) -> Script:
+def script_to_replay(script: Script, find_facts: bool) -> Script:
     """Return a script as it is replayed: without contradicted facts or, if asked for, with found ones."""
     return _drop_contradicted_facts(script) or (_add_found_facts(script) if find_facts else None) or script
 
@@ -111,7 +111,7 @@ class Plan:
         """Tell the strategies of the cache and the window: those of one conversation, or else of the whole set."""
         if self.pricing is None:
             return list(self.choices)
-        pricing = terms_for(self.pricing, script) if script else self.pricing
+        pricing = pricing_for(self.pricing, script) if script else self.pricing
         seconds, model = pricing.cache_seconds, pricing.agent
         return [choice.for_cache(seconds).for_window(model.window, model.token_ratio) for choice in self.choices]
 
@@ -152,7 +152,7 @@ class Plan:
     def row(self, number: int) -> list[Task]:
         """Return one conversation's tasks, one for each strategy."""
         if number not in self._rows:
-            script = to_replay(self.scripts[number], number in self.find_facts)
+            script = script_to_replay(self.scripts[number], number in self.find_facts)
             script = first_turns(script, self.length) if self.length else script
             how_to_run = (self.model, self.replies, self.checkpointer)
             self._rows[number] = [

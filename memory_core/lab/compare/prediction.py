@@ -8,11 +8,11 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from memory_core.lab.compare.as_ran import logged_ledger
+from memory_core.lab.compare.as_ran import logged_requests
 from memory_core.lab.compare.savings import NOISE
+from memory_core.lab.measure.costing import Row, turn_rows
 from memory_core.lab.measure.prices import Dollars, Pricing
 from memory_core.lab.measure.real_sizes import SMALL_SHRINK
-from memory_core.lab.measure.table import Row, turn_table
 from memory_core.logs.script import Script
 from memory_core.records.record import Data
 
@@ -110,9 +110,9 @@ def checked(prediction: Prediction, scripts: Iterable[Script]) -> Checked:
 
     Each later chat is matched with the first turns of the earlier chats that are nearest in length, and no shorter.
     """
-    ledgers = [ledger for script in scripts if (ledger := logged_ledger(script))]
-    tables = [turn_table(ledger, prediction.pricing) for ledger in ledgers]
-    new_chats = [rows for rows in tables if not any(_is_same_chat(rows, turns) for turns in prediction.conversations)]
+    tables = [table for script in scripts if (table := logged_requests(script))]
+    chats = [turn_rows(table, prediction.pricing) for table in tables]
+    new_chats = [rows for rows in chats if not any(_is_same_chat(rows, turns) for turns in prediction.conversations)]
     matched: list[list[Row]] = []
     expected: list[tuple[PredictedTurn, float]] = []
     for rows in new_chats:
@@ -126,12 +126,12 @@ def checked(prediction: Prediction, scripts: Iterable[Script]) -> Checked:
 
     foreseen = [turn for turn, _weight in expected]
     is_same_strategy = all(turn.cut == turn.cut_before for turn in foreseen)
-    only_needs_caching = is_same_strategy and predicted.read > 0 and all(ledger.uncached for ledger in ledgers)
+    only_needs_caching = is_same_strategy and predicted.read > 0 and all(table.uncached for table in tables)
     outcome: Outcome
     if not prediction.advised:
         outcome = "not advised"
     elif not matched:
-        outcome = "same log" if tables and not new_chats else "no chats"
+        outcome = "same log" if chats and not new_chats else "no chats"
     elif abs(before - predicted.usd) < NOISE * before and is_same_strategy:
         outcome = "too short"
     elif only_needs_caching or not _strategy_changed(foreseen, matched):

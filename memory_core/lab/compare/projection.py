@@ -5,9 +5,9 @@ from itertools import cycle, islice
 from math import ceil
 
 from memory_core.lab.compare.as_ran import logged_run
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan, first_turns
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.strategies.registry import is_known
 from memory_core.logs.script import MAX_TURNS, AsRan, LoggedRequest, LoggedUsage, Script, as_ran
 
@@ -81,9 +81,11 @@ def _shifted(request: LoggedRequest, messages: int, tokens: int) -> LoggedReques
     return request.model_copy(update={**grown(request), "sent": sent, "further": further})
 
 
-def _can_be_replayed(measured: Comparison) -> list[Standing]:
+def _can_be_replayed(measured: Comparison) -> list[Candidate]:
     """Return the strategies to project. A log's own run ends where the log does, and some may not be loaded."""
-    return [standing for standing in measured.standings if not standing.run.is_read and is_known(standing.strategy)]
+    return [
+        candidate for candidate in measured.candidates if not candidate.run.is_from_log and is_known(candidate.strategy)
+    ]
 
 
 def longest_turns(comparison: Comparison) -> int:
@@ -97,7 +99,7 @@ def projection_plan(measured: Comparison, times: float) -> Plan:
     longer = {
         number: repeated(script, min(round(times * len(script.turns)), MAX_TURNS)) for number, script in scripts.items()
     }
-    return Plan(longer, [standing.choice for standing in _can_be_replayed(measured)], pricing=measured.pricing)
+    return Plan(longer, [candidate.choice for candidate in _can_be_replayed(measured)], pricing=measured.pricing)
 
 
 @dataclass(frozen=True)
@@ -113,23 +115,23 @@ class Projection:
         return cls(measured, replace(measured, results=replayed.results, today=None, against=None))
 
     @property
-    def standings(self) -> list[Standing]:
+    def candidates(self) -> list[Candidate]:
         """Return the longer runs, without those that never had to act and so would only repeat Keep all."""
         keep_all = self.longer.keep_all
         return [
-            standing
-            for standing in self.longer.standings
-            if not standing.failed and (standing is keep_all or standing.cuts or not keep_all)
+            candidate
+            for candidate in self.longer.candidates
+            if not candidate.failed and (candidate is keep_all or candidate.memory.cuts or not keep_all)
         ]
 
-    def forgot(self, standing: Standing) -> bool:
+    def forgot(self, candidate: Candidate) -> bool:
         """Tell whether one of the longer runs already forgot too much at the real length."""
-        real = _can_be_replayed(self.measured)[self.longer.standings.index(standing)]
-        return real.forgets(self.measured.keep)
+        real = _can_be_replayed(self.measured)[self.longer.candidates.index(candidate)]
+        return real.memory.forgets(self.measured.keep)
 
     @property
     def real_places(self) -> int:
         """Return the last turn, or request in an agent's run, up to which no conversation is projected."""
-        if not self.longer.is_set and self.longer.standings[0].run.goes_by_request:
-            return self.measured.standings[0].run.ledger.steps
+        if not self.longer.is_set and self.longer.candidates[0].run.goes_by_request:
+            return self.measured.candidates[0].run.requests.steps
         return min(len(row[0].script.turns) for row in self.measured.results.values())

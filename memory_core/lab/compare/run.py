@@ -6,18 +6,19 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from memory_core.lab.compare.as_ran import logged_ledger, logged_run
-from memory_core.lab.compare.bill import Bill
+from memory_core.lab.compare.as_ran import logged_requests, logged_run
 from memory_core.lab.compare.replay import Recording
 from memory_core.lab.measure.dropped import Dropped, dropped_history
-from memory_core.lab.measure.facts import KEPT, FactResult, Status, follow_facts
+from memory_core.lab.measure.facts import FactResult, follow_facts
 from memory_core.lab.measure.hidden import Hidden, hidden_in
-from memory_core.lab.measure.ledger import Ledger, LoggedRun
-from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.needed import NeededValue, needed_values
 from memory_core.lab.measure.presence import Presence
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.quotes import quotes_in
+from memory_core.lab.measure.request_table import LoggedRun, RequestTable
+from memory_core.lab.measure.table_building import build_table
+from memory_core.lab.measure.totals import Totals, add_up
+from memory_core.lab.measure.trail import KEPT, Status
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.records.record import OFFLINE, RECORDED, is_local
@@ -60,7 +61,7 @@ class Checks(NamedTuple):
         return self.facts + self.values + self.quotes
 
     @property
-    def telling(self) -> bool:
+    def is_evidence(self) -> bool:
         """Return whether the checks are evidence. They are not if the run cut something and none was at risk."""
         return bool(self.losses or (self.made and (self.at_risk or not self.cut)))
 
@@ -81,24 +82,28 @@ class Run:
         self.setup = recording.model_copy(update={"records": (), "questions": ()})
         """The strategy, settings and models."""
         self.error = recording.error
-        self.is_read = recording.strategy == AS_RAN
+        self.is_from_log = recording.strategy == AS_RAN
         """Whether this is the run that the log holds, and no replay."""
 
         # What it sent.
-        self.ledger = (self.is_read and logged_ledger(script)) or _ledger(transcript, recording, log)
-        self.ledger_high = _ledger(transcript, recording, log, HIGH_FETCHES) if self.look_ups else self.ledger
+        self.requests = (self.is_from_log and logged_requests(script)) or _replayed_requests(transcript, recording, log)
+        self.requests_high = (
+            _replayed_requests(transcript, recording, log, HIGH_FETCHES) if self.look_ups else self.requests
+        )
         """The same for a model that looks up far more than this run did."""
-        self._first_cut_turn = _first_cut_turn(presence, self.ledger)
+        self._first_cut_turn = _first_cut_turn(presence, self.requests)
 
         # What it forgot.
         summaries = [text.text for text in transcript.other if text.role == "summary"]
         logged = script.as_ran.requests if script.as_ran else ()
         shows_requests = any(request.sent for request in logged) or bool(log and not log.has_unseen_cuts)
-        self.is_unseen = self.is_read and not (shows_requests and all(summaries))
+        self.has_unknown_requests = self.is_from_log and not (shows_requests and all(summaries))
         """Whether the log does not show what its requests held, so that nothing can be said of what they lacked."""
-        self.facts = [] if self.is_unseen else follow_facts(script, transcript, recording.questions, presence)
-        self.needed = [] if self.is_unseen else needed_values(transcript, script.system, presence)
-        self.quotes = [] if self.is_unseen else quotes_in(transcript, script.system, presence)
+        self.facts = (
+            [] if self.has_unknown_requests else follow_facts(script, transcript, recording.questions, presence)
+        )
+        self.needed = [] if self.has_unknown_requests else needed_values(transcript, script.system, presence)
+        self.quotes = [] if self.has_unknown_requests else quotes_in(transcript, script.system, presence)
         self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
 
         # How far those figures can be trusted.
@@ -114,8 +119,8 @@ class Run:
         self.size = len(stored)
         """The bytes that the run takes in a saved comparison."""
         self._compressed = zlib.compress(stored, 1)
-        self._worded: Run | None = None
-        self._bills: dict[Pricing, Bill] = {}
+        self._original: Run | None = None
+        self._totals: dict[Pricing, Totals] = {}
 
     @property
     def sound(self) -> bool:
@@ -123,9 +128,9 @@ class Run:
         return not (self.error or self.dropped or self.summary_errors)
 
     @property
-    def worded(self) -> "Run":
+    def with_words(self) -> "Run":
         """Return the run with the conversation's text: this one, or the one that `without_words` copied."""
-        return self._worded or self
+        return self._original or self
 
     @property
     def recording(self) -> Recording:
@@ -138,7 +143,7 @@ class Run:
     @property
     def goes_by_request(self) -> bool:
         """Return whether the run has few turns of many steps, and so is shown request by request."""
-        return self.ledger.steps >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
+        return self.requests.steps >= max(10, STEPS_OF_AN_AGENT_RUN * len(self.script.turns))
 
     @cached_property
     def checks(self) -> Checks:
@@ -183,8 +188,8 @@ class Run:
 
     def hidden_after(self, turns: int | None = None) -> Hidden:
         """Return what the last request hides, or the last request of an earlier turn."""
-        if self._worded:
-            return replace(self._worded.hidden_after(turns), drawn=())
+        if self._original:
+            return replace(self._original.hidden_after(turns), drawn=())
         turns = turns if turns and turns < len(self.script.turns) else None
         if turns not in self._hidden:
             self._hidden[turns] = _hidden_after(self.transcript, turns)
@@ -198,7 +203,7 @@ class Run:
     @cached_property
     def look_ups(self) -> int:
         """Count the look-ups that the model made."""
-        return 0 if self.is_read else sum(line.look_up for line in self.ledger.lines)
+        return 0 if self.is_from_log else sum(line.look_up for line in self.requests.lines)
 
     @cached_property
     def without_words(self) -> "Run":
@@ -209,7 +214,7 @@ class Run:
             for number, fact in enumerate(script.facts, 1)
         ]
         turns = tuple(ScriptTurn.model_construct(user="", pause=turn.pause) for turn in script.turns)
-        blank.script, blank._worded = Script.model_construct(turns=turns, facts=tuple(facts)), self.worded
+        blank.script, blank._original = Script.model_construct(turns=turns, facts=tuple(facts)), self.with_words
         blank.setup = self.setup.model_copy(update={"private": None, "error": ""})
         blank.error, blank.summary_errors = self.error and REDACTED, [REDACTED] * len(self.summary_errors)
         blank.facts = [replace(result, fact=fact) for result, fact in zip(self.facts, facts, strict=False)]
@@ -218,13 +223,13 @@ class Run:
         blank._compressed = b""
         return blank
 
-    def priced(self, pricing: Pricing) -> Bill:
-        """Return its bill at some prices. The latest few bills are kept."""
-        bill = self._bills.get(pricing)
-        if bill is None:
-            bill = Bill(self.ledger, self.ledger_high, pricing, failed=bool(self.error), is_read=self.is_read)
-            self._bills = dict([*list(self._bills.items())[-PRICINGS_KEPT:], (pricing, bill)])
-        return bill
+    def totals(self, pricing: Pricing) -> Totals:
+        """Return the run's costs and largest request at some prices. The latest few results are kept."""
+        totals = self._totals.get(pricing)
+        if totals is None:
+            totals = add_up(self.requests, self.requests_high, pricing, bool(self.error), self.is_from_log)
+            self._totals = dict([*list(self._totals.items())[-PRICINGS_KEPT:], (pricing, totals)])
+        return totals
 
 
 @lru_cache(maxsize=RUNS_KEPT_OPEN)
@@ -242,15 +247,17 @@ def _weak_model(recording: Recording, facts: list[FactResult]) -> str:
     return recording.model if needs_look_up and is_local(recording.model) else ""
 
 
-def _ledger(transcript: Transcript, recording: Recording, log: LoggedRun | None, fetches: int = 1) -> Ledger:
+def _replayed_requests(
+    transcript: Transcript, recording: Recording, log: LoggedRun | None, fetches: int = 1
+) -> RequestTable:
     """Build a replay's table of requests, for a model that looks up `fetches` times as much."""
-    ledger = ledger_of(transcript, log, fetches=fetches)
-    return replace(ledger, break_share=recording.break_share, breaks=recording.breaks)
+    table = build_table(transcript, log, fetches=fetches)
+    return replace(table, break_share=recording.break_share, breaks=recording.breaks)
 
 
-def _first_cut_turn(presence: Presence, ledger: Ledger) -> int | None:
+def _first_cut_turn(presence: Presence, table: RequestTable) -> int | None:
     """Return the first turn in which the strategy left something out, or None if it never did."""
-    turns = [line.turn for line in ledger.lines if line.action]
+    turns = [line.turn for line in table.lines if line.action]
     if presence.first_cut < len(presence.requests):
         turns.append(presence.requests[presence.first_cut].turn)
     return min(turns, default=None)

@@ -141,7 +141,7 @@ def _damage(file: _SavedComparison) -> str:
         if lineup != lineups[0]:
             return _("conversation {number} has other strategies than the first", number=conversation.number)
         for place, run in enumerate(conversation.runs, 1):
-            if not fits_together(conversation.script, run):
+            if not is_consistent(conversation.script, run):
                 return _(
                     "the records of conversation {number}, run {place}, do not fit together",
                     number=conversation.number,
@@ -150,7 +150,7 @@ def _damage(file: _SavedComparison) -> str:
     return ""
 
 
-def fits_together(script: Script, recording: Recording) -> bool:
+def is_consistent(script: Script, recording: Recording) -> bool:
     """Return whether a replay of the script could have left this recording, so that its readers can trust it."""
     turns = [record for record in recording.records if record.turn is not None]
     facts = asked_facts(script)

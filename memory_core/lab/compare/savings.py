@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.candidate import Candidate
 
 NOISE = 0.02
 """Costs nearer than this share are called the same."""
@@ -40,26 +40,26 @@ class Switch:
     The costs of both must be known.
     """
 
-    today: Standing
-    rival: Standing
+    today: Candidate
+    rival: Candidate
 
     @cached_property
     def share(self) -> float:
         """Return the saving over all the conversations, as a share of what they cost today."""
-        return _share_saved(self.today.cost_with_caching, self.rival.cost)
+        return _share_saved(self.today.costs.mean_with_caching, self.rival.cost)
 
     @property
     def low_end_saves(self) -> bool:
         """Return whether the change still saves if the model looks up three times as much."""
-        before = self.today.cost_high if self.today.look_ups else self.today.cost_with_caching
+        before = self.today.cost_high if self.today.costs.look_ups else self.today.costs.mean_with_caching
         return _share_saved(before, self.rival.cost_high) > 0
 
     @cached_property
     def shares(self) -> dict[int, float]:
         """Return each conversation's saving, as a share of its own cost."""
         return {
-            number: _share_saved(self.today.costs_with_caching[number], cost)
-            for number, cost in self.rival.costs.items()
+            number: _share_saved(self.today.costs.by_conversation_with_caching[number], cost)
+            for number, cost in self.rival.costs.by_conversation.items()
         }
 
     @cached_property
@@ -76,9 +76,9 @@ class Switch:
     @cached_property
     def gains_from(self) -> int | None:
         """Return the length from which conversations gain, if no longer one loses and the shorter ones gain little."""
-        by_request, before = self.counts_requests, self.today.costs_with_caching
+        by_request, before = self.counts_requests, self.today.costs.by_conversation_with_caching
         lengths = {
-            number: run.ledger.steps if by_request else len(run.script.turns)
+            number: run.requests.steps if by_request else len(run.script.turns)
             for number, run in self.rival.finished.items()
         }
         longest_loser = max((lengths[number] for number, share in self.shares.items() if share < -NOISE), default=0)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.batch import Find
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms, Verdict
-from memory_core.lab.compare.plan import Plan, to_replay
+from memory_core.lab.compare.plan import Plan, script_to_replay
 from memory_core.lab.compare.replay import Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import percentile
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap, lengths_of
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.strategies.choice import Choice, choose
@@ -67,7 +67,7 @@ class Sweep:
         numbers = list(self.scripts)
         count = min(MAX_TUNED_ON, len(numbers) * 2 // 3) if len(numbers) > 1 else 1
         spread = (numbers[place * len(numbers) // count] for place in range(count))
-        return {number: to_replay(self.scripts[number], number in self.find_facts) for number in spread}
+        return {number: script_to_replay(self.scripts[number], number in self.find_facts) for number in spread}
 
     @cached_property
     def held_out(self) -> dict[int, Script]:
@@ -210,17 +210,22 @@ class Tuning:
 
     def _budget_changes_nothing(self, largest: RunsByConversation, smallest: RunsByConversation) -> bool:
         """Return whether both ends of a ladder ran without a fault, cut nothing and cost the same."""
-        first, last = self._compare([largest, smallest]).standings
-        return first.sound and last.sound and not (first.cuts or last.cuts) and first.costs == last.costs
+        first, last = self._compare([largest, smallest]).candidates
+        return (
+            first.sound
+            and last.sound
+            and not (first.memory.cuts or last.memory.cuts)
+            and first.costs.by_conversation == last.costs.by_conversation
+        )
 
     def _is_promising(self, runs: RunsByConversation) -> bool:
         """Return whether a setting cuts nothing yet, or remembers enough at some length at which it does cut."""
         comparison = self._compare([runs])
-        if not comparison.standings[0].cuts:
+        if not comparison.candidates[0].memory.cuts:
             return True
         for turns in reversed(lengths_of(comparison)):
-            [standing] = self._compare([runs], turns).standings
-            if standing.cuts and (standing.untested or standing.remembers(self.terms.keep)):
+            [candidate] = self._compare([runs], turns).candidates
+            if candidate.memory.cuts and (candidate.memory.untested or candidate.memory.remembers(self.terms.keep)):
                 return True
         return False
 
@@ -255,7 +260,7 @@ class Tuning:
 
         It is the cheapest steady one when half of the turns follow a break. Of equals, it is the one tried last.
         """
-        repriced = replace(comparison, pricing=self.terms.pricing.with_breaks(0.5)).standings
+        repriced = replace(comparison, pricing=self.terms.pricing.with_breaks(0.5)).candidates
         steady = [place for place in WinnerMap(comparison).steady if reads_the_clock(repriced[place].strategy)]
         likeliest: dict[str, int] = {}
         for place in sorted(steady, key=lambda place: (round(repriced[place].cost or 0, 12), -place)):
@@ -279,7 +284,7 @@ class Tuning:
         return self.comparison.verdict if self.comparison else None
 
     @property
-    def winner(self) -> Standing | None:
+    def winner(self) -> Candidate | None:
         return self.verdict.winner if self.verdict else None
 
     @cached_property
@@ -292,34 +297,34 @@ class Tuning:
         """Return the map of the results so far, or None until every strategy has been tried once."""
         if self.comparison is None:
             return None
-        tried = {standing.strategy for standing in self.comparison.standings}
+        tried = {candidate.strategy for candidate in self.comparison.candidates}
         is_fair = self.swept or all(ladder[0].name in tried for ladder in self.sweep.ladders)
         return WinnerMap(self.comparison, self._break_replays.done) if is_fair else None
 
     @property
-    def points(self) -> list[Standing]:
+    def points(self) -> list[Candidate]:
         """Return the settings that ran to the end, each of which is a point on the chart of cost against memory."""
         return self.verdict.finished if self.verdict else []
 
     @cached_property
-    def frontier(self) -> list[Standing]:
+    def frontier(self) -> list[Candidate]:
         """Return the settings that fit the window and that nothing cheaper matches, cheapest first.
 
         The winner is always one: a cheaper setting may keep as many facts and still miss a needed value.
         """
 
-        def cheapest_first(standing: Standing) -> tuple[float, bool, float]:
-            return round(standing.cost or 0.0, 12), standing is not self.winner, -standing.score
+        def cheapest_first(candidate: Candidate) -> tuple[float, bool, float]:
+            return round(candidate.cost or 0.0, 12), candidate is not self.winner, -candidate.memory.score
 
-        usable = [point for point in self.points if point.cost is not None and point.telling and point.fits]
-        frontier: list[Standing] = []
+        usable = [point for point in self.points if point.cost is not None and point.memory.evidence and point.fits]
+        frontier: list[Candidate] = []
         for point in sorted(usable, key=cheapest_first):
-            if point is self.winner or all(point.score > cheaper.score for cheaper in frontier):
+            if point is self.winner or all(point.memory.score > cheaper.memory.score for cheaper in frontier):
                 frontier.append(point)
         return frontier
 
     @property
-    def neighbours(self) -> list[Standing]:
+    def neighbours(self) -> list[Candidate]:
         """Return the winner's settings at the next smaller and the next larger budget."""
         if self.winner is None:
             return []
@@ -340,6 +345,6 @@ class Tuning:
         return plan.outcome(self.find, replace(self.terms, today=None, among=1)) if plan else None
 
     @property
-    def checked(self) -> Standing | None:
+    def checked(self) -> Candidate | None:
         """Return how the winner did on the conversations held out."""
-        return self.held_out.standings[-1] if self.held_out else None
+        return self.held_out.candidates[-1] if self.held_out else None

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, by_cost
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import percentile
 from memory_core.lab.compare.savings import Switch
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.cache import cold_share
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 
@@ -31,9 +31,9 @@ def lengths_of(comparison: Comparison) -> list[int]:
     return sorted({typical_length(comparison), *(round(percentile(every_turn, step)) for step in steps)})
 
 
-def is_safe(standing: Standing, keep: float) -> bool:
+def is_safe(candidate: Candidate, keep: float) -> bool:
     """Return whether a setting may win a cell. A short chat may have nothing to check, so cutting nothing is enough."""
-    return standing.qualifies(keep) or (standing.fits and standing.sound and not standing.cuts)
+    return candidate.qualifies(keep) or (candidate.fits and candidate.sound and not candidate.memory.cuts)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Cell:
 
     place: int
     """The setting's place in the comparison."""
-    standing: Standing
+    candidate: Candidate
     cost: float
     cost_high: float | None
 
@@ -67,55 +67,59 @@ class WinnerMap:
     @cached_property
     def share_here(self) -> float:
         """Return the share of turns, after the first, that follow a break in the conversations themselves."""
-        standing = next(iter(self.whole.verdict.finished), self.whole.standings[0])
+        candidate = next(iter(self.whole.verdict.finished), self.whole.candidates[0])
         after_break, later_turns = {}, {}
-        for number, run in standing.finished.items():
-            after_break[number], later_turns[number] = cold_share(run.ledger, standing.pricing)
+        for number, run in candidate.finished.items():
+            after_break[number], later_turns[number] = cold_share(run.requests, candidate.pricing)
         if not any(later_turns.values()):
             return 0.0
-        return standing.sample.average(after_break) / standing.sample.average(later_turns)
+        return candidate.sample.average(after_break) / candidate.sample.average(later_turns)
 
     @cached_property
     def steady(self) -> list[int]:
         """Return the places of the settings that may win a cell. One that passes at only some lengths is just lucky."""
 
-        def is_steady(standing: Standing) -> bool:
-            if standing.weak_model or standing.run.is_read or standing.cost is None:
+        def is_steady(candidate: Candidate) -> bool:
+            if candidate.memory.weak_model or candidate.run.is_from_log or candidate.cost is None:
                 return False
-            if standing.cuts and (not standing.remembers(keep) or standing.unproven(keep)):
+            if candidate.memory.cuts and (not candidate.memory.remembers(keep) or candidate.memory.unproven(keep)):
                 return False
-            shortened = (replace(standing, turns=turns) for turns in self.lengths)
-            return not any(shorter.cuts and shorter.forgets(keep) for shorter in shortened)
+            shortened = (replace(candidate, turns=turns) for turns in self.lengths)
+            return not any(shorter.memory.cuts and shorter.memory.forgets(keep) for shorter in shortened)
 
         keep = self.whole.keep
-        return [place for place, standing in enumerate(self.whole.standings) if is_steady(standing)]
+        return [place for place, candidate in enumerate(self.whole.candidates) if is_steady(candidate)]
 
     @property
     def knows_breaks(self) -> bool:
         """Return whether other breaks can be judged, which needs replays of any strategy that reads the clock."""
-        return bool(self.replayed) or not any(reads_the_clock(standing.strategy) for standing in self.whole.standings)
+        return bool(self.replayed) or not any(
+            reads_the_clock(candidate.strategy) for candidate in self.whole.candidates
+        )
 
     def cell(self, turns: int, share: float | None = None) -> Cell | None:
         """Return the winner at a length and a share of breaks. Without a share, the chats keep their own breaks."""
         cells = []
         nearest = min(self.replayed, key=lambda row: abs(row - (share or 0)), default=0)
         for place in self.steady:
-            standing = replace(self.whole.standings[place], turns=turns)
+            candidate = replace(self.whole.candidates[place], turns=turns)
             if share is not None:
                 runs = self.replayed.get(nearest, {}).get(place)
-                if reads_the_clock(standing.strategy) and not runs:
+                if reads_the_clock(candidate.strategy) and not runs:
                     continue
-                standing = replace(standing, runs=runs or standing.runs, pricing=standing.pricing.with_breaks(share))
-            figures = self.whole.figures(standing)
-            if is_safe(standing, self.whole.keep) and figures.cost is not None:
-                cells.append(Cell(place, standing, figures.cost, figures.cost_high))
-        if keep_all := next((cell for cell in cells if cell.standing.strategy == BASELINE), None):
-            cells = [cell for cell in cells if Switch(keep_all.standing, cell.standing).is_worth_it] or [keep_all]
-        return min(cells, key=lambda cell: by_cost(cell.cost_high, cell.standing), default=None)
+                candidate = replace(
+                    candidate, runs=runs or candidate.runs, pricing=candidate.pricing.with_breaks(share)
+                )
+            figures = self.whole.figures(candidate)
+            if is_safe(candidate, self.whole.keep) and figures.cost is not None:
+                cells.append(Cell(place, candidate, figures.cost, figures.cost_high))
+        if keep_all := next((cell for cell in cells if cell.candidate.strategy == BASELINE), None):
+            cells = [cell for cell in cells if Switch(keep_all.candidate, cell.candidate).is_worth_it] or [keep_all]
+        return min(cells, key=lambda cell: by_cost(cell.cost_high, cell.candidate), default=None)
 
     def strategy_at(self, turns: int, share: float | None = None) -> str | None:
         """Return the name of the strategy that wins at a length and a share of breaks."""
-        return cell.standing.strategy if (cell := self.cell(turns, share)) else None
+        return cell.candidate.strategy if (cell := self.cell(turns, share)) else None
 
     def first_other(self, strategy: str, places: Iterable[tuple[int, float | None]]) -> tuple[int, float, str] | None:
         """Return the first of some lengths and shares at which another strategy wins, with that strategy's name."""

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import exp, inf, log
 
-from memory_core.lab.measure.ledger import BilledRequest, Ledger, LedgerLine
 from memory_core.lab.measure.prices import CacheRule, Price, Pricing
+from memory_core.lab.measure.request_table import BilledRequest, RequestLine, RequestTable
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.text.language import _, ngettext
 
 
-def cold_share(ledger: Ledger, pricing: Pricing) -> tuple[float, int]:
+def cold_share(table: RequestTable, pricing: Pricing) -> tuple[float, int]:
     """Return how many turns follow a break that empties the cache, and how many turns come after the first."""
-    model, has_hour_cache = (ledger.log.first.model, ledger.log.has_hour_cache) if ledger.log else ("", None)
+    model, has_hour_cache = (table.log.first.model, table.log.has_hour_cache) if table.log else ("", None)
     lifetime = pricing.price_of(model, has_hour_cache).cache.lifetime
-    pauses = [line.pause for before, line in pairwise(ledger.lines) if line.turn != before.turn]
+    pauses = [line.pause for before, line in pairwise(table.lines) if line.turn != before.turn]
     known = [] if pricing.ignore_times else [pause for pause in pauses if pause is not None]
     cold = sum(lifetime is not None and pause > lifetime for pause in known)
     return cold + pricing.pauses * (len(pauses) - len(known)), len(pauses)
@@ -25,7 +25,7 @@ def cold_share(ledger: Ledger, pricing: Pricing) -> tuple[float, int]:
 class _Cached:
     """Describes an earlier request that the cache may still hold."""
 
-    line: LedgerLine
+    line: RequestLine
     used_at: float
     hazard: float
     """The cache's `_hazard` when it was written."""
@@ -34,10 +34,10 @@ class _Cached:
 class Cache:
     """Simulates one conversation's prompt cache. Give `send` each of the run's requests in order."""
 
-    def __init__(self, ledger: Ledger, pricing: Pricing) -> None:
+    def __init__(self, table: RequestTable, pricing: Pricing) -> None:
         self._pricing = pricing
-        self._breaks = ledger.breaks if ledger.break_share == pricing.pauses else ()
-        self._follows_log = bool(ledger.log and not ledger.log.caching_was_off)
+        self._breaks = table.breaks if table.break_share == pricing.pauses else ()
+        self._follows_log = bool(table.log and not table.log.caching_was_off)
         self._by_head: dict[int, list[_Cached]] = defaultdict(list)
         """For each system prompt and set of tools: the requests that the latest one began with, and that one."""
         self._now = self._waited = 0.0
@@ -48,7 +48,7 @@ class Cache:
         """Minus the logarithm of the chance that no break has come so far."""
         self._turn = 0
 
-    def send(self, line: LedgerLine, price: Price, input_tokens: int) -> tuple[float, float]:
+    def send(self, line: RequestLine, price: Price, input_tokens: int) -> tuple[float, float]:
         """Return the tokens that a request reads and writes. With a share of breaks, these are means.
 
         Args:
@@ -86,7 +86,7 @@ class Cache:
             return read, max(0, input_tokens - read - never_cached) if logged.written else 0
         return read, input_tokens - read if input_tokens >= price.cache_minimum else 0
 
-    def _wait(self, line: LedgerLine) -> None:
+    def _wait(self, line: RequestLine) -> None:
         """Let the pause before a request pass. An unknown pause between turns adds to the chance of a break."""
         if line.pause is not None and not self._pricing.ignore_times:
             self._waited += line.pause
@@ -94,7 +94,7 @@ class Cache:
             self._hazard -= log(max(1 - self._chance_of_a_break(line), 1e-30))
         self._turn = line.turn
 
-    def _chance_of_a_break(self, line: LedgerLine) -> float:
+    def _chance_of_a_break(self, line: RequestLine) -> float:
         """Return the chance that a turn follows a break.
 
         A break that the strategy acted on is certain. Later turns make up for it, so that the share stays the same.
@@ -104,7 +104,7 @@ class Cache:
         self._owed_breaks += share - chance
         return chance
 
-    def _matches(self, line: LedgerLine, rule: CacheRule, lifetime: float) -> list[tuple[float, int]]:
+    def _matches(self, line: RequestLine, rule: CacheRule, lifetime: float) -> list[tuple[float, int]]:
         """List what the request could read, longest first: the chance that no break emptied it, and its size."""
         earlier, readable = self._by_head[line.head_number], []
         if earlier and not self._is_unexpired(earlier[-1], lifetime):
@@ -124,7 +124,7 @@ class Cache:
         ]
         return [*matches, (head_chance, line.head_tokens)]
 
-    def _whole_request(self, line: LedgerLine, rule: CacheRule, lifetime: float) -> _Cached | None:
+    def _whole_request(self, line: RequestLine, rule: CacheRule, lifetime: float) -> _Cached | None:
         """Find the longest earlier request that this one begins with, within the provider's look-back."""
         earlier = self._by_head[line.head_number]
         while earlier and not line.extends and earlier[-1].line.history_tokens > line.shared_tokens:
@@ -143,7 +143,7 @@ class Cache:
         return exp(cached.hazard - self._hazard)
 
 
-def _read_as_logged(read: float, line: LedgerLine, logged: BilledRequest, size: int, is_longest: bool) -> float:
+def _read_as_logged(read: float, line: RequestLine, logged: BilledRequest, size: int, is_longest: bool) -> float:
     """Correct a simulated read by what the log's request at the same step read, beyond or short of the rules."""
     if logged.read is None or logged.expected_read is None:
         return read

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from math import inf
 
-from memory_core.lab.measure.ledger import Ledger, MissCause
+from memory_core.lab.measure.costing import price_requests, total, turn_costs
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.measure.table import price_requests, total, turn_costs
+from memory_core.lab.measure.request_table import MissCause, RequestTable
 
 SMALLEST_MISS = 1024
 """Caches round their reads, so a request that falls short by fewer tokens is not said to have missed."""
@@ -27,17 +27,17 @@ class CacheMiss:
     """Seconds since the previous request."""
 
 
-def cache_misses(ledger: Ledger, pricing: Pricing) -> list[CacheMiss]:
+def cache_misses(table: RequestTable, pricing: Pricing) -> list[CacheMiss]:
     """List the requests that read less than a cache that never expires or fails would have given them.
 
     Args:
-        ledger: The run that a log holds.
+        table: The run that a log holds.
         pricing: The terms, with the log's own breaks.
     """
-    if ledger.uncached:
+    if table.uncached:
         return []
-    warm_lines = tuple(line._replace(pause=0.0, shares_logged_miss=False) for line in ledger.lines)
-    both = zip(price_requests(ledger, pricing), price_requests(replace(ledger, lines=warm_lines), pricing), strict=True)
+    warm_lines = tuple(line._replace(pause=0.0, shares_logged_miss=False) for line in table.lines)
+    both = zip(price_requests(table, pricing), price_requests(replace(table, lines=warm_lines), pricing), strict=True)
     misses, number, pause = [], 0, None
     for real, warm in both:
         line = real.line
@@ -57,14 +57,14 @@ def cache_misses(ledger: Ledger, pricing: Pricing) -> list[CacheMiss]:
     return misses
 
 
-def longer_cache(ledger: Ledger, pricing: Pricing) -> tuple[float, float] | None:
+def longer_cache(table: RequestTable, pricing: Pricing) -> tuple[float, float] | None:
     """Return the longer lifetime that the log's provider sells, and what the log would cost with it."""
-    assert ledger.log
-    price = pricing.price_of(ledger.log.first.model, ledger.log.has_hour_cache)
+    assert table.log
+    price = pricing.price_of(table.log.first.model, table.log.has_hour_cache)
     lifetime = price.cache.long_lifetime
-    if lifetime is None or price.cache.extended or ledger.uncached:
+    if lifetime is None or price.cache.extended or table.uncached:
         return None
     longer = pricing.model_copy(update={"agent": price.lasting(lifetime), "logged_lifetimes": False})
     others = (pricing.agent, *pricing.logged_models) if pricing.logged_models else ()
-    cost = total(turn_costs(ledger, longer.model_copy(update={"logged_models": others})))
+    cost = total(turn_costs(table, longer.model_copy(update={"logged_models": others})))
     return None if cost is None else (lifetime, cost)

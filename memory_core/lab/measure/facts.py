@@ -7,9 +7,7 @@ from functools import partial
 from itertools import accumulate
 
 from memory_core.lab.measure.presence import Presence, first_cut
-from memory_core.lab.measure.trail import KEPT as KEPT
-from memory_core.lab.measure.trail import Status as Status
-from memory_core.lab.measure.trail import Target, Trail
+from memory_core.lab.measure.trail import KEPT, Status, Target, Trail
 from memory_core.logs.script import Fact, Script
 from memory_core.records.record import LOOK_UP, OFFLINE, Record
 from memory_core.records.transcript import Sent, Transcript

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import accumulate
 from math import inf
 
+from memory_core.lab.measure.costing import price_requests
 from memory_core.lab.measure.histories import extends
-from memory_core.lab.measure.ledger import BilledRequest, LoggedRun, MissCause
-from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.prices import Pricing, list_price
 from memory_core.lab.measure.real_sizes import SMALLEST_SAMPLE, CountedRequest, RealSizes, real_sizes
-from memory_core.lab.measure.table import price_requests
+from memory_core.lab.measure.request_table import BilledRequest, LoggedRun, MissCause
+from memory_core.lab.measure.table_building import build_table
 from memory_core.logs.script import AsRan, LoggedRequest, LoggedUsage
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.record import Parts
@@ -50,7 +50,7 @@ def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
         caching_was_off=reports_no_caching and all(price.cache.provider == "Anthropic" for price in prices),
     )
     # Pricing the log once shows what each request should have read from the cache, had it followed the rules.
-    priced = price_requests(ledger_of(transcript, log, is_read=True), pricing)
+    priced = price_requests(build_table(transcript, log, is_from_log=True), pricing)
     reads = (request.read for request in priced if request.line.billed)
     expected = [
         [[replace(billed_request, expected_read=next(reads)) for billed_request in step] for step in turn]

@@ -4,8 +4,8 @@ from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.savings import NOISE, Figures
 from memory_core.lab.measure.cache import length_words
 from memory_core.lab.measure.cache_misses import CacheMiss
-from memory_core.lab.measure.ledger import MissCause
 from memory_core.lab.measure.prices import dollars
+from memory_core.lab.measure.request_table import MissCause
 from memory_core.lab.report import money
 from memory_core.text.language import N_, _, ngettext, paragraph
 

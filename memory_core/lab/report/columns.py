@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from memory_core.lab.compare.asking import Mark, mark_answer, records_until
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.visibility import boundary
 from memory_core.lab.report.chat_view import (
     Author,
@@ -45,11 +45,15 @@ class Column:
     remarks: Sequence[Remark] = ()
 
 
-def standings_in_columns(comparison: Comparison) -> list[Standing]:
+def candidates_in_columns(comparison: Comparison) -> list[Candidate]:
     """Pick the strategies that acted and, while there is room, those that never had to."""
     acting = comparison.acting
     shown = [*acting, *comparison.idle[: max(0, COLUMNS_THAT_FIT - len(acting))]]
-    return [standing for standing in comparison.standings if standing in shown and standing.run.worded.transcript.turns]
+    return [
+        candidate
+        for candidate in comparison.candidates
+        if candidate in shown and candidate.run.with_words.transcript.turns
+    ]
 
 
 def moments_of(run: Run) -> list[Sent]:
@@ -59,35 +63,35 @@ def moments_of(run: Run) -> list[Sent]:
     return [turn.sent[-1] for turn in run.transcript.turns]
 
 
-def column_at(standing: Standing, moment: int, answer: Record | None = None) -> Column:
+def column_at(candidate: Candidate, moment: int, answer: Record | None = None) -> Column:
     """Show a strategy's conversation as it stood at one request.
 
     Args:
-        standing: The strategy, on one conversation.
+        candidate: The strategy, on one conversation.
         moment: Counted from 1 among `moments_of` its run.
         answer: The turn of a question asked there. The column then shows what was sent with that question.
     """
-    run = standing.run.worded
+    run = candidate.run.with_words
     moments = moments_of(run)
     if moment > len(moments):
         why = _("Failed before this turn") if run.error else _("Ended sooner")
-        return Column(standing.label, standing.strategy, why)
+        return Column(candidate.label, candidate.strategy, why)
     sent = moments[moment - 1]
     records = [*records_until(run, sent.turn), answer] if answer else _records_at(run, sent)
     transcript = Transcript(records)
-    if run.is_unseen:
+    if run.has_unknown_requests:
         counts, fates = _("The log does not show what was sent."), []
     else:
         counts, fates = _counts(transcript), message_fates(transcript)
-    if run is not standing.run:  # Figures only.
-        return Column(standing.label, standing.strategy, counts, fates)
+    if run is not candidate.run:  # Figures only.
+        return Column(candidate.label, candidate.strategy, counts, fates)
     turns = transcript.turns[: sent.turn]
     first = max(0, turns[-1].said.stop - MESSAGES_SHOWN)
     left_out = ngettext("{n} earlier message is not shown.", "{n} earlier messages are not shown.", first)
-    over_budget = standing.rows[moment - 1].over_budget and not answer
+    over_budget = candidate.costs.chart_rows[moment - 1].over_budget and not answer
     return Column(
-        standing.label,
-        standing.strategy,
+        candidate.label,
+        candidate.strategy,
         counts,
         fates,
         left_out if first else "",
@@ -97,11 +101,11 @@ def column_at(standing: Standing, moment: int, answer: Record | None = None) -> 
     )
 
 
-def answered_column(standing: Standing, moment: int, answer: Record) -> Column:
+def answered_column(candidate: Candidate, moment: int, answer: Record) -> Column:
     """Show a strategy's answer to a question, marked right or wrong if the question is the script's own."""
     assert answer.turn is not None
-    mark = mark_answer(standing.run, answer.turn - 1, answer)
-    return replace(column_at(standing, moment, answer), remarks=_mark_remarks(mark) if mark else [])
+    mark = mark_answer(candidate.run, answer.turn - 1, answer)
+    return replace(column_at(candidate, moment, answer), remarks=_mark_remarks(mark) if mark else [])
 
 
 def _records_at(run: Run, sent: Sent) -> list[Record]:

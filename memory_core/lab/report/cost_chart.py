@@ -6,8 +6,8 @@ from itertools import accumulate, cycle
 
 import plotly.graph_objects as go
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import money
 from memory_core.lab.report.figures import blank, colour, finish, literal
 from memory_core.lab.strategies.registry import BASELINE
@@ -22,7 +22,7 @@ DASHES = ("dashdot", "dash", "dot", "longdash")
 class CostLine:
     """One strategy's cost so far at each turn or, in one agent's run, each request, for the average conversation."""
 
-    standing: Standing
+    candidate: Candidate
     costs: Sequence[float]
     forgets: bool
 
@@ -35,31 +35,33 @@ class Crossing:
     place: int
 
 
-def cost_line(standing: Standing, forgets: bool) -> CostLine:
+def cost_line(candidate: Candidate, forgets: bool) -> CostLine:
     """Work out a strategy's running cost. Its price must be known."""
-    if len(standing.runs) == 1:
-        return CostLine(standing, list(accumulate(row.cost_usd or 0.0 for row in standing.rows)), forgets)
-    longest = max(len(run.script.turns) for run in standing.finished.values())
-    return CostLine(standing, [replace(standing, turns=turns).cost or 0.0 for turns in range(1, longest + 1)], forgets)
+    if len(candidate.runs) == 1:
+        return CostLine(candidate, list(accumulate(row.cost_usd or 0.0 for row in candidate.costs.chart_rows)), forgets)
+    longest = max(len(run.script.turns) for run in candidate.finished.values())
+    return CostLine(
+        candidate, [replace(candidate, turns=turns).cost or 0.0 for turns in range(1, longest + 1)], forgets
+    )
 
 
 def cost_lines(comparison: Comparison) -> list[CostLine]:
     """Make a line for each strategy that acted and has a price."""
     return [
-        cost_line(standing, standing.forgets(comparison.keep))
-        for standing in comparison.acting
-        if standing.cost is not None
+        cost_line(candidate, candidate.memory.forgets(comparison.keep))
+        for candidate in comparison.acting
+        if candidate.cost is not None
     ]
 
 
-def crossing_of(lines: Sequence[CostLine], standing: Standing | None) -> Crossing | None:
+def crossing_of(lines: Sequence[CostLine], candidate: Candidate | None) -> Crossing | None:
     """Find where a strategy becomes cheaper than Keep all by enough to see, and stays so. None if it never does."""
-    own_line = next((line for line in lines if line.standing is standing), None)
-    keep_all = next((line for line in lines if line.standing.strategy == BASELINE), None)
-    if own_line is None or keep_all is None or own_line.standing.run.is_read:
+    own_line = next((line for line in lines if line.candidate is candidate), None)
+    keep_all = next((line for line in lines if line.candidate.strategy == BASELINE), None)
+    if own_line is None or keep_all is None or own_line.candidate.run.is_from_log:
         return None
     visible_gap = VISIBLE_GAP * max(line.costs[-1] for line in lines)
-    if (own_line.standing.cost_high or 0.0) >= keep_all.costs[-1] - visible_gap:  # More look-ups would close the gap.
+    if (own_line.candidate.cost_high or 0.0) >= keep_all.costs[-1] - visible_gap:  # More look-ups would close the gap.
         return None
     gaps = [other - cost for cost, other in zip(own_line.costs, keep_all.costs, strict=False)]
     last_too_close = max((place for place, gap in enumerate(gaps, 1) if gap <= visible_gap), default=0)
@@ -68,7 +70,7 @@ def crossing_of(lines: Sequence[CostLine], standing: Standing | None) -> Crossin
 
 def counts_requests(comparison: Comparison) -> bool:
     """Tell whether a comparison's charts go by request, and not by turn."""
-    return not comparison.is_set and comparison.standings[0].run.goes_by_request
+    return not comparison.is_set and comparison.candidates[0].run.goes_by_request
 
 
 def crossing_words(comparison: Comparison, crossing: Crossing) -> str:
@@ -78,7 +80,7 @@ def crossing_words(comparison: Comparison, crossing: Crossing) -> str:
         N_("{strategy} is clearly cheaper from request {n}"),
     )
     words = by_request if counts_requests(comparison) else by_turn
-    return _(words, strategy=crossing.line.standing.label, n=f"{crossing.place:,}")
+    return _(words, strategy=crossing.line.candidate.label, n=f"{crossing.place:,}")
 
 
 def cost_figure(comparison: Comparison, height: int = 320) -> go.Figure:
@@ -93,13 +95,13 @@ def lines_figure(
     """Draw running costs at a comparison's volume. The lines of strategies that forget are thin and dashed."""
     figure, scale = blank(), money.scale(comparison)
     for line, dash in zip(lines, cycle(DASHES)):
-        label = line.standing.label
+        label = line.candidate.label
         figure.add_scatter(
             x=list(range(1, len(line.costs) + 1)),
             y=[cost * scale for cost in line.costs],
             name=literal(_("{strategy} (forgets)", strategy=label) if line.forgets else label),
             mode="lines" if len(line.costs) > 1 else "markers",
-            line={"color": colour(line.standing.strategy)}
+            line={"color": colour(line.candidate.strategy)}
             | ({"width": 2, "dash": dash} if line.forgets else {"width": 4}),
             hovertemplate="$%{y:,.0f}" if comparison.volume else "$%{y:,.3f}",
         )

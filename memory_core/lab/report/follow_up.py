@@ -6,12 +6,12 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.as_ran import logged_ledger, logged_model
+from memory_core.lab.compare.as_ran import logged_model, logged_requests
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.prediction import Checked, Outcome, Prediction, checked, predicted_turns
 from memory_core.lab.compare.saved import is_saved, load_comparison
 from memory_core.lab.compare.savings import NOISE
-from memory_core.lab.measure.table import turn_table
+from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.report import money
 from memory_core.lab.report.remarks import price_names
 from memory_core.lab.strategies.registry import label_of
@@ -51,9 +51,11 @@ def prediction_of(comparison: Comparison) -> Prediction | None:
         return None
     conversations = []
     for number, run in winner.finished.items():
-        today = (baseline if baseline and baseline.costs else winner).runs[number].ledger
-        before = turn_table(logged_ledger(run.worded.script) or today, pricing)
-        after, high = (turn_table(replace(ledger, uncached=False), pricing) for ledger in (run.ledger, run.ledger_high))
+        today = (baseline if baseline and baseline.costs.by_conversation else winner).runs[number].requests
+        before = turn_rows(logged_requests(run.with_words.script) or today, pricing)
+        after, high = (
+            turn_rows(replace(table, uncached=False), pricing) for table in (run.requests, run.requests_high)
+        )
         conversations.append(predicted_turns(before, after, high))
     return Prediction(
         strategy=winner.strategy,
@@ -66,7 +68,7 @@ def prediction_of(comparison: Comparison) -> Prediction | None:
 
 def _model(comparison: Comparison) -> str:
     """Name the model that the comparison's logs were billed for, or return "" if they do not say."""
-    return logged_model(row[0].worded.script for row in comparison.results.values())
+    return logged_model(row[0].with_words.script for row in comparison.results.values())
 
 
 def prediction_in(data: bytes) -> Prediction:
@@ -86,7 +88,7 @@ def prediction_in(data: bytes) -> Prediction:
 
 def check_of(comparison: Comparison) -> Checked | None:
     """Check the earlier prediction that the comparison was given, if any, against its logs."""
-    scripts = (row[0].worded.script for row in comparison.results.values())
+    scripts = (row[0].with_words.script for row in comparison.results.values())
     return checked(comparison.against, scripts) if comparison.against else None
 
 

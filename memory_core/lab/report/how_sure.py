@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Verdict
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.report.remarks import price_name
 from memory_core.lab.report.tables import score
@@ -13,9 +13,9 @@ from memory_core.records.record import OFFLINE, is_local
 from memory_core.text.language import N_, _, listed, ngettext, paragraph
 
 
-def names_of(standings: Iterable[Standing]) -> str:
+def names_of(candidates: Iterable[Candidate]) -> str:
     """List the strategies' names. Of more than five, only the first three are named."""
-    names = [standing.label for standing in standings]
+    names = [candidate.label for candidate in candidates]
     return (
         listed(names)
         if len(names) <= 5
@@ -23,9 +23,9 @@ def names_of(standings: Iterable[Standing]) -> str:
     )
 
 
-def score_words(standing: Standing) -> str:
+def score_words(candidate: Candidate) -> str:
     """Write a strategy's score as a phrase, such as "9 of 10 facts kept"."""
-    return " ".join(score(standing))
+    return " ".join(score(candidate))
 
 
 def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
@@ -57,8 +57,10 @@ def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
 def basis(verdict: Verdict) -> str:
     """Say how many checks of which kinds the verdict rests on."""
     comparison = verdict.comparison
-    best = max(verdict.finished, key=lambda standing: sum(checks.made for checks in standing.checks.values()))
-    facts, values = (sum(getattr(checks, kind) for checks in best.checks.values()) for kind in ("facts", "values"))
+    best = max(verdict.finished, key=lambda candidate: sum(checks.made for checks in candidate.memory.checks.values()))
+    facts, values = (
+        sum(getattr(checks, kind) for checks in best.memory.checks.values()) for kind in ("facts", "values")
+    )
     found = sum(
         result.fact.origin == "found" and result.status != "unsaid"
         for run in best.finished.values()
@@ -68,8 +70,8 @@ def basis(verdict: Verdict) -> str:
     given = ngettext("{n} fact that you gave", "{n} facts that you gave", facts - found) if found else given
     logged = ngettext("{n} fact found in the log", "{n} facts found in the log", found)
     reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
-    copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.quotes)
-    kinds = (given, facts - found), (logged, found), (reused, values), (copied, best.quotes)
+    copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.memory.quotes)
+    kinds = (given, facts - found), (logged, found), (reused, values), (copied, best.memory.quotes)
     *firsts, last = [words for words, count in kinds if count]
     evidence = _("{facts} and {details}", facts=listed(firsts), details=last) if firsts else last
     bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
@@ -111,9 +113,9 @@ def basis(verdict: Verdict) -> str:
     )
 
 
-def _answers(winner: Standing) -> str:
+def _answers(winner: Candidate) -> str:
     """Say how many questions a real model answered correctly under the winner, if it was asked any."""
-    right, asked = winner.answers
+    right, asked = winner.memory.answers
     if is_local(winner.setup.model):  # Its cards set each score beside Keep all's.
         return ""
     values = {"model": winner.setup.model, "right": right, "asked": asked, "strategy": winner.label}
@@ -122,7 +124,7 @@ def _answers(winner: Standing) -> str:
 
 def prices_words(comparison: Comparison) -> str:
     """Name the terms in force, or say that no price is known."""
-    agent, ran_on = comparison.pricing.agent, comparison.standings[0].setup.model
+    agent, ran_on = comparison.pricing.agent, comparison.candidates[0].setup.model
     if not agent.tiers:
         near = _("Did you mean {names}?", names=listed(agent.near)) if agent.near else ""
         return paragraph(_("No price is known for {model}.", model=price_name(agent)), near)
@@ -133,28 +135,28 @@ def prices_words(comparison: Comparison) -> str:
 def _untimed_words(comparison: Comparison) -> str:
     """Say so if the costs assume no breaks only because the conversations record no times."""
     pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
-    is_untimed = any(not (run.ledger.timed or run.ledger.log) and len(run.script.turns) > 1 for run in runs)
+    is_untimed = any(not (run.requests.timed or run.requests.log) and len(run.script.turns) > 1 for run in runs)
     is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
     return _("With no times, it assumes that nobody takes a break.") if is_assumed else ""
 
 
-def look_up_words(comparison: Comparison, standing: Standing) -> str:
+def look_up_words(comparison: Comparison, candidate: Candidate) -> str:
     """Say how a strategy's cost hangs on how much the model looks up."""
-    saving, needed = comparison.figures(standing).saving, f"{round(standing.look_ups, 1):g}"
-    if standing.look_ups:
+    saving, needed = comparison.figures(candidate).saving, f"{round(candidate.costs.look_ups, 1):g}"
+    if candidate.costs.look_ups:
         return _(
             "Look-ups that {strategy} needed in a chat: {needed}. Its cost runs from a model that fetches only that, "
             "to one that fetches three times as much.",
-            strategy=standing.label,
+            strategy=candidate.label,
             needed=needed,
         )
     if not saving or saving < 0:
         return ""
-    most = f"{float(f'{standing.look_ups_to_spend(saving):.2g}'):,g}"
+    most = f"{float(f'{candidate.costs.look_ups_to_spend(saving):.2g}'):,g}"
     return _("The recorded replies needed no look-up. The saving would be gone at about {most} in a chat.", most=most)
 
 
-def future_words(comparison: Comparison, winner: Standing) -> str:
+def future_words(comparison: Comparison, winner: Candidate) -> str:
     """Say how far a set's saving can be expected to hold for other conversations."""
     switch = comparison.switch_to(winner)
     if not comparison.is_set or switch is None or comparison.verdict.stays:
@@ -172,21 +174,21 @@ def future_words(comparison: Comparison, winner: Standing) -> str:
     )
 
 
-def unmeasured_words(standing: Standing) -> str:
+def unmeasured_words(candidate: Candidate) -> str:
     """Say why what a strategy forgets is not known."""
-    if standing.run.is_read:
+    if candidate.run.is_from_log:
         return _("What today's agent forgets is not measured: the log does not show all that it was sent.")
-    if standing.weak_model == OFFLINE:
+    if candidate.memory.weak_model == OFFLINE:
         words = N_("A real model is needed to judge {strategy}: the offline stand-in wrote its summaries.")
     else:
         words = N_("A larger model is needed to judge {strategy}: the one on this computer is too small.")
-    return _(words, strategy=standing.label)
+    return _(words, strategy=candidate.label)
 
 
 def cautions(verdict: Verdict) -> Iterator[str]:
     """List what could overturn the verdict. Some of the sentences may be empty."""
     comparison = verdict.comparison
-    if failed := [standing for standing in comparison.standings if standing.failed]:
+    if failed := [candidate for candidate in comparison.candidates if candidate.failed]:
         yield _("Left out because it failed: {names}.", names=names_of(failed))
     if count := len(comparison.left_out):
         yield ngettext(
@@ -198,16 +200,16 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     if comparison.not_run:
         ran, whole = f"{len(comparison.results):,}", f"{len(comparison.results) + comparison.not_run:,}"
         yield _("It was stopped early: only {ran} of {whole} conversations ran.", ran=ran, whole=whole)
-    if (cut_short := [standing for standing in verdict.finished if standing.dropped]) and cut_short[0].dropped:
+    if (cut_short := [candidate for candidate in verdict.finished if candidate.dropped]) and cut_short[0].dropped:
         yield paragraph(cut_short[0].dropped.message, _("So these cannot win: {names}.", names=names_of(cut_short)))
-    for standing in (standing for standing in verdict.finished if standing.summary_errors):
+    for candidate in (candidate for candidate in verdict.finished if candidate.summary_errors):
         went_on = ngettext(
             "{strategy} cannot win: its summariser failed in {n} turn, which went on with no message replaced.",
             "{strategy} cannot win: its summariser failed in {n} turns, which went on with no message replaced.",
-            len(standing.summary_errors),
-            strategy=standing.label,
+            len(candidate.summary_errors),
+            strategy=candidate.label,
         )
-        yield paragraph(went_on, standing.summary_errors[0])
+        yield paragraph(went_on, candidate.summary_errors[0])
     if comparison.untried:
         yield _("Not tried: {names}. See --strategy, or tune.", names=listed(map(label_of, comparison.untried)))
     if verdict.finding == "nothing to check":
@@ -219,15 +221,15 @@ def cautions(verdict: Verdict) -> Iterator[str]:
             else _("{strategy} is unproven.", strategy=unproven.label),
             _("It drops too much to be judged on automatic checks alone. Add the facts that matter."),
         )
-    if untested := [standing for standing in verdict.contenders if standing.untested]:
+    if untested := [candidate for candidate in verdict.contenders if candidate.memory.untested]:
         yield _(
             "No check could have caught what these leave out, so they cannot win: {names}.", names=names_of(untested)
         )
-    if (best := verdict.declined.rival if verdict.declined else verdict.winner) and best.hidden.shelved:
+    if (best := verdict.declined.rival if verdict.declined else verdict.winner) and best.memory.hidden.shelved:
         yield look_up_words(comparison, best)
     if verdict.winner:
         yield future_words(comparison, verdict.winner)
-    if comparison.baseline and comparison.baseline.unmeasured:
+    if comparison.baseline and comparison.baseline.memory.unmeasured:
         yield unmeasured_words(comparison.baseline)
     if verdict.answers_miss_the_bar:
         yield _("Too many of the winner's answers were wrong: the model was sent the facts, but did not use them.")
@@ -237,12 +239,12 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         yield _(
             "With more chats, these could pass or fail the other way: {names}.", names=names_of(verdict.near_the_bar)
         )
-    if verdict.understated:
-        strategy = label_of(verdict.understated[0].strategy)
+    if verdict.priced_with_other_breaks:
+        strategy = label_of(verdict.priced_with_other_breaks[0].strategy)
         yield _("{strategy} saves most when it sees a break, so with real times it may cost less.", strategy=strategy)
     if verdict.nothing_was_cut:
         yield _("These chats are so short that no strategy had to cut anything.")
     if verdict.has_unknown_facts:
         yield _("A summarised fact with no right answer cannot be checked, and counts as not kept.")
-    if any(standing.run.is_read and standing.run.has_unbilled_summaries for standing in verdict.finished):
+    if any(candidate.run.is_from_log and candidate.run.has_unbilled_summaries for candidate in verdict.finished):
         yield _("The log does not hold what its summaries cost, so today's real bill is higher than shown.")

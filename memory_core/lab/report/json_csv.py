@@ -9,13 +9,13 @@ from itertools import groupby
 from typing import Any
 
 from memory_core.lab.compare.cache_report import CacheReport
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Verdict
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Interval
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.measure.costing import Row, price_requests, request_rows, turn_rows
 from memory_core.lab.measure.hidden import Hidden
-from memory_core.lab.measure.table import Row
 from memory_core.lab.report.follow_up import check_of, prediction_of
 from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
 from memory_core.text.language import speaking
@@ -42,7 +42,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     prediction, check = prediction_of(comparison), check_of(comparison)
     return {
         "format": 1,
-        "runs": [_run(number, standing) for number in comparison.results for standing in comparison.standings],
+        "runs": [_run(number, candidate) for number in comparison.results for candidate in comparison.candidates],
         "verdict": _verdict(comparison.verdict, verdict_text),
         "export": verdict_text.export or None,
         "strategies": summaries(comparison),
@@ -83,7 +83,12 @@ def tuning_data(tuning: Tuning) -> dict[str, Any]:
         "tuned_on": list(tuning.sweep.tuned_on),
         "held_out": summaries(tuning.held_out) if tuning.held_out else None,
         "map": [
-            {"turns": turns, "pauses": share, **_named(cell.standing if cell else None), "cost_usd": cell and cell.cost}
+            {
+                "turns": turns,
+                "pauses": share,
+                **_named(cell.candidate if cell else None),
+                "cost_usd": cell and cell.cost,
+            }
             for turns, share, cell in cells
         ],
         "pricing": swept.pricing.model_dump(mode="json"),
@@ -110,10 +115,10 @@ def _billed(report: CacheReport) -> dict[str, Any]:
     }
 
 
-def _run(number: int, standing: Standing) -> dict[str, Any]:
+def _run(number: int, candidate: Candidate) -> dict[str, Any]:
     """Describe one strategy's run of one conversation, turn by turn and fact by fact."""
-    run = standing.runs[number]
-    log = run.ledger.log
+    run = candidate.runs[number]
+    log = run.requests.log
     return {
         "conversation": number,
         "thread": run.script.thread or None,
@@ -127,7 +132,7 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
             "ratio": log.sizes.ratio,
             "thinking_tokens": sum(log.sizes.thinking),
         },
-        "turns": [asdict(row) for row in run.priced(standing.pricing).rows],
+        "turns": [asdict(row) for row in turn_rows(run.requests, candidate.pricing)],
         "facts": [
             {
                 "ask": result.fact.ask,
@@ -151,49 +156,51 @@ def _run(number: int, standing: Standing) -> dict[str, Any]:
     }
 
 
-def summaries(comparison: Comparison, standings: list[Standing] | None = None) -> list[dict[str, Any]]:
+def summaries(comparison: Comparison, candidates: list[Candidate] | None = None) -> list[dict[str, Any]]:
     """Sum up these strategies, or all of the comparison's, over its conversations."""
-    return [_summary(comparison, standing) for standing in (comparison.standings if standings is None else standings)]
+    return [
+        _summary(comparison, candidate) for candidate in (comparison.candidates if candidates is None else candidates)
+    ]
 
 
-def _summary(comparison: Comparison, standing: Standing) -> dict[str, Any]:
-    (right, asked), figures = standing.answers, comparison.figures(standing)
+def _summary(comparison: Comparison, candidate: Candidate) -> dict[str, Any]:
+    (right, asked), figures = candidate.memory.answers, comparison.figures(candidate)
     return {
-        **_named(standing),
-        "qualifies": None if standing.weak_model else standing.qualifies(comparison.keep),
-        **standing.tally._asdict(),
-        "share": standing.score if standing.tally.checked else None,
-        "share_interval": _ends(standing.score_interval),
-        "looked_up": standing.facts_looked_up,
-        "kept_without_look_ups": standing.facts_without_look_ups[0],
-        "missing_values": standing.missing_values,
-        "quotes": standing.quotes,
-        "missing_quotes": standing.missing_quotes,
-        **_hidden(standing.hidden),
-        "unmeasured": standing.unmeasured,
-        "unproven": standing.unproven(comparison.keep),
-        "changed": len(standing.changed),
+        **_named(candidate),
+        "qualifies": None if candidate.memory.weak_model else candidate.qualifies(comparison.keep),
+        **candidate.memory.tally._asdict(),
+        "share": candidate.memory.score if candidate.memory.tally.checked else None,
+        "share_interval": _ends(candidate.memory.score_interval),
+        "looked_up": candidate.memory.facts_looked_up,
+        "kept_without_look_ups": candidate.memory.facts_without_look_ups[0],
+        "missing_values": candidate.memory.missing_values,
+        "quotes": candidate.memory.quotes,
+        "missing_quotes": candidate.memory.missing_quotes,
+        **_hidden(candidate.memory.hidden),
+        "unmeasured": candidate.memory.unmeasured,
+        "unproven": candidate.memory.unproven(comparison.keep),
+        "changed": len(candidate.memory.changed),
         "answered": right if asked else None,
-        "nothing_to_check": standing.unchecked,
-        "failed": len(standing.errors),
+        "nothing_to_check": candidate.memory.unchecked,
+        "failed": len(candidate.errors),
         "cost_usd": figures.cost,
         "cost_high_usd": figures.cost_high,
         "saving_usd": figures.saving,
         "saving_low_usd": figures.saving_low,
-        "cost_interval_usd": _ends(standing.cost_interval),
+        "cost_interval_usd": _ends(candidate.costs.interval),
         "monthly_usd": comparison.monthly(figures.cost),
         "monthly_saving_usd": comparison.monthly(figures.saving),
-        "saving_interval_usd": _saving_to_come(comparison, standing),
-        "median_cost_usd": standing.cost_at(0.5),
-        "p95_cost_usd": standing.cost_at(0.95),
-        "median_largest_prompt": standing.prompt_at(0.5),
-        "p95_largest_prompt": standing.prompt_at(0.95),
+        "saving_interval_usd": _saving_to_come(comparison, candidate),
+        "median_cost_usd": candidate.costs.percentile(0.5),
+        "p95_cost_usd": candidate.costs.percentile(0.95),
+        "median_largest_prompt": candidate.costs.prompt_percentile(0.5),
+        "p95_largest_prompt": candidate.costs.prompt_percentile(0.95),
     }
 
 
-def _saving_to_come(comparison: Comparison, standing: Standing) -> list[float] | None:
+def _saving_to_come(comparison: Comparison, candidate: Candidate) -> list[float] | None:
     """Widen a saving's range by how much the conversations of a set differ."""
-    figures, switch = comparison.figures(standing), comparison.switch_to(standing)
+    figures, switch = comparison.figures(candidate), comparison.switch_to(candidate)
     if switch is None or figures.baseline is None or figures.saving is None or figures.saving_low is None:
         return None
     margin = min(switch.margin, 1) * figures.baseline
@@ -208,10 +215,10 @@ def _ends(interval: Interval | None) -> list[float] | None:
     return [interval.low, interval.high] if interval else None
 
 
-def _named(standing: Standing | None) -> dict[str, Any]:
+def _named(candidate: Candidate | None) -> dict[str, Any]:
     return {
-        "strategy": standing.strategy if standing else None,
-        "settings": dict(standing.settings) if standing else {},
+        "strategy": candidate.strategy if candidate else None,
+        "settings": dict(candidate.settings) if candidate else {},
     }
 
 
@@ -223,9 +230,10 @@ def comparison_csv(comparison: Comparison) -> str:
     """Write a row for each turn of each run."""
     rows = []
     for names, run in _runs(comparison):
-        bill = run.priced(comparison.pricing)
-        steps = (list(requests_of_turn) for _turn, requests_of_turn in groupby(bill.request_rows, lambda row: row.turn))
-        for row, turn, requests_of_turn in zip(bill.rows, run.script.turns, steps, strict=False):
+        by_turn = groupby(request_rows(run.requests, comparison.pricing), lambda row: row.turn)
+        turns = turn_rows(run.requests, comparison.pricing)
+        steps = (list(requests_of_turn) for _turn, requests_of_turn in by_turn)
+        for row, turn, requests_of_turn in zip(turns, run.script.turns, steps, strict=False):
             sizes = " ".join(str(step.sent_tokens) for step in requests_of_turn)
             requests = {"first_request": requests_of_turn[0].request, "last_request": requests_of_turn[-1].request}
             rows.append(names | asdict(row) | requests | {"user": turn.user, "sent_tokens_by_request": sizes})
@@ -236,9 +244,9 @@ def requests_csv(comparison: Comparison) -> str:
     """Write a row for each billed request of each run, look-ups included."""
     rows, report = [], comparison.cache_report
     for names, run in _runs(comparison):
-        misses = report.misses.get(names["conversation"], []) if report and run.is_read else []
+        misses = report.misses.get(names["conversation"], []) if report and run.is_from_log else []
         by_request = {miss.request: miss for miss in misses}
-        billed = (request for request in run.priced(comparison.pricing).requests if request.line.billed)
+        billed = (request for request in price_requests(run.requests, comparison.pricing) if request.line.billed)
         for number, request in enumerate(billed, 1):
             line, miss = request.line, by_request.get(number)
             rows.append(

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from math import ceil
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.facts import KEPT, FactResult, Status
+from memory_core.lab.measure.facts import FactResult
 from memory_core.lab.measure.hidden import Hidden, Sentence, Speaker, is_prose
 from memory_core.lab.measure.needed import NeededValue
 from memory_core.lab.measure.quotes import Quote
+from memory_core.lab.measure.trail import KEPT, Status
 from memory_core.logs.script import Fact, Script
 from memory_core.records.record import Parts
 from memory_core.records.transcript import Transcript, holds
@@ -31,14 +32,14 @@ STATUS_WORDS: dict[Status, str] = {
 SPEAKER_WORDS: dict[Speaker, str] = {"user": N_("User"), "agent": N_("Agent"), "tools": N_("Tools")}
 
 
-def with_facts(standings: Iterable[Standing]) -> list[Standing]:
+def with_facts(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Keep the strategies whose first conversation has facts, and whose forgetting was measured."""
-    return [standing for standing in standings if standing.run.facts and not standing.unmeasured]
+    return [candidate for candidate in candidates if candidate.run.facts and not candidate.memory.unmeasured]
 
 
 def idle_words(comparison: Comparison) -> str:
     """Name the strategies that never had to shorten anything, or return "" if there are none."""
-    names = [standing.label for standing in comparison.idle]
+    names = [candidate.label for candidate in comparison.idle]
     return _("Never had to act here: {names}.", names=listed(names)) if names else ""
 
 
@@ -131,12 +132,14 @@ def quote_sentence(quote: Quote, strategy: str) -> str:
 
 def missing_values(comparison: Comparison) -> list[str]:
     """Describe each value and each copied line that a tool call needed, and that a strategy had dropped."""
-    standings = [standing for standing in comparison.standings if comparison.has_words and not standing.unmeasured]
-    values = [value_sentence(value, standing.label) for standing in standings for value in standing.run.missing]
+    candidates = [
+        candidate for candidate in comparison.candidates if comparison.has_words and not candidate.memory.unmeasured
+    ]
+    values = [value_sentence(value, candidate.label) for candidate in candidates for value in candidate.run.missing]
     return values + [
-        quote_sentence(quote, standing.label)
-        for standing in standings
-        for quote in standing.run.quotes
+        quote_sentence(quote, candidate.label)
+        for candidate in candidates
+        for quote in candidate.run.quotes
         if quote.missing
     ]
 
@@ -146,19 +149,19 @@ def percents(hidden: Hidden, counts: Counter[Speaker]) -> dict[str, str]:
     return {speaker: f"{ceil(100 * share - 1e-9)}%" for speaker, share in hidden.shares(counts).items()}
 
 
-def hides(standing: Standing) -> str:
+def hides(candidate: Candidate) -> str:
     """Say how much of each speaker's text a strategy has hidden or shelved by the end."""
-    hidden = standing.hidden
+    hidden = candidate.memory.hidden
     gone = _(
         "By the end, {strategy} hides {user} of the user's sentences, {agent} of the agent's "
         "and {tools} of the tools'.",
-        strategy=standing.label,
+        strategy=candidate.label,
         **percents(hidden, hidden.gone),
     )
     shelved = _(
         "By the end, {strategy} shelves {user} of the user's sentences, {agent} of the agent's "
         "and {tools} of the tools', for the agent to look up.",
-        strategy=standing.label,
+        strategy=candidate.label,
         **percents(hidden, hidden.shelved),
     )
     return paragraph(shelved if hidden.shelved else "", gone if hidden.gone else "")
@@ -170,22 +173,24 @@ def sentence_words(sentence: Sentence) -> str:
     return labelled(who, f"“{shorten(sentence.text, 110)}”")
 
 
-def example(standing: Standing) -> str:
+def example(candidate: Candidate) -> str:
     """Give one real loss from the conversation that loses most, or else the number of failed checks."""
-    number = max(standing.checks, key=lambda conversation: standing.checks[conversation].losses, default=0)
-    if not number or not standing.checks[number].losses or standing.unmeasured:
+    number = max(
+        candidate.memory.checks, key=lambda conversation: candidate.memory.checks[conversation].losses, default=0
+    )
+    if not number or not candidate.memory.checks[number].losses or candidate.memory.unmeasured:
         return ""
-    run, name = standing.runs[number], standing.label
-    if not (words := next(_readable_losses(run, name), "") if run.worded is run else ""):
-        return _failed_checks(standing)
-    if len(standing.runs) == 1:
+    run, name = candidate.runs[number], candidate.label
+    if not (words := next(_readable_losses(run, name), "") if run.with_words is run else ""):
+        return _failed_checks(candidate)
+    if len(candidate.runs) == 1:
         return words
     return _("Conversation {which}: {loss}", which=conversation_label(number, run.script), loss=words)
 
 
-def _failed_checks(standing: Standing) -> str:
-    failed = sum(checks.losses for checks in standing.checks.values())
-    return ngettext("{strategy} fails {n} check.", "{strategy} fails {n} checks.", failed, strategy=standing.label)
+def _failed_checks(candidate: Candidate) -> str:
+    failed = sum(checks.losses for checks in candidate.memory.checks.values())
+    return ngettext("{strategy} fails {n} check.", "{strategy} fails {n} checks.", failed, strategy=candidate.label)
 
 
 def _readable_losses(run: Run, name: str) -> Iterator[str]:
@@ -206,22 +211,22 @@ def _readable_losses(run: Run, name: str) -> Iterator[str]:
             yield _("With {strategy}, we cannot tell whether the agent can answer “{ask}”", strategy=name, ask=ask)
 
 
-def examples(standings: Iterable[Standing]) -> list[str]:
+def examples(candidates: Iterable[Candidate]) -> list[str]:
     """Give one loss for each strategy that lost anything, and say how many more it has."""
     sentences = []
-    for standing in standings:
-        if loss := example(standing):
-            failed = sum(checks.losses for checks in standing.checks.values())
+    for candidate in candidates:
+        if loss := example(candidate):
+            failed = sum(checks.losses for checks in candidate.memory.checks.values())
             others = (
                 ngettext("It fails {n} more check.", "It fails {n} more checks.", failed - 1)
-                if len(standing.runs) == 1
+                if len(candidate.runs) == 1
                 else ngettext(
                     "Across all the chats, it fails {n} more check.",
                     "Across all the chats, it fails {n} more checks.",
                     failed - 1,
                 )
             )
-            has_example = loss != _failed_checks(standing)
+            has_example = loss != _failed_checks(candidate)
             sentences.append(paragraph(loss, others if failed > 1 and has_example else ""))
     return sentences
 
@@ -229,9 +234,9 @@ def examples(standings: Iterable[Standing]) -> list[str]:
 def failures(comparison: Comparison) -> list[str]:
     """Say why each failed run failed."""
     return [
-        _("{strategy} failed on conversation {number}: {error}", strategy=standing.label, number=number, error=error)
+        _("{strategy} failed on conversation {number}: {error}", strategy=candidate.label, number=number, error=error)
         if comparison.is_set
-        else _("{strategy} failed: {error}", strategy=standing.label, error=error)
-        for standing in comparison.standings
-        for number, error in standing.errors.items()
+        else _("{strategy} failed: {error}", strategy=candidate.label, error=error)
+        for candidate in comparison.candidates
+        for number, error in candidate.errors.items()
     ]

@@ -9,8 +9,8 @@ from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import cache_text, losses, remarks, tables
 from memory_core.lab.report.chat_view import FATE_WORDS, look_up_words
 from memory_core.lab.report.figures import colour
@@ -45,9 +45,9 @@ def piece(name: str, *args: object, **kwargs: object) -> Markup:
     return Markup(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
 
 
-def _cards_of(comparison: Comparison) -> list[tuple[Standing, tables.Card]]:
+def _cards_of(comparison: Comparison) -> list[tuple[Candidate, tables.Card]]:
     """Make a card for each strategy that acted."""
-    return [(standing, tables.card(comparison, standing)) for standing in comparison.acting]
+    return [(candidate, tables.card(comparison, candidate)) for candidate in comparison.acting]
 
 
 templates.globals.update(piece=piece, cards_of=_cards_of)
@@ -83,7 +83,7 @@ def comparison_html(comparison: Comparison) -> str:
         example=story.example,
         steps={_(topic): make(story) for topic, make in STEPS.items()} if story.can_be_told else {},
         verdict_text=say(comparison),
-        examples=losses.examples([standing for standing in verdict.finished if standing is not verdict.winner]),
+        examples=losses.examples([candidate for candidate in verdict.finished if candidate is not verdict.winner]),
         chart=_ChartWriter(),
         facts_figure=forgetting_figure(followed) if followed else None,
         sizes_figure=sizes_figure(panels_of(finished), 480) if finished else None,

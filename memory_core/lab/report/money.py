@@ -28,7 +28,9 @@ def heading(comparison: Comparison) -> str:
 
 def _rounded(comparison: Comparison, cost: float) -> Decimal:
     """Scale a cost and round it. All of a comparison's amounts have the same decimals, so that they subtract."""
-    amounts = sorted(standing.cost * scale(comparison) for standing in comparison.standings if standing.cost) or [1.0]
+    amounts = sorted(candidate.cost * scale(comparison) for candidate in comparison.candidates if candidate.cost) or [
+        1.0
+    ]
     least = amounts[0]
     hides_a_gap = any(round(low) == round(high) and low < (1 - NOISE) * high for low, high in combinations(amounts, 2))
     is_large = comparison.volume and least >= WHOLE_DOLLARS_FROM and not hides_a_gap

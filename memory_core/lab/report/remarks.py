@@ -2,9 +2,9 @@
 
 from statistics import median
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.savings import NOISE
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.cache import cache_words
 from memory_core.lab.measure.prices import TYPED, Price, Pricing
 from memory_core.lab.models.model_choice import describe_model
@@ -12,22 +12,22 @@ from memory_core.lab.strategies.choice import describe_settings
 from memory_core.text.language import _, listed, paragraph
 
 
-def settings_words(standing: Standing) -> str:
+def settings_words(candidate: Candidate) -> str:
     """Describe a strategy's settings, with its prompt only if that was changed."""
-    shown = {key: value for key, value in standing.setup.all_settings.items() if not key.endswith("prompt")}
-    return describe_settings(shown | standing.settings, standing.strategy) or _("no settings")
+    shown = {key: value for key, value in candidate.setup.all_settings.items() if not key.endswith("prompt")}
+    return describe_settings(shown | candidate.settings, candidate.strategy) or _("no settings")
 
 
 def model_words(comparison: Comparison) -> str:
     """Say who wrote the comparison's replies, summaries and answers."""
-    setup = comparison.standings[0].setup
+    setup = comparison.candidates[0].setup
     values = {"model": describe_model(setup.model), "summariser": describe_model(setup.summariser)}
     replies = (
         _("Replies are the recorded ones.") if setup.replies == "recorded" else _("Replies are by {model}.", **values)
     )
-    if any(standing.run.has_recorded_summaries for standing in comparison.standings):
+    if any(candidate.run.has_recorded_summaries for candidate in comparison.candidates):
         recorded = _("Summaries were model-written beforehand, each from the summariser's request alone.")
-        if not any(standing.weak_model for standing in comparison.standings):
+        if not any(candidate.memory.weak_model for candidate in comparison.candidates):
             return paragraph(replies, recorded, _("Answers are by {model}.", **values))
         return paragraph(
             replies, _("Answers, and summaries that were not model-written beforehand, are by {model}.", **values)
@@ -72,7 +72,7 @@ def _price_words(price: Price) -> str:
 
 def counts_words(comparison: Comparison) -> str:
     """Say where the sizes of the messages come from, unless they are simply our own count."""
-    if logs := [log for row in comparison.results.values() if (log := row[0].ledger.log)]:
+    if logs := [log for row in comparison.results.values() if (log := row[0].requests.log)]:
         return paragraph(
             _("Each message's size is taken from how the log's bill grew, hidden thinking included."),
             _(
@@ -141,26 +141,26 @@ def insights(comparison: Comparison) -> str:
 def why_less_costs_more(comparison: Comparison) -> str:
     """Explain the first strategy that sends less than Keep all and still costs more. Empty if there is none."""
     keep_all = comparison.keep_all
-    replayed = [standing for standing in comparison.standings if not standing.run.is_read]
-    return next(filter(None, (_why_dearer(standing, keep_all) for standing in replayed)), "") if keep_all else ""
+    replayed = [candidate for candidate in comparison.candidates if not candidate.run.is_from_log]
+    return next(filter(None, (_why_dearer(candidate, keep_all) for candidate in replayed)), "") if keep_all else ""
 
 
-def _why_dearer(standing: Standing, keep_all: Standing) -> str:
+def _why_dearer(candidate: Candidate, keep_all: Candidate) -> str:
     """Say why a strategy sends less than Keep all and costs more, or return "" if it does not."""
-    if standing.cost is None or keep_all.cost is None or standing.cost <= keep_all.cost * (1 + NOISE):
+    if candidate.cost is None or keep_all.cost is None or candidate.cost <= keep_all.cost * (1 + NOISE):
         return ""
-    if standing.spending.input_tokens >= keep_all.spending.input_tokens:
+    if candidate.costs.spending.input_tokens >= keep_all.costs.spending.input_tokens:
         return ""
-    extra, summaries = standing.cost - keep_all.cost, standing.spending.summariser_cost
+    extra, summaries = candidate.cost - keep_all.cost, candidate.costs.spending.summariser_cost
     if summaries >= extra:
         return _(
             "{strategy} sends less yet costs more, because writing its summaries is billed too.",
-            strategy=standing.label,
+            strategy=candidate.label,
         )
-    if standing.spending.cached_share < keep_all.spending.cached_share:
+    if candidate.costs.spending.cached_share < keep_all.costs.spending.cached_share:
         return _(
             "{strategy} sends less yet costs more: providers discount text that they have just seen, and each cut "
             "loses that discount.",
-            strategy=standing.label,
+            strategy=candidate.label,
         )
     return ""

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.measure.prices import DEFAULT_MODEL, TYPED
 from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.built_in import BUILT_IN
@@ -12,9 +12,9 @@ from memory_core.logs.script import duration_text
 from memory_core.records.record import OFFLINE, is_local
 
 
-def _models(standing: Standing) -> tuple[str, str]:
+def _models(candidate: Candidate) -> tuple[str, str]:
     """Return the agent's and the summariser's models. For a free model, they are those that it is priced as."""
-    setup, priced = standing.setup, standing.pricing
+    setup, priced = candidate.setup, candidate.pricing
     if setup.model != OFFLINE and not is_local(setup.model):
         return setup.model, setup.summariser
     agent, summariser = (
@@ -23,24 +23,24 @@ def _models(standing: Standing) -> tuple[str, str]:
     return agent, summariser
 
 
-def code_of(standing: Standing, checkpointer: str) -> str:
+def code_of(candidate: Candidate, checkpointer: str) -> str:
     """Return the code of an agent with this strategy and kind of checkpointer. With "", only the middleware."""
-    system, setup = standing.run.script.system, standing.setup
-    arguments = (checkpointer or "sqlite", system, *_models(standing), setup.provider, not checkpointer)
-    return export_code(standing.as_replayed, *arguments, pricing=standing.pricing)
+    system, setup = candidate.run.script.system, candidate.setup
+    arguments = (checkpointer or "sqlite", system, *_models(candidate), setup.provider, not checkpointer)
+    return export_code(candidate.as_replayed, *arguments, pricing=candidate.pricing)
 
 
-def export_command(standing: Standing) -> str:
+def export_command(candidate: Candidate) -> str:
     """Return the command that prints a strategy's code, or "" for a user's own middleware."""
-    if not is_known(standing.strategy):
+    if not is_known(candidate.strategy):
         return ""
-    (model, summariser), pricing = _models(standing), standing.pricing
-    words = ["memory-lab", "export", "--strategy", standing.as_replayed.spec, "--model", model]
+    (model, summariser), pricing = _models(candidate), candidate.pricing
+    words = ["memory-lab", "export", "--strategy", candidate.as_replayed.spec, "--model", model]
     words += ["--summariser", summariser] if summariser != model else []
     if not pricing.caching:
         words.append("--no-cache")
     elif (cache := pricing.agent.cache).lifetime not in (None, cache.usual_lifetime):
         words += ["--cache-lifetime", duration_text(cache.lifetime or 0)]
-    if set(standing.strategy.split("+")) - {strategy.name for strategy in BUILT_IN}:
+    if set(candidate.strategy.split("+")) - {strategy.name for strategy in BUILT_IN}:
         words += [word for path in plugin_paths() for word in ("--plugin", Path(path).name)]
     return shlex.join(words)

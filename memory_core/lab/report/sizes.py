@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import plotly.graph_objects as go
 
-from memory_core.lab.compare.standing import Standing
-from memory_core.lab.measure.table import RequestRow, Row
+from memory_core.lab.compare.candidate import Candidate
+from memory_core.lab.measure.costing import RequestRow, Row
 from memory_core.lab.report.figures import GREY, HOVER_LABEL, colour, finish, literal, panel_axes, panel_grid
 from memory_core.text.language import N_, _
 
@@ -33,9 +33,9 @@ class Panel:
         return [getattr(row, f"{kind}_{unit}") for row in self.rows]
 
 
-def panels_of(standings: Sequence[Standing]) -> list[Panel]:
+def panels_of(candidates: Sequence[Candidate]) -> list[Panel]:
     """Make a panel for each strategy of a comparison."""
-    return [Panel(standing.label, standing.strategy, standing.rows) for standing in standings]
+    return [Panel(candidate.label, candidate.strategy, candidate.costs.chart_rows) for candidate in candidates]
 
 
 def sizes_figure(panels: Sequence[Panel], height: int, units: Sequence[Unit] = tuple(UNITS)) -> go.Figure:

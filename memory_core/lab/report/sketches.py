@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory_core.lab.compare.standing import Standing
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.report.chat_view import Fate, message_fates
 from memory_core.lab.strategies.registry import AS_RAN, gist_of
 from memory_core.text.language import N_, _
@@ -55,15 +55,18 @@ class Sketch:
     fates: Sequence[Fate]
 
 
-def sketch_of(standing: Standing) -> Sketch:
+def sketch_of(candidate: Candidate) -> Sketch:
     """Explain a strategy. A stack, a plugin or a log's own run is sketched from what it did in its last request."""
-    if standing.strategy in _BUILT_IN:
-        sentence, fates = _BUILT_IN[standing.strategy]
-        return Sketch(standing.label, standing.strategy, _(sentence), fates)
-    run = standing.runs[next(iter(standing.changed or standing.finished))].worded
+    if candidate.strategy in _BUILT_IN:
+        sentence, fates = _BUILT_IN[candidate.strategy]
+        return Sketch(candidate.label, candidate.strategy, _(sentence), fates)
+    run = candidate.runs[next(iter(candidate.memory.changed or candidate.finished))].with_words
     all_fates = [fate for fate, length in message_fates(run.transcript) for _message in range(length)]
     sampled = [all_fates[step * (len(all_fates) - 1) // (MESSAGES_SKETCHED - 1)] for step in range(MESSAGES_SKETCHED)]
-    sentence = _("What your agent really sent, as its log shows.") if standing.strategy == AS_RAN else ""
+    sentence = _("What your agent really sent, as its log shows.") if candidate.strategy == AS_RAN else ""
     return Sketch(
-        standing.label, standing.strategy, sentence or gist_of(standing.strategy), () if run.is_unseen else sampled
+        candidate.label,
+        candidate.strategy,
+        sentence or gist_of(candidate.strategy),
+        () if run.has_unknown_requests else sampled,
     )

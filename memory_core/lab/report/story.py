@@ -9,11 +9,11 @@ import plotly.graph_objects as go
 from babel.lists import format_list
 
 from memory_core.lab.compare.asking import Mark, mark_answer, questions_at
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.savings import NOISE
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import losses, money
-from memory_core.lab.report.columns import Column, answered_column, column_at, moments_of, standings_in_columns
+from memory_core.lab.report.columns import Column, answered_column, candidates_in_columns, column_at, moments_of
 from memory_core.lab.report.cost_chart import cost_figure, cost_lines, crossing_of, crossing_words
 from memory_core.lab.report.figures import resent_figure
 from memory_core.lab.report.how_sure import unmeasured_words
@@ -54,19 +54,19 @@ class Story:
     def example(self) -> Comparison:
         """Return the comparison of the one conversation that is pictured."""
         whole = self.comparison
-        return whole.only([whole.telling_example]) if whole.is_set else whole
+        return whole.only([whole.example_number]) if whole.is_set else whole
 
     @property
-    def _longest_run(self) -> Standing:
+    def _longest_run(self) -> Candidate:
         """Return the strategy that got furthest through the pictured conversation."""
-        return max(self.example.standings, key=lambda standing: len(standing.run.worded.transcript.turns))
+        return max(self.example.candidates, key=lambda candidate: len(candidate.run.with_words.transcript.turns))
 
     @property
     def _which_conversation(self) -> str:
         """Say which conversation of a set is pictured, or return "" if there is only one."""
         if not self.comparison.is_set:
             return ""
-        return _("The picture shows conversation {number}.", number=self.comparison.telling_example)
+        return _("The picture shows conversation {number}.", number=self.comparison.example_number)
 
     @property
     def can_be_told(self) -> bool:
@@ -76,7 +76,7 @@ class Story:
     def no_memory(self) -> Step:
         """Set what was said in the first turns beside what a model reads when nothing is sent again."""
         said = []
-        for turn in self._longest_run.run.worded.script.turns[:TURNS_PICTURED]:
+        for turn in self._longest_run.run.with_words.script.turns[:TURNS_PICTURED]:
             said += [self._pictured("user", turn.user), self._pictured("assistant", turn.assistant or "")]
         said = [message for message in said[:-1] if message.text]
         text = _("It reads one request, answers, and keeps nothing. Whatever it should know has to be in that request.")
@@ -96,7 +96,7 @@ class Story:
 
     def sent_again(self) -> Step:
         """Show how much of each request is earlier messages, when everything is kept."""
-        run = self._longest_run.run.worded
+        run = self._longest_run.run.with_words
         text = _(
             "Each conversation is a thread. A checkpointer saves its messages after every turn, and the app puts them "
             "in front of the next one. So the model reads, and you pay for, the same words again and again."
@@ -107,9 +107,9 @@ class Story:
 
     def ways(self) -> Step:
         """Explain every strategy that the later steps price or recommend."""
-        one_of_each = {standing.strategy: standing for standing in self.comparison.acted_to_the_end}
-        sketches = [replace(sketch_of(standing), label=label_of(name)) for name, standing in one_of_each.items()]
-        if not any(standing.cuts for standing in one_of_each.values()):
+        one_of_each = {candidate.strategy: candidate for candidate in self.comparison.acted_to_the_end}
+        sketches = [replace(sketch_of(candidate), label=label_of(name)) for name, candidate in one_of_each.items()]
+        if not any(candidate.memory.cuts for candidate in one_of_each.values()):
             heading = _("Here the history is too short to need cutting")
         else:
             heading = _("There are several ways to keep it short")
@@ -125,34 +125,38 @@ class Story:
         )
 
     @cached_property
-    def forgetful(self) -> list[Standing]:
+    def forgetful(self) -> list[Candidate]:
         """Return the strategies that the verdict fails for forgetting."""
-        return [standing for standing in self.comparison.verdict.finished if standing.forgets(self.comparison.keep)]
+        return [
+            candidate
+            for candidate in self.comparison.verdict.finished
+            if candidate.memory.forgets(self.comparison.keep)
+        ]
 
     @cached_property
-    def telling_answers(self) -> dict[Standing, Record]:
+    def telling_answers(self) -> dict[Candidate, Record]:
         """Return each strategy's answer to the script's question that best shows what was lost, if any does."""
-        standings = [
-            standing
-            for standing in standings_in_columns(self.example)
-            if not standing.failed and not standing.run.is_read
+        candidates = [
+            candidate
+            for candidate in candidates_in_columns(self.example)
+            if not candidate.failed and not candidate.run.is_from_log
         ]
-        if not standings or not self.comparison.has_words:
+        if not candidates or not self.comparison.has_words:
             return {}
-        script = standings[0].run.script
+        script = candidates[0].run.script
         answers_by_question = [
-            {standing: _answer_to(standing, script.facts.index(fact)) for standing in standings}
+            {candidate: _answer_to(candidate, script.facts.index(fact)) for candidate in candidates}
             for fact in questions_at(script, len(script.turns))
         ]
         fair = [(self._count_fair(answers), answers) for answers in answers_by_question]
         count, best = max(fair, key=lambda pair: pair[0], default=(0, {}))
         return best if count else {}
 
-    def _count_fair(self, answers: dict[Standing, Record]) -> int:
+    def _count_fair(self, answers: dict[Candidate, Record]) -> int:
         """Count the answers that are right or wrong because of the strategy, or 0 if they miss the verdict's point."""
         marks = {
-            standing.label: mark_answer(standing.run, len(standing.run.script.turns), turn)
-            for standing, turn in answers.items()
+            candidate.label: mark_answer(candidate.run, len(candidate.run.script.turns), turn)
+            for candidate, turn in answers.items()
         }
         # An answer that is right by luck, or wrong with the fact in sight, would tell the room the wrong thing.
         fair = {label: mark.right for label, mark in marks.items() if mark and _is_the_strategys_doing(mark)}
@@ -164,19 +168,19 @@ class Story:
     def what_the_customer_sees(self) -> Step:
         """Show the conversation's end under each strategy, with a question that tells them apart."""
         finished = self.comparison.verdict.finished
-        judged = [standing for standing in finished if not standing.unmeasured]
-        not_judged = [unmeasured_words(standing) for standing in finished if standing.unmeasured][:1]
+        judged = [candidate for candidate in finished if not candidate.memory.unmeasured]
+        not_judged = [unmeasured_words(candidate) for candidate in finished if candidate.memory.unmeasured][:1]
         if self.forgetful:
-            labels = list(dict.fromkeys(label_of(standing.strategy) for standing in self.forgetful))
+            labels = list(dict.fromkeys(label_of(candidate.strategy) for candidate in self.forgetful))
             names, count = format_list(labels, locale=language()), len(labels)
             heading = ngettext(
                 "What the customer sees: {names} forgets", "What the customer sees: {names} forget", count, names=names
             )
             text = _("Whatever is lost, the customer has to say again.") if self.telling_answers else ""
             text = text or losses.example(self.forgetful[0])
-        elif not any(checks.made for standing in judged for checks in standing.checks.values()):
+        elif not any(checks.made for candidate in judged for checks in candidate.memory.checks.values()):
             heading, text = _("What the customer sees: there is nothing here to check"), ""
-        elif any(checks.losses for standing in judged for checks in standing.checks.values()):
+        elif any(checks.losses for candidate in judged for checks in candidate.memory.checks.values()):
             heading = _("What the customer sees: a little is lost")
             text = next(filter(None, map(losses.example, judged)), "")
         else:
@@ -193,9 +197,9 @@ class Story:
     def _last_columns(self) -> list[Column]:
         """Make each strategy's column at the conversation's end, with its telling answer if it has one."""
         columns = []
-        for standing in standings_in_columns(self.example):
-            last, answer = len(moments_of(standing.run.worded)), self.telling_answers.get(standing)
-            columns.append(answered_column(standing, last, answer) if answer else column_at(standing, last))
+        for candidate in candidates_in_columns(self.example):
+            last, answer = len(moments_of(candidate.run.with_words)), self.telling_answers.get(candidate)
+            columns.append(answered_column(candidate, last, answer) if answer else column_at(candidate, last))
         return columns
 
     def what_it_costs(self) -> Step:
@@ -211,17 +215,17 @@ class Story:
             text = why_less_costs_more(comparison)
         small_print = paragraph(_("{terms}.", terms=terms_in_force(comparison)), *caveats_of(comparison))
         return Step(
-            self._cost_heading([line.standing for line in lines]),
+            self._cost_heading([line.candidate for line in lines]),
             text,
             small_print,
             cost_figure(comparison, CHART_HEIGHT),
         )
 
-    def _cost_heading(self, priced: list[Standing]) -> str:
+    def _cost_heading(self, priced: list[Candidate]) -> str:
         """State the winner's saving if it has a clear one, or else which strategy costs least and why it loses."""
         comparison, winner, today = self.comparison, self.comparison.verdict.winner, self.comparison.baseline
-        cheapest = min(priced, key=lambda standing: (round(standing.cost or 0.0, 12), standing is not winner))
-        least, most = cheapest.cost or 0.0, max(standing.cost or 0.0 for standing in priced)
+        cheapest = min(priced, key=lambda candidate: (round(candidate.cost or 0.0, 12), candidate is not winner))
+        least, most = cheapest.cost or 0.0, max(candidate.cost or 0.0 for candidate in priced)
         saving = comparison.figures(winner).saving_low if winner else None
         if winner and today and today.cost and saving and saving >= NOISE * today.cost:
             share = money.Gap(comparison, comparison.figures(winner)).share
@@ -240,7 +244,7 @@ class Story:
             return _("Nothing costs much less than {strategy}", strategy=winner.label)
         return _(self._why_not_the_cheapest(cheapest), strategy=cheapest.label)
 
-    def _why_not_the_cheapest(self, cheapest: Standing) -> str:
+    def _why_not_the_cheapest(self, cheapest: Candidate) -> str:
         """Return the untranslated heading that says why the cheapest strategy did not win."""
         if cheapest in self.forgetful:
             return N_("{strategy} costs least, but forgets too much")
@@ -265,11 +269,11 @@ def _is_the_strategys_doing(mark: Mark) -> bool:
     return mark.right == mark.was_sent and not (mark.only_repeated or mark.was_shelved or mark.weak_summary)
 
 
-def _answer_to(standing: Standing, fact_index: int) -> Record:
+def _answer_to(candidate: Candidate, fact_index: int) -> Record:
     """Return the turn in which a run was asked one of the script's facts, after its last turn."""
-    question = standing.run.facts[fact_index].question
+    question = candidate.run.facts[fact_index].question
     assert question is not None
-    answer = standing.run.recording.questions[question]
+    answer = candidate.run.recording.questions[question]
     if answer.model != OFFLINE:
         return answer
     # The stand-in quotes tables and JSON as they were written. A slide shows its best match, without the marks.

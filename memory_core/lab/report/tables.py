@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.sampling import Interval
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report import losses, money
 from memory_core.lab.strategies.registry import gist_of
@@ -17,56 +17,56 @@ from memory_core.text.language import _, listed, ngettext
 Table = list[dict[str, str]]
 
 
-def summary_table(comparison: Comparison, standings: list[Standing] | None = None) -> Table:
+def summary_table(comparison: Comparison, candidates: list[Candidate] | None = None) -> Table:
     """Set out each strategy's score, cost and whether it qualifies. Columns that are empty are left out.
 
     Args:
         comparison: The comparison.
-        standings: The rows, if not all of its strategies.
+        candidates: The rows, if not all of its strategies.
     """
     rows = []
-    for standing in comparison.standings if standings is None else standings:
-        right, asked = standing.answers
-        shown = card(comparison, standing, counted=True)
-        row = {_("Strategy"): standing.label}
-        if standing.tally.checked and not standing.unmeasured:
-            value, words = score(standing)
+    for candidate in comparison.candidates if candidates is None else candidates:
+        right, asked = candidate.memory.answers
+        shown = card(comparison, candidate, counted=True)
+        row = {_("Strategy"): candidate.label}
+        if candidate.memory.tally.checked and not candidate.memory.unmeasured:
+            value, words = score(candidate)
             row[_("Chats that lost nothing") if comparison.is_set else words.capitalize()] = (
-                _("{count} shortened", count=value) if comparison.is_set and standing.cuts else value
+                _("{count} shortened", count=value) if comparison.is_set and candidate.memory.cuts else value
             )
-        if standing.facts_looked_up:
-            row[_("Facts looked up")] = f"{standing.facts_looked_up:,}"
-        hidden = standing.hidden
-        if hidden.gone and not standing.unmeasured:
+        if candidate.memory.facts_looked_up:
+            row[_("Facts looked up")] = f"{candidate.memory.facts_looked_up:,}"
+        hidden = candidate.memory.hidden
+        if hidden.gone and not candidate.memory.unmeasured:
             row[_("Not sent: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
         if hidden.shelved:
             row[_("Shelved: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
         if asked:
             row[_("Answered correctly")] = _out_of(right, asked)
-        row[money.heading(comparison)] = cost_words(comparison, standing)
-        row |= _against_the_baseline(comparison, standing)
+        row[money.heading(comparison)] = cost_words(comparison, candidate)
+        row |= _against_the_baseline(comparison, candidate)
         problems = shorten(listed(shown.problems), 80) or _("Nothing to check")
-        row[_("Qualifies")] = "✓" if standing.qualifies(comparison.keep) else f"{shown.mark} {problems}"
+        row[_("Qualifies")] = "✓" if candidate.qualifies(comparison.keep) else f"{shown.mark} {problems}"
         rows.append(row)
-    last = [money.heading(comparison), *_against_the_baseline(comparison, comparison.standings[0]), _("Qualifies")]
+    last = [money.heading(comparison), *_against_the_baseline(comparison, comparison.candidates[0]), _("Qualifies")]
     columns = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name in last)
     filled = [name for name in columns if any(row.get(name) for row in rows)]
     return [{name: row.get(name, "") for name in filled} for row in rows]
 
 
-def cost_words(comparison: Comparison, standing: Standing) -> str:
+def cost_words(comparison: Comparison, candidate: Candidate) -> str:
     """Write a strategy's cost, as a range when it depends on how much the model looks up."""
-    figures = comparison.figures(standing)
+    figures = comparison.figures(candidate)
     return money.amount(comparison, figures.cost, figures.cost_high)
 
 
-def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[str, str]:
+def _against_the_baseline(comparison: Comparison, candidate: Candidate) -> dict[str, str]:
     """Return the cell that says how much more or less a strategy costs than the baseline, under its heading."""
-    baseline, figures = comparison.baseline, comparison.figures(standing)
+    baseline, figures = comparison.baseline, comparison.figures(candidate)
     if baseline is None or baseline.cost is None:
         return {}
     heading = _("Against {strategy}", strategy=baseline.label) if comparison.today is None else _("Against today")
-    if standing is baseline or figures.saving is None:
+    if candidate is baseline or figures.saving is None:
         return {heading: ""}
     gap = money.Gap(comparison, figures)
     if gap.is_nothing:
@@ -78,7 +78,7 @@ def _against_the_baseline(comparison: Comparison, standing: Standing) -> dict[st
 
 def facts_table(comparison: Comparison) -> Table:
     """Set out what became of each fact under each strategy, for one conversation."""
-    runs = {standing.label: standing.run for standing in losses.with_facts(comparison.standings)}
+    runs = {candidate.label: candidate.run for candidate in losses.with_facts(comparison.candidates)}
     return [
         {_("Fact"): losses.fact_label(fact)}
         | {
@@ -87,7 +87,7 @@ def facts_table(comparison: Comparison) -> Table:
             )
             for label, run in runs.items()
         }
-        for index, fact in enumerate(comparison.standings[0].run.script.facts if runs else ())
+        for index, fact in enumerate(comparison.candidates[0].run.script.facts if runs else ())
     ]
 
 
@@ -95,14 +95,14 @@ def cost_table(comparison: Comparison) -> Table:
     """Break down each strategy's cost, for one conversation."""
     table = []
     keep_all = comparison.keep_all
-    for standing in (standing for standing in comparison.standings if not standing.failed):
-        bill, rows = standing.bill, standing.bill.rows
+    for candidate in (candidate for candidate in comparison.candidates if not candidate.failed):
+        totals, rows = candidate.costs.first_totals, candidate.costs.turn_rows
         line = {
-            _("Strategy"): standing.label,
-            money.heading(comparison): cost_words(comparison, standing),
-            **_against_the_baseline(comparison, standing),
-            _("Tokens sent"): f"{standing.spending.input_tokens:,.0f}",
-            _("From cache"): f"{standing.spending.cached_share:.0%}",
+            _("Strategy"): candidate.label,
+            money.heading(comparison): cost_words(comparison, candidate),
+            **_against_the_baseline(comparison, candidate),
+            _("Tokens sent"): f"{candidate.costs.spending.input_tokens:,.0f}",
+            _("From cache"): f"{candidate.costs.spending.cached_share:.0%}",
         }
         if reported := [row for row in rows if row.reported_cached_tokens is not None]:
             hits = sum(row.reported_cached_tokens or 0 for row in reported)
@@ -110,11 +110,11 @@ def cost_table(comparison: Comparison) -> Table:
         line[_("Summariser's tokens")] = (
             f"{sum(row.summary_input_tokens + row.summary_output_tokens for row in rows):,}"
         )
-        line[_("Largest request")] = f"{bill.largest_prompt:,}"
+        line[_("Largest request")] = f"{totals.largest_prompt:,}"
         if keep_all and keep_all.cost is not None:
-            after = bill.cheaper_after(keep_all.bill)
+            after = totals.cheaper_after(keep_all.costs.first_totals)
             cheaper = _("no") if after is None else _("after turn {turn}", turn=after) if after else _("from turn 1")
-            line[_("Cheaper than Keep all")] = "" if standing is keep_all or bill.cost is None else cheaper
+            line[_("Cheaper than Keep all")] = "" if candidate is keep_all or totals.cost is None else cheaper
         if seconds := [row.seconds for row in rows if row.seconds is not None]:
             line[_("Typical wait")] = _("{seconds} s", seconds=f"{median(seconds):.1f}")
         table.append(line)
@@ -124,23 +124,23 @@ def cost_table(comparison: Comparison) -> Table:
 def set_table(comparison: Comparison) -> Table:
     """Set out each strategy's losses, costs and largest requests over a set of conversations."""
     rows = []
-    for standing in comparison.standings:
-        share, cost = standing.score_interval, standing.cost_interval
-        sizes = [standing.prompt_at(0.5), standing.prompt_at(0.95)]
+    for candidate in comparison.candidates:
+        share, cost = candidate.memory.score_interval, candidate.costs.interval
+        sizes = [candidate.costs.prompt_percentile(0.5), candidate.costs.prompt_percentile(0.95)]
         lost = _("nothing to check")
-        if standing.unmeasured:
+        if candidate.memory.unmeasured:
             lost = _("not measured")
         elif share:
             lost = _likely(*(f"{1 - value:.0%}" for value in (share.value, share.high, share.low)))
         to_come = money.amount(comparison, cost.low, cost.high) if cost else ""
         rows.append(
             {
-                _("Strategy"): standing.label,
-                _("Chats shortened"): f"{len(standing.changed):,}",
-                _("Of those, losing something"): lost if standing.cuts else "",
-                _("Chats with nothing to check"): f"{standing.unchecked:,}",
-                money.heading(comparison): cost_words(comparison, standing),
-                **_against_the_baseline(comparison, standing),
+                _("Strategy"): candidate.label,
+                _("Chats shortened"): f"{len(candidate.memory.changed):,}",
+                _("Of those, losing something"): lost if candidate.memory.cuts else "",
+                _("Chats with nothing to check"): f"{candidate.memory.unchecked:,}",
+                money.heading(comparison): cost_words(comparison, candidate),
+                **_against_the_baseline(comparison, candidate),
                 _("Likely cost of future chats"): to_come,
                 _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
                     f"{size:,}" for size in sizes if size is not None
@@ -160,15 +160,15 @@ def worst_table(comparison: Comparison, most: int = 10) -> Table:
     return [
         {_("Conversation"): losses.conversation_label(number, script)}
         | ({_("Opens with"): shorten(script.turns[0].user, 70)} if comparison.has_words else {})
-        | {standing.label: lost_words(standing, number) for standing in comparison.standings}
+        | {candidate.label: lost_words(candidate, number) for candidate in comparison.candidates}
         for number, script in scripts.items()
     ]
 
 
-def lost_words(standing: Standing, number: int) -> str:
+def lost_words(candidate: Candidate, number: int) -> str:
     """Say how many checks a strategy fails in one conversation."""
-    run = standing.runs[number]
-    if standing.unmeasured:
+    run = candidate.runs[number]
+    if candidate.memory.unmeasured:
         return _("not measured")
     return _("failed") if run.error else _("{count} lost", count=run.checks.losses)
 
@@ -176,10 +176,10 @@ def lost_words(standing: Standing, number: int) -> str:
 def turns_table(comparison: Comparison) -> Table:
     """Set out the tokens stored, the tokens sent and the cost of each turn under each strategy."""
     rows: dict[int, dict[str, str]] = {}
-    for standing in comparison.standings:
-        for row in standing.bill.rows:
+    for candidate in comparison.candidates:
+        for row in candidate.costs.turn_rows:
             cell = f"{row.stored_tokens:,} / {row.sent_tokens:,} / {dollars(row.cost_usd)}{' !' * row.over_budget}"
-            rows.setdefault(row.turn, {_("Turn"): str(row.turn)})[standing.label] = cell
+            rows.setdefault(row.turn, {_("Turn"): str(row.turn)})[candidate.label] = cell
     return list(rows.values())
 
 
@@ -195,33 +195,33 @@ class Card:
     """A question mark, when it lacks evidence and has done nothing wrong."""
 
 
-def card(comparison: Comparison, standing: Standing, counted: bool = False) -> Card:
+def card(comparison: Comparison, candidate: Candidate, counted: bool = False) -> Card:
     """Sum a strategy up for its card. With `counted`, a problem says how much was lost."""
-    today = comparison.today is not None and standing is comparison.baseline
-    subtitle = _("What you run today") if today else gist_of(standing.strategy)
+    today = comparison.today is not None and candidate is comparison.baseline
+    subtitle = _("What you run today") if today else gist_of(candidate.strategy)
     if comparison.verdict.advises_caching and not today:
         subtitle = _("With prompt caching")
-    if standing.failed:
-        return Card(subtitle, [], [_("Failed: {error}", error=next(iter(standing.errors.values())))])
-    cost = _card_cost(comparison, standing)
-    answers = _answers(comparison, standing)
-    if standing.unmeasured:
-        if problems := list(_failures(comparison, standing)):
+    if candidate.failed:
+        return Card(subtitle, [], [_("Failed: {error}", error=next(iter(candidate.errors.values())))])
+    cost = _card_cost(comparison, candidate)
+    answers = _answers(comparison, candidate)
+    if candidate.memory.unmeasured:
+        if problems := list(_failures(comparison, candidate)):
             return Card(subtitle, [*answers, cost], problems)
-        return Card(subtitle, [*answers, cost], [_why_unmeasured(standing)], "?")
+        return Card(subtitle, [*answers, cost], [_why_unmeasured(candidate)], "?")
     figures = [
-        *([_card_score(comparison, standing)] if standing.tally.checked else []),
+        *([_card_score(comparison, candidate)] if candidate.memory.tally.checked else []),
         *answers,
         cost,
     ]
-    if problems := list(_problems(comparison, standing, counted)):
+    if problems := list(_problems(comparison, candidate, counted)):
         return Card(subtitle, figures, problems)
-    return Card(subtitle, figures, list(_doubts(comparison, standing)), "?")
+    return Card(subtitle, figures, list(_doubts(comparison, candidate)), "?")
 
 
-def _card_cost(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+def _card_cost(comparison: Comparison, candidate: Candidate) -> tuple[str, str]:
     """Return the cost for a card. The high end of a range goes with the small words, since a card is narrow."""
-    figures = comparison.figures(standing)
+    figures = comparison.figures(candidate)
     if figures.cost is None:
         return "?", _("price unknown")
     low, high = money.amount(comparison, figures.cost), money.amount(comparison, figures.cost_high)
@@ -229,28 +229,32 @@ def _card_cost(comparison: Comparison, standing: Standing) -> tuple[str, str]:
     return low, unit if low == high else _("to {amount} {unit}", amount=high, unit=unit)
 
 
-def _answers(comparison: Comparison, standing: Standing) -> list[tuple[str, str]]:
+def _answers(comparison: Comparison, candidate: Candidate) -> list[tuple[str, str]]:
     """Give a real model's score. A small model errs even with everything in sight, so Keep all's stands beside it."""
-    (right, asked), whole = standing.answers, comparison.keep_all
+    (right, asked), whole = candidate.memory.answers, comparison.keep_all
     if not asked:
         return []
-    if is_local(standing.setup.model) and whole and whole is not standing and whole.answers[1]:
-        return [(_out_of(right, asked), _("answered correctly (Keep all: {count})", count=whole.answers[0]))]
+    if is_local(candidate.setup.model) and whole and whole is not candidate and whole.memory.answers[1]:
+        return [(_out_of(right, asked), _("answered correctly (Keep all: {count})", count=whole.memory.answers[0]))]
     return [(_out_of(right, asked), _("answered correctly"))]
 
 
-def _why_unmeasured(standing: Standing) -> str:
+def _why_unmeasured(candidate: Candidate) -> str:
     """Say, for a card, why what a strategy forgets is not known."""
-    if not standing.weak_model:
+    if not candidate.memory.weak_model:
         return _("What it forgets is not measured")
-    return _("Needs a real model to judge") if standing.weak_model == OFFLINE else _("Needs a larger model to judge")
+    return (
+        _("Needs a real model to judge")
+        if candidate.memory.weak_model == OFFLINE
+        else _("Needs a larger model to judge")
+    )
 
 
-def _card_score(comparison: Comparison, standing: Standing) -> tuple[str, str]:
+def _card_score(comparison: Comparison, candidate: Candidate) -> tuple[str, str]:
     """Return the score for a card, with how many facts had to be looked up."""
-    value, words = score(standing)
-    if standing.facts_looked_up and not comparison.is_set:
-        words = _("{words}, {n} by looking up", words=words, n=standing.facts_looked_up)
+    value, words = score(candidate)
+    if candidate.memory.facts_looked_up and not comparison.is_set:
+        words = _("{words}, {n} by looking up", words=words, n=candidate.memory.facts_looked_up)
     return value, words
 
 
@@ -265,51 +269,51 @@ def _give_or_take(share: Interval) -> str:
     return f"{share.value:.0%} ({share.low * 100:.0f}–{share.high * 100:.0f})"
 
 
-def score(standing: Standing) -> tuple[str, str]:
+def score(candidate: Candidate) -> tuple[str, str]:
     """Return a strategy's score, and the words that follow it."""
-    count, checked, unit = standing.tally
+    count, checked, unit = candidate.memory.tally
     words = {
-        "conversations": _("shortened chats lost nothing") if standing.cuts else _("chats lost nothing"),
+        "conversations": _("shortened chats lost nothing") if candidate.memory.cuts else _("chats lost nothing"),
         "facts": _("facts kept"),
         "needed values": _("reused details kept"),
         "quotes": _("copied texts kept"),
     }
-    if standing.sample.population > len(standing.runs) and (share := standing.score_interval):
+    if candidate.sample.population > len(candidate.runs) and (share := candidate.memory.score_interval):
         return _give_or_take(share), words[unit]
     return _out_of(count, checked), words[unit]
 
 
-def _failures(comparison: Comparison, standing: Standing) -> Iterator[str]:
+def _failures(comparison: Comparison, candidate: Candidate) -> Iterator[str]:
     """Name what rules a strategy out, whatever it remembers."""
-    if standing.dropped:
+    if candidate.dropped:
         yield _("The server dropped history")
-    if standing.summary_errors:
+    if candidate.summary_errors:
         yield _("Its summariser failed")
-    if not standing.fits:
-        turn = None if comparison.is_set else standing.bill.overflows_at
+    if not candidate.fits:
+        turn = None if comparison.is_set else candidate.costs.first_totals.overflows_at
         yield _("Too long for the model at turn {turn}", turn=turn) if turn else _("Too long for the model")
 
 
-def _problems(comparison: Comparison, standing: Standing, counted: bool) -> Iterator[str]:
+def _problems(comparison: Comparison, candidate: Candidate, counted: bool) -> Iterator[str]:
     """Name each reason why a strategy does not qualify. With `counted`, say how much it lost."""
-    yield from _failures(comparison, standing)
-    missing = 0 if comparison.is_set else standing.missing_values
-    scores_low = comparison.is_set or standing.score < comparison.keep - 1e-9
-    if not counted and scores_low and standing.forgets(comparison.keep):
+    yield from _failures(comparison, candidate)
+    missing = 0 if comparison.is_set else candidate.memory.missing_values
+    scores_low = comparison.is_set or candidate.memory.score < comparison.keep - 1e-9
+    if not counted and scores_low and candidate.memory.forgets(comparison.keep):
         yield _("Forgets too much")
     elif missing:
         yield ngettext("Lost {n} detail that it needed", "Lost {n} details that it needed", missing)
-    elif standing.misses_quotes(comparison.keep):
-        copied = standing.missing_quotes
+    elif candidate.memory.misses_quotes(comparison.keep):
+        copied = candidate.memory.missing_quotes
         yield ngettext("Lost the text that {n} call copied", "Lost the text that {n} calls copied", copied)
-    elif standing.forgets(comparison.keep):
+    elif candidate.memory.forgets(comparison.keep):
         yield _("Remembers less than {bar}", bar=f"{comparison.keep * 100:g}%")
 
 
-def _doubts(comparison: Comparison, standing: Standing) -> Iterator[str]:
+def _doubts(comparison: Comparison, candidate: Candidate) -> Iterator[str]:
     """Say why a strategy that failed no check still cannot win, if that is so."""
-    if standing.untested:
+    if candidate.memory.untested:
         yield _("Nothing tested what it left out")
-    elif standing.unproven(comparison.keep):
-        is_cheaper = comparison.verdict.winner and standing in comparison.verdict.contenders
-        yield _("Cheaper, but unproven") if is_cheaper and standing.cost is not None else _("Unproven")
+    elif candidate.memory.unproven(comparison.keep):
+        is_cheaper = comparison.verdict.winner and candidate in comparison.verdict.contenders
+        yield _("Cheaper, but unproven") if is_cheaper and candidate.cost is not None else _("Unproven")

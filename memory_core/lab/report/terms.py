@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from memory_core.lab.compare.as_ran import logged_lifetime, logged_prices
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Comparison
 from memory_core.lab.measure.cache import length_words
+from memory_core.lab.measure.costing import price_requests
 from memory_core.lab.measure.prices import TYPED, list_price
 from memory_core.lab.report.remarks import price_name, price_names
 from memory_core.logs.caveats import caveat_words
@@ -16,7 +17,7 @@ FAR_OFF = 0.15
 
 
 def _scripts(comparison: Comparison) -> list[Script]:
-    return [row[0].worded.script for row in comparison.results.values()]
+    return [row[0].with_words.script for row in comparison.results.values()]
 
 
 def terms_in_force(comparison: Comparison) -> str:
@@ -50,7 +51,7 @@ def _terms(comparison: Comparison) -> Iterator[str]:
 def _breaks(comparison: Comparison) -> str:
     """Say how often the costs assume that people take a break."""
     pricing, share = comparison.pricing, f"{comparison.pricing.pauses * 100:g}%"
-    is_timed = not pricing.ignore_times and any(row[0].ledger.timed for row in comparison.results.values())
+    is_timed = not pricing.ignore_times and any(row[0].requests.timed for row in comparison.results.values())
     if is_timed and pricing.pauses:
         return _("breaks as recorded, and on {share} of turns without a time", share=share)
     if is_timed:
@@ -81,8 +82,10 @@ def _share_of_totals(comparison: Comparison) -> float | None:
     """Return Keep all's input as a share of the billed input, over the conversations that have only totals."""
     keep_all, estimated, billed = comparison.keep_all, 0, 0
     for number, run in keep_all.finished.items() if keep_all and keep_all.setup.replies == "recorded" else ():
-        script = run.worded.script
+        script = run.with_words.script
         if keep_all and script.billed and not as_ran(script):
-            estimated += sum(request.input_tokens for request in keep_all.bills[number].requests)
+            estimated += sum(
+                request.input_tokens for request in price_requests(keep_all.runs[number].requests, keep_all.pricing)
+            )
             billed += script.billed.input_tokens
     return estimated / billed if billed else None

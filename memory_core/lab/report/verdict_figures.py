@@ -8,10 +8,11 @@ from statistics import fmean
 
 import plotly.graph_objects as go
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.run import Run
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.winner_map import ROWS, Cell, WinnerMap, typical_length
-from memory_core.lab.measure.facts import FactResult, Status
+from memory_core.lab.measure.facts import FactResult
+from memory_core.lab.measure.trail import Status
 from memory_core.lab.report import money
 from memory_core.lab.report.figures import GREY, blank, colour, finish, literal, panel_axes, panel_grid
 from memory_core.lab.report.losses import STATUS_WORDS, fact_label, fate
@@ -39,15 +40,18 @@ def _statuses(run: Run, fact: FactResult) -> list[Status]:
     return [*before, fact.status]
 
 
-def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go.Figure:
+def forgetting_figure(candidates: Sequence[Candidate], row_height: int = 27) -> go.Figure:
     """Draw a panel for each strategy, with the facts down it and their status at each turn across it."""
-    figure = panel_grid([standing.label for standing in standings])
-    first = standings[0].run
+    figure = panel_grid([candidate.label for candidate in candidates])
+    first = candidates[0].run
     across = _("Request") if first.goes_by_request else _("Turn")
-    end = 1 + max(len(standing.rows) if first.goes_by_request else len(first.script.turns) for standing in standings)
+    end = 1 + max(
+        len(candidate.costs.chart_rows) if first.goes_by_request else len(first.script.turns)
+        for candidate in candidates
+    )
     in_legend: set[Status] = set()
-    for place, standing in enumerate(standings):
-        run = standing.run
+    for place, candidate in enumerate(candidates):
+        run = candidate.run
         spans: dict[Status, list[tuple[int, int, int]]] = {status: [] for status in _STATUS_FILL}
         for row, fact in enumerate(run.facts):
             start = 1
@@ -94,7 +98,7 @@ def forgetting_figure(standings: Sequence[Standing], row_height: int = 27) -> go
     key = _("✓ kept   ✕ lost") + ("   " + _("↩ looked up") if "looked-up" in in_legend else "")
     figure.update_layout(legend_title={"text": key + "    ", "side": "left", "font_size": 14})
     step = max(1, round(end / 15) * 5) if end > 7 else 2
-    room_for_marks = 1.1 + 0.015 * len(standings)
+    room_for_marks = 1.1 + 0.015 * len(candidates)
     figure.update_xaxes(range=[0.5, room_for_marks * end + 0.5], tickvals=list(range(step, end, step)), title=across)
     figure.update_yaxes(showgrid=False, range=[len(labels) - 0.5, -0.5])
     return figure.update_layout(yaxis={"tickvals": list(range(len(labels))), "ticktext": labels})
@@ -115,7 +119,7 @@ def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
     regions: dict[str, list[tuple[int, int, Cell | None]]] = defaultdict(list)
     for (x, turns), (y, share) in product(enumerate(chart.lengths), enumerate(ROWS)):
         cell = chart.cell(turns, share)
-        regions[cell.standing.strategy if cell else ""].append((x, y, cell))
+        regions[cell.candidate.strategy if cell else ""].append((x, y, cell))
     for strategy, blocks in regions.items():
         name = literal(label_of(strategy)) if strategy else _("None remembers enough")
         figure.add_bar(
@@ -124,7 +128,7 @@ def map_figure(chart: WinnerMap, height: int = 340) -> go.Figure:
             y=[1] * len(blocks),
             customdata=[[cell.place if cell else -1, chart.lengths[x], ROWS[y]] for x, y, cell in blocks],
             hovertext=[
-                f"{literal(cell.standing.label)}<br>{money.priced(chart.whole, cell.cost, cell.cost_high)}"
+                f"{literal(cell.candidate.label)}<br>{money.priced(chart.whole, cell.cost, cell.cost_high)}"
                 if cell
                 else name
                 for x, y, cell in blocks

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Verdict
 from memory_core.lab.compare.savings import NOISE
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.report import cache_text, how_sure, losses, money
@@ -75,9 +75,13 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
         reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
         misses = cache_text.misses_words(comparison)
         sure = [how_sure.basis(verdict), counts_words(comparison), misses, reach, insights(comparison), *sure]
-        measured = [standing for standing in (verdict.winner, verdict.unproven) if standing and not standing.unmeasured]
-        if hiding := next((standing for standing in measured if standing.hidden.hidden), None):
-            hidden = tuple(map(losses.sentence_words, hiding.hidden.drawn))
+        measured = [
+            candidate
+            for candidate in (verdict.winner, verdict.unproven)
+            if candidate and not candidate.memory.unmeasured
+        ]
+        if hiding := next((candidate for candidate in measured if candidate.memory.hidden.hidden), None):
+            hidden = tuple(map(losses.sentence_words, hiding.memory.hidden.drawn))
             sure.append(losses.hides(hiding))
     caveats = (cache, *caveats_of(comparison), *_cheaper_but_not_judged(verdict))
     own_agent = own_agent_words(comparison) if verdict.advises_switch else ""
@@ -94,7 +98,7 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
 
 def _program(comparison: Comparison) -> str:
     """Name the coding agents that wrote the logs, if any did."""
-    programs = (row[0].worded.script.program for row in comparison.results.values())
+    programs = (row[0].with_words.script.program for row in comparison.results.values())
     return listed(dict.fromkeys(filter(None, programs)))
 
 
@@ -112,7 +116,7 @@ def _cheaper_but_not_judged(verdict: Verdict) -> list[str]:
         return []
     if rival.cost is None or winner.cost is None:
         return [how_sure.unmeasured_words(rival)]
-    if rival.weak_model == OFFLINE:
+    if rival.memory.weak_model == OFFLINE:
         return [_("{strategy} would be the cheapest, but a real model is needed to judge it.", strategy=rival.label)]
     return [_("{strategy} would be the cheapest, but a larger model is needed to judge it.", strategy=rival.label)]
 
@@ -130,7 +134,7 @@ def say_tuning(tuning: Tuning) -> VerdictText:
         wording = replace(wording, first=(*wording.first, stopped))
     if checked and not checked.qualifies(tuning.terms.keep):
         risk = _("The chats that were kept aside to test it have nothing to check.")
-        if (checked.telling and not checked.untested) or checked.failed:
+        if (checked.memory.evidence and not checked.memory.untested) or checked.failed:
             risk = paragraph(
                 _("It forgets too much in the chats that were kept aside to test it."), losses.example(checked)
             )
@@ -142,7 +146,7 @@ def _without_a_winner(verdict: Verdict) -> VerdictText:
     """Say why there is no winner, and what to do about it."""
     comparison, today = verdict.comparison, verdict.comparison.baseline
     no_saving = _("No saving can be given.")
-    if today and today.run.is_read and today.cost is not None and not comparison.is_misread:
+    if today and today.run.is_from_log and today.cost is not None and not comparison.is_misread:
         no_saving = _("{strategy} costs {cost}.", strategy=today.label, cost=money.priced(comparison, today.cost))
     if verdict.finding == "misread":
         doubts = paragraph(*caveat_words(verdict.comparison.caveats, DOUBTS))
@@ -162,7 +166,9 @@ def _without_a_winner(verdict: Verdict) -> VerdictText:
         )
     elif waiting := verdict.cheaper_but_not_judged:
         return VerdictText(_("No verdict yet."), no_saving, how_sure.unmeasured_words(waiting))
-    elif any(standing.remembers(verdict.comparison.keep) and not standing.fits for standing in verdict.finished):
+    elif any(
+        candidate.memory.remembers(verdict.comparison.keep) and not candidate.fits for candidate in verdict.finished
+    ):
         advice = _("No strategy qualifies: those that remember enough send more than the model can read.")
     else:
         advice = _("No strategy qualifies: none passed the memory checks.")
@@ -171,12 +177,12 @@ def _without_a_winner(verdict: Verdict) -> VerdictText:
     )
 
 
-def _with_a_winner(verdict: Verdict, winner: Standing) -> VerdictText:
+def _with_a_winner(verdict: Verdict, winner: Candidate) -> VerdictText:
     saving = paragraph(_saving(verdict, winner), _length_words(verdict, winner))
     return VerdictText(_advice(verdict, winner), saving, _risk(verdict, winner), export=export_command(winner))
 
 
-def _advice(verdict: Verdict, winner: Standing) -> str:
+def _advice(verdict: Verdict, winner: Candidate) -> str:
     """Write the verdict's first line: what to do."""
     comparison, name = verdict.comparison, winner.label
     if verdict.advises_caching and verdict.advises_switch:
@@ -190,14 +196,14 @@ def _advice(verdict: Verdict, winner: Standing) -> str:
     if comparison.baseline is None or winner.cost is None or comparison.baseline.cost is None:
         return _("{strategy} is the cheapest that passed the memory checks.", strategy=name)
     switch = comparison.switch_to(winner)
-    if comparison.baseline.forgets(comparison.keep) and switch and not switch.is_worth_it:
+    if comparison.baseline.memory.forgets(comparison.keep) and switch and not switch.is_worth_it:
         return _("Switch to {strategy}: it may cost more, but what you run today forgets too much.", strategy=name)
     if verdict.advises_switch:
         return _("Switch to {strategy}: it is the cheapest that remembers enough.", strategy=name)
     return _("Switching would not save money.")
 
 
-def _why_stay(verdict: Verdict, winner: Standing) -> str:
+def _why_stay(verdict: Verdict, winner: Candidate) -> str:
     """Give the reason not to switch, as the end of a sentence."""
     if switch := verdict.declined:
         if switch.is_mixed and switch.share >= NOISE:
@@ -210,7 +216,7 @@ def _why_stay(verdict: Verdict, winner: Standing) -> str:
     return _("no other way here is cheaper") if winner.cost is not None else _("no other way passed the memory checks")
 
 
-def _saving(verdict: Verdict, winner: Standing) -> str:
+def _saving(verdict: Verdict, winner: Candidate) -> str:
     """Write the verdict's second line: what the winner costs, or saves against the baseline."""
     comparison, today = verdict.comparison, verdict.comparison.baseline
     figures = comparison.figures(winner)
@@ -239,18 +245,18 @@ def _saving(verdict: Verdict, winner: Standing) -> str:
     return _(words, today=today.label, **values)
 
 
-def _either_way(comparison: Comparison, standing: Standing) -> str:
+def _either_way(comparison: Comparison, candidate: Candidate) -> str:
     """Say how much a strategy may save or add, when that depends on how much the model looks up."""
-    ends = money.Gap(comparison, comparison.figures(standing)).ends
+    ends = money.Gap(comparison, comparison.figures(candidate)).ends
     return _(
         "{strategy} may save up to {saved}, or add up to {added}.",
-        strategy=standing.label,
+        strategy=candidate.label,
         saved=ends["saved"],
         added=money.with_unit(comparison, ends["added"]),
     )
 
 
-def _length_words(verdict: Verdict, winner: Standing) -> str:
+def _length_words(verdict: Verdict, winner: Candidate) -> str:
     """Say from what length the chats of a set gain, when the shorter ones do not."""
     switch = verdict.declined if verdict.stays else verdict.comparison.switch_to(winner)
     if switch is None or switch.gains_from is None:
@@ -261,18 +267,18 @@ def _length_words(verdict: Verdict, winner: Standing) -> str:
     return _("Only chats of {length} turns or more gain from {strategy}.", **values)
 
 
-def _risk(verdict: Verdict, winner: Standing) -> str:
+def _risk(verdict: Verdict, winner: Candidate) -> str:
     """Write the verdict's third line: the main risk in following its advice."""
     comparison, today = verdict.comparison, verdict.comparison.baseline
     if (switch := verdict.declined) and money.Gap(comparison, comparison.figures(switch.rival)).goes_either_way:
         return _either_way(comparison, switch.rival)
     if loss := losses.example(winner):
         return paragraph(_("The risk is what it forgets."), loss)
-    if winner.hidden.gone:
+    if winner.memory.hidden.gone:
         return paragraph(_("The risk is old text that it no longer sends."), _such_as(winner))
-    if winner.hidden.shelved:
+    if winner.memory.hidden.shelved:
         return paragraph(_("The risk is that the model must think to look old text up."), _if_it_never_looks(winner))
-    if today and today.unmeasured:
+    if today and today.memory.unmeasured:
         return how_sure.unmeasured_words(today)
     if loss := _loss_of_a_rival(verdict):
         return paragraph(_("Cutting loses things."), loss)
@@ -284,10 +290,10 @@ def _risk(verdict: Verdict, winner: Standing) -> str:
     )
 
 
-def _if_it_never_looks(winner: Standing) -> str:
+def _if_it_never_looks(winner: Candidate) -> str:
     """Say what the winner keeps if the model never looks anything up."""
-    kept, facts = winner.facts_without_look_ups
-    if facts and kept == facts and winner.look_ups:
+    kept, facts = winner.memory.facts_without_look_ups
+    if facts and kept == facts and winner.costs.look_ups:
         return ngettext(
             "If it never does, it keeps {kept} of {n} fact, but not all the text that it worked from.",
             "If it never does, it keeps {kept} of {n} facts, but not all the text that it worked from.",
@@ -304,13 +310,13 @@ def _if_it_never_looks(winner: Standing) -> str:
     return _such_as(winner)
 
 
-def _such_as(winner: Standing) -> str:
+def _such_as(winner: Candidate) -> str:
     """Quote one sentence that the winner hides, or return "" if it hides none."""
-    example = next((sentence.text for sentence in winner.hidden.drawn), "")
+    example = next((sentence.text for sentence in winner.memory.hidden.drawn), "")
     return _("For example: “{sentence}”", sentence=shorten(example, 70)) if example else ""
 
 
 def _loss_of_a_rival(verdict: Verdict) -> str:
     """Return an example of a lost fact, preferring one from the baseline."""
-    rivals = sorted(verdict.finished, key=lambda standing: standing is not verdict.comparison.baseline)
+    rivals = sorted(verdict.finished, key=lambda candidate: candidate is not verdict.comparison.baseline)
     return next(filter(None, map(losses.example, rivals)), "")

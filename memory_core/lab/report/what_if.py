@@ -6,9 +6,9 @@ from functools import cached_property
 
 import plotly.graph_objects as go
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.projection import Projection, longest_turns
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import money
 from memory_core.lab.report.cost_chart import (
     CostLine,
@@ -44,24 +44,25 @@ class ProjectionView:
     def lines(self) -> list[CostLine]:
         """Return the priced strategies' costs. A line is marked as forgetting if it forgot at the real length."""
         return [
-            cost_line(standing, self.projection.forgot(standing))
-            for standing in self.projection.standings
-            if standing.cost is not None
+            cost_line(candidate, self.projection.forgot(candidate))
+            for candidate in self.projection.candidates
+            if candidate.cost is not None
         ]
 
     @cached_property
-    def cheapest(self) -> Standing | None:
+    def cheapest(self) -> Candidate | None:
         """Return the cheapest strategy that fits the window, and was not already ruled out for forgetting."""
-        usable = [line.standing for line in self.lines if line.standing.fits and not line.forgets]
-        return min(usable, key=lambda standing: standing.cost_high or 0.0, default=None)
+        usable = [line.candidate for line in self.lines if line.candidate.fits and not line.forgets]
+        return min(usable, key=lambda candidate: candidate.cost_high or 0.0, default=None)
 
     @cached_property
     def crossing(self) -> Crossing | None:
         """Return the crossing of the cheapest strategy, or else of the cheapest line that has one."""
         by_cost = sorted(
-            (line.standing for line in self.lines), key=lambda standing: (standing is not self.cheapest, standing.cost)
+            (line.candidate for line in self.lines),
+            key=lambda candidate: (candidate is not self.cheapest, candidate.cost),
         )
-        return next(filter(None, (crossing_of(self.lines, standing) for standing in by_cost)), None)
+        return next(filter(None, (crossing_of(self.lines, candidate) for candidate in by_cost)), None)
 
     @property
     def headline(self) -> VerdictText:
@@ -87,24 +88,24 @@ class ProjectionView:
     @property
     def _window_words(self) -> str:
         """Name a strategy that outgrows the context window and the turn, or say that all fit."""
-        for standing in self.projection.standings:
-            if turn := _first_overflow(standing):
+        for candidate in self.projection.candidates:
+            if turn := _first_overflow(candidate):
                 return _(
-                    "{strategy} outgrows what the model can read at turn {turn}.", strategy=standing.label, turn=turn
+                    "{strategy} outgrows what the model can read at turn {turn}.", strategy=candidate.label, turn=turn
                 )
         return _("Everything still fits what the model can read.") if self._longer.pricing.agent.window else ""
 
     @property
-    def cards(self) -> list[tuple[Standing, Card]]:
+    def cards(self) -> list[tuple[Candidate, Card]]:
         """Make a card for each strategy, with its projected cost."""
         cards = []
-        for standing in self.projection.standings:
-            turn = _first_overflow(standing)
+        for candidate in self.projection.candidates:
+            turn = _first_overflow(candidate)
             problems = [_("Too long for the model at turn {turn}", turn=turn)] if turn else []
-            problems += [_("Already forgets at the real length")] if self.projection.forgot(standing) else []
-            cost = (cost_words(self._longer, standing), money.unit(self._longer))
-            cost = ("?", _("price unknown")) if standing.cost is None else cost
-            cards.append((standing, Card(gist_of(standing.strategy), [cost], problems)))
+            problems += [_("Already forgets at the real length")] if self.projection.forgot(candidate) else []
+            cost = (cost_words(self._longer, candidate), money.unit(self._longer))
+            cost = ("?", _("price unknown")) if candidate.cost is None else cost
+            cards.append((candidate, Card(gist_of(candidate.strategy), [cost], problems)))
         return cards
 
     def cost_figure(self, height: int) -> go.Figure:
@@ -112,19 +113,19 @@ class ProjectionView:
         figure = lines_figure(self._longer, self.lines, self.crossing, height)
         self._shade(figure, panel=0, labelled=True)
         for line in self.lines:
-            if place := self._overflow_place(line.standing):
-                _mark_overflow(figure, 0, place, line.costs[place - 1] * money.scale(self._longer), line.standing)
+            if place := self._overflow_place(line.candidate):
+                _mark_overflow(figure, 0, place, line.costs[place - 1] * money.scale(self._longer), line.candidate)
         return figure
 
     def sizes_figure(self, height: int) -> go.Figure:
         """Draw one conversation's sizes, with the projected part of each panel shaded."""
-        standings = self.projection.standings
-        figure = sizes_figure(panels_of(standings), height)
-        for panel in range(len(UNITS) * len(standings)):
-            self._shade(figure, panel, labelled=panel < len(standings))
-        for panel, standing in enumerate(standings, len(standings)):
-            if place := self._overflow_place(standing):
-                _mark_overflow(figure, panel, place, standing.rows[place - 1].sent_tokens, standing)
+        candidates = self.projection.candidates
+        figure = sizes_figure(panels_of(candidates), height)
+        for panel in range(len(UNITS) * len(candidates)):
+            self._shade(figure, panel, labelled=panel < len(candidates))
+        for panel, candidate in enumerate(candidates, len(candidates)):
+            if place := self._overflow_place(candidate):
+                _mark_overflow(figure, panel, place, candidate.costs.chart_rows[place - 1].sent_tokens, candidate)
         return figure
 
     def _shade(self, figure: go.Figure, panel: int, labelled: bool) -> None:
@@ -137,20 +138,20 @@ class ProjectionView:
             type="rect", fillcolor=PROJECTED_FILL, line_width=0, layer="below", label=label, **across, **up
         )
 
-    def _overflow_place(self, standing: Standing) -> int | None:
+    def _overflow_place(self, candidate: Candidate) -> int | None:
         """Return where on the charts a strategy's first turn that is too long for the model begins."""
-        turn = _first_overflow(standing)
+        turn = _first_overflow(candidate)
         if turn and counts_requests(self._longer):
-            return next(place for place, row in enumerate(standing.rows, 1) if row.turn == turn)
+            return next(place for place, row in enumerate(candidate.costs.chart_rows, 1) if row.turn == turn)
         return turn
 
 
-def _first_overflow(standing: Standing) -> int | None:
+def _first_overflow(candidate: Candidate) -> int | None:
     """Return the first turn that is too long for the model in any conversation, or None if all fit."""
-    return min(filter(None, (bill.overflows_at for bill in standing.bills.values())), default=None)
+    return min(filter(None, (totals.overflows_at for totals in candidate.costs.totals.values())), default=None)
 
 
-def _mark_overflow(figure: go.Figure, panel: int, place: int, height: float, standing: Standing) -> None:
+def _mark_overflow(figure: go.Figure, panel: int, place: int, height: float, candidate: Candidate) -> None:
     """Put a red cross on a strategy's line, where it becomes too long for the model."""
     name = literal(_("Too long for the model from here"))
     figure.add_scatter(
@@ -163,7 +164,7 @@ def _mark_overflow(figure: go.Figure, panel: int, place: int, height: float, sta
             "symbol": "x",
             "size": 14,
             "color": "#e5323e",
-            "line": {"color": colour(standing.strategy), "width": 1},
+            "line": {"color": colour(candidate.strategy), "width": 1},
         },
         hoverinfo="skip",
         **panel_axes(panel),
@@ -176,20 +177,20 @@ def models_table(comparisons: Mapping[str, Comparison]) -> Table:
     Args:
         comparisons: The same strategies on the same conversations, by the name of the model that they are priced as.
     """
-    shown = {standing.label for comparison in comparisons.values() for standing in comparison.acting}
+    shown = {candidate.label for comparison in comparisons.values() for candidate in comparison.acting}
     table = []
     for model, comparison in comparisons.items():
         row = {_("Model"): model}
-        for standing in (standing for standing in comparison.standings if standing.label in shown):
-            cost = _("price unknown") if standing.cost is None else cost_words(comparison, standing)
-            if standing is comparison.verdict.cheapest and standing.cost is not None:
+        for candidate in (candidate for candidate in comparison.candidates if candidate.label in shown):
+            cost = _("price unknown") if candidate.cost is None else cost_words(comparison, candidate)
+            if candidate is comparison.verdict.cheapest and candidate.cost is not None:
                 cost = f"✓ {cost}"
-            elif not standing.fits:
+            elif not candidate.fits:
                 cost = _("{cost}, too long", cost=cost)
-            elif standing.forgets(comparison.keep):
+            elif candidate.memory.forgets(comparison.keep):
                 cost = _("{cost}, forgets", cost=cost)
-            elif standing.unmeasured:
+            elif candidate.memory.unmeasured:
                 cost = _("{cost}, not judged", cost=cost)
-            row[standing.label] = cost
+            row[candidate.label] = cost
         table.append(row)
     return table

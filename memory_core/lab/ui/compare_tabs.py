@@ -9,9 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.errors import InputError
 from memory_core.lab.compare.asking import questions_at
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.saved import dump_comparison, dumped_bytes
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.measure.facts import FactResult
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report import cache_text, losses, tables
@@ -81,7 +81,7 @@ def details(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelCho
     if link.read("tab", "size", str) in TABS.keys() - labels:
         link.write(tab=None)
     name, tab = link.tabs("tab", {name: _(label) for name, label in labels.items()})
-    started = [standing for standing in comparison.acting if standing.run.transcript.turns]
+    started = [candidate for candidate in comparison.acting if candidate.run.transcript.turns]
     if name != "turn":
         stop_playing()
     with tab:
@@ -113,9 +113,9 @@ def _projected_chart(projected: ProjectionView, as_sizes: bool) -> None:
 
 def _side_by_side_tab(comparison: Comparison, model: ModelChoice) -> None:
     """Show the columns. Of a set, they follow the conversation that best shows the difference."""
-    number = comparison.telling_example
+    number = comparison.example_number
     example = comparison.only([number]) if comparison.is_set else comparison
-    if any(standing.run.transcript.turns for standing in example.standings):
+    if any(candidate.run.transcript.turns for candidate in example.candidates):
         side_by_side(example, model)
     if comparison.is_set:
         show.html("small", _("This is conversation {number}. Pick another in the sidebar.", number=number))
@@ -195,7 +195,7 @@ def take_away(comparison: Comparison, chosen: Chosen) -> None:
     if comparison.against:
         return
     show.html("small", own_agent_words(comparison))
-    code(comparison.standings, comparison.verdict.winner)
+    code(comparison.candidates, comparison.verdict.winner)
 
 
 def _boxes(count: int) -> Sequence[DeltaGenerator]:
@@ -205,9 +205,9 @@ def _boxes(count: int) -> Sequence[DeltaGenerator]:
     return [column for row in rows for column in row][:count]
 
 
-def _forgot_tab(comparison: Comparison, standings: list[Standing]) -> None:
+def _forgot_tab(comparison: Comparison, candidates: list[Candidate]) -> None:
     """Show when each fact was lost, one fact in detail, and the details that tool calls needed and lacked."""
-    asked = losses.with_facts(standings)
+    asked = losses.with_facts(candidates)
     if asked:
         facts = asked[0].run.script.facts
 
@@ -221,9 +221,9 @@ def _forgot_tab(comparison: Comparison, standings: list[Standing]) -> None:
         labels = {place: losses.fact_label(fact) for place, fact in enumerate(facts, 1)}
         show.picker(_("Follow one fact"), "fact", labels, number, lambda new: link.write(fact=new))
         _one_fact(asked, number - 1)
-    elif not any(standing.errors for standing in standings):
+    elif not any(candidate.errors for candidate in candidates):
         st.caption(_("This conversation has no facts to follow. Add some on the Your chats page."))
-    if needed := max(len(standing.run.needed) + len(standing.run.quotes) for standing in standings):
+    if needed := max(len(candidate.run.needed) + len(candidate.run.quotes) for candidate in candidates):
         used = ngettext(
             "Tool calls reused {n} detail from earlier, such as an order number or a line of a file.",
             "Tool calls reused {n} details from earlier, such as order numbers or lines of a file.",
@@ -233,9 +233,9 @@ def _forgot_tab(comparison: Comparison, standings: list[Standing]) -> None:
         show.html("lines", losses.missing_values(comparison) or [_("Every strategy still had all of them.")])
 
 
-def _one_fact(standings: list[Standing], index: int) -> None:
+def _one_fact(candidates: list[Candidate], index: int) -> None:
     """Show where a fact was said, and what became of it under each strategy."""
-    first = standings[0].run
+    first = candidates[0].run
     if source := first.facts[index].source:
         turn = next(turn.number for turn in first.transcript.turns if source[0] in turn.said)
         used_at = first.facts[index].fact.used_at
@@ -246,46 +246,48 @@ def _one_fact(standings: list[Standing], index: int) -> None:
         )
         show.html("titled", _("Said at turn {turn}", turn=turn), used)
         show.html("messages", [first.transcript.said[place] for place in source[:4]])
-    for column, standing in zip(_boxes(len(standings)), standings, strict=True):
+    for column, candidate in zip(_boxes(len(candidates)), candidates, strict=True):
         with column:
-            _fact_in_a_run(standing, standing.run.facts[index])
+            _fact_in_a_run(candidate, candidate.run.facts[index])
     fact = first.facts[index].fact
     if fact in questions_at(first.script, len(first.script.turns)):
         st.button(_("See their answers side by side"), on_click=open_with_question, args=(fact.ask,))
 
 
-def _fact_in_a_run(standing: Standing, fact: FactResult) -> None:
+def _fact_in_a_run(candidate: Candidate, fact: FactResult) -> None:
     """Show what became of a fact under one strategy, with a real model's answer if one was asked."""
-    run = standing.run
+    run = candidate.run
     status = "" if fact.status == "lost" else _(losses.STATUS_WORDS[fact.status])
     if fact.only_echo:
         status = _("The value survives only because a later recorded reply repeats it.")
-    show.html("titled", labelled(standing.label, losses.fate(run, fact)), status)
+    show.html("titled", labelled(candidate.label, losses.fate(run, fact)), status)
     question = None if fact.question is None else run.recording.questions[fact.question]
     if question and question.model != OFFLINE:
         show.html("titled", losses.answer_words(fact), "")
         show.html("messages", question.said[1:], author_of(question.model))
 
 
-def _size_tab(comparison: Comparison, standings: list[Standing]) -> None:
+def _size_tab(comparison: Comparison, candidates: list[Candidate]) -> None:
     """Chart the history that is stored and sent at each turn."""
 
     def open_clicked_turn() -> None:
         for point in st.session_state["figure-size"].selection.points:
-            link.write(tab="turn", **{"request" if standings[0].run.goes_by_request else "turn": round(point["x"])})
+            link.write(tab="turn", **{"request" if candidates[0].run.goes_by_request else "turn": round(point["x"])})
 
-    figure, alt = sizes_figure(panels_of(standings), 320), _("Messages and tokens stored and sent at each turn")
+    figure, alt = sizes_figure(panels_of(candidates), 320), _("Messages and tokens stored and sent at each turn")
     show.chart(figure, alt, "size", on_select=open_clicked_turn, selection_mode="points")
     st.caption(_("A token is a piece of a word, and each one sent is billed. Click a turn to see it side by side."))
     if (table := st.expander(_("The figures behind the charts"), key="figures", on_change="rerun")).open:
         with table:
-            _figures_table(standings)
+            _figures_table(candidates)
 
 
-def _figures_table(standings: list[Standing]) -> None:
+def _figures_table(candidates: list[Candidate]) -> None:
     """Show the figures behind the size charts."""
     st.caption(_("The charts show only the conversation. The agent's instructions and tools are sent too."))
-    rows = [{"strategy": standing.label, **asdict(row)} for standing in standings for row in standing.rows]
+    rows = [
+        {"strategy": candidate.label, **asdict(row)} for candidate in candidates for row in candidate.costs.chart_rows
+    ]
     columns = {name: _(label) for name, label in _COLUMNS.items() if name in rows[0]}
     cost = {"cost_usd": st.column_config.NumberColumn(_("Dollars"), format="%.6f")}
     order = [*columns, *cost]
@@ -295,16 +297,16 @@ def _figures_table(standings: list[Standing]) -> None:
 def _assumptions(comparison: Comparison) -> None:
     """List what the costs assume, and each strategy's settings."""
     settings = [
-        labelled(standing.label, settings_words(standing))
-        for standing in comparison.standings
-        if standing.setup.all_settings
+        labelled(candidate.label, settings_words(candidate))
+        for candidate in comparison.candidates
+        if candidate.setup.all_settings
     ]
     show.html("lines", [*assumptions(comparison), *settings])
 
 
-def _cost_tab(comparison: Comparison, standings: list[Standing]) -> None:
+def _cost_tab(comparison: Comparison, candidates: list[Candidate]) -> None:
     """Show the running costs, what they are made of, and what they assume."""
-    if any(standing.cost is not None for standing in standings):
+    if any(candidate.cost is not None for candidate in candidates):
         show.chart(cost_figure(comparison), _("Running cost by turn"), "running-cost")
     else:
         no_price()
@@ -325,7 +327,7 @@ def _set_tab(comparison: Comparison) -> None:
         show.html("titled", _("The chats that lose most"), "")
     for number in worst:
         script = comparison.results[number][0].script
-        lost = [labelled(standing.label, tables.lost_words(standing, number)) for standing in comparison.standings]
+        lost = [labelled(candidate.label, tables.lost_words(candidate, number)) for candidate in comparison.candidates]
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.button(
                 _("Open {number}", number=number),

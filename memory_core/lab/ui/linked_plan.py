@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import streamlit as st
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.local_run import with_keep_all
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.replay import Replies
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.measure.proxy_cache import as_sold_at
@@ -134,7 +134,7 @@ def as_saved(chosen: Chosen) -> Comparison | None:
         return None
     today = saved.today if chosen.saved_terms else None
     baseline = linked_baseline(chosen)
-    ran = [(standing.strategy, standing.settings) for standing in saved.standings]
+    ran = [(candidate.strategy, candidate.settings) for candidate in saved.candidates]
     if baseline and (baseline.name, baseline.given) in ran:
         today = ran.index((baseline.name, baseline.given))
     return _on_other_terms(saved, tuple(chosen.scripts), replace(linked_terms(chosen), today=today))
@@ -172,7 +172,7 @@ def open_paid_result() -> None:
         return
     link.write(paid=None)
     if name in workspace().saved:
-        link.write(script=sources.SAVED + name, own_terms=sources.SAVED + name, length=None)
+        link.write(script=sources.SAVED + name, billed_pricing=sources.SAVED + name, length=None)
     elif name != _UNSAVED or not workspace().studies.spending():
         show.flash(_("This link was made with a real model, and no saved result of that run is here."))
 
@@ -183,18 +183,20 @@ def way_back_to_saved(chosen: Chosen) -> None:
         st.button(_("Show it as it was saved"), type="tertiary", on_click=lambda: link.write(afresh=None))
 
 
-def open_in_compare(standing: Standing, chosen: Chosen, length: int | None = None, breaks: float | None = None) -> None:
+def open_in_compare(
+    candidate: Candidate, chosen: Chosen, length: int | None = None, breaks: float | None = None
+) -> None:
     """Open Compare on one of Tune's settings as Tune ran it: afresh, and on the recorded replies.
 
     Args:
-        standing: The setting.
+        candidate: The setting.
         chosen: The conversations.
         length: The turns to cut them to, for a place on Tune's map.
         breaks: The share of turns that follow a break, for a place on Tune's map.
     """
-    if not standing.run.is_read:
-        link_choice(standing.choice)
-        link_names([standing.strategy])
+    if not candidate.run.is_from_log:
+        link_choice(candidate.choice)
+        link_names([candidate.strategy])
     link.write(replies=None, afresh=chosen.name if chosen.saved else None, length=length)
     if breaks is not None:
         link.write(**{chosen.key("pauses"): breaks})

@@ -9,11 +9,11 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.agent.chats import CLEAR, DEFAULT_USER, Chats
 from memory_core.lab.agent.thread import Thread
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.replay import continue_in_chat
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.failures import explain
+from memory_core.lab.measure.costing import Row, turn_rows
 from memory_core.lab.measure.prices import list_pricing
-from memory_core.lab.measure.table import Row, turn_table
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import offered
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
@@ -56,7 +56,7 @@ class OpenThread:
         """Return the sizes of each turn, which are worked out once for each transcript."""
         transcript = self.thread.transcript
         if transcript not in _TABLES:
-            _TABLES[transcript] = turn_table(transcript, list_pricing())
+            _TABLES[transcript] = turn_rows(transcript, list_pricing())
         return _TABLES[transcript]
 
     def send(self, text: str, message_id: str = "", again: bool = False) -> None:
@@ -165,10 +165,10 @@ def _own_choice(entry: ThreadEntry) -> Choice:
 
 
 @show.action
-def open_run(standing: Standing) -> None:
+def open_run(candidate: Candidate) -> None:
     """Continue a comparison's run in a new thread, and go to Chat."""
-    chats, run = workspace().chats_with_room(linked_checkpointer()), standing.run
-    entry = continue_in_chat(chats, run.script, run.recording, labelled(standing.label, run.script.title))
+    chats, run = workspace().chats_with_room(linked_checkpointer()), candidate.run
+    entry = continue_in_chat(chats, run.script, run.recording, labelled(candidate.label, run.script.title))
     if (user := link.read("user", DEFAULT_USER, user_named)) != entry.user:
         chats.edit_state(entry.id, chats.thread(entry).checkpoints[-1].state.model_copy(update={"user_id": user}))
     open_thread(entry.id)

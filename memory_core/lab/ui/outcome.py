@@ -3,8 +3,8 @@
 import streamlit as st
 
 from memory_core.errors import InputError
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report.shipping import code_of, export_command
 from memory_core.lab.report.verdict_text import VerdictText, say
 from memory_core.lab.storage.checkpointers import LABELS
@@ -26,26 +26,26 @@ def short_headline(comparison: Comparison) -> None:
     show.html("verdict", VerdictText(say(comparison).advice))
 
 
-def code(standings: list[Standing], winner: Standing | None) -> None:
+def code(candidates: list[Candidate], winner: Candidate | None) -> None:
     """Show the code and export command of one of these strategies, starting with the winner."""
-    loaded = {standing.label: standing for standing in standings if is_known(standing.strategy)}
+    loaded = {candidate.label: candidate for candidate in candidates if is_known(candidate.strategy)}
     if not loaded:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = list(loaded).index(winner.label) if winner and winner.label in loaded else 0
-        standing = loaded[st.selectbox(_("Take the code for"), list(loaded), first)]
+        candidate = loaded[st.selectbox(_("Take the code for"), list(loaded), first)]
         kinds = {name: _(LABELS[name]) for name in _EXPORTED_CHECKPOINTERS} | {"": _("Only the middleware")}
         kind = st.selectbox(
             _("Saved in (checkpointer)"), list(kinds), 1, format_func=kinds.__getitem__, key="code-kind"
         )
         try:
-            text = code_of(standing, kind)
+            text = code_of(candidate, kind)
         except InputError as problem:
             show.error(str(problem))
             return
         name = "agent.py" if kind else "middleware.py"
         show.download(_("Download {file}", file=name), lambda: text, name, "text/x-python")
-    st.code(export_command(standing) + (f" --checkpointer {kind}" if kind else " --middleware-only"), "shell")
+    st.code(export_command(candidate) + (f" --checkpointer {kind}" if kind else " --middleware-only"), "shell")
     st.code(text, "python", height=420)
 
 

@@ -8,15 +8,15 @@ from time import monotonic
 import streamlit as st
 
 from memory_core.lab.compare.asking import questions_at
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import ASSUMED_REPLY_TOKENS, price_of_model
-from memory_core.lab.compare.standing import Standing
+from memory_core.lab.measure.costing import total
 from memory_core.lab.measure.prices import dollars
-from memory_core.lab.measure.table import total
 from memory_core.lab.models.local.speed import time_estimate
 from memory_core.lab.models.model_choice import ModelChoice, describe_model
 from memory_core.lab.report.chat_view import author_of
-from memory_core.lab.report.columns import Column, answered_column, column_at, moments_of, standings_in_columns
+from memory_core.lab.report.columns import Column, answered_column, candidates_in_columns, column_at, moments_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.local_controls import waiting_words
 from memory_core.lab.ui.link import spoken
@@ -41,23 +41,23 @@ class View:
     comparison: Comparison
     model: ModelChoice
     """The model that answers questions."""
-    first_answers: Mapping[Standing, Record]
+    first_answers: Mapping[Candidate, Record]
     """Answers that are shown after the last turn, until a question is asked there."""
 
     @cached_property
-    def standings(self) -> list[Standing]:
+    def candidates(self) -> list[Candidate]:
         """Return the strategies that get a column."""
-        return standings_in_columns(self.comparison)
+        return candidates_in_columns(self.comparison)
 
     @cached_property
     def moments(self) -> list[Sent]:
         """Return the requests that can be stepped through, from the run that got furthest."""
-        return max((moments_of(standing.run) for standing in self.standings), key=len)
+        return max((moments_of(candidate.run) for candidate in self.candidates), key=len)
 
     @property
     def link_key(self) -> str:
         """Name the link's key for the moment: an agent's run goes by request, and a chat by turn."""
-        return "request" if self.standings[0].run.goes_by_request else "turn"
+        return "request" if self.candidates[0].run.goes_by_request else "turn"
 
     @property
     def moment(self) -> int:
@@ -82,7 +82,7 @@ class View:
 
 
 def side_by_side(
-    comparison: Comparison, model: ModelChoice, first_answers: Mapping[Standing, Record] | None = None
+    comparison: Comparison, model: ModelChoice, first_answers: Mapping[Candidate, Record] | None = None
 ) -> None:
     """Draw the columns of a comparison of one conversation, and the box that asks them. `View` has the arguments."""
     view = View(comparison, model, first_answers or {})
@@ -105,8 +105,8 @@ def side_by_side(
                 on_submit=show.action(lambda: _ask(view, st.session_state["question-box"])),
             )
             with st.popover(_("Continue in chat"), type="tertiary"):
-                for place, standing in enumerate(view.standings):
-                    show.button(standing.label, f"continue-{place}", open_run, standing, width="stretch")
+                for place, candidate in enumerate(view.candidates):
+                    show.button(candidate.label, f"continue-{place}", open_run, candidate, width="stretch")
 
 
 def open_with_question(text: str) -> None:
@@ -149,15 +149,15 @@ def _moving_part(view: View, interval: float | None) -> None:
     job = _asked()
     is_here = job and job.work.turn == view.turn and view.moment == view.end_of_turn
     answers = job.work.answers if job and is_here else {}
-    if any(standing.run in answers for standing in view.standings):  # No column may answer another question.
+    if any(candidate.run in answers for candidate in view.candidates):  # No column may answer another question.
         view = replace(view, first_answers={})
-    show.html("columns", [_column(standing, view, answers.get(standing.run)) for standing in view.standings])
+    show.html("columns", [_column(candidate, view, answers.get(candidate.run)) for candidate in view.candidates])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="suggestions"):
         if job and job.running and not view.model.offline:
             st.button(_("Stop"), icon=":material/stop:", size="small", on_click=job.work.stop)
         is_waiting = job and job.running and view.model.local
         show.html("small", waiting_words(view.model.name) if is_waiting else _price_of_a_question(view))
-        for number, fact in enumerate(questions_at(view.standings[0].run.script, view.turn)[:SUGGESTIONS_SHOWN]):
+        for number, fact in enumerate(questions_at(view.candidates[0].run.script, view.turn)[:SUGGESTIONS_SHOWN]):
             show.button(show.literal(fact.ask), f"suggested-{number}", _ask, view, fact.ask, size="small")
 
 
@@ -187,14 +187,14 @@ def _player(view: View) -> None:
         link.control(st.slider, label, f"{view.link_key}-of-{last}", moment, step_to, **options)
 
 
-def _column(standing: Standing, view: View, answer: Answer | None) -> Column:
+def _column(candidate: Candidate, view: View, answer: Answer | None) -> Column:
     """Make a strategy's column, with its answer so far if it has been asked a question."""
     if answer is None:
-        first = view.first_answers.get(standing) if view.moment == len(view.moments) else None
-        return answered_column(standing, view.moment, first) if first else column_at(standing, view.moment)
+        first = view.first_answers.get(candidate) if view.moment == len(view.moments) else None
+        return answered_column(candidate, view.moment, first) if first else column_at(candidate, view.moment)
     if answer.record:
-        return answered_column(standing, view.moment, answer.record)
-    column, reply = column_at(standing, view.moment), answer.reply
+        return answered_column(candidate, view.moment, answer.record)
+    column, reply = column_at(candidate, view.moment), answer.reply
     question = Message(role="user", text=reply.text, tokens=0)
     if answer.error:
         return replace(column, answer=[question], remarks=[(answer.error, "error")])
@@ -207,7 +207,7 @@ def _ask(view: View, text: str) -> None:
     if earlier := _asked():
         earlier.work.stop()
     view.go_to(view.end_of_turn)
-    runs, space = [standing.run for standing in view.standings], workspace()
+    runs, space = [candidate.run for candidate in view.candidates], workspace()
     own_times = not view.comparison.pricing.ignore_times
     st.session_state.question = ask_all(runs, view.turn, text, view.model, own_times, space.limits, space.slots)
 
@@ -216,7 +216,7 @@ def _price_of_a_question(view: View) -> str:
     """Say what asking a real model would cost, in money or in time, going by the requests at the end of this turn."""
     if view.model.offline:
         return ""
-    reached = (standing.run for standing in view.standings if not standing.run.is_read)
+    reached = (candidate.run for candidate in view.candidates if not candidate.run.is_from_log)
     sizes = [
         run.transcript.tokens([*sent.preamble, *sent.history]) + 2 * ASSUMED_REPLY_TOKENS
         for run in reached

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.losses import failures
@@ -45,7 +45,7 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
         if name == "code":
             code(tuning.points, winner)
         elif name == "length" or winner is None:
-            best = sorted(tuning.points, key=lambda point: -point.score)
+            best = sorted(tuning.points, key=lambda point: -point.memory.score)
             show.html("table", summary_table(swept, (tuning.frontier[::-1] or best)[:SETTINGS_LISTED]))
         elif name == "luck":
             _luck(tuning, swept, winner, chosen)
@@ -67,7 +67,7 @@ def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
         for point in st.session_state["figure-map"].selection.points:
             place, turns, share = point["customdata"]
             if place >= 0 and tuning.map:
-                open_in_compare(swept.standings[place], chosen, turns if turns < tuning.map.longest else None, share)
+                open_in_compare(swept.candidates[place], chosen, turns if turns < tuning.map.longest else None, share)
 
     if not swept.pricing.agent.tiers:
         no_price()
@@ -78,8 +78,8 @@ def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
     return False
 
 
-def _luck(tuning: Tuning, swept: Comparison, winner: Standing, chosen: Chosen) -> None:
-    checked = winner.tally.checked
+def _luck(tuning: Tuning, swept: Comparison, winner: Candidate, chosen: Chosen) -> None:
+    checked = winner.memory.tally.checked
     rests = ngettext(
         "The choice rests on {n} check, which is worth {points}% of the score.",
         "The choice rests on {n} checks, so each one is worth {points}% of the score.",

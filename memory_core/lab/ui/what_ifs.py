@@ -5,10 +5,10 @@ from math import ceil
 
 import streamlit as st
 
+from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.projection import Projection, projection_plan
-from memory_core.lab.compare.standing import Standing
 from memory_core.lab.report import money
 from memory_core.lab.report.remarks import price_names
 from memory_core.lab.report.what_if import ProjectionView, models_table
@@ -39,7 +39,7 @@ class WhatIfs:
         if times <= 1 or not (plan := projection_plan(self.comparison, times)).choices:
             return None
         replayed = replays.run_plan(plan, Terms(self.comparison.title, self.comparison.pricing), "projection")
-        if replayed is None or replayed.not_run or all(standing.failed for standing in replayed.standings):
+        if replayed is None or replayed.not_run or all(candidate.failed for candidate in replayed.candidates):
             return None
         return ProjectionView(Projection.of(self.comparison, replayed))
 
@@ -74,11 +74,13 @@ class WhatIfs:
     def offer_what_fits(self) -> None:
         """When the window leaves no winner, offer a setting that was replayed and fits, and a window that would do."""
         verdict, keep = self.comparison.verdict, self.comparison.keep
-        too_long = [standing for standing in verdict.finished if not standing.fits]
+        too_long = [candidate for candidate in verdict.finished if not candidate.fits]
         if verdict.winner or not too_long:
             return
         setting = self._setting_that_fits()
-        remembering = [standing for standing in too_long if standing.remembers(keep) and not standing.unmeasured]
+        remembering = [
+            candidate for candidate in too_long if candidate.memory.remembers(keep) and not candidate.memory.unmeasured
+        ]
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="what-fits"):
             if setting:
                 settings = describe_settings(setting.settings, setting.strategy)
@@ -93,7 +95,7 @@ class WhatIfs:
                 )
                 st.button(show.literal(label), on_click=lambda: link.write(**{self.chosen.key("window"): size}))
 
-    def _setting_that_fits(self) -> Standing | None:
+    def _setting_that_fits(self) -> Candidate | None:
         """Find a setting that qualifies or, if nothing in the comparison even fits, the largest budget that does."""
         price = self.comparison.pricing.agent
         if self.free_plan is None or price.window is None:
@@ -101,9 +103,9 @@ class WhatIfs:
         budgets = sorted({_round_budget(share * price.window / price.token_ratio) for share in BUDGET_SHARES})
         choices = [choose("condense"), *(choose("trim", max_tokens=budget) for budget in reversed(budgets))]
         tried = replays.run_plan(replace(self.free_plan, choices=choices), replace(self._terms, today=None), "fits")
-        fitting = [standing for standing in tried.verdict.finished if standing.fits] if tried else []
-        qualifying = [standing for standing in fitting if standing.qualifies(self.comparison.keep)]
-        something_fits = any(standing.fits for standing in self.comparison.verdict.finished)
+        fitting = [candidate for candidate in tried.verdict.finished if candidate.fits] if tried else []
+        qualifying = [candidate for candidate in fitting if candidate.qualifies(self.comparison.keep)]
+        something_fits = any(candidate.fits for candidate in self.comparison.verdict.finished)
         return next(iter(qualifying or ([] if something_fits else fitting)), None)
 
 
@@ -112,6 +114,6 @@ def _round_budget(tokens: float) -> int:
     return max(1, int(float(f"{tokens:.2g}")))
 
 
-def _window_needed(standing: Standing) -> int:
+def _window_needed(candidate: Candidate) -> int:
     """Return a strategy's largest request, rounded up to a hundred tokens."""
-    return 100 * ceil(max(bill.largest_prompt for bill in standing.bills.values()) / 100)
+    return 100 * ceil(max(totals.largest_prompt for totals in candidate.costs.totals.values()) / 100)

@@ -12,7 +12,7 @@ from memory_core.lab.agent.chats import DEFAULT_USER, REMEMBERED_TOPICS
 from memory_core.lab.agent.conversion import to_langchain
 from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.tools import SAMPLE_USERS
-from memory_core.lab.measure.table import token_split
+from memory_core.lab.measure.costing import token_split
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
 from memory_core.lab.report.sizes import Panel, sizes_figure

@@ -62,7 +62,7 @@ class Chosen:
     @cached_property
     def saved_terms(self) -> Comparison | None:
         """Return the saved comparison whose terms apply. None if the link that led to it brought its own."""
-        return None if link.read("own_terms", "", str) == self.name else self.saved
+        return None if link.read("billed_pricing", "", str) == self.name else self.saved
 
     def key(self, term: str) -> str:
         """Return the link's key for a term, such as the volume.
@@ -75,8 +75,8 @@ class Chosen:
     @cached_property
     def usual_baseline(self) -> Choice | None:
         """Return what the team runs today unless the link says: the saved choice, or the log's own run."""
-        if (saved := self.saved_terms) and saved.today is not None and is_known(saved.standings[saved.today].strategy):
-            return saved.standings[saved.today].choice
+        if (saved := self.saved_terms) and saved.today is not None and is_known(saved.candidates[saved.today].strategy):
+            return saved.candidates[saved.today].choice
         return parse_baseline(AS_RAN) if self.has_usage else None
 
     @cached_property
@@ -106,7 +106,7 @@ def select(name: str | None) -> None:
     waiting.forget_waiting_files()
     st.session_state.pop("default_script", None)
     link.write(**{key: None for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)})  # A saved comparison's.
-    link.write(script=name, conversation=None, turn=None, request=None, fact=None, length=None, own_terms=None)
+    link.write(script=name, conversation=None, turn=None, request=None, fact=None, length=None, billed_pricing=None)
 
 
 def select_conversation(number: int) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from memory_core.errors import LabError, Stopped
 from memory_core.finder import estimate_proposal, propose_facts
-from memory_core.lab.compare.plan import to_replay
+from memory_core.lab.compare.plan import script_to_replay
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.models.calls import Calls
 from memory_core.lab.models.local.engine import MAX_REPLY_TOKENS
@@ -27,7 +27,7 @@ def with_found(edit: Edit) -> Edit:
     """Return the edit with the facts that a comparison would check, found ones included."""
     if any(map(edit.script.belies, edit.script.facts)):
         return edit.sorted_out(edit.script, edit.rows)
-    return edit.model_copy(update={"script": to_replay(edit.script, find_facts=True)})
+    return edit.model_copy(update={"script": script_to_replay(edit.script, find_facts=True)})
 
 
 def own_copy(chosen: Chosen) -> str:

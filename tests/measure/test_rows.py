@@ -3,8 +3,8 @@ from itertools import groupby
 import pytest
 
 from memory_core.lab.compare.comparison import Comparison
-from memory_core.lab.measure.ledger_building import ledger_of
-from memory_core.lab.measure.table import request_table, token_split
+from memory_core.lab.measure.costing import request_rows, token_split
+from memory_core.lab.measure.table_building import build_table
 from memory_core.lab.measure.visibility import visibility
 from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.strategies.choice import choose
@@ -50,7 +50,7 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
         sizes = [3 + count_tools(request["tools"]) + tokens_of(request["messages"]) for request in sent]
         assert (row.model_calls, row.input_tokens, row.largest_prompt) == (len(sent), sum(sizes), max(sizes))
         assert (row.token_source, row.reported_cached_tokens) == ("counted", None)
-    by_request = request_table(ledger_of(result.transcript), pricing())
+    by_request = request_rows(build_table(result.transcript), pricing())
     assert [(row.request, row.sent_tokens) for row in by_request] == [
         (number, tokens_of(history(request))) for number, request in enumerate(requests, 1)
     ]
@@ -58,9 +58,9 @@ def test_the_table_and_the_chart_show_the_requests_that_the_model_received(endpo
     assert any(row.action for row in rows) is bool(strategy.middleware)
     assert sum(token_split(result.transcript, result.transcript.turns[-1].sent[-1]).values()) == sizes[-1]
 
-    standings = Comparison("", {1: [result]}, pricing()).standings
+    candidates = Comparison("", {1: [result]}, pricing()).candidates
     for unit, measure in {"tokens": tokens_of, "messages": len}.items():
-        bars, line = (list(trace.y) for trace in sizes_figure(panels_of(standings), 100, [unit]).data[:2])
+        bars, line = (list(trace.y) for trace in sizes_figure(panels_of(candidates), 100, [unit]).data[:2])
         received = [measure(history(sent[-1])) for sent in turns]
         assert line == [getattr(row, f"sent_{unit}") for row in rows] == received
         assert bars == [getattr(row, f"stored_{unit}") for row in rows]
@@ -100,7 +100,7 @@ def test_what_became_of_a_turn(spec, first_turn):
 
 
 def test_a_request_s_row_holds_what_was_stored_after_its_step():
-    rows = request_table(ledger_of(run(SCRIPT, "trim:max_turns=1").transcript), pricing())
+    rows = request_rows(build_table(run(SCRIPT, "trim:max_turns=1").transcript), pricing())
     assert [(row.turn, row.stored_messages, row.action) for row in rows] == [
         (1, 5, ""),
         (1, 6, ""),

@@ -5,31 +5,33 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from memory_core.lab.measure.histories import common_opening, extends, holds_all, with_message
-from memory_core.lab.measure.ledger import ACTIONS, Action, BilledRequest, Ledger, LedgerLine, LoggedRun
+from memory_core.lab.measure.request_table import ACTIONS, Action, BilledRequest, LoggedRun, RequestLine, RequestTable
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.record import LOOK_UP, OFFLINE, Message, Part, Parts
 from memory_core.records.transcript import Sent, Transcript, Turn, count_messages
 
 
-def ledger_of(transcript: Transcript, log: LoggedRun | None = None, is_read: bool = False, fetches: int = 1) -> Ledger:
+def build_table(
+    transcript: Transcript, log: LoggedRun | None = None, is_from_log: bool = False, fetches: int = 1
+) -> RequestTable:
     """Reduce a run to a line for each request.
 
     Args:
         transcript: The run.
         log: The usage of the log that the run replays, which gives the real sizes, models and cache misses.
-        is_read: Whether the run is the log's own.
+        is_from_log: Whether the run is the log's own.
         fetches: How many times as much the agent is taken to look up as it did in the run.
     """
-    writer = _Writer(transcript, log, is_read, fetches)
+    writer = _Writer(transcript, log, is_from_log, fetches)
     lines = tuple(line for turn in transcript.turns for line in writer.lines_of(turn))
-    reported = is_read or any(usage.reported for turn in transcript.turns for usage in turn.record.summaries)
-    return Ledger(lines, log, reported, uncached=bool(is_read and log and log.caching_was_off))
+    reported = is_from_log or any(usage.reported for turn in transcript.turns for usage in turn.record.summaries)
+    return RequestTable(lines, log, reported, uncached=bool(is_from_log and log and log.caching_was_off))
 
 
 class _Sizes:
     """Holds the size to price each message at: the log's real one, or else our count times the log's ratio."""
 
-    def __init__(self, transcript: Transcript, log: LoggedRun | None, is_read: bool, fetches: int) -> None:
+    def __init__(self, transcript: Transcript, log: LoggedRun | None, is_from_log: bool, fetches: int) -> None:
         self.ratio = log.sizes.ratio if log else 1.0
         self.said = [round(self.ratio * message.tokens) for message in transcript.said]
         self._other = [round(self.ratio * text.tokens) for text in transcript.other]
@@ -41,9 +43,9 @@ class _Sizes:
                 self._other[text] += thinking[original]
             for place, message in enumerate(transcript.other):
                 self._other[place] += log.sizes.result_framing if message.role == "tool" else 0
-            self._other = list(log.sizes.other) if is_read else self._other
+            self._other = list(log.sizes.other) if is_from_log else self._other
         for place, message in enumerate(transcript.said):
-            if _is_look_up(message) and not is_read:
+            if _is_look_up(message) and not is_from_log:
                 added_thinking = log.sizes.typical_thinking if log and message.role == "assistant" else 0
                 self.said[place] = fetches * (self.said[place] + added_thinking)
         self._before = [0, *accumulate(self.said)]
@@ -102,9 +104,9 @@ class _Totals(NamedTuple):
 class _Writer:
     """Writes the lines turn by turn, comparing each request with the one before it."""
 
-    def __init__(self, transcript: Transcript, log: LoggedRun | None, is_read: bool, fetches: int) -> None:
-        self._transcript, self._log, self._is_read, self._fetches = transcript, log, is_read, fetches
-        self._sizes = _Sizes(transcript, log, is_read, fetches)
+    def __init__(self, transcript: Transcript, log: LoggedRun | None, is_from_log: bool, fetches: int) -> None:
+        self._transcript, self._log, self._is_read, self._fetches = transcript, log, is_from_log, fetches
+        self._sizes = _Sizes(transcript, log, is_from_log, fetches)
         self._blocks = [0, *accumulate(map(_blocks, transcript.said, [None, *transcript.said]))]
         self._heads: dict[tuple[Part, ...], int] = {}
         self._last_sent: Sent | None = None
@@ -114,7 +116,7 @@ class _Writer:
         """The latest billed request with each system prompt and set of tools."""
         self._last_logged = log.first if log else None
 
-    def lines_of(self, turn: Turn) -> Iterator[LedgerLine]:
+    def lines_of(self, turn: Turn) -> Iterator[RequestLine]:
         """Yield a line for each request of a turn, and for each repeat of one."""
         actions = _actions(self._transcript, turn, self._last_sent)
         acts_at = actions.index(max(actions, key=ACTIONS.index))
@@ -159,14 +161,14 @@ class _Writer:
         common = common_opening(with_message(earlier.history, earlier.request.reply)[known:], sent.history[known:])
         return self._totals[known].size + self._sizes.of(common)
 
-    def _line(self, turn: Turn, sent: Sent, action: Action, stored: Parts) -> LedgerLine:
+    def _line(self, turn: Turn, sent: Sent, action: Action, stored: Parts) -> RequestLine:
         """Describe a request from the transcript alone."""
         transcript, request, usage = self._transcript, sent.request, sent.request.usage
         head_number = self._heads.setdefault(tuple(sent.preamble), len(self._heads))
         last, totals = self._last_billed.get(head_number), self._add_up(sent)
         is_live = turn.record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
         is_reported = bool(usage and usage.reported)
-        return LedgerLine(
+        return RequestLine(
             turn=turn.number,
             pause=None if request.pause is None else max(0.0, request.pause),
             billed=usage is not None,
@@ -191,8 +193,8 @@ class _Writer:
         )
 
     def _with_log(
-        self, line: LedgerLine, sent: Sent, logged: Sequence[BilledRequest] | None, opens_step: bool
-    ) -> list[LedgerLine]:
+        self, line: RequestLine, sent: Sent, logged: Sequence[BilledRequest] | None, opens_step: bool
+    ) -> list[RequestLine]:
         """Give a line what the log knows of its step. A step that the log billed twice gets two lines.
 
         Args:
@@ -223,7 +225,7 @@ class _Writer:
         return lines
 
 
-def _repeated(line: LedgerLine) -> LedgerLine:
+def _repeated(line: RequestLine) -> RequestLine:
     """Make the line of a request that follows at once with the same history."""
     return line._replace(
         pause=0.0,
@@ -236,7 +238,7 @@ def _repeated(line: LedgerLine) -> LedgerLine:
     )
 
 
-def _as_billed(line: LedgerLine, billed: BilledRequest) -> LedgerLine:
+def _as_billed(line: RequestLine, billed: BilledRequest) -> RequestLine:
     """Put the log's own counts into a line of the log's own run."""
     has_unseen_cut = line.extends and not billed.extends
     return line._replace(

@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from memory_core.lab.measure.cache import Cache
-from memory_core.lab.measure.ledger import ACTIONS, Action, Ledger, LedgerLine
-from memory_core.lab.measure.ledger_building import ledger_of
 from memory_core.lab.measure.prices import Price, Pricing
+from memory_core.lab.measure.request_table import ACTIONS, Action, RequestLine, RequestTable
+from memory_core.lab.measure.table_building import build_table
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.transcript import Sent, Transcript
 from memory_core.text.language import N_
@@ -57,7 +57,7 @@ class RequestRow(Row):
 class PricedRequest(NamedTuple):
     """Holds one request in the tokens and dollars of the model that it is priced as."""
 
-    line: LedgerLine
+    line: RequestLine
     price: Price
     input_tokens: int
     output_tokens: int
@@ -79,11 +79,11 @@ def total(costs: Iterable[float | None]) -> float | None:
     return known
 
 
-def price_requests(ledger: Ledger, pricing: Pricing) -> list[PricedRequest]:
+def price_requests(table: RequestTable, pricing: Pricing) -> list[PricedRequest]:
     """Price each request of a run. Every cost that Memory Lab shows is a sum of these."""
-    log, prompt_cache, price_of = ledger.log, Cache(ledger, pricing), cache(pricing.price_of)
+    log, prompt_cache, price_of = table.log, Cache(table, pricing), cache(pricing.price_of)
     priced = []
-    for line in ledger.lines:
+    for line in table.lines:
         model = line.logged.model if line.logged else ""
         price = price_of(model, log.has_hour_cache if log else None)
         ratio = 1 if log else price.token_ratio
@@ -91,27 +91,27 @@ def price_requests(ledger: Ledger, pricing: Pricing) -> list[PricedRequest]:
         if sent is None:
             sent = round(ratio * (REQUEST_OVERHEAD + line.head_tokens + line.history_tokens)) if line.billed else 0
             output = round(ratio * output)
-        read, written = prompt_cache.send(line, price, sent) if pricing.caching and not ledger.uncached else (0, 0)
+        read, written = prompt_cache.send(line, price, sent) if pricing.caching and not table.uncached else (0, 0)
         cost = price.cost(sent, output, read, written)
         if cost is not None and pricing.logged_lifetimes and line.logged and line.logged.written:
             # One request may write to the usual cache and to the one that lasts an hour.
             usual, long = (price_of(model, hour).cost(sent, output, read, written) or 0 for hour in (False, True))
             cost = usual + line.logged.hour_share * (long - usual)
-        calls, helper_cost = _price_summaries(ledger, line, price, pricing) if line.helper_calls else ((), 0.0)
+        calls, helper_cost = _price_summaries(table, line, price, pricing) if line.helper_calls else ((), 0.0)
         cost = total([cost, helper_cost])
         priced.append(PricedRequest(line, price, sent, output, read, written, calls, helper_cost, cost))
     return priced
 
 
 def _price_summaries(
-    ledger: Ledger, line: LedgerLine, agent_price: Price, pricing: Pricing
+    table: RequestTable, line: RequestLine, agent_price: Price, pricing: Pricing
 ) -> tuple[tuple[tuple[int, int], ...], float | None]:
     """Return the input and output tokens of each summary that was written for a request, and their total cost."""
-    model_ratio = ledger.log.sizes.ratio if ledger.log else agent_price.token_ratio
-    ratio = 1 if ledger.helpers_reported else model_ratio
+    model_ratio = table.log.sizes.ratio if table.log else agent_price.token_ratio
+    ratio = 1 if table.helpers_reported else model_ratio
     calls = tuple((round(ratio * given), round(ratio * summary)) for given, summary in line.helper_calls)
     is_in_log = line.logged is not None and line.logged.helper_call in line.helper_calls
-    follows_log_model = ledger.log is not None and pricing.summariser.model == pricing.agent.model
+    follows_log_model = table.log is not None and pricing.summariser.model == pricing.agent.model
     price = agent_price if is_in_log or follows_log_model else pricing.summariser
     return calls, total(price.cost(*call) for call in calls)
 
@@ -121,21 +121,21 @@ def by_turn(requests: Iterable[PricedRequest]) -> Iterator[list[PricedRequest]]:
     return (list(turn) for _, turn in groupby(requests, lambda request: request.line.turn))
 
 
-def turn_costs(ledger: Ledger, pricing: Pricing) -> list[float | None]:
+def turn_costs(table: RequestTable, pricing: Pricing) -> list[float | None]:
     """Return the cost of each turn, which is quicker than the whole table."""
-    return [total(request.cost for request in turn) for turn in by_turn(price_requests(ledger, pricing))]
+    return [total(request.cost for request in turn) for turn in by_turn(price_requests(table, pricing))]
 
 
-def turn_table(ledger: Ledger | Transcript, pricing: Pricing) -> list[Row]:
+def turn_rows(table: RequestTable | Transcript, pricing: Pricing) -> list[Row]:
     """Return a row for each turn."""
-    ledger = ledger_of(ledger) if isinstance(ledger, Transcript) else ledger
-    return [Row(**_row_fields(turn)) for turn in by_turn(price_requests(ledger, pricing))]
+    table = build_table(table) if isinstance(table, Transcript) else table
+    return [Row(**_row_fields(turn)) for turn in by_turn(price_requests(table, pricing))]
 
 
-def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
+def request_rows(table: RequestTable, pricing: Pricing) -> list[RequestRow]:
     """Return a row for each step. Look-ups go with the step that needed them, so all strategies have the same rows."""
     steps: list[list[PricedRequest]] = []
-    for request in price_requests(ledger, pricing):
+    for request in price_requests(table, pricing):
         if steps and (request.line.repeats or steps[-1][-1].line.look_up):
             steps[-1].append(request)
         else:
@@ -143,12 +143,12 @@ def request_table(ledger: Ledger, pricing: Pricing) -> list[RequestRow]:
     return [RequestRow(**_row_fields(step), request=number) for number, step in enumerate(steps, 1)]
 
 
-def look_up_cost(ledger: Ledger, pricing: Pricing) -> float:
+def look_up_cost(table: RequestTable, pricing: Pricing) -> float:
     """Estimate the cost of one more look-up: the prompt is read again, and the result is sent until the next cut.
 
     The estimate is the mean over the requests from the first cut on, at any of which the model might look up.
     """
-    requests = price_requests(ledger, pricing)
+    requests = price_requests(table, pricing)
     first_cut = next((place for place, request in enumerate(requests) if request.line.action), len(requests) - 1)
     cached_result = LOOK_UP_TOKENS if pricing.caching else 0
     costs, requests_until_cut = [], 0

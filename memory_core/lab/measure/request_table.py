@@ -64,7 +64,7 @@ class LoggedRun:
         return any(self.sizes.unseen_cuts)
 
 
-class LedgerLine(NamedTuple):
+class RequestLine(NamedTuple):
     """Describes one request. The priced sizes are in the provider's tokens with a log, and otherwise in ours."""
 
     turn: int
@@ -110,10 +110,10 @@ class LedgerLine(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Ledger:
-    """Holds a line for each of a run's requests. `price_requests` in table.py prices them."""
+class RequestTable:
+    """Holds a line for each of a run's requests. `price_requests` in costing.py prices them."""
 
-    lines: tuple[LedgerLine, ...] = ()
+    lines: tuple[RequestLine, ...] = ()
     log: LoggedRun | None = None
     """The usage of the log that the run replays, if it has any."""
     helpers_reported: bool = False
