@@ -63,7 +63,7 @@ def test_one_strategy_failing_keeps_the_others(endpoint):
     assert (failed.cost, failed.qualifies(0)) == (None, False)
     verdict = comparison.verdict
     assert verdict.winner is finished
-    assert say(comparison).how_sure[-1] == "Left out because it failed: Summarize."
+    assert say(comparison).how_sure[-1] == "Left out after failing: Summarize."
 
 
 def test_a_failed_run_is_tried_again(endpoint):

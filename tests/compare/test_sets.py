@@ -23,7 +23,7 @@ def test_shares_count_only_conversations_with_something_to_check():
         (1, 3, "conversations"),
     ]
     row = tables.set_table(comparison)[1]
-    assert (row["Chats shortened"], row["Of those, losing something"]) == ("4", "67% (likely 21% to 94%)")
+    assert (row["Chats shortened"], row["Share that lost something"]) == ("4", "67% (likely 21% to 94%)")
     assert row["Chats with nothing to check"] == "1"
     assert "5 facts in 5 conversations" in say(comparison).how_sure[0]
 

@@ -22,7 +22,7 @@ _Reply = partial(AIMessage, response_metadata={"recorded": True})
 
 
 def records_of(script: Script, ran: AsRan) -> list[Record]:
-    """Write the records that a replay of the log would have left. The billed counts join them in the table."""
+    """Write the records that a replay of the log would have left. `logged_requests` adds the billed counts."""
     other = [*map(_plain_text, ran.texts)]
     preamble: dict[str, Any] = {"system": len(other)} if script.system else {}
     other += [to_plain(SystemMessage(script.system))] if script.system else []
@@ -85,7 +85,7 @@ def logged_run(script: Script) -> LoggedRun | None:
 
 @per_script
 def logged_requests(script: Script) -> RequestTable | None:
-    """Return the table of the run that the log holds, or None when the log has no usage."""
+    """Return the requests of the run that the log holds, or None when the log has no usage."""
     ran = as_ran(script)
     return build_table(Transcript(records_of(script, ran)), logged_run(script), is_from_log=True) if ran else None
 

@@ -1,4 +1,4 @@
-"""Pricing only the prompt cache that an endpoint can be asked for."""
+"""Prices only the prompt cache that an endpoint can be asked for."""
 
 from urllib.parse import urlsplit
 

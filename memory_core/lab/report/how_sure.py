@@ -137,7 +137,7 @@ def _untimed_words(comparison: Comparison) -> str:
     pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
     is_untimed = any(not (run.requests.timed or run.requests.log) and len(run.script.turns) > 1 for run in runs)
     is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
-    return _("With no times, it assumes that nobody takes a break.") if is_assumed else ""
+    return _("There are no timestamps, so the costs assume that nobody takes a break.") if is_assumed else ""
 
 
 def look_up_words(comparison: Comparison, candidate: Candidate) -> str:
@@ -189,7 +189,7 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     """List what could overturn the verdict. Some of the sentences may be empty."""
     comparison = verdict.comparison
     if failed := [candidate for candidate in comparison.candidates if candidate.failed]:
-        yield _("Left out because it failed: {names}.", names=names_of(failed))
+        yield _("Left out after failing: {names}.", names=names_of(failed))
     if count := len(comparison.left_out):
         yield ngettext(
             "{n} of {whole} conversations is left out because a run of it failed.",

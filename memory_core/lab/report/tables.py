@@ -137,7 +137,7 @@ def set_table(comparison: Comparison) -> Table:
             {
                 _("Strategy"): candidate.label,
                 _("Chats shortened"): f"{len(candidate.memory.changed):,}",
-                _("Of those, losing something"): lost if candidate.memory.cuts else "",
+                _("Share that lost something"): lost if candidate.memory.cuts else "",
                 _("Chats with nothing to check"): f"{candidate.memory.unchecked:,}",
                 money.heading(comparison): cost_words(comparison, candidate),
                 **_against_the_baseline(comparison, candidate),
