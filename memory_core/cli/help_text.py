@@ -9,7 +9,7 @@ from typer import TyperException
 from typer.core import TyperCommand, TyperGroup
 
 from memory_core.errors import cause_of
-from memory_core.text.language import N_, _, paragraph, retold
+from memory_core.text.language import N_, _, paragraph, translate_library_message
 
 _USAGE_ERRORS = (
     N_("Missing argument {name}."),
@@ -51,7 +51,7 @@ def usage_error(error: TyperException) -> str:
     if isinstance(error.__cause__, ValidationError):
         for problem in error.__cause__.errors():
             message = message.replace(problem["msg"], cause_of(problem))
-    cause = retold(message, _USAGE_ERRORS)
+    cause = translate_library_message(message, _USAGE_ERRORS)
     context = getattr(error, "ctx", None)
     command = context.command_path if context else "memory-lab"
     return "\n".join([_("Try '{command} --help' for help.", command=command), _("Error: {error}", error=cause)])

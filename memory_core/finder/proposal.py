@@ -15,7 +15,7 @@ from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
 from memory_core.logs.script import Fact, Script, Text, Words
 from memory_core.text.language import _
-from memory_core.text.matching import fold, mentions
+from memory_core.text.matching import casefolded, mentions
 
 if TYPE_CHECKING:
     from memory_core.lab.models.model_choice import ModelChoice
@@ -95,9 +95,9 @@ def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
         reply = client.invoke([("system", PROMPT.format(count=count)), ("human", part)])
         for proposed in _parse_reply(reply.text):
             if fact := _verified(proposed, log):
-                facts.setdefault(fold(proposed.expect), fact)
+                facts.setdefault(casefolded(proposed.expect), fact)
     # The model sees one part at a time, and so misses a correction that comes in a later one.
-    corrected = {fold(old) for fact in (*facts.values(), *stated_facts(log)) for old in fact.stale}
+    corrected = {casefolded(old) for fact in (*facts.values(), *stated_facts(log)) for old in fact.stale}
     current = [fact for value, fact in facts.items() if value not in corrected]
     chosen = log.spread(current, lambda fact: fact.source[0], fact_limit(script))
     return (*chosen, *reused_facts(log, besides=chosen))

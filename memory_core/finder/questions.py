@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from memory_core.finder.passages import WORD
-from memory_core.text.matching import UNSPACED, fold
+from memory_core.text.matching import UNSPACED, casefolded
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 DAYS = "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun"
@@ -153,7 +153,7 @@ def gives_away(question: str, answers: Sequence[str]) -> bool:
 @lru_cache(maxsize=1024)
 def _stems(text: str) -> set[str]:
     """Return the first four letters of each content word, each number, and each pair of Chinese characters."""
-    text = fold(text)
+    text = casefolded(text)
     words = re.findall(rf"[^\W\d_{UNSPACED}]+", text)
     pairs = {run[start : start + 2] for run in _CHINESE_RUN.findall(text) for start in range(len(run) - 1)}
     return (

@@ -14,7 +14,7 @@ from memory_core.finder.questions import (
 )
 from memory_core.finder.values import Value, spellings, values_in
 from memory_core.logs.script import Fact
-from memory_core.text.matching import fold, mentions
+from memory_core.text.matching import casefolded, mentions
 
 FACTS_PER_TURN = 4
 NEAREST_SUBJECTS = 3
@@ -95,17 +95,17 @@ def _current_statements(log: Passages) -> list[_Statement]:
     current: dict[str, _Statement] = {}
     by_category: dict[tuple[str, str], list[_Statement]] = {}
     for statement in _statements(log):
-        if fold(statement.value.text) in current:
+        if casefolded(statement.value.text) in current:
             continue
         earlier = by_category.setdefault(statement.category, [])
         if old := _corrected_statement(
-            statement, [other for other in earlier[-20:] if fold(other.value.text) in current]
+            statement, [other for other in earlier[-20:] if casefolded(other.value.text) in current]
         ):
-            del current[fold(old.value.text)]
+            del current[casefolded(old.value.text)]
             both_subjects = tuple(dict.fromkeys((*old.subjects[:1], *statement.subjects)))
             statement = replace(statement, stale=(old.value.text, *old.stale[:2]), subjects=both_subjects)
         earlier.append(statement)
-        current[fold(statement.value.text)] = statement
+        current[casefolded(statement.value.text)] = statement
     return list(current.values())
 
 

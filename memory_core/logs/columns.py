@@ -9,7 +9,7 @@ from memory_core.errors import InputError
 from memory_core.logs.reading import Kind, quoted
 from memory_core.logs.speakers import SURE_NAMES, plain_name, role_of
 from memory_core.text.language import _, paragraph
-from memory_core.text.matching import fold
+from memory_core.text.matching import casefolded
 
 _SIDES = ("user", "assistant")
 _KEYS = (*_SIDES, "speaker", "text", "id", "time", "system", "header")
@@ -60,7 +60,7 @@ class Columns:
 
 def speaker_key(speaker: str) -> str:
     """Normalise a speaker's name, so that "Ana Ruiz" matches "ana_ruiz". One such as "-1" or ">" keeps its marks."""
-    return plain_name(speaker) if any(map(str.isalpha, speaker)) else fold(speaker).strip().removesuffix(".0")
+    return plain_name(speaker) if any(map(str.isalpha, speaker)) else casefolded(speaker).strip().removesuffix(".0")
 
 
 def parse_columns(given: str | Mapping[str, Any] | None) -> Columns | None:

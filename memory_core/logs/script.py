@@ -326,7 +326,7 @@ class Script(ScriptData):
         """
         return bool(fact.expect) and not any(mentions(text, fact.expect) for text in self._source_texts(fact))
 
-    def belies(self, fact: Fact) -> bool:
+    def contradicts(self, fact: Fact) -> bool:
         """Return whether a fact was quoted from the log, and its turn or its answer has been changed since."""
         if not fact.quote or not self.lacks_answer(fact):
             return False

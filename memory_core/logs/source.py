@@ -198,7 +198,7 @@ def _fact_notes(script: Script) -> Iterator[str]:
     """Yield a note for each fact whose answer is not in the turns that it names."""
     for fact in _facts_without_answer(script):
         note = N_("“{answer}” is not in the turns that its fact names, so those turns are checked whole.")
-        if script.belies(fact):
+        if script.contradicts(fact):
             note = N_("“{answer}” is not in the turn that it was found in, so its fact is left out.")
         yield _(note, answer=shorten(fact.expect[0], 60))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from memory_core.errors import InputError
 from memory_core.logs.reading import Kind, quoted
 from memory_core.text.language import _
-from memory_core.text.matching import fold
+from memory_core.text.matching import casefolded
 
 _ROLE_NAMES: dict[Kind, str] = {
     "user": "user usr human customer client caller visitor guest me you you_said q question prompt prompter "
@@ -50,7 +50,7 @@ def plain_name(name: object) -> str:
 
 @lru_cache(maxsize=1000)
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", fold(name)).strip("_")
+    return re.sub(r"[\W_]+", "_", casefolded(name)).strip("_")
 
 
 def role_of(speaker: object) -> Kind | None:

@@ -67,7 +67,7 @@ def N_(message: str) -> str:
     return message
 
 
-def retold(text: str, templates: Sequence[str]) -> str:
+def translate_library_message(text: str, templates: Sequence[str]) -> str:
     """Translate a message that a library has already written in English.
 
     Args:
@@ -78,7 +78,7 @@ def retold(text: str, templates: Sequence[str]) -> str:
         pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(template))  # Each {place} becomes a named group.
         if match := re.fullmatch(pattern, text):
             values = match.groupdict()
-            return _(template, **values | {"cause": retold(values.get("cause", ""), templates)})
+            return _(template, **values | {"cause": translate_library_message(values.get("cause", ""), templates)})
     return text
 
 

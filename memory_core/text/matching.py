@@ -28,7 +28,7 @@ def sentences(text: str) -> list[str]:
 
 
 @_cached
-def squeezed(text: str) -> str:
+def without_spacing(text: str) -> str:
     """Remove white space and JSON's escapes, so that a line is the same however it was indented or encoded."""
     if "\\" in text:
         text = _ESCAPED_SPACE.sub("", _ESCAPED_CHARACTER.sub(_unescaped, text))
@@ -41,7 +41,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 @_cached
-def fold(text: str) -> str:
+def casefolded(text: str) -> str:
     """Casefold the text, give its characters their usual width, and collapse its white space."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -50,7 +50,7 @@ def fold(text: str) -> str:
 def _comparable(text: str) -> str:
     """Even out what models restyle when they repeat text: case, quotes, hyphens and spaces in Chinese."""
     clauses = re.sub(r"(?<=[0-9])，(?=[0-9])", ", ", text)  # This comma never separates thousands.
-    return _PADDING.sub("", fold(clauses).translate(_TYPOGRAPHY))
+    return _PADDING.sub("", casefolded(clauses).translate(_TYPOGRAPHY))
 
 
 @lru_cache(maxsize=1024)

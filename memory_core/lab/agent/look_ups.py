@@ -16,7 +16,7 @@ from memory_core.logs.script import Fact
 from memory_core.middleware.look_up import full_text
 from memory_core.middleware.scoped_cache import ScopedCache
 from memory_core.middleware.shelf import number_messages
-from memory_core.text.matching import mentions, squeezed
+from memory_core.text.matching import mentions, without_spacing
 
 Piece = tuple[int, int]
 """A stored message's ref, and the character to read it from."""
@@ -85,7 +85,9 @@ def _searchable(message: AnyMessage) -> _Searchable:
         shown = _shown(message)
         given = "" if message.type == "ai" else full_text(message)
         written = [text for _name, text in strings_in([call["args"] for call in getattr(message, "tool_calls", ())])]
-        texts = _Searchable(message.content, shown, squeezed(shown), given, "\n".join(map(squeezed, [given, *written])))
+        texts = _Searchable(
+            message.content, shown, without_spacing(shown), given, "\n".join(map(without_spacing, [given, *written]))
+        )
         _SEARCHABLE.put(message, texts)
     return texts
 
@@ -125,7 +127,7 @@ def _reused_facts(facts: Sequence[Fact], sent: Sequence[AnyMessage], stored: Seq
 
 
 def _has_line(line: str, text: str) -> bool:
-    return line in squeezed(text)
+    return line in without_spacing(text)
 
 
 def _has_value(value: str, text: str) -> bool:

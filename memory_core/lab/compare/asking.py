@@ -20,7 +20,7 @@ from memory_core.logs.script import Fact, Script
 from memory_core.records.record import OFFLINE, RECORDED, Record, is_local
 from memory_core.records.transcript import Transcript
 from memory_core.text.language import _
-from memory_core.text.matching import fold, mentions
+from memory_core.text.matching import casefolded, mentions
 
 
 def records_until(run: Run, turn: int) -> list[Record]:
@@ -109,8 +109,10 @@ class Mark:
 
 def mark_answer(run: Run, turn: int, answer: Record) -> Mark | None:
     """Mark an answer. Return None unless its question is the script's own, and has an expected answer by that turn."""
-    asked = fold(answer.said[0].text)
-    fact = next((fact for fact in questions_at(run.script, turn) if fact.expect and fold(fact.ask) == asked), None)
+    asked = casefolded(answer.said[0].text)
+    fact = next(
+        (fact for fact in questions_at(run.script, turn) if fact.expect and casefolded(fact.ask) == asked), None
+    )
     if fact is None:
         return None
     so_far = run.script.model_copy(update={"turns": run.script.turns[:turn], "facts": (fact,)})

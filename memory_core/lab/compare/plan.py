@@ -35,7 +35,7 @@ def _add_found_facts(script: Script) -> Script | None:
 @per_script
 def _drop_contradicted_facts(script: Script) -> Script | None:
     """Return a script without the facts that its own turns contradict, or None if it has no such fact."""
-    facts = tuple(fact for fact in script.facts if not script.belies(fact))
+    facts = tuple(fact for fact in script.facts if not script.contradicts(fact))
     return None if facts == script.facts else script.model_copy(update={"facts": facts, "reviewed": True})
 
 

@@ -12,7 +12,7 @@ from memory_core.lab.measure.needed import strings_in
 from memory_core.lab.measure.presence import said_in
 from memory_core.records.record import LOOK_UP, Message
 from memory_core.records.transcript import Sent, Transcript, count_said
-from memory_core.text.matching import sentences, squeezed
+from memory_core.text.matching import sentences, without_spacing
 
 Speaker = Literal["user", "agent", "tools"]
 SPEAKERS: tuple[Speaker, ...] = ("user", "agent", "tools")
@@ -95,7 +95,7 @@ def _hidden_sentences(transcript: Transcript, sent: Sent) -> tuple[Counter[Speak
     for index, evidence in enumerate(transcript.evidence[: sent.request.reply]):
         for speaker, text in _texts_by_speaker(transcript.said[index], evidence):
             for sentence in sentences(text):
-                if not any(map(str.isalnum, key := squeezed(sentence))):
+                if not any(map(str.isalnum, key := without_spacing(sentence))):
                     continue
                 said.setdefault((speaker, key), Sentence(speaker, turn_of.get(index, 1), sentence))
                 if index in held_messages:
@@ -103,7 +103,7 @@ def _hidden_sentences(transcript: Transcript, sent: Sent) -> tuple[Counter[Speak
                 if index in shelved_messages:
                     shelved.add(key)
     other = transcript.messages(part for part in (*sent.preamble, *sent.history) if isinstance(part, int))
-    other_text = "\n".join({squeezed(message.searchable) for message in other})
+    other_text = "\n".join({without_spacing(message.searchable) for message in other})
     hidden = [
         sentence._replace(shelved=key in shelved)
         for (_speaker, key), sentence in said.items()

@@ -10,7 +10,7 @@ from memory_core.lab.measure.presence import Presence
 from memory_core.lab.measure.text_search import TextSearch
 from memory_core.records.record import LOOK_UP, Message
 from memory_core.records.transcript import Transcript
-from memory_core.text.matching import squeezed
+from memory_core.text.matching import without_spacing
 
 SHORTEST_LINE = 30
 LONGEST_LINE = 500
@@ -31,20 +31,20 @@ class Quote:
 
 
 def quotable(arguments: Any) -> Iterator[tuple[str, str]]:
-    """Yield each line that is too long to be a coincidence, squeezed and as written."""
+    """Yield each line that is too long to be a coincidence, without spacing and as written."""
     for _name, text in strings_in(arguments):
         for line in text.splitlines():
-            whole = squeezed(line)
+            whole = without_spacing(line)
             for start in range(0, len(whole) - SHORTEST_LINE + 1, LONGEST_LINE):
                 yield whole[start : start + LONGEST_LINE], line.strip()
 
 
 def _quotable_from(message: Message) -> str:
-    """Return the text that a later call can quote, squeezed: what the agent was given, or wrote in a call."""
+    """Return the text that a later call can quote, without spacing: what the agent was given, or wrote in a call."""
     if message.is_source:
-        return squeezed(message.text)
+        return without_spacing(message.text)
     arguments = [json.loads(call.args) for call in message.calls if call.name != LOOK_UP]
-    return "\n".join(squeezed(text) for _name, text in strings_in(arguments))
+    return "\n".join(without_spacing(text) for _name, text in strings_in(arguments))
 
 
 def quotes_in(transcript: Transcript, system: str, presence: Presence | None = None) -> list[Quote]:
@@ -58,10 +58,10 @@ def quotes_in(transcript: Transcript, system: str, presence: Presence | None = N
     lines_by_position = dict(_lines_in_calls(transcript))
     if not lines_by_position:
         return []
-    presence, always_sent = presence or Presence(transcript), squeezed(system)
+    presence, always_sent = presence or Presence(transcript), without_spacing(system)
     sources = TextSearch(map(_quotable_from, transcript.said))
-    said = TextSearch(map(squeezed, transcript.evidence))
-    other = TextSearch(squeezed(text.searchable) for text in transcript.other)
+    said = TextSearch(map(without_spacing, transcript.evidence))
+    other = TextSearch(without_spacing(text.searchable) for text in transcript.other)
 
     def is_anywhere_in_request(line: str, position: int) -> bool:
         in_said = any(presence.holds(position, ("said", index)) for index in said.containing(line))

@@ -22,7 +22,7 @@ from memory_core.middleware.words import content_words, is_chinese, terms
 from memory_core.records.record import LOOK_UP
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import N_, _
-from memory_core.text.matching import fold, sentences
+from memory_core.text.matching import casefolded, sentences
 
 _Call = tuple[str, dict[str, Any]]
 
@@ -129,7 +129,9 @@ def _topic(fact: str) -> str:
     for pattern, topic in _SINGLE_VALUE_TOPICS.items():
         if match := re.search(pattern, fact):
             return match.expand(topic)
-    same = re.sub(r"no longer |不再|[.!。！]+$", "", fold(fact))  # Taking a fact back in its own words replaces it.
+    same = re.sub(
+        r"no longer |不再|[.!。！]+$", "", casefolded(fact)
+    )  # Taking a fact back in its own words replaces it.
     return f"{' '.join(content_words(same)[:3])[:30]} ({crc32(same.encode(errors='replace')) % 16**4:04x})"
 
 

@@ -17,7 +17,7 @@ from langgraph.store.memory import InMemoryStore
 
 from memory_core.middleware.words import terms
 from memory_core.text.cleaning import well_formed
-from memory_core.text.matching import fold
+from memory_core.text.matching import casefolded
 
 RECALLED = 8
 """The most memories that one search returns."""
@@ -113,7 +113,7 @@ class LongTermMemory:
 
     def save(self, topic: str, text: str, key: str = "") -> None:
         """Save a memory under `key`, or else under its topic, so that a second one on a topic replaces the first."""
-        topic = fold(well_formed(topic))
+        topic = casefolded(well_formed(topic))
         saved = datetime.now(UTC).isoformat()  # SQLite's own timestamps are whole seconds, too coarse to order by.
         self._put(key or topic, {"topic": topic, "text": well_formed(text), "saved": saved})
 

@@ -70,7 +70,7 @@ class FactRow(Data):
             if isinstance(turn, str) or not 1 <= turn <= len(script.turns):
                 return _("No turn has the number {number}.", number=shorten(str(turn), 20))
         fact = Fact(**self.model_dump())
-        if not script.lacks_answer(fact) or (reworded and self.source and not script.belies(fact)):
+        if not script.lacks_answer(fact) or (reworded and self.source and not script.contradicts(fact)):
             return ""
         answer = shorten(self.expect[0], 60)
         if self.source:
@@ -131,7 +131,9 @@ class Edit(Data):
         was typed here, other words would hide a typing mistake.
         """
         reworded = {
-            fact.expect for fact in self.script.facts if self.script.lacks_answer(fact) and not self.script.belies(fact)
+            fact.expect
+            for fact in self.script.facts
+            if self.script.lacks_answer(fact) and not self.script.contradicts(fact)
         }
         problems = {row: row.problem(script, row.expect in reworded) for row in rows}
         facts = tuple(Fact(**row.model_dump()) for row in problems if not problems[row])

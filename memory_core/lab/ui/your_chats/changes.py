@@ -25,7 +25,7 @@ from memory_core.text.language import _, ngettext
 
 def with_found(edit: Edit) -> Edit:
     """Return the edit with the facts that a comparison would check, found ones included."""
-    if any(map(edit.script.belies, edit.script.facts)):
+    if any(map(edit.script.contradicts, edit.script.facts)):
         return edit.sorted_out(edit.script, edit.rows)
     return edit.model_copy(update={"script": script_to_replay(edit.script, find_facts=True)})
 
