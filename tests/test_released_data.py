@@ -4,12 +4,15 @@ import shutil
 
 import pytest
 
+from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
+from memory_core.lab.compare.asking import ask
 from memory_core.lab.compare.plan import script_to_replay
 from memory_core.lab.compare.replay import continue_in_chat
 from memory_core.lab.compare.saved import SavedFolder, load_comparison
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.workspace.jobs import OWN
 from memory_core.lab.workspace.uploads import Uploads
@@ -74,6 +77,23 @@ def test_a_thread_and_a_comparison_with_notes_open_and_go_on(home, endpoint):
         sent = text_of(endpoint.requests[-1])
         assert "7315" in sent and "hangs behind the door" in sent
     assert len(endpoint.requests) == 2
+
+
+def test_a_condensed_thread_goes_on_and_its_comparison_can_be_asked(home, endpoint):
+    restore("format-1-condense", home)
+    chats = Chats(open_storage("sqlite"))
+    [entry] = chats.catalogue.entries()
+    Talk(chats, endpoint.model(), entry.strategy, entry.id).say("What is the gate code of bay A?")
+    asked, looked_up = map(text_of, endpoint.requests)
+    assert "[Shelved reply" in asked and "7315" not in asked and "The gate code of bay A is 7315." in looked_up
+
+    comparison = load_comparison(SavedFolder(home)["Bays"].encode())
+    whole, summarised, condensed = comparison.candidates
+    assert [one.cost for one in comparison.candidates] == pytest.approx([0.000689, 0.0008009, 0.0006339])
+    assert summarised.memory.unmeasured
+    for candidate in (whole, condensed):
+        answer = ask(candidate.run, 4, "What is the gate code of bay B?", ModelChoice(), Listener())
+        assert "bay B is 2048" in answer.said[-1].text.partition("\n\n")[0]
 
 
 def test_an_upload_opens_with_its_edits_and_its_outdated_fact_is_not_scored(home):
