@@ -15,18 +15,19 @@ def shorten(text: str, length: int) -> str:
 
 
 def plain_words(text: str, length: int) -> str:
-    """Shorten a message to the words that a reader sees, without Markdown's marks, tags or code. JSON gives ""."""
+    """Shorten a message to its words, without blocks of code or the marks of headings, lists, tables and bold.
+
+    Tags, addresses and underscores stay as they were typed, since they may be what the message is about. JSON gives "".
+    """
     from markdown_it import MarkdownIt  # Slow to import, and reading a log does not need it.
 
     if text.lstrip().startswith(("{", "[{", '["')):
         return ""
     words = []
-    for block in MarkdownIt("commonmark").enable("table").parse(text[: 20 * length]):
+    parser = MarkdownIt("zero").enable(["heading", "list", "blockquote", "table", "fence", "emphasis", "backticks"])
+    for block in parser.parse(text[: 20 * length]):
         for span in block.children or ():
-            if span.type in ("text", "code_inline"):
-                words.append(span.content)
-            elif not span.nesting:  # A line break, an image or a tag parts words. Emphasis and links do not.
-                words.append(" ")
+            words.append(span.markup if span.markup.startswith("_") else span.content)
         words.append(" ")
     return shorten("".join(words), length)
 

@@ -28,7 +28,7 @@ def has_both_charts_in_sight(me):
     panels = me.page.locator(".st-key-figure-size .draglayer .nsewdrag")
     expect(panels).to_have_count(2 * me.page.locator(".ml-card").count())
     for panel in panels.all():
-        expect(panel).to_be_in_viewport(ratio=1)
+        expect(panel).to_be_in_viewport(ratio=0.999)  # Its edges fall between pixels.
         assert panel.bounding_box()["height"] > 80
     return me
 
@@ -45,10 +45,10 @@ def test_the_first_screen_holds_the_verdict_the_cards_and_both_charts(visit):
 
 
 def test_choices_survive_a_page_switch_and_a_reload(visit):
-    me = visit("compare?script=tutor").tick("Prices and volume").tick("Prompt caching").sees("caching is off")
+    me = visit("compare?script=tutor").tick("Prices and volume").tick("Prompt caching").sees("prompt caching off")
     me.click("What it forgot", "tab").click("Your chats", "link").page.reload()
     me.sees("Or paste one").settled().click("Compare", "link")
-    me.sees("caching is off").sees("6 facts").sees("Follow one fact")
+    me.sees("prompt caching off").sees("6 facts").sees("Follow one fact")
 
 
 def test_controls_show_the_current_choices_on_the_next_page(visit):
@@ -147,7 +147,7 @@ def test_terms_survive_a_paid_link_a_save_and_a_move_to_tune(visit, endpoint):
     me.settled().page.get_by_role("textbox", name="Keep it here").fill("Terms")
     me.click("Save").sees("Shown as it was saved")
     expect(me.page.locator(".ml-saving")).to_have_text(saving)
-    me.click("Tune", "link").sees("Is it luck?").sees("against Trim").sees("claude-sonnet-4-6, for 50,000 chats")
+    me.click("Tune", "link").sees("Is it luck?").sees("against Trim").sees("claude-sonnet-4-6 · 50,000 chats")
 
 
 def test_a_reload_in_mid_replay_pays_for_nothing_twice(visit, endpoint):

@@ -72,6 +72,6 @@ def test_markup_stays_text_in_comparisons_reports_and_spreadsheets(visit, tmp_pa
     assert me.page.evaluate("window.ran") is None
 
     me.page.goto(report.as_uri())
-    expect(me.page.locator("h1")).to_contain_text(SHORT)
+    expect(me.page.locator("h1").first).to_contain_text(SHORT)
     expect(me.page.locator("#facts .ytick").first).to_have_text(SHORT)
     assert me.page.evaluate("window.ran") is None

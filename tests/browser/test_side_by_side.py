@@ -21,6 +21,12 @@ CONTRAST = """element => {
     const text = paint(chain.at(-1).color, chain.reduce((all, style) => all * style.opacity, 1));
     return Math.max(text, behind) / Math.min(text, behind);
 }"""
+# Streamlit draws a new chart again as it measures it, which would swallow a click in that instant.
+CHART_HAS_STOPPED_REDRAWING = """() => {
+    const layout = document.querySelector(".st-key-figure-size .js-plotly-plot")?._fullLayout;
+    if (layout !== window.lastLayout) [window.lastLayout, window.drawnAt] = [layout, Date.now()];
+    return layout?.clickmode === "event+select" && Date.now() - window.drawnAt > 1500;
+}"""
 
 
 def column(me, name):
@@ -76,6 +82,7 @@ def test_greyed_messages_can_be_read_from_the_back_row(visit, scheme):
 
 def test_hovering_a_turn_gives_every_panels_values_and_a_click_opens_it(visit):
     me = visit("compare")
+    me.page.wait_for_function(CHART_HAS_STOPPED_REDRAWING)
     bar = me.page.locator(".st-key-figure-size .barlayer .trace").nth(5).locator(".point").nth(20).bounding_box()
     place = bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2
     me.page.mouse.move(*place)

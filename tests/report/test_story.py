@@ -100,10 +100,10 @@ def test_a_crossing_is_marked_only_from_where_the_gap_can_be_seen():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("## Plan\n\n- **Buy** the `red` one\n- See [this](http://a.example)", "Plan Buy the red one See this"),
-        ("Run it:\n```sh\nrm -r x\n```\n<task>now</task>", "Run it: now"),
+        ("## Plan\n\n- **Buy** the `red` one\n- See *this*", "Plan Buy the red one See this"),
+        ("Run it:\n```sh\nrm -r x\n```\n<task>now</task>", "Run it: <task>now</task>"),
         ('{"order": 7}', ""),
-        ("2 * 3 < 7, my_file", "2 * 3 < 7, my_file"),
+        ("2 * 3 < 7,\nin __init__.py", "2 * 3 < 7, in __init__.py"),
     ],
 )
 def test_pictured_messages_lose_their_marks_and_keep_their_words(text, words):
