@@ -25,7 +25,7 @@ from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 from memory_core.logs.source import NAMES, bundled, open_source
 
-LONG = ("renovation", "coding")
+LONG = ("renovation", "moving-zh", "coding")
 LANGCHAIN_SETTINGS = (
     # With keep=0 the model would never see a result, so that is not tried.
     [f"langchain-clear:trigger={trigger},keep=3" for trigger in (20_000, 60_000, 100_000)],
