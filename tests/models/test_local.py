@@ -16,7 +16,9 @@ from memory_core.lab.models.local import engine, files, speed
 from memory_core.lab.models.local.chat_model import for_chat_template
 from memory_core.lab.models.local.download import Download
 from memory_core.lab.models.model_choice import ModelChoice, describe_model, local_model, named_model, real_model
+from memory_core.lab.report.tables import card
 from memory_core.lab.storage.in_memory import MemoryStorage
+from tests.support.builders import compare, locker_script
 from tests.support.talk import Talk
 
 SCRIPT = """title: Lockers
@@ -125,6 +127,15 @@ def test_chat_sends_no_tools_no_stand_in_reply_and_only_the_state_that_was_set(r
     transcript = talk.thread.transcript
     shown = [message.text for message in transcript.request_messages(transcript.turns[2].sent[0])]
     assert shown == [SMALL_MODEL_SYSTEM, "I am Sam.", "Hello!", "Who won?", "Who am I?"]
+
+
+def test_a_model_that_says_nothing_fails_no_strategy(monkeypatch):
+    monkeypatch.setattr(engine.Engine, "reply", lambda self, messages: iter([" ", engine.Finish("stop")]))
+    comparison = compare(locker_script(), "keep-all", "summarize:max_turns=2", model=local_model())
+    whole, summarize = comparison.candidates
+    assert not whole.failed and whole.memory.answers == (0, 1)
+    shown = card(comparison, summarize)
+    assert summarize.summary_errors and (shown.mark, shown.problems) == ("?", ["Needs a larger model to judge"])
 
 
 def test_the_estimate_follows_the_measured_speed():

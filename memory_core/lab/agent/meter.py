@@ -25,6 +25,8 @@ from memory_core.records.record import Message, Record
 from memory_core.text.language import N_, _
 
 MAX_REQUESTS_IN_A_TURN = 25
+SILENCE = "…"
+"""Stands for an empty reply from the model on this computer, which is a wrong answer and no fault of the strategy."""
 _EMPTY_REPLY_ERRORS = {
     "": N_("The model returned an empty reply."),
     "length": N_("The model reached its length limit before it had written a reply."),
@@ -149,7 +151,9 @@ def _check_and_clean_reply(reply: AIMessage, step: int) -> None:
     if reply.invalid_tool_calls:
         raise LabError(_("The model made a tool call that cannot be read."))
     if not reply.text.strip() and not reply.tool_calls:
-        raise LabError(_(_EMPTY_REPLY_ERRORS[ending_of(reply)]))
+        if not reply.response_metadata.get("local"):
+            raise LabError(_(_EMPTY_REPLY_ERRORS[ending_of(reply)]))
+        reply.content = SILENCE
     if reply.tool_calls and step > MAX_REQUESTS_IN_A_TURN:
         raise LabError(_("The model was still calling tools after {limit} requests.", limit=MAX_REQUESTS_IN_A_TURN))
     # The extra fields stay: providers want their signatures back.

@@ -287,7 +287,7 @@ def _failures(comparison: Comparison, candidate: Candidate) -> Iterator[str]:
     """Name what rules a strategy out, whatever it remembers."""
     if candidate.dropped:
         yield _("The server dropped history")
-    if candidate.summary_errors:
+    if candidate.summary_errors and not is_local(candidate.memory.weak_model):
         yield _("Its summariser failed")
     if not candidate.fits:
         turn = None if comparison.is_set else candidate.costs.first_totals.overflows_at

@@ -34,7 +34,7 @@ class LocalModel(StreamingModel):
         request = partial(engine_for(self.model).reply, for_chat_template(messages))
         for piece in calls.send(self.model, request, _as_problem):
             if isinstance(piece, Finish):
-                yield AIMessage(text, response_metadata={"finish_reason": piece.reason})
+                yield AIMessage(text, response_metadata={"finish_reason": piece.reason, "local": True})
             else:
                 text += well_formed(piece)
                 if streaming:
