@@ -36,8 +36,7 @@ def test_the_cheapest_that_remembers_wins_and_the_verdict_says_what_it_rests_on(
     assert found.terms == "Priced as test-model · no breaks"
     assert found.risk.startswith("The risk is old text that it no longer sends. For example: “")
     assert found.how_sure[0] == (
-        "It rests on 1 fact in one conversation. "
-        "There are no timestamps, so the costs assume that nobody takes a break."
+        "It rests on 1 fact in one conversation. With no timestamps, the costs assume no breaks."
     )
 
 

@@ -137,7 +137,7 @@ def _untimed_words(comparison: Comparison) -> str:
     pricing, runs = comparison.pricing, [row[0] for row in comparison.results.values()]
     is_untimed = any(not (run.requests.timed or run.requests.log) and len(run.script.turns) > 1 for run in runs)
     is_assumed = is_untimed and pricing.caching and not (pricing.pauses or pricing.ignore_times)
-    return _("There are no timestamps, so the costs assume that nobody takes a break.") if is_assumed else ""
+    return _("With no timestamps, the costs assume no breaks.") if is_assumed else ""
 
 
 def look_up_words(comparison: Comparison, candidate: Candidate) -> str:
