@@ -94,7 +94,7 @@ class ToolFailure(Exception):
 
 
 class Keyed(Protocol):
-    """A choice of model: its API key, which messages must hide, and advice for when the key is rejected."""
+    """What an error message needs from a model: the API key to hide, and what to advise if the key is rejected."""
 
     @property
     def key(self) -> SecretStr | None: ...

@@ -103,7 +103,11 @@ def stated_cost(*holders: dict[str, Any]) -> float | None:
 
 
 def _whole_input(usage: dict[str, Any], logged: int, read: int, written: int) -> int:
-    """Add the cache's tokens to the input, unless they are in it. The numbers decide, and otherwise the names do."""
+    """Return a request's input tokens, with those read from and written to the cache.
+
+    Some providers count the cache's tokens in the logged input, and others list them beside it. Where the counts
+    cannot show which was done, the names of the usage fields decide.
+    """
     beyond_total = (_count(usage, *_TOTAL) or 0) - logged - (_count(usage, *_OUTPUT) or 0)
     if read + written > logged or beyond_total == read + written:
         return logged + read + written

@@ -214,7 +214,7 @@ def _chains_of(logs: dict[int, MessageLog]) -> list[_Chain]:
 
 
 class _Joiner:
-    """Joins the records of one thread, or all those that name no thread."""
+    """Joins logged records into conversations. It takes one thread's records, or all those that name no thread."""
 
     def __init__(self) -> None:
         self.all_chains: list[_Chain] = []

@@ -118,7 +118,7 @@ def _entry_after(span: MessageLog, requests: list[LogEntry], replies: list[LogEn
 
 
 def _insert_result(entries: list[LogEntry], call: LogEntry, result: LogEntry) -> None:
-    """Insert a result after the calls and results of its call's step, unless that call has its result already."""
+    """Put a tool's result in the step that called it, after the step's calls and results. Skip one already there."""
     start = _index_of(call, entries)
     step = list(takewhile(lambda entry: entry.kind not in ("user", "request"), entries[start:]))
     logged_ids = [entry.call_id for entry in step if entry.kind == "tool" and not entry.call_id.startswith("span ")]
