@@ -53,9 +53,9 @@ def input_costs(path: Path) -> dict[str, tuple[float, float]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         for name, same in groupby(csv.DictReader(file), lambda row: row["conversation"]):
             rows = list(same)
-            recording = replay(Task(script_of(rows), parse_choice("keep-all")))
-            assert not recording.error, recording.error
-            table = request_rows(build_table(Transcript(recording.records)), PRICING)
+            run_data = replay(Task(script_of(rows), parse_choice("keep-all")))
+            assert not run_data.error, run_data.error
+            table = request_rows(build_table(Transcript(run_data.records)), PRICING)
             ours = [(row.input_tokens, row.cached_tokens, row.cache_write_tokens) for row in table]
             columns = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens")
             billed = [[int(row[column]) for column in columns] for row in rows]

@@ -1,6 +1,6 @@
 """Counts the completed turns lost when a process is killed in mid-turn, and when two write to one thread.
 
-Recording as `python -m benchmarks.faults`. PostgreSQL is included when MEMORY_LAB_POSTGRES_URL is set.
+Run as `python -m benchmarks.faults`. PostgreSQL is included when MEMORY_LAB_POSTGRES_URL is set.
 """
 
 import argparse

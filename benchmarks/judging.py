@@ -34,10 +34,10 @@ def agent_script(length: int) -> Script:
 
 def seconds_to_judge(script: Script, strategy: str) -> float:
     """Replay a script, and return the least CPU time that three judgements of the replay took."""
-    recording, times = replay(Task(script, parse_choice(strategy))), []
+    run_data, times = replay(Task(script, parse_choice(strategy))), []
     for _ in range(3):
         start = time.process_time()
-        Run(script, recording)
+        Run(script, run_data)
         times.append(time.process_time() - start)
     return min(times)
 

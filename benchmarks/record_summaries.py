@@ -37,9 +37,9 @@ def summariser_requests(name: str) -> list[SummariserRequest]:
         return recorded_summaries.recorded_summary(messages)
 
     with patch("memory_core.lab.stand_in.model.recorded_summary", note_request):
-        recording = replay(Task(bundled(name), choose("summarize")))
-    if recording.error:
-        raise RuntimeError(recording.error)
+        run_data = replay(Task(bundled(name), choose("summarize")))
+    if run_data.error:
+        raise RuntimeError(run_data.error)
     return list(requests.values())
 
 

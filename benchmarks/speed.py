@@ -25,9 +25,9 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from benchmarks.usual import Usual
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.batch import Batch, Runs
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.runner import Runner, Runs
 from memory_core.lab.measure.costing import Row, turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice, real_model
@@ -62,9 +62,9 @@ def long_script(length: int) -> Script:
 
 def table(script: Script, strategy: str) -> list[Row]:
     """Replay a script through a strategy, and return its priced table of turns."""
-    recording = replay(Task(script, choose(strategy)))
-    assert not recording.error, recording.error
-    return turn_rows(Run(script, recording).requests, list_pricing())
+    run_data = replay(Task(script, choose(strategy)))
+    assert not run_data.error, run_data.error
+    return turn_rows(Run(script, run_data).requests, list_pricing())
 
 
 def replays() -> None:
@@ -149,9 +149,9 @@ def latency() -> None:
         model.build("slow").invoke("Load the client first.")
         choices = [choose("keep-all"), *(choose(name, max_turns=8) for name in DEFAULT_NAMES[1:])]
         tasks = [Task(bundled("support"), choice, model, "live") for choice in choices]
-        alone = max(timed(Batch([task]).run)[0] for task in tasks)
+        alone = max(timed(Runner([task]).run)[0] for task in tasks)
         finished: Runs = {}
-        together, _ = timed(Batch(tasks, finished).run)
+        together, _ = timed(Runner(tasks, finished).run)
         assert len(finished) == len(tasks)
         server.shutdown()
     print(f"Four strategies at 200 ms: {together:.1f} s, slowest alone {alone:.1f} s, {together / alone:.2f} times")

@@ -15,7 +15,7 @@ import pytest
 from memory_core.api import compare, tune
 from memory_core.cli import run
 from memory_core.errors import InputError
-from memory_core.lab.compare.batch import PARALLEL_REQUESTS
+from memory_core.lab.compare.runner import PARALLEL_REQUESTS
 from memory_core.lab.workspace.jobs import OWN
 from memory_core.lab.workspace.uploads import Uploads
 from tests.support.builders import locker_script
@@ -124,7 +124,7 @@ from pathlib import Path
 from typing import Annotated
 from pydantic import AfterValidator, TypeAdapter
 from memory_core.cli import main
-from memory_core.lab.compare import batch
+from memory_core.lab.compare import runner
 
 def wait_for_ever(value):
     Path("started").touch()
@@ -132,7 +132,7 @@ def wait_for_ever(value):
         time.sleep(0.001)
 
 # Rust calls back into Python here, as it does whenever a record is validated.
-batch.replay = lambda task, on_turn: TypeAdapter(Annotated[int, AfterValidator(wait_for_ever)]).validate_python(1)
+runner.replay = lambda task, on_turn: TypeAdapter(Annotated[int, AfterValidator(wait_for_ever)]).validate_python(1)
 main()
 """
 

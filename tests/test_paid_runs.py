@@ -14,7 +14,7 @@ import pytest
 
 from memory_core.api import compare
 from memory_core.errors import InputError, LabError
-from memory_core.lab.compare.batch import PARALLEL_REQUESTS
+from memory_core.lab.compare.runner import PARALLEL_REQUESTS
 from tests.support.builders import said, script_of
 from tests.support.endpoint import Reply, text_of
 from tests.support.programs import ROOT

@@ -71,7 +71,7 @@ def test_a_thread_and_a_comparison_with_notes_open_and_go_on(home, endpoint):
     assert [s.cost for s in comparison.candidates] == pytest.approx([0.0004277, 0.0002405], abs=1e-7)
     chats, condensed = Chats(open_storage("sqlite")), comparison.candidates[1].run
     assert any(message.role == "note" for message in condensed.transcript.other)
-    continue_in_chat(chats, condensed.script, condensed.recording, "Continued")
+    continue_in_chat(chats, condensed.script, condensed.data, "Continued")
     for entry in chats.catalogue.entries():
         Talk(chats, endpoint.model(), id=entry.id).say("Hello again.")
         sent = text_of(endpoint.requests[-1])

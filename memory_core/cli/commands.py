@@ -266,7 +266,7 @@ def _api_keywords(flags: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def _stopping_replays(lang: str, is_paid: bool = False) -> Iterator[None]:
     """Run a block in a language, report Ctrl-C plainly, and stop every replay when the block ends."""
-    from memory_core.lab.compare.batch import stop_all
+    from memory_core.lab.compare.runner import stop_all
 
     with speaking(lang):
         try:

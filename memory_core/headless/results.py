@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from memory_core.headless.outputs import tell
-from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task
+from memory_core.lab.compare.runner import Find, Runner
 from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.models.calls import Answers
 from memory_core.lab.report import json_csv, losses, terminal
@@ -162,17 +162,17 @@ class TuneResult(_Result):
         return self._html(self._tuning.frontier)
 
 
-def _run_with_progress(batch: Batch, next_tasks: Callable[[Find], list[Task]], progress: bool) -> None:
-    """Run a batch until `next_tasks` gives no more, and draw a progress bar if `progress` is set."""
+def _run_with_progress(runner: Runner, next_tasks: Callable[[Find], list[Task]], progress: bool) -> None:
+    """Replay tasks until `next_tasks` gives no more, and draw a progress bar if `progress` is set."""
     console = Console(stderr=True, force_jupyter=False)
     with Progress(console=console, auto_refresh=False, redirect_stdout=False, disable=not progress) as display:
         bar = display.add_task("", total=1)
 
         def update_bar() -> None:
-            description = ngettext("Replaying {n} run", "Replaying {n} runs", len(batch.tasks))
-            display.update(bar, description=description, completed=batch.progress, refresh=True)
+            description = ngettext("Replaying {n} run", "Replaying {n} runs", len(runner.tasks))
+            display.update(bar, description=description, completed=runner.progress, refresh=True)
 
-        batch.run(update_bar, next_tasks)
+        runner.run(update_bar, next_tasks)
         update_bar()
 
 
@@ -184,24 +184,24 @@ def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
     """
     env = environment()
     keeps_answers = plan.paid and not env.shared
-    batch = Batch(answers=Answers(open_folder(env.home) / "answers") if keeps_answers else None)
+    runner = Runner(answers=Answers(open_folder(env.home) / "answers") if keeps_answers else None)
 
     def next_tasks(find: Find) -> list[Task]:
         tasks = plan.pending(find, terms)
-        if progress and tasks and batch.tasks and (so_far := plan.outcome(find, terms)):
+        if progress and tasks and runner.tasks and (so_far := plan.outcome(find, terms)):
             count = f"{len(so_far.results):,}"
             tell(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).advice))
         return tasks
 
-    _run_with_progress(batch, next_tasks, progress)
-    comparison = plan.outcome(batch.result, terms)
+    _run_with_progress(runner, next_tasks, progress)
+    comparison = plan.outcome(runner.result, terms)
     assert comparison is not None
     yield comparison
-    batch.forget_answers(batch.tasks)
+    runner.forget_answers(runner.tasks)
 
 
 def tuned(sweep: Sweep, terms: Terms, progress: bool) -> Tuning:
     """Carry out a sweep, and return its outcome."""
-    batch = Batch()
-    _run_with_progress(batch, lambda find: sweep.pending(find, terms), progress)
-    return sweep.outcome(batch.result, terms)
+    runner = Runner()
+    _run_with_progress(runner, lambda find: sweep.pending(find, terms), progress)
+    return sweep.outcome(runner.result, terms)

@@ -33,11 +33,11 @@ SCRIPT = script_of(CODE, *chatter(2), OPEN, *chatter(1), system="Be brief.", too
 class Played:
     def __init__(self, *middleware, script=SCRIPT, model=OFFLINE, build=None, **task):
         choice = own_choice("ours", build or (lambda helper: list(middleware)))
-        self.recording = replay(Task(script, choice, model, **task))
-        assert not self.recording.error
-        assert is_consistent(script, self.recording)
-        self.transcript = Transcript(self.recording.records)
-        self.facts = follow_facts(script, self.transcript, self.recording.questions)
+        self.data = replay(Task(script, choice, model, **task))
+        assert not self.data.error
+        assert is_consistent(script, self.data)
+        self.transcript = Transcript(self.data.records)
+        self.facts = follow_facts(script, self.transcript, self.data.questions)
         self.needed = needed_values(self.transcript, script.system)
         self.histories = [sent.history for sent in self.transcript.requests]
 
@@ -76,7 +76,7 @@ def test_questions_are_asked_with_the_private_state_and_do_not_see_each_other(ch
     assert [fact.status for fact in played.facts] == ["carried"] * 3
     notes = [turn.user for turn in script.turns]
     assert [system_of(request).split("\n") for request in endpoint.requests] == [["Notes:", *notes]] * 3
-    assert played.recording.private == {"notes": notes}
+    assert played.data.private == {"notes": notes}
 
 
 def test_what_one_question_puts_in_the_store_does_not_reach_the_next(endpoint):
@@ -166,7 +166,7 @@ def test_a_strategy_s_own_tool_is_billed_and_runs_for_a_live_model(endpoint):
     todos = [{"content": "Pack", "status": "pending"}]
     endpoint.queue = [Reply(calls=[("write_todos", {"todos": todos})])]
     played = Played(TodoListMiddleware(), script=script_of("Plan."), model=endpoint.model())
-    assert played.recording.private == {"todos": todos}
+    assert played.data.private == {"todos": todos}
     assert played.transcript.said[2].text == endpoint.requests[-1]["messages"][-1]["content"]
     assert "write_todos" in played.transcript.other[played.transcript.requests[0].request.schemas].text
 

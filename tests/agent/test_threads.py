@@ -8,7 +8,7 @@ import pytest
 from memory_core.errors import InputError, LabError, Stopped
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import Recording, Task, continue_in_chat, replay
+from memory_core.lab.compare.replay import RunData, Task, continue_in_chat, replay
 from memory_core.lab.measure.visibility import Boundary, boundary, brought_back
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import choose
@@ -60,7 +60,7 @@ def test_private_state_goes_through_forks_and_edits_until_it_is_cleared(notes, c
 def test_a_run_continues_in_chat_with_its_private_state(notes, chats, endpoint):
     script = script_of("one", "two")
     saved = replay(Task(script, choose("notes"))).model_dump_json()
-    made = {continue_in_chat(chats, script, Recording.model_validate_json(saved), "Run", "click").id for _ in "12"}
+    made = {continue_in_chat(chats, script, RunData.model_validate_json(saved), "Run", "click").id for _ in "12"}
     [id] = made
     Talk(chats, endpoint.model(), "notes", id).say("three")
     assert noted(endpoint) == ["one", "two"]

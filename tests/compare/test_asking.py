@@ -46,7 +46,7 @@ def test_a_column_sends_what_its_strategy_would_send_in_chat(endpoint, spec, tur
     from_the_column, endpoint.requests[:] = [history(request) for request in endpoint.requests], []
 
     so_far, chats = first_turns(SCRIPT, turn), Chats(MemoryStorage())
-    entry = continue_in_chat(chats, so_far, run(so_far, spec).recording, "Test")
+    entry = continue_in_chat(chats, so_far, run(so_far, spec).data, "Test")
     chats.send(entry.id, QUESTION, parse_choice(spec), endpoint.model())
     assert from_the_column == [history(request) for request in endpoint.requests]
     assert from_the_column[-1][-1]["content"] == QUESTION

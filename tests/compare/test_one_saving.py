@@ -195,7 +195,7 @@ def test_chats_that_each_say_switch_say_so_together_and_their_savings_add_up():
 
 def test_when_only_long_chats_gain_it_says_from_what_length():
     comparison = against_log([billed_script(turns) for turns in (3, 6, 7, 150)], LATE)
-    assert min(comparison.switch_to(comparison.candidates[2]).shares.values()) < -0.02
+    assert min(comparison.verdict.switch_to(comparison.candidates[2]).shares.values()) < -0.02
     assert say(comparison).advice.startswith("Switch to Trim")
     assert say(comparison).saving.endswith("Only chats of 150 turns or more gain from Trim.")
 
@@ -203,5 +203,5 @@ def test_when_only_long_chats_gain_it_says_from_what_length():
 def test_gains_and_losses_with_no_pattern_are_no_reason_to_switch():
     gains = billed_script(10, pauses=dict.fromkeys(range(6, 11), 900))
     comparison = against_log([gains, billed_script(10), gains, gains], LATE)
-    assert comparison.switch_to(comparison.candidates[2]).share > 0.02
+    assert comparison.verdict.switch_to(comparison.candidates[2]).share > 0.02
     assert say(comparison).advice == "Stay as you are: some chats would gain, and others lose."

@@ -2,9 +2,9 @@ from itertools import accumulate
 
 import pytest
 
-from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.comparison import Terms
 from memory_core.lab.compare.projection import Projection, projection_plan, repeated
+from memory_core.lab.compare.runner import Runner
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report.what_if import ProjectionView
 from memory_core.logs.script import Script
@@ -15,9 +15,9 @@ SPECS = ("keep-all", "trim:max_turns=3")
 
 def projected(measured, times):
     plan = projection_plan(measured, times)
-    batch = Batch(plan.tasks)
-    batch.run()
-    return Projection.of(measured, plan.outcome(batch.result, Terms("Test", measured.pricing)))
+    runner = Runner(plan.tasks)
+    runner.run()
+    return Projection.of(measured, plan.outcome(runner.result, Terms("Test", measured.pricing)))
 
 
 def test_a_projection_costs_what_a_chat_that_really_went_on_so_would():
@@ -51,7 +51,7 @@ def test_a_logs_real_sizes_carry_on_into_the_projected_part():
 def test_each_chat_of_a_set_grows_by_the_same_multiple_and_none_is_asked_anything():
     longer = projected(compare([locker_script(4), locker_script(10)], *SPECS), 2).longer
     assert [len(row[0].transcript.turns) for row in longer.results.values()] == [8, 20]
-    assert not any(run.recording.questions for row in longer.results.values() for run in row)
+    assert not any(run.data.questions for row in longer.results.values() for run in row)
     assert repeated(locker_script(4), 9).facts == ()
 
 

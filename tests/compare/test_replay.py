@@ -5,10 +5,10 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from memory_core.lab.agent.playback import NO_RESULT
-from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.plan import Plan, estimate, rehearsal
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.runner import Runner
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.strategies.choice import choose, parse_choice
@@ -39,7 +39,7 @@ SPECS = [choose(strategy.name, **strategy.at_budget(90)).spec for strategy in BU
 
 
 def numbers(result):
-    return result.recording.error, rows_of(result), [(*f.by_turn, f.status) for f in result.facts], result.needed
+    return result.data.error, rows_of(result), [(*f.by_turn, f.status) for f in result.facts], result.needed
 
 
 @pytest.mark.parametrize("place", ["sqlite", "postgres", "stock"])
@@ -77,9 +77,9 @@ def test_an_estimate_calls_no_model_and_counts_the_requests_to_come(endpoint, re
     script = script_of(said("My locker code is 7315."), "no reply", said("third"), facts=[LOCKER])
     plan = Plan({1: script}, [parse_choice("summarize:max_turns=2")], endpoint.model("gpt-6-sol"), replies)
     rehearsed = rehearsal(plan)
-    batch = Batch(rehearsed.tasks)
-    batch.run()
-    expected = estimate(plan, rehearsed, batch.result, Batch(plan.tasks), list_pricing())
+    runner = Runner(rehearsed.tasks)
+    runner.run()
+    expected = estimate(plan, rehearsed, runner.result, Runner(plan.tasks), list_pricing())
     assert not endpoint.requests
     replay(plan.tasks[0])
     assert expected.requests == len(endpoint.requests)

@@ -70,8 +70,8 @@ def test_a_sample_grows_only_until_the_verdict_is_settled(monkeypatch, keep, rep
     scripts = {number: kinds[number % 2] for number in range(1, 1001)}
     plan = Plan(scripts, [parse_choice("keep-all"), parse_choice("trim:max_turns=3")], sampled=True)
     terms = Terms("Month", pricing(), keep)
-    batch = carried_out(plan, terms)
-    comparison = plan.outcome(batch.result, terms)
+    runner = carried_out(plan, terms)
+    comparison = plan.outcome(runner.result, terms)
     assert f"from {replayed} of 1,000 conversations" in say(comparison).how_sure[0]
     whole, trim = (card(comparison, candidate).figures[0][0] for candidate in comparison.candidates)
     assert re.fullmatch(r"100% \(\d\d–100\)", whole) and re.fullmatch(r"\d\d% ± \d+", trim)

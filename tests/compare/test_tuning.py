@@ -1,8 +1,8 @@
 import pytest
 
-from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.comparison import Terms
 from memory_core.lab.compare.plan import first_turns
+from memory_core.lab.compare.runner import Runner
 from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, Tuning, turn_sizes
 from memory_core.lab.report.verdict_text import say_tuning
 from memory_core.lab.strategies.choice import parse_choice
@@ -109,22 +109,22 @@ def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():
 
 def test_a_sweep_that_was_stopped_says_so_and_draws_no_map():
     sweep, terms = Sweep({1: SCRIPT}), Terms("", CACHED, 0.5)
-    batch = Batch(sweep.pending(lambda task: None, terms))
-    assert Tuning(sweep, batch.result, terms).points == []
-    batch.run()
-    stopped = Tuning(sweep, batch.result, terms)
+    runner = Runner(sweep.pending(lambda task: None, terms))
+    assert Tuning(sweep, runner.result, terms).points == []
+    runner.run()
+    stopped = Tuning(sweep, runner.result, terms)
     assert ("It was stopped early, after 1 setting." in say_tuning(stopped).first, stopped.map) == (True, None)
 
 
 def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():
     sweep, terms = Sweep({1: SCRIPT}), Terms("", CACHED, 0.5)
     names = list(dict.fromkeys(ladder[0].name for ladder in sweep.ladders))
-    batch = Batch()
+    runner = Runner()
     for ladder in sweep.ladders[: len(names)]:
-        assert Tuning(sweep, batch.result, terms).map_so_far is None
-        batch.tasks += sweep.plan(ladder[0]).tasks
-        batch.run()
-    early = Tuning(sweep, batch.result, terms)
+        assert Tuning(sweep, runner.result, terms).map_so_far is None
+        runner.tasks += sweep.plan(ladder[0]).tasks
+        runner.run()
+    early = Tuning(sweep, runner.result, terms)
     assert ([candidate.strategy for candidate in early.map_so_far.whole.candidates], early.map) == (names, None)
 
 

@@ -46,7 +46,7 @@ def test_reuse_is_found_at_its_request_and_needed_values_are_not_counted_again()
 
 def test_a_reused_value_is_judged_where_it_was_used_and_costs_no_question():
     trimmed = run("trim:max_turns=3")
-    assert [fact.kept for fact in trimmed.facts] == [True, False] and not trimmed.recording.questions
+    assert [fact.kept for fact in trimmed.facts] == [True, False] and not trimmed.data.questions
 
 
 def test_what_the_agent_made_up_or_had_just_read_needed_no_memory():

@@ -178,7 +178,7 @@ def test_a_fact_that_was_used_is_checked_at_that_request_and_gets_no_question(en
         used, asked = result.facts
         assert (used.status, used.lost_at, used.question, used.request, asked.question) == (status, lost_at, None, 2, 0)
         assert used.by_request == ("sent", "sent")
-        assert is_consistent(script, result.recording)
+        assert is_consistent(script, result.data)
     assert [user_lines(request)[-1] for request in endpoint.requests] == [LOCKER["ask"]] * 2
 
 

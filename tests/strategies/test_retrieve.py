@@ -35,7 +35,7 @@ def step(result):
 def run(turns, **settings):
     script = Script(turns=turns)
     result = Run(script, replay(Task(script, choose("retrieve", **settings))))
-    assert not result.recording.error
+    assert not result.data.error
     return result
 
 

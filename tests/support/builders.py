@@ -3,11 +3,11 @@
 from hypothesis import strategies as st
 from langchain_core.messages import convert_to_messages
 
-from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.replay import Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.runner import Runner
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import Price, Pricing, Rates
 from memory_core.lab.models.model_choice import ModelChoice
@@ -75,16 +75,16 @@ def compare(scripts, *specs, prices=None, keep=0.9, model=OFFLINE, replies="reco
     """Offline runs are deterministic, so tests share them."""
     numbered = dict(enumerate(scripts if isinstance(scripts, list) else [scripts], 1))
     plan = Plan(numbered, [parse_baseline(spec) for spec in specs], model, replies)
-    batch = Batch(plan.tasks, _replayed if model.offline else None)
-    batch.run()
-    return Comparison(title, plan.results(batch.result), prices or pricing(), keep, **terms)
+    runner = Runner(plan.tasks, _replayed if model.offline else None)
+    runner.run()
+    return Comparison(title, plan.results(runner.result), prices or pricing(), keep, **terms)
 
 
 def carried_out(subject, terms):
-    """The batch that has run all that a plan or a sweep calls for."""
-    batch = Batch((), _replayed)
-    batch.run(more=lambda find: subject.pending(find, terms))
-    return batch
+    """The runner that has run all that a plan or a sweep calls for."""
+    runner = Runner((), _replayed)
+    runner.run(more=lambda find: subject.pending(find, terms))
+    return runner
 
 
 def history(request):

@@ -39,13 +39,13 @@ def ask(run: Run, turn: int, question: str, model: ModelChoice, listener: Listen
         listener: Follows the answer as it is written.
         own_times: Whether the run was replayed with the conversation's own pauses.
     """
-    recording, records = run.recording, records_until(run, turn)
+    run_data, records = run.data, records_until(run, turn)
     if run.is_from_log:
         raise InputError(_("This is the log's own run, so there is no agent to ask."))
-    if not is_known(recording.strategy):
+    if not is_known(run_data.strategy):
         raise InputError(_("This strategy is not loaded now, so it cannot be asked."))
-    choice, script = choose(recording.strategy, **recording.all_settings), _with_the_runs_replies(run)
-    playback, store = Playback(script, recording.breaks, own_times), InMemoryStore()
+    choice, script = choose(run_data.strategy, **run_data.all_settings), _with_the_runs_replies(run)
+    playback, store = Playback(script, run_data.breaks, own_times), InMemoryStore()
     with scratch_thread("memory") as thread:
         if _keeps_more_than_messages(run) and _can_be_played_again(records):
             offline = agent_for(script, choice, ModelChoice(), thread, playback, store)

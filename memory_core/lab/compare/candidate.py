@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.lab.compare.as_ran import pricing_for
 from memory_core.lab.compare.costs import Costs
 from memory_core.lab.compare.memory_score import MemoryScore
-from memory_core.lab.compare.replay import Recording
+from memory_core.lab.compare.replay import RunData
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.measure.dropped import Dropped
@@ -41,7 +41,7 @@ class Candidate:
         return next(iter(self.runs.values()))
 
     @property
-    def setup(self) -> Recording:
+    def setup(self) -> RunData:
         """Return the strategy, settings and models, which all the runs share."""
         return self.run.setup
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.plan import Plan, rehearsal
 from memory_core.lab.compare.replay import Task
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.runner import Find, Runner
 from memory_core.lab.models.local.speed import time_estimate
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice, choose
@@ -24,9 +24,9 @@ def with_keep_all(choices: Sequence[Choice], model: ModelChoice) -> list[Choice]
 
 def rehearse_and_time(plan: Plan) -> str:
     """Run a plan with the stand-in, and say from that how long it takes with its local model."""
-    rehearsed, batch = rehearsal(plan), Batch()
-    batch.run(lambda: None, lambda find: [task for task in rehearsed.tasks if not find(task)])
-    return time_of_plan(plan, rehearsed, batch.result)
+    rehearsed, runner = rehearsal(plan), Runner()
+    runner.run(lambda: None, lambda find: [task for task in rehearsed.tasks if not find(task)])
+    return time_of_plan(plan, rehearsed, runner.result)
 
 
 def time_of_plan(plan: Plan, rehearsed: Plan, find_rehearsal: Find) -> str:
@@ -40,7 +40,7 @@ def time_of_plan(plan: Plan, rehearsed: Plan, find_rehearsal: Find) -> str:
     read = written = 0
     for number, row in rehearsed.results(find_rehearsal).items():
         for task, run in zip(plan.row(number), row, strict=True):
-            for record in [*run.transcript.records, *run.recording.questions]:
+            for record in [*run.transcript.records, *run.data.questions]:
                 read += sum(usage.input_tokens for usage in record.summaries)
                 written += sum(usage.output_tokens for usage in record.summaries)
             previous: list[Message] = []
@@ -56,7 +56,7 @@ def _requests_for_the_model(task: Task, run: Run) -> Iterator[list[Message]]:
     for turn, scripted in zip(run.transcript.turns, task.script.turns, strict=False):
         if task.replies == "live" or scripted.assistant is None:
             yield run.transcript.request_messages(turn.sent[-1])
-    for question in run.recording.questions:
+    for question in run.data.questions:
         asked = run.transcript.followed_by(question)
         yield asked.request_messages(asked.turns[-1].sent[0])
 

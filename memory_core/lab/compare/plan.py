@@ -8,10 +8,10 @@ from typing import Protocol, TypeVar
 
 from memory_core.finder import with_found_facts
 from memory_core.lab.compare.as_ran import pricing_for
-from memory_core.lab.compare.batch import Batch, Find
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.replay import Breaks, Replies, Task, digest
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.runner import Find, Runner
 from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
 from memory_core.lab.measure.costing import total
 from memory_core.lab.measure.prices import TYPED, Price, Pricing, list_price
@@ -62,7 +62,7 @@ def first_turns(script: Script, count: int) -> Script:
 
 
 class Experiment(Protocol[Outcome]):
-    """Describes work that asks for runs a batch at a time, each chosen by the results so far: a plan or a sweep."""
+    """Describes work that asks for a few runs at a time, each chosen by the results so far: a plan or a sweep."""
 
     @property
     def scripts(self) -> dict[int, Script]: ...
@@ -241,14 +241,14 @@ def price_of_model(name: str, chosen: Price, pricing: Pricing) -> Price:
     return listed if listed.tiers and pricing.agent.model != TYPED else chosen
 
 
-def estimate(plan: Plan, rehearsed: Plan, find: Find, paid: Batch, pricing: Pricing) -> Estimate:
+def estimate(plan: Plan, rehearsed: Plan, find: Find, paid: Runner, pricing: Pricing) -> Estimate:
     """Estimate what a plan would still ask of its real model, with no cache discount.
 
     Args:
         plan: The plan with the real model.
         rehearsed: The plan's `rehearsal`.
         find: Gives the finished run of each of the rehearsal's tasks.
-        paid: The batch of the real runs. What it has been answered already is left out.
+        paid: The runner of the real runs. What it has been answered already is left out.
         pricing: Gives the prices of models that have no list price.
     """
     agent = price_of_model(plan.model.name, pricing.agent, pricing)
@@ -273,7 +273,7 @@ def _model_calls(task: Task, rehearsed: Run, agent: Price, summariser: Price) ->
         if task.replies != "live":  # The model writes only a last reply that the script lacks.
             live = live[-1:] if scripted.assistant is None else ()
         yield from ((agent, usage.input_tokens, usage.output_tokens) for request in live if (usage := request.usage))
-    for question in rehearsed.recording.questions:
+    for question in rehearsed.data.questions:
         yield from ((summariser, usage.input_tokens, usage.output_tokens) for usage in question.summaries)
         usages = (request.usage for request in question.requests if request.usage)
         yield from ((agent, usage.input_tokens, ASSUMED_REPLY_TOKENS) for usage in usages)

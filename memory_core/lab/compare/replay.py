@@ -1,4 +1,4 @@
-"""Replays one script through one strategy with a real agent, and returns a recording of what happened."""
+"""Replays one script through one strategy with a real agent, and returns the run's data."""
 
 import ctypes
 import json
@@ -48,8 +48,8 @@ _RUNNING_REPLAYS = ("replays",)
 _SEARCH_LIMIT = 100_000
 
 
-class Recording(Data):
-    """What a replay did, as plain data. Every figure is derived from it, and a saved comparison stores it."""
+class RunData(Data):
+    """Holds a run as plain data, which is how it is saved and passed between processes. `Run` measures it."""
 
     strategy: str
     settings: dict[str, Any]
@@ -110,7 +110,7 @@ class Task:
 
     @cached_property
     def key(self) -> tuple[str, ...]:
-        """Return a value that is equal for tasks that make the same recording."""
+        """Return a value that is equal for tasks that make the same run."""
         model = (self.model.name, self.model.summariser, self.model.base_url)
         return (
             digest(self.script),
@@ -134,8 +134,8 @@ class Task:
 
 def replay(
     task: Task, on_turn: Callable[[], None] = lambda: None, saver: BaseCheckpointSaver[str] | None = None
-) -> Recording:
-    """Carry out a task. A failure is not raised: the recording has its reason, and the turns that were completed.
+) -> RunData:
+    """Carry out a task. A failure is not raised: the result has its reason, and the turns that were completed.
 
     Args:
         task: What to replay.
@@ -156,7 +156,7 @@ def replay(
         outcome["records"] = tuple(checkpoint.record for checkpoint in thread.checkpoints)
     with speaking("en"):  # What is stored is never translated.
         label = task.choice.label
-    return Recording(
+    return RunData(
         label=label,
         strategy=task.choice.name,
         settings=task.choice.given,
@@ -170,7 +170,7 @@ def replay(
 
 
 def _read_logged_run(script: Script) -> dict[str, Any]:
-    """Return the recording's fields for the run that the log itself holds, which is read and not replayed."""
+    """Return the fields of `RunData` for the run that the log itself holds, which is read and not replayed."""
     if (ran := as_ran(script)) is None:
         raise InputError(_("The log has no usage for this conversation."))
     records = records_of(script, ran)
@@ -247,7 +247,7 @@ def play_turns(
 
 
 def _play(task: Task, thread: Thread, on_turn: Callable[[], None]) -> dict[str, Any]:
-    """Take every turn, then ask each fact's question. Return the recording's fields beside its records."""
+    """Take every turn, then ask each fact's question. Return the fields of `RunData`, except the records."""
     script = task.script
     share, ignore_times = task.breaks or (None, False)
     breaks = task.breaks.turns_of(script) if task.breaks else ()
@@ -326,22 +326,22 @@ def _erase(storage: Storage, thread_id: str) -> None:
     storage.store.delete(_RUNNING_REPLAYS, thread_id)
 
 
-def continue_in_chat(chats: Chats, script: Script, recording: Recording, title: str, token: str = "") -> ThreadEntry:
-    """Create a chat thread that goes on where a recording ended. If its strategy is not loaded, keep-all is used.
+def continue_in_chat(chats: Chats, script: Script, run_data: RunData, title: str, token: str = "") -> ThreadEntry:
+    """Create a chat thread that goes on where a run ended. If its strategy is not loaded, keep-all is used.
 
     See `Chats.create` for `token`.
     """
-    is_loaded = is_known(recording.strategy)
-    if not recording.records:
+    is_loaded = is_known(run_data.strategy)
+    if not run_data.records:
         raise InputError(_("This run failed before its first turn, so there is nothing to continue."))
-    if is_loaded and recording.private is None:
+    if is_loaded and run_data.private is None:
         raise InputError(_("This strategy keeps state that is not plain JSON, so its run cannot continue in chat."))
-    choice = choose(recording.strategy, **recording.settings) if is_loaded else choose(BASELINE)
+    choice = choose(run_data.strategy, **run_data.settings) if is_loaded else choose(BASELINE)
 
     def fill(thread: Thread) -> None:
-        state, last = first_state(DEFAULT_USER), recording.records[-1]
-        for record in recording.records:
+        state, last = first_state(DEFAULT_USER), run_data.records[-1]
+        for record in run_data.records:
             counted = state.model_copy(update={"counters": {"turns": record.turn or 0}})
-            thread.copy_in(record, counted, recording.private if is_loaded and record is last else None)
+            thread.copy_in(record, counted, run_data.private if is_loaded and record is last else None)
 
     return chats.create_with(fill, choice, title, script.system, token)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memory_core.lab.compare.as_ran import logged_requests, logged_run
-from memory_core.lab.compare.replay import Recording
+from memory_core.lab.compare.replay import RunData
 from memory_core.lab.measure.dropped import Dropped, dropped_history
 from memory_core.lab.measure.facts import FactResult, follow_facts
 from memory_core.lab.measure.hidden import Hidden, hidden_in
@@ -71,24 +71,24 @@ class Run:
 
     Args:
         script: The conversation.
-        recording: The run's stored data, which a replay leaves and a saved comparison holds. Thousands of runs may
-            be in memory, so it is kept compressed.
+        run_data: What a replay returned, or a saved comparison held. Thousands of runs may be in memory, so it is
+            kept compressed.
     """
 
-    def __init__(self, script: Script, recording: Recording) -> None:
-        transcript, log = Transcript(recording.records), logged_run(script)
+    def __init__(self, script: Script, run_data: RunData) -> None:
+        transcript, log = Transcript(run_data.records), logged_run(script)
         presence = Presence(transcript)
         self.script = script
-        self.setup = recording.model_copy(update={"records": (), "questions": ()})
+        self.setup = run_data.model_copy(update={"records": (), "questions": ()})
         """The strategy, settings and models."""
-        self.error = recording.error
-        self.is_from_log = recording.strategy == AS_RAN
+        self.error = run_data.error
+        self.is_from_log = run_data.strategy == AS_RAN
         """Whether this is the run that the log holds, and no replay."""
 
         # What it sent.
-        self.requests = (self.is_from_log and logged_requests(script)) or _replayed_requests(transcript, recording, log)
+        self.requests = (self.is_from_log and logged_requests(script)) or _replayed_requests(transcript, run_data, log)
         self.requests_high = (
-            _replayed_requests(transcript, recording, log, HIGH_FETCHES) if self.look_ups else self.requests
+            _replayed_requests(transcript, run_data, log, HIGH_FETCHES) if self.look_ups else self.requests
         )
         """The same for a model that looks up far more than this run did."""
         self._first_cut_turn = _first_cut_turn(presence, self.requests)
@@ -99,23 +99,21 @@ class Run:
         shows_requests = any(request.sent for request in logged) or bool(log and not log.has_unseen_cuts)
         self.has_unknown_requests = self.is_from_log and not (shows_requests and all(summaries))
         """Whether the log does not show what its requests held, so that nothing can be said of what they lacked."""
-        self.facts = (
-            [] if self.has_unknown_requests else follow_facts(script, transcript, recording.questions, presence)
-        )
+        self.facts = [] if self.has_unknown_requests else follow_facts(script, transcript, run_data.questions, presence)
         self.needed = [] if self.has_unknown_requests else needed_values(transcript, script.system, presence)
         self.quotes = [] if self.has_unknown_requests else quotes_in(transcript, script.system, presence)
         self._hidden: dict[int | None, Hidden] = {None: _hidden_after(transcript, None)}
 
         # How far those figures can be trusted.
-        records = (*recording.records, *recording.questions)
-        self.dropped = _dropped(recording, transcript)
+        records = (*run_data.records, *run_data.questions)
+        self.dropped = _dropped(run_data, transcript)
         self.summary_errors = [record.summary_error for record in records if record.summary_error]
         self.has_unbilled_summaries = bool(summaries) and not any(request.summary_input_tokens for request in logged)
         self.has_recorded_summaries = any(record.summariser == RECORDED for record in records)
-        self.weak_model = _weak_model(recording, self.facts)
+        self.weak_model = _weak_model(run_data, self.facts)
         """The stand-in or small model that its memory depends on, so that it gets no pass or fail. Or empty."""
 
-        stored = recording.model_dump_json().encode()
+        stored = run_data.model_dump_json().encode()
         self.size = len(stored)
         """The bytes that the run takes in a saved comparison."""
         self._compressed = zlib.compress(stored, 1)
@@ -133,7 +131,8 @@ class Run:
         return self._original or self
 
     @property
-    def recording(self) -> Recording:
+    def data(self) -> RunData:
+        """Return the run as plain data, with its records."""
         return _decompress(self._compressed)[0]
 
     @property
@@ -207,7 +206,7 @@ class Run:
 
     @cached_property
     def without_words(self) -> "Run":
-        """Return a copy with the same figures, but no text of the conversation and no recording."""
+        """Return a copy with the same figures, but no text of the conversation and no `data`."""
         blank, script = copy(self), self.script
         facts = [
             Fact(ask=str(number), source=script.source_turns(fact), origin=fact.origin, used_at=fact.used_at)
@@ -233,26 +232,26 @@ class Run:
 
 
 @lru_cache(maxsize=RUNS_KEPT_OPEN)
-def _decompress(compressed: bytes) -> tuple[Recording, Transcript]:
-    recording = Recording.model_validate_json(zlib.decompress(compressed))
-    return recording, Transcript(recording.records)
+def _decompress(compressed: bytes) -> tuple[RunData, Transcript]:
+    run_data = RunData.model_validate_json(zlib.decompress(compressed))
+    return run_data, Transcript(run_data.records)
 
 
-def _weak_model(recording: Recording, facts: list[FactResult]) -> str:
+def _weak_model(run_data: RunData, facts: list[FactResult]) -> str:
     """Name the stand-in or local model that wrote a summary, or the local model that could not look a fact up."""
-    for record in (*recording.records, *recording.questions):
+    for record in (*run_data.records, *run_data.questions):
         if record.summaries and (record.summariser == OFFLINE or is_local(record.summariser)):
             return record.summariser
     needs_look_up = any(fact.status == "shelved" for fact in facts)
-    return recording.model if needs_look_up and is_local(recording.model) else ""
+    return run_data.model if needs_look_up and is_local(run_data.model) else ""
 
 
 def _replayed_requests(
-    transcript: Transcript, recording: Recording, log: LoggedRun | None, fetches: int = 1
+    transcript: Transcript, run_data: RunData, log: LoggedRun | None, fetches: int = 1
 ) -> RequestTable:
     """Build a replay's table of requests, for a model that looks up `fetches` times as much."""
     table = build_table(transcript, log, fetches=fetches)
-    return replace(table, break_share=recording.break_share, breaks=recording.breaks)
+    return replace(table, break_share=run_data.break_share, breaks=run_data.breaks)
 
 
 def _first_cut_turn(presence: Presence, table: RequestTable) -> int | None:
@@ -281,9 +280,9 @@ def _hidden_after(transcript: Transcript, turns: int | None) -> Hidden:
     return hidden_in(transcript, reached[-1].steps[-1]) if reached else Hidden()
 
 
-def _dropped(recording: Recording, transcript: Transcript) -> Dropped | None:
+def _dropped(run_data: RunData, transcript: Transcript) -> Dropped | None:
     """Return a sign that a real model's server dropped history, in the run or in a question."""
-    if recording.model == OFFLINE or recording.strategy == AS_RAN:
+    if run_data.model == OFFLINE or run_data.strategy == AS_RAN:
         return None
-    asked = (dropped_history(transcript.followed_by(question)) for question in recording.questions)
+    asked = (dropped_history(transcript.followed_by(question)) for question in run_data.questions)
     return dropped_history(transcript) or next(filter(None, asked), None)

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from memory_core.errors import InputError, first_problem
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.prediction import Prediction
-from memory_core.lab.compare.replay import Recording
+from memory_core.lab.compare.replay import RunData
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.measure.facts import asked_facts
@@ -36,7 +36,7 @@ class _Version(Data):
 class _Conversation(Data):
     number: int = Field(ge=1)
     script: Script
-    runs: tuple[Recording, ...] = Field(min_length=1)
+    runs: tuple[RunData, ...] = Field(min_length=1)
 
 
 class _SavedComparison(_Version):
@@ -55,9 +55,9 @@ class _SavedComparison(_Version):
 
 
 def dump_comparison(comparison: Comparison) -> str:
-    """Write a comparison as JSON. Only its recordings and terms are stored, since every figure follows from them."""
+    """Write a comparison as JSON. Only its terms and its runs' data are stored: every figure follows from them."""
     conversations = (
-        _Conversation(number=number, script=row[0].script, runs=tuple(run.recording for run in row))
+        _Conversation(number=number, script=row[0].script, runs=tuple(run.data for run in row))
         for number, row in comparison.results.items()
     )
     file = _SavedComparison(
@@ -150,23 +150,23 @@ def _damage(file: _SavedComparison) -> str:
     return ""
 
 
-def is_consistent(script: Script, recording: Recording) -> bool:
-    """Return whether a replay of the script could have left this recording, so that its readers can trust it."""
-    turns = [record for record in recording.records if record.turn is not None]
+def is_consistent(script: Script, run_data: RunData) -> bool:
+    """Return whether a replay of the script could have left this data, so that its readers can trust it."""
+    turns = [record for record in run_data.records if record.turn is not None]
     facts = asked_facts(script)
-    is_complete = len(turns) == len(script.turns) and len(recording.questions) == len(facts)
-    stopped_early = recording.error and len(turns) <= len(script.turns) and not recording.questions
+    is_complete = len(turns) == len(script.turns) and len(run_data.questions) == len(facts)
+    stopped_early = run_data.error and len(turns) <= len(script.turns) and not run_data.questions
     if not (is_complete or stopped_early):
         return False
     transcript = Transcript()
-    for record in recording.records:
+    for record in run_data.records:
         if not _can_follow(transcript, record):
             return False
         transcript.add(record)
     asked = [*(turn.user for turn in script.turns[: len(turns)]), *(fact.ask for fact in facts if is_complete)]
-    if not all(question.turn is not None and _can_follow(transcript, question) for question in recording.questions):
+    if not all(question.turn is not None and _can_follow(transcript, question) for question in run_data.questions):
         return False
-    return asked == [record.said[0].text for record in (*turns, *recording.questions)]
+    return asked == [record.said[0].text for record in (*turns, *run_data.questions)]
 
 
 def _can_follow(before: Transcript, record: Record) -> bool:

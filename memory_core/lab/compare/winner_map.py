@@ -6,10 +6,11 @@ from functools import cached_property
 from statistics import median_low
 
 from memory_core.lab.compare.candidate import Candidate
-from memory_core.lab.compare.comparison import Comparison, by_cost
+from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import percentile
 from memory_core.lab.compare.savings import Switch
+from memory_core.lab.compare.verdict import by_cost
 from memory_core.lab.measure.cache import cold_share
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 

@@ -28,7 +28,7 @@ class FactResult:
     status: Status
     """Its status in the request where it is checked: its question's first, or the one that used it."""
     question: int | None
-    """Its place among the recording's questions. None for a fact that is checked where it was used."""
+    """Its place among the run's questions. None for a fact that is checked where it was used."""
     request: int | None
     """The place of the request that used it in `Transcript.requests`. None for a fact that has a question."""
     lost_at: int | None

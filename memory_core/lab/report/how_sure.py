@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from memory_core.lab.compare.candidate import Candidate
-from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.verdict import Verdict
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.report.remarks import price_name
 from memory_core.lab.report.tables import score
@@ -54,9 +55,9 @@ def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
     return paragraph(*sentences, _("Chats of over {turns} turns were not measured.", turns=f"{longest:,}"))
 
 
-def basis(verdict: Verdict) -> str:
+def basis(comparison: Comparison) -> str:
     """Say how many checks of which kinds the verdict rests on."""
-    comparison = verdict.comparison
+    verdict = comparison.verdict
     best = max(verdict.finished, key=lambda candidate: sum(checks.made for checks in candidate.memory.checks.values()))
     facts, values = (
         sum(getattr(checks, kind) for checks in best.memory.checks.values()) for kind in ("facts", "values")
@@ -158,7 +159,7 @@ def look_up_words(comparison: Comparison, candidate: Candidate) -> str:
 
 def future_words(comparison: Comparison, winner: Candidate) -> str:
     """Say how far a set's saving can be expected to hold for other conversations."""
-    switch = comparison.switch_to(winner)
+    switch = comparison.verdict.switch_to(winner)
     if not comparison.is_set or switch is None or comparison.verdict.stays:
         return ""
     each = {"low": f"{min(switch.shares.values()):z.0%}", "high": f"{max(switch.shares.values()):z.0%}"}
@@ -185,9 +186,9 @@ def unmeasured_words(candidate: Candidate) -> str:
     return _(words, strategy=candidate.label)
 
 
-def cautions(verdict: Verdict) -> Iterator[str]:
+def cautions(comparison: Comparison) -> Iterator[str]:
     """List what could overturn the verdict. Some of the sentences may be empty."""
-    comparison = verdict.comparison
+    verdict = comparison.verdict
     if failed := [candidate for candidate in comparison.candidates if candidate.failed]:
         yield _("Left out after failing: {names}.", names=names_of(failed))
     if count := len(comparison.left_out):

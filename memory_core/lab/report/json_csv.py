@@ -10,10 +10,11 @@ from typing import Any
 
 from memory_core.lab.compare.cache_report import CacheReport
 from memory_core.lab.compare.candidate import Candidate
-from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.compare.verdict import Verdict
 from memory_core.lab.measure.costing import Row, price_requests, request_rows, turn_rows
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.report.follow_up import check_of, prediction_of
@@ -200,7 +201,7 @@ def _summary(comparison: Comparison, candidate: Candidate) -> dict[str, Any]:
 
 def _saving_to_come(comparison: Comparison, candidate: Candidate) -> list[float] | None:
     """Widen a saving's range by how much the conversations of a set differ."""
-    figures, switch = comparison.figures(candidate), comparison.switch_to(candidate)
+    figures, switch = comparison.figures(candidate), comparison.verdict.switch_to(candidate)
     if switch is None or figures.baseline is None or figures.saving is None or figures.saving_low is None:
         return None
     margin = min(switch.margin, 1) * figures.baseline

@@ -273,7 +273,7 @@ def _answer_to(candidate: Candidate, fact_index: int) -> Record:
     """Return the turn in which a run was asked one of the script's facts, after its last turn."""
     question = candidate.run.facts[fact_index].question
     assert question is not None
-    answer = candidate.run.recording.questions[question]
+    answer = candidate.run.data.questions[question]
     if answer.model != OFFLINE:
         return answer
     # The stand-in quotes tables and JSON as they were written. A slide shows its best match, without the marks.

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 from memory_core.lab.compare.candidate import Candidate
-from memory_core.lab.compare.comparison import Comparison, Verdict
+from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.savings import NOISE
 from memory_core.lab.compare.sweep import Tuning
+from memory_core.lab.compare.verdict import Verdict
 from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.report import cache_text, how_sure, losses, money
 from memory_core.lab.report.follow_up import check_text
@@ -66,15 +67,15 @@ def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
     if not (comparison.is_set or comparison.among == 1 or comparison.not_run):
         only = _("Only conversation {number} of {whole} was compared.")
         first.append(only.format(number=min(comparison.results), whole=comparison.among))
-    wording = _with_a_winner(verdict, verdict.winner) if verdict.winner else _without_a_winner(verdict)
+    wording = _with_a_winner(comparison, verdict.winner) if verdict.winner else _without_a_winner(comparison)
     if verdict.advises_caching and not verdict.winner:
         wording = replace(wording, advice=_("Turn on prompt caching."), risk=paragraph(wording.advice, wording.risk))
     cache = cache_text.cache_line(comparison)
-    sure, hidden = list(how_sure.cautions(verdict)) if verdict.finished else [], tuple[str, ...]()
+    sure, hidden = list(how_sure.cautions(comparison)) if verdict.finished else [], tuple[str, ...]()
     if verdict.finding not in ("misread", "all failed", "nothing to check"):
         reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
         misses = cache_text.misses_words(comparison)
-        sure = [how_sure.basis(verdict), counts_words(comparison), misses, reach, insights(comparison), *sure]
+        sure = [how_sure.basis(comparison), counts_words(comparison), misses, reach, insights(comparison), *sure]
         measured = [
             candidate
             for candidate in (verdict.winner, verdict.unproven)
@@ -142,14 +143,14 @@ def say_tuning(tuning: Tuning) -> VerdictText:
     return wording
 
 
-def _without_a_winner(verdict: Verdict) -> VerdictText:
+def _without_a_winner(comparison: Comparison) -> VerdictText:
     """Say why there is no winner, and what to do about it."""
-    comparison, today = verdict.comparison, verdict.comparison.baseline
+    verdict, today = comparison.verdict, comparison.baseline
     no_saving = _("No saving can be given.")
     if today and today.run.is_from_log and today.cost is not None and not comparison.is_misread:
         no_saving = _("{strategy} costs {cost}.", strategy=today.label, cost=money.priced(comparison, today.cost))
     if verdict.finding == "misread":
-        doubts = paragraph(*caveat_words(verdict.comparison.caveats, DOUBTS))
+        doubts = paragraph(*caveat_words(comparison.caveats, DOUBTS))
         remedy = _(
             "See how it was read with convert, or on Your chats. Any log can be turned into OpenAI messages first."
         )
@@ -166,9 +167,7 @@ def _without_a_winner(verdict: Verdict) -> VerdictText:
         )
     elif waiting := verdict.cheaper_but_not_judged:
         return VerdictText(_("No verdict yet."), no_saving, how_sure.unmeasured_words(waiting))
-    elif any(
-        candidate.memory.remembers(verdict.comparison.keep) and not candidate.fits for candidate in verdict.finished
-    ):
+    elif any(candidate.memory.remembers(verdict.keep) and not candidate.fits for candidate in verdict.finished):
         advice = _("No strategy qualifies: those that remember enough send more than the model can read.")
     else:
         advice = _("No strategy qualifies: none passed the memory checks.")
@@ -177,14 +176,14 @@ def _without_a_winner(verdict: Verdict) -> VerdictText:
     )
 
 
-def _with_a_winner(verdict: Verdict, winner: Candidate) -> VerdictText:
-    saving = paragraph(_saving(verdict, winner), _length_words(verdict, winner))
-    return VerdictText(_advice(verdict, winner), saving, _risk(verdict, winner), export=export_command(winner))
+def _with_a_winner(comparison: Comparison, winner: Candidate) -> VerdictText:
+    saving = paragraph(_saving(comparison, winner), _length_words(comparison.verdict, winner))
+    return VerdictText(_advice(comparison, winner), saving, _risk(comparison, winner), export=export_command(winner))
 
 
-def _advice(verdict: Verdict, winner: Candidate) -> str:
+def _advice(comparison: Comparison, winner: Candidate) -> str:
     """Write the verdict's first line: what to do."""
-    comparison, name = verdict.comparison, winner.label
+    verdict, name = comparison.verdict, winner.label
     if verdict.advises_caching and verdict.advises_switch:
         return _("Turn on prompt caching, then switch to {strategy}.", strategy=name)
     if verdict.advises_caching:
@@ -195,7 +194,7 @@ def _advice(verdict: Verdict, winner: Candidate) -> str:
         return _(words, reason=_why_stay(verdict, winner))
     if comparison.baseline is None or winner.cost is None or comparison.baseline.cost is None:
         return _("{strategy} is the cheapest that passed the memory checks.", strategy=name)
-    switch = comparison.switch_to(winner)
+    switch = comparison.verdict.switch_to(winner)
     if comparison.baseline.memory.forgets(comparison.keep) and switch and not switch.is_worth_it:
         return _("Switch to {strategy}: it may cost more, but what you run today forgets too much.", strategy=name)
     if verdict.advises_switch:
@@ -216,9 +215,9 @@ def _why_stay(verdict: Verdict, winner: Candidate) -> str:
     return _("no other way here is cheaper") if winner.cost is not None else _("no other way passed the memory checks")
 
 
-def _saving(verdict: Verdict, winner: Candidate) -> str:
+def _saving(comparison: Comparison, winner: Candidate) -> str:
     """Write the verdict's second line: what the winner costs, or saves against the baseline."""
-    comparison, today = verdict.comparison, verdict.comparison.baseline
+    verdict, today = comparison.verdict, comparison.baseline
     figures = comparison.figures(winner)
     if figures.cost is None:
         return _("Its price is unknown.")
@@ -258,7 +257,7 @@ def _either_way(comparison: Comparison, candidate: Candidate) -> str:
 
 def _length_words(verdict: Verdict, winner: Candidate) -> str:
     """Say from what length the chats of a set gain, when the shorter ones do not."""
-    switch = verdict.declined if verdict.stays else verdict.comparison.switch_to(winner)
+    switch = verdict.declined if verdict.stays else verdict.switch_to(winner)
     if switch is None or switch.gains_from is None:
         return ""
     values = {"strategy": switch.rival.label, "length": f"{switch.gains_from:,}"}
@@ -267,9 +266,9 @@ def _length_words(verdict: Verdict, winner: Candidate) -> str:
     return _("Only chats of {length} turns or more gain from {strategy}.", **values)
 
 
-def _risk(verdict: Verdict, winner: Candidate) -> str:
+def _risk(comparison: Comparison, winner: Candidate) -> str:
     """Write the verdict's third line: the main risk in following its advice."""
-    comparison, today = verdict.comparison, verdict.comparison.baseline
+    verdict, today = comparison.verdict, comparison.baseline
     if (switch := verdict.declined) and money.Gap(comparison, comparison.figures(switch.rival)).goes_either_way:
         return _either_way(comparison, switch.rival)
     if loss := losses.example(winner):
@@ -318,5 +317,5 @@ def _such_as(winner: Candidate) -> str:
 
 def _loss_of_a_rival(verdict: Verdict) -> str:
     """Return an example of a lost fact, preferring one from the baseline."""
-    rivals = sorted(verdict.finished, key=lambda candidate: candidate is not verdict.comparison.baseline)
+    rivals = sorted(verdict.finished, key=lambda candidate: candidate is not verdict.baseline)
     return next(filter(None, map(losses.example, rivals)), "")

@@ -261,7 +261,7 @@ def _fact_in_a_run(candidate: Candidate, fact: FactResult) -> None:
     if fact.only_echo:
         status = _("The value survives only because a later recorded reply repeats it.")
     show.html("titled", labelled(candidate.label, losses.fate(run, fact)), status)
-    question = None if fact.question is None else run.recording.questions[fact.question]
+    question = None if fact.question is None else run.data.questions[fact.question]
     if question and question.model != OFFLINE:
         show.html("titled", losses.answer_words(fact), "")
         show.html("messages", question.said[1:], author_of(question.model))

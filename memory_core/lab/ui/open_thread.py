@@ -168,7 +168,7 @@ def _own_choice(entry: ThreadEntry) -> Choice:
 def open_run(candidate: Candidate) -> None:
     """Continue a comparison's run in a new thread, and go to Chat."""
     chats, run = workspace().chats_with_room(linked_checkpointer()), candidate.run
-    entry = continue_in_chat(chats, run.script, run.recording, labelled(candidate.label, run.script.title))
+    entry = continue_in_chat(chats, run.script, run.data, labelled(candidate.label, run.script.title))
     if (user := link.read("user", DEFAULT_USER, user_named)) != entry.user:
         chats.edit_state(entry.id, chats.thread(entry).checkpoints[-1].state.model_copy(update={"user_id": user}))
     open_thread(entry.id)

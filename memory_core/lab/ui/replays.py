@@ -42,15 +42,15 @@ def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study
 
 def _progress_row(job: Job[Study[Any]], text: Callable[[], str]) -> Callable[[], object]:
     """Draw a progress bar with Cancel, and return a function that moves the bar."""
-    batch = job.work.batch
+    runner = job.work.runner
 
     def words() -> str:
-        return _("Waiting for the provider's rate limit…") if batch.calls.waiting else text()
+        return _("Waiting for the provider's rate limit…") if runner.calls.waiting else text()
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        bar = st.progress(batch.progress, words())
+        bar = st.progress(runner.progress, words())
         st.button(_("Cancel"), key=f"cancel-{id(job)}", on_click=job.work.cancel)
-    return lambda: bar.progress(batch.progress, words())
+    return lambda: bar.progress(runner.progress, words())
 
 
 def _follow(
@@ -75,24 +75,24 @@ def _follow(
         study.seen = monotonic()
         if next(ticks) % TICKS_A_MOVE == 0:
             move()
-        if monotonic() > due and runs_drawn != len(study.batch.runs):
-            runs_drawn, started = len(study.batch.runs), monotonic()
+        if monotonic() > due and runs_drawn != len(study.runner.runs):
+            runs_drawn, started = len(study.runner.runs), monotonic()
             so_far(interim)
             due = monotonic() + max(REDRAW_SECONDS, 10 * (monotonic() - started))  # Drawing holds up the replays.
     slot.empty()
-    if study.batch.stopped and not study.cancelled and not job.error:  # Another tab walked away from it.
+    if study.runner.stopped and not study.cancelled and not job.error:  # Another tab walked away from it.
         st.rerun()
 
 
 def _offer_to_go_on(job: Job[Study[Any]], subject: Experiment[Any], terms: Terms) -> None:
     """Say why a job ended early, if it did, and offer to resume it or retry what failed."""
-    batch = job.work.batch
+    runner = job.work.runner
     if job.error:
         show.error(job.error)
-    elif batch.stopped and not batch.complete:
+    elif runner.stopped and not runner.complete:
         show.notice(_("Stopped before the end. Resuming keeps what is done."))
-    if not batch.sound:
-        label = _("Retry what failed") if batch.complete or job.error else _("Resume")
+    if not runner.sound:
+        label = _("Retry what failed") if runner.complete or job.error else _("Resume")
         show.button(label, f"again-{subject.key}", workspace().studies.start, subject, terms)
 
 
@@ -164,7 +164,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
 def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
     """Run Tune's search with its progress and its map so far in sight, and return the result."""
     job = watch(sweep, terms, "tune")
-    runs, drawings = job.work.batch.runs, count()
+    runs, drawings = job.work.runner.runs, count()
 
     def progress() -> str:
         return ngettext(
@@ -190,11 +190,11 @@ def _offer_paid_run(plan: Plan, terms: Terms, purpose: str) -> None:
     rehearsed = rehearsal(plan)
     job = watch(rehearsed, terms, f"{purpose}-estimate")
     _follow(job, lambda: _("Working out what it would cost…"))
-    batch = job.work.batch
-    if not batch.complete:
+    runner = job.work.runner
+    if not runner.complete:
         _offer_to_go_on(job, rehearsed, terms)
         return
-    expected = estimate(plan, rehearsed, batch.result, studies.paid_for(plan), terms.pricing)
+    expected = estimate(plan, rehearsed, runner.result, studies.paid_for(plan), terms.pricing)
     asks = ngettext(
         "This run asks {model} about {n} time, for about {tokens} tokens.",
         "This run asks {model} about {n} times, for about {tokens} tokens.",
@@ -207,7 +207,7 @@ def _offer_paid_run(plan: Plan, terms: Terms, purpose: str) -> None:
     )
     if plan.model.local:
         loading_view(plan.model.name)
-        price = time_of_plan(plan, rehearsed, batch.result)
+        price = time_of_plan(plan, rehearsed, runner.result)
     show.notice(paragraph(asks, price, _("The result is saved, so it can be shown again for free.")))
     with st.container(horizontal=True, vertical_alignment="center"):
         show.button(_("Run with the real model"), f"pay-{plan.key}", studies.start, plan, terms, type="primary")

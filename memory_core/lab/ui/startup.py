@@ -44,7 +44,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     threading.Thread(target=_load, daemon=True).start()
     yield
     if _loaded.is_set():
-        from memory_core.lab.compare.batch import stop_all
+        from memory_core.lab.compare.runner import stop_all
 
         stop_all()
 

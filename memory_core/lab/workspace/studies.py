@@ -12,10 +12,10 @@ from time import monotonic
 from typing import Any, Generic
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.batch import Batch
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Experiment, Outcome, Plan
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.runner import Runner
 from memory_core.lab.models.calls import Answers
 from memory_core.lab.workspace.jobs import Job, Limits
 from memory_core.logs.source import is_bundled
@@ -47,7 +47,7 @@ class Study(Generic[Outcome]):
 
     subject: Experiment[Outcome]
     terms: Terms
-    batch: Batch
+    runner: Runner
     seen: float = field(default_factory=monotonic)
     """When a page last looked at the study."""
     cancelled: bool = False
@@ -58,13 +58,13 @@ class Study(Generic[Outcome]):
     def cancel(self) -> None:
         """Stop the replays until the user resumes them."""
         self.cancelled = True
-        self.batch.stop()
+        self.runner.stop()
 
     def outcome(self, terms: Terms) -> Outcome:
         """Return the result so far. The last three are kept, so that a rerun reuses what they have worked out."""
-        key = (terms, len(self.batch.runs))
+        key = (terms, len(self.runner.runs))
         if (known := self._outcomes.get(key)) is None:
-            known = self.subject.outcome(self.batch.result, terms)
+            known = self.subject.outcome(self.runner.result, terms)
             self._outcomes = dict([*list(self._outcomes.items())[-2:], (key, known)])
         return known
 
@@ -105,12 +105,12 @@ class Studies:
         """Return the running jobs that call a real model."""
         return [job for job in list(self._jobs.values()) if job.work.subject.paid and job.running]
 
-    def paid_for(self, plan: Plan) -> Batch:
+    def paid_for(self, plan: Plan) -> Runner:
         """Return what is already answered for a plan, in saved comparisons too, without calling a model."""
         saved = self._paid_before(plan)
         for number, row in saved.results.items() if saved else ():
             self._runs.update((task.key, run) for task, run in zip(plan.row(number), row, strict=False) if run.sound)
-        return Batch(plan.tasks, self._runs, self._answers)
+        return Runner(plan.tasks, self._runs, self._answers)
 
     def watch(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
         """Return the job for free work, and note that a page is watching it.
@@ -126,7 +126,7 @@ class Studies:
             study.seen, study.terms = monotonic(), terms
             if study.cancelled or job.error:
                 return job
-            if study.batch.stopped or (ended_on_other_terms and study.subject.pending(study.batch.result, terms)):
+            if study.runner.stopped or (ended_on_other_terms and study.subject.pending(study.runner.result, terms)):
                 job.finished.wait(2)
                 return self.start(subject, terms)
             return job
@@ -134,7 +134,7 @@ class Studies:
     def abandon(self, key: int) -> None:
         """Stop a free study that the page no longer shows. A paid one goes on."""
         if (job := self._jobs.get(key)) and job.running and not job.work.subject.paid:
-            job.work.batch.stop()
+            job.work.runner.stop()
             job.finished.wait(2)
 
     def start(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
@@ -144,12 +144,12 @@ class Studies:
             raise InputError(_("This would replay {turns} turns, and the limit is {limit}.", turns=turns, limit=limit))
         with self._lock:
             earlier = self.find(subject)
-            if earlier and earlier.running and not earlier.work.batch.stopped:
+            if earlier and earlier.running and not earlier.work.runner.stopped:
                 return earlier
             subject = earlier.work.subject if earlier and not earlier.work.subject.paid else subject
-            study = Study(subject, terms, Batch((), self._cache_for(subject), self._answers))
-            done = dict(earlier.work.batch.runs) if earlier else {}
-            study.batch.runs |= {key: run for key, run in done.items() if run.sound}
+            study = Study(subject, terms, Runner((), self._cache_for(subject), self._answers))
+            done = dict(earlier.work.runner.runs) if earlier else {}
+            study.runner.runs |= {key: run for key, run in done.items() if run.sound}
             model = subject.paid.model if subject.paid else None
             self._jobs.pop(subject.key, None)
             job = self._jobs[subject.key] = Job(study, lambda: self._carry_out(study), model, self._slots)
@@ -166,15 +166,15 @@ class Studies:
 
         def stop_if_unwatched() -> None:
             if not study.subject.paid and monotonic() - study.seen > UNWATCHED_SECONDS:
-                study.batch.stop()
+                study.runner.stop()
 
-        study.batch.run(stop_if_unwatched, lambda find: study.subject.pending(find, study.terms))
-        if (plan := study.subject.paid) and study.batch.complete:
-            comparison = plan.outcome(study.batch.result, study.terms)
-            if not study.batch.tasks and (saved := self._paid_before(plan)):
+        study.runner.run(stop_if_unwatched, lambda find: study.subject.pending(find, study.terms))
+        if (plan := study.subject.paid) and study.runner.complete:
+            comparison = plan.outcome(study.runner.result, study.terms)
+            if not study.runner.tasks and (saved := self._paid_before(plan)):
                 study.saved_as = saved.title
-            elif comparison and not all(run.error for run in study.batch.runs.values()):
+            elif comparison and not all(run.error for run in study.runner.runs.values()):
                 name = f"{study.terms.title}, {plan.model.name}, {datetime.now():%Y-%m-%d %H:%M}"
-                name = name if study.batch.sound else _("{name} (with failures)", name=name)
+                name = name if study.runner.sound else _("{name} (with failures)", name=name)
                 study.saved_as = self._save(replace(comparison, title=name, plan=plan.fingerprint))
-                study.batch.forget_answers(plan.tasks)
+                study.runner.forget_answers(plan.tasks)

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from memory_core.errors import LabError
-from memory_core.lab.compare import batch as batches
-from memory_core.lab.compare.batch import Batch
+from memory_core.lab.compare import runner as runners
+from memory_core.lab.compare import workers
 from memory_core.lab.compare.plan import Plan
+from memory_core.lab.compare.runner import Runner
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.text.language import speaking
@@ -28,9 +29,9 @@ def test_changing_one_setting_replays_only_that_strategy(endpoint):
     cache, counts = {}, []
     for trim in ("trim:max_turns=1", "trim:max_turns=2", "trim:max_turns=1,cut_to=1"):
         endpoint.requests.clear()
-        batch = Batch(plan_of("keep-all", trim, model=endpoint.model()).tasks, cache)
-        batch.run()
-        assert (batch.complete, batch.progress) == (True, 1)
+        runner = Runner(plan_of("keep-all", trim, model=endpoint.model()).tasks, cache)
+        runner.run()
+        assert (runner.complete, runner.progress) == (True, 1)
         counts.append(len(endpoint.requests))
     assert counts == [8, 4, 0]
 
@@ -70,35 +71,35 @@ def test_a_failed_run_is_tried_again(endpoint):
     endpoint.queue = [Reply(status=400)]
     cache, errors = {}, []
     for _ in range(2):
-        batch = Batch(plan_of("keep-all", model=endpoint.model()).tasks, cache)
-        batch.run()
-        errors.append(bool(batch.result(batch.tasks[0]).error))
+        runner = Runner(plan_of("keep-all", model=endpoint.model()).tasks, cache)
+        runner.run()
+        errors.append(bool(runner.result(runner.tasks[0]).error))
     assert errors == [True, False]
 
 
 def test_cancelling_sends_no_further_request_and_keeps_whole_conversations(endpoint, monkeypatch):
-    monkeypatch.setattr(batches, "PARALLEL_REQUESTS", 1)
+    monkeypatch.setattr(runners, "PARALLEL_REQUESTS", 1)
     scripts = [script_of(f"hello {n}", "bye") for n in range(3)]
     plan = plan_of("keep-all", "trim", model=endpoint.model(), scripts=scripts)
-    batch = Batch(plan.tasks)
+    runner = Runner(plan.tasks)
 
     def respond(request):
         if len(endpoint.requests) == 7:
-            batch.stop()
+            runner.stop()
         return Reply()
 
     endpoint.respond = respond
-    batch.run()
+    runner.run()
     assert len(endpoint.requests) == 7
-    assert not batch.complete
-    assert list(plan.results(batch.result)) == [1]
+    assert not runner.complete
+    assert list(plan.results(runner.result)) == [1]
 
 
 @pytest.fixture
 def in_workers(monkeypatch):
-    """Even the smallest batch gets a worker, and the main process takes no task until the worker has one."""
+    """Even the smallest comparison gets a worker, and the main process takes no task until the worker has one."""
     sent, taken = [], threading.Event()
-    replay_in_worker, lane = batches.replay_in_worker, Batch._lane
+    replay_in_worker, lane = runners.replay_in_worker, Runner._lane
 
     def noted(task, stopped):
         sent.append(task)
@@ -110,52 +111,52 @@ def in_workers(monkeypatch):
         lane(self, waiting, in_worker)
 
     def turn_on():
-        monkeypatch.setattr(batches, "TURNS_WORTH_A_WORKER", 0)
-        monkeypatch.setattr(batches, "worker_count", lambda: 1)
-        monkeypatch.setattr(batches, "replay_in_worker", noted)
-        monkeypatch.setattr(Batch, "_lane", late)
+        monkeypatch.setattr(runners, "TURNS_WORTH_A_WORKER", 0)
+        monkeypatch.setattr(runners, "worker_count", lambda: 1)
+        monkeypatch.setattr(runners, "replay_in_worker", noted)
+        monkeypatch.setattr(Runner, "_lane", late)
         return sent
 
     yield turn_on
-    batches.end_workers()
+    workers.end_workers()
 
 
 def test_a_worker_gives_the_same_results_and_its_death_a_plain_error(in_workers):
     specs = ("trim:max_turns=2", "summarize:max_turns=2")
     expected, others = compare(SCRIPT, *specs).results[1], set(multiprocessing.active_children())
-    batches.end_workers()
+    workers.end_workers()
     sent, plan = in_workers(), plan_of(*specs)
-    batch = Batch(plan.tasks)
-    batch.run()
+    runner = Runner(plan.tasks)
+    runner.run()
     assert sent
-    for found, same in zip(plan.results(batch.result)[1], expected, strict=True):
+    for found, same in zip(plan.results(runner.result)[1], expected, strict=True):
         assert (rows_of(found), found.transcript.other) == (rows_of(same), same.transcript.other)
         assert [fact.status for fact in found.facts] == [fact.status for fact in same.facts]
 
     sent.clear()
-    batch = Batch(plan_of("trim", "delete", scripts=[script_of(*[said("hello")] * 2000)]).tasks)
+    runner = Runner(plan_of("trim", "delete", scripts=[script_of(*[said("hello")] * 2000)]).tasks)
 
     def end_our_worker():
         for worker in set(multiprocessing.active_children()) - others if sent else ():
             worker.terminate()
 
     with pytest.raises(LabError, match="worker process died"):
-        batch.run(end_our_worker)
+        runner.run(end_our_worker)
 
 
 def test_a_failure_in_a_worker_is_in_the_readers_language(in_workers, monkeypatch):
     example = (ROOT / "examples/keep_numbers.py").read_text()
     Path("broken.py").write_text(example.replace("split_turns(request.messages)", "1 / 0"))
     monkeypatch.setenv("MEMORY_LAB_PLUGINS", str(Path("broken.py").absolute()))
-    sent, batch = in_workers(), Batch(plan_of("keep-numbers", "keep-numbers:recent=1").tasks)
+    sent, runner = in_workers(), Runner(plan_of("keep-numbers", "keep-numbers:recent=1").tasks)
     with speaking("zh"):
-        batch.run()
-    assert "意外" in batch.result(sent[0]).error
+        runner.run()
+    assert "意外" in runner.result(sent[0]).error
 
 
 def test_batches_that_share_a_cache_replay_a_task_once(endpoint):
     endpoint.respond = lambda request: Reply(delay=0.05)
     cache, tasks = {}, plan_of("keep-all", model=endpoint.model()).tasks
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda visitor: Batch(tasks, cache).run(), range(3)))
+        list(pool.map(lambda visitor: Runner(tasks, cache).run(), range(3)))
     assert len(endpoint.requests) == 4

@@ -1,38 +1,27 @@
 """Runs many replays at once, reports their progress, and can stop them.
 
 Tasks wait in one queue, and threads called lanes take them from it. A lane either replays a task itself, or hands it
-to a worker process. Workers stay alive between batches, since starting one takes seconds.
+to a worker process (workers.py).
 """
 
-import os
-import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, MutableMapping, Sequence
-from concurrent.futures import BrokenExecutor, Future, wait
 from contextvars import copy_context
 from dataclasses import replace
 from hashlib import sha256
-from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
-from loky import ProcessPoolExecutor, cpu_count
-
 from memory_core.errors import LabError, Stopped
-from memory_core.lab.compare.replay import Recording, Task, replay
+from memory_core.lab.compare.replay import RunData, Task, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.workers import end_workers, replay_in_worker, wait_for_a_worker, worker_count
 from memory_core.lab.models.calls import Answers, Calls
-from memory_core.lab.settings import environment
-from memory_core.lab.strategies.registry import loaded, plugin_paths, use_plugins
-from memory_core.middleware.tokens import count_text
-from memory_core.text.language import _, language, speaking
 
 PARALLEL_REQUESTS = 6
-MAX_WORKERS = 7
-IDLE_SECONDS = 300
 TURNS_WORTH_A_WORKER = 1000
-"""The main process finishes a smaller batch before a worker would have started."""
+"""The main process finishes fewer turns than this before a worker would have started."""
 
 SECONDS_TO_STOP = 2
 _LANE_NAME = "replay"
@@ -41,19 +30,16 @@ Runs = MutableMapping[tuple[str, ...], Run]
 Find = Callable[[Task], Run | None]
 """Returns a task's run, if it has finished."""
 
-_batches: WeakSet["Batch"] = WeakSet()
+_runners: WeakSet["Runner"] = WeakSet()
 _claims: WeakValueDictionary[tuple[object, ...], threading.Semaphore] = WeakValueDictionary()
-"""For each cache and task, the semaphore that a batch holds while it runs that task."""
+"""For each cache and task, the semaphore that a runner holds while it runs that task."""
 _claims_lock = threading.Lock()
-_pools_lock = threading.Lock()
-_pools: dict[tuple[str, ...], Any] = {}
-"""The pool of workers, by the plugins that it loaded. There is at most one."""
 
 
 def stop_all() -> None:
-    """Stop every batch and worker, and wait a moment for their threads to end."""
-    for batch in list(_batches):
-        batch.stop()
+    """Stop every runner and worker, and wait a moment for their threads to end."""
+    for runner in list(_runners):
+        runner.stop()
     end_workers()
     # A thread that comes back from native code while Python is shutting down aborts the process.
     deadline = time.monotonic() + SECONDS_TO_STOP
@@ -67,8 +53,8 @@ def _answers_scope(task: Task) -> str:
     return sha256(repr(task.key).encode()).hexdigest()
 
 
-class Batch:
-    """A set of tasks to replay, and the runs that have finished so far.
+class Runner:
+    """Replays a set of tasks, and holds the runs that have finished so far.
 
     Args:
         tasks: The first tasks. `run` may add more.
@@ -110,7 +96,7 @@ class Batch:
         return min(1.0, self._turns_done / self._total_turns) if self._total_turns else float(self.complete)
 
     def result(self, task: Task) -> Run | None:
-        """Return a task's run from this batch or the cache, or None if there is none yet."""
+        """Return a task's run from this runner or the cache, or None if there is none yet."""
         if task.key not in self.runs and (cached := self._cache.get(task.key)):
             self.runs[task.key] = cached
         return self.runs.get(task.key)
@@ -132,13 +118,13 @@ class Batch:
     def run(
         self, on_progress: Callable[[], None] = lambda: None, more: Callable[[Find], Sequence[Task]] = lambda find: ()
     ) -> None:
-        """Replay the tasks, and return when all have finished or the batch is stopped.
+        """Replay the tasks, and return when all have finished or the runner is stopped.
 
         Args:
             on_progress: Called about twenty times a second, on the calling thread.
             more: Called whenever every task has finished. It sees the results, and returns the tasks to add.
         """
-        _batches.add(self)
+        _runners.add(self)
         try:
             while not self.stopped:
                 if self.complete:
@@ -181,7 +167,7 @@ class Batch:
                 on_progress()
 
     def _lane(self, waiting: deque[Task], in_worker: bool) -> None:
-        """Take tasks from the queue until it is empty. Any error stops the batch, and the first is kept for `run`."""
+        """Take tasks from the queue until it is empty. Any error stops the runner, and the first is kept for `run`."""
         try:
             if in_worker:
                 wait_for_a_worker(self._stopped)
@@ -199,7 +185,7 @@ class Batch:
             self.stop()
 
     def _run_task(self, task: Task, in_worker: bool) -> None:
-        """Replay a task and keep its run. Batches that share a cache wait for each other, so none is done twice."""
+        """Replay a task and keep its run. Runners that share a cache wait for each other, so none is done twice."""
         with _claims_lock:
             claim = _claims.setdefault((id(self._cache), task.key), threading.Semaphore())
         while not claim.acquire(timeout=0.1):
@@ -219,78 +205,15 @@ class Batch:
         finally:
             claim.release()
 
-    def _replay(self, task: Task, in_worker: bool) -> Recording:
+    def _replay(self, task: Task, in_worker: bool) -> RunData:
         """Replay a task in a worker or on this thread, and count its turns as done."""
         if in_worker:
-            recording = replay_in_worker(task, self._stopped)
+            run_data = replay_in_worker(task, self._stopped)
             self._turns_done += task.size
-            return recording
+            return run_data
 
         def on_turn() -> None:
             self._turns_done += 1
             self.calls.check()
 
         return replay(replace(task, model=task.model.through(self.calls, _answers_scope(task))), on_turn)
-
-
-def worker_count() -> int:
-    """Return how many worker processes to use. One core is left for the main process, which replays too."""
-    return 0 if environment().shared else min(int(cpu_count()) - 1, MAX_WORKERS)
-
-
-def _start_worker(parent: int, plugins: tuple[str, ...]) -> None:
-    """Prepare a new worker process, and make it end when its parent does."""
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    use_plugins(loaded(plugins))
-    count_text("warm")  # Loads the tokenizer before the worker is given a task.
-
-
-def _call_in_worker(stopped: threading.Event, function: Any, *args: object) -> Any:
-    """Call a function in a worker, starting the pool if need be. Raise `Stopped` as soon as `stopped` is set."""
-    plugins = plugin_paths()
-    try:
-        with _pools_lock:
-            if stopped.is_set():
-                raise Stopped
-            if plugins not in _pools:
-                end_workers()
-                _pools[plugins] = ProcessPoolExecutor(
-                    worker_count(), timeout=IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(), plugins)
-                )
-            future: Future[Any] = _pools[plugins].submit(function, *args)
-        while not wait([future], timeout=0.1).done:
-            if stopped.is_set():
-                raise Stopped
-        return future.result()
-    except BrokenExecutor:
-        end_workers()
-        raise LabError(_("A worker process died, perhaps for lack of memory.")) from None
-
-
-def wait_for_a_worker(stopped: threading.Event) -> None:
-    """Wait until a worker is up. A lane takes no task before that, since the main process would finish it sooner."""
-    _call_in_worker(stopped, int)
-
-
-def _replay_in_language(code: str, task: Task) -> Recording:
-    with speaking(code):
-        return replay(task)
-
-
-def replay_in_worker(task: Task, stopped: threading.Event) -> Recording:
-    """Replay a task in a worker process, with any error in the caller's language."""
-    recording: Recording = _call_in_worker(stopped, _replay_in_language, language(), task)
-    return recording
-
-
-def end_workers() -> None:
-    """Kill the worker processes."""
-    while _pools:
-        _pools.popitem()[1].shutdown(wait=False, kill_workers=True)
