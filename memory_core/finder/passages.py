@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from memory_core.logs.script import Fact, Script, json_text
+from memory_core.logs.script import Fact, Script
+from memory_core.logs.script_data import json_text
 from memory_core.text.matching import UNSPACED
 
 T = TypeVar("T")

@@ -13,7 +13,8 @@ from memory_core.finder.passages import Passage, Passages, fact_limit
 from memory_core.finder.questions import gives_away
 from memory_core.finder.reused import reused_facts
 from memory_core.finder.stated import stated_facts
-from memory_core.logs.script import Fact, Script, Text, Words
+from memory_core.logs.script import Fact, Script
+from memory_core.logs.script_data import Text, Words
 from memory_core.text.language import _
 from memory_core.text.matching import casefolded, mentions
 

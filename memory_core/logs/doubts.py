@@ -10,7 +10,8 @@ from typing import Any
 
 from memory_core.logs.fields import unquoted
 from memory_core.logs.reading import SAID, Conversation, LogEntry, MessageLog, key_of
-from memory_core.logs.script import MAX_DEPTH, Script
+from memory_core.logs.script import Script
+from memory_core.logs.script_data import MAX_DEPTH
 
 _MUCH_TEXT = 2000
 _MUCH_GROWTH = 10_000

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from memory_core.errors import InputError
 from memory_core.logs.columns import NeedsColumns
 from memory_core.logs.reading import Conversation, quoted
-from memory_core.logs.script import MAX_TURNS, too_deep
+from memory_core.logs.script import MAX_TURNS
+from memory_core.logs.script_data import too_deep
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import N_, _, labelled
 

@@ -1,67 +1,26 @@
 """Defines a script: a conversation to replay, with optional recorded replies, tool results and facts."""
 
 import json
-import math
 import re
 import weakref
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
-from memory_core.text.cleaning import well_formed
+from memory_core.logs.logged_usage import AsRan, Billed
+from memory_core.logs.script_data import ScriptData, Text, Words, is_unset, json_text, json_value
 from memory_core.text.language import N_, _
 from memory_core.text.matching import mentions
 
 MAX_TURNS = 5000
-MAX_DEPTH = 50
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
-def too_deep() -> str:
-    """Return the cause to report when data is nested past the limit."""
-    return _("it is nested more than {limit} levels deep", limit=MAX_DEPTH)
-
-
-def _clean(text: str) -> str:
-    """Make text well-formed. Plain ASCII is passed at once, since a large log has a great deal of it."""
-    return text if text.isascii() and "\0" not in text else well_formed(text)
-
-
-def _not_blank(text: str) -> str:
-    if not text or text.isspace():
-        raise ValueError(_("is empty"))
-    return text
-
-
 def _as_list(value: Any) -> Any:
+    """Wrap a single value in a list, so that a script may give either one value or several."""
     return value if isinstance(value, list | tuple) else [value]
-
-
-def _json_value(value: Any, depth: int = 0) -> Any:
-    """Convert a value to JSON data that every checkpointer and provider accepts. Anything else becomes text."""
-    if depth > MAX_DEPTH:
-        raise ValueError(too_deep())
-    match value:
-        case str():
-            return _clean(str(value))
-        case dict():
-            return {_clean(str(key)): _json_value(item, depth + 1) for key, item in value.items()}
-        case list() | tuple():
-            return [_json_value(item, depth + 1) for item in value]
-        case None:
-            return None
-        case int() if abs(value) < 2**63:  # Checkpoints hold no wider integer.
-            return value
-        case float() if math.isfinite(value):
-            return value
-    return _clean(str(value))
-
-
-def json_text(value: Any) -> str:
-    """Return text as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else json.dumps(_json_value(value), ensure_ascii=False)
 
 
 def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
@@ -77,7 +36,7 @@ def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(description, str) or not isinstance(parameters, dict):
         raise ValueError(_("needs text as its 'description' and a JSON Schema as its 'parameters'"))
     function = {"name": name, "description": description, "parameters": parameters}
-    return {"type": "function", "function": _json_value(function)}
+    return {"type": "function", "function": json_value(function)}
 
 
 def seconds_of(duration: Any) -> float:
@@ -97,38 +56,13 @@ def duration_text(seconds: float) -> str:
 
 Pause = Annotated[float, BeforeValidator(seconds_of), PlainSerializer(duration_text, when_used="json")]
 """Seconds since the previous request."""
-Text = Annotated[str, AfterValidator(_clean)]
-Words = Annotated[Text, AfterValidator(_not_blank)]
-"""Text that is not blank."""
-
-
-@cache
-def _field_names(model: type[BaseModel]) -> frozenset[str]:
-    return frozenset(model.model_fields)
-
-
-class ScriptData(BaseModel):
-    """Makes the parts of a script immutable, refuses unknown keys, and accepts keys in any letter case."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_in_any_case_and_nulls_as_defaults(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or (value.keys() <= _field_names(cls) and None not in value.values()):
-            return value
-        fields = {str(key).strip().lower(): item for key, item in value.items()}
-        if len(fields) < len(value):
-            return value
-        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
-        return {key: item for key, item in fields.items() if item is not None or key not in optional}
 
 
 class Call(ScriptData):
     """Holds a tool call and the result that it got."""
 
     name: Words
-    args: Annotated[dict[str, Any], AfterValidator(_json_value)] = {}
+    args: Annotated[dict[str, Any], AfterValidator(json_value)] = {}
     result: Annotated[Text, BeforeValidator(json_text)] = ""
 
 
@@ -195,84 +129,6 @@ class Fact(ScriptData):
     used_at: tuple[int, int] | None = None
 
 
-class Billed(ScriptData):
-    """Holds what a log says that the provider counted, over all of the conversation's requests."""
-
-    model: Text = ""
-    input_tokens: int = Field(ge=0)
-    """All the input, including what was read from and written to the cache."""
-    output_tokens: int = Field(default=0, ge=0)
-    cached_tokens: int | None = Field(default=None, ge=0)
-    cache_write_tokens: int | None = Field(default=None, ge=0)
-
-
-Count = Annotated[int, Field(ge=0, le=10**12)]
-
-
-def _is_unset(value: object) -> bool:
-    """Tell pydantic to leave a field out, so that a script without it keeps the digest that it was stored under."""
-    return value in (None, "", ())
-
-
-class LoggedUsage(ScriptData):
-    """Holds what the provider counted for one request."""
-
-    input_tokens: Count = 0
-    """All the input, including what was read from and written to the cache. 0 when the log has no count."""
-    output_tokens: Count = 0
-    """All the output, including any thinking."""
-    cached_tokens: Count | None = None
-    cache_write_tokens: Count | None = None
-    hour_write_tokens: Count = 0
-    """How many of the written tokens were cached for an hour."""
-    calls: Count = 1
-    """How many requests this is. It is above 1 only in stored scripts that added up the counts of several."""
-    summary_input_tokens: Count = 0
-    summary_output_tokens: Count = 0
-    thinking_tokens: Count | None = Field(default=None, exclude_if=_is_unset)
-    model: Text = Field(default="", exclude_if=_is_unset)
-    provider: Text = Field(default="", exclude_if=_is_unset)
-    """The model and the provider are empty when they are those of the whole run."""
-    cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False, exclude_if=_is_unset)
-    """What the log itself says that the request cost."""
-
-
-class LoggedRequest(LoggedUsage):
-    """Holds the request that began a step or a reply: what it was billed, and what it held."""
-
-    sent: tuple[tuple[Count, Count] | Count, ...] | None = None
-    """What it held, as ranges of the conversation's messages and indexes of `texts`. None means everything."""
-    further: tuple[LoggedUsage, ...] = Field(default=(), exclude_if=_is_unset)
-    """Later requests whose text went into the same reply, as when a model answers twice in a row."""
-    thinking_characters: Count | None = Field(default=None, exclude_if=_is_unset)
-    """The length of the reply's thinking blocks as JSON, signatures included."""
-
-
-class LoggedText(ScriptData):
-    """Holds a text that a request held, but that is none of the conversation's messages."""
-
-    role: Literal["summary", "user", "assistant", "tool"]
-    text: Text = ""
-
-
-class AsRan(ScriptData):
-    """Holds a log's own run, request by request."""
-
-    model: Text = ""
-    provider: Text = Field(default="", exclude_if=_is_unset)
-    requests: tuple[LoggedRequest, ...]
-    """One for each step and each reply."""
-    texts: tuple[LoggedText, ...] = ()
-    """What was sent though nobody said it, such as a summary."""
-
-    def usages(self, request: LoggedRequest) -> list[LoggedUsage]:
-        """Return each request that was billed for one step or reply, with its model and provider filled in."""
-        return [
-            usage.model_copy(update={"model": usage.model or self.model, "provider": usage.provider or self.provider})
-            for usage in (request, *request.further)
-        ]
-
-
 class Script(ScriptData):
     """Holds a conversation to replay: its prompt, tools and turns, the facts to check, and what its log billed."""
 
@@ -280,7 +136,7 @@ class Script(ScriptData):
     title: Text = ""
     thread: Text = ""
     """Its id in the system that it came from."""
-    program: Text = Field(default="", exclude_if=_is_unset)
+    program: Text = Field(default="", exclude_if=is_unset)
     """The coding agent whose transcript it is, such as Claude Code."""
     system: Text = ""
     greeting: Text = ""
@@ -294,6 +150,7 @@ class Script(ScriptData):
 
     @model_validator(mode="after")
     def _facts_have_a_source(self) -> Self:
+        """Raise ValueError unless every fact can be traced to a turn of the script."""
         for number, fact in enumerate(self.facts, 1):
             if not fact.expect and not fact.source:
                 raise ValueError(_("fact {number} needs 'expect' text or 'source' turns", number=number))
@@ -317,6 +174,7 @@ class Script(ScriptData):
         return ()
 
     def _source_texts(self, fact: Fact) -> list[str]:
+        """Return every text in the turns that state a fact."""
         return [text for number in self.source_turns(fact) for text in self.turns[number - 1].texts()]
 
     def lacks_answer(self, fact: Fact) -> bool:
@@ -361,23 +219,27 @@ def per_script(compute: Callable[[Script], T]) -> Callable[[Script], T]:
     results: dict[int, T] = {}
 
     @wraps(compute)
-    def once(script: Script) -> T:
+    def cached(script: Script) -> T:
         if id(script) not in results:
             results[id(script)] = compute(script)
             weakref.finalize(script, results.pop, id(script), None)
         return results[id(script)]
 
-    return once
+    return cached
 
 
 @per_script
 def as_ran(script: Script) -> AsRan | None:
-    """Return a script's own run, or None if it has none or no longer fits, as after turns were added or removed."""
+    """Return the run that a script's log recorded.
+
+    Return None if the log has no token counts, or if its requests no longer fit the turns, as after an edit.
+    """
     ran = script.as_ran
     if ran is None or len(ran.requests) != len(reply_places := script.reply_places):
         return None
     for request, reply_place in zip(ran.requests, reply_places, strict=True):
         for part in request.sent or ():
+            # A number is an index into `texts`, and a pair is a range of the messages before the reply.
             fits = part < len(ran.texts) if isinstance(part, int) else part[0] < part[1] <= reply_place
             if not fits:
                 return None

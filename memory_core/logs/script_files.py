@@ -12,9 +12,11 @@ from pydantic_core import ErrorDetails
 from memory_core.errors import InputError, cause_of, first_problem
 from memory_core.logs.containers.documents import NUMBER
 from memory_core.logs.fields import keys_of
+from memory_core.logs.logged_usage import Billed, Count
 from memory_core.logs.reading import Contents, Conversation, quoted
 from memory_core.logs.refusals import attempt, is_list_of_messages, require_all, too_many_turns
-from memory_core.logs.script import Billed, Call, Count, Fact, Script, ScriptData, ScriptTurn, Step, Text
+from memory_core.logs.script import Call, Fact, Script, ScriptTurn, Step
+from memory_core.logs.script_data import ScriptData, Text
 from memory_core.text.language import N_, _, labelled, listed
 
 _PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}

@@ -9,7 +9,8 @@ from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan, first_turns
 from memory_core.lab.strategies.registry import is_known
-from memory_core.logs.script import MAX_TURNS, AsRan, LoggedRequest, LoggedUsage, Script, as_ran
+from memory_core.logs.logged_usage import AsRan, LoggedRequest, LoggedUsage
+from memory_core.logs.script import MAX_TURNS, Script, as_ran
 
 MOST_TIMES = 10
 

@@ -11,7 +11,7 @@ from memory_core.lab.measure.prices import Pricing, list_price
 from memory_core.lab.measure.real_sizes import SMALLEST_SAMPLE, CountedRequest, RealSizes, real_sizes
 from memory_core.lab.measure.request_table import BilledRequest, LoggedRun, MissCause
 from memory_core.lab.measure.table_building import build_table
-from memory_core.logs.script import AsRan, LoggedRequest, LoggedUsage
+from memory_core.logs.logged_usage import AsRan, LoggedRequest, LoggedUsage
 from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.records.record import Parts
 from memory_core.records.transcript import Transcript

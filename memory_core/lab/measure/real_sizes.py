@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memory_core.lab.measure.histories import extends
 from memory_core.lab.measure.prices import token_ratio
-from memory_core.logs.script import LoggedUsage
+from memory_core.logs.logged_usage import LoggedUsage
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD
 from memory_core.records.record import Part
 from memory_core.records.transcript import Sent, Transcript

@@ -14,7 +14,8 @@ import yaml
 from memory_core.errors import InputError
 from memory_core.logs.reading import MAX_BYTES, quoted
 from memory_core.logs.refusals import too_many_turns
-from memory_core.logs.script import MAX_DEPTH, MAX_TURNS, too_deep
+from memory_core.logs.script import MAX_TURNS
+from memory_core.logs.script_data import MAX_DEPTH, too_deep
 from memory_core.text.language import N_, _
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")

@@ -7,7 +7,7 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.logs.fields import decoded, first, label, mapping, mappings
 from memory_core.logs.reading import Kind, LogEntry, omitted, quoted
-from memory_core.logs.script import json_text
+from memory_core.logs.script_data import json_text
 from memory_core.text.language import _
 
 CALLS = ("tool_use", "tool_call", "function_call", "mcp_tool_use")

@@ -7,7 +7,7 @@ from memory_core.logs.fields import first, label, mapping, mappings, thread_of
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
-from memory_core.logs.script import MAX_DEPTH
+from memory_core.logs.script_data import MAX_DEPTH
 from memory_core.logs.times import time_of
 from memory_core.logs.token_counts import tokens_in
 

@@ -10,7 +10,7 @@ from memory_core.logs.containers.headers import find_header, settle_header
 from memory_core.logs.containers.sheets import SAMPLE_ROWS, Sheet
 from memory_core.logs.fields import first, label, mappings
 from memory_core.logs.refusals import known_kind, require_all
-from memory_core.logs.script import json_text
+from memory_core.logs.script_data import json_text
 from memory_core.logs.speakers import role_of
 from memory_core.text.language import _
 
