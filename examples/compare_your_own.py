@@ -1,3 +1,5 @@
+"""Compares the middleware that a team runs today with keeping everything."""
+
 from langchain.agents.middleware import ClearToolUsesEdit, ContextEditingMiddleware, SummarizationMiddleware
 
 from memory_core.api import compare

@@ -19,6 +19,7 @@ class PrivateNotes(AgentMiddleware):
     state_schema = NotesState
 
     def before_model(self, state, runtime):
+        """Remove the old turns from the state, and add what the user said in them to the notes."""
         old = [message for turn in split_turns(state["messages"])[:-2] for message in turn]
         notes = [*state.get("user_notes", []), *(message.text for message in old if message.type == "human")]
         return {"messages": [RemoveMessage(id=message.id) for message in old], "user_notes": notes} if old else None
@@ -30,6 +31,7 @@ class PrivateNotes(AgentMiddleware):
         return await handler(self.with_notes(request))
 
     def with_notes(self, request):
+        """Return the request with the notes as its first message."""
         if not (notes := request.state.get("user_notes")):
             return request
         note = HumanMessage("\n".join(["Earlier, the user said:", *notes]), additional_kwargs={"lc_source": "note"})

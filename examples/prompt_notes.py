@@ -16,6 +16,7 @@ class PromptNotes(AgentMiddleware):
         return await handler(self.rewrite(request))
 
     def rewrite(self, request):
+        """Return the request with its old turns replaced by a list in the system prompt."""
         turns = split_turns(request.messages)
         earlier = [f"- {message.text}" for turn in turns[:-2] for message in turn if message.type == "human"]
         if not earlier:

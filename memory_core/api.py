@@ -1,14 +1,13 @@
-"""Memory Lab from Python. The command line is a thin layer over this, and its flags are the keywords here."""
+"""The Python API: `compare` and `tune`. The commands of the same names call these, with their flags as keywords."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from os import PathLike
 from typing import Any, BinaryIO, Literal
 
 from langchain_core.language_models import BaseChatModel
 
 from memory_core.headless import inputs
-from memory_core.headless.outputs import check_output, tell, write
-from memory_core.headless.results import CompareResult, TuneResult, compared, tuned
+from memory_core.headless.outputs import PathName, check_output, print_note, write_result
+from memory_core.headless.results import CompareResult, TuneResult, run_sweep, running_comparison
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.local_run import rehearse_and_time, with_keep_all
 from memory_core.lab.compare.plan import Plan
@@ -22,11 +21,9 @@ from memory_core.text.language import speaking
 
 __all__ = ["CompareResult", "TuneResult", "compare", "tune"]
 
-Path = str | PathLike[str]
-
 
 def compare(
-    source: Path | Sequence[Path],
+    source: PathName | Sequence[PathName],
     *,
     strategies: Iterable[str] | None = None,
     middleware: Mapping[str, Callable[[BaseChatModel], Any]] | None = None,
@@ -46,15 +43,15 @@ def compare(
     window: int | None = None,
     conversation: int | str | None = None,
     facts: Literal["found", "given"] = "found",
-    system: Path | None = None,
-    tools: Path | None = None,
+    system: PathName | None = None,
+    tools: PathName | None = None,
     columns: str | Mapping[str, Any] | None = None,
-    against: Path | None = None,
+    against: PathName | None = None,
     figures_only: bool = False,
     format: Literal["table", "json", "csv", "requests-csv", "html"] = "table",
     turns: bool = False,
-    out: Path | BinaryIO | None = None,
-    plugins: Iterable[Path] = (),
+    out: PathName | BinaryIO | None = None,
+    plugins: Iterable[PathName] = (),
     lang: str = "en",
     progress: bool = False,
 ) -> CompareResult:
@@ -97,16 +94,26 @@ def compare(
         InputError: If an argument or the source is bad. A run that fails is listed in the result's `failures` instead.
     """
     plugins = list(plugins)
-    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
-        inputs.one_of("--format", format, ("table", "json", "csv", "requests-csv", "html"))
-        inputs.one_of("--replies", replies, ("recorded", "live"))
+    with speaking(inputs.checked_option("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
+        inputs.checked_option("--format", format, ("table", "json", "csv", "requests-csv", "html"))
+        inputs.checked_option("--replies", replies, ("recorded", "live"))
         inputs.check_keep_and_volume(keep, volume)
         check_output(out, source, system, tools, against, plugins)
-        require = list(filter(None, [require] if isinstance(require, str) else require))
+        require = [require] if isinstance(require, str) else require
+        require = [name for name in require if name]
         if conversation is None:
             conversation = "sample" if require or against else 1
         needs_usage = baseline.strip().lower() == AS_RAN
-        log = inputs.read_log(source, conversation, system, tools, progress, figures_only, needs_usage, columns)
+        log = inputs.read_log(
+            source,
+            conversation,
+            system,
+            tools,
+            print_notes=progress,
+            figures_only=figures_only,
+            needs_usage=needs_usage,
+            columns=columns,
+        )
         if needs_usage and not log.has_usage:
             baseline = BASELINE
 
@@ -125,7 +132,7 @@ def compare(
             print_notes=progress,
         )
         pricing = as_sold_at(model_choice.base_url, pricing)
-        needing_facts = log.to_find_facts(facts)
+        needing_facts = log.numbers_needing_facts(facts)
         plan = Plan(log.scripts, choices, model_choice, replies, checkpointer, log.sampled, needing_facts, pricing)
         untried = inputs.untried_strategies(choices) if strategies is None else ()
         prediction = inputs.read_prediction(against)
@@ -137,18 +144,18 @@ def compare(
         if model_choice.local:
             download_and_load(model_choice.name, progress)
             if progress:
-                tell(rehearse_and_time(plan))
+                print_note(rehearse_and_time(plan))
         # JSON is the same in every language, the errors of failed runs included.
-        with speaking("en" if format == "json" else lang), compared(plan, terms, progress) as comparison:
+        with speaking("en" if format == "json" else lang), running_comparison(plan, terms, progress) as comparison:
             result = CompareResult(comparison, log.notes, lang, required)
-            write(lambda: result.render(format, turns), out, format)
+            write_result(lambda: result.render(format, turns), out, format)
             if progress and format in ("csv", "json") and not figures_only:
-                tell(quoting_words(comparison))
+                print_note(quoting_words(comparison))
         return result
 
 
 def tune(
-    source: Path | Sequence[Path],
+    source: PathName | Sequence[PathName],
     *,
     keep: float = DEFAULT_KEEP,
     price_as: str = DEFAULT_MODEL,
@@ -159,27 +166,50 @@ def tune(
     window: int | None = None,
     conversation: int | str = "all",
     facts: Literal["found", "given"] = "found",
-    system: Path | None = None,
-    tools: Path | None = None,
+    system: PathName | None = None,
+    tools: PathName | None = None,
     columns: str | Mapping[str, Any] | None = None,
     figures_only: bool = False,
     format: Literal["table", "json"] = "table",
-    out: Path | BinaryIO | None = None,
-    plugins: Iterable[Path] = (),
+    out: PathName | BinaryIO | None = None,
+    plugins: Iterable[PathName] = (),
     lang: str = "en",
     progress: bool = False,
 ) -> TuneResult:
     """Try many settings of every strategy offline, and recommend the cheapest that remembers enough.
 
-    The arguments mean what they do for `compare`. Here `conversation` is "all" by default, and `format` is "table"
-    or "json".
+    Args:
+        source: A bundled script's name, or files, folders, a zip or a LangGraph database.
+        keep: The share of facts, or of a set's conversations, that a setting must keep to qualify.
+        price_as: The model whose prices are used, or "log" for the log's own.
+        no_cache: Whether to price without prompt caching.
+        cache_lifetime: Seconds, or a text such as "5m". The default is the provider's.
+        pauses: For a log without times, the share of turns that follow a break.
+        volume: Conversations a month, for costs a month.
+        window: The context window in tokens. The default is the priced model's.
+        conversation: A number from 1, "all" or "sample".
+        facts: With "given", no facts are found for a conversation that has none.
+        system: A file with the system prompt, for a log that lacks it.
+        tools: A file with tool definitions, for a log that lacks them.
+        columns: What a table's columns hold, or which speaker is the user.
+        figures_only: Whether to leave out every word of the conversations.
+        format: The format that is written to `out`.
+        out: A path or a binary stream for the result. Without it, nothing is written.
+        plugins: Python files that define your own strategies, which are tuned too.
+        lang: The language of results and errors, "en" or "zh".
+        progress: Whether to print notes and a progress bar to standard error.
+
+    Raises:
+        InputError: If an argument or the source is bad. A run that fails is listed in the result's `failures` instead.
     """
     plugins = list(plugins)
-    with speaking(inputs.one_of("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
-        inputs.one_of("--format", format, ("table", "json"))
+    with speaking(inputs.checked_option("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
+        inputs.checked_option("--format", format, ("table", "json"))
         inputs.check_keep_and_volume(keep, volume)
         check_output(out, source, system, tools, plugins)
-        log = inputs.read_log(source, conversation, system, tools, progress, figures_only, columns=columns)
+        log = inputs.read_log(
+            source, conversation, system, tools, print_notes=progress, figures_only=figures_only, columns=columns
+        )
         pricing = inputs.read_pricing(
             price_as,
             no_cache=no_cache,
@@ -189,10 +219,10 @@ def tune(
             scripts=log.scripts.values(),
             print_notes=progress,
         )
-        sweep = Sweep(log.scripts, log.sampled, log.to_find_facts(facts), pricing)
+        sweep = Sweep(log.scripts, log.sampled, log.numbers_needing_facts(facts), pricing)
         terms = Terms(
             log.title, pricing, keep, volume, among=log.among, caveats=log.caveats, has_words=not figures_only
         )
-        result = TuneResult(tuned(sweep, terms, progress), log.notes, lang)
-        write(lambda: result.render(format), out, format)
+        result = TuneResult(run_sweep(sweep, terms, progress), log.notes, lang)
+        write_result(lambda: result.render(format), out, format)
         return result

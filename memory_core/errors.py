@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
     from pydantic_core import ErrorDetails
 
-_VALIDATION = {
+_VALIDATION_MESSAGES = {
     "missing": N_("Field required"),
     "extra_forbidden": N_("Extra inputs are not permitted"),
     "json_invalid": N_("Invalid JSON: {error}"),
@@ -47,9 +47,10 @@ def first_problem(error: "ValidationError") -> str:
 def cause_of(problem: "ErrorDetails") -> str:
     """Return the reason for one validation error, in the reader's language."""
     text = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] in _VALIDATION:
-        return _(_VALIDATION[problem["type"]], **problem.get("ctx", {}))
-    if language() == "en" or problem["type"] == "value_error":  # Our own, and so translated already.
+    if problem["type"] in _VALIDATION_MESSAGES:
+        return _(_VALIDATION_MESSAGES[problem["type"]], **problem.get("ctx", {}))
+    is_translated = problem["type"] == "value_error"  # Our own validators raise these.
+    if language() == "en" or is_translated:
         return text
     if problem["type"] == "literal_error":
         return _("Input should be one of {choices}", choices=problem["ctx"]["expected"].replace(" or ", ", "))

@@ -12,7 +12,7 @@ import typer
 from memory_core.cli.commands import HELP_FLAGS, INTERRUPTED, app
 from memory_core.cli.help_text import usage_error
 from memory_core.errors import InputError, LabError
-from memory_core.headless.outputs import tell
+from memory_core.headless.outputs import print_note
 from memory_core.text.language import _, speaking
 
 COMMANDS = ("serve", "compare", "tune", "convert", "export")
@@ -21,7 +21,7 @@ COMMANDS = ("serve", "compare", "tune", "convert", "export")
 def main() -> None:
     """Run the command as the program, and end the process."""
     status = INTERRUPTED
-    # Handlers run in the reverse of this order, so every library has cleaned up before this one runs.
+    # Exit handlers run in reverse order, so those that libraries register later clean up before this one runs.
     atexit.register(lambda: _end_before_threads_are_torn_down(status))
     try:
         status = run()
@@ -56,21 +56,23 @@ def run() -> int:
         try:
             return int(app(_with_command_first(args), prog_name="memory-lab", standalone_mode=False) or 0)
         except typer.TyperException as error:
-            tell(usage_error(error))
+            print_note(usage_error(error))
             return error.exit_code
         except LabError as error:
-            tell(_("Error: {error}", error=error))
+            print_note(_("Error: {error}", error=error))
             return 2 if isinstance(error, InputError) else 1
 
 
 def _with_command_first(args: list[str]) -> list[str]:
     """Put the command where Typer expects it. Users may type --plugin or --lang before it, or leave out `serve`."""
     command = next((arg for arg in args if arg in COMMANDS), None)
-    if command and args[0].startswith(("--plugin", "--lang")):
+    shared_flag_comes_first = bool(args) and args[0].startswith(("--plugin", "--lang"))
+    if command and shared_flag_comes_first:
         position = args.index(command)
         return [command, *args[:position], *args[position + 1 :]]
     if not command and set(args) & set(HELP_FLAGS):
         return ["--help"]
-    if not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS):
+    leaves_out_serve = not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS)
+    if leaves_out_serve:
         return ["serve", *args]
     return args

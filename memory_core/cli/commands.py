@@ -12,11 +12,12 @@ import typer
 
 from memory_core.cli.help_text import TranslatedCommand, TranslatedGroup
 from memory_core.errors import LabError
-from memory_core.headless.outputs import check_output, tell, write
+from memory_core.headless.outputs import check_output, print_note, write_result
 from memory_core.text.language import N_, _, listed, speaking
 
 HELP_FLAGS = ["-h", "--help"]
-MISSED_THE_BAR = 3
+# Exit codes, beside 1 for a failure and 2 for bad input.
+REQUIREMENT_NOT_MET = 3
 INTERRUPTED = 130
 
 app = typer.Typer(
@@ -28,6 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+# The arguments and flags that several commands share.
 Sources = Annotated[
     list[str],
     typer.Argument(
@@ -71,7 +73,7 @@ ColumnChoice = Annotated[
 FiguresOnly = Annotated[bool, typer.Option("--figures-only", help=N_("Leave out every word of the conversations."))]
 Out = Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE", help=N_("Write the result to this file."))]
 Lang = Annotated[Literal["en", "zh"], typer.Option(help=N_("The language of results, errors and this help."))]
-SAVED_IN = typer.Option(help=N_("Where threads are saved."))
+CHECKPOINTER_OPTION = typer.Option(help=N_("Where threads are saved."))
 
 
 @app.command(
@@ -90,13 +92,13 @@ def serve(
         from memory_core.lab.strategies.registry import loaded, strategies, use_plugins
 
         use_plugins(loaded(plugin))
-        strategies()  # A broken plugin ends the command, before any page meets it.
-    from streamlit.web import cli
+        strategies()  # Raises if two have the same name, so that the command ends before any page meets that.
+    from streamlit.web import cli as streamlit_cli
 
     package = Path(__file__).parents[1]
     # A wheel holds the pages inside the package, and a checkout holds them beside it.
     site = package / "site" if (package / "site").is_dir() else package.parent
-    cli.main(["run", str(site / "app.py"), *context.args], prog_name="streamlit")
+    streamlit_cli.main(["run", str(site / "app.py"), *context.args], prog_name="streamlit")
 
 
 @app.command(cls=TranslatedCommand, help=N_("Replay a conversation through several strategies, and say which to ship."))
@@ -117,7 +119,7 @@ def compare(
         ),
     ] = "",
     require: Annotated[list[str] | None, typer.Option(metavar="NAME", help=N_("Exit 3 if it misses the bar."))] = None,
-    checkpointer: Annotated[Literal["memory", "sqlite", "postgres", "cosmos"], SAVED_IN] = "memory",
+    checkpointer: Annotated[Literal["memory", "sqlite", "postgres", "cosmos"], CHECKPOINTER_OPTION] = "memory",
     model: Annotated[
         str,
         typer.Option(
@@ -159,8 +161,8 @@ def compare(
         if result.failures:
             raise LabError("\n".join(result.failures))
         if result.unmet:
-            tell(_("Required, but not shown to meet the bar: {names}.", names=listed(result.unmet)))
-            raise typer.Exit(MISSED_THE_BAR)
+            print_note(_("Required, but not shown to meet the bar: {names}.", names=listed(result.unmet)))
+            raise typer.Exit(REQUIREMENT_NOT_MET)
 
 
 @app.command(
@@ -213,7 +215,7 @@ def convert(
     with speaking(lang), plugins_in_use(plugin):
         check_output(out or sys.stdout.buffer, source, system, tools, plugin)
         log = read_log(source, conversation or "all", system, tools, print_notes=True, columns=columns)
-        write(lambda: log.source.to_yaml(log.scripts), out or sys.stdout.buffer)
+        write_result(lambda: log.source.to_yaml(log.scripts), out or sys.stdout.buffer)
 
 
 @app.command(cls=TranslatedCommand, help=N_("Print the Python code of an agent with this strategy."))
@@ -222,7 +224,7 @@ def export(
     middleware_only: Annotated[
         bool, typer.Option("--middleware-only", help=N_("Just the class, and the line to paste."))
     ] = False,
-    checkpointer: Annotated[Literal["memory", "sqlite", "postgres"], SAVED_IN] = "sqlite",
+    checkpointer: Annotated[Literal["memory", "sqlite", "postgres"], CHECKPOINTER_OPTION] = "sqlite",
     model: Annotated[str, typer.Option(metavar="NAME", help=N_("The model that the code names."))] = "gpt-6-luna",
     summariser: Summariser = "",
     no_cache: NoCache = False,
@@ -238,10 +240,11 @@ def export(
 
     with speaking(lang), plugins_in_use(plugin):
         check_output(out or sys.stdout.buffer, system, plugin)
-        choice, prompt = parse_choice(strategy), read_system_prompt(system)
+        choice = parse_choice(strategy)
+        system_prompt = read_system_prompt(system)
         pricing = read_pricing(model, summariser=summariser, no_cache=no_cache, cache_lifetime=cache_lifetime)
-        code = export_code(choice, checkpointer, prompt, model, summariser, "", middleware_only, pricing)
-        write(lambda: code, out or sys.stdout.buffer)
+        code = export_code(choice, checkpointer, system_prompt, model, summariser, "", middleware_only, pricing)
+        write_result(lambda: code, out or sys.stdout.buffer)
 
 
 def _import_api() -> ModuleType:
@@ -265,14 +268,19 @@ def _api_keywords(flags: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _stopping_replays(lang: str, is_paid: bool = False) -> Iterator[None]:
-    """Run a block in a language, report Ctrl-C plainly, and stop every replay when the block ends."""
+    """Run a block that replays conversations, report Ctrl-C plainly, and stop every replay when the block ends.
+
+    Args:
+        lang: The language of the block's messages.
+        is_paid: Whether a provider's model answers, so that its answers are kept for the next try.
+    """
     from memory_core.lab.compare.runner import stop_all
 
     with speaking(lang):
         try:
             yield
         except KeyboardInterrupt:
-            tell(_("Stopped. The same command will pay only for what is missing.") if is_paid else _("Stopped."))
+            print_note(_("Stopped. The same command will pay only for what is missing.") if is_paid else _("Stopped."))
             raise typer.Exit(INTERRUPTED) from None
         finally:
             stop_all()

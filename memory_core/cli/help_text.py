@@ -87,7 +87,8 @@ def _parameter_row(parameter: Any, context: Any) -> tuple[str, str]:
     description = paragraph(_(parameter.help or ""), _("Required.") if parameter.required else default)
     name = parameter.get_help_record(context)[0] if _is_flag(parameter) else parameter.metavar
     flag, _space, value = name.partition(" ")
-    if "|" not in value:
+    has_choices = "|" in value
+    if not has_choices:
         return name, description
     choices = value.strip("<>").replace("|", " | ")
     return f"{flag} CHOICE", f"{choices}\n{description}"

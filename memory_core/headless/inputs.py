@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory_core.errors import InputError
-from memory_core.headless.outputs import PathName, tell
+from memory_core.headless.outputs import PathName, print_note
 from memory_core.lab.settings import environment
 from memory_core.logs.caveats import Caveats
 from memory_core.logs.columns import parse_columns
@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # `convert` and a mistyped file name should not wait for Lang
     from memory_core.lab.models.model_choice import ModelChoice
     from memory_core.lab.strategies.choice import Choice
 
-MOST_NOTES = 30
+MAX_NOTES = 30
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Selection:
     """The conversations that a command was given."""
 
     title: str
+    """What results call the source."""
     scripts: dict[int, Script]
     """The chosen conversations, by their numbers in the source."""
     sampled: bool
@@ -41,19 +42,22 @@ class Selection:
     among: int
     """How many conversations the source holds when one was picked from it, and otherwise 1."""
     caveats: Caveats
+    """What the log lacks, where that changes its costs."""
     source: Source
+    """All that was read, the conversations that were not chosen included."""
 
     @property
     def has_usage(self) -> bool:
         """Tell whether the log has token counts for any chosen conversation."""
         return any(map(as_ran, self.scripts.values()))
 
-    def to_find_facts(self, facts: str) -> Collection[int]:
+    def numbers_needing_facts(self, facts: str) -> Collection[int]:
         """Return the numbers of the conversations whose facts may be found automatically, under `--facts`."""
-        return self.scripts.keys() if one_of("--facts", facts, ("found", "given")) == "found" else ()
+        checked_option("--facts", facts, ("found", "given"))
+        return self.scripts.keys() if facts == "found" else ()
 
 
-def one_of(flag: str, value: str, options: Sequence[str]) -> str:
+def checked_option(flag: str, value: str, options: Sequence[str]) -> str:
     """Return a flag's value, and raise `InputError` if it is not among the options."""
     if value not in options:
         raise InputError(_("{flag} takes one of: {options}.", flag=flag, options=listed(options)))
@@ -78,8 +82,10 @@ def _read_bytes(flag: str, path: PathName | None) -> bytes:
 
 def read_system_prompt(path: PathName | None) -> str:
     """Return the text of the `--system` file, or an empty text if the flag was not given."""
+    data = _read_bytes("--system", path)
     try:
-        return io.TextIOWrapper(io.BytesIO(_read_bytes("--system", path)), encoding="utf-8-sig").read().strip()
+        # Unlike `decode`, reading as a text file also turns Windows line endings into "\n".
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read().strip()
     except UnicodeDecodeError:
         raise InputError(_("--system: save {path} as UTF-8 text.", path=path)) from None
 
@@ -107,10 +113,7 @@ def read_log(
         columns: What a table's columns hold, as `--columns` takes it.
     """
     wanted = str(conversation).lower()
-    is_number = wanted.isdecimal() and len(wanted) < 10
-    if not is_number and wanted not in ("all", "sample"):
-        raise InputError(_("--conversation takes a number from 1, all or sample."))
-    number = int(wanted) if is_number else None
+    number = _conversation_number(wanted)
 
     paths = [os.fspath(name) for name in ([names] if isinstance(names, str | os.PathLike) else names)]
     source = open_source(*paths, databases=not environment().shared, columns=parse_columns(columns))
@@ -126,9 +129,18 @@ def read_log(
     notes = _reading_notes(source, number, figures_only)
     if print_notes:
         for note in notes:
-            tell(note)
+            print_note(note)
     among = len(source.reading.conversations) if number else 1
     return Selection(source.title, scripts, wanted == "sample", notes, among, caveats, source)
+
+
+def _conversation_number(wanted: str) -> int | None:
+    """Return the number that `--conversation` gives, or None for "all" and "sample"."""
+    if wanted in ("all", "sample"):
+        return None
+    if not wanted.isdecimal() or len(wanted) >= 10:
+        raise InputError(_("--conversation takes a number from 1, all or sample."))
+    return int(wanted)
 
 
 def _reading_notes(source: Source, number: int | None, figures_only: bool) -> list[str]:
@@ -136,11 +148,11 @@ def _reading_notes(source: Source, number: int | None, figures_only: bool) -> li
     notes = source.notes(number, remedy=_("See --system and --tools."))
     if notes and figures_only:
         notes = [_("Notes on reading the log: {count}. Run it without --figures-only to see them.", count=len(notes))]
-    if len(notes) > MOST_NOTES:
-        notes[MOST_NOTES:] = [_("And {count} more notes like these.", count=f"{len(notes) - MOST_NOTES:,}")]
+    if len(notes) > MAX_NOTES:
+        notes[MAX_NOTES:] = [_("And {count} more notes like these.", count=f"{len(notes) - MAX_NOTES:,}")]
     if number and len(source.scripts) > 1:
-        whole = len(source.reading.conversations)
-        notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=whole))
+        total = len(source.reading.conversations)
+        notes.append(_("Using conversation {number} of {whole}. See --conversation.", number=number, whole=total))
     return notes
 
 
@@ -197,8 +209,8 @@ def untried_strategies(choices: Sequence["Choice"]) -> tuple[str, ...]:
     from memory_core.lab.strategies.built_in import BUILT_IN
 
     compared = {choice.name for choice in choices}
-    ours = [strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain")]
-    return tuple(name for name in ours if name not in compared)
+    our_names = [strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain")]
+    return tuple(name for name in our_names if name not in compared)
 
 
 def required_indexes(names: Iterable[str], choices: Sequence["Choice"]) -> list[int]:
@@ -208,7 +220,9 @@ def required_indexes(names: Iterable[str], choices: Sequence["Choice"]) -> list[
     indexes = []
     for name in names:
         matches = [index for index, choice in enumerate(choices) if choice.name == name]
-        matches = matches or [index for index, choice in enumerate(choices) if choice.key == parse_choice(name).key]
+        if not matches:
+            key = parse_choice(name).key
+            matches = [index for index, choice in enumerate(choices) if choice.key == key]
         if not matches:
             raise InputError(
                 _("--require: {name} is not among the strategies compared. Add it with --strategy.", name=name)
@@ -218,13 +232,13 @@ def required_indexes(names: Iterable[str], choices: Sequence["Choice"]) -> list[
 
 
 def read_model(model: str, base_url: str, summariser: str, checkpointer: str) -> "ModelChoice":
-    """Return the model that the flags name, after checking that the checkpointer can be used."""
+    """Return the model that the flags name. Raise `InputError` if it or the checkpointer cannot be used."""
     from memory_core.lab.models.model_choice import named_model
     from memory_core.lab.storage.checkpointers import LABELS, check_available
 
-    chosen = named_model(model, base_url, summariser)
-    check_available(one_of("--checkpointer", checkpointer, list(LABELS)))
-    return chosen
+    model_choice = named_model(model, base_url, summariser)
+    check_available(checked_option("--checkpointer", checkpointer, list(LABELS)))
+    return model_choice
 
 
 def read_pricing(
@@ -240,7 +254,15 @@ def read_pricing(
 ) -> "Pricing":
     """Return the prices and cache rules that the flags of the same names ask for.
 
-    With `--price-as log`, each request in `scripts` is priced as the model that answered it.
+    Args:
+        price_as: The model whose prices are used. With "log", each request is priced as the model that answered it.
+        summariser: The model that summaries are priced as, if that is another.
+        no_cache: Whether to price without prompt caching.
+        window: A context window in tokens, in place of the model's own.
+        pauses: The share of turns that follow a break, among those whose pause is not known.
+        cache_lifetime: Seconds, or a text such as "5m". The default is the log's, or else the provider's.
+        scripts: The conversations, whose logs may name their models and cache lifetimes.
+        print_notes: Whether to say on standard error when the model is unknown or had to be assumed.
     """
     from memory_core.lab.compare.as_ran import following_logs, logged_lifetime
     from memory_core.lab.measure.prices import list_pricing
@@ -256,11 +278,12 @@ def read_pricing(
     pricing = following_logs(pricing, scripts, models=uses_logged_models, lifetimes=cache_lifetime is None)
     if print_notes and pricing.agent.near:
         unknown = _("No price is known for {model}.", model=model)
-        tell(paragraph(unknown, _("Did you mean {names}?", names=listed(pricing.agent.near))))
+        print_note(paragraph(unknown, _("Did you mean {names}?", names=listed(pricing.agent.near))))
     return pricing
 
 
 def _lifetime_seconds(cache_lifetime: str | float) -> float:
+    """Return `--cache-lifetime` in seconds, or raise `InputError`."""
     try:
         return seconds_of(cache_lifetime)
     except ValueError:
@@ -278,5 +301,5 @@ def _model_of_log(scripts: Collection[Script], print_notes: bool) -> tuple[str, 
     if named:
         raise InputError(_("--price-as log: no price is known for {model}. Name another model.", model=named[0][0]))
     if print_notes:
-        tell(_("The log names no model, so it is priced as {model}. See --price-as.", model=DEFAULT_MODEL))
+        print_note(_("The log names no model, so it is priced as {model}. See --price-as.", model=DEFAULT_MODEL))
     return DEFAULT_MODEL, ""

@@ -17,7 +17,7 @@ PathName = str | os.PathLike[str]
 Output = PathName | BinaryIO | None
 
 
-def tell(text: str) -> None:
+def print_note(text: str) -> None:
     """Print a note or an error to standard error, without the characters that could control a terminal."""
     print(printable(text), file=sys.stderr)
 
@@ -31,23 +31,31 @@ def check_output(out: Output, *inputs: PathName | Iterable[PathName] | None) -> 
     """
     if isinstance(out, str | os.PathLike) and not _is_writable(Path(out)):
         raise InputError(_("--out: {path} cannot be written. Does its folder exist?", path=out))
-    if (existing := _regular_file_status(out)) is None:
+    output_status = _regular_file_status(out)
+    if output_status is None:
         return
     for path in _files_read(inputs):
-        if (read := _regular_file_status(path)) and os.path.samestat(read, existing):
+        input_status = _regular_file_status(path)
+        if input_status and os.path.samestat(input_status, output_status):
             raise InputError(
                 _("The result would overwrite {path}, which this command reads. Give --out another file.", path=path)
             )
 
 
-def write(text: Callable[[], str], out: Output, format: str = "") -> None:
-    """Write the result to a path or a stream. `text` is not called when there is no output."""
+def write_result(render: Callable[[], str], out: Output, format: str = "") -> None:
+    """Write a command's result as UTF-8.
+
+    Args:
+        render: Returns the result's text. It is not called when there is no output.
+        out: A path, a stream, or None for no output.
+        format: The result's `--format`.
+    """
     try:
         if isinstance(out, str | os.PathLike):
             # Excel reads a CSV file as UTF-8 only when it has a byte-order mark.
-            _write_file(Path(out), text().encode("utf-8-sig" if format.endswith("csv") else "utf-8"))
+            _write_file(Path(out), render().encode("utf-8-sig" if format.endswith("csv") else "utf-8"))
         elif out is not None:
-            out.write(text().encode())
+            out.write(render().encode())
             out.flush()
     except BrokenPipeError:
         raise  # The command ends quietly, as when its output goes to `head`.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import Progress
 
-from memory_core.headless.outputs import tell
+from memory_core.headless.outputs import print_note
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
@@ -35,6 +35,7 @@ class Recommendation(str):
 
     @property
     def text(self) -> str:
+        """Return the verdict as a plain string."""
         return str(self)
 
 
@@ -55,7 +56,10 @@ class _Result:
         notes: list[str],
         lang: str,
     ) -> None:
-        self._comparison, self._candidates, self._verdict_text, self._lang = comparison, candidates, verdict_text, lang
+        self._comparison = comparison
+        self._candidates = candidates
+        self._verdict_text = verdict_text
+        self._lang = lang
         self._plugins = chosen_plugins()
         winner = comparison.verdict.winner
         self.verdict = Recommendation(verdict_text.text)
@@ -98,6 +102,7 @@ class CompareResult(_Result):
     def __init__(self, comparison: Comparison, notes: list[str], lang: str, required: Sequence[int]) -> None:
         super().__init__(comparison, comparison.candidates, say(comparison), notes, lang)
         candidates = [comparison.candidates[index] for index in required]
+        # Nothing counts as shown when the log was probably misread.
         is_misread = comparison.verdict.finding == "misread"
         self.unmet = [
             candidate.label for candidate in candidates if is_misread or not candidate.qualifies(comparison.keep)
@@ -177,8 +182,8 @@ def _run_with_progress(runner: Runner, next_tasks: Callable[[Find], list[Task]],
 
 
 @contextmanager
-def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
-    """Carry out a plan, and give its comparison to the block.
+def running_comparison(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
+    """Replay a plan, and yield its comparison.
 
     A paid model's answers stay on disk until the block has ended without an error, so that a second try costs nothing.
     """
@@ -187,10 +192,11 @@ def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
     runner = Runner(answers=Answers(open_folder(env.home) / "answers") if keeps_answers else None)
 
     def next_tasks(find: Find) -> list[Task]:
+        """Return the replays that are still needed. Before a sample grows, print the verdict so far."""
         tasks = plan.pending(find, terms)
         if progress and tasks and runner.tasks and (so_far := plan.outcome(find, terms)):
             count = f"{len(so_far.results):,}"
-            tell(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).advice))
+            print_note(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).advice))
         return tasks
 
     _run_with_progress(runner, next_tasks, progress)
@@ -200,8 +206,8 @@ def compared(plan: Plan, terms: Terms, progress: bool) -> Iterator[Comparison]:
     runner.forget_answers(runner.tasks)
 
 
-def tuned(sweep: Sweep, terms: Terms, progress: bool) -> Tuning:
-    """Carry out a sweep, and return its outcome."""
+def run_sweep(sweep: Sweep, terms: Terms, progress: bool) -> Tuning:
+    """Replay the settings that a sweep tries, and return its outcome."""
     runner = Runner()
     _run_with_progress(runner, lambda find: sweep.pending(find, terms), progress)
     return sweep.outcome(runner.result, terms)

@@ -17,8 +17,9 @@ from memory_core.errors import InputError, first_problem
 from memory_core.text.language import _
 
 OPENAI_URL = "https://api.openai.com/v1"
-_at_start = {name: value for name, value in os.environ.items() if value}
-_pinned: dict[str, Any] = {}
+_variables_at_start = {name: value for name, value in os.environ.items() if value}
+_overrides: dict[str, Any] = {}
+"""The settings that `prefer_environment` has fixed for the life of the process, by their variables' names."""
 
 
 class Environment(BaseSettings):
@@ -58,15 +59,15 @@ def prefer_environment() -> None:
 
     Streamlit copies secrets.toml over os.environ as its server starts, and again whenever the file changes.
     """
-    os.environ.update(_at_start)
+    os.environ.update(_variables_at_start)
     names = (str(field.validation_alias) for field in Environment.model_fields.values())
-    _pinned.update({name: _at_start[name] for name in names if name in _at_start})
+    _overrides.update({name: _variables_at_start[name] for name in names if name in _variables_at_start})
 
 
 def environment() -> Environment:
     """Read the settings, or raise InputError with the first thing that is wrong with them."""
     try:
-        settings = Environment(**_pinned)
+        settings = Environment(**_overrides)
     except ValidationError as error:
         raise InputError(first_problem(error)) from None
     except (ValueError, OSError) as error:

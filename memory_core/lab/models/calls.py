@@ -3,22 +3,17 @@
 import shutil
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
-from pydantic import SecretStr
-
 from memory_core.errors import Stopped
 from memory_core.lab.failures import Problem
-from memory_core.records.record import OFFLINE
-from memory_core.text.language import N_, _, os_reason, paragraph
+from memory_core.text.language import _, paragraph
 from memory_core.whole_files import replace_file
 
 KEPT_FOR_SECONDS = 7 * 24 * 3600
@@ -66,7 +61,8 @@ class Answers:
     def count(self, scope: str) -> int:
         """Count the answers that are kept for a run."""
         run_folder = self._folder_of(scope)
-        return len(self._in_memory.get(scope, ())) + (len(list(run_folder.glob("*.json"))) if run_folder else 0)
+        on_disk = len(list(run_folder.glob("*.json"))) if run_folder else 0
+        return on_disk + len(self._in_memory.get(scope, ()))
 
     def forget(self, scope: str) -> None:
         """Erase a run's answers."""
@@ -75,6 +71,7 @@ class Answers:
             shutil.rmtree(run_folder, ignore_errors=True)
 
     def _folder_of(self, scope: str) -> Path | None:
+        """Return the folder of a run's answers, or None if answers are kept in memory."""
         digest = sha256(scope.encode(errors="backslashreplace")).hexdigest()[:32]
         return self._folder / f"run-{digest}" if self._folder else None
 
@@ -84,14 +81,17 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 180.0
 """How long a job waits out a rate limit while nothing gets through."""
 MAX_WAITS = 25
+"""How many times in a row it waits."""
 HEAD_START_SECONDS = 2.0
+"""How long a model's first request goes alone."""
 RETRY_SECONDS = 0.3
 _POLL_SECONDS = 0.05
 _END = object()
+"""Follows the last piece of a reply in the queue between two threads."""
 
 
 class Calls:
-    """Sends one job's requests. It waits out rate limits, retries a passing failure once, and can be stopped.
+    """Sends one job's requests. It waits out rate limits, retries a temporary failure once, and can be stopped.
 
     Args:
         answers: Where to keep the answers that were paid for.
@@ -106,9 +106,10 @@ class Calls:
         self._stopped = False
         self._changed = threading.Condition()
         self._in_flight = 0
-        self._most_in_flight = float("inf")
+        self._max_in_flight = float("inf")
         """Unlimited until the provider refuses a request. Then it is 1, and grows with each success."""
         self._resume_at = 0.0
+        """When the latest wait for a rate limit ends, on the monotonic clock."""
         self._waits: list[float] = []
         """The length of each wait since a request last got through."""
         self._head_start_until: dict[str, float] = {}
@@ -146,25 +147,25 @@ class Calls:
         """
         retried = False
         while True:
-            started = False
+            reply_started = False
             with self._wait_for_a_slot(model) as resume_at_when_sent:
                 try:
                     with closing(self._read_on_a_thread(request)) as pieces:
                         for piece in pieces:
-                            if not started:
-                                started = True
+                            if not reply_started:
+                                reply_started = True
                                 self._note_success(model)
                             yield piece
                     return
                 except Exception as error:
                     problem = diagnose(error)
-                if problem.wait is not None and not started:
-                    if self._slow_down(problem.wait, resume_at_when_sent):
+                if problem.retry_after is not None and not reply_started:
+                    if self._slow_down(problem.retry_after, resume_at_when_sent):
                         continue
                     problem = Problem(paragraph(str(problem), _("Try again later.")), fatal=True)
-                if problem.mended and not started:
+                if problem.can_resend and not reply_started:
                     continue
-                if started or retried or not problem.passing:
+                if reply_started or retried or not problem.temporary:
                     if problem.fatal:
                         self.fatal = self.fatal or str(problem)
                         self.stop()
@@ -174,15 +175,19 @@ class Calls:
 
     @contextmanager
     def _wait_for_a_slot(self, model: str) -> Generator[float, None, None]:
-        """Wait until a request may go, and hold its slot during the block. Give the time at which the last wait ended.
+        """Wait until a request may go, and hold its slot during the block.
 
         A model's first request goes alone for a moment, so that a wrong key costs one request.
+
+        Yields:
+            The value of `_resume_at` when the request goes, by which `_slow_down` tells a new refusal from a known one.
         """
         with self._changed:
             while True:
                 self.check()
                 must_let_first_finish = self._in_flight and time.monotonic() < self._head_start_until.get(model, 0)
-                if not (must_let_first_finish or self.waiting) and self._in_flight + 1 <= self._most_in_flight:
+                has_free_slot = self._in_flight + 1 <= self._max_in_flight
+                if has_free_slot and not must_let_first_finish and not self.waiting:
                     break
                 self._changed.wait(_POLL_SECONDS)
             self._head_start_until.setdefault(model, time.monotonic() + HEAD_START_SECONDS)
@@ -199,7 +204,7 @@ class Calls:
         """End the model's head start, and let a few more requests go at once."""
         with self._changed:
             self._head_start_until[model] = 0
-            self._most_in_flight += 1 / self._most_in_flight
+            self._max_in_flight += 1 / self._max_in_flight
             self._waits.clear()
             self._changed.notify_all()
 
@@ -209,13 +214,15 @@ class Calls:
         Requests that were refused together count as one wait. Afterwards they go one at a time, then ever more at once.
         """
         with self._changed:
-            count = len(self._waits)
-            wait = retry_after * 2 ** (count // 5) if retry_after else min(2.0**count, 30)
-            if count >= MAX_WAITS or sum(self._waits) + wait > self._patience:
+            waits_so_far = len(self._waits)
+            # The provider's own figure doubles after every five waits. Without one, wait 1, 2, 4 and up to 30 seconds.
+            wait = retry_after * 2 ** (waits_so_far // 5) if retry_after else min(2.0**waits_so_far, 30)
+            if waits_so_far >= MAX_WAITS or sum(self._waits) + wait > self._patience:
                 return False
-            if resume_at_when_sent == self._resume_at:
+            is_first_refusal_since_last_wait = resume_at_when_sent == self._resume_at
+            if is_first_refusal_since_last_wait:
                 self._waits.append(wait)
-            self._most_in_flight = 1
+            self._max_in_flight = 1
             self._resume_at = max(self._resume_at, time.monotonic() + wait)
             return True
 
@@ -250,67 +257,3 @@ class Calls:
                 yield piece
         finally:
             abandoned.set()
-
-
-class Attempt:
-    """One try at a run. The nth time that it sends a request, it gets the answer that an earlier try got the nth time.
-
-    Args:
-        calls: What the job's requests share.
-        scope: The name under which the run's answers are kept.
-    """
-
-    def __init__(self, calls: Calls, scope: str = "") -> None:
-        self.calls = calls
-        self._scope = scope
-        self._times_asked: Counter[str] = Counter()
-
-    def find(self, request: str) -> bytes | None:
-        """Return the answer that was kept for a request. Without one, stop unless the new answer could be kept."""
-        self.calls.check()
-        if not (answers := self.calls.answers):
-            return None
-        if (kept := answers.find(self._scope, self._key(request))) is None:
-            with self._stopping_on_a_full_disk():
-                answers.check_room(self._scope)
-        return kept
-
-    def answered(self, request: str, keep: bytes | None = None) -> None:
-        """Count a request as answered, and store the answer `keep` if one is given."""
-        if keep and self.calls.answers:
-            with self._stopping_on_a_full_disk():
-                self.calls.answers.keep(self._scope, self._key(request), keep)
-        self._times_asked[request] += 1
-
-    @contextmanager
-    def _stopping_on_a_full_disk(self) -> Generator[None, None, None]:
-        """End the whole job when answers cannot be kept, since they would all have to be paid for again."""
-        try:
-            yield
-        except OSError as error:
-            self.calls.fatal = self.calls.fatal or _(
-                "Stopped before paying for more, because the model's answers cannot be kept in the data folder: "
-                "{cause}. Make room there and start again. The answers that were kept are not paid for twice.",
-                cause=os_reason(error),
-            )
-            self.calls.stop()
-            raise Stopped from None
-
-    def _key(self, request: str) -> str:
-        return f"{request}-{self._times_asked[request]}"
-
-
-@dataclass(frozen=True)
-class Connection:
-    """All that a client needs: the models to ask, where they are, and the key."""
-
-    name: str = OFFLINE
-    summariser: str = OFFLINE
-    base_url: str = ""
-    key: SecretStr | None = None
-    timeout: float = 60.0
-    uses_environment: bool = False
-    """Whether the OPENAI_* variables were set for this endpoint, and so may be sent to it."""
-    embedding_model: str = ""
-    key_advice: str = N_("Set OPENAI_API_KEY to a valid key. It is sent only to OPENAI_BASE_URL.")
-    attempt: Attempt | None = field(default=None, compare=False, repr=False)

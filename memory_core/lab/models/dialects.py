@@ -35,6 +35,7 @@ class ChatGemini(ChatOpenAI):
         return generation
 
     def _keep_signature(self, received: Any, generation: Any) -> None:
+        """Copy the signatures of the tool calls that were received onto LangChain's message."""
         for call in received.get("tool_calls") or ():
             if signature := (call.get("extra_content") or {}).get("google", {}).get("thought_signature"):
                 generation.message.additional_kwargs.setdefault("thought_signatures", []).append(signature)
@@ -42,7 +43,7 @@ class ChatGemini(ChatOpenAI):
     def _get_request_payload(self, input_: Any, **kwargs: Any) -> Any:
         payload = super()._get_request_payload(input_, **kwargs)
         for message, sent in zip(self._convert_input(input_).to_messages(), payload["messages"], strict=True):
-            # The second is Google's value for calls that Gemini did not make.
+            # A call that Gemini did not make has no signature, and gets the value that Google gives for that case.
             signatures = message.additional_kwargs.get("thought_signatures") or ["skip_thought_signature_validator"]
             for call, signature in zip(sent.get("tool_calls", ()), signatures, strict=False):
                 call["extra_content"] = {"google": {"thought_signature": signature}}
@@ -50,7 +51,7 @@ class ChatGemini(ChatOpenAI):
 
 
 class OpenAICache(AgentMiddleware):
-    """Asks GPT-5.6 and later for the cache that was priced. It goes last."""
+    """Asks GPT-5.6 and later to cache the system prompt, and to keep its cache for `ttl`. List this middleware last."""
 
     def __init__(self, ttl: str = "30m") -> None:
         self.ttl = ttl
@@ -63,8 +64,8 @@ class OpenAICache(AgentMiddleware):
                 model = model.model_copy(update={"prompt_cache_options": {"ttl": self.ttl}, "use_responses_api": True})
             else:
                 warnings.warn("The cache lasts only 30 minutes here, unless use_responses_api is set.", stacklevel=1)
-        cacheable = prompt and count_tokens_approximately([prompt], tools=request.tools) > 500
-        if cacheable and isinstance(model, ChatOpenAI) and isinstance(prompt.content, str):
+        is_long_enough = prompt and count_tokens_approximately([prompt], tools=request.tools) > 500
+        if is_long_enough and isinstance(model, ChatOpenAI) and isinstance(prompt.content, str):
             # With a breakpoint of its own, the prompt stays cached when the history changes.
             block = {"type": "text", "text": prompt.content, "prompt_cache_breakpoint": {"mode": "explicit"}}
             prompt = prompt.model_copy(update={"content": [block]})

@@ -12,18 +12,20 @@ from pydantic import SecretStr
 
 from memory_core.errors import InputError, LabError
 from memory_core.lab.failures import explain
-from memory_core.lab.models.calls import Attempt, Calls, Connection
+from memory_core.lab.models.calls import Calls
+from memory_core.lab.models.connection import Attempt, Connection
 from memory_core.lab.models.local.chat_model import LocalModel
 from memory_core.lab.models.local.files import full_name, short_name
 from memory_core.lab.models.providers import PRESETS, provider_of
 from memory_core.lab.settings import environment
 from memory_core.lab.stand_in.model import OfflineModel
-from memory_core.records.record import OFFLINE, is_local
+from memory_core.records.record import LOCAL, OFFLINE, is_local
 from memory_core.text.language import N_, _, labelled
 
 STAND_IN = N_("the offline stand-in (not an LLM)")
-_PING = {"name": "ping", "description": "Checks the line.", "parameters": {"type": "object", "properties": {}}}
+_PING_TOOL = {"name": "ping", "description": "Checks the line.", "parameters": {"type": "object", "properties": {}}}
 _keys_used: set[int] = set()
+"""A hash of each base URL and key with which a model has been built in this process."""
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,17 @@ class ModelChoice(Connection):
 
     @property
     def local(self) -> bool:
-        """Return whether it is a real model that runs on this computer."""
+        """Tell whether the model is a real one that runs on this computer."""
         return not self.base_url and is_local(self.name)
 
     @property
     def offline(self) -> bool:
-        """Return whether it is the stand-in."""
+        """Tell whether the model is the stand-in."""
         return not self.base_url and not self.local
 
     @property
     def free(self) -> bool:
-        """Return whether no provider is asked, so that nothing is paid."""
+        """Tell whether the model costs nothing, because no endpoint is called."""
         return not self.base_url
 
     @property
@@ -51,7 +53,7 @@ class ModelChoice(Connection):
         return provider_of(self.base_url, self.name) if self.base_url else ""
 
     def through(self, calls: Calls, scope: str = "") -> "ModelChoice":
-        """Return the same choice for one attempt at a run. Call it again for each attempt.
+        """Return a copy whose requests go through `calls`, for one attempt at a run. Call this again for each attempt.
 
         Args:
             calls: What the job's requests share, including the way to stop them.
@@ -65,7 +67,7 @@ class ModelChoice(Connection):
             return OfflineModel()
         if self.local:
             return LocalModel(model=name, connection=self)
-        from memory_core.lab.models.remote import RemoteModel  # A second of imports that offline use never needs.
+        from memory_core.lab.models.remote import RemoteModel  # Importing the client takes a second.
 
         _keys_used.add(hash((self.base_url, self.key)))
         return RemoteModel(model=name, connection=self)
@@ -100,7 +102,8 @@ def named_model(model: str = "", base_url: str = "", summariser: str = "") -> Mo
     model, summariser = model.strip(), summariser.strip()
     if model in ("", OFFLINE) and not base_url and not summariser:
         return ModelChoice()
-    if base_url or not any(is_local(f"{name}:") for name in (model, summariser)):
+    names_a_local_model = any(name.partition(":")[0] == LOCAL for name in (model, summariser))
+    if base_url or not names_a_local_model:
         return real_model(model, base_url, summariser)
     if summariser not in ("", model):
         raise InputError(_("A local model both answers and writes the summaries: give --model local, and no other."))
@@ -147,7 +150,7 @@ def real_model(
 
 
 def was_sent_by_default(key: str) -> bool:
-    """Return whether a model was built with this key for OPENAI_BASE_URL."""
+    """Tell whether this key may have been sent to OPENAI_BASE_URL, because a model was built with the two."""
     return hash((environment().base_url.strip().rstrip("/"), SecretStr(key.strip()))) in _keys_used
 
 
@@ -161,6 +164,7 @@ def is_url(text: str) -> bool:
 
 
 def _check_url(base_url: str) -> None:
+    """Raise `InputError` unless a base URL is well formed, and has no part that could hold a secret."""
     if not is_url(base_url):
         raise InputError(_("The base URL must look like https://host/v1."))
     url = urlsplit(base_url)
@@ -191,18 +195,18 @@ def check_connection(choice: ModelChoice, calls: Calls | None = None) -> None:
         AIMessage("", tool_calls=[{"id": "call_ping", "name": "ping", "args": {}}]),
         ToolMessage("The line works.", tool_call_id="call_ping"),
     ]
-    with _naming(choice.name, choice):
-        list(choice.build(choice.name).bind_tools([_PING]).stream(history))
+    with _labelling_errors(choice.name, choice):
+        list(choice.build(choice.name).bind_tools([_PING_TOOL]).stream(history))
     if choice.summariser != choice.name:
-        with _naming(choice.summariser, choice):
+        with _labelling_errors(choice.summariser, choice):
             choice.build(choice.summariser).invoke("Reply with OK.")
-    with _naming(choice.embedding_model, choice):
+    with _labelling_errors(choice.embedding_model, choice):
         if embeddings := choice.embeddings():
             embeddings.embed_query("OK")
 
 
 @contextmanager
-def _naming(name: str, choice: ModelChoice) -> Iterator[None]:
+def _labelling_errors(name: str, choice: ModelChoice) -> Iterator[None]:
     """Put the model's name before any error that the block raises."""
     try:
         yield

@@ -41,10 +41,14 @@ _MODEL_NAME_PATTERNS = {
     "gemini": r"(models/|google/)?gemini-.*",
 }
 _learned: dict[tuple[str, str], str] = {}
+"""The provider whose rules each base URL and model turned out to follow."""
 
 
 def provider_of(base_url: str, model: str) -> str:
-    """Return whose rules an endpoint follows, by what it has demanded, else its address, else the model's name."""
+    """Return whose rules an endpoint follows, as a key of `OPTIONS`.
+
+    What its earlier refusals showed decides first, then its address, and then the model's name.
+    """
     if learned := _learned.get((base_url, model)):
         return learned
     for name, preset in PRESETS.items():
@@ -58,17 +62,19 @@ def provider_by_name(model: str) -> str | None:
     return next((provider for provider, pattern in _MODEL_NAME_PATTERNS.items() if re.fullmatch(pattern, model)), None)
 
 
-def demanded_by(error: Exception, provider: str) -> str | None:
+def provider_implied_by(error: Exception, provider: str) -> str | None:
     """Return the provider whose rules an endpoint's refusal points to, since a proxy may give a model any name.
 
     Args:
         error: The refusal.
         provider: Whose rules the refused request followed.
     """
-    status, text = getattr(error, "status_code", 0), f"{error} {getattr(error, 'body', '')}"
+    status = getattr(error, "status_code", 0)
+    text = f"{error} {getattr(error, 'body', '')}"
     used_responses_api = status and error.response.url.path.endswith("/responses")  # type: ignore[attr-defined]
     if used_responses_api:
-        return "compatible" if status in (404, 405, 501) and "model" not in text.lower() else None
+        lacks_responses_api = status in (404, 405, 501) and "model" not in text.lower()
+        return "compatible" if lacks_responses_api else None
     if status not in (400, 404, 422):
         return None
     if "reasoning_content" in text:
@@ -77,10 +83,11 @@ def demanded_by(error: Exception, provider: str) -> str | None:
         return "gemini"
     if re.search(r"/responses|Responses API", text):
         return "openai-responses"
+    # An endpoint that complains of a field which only this provider knows is not this provider.
     extra_field = {"deepseek": "thinking", "gemini": "extra_content", "openai": "reasoning_effort"}.get(provider)
     return "compatible" if extra_field and extra_field in text else None
 
 
-def learn(base_url: str, model: str, provider: str) -> None:
+def remember_provider(base_url: str, model: str, provider: str) -> None:
     """Remember, for the life of the process, whose rules a model at an endpoint turned out to follow."""
     _learned[base_url, model] = provider

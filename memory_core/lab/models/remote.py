@@ -12,14 +12,11 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
 from memory_core.lab.failures import Problem, diagnose
-from memory_core.lab.models.calls import Calls, Connection
-from memory_core.lab.models.compatible import (
-    chat_client,
-    embeddings_client,
-    plain,
-    words_then_reply,
-)
-from memory_core.lab.models.providers import demanded_by, learn, provider_of
+from memory_core.lab.models.calls import Calls
+from memory_core.lab.models.clients import chat_client, embeddings_client
+from memory_core.lab.models.connection import Connection
+from memory_core.lab.models.providers import provider_implied_by, provider_of, remember_provider
+from memory_core.lab.models.replies import normalise_reply, text_then_reply
 from memory_core.lab.models.streaming import StreamingModel
 
 
@@ -27,6 +24,7 @@ class RemoteModel(StreamingModel):
     """A chat model behind the OpenAI protocol."""
 
     clients: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
+    """The clients that have been built, by the provider whose rules they follow."""
 
     @property
     def _llm_type(self) -> str:
@@ -44,31 +42,35 @@ class RemoteModel(StreamingModel):
         providers_tried = [provider_of(url, self.model)]
 
         def request() -> Iterator[str | AIMessage]:
-            if providers_tried[-1] not in self.clients:
-                self.clients[providers_tried[-1]] = chat_client(self.connection, self.model, providers_tried[-1])
-            client, other_options = self.clients[providers_tried[-1]], dict(options)
+            other_options = dict(options)
             stop = other_options.pop("stop")
-            client = (
-                client.bind_tools(other_options.pop("tools"), **other_options)
-                if other_options.get("tools")
-                else client.bind(**other_options)
-            )
+            client = self._bound_client(providers_tried[-1], **other_options)
             calls.check()
             if streaming:
-                yield from words_then_reply(_not_empty(client.stream(messages, stop=stop)))
+                yield from text_then_reply(_failing_if_empty(client.stream(messages, stop=stop)))
             else:
-                yield plain(client.invoke(messages, stop=stop))
+                yield normalise_reply(client.invoke(messages, stop=stop))
 
         def diagnose_and_adapt(error: Exception) -> Problem:
             problem = diagnose(error, self.connection)
-            if (demanded := demanded_by(error, providers_tried[-1])) and demanded not in providers_tried:
-                providers_tried.append(demanded)
-                problem.mended = True
+            implied_provider = provider_implied_by(error, providers_tried[-1])
+            if implied_provider and implied_provider not in providers_tried:
+                providers_tried.append(implied_provider)
+                problem.can_resend = True
             return problem
 
         yield from calls.send(self.model, request, diagnose_and_adapt)
         if len(providers_tried) > 1:
-            learn(url, self.model, providers_tried[-1])
+            remember_provider(url, self.model, providers_tried[-1])
+
+    def _bound_client(self, provider: str, /, **options: Any) -> Any:
+        """Return the client that follows a provider's rules, with a request's tools and other options bound to it."""
+        if provider not in self.clients:
+            self.clients[provider] = chat_client(self.connection, self.model, provider)
+        client = self.clients[provider]
+        if options.get("tools"):
+            return client.bind_tools(options.pop("tools"), **options)
+        return client.bind(**options)
 
 
 class RemoteEmbeddings(Embeddings):
@@ -79,11 +81,11 @@ class RemoteEmbeddings(Embeddings):
         self._client = embeddings_client(connection)
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        connection, size = self._connection, self._client.chunk_size
+        connection, batch_size = self._connection, self._client.chunk_size
         calls = connection.attempt.calls if connection.attempt else Calls()
         vectors: list[list[float]] = []
-        for start in range(0, len(texts), size):
-            request = partial(self._client.embed_documents, texts[start : start + size])
+        for start in range(0, len(texts), batch_size):
+            request = partial(self._client.embed_documents, texts[start : start + batch_size])
             vectors += calls.send(connection.embedding_model, request, partial(diagnose, model=connection))
         return vectors
 
@@ -91,7 +93,7 @@ class RemoteEmbeddings(Embeddings):
         return self.embed_documents([text])[0]
 
 
-def _not_empty(chunks: Iterator[AIMessageChunk]) -> Iterator[AIMessageChunk]:
+def _failing_if_empty(chunks: Iterator[AIMessageChunk]) -> Iterator[AIMessageChunk]:
     """Pass a stream on, and raise `IncompleteStreamError` if it ends before its first chunk."""
     try:
         yield from chunks

@@ -12,7 +12,8 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from pydantic import Field, InstanceOf
 
-from memory_core.lab.models.calls import Attempt, Calls, Connection
+from memory_core.lab.models.calls import Calls
+from memory_core.lab.models.connection import Attempt, Connection
 from memory_core.middleware.summary import without_thinking
 
 
@@ -29,23 +30,23 @@ class StreamingModel(BaseChatModel):
         """Yield the reply's text as it arrives, if `streaming`, and then the whole reply."""
 
     def invoke(self, *args: Any, **kwargs: Any) -> AIMessage:
+        """Return the model's reply, without any thinking in its text."""
         reply = super().invoke(*args, **kwargs)
-        reply.content = without_thinking(str(reply.text))  # With no opening tag, a stream shows it only afterwards.
+        # Thinking that has no opening tag is recognised only at its closing tag, after a stream has passed it on.
+        reply.content = without_thinking(str(reply.text))
         return reply
 
     def _generate(self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any) -> Any:
-        [reply] = self._ask(messages, False, {**options, "stop": stop})
+        [reply] = self._ask(messages, streaming=False, options={**options, "stop": stop})
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
     def _stream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
     ) -> Iterator[ChatGenerationChunk]:
         shown = ""
-        for piece in self._ask(messages, True, {**options, "stop": stop}):
+        for piece in self._ask(messages, streaming=True, options={**options, "stop": stop}):
             if isinstance(piece, AIMessage):
-                rest = piece.text.removeprefix(shown) if piece.text.startswith(shown) else ""
-                refused = shown and piece.response_metadata["finish_reason"] == "refusal" and piece.text != shown
-                yield ChatGenerationChunk(message=_last_chunk(piece, f"\n\n{piece.text}" if refused else rest))
+                yield ChatGenerationChunk(message=_last_chunk(piece, _remaining_text(piece, shown)))
             elif piece:
                 shown += piece
                 yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
@@ -54,14 +55,15 @@ class StreamingModel(BaseChatModel):
         """Yield the answer that an earlier attempt kept. Without one, send the request and keep its answer."""
         attempt = self.connection.attempt or Attempt(Calls())
         options.pop("stream", None)
-        request = _digest(self.connection.base_url, self.model, messages, options)
-        if kept := _read(attempt.find(request)):
-            attempt.answered(request)
+        digest = _digest(self.connection.base_url, self.model, messages, options)
+        if kept := _parse_kept_answer(attempt.kept_answer(digest)):
+            attempt.note_answered(digest)
             yield kept
             return
         for piece in self._send(attempt.calls, messages, streaming, options):
             if isinstance(piece, AIMessage):
-                attempt.answered(request, json.dumps(piece.model_dump()).encode() if _is_complete(piece) else None)
+                answer_to_keep = json.dumps(piece.model_dump()).encode() if _is_complete(piece) else None
+                attempt.note_answered(digest, answer_to_keep)
             yield piece
 
 
@@ -80,11 +82,19 @@ def _digest(base_url: str, model: str, messages: list[BaseMessage], options: dic
     return sha256(json.dumps([base_url, model, contents, options], sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _read(kept: bytes | None) -> AIMessage | None:
+def _parse_kept_answer(kept: bytes | None) -> AIMessage | None:
     """Parse a kept answer. Return None if there is none, or it cannot be read."""
     with suppress(ValueError):  # A power cut can leave a file empty.
         return AIMessage.model_validate(json.loads(kept)) if kept else None
     return None
+
+
+def _remaining_text(reply: AIMessage, shown: str) -> str:
+    """Return the text that a stream must still add to what it has shown. A late refusal becomes a new paragraph."""
+    was_refused = reply.response_metadata["finish_reason"] == "refusal"
+    if was_refused and shown and reply.text != shown:
+        return f"\n\n{reply.text}"
+    return reply.text.removeprefix(shown) if reply.text.startswith(shown) else ""
 
 
 def _last_chunk(reply: AIMessage, text: str) -> AIMessageChunk:

@@ -49,6 +49,7 @@ def open_storage(name: str) -> Storage:
     """Return a checkpointer's storage. Each is opened once, so that its connections outlive Streamlit's reruns."""
     check_available(name)
     env = environment()
+    # The same kind of storage in another place is another storage.
     locations = {"postgres": (env.postgres_url,), "cosmos": (env.cosmos_endpoint, env.cosmos_key, env.home)}
     key = (name, *locations.get(name, (env.home,)))
     with _opening_locks[name]:
@@ -76,5 +77,6 @@ def _open(name: str, env: Environment) -> Storage:
 
 @atexit.register
 def close_all() -> None:
+    """Close every storage that `open_storage` has opened."""
     while _opened:
         _opened.popitem()[1].close()

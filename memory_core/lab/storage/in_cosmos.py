@@ -21,7 +21,7 @@ from memory_core.text.language import _
 
 DATABASE, CONTAINER = "memory_lab", "checkpoints"
 # Only the address that was named is contacted, and one that is down fails in seconds.
-_OPTIONS = {"enable_endpoint_discovery": False, "connection_timeout": 5, "retry_connect": 1}
+_CLIENT_OPTIONS = {"enable_endpoint_discovery": False, "connection_timeout": 5, "retry_connect": 1}
 
 
 class _LockedContainer:
@@ -48,14 +48,17 @@ class CosmosSaver(CosmosDBSaverSync):
     def __init__(self, endpoint: str, key: str) -> None:
         if not key:  # The library would look for the machine's own Azure credentials.
             raise InputError(_("COSMOSDB_KEY is empty."))
-        super().__init__(DATABASE, CONTAINER, endpoint=endpoint, key=key, cosmos_client_kwargs=dict(_OPTIONS))
+        super().__init__(DATABASE, CONTAINER, endpoint=endpoint, key=key, cosmos_client_kwargs=dict(_CLIENT_OPTIONS))
         self.serde = self.cosmos_serde.serde = strict_serializer()
         self.container = cast(Any, _LockedContainer(self.container))
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        # The library drops the path, without which a tool's result can be read back before its call.
+        """Store a task's writes, with its path in front of its id.
+
+        The library drops the path, without which a tool's result can be read back before its call.
+        """
         super().put_writes(config, writes, f"{task_path.encode().hex()}.{task_id}")
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -63,6 +66,7 @@ class CosmosSaver(CosmosDBSaverSync):
         return _with_ordered_writes(stored) if stored else None
 
     def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
+        """List checkpoints, newest first. All of one thread's come from a single query."""
         if config is None or any(value is not None for value in options.values()):
             return map(_with_ordered_writes, super().list(config, **options))
         return iter(self._checkpoints(config))
@@ -153,7 +157,8 @@ class CosmosStorage(Storage):
             self.saver = CosmosSaver(endpoint, key)
         except RuntimeError as error:  # The library's wrapper around whatever went wrong.
             raise LabError(cosmos_failure(error.__cause__ or error)) from None
-        account = sha256(endpoint.lower().rstrip("/").removesuffix(":443").encode()).hexdigest()[:12]
+        address = endpoint.lower().rstrip("/").removesuffix(":443")  # However it was typed, it names one folder.
+        account = sha256(address.encode()).hexdigest()[:12]
         self._local = SqliteStorage(open_folder(home) / "cosmos" / account)
         self.store = self._local.store
 

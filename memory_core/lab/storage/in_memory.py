@@ -50,10 +50,11 @@ class MemoryStorage(Storage):
         checkpoints = list(self.saver.storage.get(thread_id, {}).get("", {}).values())
         blobs = [blob for key, blob in list(self.saver.blobs.items()) if key[0] == thread_id]
         batches = [batch for key, batch in list(self.saver.writes.items()) if key[0] == thread_id]
+        # LangGraph keeps each serialized value as a pair of its type and its bytes.
         sizes = {
-            "storage": [len(checkpoint[1]) + len(metadata[1]) for checkpoint, metadata, parent in checkpoints],
+            "storage": [len(checkpoint[1]) + len(metadata[1]) for checkpoint, metadata, _parent in checkpoints],
             "blobs": [len(blob[1]) for blob in blobs],
-            "writes": [len(write[2][1]) for batch in batches for write in list(batch.values())],
+            "writes": [len(value[1]) for batch in batches for _task, _channel, value, _path in list(batch.values())],
         }
         return [Table(name, len(rows), sum(rows)) for name, rows in sizes.items()]
 

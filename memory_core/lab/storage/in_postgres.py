@@ -24,16 +24,17 @@ from memory_core.lab.storage.storage import (
 from memory_core.text.language import _
 
 WAIT_SECONDS = 5
-_OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": WAIT_SECONDS}
+_CONNECTION_OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": WAIT_SECONDS}
 _ROW_SIZES = {
     "checkpoints": "pg_column_size(checkpoint) + pg_column_size(metadata)",
     "checkpoint_blobs": "length(blob)",
     "checkpoint_writes": "length(blob)",
 }
+"""For each of the checkpointer's tables, the SQL that gives a row's size in bytes."""
 
 
 def _use_schema(connection: psycopg.Connection[Any]) -> None:
-    # LangGraph's table names are fixed, and the database may hold another agent's.
+    """Point a connection at our schema. LangGraph's table names are fixed, and another agent may use them too."""
     connection.execute("SET search_path TO memory_lab")
 
 
@@ -42,14 +43,15 @@ def _refuse_transaction_pooler(url: str) -> None:
 
     Such a pooler would pass our search path and our locks on to other clients.
     """
-    with psycopg.connect(url, **_OPTIONS) as first, psycopg.connect(url, **_OPTIONS) as second:
+    with psycopg.connect(url, **_CONNECTION_OPTIONS) as first, psycopg.connect(url, **_CONNECTION_OPTIONS) as second:
         # With sessions of their own, two clients meet two server processes, each always the same one.
         pairings = {
             (client, row["pg_backend_pid"])
             for client in (first, first, second, second) * 3
             for row in cast(Iterable[DictRow], client.execute("SELECT pg_backend_pid()", prepare=False))
         }
-    if len(pairings) != 2 or len({process for client, process in pairings}) != 2:
+    server_processes = {process for _client, process in pairings}
+    if len(pairings) != 2 or len(server_processes) != 2:
         raise LabError(
             _(
                 "MEMORY_LAB_POSTGRES_URL leads to a transaction pooler, such as PgBouncer, which cannot hold the locks "
@@ -72,7 +74,7 @@ class PostgresStorage(Storage):
             self._check_schema()
             self._pool: ConnectionPool[psycopg.Connection[DictRow]] = ConnectionPool(
                 url,
-                kwargs=_OPTIONS,
+                kwargs=_CONNECTION_OPTIONS,
                 min_size=1,
                 max_size=4,
                 timeout=WAIT_SECONDS,
@@ -91,12 +93,12 @@ class PostgresStorage(Storage):
         try:
             ConnectionPool.check_connection(connection)
         except psycopg.Error:
-            self._pool.check()  # After a restart all are dead, and finding out one by one backs off.
+            self._pool.check()  # After a restart all are dead, and the pool would wait longer after each one.
             raise
 
     def _check_schema(self) -> None:
         """Create the schema if it is missing, and refuse one that a newer release wrote."""
-        with psycopg.connect(self._url, **_OPTIONS) as connection:
+        with psycopg.connect(self._url, **_CONNECTION_OPTIONS) as connection:
             if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'memory_lab'").rowcount:
                 connection.execute("CREATE SCHEMA memory_lab")
             connection.execute(f"CREATE TABLE IF NOT EXISTS memory_lab.format AS SELECT {DATA_FORMAT} AS version")
@@ -105,9 +107,12 @@ class PostgresStorage(Storage):
 
     @contextmanager
     def lock(self, thread_id: str, wait: bool = True) -> Iterator[psycopg.Connection[Any]]:
-        # A connection of its own, so that waiting turns never exhaust the pool. It polls because
-        # LangGraph's CREATE INDEX CONCURRENTLY would wait for a blocked statement, which waits for it.
-        with psycopg.connect(self._url, **_OPTIONS) as connection:
+        """Hold a thread's advisory lock, and yield the connection that holds it.
+
+        That connection is not from the pool, so that waiting turns never exhaust the pool. It polls for the lock,
+        because a blocked statement and LangGraph's CREATE INDEX CONCURRENTLY would wait for each other.
+        """
+        with psycopg.connect(self._url, **_CONNECTION_OPTIONS) as connection:
             deadline = time.monotonic() + LOCK_SECONDS
             attempt = "SELECT WHERE pg_try_advisory_lock(hashtextextended(%s, 0))"
             while not connection.execute(attempt, (f"memory-lab:{thread_id}",)).rowcount:
@@ -118,8 +123,11 @@ class PostgresStorage(Storage):
 
     @contextmanager
     def writer(self, thread_id: str) -> Iterator[PostgresSaver]:
-        # Writing on the lock's connection stops a turn that lost the lock in a restart. Its messages
-        # would go onto the checkpoint that it started from, and so into a turn that has overtaken it.
+        """Take the thread's lock, and yield a checkpointer that writes on the lock's own connection.
+
+        So a turn that lost the lock in a restart cannot write. Its messages would otherwise go onto the checkpoint that
+        it started from, and so into a turn that has overtaken it.
+        """
         with self.lock(thread_id) as connection:
             _use_schema(connection)
             yield PostgresSaver(connection, serde=strict_serializer())

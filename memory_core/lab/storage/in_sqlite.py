@@ -16,6 +16,7 @@ from memory_core.text.language import _
 
 WAIT_SECONDS = 5
 _ROW_SIZES = {"checkpoints": "length(checkpoint) + length(metadata)", "writes": "length(value)"}
+"""For each of the checkpointer's tables, the SQL that gives a row's size in bytes."""
 
 
 class SqliteStorage(Storage):
@@ -34,7 +35,7 @@ class SqliteStorage(Storage):
             self.store = SqliteStore(opened.enter_context(self._connect()))
             self.store.conn.isolation_level = None  # The store begins its own transactions.
             self.store.setup()
-            self._opened = opened.pop_all()
+            self._opened = opened.pop_all()  # Setting up has succeeded, so the connections stay open.
 
     def _check_file(self) -> None:
         """Raise LabError if the file is read-only or damaged."""
@@ -56,6 +57,7 @@ class SqliteStorage(Storage):
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
+        """Open a connection that any thread may use, and that overwrites what it deletes."""
         with closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS, check_same_thread=False)) as connection:
             connection.execute("PRAGMA secure_delete = ON")
             yield connection

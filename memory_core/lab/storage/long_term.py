@@ -56,21 +56,25 @@ class Meaning:
         query_vector = self._query_vectors[query]
         text_vectors = self._vectors(texts, len(query_vector), store, namespace)
         vectors = [query_vector, *text_vectors.values()]
-        # The index is given each text's place in that list, so that nothing is embedded twice.
+        # In place of each text, the index is given its position in that list, so that nothing is embedded twice.
+        # The query is at position 0.
         index = InMemoryStore(
             index={
                 "dims": len(query_vector),
-                "embed": lambda places: [vectors[int(place)] for place in places],
-                "fields": ["at"],
+                "embed": lambda positions: [vectors[int(position)] for position in positions],
+                "fields": ["position"],
             }
         )
-        index.batch([PutOp(namespace, key, {"at": str(place)}) for place, key in enumerate(text_vectors, 1)])
+        index.batch(
+            [PutOp(namespace, key, {"position": str(position)}) for position, key in enumerate(text_vectors, 1)]
+        )
         return [item.key for item in index.search(namespace, query="0", limit=limit)]
 
     def _vectors(
         self, texts: Mapping[str, str], dims: int, store: BaseStore, namespace: tuple[str, ...]
     ) -> dict[str, list[float]]:
         """Return each text's vector, embedding and storing those that are missing or out of date."""
+        # A stored vector's "of" is the digest of the model and text that it was made from.
         digests = {key: sha256(f"{self._model} {dims} {text}".encode()).hexdigest() for key, text in texts.items()}
         stored = {item.key: item.value for item in store.search(namespace, limit=_MAX_ITEMS)}
         missing = [key for key in texts if stored.get(key, {}).get("of") != digests[key]]
@@ -109,7 +113,7 @@ class LongTermMemory:
         self._store = store
         # Namespaces match by prefix and forbid dots, so a user id is no safe label as it stands.
         self._namespace = ("memories", sha256(user.encode()).hexdigest())
-        self._vectors = ("vectors", self._namespace[1])
+        self._vector_namespace = ("vectors", self._namespace[1])
 
     def save(self, topic: str, text: str, key: str = "") -> None:
         """Save a memory under `key`, or else under its topic, so that a second one on a topic replaces the first."""
@@ -129,16 +133,21 @@ class LongTermMemory:
         The newest fill up the rest, because an allergy matters to a question that never names it.
         """
         memories = {memory.key: memory for memory in self.all()}
-        if not (meaning and memories and query.strip()):
-            query_terms = terms(query)
-            return sorted(memories.values(), key=lambda memory: -len(query_terms & terms(memory.line)))[:RECALLED]
+        if meaning and memories and query.strip():
+            return self._search_by_meaning(query, memories, meaning)
+        query_terms = terms(query)
+        most_shared_first = sorted(memories.values(), key=lambda memory: -len(query_terms & terms(memory.line)))
+        return most_shared_first[:RECALLED]
+
+    def _search_by_meaning(self, query: str, memories: Mapping[str, Memory], meaning: Meaning) -> list[Memory]:
+        """Return the memories that are closest in meaning to the query, the closest first."""
         texts = {key: f"{memory.topic}: {memory.text}" for key, memory in memories.items()}
         try:
-            closest = meaning.closest(query, texts, RECALLED, self._store, self._vectors)
+            closest = meaning.closest(query, texts, RECALLED, self._store, self._vector_namespace)
         finally:
             # A memory that was deleted while the model worked must not leave its vector behind.
-            deleted = {memory.key for memory in {*memories.values()} - {*self.all()}}
-            self._store.batch([PutOp(self._vectors, key, None) for key in deleted])
+            deleted = {memory.key for memory in set(memories.values()) - set(self.all())}
+            self._store.batch([PutOp(self._vector_namespace, key, None) for key in deleted])
         return [memories[key] for key in closest if key not in deleted]
 
     def delete(self, key: str) -> None:
@@ -146,4 +155,4 @@ class LongTermMemory:
 
     def _put(self, key: str, value: dict[str, str] | None) -> None:
         """Store a memory, or delete it when `value` is None. Either way, delete the old text's vector."""
-        self._store.batch([PutOp(self._namespace, key, value), PutOp(self._vectors, key, None)])
+        self._store.batch([PutOp(self._namespace, key, value), PutOp(self._vector_namespace, key, None)])

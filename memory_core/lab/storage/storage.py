@@ -129,6 +129,7 @@ def remove_leftovers(home: Path) -> None:
     """Erase what a killed process left in the data folder: half-written files, and uploads that were never listed."""
 
     def leftovers() -> list[Path]:
+        # An upload's title is written last and removed first, so a folder without one is not in use.
         unlisted = [folder for folder in home.glob("uploads/upload-*/") if not (folder / "title").exists()]
         # Comparisons are written without the lock, so a new draft of one may still be in use.
         old_drafts = [draft for draft in home.glob(f"comparisons/{DRAFTS}") if time.time() - draft.stat().st_mtime > 60]

@@ -17,9 +17,11 @@ class ThreadEntry(Data):
     title: str
     user: str
     created: str
+    """When the thread was started, in ISO 8601."""
     head: str
     """The checkpoint of the last completed turn or edit."""
     system: str
+    """The system prompt."""
     strategy: str
     """The strategy last used, as NAME:key=value."""
     waiting: dict[str, str] = {}

@@ -58,7 +58,7 @@ class WindowSettings(Budget):
     )
 
 
-def sweep_window(max_tokens: int) -> list[dict[str, Any]]:
+def _sweep_trim_or_delete(max_tokens: int) -> list[dict[str, Any]]:
     """Return the settings of Trim and Delete that tuning tries at each budget."""
     return [{}, {"cut_to": 0.5}, {"keep_first": True}, {"keep_first": True, "cut_to": 0.5}]
 
@@ -88,7 +88,10 @@ class SummarizeSettings(Budget):
 
 
 def _split_tool_names(typed: Any) -> Any:
-    """Split typed text into tool names, at most punctuation, since a shell strips the quotes from ["a","b"]."""
+    """Split typed text into tool names, at spaces and punctuation.
+
+    Brackets count as punctuation too, since a shell strips the quotes from ["a","b"].
+    """
     return re.findall(r"[^\s,，、;|+\[\]\"']+", typed) if isinstance(typed, str) else typed
 
 
@@ -148,8 +151,8 @@ class CondenseSettings(Settings):
     )
 
 
-def condense_within(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
-    """Give Condense the window if it is small enough to matter. A larger one would only cause a needless replay."""
+def _fit_condense_to_window(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
+    """Set Condense's window to the model's, if that is small enough to matter. A larger one only costs a replay."""
     matters = settings["window_tokens"] is None and window < 2 * settings["limit_tokens"]
     return {"window_tokens": window} if matters else {}
 
@@ -235,7 +238,7 @@ BUILT_IN = (
         gist=N_("Skips old turns"),
         middleware=Trim,
         settings=WindowSettings,
-        sweep=sweep_window,
+        sweep=_sweep_trim_or_delete,
         counts_unless="max_turns",
         colour="#E69F00",
     ),
@@ -246,7 +249,7 @@ BUILT_IN = (
         middleware=Delete,
         settings=WindowSettings,
         removes=True,
-        sweep=sweep_window,
+        sweep=_sweep_trim_or_delete,
         counts_unless="max_turns",
         repeats="trim",
         colour="#D55E00",
@@ -270,7 +273,7 @@ BUILT_IN = (
         settings=CondenseSettings,
         budget="fold_tokens",
         cache_setting="cache_seconds",
-        fit_window=condense_within,
+        fit_window=_fit_condense_to_window,
         model_if="by_model",
         with_model=CondenseByModel,
         colour="#7B4FC9",

@@ -44,7 +44,12 @@ class Choice:
         return replace(self, cache_seconds=seconds)
 
     def for_window(self, tokens: int | None, token_ratio: float = 1) -> "Choice":
-        """Return this choice for a context window of `tokens`, on a model that counts `token_ratio` times as we do."""
+        """Return this choice for a model with a given context window.
+
+        Args:
+            tokens: The window in the model's own tokens, or None if it is not known.
+            token_ratio: How many of the model's tokens go to one of ours.
+        """
         return replace(self, window=round(tokens / token_ratio) if tokens else None)
 
     @property
@@ -82,12 +87,14 @@ class Choice:
         """Return the settings of every part, with those that follow the cache and the window filled in."""
         dumped: dict[str, Any] = {}
         for part in self.parts:
-            values = part.strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
-            if values.get(part.strategy.cache_setting, 0) is None:
-                values[part.strategy.cache_setting] = self.cache_seconds
+            strategy = part.strategy
+            values = strategy.settings(**part.given).model_dump(mode="json", exclude_defaults=exclude_defaults)
+            if strategy.cache_setting in values and values[strategy.cache_setting] is None:
+                values[strategy.cache_setting] = self.cache_seconds
             if self.window and not exclude_defaults:
-                values |= part.strategy.fit_window(values, self.window)
-            dumped |= {key if part is self else f"{part.name}.{key}": value for key, value in values.items()}
+                values |= strategy.fit_window(values, self.window)
+            prefix = "" if part is self else f"{part.name}."
+            dumped |= {f"{prefix}{key}": value for key, value in values.items()}
         return dumped
 
     @property
@@ -115,7 +122,7 @@ class Choice:
         for part in self.parts:
             built = _as_list(part.name, part.build(helpers))
             (removing if part.strategy.removes else others).extend(built)
-            if built and hasattr(built[-1], "shorten"):
+            if built and hasattr(built[-1], "shorten"):  # Later parts then count only what this one would send.
                 helpers = replace(helpers, shortened=built[-1].shorten)
         return removing + others
 
@@ -140,6 +147,7 @@ class _OwnChoice(Choice):
 
     factory: Build
     identity: str = field(default_factory=lambda: uuid4().hex)
+    """Tells this choice's runs from those of other middleware with the same name."""
 
     @property
     def parts(self) -> list[Choice]:
@@ -159,7 +167,7 @@ class _OwnChoice(Choice):
 
     @property
     def picklable(self) -> bool:
-        return self.name == AS_RAN
+        return self.name == AS_RAN  # A user's function may be a lambda, which pickle refuses.
 
     def build(self, helpers: Helpers) -> Middleware | Sequence[Middleware]:
         return self.factory(helpers.model)
@@ -193,7 +201,9 @@ def own_choice(name: str, factory: Build) -> Choice:
 
 def parse_baseline(spec: str) -> Choice:
     """Read a baseline, which is a strategy's spec or "as-ran" for the run that the log itself holds."""
-    return _OwnChoice(AS_RAN, factory=list, identity="") if spec.strip().lower() == AS_RAN else parse_choice(spec)
+    if spec.strip().lower() == AS_RAN:
+        return _OwnChoice(AS_RAN, factory=list, identity="")  # It is read from the log, so nothing is ever built.
+    return parse_choice(spec)
 
 
 def stack(parts: Sequence[Choice]) -> Choice:
@@ -239,8 +249,10 @@ def parse_choice(spec: str) -> Choice:
     """Read a spec such as "trim:max_tokens=500+clear-tools", or raise `InputError`."""
     names = "|".join(map(re.escape, strategies()))
     # Quoted values are passed over. After free text, as in prompt=names+dates, only a strategy's name starts a part.
-    matches = re.finditer(rf"=\s*(?:{_QUOTED}|{_LIST})|(\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))", spec, re.DOTALL | re.I)
-    separators = [-1, *(match.start() for match in matches if match[1]), len(spec)]
+    quoted_value = rf"=\s*(?:{_QUOTED}|{_LIST})"
+    plus_before_a_name = rf"(?P<plus>\+)(?=\s*(?:{names})\s*(?:[:+]|\Z))"
+    matches = re.finditer(f"{quoted_value}|{plus_before_a_name}", spec, re.DOTALL | re.IGNORECASE)
+    separators = [-1, *(match.start() for match in matches if match["plus"]), len(spec)]
     return stack([_parse_part(spec[start + 1 : stop]) for start, stop in pairwise(separators)])
 
 
@@ -254,18 +266,20 @@ def _parse_part(spec: str) -> Choice:
     while rest.strip():
         if not (match := _SETTING_PATTERN.match(rest)):
             raise InputError(_("{name}: write settings as key=value, not {text}.", name=name, text=repr(rest)))
+        key, value = match.groups()
         try:
-            given[match[1]] = json.loads(match[2])
+            given[key] = json.loads(value)
         except (ValueError, RecursionError):
-            given[match[1]] = match[2]
+            given[key] = value
         rest = rest[match.end() :]
     return choose(name.strip().lower(), **given)
 
 
 def describe_settings(settings: dict[str, Any], name: str = "") -> str:
     """Describe settings in a few words, for a label. The strategy's name tells apart settings that are named alike."""
-    if parts := list(dict.fromkeys(key.partition(".")[0] for key in settings if "." in key)):
-        words = {part: describe_settings(_settings_of(part, settings), part) for part in parts}
+    stack_parts = dict.fromkeys(key.partition(".")[0] for key in settings if "." in key)
+    if stack_parts:
+        words = {part: describe_settings(_settings_of(part, settings), part) for part in stack_parts}
         return "; ".join(labelled(label_of(part), text) for part, text in words.items() if text)
     shown = {key: value for key, value in settings.items() if value not in (None, []) and value is not False}
     if "max_turns" in shown:
@@ -274,14 +288,19 @@ def describe_settings(settings: dict[str, Any], name: str = "") -> str:
 
 
 def _setting_in_words(name: str, key: str, value: Any) -> str:
-    """Describe a setting as the named strategy does, or else as all that have it agree to, or else as key=value."""
+    """Describe one setting with the `InWords` of its field.
+
+    The named strategy's wording is tried first, and then one that all strategies with such a setting share. Failing
+    both, the result is key=value.
+    """
     named = [strategies()[name]] if name in strategies() else []
     for candidates in (named, strategies().values()):
-        infos = (strategy.settings.model_fields.get(key) for strategy in candidates)
-        wordings = {note for info in infos if info for note in info.metadata if isinstance(note, InWords)}
+        key_fields = filter(None, (strategy.settings.model_fields.get(key) for strategy in candidates))
+        annotations = [annotation for key_field in key_fields for annotation in key_field.metadata]
+        wordings = {annotation for annotation in annotations if isinstance(annotation, InWords)}
         if len(wordings) == 1:
             try:
-                return wordings.pop().say(value)
+                return wordings.pop().describe(value)
             except (TypeError, ValueError):
                 break  # A plugin's setting of the same name may hold anything.
     return f"{key}={value}"

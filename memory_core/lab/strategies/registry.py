@@ -22,10 +22,11 @@ BASELINE = "keep-all"
 AS_RAN = "as-ran"
 """The name of the run that a log itself holds. It is not a strategy."""
 DEFAULT_NAMES = (BASELINE, "trim", "delete", "summarize")
-# For stacks, plugins and a user's own middleware.
+"""The strategies that are compared when none is named."""
 _SPARE_COLOURS = ("#8C6BD9", "#A6761D", "#7F9A1E")
+"""The colours of stacks, plugins and a user's own middleware."""
 _AS_RAN_COLOUR = "#6E87A5"
-_chosen: dict[Path, Strategy] = {}
+_chosen_plugins: dict[Path, Strategy] = {}
 """Plugins that take the place of those that the environment names."""
 
 
@@ -36,19 +37,19 @@ def loaded(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, Strategy]:
 
 def plugin_paths() -> tuple[str, ...]:
     """Return the plugin files in use: those that were chosen, or else those that the environment names."""
-    return tuple(map(str, _chosen)) or tuple(filter(None, environment().plugins.split(os.pathsep)))
+    return tuple(map(str, _chosen_plugins)) or tuple(filter(None, environment().plugins.split(os.pathsep)))
 
 
 def chosen_plugins() -> dict[Path, Strategy]:
     """Return the plugins that `use_plugins` put in place of the environment's."""
-    return dict(_chosen)
+    return dict(_chosen_plugins)
 
 
 def use_plugins(plugins: dict[Path, Strategy]) -> None:
     """Use these plugins throughout the process, in place of those that the environment names."""
-    if plugins != _chosen:
-        _chosen.clear()
-        _chosen.update(plugins)
+    if plugins != _chosen_plugins:
+        _chosen_plugins.clear()
+        _chosen_plugins.update(plugins)
         strategies.cache_clear()
 
 
@@ -68,7 +69,8 @@ def using_plugins(plugins: dict[Path, Strategy]) -> Iterator[None]:
 def strategies() -> dict[str, Strategy]:
     """Return the built-in strategies and the plugins' ones, by name."""
     by_name = {strategy.name: strategy for strategy in BUILT_IN}
-    for path, strategy in (_chosen or loaded(plugin_paths())).items():
+    plugins = _chosen_plugins or loaded(plugin_paths())
+    for path, strategy in plugins.items():
         if strategy.name in (*by_name, AS_RAN):
             raise InputError(
                 _("Plugin {path}: there is already a strategy named {name}.", path=path, name=repr(strategy.name))
@@ -139,10 +141,8 @@ def _check_plugin(path: Path, strategy: Strategy) -> None:
     if required := [name for name, field in strategy.settings.model_fields.items() if field.is_required()]:
         raise InputError(_("Plugin {path}: the setting {name} needs a default.", path=path, name=repr(required[0])))
     try:
-        keywords = [
-            *filter(strategy.wants, (helper.name for helper in fields(Helpers))),
-            *strategy.settings.model_fields,
-        ]
+        helper_names = [helper.name for helper in fields(Helpers) if strategy.wants(helper.name)]
+        keywords = [*helper_names, *strategy.settings.model_fields]
         if strategy.middleware is not None:
             inspect.signature(strategy.middleware).bind(**dict.fromkeys(keywords))
     except TypeError as error:

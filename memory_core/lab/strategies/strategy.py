@@ -27,7 +27,7 @@ class Helpers:
     clock: Callable[[], float] = time.time
     """Gives the time in seconds. In a replay it follows the script's pauses."""
     shortened: Shorten = list
-    """In a stack, the `shorten` of an earlier part, so that a budget is counted on what that part would send."""
+    """In a stack, the `shorten` method of an earlier part, so that a budget counts only what that part would send."""
     unlogged_tokens: int = 0
     """In a replay, the part of the prompt that the log was billed for and does not show."""
 
@@ -36,7 +36,7 @@ class Helpers:
 class InWords:
     """Annotates a setting with a function that puts its value into words, for labels."""
 
-    say: Callable[[Any], str]
+    describe: Callable[[Any], str]
 
 
 class Settings(BaseModel):
@@ -46,10 +46,12 @@ class Settings(BaseModel):
 
 
 def _ignores_window(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
+    """Change no setting to fit the context window. This is the default of `Strategy.fit_window`."""
     return {}
 
 
 def _budget_only(max_tokens: int) -> list[dict[str, Any]]:
+    """Try each budget once, with the other settings at their defaults. This is the default of `Strategy.sweep`."""
     return [{}]
 
 
@@ -85,15 +87,18 @@ class Strategy:
     rare: bool = False
     """Whether the pages hide it until it is chosen."""
     model_if: str = ""
-    """The setting without which it calls no model, so that exported code needs no key for one."""
+    """The name of a setting without which it calls no model. Exported code then needs no key for one."""
     with_model: Build | None = None
-    """Takes the place of `middleware` when that setting is on. It gets the model, and neither gets the setting."""
+    """Takes the place of `middleware` when the `model_if` setting is on, and gets the model.
+
+    Neither of the two is passed that setting.
+    """
     cache_setting: str = ""
-    """The setting that, unless it is given, takes the lifetime in seconds of the cache that is priced."""
+    """The name of a setting whose default is the lifetime, in seconds, of the prompt cache that is priced."""
     fit_window: Callable[[Mapping[str, Any], int], dict[str, Any]] = _ignores_window
     """Given the settings and the priced model's context window, returns the settings that change to fit it."""
     counts_unless: str = ""
-    """The setting with which it counts no tokens, so that exported code needs no tokenizer."""
+    """The name of a setting with which it counts no tokens. Exported code then needs no tokenizer."""
 
     def wants(self, helper: str) -> bool:
         """Tell whether the middleware takes one of the `Helpers`. A setting with the same name goes first."""

@@ -50,20 +50,21 @@ def for_chat_template(messages: Sequence[BaseMessage]) -> list[dict[str, str]]:
 
     A tool's call and result become text on the user's side. On the assistant's side, a small model imitates them.
     """
-    calls: dict[str | None, str] = {}
-    spoken: list[tuple[str, str]] = []
+    calls_by_id: dict[str | None, str] = {}
+    texts_by_role: list[tuple[str, str]] = []
     for message in messages:
         role, text = "user", str(message.text)
         if isinstance(message, AIMessage):
             role = "assistant"
-            calls |= {call["id"]: f"{call['name']} {compact_json(call['args'])}" for call in message.tool_calls}
+            for call in message.tool_calls:
+                calls_by_id[call["id"]] = f"{call['name']} {compact_json(call['args'])}"
         elif isinstance(message, ToolMessage):
-            text = f"Result of the tool {calls.get(message.tool_call_id, message.name or '')}:\n{text}"
-        elif message.type == "system" and all(speaker == "system" for speaker, _text in spoken):
-            role = "system"
+            text = f"Result of the tool {calls_by_id.get(message.tool_call_id, message.name or '')}:\n{text}"
+        elif message.type == "system" and all(speaker == "system" for speaker, _text in texts_by_role):
+            role = "system"  # Only at the start. A later system message goes to the user's side.
         if text.strip():
-            spoken.append((role, well_formed(text)))
+            texts_by_role.append((role, well_formed(text)))
     return [
-        {"role": role, "content": "\n\n".join(text for speaker, text in run)}
-        for role, run in groupby(spoken, key=lambda pair: pair[0])
+        {"role": role, "content": "\n\n".join(text for _role, text in neighbours)}
+        for role, neighbours in groupby(texts_by_role, key=lambda pair: pair[0])
     ]

@@ -1,4 +1,4 @@
-"""Fetching a model's files from the Hugging Face hub, in a way that can be cancelled and resumed.
+"""Fetches a model's files from the Hugging Face hub, in a way that can be cancelled and resumed.
 
 The hub's own client cannot be cancelled, and discards a partly fetched file.
 """
@@ -66,30 +66,30 @@ class Download:
 
     def look_up(self) -> tuple[str, list[HubFile]]:
         """Ask the hub for the model's latest revision and its files, and note their total size."""
-        [(revision, listed)] = self._calls.send(self.name, lambda: [self._list_files()], self._diagnose)
-        self.size = sum(file.size for file in listed)
-        return revision, listed
+        [(revision, hub_files)] = self._calls.send(self.name, lambda: [self._list_files()], self._diagnose)
+        self.size = sum(file.size for file in hub_files)
+        return revision, hub_files
 
     def run(self) -> None:
         """Fetch what is missing. The model's folder appears only when every file is whole."""
         files.check_installed()
         if files.is_downloaded(self.name):
             return
-        with self._only_download():
-            revision, listed = self.look_up()
+        with self._download_lock():
+            revision, hub_files = self.look_up()
             target = self._unfinished / revision
             target.mkdir(parents=True, exist_ok=True)
             for older_revision in set(self._unfinished.iterdir()) - {target}:
                 shutil.rmtree(older_revision)
             self._check_room()
-            for file in listed:
+            for file in hub_files:
                 self._fetch(file, target / file.name)
             shutil.rmtree(self._folder, ignore_errors=True)  # What is left of a model that was partly deleted.
             target.rename(self._folder)
             self._unfinished.rmdir()
 
     @contextmanager
-    def _only_download(self) -> Iterator[None]:
+    def _download_lock(self) -> Iterator[None]:
         """Keep other processes from writing the same files, and put a failure of the disk into words."""
         try:
             self._folder.parent.mkdir(parents=True, exist_ok=True)
@@ -114,6 +114,7 @@ class Download:
             )
 
     def _list_files(self) -> tuple[str, list[HubFile]]:
+        """Request the model's latest revision, and the address, size and checksum of each file that is needed."""
         source = files.source_of(self.name)
         with _hub_client() as hub:
             model = hub.get(f"/api/models/{source}").raise_for_status().json()
@@ -121,7 +122,7 @@ class Download:
             if "config.json" not in names or not any(name.endswith(".safetensors") for name in names):
                 raise Problem(_("{name} cannot be used: it has no config.json and .safetensors files.", name=source))
             revision = bytes.fromhex(model["sha"]).hex()  # It becomes a folder's name, so it must be a hash.
-            return revision, [_describe(hub, name, f"/{source}/resolve/{revision}/{name}") for name in names]
+            return revision, [_look_up_file(hub, name, f"/{source}/resolve/{revision}/{name}") for name in names]
 
     def _fetch(self, file: HubFile, path: Path) -> None:
         """Fetch the rest of one file, and discard it if it arrives damaged."""
@@ -133,13 +134,13 @@ class Download:
             raise LabError(_("{file} arrived damaged, and was discarded. Try again.", file=file.name))
 
     def _diagnose(self, error: Exception) -> Problem:
-        """Put an error into words, and mark it as passing if another try may help."""
+        """Put an error into words, and mark it as temporary if another try may help."""
         if isinstance(error, Problem):
             return error
         if isinstance(error, OSError):
             return Problem(_("The model cannot be saved: {reason}.", reason=os_reason(error)))
         if not isinstance(error, httpx.HTTPStatusError):
-            return Problem(_("The model hub cannot be reached. Check the network, and try again."), passing=True)
+            return Problem(_("The model hub cannot be reached. Check the network, and try again."), temporary=True)
         if error.response.status_code in (401, 403, 404):
             source = files.source_of(self.name)
             return Problem(_("The hub has no model {name}, or wants an HF_TOKEN that may read it.", name=source))
@@ -155,11 +156,11 @@ def _hub_client() -> httpx.Client:
     return httpx.Client(base_url=env.hub_url, headers=headers, follow_redirects=True, timeout=env.hub_timeout)
 
 
-def _describe(hub: httpx.Client, name: str, url: str) -> HubFile:
+def _look_up_file(hub: httpx.Client, name: str, url: str) -> HubFile:
     """Ask for a file's size and checksum. For a large file, the checksum comes with the hub's redirect."""
     response = hub.head(url).raise_for_status()
-    steps = [*response.history, response]
-    tags = [step.headers["x-linked-etag"] for step in steps if "x-linked-etag" in step.headers]
+    responses = [*response.history, response]
+    tags = [hop.headers["x-linked-etag"] for hop in responses if "x-linked-etag" in hop.headers]
     checksum = re.search(r"[0-9a-f]{64}", tags[0] if tags else response.headers.get("etag", ""))
     return HubFile(name, url, int(response.headers["content-length"]), checksum[0] if checksum else "")
 
@@ -170,13 +171,15 @@ def _save_the_rest(file: HubFile, path: Path) -> Iterator[None]:
     headers = {"Range": f"bytes={start}-"} if start else {}
     with _hub_client() as hub, hub.stream("GET", file.url, headers=headers) as response, path.open("r+b") as saved:
         # A proxy may ignore the range, and send the whole file.
-        saved.seek(start if response.raise_for_status().status_code == httpx.codes.PARTIAL_CONTENT else 0)
+        is_only_the_rest = response.raise_for_status().status_code == httpx.codes.PARTIAL_CONTENT
+        saved.seek(start if is_only_the_rest else 0)
         for piece in response.iter_bytes():
             yield
             saved.write(piece)
 
 
 def _is_intact(file: HubFile, path: Path) -> bool:
+    """Tell whether a saved file has the size and checksum that the hub gave."""
     if path.stat().st_size != file.size:
         return False
     with path.open("rb") as saved:

@@ -24,7 +24,7 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import _
 
 MAX_REPLY_TOKENS = 512
-MOST_CACHED_REQUESTS = 4
+MAX_CACHED_REQUESTS = 4
 POLL_SECONDS = 0.05
 _THREAD_SETTINGS = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200", "CANDLE_CPU_AFFINITY": "0"}
 """By default the library's threads spin while they wait for each other, which all but stops it on a busy computer."""
@@ -41,14 +41,18 @@ class Finish:
 
 @dataclass
 class _Request:
+    """One caller's request, and the queue through which its reply comes back."""
+
     messages: list[dict[str, str]]
     """Empty to only load the model."""
     max_tokens: int
     pieces: SimpleQueue[str | Finish | Problem] = field(default_factory=SimpleQueue)
     has_been_read: bool = False
+    """Whether the model has read the messages and begun to write."""
     abandoned: bool = False
+    """Whether the caller has stopped waiting."""
     context: Context = field(default_factory=copy_context)
-    """The caller's, so that errors are in the caller's language."""
+    """The caller's context, so that errors are in the caller's language."""
 
 
 class Engine:
@@ -144,6 +148,7 @@ class Engine:
                 request.context.run(self._handle, request)
 
     def _handle(self, request: _Request) -> None:
+        """Load the model if need be, and answer a request. Any error goes to the caller's queue."""
         try:
             self._load_if_needed()
             if request.messages and not request.abandoned:
@@ -154,9 +159,11 @@ class Engine:
             request.pieces.put(error if isinstance(error, Problem) else Problem(explain(error)))
 
     def _load_if_needed(self) -> None:
+        """Start the worker and warm the model up, unless it is running. Raise a fatal `Problem` if that fails."""
         try:
             if not self._is_running():
-                self.loading, self.load_error, started = True, "", time.monotonic()
+                self.loading, self.load_error = True, ""
+                started = time.monotonic()
                 self._start_worker()
                 self._answer(_Request(_WARM_UP, _WARM_UP_TOKENS))  # It measures the speed, and tries the template.
                 self._load_seconds = time.monotonic() - started
@@ -174,7 +181,7 @@ class Engine:
             raise LabError(_("{model} has not been downloaded.", model=files.short_name(self.name)))
         weights = files.weights_size(self._folder)
         # For the default model, a cached request that fills the window takes about half as much as the weights.
-        cached_requests = min(MOST_CACHED_REQUESTS, 1 + int(files.spare_memory(weights) / weights))
+        cached_requests = min(MAX_CACHED_REQUESTS, 1 + int(files.spare_memory(weights) / weights))
         worker = Path(__file__).with_name("worker.py")
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(worker), str(self._folder), str(cached_requests)],
@@ -196,7 +203,7 @@ class Engine:
             while "text" in (event := self._receive()):
                 request.has_been_read = True
                 request.pieces.put(event["text"])
-                self._send(not request.abandoned)
+                self._send(not request.abandoned)  # After each token, the worker asks whether to go on.
         finally:
             self._answering = None
         if "error" in event:
@@ -207,11 +214,13 @@ class Engine:
         request.pieces.put(Finish(event["finish"]))
 
     def _send(self, value: object) -> None:
+        """Write one line of JSON to the worker."""
         assert self._process and self._process.stdin
         with suppress(OSError):  # The worker has ended, which the next read reports.
             print(json.dumps(value), file=self._process.stdin, flush=True)
 
     def _receive(self) -> dict[str, Any]:
+        """Read one line of JSON from the worker. Raise `Problem` if the worker has ended."""
         assert self._process and self._process.stdout
         if not (line := self._process.stdout.readline()):
             self.unload()

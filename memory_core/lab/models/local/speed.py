@@ -35,7 +35,8 @@ def measured(name: str) -> Timing:
 
 def note_timing(name: str, request: Timing) -> None:
     """Add one request to a local model's running totals, which last over restarts."""
-    totals = {field: total * WEIGHT_OF_EARLIER_REQUESTS + getattr(request, field) for field, total in measured(name)}
+    earlier = measured(name).model_dump()
+    totals = {field: total * WEIGHT_OF_EARLIER_REQUESTS + getattr(request, field) for field, total in earlier.items()}
     with suppress(OSError):  # A full disk must not cost a reply.
         models_folder().mkdir(parents=True, exist_ok=True)
         write_whole(_timing_file(name), Timing(**totals).model_dump_json())
@@ -64,6 +65,7 @@ def time_estimate(name: str, tokens_read: int, tokens_written: int) -> str:
 
 
 def _duration_words(seconds: float) -> str:
+    """Write a length of time in whole seconds, minutes or hours."""
     if seconds < 90:
         return ngettext("{n} second", "{n} seconds", max(1, round(seconds)))
     if seconds < 90 * 60:

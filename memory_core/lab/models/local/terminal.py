@@ -1,4 +1,4 @@
-"""Getting a local model ready for the command line and for Python callers."""
+"""Gets a local model ready for the command line and for Python callers, showing progress in the terminal."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
@@ -30,6 +30,7 @@ def download_and_load(name: str, progress: bool) -> None:
 
 
 def _download(download: Download, console: Console) -> None:
+    """Run a download on another thread, and draw its progress bar until it ends or Ctrl-C cancels it."""
     download.look_up()
     model, size, folder = files.short_name(download.name), files.size_words(download.size), files.models_folder()
     console.print(_("Downloading {model} ({size}) to {folder}.", model=model, size=size, folder=folder), soft_wrap=True)

@@ -43,7 +43,8 @@ def answer(runner: Any, request: dict[str, Any], send: Send) -> None:
     for chunk in chunks:
         [choice] = chunk.choices
         send({"text": choice.delta.content or ""})
-        if not json.loads(input()):
+        parent_wants_more = json.loads(input())
+        if not parent_wants_more:
             break  # Dropping the stream makes mistralrs stop writing.
         if choice.finish_reason:
             send({"finish": choice.finish_reason, "timing": timing_of(chunk.usage)})
@@ -52,7 +53,7 @@ def answer(runner: Any, request: dict[str, Any], send: Send) -> None:
 
 
 def timing_of(usage: Any) -> dict[str, float]:
-    """Return the fields of a `speed.Timing`."""
+    """Return the tokens read and written and the seconds that each took, as the fields of a `speed.Timing`."""
     cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else 0
     return {
         "read": usage.prompt_tokens - cached,

@@ -1,26 +1,18 @@
-"""Clients for an endpoint that speaks one of OpenAI's protocols, and one form for their replies.
-
-A client sends no secret but its own.
-"""
+"""Builds the clients for an endpoint that speaks one of OpenAI's protocols. A client sends no secret but its own."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
 from functools import cache
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
 
 import openai
-from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from pydantic import SecretStr
 
 from memory_core.lab.failures import NotAReply
-from memory_core.lab.models.calls import Connection
+from memory_core.lab.models.connection import Connection
 from memory_core.lab.models.dialects import ChatGemini, for_endpoint
 from memory_core.lab.models.providers import OPTIONS
-from memory_core.middleware.summary import without_thinking
-from memory_core.text.cleaning import well_formed
 
 
 class _ChatKeepingExtras(ChatOpenAI):
@@ -37,8 +29,6 @@ class _ChatKeepingExtras(ChatOpenAI):
 
 class _GeminiKeepingExtras(_ChatKeepingExtras, ChatGemini):
     """Keeps Gemini's thought signatures too."""
-
-    pass
 
 
 def chat_client(connection: Connection, name: str, provider: str) -> ChatOpenAI:
@@ -78,6 +68,7 @@ def _api_key(connection: Connection) -> SecretStr:
 
 
 def _client_arguments(connection: Connection) -> dict[str, Any]:
+    """Return the arguments that LangChain's chat and embedding clients share."""
     return {
         "base_url": connection.base_url,
         "api_key": _api_key(connection),
@@ -114,12 +105,11 @@ def _shared_http_client(proxy: str | None) -> Any:
 
 def _expect_a_reply(response: Any) -> None:
     """Raise `NotAReply` for a sign-in page or an error sent with 200, which the SDK would take for an empty stream."""
+    if not response.is_success:
+        return
     content_type = response.headers.get("content-type", "")
-    if (
-        not response.is_success
-        or "event-stream" in content_type
-        or response.read().lstrip().startswith((b"data:", b"event:"))
-    ):
+    is_a_stream = "event-stream" in content_type or response.read().lstrip().startswith((b"data:", b"event:"))
+    if is_a_stream:
         return
     try:
         body = response.json()
@@ -131,61 +121,3 @@ def _expect_a_reply(response: Any) -> None:
         raise NotAReply(body)
     if body.get("error"):
         raise NotAReply(body["error"] if isinstance(body["error"], dict) else body)
-
-
-CUT = ("length", "content_filter")
-_THINKING_TAG = "<think>"
-
-
-def plain(reply: AIMessage) -> AIMessage:
-    """Return a reply in one form for all providers: text without thinking, whole calls, usage and a finish reason."""
-    blocks = [block for block in reply.content if isinstance(block, dict)]
-    refusal = reply.additional_kwargs.get("refusal") or "".join(block.get("refusal") or "" for block in blocks)
-    early_ending = _early_ending(reply.response_metadata, bool(refusal))
-    usage: Any = reply.usage_metadata
-    deepseek_cache_hits = (reply.response_metadata.get("token_usage") or {}).get("prompt_cache_hit_tokens")
-    if usage and deepseek_cache_hits is not None:
-        usage = {**usage, "input_token_details": {"cache_read": deepseek_cache_hits}}
-    signatures = reply.additional_kwargs.get("thought_signatures")
-    return AIMessage(
-        well_formed(refusal or without_thinking(str(reply.text))),
-        # Half of a call's arguments would be completed by guesswork, and run.
-        tool_calls=[] if early_ending else reply.tool_calls,
-        invalid_tool_calls=[] if early_ending else reply.invalid_tool_calls,
-        usage_metadata=usage,
-        additional_kwargs={"thought_signatures": signatures} if signatures else {},
-        response_metadata={"finish_reason": early_ending or ("tool_calls" if reply.tool_calls else "stop")},
-    )
-
-
-def _early_ending(metadata: dict[str, Any], was_refused: bool) -> str | None:
-    """Return why a reply is not whole, or None if it is. Raise `NotAReply` if its finish reason is an error."""
-    finish_reason = metadata.get("finish_reason")
-    if re.search("error|fail|malformed", str(finish_reason), re.IGNORECASE):
-        raise NotAReply({"code": 500, "message": f"finish_reason: {finish_reason}"})
-    if was_refused:
-        return "refusal"
-    for reason in (finish_reason, metadata.get("normalized_finish_reason")):
-        if reason in (*CUT, "refusal"):
-            return str(reason)
-    return "length" if finish_reason in ("incomplete", "insufficient_system_resource", "abort") else None
-
-
-def words_then_reply(chunks: Iterable[AIMessageChunk]) -> Iterator[str | AIMessage]:
-    """Yield a stream's text as it arrives, with any thinking left out, and then the whole reply."""
-    parts: list[AIMessageChunk] = []
-    held_back: str | None = ""  # The text so far, while it may all be thinking. None once the answer has begun.
-    usage = None
-    metadata: dict[str, Any] = {}
-    for chunk in chunks:
-        # Some servers repeat a running total, or the finish reason, which adding the chunks would pile up.
-        usage, metadata = chunk.usage_metadata or usage, metadata | chunk.response_metadata
-        parts.append(chunk.model_copy(update={"usage_metadata": None, "response_metadata": {}}))
-        text = well_formed(str(chunk.text))
-        if held_back is not None:
-            held_back += text
-            text = "" if _THINKING_TAG.startswith(held_back.lstrip()) else without_thinking(held_back)
-            held_back = None if text else held_back
-        yield text
-    whole = AIMessageChunk(content="") + parts
-    yield plain(whole.model_copy(update={"usage_metadata": usage, "response_metadata": metadata}))
