@@ -33,18 +33,20 @@ class Passages:
     def __init__(self, script: Script) -> None:
         self.script = script
         self.always_sent = f"{script.system}\n{json_text(script.tools)}"
+        """The text of the system prompt and the tools. A value that is in it needs no memory."""
         self.in_order = list(_passages(script))
 
     @cached_property
-    def needed(self) -> set[str]:
+    def needed_values(self) -> set[str]:
         """Return the tool arguments that are already measured as needed values, and the long numbers inside them."""
         arguments = (passage.text.casefold() for passage in self.in_order if passage.role == "argument")
-        passed = {text for text in arguments if re.fullmatch(r"(?=\D*\d)\S{4,}", text)}
-        return passed | {number for text in passed for number in re.findall(r"\d{5,}", text)}
+        # A needed value has four or more characters, a digit and no space.
+        identifiers = {text for text in arguments if re.fullmatch(r"(?=\D*\d)\S{4,}", text)}
+        return identifiers | {number for text in identifiers for number in re.findall(r"\d{5,}", text)}
 
     def already_checked(self, facts: Sequence[Fact]) -> set[str]:
         """Return the casefolded values that these facts, or the measure of needed values, already check."""
-        return self.needed | {text.casefold() for fact in facts for text in (*fact.expect, *fact.stale)}
+        return self.needed_values | {text.casefold() for fact in facts for text in (*fact.expect, *fact.stale)}
 
     @cached_property
     def turn_texts(self) -> list[str]:
@@ -52,11 +54,11 @@ class Passages:
         return ["\n".join(turn.texts()).casefold() for turn in self.script.turns]
 
     @cached_property
-    def turns_with(self) -> Counter[str]:
+    def turn_counts_by_word(self) -> Counter[str]:
         """Count the turns that contain each word."""
         return Counter(word for text in self.turn_texts for word in set(WORD.findall(text)))
 
-    def spread(self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
+    def choose_evenly(self, ranked: Sequence[T], turn_of: Callable[[T], int], limit: int) -> list[T]:
         """Choose items evenly over the conversation, so that neither its start nor its end decides a score.
 
         The conversation is cut into stretches, which take turns to give their best remaining item. The result is in the

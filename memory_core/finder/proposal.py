@@ -100,7 +100,7 @@ def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
     # The model sees one part at a time, and so misses a correction that comes in a later one.
     corrected = {casefolded(old) for fact in (*facts.values(), *stated_facts(log)) for old in fact.stale}
     current = [fact for value, fact in facts.items() if value not in corrected]
-    chosen = log.spread(current, lambda fact: fact.source[0], fact_limit(script))
+    chosen = log.choose_evenly(current, lambda fact: fact.source[0], fact_limit(script))
     return (*chosen, *reused_facts(log, besides=chosen))
 
 
@@ -139,7 +139,7 @@ def _verified(proposed: _Proposed, log: Passages) -> Fact | None:
     expect, stale = (proposed.expect,), (proposed.stale,) if proposed.stale else ()
     if not mentions(proposed.quote, expect) or gives_away(proposed.ask, expect) or mentions(proposed.ask, expect):
         return None
-    if proposed.expect.casefold() in log.needed or mentions(log.always_sent, expect):
+    if proposed.expect.casefold() in log.needed_values or mentions(log.always_sent, expect):
         return None
     quoted_in = [passage.turn for passage in log.in_order if _contains(passage, proposed.quote)]
     if not quoted_in:

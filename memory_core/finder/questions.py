@@ -89,12 +89,14 @@ _TOLD = {
     "proper": ("name or place", "名称或地点"),
     "detail": ("detail", "细节"),
 }
+"""What a question calls each kind of value in a reply, in English and in Chinese."""
 TOLD_KINDS = tuple(_TOLD)
 """The kinds of value to look for in replies, surest first. Figures and times are soon out of date."""
 _REUSED = {"path": ("link or path", "链接或路径"), "code": ("identifier", "编号"), "text": ("wording", "原文")}
+"""What a question calls each kind of reused value, in English and in Chinese."""
 
 
-def about_statement(kind: str, subject: Sequence[str], chinese: bool) -> str:
+def question_about_statement(kind: str, subject: Sequence[str], chinese: bool) -> str:
     """Write the question about a value of this kind that the user stated, naming these subject words."""
     opening = _OPENINGS[kind][chinese]
     quoted = [f"“{word}”" for word in subject]
@@ -103,14 +105,14 @@ def about_statement(kind: str, subject: Sequence[str], chinese: bool) -> str:
     return f"{opening} when I spoke of {' and '.join(quoted)}?" if subject else f"{opening}?"
 
 
-def about_reply(kind: str, subject: str, chinese: bool) -> str:
+def question_about_reply(kind: str, subject: str, chinese: bool) -> str:
     """Write the question about a value of this kind that the agent told the user."""
     if chinese:
         return f"说到“{subject}”时，你给的{_TOLD[kind][1]}是什么？"
     return f"Which {_TOLD[kind][0]} did you give me when we spoke of “{subject}”?"
 
 
-def about_reuse(kind: str, given: int, used: int, chinese: bool) -> str:
+def question_about_reuse(kind: str, given: int, used: int, chinese: bool) -> str:
     """Write the question about a value that appeared in turn `given`, and that the agent used in turn `used`."""
     if chinese:
         return f"第 {used} 轮用到了第 {given} 轮的哪个{_REUSED[kind][1]}？"
@@ -128,6 +130,7 @@ def subjects(text: str, place: int, answers: Sequence[str]) -> list[str]:
     distances: dict[str, float] = {}
 
     def consider(word: str, start: int, is_noun: bool) -> None:
+        """Note a word's distance from the value. Words after it, and words that are no nouns, count as further away."""
         distance = place - start - len(word) if start < place else 1.5 * (start - place)
         weighted = (distance + 10) * (1 if is_noun else 3)
         distances[word] = min(weighted, distances.get(word, weighted))

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memory_core.finder.passages import Passage, Passages, fact_limit, in_chinese
-from memory_core.finder.questions import about_reuse
+from memory_core.finder.questions import question_about_reuse
 from memory_core.logs.script import Fact
 from memory_core.text.matching import UNSPACED, mentions
 
-WITHIN_A_TURN = 4
+MAX_CHECKS_WITHIN_A_TURN = 4
 """The most checks of reuse within a turn. Most strategies cut between turns, so more would pad their scores."""
 _TOKEN = re.compile(r"[\w@~/][\w@~/.:%+=?&-]{4,}", re.ASCII)
 _QUOTED = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”|「([^「」\n]*)」|《([^《》\n]*)》|\*\*([^*\n]*)\*\*')
@@ -31,8 +31,15 @@ class _Use:
     value: str
     given: Passage
     used: Passage
-    gap: tuple[int, int]
-    """The turns, or else the requests, since anyone last wrote it."""
+    turns_back: int
+    """How many turns ago anyone last wrote the value."""
+    requests_back: int
+    """If that was in the same turn, how many requests ago. Otherwise 0."""
+
+    @property
+    def gap(self) -> tuple[int, int]:
+        """Return how far back the agent had to reach, in a form that sorts."""
+        return self.turns_back, self.requests_back
 
 
 def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
@@ -46,18 +53,22 @@ def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
     for use in _uses(log):
         if use.value not in furthest or use.gap > furthest[use.value].gap:
             furthest[use.value] = use
-    counted = log.already_checked(besides)
+    already_checked = log.already_checked(besides)
     # A step's results are lost together, so the values that one request took from them are one check.
     checks: dict[tuple[int, ...], _Use] = {}
     for use in sorted(furthest.values(), key=lambda use: use.gap, reverse=True):
-        if use.value.casefold() not in counted:
+        if use.value.casefold() not in already_checked:
             checks.setdefault((use.given.turn, use.given.request, use.used.turn, use.used.request), use)
     limit = fact_limit(log.script)
-    across = log.spread([use for use in checks.values() if use.gap[0]], lambda use: use.used.turn, limit)
-    within = [use for use in checks.values() if not use.gap[0]][: max(0, WITHIN_A_TURN - len(across))]
+    across_turns = log.choose_evenly(
+        [use for use in checks.values() if use.turns_back], lambda use: use.used.turn, limit
+    )
+    within_a_turn = [use for use in checks.values() if not use.turns_back][
+        : max(0, MAX_CHECKS_WITHIN_A_TURN - len(across_turns))
+    ]
     return [
         _fact(use, in_chinese(log.script.turns[use.used.turn - 1].user[:2000]))
-        for use in sorted([*across, *within], key=lambda use: (use.used.turn, use.used.request))
+        for use in sorted([*across_turns, *within_a_turn], key=lambda use: (use.used.turn, use.used.request))
         if mentions(use.given.text, (use.value,)) and not mentions(log.always_sent, (use.value,))
     ]
 
@@ -75,8 +86,9 @@ def _uses(log: Passages) -> Iterator[_Use]:
                     given[value] = passage
             elif before and value in given:
                 turns = passage.turn - before.turn
-                if turns or passage.request - before.request > 1:
-                    yield _Use(value, given[value], passage, (turns, 0 if turns else passage.request - before.request))
+                requests = 0 if turns else passage.request - before.request
+                if turns or requests > 1:
+                    yield _Use(value, given[value], passage, turns, requests)
             elif passage.text == value and value.startswith("/"):
                 given[value] = passage  # But it has to remember where it put a file.
 
@@ -99,7 +111,7 @@ def _fact(use: _Use, chinese: bool) -> Fact:
     start = max(start, text.rfind("\n", start, position) + 1)
     kind = "path" if _PATH.fullmatch(use.value) else "code" if _IDENTIFIER.fullmatch(use.value) else "text"
     return Fact(
-        ask=about_reuse(kind, use.given.turn, use.used.turn, chinese),
+        ask=question_about_reuse(kind, use.given.turn, use.used.turn, chinese),
         expect=(use.value,),
         source=(use.given.turn,),
         origin="found",

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from memory_core.finder.passages import WORD, Passages, fact_limit, in_chinese
 from memory_core.finder.questions import (
     SELF_EXPLANATORY,
-    about_statement,
     gives_away,
+    question_about_statement,
     subjects,
 )
 from memory_core.finder.values import Value, spellings, values_in
@@ -27,7 +27,7 @@ _PASTED = re.compile(r"```.*?(?:```|\Z)|<([\w-]+)>.*?</\1>|^\s*(?:>|\$ |    |\t)
 _SPEAKER = re.compile(r"\A\s*[A-Z][a-z]+: ")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bM[rs]\.)(?<!\bDr\.)(?<!\bMrs\.)\s+|(?<=[。！？；])|\n")
 _SUMS_OR_CODE = re.compile(r"\d ?[=*×] ?-?\d|[{}]|\w\(.*\);|\|.*\||\d (?:plus|minus)\b|\b(?:divided|multiplied) by")
-_CORRECTS = re.compile(
+_CORRECTION_WORDS = re.compile(
     r"\b(?:actually|correction|(?:sorry|oops|no),? it['’]?s|instead|i meant?"
     r"|make (?:it|that)|scratch that|wrong|(?:is|it['’]s) now|no longer"
     r"|(?:moved|changed?|pushed|switch(?:ed)?|raised|updated?|rescheduled?)(?: \w+){0,3} to)\b|\bnot \W?\d"
@@ -39,8 +39,8 @@ _REFERS_BACK = re.compile(
     r"|(?:^|\W)(?:[改换][成为到]|应该是|是)) ?$",
     re.I,
 )
-_CHANGES = re.compile(r"\b(?:chang|mov|switch|push|rais|lower|reschedul|updat)(?:e|ed|ing)?\b", re.IGNORECASE)
-_DENIES = re.compile(r"(?:\bnot|n['’]t|instead of|rather than|不是|原来是?) ?$", re.I)
+_CHANGE_VERB = re.compile(r"\b(?:chang|mov|switch|push|rais|lower|reschedul|updat)(?:e|ed|ing)?\b", re.IGNORECASE)
+_DENIAL_BEFORE_VALUE = re.compile(r"(?:\bnot|n['’]t|instead of|rather than|不是|原来是?) ?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class _Statement:
     value: Value
     subjects: tuple[str, ...]
     corrects: bool
+    """Whether its sentence is worded as a correction."""
     stale: tuple[str, ...] = ()
 
     @property
@@ -65,6 +66,7 @@ def stated_facts(log: Passages) -> list[Fact]:
     """Return facts for what the user stated, preferring corrections and exact values, spread over the conversation."""
 
     def rank(statement: _Statement) -> int:
+        """Return a lower number for a statement that makes a better fact. Corrections come first."""
         return -1 if statement.stale else _WEAK_KINDS.get(statement.value.kind, 0)
 
     by_question: dict[str, Fact] = {}
@@ -75,12 +77,12 @@ def stated_facts(log: Passages) -> list[Fact]:
         if fact := _fact(statement, log, by_question):
             by_question[fact.ask] = fact
             facts_in_turn[statement.turn] += 1
-    ranked = _other_turns_first(list(by_question.values()))
-    chosen = log.spread(ranked, lambda fact: fact.source[0], fact_limit(log.script))
+    ranked = _with_repeated_turns_later(list(by_question.values()))
+    chosen = log.choose_evenly(ranked, lambda fact: fact.source[0], fact_limit(log.script))
     return [fact for fact in chosen if mentions(fact.quote, fact.expect)]  # The measure has to find it there too.
 
 
-def _other_turns_first(facts: list[Fact]) -> list[Fact]:
+def _with_repeated_turns_later(facts: list[Fact]) -> list[Fact]:
     """Move each further fact of a turn a third of the way down the list, since it is lost along with the first."""
     seen_in_turn: Counter[int] = Counter()
     ranks = {}
@@ -98,9 +100,8 @@ def _current_statements(log: Passages) -> list[_Statement]:
         if casefolded(statement.value.text) in current:
             continue
         earlier = by_category.setdefault(statement.category, [])
-        if old := _corrected_statement(
-            statement, [other for other in earlier[-20:] if casefolded(other.value.text) in current]
-        ):
+        recent = [other for other in earlier[-20:] if casefolded(other.value.text) in current]
+        if old := _corrected_statement(statement, recent):
             del current[casefolded(old.value.text)]
             both_subjects = tuple(dict.fromkeys((*old.subjects[:1], *statement.subjects)))
             statement = replace(statement, stale=(old.value.text, *old.stale[:2]), subjects=both_subjects)
@@ -113,9 +114,8 @@ def _corrected_statement(statement: _Statement, earlier: list[_Statement]) -> _S
     """Return the one of these earlier statements of the same category that the new one replaces, if any."""
     kind = statement.value.kind
     earlier = [old for old in earlier if (old.turn, old.sentence) != (statement.turn, statement.sentence)]
-    earlier = [
-        old for old in earlier if not mentions(statement.value.text, (old.value.text,))
-    ]  # It only adds to those.
+    # A value that contains an earlier one only adds to it.
+    earlier = [old for old in earlier if not mentions(statement.value.text, (old.value.text,))]
     if not earlier or kind in ("rule", "detail", "allergy"):
         return None
     if kind == "home":
@@ -126,7 +126,8 @@ def _corrected_statement(statement: _Statement, earlier: list[_Statement]) -> _S
     for old in reversed(earlier):
         # A second budget replaces the first without saying so. A second order does not.
         subject_count = 3 if statement.corrects else 1 if kind == "amount" else 0
-        if gives_away(" ".join(statement.subjects[:subject_count]), old.subjects[:1]):
+        has_same_subject = gives_away(" ".join(statement.subjects[:subject_count]), old.subjects[:1])
+        if has_same_subject:
             return old
     # "Sorry, make that 3 May" names no subject: it means what was just said, or the one value of its sort.
     last = earlier[-1]
@@ -145,7 +146,8 @@ def _statements(log: Passages) -> Iterator[_Statement]:
             previous_sentence = sentences[index - 1] if index else ""
             values = values_in(sentence)
             corrects = bool(
-                _CORRECTS.search(sentence) or (len(previous_sentence) < 30 and _CORRECTS.search(previous_sentence))
+                _CORRECTION_WORDS.search(sentence)
+                or (len(previous_sentence) < 30 and _CORRECTION_WORDS.search(previous_sentence))
             )
             corrects = corrects or any(_is_withdrawn(value, sentence) for value in values)
             without_values = sentence
@@ -168,21 +170,20 @@ def _is_withdrawn(value: Value, sentence: str) -> bool:
     """Return whether the sentence names the value only to reject it, as in "not 3 May" or "moved from 3 May to"."""
     before, after = sentence[: value.start], sentence[value.end :]
     if value.kind in ("date", "time", "amount", "number") and before.endswith("from ") and after.startswith(" to "):
-        return _CHANGES.search(before) is not None
-    return value.kind != "rule" and _DENIES.search(before) is not None
+        return _CHANGE_VERB.search(before) is not None
+    return value.kind != "rule" and _DENIAL_BEFORE_VALUE.search(before) is not None
 
 
 def sentences_of(text: str) -> list[str]:
     """Split a message into the sentences that its writer typed, without code, quotations, sums or pasted text."""
     if len(text) > 2 * TYPED_CHARACTERS:
-        start, end = (
-            _SENTENCE_END.split(text[:TYPED_CHARACTERS])[:-1],
-            _SENTENCE_END.split(text[-TYPED_CHARACTERS:])[1:],
-        )
-        in_code = text.count("```", 0, -TYPED_CHARACTERS) % 2
+        # The sentence that each cut falls in is dropped.
+        start = _SENTENCE_END.split(text[:TYPED_CHARACTERS])[:-1]
+        end = _SENTENCE_END.split(text[-TYPED_CHARACTERS:])[1:]
+        open_fence = "```" if text.count("```", 0, -TYPED_CHARACTERS) % 2 else ""
         return [
             *sentences_of("\n".join(start)[:TYPED_CHARACTERS]),
-            *sentences_of(("```" * in_code + "\n".join(end))[:TYPED_CHARACTERS]),
+            *sentences_of((open_fence + "\n".join(end))[:TYPED_CHARACTERS]),
         ]
     parts = map(str.strip, _SENTENCE_END.split(_SPEAKER.sub("", _PASTED.sub("\n", text))))
     return [part for part in parts if 0 < len(part) <= LONGEST_SENTENCE and not _SUMS_OR_CODE.search(part)]
@@ -191,23 +192,23 @@ def sentences_of(text: str) -> list[str]:
 def _worth_asking(statement: _Statement, log: Passages) -> bool:
     """Return whether a question about this statement could show that a strategy forgot something."""
     text = statement.value.text.casefold()
-    if text in log.needed:
+    if text in log.needed_values:
         return False
     if statement.turn == len(log.script.turns) and not statement.stale:  # Nothing has come after it to push it out.
         return False
     if statement.value.kind in ("proper", "detail", "rule") and (words := WORD.findall(text)):
         # A word that keeps coming up is in every request, whatever became of this statement.
-        return min(log.turns_with[word] for word in words) <= max(3, len(log.script.turns) // 50)
+        return min(log.turn_counts_by_word[word] for word in words) <= max(3, len(log.script.turns) // 50)
     return True
 
 
-def by_topic(words: list[str], log: Passages) -> list[str]:
+def with_rare_words_last(words: list[str], log: Passages) -> list[str]:
     """Reorder the nearest subject words so that those which only one turn contains come last.
 
     Such a word would point straight at its turn. People ask by the topic, and seldom in the same words.
     """
     return [
-        *sorted(words[:NEAREST_SUBJECTS], key=lambda word: log.turns_with[word.casefold()] == 1),
+        *sorted(words[:NEAREST_SUBJECTS], key=lambda word: log.turn_counts_by_word[word.casefold()] == 1),
         *words[NEAREST_SUBJECTS:],
     ]
 
@@ -220,9 +221,9 @@ def _fact(statement: _Statement, log: Passages, asked: Container[str]) -> Fact |
     subject_words = [word for word in statement.subjects if not gives_away(word, answers)]
     if not (subject_words or kind in (*SELF_EXPLANATORY, "code", "path")) or mentions(log.always_sent, expect):
         return None
-    subject_words = by_topic(subject_words, log)
+    subject_words = with_rare_words_last(subject_words, log)
     for count in (0, 1, 2) if kind in SELF_EXPLANATORY else (1, 2):
-        ask = about_statement(kind, subject_words[:count], in_chinese(statement.sentence))
+        ask = question_about_statement(kind, subject_words[:count], in_chinese(statement.sentence))
         if ask not in asked and not gives_away(ask, answers):
             source = (statement.turn,)
             return Fact(

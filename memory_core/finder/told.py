@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from memory_core.finder.passages import Passages, fact_limit, in_chinese
-from memory_core.finder.questions import TOLD_KINDS, about_reply, gives_away, subjects
-from memory_core.finder.stated import by_topic, sentences_of
+from memory_core.finder.questions import TOLD_KINDS, gives_away, question_about_reply, subjects
+from memory_core.finder.stated import sentences_of, with_rare_words_last
 from memory_core.finder.values import Value, spellings, values_in
 from memory_core.logs.script import Fact
 from memory_core.text.matching import mentions
@@ -73,7 +73,7 @@ def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
             if is_new and all(turn == number for turn in search.turns_containing(value)):
                 by_question[fact.ask] = fact
                 break
-    return log.spread(list(by_question.values()), lambda fact: fact.source[0], fact_limit(log.script) // 2)
+    return log.choose_evenly(list(by_question.values()), lambda fact: fact.source[0], fact_limit(log.script) // 2)
 
 
 def _offered_a_choice(codes: set[str], log: Passages, number: int, search: _TurnSearch) -> bool:
@@ -111,6 +111,6 @@ def _facts_in_reply(log: Passages, number: int, values: list[tuple[Value, str]])
             continue
         request = _EMAIL_OR_PATH.sub("", turn.user[-200:])
         if subject_words := subjects(request, len(request), expect) or subjects(sentence, value.start, expect):
-            ask = about_reply(value.kind, by_topic(subject_words, log)[0], in_chinese(sentence))
+            ask = question_about_reply(value.kind, with_rare_words_last(subject_words, log)[0], in_chinese(sentence))
             if not gives_away(ask, expect):
                 yield Fact(ask=ask, expect=expect, source=(number,), origin="found", quote=sentence)

@@ -18,7 +18,7 @@ _COUNT = rf"(?:{_NUMBER} ?[万千]?|{_NUMERAL}+)"
 _CAPITALISED = r"[A-Z][a-zà-ÿ]+(?:[A-Z][a-z]+)?"
 _NAME = rf"{_CAPITALISED}(?: {_CAPITALISED}){{0,2}}"
 _CLAUSE = r"[^,.;:!?()]+"
-_RUN = rf"(?:{_HAN}|[A-Za-z])+"
+_LETTERS = rf"(?:{_HAN}|[A-Za-z])+"
 
 # Where two overlap, the earlier in this list wins. Group 1, if there is one, is the value.
 _SHAPES = [
@@ -68,7 +68,7 @@ _SHAPES = [
     (
         "rule",
         rf"(?:(?<!要)不要|(?<!能)不能|不许|不准|(?<![特分区级类性告个识差])别(?![的人])|必须|一定要|一律|务必|只能|只用"
-        rf"|以后都?请?(?=[用叫说回写]))({_RUN})",
+        rf"|以后都?请?(?=[用叫说回写]))({_LETTERS})",
     ),
     ("proper", rf"(?<=[a-z] ){_NAME}|(?<=[a-z], ){_CAPITALISED} {_NAME}"),
     ("proper", rf"(?:来自|老家在|名字[叫是]|名叫|[猫狗子儿像司]叫)({_HAN}{{2,8}})"),
@@ -80,12 +80,14 @@ _SHAPES = [
         r"|\b(?:i['’]?m|i am|we['’]re|we are)(?= an? | vegan| vegetarian| diabetic| pregnant)"
         rf"|\b(?:my|our) (?:[a-z'’]+ ){{1,3}}?(?:is|are|has)) ({_CLAUSE})",
     ),
-    ("detail", rf"我(?:的{_HAN}{{1,5}}?是|是一?[名位个]|{_HAN}{{0,2}}?(?:喜欢|讨厌|养了|买了|做过|患有))({_RUN})"),
+    ("detail", rf"我(?:的{_HAN}{{1,5}}?是|是一?[名位个]|{_HAN}{{0,2}}?(?:喜欢|讨厌|养了|买了|做过|患有))({_LETTERS})"),
 ]
+# A value starts and ends at the edge of a word, or anywhere in Chinese, which has no spaces.
 _START, _END = rf"(?:(?<![\w/.-])|(?={_HAN}))", rf"(?:(?!\w)|(?<={_HAN}))"
-_PHRASES = ("rule", "allergy", "detail")
-_IDENTIFIES = re.compile(r"\b(?:number|code|id|card|order|pin|ending|room|port|ticket)\b|[#号码]", re.IGNORECASE)
-_ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
+_PHRASE_KINDS = ("rule", "allergy", "detail")
+"""The kinds whose value is a few words cut from a clause."""
+_WORD_FOR_AN_ID = re.compile(r"\b(?:number|code|id|card|order|pin|ending|room|port|ticket)\b|[#号码]", re.IGNORECASE)
+_QUESTION_ENDING = re.compile(r"[?？]\W*$|[吗呢]\W*$")
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class Value:
 
     @property
     def end(self) -> int:
+        """Return the index in the sentence just after the value."""
         return self.start + len(self.text)
 
 
@@ -142,13 +145,13 @@ def _candidates(sentence: str) -> Iterator[Value]:
     """Yield every match of every shape, overlapping or not."""
     for kind, pattern in _patterns(bool(re.search(_HAN, sentence))):
         # A question may carry a date or an order number, but it lays down no rule and tells no story.
-        if kind in (*_PHRASES, "proper") and _ASKS.search(sentence):
+        if kind in (*_PHRASE_KINDS, "proper") and _QUESTION_ENDING.search(sentence):
             continue
         for match in pattern.finditer(sentence):
             group = match.lastindex or 0
             text = _checkable_part(kind, match[group])
             if text:
-                is_quantity = kind == "code" and re.fullmatch(r"\d{4}", text) and not _IDENTIFIES.search(sentence)
+                is_quantity = kind == "code" and re.fullmatch(r"\d{4}", text) and not _WORD_FOR_AN_ID.search(sentence)
                 yield Value("number" if is_quantity else kind, text, match.start(group) + match[group].index(text))
 
 
@@ -167,7 +170,7 @@ def _checkable_part(kind: str, text: str) -> str:
         is_unit = is_content_word(unit) or re.fullmatch(r"(?:day|week|month|year|time)s?|people|[kmcg][gmbl]", unit)
         is_one_or_a_year = re.match(r"1 |(?:19|20)\d\d ", text)
         return text if is_unit and not is_one_or_a_year else ""
-    if kind not in _PHRASES:
+    if kind not in _PHRASE_KINDS:
         return text
     if re.search(_HAN, text):
         return max(CHINESE_FILLER.split(text), key=len)[:6] if kind == "allergy" else _chinese_phrase(text)

@@ -31,5 +31,10 @@ DOUBTS = {
 
 
 def caveat_words(caveats: Caveats, among: dict[str, str] = CAVEATS) -> list[str]:
-    """Return the sentences for those caveats that `among` lists. A later release may have saved keys that it lacks."""
+    """Return a translated sentence for each caveat.
+
+    Args:
+        caveats: The keys and their counts. Unknown keys are skipped, since a later release may have saved them.
+        among: The sentences to choose from: CAVEATS or DOUBTS.
+    """
     return [_(among[key], n=f"{count:,}") for key, count in caveats if key in among]

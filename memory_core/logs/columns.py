@@ -43,19 +43,21 @@ class Columns:
 
     @property
     def named_speakers(self) -> set[str]:
-        """Return the keys of the speakers that were named for either side."""
+        """Return the normalised names of the speakers that the user named for either side."""
         return set(map(speaker_key, self.user + self.assistant))
 
     def role_of(self, speaker: str) -> Kind | None:
         """Return a speaker's side. When only one side is named, other people are on the other side."""
-        key, usual = speaker_key(speaker), role_of(speaker)
+        key, usual_role = speaker_key(speaker), role_of(speaker)
         if key in self.named_speakers:
             return "user" if key in map(speaker_key, self.user) else "assistant"
-        if not key or bool(self.user) == bool(self.assistant) or usual in ("system", "tool"):
-            return usual
+        is_one_side_named = bool(self.user) != bool(self.assistant)
+        if not key or not is_one_side_named or usual_role in ("system", "tool"):
+            return usual_role
         other_side: Kind = "assistant" if self.user else "user"
+        # With user=Agent, the usual names no longer mean what they say.
         are_sides_swapped = other_side in map(role_of, self.user + self.assistant)
-        return usual if key in SURE_NAMES and not are_sides_swapped else other_side
+        return usual_role if key in SURE_NAMES and not are_sides_swapped else other_side
 
 
 def speaker_key(speaker: str) -> str:

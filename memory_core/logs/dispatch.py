@@ -10,13 +10,20 @@ from memory_core.logs.columns import Columns
 from memory_core.logs.doubts import Lines, is_mostly_unread, lines_in, lines_read, may_lack_prompts
 from memory_core.logs.fields import keys_of, mappings
 from memory_core.logs.formats import Evidence, Format, claiming_format, is_whole_conversation
-from memory_core.logs.formats.langgraph import with_names
+from memory_core.logs.formats.langgraph import with_state_field_names
 from memory_core.logs.formats.message_lists import holds_messages, is_message
 from memory_core.logs.formats.request_logs import FIELD_NAMES
 from memory_core.logs.formats.rows import read_rows
 from memory_core.logs.formats.unexplained import give_speakers_sides, records_as_sheet, unknown_speakers
-from memory_core.logs.reading import Contents, Conversation, Holding, MessageLog
-from memory_core.logs.refusals import FAULTS, attempt, known_kind, nothing_recorded, placed, unknown_record
+from memory_core.logs.reading import Contents, Conversation, DataKind, MessageLog
+from memory_core.logs.refusals import (
+    BAD_DATA_ERRORS,
+    attempt,
+    error_at,
+    nothing_recorded,
+    unknown_record,
+    unreadable_kind,
+)
 from memory_core.logs.speakers import role_of
 from memory_core.text.language import _, labelled, ngettext
 
@@ -24,13 +31,19 @@ _SAMPLE_RECORDS = 200
 """How many records are looked at to judge a whole file."""
 
 
-def read_held(holding: Holding, held: Any, columns: Columns | None = None) -> Contents:
-    """Read what a container holds, by the formats that claim it and with what the user said about it."""
-    if holding == "records":
-        return _read_records(held, columns)
-    format = claiming_format(holding, [held])
+def read_file_data(data_kind: DataKind, data: Any, columns: Columns | None = None) -> Contents:
+    """Read a file's data, by the formats that claim it.
+
+    Args:
+        data_kind: What the container found in the file: records, rows, text or databases.
+        data: Those records, rows, text or databases.
+        columns: What the user said about the file's columns or speakers.
+    """
+    if data_kind == "records":
+        return _read_records(data, columns)
+    format = claiming_format(data_kind, [data])
     assert format, "A container holds only what some format reads."
-    contents: Contents = format.reads(held, columns) if holding == "text" else format.reads(held)
+    contents: Contents = format.reads(data, columns) if data_kind == "text" else format.reads(data)
     return contents
 
 
@@ -55,7 +68,7 @@ def _read_records(documents: list[Any], columns: Columns | None) -> Contents:
 
 def logs_in(record: Any) -> list[MessageLog]:
     """Read one record by itself, which is enough to tell which conversation it belongs to."""
-    with suppress(*FAULTS):
+    with suppress(*BAD_DATA_ERRORS):
         if series := _series_format([record]):
             return [item for item in series.reads([record]) if isinstance(item, MessageLog)]
         if format := claiming_format("record", [record], Evidence.SHAPE):
@@ -65,6 +78,9 @@ def logs_in(record: Any) -> list[MessageLog]:
 
 class _RecordReader:
     """Gives each record of a file to the format that claims it, or reports it. No record decides another's format.
+
+    A record is one of three things. It may be part of a *series*, such as a line of a transcript or a span of a trace.
+    It may be *standalone*: a whole conversation or request. Otherwise it is *loose*, such as one message or one turn.
 
     Attributes:
         contents: The result so far.
@@ -77,7 +93,7 @@ class _RecordReader:
 
     def __init__(self, documents: list[Any]) -> None:
         self.contents = Contents([], [])
-        self.waiting = dict(enumerate(map(with_names, _split_into_records(documents, self.contents)), 1))
+        self.waiting = dict(enumerate(map(with_state_field_names, _split_into_records(documents, self.contents)), 1))
         self.items: dict[int, list[MessageLog | Conversation]] = {}
         self.absorbed: set[int] = set()
         self.logged_lines: Lines = {}
@@ -89,26 +105,29 @@ class _RecordReader:
         for number in list(self.waiting):
             if format := _series_format([self.waiting[number]]):
                 claimed[format][number] = self.waiting.pop(number)
-        alone = {number for number, record in self.waiting.items() if _is_readable_alone(record)}
+        standalone = {number for number, record in self.waiting.items() if _is_readable_alone(record)}
         for format, records in claimed.items():
-            self._read_series(format, records, alone, is_only_series=len(claimed) == 1)
+            self._read_series(format, records, standalone, is_only_series=len(claimed) == 1)
         self.waiting = {number: self.waiting[number] for number in sorted(self.waiting.keys() - self.absorbed)}
-        alone = {number for number in alone & self.waiting.keys() if not isinstance(self.waiting[number], InputError)}
-        self._read_loose([number for number in self.waiting if number not in alone], is_all=not (alone or self.items))
+        standalone &= {number for number, record in self.waiting.items() if not isinstance(record, InputError)}
+
+        loose = [number for number in self.waiting if number not in standalone]
+        self._read_loose_records(loose, is_whole_file=not (standalone or self.items))
         if self.items:
-            self._skip([number for number in self.waiting if number not in alone])
+            self._skip_with_warning([number for number in self.waiting if number not in standalone])
+
         self._read_one_by_one()
         self.contents.items = [item for number in sorted(self.items) for item in self.items[number]]
         self.contents.is_mostly_unread = is_mostly_unread(self.logged_lines, self.read_lines)
         return self.contents
 
-    def _read_series(self, format: Format, claimed: dict[int, Any], alone: set[int], is_only_series: bool) -> None:
+    def _read_series(self, format: Format, claimed: dict[int, Any], standalone: set[int], is_only_series: bool) -> None:
         """Read a series' records along with the unclaimed ones, since only some of its lines bear its mark.
 
         Args:
             format: The series' format.
             claimed: The records that it claimed, by their numbers.
-            alone: The numbers of the records that can be read by themselves. They join only if they share an id.
+            standalone: The numbers of the records that can be read by themselves. They join only if they share an id.
             is_only_series: Whether no other series claimed any record of the file.
         """
         ids = {id for record in claimed.values() for id in _id_values(record)}
@@ -117,11 +136,11 @@ class _RecordReader:
             for number, record in self.waiting.items()
             if isinstance(record, dict)
             and not is_whole_conversation(record)
-            and (number not in alone or ids & _id_values(record))
+            and (number not in standalone or ids & _id_values(record))
         }
         records = dict(sorted((claimed | offered).items()))
         items = self._read_without_bad_records(format, records)
-        has_other_conversations = any(not isinstance(self.waiting[number], InputError) for number in alone)
+        has_other_conversations = any(not isinstance(self.waiting[number], InputError) for number in standalone)
         is_whole_file = is_only_series and not has_other_conversations and not holds_messages([*offered.values()])
         has_messages = any(isinstance(item, Conversation) or item.entries for item in items)
         # A file of nothing but records without messages may still complete the records of another file.
@@ -129,17 +148,17 @@ class _RecordReader:
             error = nothing_recorded(_(str(format.label)))
             if is_whole_file:
                 raise error
-            self.waiting |= {number: placed(_("record {number}", number=number), error) for number in claimed}
+            self.waiting |= {number: error_at(_("record {number}", number=number), error) for number in claimed}
             return
         _add_label(format, records, self.contents)
         self.items[min(claimed)] = items
         read = lines_read(items)
-        self.absorbed |= _belonging_to_series(records, claimed.keys() & records.keys(), ids, items, read)
+        self.absorbed |= _records_belonging_to_series(records, claimed.keys() & records.keys(), ids, items, read)
         self.read_lines |= read
         self.logged_lines |= lines_in(list(records.values())) if may_lack_prompts(items) else read
 
     def _read_without_bad_records(self, format: Format, records: dict[int, Any]) -> list[MessageLog | Conversation]:
-        """Read a series. If that fails, move each record that fails by itself from `records` to the errors."""
+        """Read a series. If that fails, remove each record that fails by itself, note its error, and read the rest."""
         items: list[MessageLog | Conversation] | Conversation = attempt(format.reads, list(records.values()))
         if not isinstance(items, Conversation):
             return items
@@ -149,10 +168,10 @@ class _RecordReader:
                 del records[number]
         return list(format.reads(list(records.values())))
 
-    def _read_loose(self, numbers: list[int], is_all: bool) -> None:
+    def _read_loose_records(self, numbers: list[int], is_whole_file: bool) -> None:
         """Read records that are single messages or, if they are all that the file has, single turns."""
         records = [self.waiting[number] for number in numbers]
-        if not (format := claiming_format("loose", [records], Evidence.GUESS if is_all else Evidence.SHAPE)):
+        if not (format := claiming_format("loose", [records], Evidence.GUESS if is_whole_file else Evidence.SHAPE)):
             return
         are_messages = format.evidence is Evidence.SHAPE
         if are_messages:
@@ -170,13 +189,13 @@ class _RecordReader:
             self.logged_lines |= lines_in(records)
             self.read_lines |= lines_read(contents.items)
 
-    def _skip(self, numbers: list[int]) -> None:
+    def _skip_with_warning(self, numbers: list[int]) -> None:
         """Leave out records that fit nowhere, with a warning that names the first."""
         if not (records := [self.waiting.pop(number) for number in numbers]):
             return
         self.logged_lines |= lines_in(records)
         if not isinstance(cause := records[0], InputError):
-            cause = placed(_("record {number}", number=numbers[0]), unknown_record(cause))
+            cause = error_at(_("record {number}", number=numbers[0]), unknown_record(cause))
         self.contents.warnings.append(
             ngettext(
                 "{n} line was skipped, so a message may be missing: {cause}",
@@ -210,7 +229,7 @@ class _RecordReader:
             self.logged_lines |= lines_in({key: value for key, value in fields if key.strip().lower() not in reported})
 
 
-def _belonging_to_series(
+def _records_belonging_to_series(
     records: dict[int, Any], claimed: set[int], ids: set[str], items: list[MessageLog | Conversation], read: Lines
 ) -> set[int]:
     """Return the numbers of the unclaimed records that are a series' own messages or bookkeeping.
@@ -229,8 +248,8 @@ def _belonging_to_series(
     for number, lines in unclaimed.items():
         record = records[number]
         if is_message(record) and role_of(record.get("type")) != "system":
-            has_series_keys = 2 * len(record.keys() & series_keys) > len(record)
-            belongs = takes_messages and ("type" in record or has_series_keys)
+            has_mostly_series_keys = 2 * len(record.keys() & series_keys) > len(record)
+            belongs = takes_messages and ("type" in record or has_mostly_series_keys)
         else:  # Bookkeeping has no words, or goes by the series' ids or types.
             has_series_type = "type" in record and (takes_messages or "type" in series_keys)
             belongs = not lines or has_series_type or not ids.isdisjoint(_id_values(record))
@@ -248,7 +267,7 @@ def _split_into_records(documents: list[Any], contents: Contents) -> list[Any]:
     """Return a file's records. It holds one, a list of them, one a line, a list under some key, or records by id."""
     if len(documents) != 1:
         return documents
-    top = documents[0] = with_names(documents[0])
+    top = documents[0] = with_state_field_names(documents[0])
     if isinstance(top, dict) and not _series_format([top]):
         for key, value in top.items():
             rows = mappings(value[:_SAMPLE_RECORDS]) if isinstance(value, list) else []
@@ -256,10 +275,10 @@ def _split_into_records(documents: list[Any], contents: Contents) -> list[Any]:
             if is_series or (any(map(_is_readable_alone, rows)) and not _is_readable_alone(top)):
                 contents.left_out.name("field", (other for other in top if other != key))
                 return list(value)
-        if keyed := _keyed_by_id(top):
+        if keyed := _records_keyed_by_id(top):
             return keyed
         for key, value in top.items():
-            if isinstance(value, dict) and not _is_readable_alone(top) and (keyed := _keyed_by_id(value)):
+            if isinstance(value, dict) and not _is_readable_alone(top) and (keyed := _records_keyed_by_id(value)):
                 contents.left_out.name("field", (other for other in top if other != key))
                 return keyed
     if isinstance(top, list):
@@ -267,10 +286,10 @@ def _split_into_records(documents: list[Any], contents: Contents) -> list[Any]:
     return documents
 
 
-def _keyed_by_id(by_id: dict[str, Any]) -> list[Any]:
+def _records_keyed_by_id(by_id: dict[str, Any]) -> list[Any]:
     """Return the conversations of a mapping from ids to conversations, each with its id, or none for other data."""
     values = list(by_id.values())[:_SAMPLE_RECORDS]
-    if known_kind(by_id) or 2 * sum(map(_is_readable_alone, values)) <= len(values):
+    if unreadable_kind(by_id) or sum(map(_is_readable_alone, values)) <= len(values) / 2:
         return []
     is_one_record = _is_readable_alone(by_id) and (len(by_id) == 1 or any(key.lower() in FIELD_NAMES for key in by_id))
     if is_one_record:

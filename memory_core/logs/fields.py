@@ -20,7 +20,7 @@ def first(fields: dict[str, Any], *keys: str) -> Any:
     return None
 
 
-def decoded(value: Any) -> Any:
+def parse_if_json(value: Any) -> Any:
     """Parse a field that some logs store as JSON text. Any other text stays text."""
     try:
         return json.loads(value) if isinstance(value, str) else value
@@ -28,19 +28,19 @@ def decoded(value: Any) -> Any:
         return value
 
 
-def unquoted(value: Any) -> Any:
+def from_json_text(value: Any) -> Any:
     """Parse a list or a mapping that was turned into JSON text, perhaps twice. Return anything else unchanged."""
     if not isinstance(value, str):
         return value
     for _time in range(2):
         if isinstance(value, str) and value.startswith(("{", "[", '"')):
-            value = decoded(value)
+            value = parse_if_json(value)
     return value
 
 
 def mapping(value: Any, *path: str) -> dict[str, Any]:
     """Follow a path of keys, and return the mapping at its end, or an empty one if there is none."""
-    value = unquoted(value)
+    value = from_json_text(value)
     if not isinstance(value, dict):
         return {}
     return mapping(value.get(path[0]), *path[1:]) if path else value
@@ -51,14 +51,14 @@ def mappings(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def label(value: object) -> str:
+def as_text(value: object) -> str:
     """Return a string or a whole number as text, such as an id or a name. Anything else gives ""."""
     return str(value) if isinstance(value, str | int) else ""
 
 
-def thread_of(*holders: dict[str, Any]) -> str:
+def find_thread_id(*holders: dict[str, Any]) -> str:
     """Return the first thread, conversation or session id in any of the mappings, or ""."""
-    ids = (label(holder[key]) for holder in holders if holder for key in _THREAD_KEYS if key in holder)
+    ids = (as_text(holder[key]) for holder in holders if holder for key in _THREAD_KEYS if key in holder)
     return next(filter(None, ids), "")
 
 

@@ -21,7 +21,12 @@ class Titled(Protocol):
 
 
 def script_of(entry: Titled, transcript: Transcript) -> Script:
-    """Return a thread as a script. Raise InputError if it has no turns yet."""
+    """Return a chat thread as a script. Raise InputError if it has no turns yet.
+
+    Args:
+        entry: The thread's title and system prompt.
+        transcript: What was said in the thread.
+    """
     if not transcript.turns:
         raise InputError(_("There is nothing to compare yet: say something first."))
     schemas = transcript.turns[-1].sent[-1].request.schemas
@@ -29,12 +34,12 @@ def script_of(entry: Titled, transcript: Transcript) -> Script:
         title=entry.title,
         system=entry.system,
         greeting=transcript.said[0].text if transcript.turns[0].said.start else "",
-        tools=() if schemas is None else _agents_tools(json.loads(transcript.other[schemas].text)),
+        tools=() if schemas is None else _without_look_up_tool(json.loads(transcript.other[schemas].text)),
         turns=tuple(_script_turn(transcript, turn) for turn in transcript.turns),
     )
 
 
-def _agents_tools(tools: list[Any]) -> tuple[Any, ...]:
+def _without_look_up_tool(tools: list[Any]) -> tuple[Any, ...]:
     """Return the tools without the look-up tool, which a strategy added."""
     return tuple(tool for tool in tools if tool["function"]["name"] != LOOK_UP)
 
@@ -54,6 +59,7 @@ def _script_turn(transcript: Transcript, turn: Turn) -> ScriptTurn:
         )
         if calls:
             steps.append(Step(say=reply.text, calls=calls, pause=pause))
+        # The last request decides how the turn ends. If it made calls, the turn stopped before its reply.
         ending = {"assistant": ""} if calls else {"assistant": reply.text, "reply_pause": pause}
     user = transcript.said[turn.said[0]].text
     return ScriptTurn.model_validate({"user": user, "steps": steps, "pause": first_pause, **ending})

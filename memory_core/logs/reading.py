@@ -1,4 +1,8 @@
-"""Defines the data that the reader's stages pass on: logs of entries, then conversations, and what was left out."""
+"""Defines the data that the reader's stages pass on.
+
+A format turns a file into `Contents`, which lists a `MessageLog` of `LogEntry` items for each record. Assembly turns
+those logs into `Conversation` items, each with its script, and returns them all as a `Reading`.
+"""
 
 import json
 from collections import Counter
@@ -74,7 +78,7 @@ Kind = Literal[
     "system", "user", "assistant", "call", "tool",
     "user call", "no reply", "summary", "context", "notice", "request", "omitted",
 ]  # fmt: skip
-SAID = ("user", "assistant", "call", "tool")
+MESSAGE_KINDS = ("user", "assistant", "call", "tool")
 """The kinds of entry that make up the conversation itself: messages, tool calls and their results."""
 
 _SORTED_JSON = json.JSONEncoder(sort_keys=True, default=str)
@@ -129,6 +133,7 @@ class BilledTokens(NamedTuple):
     output: int
     cached: int | None
     written: int | None
+    """The tokens read from and written to the cache. None when the log does not say."""
     for_an_hour: int = 0
     """How many of the written tokens were cached for an hour."""
     summary: tuple[int, int] = (0, 0)
@@ -208,21 +213,23 @@ class MessageLog:
 
     # The rest is for records that may each hold only a part of a conversation.
     time: float | None = None
-    reply_at: int | None = None
+    reply_index: int | None = None
     """For the record of one request, the index at which its reply starts among the entries."""
     is_thread_doubtful: bool = False
     """Whether its logger makes up a thread id for each request that comes without one."""
     trace: str = ""
+    """The id that it shares with the other records of one traced run."""
     is_root: bool = False
     """Whether it is the input and output of a whole trace."""
     is_aside: bool = False
     """Whether it is beside the conversation, as a summariser's request is, and so is only counted."""
     reply_id: str = ""
+    """The provider's id for its reply, which a later record may name in `follows`."""
     follows: str = ""
     """The id of the reply that it continues, when the provider kept the history."""
-    loose: list[LogEntry] = field(default_factory=list)
+    fragments: list[LogEntry] = field(default_factory=list)
     """For a record with no messages: a tool's call and its result, or a request's usage and its reply."""
-    unread: str = "unread request"
+    left_out_as: str = "unread request"
     """The kind in LeftOut that it is counted as, when it is set aside with no entries."""
     branch: Branch | None = None
 
@@ -232,7 +239,7 @@ def omitted(kind: str, count: int = 1) -> list[LogEntry]:
     return [LogEntry("omitted", kind, data=count)] if count else []
 
 
-def key_of(entry: LogEntry) -> int:
+def entry_key(entry: LogEntry) -> int:
     """Return a key that an entry shares with its repeats. A result goes by its id, since an agent may shorten it."""
     if entry.kind == "call":
         return hash((entry.text, _SORTED_JSON.encode(entry.data)))
@@ -289,6 +296,7 @@ class Contents:
     """Whether most of the file's text is missing from its items, which suggests that it was misread."""
 
 
-Holding = Literal["records", "rows", "text", "databases"]
-Read = Callable[[Holding, Any], Contents]
+DataKind = Literal["records", "rows", "text", "databases"]
+"""The kinds of data that a container can find in a file."""
+ReadData = Callable[[DataKind, Any], Contents]
 """The function through which a container, while it is still open, hands what it holds to the formats."""

@@ -12,11 +12,12 @@ from memory_core.logs.script_data import too_deep
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import N_, _, labelled
 
-# Logs have no schema, so any field can hold the wrong type.
-FAULTS = (InputError, RecursionError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+# What reading a bad record can raise. Logs have no schema, so any field can hold the wrong type.
+BAD_DATA_ERRORS = (InputError, RecursionError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 _Read = TypeVar("_Read")
 
+# The keys that give away each kind of file that is often mistaken for a log.
 _UNREADABLE_KINDS = {
     ("cells", "nbformat"): N_("a Jupyter notebook"),
     ("instruction", "output"): N_("a set of single instructions, without conversations"),
@@ -36,7 +37,7 @@ _UNREADABLE_KINDS = {
 }
 
 
-def placed(place: str, error: Exception) -> InputError:
+def error_at(place: str, error: Exception) -> InputError:
     """Return any fault as an InputError whose message starts with the place, such as "row 3"."""
     if isinstance(error, InputError):
         cause = str(error)
@@ -53,20 +54,20 @@ def at(place: str) -> Iterator[None]:
     """Turn any fault inside a `with` block into an InputError whose message starts with the place."""
     try:
         yield
-    except FAULTS as error:
-        raise placed(place, error) from None
+    except BAD_DATA_ERRORS as error:
+        raise error_at(place, error) from None
 
 
 def attempt(read: Callable[..., _Read], *arguments: Any, place: str = "") -> _Read | Conversation:
     """Call `read`. If it fails, return a Conversation that holds only the error, so that other records still load."""
     try:
         return read(*arguments)
-    except FAULTS as error:
-        return Conversation(0, None, str(placed(place, error)))
+    except BAD_DATA_ERRORS as error:
+        return Conversation(0, None, str(error_at(place, error)))
 
 
 def require_all(records: list[Any]) -> None:
-    """Raise the first error among lines that are all one conversation, which a bad line would silently shorten."""
+    """Raise the first error among records that make one conversation, which a bad record would silently shorten."""
     for record in records:
         if isinstance(record, InputError):
             raise record
@@ -84,14 +85,16 @@ def require_one(conversations: list[Conversation]) -> None:
 
 
 def too_many_turns() -> str:
+    """Return the cause to report when a conversation is past the limit of turns."""
     return _("there are more than {limit} turns, the limit for one conversation", limit=f"{MAX_TURNS:,}")
 
 
 def is_list_of_messages(value: Any) -> bool:
+    """Return whether a value is a list in which some item has a "role"."""
     return isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value)
 
 
-def known_kind(record: Any) -> str | None:
+def unreadable_kind(record: Any) -> str | None:
     """Return what a record is, when its keys show it to be something that is not read."""
     keys = record.keys() if isinstance(record, dict) else set()
     return next((kind for marks, kind in _UNREADABLE_KINDS.items() if keys >= {*marks}), None)
@@ -105,7 +108,7 @@ def unknown_record(record: Any) -> InputError:
     )
     if not isinstance(record, dict) or not record:
         return InputError(_("found no conversation. {expected}", expected=expected))
-    kind = known_kind(record)
+    kind = unreadable_kind(record)
     if any(isinstance(value, list) and any(map(is_list_of_messages, value)) for value in record.values()):
         kind = kind or N_("several lists of messages, which may be turns or whole conversations")
     if kind:

@@ -16,18 +16,20 @@ from memory_core.errors import InputError
 from memory_core.logs.containers.documents import load_line
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, bytes_in_memory, too_large
 from memory_core.logs.dispatch import logs_in
-from memory_core.logs.fields import first, label, mapping, thread_of
-from memory_core.logs.reading import SAID, LogEntry, key_of
+from memory_core.logs.fields import as_text, find_thread_id, first, mapping
+from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, entry_key
 from memory_core.logs.refusals import at
 from memory_core.text.language import _, paragraph
 
 WHOLE_BYTES = 128 * 2**20
+"""A log of up to this size is read whole."""
 SAMPLE_BYTES = 64 * 2**20
+"""A larger log is cut down to about this size."""
 _DISTINCTIVE_LENGTH = 100
 """Fewer characters than this, such as a greeting, recur in other conversations."""
 
 
-def sampled(files: list[File]) -> tuple[list[File], int]:
+def sample_if_too_large(files: list[File]) -> tuple[list[File], int]:
     """Return the files to read and, if only a sample of their records is left, how many they had. Otherwise 0."""
     total = sum(map(bytes_in_memory, files))
     if total <= WHOLE_BYTES:
@@ -60,7 +62,9 @@ def _keep_lines(file: File, chosen: list[bool]) -> io.BytesIO:
 class _Groups:
     """Groups the lines that may be one conversation, because they share a mark directly or through other lines.
 
-    It is a union-find structure: `parents` leads from any group to the root that it has been merged into.
+    A mark is anything that ties two records together, such as a thread id: see `_marks`.
+
+    This is a union-find structure: `parents` leads from any group to the root that it has been merged into.
     """
 
     def __init__(self) -> None:
@@ -103,20 +107,21 @@ def _marks(record: Any) -> list[object]:
     fields = mapping(record)
     if isinstance(messages := fields.get("messages"), list) and len(messages) > 14:  # Only its ends are needed.
         record = fields | {"messages": messages[:8] + messages[-6:]}
-    marks: list[object] = [label(first(fields, "trace_id", "traceId"))]
+    trace_id = as_text(first(fields, "trace_id", "traceId"))
     if not (logs := logs_in(record)):
-        return [mark] if (mark := marks[0] or thread_of(fields)) else []
+        mark = trace_id or find_thread_id(fields)
+        return [mark] if mark else []
+    marks: list[object] = [trace_id]
     for log in logs:
         marks += [log.thread, log.trace, log.follows, log.reply_id]
-        if (not log.thread or log.is_thread_doubtful) and (log.trace or log.is_whole or log.other_fields is not None):
-            entries = [entry for entry in log.entries if entry.kind in SAID]
+        lacks_sure_thread = not log.thread or log.is_thread_doubtful
+        may_repeat_messages = log.trace or log.is_whole or log.other_fields is not None
+        if lacks_sure_thread and may_repeat_messages:
+            entries = [entry for entry in log.entries if entry.kind in MESSAGE_KINDS]
             # An agent that trims repeats only the latest.
-            latest = pairwise(entries[-6:] if log.reply_at is not None else [])
-            parts = [
-                _opening(entries),
-                *(pair for pair in latest if len(pair[0].text + pair[1].text) > _DISTINCTIVE_LENGTH),
-            ]
-            marks += [tuple(map(key_of, part)) for part in parts]
+            latest_pairs = pairwise(entries[-6:] if log.reply_index is not None else [])
+            distinctive = [pair for pair in latest_pairs if len(pair[0].text + pair[1].text) > _DISTINCTIVE_LENGTH]
+            marks += [tuple(map(entry_key, messages)) for messages in (_opening(entries), *distinctive)]
     return list(filter(None, marks))
 
 
@@ -124,7 +129,8 @@ def _opening(entries: list[LogEntry]) -> list[LogEntry]:
     """Return a conversation's first messages, up to a reply, with enough text to tell it from other conversations."""
     size = 0
     for count, entry in enumerate(entries, 1):
-        size += len(entry.text) if size or entry.kind == "user" else 0
+        if size or entry.kind == "user":  # A greeting before the first user message is not counted.
+            size += len(entry.text)
         if size > _DISTINCTIVE_LENGTH and entry.kind != "user":
             return entries[:count]
     return entries

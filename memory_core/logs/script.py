@@ -89,13 +89,16 @@ class ScriptTurn(ScriptData):
     @model_validator(mode="before")
     @classmethod
     def _bare_string_is_a_user_message(cls, value: Any) -> Any:
+        """Read a turn that is only a text or a number as the user's message."""
         return {"user": value} if isinstance(value, str | int | float) else value
 
     @property
     def pauses(self) -> list[float | None]:
         """Return the pause before each of the turn's requests: the steps', then the reply's."""
         first, *later = [*(step.pause for step in self.steps), self.reply_pause]
-        return [first if self.pause is None else self.pause + (first or 0), *later]
+        if self.pause is not None:
+            first = self.pause + (first or 0)
+        return [first, *later]
 
     def texts(self) -> list[str]:
         """Return every text in the turn, in order, with each call's arguments as JSON."""
@@ -197,12 +200,15 @@ class Script(ScriptData):
 
         The messages are the greeting, the user's messages, the replies and the tool results.
         """
-        places, place = [], int(bool(self.greeting))
+        places = []
+        place = 1 if self.greeting else 0
         for turn in self.turns:
-            place += 1
-            for size in (*(1 + len(step.calls) for step in turn.steps), 1):
+            place += 1  # The user's message.
+            for step in turn.steps:
                 places.append(place)
-                place += size
+                place += 1 + len(step.calls)  # The step's reply, and a result for each call.
+            places.append(place)
+            place += 1
         return places
 
     @property

@@ -19,8 +19,8 @@ from memory_core.logs.script import Call, Fact, Script, ScriptTurn, Step
 from memory_core.logs.script_data import ScriptData, Text
 from memory_core.text.language import N_, _, labelled, listed
 
-_PARTS: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
-_NUMBERED = {
+_MODEL_OF_LIST: dict[object, type[ScriptData]] = {"turns": ScriptTurn, "steps": Step, "calls": Call, "facts": Fact}
+_ITEM_NAMES = {
     "turns": N_("turn {number}"),
     "steps": N_("step {number}"),
     "calls": N_("call {number}"),
@@ -55,7 +55,7 @@ class ReadingWarnings(ScriptData):
     sampled_from: Count = 0
 
     def attached_to(self, script: Script, number: int = 0) -> Conversation:
-        """Return the conversation as it was first read. A prompt that has been typed in since ends that warning."""
+        """Return a script as a conversation with these warnings. A prompt that was added since ends its warning."""
         lacks_prompt = "opening system" in self.lacks or ("system" in self.lacks and not script.system)
         return Conversation(
             number,
@@ -76,7 +76,9 @@ def is_script(record: Any) -> bool:
     if any(map(is_list_of_messages, items)):
         return False
     has_turns = any(item_keys and item_keys <= set(ScriptTurn.model_fields) for item_keys in map(keys_of, items))
-    return has_turns or keys <= set(Script.model_fields) or bool(get_close_matches("turns", keys, 1, 0.75))
+    if has_turns or keys <= set(Script.model_fields):
+        return True
+    return bool(get_close_matches("turns", keys, n=1, cutoff=0.75))  # The key may be mistyped.
 
 
 def read_script(record: Any) -> Conversation:
@@ -117,7 +119,7 @@ def _explain(problem: ErrorDetails) -> str:
     path = problem["loc"]
     if problem["type"] == "extra_forbidden":
         path, key = path[:-1], str(path[-1])
-        part_type = Billed if path == ("billed",) else _PARTS.get(path[-2] if path else None, Script)
+        part_type = Billed if path == ("billed",) else _MODEL_OF_LIST.get(path[-2] if path else None, Script)
         keys = list(part_type.model_fields)
         close = get_close_matches(key.lower(), keys, 1)
         hint = _("The keys are {keys}; text that holds a colon needs quotes.", keys=", ".join(keys))
@@ -147,16 +149,18 @@ def _explain(problem: ErrorDetails) -> str:
 
 def _numbered(key: str, number: int) -> str:
     """Name an item of the list under this key, such as "turn 3"."""
-    return _(_NUMBERED[key], number=number) if key in _NUMBERED else f"{key.removesuffix('s')} {number}"
+    return _(_ITEM_NAMES[key], number=number) if key in _ITEM_NAMES else f"{key.removesuffix('s')} {number}"
 
 
 class _Dumper(yaml.SafeDumper):
     """Writes YAML with indented lists and no aliases. The quicker C dumper would escape emoji."""
 
     def ignore_aliases(self, data: object) -> bool:
+        """Write a repeated value in full each time."""
         return True
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        """Indent a list under its key, which PyYAML does not do by default."""
         super().increase_indent(flow, indentless=False)
 
 

@@ -76,7 +76,7 @@ class Source:
     @cached_property
     def lacks(self) -> tuple[Lack, ...]:
         """Return what the agent was probably sent, but some logged conversation does not hold."""
-        return _lacks(self.reading.conversations)
+        return _missing_parts(self.reading.conversations)
 
     def supplied(self, system: str = "", tools: bytes | str = b"") -> "Source":
         """Return a copy in which every conversation that had no system prompt or no tools has these.
@@ -88,6 +88,7 @@ class Source:
         prompt, schemas = well_formed(system.strip()), _read_tools(tools)
 
         def filled(conversation: Conversation) -> Conversation:
+            """Return the conversation with the prompt and the tools that it lacked."""
             if not (script := conversation.script):
                 return conversation
             fields: dict[str, Any] = {"tools": script.tools or schemas}
@@ -116,14 +117,17 @@ class Source:
     def to_yaml(self, scripts: Mapping[int, Script]) -> str:
         """Write these scripts, keyed by their numbers, so that they keep their warnings when read again."""
         by_number = {conversation.number: conversation for conversation in self.reading.conversations}
-        warnings = [self._warnings(replace(by_number[number], script=script)) for number, script in scripts.items()]
+        warnings = [
+            self._warnings_to_write(replace(by_number[number], script=script)) for number, script in scripts.items()
+        ]
         return script_to_yaml(*scripts.values(), warnings=warnings)
 
-    def _warnings(self, conversation: Conversation) -> ReadingWarnings:
+    def _warnings_to_write(self, conversation: Conversation) -> ReadingWarnings:
         """Return the warnings to write beside one conversation's script."""
         has_later_prompt = bool(conversation.script and conversation.script.system)
         lacks: Any = [
-            "opening system" if lack == "system" and has_later_prompt else lack for lack in _lacks([conversation])
+            "opening system" if lack == "system" and has_later_prompt else lack
+            for lack in _missing_parts([conversation])
         ]
         return ReadingWarnings(
             lacks=lacks,
@@ -143,19 +147,18 @@ class Source:
         if not usable:
             raise InputError(_("The log has no usage for its requests, so it does not show how it ran."))
         chosen = [conversation for conversation in self.reading.conversations if conversation.number in usable]
-        counts = self._caveats(chosen)
-        counts += Counter({"+".join(_lacks(chosen)): 1, "unbilled": len(scripts) - len(usable)})
-        return usable, tuple((key, count) for key, count in counts.items() if key)
+        counts = self._count_caveats(chosen)
+        counts += Counter({"+".join(_missing_parts(chosen)): 1, "unbilled": len(scripts) - len(usable)})
+        return usable, tuple((key, count) for key, count in counts.items() if key)  # "" means that nothing is lacking.
 
-    def _caveats(self, chosen: list[Conversation]) -> Counter[str]:
+    def _count_caveats(self, chosen: list[Conversation]) -> Counter[str]:
         """Count the conversations that each caveat applies to. A doubt about only a few is counted as "doubted"."""
         counts = Counter(key for conversation in chosen for key in conversation.caveats)
-        turns = [
-            (len(conversation.script.turns), conversation.caveats) for conversation in chosen if conversation.script
-        ]
+        readable = [(conversation.script, conversation.caveats) for conversation in chosen if conversation.script]
         for key in DOUBTS.keys() & counts.keys():
-            touched = sum(size for size, caveats in turns if key in caveats) / sum(size for size, _caveats in turns)
-            if max(touched, counts[key] / len(turns)) < _DOUBTED_SHARE:
+            doubted_turns = sum(len(script.turns) for script, caveats in readable if key in caveats)
+            all_turns = sum(len(script.turns) for script, _caveats in readable)
+            if max(doubted_turns / all_turns, counts[key] / len(readable)) < _DOUBTED_SHARE:
                 counts["doubted"] += counts.pop(key)
         return counts + Counter(sampled=self.reading.sampled_from)
 
@@ -167,22 +170,22 @@ class Source:
             remedy: A sentence that says how to supply a missing system prompt or tools.
         """
         shown = [conversation for conversation in self.reading.conversations if only in (None, conversation.number)]
-        lacks = self.lacks if only is None else _lacks(shown)
-        notes = [*([paragraph(_(CAVEATS["+".join(lacks)]), remedy)] if lacks else []), *self.reading.warnings]
-        caveats = tuple(self._caveats(shown).items())
-        notes = [*caveat_words(caveats, DOUBTS), *notes, *caveat_words(caveats)]
+        lacks = self.lacks if only is None else _missing_parts(shown)
+        caveats = tuple(self._count_caveats(shown).items())
+        notes = caveat_words(caveats, DOUBTS)
+        if lacks:
+            notes.append(paragraph(_(CAVEATS["+".join(lacks)]), remedy))
+        notes += [*self.reading.warnings, *caveat_words(caveats)]
         if self.reading.left_out:
             notes.append(_("Left out: {things}.", things=", ".join(self.reading.left_out)))
         for conversation in shown:
             number, things = conversation.number, ", ".join(conversation.left_out)
             if conversation.error and only is None:
                 notes.append(_("Conversation {number} was skipped: {cause}", number=number, cause=conversation.error))
+            # A doubt that holds for the whole set has been given above.
             doubts = [_(DOUBTS[key]) for key in conversation.caveats if key in DOUBTS and key not in dict(caveats)]
-            for text in (
-                *doubts,
-                *conversation.warnings,
-                *(_fact_notes(conversation.script) if conversation.script else ()),
-            ):
+            fact_notes = _fact_notes(conversation.script) if conversation.script else ()
+            for text in (*doubts, *conversation.warnings, *fact_notes):
                 notes.append(_("Conversation {number}: {warning}", number=number, warning=text))
             if things:
                 notes.append(_("Conversation {number}, left out: {things}.", number=number, things=things))
@@ -191,6 +194,7 @@ class Source:
 
 @per_script
 def _facts_without_answer(script: Script) -> list[Fact]:
+    """List the facts whose answers are not in the turns that they name."""
     return list(filter(script.lacks_answer, script.facts))
 
 
@@ -204,12 +208,13 @@ def _fact_notes(script: Script) -> Iterator[str]:
 
 
 def _has_prompt(conversation: Conversation) -> bool:
+    """Return whether a log opened with a system prompt or, for a written script, whether it has one."""
     return (
         conversation.has_prompt if conversation.is_logged else bool(conversation.script and conversation.script.system)
     )
 
 
-def _lacks(conversations: Sequence[Conversation]) -> tuple[Lack, ...]:
+def _missing_parts(conversations: Sequence[Conversation]) -> tuple[Lack, ...]:
     """Return which of a system prompt and tools some logged conversation lacks.
 
     One with usage lacks neither, since the token counts are fitted to its usage.
@@ -231,7 +236,14 @@ def source_of(script: Script) -> Source:
 
 
 def source_with_caveats(title: str, format: str, scripts: Mapping[int, Script], caveats: Caveats) -> Source:
-    """Return the scripts of a saved comparison as a source that still has the comparison's caveats."""
+    """Return the scripts of a saved comparison as a source that still has the comparison's caveats.
+
+    Args:
+        title: The source's title.
+        format: The name of the format that the scripts were first read from.
+        scripts: The scripts, by their numbers in the log.
+        caveats: The caveats that were saved with the comparison.
+    """
     counts = dict(caveats)
     lacks: Any = [lack for key in counts for lack in key.split("+") if lack in ("system", "tools")]
     of_the_log = tuple(key for key in counts if key in DOUBTS or key == "truncated")
@@ -275,11 +287,11 @@ def open_source(*names: str | Path, databases: bool = True, columns: Columns | N
     if len(names) == 1 and names[0] in NAMES and not Path(names[0]).is_file():
         return source_of(bundled(str(names[0])))
     paths = list(dict.fromkeys(map(Path, names)))
-    reading = read_files(_files(paths), MAX_SAMPLED_BYTES, columns=columns)
+    reading = read_files(_files_at(paths), MAX_SAMPLED_BYTES, columns=columns)
     return _titled_source(reading, [path.name or path.resolve().name for path in paths])
 
 
-def _files(paths: list[Path]) -> Iterator[File]:
+def _files_at(paths: list[Path]) -> Iterator[File]:
     """Yield the files at these paths. Raise InputError, without any password in the name, if one cannot be opened."""
     for path in paths:
         try:

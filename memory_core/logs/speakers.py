@@ -17,7 +17,7 @@ _ROLE_NAMES: dict[Kind, str] = {
     "tool": "tool function observation function_response tool_result toolresult exit 工具",
 }
 _ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
-_ID = re.compile(
+_CONVERSATION_ID_NAME = re.compile(
     r"(conversation|conv|chat|thread|session|dialog|dialogue|ticket)_?(id|no|number)?|[会对]话_?(id|编号)?"
 )
 
@@ -45,17 +45,18 @@ SURE_NAMES = {"user", "human", "customer", "assistant", "ai", "agent", "bot", "�
 
 def plain_name(name: object) -> str:
     """Normalise a name, so that "Conversation ID", "conversation-id" and "conversation_id" are the same."""
-    return _plain(str(name)[:80])
+    return _normalise(str(name)[:80])
 
 
 @lru_cache(maxsize=1000)
-def _plain(name: str) -> str:
+def _normalise(name: str) -> str:
+    """Casefold a name and join its words with underscores. The few names of a log recur, so they are cached."""
     return re.sub(r"[\W_]+", "_", casefolded(name)).strip("_")
 
 
 def role_of(speaker: object) -> Kind | None:
     """Return the role that a speaker's name stands for, or None if it is not a usual name."""
-    return _ROLES.get(_plain(speaker[:80])) if isinstance(speaker, str) else None
+    return _ROLES.get(_normalise(speaker[:80])) if isinstance(speaker, str) else None
 
 
 def known_role(speaker: object) -> Kind:
@@ -69,7 +70,7 @@ def known_role(speaker: object) -> Kind:
 
 def is_conversation_id(name: str) -> bool:
     """Return whether a column or a field with this name holds a conversation's id."""
-    return bool(_ID.fullmatch(plain_name(name)))
+    return bool(_CONVERSATION_ID_NAME.fullmatch(plain_name(name)))
 
 
 def starts_with_speaker(text: str) -> bool:

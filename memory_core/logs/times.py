@@ -24,6 +24,8 @@ _CLOCK_ALONE = re.compile(r"([上下]午 ?)?\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)?[A
 _DOTTED_CLOCK = re.compile(r"(?<=\d )\d\d?\.\d\d(\.\d\d)?$")
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}(\.\d+)?")
 _DAYS_TO_1970 = 25569
+_EARLIEST_DATE = 1e8
+"""A time in 1973. A smaller number of seconds is a time of day, or no time at all."""
 _FIRST_DAY = datetime(1970, 1, 1)
 _Time = TypeVar("_Time")
 
@@ -33,20 +35,23 @@ class _FileTimes:
     """Collects what the times of one file have shown so far."""
 
     day_first: bool | None = None
+    """Whether 01/02 is the first of February. None until the file's dates have shown it."""
     dates: set[tuple[int, int, int]] = field(default_factory=set)
     """The three numbers of each date that ends with its year."""
     unread: set[str] = field(default_factory=set)
+    """The texts that look like times, but could not be read."""
 
-    def shown_order(self) -> bool | None:
+    def is_day_first(self) -> bool | None:
         """Return whether the day comes first, or None if unknown. With one date, either order gives the same pauses."""
-        fits_day_first, fits_month_first = (all(date[month] <= 12 for date in self.dates) for month in (1, 0))
+        fits_day_first = all(second <= 12 for _first, second, _year in self.dates)
+        fits_month_first = all(first <= 12 for first, _second, _year in self.dates)
         return fits_day_first if fits_day_first != fits_month_first or len(self.dates) == 1 else None
 
 
 _file_times: ContextVar[_FileTimes] = ContextVar("file_times")
 
 
-def with_times(read_file: Callable[[], Contents]) -> Contents:
+def read_with_times(read_file: Callable[[], Contents]) -> Contents:
     """Read one file, and count the times in it that cannot be read.
 
     Only the file's other dates can say which day 01/02/2026 is, so a file with such a date is read a second time.
@@ -54,7 +59,7 @@ def with_times(read_file: Callable[[], Contents]) -> Contents:
     token = _file_times.set(times := _FileTimes())
     try:
         contents = read_file()
-        if times.unread and (day_first := times.shown_order()) is not None:
+        if times.unread and (day_first := times.is_day_first()) is not None:
             times.day_first, times.unread = day_first, set()
             contents = read_file()
     finally:
@@ -63,10 +68,10 @@ def with_times(read_file: Callable[[], Contents]) -> Contents:
     return contents
 
 
-def time_in(fields: dict[str, Any]) -> float | None:
+def find_time(fields: dict[str, Any]) -> float | None:
     """Return a record's time, under any of the usual names. Its date may stand in a field of its own."""
     for key in TIME_KEYS:
-        if key in fields and (time := time_of(with_date(fields.get("date"), fields[key]))) is not None:
+        if key in fields and (time := parse_time(with_date(fields.get("date"), fields[key]))) is not None:
             return time
     return None
 
@@ -83,40 +88,40 @@ def is_newest_first(times: Iterable[float | None]) -> bool:
     """Return whether every item has a date, and they run backwards. Times of day start again at midnight."""
     dates = []
     for time in times:
-        if time is None or time < 1e8:
+        if time is None or time < _EARLIEST_DATE:
             return False
         dates.append(time)
     return len(dates) > 1 and dates[0] > dates[-1] and dates == sorted(dates, reverse=True)
 
 
-def time_of_cell(cell: str) -> float | None:
+def parse_time_cell(cell: str) -> float | None:
     """Read a cell of a table's column of times, where a spreadsheet may have left its count of days since 1900."""
     if _SPREADSHEET_DAYS.fullmatch(cell):
         return round((float(cell) - _DAYS_TO_1970) * 86400)
-    if (time := time_of(cell)) is None and cell:
+    if (time := parse_time(cell)) is None and cell:
         _file_times.get(_FileTimes()).unread.add(cell)
     return time
 
 
-def time_of(value: object) -> float | None:
+def parse_time(value: object) -> float | None:
     """Return seconds since 1970, or since midnight for a time of day. Return None for anything else."""
     if isinstance(value, str):
         if not _UNIX_TIME.fullmatch(text := value.strip()):
-            return _written_time(text)
+            return _parse_written_time(text)
         value = float(text)
-    if not isinstance(value, int | float) or not 1e8 < value < 1e20:
+    if not isinstance(value, int | float) or not _EARLIEST_DATE < value < 1e20:
         return None
     while value > 1e11:  # Milliseconds, microseconds or nanoseconds.
         value /= 1000
     return float(value)
 
 
-def _written_time(text: str) -> float | None:
+def _parse_written_time(text: str) -> float | None:
     """Read a time that is written out. One that looks like a time but cannot be read is noted for the file."""
     if len(text) > 80 or not _CLOCK_OR_DATE.search(text):
         return None
     try:
-        moment = _parse(_YEAR_LAST.sub(_year_first, text))
+        moment = _parse_datetime(_YEAR_LAST.sub(_year_first, text))
     except (ValueError, ArithmeticError):
         _file_times.get(_FileTimes()).unread.add(text)
         return None
@@ -128,14 +133,15 @@ def _year_first(date: re.Match[str]) -> str:
     first, second, year = int(date[1]), int(date[3]), int(date[4])
     times = _file_times.get(_FileTimes())
     times.dates.add((first, second, year))
-    day_first = first > 12 if first == second or max(first, second) > 12 else times.day_first
+    is_unambiguous = first == second or max(first, second) > 12
+    day_first = first > 12 if is_unambiguous else times.day_first
     if day_first is None:
         raise ValueError(date[0])
     day, month = (first, second) if day_first else (second, first)
     return f"{year + 2000 if year < 100 else year}-{month:02}-{day:02}"
 
 
-def _parse(text: str) -> datetime:
+def _parse_datetime(text: str) -> datetime:
     """Parse a date or a time in English or Chinese. A time of day falls on the first day of 1970."""
     # Both parsers would take the minutes of "10.05" for a fraction.
     text = _DOTTED_CLOCK.sub(lambda clock: clock[0].replace(".", ":"), text)

@@ -40,6 +40,7 @@ def extracted() -> Catalog:
 
 
 def read(path: Path) -> Catalog:
+    """Read a .po file as a catalogue."""
     with path.open("rb") as file:
         return pofile.read_po(file)
 

@@ -8,7 +8,7 @@ import pytest
 from memory_core.lab.measure.prices import list_price
 from memory_core.logs.reader import read_conversations
 from memory_core.logs.script import as_ran
-from memory_core.logs.token_counts import tokens_of
+from memory_core.logs.token_counts import parse_usage
 from tests.support.programs import SAMPLES
 
 INPUTS = Path(__file__).with_name("inputs")
@@ -90,7 +90,7 @@ def test_all_the_usage_is_priced(name, per_thousand):
     ],
 )
 def test_the_total_shows_what_the_input_and_output_leave_out(usage, model, expected):
-    tokens = tokens_of(usage, model)
+    tokens = parse_usage(usage, model)
     assert (tokens.input, tokens.output, tokens.thinking) == expected
 
 

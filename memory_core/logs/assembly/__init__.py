@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import PurePath
 
 from memory_core.logs.assembly.joining import join_logs
-from memory_core.logs.assembly.turns import conversation_of
+from memory_core.logs.assembly.turns import build_conversation
 from memory_core.logs.doubts import doubts_of, is_mostly_aside
 from memory_core.logs.reading import Contents, Conversation, LeftOut, LogEntry, MessageLog, Reading
 from memory_core.logs.refusals import at, attempt, nothing_recorded, require_one
@@ -24,14 +24,14 @@ def convert_whole_logs(contents: Contents) -> Contents:
 
 def _checked_conversation(log: MessageLog) -> Conversation:
     """Turn a log into a conversation, with a caveat for each sign that it was misread."""
-    _let_the_system_reply(log.entries)
-    conversation = conversation_of(log)
+    _read_system_replies_as_assistant(log.entries)
+    conversation = build_conversation(log)
     if not conversation.script:
         return conversation
     return replace(conversation, caveats=(*conversation.caveats, *doubts_of(log, conversation.script)))
 
 
-def _let_the_system_reply(entries: list[LogEntry]) -> None:
+def _read_system_replies_as_assistant(entries: list[LogEntry]) -> None:
     """Read "system" as the assistant where it answers the user and nobody else does, as in dialogue data sets."""
     kinds = [entry.kind for entry in entries if entry.kind != "omitted"]
     replies = sum(pair == ("user", "system") for pair in pairwise(kinds))
@@ -42,7 +42,7 @@ def _let_the_system_reply(entries: list[LogEntry]) -> None:
             entry.kind = "assistant" if entry.kind == "system" else entry.kind
 
 
-def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Reading:
+def assemble_reading(files: list[tuple[str, Contents]], warnings: list[str]) -> Reading:
     """Join, number and title the conversations of several files. Raise InputError if none can be read.
 
     Args:
@@ -81,7 +81,7 @@ def reading_of(files: list[tuple[str, Contents]], warnings: list[str]) -> Readin
     misread_files = {name for name, contents in files if contents.is_mostly_unread}
     if is_mostly_aside(records.values(), logs.values()):
         misread_files |= {file_names[place] for place, log in logs.items() if log.trace}
-    return Reading(formats, tuple(_numbered(in_order, misread_files)), left_out.texts(), tuple(warnings))
+    return Reading(formats, tuple(_numbered_and_titled(in_order, misread_files)), left_out.texts(), tuple(warnings))
 
 
 def _count_records_without_messages(records: list[MessageLog]) -> LeftOut:
@@ -89,14 +89,16 @@ def _count_records_without_messages(records: list[MessageLog]) -> LeftOut:
     left_out = LeftOut()
     for log in records:
         if log.is_aside and not log.entries:
-            left_out.count(log.unread)
+            left_out.count(log.left_out_as)
     traces = {log.trace for log in records if log.is_root and log.trace}
     traces_with_requests = {log.trace for log in records if log.entries or log.is_aside}
     left_out.count("empty trace", len(traces - traces_with_requests))
     return left_out
 
 
-def _numbered(conversations: list[tuple[str, Conversation]], misread_files: set[str]) -> Iterator[Conversation]:
+def _numbered_and_titled(
+    conversations: list[tuple[str, Conversation]], misread_files: set[str]
+) -> Iterator[Conversation]:
     """Number the conversations, title the untitled after their files, and mark those from misread files."""
     in_file = Counter(name for name, _conversation in conversations)
     seen_in_file: Counter[str] = Counter()

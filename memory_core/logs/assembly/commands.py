@@ -4,23 +4,25 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from memory_core.logs.reading import SAID, LogEntry, omitted
+from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, omitted
 
 _RESULT_HEADING = r"\[\w+(?: [^\n]*)?\] Result:"
 # What only a program puts around a result.
-_RESULT = re.compile(
+_WRAPPED_RESULT = re.compile(
     rf"\s*({_RESULT_HEADING}|<returncode>-?\d+</returncode>\s*(?:\n|<|$)|<exception>.*</exception>\s*<returncode>"
     r"|<(observation|tool_response|tool_result|function_results?)>(?s:.*)</\2>\s*$"
     r'|\{\s*"returncode":|OBSERVATION:\n|EXECUTION RESULT of \[|exitcode: -?\d+ \(execution )'
     r"|(?s:.*)\n\(Current directory: .*\)\nbash-\$\s*$"
 )
-# People write this too, but not to a model that labels its thoughts.
+# People also write "Observation:", but not to a model that labels its thoughts.
 _OBSERVATION = re.compile(r"\s*(Call id: .*\s+)?Observation:")
 _LABELLED_THOUGHT = re.compile(r"^(Thought:|THOUGHT:|Action:|DISCUSSION$)", re.MULTILINE)
-_COMPLAINT = re.compile(
+# What an agent's software answers when a reply holds no valid command.
+_FORMAT_COMPLAINT = re.compile(
     r"\s*(The last command <command>|Please always provide EXACTLY ONE|Format error:|\[ERROR\] You did not use a tool"
     r"|Your output was not formatted correctly)"
 )
+# A command in a code block, in a tag, or after ReAct's "Action:".
 _COMMAND = re.compile(
     r"(?P<fence>`{3,})(?P<language>\w*)[ \t]*\n(?P<code>.*?)\n(?P=fence)[ \t]*$"
     r"|<(?!think|thought)(?P<tag>\w+)(=(?P<function>[\w.-]+))?>(?P<body>.*?)</(?P=tag)>"
@@ -30,17 +32,18 @@ _COMMAND = re.compile(
 _TYPED_BY_USER = re.compile(r"^<(task|feedback|answer|user_message)>\n(.*?)\n</\1>", re.DOTALL | re.MULTILINE)
 
 
-def with_commands(entries: list[LogEntry]) -> list[LogEntry]:
+def with_commands_as_calls(entries: list[LogEntry]) -> list[LogEntry]:
     """Rewrite commands as calls, and their output as results, if at least half of the replies get such output."""
-    messages = [entry for entry in entries if entry.kind in SAID]
+    messages = [entry for entry in entries if entry.kind in MESSAGE_KINDS]
     pairs = [pair for pair in pairwise(messages) if pair[0].kind in ("assistant", "call") and pair[1].kind == "user"]
-    if not pairs or 2 * sum(_is_result(*pair) for pair in pairs) < len(pairs):
+    if not pairs or sum(_is_result(*pair) for pair in pairs) < len(pairs) / 2:
         return entries
     replacements = _replacements(messages)
     # Requests hold their own copies of the messages, which are known by their text.
     by_text = {(entry.kind, entry.text): replacements[id(entry)] for entry in messages if id(entry) in replacements}
     for entry in entries:
-        entry.sent = entry.sent and [new for old in entry.sent for new in by_text.get((old.kind, old.text), [old])]
+        if entry.sent:
+            entry.sent = [new for old in entry.sent for new in by_text.get((old.kind, old.text), [old])]
     return [new for entry in entries for new in replacements.get(id(entry), [entry])]
 
 
@@ -52,7 +55,7 @@ def _replacements(messages: list[LogEntry]) -> dict[int, list[LogEntry]]:
         if reply.kind not in ("assistant", "call") or following.kind not in ("user", "tool"):
             continue
         command = _split_command(reply)
-        is_complaint = bool(_COMPLAINT.match(following.text))
+        is_complaint = bool(_FORMAT_COMPLAINT.match(following.text))
         is_submitted = following is messages[-1] and bool(re.search(r"FINAL_OUTPUT|^submit$", reply.text, re.MULTILINE))
         if command and (following.kind == "tool" or is_complaint or is_submitted or _is_result(reply, following)):
             replacements[id(following)] = _split_results(following, may_be_several=reply.kind == "call")
@@ -65,10 +68,10 @@ def _replacements(messages: list[LogEntry]) -> dict[int, list[LogEntry]]:
 
 def _is_result(reply: LogEntry, following: LogEntry) -> bool:
     """Return whether the reply holds a command, and the following message is wrapped as a program's output."""
-    is_transcript_message = _RESULT.match(following.text) or (
+    is_wrapped_as_output = _WRAPPED_RESULT.match(following.text) or (
         _OBSERVATION.match(following.text) and _LABELLED_THOUGHT.search(reply.text)
     )
-    return bool(is_transcript_message and _split_command(reply))
+    return bool(is_wrapped_as_output and _split_command(reply))
 
 
 def _split_command(reply: LogEntry) -> list[LogEntry]:

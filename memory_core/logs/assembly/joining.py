@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
 
-from memory_core.logs.assembly.pieces import add_new_messages, add_tool_spans, inherit
-from memory_core.logs.reading import SAID, LogEntry, MessageLog, key_of, omitted
+from memory_core.logs.assembly.pieces import add_new_messages, add_tool_spans, inherit_earlier_entries
+from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, MessageLog, entry_key, omitted
 
 _SUMMARISER_PROMPT = "<role>\nContext Extraction Assistant"
 """How LangChain's request for a summary opens."""
@@ -20,7 +20,7 @@ def join_logs(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, 
         The conversations by the place of their first record, how many records went into them, and how many requests
         were set aside.
     """
-    inherit(logs.values())
+    inherit_earlier_entries(logs.values())
     traces = _prepare_traces(list(logs.values()))
     side_requests = sum(log.is_aside and not log.is_root and bool(log.entries) for log in logs.values())
     chains = _chains_of({place: log for place, log in logs.items() if log.entries and not log.is_aside})
@@ -75,9 +75,11 @@ def _choose_root_or_requests(trace: list[MessageLog]) -> None:
     requests = [log for log in trace if log.entries and not log.is_root and not log.is_aside]
     if not root or not requests:
         return
-    root_replies = {key_of(entry) for entry in root.entries if entry.kind in ("assistant", "call")}
+    root_replies = {entry_key(entry) for entry in root.entries if entry.kind in ("assistant", "call")}
     user_texts = [entry.text for entry in root.entries if entry.kind == "user"]
-    answering = [log for log in requests if any(key_of(entry) in root_replies for entry in log.entries[log.reply_at :])]
+    answering = [
+        log for log in requests if any(entry_key(entry) in root_replies for entry in log.entries[log.reply_index :])
+    ]
     prompts = {log.entries[0].text for log in answering}
     main_agent = [log for log in requests if not answering or log.entries[0].text in prompts]
     main_agent += [log for log in requests if any(entry.kind == "summary" for entry in log.entries[:3])]
@@ -102,10 +104,10 @@ class _Record:
     Attributes:
         place: The record's place in the files.
         prompt: The entries of its opening system prompt.
-        system: A hash of that prompt.
+        prompt_hash: A hash of that prompt.
         places: The index among its entries of each message, call and result.
         keys: The key of each of those.
-        sent: How many of them were sent to the model, and so are not its reply.
+        sent_count: How many of them were sent to the model, and so are not its reply.
         request: The entry of its request, if it is the record of one.
         prefix_hashes: A hash of the first 0, 1, 2 and more keys.
     """
@@ -113,18 +115,23 @@ class _Record:
     def __init__(self, place: int, log: MessageLog) -> None:
         self.place, self.log = place, log
         self.prompt = list(takewhile(lambda entry: entry.kind == "system", log.entries))
-        self.system = hash(tuple(entry.text for entry in self.prompt))
+        self.prompt_hash = hash(tuple(entry.text for entry in self.prompt))
         self.places = [
-            index for index, entry in enumerate(log.entries) if entry.kind in SAID and (entry.text or entry.call_id)
+            index
+            for index, entry in enumerate(log.entries)
+            if entry.kind in MESSAGE_KINDS and (entry.text or entry.call_id)
         ]
-        self.keys = [key_of(log.entries[index]) for index in self.places]
-        self.sent = len(self.keys) if log.reply_at is None else sum(index < log.reply_at for index in self.places)
-        self.request = log.entries[log.reply_at - 1] if log.reply_at else None
+        self.keys = [entry_key(log.entries[index]) for index in self.places]
+        self.sent_count = (
+            len(self.keys) if log.reply_index is None else sum(index < log.reply_index for index in self.places)
+        )
+        self.request = log.entries[log.reply_index - 1] if log.reply_index else None
         # Between records that are not requests, only the same system prompt shows the same conversation.
-        seed = hash((log.thread, log.reply_at is None and not log.trace and self.system))
+        needs_same_prompt = log.reply_index is None and not log.trace
+        seed = hash((log.thread, needs_same_prompt and self.prompt_hash))
         self.prefix_hashes = list(accumulate(self.keys, lambda before, key: hash((before, key)), initial=seed))
 
-    def after(self, count: int) -> int:
+    def index_after(self, count: int) -> int:
         """Return the index of the entry that follows the first `count` messages, calls and results."""
         return self.places[count - 1] + 1 if count else len(self.prompt)
 
@@ -148,9 +155,10 @@ class _Chain:
 
     def add(self, record: _Record, known: int) -> None:
         """Append a record, of whose messages the chain already has the first `known`."""
-        start = record.after(known)
-        if known < len(self.keys) and (request := record.request) and not self._shows_all_it_sent(record, known):
-            request.sent = []
+        start = record.index_after(known)
+        lacks_earlier_messages = known < len(self.keys)
+        if lacks_earlier_messages and record.request and not self._shows_all_it_sent(record, known):
+            record.request.sent = []  # What it held is unknown.
         self.places += [len(self.entries) + index - start for index in record.places[known:]]
         if known < len(record.keys) or not self.records:
             self.entries += record.log.entries[start:]
@@ -160,8 +168,10 @@ class _Chain:
     def _shows_all_it_sent(self, record: _Record, known: int) -> bool:
         """Return whether a request that lacks earlier messages was really sent so, and not just logged so."""
         opening, request = self.records[0].request, record.request
-        if not (request and request.sent and (known or any(entry.kind == "summary" for entry in request.sent))):
+        if not request or not request.sent:
             return False
+        if not known and not any(entry.kind == "summary" for entry in request.sent):
+            return False  # It shows nothing of the history, so only its new messages were logged.
         size = sum(len(entry.text) + len(str(entry.data or "")) for entry in request.sent)
         # No text has twice as many tokens as characters, so a larger bill means that more was sent.
         return not (opening and opening.data) or bool(request.data.input <= opening.data.input + 2 * size)
@@ -214,7 +224,14 @@ def _chains_of(logs: dict[int, MessageLog]) -> list[_Chain]:
 
 
 class _Joiner:
-    """Joins logged records into conversations. It takes one thread's records, or all those that name no thread."""
+    """Joins logged records into conversations. It takes one thread's records, or all those that name no thread.
+
+    Attributes:
+        all_chains: The conversations so far, oldest first.
+        by_content: Each record with its chain, by the hash of all the record's messages.
+        by_last_key: The latest chain that ended with each message.
+        by_reply_id: The chain of each reply id, for records that name the reply that they follow.
+    """
 
     def __init__(self) -> None:
         self.all_chains: list[_Chain] = []
@@ -225,7 +242,8 @@ class _Joiner:
     def chains(self, records: list[_Record]) -> list[_Chain]:
         """Add each record to the chain that it continues, or start a new one. Return all the chains."""
         for record in records:
-            chain, known = self._continued(record) or self._overlapped(record) or self._related(record) or (_Chain(), 0)
+            match = self._chain_continued_by(record) or self._chain_overlapped_by(record) or self._related_chain(record)
+            chain, known = match or (_Chain(), 0)
             if not chain.records:
                 self.all_chains.append(chain)
             chain.add(record, known)
@@ -234,14 +252,14 @@ class _Joiner:
                 self.by_last_key[chain.keys[-1]] = self.by_reply_id[record.log.reply_id] = chain
         return self.all_chains
 
-    def _continued(self, record: _Record) -> tuple[_Chain, int] | None:
+    def _chain_continued_by(self, record: _Record) -> tuple[_Chain, int] | None:
         """Find the chain whose last record this one names, or repeats whole and adds to.
 
         Like the next two methods, it returns the chain and how many of the record's messages that already has.
         """
         if record.log.follows and (chain := self.by_reply_id.get(record.log.follows)):
             return chain, 0
-        for count in range(min(record.sent, len(record.keys) - 1), 0, -1):
+        for count in range(min(record.sent_count, len(record.keys) - 1), 0, -1):
             waiting = self.by_content.get(record.prefix_hashes[count])
             while waiting:
                 chain, last = waiting.pop()
@@ -249,22 +267,23 @@ class _Joiner:
                     return chain, count
         return None
 
-    def _overlapped(self, record: _Record) -> tuple[_Chain, int] | None:
+    def _chain_overlapped_by(self, record: _Record) -> tuple[_Chain, int] | None:
         """Find the chain whose end this record repeats, as an agent that trims or summarises does."""
-        if record.log.reply_at is None and not record.log.thread and not record.log.trace:
+        if record.log.reply_index is None and not record.log.thread and not record.log.trace:
             return None
         best, longest = None, 0
-        for count, key in enumerate(record.keys[: record.sent], 1):
+        for count, key in enumerate(record.keys[: record.sent_count], 1):
             if not (chain := self.by_last_key.get(key)) or chain.keys[-1] != key:
                 continue
-            length = _common_prefix(record.keys[count - 1 :: -1], chain.keys[: -count - 1 : -1])
+            # Both are compared backwards from the message that they share.
+            length = _common_prefix_length(record.keys[count - 1 :: -1], chain.keys[: -count - 1 : -1])
             is_window = length == count < len(record.keys)
             is_distinctive = length > 1 or record.log.entries[record.places[count - 1]].kind != "user"
             if length > longest and is_distinctive and (is_window or _is_related(chain, record)):
                 best, longest = (chain, count), length
         return best
 
-    def _related(self, record: _Record) -> tuple[_Chain, int] | None:
+    def _related_chain(self, record: _Record) -> tuple[_Chain, int] | None:
         """Find a chain of the same thread and agent that this record retries or goes on with.
 
         A retry cuts the chain.
@@ -274,20 +293,24 @@ class _Joiner:
         chains = [
             chain
             for chain in self.all_chains[: -_RECENT_CHAINS - 1 : -1]
-            if _is_related(chain, record) and any(earlier.system == record.system for earlier in chain.records)
+            if _is_related(chain, record)
+            and any(earlier.prompt_hash == record.prompt_hash for earlier in chain.records)
         ]
         if not chains:
             return None
-        chain = max(chains, key=lambda chain: _common_prefix(chain.keys, record.keys))
-        if (shared := _common_prefix(chain.keys, record.keys)) and shared < min(len(record.keys), len(chain.keys)):
+        chain = max(chains, key=lambda chain: _common_prefix_length(chain.keys, record.keys))
+        if (shared := _common_prefix_length(chain.keys, record.keys)) and shared < min(
+            len(record.keys), len(chain.keys)
+        ):
             chain.cut(shared)
         if shared:
             return chain, shared
         last = chain.records[-1]
-        if record.sent and last.keys[: last.sent] == record.keys[: record.sent] and len(chain.keys) > len(last.keys):
-            chain.cut(len(chain.keys) - len(last.keys) + last.sent)
-            return chain, record.sent
-        is_summarised = any(entry.kind == "summary" for entry in record.log.entries[: record.after(1)])
+        resends_last_request = record.sent_count and last.keys[: last.sent_count] == record.keys[: record.sent_count]
+        if resends_last_request and len(chain.keys) > len(last.keys):
+            chain.cut(len(chain.keys) - len(last.keys) + last.sent_count)
+            return chain, record.sent_count
+        is_summarised = any(entry.kind == "summary" for entry in record.log.entries[: record.index_after(1)])
         is_next_turn = not record.log.trace or record.log.trace != last.log.trace
         is_same_agent = record.prompt or record.log.is_root or record.log.trace
         return (chain, 0) if is_summarised or (is_next_turn and is_same_agent) else None
@@ -298,6 +321,6 @@ def _is_related(chain: _Chain, record: _Record) -> bool:
     return bool(record.log.thread or (record.log.trace and record.log.trace == chain.records[-1].log.trace))
 
 
-def _common_prefix(keys: list[int], other_keys: list[int]) -> int:
+def _common_prefix_length(keys: list[int], other_keys: list[int]) -> int:
     """Count the keys that two lists share at their start."""
     return sum(1 for _pair in takewhile(lambda pair: pair[0] == pair[1], zip(keys, other_keys, strict=False)))

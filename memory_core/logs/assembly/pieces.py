@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 from typing import NamedTuple
 
-from memory_core.logs.reading import SAID, LogEntry, MessageLog, omitted
+from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, MessageLog, omitted
 from memory_core.text.language import _
 
 
@@ -17,8 +17,8 @@ class _BranchFile(NamedTuple):
     log: MessageLog
 
 
-def inherit(logs: Iterable[MessageLog]) -> None:
-    """Give each file that a revert or a fork started the entries that it goes on from, out of the earlier file."""
+def inherit_earlier_entries(logs: Iterable[MessageLog]) -> None:
+    """Copy into the log of each reverted or forked session the entries that it continues from an earlier file."""
     branches = [(log.branch, log) for log in logs if log.branch]
     threads: dict[str, list[_BranchFile]] = defaultdict(list)
     for branch, log in sorted(branches, key=lambda pair: (pair[0].began, pair[0].start)):
@@ -41,7 +41,7 @@ def _supersede(old: MessageLog, new: MessageLog) -> None:
     """Empty the log that a new branch replaces, and count in the new one the messages that it left behind."""
     inherited = {id(entry) for entry in new.entries}
     left_behind = [entry for entry in old.entries if id(entry) not in inherited]
-    message_count = sum(entry.kind in SAID for entry in left_behind)
+    message_count = sum(entry.kind in MESSAGE_KINDS for entry in left_behind)
     if old.thread != new.thread and message_count:
         return  # A thread that went on after it was forked stays a conversation of its own.
     undone_earlier = [entry for entry in left_behind if (entry.kind, entry.text) == ("omitted", "branch")]
@@ -53,8 +53,10 @@ def add_new_messages(trace: list[MessageLog]) -> None:
     """Append each request that shows only tool results, or no messages, to the request that was waiting for it."""
     waiting: list[MessageLog] = []
     for log in sorted((log for log in trace if not log.is_root), key=lambda log: log.time or 0):
-        entries = log.loose if log.is_aside else log.entries
-        sent = [entry for entry in takewhile(lambda entry: entry.kind != "request", entries) if entry.kind in SAID]
+        entries = log.fragments if log.is_aside else log.entries
+        sent = [
+            entry for entry in takewhile(lambda entry: entry.kind != "request", entries) if entry.kind in MESSAGE_KINDS
+        ]
         call_ids = {entry.call_id for entry in sent}
         callers = [other for other in waiting if _makes_any_call(other, call_ids)]
         if entries and waiting and all(entry.kind == "tool" for entry in sent):
@@ -69,23 +71,24 @@ def add_new_messages(trace: list[MessageLog]) -> None:
                 waiting.append(log)
     # Some tracers keep the last reply only as the whole trace's output.
     replies = [log.entries[-1] for log in trace if log.is_root and log.entries and log.entries[-1].kind == "assistant"]
-    shown = {entry.text for log in trace if not log.is_root for entry in log.entries[log.reply_at :]}
+    shown = {entry.text for log in trace if not log.is_root for entry in log.entries[log.reply_index :]}
     if waiting and waiting[-1].entries[-1].kind == "request" and replies and replies[0].text not in shown:
         waiting[-1].entries.append(replies[0])
 
 
 def _makes_any_call(log: MessageLog, call_ids: set[str]) -> bool:
+    """Return whether a log has a tool call with one of these ids."""
     return any(entry.kind == "call" and entry.call_id in call_ids for entry in log.entries)
 
 
 def _last_kind(entries: list[LogEntry]) -> str:
     """Return the kind of the last message, call, result or request, or "" if there is none."""
-    return next((entry.kind for entry in reversed(entries) if entry.kind in (*SAID, "request")), "")
+    return next((entry.kind for entry in reversed(entries) if entry.kind in (*MESSAGE_KINDS, "request")), "")
 
 
 def add_tool_spans(entries: list[LogEntry], trace: list[MessageLog]) -> None:
     """Insert into a conversation the results, and the calls, that only the tools' own spans in this trace show."""
-    spans = sorted((log for log in trace if log.loose and not log.is_aside), key=lambda log: log.time or 0)
+    spans = sorted((log for log in trace if log.fragments and not log.is_aside), key=lambda log: log.time or 0)
     if not spans:
         return
     traced = {id(entry): entry for log in trace for entry in log.entries}
@@ -95,12 +98,12 @@ def add_tool_spans(entries: list[LogEntry], trace: list[MessageLog]) -> None:
     replies = [entry for entry in from_trace if entry.kind == "assistant"]
     traced_calls = [entry for entry in traced.values() if entry.kind == "call"] if calls or requests else []
     for span in spans:
-        call, result = span.loose
+        call, result = span.fragments
         result.call_id, result.time = call.call_id or f"span {id(span)}", span.time
-        same = max(calls, key=lambda other: _likeness(call, other), default=call)
-        if same is not call and any(_likeness(call, same)):
-            calls = [other for other in calls if other is not same]
-            _insert_result(entries, same, result)
+        likeliest = max(calls, key=lambda other: _likeness(call, other), default=call)
+        if likeliest is not call and any(_likeness(call, likeliest)):
+            calls = [other for other in calls if other is not likeliest]
+            _insert_result(entries, likeliest, result)
         elif any(any(_likeness(call, other)) for other in traced_calls):
             continue  # The call is a sub-agent's, whose requests are counted.
         elif following := _entry_after(span, requests, replies):

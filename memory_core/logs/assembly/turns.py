@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.assembly.commands import with_commands
-from memory_core.logs.assembly.usage import Request, as_ran, billed
-from memory_core.logs.reading import SAID, BilledTokens, Conversation, Kind, LeftOut, LogEntry, MessageLog
+from memory_core.logs.assembly.commands import with_commands_as_calls
+from memory_core.logs.assembly.usage import Request, as_ran_fields, billed_fields
+from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, Conversation, Kind, LeftOut, LogEntry, MessageLog
 from memory_core.logs.refusals import too_many_turns
 from memory_core.logs.script import MAX_TURNS, tool_schema
 from memory_core.logs.script_files import parse_script
@@ -35,16 +35,20 @@ class _Clock:
         """
         pauses, previous = [], self._last_time
         for request in requests:
-            pauses.append(None if request.time is None or previous is None else _gap(previous, request.time))
+            pauses.append(
+                None if request.time is None or previous is None else _seconds_between(previous, request.time)
+            )
             previous = request.time
-            self._last_time = self._last_time if previous is None else previous
+            if request.time is not None:
+                self._last_time = request.time
         return pauses
 
 
-def _gap(earlier: float, later: float) -> float | None:
+def _seconds_between(earlier: float, later: float) -> float | None:
     """Return the seconds between two times, or None if one has a date and the other has not."""
     if earlier < _DAY and later < _DAY:  # Times of day, which start again at midnight.
         return (later - earlier) % _DAY
+    # A script cannot hold a pause of more than nine digits.
     is_comparable = min(earlier, later) >= _DAY and later - earlier < 1e9 - 1
     return round(max(later - earlier, 0), 3) if is_comparable else None
 
@@ -80,10 +84,10 @@ class _Turn:
     """Whether the log says that there was no reply, so that the next user message starts a new turn."""
 
 
-def conversation_of(log: MessageLog) -> Conversation:
+def build_conversation(log: MessageLog) -> Conversation:
     """Turn a log into a conversation. Raise InputError if it has no usable user message."""
     builder = _TurnBuilder()
-    for entry in with_commands(log.entries):
+    for entry in with_commands_as_calls(log.entries):
         builder.add(entry)
     return builder.finish(log)
 
@@ -120,10 +124,10 @@ class _TurnBuilder:
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
         if kind == "summary":
             self.since_summary, self.summary_tokens = entry.sent or [entry], entry.data
-        elif kind in SAID and self.since_summary:
+        elif kind in MESSAGE_KINDS and self.since_summary:
             self.since_summary = [*self.since_summary, entry]
         if kind == "assistant" or (kind, text) == ("omitted", "thinking"):
-            self._bill()  # A reply that is empty, or only thinking, was paid for too.
+            self._attach_usage()  # A reply that is empty, or only thinking, was paid for too.
             turn.request.thinking_characters += entry.characters
         if kind == "tool":
             self._add_result(entry)
@@ -180,9 +184,9 @@ class _TurnBuilder:
         request.is_answered = True
         if request.time is None:
             request.time = entry.time
-        self._bill()
+        self._attach_usage()
 
-    def _bill(self) -> None:
+    def _attach_usage(self) -> None:
         """Give the open request the usage that was last logged, with that of a summary written just before it."""
         if not (tokens := self.tokens):
             return
@@ -228,10 +232,10 @@ class _TurnBuilder:
 
     def finish(self, log: MessageLog) -> Conversation:
         """Return the conversation, with the title, the thread and the tools of the log that the entries came from."""
-        opening, *turns = self.turns
+        before_first_user, *turns = self.turns
         self._require_user_messages(turns)
-        self.left_out.count("early call", sum(len(step.calls) for step in opening.steps))
-        greeting = [text for step in opening.steps for text in step.say] + opening.reply
+        self.left_out.count("early call", sum(len(step.calls) for step in before_first_user.steps))
+        greeting = [text for step in before_first_user.steps for text in step.say] + before_first_user.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
         self.messages = [_entries_of("assistant", greeting)] if greeting else []
         clock = _Clock()
@@ -253,7 +257,7 @@ class _TurnBuilder:
             for request in _requests_of(turn)
             if request.tokens or not (log.has_turn_totals and turn.request.tokens)
         ]
-        script |= {"billed": billed(requests), "as_ran": as_ran(self.requests, self.messages)}
+        script |= {"billed": billed_fields(requests), "as_ran": as_ran_fields(self.requests, self.messages)}
         warnings = log.warnings
         if self.starts_with_summary:
             warnings += (
@@ -342,8 +346,10 @@ def _requests_of(turn: _Turn) -> list[Request]:
 
 
 def _entries_of(kind: Kind, texts: list[str]) -> list[LogEntry]:
+    """Return an entry of this kind for each text."""
     return [LogEntry(kind, text) for text in texts]
 
 
 def _joined(texts: list[str]) -> str:
+    """Join consecutive messages, with a blank line between them."""
     return "\n\n".join(texts)

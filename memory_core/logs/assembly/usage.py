@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from memory_core.logs.reading import SAID, BilledTokens, LogEntry, key_of
+from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, LogEntry, entry_key
 
 COUNTED_SHARE = 0.9
 """The share of the answered requests that must have usage. One that was interrupted may have none."""
@@ -26,7 +26,7 @@ class Request:
     thinking_characters: int = 0
 
 
-def billed(requests: Sequence[Request]) -> dict[str, Any] | None:
+def billed_fields(requests: Sequence[Request]) -> dict[str, Any] | None:
     """Return the fields of a script's `billed`.
 
     Return None if any request lacks usage: a part would pass for the whole.
@@ -41,7 +41,9 @@ def billed(requests: Sequence[Request]) -> dict[str, Any] | None:
     return sums | {"model": _models(requests).most_common(1)[0][0]}
 
 
-def as_ran(requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[LogEntry]]) -> dict[str, Any] | None:
+def as_ran_fields(
+    requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[LogEntry]]
+) -> dict[str, Any] | None:
     """Return the fields of a script's `as_ran`, or None if too few requests have usage.
 
     Args:
@@ -51,11 +53,13 @@ def as_ran(requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[
     answered = [bool(request.tokens) for request, _place in requests if request.is_answered]
     if not any(answered) or sum(answered) < COUNTED_SHARE * len(answered):
         return None
-    ran_by = Counter((tokens.model, tokens.provider) for request, _place in requests for tokens in request.tokens)
-    model, provider = ran_by.most_common(1)[0][0]
+    requests_by_model = Counter(
+        (tokens.model, tokens.provider) for request, _place in requests for tokens in request.tokens
+    )
+    model, provider = requests_by_model.most_common(1)[0][0]
     places, logged, seen = _MessageIndex(messages), [], set[int]()
     for request, reply in requests:
-        usages = [] if id(request) in seen else [_usage(tokens, model, provider) for tokens in request.tokens]
+        usages = [] if id(request) in seen else [_usage_fields(tokens, model, provider) for tokens in request.tokens]
         seen.add(id(request))
         sent = places.parts(request.sent, reply) if request.sent else None
         opening, *further = usages or [{}]
@@ -69,7 +73,7 @@ def as_ran(requests: Sequence[tuple[Request, int]], messages: Sequence[Sequence[
     }
 
 
-def _usage(tokens: BilledTokens, usual_model: str, usual_provider: str) -> dict[str, Any]:
+def _usage_fields(tokens: BilledTokens, usual_model: str, usual_provider: str) -> dict[str, Any]:
     """Return the fields of a LoggedUsage. It names its model and provider only where they are not the usual ones."""
     return _sums([tokens]) | {
         "thinking_tokens": tokens.thinking,
@@ -124,7 +128,7 @@ class _MessageIndex:
     def _key(self, entry: LogEntry) -> object:
         """Return what identifies an entry's content. It is cached, since every request repeats the same entries."""
         if id(entry) not in self._keys:
-            self._keys[id(entry)] = key_of(entry) if entry.kind == "call" else (entry.kind, entry.text.strip())
+            self._keys[id(entry)] = entry_key(entry) if entry.kind == "call" else (entry.kind, entry.text.strip())
         return self._keys[id(entry)]
 
     def parts(self, sent: list[LogEntry], reply: int) -> list[Any]:
@@ -138,7 +142,7 @@ class _MessageIndex:
         taken, latest = set[int](), reply - 1
         for entry in reversed(self._with_summary_from_prompt(sent, reply)):
             is_blank = entry.kind in ("user", "assistant") and not entry.text.strip()
-            if is_blank or (entry.kind not in SAID and entry.kind != "summary"):
+            if is_blank or (entry.kind not in MESSAGE_KINDS and entry.kind != "summary"):
                 continue
             # Words that were said twice are taken for the nearest message before the one that follows them.
             places = self._places.get(self._key(entry), [])
@@ -160,6 +164,6 @@ class _MessageIndex:
         prompt = [line for entry in sent if entry.kind == "system" for line in entry.text.splitlines()]
         self._first_prompt = self._first_prompt or set(prompt)
         added = "\n".join(line for line in prompt if line not in self._first_prompt)
-        if added and sum(entry.kind in SAID for entry in sent) < reply:
+        if added and sum(entry.kind in MESSAGE_KINDS for entry in sent) < reply:
             return [LogEntry("summary", added), *sent]
         return sent

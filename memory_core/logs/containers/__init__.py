@@ -10,7 +10,7 @@ from memory_core.logs.containers.documents import load_json, load_line, load_yam
 from memory_core.logs.containers.files import File
 from memory_core.logs.containers.sheets import read_delimited
 from memory_core.logs.containers.workbooks import read_workbook
-from memory_core.logs.reading import MAX_BYTES, Contents, Read
+from memory_core.logs.reading import MAX_BYTES, Contents, ReadData
 from memory_core.logs.speakers import starts_with_speaker
 from memory_core.text.language import N_, _
 
@@ -37,7 +37,7 @@ _USER_LINE = re.compile(r"^(user|human|customer)\s*:", re.I | re.M)
 _MARKUP_START = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.I)
 
 
-def read_file(file: File, write_ahead_log: File | None, read: Read, columns: Columns | None) -> Contents:
+def read_file(file: File, write_ahead_log: File | None, read: ReadData, columns: Columns | None) -> Contents:
     """Open a file of any kind, and hand what it holds to `read`.
 
     Args:
@@ -75,7 +75,7 @@ def _has_oversized_record(file: File) -> bool:
     return has_records and max(lengths, default=0) > MAX_BYTES
 
 
-def _read_line_by_line(file: File, read: Read) -> Contents:
+def _read_line_by_line(file: File, read: ReadData) -> Contents:
     """Read JSON Lines so that a bad line costs only itself."""
     return read(
         "records", [record for number, line in enumerate(file.lines(), 1) for record in load_line(line, number)]
@@ -100,10 +100,16 @@ def text_of(data: bytes) -> str:
     return text
 
 
-def read_text(text: str, suffix: str, read: Read, columns: Columns | None) -> Contents:
+def read_text(text: str, suffix: str, read: ReadData, columns: Columns | None) -> Contents:
     """Work out whether text is JSON, YAML, a table or plain text, and hand it to `read` as that.
 
     Text that is meant as a script is never read as plain text, so that its mistakes are reported.
+
+    Args:
+        text: The file's text.
+        suffix: The suffix of its name, such as ".csv".
+        read: Turns records, rows or text into conversations.
+        columns: What the user said about its columns or speakers.
     """
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]

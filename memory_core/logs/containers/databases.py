@@ -16,7 +16,7 @@ import ormsgpack
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.files import File
-from memory_core.logs.reading import Contents, Read, quoted
+from memory_core.logs.reading import Contents, ReadData, quoted
 from memory_core.text.language import _
 
 _SNAPSHOT_EXTENSION = 7
@@ -24,6 +24,7 @@ _SNAPSHOT_EXTENSION = 7
 
 _ATTEMPTS = 3
 _WAL_MODE = b"\x02"
+"""The 19th byte of a SQLite file that keeps its newest changes in a -wal file."""
 
 
 class Database(Protocol):
@@ -58,6 +59,7 @@ class Decoder:
         self._decode_object = lru_cache(maxsize=20_000)(self._object_fields)
 
     def __call__(self, encoding: str, data: bytes | str | None) -> Any:
+        """Decode one stored value. Bytes and empty values give None."""
         if encoding in ("null", "empty", "bytes", "bytearray") or data is None:
             return None
         if encoding == "json":
@@ -76,7 +78,7 @@ class Decoder:
         return value[2] if isinstance(value, list) and len(value) > 2 else None
 
 
-def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Contents:
+def read_sqlite(file: File, write_ahead_log: File | None, read: ReadData) -> Contents:
     """Hand a SQLite file's checkpoints to `read`. An uploaded or packed file is first copied to a temporary folder."""
     try:
         if file.path:
@@ -98,7 +100,7 @@ def read_sqlite(file: File, write_ahead_log: File | None, read: Read) -> Content
         raise InputError(_("this SQLite file cannot be read: {cause}", cause=error)) from None
 
 
-def _read_on_disk(path: Path, read: Read) -> Contents:
+def _read_on_disk(path: Path, read: ReadData) -> Contents:
     """Read a database that may be in use, and try again if it changes meanwhile.
 
     Even a read-only connection writes the -shm file. An immutable one does not, but it ignores the newest changes,
@@ -129,7 +131,7 @@ def _size_and_time(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _read_file(path: Path, mode: str, read: Read) -> Contents:
+def _read_file(path: Path, mode: str, read: ReadData) -> Contents:
     """Open a SQLite file for queries only, with these URI options, and hand it to `read`."""
     with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
         connection.execute("PRAGMA trusted_schema = OFF")

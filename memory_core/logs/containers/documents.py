@@ -24,7 +24,9 @@ MAX_ALIASED_VALUES = 200_000
 NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(?P<fraction>(\.[0-9]+)?([eE][-+][0-9]{1,3})?)")
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+# Under these keys, unquoted scalars may be numbers and booleans.
 _TYPED_KEYS = ("format", "tools", "args", "arguments")
+# Under these keys, even an unquoted "null" is text.
 _TEXT_KEYS = ("user", "ask", "expect", "stale", "result", "content")
 
 
@@ -175,7 +177,14 @@ def _with_types(value: Any, key: str = "", typed: bool = False, depth: int = 0) 
 
 
 class _YamlParser:
-    """Builds data from YAML's events, because PyYAML's own builder has no limits and lets duplicate keys pass."""
+    """Builds data from YAML's events, because PyYAML's own builder has no limits and lets duplicate keys pass.
+
+    Attributes:
+        anchors: Each anchor's value, with the number of values and of characters in it.
+        values: How many values have been built, counting an alias as all that it expands to.
+        characters: How many characters those values have.
+        aliased_values: How many of the values came from aliases.
+    """
 
     def __init__(self, text: str) -> None:
         self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
@@ -184,6 +193,7 @@ class _YamlParser:
         self.values = self.characters = self.aliased_values = 0
 
     def documents(self) -> Iterator[Any]:
+        """Yield the data of each document in the text."""
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 yield self.value(next(self.events), 0)
@@ -279,4 +289,5 @@ class _YamlParser:
 
 
 def _refusal(event: Any, cause: str) -> InputError:
+    """Return an error that names the line of a YAML event."""
     return InputError(_("line {line}: {cause}", line=event.start_mark.line + 1, cause=cause))

@@ -22,7 +22,9 @@ from memory_core.text.cleaning import well_formed
 from memory_core.text.language import _
 
 MAX_TOTAL_BYTES = 4 * MAX_BYTES
+"""The size limit of files that have to be read whole."""
 MAX_SAMPLED_BYTES = 2 * 2**30
+"""The size limit of files on disk, of which only a sample may be read."""
 MAX_FILES = 20_000
 
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
@@ -87,6 +89,7 @@ class File:
 
     @property
     def is_database(self) -> bool:
+        """Return whether the file is a SQLite database."""
         return self.size > 0 and self.read(16) == b"SQLite format 3\0"
 
     @cached_property
@@ -161,6 +164,7 @@ def unpack_files(files: Iterable[File], limit: int, opened: ExitStack, parquet: 
 
 
 def too_large(limit: int) -> InputError:
+    """Return the refusal of files that unpack to more than `limit` bytes."""
     return InputError(_("unpacked, there is more to read than the limit of {limit} MB. Split it.", limit=limit >> 20))
 
 
@@ -193,11 +197,13 @@ def _fail(error: InputError) -> NoReturn:
 
 @contextmanager
 def _gunzipped(file: File) -> Iterator[Any]:
+    """Open a gzip file as its unpacked bytes."""
     with file.open() as packed, gzip.open(packed) as stream:
         yield stream
 
 
 def is_workbook(file: File) -> bool:
+    """Return whether a zip archive is an Excel workbook."""
     return file.name.lower().endswith(".xlsx") or "xl/workbook.xml" in _member_sizes(file)
 
 
@@ -242,4 +248,5 @@ def _members(file: File, opened: ExitStack) -> Iterator[File]:
 
 
 def _is_hidden(name: str) -> bool:
+    """Return whether a name is a dot file's, an Office lock file's, or that of the folder that macOS adds to a zip."""
     return name.startswith((".", "~$")) or name == "__MACOSX"

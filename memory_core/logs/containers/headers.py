@@ -53,6 +53,11 @@ class Header:
         """Count the recognised columns, other than those of times."""
         return sum(len(places) for meaning, places in self.columns.items() if meaning not in ("time", "date"))
 
+    @property
+    def rows_above(self) -> int:
+        """Count the rows above the table, such as a title."""
+        return self.row - 1 if self.is_in_file else self.row
+
     @cached_property
     def used(self) -> set[int]:
         """Return the indexes of the columns that are read."""
@@ -127,6 +132,7 @@ def header_of(cells: list[str]) -> Header | None:
 
 
 def _unknown_columns() -> str:
+    """Return the cause to report when a header does not say where the messages are."""
     return _("this is a table, and nothing says which columns hold the user's and the assistant's messages.")
 
 
@@ -152,7 +158,7 @@ def _keep_meanings(places: dict[str, list[int]], *meanings: str) -> dict[str, li
 
 def _named_header(cells: list[str], columns: Columns) -> Header | None:
     """Return the row as a header, if it has a column that the user named or would be a header anyway."""
-    header = _with_choices(cells, _recognised_columns(cells), columns) if columns.header is not False else None
+    header = _header_with_choices(cells, _recognised_columns(cells), columns) if columns.header is not False else None
     given = (*columns.user, *columns.assistant) if header and "speaker" not in header.columns else ()
     given += tuple(filter(None, (columns.speaker, columns.text, columns.id, columns.time, columns.system)))
     return header if not all(map(str.isdecimal, given)) or header_of(cells) else None
@@ -162,14 +168,14 @@ def _numbered_header(rows: Rows, columns: Columns) -> Header | None:
     """Return the header of a table whose columns were all chosen by number."""
     start = _first_table_row(rows)
     if _looks_like_a_header(rows[start:]) if columns.header is None else columns.header:
-        header = _with_choices(rows[start], _recognised_columns(rows[start]), columns)
+        header = _header_with_choices(rows[start], _recognised_columns(rows[start]), columns)
         return header and replace(header, row=start + 1, is_guessed=columns.header is None)
     numbers = [str(number) for number in range(1, max(map(len, rows)) + 1)]
-    header = _with_choices(numbers, _recognised_columns([]), columns)
+    header = _header_with_choices(numbers, _recognised_columns([]), columns)
     return header and replace(header, row=start, is_in_file=False)
 
 
-def _with_choices(cells: list[str], recognised: dict[str, list[int]], columns: Columns) -> Header | None:
+def _header_with_choices(cells: list[str], recognised: dict[str, list[int]], columns: Columns) -> Header | None:
     """Lay the user's choices over the columns that were recognised. Return None when one of them is not there."""
     single = {key: getattr(columns, key) for key in ("speaker", "text", "id", "time", "system")}
     chosen = {key: [name] if name else [] for key, name in single.items() if name is not None}
@@ -189,10 +195,10 @@ def _with_choices(cells: list[str], recognised: dict[str, list[int]], columns: C
     if not merged["time"]:
         merged["date"] = []
     if has_speakers:
-        is_whole = merged["speaker"] and merged["text"] and merged["speaker"] != merged["text"]
-        return Header(cells, _keep_meanings(merged, "speaker", "text"), sides=columns) if is_whole else None
-    is_whole = merged["user"] and merged["user"] != merged["assistant"]
-    return Header(cells, _keep_meanings(merged, "system", "user", "assistant")) if is_whole else None
+        is_complete = merged["speaker"] and merged["text"] and merged["speaker"] != merged["text"]
+        return Header(cells, _keep_meanings(merged, "speaker", "text"), sides=columns) if is_complete else None
+    is_complete = merged["user"] and merged["user"] != merged["assistant"]
+    return Header(cells, _keep_meanings(merged, "system", "user", "assistant")) if is_complete else None
 
 
 def _column_index(cells: list[str], column: str) -> int | None:
@@ -224,12 +230,15 @@ def _looks_like_a_header(rows: Rows) -> bool:
 
 def _preview(rows: Rows, header: Header | None) -> Preview:
     """Return the rows to show a user who has to choose the columns, with those that were recognised."""
-    start = header.row - header.is_in_file if header else _first_table_row(rows)
+    start = header.rows_above if header else _first_table_row(rows)
     shown = [row for row in rows[start:] if any(row)] or [row for row in rows if any(row)]
     has_header = header.is_in_file if header else _looks_like_a_header(shown)
     recognised = header.columns if header else _recognised_columns(shown[0] if has_header else [])
     return Preview(
-        shown, True, has_header, {meaning: places[0] for meaning, places in recognised.items() if len(places) == 1}
+        shown,
+        is_table=True,
+        has_header=has_header,
+        recognised={meaning: places[0] for meaning, places in recognised.items() if len(places) == 1},
     )
 
 

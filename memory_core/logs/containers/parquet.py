@@ -24,13 +24,14 @@ def write_rows(parquet: IO[bytes], packed_size: int, rows: IO[bytes], limit: int
     from pyarrow.parquet import ParquetFile  # Slow to import.
 
     growth_limit = max(MAX_BYTES, MAX_GROWTH * packed_size)
+    tighter_limit = min(limit, growth_limit)
     table = ParquetFile(parquet, buffer_size=2**20, pre_buffer=False)
-    size, may_have_large_cells = _measure(parquet, table, min(limit, growth_limit))
-    if size <= min(limit, growth_limit):
+    size, may_have_large_cells = _measure(parquet, table, tighter_limit)
+    if size <= tighter_limit:
         for batch in table.iter_batches(batch_size=1 if may_have_large_cells else 32):
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
                 rows.write(json.dumps(row, ensure_ascii=False, default=_text).encode() + b"\n")
-            if (size := rows.tell()) > min(limit, growth_limit):
+            if (size := rows.tell()) > tighter_limit:
                 break
     if growth_limit < size and growth_limit < limit:
         raise InputError(

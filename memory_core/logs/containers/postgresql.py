@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.databases import Database, Decoder
-from memory_core.logs.reading import Contents, Read
+from memory_core.logs.reading import Contents, ReadData
 from memory_core.text.language import _
 
 WAIT_SECONDS = 10
@@ -24,7 +24,7 @@ _TABLES = """
 """
 
 
-def read_postgres(url: str, read: Read) -> tuple[str, Contents]:
+def read_postgres(url: str, read: ReadData) -> tuple[str, Contents]:
     """Hand each schema that has LangGraph's tables to `read`. Return the database's name and its contents."""
     url = re.sub(r"^postgres(ql)?(\+\w+)?:", "postgresql:", url.strip(), flags=re.IGNORECASE)
     settings = _parse_url(url)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from memory_core.errors import InputError
 from memory_core.logs.columns import Columns
 from memory_core.logs.containers.headers import HEADER_ROWS, Header, find_header, header_of, settle_header
-from memory_core.logs.reading import MAX_BYTES, Contents, Read
+from memory_core.logs.reading import MAX_BYTES, Contents, ReadData
 from memory_core.logs.speakers import is_heading, starts_with_speaker
 from memory_core.text.language import _
 
@@ -21,6 +21,7 @@ _DELIMITERS = "\t,;|"
 # Columns may also be lined up with spaces, or parted by a run of marks such as " ||| ".
 _WIDE_GAP = re.compile(r" [^\w\s]{2,}+ |(?<![.!? ]) {2,}")
 _NO_DELIMITER = "\0"
+"""The delimiter of a table of one column. Text that holds it has been refused already."""
 
 csv.field_size_limit(MAX_BYTES)
 
@@ -33,7 +34,7 @@ class Sheet(NamedTuple):
     header: Header
 
 
-def read_delimited(text: str, named_as_table: bool, read: Read, columns: Columns | None) -> Contents | None:
+def read_delimited(text: str, named_as_table: bool, read: ReadData, columns: Columns | None) -> Contents | None:
     """Read text as a table. Return None when it has no known header and its file name does not promise a table."""
     # Line by line, so that a stray quote in a title cannot swallow the header.
     lines = [line[:10_000] for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
@@ -66,6 +67,7 @@ def delimiter_of(text: str) -> str | None:
     """Return the delimiter that cuts the most rows into the same number of cells, or None if none cuts any."""
 
     def regularity(delimiter: str) -> tuple[float, int]:
+        """Return the share of the rows that have the commonest number of cells, and that number."""
         widths = Counter(len(row) for row in _first_rows(text, delimiter) if any(row))
         count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
         return count / max(widths.total(), 1), width
@@ -120,6 +122,7 @@ def _as_records(text: str, first_line: str) -> list[dict[str, Any]]:
 
 
 def _csv_reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    """Parse lines as delimited rows, ignoring spaces after a delimiter."""
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 

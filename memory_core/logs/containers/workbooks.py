@@ -12,7 +12,7 @@ from memory_core.errors import InputError
 from memory_core.logs.columns import Columns
 from memory_core.logs.containers.headers import find_header, settle_header
 from memory_core.logs.containers.sheets import SAMPLE_ROWS, Sheet
-from memory_core.logs.reading import MAX_BYTES, Contents, Read
+from memory_core.logs.reading import MAX_BYTES, Contents, ReadData
 from memory_core.text.language import _
 
 MAX_UNPACKED_BYTES = 2 * MAX_BYTES
@@ -23,7 +23,7 @@ _CONDITION = re.compile(r"\[(<=|>=|<|>|=)(-?[\d.]+)\]")
 _DIGIT_PLACES = ("0", "#", "?")
 
 
-def read_workbook(data: bytes, read: Read, columns: Columns | None) -> Contents:
+def read_workbook(data: bytes, read: ReadData, columns: Columns | None) -> Contents:
     """Read the first sheet that has a header, or else the one with the most text."""
     unknown_formats: dict[str, None] = {}
     try:

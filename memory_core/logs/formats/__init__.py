@@ -29,7 +29,7 @@ from memory_core.logs.formats.otel import is_otel, read_otel
 from memory_core.logs.formats.plain_text import read_plain_text
 from memory_core.logs.formats.request_logs import holds_a_request, read_request, request_label
 from memory_core.logs.formats.rows import read_rows
-from memory_core.logs.refusals import FAULTS
+from memory_core.logs.refusals import BAD_DATA_ERRORS
 from memory_core.logs.script_files import is_script, is_turn, read_loose_turns, read_script
 from memory_core.text.language import N_
 
@@ -72,7 +72,7 @@ class Format:
     evidence: Evidence = Evidence.MARK
 
 
-def _unless_whole(claims: Callable[[dict[str, Any]], bool]) -> Callable[[dict[str, Any]], bool]:
+def _unless_whole_conversation(claims: Callable[[dict[str, Any]], bool]) -> Callable[[dict[str, Any]], bool]:
     """Keep a series from claiming a plain message or a whole conversation that shares some fields with a trace."""
 
     def claims_part(record: dict[str, Any]) -> bool:
@@ -93,14 +93,18 @@ def _any_record(claims: Callable[[Any], bool]) -> Callable[[list[Any]], bool]:
 
 
 FORMATS = (
-    Format("langsmith", "series", _unless_whole(is_langsmith), read_langsmith, N_("LangSmith runs")),
-    Format("langfuse", "series", _unless_whole(is_langfuse), read_langfuse, N_("Langfuse traces")),
-    Format("otel", "series", _unless_whole(is_otel), read_otel, N_("OpenTelemetry spans")),
-    Format("langgraph-states", "series", _unless_whole(is_state), read_states, N_("LangGraph states")),
-    Format("codex", "series", _unless_whole(is_codex), read_codex, N_("Codex transcript")),
+    Format("langsmith", "series", _unless_whole_conversation(is_langsmith), read_langsmith, N_("LangSmith runs")),
+    Format("langfuse", "series", _unless_whole_conversation(is_langfuse), read_langfuse, N_("Langfuse traces")),
+    Format("otel", "series", _unless_whole_conversation(is_otel), read_otel, N_("OpenTelemetry spans")),
+    Format("langgraph-states", "series", _unless_whole_conversation(is_state), read_states, N_("LangGraph states")),
+    Format("codex", "series", _unless_whole_conversation(is_codex), read_codex, N_("Codex transcript")),
     Format("gemini-cli", "series", is_gemini_cli, read_gemini_cli, N_("Gemini CLI transcript")),
     Format(
-        "claude-code", "series", _unless_whole(is_transcript_message), read_transcripts, N_("coding agent's transcript")
+        "claude-code",
+        "series",
+        _unless_whole_conversation(is_transcript_message),
+        read_transcripts,
+        N_("coding agent's transcript"),
     ),
     Format("chatgpt", "record", is_chatgpt, read_chatgpt, N_("ChatGPT export")),
     Format("claude", "record", is_claude, read_claude, N_("Claude export")),
@@ -126,6 +130,6 @@ def claiming_format(unit: str, parts: list[Any], weakest: Evidence = Evidence.GU
         try:
             if any(map(format.claims, parts)):
                 return format
-        except FAULTS:
+        except BAD_DATA_ERRORS:
             continue
     return None

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import decoded, first, label, mapping, mappings
+from memory_core.logs.fields import as_text, first, mapping, mappings, parse_if_json
 from memory_core.logs.reading import Kind, LogEntry, omitted, quoted
 from memory_core.logs.script_data import json_text
 from memory_core.text.language import _
@@ -15,7 +15,9 @@ CALLS = ("tool_use", "tool_call", "function_call", "mcp_tool_use")
 
 _RESULTS = ("tool_result", "tool_call_response", "function_response", "mcp_tool_result")
 _TEXT = ("text", "input_text", "output_text", "refusal", "audio_transcription")
+# Blocks that hold no content, and so are dropped without a note.
 _MARKERS = ("cache_point", "step_start", "step_finish", "token_budget", "thought_signature")
+# For a word in a block's type, the kind in LeftOut that such a block is counted as.
 _MEDIA = {
     **dict.fromkeys(("thinking", "reasoning", "thought"), "thinking"),
     "image": "image",
@@ -23,22 +25,25 @@ _MEDIA = {
     **dict.fromkeys(("file", "document", "video", "inline_data", "blob", "uri", "media", "binary"), "attachment"),
 }
 # Gemini and Bedrock name a block by its one key.
-_KEYS = (*CALLS, *_RESULTS, "text", *_MEDIA, "file_data", "reasoning_content", "executable_code")
-_KEYS += ("code_execution_result", "guard_content", "citations_content", *_MARKERS)
+_TYPE_KEYS = (*CALLS, *_RESULTS, "text", *_MEDIA, "file_data", "reasoning_content", "executable_code")
+_TYPE_KEYS += ("code_execution_result", "guard_content", "citations_content", *_MARKERS)
 _ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
 
 ACKNOWLEDGEMENTS = ("Got it. Thanks for the context!", "Got it. Thanks for the additional context!")
 """What Gemini CLI writes in the model's name, after its context or a summary."""
 
+# How LangChain, LangMem and the coding agents open a summary.
 _SUMMARY = re.compile(
     r"\s*(Here is a summary of the conversation to date|This session is being continued from a previous conversation"
     r"|You are in the middle of a conversation that has been summarized|Another language model started to solve"
     r"|Summary of (the )?(earlier |previous )?conversation( so far| earlier)?:|<state_snapshot>)"
 )
+# Standing context that a coding agent sends in the user's name, and that belongs with the system prompt.
 _CONTEXT = re.compile(
     r"\s*(<(environment_context|user_instructions|recommended_plugins|session_context)>(?s:.*)</\2>\s*$"
     r"|# AGENTS\.md instructions|This is the Gemini CLI\. We are)"
 )
+# Messages that a coding agent's software writes in the user's name, and that are left out.
 _NOTICE = re.compile(
     r"\s*(<(task-notification|teammate-message|local-command-\w+|bash-(input|stdout|stderr)|user-memory-input"
     r"|turn_aborted|user_shell_command|subagent_notification|hook_prompt)[ >]|<skill>\s*<name>"
@@ -65,7 +70,7 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
         content: Text, a block, or a list of blocks.
         call_id: The call that it answers, for a result that does not name its own.
     """
-    given = _blocks_in(content, '[{"toolResult"' if role == "tool" else "[{") or content
+    given = _blocks_in_json_text(content, '[{"toolResult"' if role == "tool" else "[{") or content
     if isinstance(given, str) and role != "tool":
         return text_entries(role, given)
     blocks = [typed_block(block) for block in (given if isinstance(given, list) else [given])]
@@ -73,17 +78,17 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
         return result_entries(content, call_id)
     entries: list[LogEntry] = []
     # A reply is cut into blocks at each citation, even within a sentence.
-    gap = "" if any(kind == "text" and block.get("citations") is not None for kind, block in blocks) else "\n\n"
+    separator = "" if any(kind == "text" and block.get("citations") is not None for kind, block in blocks) else "\n\n"
     for kind, block in blocks:
         if kind in _RESULTS:
             result = first(block, "content", "result", "response", "output")
-            entries += result_entries(_unwrapped_result(result), label(first(block, *_ID_KEYS)) or call_id)
+            entries += result_entries(_unwrapped_result(result), as_text(first(block, *_ID_KEYS)) or call_id)
         elif kind in CALLS:
             entries += call_entries(role, block)
         elif kind in _TEXT and (text := _block_text(block)):
             for entry in text_entries(role, text):
                 if entries and entries[-1].kind == entry.kind == role:
-                    entries[-1].text += gap + entry.text
+                    entries[-1].text += separator + entry.text
                 else:
                     entries.append(entry)
         elif kind == "compaction":
@@ -98,12 +103,14 @@ def content_entries(role: Kind, content: Any, call_id: str = "") -> list[LogEntr
     return entries or [LogEntry(role)]
 
 
-def _blocks_in(content: Any, start: str) -> list[Any]:
-    """Return the blocks that a tracer or a database kept as JSON text.
+def _blocks_in_json_text(content: Any, start: str) -> list[Any]:
+    """Return the blocks that a tracer or a database kept as JSON text. Other JSON is what somebody said, and has none.
 
-    Other JSON is what somebody said, and has none.
+    Args:
+        content: A message's content.
+        start: How the text has to begin to be parsed at all.
     """
-    blocks = decoded(content) if isinstance(content, str) and content.startswith(start) else None
+    blocks = parse_if_json(content) if isinstance(content, str) and content.startswith(start) else None
     if not isinstance(blocks, list):
         return []
     kinds = [typed_block(block)[0] if "type" in mapping(block) or len(mapping(block)) == 1 else "" for block in blocks]
@@ -120,8 +127,8 @@ def call_entries(role: Kind, call: Any) -> list[LogEntry]:
         raise InputError(_("a tool call should be JSON with a 'name' and 'arguments'"))
     function = first(call, "function", "custom") or call
     given = first(function, "arguments", "args", "parameters", "input")
-    arguments = decoded(given or {})
-    name, call_id = label(first(function, "name", "toolName")), label(first(call, *_ID_KEYS))
+    arguments = parse_if_json(given or {})
+    name, call_id = as_text(first(function, "name", "toolName")), as_text(first(call, *_ID_KEYS))
     if role == "user":
         return [LogEntry("user call", name, call_id)]
     entries = [LogEntry("call", name, call_id, arguments if isinstance(arguments, dict) else {"input": given})]
@@ -155,14 +162,14 @@ def typed_block(block: Any) -> tuple[str, Any]:
     """Return a block's type, in one spelling for all providers, and its fields. The type is "" if it has none."""
     if not isinstance(block, dict):
         return ("", block) if isinstance(block, list) else ("text", {"text": block})
-    if kind := label(first(block, "type", "content_type")):
+    if kind := as_text(first(block, "type", "content_type")):
         if kind == "dynamic-tool" or (kind.startswith("tool-") and "state" in block):  # The AI SDK's stored messages.
             return "tool_call", {"toolName": kind.removeprefix("tool-")} | (block.get("toolInvocation") or block)
         return _snake_case(kind), block
     if block.get("thought") is True:
         return "thought", block
     values = {_snake_case(key): value for key, value in block.items() if value is not None}
-    kind = next((key for key in _KEYS if key in values), "")
+    kind = next((key for key in _TYPE_KEYS if key in values), "")
     if kind == "guard_content":
         return typed_block(mapping(values[kind], "text") or values[kind])
     if kind == "citations_content":
@@ -171,6 +178,7 @@ def typed_block(block: Any) -> tuple[str, Any]:
 
 
 def _snake_case(name: str) -> str:
+    """Rewrite "toolUse" or "tool-use" as "tool_use"."""
     return (name if name.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()).replace("-", "_")
 
 
@@ -198,6 +206,7 @@ def _omitted_block(kind: str, block: Any) -> list[LogEntry]:
 
 
 def _not_understood(block: Any) -> InputError:
+    """Return the refusal of content that is neither text nor a known block."""
     if isinstance(block, dict):
         return InputError(_("its content is not text, but data with the keys {keys}", keys=quoted(*block)))
     return InputError(_("its content is not text, but a list inside a list"))
@@ -219,12 +228,13 @@ def _unwrapped_result(result: Any) -> Any:
 
 
 def _is_bedrock_result_block(block: Any) -> bool:
+    """Return whether a block has Bedrock's form: one key, which is text, json or image."""
     return isinstance(block, dict) and len(block) == 1 and block.keys() <= {"text", "json", "image"}
 
 
 def summary_entries(content: Any) -> list[LogEntry]:
     """Read content that is known to be a summary of earlier messages."""
-    texts = [content] if isinstance(content, str) else [label(block.get("text")) for block in mappings(content)]
+    texts = [content] if isinstance(content, str) else [as_text(block.get("text")) for block in mappings(content)]
     return [LogEntry("summary", "\n".join(texts))]
 
 
@@ -257,4 +267,5 @@ def is_command(text: str) -> bool:
 
 
 def _text_in_tag(tag: str, text: str) -> str:
+    """Return the text inside the first <tag>, or "" if there is none."""
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

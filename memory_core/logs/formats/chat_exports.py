@@ -4,16 +4,17 @@ import re
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import first, keys_of, label, mapping
+from memory_core.logs.fields import as_text, first, keys_of, mapping
 from memory_core.logs.formats.blocks import call_entries, content_entries
 from memory_core.logs.formats.message_lists import read_messages
 from memory_core.logs.reading import LogEntry, MessageLog, omitted, quoted
 from memory_core.logs.speakers import known_role
-from memory_core.logs.times import time_of
+from memory_core.logs.times import parse_time
 from memory_core.text.language import _
 
 
 def is_chatgpt(record: Any) -> bool:
+    """Return whether a record has the tree of messages that ChatGPT's export calls a mapping."""
     return "mapping" in keys_of(record)
 
 
@@ -31,9 +32,11 @@ def read_chatgpt(record: dict[str, Any]) -> MessageLog:
     for message in filter(None, (node.get("message") for node in reversed(branch))):
         entries += omitted("attachment", len((message.get("metadata") or {}).get("attachments") or []))
         for entry in _chatgpt_entries(message):
-            entry.time = time_of(message.get("create_time"))
+            entry.time = parse_time(message.get("create_time"))
             entries.append(entry)
-    return MessageLog(entries, label(record.get("title")), label(first(record, "conversation_id", "id")), is_whole=True)
+    return MessageLog(
+        entries, as_text(record.get("title")), as_text(first(record, "conversation_id", "id")), is_whole=True
+    )
 
 
 def _chatgpt_entries(message: dict[str, Any]) -> list[LogEntry]:
@@ -54,6 +57,7 @@ def _chatgpt_entries(message: dict[str, Any]) -> list[LogEntry]:
 
 
 def is_claude(record: Any) -> bool:
+    """Return whether a record is a conversation from Claude's export."""
     return "chat_messages" in keys_of(record)
 
 
@@ -62,7 +66,7 @@ def read_claude(record: dict[str, Any]) -> MessageLog:
     branch = _last_branch(record["chat_messages"])
     entries = omitted("branch", len(record["chat_messages"]) - len(branch))
     entries += read_messages([_claude_message(message) for message in branch])
-    return MessageLog(entries, label(record.get("name")), label(record.get("uuid")), is_whole=True)
+    return MessageLog(entries, as_text(record.get("name")), as_text(record.get("uuid")), is_whole=True)
 
 
 def _claude_message(message: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +94,7 @@ def _last_branch(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def is_locomo(record: Any) -> bool:
+    """Return whether a record names its first speaker as the LoCoMo data set does."""
     return isinstance(record, dict) and ("speaker_a" in record or "speaker_a" in mapping(record, "conversation"))
 
 
@@ -97,18 +102,18 @@ def read_locomo(record: dict[str, Any]) -> MessageLog:
     """Read a talk between two people. Each two messages of a session are a turn, under their speakers' names."""
     talk = mapping(record, "conversation") or record
     names = quoted(talk["speaker_a"], talk.get("speaker_b"))
-    log = MessageLog(title=label(record.get("sample_id")), is_whole=True)
+    log = MessageLog(title=as_text(record.get("sample_id")), is_whole=True)
     beside_the_talk = record if "conversation" in record else ()
     log.other_fields = [key for key in beside_the_talk if key not in ("conversation", "sample_id")]
     log.warnings = (_("Two people talk ({names}). Each pair of their messages is read as one turn.", names=names),)
     sessions = [key for key in talk if re.fullmatch(r"session_\d+", key)]
     for session in sorted(sessions, key=lambda key: int(key.removeprefix("session_"))):
-        date = label(talk.get(f"{session}_date_time"))
+        date = as_text(talk.get(f"{session}_date_time"))
         for place, message in enumerate(talk[session]):
             photo = f" [photo: {message['blip_caption']}]" if message.get("blip_caption") else ""
             text = f"{message['speaker']}: {message['text']}{photo}"
             if place == 0 and date:
-                log.entries.append(LogEntry("user", f"[{date}] {text}", time=time_of(date)))
+                log.entries.append(LogEntry("user", f"[{date}] {text}", time=parse_time(date)))
             else:
                 log.entries.append(LogEntry("assistant" if place % 2 else "user", text))
         if len(talk[session]) % 2:

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, thread_of
+from memory_core.logs.fields import as_text, find_thread_id, first, mapping
 from memory_core.logs.formats import pi
 from memory_core.logs.formats.blocks import is_command, summary_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt
 from memory_core.logs.sub_agents import SubAgentLog
-from memory_core.logs.times import time_in
-from memory_core.logs.token_counts import tokens_in
+from memory_core.logs.times import find_time
+from memory_core.logs.token_counts import find_usage
 
 _Line = dict[str, Any]
 
@@ -25,13 +25,13 @@ def is_transcript_message(line: _Line) -> bool:
 def read_transcripts(lines: list[_Line]) -> list[MessageLog | Conversation]:
     """Group the lines by session, and read each session that has messages."""
     sessions: dict[str, list[_Line]] = defaultdict(list)
-    current = next(filter(None, map(thread_of, lines)), "")
+    current = next(filter(None, map(find_thread_id, lines)), "")
     session_of_line: dict[str, str] = {}
     for line in lines:
-        current = thread_of(line) or (label(line.get("id")) if line.get("type") == "session" else current)
+        current = find_thread_id(line) or (as_text(line.get("id")) if line.get("type") == "session" else current)
         # A resumed session goes on under a new id.
-        current = session_of_line.get(label(first(line, "parentUuid", "logicalParentUuid")), current)
-        if id := label(line.get("uuid")):
+        current = session_of_line.get(as_text(first(line, "parentUuid", "logicalParentUuid")), current)
+        if id := as_text(line.get("uuid")):
             session_of_line[id] = current
         sessions[current].append(line)
     return [
@@ -45,18 +45,20 @@ def _read_session(id: str, lines: list[_Line]) -> MessageLog:
     """Read one session's newest branch, without its sub-agents' messages unless it has no others."""
     lines = [pi.as_message_line(_queued_as_message(line)) for line in lines]
     # A resumed session writes lines again, so only the last with each id is kept.
-    by_id = {label(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_transcript_message(line)}
+    by_id = {
+        as_text(line.get("uuid")) or index: line for index, line in enumerate(lines) if is_transcript_message(line)
+    }
     messages = list(by_id.values())
     main_agent = [line for line in messages if not line.get("isSidechain") and not line.get("parent_tool_use_id")]
     log_type = MessageLog if main_agent else SubAgentLog
     agent_lines = main_agent or messages
-    log = log_type(thread=id, title=_title(lines), program=_program(lines), time=time_in(agent_lines[-1]))
+    log = log_type(thread=id, title=_title(lines), program=_program(lines), time=find_time(agent_lines[-1]))
     # The file of a resumed session starts with a copy of the earlier one, so the first id joins the two.
-    log.trace = label(agent_lines[0].get("uuid"))
+    log.trace = as_text(agent_lines[0].get("uuid"))
     if (branch := pi.newest_branch(lines)) is None:
         on_branch = _without_rewound(agent_lines)
     else:
-        on_branch = [line for line in agent_lines if label(line.get("id")) in branch]
+        on_branch = [line for line in agent_lines if as_text(line.get("id")) in branch]
     log.entries = _branch_entries(on_branch, _histories_after_compactions(lines, on_branch))
     log.entries += omitted("sub-agent", len(messages) - len(agent_lines))
     log.entries += omitted("branch", len(agent_lines) - len(on_branch))
@@ -65,10 +67,10 @@ def _read_session(id: str, lines: list[_Line]) -> MessageLog:
 
 def _title(lines: list[_Line]) -> str:
     """Return the session's latest title, or its latest summary. A file also holds the summaries of other sessions."""
-    ids = {label(line.get("uuid")) for line in lines} - {""}
+    ids = {as_text(line.get("uuid")) for line in lines} - {""}
     for line in reversed(lines):
-        summary = line.get("summary") if label(line.get("leafUuid")) in ids else ""
-        if title := label(first(line, "customTitle", "aiTitle") or summary):
+        summary = line.get("summary") if as_text(line.get("leafUuid")) in ids else ""
+        if title := as_text(first(line, "customTitle", "aiTitle") or summary):
             return title
     return ""
 
@@ -87,7 +89,7 @@ def _branch_entries(lines: list[_Line], histories: dict[str, list[LogEntry]]) ->
     for line in reversed(_with_whole_replies(lines)):
         entries = _line_entries(line, is_answered)
         if line.get("isCompactSummary"):
-            entries[0].sent, entries[0].data = histories.get(_line_key(line)), tokens_in(line)
+            entries[0].sent, entries[0].data = histories.get(_line_key(line)), find_usage(line)
         if not line.get("isMeta"):
             is_answered = any(entry.kind in ("assistant", "call") for entry in entries)
         backwards.append(entries)
@@ -96,7 +98,7 @@ def _branch_entries(lines: list[_Line], histories: dict[str, list[LogEntry]]) ->
 
 def _line_key(line: _Line) -> str:
     """Return what identifies a line. The first version of pi wrote no ids."""
-    return label(first(line, "uuid", "id")) or f"{line.get('timestamp')} {line['message']['content']}"
+    return as_text(first(line, "uuid", "id")) or f"{line.get('timestamp')} {line['message']['content']}"
 
 
 def _histories_after_compactions(lines: list[_Line], on_branch: list[_Line]) -> dict[str, list[LogEntry]]:
@@ -131,7 +133,7 @@ def _histories_after_compactions(lines: list[_Line], on_branch: list[_Line]) -> 
 
 def _preserved_by(boundary: _Line, lines: list[_Line]) -> list[_Line]:
     """Return the lines that Claude Code kept through a compaction. It lists them, or names the first and the last."""
-    by_id = {line["uuid"]: line for line in lines if label(line.get("uuid"))}
+    by_id = {line["uuid"]: line for line in lines if as_text(line.get("uuid"))}
     metadata = mapping(boundary, "compactMetadata")
     if listed := mapping(metadata, "preservedMessages").get("uuids"):
         return [by_id[id] for id in listed if id in by_id]
@@ -152,7 +154,7 @@ def _line_entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
         or mapping(line, "origin").get("kind") in ("task-notification", "peer", "coordinator")
         or any(entry.kind == "tool" for entry in entries)
         # Such as /model, which the program answers by itself.
-        or (not is_answered and is_command(label(line["message"]["content"])))
+        or (not is_answered and is_command(as_text(line["message"]["content"])))
     )
     for entry in entries:
         if is_added and entry.kind == "user":
@@ -174,7 +176,7 @@ def _without_rewound(lines: list[_Line]) -> list[_Line]:
     kept: list[_Line] = []
     prompt_places: dict[str, int] = {}
     for line in lines:
-        parent = label(first(line, "parentUuid", "parentId"))
+        parent = as_text(first(line, "parentUuid", "parentId"))
         is_reply = line["message"].get("role") == "assistant"  # Most lines are, and need not be read twice.
         if parent and not is_reply and any(entry.kind == "user" for entry in _line_entries(line)):
             if parent in prompt_places:
@@ -193,7 +195,7 @@ def _with_whole_replies(lines: list[_Line]) -> list[_Line]:
     whole: dict[object, _Line] = {}
     for index, line in enumerate(lines):
         message = line["message"]
-        id = label(message.get("id")) if isinstance(message["content"], list) else ""
+        id = as_text(message.get("id")) if isinstance(message["content"], list) else ""
         if earlier := whole.get(id):
             blocks = earlier["message"]["content"]
             message = message | {"content": blocks + [block for block in message["content"] if block not in blocks]}

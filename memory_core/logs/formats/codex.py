@@ -3,14 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
-from memory_core.logs.fields import label, mapping, mappings
+from memory_core.logs.fields import as_text, mapping, mappings
 from memory_core.logs.formats.blocks import content_entries
 from memory_core.logs.formats.message_lists import is_message, read_message
-from memory_core.logs.reading import SAID, BilledTokens, Branch, Conversation, LogEntry, MessageLog, omitted
+from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, Branch, Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, only_a_sub_agent
 from memory_core.logs.sub_agents import SubAgentLog
-from memory_core.logs.times import time_in
-from memory_core.logs.token_counts import tokens_of
+from memory_core.logs.times import find_time
+from memory_core.logs.token_counts import parse_usage
 
 _Line = dict[str, Any]
 _IMAGE_LABELS = ("<image>", "<image name=", "</image>")
@@ -18,6 +18,7 @@ _KEPT_USER_BYTES = 20_000 * 4  # Codex keeps 20,000 tokens, and counts four byte
 
 
 def is_codex(line: _Line) -> bool:
+    """Return whether a line is a Codex session's heading or item, or the state line of its first versions."""
     has_payload = line.get("type") in ("session_meta", "response_item") and "payload" in line
     return has_payload or line == {"record_type": "state"}
 
@@ -30,7 +31,7 @@ def read_codex(lines: list[_Line]) -> list[MessageLog | Conversation]:
         base = mapping(line, "payload", "history_base")
         # An older fork's heading is followed by a copy of the session that it came from, heading and all.
         if line.get("type") == "session_meta" and (base or previous != "session_meta"):
-            current = label(mapping(line, "payload").get("id")), f"{base} {line.get('timestamp')}" if base else ""
+            current = as_text(mapping(line, "payload").get("id")), f"{base} {line.get('timestamp')}" if base else ""
         sessions[current].append(line)
         previous = line.get("type")
     return [attempt(_read_session, id, session_lines) for (id, _base), session_lines in sessions.items()]
@@ -59,11 +60,11 @@ def _read_session(id: str, lines: list[_Line]) -> MessageLog:
         size = len(rollout.entries)
         # This numbers the new entries, or drops the numbers of entries that were undone.
         numbers[size:] = [int(line.get("ordinal") or number)] * (size - len(numbers))
-    log = log_type(rollout.entries + omitted("branch", rollout.undone), thread=id, time=time_in(lines[-1]))
+    log = log_type(rollout.entries + omitted("branch", rollout.undone), thread=id, time=find_time(lines[-1]))
     log.program = "Codex"
     # The base names a file, whose id is its thread's only until the thread is reverted.
-    source = label(headings[0].get("forked_from_id") or base.get("thread_id"))
-    log.trace, log.branch = label(headings[-1].get("id")), Branch(source, start, time_in(lines[0]) or 0, numbers)
+    source = as_text(headings[0].get("forked_from_id") or base.get("thread_id"))
+    log.trace, log.branch = as_text(headings[-1].get("id")), Branch(source, start, find_time(lines[0]) or 0, numbers)
     return log
 
 
@@ -71,6 +72,15 @@ class _Rollout:
     """Builds a session's entries line by line, and pairs each request with its usage.
 
     Some versions write a request's usage before its reply, and some after. All repeat it until the next request.
+
+    Attributes:
+        entries: The session so far.
+        prompt_places: The index among the entries of each user message, where an undo cuts.
+        undone: How many messages have been undone.
+        model: The model of the current turn.
+        running_total: The session's total usage as last logged, by which a repeated count is recognised.
+        request: The entry of the request whose reply is being read.
+        early_usage: Usage that was logged before its reply.
     """
 
     def __init__(self) -> None:
@@ -86,9 +96,9 @@ class _Rollout:
         """Apply one line: a change of model, a compaction, an item, an undo or a token count."""
         kind, payload = line.get("type"), mapping(line, "payload")
         if kind == "turn_context":
-            self.model = label(payload.get("model"))
+            self.model = as_text(payload.get("model"))
         elif kind == "compacted":
-            self._compact(label(payload.get("message")), mappings(payload.get("replacement_history")))
+            self._compact(as_text(payload.get("message")), mappings(payload.get("replacement_history")))
         elif kind == "response_item":
             entries = _item_entries({"timestamp": line.get("timestamp")} | payload)
             if any(entry.kind == "user" for entry in entries):
@@ -102,7 +112,7 @@ class _Rollout:
             not self.running_total or info.get("total_token_usage") != self.running_total
         ):
             self.running_total = info.get("total_token_usage")
-            self._add_usage(tokens_of(mapping(info, "last_token_usage"), self.model))
+            self._add_usage(parse_usage(mapping(info, "last_token_usage"), self.model))
 
     def _add_entry(self, entry: LogEntry) -> None:
         """Add an entry, opening a request first if it starts a reply."""
@@ -139,7 +149,7 @@ class _Rollout:
         """Remove the last turns, and count their messages as undone."""
         if turns > 0:
             start = self.prompt_places[-turns]
-            self.undone += sum(entry.kind in SAID for entry in self.entries[start:])
+            self.undone += sum(entry.kind in MESSAGE_KINDS for entry in self.entries[start:])
             del self.entries[start:], self.prompt_places[-turns:]
             self.request = None
 
@@ -159,9 +169,9 @@ def _latest_user_messages(entries: list[LogEntry]) -> list[LogEntry]:
 def _item_entries(item: _Line) -> list[LogEntry]:
     """Read one item of the Responses API, without the labels that Codex puts around images."""
     if not is_message(item):
-        return [LogEntry("omitted", "block", data=label(item.get("type")))]
+        return [LogEntry("omitted", "block", data=as_text(item.get("type")))]
     if item.get("role") == "user" and isinstance(blocks := item.get("content"), list):
-        item["content"] = [part for part in blocks if not label(mapping(part).get("text")).startswith(_IMAGE_LABELS)]
+        item["content"] = [part for part in blocks if not as_text(mapping(part).get("text")).startswith(_IMAGE_LABELS)]
     entries = read_message(item)
     for entry in entries:
         if entry.kind == "system":  # The prompt itself is in the heading, and these are repeated.

@@ -5,18 +5,19 @@ from collections import defaultdict
 from itertools import pairwise, takewhile
 from typing import Any, NoReturn
 
-from memory_core.logs.fields import by_conversation, first, label, mapping, mappings
+from memory_core.logs.fields import as_text, by_conversation, first, mapping, mappings
 from memory_core.logs.formats.message_lists import read_message, without_acknowledgements
 from memory_core.logs.reading import Conversation, LogEntry, MessageLog, omitted
 from memory_core.logs.refusals import attempt, unknown_record
 from memory_core.logs.sub_agents import SubAgentLog
-from memory_core.logs.times import time_in
+from memory_core.logs.times import find_time
 
 _Line = dict[str, Any]
 _COMMAND = re.compile(r"/[a-z-]+(\s|$)")
 
 
 def is_gemini_cli(line: _Line) -> bool:
+    """Return whether a line is the heading, or the whole record, of a Gemini CLI chat."""
     return "projectHash" in line and "sessionId" in line
 
 
@@ -27,11 +28,13 @@ def is_prompt_list(lines: list[Any]) -> bool:
 
 
 def refuse_prompt_list(lines: list[_Line]) -> NoReturn:
+    """Raise the InputError that says that this is a list of prompts, and no transcript."""
     raise unknown_record(lines[0])
 
 
 def read_gemini_cli(lines: list[_Line]) -> list[MessageLog | Conversation]:
-    sessions = by_conversation(lines, lambda line: label(line.get("sessionId")) or None)
+    """Group the lines by session, and read each session."""
+    sessions = by_conversation(lines, lambda line: as_text(line.get("sessionId")) or None)
     return [attempt(_read_session, id, session_lines) for id, session_lines in sessions.items()]
 
 
@@ -40,7 +43,7 @@ def _read_session(id: str, lines: list[_Line]) -> MessageLog:
     messages, undone, was_shortened = _replay_changes(lines)
     entries: list[LogEntry] = []
     for message, following in pairwise([*messages, {}]):
-        added = _typed_entries(message)
+        added = _entries_as_typed(message)
         is_command = any(entry.kind == "user" and _COMMAND.match(entry.text) for entry in added[:1])
         if is_command and following.get("type") != "gemini":  # Such as /stats, which the program answers by itself.
             added = omitted("inserted")
@@ -91,9 +94,9 @@ def _remove_copies(messages: dict[object, _Line], replaced: set[object]) -> dict
     copies = {}
     for id in latest:
         speaker, text = _speaker_and_text(messages[id])
-        same = earlier[speaker, text]
-        if same or not text:
-            copies[id] = same.pop() if same else id
+        same_text = earlier[speaker, text]
+        if same_text or not text:
+            copies[id] = same_text.pop() if same_text else id
             del messages[id]
     return copies
 
@@ -104,7 +107,7 @@ def _speaker_and_text(message: _Line) -> tuple[str, str]:
     return message["type"], re.sub(r"(?s)<!--.*?-->|[\s\u200b-\u200f\ufeff]", "", "".join(texts))
 
 
-def _typed_entries(message: _Line) -> list[LogEntry]:
+def _entries_as_typed(message: _Line) -> list[LogEntry]:
     """Read a message, with a user's words as they were typed: without the files or prompts that they expanded to."""
     whole = _message_entries(message)
     if message["type"] != "user" or not message.get("displayContent"):
@@ -120,7 +123,7 @@ def _typed_entries(message: _Line) -> list[LogEntry]:
 def _message_entries(message: _Line) -> list[LogEntry]:
     """Read a message, and give its tool results the time when the last of its calls finished."""
     entries = read_message(message)
-    finished = max(filter(None, map(time_in, message.get("toolCalls") or [])), default=None)
+    finished = max(filter(None, map(find_time, message.get("toolCalls") or [])), default=None)
     for entry in entries:
         if entry.kind == "tool":
             entry.time = finished or entry.time
@@ -128,4 +131,5 @@ def _message_entries(message: _Line) -> list[LogEntry]:
 
 
 def _has_result(entries: list[LogEntry]) -> bool:
+    """Return whether any of the entries is a tool's result."""
     return any(entry.kind == "tool" for entry in entries)

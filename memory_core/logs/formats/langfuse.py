@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, thread_of, unquoted
+from memory_core.logs.fields import as_text, find_thread_id, first, from_json_text, mapping, mappings
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.otel import is_tool, prompt_and_tools, tool_log
 from memory_core.logs.formats.request_logs import request_log, root_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
-from memory_core.logs.times import time_in, time_of
-from memory_core.logs.token_counts import stated_cost, tokens_of
+from memory_core.logs.times import find_time, parse_time
+from memory_core.logs.token_counts import parse_usage, stated_cost
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
 
@@ -34,31 +34,33 @@ def read_langfuse(records: list[dict[str, Any]]) -> list[MessageLog | Conversati
 def _useful_rows(record: dict[str, Any], thread: str, trace: str = "") -> Iterator[tuple[dict[str, Any], str, str]]:
     """Yield each trace, root span, generation and tool inside a record, with its thread id and trace id."""
     record = mapping(record, "session") | mapping(record, "trace") | record
-    thread = thread_of(record, mapping(record, "metadata")) or thread
+    thread = find_thread_id(record, mapping(record, "metadata")) or thread
     if traces := mappings(record.get("traces")):
         for row in traces:
-            yield from _useful_rows(row, thread or label(record.get("id")))
+            yield from _useful_rows(row, thread or as_text(record.get("id")))
     elif record.get("type") not in _TYPES:
-        trace = label(record.get("id"))
+        trace = as_text(record.get("id"))
         yield record, thread, trace
         for row in mappings(record.get("observations")):
             yield from _useful_rows(row, thread, trace)
     elif record["type"] == "GENERATION" or _is_root(record) or _is_tool(record):
-        yield record, thread, trace or label(first(record, "traceId", "trace_id"))
+        yield record, thread, trace or as_text(first(record, "traceId", "trace_id"))
 
 
 def _is_root(row: dict[str, Any]) -> bool:
+    """Return whether an observation is a span with no parent, which covers its whole trace."""
     has_parent = first(row, "parentObservationId", "parent_observation_id")
     return row["type"] in ("SPAN", "AGENT", "CHAIN") and not has_parent
 
 
 def _is_tool(row: dict[str, Any]) -> bool:
+    """Return whether an observation is a tool's run, by its type or by its OpenTelemetry attributes."""
     return row.get("type") == "TOOL" or (row.get("type") == "SPAN" and is_tool(mapping(row, "metadata", "attributes")))
 
 
 def _read_row(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
     """Read a generation as a request, a tool's span as a call and its result, and the rest as a whole trace."""
-    inputs, metadata, start = unquoted(row.get("input")), mapping(row, "metadata"), time_in(row)
+    inputs, metadata, start = from_json_text(row.get("input")), mapping(row, "metadata"), find_time(row)
     # The AI SDK reports a whole turn as a generation, around those of its requests.
     if row.get("type") == "GENERATION" and row.get("name") not in ("ai.generateText", "ai.streamText"):
         settings = prompt_and_tools(mapping(metadata, "attributes"))
@@ -66,15 +68,15 @@ def _read_row(row: dict[str, Any], thread: str, trace: str) -> MessageLog:
             settings["tools"] = [item["content"] for item in inputs if _is_tool_definition(item)] or settings["tools"]
             inputs = _with_tool_roles([item for item in inputs if not _is_tool_definition(item)])
         settings["tools"] = settings["tools"] or metadata.get("tools")
-        model = label(first(row, "model", "providedModelName", "provided_model_name"))
-        tokens = tokens_of(mapping(first(row, "usageDetails", "usage_details", "usage")) or row, model)
+        model = as_text(first(row, "model", "providedModelName", "provided_model_name"))
+        tokens = parse_usage(mapping(first(row, "usageDetails", "usage_details", "usage")) or row, model)
         tokens = tokens and tokens._replace(cost=stated_cost(row))
         log = request_log(inputs, row.get("output"), settings, tokens, start)
         log.is_aside |= metadata.get("lc_source") == "summarization"
     elif _is_tool(row):
         log = tool_log(row, mapping(metadata, "attributes"))
     else:
-        log = root_log(inputs, row.get("output"), start, time_of(first(row, "endTime", "end_time")))
+        log = root_log(inputs, row.get("output"), start, parse_time(first(row, "endTime", "end_time")))
     log.thread, log.trace = thread or log.thread, trace
     return log
 

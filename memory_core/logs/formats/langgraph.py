@@ -9,19 +9,19 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.logs.containers.databases import Database
-from memory_core.logs.fields import first, label, mapping, thread_of
+from memory_core.logs.fields import as_text, find_thread_id, first, mapping
 from memory_core.logs.formats.langgraph_history import History
 from memory_core.logs.formats.message_lists import holds_messages
 from memory_core.logs.from_chat import script_of
 from memory_core.logs.reading import Contents, Conversation, MessageLog, omitted, quoted
-from memory_core.logs.refusals import FAULTS, attempt, only_a_sub_agent
-from memory_core.logs.times import time_in, time_of
+from memory_core.logs.refusals import BAD_DATA_ERRORS, attempt, only_a_sub_agent
+from memory_core.logs.times import find_time, parse_time
 from memory_core.records.record import Record
 from memory_core.records.transcript import Transcript
 from memory_core.text.language import _
 
 
-def _path_to(head: str, parents: dict[str, str]) -> list[str]:
+def _checkpoints_leading_to(head: str, parents: dict[str, str]) -> list[str]:
     """List the checkpoints that led to `head`, oldest first. After a fork, the others are on other branches."""
     path, parents = [], dict(parents)
     while head in parents:
@@ -30,7 +30,7 @@ def _path_to(head: str, parents: dict[str, str]) -> list[str]:
     return path[::-1]
 
 
-def with_names(record: Any) -> Any:
+def with_state_field_names(record: Any) -> Any:
     """Name the fields of a StateSnapshot that json.dumps wrote as a list. Return any other record unchanged."""
     match record:
         case [dict(values), list(), {"configurable": dict()} as config, _metadata, time, parent, *_rest]:
@@ -49,12 +49,13 @@ def read_states(records: list[dict[str, Any]]) -> list[MessageLog | Conversation
     threads: dict[object, list[dict[str, Any]]] = defaultdict(list)
     for index, record in enumerate(records):
         ids = _checkpoint_ids(record, "checkpoint", "config")
-        thread = thread_of(ids, record, mapping(record, "metadata"))
+        thread = find_thread_id(ids, record, mapping(record, "metadata"))
         threads[thread or ("" if _parent_id(record) or ids else index)].append(record)
     return [attempt(_read_thread, id, states) for id, states in threads.items() if any(map(is_state, states))]
 
 
 def _values(record: dict[str, Any]) -> dict[str, Any]:
+    """Return an exported state's values, by their channel names."""
     return mapping(record, "values") or mapping(record, "checkpoint", "channel_values")
 
 
@@ -64,8 +65,9 @@ def _checkpoint_ids(record: dict[str, Any], field: str, config: str) -> dict[str
 
 
 def _parent_id(record: dict[str, Any]) -> str:
+    """Return the id of the checkpoint before an exported state, or ""."""
     parent = _checkpoint_ids(record, "parent_checkpoint", "parent_config").get("checkpoint_id")
-    return label(parent or record.get("parent_checkpoint_id"))
+    return as_text(parent or record.get("parent_checkpoint_id"))
 
 
 def _read_thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
@@ -73,19 +75,22 @@ def _read_thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
     states, namespaces = {}, {}
     for index, record in enumerate(records):
         ids = _checkpoint_ids(record, "checkpoint", "config")
-        id = label(first(ids | record, "checkpoint_id")) or f"-{index}"
-        states[id], namespaces[id] = record, label(ids.get("checkpoint_ns"))
-    # LangGraph's ids sort by time. States without one come first, and go by their length.
+        id = as_text(first(ids | record, "checkpoint_id")) or f"-{index}"
+        states[id], namespaces[id] = record, as_text(ids.get("checkpoint_ns"))
+    # LangGraph's ids sort by time. States without one, given "-N" above, come first and go by their length.
     order = sorted(states, key=lambda id: (0, len(_messages(states[id])), "") if id[0] == "-" else (1, len(id), id))
-    if not (roots := [id for id in order if not namespaces[id]]):
+    if not (outer_ids := [id for id in order if not namespaces[id]]):
         raise only_a_sub_agent()
-    parents = {id: _parent_id(states[id]) for id in roots}
+    parents = {id: _parent_id(states[id]) for id in outer_ids}
     # Where a file leaves checkpoints out, the one before stands in for the missing parent.
-    parents |= {id: before for before, id in pairwise(roots) if parents[id] not in states}
+    parents |= {id: before for before, id in pairwise(outer_ids) if parents[id] not in states}
     history = History(thread if isinstance(thread, str) else "")
     subgraphs = _subgraph_checkpoints(order, namespaces)
-    times = {id: time_in(state) or time_in(mapping(state, "checkpoint")) for id, state in states.items()}
-    for id in [*_path_to(roots[-1], parents), ""]:
+    times = {id: find_time(state) or find_time(mapping(state, "checkpoint")) for id, state in states.items()}
+    for id in [
+        *_checkpoints_leading_to(outer_ids[-1], parents),
+        "",
+    ]:  # Under "" are the subgraphs' steps after the newest state.
         state = states.get(id, {})
         steps = [(namespaces[inner], times[inner], _messages(states[inner])) for inner in subgraphs[id]]
         history.add_subgraph_steps(steps, _messages(state))
@@ -93,7 +98,7 @@ def _read_thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
             history.add_summary(_values(state))
             history.add_state(_messages(state))
             history.end_step(times[id])
-            history.log.title = label(_values(state).get("title"))
+            history.log.title = as_text(_values(state).get("title"))
     return history.log
 
 
@@ -109,6 +114,7 @@ def _subgraph_checkpoints(order: list[str], namespaces: dict[str, str]) -> dict[
 
 
 def _messages(state: dict[str, Any]) -> list[Any]:
+    """Return an exported state's messages."""
     return _values(state).get("messages") or []
 
 
@@ -127,7 +133,7 @@ def _stored_thread(database: Database, thread: str, place: str) -> MessageLog | 
     """Read one thread of a database, by its records if Memory Lab wrote it, and otherwise by its messages."""
     links = database.links(thread)
     if (entry := mapping(database.catalogue_entry(thread))).keys() >= {"head", "strategy", "system"}:
-        path = _path_to(entry["head"], {id: parent for id, parent, _namespace in links})
+        path = _checkpoints_leading_to(entry["head"], {id: parent for id, parent, _namespace in links})
         return _memory_lab_thread(entry, [database.checkpoint(thread, id) for id in path])
     return replace(_StoredThread(database, thread, links).log(), place=place)
 
@@ -140,7 +146,9 @@ class _StoredThread:
         self._parents = {id: parent for id, parent, _namespace in links}
         self._namespaces = {id: namespace for id, _parent_id, namespace in links}
         self._faults: dict[object, Exception] = {}
-        self._path = _path_to(max(id for id, _parent_id, namespace in links if not namespace), self._parents)
+        self._path = _checkpoints_leading_to(
+            max(id for id, _parent_id, namespace in links if not namespace), self._parents
+        )
         self._last_values = next(filter(None, (self._checkpoint(id)[1] for id in reversed(self._path))), {})
         named = (
             name for name, value in self._last_values.items() if holds_messages(value) and not name.startswith("__")
@@ -167,7 +175,7 @@ class _StoredThread:
             empty = InputError(_("its state holds no list of messages. Its fields are {keys}.", keys=fields))
             raise next(iter(self._faults.values()), empty)
         history.log.entries += omitted("damaged", len(self._faults))
-        return replace(history.log, title=label(self._last_values.get("title")) or self._thread)
+        return replace(history.log, title=as_text(self._last_values.get("title")) or self._thread)
 
     def _subgraph_step(self, id: str) -> tuple[str, float | None, list[Any]]:
         """Return the namespace, the time and the messages of a subgraph's checkpoint."""
@@ -177,7 +185,7 @@ class _StoredThread:
     def _checkpoint(self, id: str) -> tuple[float | None, dict[str, Any]]:
         """Return a checkpoint's time and values. A damaged one has neither."""
         checkpoint = mapping(self._try_reading(self._database.checkpoint, self._thread, id, self._namespaces[id]))
-        return time_of(checkpoint.get("ts")), mapping(checkpoint, "channel_values")
+        return parse_time(checkpoint.get("ts")), mapping(checkpoint, "channel_values")
 
     def _updates(self, id: str, values: dict[str, Any]) -> list[tuple[bool, list[Any]]]:
         """Return a checkpoint's changes, each as whether it replaces the state, and its messages.
@@ -195,7 +203,7 @@ class _StoredThread:
         """Call `read`. If it fails, note the fault and return None."""
         try:
             return read(*arguments)
-        except FAULTS as error:
+        except BAD_DATA_ERRORS as error:
             self._faults[arguments] = error
             return None
 
@@ -213,6 +221,7 @@ def _parse_write(value: Any) -> tuple[bool, list[Any]]:
 
 
 def _all_messages(updates: list[tuple[bool, list[Any]]]) -> list[Any]:
+    """Return the messages of all of a checkpoint's updates, as one list."""
     return [message for _is_state, messages in updates for message in messages]
 
 

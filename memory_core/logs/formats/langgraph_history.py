@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from memory_core.logs.fields import label
+from memory_core.logs.fields import as_text
 from memory_core.logs.formats.message_lists import fields_of, read_message
-from memory_core.logs.reading import SAID, LogEntry, MessageLog, key_of, omitted
-from memory_core.logs.refusals import FAULTS
+from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, MessageLog, entry_key, omitted
+from memory_core.logs.refusals import BAD_DATA_ERRORS
 from memory_core.text.language import _
 
 
@@ -43,10 +43,12 @@ class History:
                 # A message may be given its id only in a later state.
                 may_be_known = not id or self._counts_without_id[key] > counts[key]
                 counts[key] += may_be_known
-                self._hold(message, entries, is_new=not may_be_known or counts[key] > self._counts_without_id[key])
+                self._add_to_state(
+                    message, entries, is_new=not may_be_known or counts[key] > self._counts_without_id[key]
+                )
         self._counts_without_id = counts
         added = {entry.kind for entry in self.log.entries[start:]}
-        if shares_nothing and "summary" in added and added & {*SAID}:
+        if shares_nothing and "summary" in added and added & {*MESSAGE_KINDS}:
             self.log.warnings = (_("A summary was made between two checkpoints, so some messages may be missing."),)
 
     def add_write(self, messages: list[Any]) -> None:
@@ -59,7 +61,7 @@ class History:
             if _message_id(message) in self._ids:
                 self._state[_message_id(message)] = message, entries
             elif entries:
-                self._hold(message, entries, is_new=True)
+                self._add_to_state(message, entries, is_new=True)
                 self._counts_without_id[_content_key(entries)] += not _message_id(message)
 
     def add_subgraph_steps(self, steps: list[tuple[str, float | None, list[Any]]], outer: list[Any]) -> None:
@@ -75,7 +77,9 @@ class History:
         if not steps:
             return
         known = (self._ids | set(map(_message_id, outer))) - {""}
-        is_in_tool = next((entry.kind for entry in reversed(self.log.entries) if entry.kind in SAID), "") == "call"
+        is_in_tool = (
+            next((entry.kind for entry in reversed(self.log.entries) if entry.kind in MESSAGE_KINDS), "") == "call"
+        )
         sharing = {
             namespace for namespace, _time, messages in steps if not known.isdisjoint(map(_message_id, messages))
         }
@@ -94,8 +98,10 @@ class History:
                 for entry in entries:
                     entry.sent = []  # The subgraph's state may be only a part of what its model was sent.
                 self.log.entries += entries
-                self._ids |= {id} - {""}
-                self._subgraph_keys |= {key} - {id}
+                if id:
+                    self._ids.add(id)
+                else:
+                    self._subgraph_keys.add(key)
                 self._subgraph_texts |= {
                     entry.text for entry in entries if entry.kind in ("assistant", "tool") and entry.text
                 }
@@ -106,7 +112,7 @@ class History:
         self._subgraph_texts.clear()
         self.set_time(time)
 
-    def _hold(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
+    def _add_to_state(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
         """Put a message in the current state, and in the log if it is new."""
         has_request = entries[0].kind == "request"
         # A node may pass its subgraph's answer on as a message of its own.
@@ -116,17 +122,19 @@ class History:
                 held = [entry for _message, earlier in self._state.values() for entry in earlier]
                 entries[0].sent = self._state_summary + held
             self.log.entries += entries
-        self._state[_message_id(message) or object()] = message, entries
-        self._ids |= {_message_id(message)} - {""}
+        id = _message_id(message)
+        self._state[id or object()] = message, entries  # A message with no id gets a key of its own.
+        if id:
+            self._ids.add(id)
 
     def add_summary(self, values: dict[str, Any]) -> None:
         """Note a summary that the graph keeps beside its messages. In the oldest state, it stands for lost ones."""
-        self._state_summary = [LogEntry("summary", label(values["summary"]))] if values.get("summary") else []
+        self._state_summary = [LogEntry("summary", as_text(values["summary"]))] if values.get("summary") else []
         self.log.entries = self.log.entries or list(self._state_summary)
 
     def set_time(self, time: float | None) -> None:
         """Give a checkpoint's time to what it added. When that is whole turns, only the last user message gets it."""
-        added = [entry for entry in self.log.entries[self._timed_entries :] if entry.kind in SAID]
+        added = [entry for entry in self.log.entries[self._timed_entries :] if entry.kind in MESSAGE_KINDS]
         user_messages = [entry for entry in added if entry.kind == "user"]
         for entry in user_messages[-1:] or added:
             entry.time = entry.time or time
@@ -135,20 +143,21 @@ class History:
 
 def _message_entries(message: Any) -> list[LogEntry]:
     """Read a stored message. A removal gives nothing, and a message that cannot be read is counted as damaged."""
-    if label(fields_of(message).get("type")).lower() == "remove":
+    if as_text(fields_of(message).get("type")).lower() == "remove":
         return []
     try:
         return read_message({"role": "user", "content": message} if isinstance(message, str) else message)
-    except FAULTS:
+    except BAD_DATA_ERRORS:
         return omitted("damaged")
 
 
 def _message_id(message: Any) -> str:
+    """Return a stored message's id, under any of LangChain's wrappers, or "" if it has none."""
     if not isinstance(message, dict):
         return ""
-    return label((message.get("kwargs") or message.get("data") or message).get("id"))
+    return as_text((message.get("kwargs") or message.get("data") or message).get("id"))
 
 
 def _content_key(entries: list[LogEntry]) -> object:
     """Return a key that is the same for two messages with the same content."""
-    return tuple(key_of(entry) for entry in entries if entry.kind in (*SAID, "system", "summary"))
+    return tuple(entry_key(entry) for entry in entries if entry.kind in (*MESSAGE_KINDS, "system", "summary"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memory_core.errors import InputError
-from memory_core.logs.fields import by_conversation, decoded, first, label, mapping, mappings
+from memory_core.logs.fields import as_text, by_conversation, first, mapping, mappings, parse_if_json
 from memory_core.logs.formats.blocks import (
     ACKNOWLEDGEMENTS,
     CALLS,
@@ -15,15 +15,16 @@ from memory_core.logs.formats.blocks import (
     typed_block,
 )
 from memory_core.logs.reading import Contents, LogEntry, MessageLog, omitted, quoted
-from memory_core.logs.refusals import FAULTS, attempt, placed, require_all
+from memory_core.logs.refusals import BAD_DATA_ERRORS, attempt, error_at, require_all
 from memory_core.logs.speakers import is_conversation_id, known_role, plain_name, role_of
-from memory_core.logs.times import is_newest_first, time_in
-from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
+from memory_core.logs.times import find_time, is_newest_first
+from memory_core.logs.token_counts import USAGE_KEYS, find_usage
 from memory_core.text.language import _
 
 _SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type")
 _CONTENT_KEYS = ("content", "parts", "value", "text", "message", "refusal", "output")
 _PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id"))
+# The fields of a message that are not read, each with the kind in LeftOut that it is counted as.
 _OTHER_PARTS = {
     "reasoning_content": "thinking",
     "reasoning": "thinking",
@@ -74,13 +75,13 @@ def read_messages(messages: list[Any]) -> list[LogEntry]:
     """Read messages, last first if their dates run backwards. Raise InputError with the number of a bad one."""
     entries: list[LogEntry] = []
     numbered = list(enumerate(messages, 1))
-    if is_newest_first(time_in(mapping(item)) for item in messages):
+    if is_newest_first(find_time(mapping(item)) for item in messages):
         numbered.reverse()
     for number, item in numbered:
         try:
             entries += read_message(item)
-        except FAULTS as error:
-            raise placed(_("message {number}", number=number), error) from None
+        except BAD_DATA_ERRORS as error:
+            raise error_at(_("message {number}", number=number), error) from None
     return without_acknowledgements(entries)
 
 
@@ -101,10 +102,10 @@ def read_message(item: Any) -> list[LogEntry]:
     message = fields_of(item)
     entries = _item_entries(message) if _is_responses_item(message) else _message_entries(message)
     if any(key in message for key in USAGE_KEYS) or message.get("response_metadata"):
-        tokens = tokens_in(message, mapping(message, "response_metadata"))
+        tokens = find_usage(message, mapping(message, "response_metadata"))
         if tokens and role_of(_speaker(message)) == "assistant":
             entries.insert(0, LogEntry("request", data=tokens))
-    if (time := time_in(message)) is not None:
+    if (time := find_time(message)) is not None:
         for entry in entries:
             entry.time = None if entry.kind == "request" else time
     return entries
@@ -115,7 +116,7 @@ def _plain_entries(message: dict[str, Any]) -> list[LogEntry]:
     role, content, calls = role_of(message.get("role")), message.get("content"), message.get("tool_calls")
     if role and type(content) is str and not calls and not content.startswith("[{"):
         return (
-            [LogEntry(role, content, label(message.get("tool_call_id")))]
+            [LogEntry(role, content, as_text(message.get("tool_call_id")))]
             if role == "tool"
             else text_entries(role, content)
         )
@@ -133,7 +134,7 @@ def _message_entries(message: dict[str, Any]) -> list[LogEntry]:
     if source := message.get("lc_source"):
         return summary_entries(content) if source == "summarization" else omitted("inserted")
     if plain_name(speaker) in CALLS:
-        speaker, calls, content = "assistant", decoded(content) or message, None
+        speaker, calls, content = "assistant", parse_if_json(content) or message, None
     role = known_role(speaker)
     if role == "user" and message.get("name") == "summary":
         return summary_entries(content)
@@ -148,7 +149,7 @@ def _message_entries(message: dict[str, Any]) -> list[LogEntry]:
     for key in [key for key in message if key in _OTHER_PARTS and message[key]]:
         entries += omitted(_OTHER_PARTS[key], len(message[key]) if isinstance(message[key], list) else 1)
     if content or not calls:
-        entries += content_entries(role, content, label(first(message, "tool_call_id", "toolcallid", "call_id")))
+        entries += content_entries(role, content, as_text(first(message, "tool_call_id", "toolcallid", "call_id")))
     called = [entry for call in (calls if isinstance(calls, list) else [calls]) for entry in call_entries(role, call)]
     # Calls that are stored with their results were still made together.
     return entries + sorted(called, key=lambda entry: entry.kind == "tool")
@@ -167,7 +168,7 @@ def _item_entries(item: dict[str, Any]) -> list[LogEntry]:
     """Read an item of the Responses API: a result, a call, reasoning, a summary, or something to leave out."""
     kind = item["type"]
     if kind.endswith(_RESULT_ITEMS):
-        return result_entries(first(item, "output", "tools"), label(item.get("call_id")))
+        return result_entries(first(item, "output", "tools"), as_text(item.get("call_id")))
     if kind == "image_generation_call":
         return omitted("image")
     if kind.endswith("_call"):
@@ -221,10 +222,11 @@ def read_loose_messages(messages: list[Any]) -> Contents:
     require_all(messages)
     key = next(filter(is_conversation_id, messages[0]), None) if isinstance(messages[0], dict) else None
     groups = by_conversation(
-        messages, lambda item: label(item[key]) if isinstance(item, dict) and item.get(key) is not None else None
+        messages, lambda item: as_text(item[key]) if isinstance(item, dict) and item.get(key) is not None else None
     )
     return Contents([format_of(messages)], [attempt(_read_conversation, *group) for group in groups.items()])
 
 
 def _read_conversation(thread: str, messages: list[Any]) -> MessageLog:
+    """Read one conversation's messages as a whole log."""
     return MessageLog(read_messages(messages), thread=thread, is_whole=True)

@@ -5,35 +5,29 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, mappings, unquoted
+from memory_core.logs.fields import as_text, first, from_json_text, mapping, mappings
 from memory_core.logs.formats.blocks import call_entries, result_entries
 from memory_core.logs.formats.message_lists import fields_of
 from memory_core.logs.formats.request_logs import request_log
 from memory_core.logs.reading import Conversation, MessageLog
 from memory_core.logs.refusals import attempt
-from memory_core.logs.times import time_in, time_of
-from memory_core.logs.token_counts import tokens_of
+from memory_core.logs.times import find_time, parse_time
+from memory_core.logs.token_counts import parse_usage
 
 _Span = tuple[dict[str, Any], dict[str, Any]]
-_NESTED_LISTS = (
-    "resourceSpans",
-    "resource_spans",
-    "batches",
-    "resourceLogs",
-    "scopeSpans",
-    "scope_spans",
-    "scopeLogs",
-    "spans",
-    "logRecords",
-    "events",
-)
+"""A span, and its attributes as a mapping."""
+
+_TOP_LISTS = ("resourceSpans", "resource_spans", "batches", "resourceLogs")
+_NESTED_LISTS = (*_TOP_LISTS, "scopeSpans", "scope_spans", "scopeLogs", "spans", "logRecords", "events")
+_INPUT_MESSAGES, _OUTPUT_MESSAGES = "gen_ai.input.messages", "gen_ai.output.messages"
 # The GenAI conventions, their older numbered form, OpenInference's and the AI SDK's.
-_INPUT_NAMES = ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages")
-_OUTPUT_NAMES = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text")
+_INPUT_NAMES = (_INPUT_MESSAGES, "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages")
+_OUTPUT_NAMES = (_OUTPUT_MESSAGES, "gen_ai.completion", "llm.output_messages", "ai.response.text")
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "ai.toolCall.args", "tool_arguments", "input.value")
 _RESULTS = ("gen_ai.tool.call.result", "ai.toolCall.result", "tool_response", "output.value")
+# Parts of a numbered key, as in llm.input_messages.0.message.role, that add no level of their own.
 _WRAPPERS = ("message", "message_content", "tool_call", "tool")
 _USAGE = {
     "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
@@ -56,8 +50,8 @@ def is_otel(record: dict[str, Any]) -> bool:
     """Return whether a record is a span, or holds spans or log records."""
     is_span = "attributes" in record and record.keys() & {"context", "traceId", "trace_id", "spanId", "span_id"}
     has_spans = "spans" in record and isinstance(record["spans"], list) and "messages" not in record
-    named = (*_NESTED_LISTS[:4], _INPUT_NAMES[0])
-    return bool(is_span or has_spans or record.keys() & named or _INPUT_NAMES[0] in mapping(record, "attributes"))
+    has_otel_key = record.keys() & {*_TOP_LISTS, _INPUT_MESSAGES}
+    return bool(is_span or has_spans or has_otel_key or _INPUT_MESSAGES in mapping(record, "attributes"))
 
 
 def read_otel(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
@@ -67,17 +61,13 @@ def read_otel(records: list[dict[str, Any]]) -> list[MessageLog | Conversation]:
     with_input = [(span, attributes) for span, attributes in spans if _has_input(attributes)]
     # An agent's span repeats the requests inside it.
     traces_with_requests = {_trace_id(span) for span, attributes in with_input if not _is_agent(attributes)}
-    tools = [attempt(_read_tool, span, attributes) for span, attributes in spans if is_tool(attributes)]
-    return tools + [
-        attempt(
-            _read_request,
-            span,
-            attributes,
-            _thread_id(attributes) or (_trace_id(span) and threads.get(_trace_id(span), "")),
-        )
-        for span, attributes in with_input
-        if not _is_agent(attributes) or _trace_id(span) not in traces_with_requests
-    ]
+    logs = [attempt(_read_tool, span, attributes) for span, attributes in spans if is_tool(attributes)]
+    for span, attributes in with_input:
+        trace = _trace_id(span)
+        if not _is_agent(attributes) or trace not in traces_with_requests:
+            thread = _thread_id(attributes) or (threads.get(trace, "") if trace else "")
+            logs.append(attempt(_read_request, span, attributes, thread))
+    return logs
 
 
 def prompt_and_tools(attributes: dict[str, Any]) -> dict[str, Any]:
@@ -86,37 +76,40 @@ def prompt_and_tools(attributes: dict[str, Any]) -> dict[str, Any]:
     tools = tools or mapping(attributes, "model_request_parameters").get("function_tools")
     if isinstance(tools, list):
         tools = [mapping(tool, "json_schema") or mapping(tool) for tool in tools]
-        tools = [tool | {"parameters": unquoted(tool.get("parameters"))} for tool in tools]
-    return {"system": unquoted(attributes.get("gen_ai.system_instructions")), "tools": tools}
+        tools = [tool | {"parameters": from_json_text(tool.get("parameters"))} for tool in tools]
+    return {"system": from_json_text(attributes.get("gen_ai.system_instructions")), "tools": tools}
 
 
 def is_tool(attributes: dict[str, Any]) -> bool:
+    """Return whether a span's attributes show it to be a tool's run."""
     return bool(first(attributes, *_TOOL_NAMES)) or attributes.get("openinference.span.kind") == "TOOL"
 
 
 def tool_log(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
     """Read a tool's own span, which supplies the call or the result when no request shows it."""
-    result, id = unquoted(first(attributes, *_RESULTS) or span.get("output")), first(attributes, *_CALL_IDS)
+    result, id = from_json_text(first(attributes, *_RESULTS) or span.get("output")), first(attributes, *_CALL_IDS)
     if (message := fields_of(result)).get("tool_call_id"):
         result, id = message.get("content"), message["tool_call_id"]
     name, arguments = first(attributes, *_TOOL_NAMES) or span.get("name"), first(attributes, *_ARGUMENTS)
-    call = {"name": name, "id": id, "args": unquoted(arguments or span.get("input"))}
-    loose = [] if result is None else [*call_entries("assistant", call), result_entries(result, label(id))[-1]]
-    return MessageLog(time=_start_time(span), loose=loose)
+    call = {"name": name, "id": id, "args": from_json_text(arguments or span.get("input"))}
+    fragments = [] if result is None else [*call_entries("assistant", call), result_entries(result, as_text(id))[-1]]
+    return MessageLog(time=_start_time(span), fragments=fragments)
 
 
 def _read_tool(span: dict[str, Any], attributes: dict[str, Any]) -> MessageLog:
+    """Read a tool's span as a log in that span's trace."""
     return replace(tool_log(span, attributes), trace=_trace_id(span))
 
 
 def _start_time(span: dict[str, Any]) -> float | None:
-    return time_of(first(span, "startTimeUnixNano", "start_time_unix_nano", "timeUnixNano")) or time_in(span)
+    """Return when a span started or an event happened, in seconds."""
+    return parse_time(first(span, "startTimeUnixNano", "start_time_unix_nano", "timeUnixNano")) or find_time(span)
 
 
 def _spans_and_events(items: Any, trace: str = "", span: str = "") -> Iterator[dict[str, Any]]:
     """Yield every span and event nested in the items, each with the ids of its trace and its span."""
     for item in mappings(items):
-        span_id = label(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
+        span_id = as_text(mapping(item, "context").get("span_id") or first(item, "spanId", "span_id"))
         span_id = span_id or (str(id(item)) if "events" in item else span)
         yield {"trace_id": trace} | item | {"span_id": span_id}
         for key in item.keys() & _NESTED_LISTS:
@@ -139,11 +132,11 @@ def _with_events(items: Iterator[dict[str, Any]]) -> list[_Span]:
             span, attributes = latest[key] = item, {}
             spans.append(latest[key])
         if kind == "choice":
-            attributes.setdefault(_OUTPUT_NAMES[0], [message])
+            attributes.setdefault(_OUTPUT_MESSAGES, [message])
         elif not kind:
             span |= item | span  # In place, and only adding the fields that the span lacks.
             attributes |= item_attributes
-        elif isinstance(messages := attributes.setdefault(_INPUT_NAMES[0], []), list):
+        elif isinstance(messages := attributes.setdefault(_INPUT_MESSAGES, []), list):
             messages.append(message)
     return spans
 
@@ -156,11 +149,13 @@ def _has_input(attributes: dict[str, Any]) -> bool:
 
 
 def _trace_id(span: dict[str, Any]) -> str:
-    return label(mapping(span, "context").get("trace_id") or first(span, "traceId", "trace_id"))
+    """Return the id of a span's trace, or ""."""
+    return as_text(mapping(span, "context").get("trace_id") or first(span, "traceId", "trace_id"))
 
 
 def _thread_id(attributes: dict[str, Any]) -> str:
-    return label(first(attributes, "gen_ai.conversation.id", "session.id", "langfuse.session.id"))
+    """Return the conversation or session id among a span's attributes, or ""."""
+    return as_text(first(attributes, "gen_ai.conversation.id", "session.id", "langfuse.session.id"))
 
 
 def _is_agent(attributes: dict[str, Any]) -> bool:
@@ -197,7 +192,7 @@ def _attribute(attributes: dict[str, Any], names: tuple[str, ...]) -> Any:
             for part in path:
                 branch = branch.setdefault(part, {})
             branch[last] = attributes[key]
-        if value := _numbered_as_lists(tree) if "0" in tree else unquoted(attributes.get(name)):
+        if value := _numbered_as_lists(tree) if "0" in tree else from_json_text(attributes.get(name)):
             return value
     return None
 
@@ -213,9 +208,9 @@ def _numbered_as_lists(tree: Any) -> Any:
 
 def _read_request(span: dict[str, Any], attributes: dict[str, Any], thread: str) -> MessageLog:
     """Read a span as one request to a model, with its usage."""
-    model = label(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
-    provider = label(first(attributes, "gen_ai.provider.name", "gen_ai.system", "llm.provider"))
-    tokens = tokens_of({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model, provider)
+    model = as_text(first(attributes, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"))
+    provider = as_text(first(attributes, "gen_ai.provider.name", "gen_ai.system", "llm.provider"))
+    tokens = parse_usage({name: first(attributes, *keys) for name, keys in _USAGE.items()}, model, provider)
     answer = _attribute(attributes, (*_OUTPUT_NAMES, "ai.response.toolCalls"))
     log = request_log(
         _attribute(attributes, _INPUT_NAMES), answer, prompt_and_tools(attributes), tokens, _start_time(span)
@@ -227,7 +222,7 @@ def _read_request(span: dict[str, Any], attributes: dict[str, Any], thread: str)
 def _message_in(event: dict[str, Any], attributes: dict[str, Any], body: Any) -> tuple[str, dict[str, Any]]:
     """Return an event's role, or "choice" for the reply, and its message. Both are empty for anything else."""
     name = first(event, "eventName", "event_name") or attributes.get("event.name") or event.get("name")
-    if not (match := _EVENT.fullmatch(label(name))):
+    if not (match := _EVENT.fullmatch(as_text(name))):
         return "", {}
     kind = match[1]
     fields = mapping(body) or ({"content": body} if isinstance(body, str) and body else attributes)
@@ -237,6 +232,6 @@ def _message_in(event: dict[str, Any], attributes: dict[str, Any], body: Any) ->
     return kind, {
         "role": "assistant" if kind == "choice" else kind,
         "content": fields.get("content"),
-        "tool_calls": unquoted(fields.get("tool_calls")),
+        "tool_calls": from_json_text(fields.get("tool_calls")),
         "tool_call_id": fields.get("id"),
     }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memory_core.logs.fields import label, mapping, mappings
+from memory_core.logs.fields import as_text, mapping, mappings
 
 _Line = dict[str, Any]
 
@@ -28,7 +28,7 @@ def as_message_line(line: _Line) -> _Line:
 
 def newest_branch(lines: list[_Line]) -> set[str] | None:
     """Return the ids from the last entry back to the first, or None when the entries do not form such a tree."""
-    parents = {label(line.get("id")): label(line["parentId"]) for line in lines if "parentId" in line}
+    parents = {as_text(line.get("id")): as_text(line["parentId"]) for line in lines if "parentId" in line}
     branch: set[str] = set()
     current = next(reversed(parents), "")
     while current in parents and current not in branch:

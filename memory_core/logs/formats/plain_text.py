@@ -12,14 +12,15 @@ from memory_core.logs.reading import Contents, Kind, LogEntry, MessageLog, quote
 from memory_core.logs.refusals import too_many_turns
 from memory_core.logs.script import MAX_TURNS
 from memory_core.logs.speakers import HEADING, LABEL, NAME_LABEL, SURE_NAMES, plain_name, role_of, starts_with_speaker
-from memory_core.logs.times import time_of
+from memory_core.logs.times import parse_time
 from memory_core.text.language import N_, _
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # In text copied from a terminal.
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # In text copied from a terminal.
 _LINE = re.compile(r"\S.*")
 _SENTENCE = re.compile(r"\s*(\S+ +\S+ +\S.*[.!?]|.{4,}[。！？])\s*")
 _STAFF = {"supervisor", "manager", "operator", "specialist", "human_agent", "live_agent", "主管", "经理", "人工客服"}
-_HEADWORDS = re.compile(
+# Words that stand before a colon, as in "Note: it is urgent", but name no speaker.
+_LABELS_OF_NOTES = re.compile(
     r"notes?|nb|ps|edit|update|example|error|warning|subject|summary|context|problem|issue|details?|reason|goal|task"
     r"|tip|hint|description|message|instructions?|reminder|important|备注|注意|注|例如|原因"
 )
@@ -54,7 +55,7 @@ _OTHER_KINDS_OF_TEXT = (
 
 def read_plain_text(text: str, columns: Columns | None = None) -> Contents:
     """Read a transcript, a table that only its shape gives away, or one user message a line."""
-    text = _COLOUR.sub("", text)
+    text = _COLOUR_CODE.sub("", text)
     labels = _find_labels(LABEL, text)
     speakers = _speaker_roles(labels)
     if not _has_both_sides(speakers):
@@ -66,7 +67,7 @@ def read_plain_text(text: str, columns: Columns | None = None) -> Contents:
     elif not _has_both_sides(speakers):
         is_markdown_table = all(line.startswith("|") for line in text[:200_000].strip().split("\n"))
         if not (speakers.keys() & SURE_NAMES or columns or is_markdown_table):
-            _refuse_structure(text)
+            _refuse_other_kinds_of_text(text)
         people = _labels_of_people(text)
         if people:
             raise _ask_who_is_the_user(text, people)
@@ -87,10 +88,12 @@ def read_plain_text(text: str, columns: Columns | None = None) -> Contents:
 
 
 def _find_labels(pattern: re.Pattern[str], text: str) -> list[_Label]:
+    """Return the pattern's matches in the text, up to the limit of labels."""
     return list(islice(pattern.finditer(text), _MAX_LABELS))
 
 
 def _speaker_name(label: _Label) -> str:
+    """Return the normalised name in a label."""
     return plain_name(label["speaker"])
 
 
@@ -100,6 +103,7 @@ def _count_lines(text: str) -> int:
 
 
 def _has_both_sides(speakers: dict[str, Kind]) -> bool:
+    """Return whether the speakers include both a user and an assistant."""
     return {"user", "assistant"} <= {*speakers.values()}
 
 
@@ -131,9 +135,13 @@ def _labels_of_people(text: str) -> list[_Label]:
     text = text[:500_000]
     lines = _count_lines(text)
     for pattern in (NAME_LABEL, LABEL, HEADING):
-        labels = [label for label in _find_labels(pattern, text) if not _HEADWORDS.fullmatch(_speaker_name(label))]
+        labels = [
+            label for label in _find_labels(pattern, text) if not _LABELS_OF_NOTES.fullmatch(_speaker_name(label))
+        ]
         counts = Counter(map(_speaker_name, labels))
-        is_all_labelled = len(labels) == lines and (pattern is LABEL or len(counts) < lines) and pattern is not HEADING
+        # A name that speaks only once counts if every line has a label. NAME_LABEL is loose, so it needs a repeat too.
+        has_a_repeat = len(counts) < lines
+        is_all_labelled = len(labels) == lines and (pattern is LABEL or (pattern is NAME_LABEL and has_a_repeat))
         labels = [label for label in labels if counts[_speaker_name(label)] > 1 or is_all_labelled]
         names = list(map(_speaker_name, labels))
         changes = sum(current != following for current, following in pairwise(names))
@@ -145,7 +153,7 @@ def _labels_of_people(text: str) -> list[_Label]:
                 text[current.end() : following.start()].strip() for current, following in pairwise(labels)
             ):
                 return labels
-        elif takes_turns or 2 * counts.total() >= lines:
+        elif takes_turns or counts.total() >= lines / 2:
             return labels
     return []
 
@@ -172,12 +180,15 @@ def _ask_who_is_the_user(text: str, labels: list[_Label]) -> InputError:
     rows = [[label["speaker"], text[label.end() : end][:200].strip()] for label, end in zip(labels, ends, strict=True)]
     speakers = Counter(label["speaker"] for label in labels)
     return ask_for_speakers(
-        [name for name, _count_matches in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False)
+        [name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], is_table=False)
     )
 
 
 def _is_one_message_a_line(text: str, labels: list[_Label], speakers: dict[str, Kind]) -> bool:
-    """Decide how to read text that does not label both sides. Raise InputError if it labels only the assistant."""
+    """Return whether text that does not label both sides is a list of user messages, and not a transcript.
+
+    Raise InputError if it labels only the assistant.
+    """
     label_counts = Counter(map(_speaker_name, labels))
     lines, has_user = _count_lines(text[:5_000_000]), "user" in speakers.values()
     if not has_user and speakers.keys() & SURE_NAMES:
@@ -208,7 +219,7 @@ def _read_transcript(text: str, labels: list[_Label], speakers: dict[str, Kind])
     log = MessageLog(is_whole=True)
     for (label, role), end in zip(starts, [*(label.start() for label, _role in starts[1:]), None], strict=True):
         message = text[label.end() if _speaker_name(label) in speakers else label.start("speaker") : end]
-        times = (time_of(time.strip("[]()（）")) for time in label.group("before", "after") if time)
+        times = (parse_time(time.strip("[]()（）")) for time in label.group("before", "after") if time)
         message = "\n".join(line.rstrip() for line in message.strip().split("\n"))
         log.entries.append(LogEntry(role, message, time=next((time for time in times if time is not None), None)))
     if staff:
@@ -226,14 +237,14 @@ def _read_transcript(text: str, labels: list[_Label], speakers: dict[str, Kind])
 def _may_be_speaking(label: _Label, previous: _Label) -> bool:
     """Return whether an unknown label could be a person's. "Order: 48213" and "Note: it is urgent." are not."""
     name = _speaker_name(label)
-    if role_of(name) or _HEADWORDS.fullmatch(name) or label["speaker"].islower() or label.re is HEADING:
+    if role_of(name) or _LABELS_OF_NOTES.fullmatch(name) or label["speaker"].islower() or label.re is HEADING:
         return False
     rest = label.string[label.end() : label.end() + 2000].split("\n")[0]
     is_timed = bool(label["before"] and previous["before"])
     return is_timed or bool(_SENTENCE.fullmatch(rest)) or (name in _STAFF and not rest.strip().istitle())
 
 
-def _refuse_structure(text: str) -> None:
+def _refuse_other_kinds_of_text(text: str) -> None:
     """Raise InputError if text with no speakers looks like code, a document or a program's output.
 
     Each of its lines would otherwise be taken for a user's message.
@@ -252,4 +263,5 @@ def _refuse_structure(text: str) -> None:
 
 
 def _count_matches(pattern: str, lines: list[str]) -> int:
+    """Count the lines that start with a match of the pattern."""
     return sum(bool(re.match(pattern, line)) for line in lines)

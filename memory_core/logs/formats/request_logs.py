@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from memory_core.logs.fields import first, label, mapping, thread_of, unquoted
+from memory_core.logs.fields import as_text, find_thread_id, first, from_json_text, mapping
 from memory_core.logs.formats.blocks import content_entries, typed_block
 from memory_core.logs.formats.message_lists import format_of, holds_messages, is_message, read_messages
 from memory_core.logs.formats.streams import join_stream
-from memory_core.logs.reading import SAID, BilledTokens, LogEntry, MessageLog, omitted
-from memory_core.logs.times import time_in
-from memory_core.logs.token_counts import USAGE_KEYS, tokens_in
+from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, LogEntry, MessageLog, omitted
+from memory_core.logs.times import find_time
+from memory_core.logs.token_counts import USAGE_KEYS, find_usage
 from memory_core.text.language import _
 
 _LIST_KEYS = ("messages", "conversations", "conversation", "contents")
@@ -26,7 +26,8 @@ _WRAPPER_KEYS = (
 )
 FIELD_NAMES = (*_LIST_KEYS, *_REPLY_KEYS, *_WRAPPER_KEYS)
 """The keys under which one record holds its messages."""
-_SETTINGS = ("model", "inferenceconfig", "anthropic_version")  # Bedrock's bodies name no model.
+# Keys which show that a record was sent as a request. Bedrock's bodies name no model.
+_REQUEST_KEYS = ("model", "inferenceconfig", "anthropic_version")
 _READ_KEYS = ("title", "model", "model_name", "modelid", *_SYSTEM_KEYS, *_TOOL_KEYS, *USAGE_KEYS)
 _INSIDE_RESPONSE_KEYS = ("choices", "candidates", "generations", "messages", "output", "message")
 _REPLY_BLOCKS = ("text", "tool_use", "thinking", "reasoning_content")
@@ -50,7 +51,7 @@ def read_request(record: Any) -> MessageLog:
     """Read a record as a log, and name the fields that were not read."""
     logged = _LoggedRecord(record)
     if logged.is_stored_apart:
-        return MessageLog(is_aside=True, unread="stored apart")
+        return MessageLog(is_aside=True, left_out_as="stored apart")
     log = logged.log()
     log.other_fields = logged.other_fields()
     return log
@@ -62,8 +63,8 @@ class _LoggedRecord:
     def __init__(self, record: object) -> None:
         self.fields = _unwrapped_fields(record)
         self.messages = self._take_messages()
-        response = unquoted(first(self.fields, *_REPLY_KEYS))
-        body = join_stream(unquoted(first(mapping(response), "body", "outputBodyJson")))
+        response = from_json_text(first(self.fields, *_REPLY_KEYS))
+        body = join_stream(from_json_text(first(mapping(response), "body", "outputBodyJson")))
         self.response = body if isinstance(body, dict | list) else join_stream(response)
         # OpenAI's lists start with the newest item, unless they are asked not to.
         is_openai_list = self.fields.get("object") == "list" and self.messages
@@ -89,7 +90,7 @@ class _LoggedRecord:
         others = () if "role" in self.fields else [key for key in self.fields if key not in _REPLY_KEYS]
         for key in (*_LIST_KEYS, *others):
             value: Any = self.fields.get(key)
-            value = unquoted(value) if key in (*_LIST_KEYS, "input") else value
+            value = from_json_text(value) if key in (*_LIST_KEYS, "input") else value
             if isinstance(value, list) and len(value) == 1 and holds_messages(value[0]):  # LangChain's batch of one.
                 value = value[0]
             if holds_messages(value):
@@ -103,7 +104,10 @@ class _LoggedRecord:
         return [
             key
             for key, value in self.fields.items()
-            if value is not None and key not in used and not thread_of({key: value}) and not time_in({key: value})
+            if value is not None
+            and key not in used
+            and not find_thread_id({key: value})
+            and not find_time({key: value})
         ]
 
     def _replies(self) -> list[Any]:
@@ -116,7 +120,7 @@ class _LoggedRecord:
     def log(self, tokens: BilledTokens | None = None, time: float | None = None) -> MessageLog:
         """Read the record. `tokens` and `time` are those of the span around it, and win over its own."""
         fields, response = self.fields, mapping(self.response)
-        log = MessageLog(title=label(fields.get("title")), time=time or time_in(fields) or time_in(response))
+        log = MessageLog(title=as_text(fields.get("title")), time=time or find_time(fields) or find_time(response))
         self._set_ids(log, response)
         if any("modelInfo" in mapping(message) for message in self.messages[:8]):
             log.program, log.has_turn_totals = "Cline", True
@@ -131,24 +135,24 @@ class _LoggedRecord:
             del log.entries[0]
         log.entries += history
         reply = read_messages(self._replies())
-        looks_sent = bool(fields.keys() & _SETTINGS or log.time or tokens)
+        looks_sent = bool(fields.keys() & _REQUEST_KEYS or log.time or tokens)
         if any(entry.kind == "user" for entry in reply):
             log.entries = _with_state(log.entries, reply)
         elif reply or (looks_sent and _awaits_reply(log.entries)):
-            self._add_request(log, reply, tokens or tokens_in(response, mapping(response, "llm_output"), fields))
+            self._add_request(log, reply, tokens or find_usage(response, mapping(response, "llm_output"), fields))
         return log
 
     def _set_ids(self, log: MessageLog, response: dict[str, Any]) -> None:
         """Give the log the ids that join it to the other records of its conversation."""
         fields = self.fields
-        log.thread = thread_of(
+        log.thread = find_thread_id(
             fields, *(mapping(fields, key) for key in ("metadata", "configurable", "requestmetadata"))
         )
         log.is_thread_doubtful = "spend" in fields  # LiteLLM's spend logs.
-        log.follows, log.reply_id = label(fields.get("previous_response_id")), label(response.get("id"))
+        log.follows, log.reply_id = as_text(fields.get("previous_response_id")), as_text(response.get("id"))
         stored = fields.get("conversation") or response.get("conversation")
         if response.get("object") == "response" and stored:  # The provider adds each request to the last.
-            log.thread = log.follows = log.reply_id = label(mapping(stored).get("id", stored))
+            log.thread = log.follows = log.reply_id = as_text(mapping(stored).get("id", stored))
 
     def _add_request(self, log: MessageLog, reply: list[LogEntry], tokens: BilledTokens | None) -> None:
         """End the log with the request that sent its messages, and the reply or the reason why there is none."""
@@ -157,7 +161,7 @@ class _LoggedRecord:
         shows_history = not log.follows and any(entry.kind in ("user", "summary") for entry in log.entries)
         sent = list(log.entries) if tokens and shows_history else []
         log.entries.append(LogEntry("request", data=tokens, time=log.time, sent=sent))
-        log.reply_at = len(log.entries)
+        log.reply_index = len(log.entries)
         reason = "stored apart" if response.get("outputBodyS3Path") else "reply"
         log.entries += reply or omitted(reason, bool(self.response) and not response.get("error"))
 
@@ -177,10 +181,12 @@ def _unwrapped_fields(record: object) -> dict[str, Any]:
 
 
 def _with_lower_case_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields with their keys stripped and in lower case."""
     return {key.strip().lower(): value for key, value in fields.items()}
 
 
 def _can_open_a_chat(message: Any) -> bool:
+    """Return whether a message has a role that a conversation usually starts with."""
     return mapping(message).get("role") in ("user", "system", "developer")
 
 
@@ -199,14 +205,14 @@ def _messages_in_response(value: Any) -> list[Any]:
     if is_message(value):
         return [value]
     for key in (*_INSIDE_RESPONSE_KEYS, "content"):
-        if reply := _messages_in_response(unquoted(value.get(key))):
+        if reply := _messages_in_response(from_json_text(value.get(key))):
             return reply
     return []
 
 
 def _awaits_reply(entries: list[LogEntry]) -> bool:
     """Return whether the last thing said is a user's message or a tool's result."""
-    return next((entry.kind in ("user", "tool") for entry in reversed(entries) if entry.kind in SAID), False)
+    return next((entry.kind in ("user", "tool") for entry in reversed(entries) if entry.kind in MESSAGE_KINDS), False)
 
 
 def _with_state(inputs: list[LogEntry], state: list[LogEntry]) -> list[LogEntry]:
@@ -236,7 +242,9 @@ def request_log(
     if log and (request or any(entry.kind == "user" for entry in log.entries)):
         return log
     reply = read_messages(_messages_in_response(record.response))
-    return MessageLog(is_aside=True, time=time, loose=[LogEntry("request", data=tokens, time=time, sent=[]), *reply])
+    return MessageLog(
+        is_aside=True, time=time, fragments=[LogEntry("request", data=tokens, time=time, sent=[]), *reply]
+    )
 
 
 def root_log(inputs: Any, outputs: Any, start: float | None, end: float | None) -> MessageLog:
@@ -262,13 +270,13 @@ def root_log(inputs: Any, outputs: Any, start: float | None, end: float | None) 
     for kind, time in (("user", start), ("assistant", end)):
         if last := next((entry for entry in reversed(log.entries) if entry.kind == kind), None):
             last.time = time
-    log.time, log.is_root, log.reply_at = start, True, None
+    log.time, log.is_root, log.reply_index = start, True, None
     return log
 
 
 def _as_request(inputs: Any) -> dict[str, Any]:
     """Return a trace's input as a request's fields, even if it is only a list of messages or a single one."""
-    inputs = unquoted(inputs)
+    inputs = from_json_text(inputs)
     if isinstance(inputs, list):
         return {"messages": inputs}
     if is_message(message := mapping(inputs, "new_message") or inputs):
@@ -278,13 +286,13 @@ def _as_request(inputs: Any) -> dict[str, Any]:
 
 def _plain_text(value: Any, *keys: str) -> str:
     """Return the value, or its field under one of the keys, if that is text and not JSON. Otherwise return ""."""
-    text = first(mapping(value), *keys) or unquoted(value)
+    text = first(mapping(value), *keys) or from_json_text(value)
     return text if isinstance(text, str) and not text.startswith(("{", "[")) else ""
 
 
 def listed_tools(value: Any) -> list[Any]:
     """List the tools, without the wrappers that requests, Gemini and Bedrock put around them."""
-    value = unquoted(value)
+    value = from_json_text(value)
     if isinstance(value, list):
         return [tool for item in value for tool in listed_tools(item)]
     if not isinstance(value, dict):

@@ -9,21 +9,22 @@ from memory_core.errors import InputError
 from memory_core.logs.containers.headers import Header
 from memory_core.logs.containers.sheets import Sheet
 from memory_core.logs.fields import by_conversation
-from memory_core.logs.reading import SAID, Contents, Kind, LogEntry, MessageLog, omitted, quoted
-from memory_core.logs.refusals import FAULTS, attempt, placed
+from memory_core.logs.reading import MESSAGE_KINDS, Contents, Kind, LogEntry, MessageLog, omitted, quoted
+from memory_core.logs.refusals import BAD_DATA_ERRORS, attempt, error_at
 from memory_core.logs.speakers import known_role
-from memory_core.logs.times import is_newest_first, time_of_cell
+from memory_core.logs.times import is_newest_first, parse_time_cell
 from memory_core.text.language import _
 
 _Row = tuple[int, list[str]]
-_RULE = re.compile(r":?-{3,}:?")
+_MARKDOWN_RULE = re.compile(r":?-{3,}:?")
 
 
 def read_rows(sheet: Sheet) -> Contents:
     """Return a log for each conversation in the sheet, and name the columns and rows that were not read."""
     format_name, rows, header = sheet
     numbered = ((number, [cell.strip() for cell in cells]) for number, cells in enumerate(rows, 1))
-    titles = sum(any(cells) for _number, cells in islice(numbered, header.row)) - header.is_in_file
+    # This takes the rows up to the header out of `numbered`, which leaves the body.
+    title_rows = sum(any(cells) for _number, cells in islice(numbered, header.row)) - header.is_in_file
     headings = [name.strip() for name in header.names if name.strip()]
     body: Iterable[_Row] = (row for row in numbered if _holds_data(row[1], headings))
     has_ids = header.columns["id"]  # Without them the rows are one conversation, and are read as they come.
@@ -34,7 +35,7 @@ def read_rows(sheet: Sheet) -> Contents:
     )
     contents = Contents([format_name], [attempt(_read_conversation, id, group, header) for id, group in groups.items()])
     others = [name for index, name in enumerate(header.names) if index not in header.used and name.strip()]
-    contents.left_out.count("title row", titles)
+    contents.left_out.count("title row", title_rows)
     contents.left_out.name("column", others)
     if not (header.columns.get("speaker") or header.columns.get("assistant")):
         warning = _("The table has no column of replies or of speakers, so every row was read as the user's message.")
@@ -50,7 +51,7 @@ def read_rows(sheet: Sheet) -> Contents:
 def _holds_data(cells: list[str], headings: list[str]) -> bool:
     """Return False for an empty row, Markdown's rule under a header, and the header of a file joined to this one."""
     filled = list(filter(None, cells))
-    return filled != headings and not all(map(_RULE.fullmatch, filled))
+    return filled != headings and not all(map(_MARKDOWN_RULE.fullmatch, filled))
 
 
 def _read_conversation(id: str, rows: Iterable[_Row], header: Header) -> MessageLog:
@@ -59,9 +60,9 @@ def _read_conversation(id: str, rows: Iterable[_Row], header: Header) -> Message
     for number, cells in rows:
         try:
             entries_by_row.append(_row_entries(cells, header))
-        except FAULTS as error:
-            raise placed(_("row {number}", number=number), error) from None
-    if is_newest_first(entries[0].time for entries in entries_by_row if entries and entries[0].kind in SAID):
+        except BAD_DATA_ERRORS as error:
+            raise error_at(_("row {number}", number=number), error) from None
+    if is_newest_first(entries[0].time for entries in entries_by_row if entries and entries[0].kind in MESSAGE_KINDS):
         entries_by_row.reverse()
     log, prompts = MessageLog(title=id, thread=id, is_whole=True), set()
     for entries in entries_by_row:
@@ -85,7 +86,7 @@ def _row_entries(cells: list[str], header: Header) -> list[LogEntry]:
     else:
         sides: tuple[Kind, ...] = ("system", "user", "assistant")
         messages = [(role, header.cell(cells, role)) for role in sides]
-    time = time_of_cell(header.time(cells))
+    time = parse_time_cell(header.time(cells))
     entries = [LogEntry(role, text, time=time) for role, text in messages if role and text]
     unnamed_cells = sum(bool(cells[index]) for index in header.unnamed if index < len(cells))
     left_out = omitted("cell", unnamed_cells) + omitted("empty row", not entries)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from memory_core.logs.fields import decoded, first, label, mapping
+from memory_core.logs.fields import as_text, first, mapping, parse_if_json
 
 _SERVER_SENT = re.compile(r"\s*((event|id|retry)?:.*\n\s*)*data: ?\{")
 _Fields = dict[str, Any]
@@ -14,7 +14,7 @@ _Fields = dict[str, Any]
 def join_stream(response: Any) -> Any:
     """Return the response that a list of events, or their server-sent text, adds up to. Anything else is unchanged."""
     if isinstance(response, str) and _SERVER_SENT.match(response):
-        response = [decoded(line[5:]) for line in response.split("\n") if line.startswith("data:")]
+        response = [parse_if_json(line[5:]) for line in response.split("\n") if line.startswith("data:")]
     if not isinstance(response, list):
         return response
     blocks: dict[object, _Fields] = defaultdict(dict)
@@ -28,7 +28,7 @@ def join_stream(response: Any) -> Any:
         whole["model"] = first(header, "model", "modelVersion") or whole.get("model")
         for key, fields, text in _block_pieces(event):
             blocks[key] = _without_none(fields) | blocks[key]
-            texts[key].append(label(text))
+            texts[key].append(as_text(text))
     for key, block in blocks.items():
         if text := "".join(texts[key]):
             block["arguments" if "name" in block else "text"] = text
@@ -69,4 +69,5 @@ def _block_pieces(event: _Fields) -> Iterator[tuple[object, _Fields, Any]]:
 
 
 def _without_none(fields: _Fields) -> _Fields:
+    """Return the fields whose values are not None."""
     return {key: value for key, value in fields.items() if value is not None}

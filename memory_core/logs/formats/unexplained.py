@@ -8,8 +8,8 @@ from memory_core.errors import InputError
 from memory_core.logs.columns import Columns, NeedsColumns, Preview, ask_for_speakers, speaker_key
 from memory_core.logs.containers.headers import find_header, settle_header
 from memory_core.logs.containers.sheets import SAMPLE_ROWS, Sheet
-from memory_core.logs.fields import first, label, mappings
-from memory_core.logs.refusals import known_kind, require_all
+from memory_core.logs.fields import as_text, first, mappings
+from memory_core.logs.refusals import require_all, unreadable_kind
 from memory_core.logs.script_data import json_text
 from memory_core.logs.speakers import role_of
 from memory_core.text.language import _
@@ -40,7 +40,7 @@ def records_as_sheet(documents: list[Any], columns: Columns | None) -> Sheet | N
     if columns:
         is_table = columns.header or has_header
     else:
-        is_table = len(records) > 1 and len(text_keys) > 1 and not holds_lists and not known_kind(records[0])
+        is_table = len(records) > 1 and len(text_keys) > 1 and not holds_lists and not unreadable_kind(records[0])
     if not is_table:
         return None
     require_all(listed)
@@ -51,20 +51,22 @@ def records_as_sheet(documents: list[Any], columns: Columns | None) -> Sheet | N
 def give_speakers_sides(documents: list[Any], columns: Columns) -> bool:
     """Replace each speaker's name with "user" or "assistant". Return False if none of the named ones speaks."""
     messages = list(_spoken_messages(documents))
-    if columns.named_speakers.isdisjoint(speaker_key(label(message[key])) for message, key in messages):
+    if columns.named_speakers.isdisjoint(speaker_key(as_text(message[key])) for message, key in messages):
         return False
     for message, key in messages:
-        message[key] = columns.role_of(label(message[key])) or message[key]
+        message[key] = columns.role_of(as_text(message[key])) or message[key]
     return True
 
 
 def unknown_speakers(documents: list[Any]) -> NeedsColumns | None:
     """Return the question to ask about records whose messages have people's names, or None if they have not."""
-    rows = [[label(message[key]), first(message, *_TEXT_KEYS)] for message, key in _spoken_messages(documents)]
+    rows = [[as_text(message[key]), first(message, *_TEXT_KEYS)] for message, key in _spoken_messages(documents)]
     speakers = Counter(speaker for speaker, _text in rows)
     if len(speakers) < 2 or all(map(role_of, speakers)):
         return None
-    return ask_for_speakers([name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], False))
+    return ask_for_speakers(
+        [name for name, _count in speakers.most_common()], Preview(rows[:SAMPLE_ROWS], is_table=False)
+    )
 
 
 def _listed_records(documents: list[Any]) -> list[Any]:
@@ -72,7 +74,7 @@ def _listed_records(documents: list[Any]) -> list[Any]:
     match documents:
         case [list(records)]:
             return records
-        case [dict(top)] if len(lists := list(filter(mappings, top.values()))) == 1 and not known_kind(top):
+        case [dict(top)] if len(lists := list(filter(mappings, top.values()))) == 1 and not unreadable_kind(top):
             return list(lists[0])
     return documents
 
@@ -85,7 +87,7 @@ def _cell(value: Any) -> str:
 def _spoken_messages(value: Any, depth: int = 0) -> Iterator[tuple[dict[str, Any], str]]:
     """Yield each mapping that has a speaker and a text, with the key of its speaker."""
     if isinstance(value, dict):
-        key = next((key for key in _SPEAKER_KEYS if label(value.get(key))), None)
+        key = next((key for key in _SPEAKER_KEYS if as_text(value.get(key))), None)
         if key and isinstance(first(value, *_TEXT_KEYS), str):
             yield value, key
             return
