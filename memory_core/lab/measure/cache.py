@@ -1,4 +1,8 @@
-"""Simulates a provider's prompt cache over a run's requests: what each one reads, and what it writes."""
+"""Simulates a provider's prompt cache over a run's requests: what each one reads, and what it writes.
+
+A *break* is a pause that outlasts the cache. Where pauses are unknown, a share of the turns is taken to follow one, and
+the tokens read are then expected values. A request's *head* is its system prompt and tools.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -28,7 +32,7 @@ class _Cached:
     line: RequestLine
     used_at: float
     hazard: float
-    """The cache's `_hazard` when it was written."""
+    """The cache's `_hazard` when this was written, from which the chance of a break since then follows."""
 
 
 class Cache:
@@ -47,6 +51,7 @@ class Cache:
         self._hazard = 0.0
         """Minus the logarithm of the chance that no break has come so far."""
         self._turn = 0
+        """The turn of the latest request, or 0 before the first."""
 
     def send(self, line: RequestLine, price: Price, input_tokens: int) -> tuple[float, float]:
         """Return the tokens that a request reads and writes. With a share of breaks, these are means.
@@ -61,26 +66,27 @@ class Cache:
             return 0, 0
         rule, logged = price.cache, line.logged if self._follows_log else None
         lifetime = inf if rule.lifetime is None else rule.lifetime
-        as_logged = logged if line.shares_logged_miss else None
-        if as_logged and as_logged.was_warm and lifetime >= as_logged.lifetime:
+        logged_outcome = logged if line.shares_logged_miss else None
+        if logged_outcome and logged_outcome.was_warm and lifetime >= logged_outcome.lifetime:
             self._waited = min(self._waited, lifetime)  # The log shows that the cache outlasted this pause.
-        if as_logged and as_logged.cause == "break" and self._waited <= lifetime:
-            as_logged = None  # On these terms, that pause is no break.
+        if logged_outcome and logged_outcome.cause == "break" and self._waited <= lifetime:
+            logged_outcome = None  # With this lifetime, that pause is no break.
         self._now, self._waited = self._now + self._waited, 0.0
 
         size = REQUEST_OVERHEAD + line.head_tokens + line.history_tokens
-        read = covered = 0.0
+        read = chance_of_longer_match = 0.0
         # The longest match that survives is read. Each is more recent than the last, so likelier to have survived.
-        for place, (chance, opening) in enumerate([*self._matches(line, rule, lifetime), (1.0, 0)]):
+        for place, (chance, opening) in enumerate([*self._readable_openings(line, rule, lifetime), (1.0, 0)]):
             in_model_tokens = max(opening, 0) * input_tokens // max(size, 1)
             tokens: float = in_model_tokens // rule.step * rule.step
             tokens = tokens if tokens >= price.cache_minimum else 0
-            if as_logged:
-                tokens = _read_as_logged(tokens, line, as_logged, input_tokens, is_longest=place == 0)
-            read += max(chance - covered, 0) * min(tokens, input_tokens)
-            covered = max(chance, covered)
+            if logged_outcome:
+                tokens = _read_as_logged(tokens, line, logged_outcome, input_tokens, is_longest=place == 0)
+            read += max(chance - chance_of_longer_match, 0) * min(tokens, input_tokens)
+            chance_of_longer_match = max(chance, chance_of_longer_match)
         self._by_head[line.head_number].append(_Cached(line, self._now, self._hazard))
 
+        # What the log's request neither read nor wrote came after its last breakpoint, and is not written here either.
         if logged and logged.written is not None and logged.cache_provider == rule.provider:
             never_cached = logged.input_tokens - (logged.read or 0) - logged.written
             return read, max(0, input_tokens - read - never_cached) if logged.written else 0
@@ -90,7 +96,7 @@ class Cache:
         """Let the pause before a request pass. An unknown pause between turns adds to the chance of a break."""
         if line.pause is not None and not self._pricing.ignore_times:
             self._waited += line.pause
-        elif 0 < self._turn != line.turn:
+        elif self._turn and line.turn != self._turn:
             self._hazard -= log(max(1 - self._chance_of_a_break(line), 1e-30))
         self._turn = line.turn
 
@@ -100,22 +106,29 @@ class Cache:
         A break that the strategy acted on is certain. Later turns make up for it, so that the share stays the same.
         """
         share = self._pricing.pauses
-        chance = 1 if line.action and line.turn in self._breaks else min(max(self._owed_breaks + share, 0), share)
+        is_certain = line.action and line.turn in self._breaks
+        chance = 1 if is_certain else min(max(self._owed_breaks + share, 0), share)
         self._owed_breaks += share - chance
         return chance
 
-    def _matches(self, line: RequestLine, rule: CacheRule, lifetime: float) -> list[tuple[float, int]]:
+    def _readable_openings(self, line: RequestLine, rule: CacheRule, lifetime: float) -> list[tuple[float, int]]:
         """List what the request could read, longest first: the chance that no break emptied it, and its size."""
         earlier, readable = self._by_head[line.head_number], []
         if earlier and not self._is_unexpired(earlier[-1], lifetime):
             earlier.clear()
         # Other conversations send the first request's system prompt and tools too, and keep them cached.
-        head_chance = 1.0 if line.head_number == 0 else self._chance_of_no_break_since(earlier[-1]) if earlier else 0.0
+        if line.head_number == 0:
+            head_chance = 1.0
+        elif earlier:
+            head_chance = self._chance_of_no_break_since(earlier[-1])
+        else:
+            head_chance = 0.0
         if rule.reads == "prefix":
             readable = [(cached, min(line.shared_tokens, cached.line.history_tokens)) for cached in earlier]
             earlier.clear()
-        elif whole := self._whole_request(line, rule, lifetime):
-            whole.used_at, with_reply = self._now, whole.line.history_tokens + whole.line.reply_tokens
+        elif whole := self._longest_whole_request(line, rule, lifetime):
+            whole.used_at = self._now  # A read renews its lifetime.
+            with_reply = whole.line.history_tokens + whole.line.reply_tokens
             reads_reply = rule.reads == "unit" and line.shared_tokens >= with_reply
             readable = [(whole, with_reply if reads_reply else whole.line.history_tokens)]
         matches = [
@@ -124,7 +137,7 @@ class Cache:
         ]
         return [*matches, (head_chance, line.head_tokens)]
 
-    def _whole_request(self, line: RequestLine, rule: CacheRule, lifetime: float) -> _Cached | None:
+    def _longest_whole_request(self, line: RequestLine, rule: CacheRule, lifetime: float) -> _Cached | None:
         """Find the longest earlier request that this one begins with, within the provider's look-back."""
         earlier = self._by_head[line.head_number]
         while earlier and not line.extends and earlier[-1].line.history_tokens > line.shared_tokens:
@@ -137,14 +150,24 @@ class Cache:
         return None
 
     def _is_unexpired(self, cached: _Cached, lifetime: float) -> bool:
+        """Return whether an earlier request was last used within the lifetime."""
         return self._now - cached.used_at <= lifetime + 1e-6
 
     def _chance_of_no_break_since(self, cached: _Cached) -> float:
+        """Return the chance that no break has emptied the cache since an earlier request was written."""
         return exp(cached.hazard - self._hazard)
 
 
 def _read_as_logged(read: float, line: RequestLine, logged: BilledRequest, size: int, is_longest: bool) -> float:
-    """Correct a simulated read by what the log's request at the same step read, beyond or short of the rules."""
+    """Correct a simulated read by how far the log's request at the same step read more or less than the rules say.
+
+    Args:
+        read: The tokens that the rules say that this request reads.
+        line: This request.
+        logged: The log's request at the same step.
+        size: This request's input tokens.
+        is_longest: Whether `read` is the longest of its matches, which alone may be raised.
+    """
     if logged.read is None or logged.expected_read is None:
         return read
     missed = logged.expected_read - logged.read
@@ -195,12 +218,14 @@ def length_words(seconds: float) -> str:
 
 
 def _rules_sentence(price: Price) -> str:
+    """Say whose cache rules are simulated."""
     if price.cache.provider:
         return _("The prompt cache is simulated by {provider}'s rules.", provider=price.cache.provider)
     return _("The prompt cache is simulated by general rules, not this provider's own.")
 
 
 def _reads_sentence(price: Price) -> str:
+    """Say how much of an earlier request a later one can read."""
     if price.cache.reads == "prefix":
         return _("A request reads whatever opening it shares with an earlier one.")
     if price.cache.reads == "unit":
@@ -209,6 +234,7 @@ def _reads_sentence(price: Price) -> str:
 
 
 def _lifetime_sentences(price: Price) -> list[str]:
+    """Say how long the cache lasts, and what a longer lifetime costs."""
     rule = price.cache
     if rule.lifetime is None:
         return [_("Nothing expires.")]

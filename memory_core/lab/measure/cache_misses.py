@@ -32,16 +32,18 @@ def cache_misses(table: RequestTable, pricing: Pricing) -> list[CacheMiss]:
 
     Args:
         table: The run that a log holds.
-        pricing: The terms, with the log's own breaks.
+        pricing: The prices, with the log's own breaks.
     """
     if table.uncached:
         return []
+    # The same requests are priced again with no pauses and no logged misses, and the two are compared.
     warm_lines = tuple(line._replace(pause=0.0, shares_logged_miss=False) for line in table.lines)
     both = zip(price_requests(table, pricing), price_requests(replace(table, lines=warm_lines), pricing), strict=True)
     misses, number, pause = [], 0, None
     for real, warm in both:
         line = real.line
-        pause = pause if line.pause is None else (pause or 0) + line.pause
+        if line.pause is not None:  # The pauses before requests that were not billed add up.
+            pause = (pause or 0) + line.pause
         if not line.billed:
             continue
         number += 1
@@ -49,8 +51,8 @@ def cache_misses(table: RequestTable, pricing: Pricing) -> list[CacheMiss]:
             cost = None if real.cost is None or warm.cost is None else real.cost - warm.cost
             cause = line.logged.cause
             lifetime = real.price.cache.lifetime or inf
-            expired_on_these_terms = lifetime < line.logged.lifetime and lifetime < (pause or 0)
-            if cause in ("text changed", "unknown") and expired_on_these_terms:
+            expired_with_this_lifetime = lifetime < line.logged.lifetime and lifetime < (pause or 0)
+            if cause in ("text changed", "unknown") and expired_with_this_lifetime:
                 cause = "break"
             misses.append(CacheMiss(number, line.turn, round(warm.read - real.read), cost, cause, pause))
         pause = None

@@ -63,8 +63,10 @@ class PricedRequest(NamedTuple):
     output_tokens: int
     read: float
     written: float
+    """The input tokens read from and written to the prompt cache."""
     helper_calls: tuple[tuple[int, int], ...]
     helper_cost: float | None
+    """The input and output tokens of each summary that was written for the request, and what those cost."""
     cost: float | None
     """The cost with the summariser's calls. None when a price is unknown."""
 
@@ -80,13 +82,18 @@ def total(costs: Iterable[float | None]) -> float | None:
 
 
 def price_requests(table: RequestTable, pricing: Pricing) -> list[PricedRequest]:
-    """Price each request of a run. Every cost that Memory Lab shows is a sum of these."""
+    """Price each request of a run. Every cost that Memory Lab shows is a sum of these.
+
+    Args:
+        table: The run's requests.
+        pricing: The models' prices, and how the prompt cache behaves.
+    """
     log, prompt_cache, price_of = table.log, Cache(table, pricing), cache(pricing.price_of)
     priced = []
     for line in table.lines:
         model = line.logged.model if line.logged else ""
         price = price_of(model, log.has_hour_cache if log else None)
-        ratio = 1 if log else price.token_ratio
+        ratio = 1 if log else price.token_ratio  # With a log, the sizes are in the provider's tokens already.
         sent, output = line.reported_input, line.output_tokens
         if sent is None:
             sent = round(ratio * (REQUEST_OVERHEAD + line.head_tokens + line.history_tokens)) if line.billed else 0
@@ -122,7 +129,7 @@ def by_turn(requests: Iterable[PricedRequest]) -> Iterator[list[PricedRequest]]:
 
 
 def turn_costs(table: RequestTable, pricing: Pricing) -> list[float | None]:
-    """Return the cost of each turn, which is quicker than the whole table."""
+    """Return the cost of each turn. This is quicker than `turn_rows`."""
     return [total(request.cost for request in turn) for turn in by_turn(price_requests(table, pricing))]
 
 

@@ -11,13 +11,14 @@ from memory_core.records.transcript import Sent, Transcript, count_messages
 from memory_core.text.language import _
 
 # The least that another tokenizer reports for each of our tokens: of ASCII text, and of other text.
-# A count is_below the first pair is certainly short, and one is_below the second is probably so.
-CERTAIN = (0.7, 0.45)
-LIKELY = (0.95, 0.6)
+# A count below the first pair is certainly short, and one below the second is probably so.
+CERTAINLY_SHORT = (0.7, 0.45)
+PROBABLY_SHORT = (0.95, 0.6)
 SLACK_TOKENS = 40
 TELLTALE_GROWTH = 100
 """A request that grows by this many tokens must show it in the server's count."""
 WINDOWS = [2**power for power in range(9, 18)]
+"""The common sizes of a context window."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Dropped:
 
     @property
     def message(self) -> str:
+        """Return the warning to show, which says how to stop the server from dropping messages."""
         return _(
             "The server read only {read} of about {sent} tokens, and dropped older messages without saying so. "
             "Raise its context length (OLLAMA_CONTEXT_LENGTH on Ollama), or choose a smaller budget.",
@@ -39,8 +41,8 @@ class Dropped:
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """Sets our count of one request beside the server's."""
+class _Measurement:
+    """Holds our count of one request's tokens, and the server's."""
 
     request: Sent
     model: str
@@ -65,43 +67,45 @@ class _Reading:
 
 def dropped_history(transcript: Transcript, since: int = 0) -> Dropped | None:
     """Return the latest request, in turn `since` or later, of which the server read far less than it was sent."""
-    readings = list(_readings(transcript))
+    measurements = list(_measurements(transcript))
     latest = None
-    for model in dict.fromkeys(reading.model for reading in readings):
-        for reading in _short_readings([reading for reading in readings if reading.model == model]):
-            if reading.request.turn >= max(since, latest.turn if latest else 0):
-                latest = Dropped(reading.sent, reading.read, reading.request.turn)
+    for model in dict.fromkeys(measured.model for measured in measurements):
+        for measured in _shortened_requests([measured for measured in measurements if measured.model == model]):
+            if measured.request.turn >= max(since, latest.turn if latest else 0):
+                latest = Dropped(measured.sent, measured.read, measured.request.turn)
     return latest
 
 
-def _short_readings(readings: list[_Reading]) -> Iterator[_Reading]:
-    """Yield those of one model's readings that show dropped history."""
-    if any(map(_leaves_out_cached_tokens, readings)):
-        readings = [replace(reading, read=reading.read + reading.cached) for reading in readings]
+def _shortened_requests(measurements: list[_Measurement]) -> Iterator[_Measurement]:
+    """Yield the measurements of one model's requests that show dropped history."""
+    if any(map(_leaves_out_cached_tokens, measurements)):
+        measurements = [replace(measured, read=measured.read + measured.cached) for measured in measurements]
     # A thrifty tokenizer falls short at every size, and a full context window only at its own.
     has_thrifty_tokenizer = any(
-        reading.is_below(LIKELY) and not reading.fills_a_window and not reading.is_below(CERTAIN)
-        for reading in readings
+        measured.is_below(PROBABLY_SHORT) and not measured.fills_a_window and not measured.is_below(CERTAINLY_SHORT)
+        for measured in measurements
     )
-    fullest: _Reading | None = None  # The last reading of this history at which the server's count still grew.
-    for reading in readings:
-        if fullest and not _continues(reading.request.history, fullest.request.history):
+    fullest: _Measurement | None = None  # The last measurement of this history at which the server's count still grew.
+    for measured in measurements:
+        if fullest and not _continues(measured.request.history, fullest.request.history):
             fullest = None
-        growth = reading.text - fullest.text if fullest else 0
-        count_kept_up = fullest is None or reading.read - fullest.read >= growth / 4
+        growth = measured.text - fullest.text if fullest else 0
+        count_kept_up = fullest is None or measured.read - fullest.read >= growth / 4
         has_stalled = growth >= TELLTALE_GROWTH and not count_kept_up
-        is_short_at_a_window = reading.fills_a_window and reading.is_below(LIKELY) and not has_thrifty_tokenizer
-        has_stalled_short = has_stalled and (reading.fills_a_window or reading.read < reading.sent)
-        if reading.is_below(CERTAIN) or is_short_at_a_window or has_stalled_short:
-            yield reading
+        is_short_at_a_window = (
+            measured.fills_a_window and measured.is_below(PROBABLY_SHORT) and not has_thrifty_tokenizer
+        )
+        has_stalled_short = has_stalled and (measured.fills_a_window or measured.read < measured.sent)
+        if measured.is_below(CERTAINLY_SHORT) or is_short_at_a_window or has_stalled_short:
+            yield measured
         if count_kept_up:
-            fullest = reading
+            fullest = measured
 
 
-def _leaves_out_cached_tokens(reading: _Reading) -> bool:
+def _leaves_out_cached_tokens(measured: _Measurement) -> bool:
     """Return whether a server's input count seems not to include the tokens that it read from its cache."""
-    is_short = reading.is_below(LIKELY) and not reading.fills_a_window
-    return reading.cached > reading.read or (reading.cached > 0 and is_short)
+    is_short = measured.is_below(PROBABLY_SHORT) and not measured.fills_a_window
+    return measured.cached > measured.read or (measured.cached > 0 and is_short)
 
 
 def _continues(later: Parts, earlier: Parts) -> bool:
@@ -109,8 +113,8 @@ def _continues(later: Parts, earlier: Parts) -> bool:
     return bool(earlier) and extends(earlier, later)
 
 
-def _readings(transcript: Transcript) -> Iterator[_Reading]:
-    """Yield a reading for each request whose size the server reported."""
+def _measurements(transcript: Transcript) -> Iterator[_Measurement]:
+    """Yield a measurement for each request whose size the server reported."""
     non_ascii_before: list[int] = []
     for turn in transcript.turns:
         for sent in turn.sent:
@@ -126,14 +130,14 @@ def _readings(transcript: Transcript) -> Iterator[_Reading]:
                 else non_ascii_before[part[1]] - non_ascii_before[part[0]]
                 for part in parts
             )
-            yield _Reading(
-                sent,
-                turn.record.model,
-                REQUEST_OVERHEAD + tokens + transcript.tokens([sent.request.schemas]),
-                tokens - MESSAGE_OVERHEAD * count_messages(parts),
-                sum(non_ascii),
-                usage.input_tokens,
-                usage.cached_tokens or 0,
+            yield _Measurement(
+                request=sent,
+                model=turn.record.model,
+                sent=REQUEST_OVERHEAD + tokens + transcript.tokens([sent.request.schemas]),
+                text=tokens - MESSAGE_OVERHEAD * count_messages(parts),
+                non_ascii=sum(non_ascii),
+                read=usage.input_tokens,
+                cached=usage.cached_tokens or 0,
             )
 
 

@@ -44,11 +44,15 @@ class FactResult:
 
     @property
     def is_within_reach(self) -> bool:
-        """Return whether this is a found fact that a look-up missed. Its vague question is to blame for that."""
+        """Return whether this is an automatically found fact that was shelved, and that the look-up missed.
+
+        Such a fact counts as kept, since its generated question may have been too vague to find it.
+        """
         return self.status == "shelved" and self.fact.origin == "found" and self.question is not None
 
     @property
     def kept(self) -> bool:
+        """Return whether the fact counts as remembered."""
         return self.status in KEPT or self.is_within_reach
 
 
@@ -66,9 +70,14 @@ def follow_facts(
     is_complete = len(transcript.turns) >= len(script.turns) and len(questions) >= len(asked_facts(script))
     if not script.facts or not is_complete:
         return []
-    checker, numbered = _FactChecker(script, transcript, presence or Presence(transcript)), enumerate(questions)
+    checker, numbered_questions = (
+        _FactChecker(script, transcript, presence or Presence(transcript)),
+        enumerate(questions),
+    )
     return [
-        checker.where_used(fact, *fact.used_at) if fact.used_at else checker.where_asked(fact, *next(numbered))
+        checker.check_where_used(fact, *fact.used_at)
+        if fact.used_at
+        else checker.check_where_asked(fact, *next(numbered_questions))
         for fact in script.facts
     ]
 
@@ -91,15 +100,15 @@ class _FactChecker:
         self._said_mentioning = mentioning(transcript.evidence)
         self._other_mentioning = mentioning([text.searchable for text in transcript.other])
 
-    def where_used(self, fact: Fact, turn_number: int, step: int) -> FactResult:
-        """Check a fact in the request that used it, or the turn's last if a live model took fewer steps."""
+    def check_where_used(self, fact: Fact, turn_number: int, step: int) -> FactResult:
+        """Check a fact in the request that used it, or in the turn's last if a live model took fewer steps."""
         turn = self._transcript.turns[max(1, min(turn_number, len(self._transcript.turns))) - 1]
         steps = self._transcript.without_look_ups(turn.steps)
         sent = steps[max(1, min(step, len(steps))) - 1]
         position = self._turn_ends[turn.number - 1] - len(turn.sent) + turn.sent.index(sent)
         return self._check(fact, self._transcript, position)
 
-    def where_asked(self, fact: Fact, number: int, question: Record) -> FactResult:
+    def check_where_asked(self, fact: Fact, number: int, question: Record) -> FactResult:
         """Check a fact in the first request of its question, and judge the answer."""
         with_question = self._transcript.followed_by(question)
         turn = with_question.turns[-1]

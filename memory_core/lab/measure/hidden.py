@@ -22,6 +22,8 @@ _JSON_OR_MARKUP = re.compile(r"""[{}]|"\s*:|':\s|\\[n"]|^\s*\[|</?\w+>""")
 
 
 class Sentence(NamedTuple):
+    """Holds one sentence of the conversation, with who said it and in which turn."""
+
     speaker: Speaker
     turn: int
     text: str
@@ -31,7 +33,10 @@ class Sentence(NamedTuple):
 
 @dataclass(frozen=True)
 class Hidden:
-    """Counts distinct sentences by speaker, so that one copy of a refrain does not pass for a thousand held."""
+    """Holds how many sentences each speaker said, and how many of them a request hides.
+
+    Only distinct sentences count, so a request that holds one copy of a repeated sentence gets credit for one.
+    """
 
     said: Counter[Speaker] = field(default_factory=Counter)
     hidden: Counter[Speaker] = field(default_factory=Counter)
@@ -41,6 +46,7 @@ class Hidden:
     """A few hidden sentences to show as examples, drawn at random from each speaker in turn."""
 
     def __add__(self, other: "Hidden") -> "Hidden":
+        """Add two conversations' counts, and keep the examples of the first that has any."""
         sums = self.said + other.said, self.hidden + other.hidden, self.shelved + other.shelved
         return Hidden(*sums, self.drawn or other.drawn)
 

@@ -35,7 +35,8 @@ def common_opening(first: Parts, second: Parts) -> Parts:
 
 
 def holds_all(parts: Parts, wanted: Sequence[Part]) -> bool:
-    """Return whether the parts hold, unaltered, every said message among those wanted."""
+    """Return whether `parts` hold, unaltered, every said message in `wanted`."""
+    # Ranges that touch are merged first, since a wanted range may span several.
     starts: list[int] = []
     stops: list[int] = []
     for start, stop in sorted(part for part in parts if isinstance(part, tuple)):

@@ -24,10 +24,12 @@ def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
         transcript: The run that the log holds, with one request for each of `ran.requests`.
         ran: The log's usage.
     """
-    usages = [list(_each_billed(ran, request)) for request in ran.requests]
+    usages = [list(_billed_usages(ran, request)) for request in ran.requests]
     all_usages = [usage for step in usages for usage in step]
     counted = [
-        CountedRequest(sent, _smallest(step)) for sent, step in zip(transcript.requests, usages, strict=True) if step
+        CountedRequest(sent, _smallest_request(step))
+        for sent, step in zip(transcript.requests, usages, strict=True)
+        if step
     ]
     sizes = real_sizes(transcript, counted)
 
@@ -59,8 +61,8 @@ def read_usage(transcript: Transcript, ran: AsRan) -> LoggedRun:
     return replace(log, steps=expected)
 
 
-def _each_billed(ran: AsRan, request: LoggedRequest) -> Iterator[LoggedUsage]:
-    """Give each request of a step that has a count. Counts that were stored as a sum are shared out evenly."""
+def _billed_usages(ran: AsRan, request: LoggedRequest) -> Iterator[LoggedUsage]:
+    """Yield the usage of each billed request of a step. Counts that were stored as a sum are shared out evenly."""
     for usage in ran.usages(request):
         calls = min(usage.calls, 100) or 1
         counts = {name: count for name, count in usage if name.endswith("_tokens") and count}
@@ -70,7 +72,7 @@ def _each_billed(ran: AsRan, request: LoggedRequest) -> Iterator[LoggedUsage]:
                 yield share
 
 
-def _smallest(step: Sequence[LoggedUsage]) -> LoggedUsage:
+def _smallest_request(step: Sequence[LoggedUsage]) -> LoggedUsage:
     """Pick the request that held just the step's history. Others held a part of the reply, or came before a summary."""
     return min(step, key=lambda usage: usage.input_tokens)
 
@@ -97,23 +99,27 @@ def _billed_steps(
     unseen_cuts = iter(sizes.unseen_cuts)
     previous: BilledRequest | None = None
     previous_history: Parts = ()
-    previous_cut, waited = 0, 0.0
+    previous_cut_tokens, waited = 0, 0.0
     for sent, step in zip(transcript.requests, usages, strict=True):
         waited += sent.request.pause or 0
         history = sum(
             sizes.other[part] if isinstance(part, int) else size_before[part[1]] - size_before[part[0]]
             for part in sent.history
         )
-        cut = next(unseen_cuts) if step else previous_cut
+        cut_tokens = next(unseen_cuts) if step else previous_cut_tokens
         billed = []
         for place, usage in enumerate(step):
             cache = pricing.price_of(usage.model, has_hour_cache).cache
-            size, head = usage.input_tokens, usage.input_tokens - REQUEST_OVERHEAD - history + cut
-            is_cut = not extends(previous_history, sent.history) or cut > previous_cut
-            is_before_cut = is_cut and place < step.index(_smallest(step))
-            head = previous.head_tokens if previous and is_before_cut else head
+            size = usage.input_tokens
+            is_cut = not extends(previous_history, sent.history) or cut_tokens > previous_cut_tokens
+            is_before_cut = is_cut and place < step.index(_smallest_request(step))
+            # The head is the input that belongs to no message, such as the system prompt and the tools.
+            head = (
+                previous.head_tokens if previous and is_before_cut else size - REQUEST_OVERHEAD - history + cut_tokens
+            )
             read = min(usage.cached_tokens or 0, size) if used_cache or usage.cached_tokens is not None else None
             written = None if usage.cache_write_tokens is None else min(usage.cache_write_tokens, size - (read or 0))
+            summary_call = (usage.summary_input_tokens, usage.summary_output_tokens)
             request = BilledRequest(
                 model=usage.model,
                 cache_provider=cache.provider,
@@ -127,20 +133,18 @@ def _billed_steps(
                 extends=is_before_cut or not is_cut,
                 was_warm=previous is not None and 2 * (read or 0) > head + previous.input_tokens,
                 cause="first request",
-                helper_call=(usage.summary_input_tokens, usage.summary_output_tokens)
-                if usage.summary_input_tokens
-                else None,
+                helper_call=summary_call if usage.summary_input_tokens else None,
             )
-            previous = replace(request, cause=_cause(request, previous, waited)) if previous else request
+            previous = replace(request, cause=_miss_cause(request, previous, waited)) if previous else request
             if not is_before_cut:
-                previous_history, previous_cut = sent.history, cut
+                previous_history, previous_cut_tokens = sent.history, cut_tokens
             waited = 0.0
             billed.append(previous)
         yield billed
 
 
-def _cause(request: BilledRequest, previous: BilledRequest, waited: float) -> MissCause:
-    """Name the reason that the log gives for a cache miss, should the request have had one."""
+def _miss_cause(request: BilledRequest, previous: BilledRequest, waited: float) -> MissCause:
+    """Return the likeliest cause of a cache miss at this request, whether or not it had one."""
     if request.model != previous.model:
         return "model changed"
     if waited > request.lifetime and not request.was_warm:

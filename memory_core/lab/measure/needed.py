@@ -22,7 +22,7 @@ class NeededValue:
     """The argument that the value was passed as."""
     value: str
     dropped_at: int | None
-    """The turn from which the value stayed lost. As for a fact, an echo does not put that off."""
+    """The turn from which the value stayed lost. A recorded reply that repeats it later does not change that."""
     at_risk: bool = False
     """The strategy had cut or altered something by then, so that the check could have failed."""
     request: int = 0
@@ -30,6 +30,7 @@ class NeededValue:
 
     @property
     def missing(self) -> bool:
+        """Return whether the request lacked the value."""
         return self.dropped_at is not None
 
 
@@ -108,7 +109,10 @@ def _target(transcript: Transcript, said: TextSearch, other: TextSearch, value: 
 
 
 def _is_anywhere_in_request(transcript: Transcript, presence: Presence, position: int, target: Target) -> bool:
-    """Return whether a request has a value, even as an echo. An example in the agent's first tools is no memory."""
+    """Return whether a request has a value anywhere, even in a recorded reply that only repeats it.
+
+    A value that the agent's first tool definitions give as an example does not count there.
+    """
     texts = set(target.other_texts)
     if presence.requests[0].request.schemas in texts:
         texts.discard(presence.requests[position].request.schemas)

@@ -23,6 +23,7 @@ class Presence:
         self._transcript = transcript
         self.requests = transcript.requests
         self.first_cut = first_cut(self.requests)
+        """The position of the first request that lacks or alters a message, or else the number of requests."""
         self._replies = [sent.request.reply for sent in self.requests]
 
     @cached_property
@@ -44,6 +45,7 @@ class Presence:
         """Return whether the request at a position holds a message, unaltered."""
         if position < self.first_cut and place[0] == "said":  # A run that cuts nothing needs no index.
             return place[1] < self._replies[position]
+        # Entering and leaving alternate, so after an odd number of changes the message is in.
         return bisect_right(self.in_requests.get(place, ()), position) % 2 == 1
 
     def first_after(self, said_index: int) -> int:

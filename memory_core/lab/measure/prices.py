@@ -19,8 +19,8 @@ from memory_core.text.language import N_, _
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Multiple = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
-_FILE = tomllib.loads(Path(__file__).with_name("caches.toml").read_text(encoding="utf-8"))
-_CACHES_BY_MODEL = {entry["models"]: entry for entry in _FILE["cache"]}
+_CACHES_FILE = tomllib.loads(Path(__file__).with_name("caches.toml").read_text(encoding="utf-8"))
+_CACHES_BY_MODEL = {entry["models"]: entry for entry in _CACHES_FILE["cache"]}
 
 
 class CacheRule(Data):
@@ -66,7 +66,7 @@ def cache_of(model: str) -> tuple[CacheRule, int]:
 
 
 def token_ratio(model: str) -> float:
-    """Return how many of a model's tokens go to one of OpenAI's, for use where no usage tells."""
+    """Return how many of a model's tokens go to one of OpenAI's. It is used where no logged usage shows that."""
     return float(_first_match(model, _first_match(model, _CACHES_BY_MODEL).get("ratios", {"": 1})))
 
 
@@ -78,6 +78,7 @@ def _first_match(model: str, by_pattern: dict[str, Any]) -> Any:
 
 DEFAULT_MODEL = "gpt-6-luna"
 FOR_EVER = 10_000_000
+"""The lifetime, in seconds, that a strategy is told when the cache never expires."""
 HOUR = 3600
 SUGGESTED_MODELS = (
     DEFAULT_MODEL,
@@ -142,7 +143,7 @@ class Price(Data):
         return (inputs + output_tokens * rates.output) / 1_000_000
 
     def lasting(self, seconds: float | None) -> "Price":
-        """Return the price with a cache of some lifetime, and the write price for that. None changes nothing."""
+        """Return a copy whose cache lasts this long, with the write price for that. None changes nothing."""
         if seconds in (None, self.cache.lifetime):
             return self
         cache = CacheRule.model_validate(self.cache.model_dump() | {"lifetime": seconds})
@@ -180,12 +181,12 @@ class Pricing(Data):
             model: The model that the log names for it, if any.
             has_hour_cache: Whether the log's cache lasted an hour. None when there is no log.
         """
-        others = (price for price in self.logged_models if price.model == model != self.agent.model)
-        price = next(others, self.agent)
+        price = self.agent
+        if model != self.agent.model:
+            price = next((logged for logged in self.logged_models if logged.model == model), self.agent)
         if self.logged_lifetimes and has_hour_cache is not None:
-            return price.lasting(
-                HOUR if has_hour_cache and price.cache.long_lifetime == HOUR else price.cache.usual_lifetime
-            )
+            lasts_an_hour = has_hour_cache and price.cache.long_lifetime == HOUR
+            return price.lasting(HOUR if lasts_an_hour else price.cache.usual_lifetime)
         # A lifetime that was chosen applies to every model, and otherwise each has its own.
         is_chosen = self.agent.cache.lifetime != self.agent.cache.usual_lifetime
         return price.lasting(self.agent.cache.lifetime) if is_chosen else price

@@ -1,4 +1,4 @@
-"""Prices only the prompt cache that an endpoint can be asked for."""
+"""Corrects a pricing for an endpoint that cannot be asked for the provider's longer prompt cache."""
 
 from urllib.parse import urlsplit
 

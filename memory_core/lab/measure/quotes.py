@@ -31,7 +31,7 @@ class Quote:
 
 
 def quotable(arguments: Any) -> Iterator[tuple[str, str]]:
-    """Yield each line that is too long to be a coincidence, without spacing and as written."""
+    """Yield each line of a call's arguments that is too long to be a coincidence, without spacing and as written."""
     for _name, text in strings_in(arguments):
         for line in text.splitlines():
             whole = without_spacing(line)
@@ -64,6 +64,7 @@ def quotes_in(transcript: Transcript, system: str, presence: Presence | None = N
     other = TextSearch(without_spacing(text.searchable) for text in transcript.other)
 
     def is_anywhere_in_request(line: str, position: int) -> bool:
+        """Return whether any message or other text of the request at this position has the line."""
         in_said = any(presence.holds(position, ("said", index)) for index in said.containing(line))
         return in_said or any(presence.holds(position, ("other", index)) for index in other.containing(line))
 

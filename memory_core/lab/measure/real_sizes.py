@@ -58,7 +58,7 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
         transcript: The run that the log holds.
         requests: Its requests that have a count, in order. There is at least one.
     """
-    sizer = _Sizer(transcript, _ratio(transcript, requests))
+    sizer = _Sizer(transcript, _token_ratio_in_log(transcript, requests))
     shrinks = [sizer.add(request) for request in requests]
     window_slides = any(
         small > MANY_SMALL_SHRINKS * request.usage.input_tokens
@@ -80,7 +80,7 @@ def real_sizes(transcript: Transcript, requests: Sequence[CountedRequest]) -> Re
     )
 
 
-def _ratio(transcript: Transcript, requests: Sequence[CountedRequest]) -> float:
+def _token_ratio_in_log(transcript: Transcript, requests: Sequence[CountedRequest]) -> float:
     """Find the provider's tokens for one of ours: the median over the log's steps, weighted by their size."""
     expected, samples = token_ratio(requests[0].usage.model), []
     for before, request in pairwise(requests):
@@ -114,20 +114,21 @@ class _Sizer:
         self._large_shrinks = self._small_shrinks = 0
 
     def add(self, request: CountedRequest) -> tuple[int, int]:
-        """Size a request's new messages.
+        """Size the messages that a request is the first to hold, so that they add up to its billed input.
 
         Return the tokens that the request lacks without explanation: those lost in large steps, and in small ones.
         """
         previous, history, billed = self._previous, request.sent.history, request.usage.input_tokens
         self._previous = request
         first_new = previous.sent.request.reply if previous else 0
-        new = [
+        new_messages = [
             place for part in history if isinstance(part, tuple) for place in range(max(part[0], first_new), part[1])
         ]
         new_texts = [part for part in history if isinstance(part, int) and part not in self._sized_texts]
         self._sized_texts.update(new_texts)
+        # The surplus is what was billed beyond our estimate. It is negative when less was billed.
         if previous and extends(previous.sent.history, history):
-            estimate = sum(self.said[place] for place in new) + sum(self.other[place] for place in new_texts)
+            estimate = sum(self.said[place] for place in new_messages) + sum(self.other[place] for place in new_texts)
             surplus = billed - previous.usage.input_tokens - estimate
         else:
             self._large_shrinks, self._small_shrinks, self._replies_with_thinking = 0, 0, []
@@ -137,11 +138,11 @@ class _Sizer:
                 self._head, surplus = self._head - dropped, surplus + dropped
         if previous is None:
             self._head = max(surplus, 0)
-            self._spread(min(surplus, 0), new)
+            self._spread(min(surplus, 0), new_messages)
         elif request.usage.model != previous.usage.model:  # Another tokenizer counts the old messages differently too.
             self._head += surplus
         elif surplus < 0:
-            shrink = self._explain_deficit(-surplus, new, starts_turn=request.sent.turn != previous.sent.turn)
+            shrink = self._explain_deficit(-surplus, new_messages, starts_turn=request.sent.turn != previous.sent.turn)
             if shrink > SMALL_SHRINK * billed:
                 self._large_shrinks += shrink
             else:
@@ -149,17 +150,18 @@ class _Sizer:
         elif new_texts:
             self.other[new_texts[0]] += surplus
         else:
-            self._assign_surplus(surplus, new, previous)
+            self._assign_surplus(surplus, new_messages, previous)
         return self._large_shrinks, self._small_shrinks
 
     def _size(self, part: Part) -> int:
+        """Return the size, as known so far, of one part of a history."""
         return self.other[part] if isinstance(part, int) else sum(self.said[part[0] : part[1]])
 
-    def _assign_surplus(self, surplus: int, new: list[int], previous: CountedRequest) -> None:
+    def _assign_surplus(self, surplus: int, new_messages: list[int], previous: CountedRequest) -> None:
         """Count a surplus as the last reply's thinking, as far as its output allows, and the rest as what followed."""
         reply = previous.sent.request.reply
-        following = [place for place in new if place != reply]
-        if reply in new:
+        following = [place for place in new_messages if place != reply]
+        if reply in new_messages:
             visible, output = self.said[reply] - self.ratio * MESSAGE_OVERHEAD, previous.usage.output_tokens
             # Claude Code often logs the output count from the start of the stream, which says nothing.
             is_known = output >= LOWEST_RATIO * visible and bool(following)
@@ -170,9 +172,9 @@ class _Sizer:
             surplus -= thinking
         self._spread(surplus, following)
 
-    def _explain_deficit(self, deficit: int, new: list[int], starts_turn: bool) -> int:
+    def _explain_deficit(self, deficit: int, new_messages: list[int], starts_turn: bool) -> int:
         """Put a lack of growth down to thinking that left the request, or to the tokenizer. Return what remains."""
-        leeway = (1 - LOWEST_RATIO) * sum(self.said[place] for place in new)
+        leeway = (1 - LOWEST_RATIO) * sum(self.said[place] for place in new_messages)
         while deficit and self._replies_with_thinking and (starts_turn or deficit > leeway):
             # Thinking that is sent only for a while is no part of its message, so every strategy pays for it.
             reply = self._replies_with_thinking[-1]
@@ -184,7 +186,7 @@ class _Sizer:
                 self._replies_with_thinking.pop()
         if deficit > leeway:
             return deficit
-        self._spread(-deficit, new)
+        self._spread(-deficit, new_messages)
         return 0
 
     def _spread(self, tokens: int, places: list[int]) -> None:

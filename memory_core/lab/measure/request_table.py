@@ -65,12 +65,16 @@ class LoggedRun:
 
 
 class RequestLine(NamedTuple):
-    """Describes one request. The priced sizes are in the provider's tokens with a log, and otherwise in ours."""
+    """Describes one request.
+
+    The sizes that are priced are in the provider's tokens if there is a log with usage, and otherwise in ours.
+    """
 
     turn: int
     pause: float | None
     """Seconds since the previous request. None when that is not known."""
     billed: bool
+    """False when the log stopped before the reply, or has no usage for the request."""
     head_tokens: int
     """The input that belongs to no message, such as the system prompt and the tools."""
     history_tokens: int
@@ -93,9 +97,12 @@ class RequestLine(NamedTuple):
     sent_tokens: int
     stored_messages: int
     stored_tokens: int
+    """The history that was sent, and the one that was stored after the request, by our own count."""
     action: Action
     over_budget: bool
+    """Whether the current turn alone was larger than the strategy's token budget."""
     look_up: bool
+    """Whether the model answered it by looking up shelved text."""
     seconds: float | None
     """How long the turn took. Only the last request of a turn that a real model answered has it."""
 
@@ -121,8 +128,9 @@ class RequestTable:
     uncached: bool = False
     """Whether it is the run of a log whose agent never asked for caching."""
     break_share: float | None = None
+    """The share of turns that followed a break in the replay, for a strategy that acts on breaks."""
     breaks: tuple[int, ...] = ()
-    """The turns that the strategy was shown to follow a break, for that share."""
+    """The numbers of those turns."""
 
     @property
     def timed(self) -> bool:

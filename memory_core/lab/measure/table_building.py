@@ -22,7 +22,7 @@ def build_table(
         is_from_log: Whether the run is the log's own.
         fetches: How many times as much the agent is taken to look up as it did in the run.
     """
-    writer = _Writer(transcript, log, is_from_log, fetches)
+    writer = _LineWriter(transcript, log, is_from_log, fetches)
     lines = tuple(line for turn in transcript.turns for line in writer.lines_of(turn))
     reported = is_from_log or any(usage.reported for turn in transcript.turns for usage in turn.record.summaries)
     return RequestTable(lines, log, reported, uncached=bool(is_from_log and log and log.caching_was_off))
@@ -57,6 +57,7 @@ class _Sizes:
 
 
 def _is_look_up(message: Message) -> bool:
+    """Return whether a message is a call to the look-up tool, or its result."""
     return message.looks_up or (message.role == "tool" and message.name == LOOK_UP)
 
 
@@ -92,7 +93,7 @@ def _altered_replies(transcript: Transcript) -> dict[int, int]:
     return originals
 
 
-class _Totals(NamedTuple):
+class _HistorySums(NamedTuple):
     """Holds sums over the opening of a history: its priced size, our own count, its messages and its blocks."""
 
     size: int = 0
@@ -101,16 +102,17 @@ class _Totals(NamedTuple):
     blocks: int = 0
 
 
-class _Writer:
-    """Writes the lines turn by turn, comparing each request with the one before it."""
+class _LineWriter:
+    """Makes the table's lines turn by turn, comparing each request with the one before it."""
 
     def __init__(self, transcript: Transcript, log: LoggedRun | None, is_from_log: bool, fetches: int) -> None:
-        self._transcript, self._log, self._is_read, self._fetches = transcript, log, is_from_log, fetches
+        self._transcript, self._log, self._is_from_log, self._fetches = transcript, log, is_from_log, fetches
         self._sizes = _Sizes(transcript, log, is_from_log, fetches)
-        self._blocks = [0, *accumulate(map(_blocks, transcript.said, [None, *transcript.said]))]
+        self._blocks_before = [0, *accumulate(map(_count_blocks, transcript.said, [None, *transcript.said]))]
         self._heads: dict[tuple[Part, ...], int] = {}
+        """The number given to each distinct system prompt and set of tools."""
         self._last_sent: Sent | None = None
-        self._totals = [_Totals()]
+        self._sums = [_HistorySums()]
         """For each opening of the latest request's history, so that only the parts that change are added up."""
         self._last_billed: dict[int, Sent] = {}
         """The latest billed request with each system prompt and set of tools."""
@@ -119,7 +121,8 @@ class _Writer:
     def lines_of(self, turn: Turn) -> Iterator[RequestLine]:
         """Yield a line for each request of a turn, and for each repeat of one."""
         actions = _actions(self._transcript, turn, self._last_sent)
-        acts_at = actions.index(max(actions, key=ACTIONS.index))
+        # The turn's summaries are billed with the request before which the strategy did most.
+        place_of_summaries = actions.index(max(actions, key=ACTIONS.index))
         summaries = tuple((usage.input_tokens, usage.output_tokens) for usage in turn.record.summaries)
         logged_steps = iter(self._log.steps[turn.number - 1] if self._log else ())
         logged: Sequence[BilledRequest] | None = None
@@ -128,7 +131,7 @@ class _Writer:
             zip(turn.sent, actions, _stored_after_each_request(turn), strict=True)
         ):
             line = self._line(turn, sent, action, stored)
-            line = line._replace(helper_calls=summaries) if summaries and place == acts_at else line
+            line = line._replace(helper_calls=summaries) if summaries and place == place_of_summaries else line
             logged = next(logged_steps, None) if opens_step else logged
             first, *repeats = self._with_log(line, sent, logged, opens_step) if self._log else [line]
             if first.look_up:
@@ -139,33 +142,33 @@ class _Writer:
                 self._last_billed[first.head_number] = sent
             opens_step = not (line.look_up or sent.request.discarded)
 
-    def _add_up(self, sent: Sent) -> _Totals:
+    def _sum_history(self, sent: Sent) -> _HistorySums:
         """Return the sums over a request's history, reusing those of the opening that it shares with the last."""
-        del self._totals[sent.request.reused + 1 :]
+        del self._sums[sent.request.reused + 1 :]
         for part in sent.request.parts:
-            before = self._totals[-1]
-            blocks = 1 if isinstance(part, int) else self._blocks[part[1]] - self._blocks[part[0]]
-            self._totals.append(
-                _Totals(
+            before = self._sums[-1]
+            blocks = 1 if isinstance(part, int) else self._blocks_before[part[1]] - self._blocks_before[part[0]]
+            self._sums.append(
+                _HistorySums(
                     size=before.size + self._sizes.of([part]),
                     counted=before.counted + self._transcript.tokens([part]),
                     messages=before.messages + count_messages((part,)),
                     blocks=before.blocks + blocks,
                 )
             )
-        return self._totals[-1]
+        return self._sums[-1]
 
     def _shared_tokens(self, earlier: Sent, sent: Sent) -> int:
         """Measure the opening that a request has in common with an earlier one and its reply."""
         known = max(sent.request.reused - 1, 0) if earlier is self._last_sent else 0
         common = common_opening(with_message(earlier.history, earlier.request.reply)[known:], sent.history[known:])
-        return self._totals[known].size + self._sizes.of(common)
+        return self._sums[known].size + self._sizes.of(common)
 
     def _line(self, turn: Turn, sent: Sent, action: Action, stored: Parts) -> RequestLine:
         """Describe a request from the transcript alone."""
         transcript, request, usage = self._transcript, sent.request, sent.request.usage
         head_number = self._heads.setdefault(tuple(sent.preamble), len(self._heads))
-        last, totals = self._last_billed.get(head_number), self._add_up(sent)
+        last, sums = self._last_billed.get(head_number), self._sum_history(sent)
         is_live = turn.record.model != OFFLINE and not transcript.said[turn.said[-1]].recorded
         is_reported = bool(usage and usage.reported)
         return RequestLine(
@@ -173,7 +176,7 @@ class _Writer:
             pause=None if request.pause is None else max(0.0, request.pause),
             billed=usage is not None,
             head_tokens=transcript.tokens(sent.preamble),
-            history_tokens=totals.size,
+            history_tokens=sums.size,
             output_tokens=round(usage.output_tokens * (1 if is_reported else self._sizes.ratio)) if usage else 0,
             reported_input=usage.input_tokens if usage and is_reported else None,
             reported_cached_tokens=usage.cached_tokens if usage else None,
@@ -181,9 +184,9 @@ class _Writer:
             shared_tokens=self._shared_tokens(last, sent) if last else 0,
             extends=extends(last.history, sent.history) if last else not self._last_billed,
             reply_tokens=self._sizes.said[request.reply],
-            blocks=totals.blocks,
-            sent_messages=totals.messages,
-            sent_tokens=totals.counted,
+            blocks=sums.blocks,
+            sent_messages=sums.messages,
+            sent_tokens=sums.counted,
             stored_messages=count_messages(stored),
             stored_tokens=transcript.tokens(stored),
             action=action,
@@ -207,21 +210,23 @@ class _Writer:
         is_recorded = self._transcript.said[sent.request.reply].recorded
         added_by_strategy = round(self._sizes.ratio * (line.head_tokens - self._log.preamble_tokens))
         lines = []
-        for number, billed in enumerate((logged or ())[: None if is_recorded else 1] or [self._last_logged]):
+        # A live model answers once, however often the log was billed. A step with no usage borrows the latest.
+        billed_requests = logged if is_recorded or not logged else logged[:1]
+        for number, billed in enumerate(billed_requests or [self._last_logged]):
             self._last_logged = billed
             # A strategy that sends little must not be credited with more than its own messages.
             head = max(billed.head_tokens + added_by_strategy, -line.history_tokens // 2)
-            new = (_repeated(line) if number else line)._replace(
+            with_log = (_repeated(line) if number else line)._replace(
                 head_tokens=head,
                 reported_input=None,  # A live model was not sent what the log omits, so its count would flatter it.
                 logged=billed,
                 shares_logged_miss=bool(logged) and (opens_step or number > 0),
             )
             if is_recorded:
-                new = new._replace(billed=bool(logged), output_tokens=billed.output_tokens if logged else 0)
+                with_log = with_log._replace(billed=bool(logged), output_tokens=billed.output_tokens if logged else 0)
             elif line.look_up and line.reported_input is None:
-                new = new._replace(output_tokens=line.output_tokens + self._log.sizes.typical_thinking)
-            lines.append(_as_billed(new, billed) if self._is_read and logged else new)
+                with_log = with_log._replace(output_tokens=line.output_tokens + self._log.sizes.typical_thinking)
+            lines.append(_as_billed(with_log, billed) if self._is_from_log and logged else with_log)
         return lines
 
 
@@ -252,7 +257,7 @@ def _as_billed(line: RequestLine, billed: BilledRequest) -> RequestLine:
     )
 
 
-def _blocks(message: Message, before: Message | None) -> int:
+def _count_blocks(message: Message, before: Message | None) -> int:
     """Count the places that a cache's look-back passes. A run of parallel calls is one, and so are their results."""
     if message.role == "tool":
         return int(before is None or before.role != "tool")
@@ -266,7 +271,7 @@ def _actions(transcript: Transcript, turn: Turn, before: Sent | None) -> list[Ac
     if turn.record.summarised:
         summaries = [transcript.summaries(sent.history) if sent else [] for sent in (before, *turn.sent)]
         # A summary may repeat the last one word for word, or be put somewhere else than the history.
-        changed = [index for index, (old, new) in enumerate(pairwise(summaries)) if old != new]
+        changed = [index for index, (old, with_log) in enumerate(pairwise(summaries)) if old != with_log]
         for place in changed or [actions.index(max(actions, key=ACTIONS.index))]:
             actions[place] = "summarised"
     return actions

@@ -25,6 +25,7 @@ class Totals(NamedTuple):
 
     @property
     def cost(self) -> float | None:
+        """Return the whole run's cost, or None if it is unknown."""
         return self.running[-1] if self.running else None
 
     def cheaper_after(self, baseline: "Totals") -> int | None:
@@ -41,7 +42,7 @@ def add_up(table: RequestTable, high: RequestTable, pricing: Pricing, failed: bo
     Args:
         table: The run's requests.
         high: The same for a model that looks up far more. It is `table` itself if nothing was looked up.
-        pricing: The terms.
+        pricing: The models' prices, and how the prompt cache behaves.
         failed: Whether the run stopped early, which leaves its cost unknown.
         is_from_log: Whether this is the log's own run, which is known to have fitted the model's window.
     """
@@ -64,7 +65,10 @@ def _running(costs: Sequence[float | None]) -> list[float]:
 
 
 def _overflows(request: PricedRequest) -> bool:
-    """Return whether a request is too long for its model. A log that was sent more disproves the listed window."""
+    """Return whether a request is too long for its model.
+
+    If the log's own request was longer than the listed window too, the list is wrong, and nothing overflows.
+    """
     price, logged = request.price, request.line.logged
     if not price.window or request.input_tokens <= price.window:
         return False

@@ -1,4 +1,8 @@
-"""Follows one fact or needed value through a run, and gives its status in each request (see docs/verdict.md)."""
+"""Follows one fact or needed value through a run, and gives its status in each request (see docs/verdict.md).
+
+A replay plays back recorded replies, which were written with full memory. When such a reply repeats something that its
+request lacked, that is an *echo*, and it does not count as remembering.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -65,14 +69,15 @@ class Trail:
         self._watched = {*target.source, *self._mentions, *target.stale_mentions}
         self._fixed_lines = set(system.splitlines())
 
-        # What each message means for the target. A message is sorted into these when it first appears.
+        # What each message means for the target. A message is put into these sets when it first appears.
+        # A carrier is any message that has the target and is no echo, such as a later mention or a summary.
         self._source: set[Place] = set()
         self._carriers: set[Place] = set()
         self._looked_up: set[Place] = set()
         self._echoes: set[Place] = set()
         self._stale: set[Place] = {("said", index) for index in target.stale_mentions}
         self._summaries: set[Place] = set()
-        self._sorted_texts: set[int] = set()
+        self._classified_texts: set[int] = set()
 
         # What the latest request holds of those messages, and what it could look up of the source.
         self._held: set[Place] = set()
@@ -141,7 +146,7 @@ class Trail:
         return changes
 
     def _examine(self, position: int, change: _Change, question: str = "") -> None:
-        """Sort the messages that are new in a request, and record the target's status there."""
+        """Classify the messages that are new in a request, and record the target's status there."""
         is_unsaid = self._requests[position].request.reply <= self._target.told_by
         previous = self._previous_step(position)
         was_kept = previous is not None and self.status_at(previous) in KEPT
@@ -149,10 +154,10 @@ class Trail:
 
         told_again = False
         for index in change.newly_said:
-            told_again |= self._sort_said(index, lacking)
-        new_texts = {index for kind, index in change.entered_or_left if kind == "other"} - self._sorted_texts
+            told_again |= self._classify_said(index, lacking)
+        new_texts = {index for kind, index in change.entered_or_left if kind == "other"} - self._classified_texts
         for index in sorted(new_texts):
-            self._sort_text(index, is_unsaid, may_be_echo=not (told_again or was_kept), question=question)
+            self._classify_text(index, is_unsaid, may_be_echo=not (told_again or was_kept), question=question)
 
         status = "unsaid" if is_unsaid else self._status()
         self._positions.append(position)
@@ -164,6 +169,7 @@ class Trail:
         return next((step for step in reversed(range(position)) if not self._requests[step].request.discarded), None)
 
     def _holds_any(self, places: set[Place]) -> bool:
+        """Return whether the latest request holds any of these messages."""
         return not self._held.isdisjoint(places)
 
     def _status(self) -> Status:
@@ -180,8 +186,8 @@ class Trail:
             return "stale"
         return "unknown" if self._holds_any(self._summaries) else "lost"
 
-    def _sort_said(self, index: int, lacking: Sent | None) -> bool:
-        """Sort a message that was just said, and return whether it tells the target again.
+    def _classify_said(self, index: int, lacking: Sent | None) -> bool:
+        """Classify a message that was just said, and return whether it tells the target again.
 
         Args:
             index: The message's index in `Transcript.said`.
@@ -209,9 +215,9 @@ class Trail:
             return False
         return index == reply or any(is_in(call.args) for call in said[reply].calls if call.id == said[index].call_id)
 
-    def _sort_text(self, index: int, is_unsaid: bool, may_be_echo: bool, question: str) -> None:
-        """Sort a text that nobody said, such as a summary, when it first appears in a request."""
-        self._sorted_texts.add(index)
+    def _classify_text(self, index: int, is_unsaid: bool, may_be_echo: bool, question: str) -> None:
+        """Classify a text that nobody said, such as a summary, when it first appears in a request."""
+        self._classified_texts.add(index)
         place: Place = ("other", index)
         message, target = self._transcript.other[index], self._target
         text = self._memory_in(message, is_unsaid)

@@ -42,13 +42,14 @@ class Boundary:
 
 
 def boundary(transcript: Transcript) -> Boundary | None:
-    """Return the line, or None when the model read everything but the turns that were deleted one by one."""
+    """Return the chat's boundary, or None when the model read every turn but those that were deleted by hand."""
     if not transcript.turns:
         return None
     history, stored = transcript.turns[-1].steps[-1].history, transcript.stored
     events = {record.event for record in transcript.records}
 
     def is_sent(index: int) -> bool:
+        """Return whether a said message was in the latest request, and has not been deleted since."""
         return holds(history, index) and holds(stored, index)
 
     unseen = (turn for turn in reversed(transcript.turns) if not is_sent(turn.said.start))
