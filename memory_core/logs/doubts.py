@@ -156,9 +156,10 @@ def _lost_its_calls(log: MessageLog, script: Script) -> bool:
     results = [entry.text for entry in entries if entry.kind == "tool"]
     if max(call_count, len(results)) <= len(kept_results):
         return False
-    kept_text = "".join(kept_results)
+    # Several results of one call are joined, so one that is not kept by itself may be part of a longer text.
+    kept_whole, kept_text = set(kept_results), "".join(kept_results)
     dropped_calls = max(call_count - len(kept_results), 0)
-    dropped_results = sum(result not in kept_text for result in results)
+    dropped_results = sum(result not in kept_whole and result not in kept_text for result in results)
     return dropped_calls + dropped_results > max(1, len(kept_results))
 
 

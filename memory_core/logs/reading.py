@@ -6,8 +6,9 @@ those logs into `Conversation` items, each with its script, and returns them all
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from memory_core.logs.script import Script
@@ -171,8 +172,35 @@ class LogEntry:
     call_id: str = ""
     data: Any = None
     time: float | None = None
-    sent: "list[LogEntry] | None" = None
+    sent: "SentEntries | None" = None
     characters: int = 0
+
+
+class EntriesSoFar:
+    """Stands for the entries that a list has now, where that list will only be added to.
+
+    Each request of a long session holds all the entries before it, so giving each its own copy would take quadratic
+    time.
+    """
+
+    def __init__(self, growing: list[LogEntry]) -> None:
+        self._growing, self._length = growing, len(growing)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[LogEntry]:
+        return islice(self._growing, self._length)
+
+    def added_since(self, earlier: object) -> list[LogEntry] | None:
+        """Return the entries that were added after an earlier view of the same list. For anything else, None."""
+        if isinstance(earlier, EntriesSoFar) and earlier._growing is self._growing and len(earlier) <= len(self):
+            return self._growing[len(earlier) : len(self)]
+        return None
+
+
+SentEntries = list[LogEntry] | EntriesSoFar
+"""The entries that a request held."""
 
 
 class Branch(NamedTuple):

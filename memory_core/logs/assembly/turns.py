@@ -7,7 +7,17 @@ from typing import Any
 from memory_core.errors import InputError
 from memory_core.logs.assembly.commands import with_commands_as_calls
 from memory_core.logs.assembly.usage import Request, as_ran_fields, billed_fields
-from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, Conversation, Kind, LeftOut, LogEntry, MessageLog
+from memory_core.logs.reading import (
+    MESSAGE_KINDS,
+    BilledTokens,
+    Conversation,
+    EntriesSoFar,
+    Kind,
+    LeftOut,
+    LogEntry,
+    MessageLog,
+    SentEntries,
+)
 from memory_core.logs.refusals import too_many_turns
 from memory_core.logs.script import MAX_TURNS, tool_schema
 from memory_core.logs.script_files import parse_script
@@ -106,7 +116,7 @@ class _TurnBuilder:
         # The usage of the next reply and of a summary before it, and what its request held.
         self.tokens: BilledTokens | None = None
         self.summary_tokens: BilledTokens | None = None
-        self.sent: list[LogEntry] | None = None
+        self.sent: SentEntries | None = None
         # The latest summary, what was kept with it and all that followed: what a request held, unless that is logged.
         self.since_summary: list[LogEntry] = []
         # A notice that came after a reply, and starts a turn if the model answers it.
@@ -123,9 +133,9 @@ class _TurnBuilder:
             self._add_user_message(LogEntry("user", "[automatic message]", time=self.notice.time))
         kind, text, turn = entry.kind, entry.text, self.turns[-1]
         if kind == "summary":
-            self.since_summary, self.summary_tokens = entry.sent or [entry], entry.data
+            self.since_summary, self.summary_tokens = list(entry.sent or [entry]), entry.data
         elif kind in MESSAGE_KINDS and self.since_summary:
-            self.since_summary = [*self.since_summary, entry]
+            self.since_summary.append(entry)
         if kind == "assistant" or (kind, text) == ("omitted", "thinking"):
             self._attach_usage()  # A reply that is empty, or only thinking, was paid for too.
             turn.request.thinking_characters += entry.characters
@@ -135,7 +145,7 @@ class _TurnBuilder:
             self._add_call(entry)
         elif kind == "request":
             self.tokens = entry.data or self.tokens
-            self.sent = self.since_summary if entry.sent is None else entry.sent
+            self.sent = EntriesSoFar(self.since_summary) if entry.sent is None else entry.sent
             if entry.time is not None and not turn.request.is_answered:
                 turn.request.time = entry.time
         elif kind == "omitted" and isinstance(entry.data, str):

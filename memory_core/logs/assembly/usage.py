@@ -5,12 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, LogEntry, entry_key
+from memory_core.logs.reading import MESSAGE_KINDS, BilledTokens, EntriesSoFar, LogEntry, SentEntries, entry_key
 
 COUNTED_SHARE = 0.9
 """The share of the answered requests that must have usage. One that was interrupted may have none."""
+
+_Part = tuple[int, int] | int
+"""A part of what a request held: a range of the conversation's messages, or the number of a text that nobody said."""
 
 
 @dataclass(slots=True)
@@ -21,7 +24,8 @@ class Request:
     """When it was sent: as logged, or else the time of what prompted it, or else the time of its reply."""
     tokens: list[BilledTokens] = field(default_factory=list)
     """Its usage, followed by that of any further requests whose text went into the same reply."""
-    sent: list[LogEntry] | None = None
+    sent: SentEntries | None = None
+    """The entries that it held. None or empty when the log does not show them."""
     is_answered: bool = False
     thinking_characters: int = 0
 
@@ -57,19 +61,22 @@ def as_ran_fields(
         (tokens.model, tokens.provider) for request, _place in requests for tokens in request.tokens
     )
     model, provider = requests_by_model.most_common(1)[0][0]
-    places, logged, seen = _MessageIndex(messages), [], set[int]()
+    index, logged = _MessageIndex(messages), []
+    already_billed: set[int] = set()  # A step and the reply after it may share one request.
     for request, reply in requests:
-        usages = [] if id(request) in seen else [_usage_fields(tokens, model, provider) for tokens in request.tokens]
-        seen.add(id(request))
-        sent = places.parts(request.sent, reply) if request.sent else None
-        opening, *further = usages or [{}]
-        opening["thinking_characters"] = (usages and request.thinking_characters) or None
-        logged.append(opening | {"further": further, "sent": None if sent == [[0, reply]] else sent})
+        tokens_to_bill = [] if id(request) in already_billed else request.tokens
+        already_billed.add(id(request))
+        first, *further = [_usage_fields(tokens, model, provider) for tokens in tokens_to_bill] or [{}]
+        if tokens_to_bill and request.thinking_characters:
+            first["thinking_characters"] = request.thinking_characters
+        sent = index.parts(request.sent, reply) if request.sent else None
+        holds_everything = sent == [(0, reply)]
+        logged.append(first | {"further": further, "sent": None if holds_everything else sent})
     return {
         "model": model,
         "provider": provider,
         "requests": logged,
-        "texts": [{"role": role, "text": text} for role, text in places.texts],
+        "texts": [{"role": role, "text": text} for role, text in index.texts],
     }
 
 
@@ -103,6 +110,14 @@ def _sums(counts: list[BilledTokens]) -> dict[str, Any]:
     }
 
 
+class _LocatedRequest(NamedTuple):
+    """Holds a request's entries, the index of its reply, and the parts that the entries were found to be."""
+
+    sent: SentEntries
+    reply: int
+    parts: list[_Part]
+
+
 class _MessageIndex:
     """Finds what a request held among the conversation's messages, by their words.
 
@@ -115,6 +130,7 @@ class _MessageIndex:
         self._messages = messages
         self._keys: dict[int, object] = {}
         self._first_prompt: set[str] = set()
+        self._previous: _LocatedRequest | None = None
 
     @cached_property
     def _places(self) -> dict[object, list[int]]:
@@ -131,16 +147,45 @@ class _MessageIndex:
             self._keys[id(entry)] = entry_key(entry) if entry.kind == "call" else (entry.kind, entry.text.strip())
         return self._keys[id(entry)]
 
-    def parts(self, sent: list[LogEntry], reply: int) -> list[Any]:
-        """Return what a request held, as [start, end] ranges of the messages and numbers among `texts`.
+    def parts(self, sent: SentEntries, reply: int) -> list[_Part]:
+        """Return what a request held, as ranges of the messages and numbers among `texts`. Call it in order.
 
         Args:
             sent: The entries that the request held.
             reply: The index of its reply among the messages.
         """
-        backwards: list[Any] = []
+        parts = self._extend_previous(sent, reply)
+        if parts is None:
+            entries = list(sent)
+            if added_lines := self._lines_added_to_prompt(entries):
+                # Some agents keep their summary in the system prompt. It is one only if messages are missing.
+                if sum(entry.kind in MESSAGE_KINDS for entry in entries) < reply:
+                    entries.insert(0, LogEntry("summary", added_lines))
+                self._previous = None
+                return self._locate(entries, reply)
+            parts = self._locate(entries, reply)
+        self._previous = _LocatedRequest(sent, reply, parts)
+        return parts
+
+    def _extend_previous(self, sent: SentEntries, reply: int) -> list[_Part] | None:
+        """Return the parts of a request that only adds messages to the previous one, or None for any other request."""
+        previous = self._previous
+        added = sent.added_since(previous.sent) if previous and isinstance(sent, EntriesSoFar) else None
+        if previous is None or added is None or any(entry.kind == "system" for entry in added):
+            return None
+        new_parts = self._locate(added, reply)
+        if any(isinstance(part, tuple) and part[0] < previous.reply for part in new_parts):
+            return None
+        match previous.parts[-1:] + new_parts[:1]:
+            case [(start, end), (new_start, new_end)] if end == new_start:
+                return [*previous.parts[:-1], (start, new_end), *new_parts[1:]]
+        return previous.parts + new_parts
+
+    def _locate(self, entries: list[LogEntry], reply: int) -> list[_Part]:
+        """Find each entry among the messages before a reply, going backwards, and return the parts in order."""
+        backwards: list[_Part] = []
         taken, latest = set[int](), reply - 1
-        for entry in reversed(self._with_summary_from_prompt(sent, reply)):
+        for entry in reversed(entries):
             is_blank = entry.kind in ("user", "assistant") and not entry.text.strip()
             if is_blank or (entry.kind not in MESSAGE_KINDS and entry.kind != "summary"):
                 continue
@@ -153,17 +198,15 @@ class _MessageIndex:
                 backwards.append(self.texts.setdefault(text, len(self.texts)))
             elif (latest := places[earlier_count - 1]) not in taken:
                 taken.add(latest)
-                if backwards and isinstance(backwards[-1], list) and backwards[-1][0] == latest + 1:
-                    backwards[-1][0] = latest
+                following = backwards[-1] if backwards else None
+                if isinstance(following, tuple) and following[0] == latest + 1:
+                    backwards[-1] = (latest, following[1])
                 else:
-                    backwards.append([latest, latest + 1])
+                    backwards.append((latest, latest + 1))
         return backwards[::-1]
 
-    def _with_summary_from_prompt(self, sent: list[LogEntry], reply: int) -> list[LogEntry]:
-        """Treat new lines of the system prompt as a summary, if messages are missing. Some agents keep theirs there."""
+    def _lines_added_to_prompt(self, sent: list[LogEntry]) -> str:
+        """Return the lines of a request's system prompt that the first request's prompt did not have."""
         prompt = [line for entry in sent if entry.kind == "system" for line in entry.text.splitlines()]
         self._first_prompt = self._first_prompt or set(prompt)
-        added = "\n".join(line for line in prompt if line not in self._first_prompt)
-        if added and sum(entry.kind in MESSAGE_KINDS for entry in sent) < reply:
-            return [LogEntry("summary", added), *sent]
-        return sent
+        return "\n".join(line for line in prompt if line not in self._first_prompt)

@@ -107,39 +107,50 @@ def _histories_after_compactions(lines: list[_Line], on_branch: list[_Line]) -> 
     if not any(line.get("isCompactSummary") for line in on_branch):
         return histories
     message_keys = {_line_key(line) for line in on_branch if not line.get("isCompactSummary")}
+    index = _LineIndex(lines)
     boundary: _Line = {}
     for place, line in enumerate(lines):
         if line.get("subtype") == "compact_boundary":
             boundary = line
         elif line.get("isCompactSummary") and is_transcript_message(line):
-            named = pi.kept_by(line, lines[:place]) or _preserved_by(boundary, lines)
-            kept = _with_whole_replies(
-                [
-                    kept_line
-                    for kept_line in named
-                    if is_transcript_message(kept_line) and _line_key(kept_line) in message_keys
-                ]
-            )
+            named = filter(is_transcript_message, index.kept_by_pi(place) or index.kept_by_claude_code(boundary))
+            kept = _with_whole_replies([kept_line for kept_line in named if _line_key(kept_line) in message_keys])
             kept = list(filter(is_transcript_message, pi.retained_tail(line))) or kept
-            entries = [entry for kept_line in kept for entry in _line_entries(kept_line)]
+            summary, entries = _line_entries(line), [entry for kept_line in kept for entry in _line_entries(kept_line)]
             anchor = mapping(boundary, "compactMetadata", "preservedSegment").get("anchorUuid")
             is_summary_last = bool(anchor) and anchor == boundary.get("uuid")
-            histories[_line_key(line)] = (
-                entries + _line_entries(line) if is_summary_last else _line_entries(line) + entries
-            )
+            histories[_line_key(line)] = entries + summary if is_summary_last else summary + entries
             boundary = {}
     return histories
 
 
-def _preserved_by(boundary: _Line, lines: list[_Line]) -> list[_Line]:
-    """Return the lines that Claude Code kept through a compaction. It lists them, or names the first and the last."""
-    by_id = {line["uuid"]: line for line in lines if as_text(line.get("uuid"))}
-    metadata = mapping(boundary, "compactMetadata")
-    if listed := mapping(metadata, "preservedMessages").get("uuids"):
-        return [by_id[id] for id in listed if id in by_id]
-    ids, segment = list(by_id), mapping(metadata, "preservedSegment")
-    head, tail = segment.get("headUuid"), segment.get("tailUuid")
-    return [by_id[id] for id in ids[ids.index(head) : ids.index(tail) + 1]] if head in ids and tail in ids else []
+class _LineIndex:
+    """Finds the lines that a compaction kept, without going through the whole session for each compaction."""
+
+    def __init__(self, lines: list[_Line]) -> None:
+        self._lines = lines
+        self._place_by_id: dict[str, int] = {}
+        for place, line in enumerate(lines):
+            self._place_by_id.setdefault(as_text(line.get("id")), place)
+        # A resumed session writes lines again. The last copy of each stands in the place of the first.
+        by_uuid = {uuid: line for line in lines if (uuid := as_text(line.get("uuid")))}
+        self._distinct_lines = list(by_uuid.values())
+        self._place_by_uuid = {uuid: place for place, uuid in enumerate(by_uuid)}
+
+    def kept_by_pi(self, compaction_place: int) -> list[_Line]:
+        """Return the lines from the first that pi kept up to its compaction, which is the line at this index."""
+        start = pi.first_kept_place(self._lines[compaction_place], self._place_by_id)
+        return [] if start is None else self._lines[start:compaction_place]
+
+    def kept_by_claude_code(self, boundary: _Line) -> list[_Line]:
+        """Return the lines that a compaction's boundary lists, or those from the first to the last that it names."""
+        metadata = mapping(boundary, "compactMetadata")
+        if listed := mapping(metadata, "preservedMessages").get("uuids"):
+            places = (self._place_by_uuid.get(as_text(uuid)) for uuid in listed)
+            return [self._distinct_lines[place] for place in places if place is not None]
+        segment = mapping(metadata, "preservedSegment")
+        head, tail = (self._place_by_uuid.get(as_text(segment.get(key))) for key in ("headUuid", "tailUuid"))
+        return [] if head is None or tail is None else self._distinct_lines[head : tail + 1]
 
 
 def _line_entries(line: _Line, is_answered: bool = True) -> list[LogEntry]:
@@ -179,9 +190,9 @@ def _without_rewound(lines: list[_Line]) -> list[_Line]:
         parent = as_text(first(line, "parentUuid", "parentId"))
         is_reply = line["message"].get("role") == "assistant"  # Most lines are, and need not be read twice.
         if parent and not is_reply and any(entry.kind == "user" for entry in _line_entries(line)):
-            if parent in prompt_places:
-                del kept[prompt_places[parent] :]
-                prompt_places = {earlier: place for earlier, place in prompt_places.items() if place < len(kept)}
+            while parent in prompt_places:  # Undoes one turn at a time, the latest first.
+                _parent, place = prompt_places.popitem()
+                del kept[place:]
             prompt_places[parent] = len(kept)
         kept.append(line)
     return kept

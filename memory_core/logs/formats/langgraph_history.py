@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_core.logs.fields import as_text
 from memory_core.logs.formats.message_lists import fields_of, read_message
-from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, MessageLog, entry_key, omitted
+from memory_core.logs.reading import MESSAGE_KINDS, EntriesSoFar, LogEntry, MessageLog, entry_key, omitted
 from memory_core.logs.refusals import BAD_DATA_ERRORS
 from memory_core.text.language import _
 
@@ -23,6 +23,8 @@ class History:
         # The messages in the current state, each with its entries, and a summary that the graph keeps beside them.
         self._state: dict[object, tuple[Any, list[LogEntry]]] = {}
         self._state_summary: list[LogEntry] = []
+        # The entries of that summary and of the state, in one list. None after any change other than an addition.
+        self._state_entries: list[LogEntry] | None = None
         # What subgraphs answered in the current step, and the keys of their messages that are not in `_ids`.
         self._subgraph_texts: set[str] = set()
         self._subgraph_keys: set[object] = set()
@@ -32,18 +34,18 @@ class History:
         counts: Counter[object] = Counter()
         start = len(self.log.entries)
         shares_nothing = bool(self._ids) and self._ids.isdisjoint(map(_message_id, messages))
-        previous, self._state = self._state, {}
+        previous, self._state, self._state_entries = self._state, {}, None
         for message in messages:
             id = _message_id(message)
             if id in self._ids:
                 is_unchanged = id in previous and previous[id][0] == message
-                self._state[id] = previous[id] if is_unchanged else (message, _message_entries(message))
+                self._put_in_state(id, message, previous[id][1] if is_unchanged else _message_entries(message))
             elif entries := _message_entries(message):
                 key = _content_key(entries)
                 # A message may be given its id only in a later state.
                 may_be_known = not id or self._counts_without_id[key] > counts[key]
                 counts[key] += may_be_known
-                self._add_to_state(
+                self._add_message(
                     message, entries, is_new=not may_be_known or counts[key] > self._counts_without_id[key]
                 )
         self._counts_without_id = counts
@@ -59,9 +61,9 @@ class History:
         for message in messages:
             entries = _message_entries(message)
             if _message_id(message) in self._ids:
-                self._state[_message_id(message)] = message, entries
+                self._put_in_state(_message_id(message), message, entries)
             elif entries:
-                self._add_to_state(message, entries, is_new=True)
+                self._add_message(message, entries, is_new=True)
                 self._counts_without_id[_content_key(entries)] += not _message_id(message)
 
     def add_subgraph_steps(self, steps: list[tuple[str, float | None, list[Any]]], outer: list[Any]) -> None:
@@ -112,24 +114,40 @@ class History:
         self._subgraph_texts.clear()
         self.set_time(time)
 
-    def _add_to_state(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
+    def _add_message(self, message: Any, entries: list[LogEntry], is_new: bool) -> None:
         """Put a message in the current state, and in the log if it is new."""
         has_request = entries[0].kind == "request"
         # A node may pass its subgraph's answer on as a message of its own.
         is_passed_on = not has_request and entries[-1].text in self._subgraph_texts
         if is_new and not is_passed_on:
             if has_request:  # A reply was written from the messages that the state held before it.
-                held = [entry for _message, earlier in self._state.values() for entry in earlier]
-                entries[0].sent = self._state_summary + held
+                entries[0].sent = self._entries_in_state()
             self.log.entries += entries
         id = _message_id(message)
-        self._state[id or object()] = message, entries  # A message with no id gets a key of its own.
+        self._put_in_state(id or object(), message, entries)  # A message with no id gets a key of its own.
         if id:
             self._ids.add(id)
 
+    def _put_in_state(self, key: object, message: Any, entries: list[LogEntry]) -> None:
+        """Add a message to the current state, or replace the one that has the same key."""
+        if key in self._state:
+            self._state_entries = None
+        elif self._state_entries is not None:
+            self._state_entries += entries
+        self._state[key] = message, entries
+
+    def _entries_in_state(self) -> EntriesSoFar:
+        """Return the entries of the state's summary and messages, as they are now."""
+        if self._state_entries is None:
+            of_messages = [entry for _message, entries in self._state.values() for entry in entries]
+            self._state_entries = self._state_summary + of_messages
+        return EntriesSoFar(self._state_entries)
+
     def add_summary(self, values: dict[str, Any]) -> None:
         """Note a summary that the graph keeps beside its messages. In the oldest state, it stands for lost ones."""
-        self._state_summary = [LogEntry("summary", as_text(values["summary"]))] if values.get("summary") else []
+        summary = [LogEntry("summary", as_text(values["summary"]))] if values.get("summary") else []
+        if summary != self._state_summary:
+            self._state_summary, self._state_entries = summary, None
         self.log.entries = self.log.entries or list(self._state_summary)
 
     def set_time(self, time: float | None) -> None:

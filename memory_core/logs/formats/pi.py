@@ -42,10 +42,14 @@ def retained_tail(compaction: _Line) -> list[_Line]:
     return [as_message_line({"message": message}) for message in mappings(compaction.get("retainedTail"))]
 
 
-def kept_by(compaction: _Line, earlier: list[_Line]) -> list[_Line]:
-    """Return the earlier lines that stay in the requests after a compaction. The first version gave an index."""
-    if isinstance(start := compaction.get("firstKeptEntryIndex"), int):
-        return earlier[start:]
-    ids = [line.get("id") for line in earlier]
-    first_kept = compaction.get("firstKeptEntryId")
-    return earlier[ids.index(first_kept) :] if first_kept and first_kept in ids else []
+def first_kept_place(compaction: _Line, place_by_id: dict[str, int]) -> int | None:
+    """Return the index of the first line that stays in the requests after a compaction, or None if it names none.
+
+    Args:
+        compaction: The compaction's line. The first version of pi gave the index itself, and later ones give an id.
+        place_by_id: The index of each of the session's lines, by its id.
+    """
+    if isinstance(place := compaction.get("firstKeptEntryIndex"), int):
+        return place
+    first_kept = as_text(compaction.get("firstKeptEntryId"))
+    return place_by_id.get(first_kept) if first_kept else None
