@@ -271,7 +271,7 @@ def _actions(transcript: Transcript, turn: Turn, before: Sent | None) -> list[Ac
     if turn.record.summarised:
         summaries = [transcript.summaries(sent.history) if sent else [] for sent in (before, *turn.sent)]
         # A summary may repeat the last one word for word, or be put somewhere else than the history.
-        changed = [index for index, (old, with_log) in enumerate(pairwise(summaries)) if old != with_log]
+        changed = [index for index, (old, new) in enumerate(pairwise(summaries)) if old != new]
         for place in changed or [actions.index(max(actions, key=ACTIONS.index))]:
             actions[place] = "summarised"
     return actions

@@ -1,5 +1,6 @@
 """Joins the records of one conversation: those that repeat its history, a window on it, or one turn twice."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
@@ -122,9 +123,7 @@ class _Record:
             if entry.kind in MESSAGE_KINDS and (entry.text or entry.call_id)
         ]
         self.keys = [entry_key(log.entries[index]) for index in self.places]
-        self.sent_count = (
-            len(self.keys) if log.reply_index is None else sum(index < log.reply_index for index in self.places)
-        )
+        self.sent_count = len(self.keys) if log.reply_index is None else bisect_left(self.places, log.reply_index)
         self.request = log.entries[log.reply_index - 1] if log.reply_index else None
         # Between records that are not requests, only the same system prompt shows the same conversation.
         needs_same_prompt = log.reply_index is None and not log.trace
@@ -299,9 +298,8 @@ class _Joiner:
         if not chains:
             return None
         chain = max(chains, key=lambda chain: _common_prefix_length(chain.keys, record.keys))
-        if (shared := _common_prefix_length(chain.keys, record.keys)) and shared < min(
-            len(record.keys), len(chain.keys)
-        ):
+        shared = _common_prefix_length(chain.keys, record.keys)
+        if 0 < shared < min(len(record.keys), len(chain.keys)):
             chain.cut(shared)
         if shared:
             return chain, shared
