@@ -199,3 +199,30 @@ def test_a_file_attached_in_gemini_cli_is_not_the_users_words():
     assert "7741-QZ" not in conversation.script.turns[2].user
     assert conversation.script.turns[2].user.startswith("Go on with row 3")
     assert "1 attachment" in conversation.left_out
+
+
+def test_every_request_holds_the_latest_summary_and_all_since_even_when_messages_repeat():
+    lines = [{"type": "session", "id": "s", "cwd": "/"}]
+    for turn in range(9):
+        reply = {"role": "assistant", "content": "Done.", "usage": {"input": 500}}
+        lines += [{"id": f"u{turn}", "message": {"role": "user", "content": "Go on."}}, {"message": reply}]
+        if turn in (2, 5):
+            lines.append({"type": "compaction", "summary": f"Up to turn {turn}.", "firstKeptEntryId": f"u{turn}"})
+    assert [request.sent for request in read_lines(lines).script.as_ran.requests] == [
+        *[None] * 3,
+        *[(0, (4, reply)) for reply in (7, 9, 11)],
+        *[(1, (10, reply)) for reply in (13, 15, 17)],
+    ]
+
+
+def test_a_reply_in_a_langgraph_state_holds_the_edit_of_an_earlier_message():
+    def state(number, *texts):
+        messages = [{"id": f"m{place}", "role": "user", "content": text} for place, text in enumerate(texts)]
+        for reply in messages[1::2]:
+            reply |= {"role": "assistant", "usage_metadata": {"input_tokens": 500}}
+        return {"values": {"messages": messages}, "checkpoint": {"thread_id": "t", "checkpoint_id": str(number)}}
+
+    states = [state(1, "Q1", "A1", "Q2", "A2"), state(2, "[cut]", "A1", "Q2", "A2", "Q3", "A3", "Q4", "A4")]
+    ran = read_lines(states).script.as_ran
+    assert [request.sent for request in ran.requests] == [None, None, (0, (1, 5)), (0, (1, 7))]
+    assert [text.text for text in ran.texts] == ["[cut]"]
