@@ -24,6 +24,10 @@ class Statement(NamedTuple):
     text: str
     line: int = 0
 
+    @property
+    def is_import(self) -> bool:
+        return self.text.startswith(("import ", "from "))
+
 
 def excerpt(definition: Any, without: Collection[str] = ()) -> Iterator[Statement]:
     """Yield the statements that define a class or function and everything that it refers to.

@@ -13,22 +13,23 @@ from memory_core.lab.agent.conversion import to_langchain
 from memory_core.lab.agent.state import CustomState
 from memory_core.lab.agent.tools import SAMPLE_USERS
 from memory_core.lab.measure.costing import token_split
+from memory_core.lab.measure.prices import DEFAULT_MODEL
 from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
+from memory_core.lab.report.short_code import key_variable, short_code
 from memory_core.lab.report.sizes import Panel, sizes_figure
 from memory_core.lab.stand_in.model import topic_words
 from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.code import code_view
 from memory_core.lab.ui.chat.conversation import event_words, inspected, open_fork_dialog
 from memory_core.lab.ui.chat.remembering import remember_view
 from memory_core.lab.ui.open_thread import OpenThread, open_thread, sign_in, user_named
 from memory_core.lab.ui.visitor import workspace
 from memory_core.records.transcript import Sent, Transcript, count_messages
 from memory_core.text.cleaning import well_formed
-from memory_core.text.language import N_, _, ngettext
+from memory_core.text.language import N_, _, ngettext, paragraph
 
 TABS = {
     "read": N_("Model read"),
@@ -42,9 +43,15 @@ TABS = {
 def panel(chat: OpenThread) -> str:
     """Draw the tabs, and return the name of the open one."""
     name, tab = link.tabs("panel", {name: _(label) for name, label in TABS.items()})
-    views = {"read": _model_read, "code": code_view, "state": _state_form, "checkpoints": _checkpoints}
+    views = {
+        "read": _model_read,
+        "code": _code,
+        "state": _state_form,
+        "checkpoints": _checkpoints,
+        "long-term": _long_term,
+    }
     with tab, st.container(gap="xsmall"):
-        views.get(name, _long_term)(chat)
+        views[name](chat)
     return name
 
 
@@ -93,6 +100,21 @@ def _exact_request(transcript: Transcript, sent: Sent) -> None:
                 st.code(json.dumps(body, ensure_ascii=False, indent=1), "json", wrap_lines=True)
             else:
                 show.html("messages", messages)
+
+
+def _code(chat: OpenThread) -> None:
+    """Show a few lines of LangChain that build the chosen agent, and say how they differ from Chat."""
+    short = short_code(chat.choice, chat.model, chat.checkpointer, chat.entry.system, chat.entry.id)
+    if short is None:
+        st.caption(_("A stack or a plugin has no short form. The command `memory-lab export` writes all of its code."))
+        return
+    st.container(key="code").code(short.code)
+    show.html("small", _(short.difference) if short.difference else _("It sends the same history as Chat."))
+    variable = key_variable(chat.model)
+    key = _("It reads its key from {variable}.", variable=variable) if variable else ""
+    default_model = _("It asks {model} at OpenAI.", model=DEFAULT_MODEL) if chat.model.free else ""
+    additions = _("Chat adds tools, state and long-term memories. The code starts an empty thread.")
+    show.html("small", paragraph(additions, default_model, key))
 
 
 def _checkpoints(chat: OpenThread) -> None:

@@ -5,11 +5,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from memory_core.lab.report.short_code import ESTIMATES, OURS, OWN_SUMMARY, short_code
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.choice import parse_choice
-from memory_core.lab.ui.chat.code import ESTIMATES, OURS, OWN_SUMMARY, snippet
-from memory_core.lab.ui.open_thread import OpenThread
 from tests.support.endpoint import Reply
 from tests.support.talk import Talk
 
@@ -38,7 +37,7 @@ def both(chats, checkpointer, endpoint, monkeypatch, tmp_path):
         talk = Talk(chats, endpoint.model(), spec)
         talk.say(*LINES)
         app, typed = histories(), iter([*LINES, ""])
-        code, difference = snippet(OpenThread(checkpointer, talk.entry, parse_choice(spec), talk.model, False))
+        code, difference = short_code(parse_choice(spec), talk.model, checkpointer, talk.entry.system, talk.id)
         names = {"input": lambda prompt: next(typed)}
         exec(code, names)
         if hasattr(names["checkpointer"], "conn"):
