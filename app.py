@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.ui.startup import VisitorCookie, lifespan, load_libraries, show_failure
 from memory_core.lab.ui.timers import TimersDoNotClick
 from memory_core.text.language import N_, _
@@ -22,7 +22,7 @@ LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="124" height="24" viewBo
 </svg>"""
 
 
-@spoken
+@in_tab_language
 def main() -> None:
     """Draw the navigation and the chosen page. Streamlit calls this on every rerun."""
     # A Material icon would be fetched from Google.

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from memory_core.lab.ui import show
-from memory_core.lab.ui.chat.answering import about_the_last_reply, follow, unanswered_view
+from memory_core.lab.ui.chat.answering import about_the_last_reply, follow_replies, unanswered_view
 from memory_core.lab.ui.chat.conversation import removal_warning, transcript_view
 from memory_core.lab.ui.chat.local_offer import status_line
 from memory_core.lab.ui.chat.panel import panel
@@ -15,7 +15,7 @@ from memory_core.lab.workspace.replies import unanswered
 from memory_core.lab.workspace.sample_chat import SAMPLES
 from memory_core.text.language import _, language
 
-in_hand = workspace().replies.in_hand()
+reply_jobs = workspace().replies.running_or_failed()  # Before the thread is read, or a reply could end unseen.
 with st.sidebar.container(gap="xsmall"):
     thread_place = st.container(gap="xsmall")
     # Drawn first, so that a database that will not open still leaves a way out.
@@ -27,11 +27,11 @@ with st.sidebar.container(gap="xsmall"):
         thread_controls(chat)
     with strategy_place:
         chat_controls(chat.choice)
-waiting = unanswered(chat.chats, chat.entry, in_hand)
+waiting = unanswered(chat.chats, chat.entry, reply_jobs)
 
 with st.container(gap="xsmall"):
     st.markdown(_("See what an AI assistant forgets, and what remembering costs."))
-    conversation, window = st.columns([3, 2], gap="xsmall")
+    conversation, right_side = st.columns([3, 2], gap="xsmall")
 with conversation, st.container(height=540, key="transcript", gap="xsmall", autoscroll=True):
     if not chat.thread.transcript.said and not waiting:
         st.caption(_("Nothing said yet. Type a message, or click a suggestion."))
@@ -45,14 +45,15 @@ with conversation, st.container(height=540, key="transcript", gap="xsmall", auto
     elif not writing:
         status_line(chat)
     show.flashes()
-with window, st.container(height=540, key="window", gap="xsmall"):
+with right_side, st.container(height=540, key="window", gap="xsmall"):
     tab = panel(chat)
 
 with st.bottom, st.container(gap="xsmall"):
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        # The rest use tools, which read and write the state.
-        with_tools = tab == "state" and not model.local
-        for number, line in enumerate(SAMPLES[language()].suggestions[: None if with_tools else 2]):
+        suggestions = SAMPLES[language()].suggestions
+        if tab != "state" or model.local:
+            suggestions = suggestions[:2]  # The others call tools, which read and write the state.
+        for number, line in enumerate(suggestions):
             st.button(line, key=f"suggestion-{number}", size="small", on_click=show.action(chat.send), args=(line,))
     st.chat_input(
         _("Message the offline stand-in (not an AI model)") if model.offline else _("Your message"),
@@ -60,4 +61,4 @@ with st.bottom, st.container(gap="xsmall"):
         max_chars=workspace().limits.message_characters,
         on_submit=show.action(lambda: chat.send(st.session_state.message)),
     )
-follow(writing)
+follow_replies(writing)

@@ -12,9 +12,9 @@ from memory_core.text.language import _
 
 with st.sidebar.container(gap="xsmall"):
     chosen = sources.source_controls()
-    prices = st.container(gap="xsmall")
+    prices = st.container(gap="xsmall")  # It stands above the model, but depends on it.
     model = model_controls()
-    price_controls.follow(model)
+    price_controls.follow_model(model)
     with prices:
         price_controls.terms_controls(chosen)
         window_control(chosen, _("The model can read"))

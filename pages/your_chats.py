@@ -6,9 +6,9 @@ import streamlit as st
 
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls import sources
-from memory_core.lab.ui.controls.waiting import waiting_files
+from memory_core.lab.ui.controls.held_files import held_files
 from memory_core.lab.ui.visitor import workspace
-from memory_core.lab.ui.your_chats.changes import with_found
+from memory_core.lab.ui.your_chats.changes import with_found_facts
 from memory_core.lab.ui.your_chats.column_picker import column_picker
 from memory_core.lab.ui.your_chats.editor import editor, supply_control
 from memory_core.lab.workspace.editing import file_name
@@ -59,12 +59,12 @@ with paste, st.form("paste", border=False), st.container(horizontal=True, vertic
     show.button(_("Read it"), "read-pasted", read_pasted, form=True)
 with st.container(gap="xsmall"):
     show.flashes()
-if waiting := waiting_files():
-    column_picker(waiting)
+if held := held_files():
+    column_picker(held)
     st.stop()
 
 count = len(chosen.source.scripts)
-edit = with_found(chosen.upload.edit(chosen.number))
+edit = with_found_facts(chosen.upload.edit(chosen.number))
 script = edit.script
 with st.container(horizontal=True, vertical_alignment="center"):
     calls = sum(len(step.calls) for turn in script.turns for step in turn.steps)
@@ -90,6 +90,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.button(_("Compare all {count}", count=f"{count:,}"), type="primary", on_click=compare, args=(sources.ALL,))
 with st.container(horizontal=True, vertical_alignment="center"):
     with st.container(gap="xsmall", key="left-out"):
-        sources.left_out(chosen, whole_file=True)
+        sources.reader_notes(chosen, whole_file=True)
     supply_control(chosen)
 editor(chosen, edit)

@@ -35,7 +35,7 @@ def test_each_message_typed_during_a_reply_is_sent_once_and_may_be_repeated(visi
 def test_code_can_be_copied_from_the_code_view_and_from_a_reply(visit, endpoint):
     endpoint.queue.append(Reply("Try:\n```\nprint('$1')\n```"))
     me = visit("?panel=code", permissions=["clipboard-read", "clipboard-write"]).use(endpoint).say("How?")
-    for block, text in [(".st-key-code", f"base_url='{endpoint.url}'"), (".st-key-transcript pre", "print('$1')")]:
+    for block, text in [(".st-key-code", f'base_url="{endpoint.url}"'), (".st-key-transcript pre", "print('$1')")]:
         me.page.locator(block).get_by_role("button", name="Copy").click()
         expect(me.page.locator(block).get_by_role("button")).to_have_text("Copied")
         copied = me.page.evaluate("navigator.clipboard.readText()")

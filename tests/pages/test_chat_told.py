@@ -13,7 +13,7 @@ def test_deleting_the_only_thread_opens_a_new_one_and_not_the_sample(open_page):
 
 def test_the_code_names_another_endpoint_and_never_holds_its_key(open_page, endpoint):
     code = open_page("chat", panel="code").use(endpoint, key="private").app.code[0].value
-    assert f"base_url={endpoint.url!r}" in code and 'os.environ["API_KEY"]' in code and "private" not in code
+    assert f'base_url="{endpoint.url}"' in code and 'os.environ["API_KEY"]' in code and "private" not in code
 
 
 def test_under_retrieve_the_line_shows_no_bare_labels(open_page):

@@ -13,14 +13,14 @@ def page():
     import streamlit as st
 
     from memory_core.lab.compare.comparison import Comparison
-    from memory_core.lab.ui.controls.price_controls import follow, linked_terms, terms_controls
+    from memory_core.lab.ui.controls.price_controls import follow_model, linked_terms, terms_controls
     from memory_core.lab.ui.controls.sources import Chosen
     from memory_core.lab.workspace.uploads import Upload
     from memory_core.logs.source import source_of
 
     model, saved, script = st.session_state.given
     chosen = Chosen("test", Upload(source_of(script), source_of(script)), 1, saved and Comparison("", {}, saved))
-    follow(model)
+    follow_model(model)
     terms_controls(chosen)
     st.session_state.chosen = linked_terms(chosen).pricing
     st.session_state.a_month = linked_terms(chosen).volume

@@ -21,8 +21,8 @@ def test_stopping_ends_a_hanging_reply_and_those_behind_it_and_keeps_their_messa
     assert asked.wait(60)
     chats.rename(entry.id, "Not held up")
     space.replies.stop(entry.id)
-    assert all(job.finished.wait(2) for job in space.replies.in_hand().values())
-    kept = unanswered(chats, chats.catalogue.get(entry.id), space.replies.in_hand())
+    assert all(job.finished.wait(2) for job in space.replies.running_or_failed().values())
+    kept = unanswered(chats, chats.catalogue.get(entry.id), space.replies.running_or_failed())
     assert [(m.text, m.job.error) for m in kept] == [(text, "You stopped this reply.") for text in ("One.", "Two.")]
     assert list(chats.catalogue.get(entry.id).waiting.values()) == ["One.", "Two."]
     assert len(endpoint.requests) == 1

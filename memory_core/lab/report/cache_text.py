@@ -9,7 +9,7 @@ from memory_core.lab.measure.request_table import MissCause
 from memory_core.lab.report import money
 from memory_core.text.language import N_, _, ngettext, paragraph
 
-WORTH_A_LINE = 0.1
+NOTABLE_MISS_SHARE = 0.1
 """Misses that cost this share of the bill stand beside the verdict."""
 MISSES_LISTED = 50
 _CAUSES: dict[MissCause, str] = {
@@ -22,7 +22,7 @@ _CAUSES: dict[MissCause, str] = {
 }
 
 
-def _saved(comparison: Comparison, before: float, after: float) -> dict[str, str]:
+def _saving_words(comparison: Comparison, before: float, after: float) -> dict[str, str]:
     """Write the saving from one cost to another, as the `cost` and `share` that sentences take."""
     gap = money.Gap(comparison, Figures(after, after, before, before))
     return {"cost": money.with_unit(comparison, gap.amount), "share": gap.share}
@@ -37,7 +37,7 @@ def misses_words(comparison: Comparison) -> str:
         "{n} request missed the provider's discount for repeated text (its cache), which costs {cost} ({share}).",
         "{n} requests missed the provider's discount for repeated text (its cache), which costs {cost} ({share}).",
         sum(map(len, report.misses.values())),
-        **_saved(comparison, report.cost, report.cost - report.miss_cost),
+        **_saving_words(comparison, report.cost, report.cost - report.miss_cost),
     )
 
 
@@ -48,19 +48,21 @@ def cache_line(comparison: Comparison) -> str:
         return ""
     if (cached := report.cost_with_caching) is not None and cached < (1 - NOISE) * report.cost:
         words = N_("The log shows prompt caching off. Turning it on saves {cost} ({share}) by itself.")
-        is_said = comparison.verdict.stays and winner is not comparison.baseline
-        return "" if is_said else _(words, **_saved(comparison, report.cost, cached))
+        verdict_gives_this_saving = comparison.verdict.stays and winner is not comparison.baseline
+        return "" if verdict_gives_this_saving else _(words, **_saving_words(comparison, report.cost, cached))
     sentences = []
-    if report.miss_cost and report.miss_cost >= WORTH_A_LINE * report.cost:
+    if report.miss_cost and report.miss_cost >= NOTABLE_MISS_SHARE * report.cost:
         sentences.append(misses_words(comparison))
         saving = comparison.figures(winner).saving if winner and comparison.verdict.advises_switch else None
         if report.never_reads:
             sentences.append(_("Fix that first: something may change at the start of every prompt."))
         elif winner and saving and 0 < saving < report.miss_cost:
             sentences.append(_("That is more than {strategy} saves.", strategy=winner.label))
-    if (longer := report.longer_lifetime) and longer[1] < (1 - NOISE) * report.cost:
+    seconds, cost_if_longer = report.longer_lifetime or (0, report.cost)
+    if cost_if_longer < (1 - NOISE) * report.cost:
+        saved = _saving_words(comparison, report.cost, cost_if_longer)
         words = N_("A cache that lasts {length} would save {cost} ({share}).")
-        sentences.append(_(words, length=length_words(longer[0]), **_saved(comparison, report.cost, longer[1])))
+        sentences.append(_(words, length=length_words(seconds), **saved))
     return paragraph(*sentences)
 
 
@@ -83,7 +85,7 @@ def misses_table(comparison: Comparison, most: int = MISSES_LISTED) -> list[dict
 
 
 def misses_title(comparison: Comparison, most: int = MISSES_LISTED) -> str:
-    """Head the table of misses, and say so when it leaves some out."""
+    """Return the title of the table of misses, which says so if the table leaves some out."""
     count = sum(map(len, comparison.cache_report.misses.values())) if comparison.cache_report else 0
     if count > most:
         return _("The {most} costliest of {count} requests that missed the cache", most=most, count=f"{count:,}")

@@ -15,6 +15,7 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import N_, _
 
 Fate = Literal["sent", "stored", "shelved", "summarised", "deleted"]
+"""What the latest request did with a message."""
 FATE_WORDS: dict[Fate, str] = {
     "sent": N_("sent"),
     "stored": N_("stored, not sent"),
@@ -34,7 +35,7 @@ _PLACE_IN_THE_SHELF = re.compile(r"^\[ref \d+.*\]\n", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Author:
-    """Who wrote a turn's replies, which decides their caption and how they are set."""
+    """Who wrote a turn's replies, which decides their caption and whether they are drawn as Markdown."""
 
     caption: str = ""
     style: Literal["plain", "markdown", "stand-in"] = "plain"
@@ -54,6 +55,7 @@ class ShownTurn:
     messages: Sequence[Message]
     author: Author
     tag: str
+    """The small print beside the turn: its number, and why it was not sent whole."""
     faded: frozenset[int]
     """The positions of the messages that were not sent."""
     deleted: bool
@@ -71,19 +73,16 @@ def shown_turn(
         over_budget: Whether the turn alone was larger than the strategy's budget.
         first_message: The thread's messages before this one are left out.
     """
-    seen, latest = visibility(transcript, turn), transcript.turns[-1].steps[-1]
+    status, latest = visibility(transcript, turn), transcript.turns[-1].steps[-1]
     places = [place for place in turn.said if place >= first_message]
-    if seen == "results cleared":
-        faded = [
-            position
-            for position, place in enumerate(places)
-            if not _was_sent(place, latest.history, latest.request.reply)
-        ]
+    if status == "results cleared":
+        are_sent = [_was_sent(place, latest.history, latest.request.reply) for place in places]
     else:
-        faded = [] if seen == "seen" else list(range(len(places)))
-    words = [str(turn.number), _tag(transcript, turn, seen), _("over budget by itself") if over_budget else ""]
+        are_sent = [status == "seen"] * len(places)
+    faded = frozenset(position for position, is_sent in enumerate(are_sent) if not is_sent)
+    tags = [str(turn.number), _tag(transcript, turn, status), _("over budget by itself") if over_budget else ""]
     messages = [transcript.said[place] for place in places]
-    return ShownTurn(messages, author, " · ".join(filter(None, words)), frozenset(faded), seen == "removed")
+    return ShownTurn(messages, author, " · ".join(filter(None, tags)), faded, deleted=status == "removed")
 
 
 def _was_sent(place: int, history: Parts, reply: int) -> bool:
@@ -96,13 +95,13 @@ def _can_look_up(transcript: Transcript) -> bool:
     return bool(transcript.within_reach(transcript.turns[-1].steps[-1]))
 
 
-def _tag(transcript: Transcript, turn: Turn, seen: Visibility) -> str:
+def _tag(transcript: Transcript, turn: Turn, status: Visibility) -> str:
     """Say in a few words why a turn was not sent whole, or return "" if it was."""
-    if seen in ("skipped", "results cleared") and _can_look_up(transcript):
-        return _("shelved") if seen == "skipped" else _("partly shelved")
-    if seen == "results cleared" and not any(message.calls for message in turn.record.said):
+    if status in ("skipped", "results cleared") and _can_look_up(transcript):
+        return _("shelved") if status == "skipped" else _("partly shelved")
+    if status == "results cleared" and not any(message.calls for message in turn.record.said):
         return _("reply not sent in full")
-    return _(_TAGS[seen])
+    return _(_TAGS[status])
 
 
 @dataclass(frozen=True)
@@ -149,22 +148,23 @@ def _summariser(transcript: Transcript, line: Boundary) -> str:
     """Name the model that wrote the line's summaries or notes. Empty for notes that no model wrote."""
     strategy = transcript.turns[-1].record.strategy
     for record in reversed(transcript.records):
-        if record.summarised if line.summaries else record.summaries and record.strategy == strategy:
+        wrote_notes = record.summaries and record.strategy == strategy
+        if record.summarised if line.summaries else wrote_notes:
             return record.summariser
     return ""
 
 
 def message_fates(transcript: Transcript) -> list[tuple[Fate, int]]:
-    """Say what the latest request did with each message before it, as runs of a fate and their lengths."""
+    """Say what the latest request did with the messages before it, as each fate and how many in a row had it."""
     latest = transcript.turns[-1].steps[-1]
-    gone: Fate = "summarised" if transcript.summaries(latest.history) else "deleted"
-    kept: Fate = "shelved" if _can_look_up(transcript) else "stored"
-    fates = [gone] * latest.request.reply
-    by_precedence: list[tuple[Parts, Fate]] = [(transcript.stored, kept), (latest.history, "sent")]
+    not_stored: Fate = "summarised" if transcript.summaries(latest.history) else "deleted"
+    not_sent: Fate = "shelved" if _can_look_up(transcript) else "stored"
+    fates = [not_stored] * latest.request.reply
+    by_precedence: list[tuple[Parts, Fate]] = [(transcript.stored, not_sent), (latest.history, "sent")]
     for parts, fate in by_precedence:
         for start, stop in (part for part in parts if not isinstance(part, int)):
             fates[start:stop] = [fate] * len(fates[start:stop])
-    return [(fate, len(list(run))) for fate, run in groupby(fates)]
+    return [(fate, len(list(same))) for fate, same in groupby(fates)]
 
 
 def look_up_words(call: ToolCall, result: Message | None) -> str:

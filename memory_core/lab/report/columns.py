@@ -1,4 +1,7 @@
-"""The columns of Side by side: each strategy's conversation at one moment, with any answer to a question."""
+"""Makes the columns of Side by side: each strategy's conversation at one moment, with any answer to a question.
+
+A moment is a point that the user can step to: the end of a turn or, in an agent's run of many steps, any request.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +29,7 @@ from memory_core.text.language import _, ngettext
 COLUMNS_THAT_FIT = 4
 MESSAGES_SHOWN = 150
 CHARACTERS_SHOWN = 3000
-"""Of one message. The columns are sent to the browser again at every step."""
+"""The most that is shown of one message, since the columns are sent to the browser again at every step."""
 Remark = tuple[str, Literal["right", "missed", "wrong", "error", "note"]]
 
 
@@ -37,10 +40,14 @@ class Column:
     label: str
     strategy: str
     counts: str = ""
+    """How much the request sent, or why the column is empty."""
     fates: Sequence[tuple[Fate, int]] = ()
+    """The stretches of the bar that stands for all the messages."""
     left_out: str = ""
+    """A note that the earliest messages are not shown."""
     parts: Sequence[ShownTurn | ShownLine] = ()
     answer: Sequence[Message] = ()
+    """A question that was asked at this moment, and the reply."""
     answered_by: Author | None = None
     remarks: Sequence[Remark] = ()
 
@@ -64,7 +71,7 @@ def moments_of(run: Run) -> list[Sent]:
 
 
 def column_at(candidate: Candidate, moment: int, answer: Record | None = None) -> Column:
-    """Show a strategy's conversation as it stood at one request.
+    """Make a strategy's column, with its conversation as it stood at one request.
 
     Args:
         candidate: The strategy, on one conversation.
@@ -83,7 +90,7 @@ def column_at(candidate: Candidate, moment: int, answer: Record | None = None) -
         counts, fates = _("The log does not show what was sent."), []
     else:
         counts, fates = _counts(transcript), message_fates(transcript)
-    if run is not candidate.run:  # Figures only.
+    if run is not candidate.run:  # The comparison must not show the conversation's words.
         return Column(candidate.label, candidate.strategy, counts, fates)
     turns = transcript.turns[: sent.turn]
     first = max(0, turns[-1].said.stop - MESSAGES_SHOWN)
@@ -102,7 +109,7 @@ def column_at(candidate: Candidate, moment: int, answer: Record | None = None) -
 
 
 def answered_column(candidate: Candidate, moment: int, answer: Record) -> Column:
-    """Show a strategy's answer to a question, marked right or wrong if the question is the script's own."""
+    """Make a column with an answer, which is marked right or wrong if the question is the script's own."""
     assert answer.turn is not None
     mark = mark_answer(candidate.run, answer.turn - 1, answer)
     return replace(column_at(candidate, moment, answer), remarks=_mark_remarks(mark) if mark else [])
@@ -131,7 +138,14 @@ def _counts(transcript: Transcript) -> str:
 
 
 def _parts(transcript: Transcript, turns: list[Turn], first: int, over_budget: bool) -> list[ShownTurn | ShownLine]:
-    """Lay out the turns in view, and the line among them. `over_budget` is about the last turn."""
+    """Lay out the turns in view, with the line above which the model cannot see.
+
+    Args:
+        transcript: The conversation so far.
+        turns: The turns in view.
+        first: The place of the first message in view.
+        over_budget: Whether the last turn alone was larger than the strategy's budget.
+    """
     parts: list[ShownTurn | ShownLine] = []
     for turn in turns:
         said = turn.record.said

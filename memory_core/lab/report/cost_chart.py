@@ -14,7 +14,7 @@ from memory_core.lab.strategies.registry import BASELINE
 from memory_core.text.language import N_, _
 
 VISIBLE_GAP = 0.02
-"""As a share of the chart's height. Two lines that are closer than this overlap on a projector."""
+"""Two lines that are closer than this share of the chart's height overlap on a projector."""
 DASHES = ("dashdot", "dash", "dot", "longdash")
 
 
@@ -38,11 +38,11 @@ class Crossing:
 def cost_line(candidate: Candidate, forgets: bool) -> CostLine:
     """Work out a strategy's running cost. Its price must be known."""
     if len(candidate.runs) == 1:
-        return CostLine(candidate, list(accumulate(row.cost_usd or 0.0 for row in candidate.costs.chart_rows)), forgets)
-    longest = max(len(run.script.turns) for run in candidate.finished.values())
-    return CostLine(
-        candidate, [replace(candidate, turns=turns).cost or 0.0 for turns in range(1, longest + 1)], forgets
-    )
+        costs = list(accumulate(row.cost_usd or 0.0 for row in candidate.costs.chart_rows))
+    else:
+        longest = max(len(run.script.turns) for run in candidate.finished.values())
+        costs = [replace(candidate, turns=turns).cost or 0.0 for turns in range(1, longest + 1)]
+    return CostLine(candidate, costs, forgets)
 
 
 def cost_lines(comparison: Comparison) -> list[CostLine]:
@@ -75,11 +75,10 @@ def counts_requests(comparison: Comparison) -> bool:
 
 def crossing_words(comparison: Comparison, crossing: Crossing) -> str:
     """Say from which turn or request a strategy is clearly cheaper."""
-    by_turn, by_request = (
-        N_("{strategy} is clearly cheaper from turn {n}"),
-        N_("{strategy} is clearly cheaper from request {n}"),
-    )
-    words = by_request if counts_requests(comparison) else by_turn
+    if counts_requests(comparison):
+        words = N_("{strategy} is clearly cheaper from request {n}")
+    else:
+        words = N_("{strategy} is clearly cheaper from turn {n}")
     return _(words, strategy=crossing.line.candidate.label, n=f"{crossing.place:,}")
 
 
@@ -122,14 +121,14 @@ def lines_figure(
             arrowcolor="#888",
             arrowhead=2,
         )
-    across = _("Request") if counts_requests(comparison) else _("Length of the chat, in turns")
-    across = _("Chats cut off after this many turns") if comparison.is_set else across
+    x_title = _("Request") if counts_requests(comparison) else _("Length of the chat, in turns")
+    x_title = _("Chats cut off after this many turns") if comparison.is_set else x_title
     is_short = all(len(line.costs) < 8 for line in lines)
     return finish(
         figure,
         height,
         hovermode="x unified",
         showlegend=True,
-        xaxis={"title": across, "dtick": 1 if is_short else None},
+        xaxis={"title": x_title, "dtick": 1 if is_short else None},
         yaxis={"title": money.heading(comparison), "tickprefix": "$", "rangemode": "tozero"},
     )

@@ -23,6 +23,7 @@ class Statement(NamedTuple):
     """The name that it defines or imports, if any."""
     text: str
     line: int = 0
+    """Where it starts, which keeps apart two statements with the same text."""
 
     @property
     def is_import(self) -> bool:
@@ -73,6 +74,7 @@ def _statements(module: str, wanted: set[str], without: Collection[str]) -> Iter
     source = inspect.getsource(sys.modules[module])
     nodes = ast.parse(source).body
     defined = {node: _names_defined(node) for node in nodes}
+    # Add what the wanted statements use, and what those use in turn, until nothing is new.
     while more := {used for node in nodes if defined[node] & wanted for used in _names_used(node)} - wanted:
         wanted |= more
     lines = source.split("\n")
@@ -87,6 +89,7 @@ def _statements(module: str, wanted: set[str], without: Collection[str]) -> Iter
             while start and lines[start - 1].startswith("#"):
                 start -= 1
             end = (following if _is_docstring(following) else node).end_lineno
+            # After a semicolon, the statement's lines would bring another statement along.
             shares_line = any(other.col_offset and other.lineno == node.end_lineno for other in nodes)
             text = ast.unparse(node) if shares_line else "\n".join(lines[start:end])
             yield Statement(module, _name_of(node), text, start)

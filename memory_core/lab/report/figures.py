@@ -19,7 +19,7 @@ HOVER_LABEL = {"bgcolor": "#22262e", "bordercolor": "#888", "font": {"color": "w
 
 def blank(layout: dict[str, Any] | None = None) -> go.Figure:
     """Make an empty figure, safely even while the libraries are still loading."""
-    import_module("pandas")  # Plotly uses it as it finds it, even half imported by another thread. This waits.
+    import_module("pandas")  # Waits for another thread's import of it, since Plotly would use it half loaded.
     return go.Figure(layout=layout)
 
 
@@ -28,22 +28,18 @@ def panel_grid(titles: Sequence[str], rows: int = 1) -> go.Figure:
     width, height = 1 / len(titles), 1 / rows
     layout: dict[str, Any] = {"annotations": []}
     for column, title in enumerate(titles):
-        across = [column * width + (0.012 if column else 0), min(1, (column + 1) * width)]
+        # A domain is the share of the figure that a panel takes. Each panel but the first leaves a gap before it.
+        x_domain = [column * width + (0.012 if column else 0), min(1, (column + 1) * width)]
         for row in range(rows):
+            y_domain = [max(0, 1 - (row + 1) * height), 1 - row * height - (0.05 if row else 0)]
             place, is_last_row = row * len(titles) + column, row == rows - 1
-            axes, up = panel_axes(place), [max(0, 1 - (row + 1) * height), 1 - row * height - (0.05 if row else 0)]
-            shared = {"matches": panel_axes(place - column)["yaxis"], "showticklabels": False} if column else {}
-            layout[f"xaxis{place + 1}"] = {"domain": across, "anchor": axes["yaxis"], "showticklabels": is_last_row}
-            layout[f"yaxis{place + 1}"] = {"domain": up, "anchor": axes["xaxis"], **shared}
-        above = {
-            "x": sum(across) / 2,
-            "y": 1,
-            "xref": "paper",
-            "yref": "paper",
-            "xanchor": "center",
-            "yanchor": "bottom",
-        }
-        layout["annotations"].append({"text": f"<b>{literal(title)}</b>", "showarrow": False, **above})
+            axes, first_in_row = panel_axes(place), panel_axes(place - column)
+            shared_scale = {"matches": first_in_row["yaxis"], "showticklabels": False} if column else {}
+            layout[f"xaxis{place + 1}"] = {"domain": x_domain, "anchor": axes["yaxis"], "showticklabels": is_last_row}
+            layout[f"yaxis{place + 1}"] = {"domain": y_domain, "anchor": axes["xaxis"], **shared_scale}
+        middle = {"x": sum(x_domain) / 2, "xref": "paper", "xanchor": "center"}
+        top = {"y": 1, "yref": "paper", "yanchor": "bottom"}
+        layout["annotations"].append({"text": f"<b>{literal(title)}</b>", "showarrow": False, **middle, **top})
     return blank(layout)
 
 
@@ -107,22 +103,20 @@ def resent_figure(transcript: Transcript, requests: Sequence[Sent], by_request: 
         height: In pixels.
     """
     sizes = [transcript.tokens([(0, sent.request.reply)]) for sent in requests]
-    before, places = [0, *sizes[:-1]], list(range(1, len(sizes) + 1))
-    bars = {
-        _("Sent again"): (before, "#8a93a1"),
-        _("New in this request"): (
-            [size - earlier for size, earlier in zip(sizes, before, strict=True)],
-            colour("keep-all"),
-        ),
-    }
+    sent_again, places = [0, *sizes[:-1]], list(range(1, len(sizes) + 1))
+    new = [size - earlier for size, earlier in zip(sizes, sent_again, strict=True)]
+    bars = [(_("Sent again"), sent_again, "#8a93a1"), (_("New in this request"), new, colour("keep-all"))]
     figure = blank()
-    for name, (tokens, fill) in bars.items():
-        figure.add_bar(
-            x=places, y=tokens, name=name, marker={"color": fill, "line": {"width": 0}}, hovertemplate="%{y:,}"
-        )
-    across = {"title": _("Request") if by_request else _("Turn"), "dtick": 1 if len(places) < 8 else None}
-    up = {"title": _("Tokens that the model reads"), "tickformat": ",d"}
-    gap = 0.15 if len(places) <= 150 else 0
+    for name, tokens, fill in bars:
+        marker = {"color": fill, "line": {"width": 0}}
+        figure.add_bar(x=places, y=tokens, name=name, marker=marker, hovertemplate="%{y:,}")
     return finish(
-        figure, height, barmode="stack", bargap=gap, hovermode="x unified", showlegend=True, xaxis=across, yaxis=up
+        figure,
+        height,
+        barmode="stack",
+        bargap=0.15 if len(places) <= 150 else 0,
+        hovermode="x unified",
+        showlegend=True,
+        xaxis={"title": _("Request") if by_request else _("Turn"), "dtick": 1 if len(places) < 8 else None},
+        yaxis={"title": _("Tokens that the model reads"), "tickformat": ",d"},
     )

@@ -1,4 +1,4 @@
-"""A comparison's prediction, for checking later, and that check in words."""
+"""Makes a comparison's prediction of what its winner will cost, and says whether a later log bears one out."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,12 +14,15 @@ from memory_core.lab.compare.savings import NOISE
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.report import money
 from memory_core.lab.report.remarks import price_names
+from memory_core.lab.report.terms import scripts_of
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import Data
 from memory_core.text.language import N_, _, ngettext, paragraph
 
 FAR_LESS = 0.5
+"""Caching is probably off if the cache's share of the input is below this multiple of the predicted share."""
 NOTABLY_MORE = 1.15
+"""Tokens above this multiple of the prediction are named as the reason for a higher bill."""
 _NOTHING_TO_CONFIRM: dict[Outcome, str] = {
     "not advised": N_("The earlier comparison advised no change."),
     "same log": N_("These are the very chats that the prediction was made from. Bring a log from after the change."),
@@ -49,13 +52,13 @@ def prediction_of(comparison: Comparison) -> Prediction | None:
     verdict, pricing, baseline = comparison.verdict, comparison.pricing, comparison.baseline
     if (winner := verdict.winner) is None or winner.cost is None:
         return None
+    today = baseline if baseline and baseline.costs.by_conversation else winner
     conversations = []
     for number, run in winner.finished.items():
-        today = (baseline if baseline and baseline.costs.by_conversation else winner).runs[number].requests
-        before = turn_rows(logged_requests(run.with_words.script) or today, pricing)
-        after, high = (
-            turn_rows(replace(table, uncached=False), pricing) for table in (run.requests, run.requests_high)
-        )
+        before = turn_rows(logged_requests(run.with_words.script) or today.runs[number].requests, pricing)
+        # The prediction assumes that caching is on, even if the log had it off.
+        after = turn_rows(replace(run.requests, uncached=False), pricing)
+        high = turn_rows(replace(run.requests_high, uncached=False), pricing)
         conversations.append(predicted_turns(before, after, high))
     return Prediction(
         strategy=winner.strategy,
@@ -68,7 +71,7 @@ def prediction_of(comparison: Comparison) -> Prediction | None:
 
 def _model(comparison: Comparison) -> str:
     """Name the model that the comparison's logs were billed for, or return "" if they do not say."""
-    return logged_model(row[0].with_words.script for row in comparison.results.values())
+    return logged_model(scripts_of(comparison))
 
 
 def prediction_in(data: bytes) -> Prediction:
@@ -88,8 +91,7 @@ def prediction_in(data: bytes) -> Prediction:
 
 def check_of(comparison: Comparison) -> Checked | None:
     """Check the earlier prediction that the comparison was given, if any, against its logs."""
-    scripts = (row[0].with_words.script for row in comparison.results.values())
-    return checked(comparison.against, scripts) if comparison.against else None
+    return checked(comparison.against, scripts_of(comparison)) if comparison.against else None
 
 
 def check_text(comparison: Comparison) -> CheckText | None:

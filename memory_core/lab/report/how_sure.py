@@ -1,4 +1,4 @@
-"""All that a verdict rests on, how far it holds and what could overturn it: "How sure is this?"."""
+"""Writes the sentences under "How sure is this?": what a verdict rests on, and what could overturn it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,6 @@ from memory_core.lab.compare.verdict import Verdict
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.report.remarks import price_name
 from memory_core.lab.report.tables import score
-from memory_core.lab.report.terms import terms_in_force
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE, is_local
 from memory_core.text.language import N_, _, listed, ngettext, paragraph
@@ -17,11 +16,9 @@ from memory_core.text.language import N_, _, listed, ngettext, paragraph
 def names_of(candidates: Iterable[Candidate]) -> str:
     """List the strategies' names. Of more than five, only the first three are named."""
     names = [candidate.label for candidate in candidates]
-    return (
-        listed(names)
-        if len(names) <= 5
-        else _("{names} and {count} more", names=listed(names[:3]), count=len(names) - 3)
-    )
+    if len(names) <= 5:
+        return listed(names)
+    return _("{names} and {count} more", names=listed(names[:3]), count=len(names) - 3)
 
 
 def score_words(candidate: Candidate) -> str:
@@ -29,88 +26,101 @@ def score_words(candidate: Candidate) -> str:
     return " ".join(score(candidate))
 
 
-def reach_words(verdict: Verdict, chart: WinnerMap) -> str:
+def other_winners_words(verdict: Verdict, winner_map: WinnerMap) -> str:
     """Say at which lengths and shares of breaks another strategy would win."""
-    winner, longest = verdict.winner, chart.longest
-    if winner is None or longest == 1 or chart.strategy_at(longest) != winner.strategy:
+    winner, longest = verdict.winner, winner_map.longest
+    if winner is None or longest == 1 or winner_map.strategy_at(longest) != winner.strategy:
         return ""
-    sentences, here = [], chart.share_here
-    if chart.knows_breaks and chart.strategy_at(longest, here) == winner.strategy:
-        more = chart.first_other(winner.strategy, ((longest, share) for share in ROWS if share > here))
-        fewer = chart.first_other(winner.strategy, ((longest, share) for share in reversed(ROWS) if share < here))
-        for edge, words in (
-            (more, N_("Once {share} of turns follow a break, use {use}.")),
-            (fewer, N_("If only {share} of turns follow a break, use {use}.")),
-        ):
-            sentences += [_(words, share=f"{edge[1]:.0%}", use=label_of(edge[2]))] if edge else []
-        if not sentences:
-            sentences.append(
-                _("Of these, {winner} wins however often people take a break.", winner=label_of(winner.strategy))
-            )
-    if shorter := chart.first_other(winner.strategy, ((turns, None) for turns in reversed(chart.lengths))):
-        turns, use = shorter[0], label_of(shorter[2])
+    sentences = _other_breaks_words(winner.strategy, winner_map)
+    if shorter := winner_map.first_other(winner.strategy, ((turns, None) for turns in reversed(winner_map.lengths))):
+        turns, _share, other = shorter
+        use = label_of(other)
         sentences.append(
             ngettext("For chats of {n} turn, use {use}.", "For chats of up to {n} turns, use {use}.", turns, use=use)
         )
     return paragraph(*sentences, _("Chats of over {turns} turns were not measured.", turns=f"{longest:,}"))
 
 
+def _other_breaks_words(winner: str, winner_map: WinnerMap) -> list[str]:
+    """Say what would win in this strategy's place with more breaks, and with fewer. Empty if the map cannot tell."""
+    longest, share_now = winner_map.longest, winner_map.share_here
+    if not winner_map.knows_breaks or winner_map.strategy_at(longest, share_now) != winner:
+        return []
+    more = [share for share in ROWS if share > share_now]
+    fewer = [share for share in reversed(ROWS) if share < share_now]
+    sentences = []
+    for shares, words in (
+        (more, N_("Once {share} of turns follow a break, use {use}.")),
+        (fewer, N_("If only {share} of turns follow a break, use {use}.")),
+    ):
+        if change := winner_map.first_other(winner, ((longest, share) for share in shares)):
+            _turns, share, other = change
+            sentences.append(_(words, share=f"{share:.0%}", use=label_of(other)))
+    return sentences or [_("Of these, {winner} wins however often people take a break.", winner=label_of(winner))]
+
+
 def basis(comparison: Comparison) -> str:
-    """Say how many checks of which kinds the verdict rests on."""
-    verdict = comparison.verdict
-    best = max(verdict.finished, key=lambda candidate: sum(checks.made for checks in candidate.memory.checks.values()))
-    facts, values = (
-        sum(getattr(checks, kind) for checks in best.memory.checks.values()) for kind in ("facts", "values")
+    """Say how many checks of which kinds the verdict rests on, and what it takes to qualify."""
+    verdict, winner = comparison.verdict, comparison.verdict.winner
+    most_checked = max(
+        verdict.finished, key=lambda candidate: sum(checks.made for checks in candidate.memory.checks.values())
     )
-    found = sum(
-        result.fact.origin == "found" and result.status != "unsaid"
-        for run in best.finished.values()
-        for result in run.facts
-    )
-    given = ngettext("{n} fact", "{n} facts", facts - found)
-    given = ngettext("{n} fact that you gave", "{n} facts that you gave", facts - found) if found else given
-    logged = ngettext("{n} fact found in the log", "{n} facts found in the log", found)
-    reused = ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)
-    copied = ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", best.memory.quotes)
-    kinds = (given, facts - found), (logged, found), (reused, values), (copied, best.memory.quotes)
-    *firsts, last = [words for words, count in kinds if count]
-    evidence = _("{facts} and {details}", facts=listed(firsts), details=last) if firsts else last
-    bar, count = f"{comparison.keep * 100:g}%", f"{len(best.finished):,}"
+    sentences = [_rests_on_words(comparison, most_checked), _unsaid_words(most_checked)]
+    if winner and comparison.sample:
+        sentences.append(_("With {strategy}, {score}.", strategy=winner.label, score=score_words(winner)))
+    if comparison.is_set:
+        bar = f"{comparison.keep * 100:g}%"
+        sentences.append(_("To qualify, a strategy must lose nothing in {bar} of the chats that it shortens.", bar=bar))
+    if winner:
+        sentences.append(_answers(winner))
+    if not comparison.pricing.agent.tiers:
+        sentences.append(_no_price_words(comparison))
+    return paragraph(*sentences, _untimed_words(comparison))
+
+
+def _rests_on_words(comparison: Comparison, candidate: Candidate) -> str:
+    """Say how many checks one strategy was put to, and in how many conversations."""
+    evidence, count = _checks_words(candidate), len(candidate.finished)
     if not comparison.is_set:
-        rests = _("It rests on {evidence} in one conversation.", evidence=evidence)
-    elif comparison.sample:
-        whole = f"{comparison.sample.population:,}"
-        rests = _(
-            "It rests on {evidence}, from {count} of {whole} conversations.",
-            evidence=evidence,
-            count=count,
-            whole=whole,
-        )
-    else:
-        rests = ngettext(
-            "It rests on {evidence} in {n} conversation.",
-            "It rests on {evidence} in {n} conversations.",
-            len(best.finished),
-            evidence=evidence,
-        )
-    winner = verdict.winner
-    scored = _("With {strategy}, {score}.", strategy=winner.label, score=score_words(winner)) if winner else ""
-    return paragraph(
-        rests,
-        ngettext(
-            "{n} more fact is left out: the model never said it in its own replies.",
-            "{n} more facts are left out: the model never said them in its own replies.",
-            unsaid,
-        )
-        if (unsaid := sum(fact.status == "unsaid" for run in best.finished.values() for fact in run.facts))
-        else "",
-        scored if comparison.sample else "",
-        _("To qualify, a strategy must lose nothing in {bar} of the chats that it shortens.", bar=bar)
-        if comparison.is_set
-        else "",
-        _answers(winner) if winner else "",
-        "" if comparison.pricing.agent.tiers else prices_words(comparison),
-        _untimed_words(comparison),
+        return _("It rests on {evidence} in one conversation.", evidence=evidence)
+    if comparison.sample:
+        numbers = {"count": f"{count:,}", "whole": f"{comparison.sample.population:,}"}
+        return _("It rests on {evidence}, from {count} of {whole} conversations.", evidence=evidence, **numbers)
+    return ngettext(
+        "It rests on {evidence} in {n} conversation.",
+        "It rests on {evidence} in {n} conversations.",
+        count,
+        evidence=evidence,
+    )
+
+
+def _checks_words(candidate: Candidate) -> str:
+    """Count a strategy's checks by kind, as in "8 facts and 2 details that tool calls reused"."""
+    all_checks, quotes = candidate.memory.checks.values(), candidate.memory.quotes
+    facts = [fact for run in candidate.finished.values() for fact in run.facts]
+    found = sum(result.fact.origin == "found" and result.status != "unsaid" for result in facts)
+    given = sum(checks.facts for checks in all_checks) - found
+    values = sum(checks.values for checks in all_checks)
+    given_words = ngettext("{n} fact that you gave", "{n} facts that you gave", given)
+    kinds = [
+        (given, given_words if found else ngettext("{n} fact", "{n} facts", given)),
+        (found, ngettext("{n} fact found in the log", "{n} facts found in the log", found)),
+        (values, ngettext("{n} detail that a tool call reused", "{n} details that tool calls reused", values)),
+        (quotes, ngettext("{n} call that copied earlier text", "{n} calls that copied earlier text", quotes)),
+    ]
+    *others, last = [words for count, words in kinds if count]
+    return _("{facts} and {details}", facts=listed(others), details=last) if others else last
+
+
+def _unsaid_words(candidate: Candidate) -> str:
+    """Say how many facts could not be checked because a live model never said them, or return "" if none."""
+    unsaid = sum(fact.status == "unsaid" for run in candidate.finished.values() for fact in run.facts)
+    if not unsaid:
+        return ""
+    return ngettext(
+        "{n} more fact is left out: the model never said it in its own replies.",
+        "{n} more facts are left out: the model never said them in its own replies.",
+        unsaid,
     )
 
 
@@ -123,14 +133,11 @@ def _answers(winner: Candidate) -> str:
     return _("With {strategy}, {model} answered {right} of {asked} correctly.", **values) if asked else ""
 
 
-def prices_words(comparison: Comparison) -> str:
-    """Name the terms in force, or say that no price is known."""
-    agent, ran_on = comparison.pricing.agent, comparison.candidates[0].setup.model
-    if not agent.tiers:
-        near = _("Did you mean {names}?", names=listed(agent.near)) if agent.near else ""
-        return paragraph(_("No price is known for {model}.", model=price_name(agent)), near)
-    run_on = _("Run on {model}.", model=ran_on) if ran_on not in (OFFLINE, agent.model) else ""
-    return paragraph(run_on, _("{terms}.", terms=terms_in_force(comparison)))
+def _no_price_words(comparison: Comparison) -> str:
+    """Say that the model has no known price, and suggest models with a similar name."""
+    agent = comparison.pricing.agent
+    suggestion = _("Did you mean {names}?", names=listed(agent.near)) if agent.near else ""
+    return paragraph(_("No price is known for {model}.", model=price_name(agent)), suggestion)
 
 
 def _untimed_words(comparison: Comparison) -> str:
@@ -141,8 +148,8 @@ def _untimed_words(comparison: Comparison) -> str:
     return _("With no timestamps, the costs assume no breaks.") if is_assumed else ""
 
 
-def look_up_words(comparison: Comparison, candidate: Candidate) -> str:
-    """Say how a strategy's cost hangs on how much the model looks up."""
+def _look_up_cost_words(comparison: Comparison, candidate: Candidate) -> str:
+    """Say how a strategy's cost depends on how much the model looks up."""
     saving, needed = comparison.figures(candidate).saving, f"{round(candidate.costs.look_ups, 1):g}"
     if candidate.costs.look_ups:
         return _(
@@ -153,11 +160,12 @@ def look_up_words(comparison: Comparison, candidate: Candidate) -> str:
         )
     if not saving or saving < 0:
         return ""
-    most = f"{float(f'{candidate.costs.look_ups_to_spend(saving):.2g}'):,g}"
+    to_two_digits = float(f"{candidate.costs.look_ups_to_spend(saving):.2g}")
+    most = f"{to_two_digits:,g}"
     return _("The recorded replies needed no look-up. The saving would be gone at about {most} in a chat.", most=most)
 
 
-def future_words(comparison: Comparison, winner: Candidate) -> str:
+def _future_words(comparison: Comparison, winner: Candidate) -> str:
     """Say how far a set's saving can be expected to hold for other conversations."""
     switch = comparison.verdict.switch_to(winner)
     if not comparison.is_set or switch is None or comparison.verdict.stays:
@@ -188,6 +196,13 @@ def unmeasured_words(candidate: Candidate) -> str:
 
 def cautions(comparison: Comparison) -> Iterator[str]:
     """List what could overturn the verdict. Some of the sentences may be empty."""
+    yield from _what_did_not_run(comparison)
+    if comparison.verdict.finding != "nothing to check":
+        yield from _doubts_about_the_results(comparison)
+
+
+def _what_did_not_run(comparison: Comparison) -> Iterator[str]:
+    """Say which strategies and conversations failed, were stopped or were never tried."""
     verdict = comparison.verdict
     if failed := [candidate for candidate in comparison.candidates if candidate.failed]:
         yield _("Left out after failing: {names}.", names=names_of(failed))
@@ -213,8 +228,11 @@ def cautions(comparison: Comparison) -> Iterator[str]:
         yield paragraph(went_on, candidate.summary_errors[0])
     if comparison.untried:
         yield _("Not tried: {names}. See --strategy, or tune.", names=listed(map(label_of, comparison.untried)))
-    if verdict.finding == "nothing to check":
-        return
+
+
+def _doubts_about_the_results(comparison: Comparison) -> Iterator[str]:
+    """Say where the checks or the costs of the runs that finished leave room for another winner."""
+    verdict = comparison.verdict
     if unproven := verdict.unproven:
         yield paragraph(
             _("{strategy} is cheaper, but unproven.", strategy=unproven.label)
@@ -226,10 +244,11 @@ def cautions(comparison: Comparison) -> Iterator[str]:
         yield _(
             "No check could have caught what these leave out, so they cannot win: {names}.", names=names_of(untested)
         )
-    if (best := verdict.declined.rival if verdict.declined else verdict.winner) and best.memory.hidden.shelved:
-        yield look_up_words(comparison, best)
+    cheapest = verdict.declined.rival if verdict.declined else verdict.winner
+    if cheapest and cheapest.memory.hidden.shelved:
+        yield _look_up_cost_words(comparison, cheapest)
     if verdict.winner:
-        yield future_words(comparison, verdict.winner)
+        yield _future_words(comparison, verdict.winner)
     if comparison.baseline and comparison.baseline.memory.unmeasured:
         yield unmeasured_words(comparison.baseline)
     if verdict.answers_miss_the_bar:

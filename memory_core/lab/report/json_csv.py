@@ -5,16 +5,18 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 from memory_core.lab.compare.cache_report import CacheReport
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.prediction import Checked
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Interval
 from memory_core.lab.compare.sweep import Tuning
 from memory_core.lab.compare.verdict import Verdict
+from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.measure.costing import Row, price_requests, request_rows, turn_rows
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.report.follow_up import check_of, prediction_of
@@ -54,15 +56,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "billed": comparison.cache_report and _billed(comparison.cache_report),
         "caveats": list(verdict_text.caveats),
         "prediction": prediction and prediction.model_dump(mode="json"),
-        "against": check
-        and {
-            "conversations": check.conversations,
-            "outcome": check.outcome,
-            "came_true": check.came_true,
-            "before_usd": check.before_usd,
-            "predicted_usd": check.predicted.usd,
-            "billed_usd": check.billed.usd,
-        },
+        "against": _prediction_check(check) if check else None,
         "quotes_conversations": comparison.has_words,
     }
 
@@ -70,11 +64,8 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
 @speaking("en")
 def tuning_data(tuning: Tuning) -> dict[str, Any]:
     """Return what `tune --format json` prints."""
-    swept, chart = tuning.comparison, tuning.map
+    swept = tuning.comparison
     assert swept
-    cells = (
-        [(turns, share, chart.cell(turns, share)) for turns in chart.lengths for share in MAP_SHARES] if chart else []
-    )
     return {
         "format": 1,
         "verdict": _verdict(swept.verdict, say_tuning(tuning)),
@@ -83,23 +74,37 @@ def tuning_data(tuning: Tuning) -> dict[str, Any]:
         "neighbours": summaries(swept, tuning.neighbours),
         "tuned_on": list(tuning.sweep.tuned_on),
         "held_out": summaries(tuning.held_out) if tuning.held_out else None,
-        "map": [
-            {
-                "turns": turns,
-                "pauses": share,
-                **_named(cell.candidate if cell else None),
-                "cost_usd": cell and cell.cost,
-            }
-            for turns, share, cell in cells
-        ],
+        "map": _map_cells(tuning.map) if tuning.map else [],
         "pricing": swept.pricing.model_dump(mode="json"),
         "volume": swept.volume,
         "quotes_conversations": swept.has_words,
     }
 
 
+def _map_cells(winner_map: WinnerMap) -> list[dict[str, Any]]:
+    """Describe the winner at each length of conversation and each share of turns after a break."""
+    cells = []
+    for turns, share in product(winner_map.lengths, MAP_SHARES):
+        cell = winner_map.cell(turns, share)
+        winner = _strategy_and_settings(cell.candidate if cell else None)
+        cells.append({"turns": turns, "pauses": share, **winner, "cost_usd": cell.cost if cell else None})
+    return cells
+
+
 def as_json(data: dict[str, Any]) -> str:
     return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
+
+
+def _prediction_check(check: Checked) -> dict[str, Any]:
+    """Describe how an earlier prediction compares with what this log was billed."""
+    return {
+        "conversations": check.conversations,
+        "outcome": check.outcome,
+        "came_true": check.came_true,
+        "before_usd": check.before_usd,
+        "predicted_usd": check.predicted.usd,
+        "billed_usd": check.billed.usd,
+    }
 
 
 def _billed(report: CacheReport) -> dict[str, Any]:
@@ -153,7 +158,7 @@ def _run(number: int, candidate: Candidate) -> dict[str, Any]:
             for value in run.needed
         ],
         "quotes": [{"turn": quote.turn, "missing": quote.missing or None} for quote in run.quotes],
-        **_hidden(run.hidden_after()),
+        **_hidden_shares(run.hidden_after()),
     }
 
 
@@ -165,19 +170,20 @@ def summaries(comparison: Comparison, candidates: list[Candidate] | None = None)
 
 
 def _summary(comparison: Comparison, candidate: Candidate) -> dict[str, Any]:
+    """Describe one strategy's score, cost and saving over all the conversations."""
     (right, asked), figures = candidate.memory.answers, comparison.figures(candidate)
     return {
-        **_named(candidate),
+        **_strategy_and_settings(candidate),
         "qualifies": None if candidate.memory.weak_model else candidate.qualifies(comparison.keep),
         **candidate.memory.tally._asdict(),
         "share": candidate.memory.score if candidate.memory.tally.checked else None,
-        "share_interval": _ends(candidate.memory.score_interval),
+        "share_interval": _low_and_high(candidate.memory.score_interval),
         "looked_up": candidate.memory.facts_looked_up,
         "kept_without_look_ups": candidate.memory.facts_without_look_ups[0],
         "missing_values": candidate.memory.missing_values,
         "quotes": candidate.memory.quotes,
         "missing_quotes": candidate.memory.missing_quotes,
-        **_hidden(candidate.memory.hidden),
+        **_hidden_shares(candidate.memory.hidden),
         "unmeasured": candidate.memory.unmeasured,
         "unproven": candidate.memory.unproven(comparison.keep),
         "changed": len(candidate.memory.changed),
@@ -188,10 +194,10 @@ def _summary(comparison: Comparison, candidate: Candidate) -> dict[str, Any]:
         "cost_high_usd": figures.cost_high,
         "saving_usd": figures.saving,
         "saving_low_usd": figures.saving_low,
-        "cost_interval_usd": _ends(candidate.costs.interval),
+        "cost_interval_usd": _low_and_high(candidate.costs.interval),
         "monthly_usd": comparison.monthly(figures.cost),
         "monthly_saving_usd": comparison.monthly(figures.saving),
-        "saving_interval_usd": _saving_to_come(comparison, candidate),
+        "saving_interval_usd": _future_saving_range(comparison, candidate),
         "median_cost_usd": candidate.costs.percentile(0.5),
         "p95_cost_usd": candidate.costs.percentile(0.95),
         "median_largest_prompt": candidate.costs.prompt_percentile(0.5),
@@ -199,8 +205,8 @@ def _summary(comparison: Comparison, candidate: Candidate) -> dict[str, Any]:
     }
 
 
-def _saving_to_come(comparison: Comparison, candidate: Candidate) -> list[float] | None:
-    """Widen a saving's range by how much the conversations of a set differ."""
+def _future_saving_range(comparison: Comparison, candidate: Candidate) -> list[float] | None:
+    """Return the likely range of a saving on future chats: its own range, widened by how much a set's chats differ."""
     figures, switch = comparison.figures(candidate), comparison.verdict.switch_to(candidate)
     if switch is None or figures.baseline is None or figures.saving is None or figures.saving_low is None:
         return None
@@ -208,15 +214,16 @@ def _saving_to_come(comparison: Comparison, candidate: Candidate) -> list[float]
     return [figures.saving_low - margin, min(figures.saving + margin, figures.baseline)]
 
 
-def _hidden(hidden: Hidden) -> dict[str, Any]:
+def _hidden_shares(hidden: Hidden) -> dict[str, Any]:
+    """Describe the share of each speaker's sentences that is hidden, and the share that can be looked up."""
     return {"hidden": hidden.shares(hidden.hidden), "within_reach": hidden.shares(hidden.shelved)}
 
 
-def _ends(interval: Interval | None) -> list[float] | None:
+def _low_and_high(interval: Interval | None) -> list[float] | None:
     return [interval.low, interval.high] if interval else None
 
 
-def _named(candidate: Candidate | None) -> dict[str, Any]:
+def _strategy_and_settings(candidate: Candidate | None) -> dict[str, Any]:
     return {
         "strategy": candidate.strategy if candidate else None,
         "settings": dict(candidate.settings) if candidate else {},
@@ -224,20 +231,20 @@ def _named(candidate: Candidate | None) -> dict[str, Any]:
 
 
 def _verdict(verdict: Verdict, verdict_text: VerdictText) -> dict[str, Any]:
-    return {**_named(verdict.winner), "text": verdict_text.text}
+    return {**_strategy_and_settings(verdict.winner), "text": verdict_text.text}
 
 
 def comparison_csv(comparison: Comparison) -> str:
     """Write a row for each turn of each run."""
     rows = []
     for names, run in _runs(comparison):
-        by_turn = groupby(request_rows(run.requests, comparison.pricing), lambda row: row.turn)
+        all_requests = request_rows(run.requests, comparison.pricing)
+        requests_by_turn = (list(requests) for _turn, requests in groupby(all_requests, lambda row: row.turn))
         turns = turn_rows(run.requests, comparison.pricing)
-        steps = (list(requests_of_turn) for _turn, requests_of_turn in by_turn)
-        for row, turn, requests_of_turn in zip(turns, run.script.turns, steps, strict=False):
-            sizes = " ".join(str(step.sent_tokens) for step in requests_of_turn)
-            requests = {"first_request": requests_of_turn[0].request, "last_request": requests_of_turn[-1].request}
-            rows.append(names | asdict(row) | requests | {"user": turn.user, "sent_tokens_by_request": sizes})
+        for row, turn, requests in zip(turns, run.script.turns, requests_by_turn, strict=False):
+            sizes = " ".join(str(request.sent_tokens) for request in requests)
+            numbers = {"first_request": requests[0].request, "last_request": requests[-1].request}
+            rows.append(names | asdict(row) | numbers | {"user": turn.user, "sent_tokens_by_request": sizes})
     return _csv(TURN_COLUMNS, rows)
 
 
@@ -283,6 +290,7 @@ def _runs(comparison: Comparison) -> Iterator[tuple[dict[str, Any], Run]]:
 
 
 def _csv(columns: Sequence[str], rows: list[dict[str, Any]]) -> str:
+    """Write these columns of the rows as CSV that is safe to open in a spreadsheet."""
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(columns)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from math import ceil
 
 from memory_core.lab.compare.candidate import Candidate
@@ -30,6 +29,7 @@ STATUS_WORDS: dict[Status, str] = {
     "lost": N_("Lost"),
 }
 SPEAKER_WORDS: dict[Speaker, str] = {"user": N_("User"), "agent": N_("Agent"), "tools": N_("Tools")}
+MOST_SPANS_NAMED = 8
 
 
 def with_facts(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -45,11 +45,8 @@ def idle_words(comparison: Comparison) -> str:
 
 def quoting_words(comparison: Comparison) -> str:
     """Warn that an output quotes the conversations, unless it holds figures only."""
-    return (
-        _("This quotes the conversations. Figures only (--figures-only) leaves their words out.")
-        if comparison.has_words
-        else ""
-    )
+    warning = _("This quotes the conversations. Figures only (--figures-only) leaves their words out.")
+    return warning if comparison.has_words else ""
 
 
 def fact_label(fact: Fact, length: int = 200) -> str:
@@ -96,16 +93,23 @@ def answer_words(fact: FactResult) -> str:
 def history_words(transcript: Transcript, history: Parts, until: int | None = None) -> str:
     """Say which turns a request's history holds, such as "a summary and turns 1, 7–9"."""
     numbers = [turn.number for turn in transcript.turns[:until] if holds(history, turn.said.start)]
-    runs = [
-        [number for place, number in run] for gap, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    ]
-    spans = listed(str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs)
-    turns = ngettext("turn {spans}", "turns {spans}", len(numbers), spans=spans)
-    turns = turns if 0 < len(runs) <= 8 else ngettext("{n} turn", "{n} turns", len(numbers))
+    spans = _spans(numbers)
+    if 0 < len(spans) <= MOST_SPANS_NAMED:
+        turns = ngettext("turn {spans}", "turns {spans}", len(numbers), spans=listed(spans))
+    else:
+        turns = ngettext("{n} turn", "{n} turns", len(numbers))
     if transcript.summaries(history):
         return _("a summary and {turns}", turns=turns)
     has_notes = any(isinstance(part, int) and transcript.other[part].role == "note" for part in history)
     return _("notes and {turns}", turns=turns) if has_notes else turns
+
+
+def _spans(numbers: list[int]) -> list[str]:
+    """Write rising numbers with each unbroken stretch as a range, so that 1, 7, 8, 9 gives "1" and "7–9"."""
+    present = set(numbers)
+    firsts = [number for number in numbers if number - 1 not in present]
+    lasts = [number for number in numbers if number + 1 not in present]
+    return [str(first) if first == last else f"{first}–{last}" for first, last in zip(firsts, lasts, strict=True)]
 
 
 def value_sentence(value: NeededValue, strategy: str) -> str:
@@ -149,7 +153,7 @@ def percents(hidden: Hidden, counts: Counter[Speaker]) -> dict[str, str]:
     return {speaker: f"{ceil(100 * share - 1e-9)}%" for speaker, share in hidden.shares(counts).items()}
 
 
-def hides(candidate: Candidate) -> str:
+def hidden_words(candidate: Candidate) -> str:
     """Say how much of each speaker's text a strategy has hidden or shelved by the end."""
     hidden = candidate.memory.hidden
     gone = _(
@@ -175,21 +179,27 @@ def sentence_words(sentence: Sentence) -> str:
 
 def example(candidate: Candidate) -> str:
     """Give one real loss from the conversation that loses most, or else the number of failed checks."""
-    number = max(
-        candidate.memory.checks, key=lambda conversation: candidate.memory.checks[conversation].losses, default=0
-    )
-    if not number or not candidate.memory.checks[number].losses or candidate.memory.unmeasured:
+    if not _count_losses(candidate) or candidate.memory.unmeasured:
         return ""
-    run, name = candidate.runs[number], candidate.label
-    if not (words := next(_readable_losses(run, name), "") if run.with_words is run else ""):
-        return _failed_checks(candidate)
+    checks = candidate.memory.checks
+    number = max(checks, key=lambda conversation: checks[conversation].losses)
+    run = candidate.runs[number]
+    may_quote = run.with_words is run
+    words = next(_readable_losses(run, candidate.label), "") if may_quote else ""
+    if not words:
+        return _failed_checks_words(candidate)
     if len(candidate.runs) == 1:
         return words
     return _("Conversation {which}: {loss}", which=conversation_label(number, run.script), loss=words)
 
 
-def _failed_checks(candidate: Candidate) -> str:
-    failed = sum(checks.losses for checks in candidate.memory.checks.values())
+def _count_losses(candidate: Candidate) -> int:
+    """Count the checks that a strategy fails, over all the conversations."""
+    return sum(checks.losses for checks in candidate.memory.checks.values())
+
+
+def _failed_checks_words(candidate: Candidate) -> str:
+    failed = _count_losses(candidate)
     return ngettext("{strategy} fails {n} check.", "{strategy} fails {n} checks.", failed, strategy=candidate.label)
 
 
@@ -213,22 +223,20 @@ def _readable_losses(run: Run, name: str) -> Iterator[str]:
 
 def examples(candidates: Iterable[Candidate]) -> list[str]:
     """Give one loss for each strategy that lost anything, and say how many more it has."""
-    sentences = []
-    for candidate in candidates:
-        if loss := example(candidate):
-            failed = sum(checks.losses for checks in candidate.memory.checks.values())
-            others = (
-                ngettext("It fails {n} more check.", "It fails {n} more checks.", failed - 1)
-                if len(candidate.runs) == 1
-                else ngettext(
-                    "Across all the chats, it fails {n} more check.",
-                    "Across all the chats, it fails {n} more checks.",
-                    failed - 1,
-                )
-            )
-            has_example = loss != _failed_checks(candidate)
-            sentences.append(paragraph(loss, others if failed > 1 and has_example else ""))
-    return sentences
+    first_losses = ((candidate, example(candidate)) for candidate in candidates)
+    return [paragraph(loss, _more_losses_words(candidate, loss)) for candidate, loss in first_losses if loss]
+
+
+def _more_losses_words(candidate: Candidate, first_loss: str) -> str:
+    """Say how many checks a strategy fails besides the one described, unless `first_loss` is already their count."""
+    more = _count_losses(candidate) - 1
+    if not more or first_loss == _failed_checks_words(candidate):
+        return ""
+    if len(candidate.runs) == 1:
+        return ngettext("It fails {n} more check.", "It fails {n} more checks.", more)
+    return ngettext(
+        "Across all the chats, it fails {n} more check.", "Across all the chats, it fails {n} more checks.", more
+    )
 
 
 def failures(comparison: Comparison) -> list[str]:

@@ -1,4 +1,4 @@
-"""HTML, with every text escaped: the pieces that the pages show, and the report, which opens offline."""
+"""Writes HTML from the templates, with every text escaped: the pieces that the pages show, and the offline report."""
 
 from datetime import date
 from functools import cache
@@ -36,13 +36,15 @@ _FIT_TO_PAGE = "Plotly.relayout('{plot_id}', {width: document.body.clientWidth})
 
 @cache
 def stylesheet() -> str:
+    """Return the CSS that the pages and the report share."""
     return "".join(path.read_text(encoding="utf-8") for path in sorted(_FOLDER.glob("*.css")))
 
 
 def piece(name: str, *args: object, **kwargs: object) -> Markup:
-    """Draw the macro of this name, from whichever template has it."""
+    """Return the HTML of the macro with this name, from whichever template has it."""
     files = (templates.get_template(file).module for file in ("chat.html", "pieces.html", "results.html", "story.html"))
-    return Markup(next(getattr(file, name) for file in files if hasattr(file, name))(*args, **kwargs))
+    macro = next(getattr(file, name) for file in files if hasattr(file, name))
+    return Markup(macro(*args, **kwargs))
 
 
 def _cards_of(comparison: Comparison) -> list[tuple[Candidate, tables.Card]]:
@@ -60,6 +62,7 @@ class _ChartWriter:
         self._has_plotly = False
 
     def __call__(self, figure: go.Figure, name: str) -> Markup:
+        """Return a chart's HTML. `name` becomes the id of its element."""
         is_first, self._has_plotly = not self._has_plotly, True
         has_panels = "xaxis2" in figure.layout  # On a phone these scroll sideways, and the others fit the screen.
         # A fixed width, because Plotly does not lay a chart out again for printing.
@@ -77,7 +80,7 @@ def comparison_html(comparison: Comparison) -> str:
     """Write the report: the walkthrough's steps, one to a landscape page, and then the details."""
     story, verdict = Story(comparison), comparison.verdict
     finished = story.example.acted_to_the_end
-    followed = losses.with_facts(finished)
+    with_facts = losses.with_facts(finished)
     return templates.get_template("report.html").render(
         comparison=comparison,
         example=story.example,
@@ -85,7 +88,7 @@ def comparison_html(comparison: Comparison) -> str:
         verdict_text=say(comparison),
         examples=losses.examples([candidate for candidate in verdict.finished if candidate is not verdict.winner]),
         chart=_ChartWriter(),
-        facts_figure=forgetting_figure(followed) if followed else None,
+        facts_figure=forgetting_figure(with_facts) if with_facts else None,
         sizes_figure=sizes_figure(panels_of(finished), 480) if finished else None,
         css=Markup(stylesheet()),
         today=date.today(),

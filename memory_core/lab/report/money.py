@@ -1,4 +1,4 @@
-"""Dollars in words: the average conversation's cost as finance counts it, for a month or for a thousand chats."""
+"""Writes costs as dollars for a month of chats or, when no volume is given, for a thousand chats."""
 
 from decimal import Decimal
 from itertools import combinations
@@ -22,24 +22,30 @@ def unit(comparison: Comparison) -> str:
 
 
 def heading(comparison: Comparison) -> str:
-    """Head a column or an axis of amounts."""
+    """Return the heading for a column or an axis of amounts."""
     return _("Cost a month") if comparison.volume else _("Per 1,000 chats")
 
 
-def _rounded(comparison: Comparison, cost: float) -> Decimal:
-    """Scale a cost and round it. All of a comparison's amounts have the same decimals, so that they subtract."""
-    amounts = sorted(candidate.cost * scale(comparison) for candidate in comparison.candidates if candidate.cost) or [
-        1.0
-    ]
-    least = amounts[0]
-    hides_a_gap = any(round(low) == round(high) and low < (1 - NOISE) * high for low, high in combinations(amounts, 2))
-    is_large = comparison.volume and least >= WHOLE_DOLLARS_FROM and not hides_a_gap
+def _decimals(comparison: Comparison) -> int:
+    """Return the number of decimals for all of a comparison's amounts. They share it, so that they subtract."""
+    amounts = sorted(candidate.cost * scale(comparison) for candidate in comparison.candidates if candidate.cost)
+    least = amounts[0] if amounts else 1.0
+    whole_dollars_hide_a_gap = any(
+        round(low) == round(high) and low < (1 - NOISE) * high for low, high in combinations(amounts, 2)
+    )
+    if comparison.volume and least >= WHOLE_DOLLARS_FROM and not whole_dollars_hide_a_gap:
+        return 0
     # A small cost gets two significant digits, so that it never reads as free.
-    decimals = 0 if is_large else min(max(2, 1 - Decimal(least).adjusted()), MOST_DECIMALS)
-    return Decimal(f"{cost * scale(comparison):.{decimals}f}")
+    return min(max(2, 1 - Decimal(least).adjusted()), MOST_DECIMALS)
+
+
+def _rounded(comparison: Comparison, cost: float) -> Decimal:
+    """Scale the average conversation's cost, and round it as it is shown."""
+    return Decimal(f"{cost * scale(comparison):.{_decimals(comparison)}f}")
 
 
 def _range(low: Decimal, high: Decimal) -> str:
+    """Write "$4 to $14", or one amount if both ends are the same."""
     return f"${low:,f}" if low == high else _("{low} to {high}", low=f"${low:,f}", high=f"${high:,f}")
 
 
@@ -61,11 +67,15 @@ def priced(comparison: Comparison, cost: float | None, most: float | None = None
 
 
 class Gap:
-    """A saving as it is shown: the baseline's amount less the strategy's, each rounded as on its card.
+    """Holds a saving as it is shown: the baseline's amount less the strategy's, each rounded as on its card.
 
     Args:
         comparison: The comparison, which sets the scale and the rounding.
         figures: The strategy's figures. Its saving must be known.
+
+    Attributes:
+        low: The smaller end of the saving, in dollars. It is negative if the strategy costs more.
+        high: The larger end. The two differ when the cost depends on how much the model looks up.
     """
 
     def __init__(self, comparison: Comparison, figures: Figures) -> None:
@@ -77,10 +87,12 @@ class Gap:
 
     @property
     def is_nothing(self) -> bool:
+        """Tell whether the two costs are the same, as they are shown."""
         return self.low == self.high == 0
 
     @property
     def goes_either_way(self) -> bool:
+        """Tell whether the strategy saves at one end of its cost's range, and costs more at the other."""
         return self.low < 0 < self.high
 
     @property

@@ -74,6 +74,7 @@ def spaced_definitions(statements: Iterable[Statement]) -> list[str]:
         return bool(re.search(r"^(async def|def|class) ", text, re.MULTILINE))
 
     blocks: list[str] = []
-    for are_definitions, texts in groupby((statement.text for statement in statements), has_definition):
+    for are_definitions, group in groupby((statement.text for statement in statements), has_definition):
+        texts = list(group)
         blocks += texts if are_definitions else ["\n".join(texts)]
     return blocks

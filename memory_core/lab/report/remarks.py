@@ -1,4 +1,4 @@
-"""Remarks beside a verdict: what its figures rest on, why less can cost more, and what would change it."""
+"""Writes the remarks beside a verdict: its settings, models, prices and assumptions, and why less can cost more."""
 
 from statistics import median
 
@@ -64,10 +64,10 @@ def _price_words(price: Price) -> str:
         source=_(price.source),
         **rates,
     )
-    higher = (
-        _("Requests above {size} tokens pay its higher rates.", size=f"{tier.above:,}") for tier in price.tiers[1:2]
-    )
-    return paragraph(sentence, *higher)
+    if len(price.tiers) == 1:
+        return sentence
+    size = f"{price.tiers[1].above:,}"
+    return paragraph(sentence, _("Requests above {size} tokens pay its higher rates.", size=size))
 
 
 def counts_words(comparison: Comparison) -> str:
@@ -82,18 +82,16 @@ def counts_words(comparison: Comparison) -> str:
             ),
         )
     ratio = comparison.pricing.agent.token_ratio
-    return (
-        ""
-        if ratio == 1
-        else _("Claude's tokens are smaller, so counts are taken as {ratio} times OpenAI's.", ratio=f"{ratio:g}")
-    )
+    if ratio == 1:
+        return ""
+    return _("Claude's tokens are smaller, so counts are taken as {ratio} times OpenAI's.", ratio=f"{ratio:g}")
 
 
 def assumptions(comparison: Comparison) -> list[str]:
     """List all that the figures take for granted."""
     pricing, window = comparison.pricing, comparison.pricing.agent.window
     bar = f"{comparison.keep * 100:g}%"
-    same = pricing.summariser.tiers == pricing.agent.tiers
+    has_same_price = pricing.summariser.tiers == pricing.agent.tiers
     lines = [
         _("A strategy qualifies if it loses nothing in {bar} of the chats that it shortens.", bar=bar)
         if comparison.is_set
@@ -107,7 +105,7 @@ def assumptions(comparison: Comparison) -> list[str]:
         _price_words(pricing.agent),
         *(_price_words(price) for price in pricing.logged_models if price.model != pricing.agent.model),
         paragraph(
-            _("The summariser has the same price.") if same else _price_words(pricing.summariser),
+            _("The summariser has the same price.") if has_same_price else _price_words(pricing.summariser),
             _("Summaries are billed without caching."),
         ),
         cache_words(pricing),

@@ -1,4 +1,4 @@
-"""From a strategy as it was replayed and priced to its code, and to the command that prints the same."""
+"""Gives the code of a strategy as a comparison replayed and priced it, and the command that prints that code."""
 
 import shlex
 from pathlib import Path
@@ -25,9 +25,17 @@ def _models(candidate: Candidate) -> tuple[str, str]:
 
 def code_of(candidate: Candidate, checkpointer: str) -> str:
     """Return the code of an agent with this strategy and kind of checkpointer. With "", only the middleware."""
-    system, setup = candidate.run.script.system, candidate.setup
-    arguments = (checkpointer or "sqlite", system, *_models(candidate), setup.provider, not checkpointer)
-    return export_code(candidate.as_replayed, *arguments, pricing=candidate.pricing)
+    model, summariser = _models(candidate)
+    return export_code(
+        candidate.as_replayed,
+        checkpointer or "sqlite",
+        candidate.run.script.system,
+        model,
+        summariser,
+        candidate.setup.provider,
+        middleware_only=not checkpointer,
+        pricing=candidate.pricing,
+    )
 
 
 def export_command(candidate: Candidate) -> str:
@@ -41,6 +49,7 @@ def export_command(candidate: Candidate) -> str:
         words.append("--no-cache")
     elif (cache := pricing.agent.cache).lifetime not in (None, cache.usual_lifetime):
         words += ["--cache-lifetime", duration_text(cache.lifetime or 0)]
-    if set(candidate.strategy.split("+")) - {strategy.name for strategy in BUILT_IN}:
+    plugins_used = set(candidate.strategy.split("+")) - {strategy.name for strategy in BUILT_IN}
+    if plugins_used:
         words += [word for path in plugin_paths() for word in ("--plugin", Path(path).name)]
     return shlex.join(words)

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from memory_core import middleware as library
 from memory_core.lab.measure.prices import DEFAULT_MODEL
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.code_writer import CodeWriter, Endpoint
 from memory_core.lab.settings import OPENAI_URL
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import Choice
 from memory_core.text.language import N_
 
@@ -57,14 +57,12 @@ def short_code(choice: Choice, model: ModelChoice, checkpointer: str, system: st
         system: The system prompt.
         thread_id: The thread that the program starts.
     """
-    if len(choice.parts) > 1:
+    if choice.name not in {strategy.name for strategy in BUILT_IN}:
         return None
     endpoint = Endpoint(model.base_url, key_variable(model)) if _is_other_than_openai(model) else None
     writer = CodeWriter(model.provider, short=True, endpoint=endpoint)
     name, summariser = (DEFAULT_MODEL, DEFAULT_MODEL) if model.free else (model.name, model.summariser)
     memory = _from_langchain(writer, choice, summariser) or _from_our_library(writer, choice, summariser)
-    if memory is None:
-        return None
     setup = writer.checkpointer(checkpointer)
     agent = writer.agent(writer.model(name), system, ["memory"] if memory.code else [])
     chat = _CHAT.format(thread_id=writer.literal(thread_id))
@@ -113,17 +111,12 @@ def _from_langchain(writer: CodeWriter, choice: Choice, summariser: str) -> Shor
 
 
 def _summarization(writer: CodeWriter, summariser: str, unit: str, trigger: object, keep: int) -> str:
-    """Define `memory` as LangChain's summary, which starts at `trigger` tokens or messages and keeps `keep` messages."""
+    """Define `memory` as LangChain's summary, which starts at `trigger` of the `unit`, and keeps `keep` messages."""
     writer.add_imports("from langchain.agents.middleware import SummarizationMiddleware")
     return _SUMMARIZE.format(model=writer.model(summariser), unit=unit, trigger=trigger, keep=keep)
 
 
-def _from_our_library(writer: CodeWriter, choice: Choice, summariser: str) -> ShortCode | None:
-    """Define `memory` with a class of this project's library, or return None for a plugin's own middleware."""
-    build = choice.recipe[0]
-    if build is None:  # Keep all.
-        return ShortCode("")
-    if getattr(library, getattr(build, "__name__", ""), None) is not build:
-        return None
-    _assignments, [call] = writer.strategy(choice, summariser)
-    return ShortCode(f"memory = {call}", OURS)
+def _from_our_library(writer: CodeWriter, choice: Choice, summariser: str) -> ShortCode:
+    """Define `memory` with a class of this project's library. Keep all has no middleware, and gets no code."""
+    _assignments, calls = writer.strategy(choice, summariser)
+    return ShortCode(f"memory = {calls[0]}", OURS) if calls else ShortCode("")

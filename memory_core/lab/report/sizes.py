@@ -16,8 +16,10 @@ Trace = dict[str, Any]
 """A Plotly trace as plain data, which is validated once, when it is added to its figure."""
 Unit = Literal["messages", "tokens"]
 UNITS: dict[Unit, str] = {"messages": N_("Messages"), "tokens": N_("Tokens")}
-MOST_MARKS, MOST_SEPARATE_BARS = 8, 60
-"""More of either become a smear."""
+MOST_MARKS = 8
+"""An event that happens more often than this is marked only once, since more marks run together."""
+MOST_SEPARATE_BARS = 60
+"""More bars than this are drawn with no gap between them."""
 
 
 @dataclass(frozen=True)
@@ -47,23 +49,23 @@ def sizes_figure(panels: Sequence[Panel], height: int, units: Sequence[Unit] = t
         units: The rows.
     """
     figure = panel_grid([panel.title for panel in panels], len(units))
-    across = _("Request") if any(isinstance(panel.rows[0], RequestRow) for panel in panels) else _("Turn")
+    x_title = _("Request") if any(isinstance(panel.rows[0], RequestRow) for panel in panels) else _("Turn")
     last = max(len(panel.rows) for panel in panels)
     traces: list[Trace] = []
     axes: dict[str, dict[str, Any]] = {}
     for row, unit in enumerate(units):
         for column, panel in enumerate(panels):
             place = row * len(panels) + column
-            traces += [trace | panel_axes(place) for trace in _traces(panel, panels, unit, across)]
+            traces += [trace | panel_axes(place) for trace in _traces(panel, panels, unit, x_title)]
             axes[_axis_name("x", place)] = {"range": [0.5, last + 0.5], "nticks": 6, "dtick": 1 if last < 6 else None}
         title = {"text": _(UNITS[unit]), "standoff": 6}
         scale = {"rangemode": "tozero", "nticks": 5, "tickformat": ",d"}
         axes[_axis_name("y", row * len(panels))] = {"title": title, **scale}
-    axes[_axis_name("x", (len(units) - 1) * len(panels))]["title"] = across
-    named = set()
+    axes[_axis_name("x", (len(units) - 1) * len(panels))]["title"] = x_title
+    in_legend = set()
     for trace in traces:
-        trace.update(showlegend=trace["name"] not in named, legendgroup=trace["name"])
-        named.add(trace["name"])
+        trace.update(showlegend=trace["name"] not in in_legend, legendgroup=trace["name"])
+        in_legend.add(trace["name"])
     figure.add_traces(traces)
     legend = {"itemclick": False, "itemdoubleclick": False, "traceorder": "normal"}
     bargap = 0.15 if last <= MOST_SEPARATE_BARS else 0
@@ -75,9 +77,10 @@ def _axis_name(direction: Literal["x", "y"], place: int) -> str:
     return f"{direction}axis{place + 1 if place else ''}"
 
 
-def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> list[Trace]:
+def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, x_title: str) -> list[Trace]:
     """Draw one panel in one unit. Its bars take the hovers and the clicks."""
     places, sent, ink = np.arange(1, len(panel.rows) + 1), panel.sizes("sent", unit), colour(panel.strategy)
+    # The hover gives two columns of `values`, sent and stored, for each panel that is at least as long as this one.
     reaching_as_far = [other for other in panels if len(other.rows) >= len(panel.rows)]
     values = [other.sizes(kind, unit)[: len(places)] for other in reaching_as_far for kind in ("sent", "stored")]
     hover_lines = [
@@ -96,11 +99,11 @@ def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> l
         "name": _("Stored"),
         "marker": {"color": GREY, "line": {"width": 0}},
         "customdata": np.array(values).T,
-        "hovertemplate": "<br>".join([f"{across} %{{x}} · {_(UNITS[unit])}", *hover_lines]) + "<extra></extra>",
+        "hovertemplate": "<br>".join([f"{x_title} %{{x}} · {_(UNITS[unit])}", *hover_lines]) + "<extra></extra>",
     }
-    quiet = {"type": "scatter", "hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
+    overlay = {"type": "scatter", "hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
     mode = "lines" if len(places) > 1 else "markers"
-    line = {"x": places, "y": sent, "name": _("Sent"), "mode": mode, "line": {"color": ink, "width": 3}, **quiet}
+    line = {"x": places, "y": sent, "name": _("Sent"), "mode": mode, "line": {"color": ink, "width": 3}, **overlay}
     marks = [
         {
             "x": marked,
@@ -108,7 +111,7 @@ def _traces(panel: Panel, panels: Sequence[Panel], unit: Unit, across: str) -> l
             "name": name,
             "mode": "markers",
             "marker": {"symbol": symbol, "size": 10, "color": ink},
-            **quiet,
+            **overlay,
         }
         for symbol, name, marked in _marks(panel)
     ]

@@ -60,13 +60,15 @@ def sketch_of(candidate: Candidate) -> Sketch:
     if candidate.strategy in _BUILT_IN:
         sentence, fates = _BUILT_IN[candidate.strategy]
         return Sketch(candidate.label, candidate.strategy, _(sentence), fates)
-    run = candidate.runs[next(iter(candidate.memory.changed or candidate.finished))].with_words
-    all_fates = [fate for fate, length in message_fates(run.transcript) for _message in range(length)]
-    sampled = [all_fates[step * (len(all_fates) - 1) // (MESSAGES_SKETCHED - 1)] for step in range(MESSAGES_SKETCHED)]
-    sentence = _("What your agent really sent, as its log shows.") if candidate.strategy == AS_RAN else ""
-    return Sketch(
-        candidate.label,
-        candidate.strategy,
-        sentence or gist_of(candidate.strategy),
-        () if run.has_unknown_requests else sampled,
-    )
+    # The first conversation in which the strategy left something out shows best what it does.
+    number = next(iter(candidate.memory.changed or candidate.finished))
+    run = candidate.runs[number].with_words
+    if candidate.strategy == AS_RAN:
+        sentence = _("What your agent really sent, as its log shows.")
+    else:
+        sentence = gist_of(candidate.strategy)
+    if run.has_unknown_requests:
+        return Sketch(candidate.label, candidate.strategy, sentence, ())
+    all_fates = [fate for fate, count in message_fates(run.transcript) for _message in range(count)]
+    evenly_spread = (step * (len(all_fates) - 1) // (MESSAGES_SKETCHED - 1) for step in range(MESSAGES_SKETCHED))
+    return Sketch(candidate.label, candidate.strategy, sentence, [all_fates[place] for place in evenly_spread])

@@ -42,6 +42,7 @@ class Step:
     piece: str = ""
     """The macro that draws the picture, when that is no chart."""
     arguments: Sequence[object] = ()
+    """What that macro is called with."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,8 @@ class Story:
         """Set what was said in the first turns beside what a model reads when nothing is sent again."""
         said = []
         for turn in self._longest_run.run.with_words.script.turns[:TURNS_PICTURED]:
-            said += [self._pictured("user", turn.user), self._pictured("assistant", turn.assistant or "")]
-        said = [message for message in said[:-1] if message.text]
+            said += [self._short_message("user", turn.user), self._short_message("assistant", turn.assistant or "")]
+        said = [message for message in said[:-1] if message.text]  # It ends on the user's message.
         text = _("It reads one request, answers, and keeps nothing. Whatever it should know has to be in that request.")
         return Step(
             _("A model has no memory"),
@@ -88,7 +89,7 @@ class Story:
             arguments=[said, said[-1:]],
         )
 
-    def _pictured(self, role: str, text: str) -> Message:
+    def _short_message(self, role: str, text: str) -> Message:
         """Make a short message of plain words, or one that only says who spoke if the words must be left out."""
         placeholder = _("A message from the user") if role == "user" else _("A reply")
         words = plain_words(text, CHARACTERS_PICTURED) if self.comparison.has_words else ""
@@ -148,22 +149,26 @@ class Story:
             {candidate: _answer_to(candidate, script.facts.index(fact)) for candidate in candidates}
             for fact in questions_at(script, len(script.turns))
         ]
-        fair = [(self._count_fair(answers), answers) for answers in answers_by_question]
-        count, best = max(fair, key=lambda pair: pair[0], default=(0, {}))
-        return best if count else {}
+        scored = [(self._score_as_example(answers), answers) for answers in answers_by_question]
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, {}))
+        return best if score else {}
 
-    def _count_fair(self, answers: dict[Candidate, Record]) -> int:
-        """Count the answers that are right or wrong because of the strategy, or 0 if they miss the verdict's point."""
+    def _score_as_example(self, answers: dict[Candidate, Record]) -> int:
+        """Score a question by how many of its answers are right or wrong because of the strategy.
+
+        The score is 0 unless the answers agree with the verdict: the winner is right, and some answer is wrong exactly
+        when some strategy forgets too much.
+        """
         marks = {
             candidate.label: mark_answer(candidate.run, len(candidate.run.script.turns), turn)
             for candidate, turn in answers.items()
         }
         # An answer that is right by luck, or wrong with the fact in sight, would tell the room the wrong thing.
-        fair = {label: mark.right for label, mark in marks.items() if mark and _is_the_strategys_doing(mark)}
+        is_right = {label: mark.right for label, mark in marks.items() if mark and _is_the_strategys_doing(mark)}
         winner = self.comparison.verdict.winner
-        winner_is_right = fair.get(winner.label) if winner and winner.label in marks else any(fair.values())
-        shows_a_loss = not all(fair.values())
-        return len(fair) if winner_is_right and shows_a_loss == bool(self.forgetful) else 0
+        winner_is_right = is_right.get(winner.label) if winner and winner.label in marks else any(is_right.values())
+        shows_a_loss = not all(is_right.values())
+        return len(is_right) if winner_is_right and shows_a_loss == bool(self.forgetful) else 0
 
     def what_the_customer_sees(self) -> Step:
         """Show the conversation's end under each strategy, with a question that tells them apart."""
@@ -232,12 +237,10 @@ class Story:
             return _(
                 "{strategy} costs {share} less than {today}", strategy=winner.label, share=share, today=today.label
             )
+        if len(priced) == 1:
+            return _("What {strategy} costs", strategy=cheapest.label)
         if least >= (1 - NOISE) * most:
-            return (
-                _("They all cost about the same")
-                if len(priced) > 1
-                else _("What {strategy} costs", strategy=cheapest.label)
-            )
+            return _("They all cost about the same")
         if cheapest is winner:
             return _("{strategy} costs least", strategy=cheapest.label)
         if winner and winner.cost and least >= (1 - NOISE) * winner.cost:
@@ -256,12 +259,11 @@ class Story:
 
     def what_to_ship(self) -> Step:
         """End on the verdict, with its cards and the command that prints its code."""
-        said = say(self.comparison)
-        text = paragraph(*said.first, said.saving, said.risk)
-        small_print = paragraph(_("{terms}.", terms=said.terms) if said.terms else "", *said.caveats, said.code)
-        return Step(
-            said.advice, text, small_print, piece="cards", arguments=[self.comparison, self.comparison.verdict.winner]
-        )
+        verdict, winner = say(self.comparison), self.comparison.verdict.winner
+        text = paragraph(*verdict.first, verdict.saving, verdict.risk)
+        terms = _("{terms}.", terms=verdict.terms) if verdict.terms else ""
+        small_print = paragraph(terms, *verdict.caveats, verdict.code)
+        return Step(verdict.advice, text, small_print, piece="cards", arguments=[self.comparison, winner])
 
 
 def _is_the_strategys_doing(mark: Mark) -> bool:

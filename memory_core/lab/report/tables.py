@@ -6,7 +6,9 @@ from statistics import median
 
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
+from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Interval
+from memory_core.lab.measure.facts import FactResult
 from memory_core.lab.measure.prices import dollars
 from memory_core.lab.report import losses, money
 from memory_core.lab.strategies.registry import gist_of
@@ -15,6 +17,7 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import _, listed, ngettext
 
 Table = list[dict[str, str]]
+"""Rows, each of which maps a column's heading to its cell."""
 
 
 def summary_table(comparison: Comparison, candidates: list[Candidate] | None = None) -> Table:
@@ -24,34 +27,39 @@ def summary_table(comparison: Comparison, candidates: list[Candidate] | None = N
         comparison: The comparison.
         candidates: The rows, if not all of its strategies.
     """
-    rows = []
-    for candidate in comparison.candidates if candidates is None else candidates:
-        right, asked = candidate.memory.answers
-        shown = card(comparison, candidate, counted=True)
-        row = {_("Strategy"): candidate.label}
-        if candidate.memory.tally.checked and not candidate.memory.unmeasured:
-            value, words = score(candidate)
-            row[_("Chats that lost nothing") if comparison.is_set else words.capitalize()] = (
-                _("{count} shortened", count=value) if comparison.is_set and candidate.memory.cuts else value
-            )
-        if candidate.memory.facts_looked_up:
-            row[_("Facts looked up")] = f"{candidate.memory.facts_looked_up:,}"
-        hidden = candidate.memory.hidden
-        if hidden.gone and not candidate.memory.unmeasured:
-            row[_("Not sent: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
-        if hidden.shelved:
-            row[_("Shelved: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
-        if asked:
-            row[_("Answered correctly")] = _out_of(right, asked)
-        row[money.heading(comparison)] = cost_words(comparison, candidate)
-        row |= _against_the_baseline(comparison, candidate)
-        problems = shorten(listed(shown.problems), 80) or _("Nothing to check")
-        row[_("Qualifies")] = "✓" if candidate.qualifies(comparison.keep) else f"{shown.mark} {problems}"
-        rows.append(row)
+    listed_candidates = comparison.candidates if candidates is None else candidates
+    rows = [_summary_row(comparison, candidate) for candidate in listed_candidates]
     last = [money.heading(comparison), *_against_the_baseline(comparison, comparison.candidates[0]), _("Qualifies")]
     columns = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name in last)
     filled = [name for name in columns if any(row.get(name) for row in rows)]
     return [{name: row.get(name, "") for name in filled} for row in rows]
+
+
+def _summary_row(comparison: Comparison, candidate: Candidate) -> dict[str, str]:
+    """Return the cells of `summary_table` that apply to one strategy."""
+    memory, row = candidate.memory, {_("Strategy"): candidate.label}
+    if memory.tally.checked and not memory.unmeasured:
+        value, words = score(candidate)
+        if comparison.is_set:
+            row[_("Chats that lost nothing")] = _("{count} shortened", count=value) if memory.cuts else value
+        else:
+            row[words.capitalize()] = value
+    if memory.facts_looked_up:
+        row[_("Facts looked up")] = f"{memory.facts_looked_up:,}"
+    hidden = memory.hidden
+    if hidden.gone and not memory.unmeasured:
+        row[_("Not sent: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.gone).values())
+    if hidden.shelved:
+        row[_("Shelved: user / agent / tools")] = " / ".join(losses.percents(hidden, hidden.shelved).values())
+    right, asked = memory.answers
+    if asked:
+        row[_("Answered correctly")] = _out_of(right, asked)
+    row[money.heading(comparison)] = cost_words(comparison, candidate)
+    row |= _against_the_baseline(comparison, candidate)
+    its_card = card(comparison, candidate, counted=True)
+    problems = shorten(listed(its_card.problems), 80) or _("Nothing to check")
+    row[_("Qualifies")] = "✓" if candidate.qualifies(comparison.keep) else f"{its_card.mark} {problems}"
+    return row
 
 
 def cost_words(comparison: Comparison, candidate: Candidate) -> str:
@@ -79,16 +87,16 @@ def _against_the_baseline(comparison: Comparison, candidate: Candidate) -> dict[
 def facts_table(comparison: Comparison) -> Table:
     """Set out what became of each fact under each strategy, for one conversation."""
     runs = {candidate.label: candidate.run for candidate in losses.with_facts(comparison.candidates)}
+    facts = comparison.candidates[0].run.script.facts if runs else ()
     return [
-        {_("Fact"): losses.fact_label(fact)}
-        | {
-            label: listed(
-                filter(None, [losses.fate(run, run.facts[index]), losses.answer_words(run.facts[index]).lower()])
-            )
-            for label, run in runs.items()
-        }
-        for index, fact in enumerate(comparison.candidates[0].run.script.facts if runs else ())
+        {_("Fact"): losses.fact_label(fact)} | {label: _fact_cell(run, run.facts[index]) for label, run in runs.items()}
+        for index, fact in enumerate(facts)
     ]
+
+
+def _fact_cell(run: Run, fact: FactResult) -> str:
+    """Say what became of a fact and, if a real model was asked about it, how that model answered."""
+    return listed(filter(None, [losses.fate(run, fact), losses.answer_words(fact).lower()]))
 
 
 def cost_table(comparison: Comparison) -> Table:
@@ -97,7 +105,7 @@ def cost_table(comparison: Comparison) -> Table:
     keep_all = comparison.keep_all
     for candidate in (candidate for candidate in comparison.candidates if not candidate.failed):
         totals, rows = candidate.costs.first_totals, candidate.costs.turn_rows
-        line = {
+        cells = {
             _("Strategy"): candidate.label,
             money.heading(comparison): cost_words(comparison, candidate),
             **_against_the_baseline(comparison, candidate),
@@ -106,18 +114,18 @@ def cost_table(comparison: Comparison) -> Table:
         }
         if reported := [row for row in rows if row.reported_cached_tokens is not None]:
             hits = sum(row.reported_cached_tokens or 0 for row in reported)
-            line[_("Cache hits reported")] = f"{hits / max(sum(row.input_tokens for row in reported), 1):.0%}"
-        line[_("Summariser's tokens")] = (
+            cells[_("Cache hits reported")] = f"{hits / max(sum(row.input_tokens for row in reported), 1):.0%}"
+        cells[_("Summariser's tokens")] = (
             f"{sum(row.summary_input_tokens + row.summary_output_tokens for row in rows):,}"
         )
-        line[_("Largest request")] = f"{totals.largest_prompt:,}"
+        cells[_("Largest request")] = f"{totals.largest_prompt:,}"
         if keep_all and keep_all.cost is not None:
             after = totals.cheaper_after(keep_all.costs.first_totals)
             cheaper = _("no") if after is None else _("after turn {turn}", turn=after) if after else _("from turn 1")
-            line[_("Cheaper than Keep all")] = "" if candidate is keep_all or totals.cost is None else cheaper
+            cells[_("Cheaper than Keep all")] = "" if candidate is keep_all or totals.cost is None else cheaper
         if seconds := [row.seconds for row in rows if row.seconds is not None]:
-            line[_("Typical wait")] = _("{seconds} s", seconds=f"{median(seconds):.1f}")
-        table.append(line)
+            cells[_("Typical wait")] = _("{seconds} s", seconds=f"{median(seconds):.1f}")
+        table.append(cells)
     return table
 
 
@@ -132,7 +140,7 @@ def set_table(comparison: Comparison) -> Table:
             lost = _("not measured")
         elif share:
             lost = _likely(*(f"{1 - value:.0%}" for value in (share.value, share.high, share.low)))
-        to_come = money.amount(comparison, cost.low, cost.high) if cost else ""
+        future_cost = money.amount(comparison, cost.low, cost.high) if cost else ""
         rows.append(
             {
                 _("Strategy"): candidate.label,
@@ -141,7 +149,7 @@ def set_table(comparison: Comparison) -> Table:
                 _("Chats with nothing to check"): f"{candidate.memory.unchecked:,}",
                 money.heading(comparison): cost_words(comparison, candidate),
                 **_against_the_baseline(comparison, candidate),
-                _("Likely cost of future chats"): to_come,
+                _("Likely cost of future chats"): future_cost,
                 _("Largest request in tokens: typical / top 1 in 20"): " / ".join(
                     f"{size:,}" for size in sizes if size is not None
                 ),
@@ -192,14 +200,14 @@ class Card:
     """Each is a value and the words after it."""
     problems: list[str]
     mark: str = "✕"
-    """A question mark, when it lacks evidence and has done nothing wrong."""
+    """The symbol before each problem. It is a question mark if the strategy failed nothing, but lacks evidence."""
 
 
 def card(comparison: Comparison, candidate: Candidate, counted: bool = False) -> Card:
     """Sum a strategy up for its card. With `counted`, a problem says how much was lost."""
-    today = comparison.today is not None and candidate is comparison.baseline
-    subtitle = _("What you run today") if today else gist_of(candidate.strategy)
-    if comparison.verdict.advises_caching and not today:
+    is_today = comparison.today is not None and candidate is comparison.baseline
+    subtitle = _("What you run today") if is_today else gist_of(candidate.strategy)
+    if comparison.verdict.advises_caching and not is_today:
         subtitle = _("With prompt caching")
     if candidate.failed:
         return Card(subtitle, [], [_("Failed: {error}", error=next(iter(candidate.errors.values())))])
@@ -231,11 +239,12 @@ def _card_cost(comparison: Comparison, candidate: Candidate) -> tuple[str, str]:
 
 def _answers(comparison: Comparison, candidate: Candidate) -> list[tuple[str, str]]:
     """Give a real model's score. A small model errs even with everything in sight, so Keep all's stands beside it."""
-    (right, asked), whole = candidate.memory.answers, comparison.keep_all
+    (right, asked), keep_all = candidate.memory.answers, comparison.keep_all
     if not asked:
         return []
-    if is_local(candidate.setup.model) and whole and whole is not candidate and whole.memory.answers[1]:
-        return [(_out_of(right, asked), _("answered correctly (Keep all: {count})", count=whole.memory.answers[0]))]
+    keep_all_right, keep_all_asked = keep_all.memory.answers if keep_all and keep_all is not candidate else (0, 0)
+    if is_local(candidate.setup.model) and keep_all_asked:
+        return [(_out_of(right, asked), _("answered correctly (Keep all: {count})", count=keep_all_right))]
     return [(_out_of(right, asked), _("answered correctly"))]
 
 

@@ -44,19 +44,8 @@ def _render(*blocks: str | Table) -> str:
 
 def _opening(verdict_text: VerdictText) -> str:
     """Write the verdict's own lines, with its caveats and terms."""
-    return "\n".join(
-        filter(
-            None,
-            [
-                *verdict_text.first,
-                verdict_text.advice,
-                verdict_text.saving,
-                verdict_text.risk,
-                *verdict_text.caveats,
-                verdict_text.terms,
-            ],
-        )
-    )
+    main_lines = (verdict_text.advice, verdict_text.saving, verdict_text.risk)
+    return "\n".join(filter(None, [*verdict_text.first, *main_lines, *verdict_text.caveats, verdict_text.terms]))
 
 
 def _how_sure(verdict_text: VerdictText) -> str:
@@ -75,19 +64,19 @@ def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
         return _render(_opening(verdict_text))
     more_words = "" if in_full else paragraph(_("--turns adds the details."), losses.quoting_words(comparison))
     closing = "\n".join(filter(None, [_how_sure(verdict_text), verdict_text.code, more_words]))
-    short: list[str | Table] = [_opening(verdict_text), tables.summary_table(comparison), closing]
+    blocks: list[str | Table] = [_opening(verdict_text), tables.summary_table(comparison), closing]
     if not in_full:
-        return _render(*short)
-    short += [cache_text.misses_title(comparison), cache_text.misses_table(comparison)]
+        return _render(*blocks)
+    blocks += [cache_text.misses_title(comparison), cache_text.misses_table(comparison)]
     notes = "\n".join([model_words(comparison), *assumptions(comparison), losses.quoting_words(comparison)])
     if comparison.is_set:
         worst = tables.worst_table(comparison)
-        return _render(*short, tables.set_table(comparison), _("Worst affected:") if worst else "", worst, notes)
+        return _render(*blocks, tables.set_table(comparison), _("Worst affected:") if worst else "", worst, notes)
     missing = losses.missing_values(comparison)
     if (more := len(missing) - MISSING_VALUES_LISTED) > 0:
         missing[MISSING_VALUES_LISTED:] = [_("And {count} more, in --format json.", count=more)]
     return _render(
-        *short,
+        *blocks,
         tables.cost_table(comparison),
         tables.facts_table(comparison),
         "\n".join(missing),
@@ -102,15 +91,14 @@ def tuning_text(tuning: Tuning) -> str:
     verdict_text = say_tuning(tuning)
     blocks: list[str | Table] = [_opening(verdict_text), _how_sure(verdict_text)]
     if swept := tuning.comparison:
-        held_out, tried = tuning.held_out, len(tuning.points)
+        frontier_title = ngettext(
+            "Best trade-offs among {n} setting:", "Best trade-offs among {n} settings:", len(tuning.points)
+        )
+        held_out_table = tables.summary_table(tuning.held_out) if tuning.held_out else []
         sections = {
-            ngettext(
-                "Best trade-offs among {n} setting:", "Best trade-offs among {n} settings:", tried
-            ): tables.summary_table(swept, tuning.frontier),
+            frontier_title: tables.summary_table(swept, tuning.frontier),
             _("The winner at the next smaller and larger budget:"): tables.summary_table(swept, tuning.neighbours),
-            _("On the conversations that were not used to choose it:"): tables.summary_table(held_out)
-            if held_out
-            else [],
+            _("On the conversations that were not used to choose it:"): held_out_table,
             _("The cheapest that remembers enough, by length and by turns that follow a break:"): _map_table(tuning),
         }
         for title, table in sections.items():
@@ -121,11 +109,11 @@ def tuning_text(tuning: Tuning) -> str:
 
 def _map_table(tuning: Tuning) -> Table:
     """Set out the map as a table: the winner for each length and each share of turns after a break."""
-    chart = tuning.map
-    if chart is None or tuning.winner is None or chart.longest == 1:
+    winner_map = tuning.map
+    if winner_map is None or tuning.winner is None or winner_map.longest == 1:
         return []
     return [
         {_("Turns"): f"{turns:,}"}
-        | {f"{share:.0%}": label_of(chart.strategy_at(turns, share) or "–") for share in ROWS}
-        for turns in chart.lengths
+        | {f"{share:.0%}": label_of(winner_map.strategy_at(turns, share) or "–") for share in ROWS}
+        for turns in winner_map.lengths
     ]

@@ -1,4 +1,4 @@
-"""The terms that a comparison's dollars are for, and what the dollars must not be shown without."""
+"""Writes the terms that a comparison's dollars assume, such as the model and the volume, and the caveats on them."""
 
 from collections.abc import Iterator
 
@@ -16,8 +16,9 @@ FAR_OFF = 0.15
 """Estimated sizes that miss the log's totals by more than this share get a caveat."""
 
 
-def _scripts(comparison: Comparison) -> list[Script]:
-    return [row[0].with_words.script for row in comparison.results.values()]
+def scripts_of(comparison: Comparison) -> list[Script]:
+    """Return the compared conversations with their text, even if the comparison must not show that."""
+    return [runs[0].with_words.script for runs in comparison.results.values()]
 
 
 def terms_in_force(comparison: Comparison) -> str:
@@ -26,13 +27,14 @@ def terms_in_force(comparison: Comparison) -> str:
 
 
 def _terms(comparison: Comparison) -> Iterator[str]:
+    """Yield a few words for each term that is worth naming."""
     pricing, agent = comparison.pricing, comparison.pricing.agent
     yield _("Priced as {model}", model=price_names(pricing))
     if comparison.volume:
         yield ngettext("{n} chat a month", "{n} chats a month", comparison.volume)
     if pricing.caching:
         yield _breaks(comparison)
-        usual = logged_lifetime(_scripts(comparison), agent.model) or agent.cache.usual_lifetime
+        usual = logged_lifetime(scripts_of(comparison), agent.model) or agent.cache.usual_lifetime
         if agent.cache.lifetime is not None and agent.cache.lifetime != usual and not pricing.logged_lifetimes:
             yield _("cache lasts {length}", length=length_words(agent.cache.lifetime))
     else:
@@ -60,9 +62,9 @@ def _breaks(comparison: Comparison) -> str:
 
 
 def caveats_of(comparison: Comparison) -> tuple[str, ...]:
-    """List what changes the dollars, and so is never shown apart from them."""
+    """List the warnings that affect the dollars, which are shown wherever the dollars are."""
     caveats, pricing = caveat_words(comparison.caveats), comparison.pricing
-    unpriced = [price.model for price in logged_prices(_scripts(comparison)) if not price.tiers]
+    unpriced = [price.model for price in logged_prices(scripts_of(comparison)) if not price.tiers]
     if unpriced and pricing.logged_models:
         names = listed(unpriced[:3]) if comparison.has_words else _("one of the log's models")
         words = {"names": names, "model": price_name(pricing.agent)}
@@ -81,11 +83,11 @@ def caveats_of(comparison: Comparison) -> tuple[str, ...]:
 def _share_of_totals(comparison: Comparison) -> float | None:
     """Return Keep all's input as a share of the billed input, over the conversations that have only totals."""
     keep_all, estimated, billed = comparison.keep_all, 0, 0
-    for number, run in keep_all.finished.items() if keep_all and keep_all.setup.replies == "recorded" else ():
+    if keep_all is None or keep_all.setup.replies != "recorded":
+        return None
+    for run in keep_all.finished.values():
         script = run.with_words.script
-        if keep_all and script.billed and not as_ran(script):
-            estimated += sum(
-                request.input_tokens for request in price_requests(keep_all.runs[number].requests, keep_all.pricing)
-            )
+        if script.billed and not as_ran(script):
+            estimated += sum(request.input_tokens for request in price_requests(run.requests, keep_all.pricing))
             billed += script.billed.input_tokens
     return estimated / billed if billed else None

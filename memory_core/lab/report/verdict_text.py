@@ -12,11 +12,14 @@ from memory_core.lab.report import cache_text, how_sure, losses, money
 from memory_core.lab.report.follow_up import check_text
 from memory_core.lab.report.remarks import counts_words, insights
 from memory_core.lab.report.shipping import export_command
-from memory_core.lab.report.terms import caveats_of, terms_in_force
+from memory_core.lab.report.terms import caveats_of, scripts_of, terms_in_force
 from memory_core.logs.caveats import DOUBTS, caveat_words
 from memory_core.records.record import OFFLINE
 from memory_core.text.cleaning import shorten
 from memory_core.text.language import N_, _, listed, ngettext, paragraph
+
+_NOT_JUDGED = ("misread", "all failed", "nothing to check")
+"""The findings for which no strategy was held against the bar."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,9 @@ class VerdictText:
     terms: str = ""
     """Every term that the dollars are for."""
     how_sure: tuple[str, ...] = ()
+    """The sentences under "How sure is this?"."""
     hidden: tuple[str, ...] = ()
-    """A few of the sentences that are hidden, drawn by lot."""
+    """A few of the sentences that are hidden, drawn at random."""
     export: str = ""
     """The command that prints the winner's code, as it was priced."""
     program: str = ""
@@ -54,53 +58,72 @@ class VerdictText:
         return paragraph(*lines)
 
 
-def say(comparison: Comparison, chart: WinnerMap | None = None) -> VerdictText:
+def say(comparison: Comparison, winner_map: WinnerMap | None = None) -> VerdictText:
     """Put a comparison's verdict into words. One that was given an earlier prediction says only how that turned out.
 
     Args:
         comparison: The comparison.
-        chart: The map to read the verdict's reach from, if there is a better one than that of its own strategies.
+        winner_map: Says where another strategy would win. By default it is made from the comparison alone.
     """
     if check := check_text(comparison):
         return VerdictText(check.finding, check.figures, check.reason, caveats=tuple(filter(None, [check.terms])))
-    verdict, first = comparison.verdict, []
-    if not (comparison.is_set or comparison.among == 1 or comparison.not_run):
-        only = _("Only conversation {number} of {whole} was compared.")
-        first.append(only.format(number=min(comparison.results), whole=comparison.among))
+    verdict = comparison.verdict
     wording = _with_a_winner(comparison, verdict.winner) if verdict.winner else _without_a_winner(comparison)
     if verdict.advises_caching and not verdict.winner:
         wording = replace(wording, advice=_("Turn on prompt caching."), risk=paragraph(wording.advice, wording.risk))
-    cache = cache_text.cache_line(comparison)
-    sure, hidden = list(how_sure.cautions(comparison)) if verdict.finished else [], tuple[str, ...]()
-    if verdict.finding not in ("misread", "all failed", "nothing to check"):
-        reach = how_sure.reach_words(verdict, chart or WinnerMap(comparison)) if verdict.winner else ""
-        misses = cache_text.misses_words(comparison)
-        sure = [how_sure.basis(comparison), counts_words(comparison), misses, reach, insights(comparison), *sure]
-        measured = [
-            candidate
-            for candidate in (verdict.winner, verdict.unproven)
-            if candidate and not candidate.memory.unmeasured
-        ]
-        if hiding := next((candidate for candidate in measured if candidate.memory.hidden.hidden), None):
-            hidden = tuple(map(losses.sentence_words, hiding.memory.hidden.drawn))
-            sure.append(losses.hides(hiding))
-    caveats = (cache, *caveats_of(comparison), *_cheaper_but_not_judged(verdict))
+    cache_advice = cache_text.cache_line(comparison)
     own_agent = own_agent_words(comparison) if verdict.advises_switch else ""
+    caveats = (cache_advice, *caveats_of(comparison), *_cheaper_but_not_judged(verdict), own_agent)
+    hiding = _one_that_hides_sentences(verdict)
+    details = [*_how_sure(comparison, winner_map), losses.hidden_words(hiding) if hiding else ""]
     return replace(
         wording,
-        first=tuple(first),
-        caveats=tuple(filter(None, (*caveats, own_agent))),
+        first=_only_one_was_compared(comparison),
+        caveats=tuple(filter(None, caveats)),
         terms=terms_in_force(comparison),
-        how_sure=tuple(words for words in sure if words and words not in wording.risk and words not in cache),
-        hidden=hidden,
+        how_sure=tuple(words for words in details if words and words not in wording.risk and words not in cache_advice),
+        hidden=tuple(map(losses.sentence_words, hiding.memory.hidden.drawn)) if hiding else (),
         program=_program(comparison),
     )
 
 
+def _only_one_was_compared(comparison: Comparison) -> tuple[str, ...]:
+    """Warn that the comparison is of one conversation of a source that holds several, if that is so."""
+    if comparison.is_set or comparison.among == 1 or comparison.not_run:
+        return ()
+    [number] = comparison.results
+    return (_("Only conversation {number} of {whole} was compared.", number=number, whole=comparison.among),)
+
+
+def _how_sure(comparison: Comparison, winner_map: WinnerMap | None) -> list[str]:
+    """List what the verdict rests on, and then what could overturn it. Some of the sentences may be empty."""
+    verdict = comparison.verdict
+    cautions = list(how_sure.cautions(comparison)) if verdict.finished else []
+    if verdict.finding in _NOT_JUDGED:
+        return cautions
+    return [
+        how_sure.basis(comparison),
+        counts_words(comparison),
+        cache_text.misses_words(comparison),
+        how_sure.other_winners_words(verdict, winner_map or WinnerMap(comparison)),
+        insights(comparison),
+        *cautions,
+    ]
+
+
+def _one_that_hides_sentences(verdict: Verdict) -> Candidate | None:
+    """Return the winner, or else the cheaper but unproven strategy, if it is known to hide any sentences."""
+    if verdict.finding in _NOT_JUDGED:
+        return None
+    for candidate in (verdict.winner, verdict.unproven):
+        if candidate and not candidate.memory.unmeasured and candidate.memory.hidden.hidden:
+            return candidate
+    return None
+
+
 def _program(comparison: Comparison) -> str:
     """Name the coding agents that wrote the logs, if any did."""
-    programs = (row[0].with_words.script.program for row in comparison.results.values())
-    return listed(dict.fromkeys(filter(None, programs)))
+    return listed(dict.fromkeys(script.program for script in scripts_of(comparison) if script.program))
 
 
 def own_agent_words(comparison: Comparison) -> str:
@@ -165,8 +188,8 @@ def _without_a_winner(comparison: Comparison) -> VerdictText:
             "No winner, because a price is unknown. These remember enough: {names}.",
             names=how_sure.names_of(verdict.qualified),
         )
-    elif waiting := verdict.cheaper_but_not_judged:
-        return VerdictText(_("No verdict yet."), no_saving, how_sure.unmeasured_words(waiting))
+    elif not_judged := verdict.cheaper_but_not_judged:
+        return VerdictText(_("No verdict yet."), no_saving, how_sure.unmeasured_words(not_judged))
     elif any(candidate.memory.remembers(verdict.keep) and not candidate.fits for candidate in verdict.finished):
         advice = _("No strategy qualifies: those that remember enough send more than the model can read.")
     else:
@@ -177,6 +200,7 @@ def _without_a_winner(comparison: Comparison) -> VerdictText:
 
 
 def _with_a_winner(comparison: Comparison, winner: Candidate) -> VerdictText:
+    """Write the verdict's three lines, and the command that exports the winner."""
     saving = paragraph(_saving(comparison, winner), _length_words(comparison.verdict, winner))
     return VerdictText(_advice(comparison, winner), saving, _risk(comparison, winner), export=export_command(winner))
 

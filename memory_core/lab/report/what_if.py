@@ -78,10 +78,10 @@ class ProjectionView:
             advice = _("{length}, every strategy forgets too much or is too long for the model.", length=length)
         else:
             advice = _("{length}, only sizes can be shown: the price is unknown.", length=length)
-        crossing = _("{sentence}.", sentence=crossing_words(longer, self.crossing)) if self.crossing else ""
-        crossing = crossing or (
-            _("Nothing becomes clearly cheaper than Keep all.") if self.lines and longer.keep_all else ""
-        )
+        if self.crossing:
+            crossing = _("{sentence}.", sentence=crossing_words(longer, self.crossing))
+        else:
+            crossing = _("Nothing becomes clearly cheaper than Keep all.") if self.lines and longer.keep_all else ""
         note = _("Estimated by repeating the real turns. This gives sizes and costs, but not what would be forgotten.")
         return VerdictText(advice, paragraph(crossing, self._window_words), note, terms=terms_in_force(longer))
 
@@ -123,19 +123,19 @@ class ProjectionView:
         figure = sizes_figure(panels_of(candidates), height)
         for panel in range(len(UNITS) * len(candidates)):
             self._shade(figure, panel, labelled=panel < len(candidates))
-        for panel, candidate in enumerate(candidates, len(candidates)):
+        for panel, candidate in enumerate(candidates, len(candidates)):  # The second row, which is in tokens.
             if place := self._overflow_place(candidate):
                 _mark_overflow(figure, panel, place, candidate.costs.chart_rows[place - 1].sent_tokens, candidate)
         return figure
 
     def _shade(self, figure: go.Figure, panel: int, labelled: bool) -> None:
         """Shade the part of a panel that lies past the conversation's real end."""
-        axes, end = panel_axes(panel), max(len(trace.x) and trace.x[-1] for trace in figure.data)
+        axes, end = panel_axes(panel), max(trace.x[-1] if len(trace.x) else 0 for trace in figure.data)
         label = {"text": _("Projected"), "textposition": "top left", "font": {"size": 13}} if labelled else None
-        across = {"xref": axes["xaxis"], "x0": self.projection.real_places + 0.5, "x1": end + 0.5}
-        up = {"yref": f"{axes['yaxis']} domain", "y0": 0, "y1": 1}
+        x_range = {"xref": axes["xaxis"], "x0": self.projection.real_places + 0.5, "x1": end + 0.5}
+        y_range = {"yref": f"{axes['yaxis']} domain", "y0": 0, "y1": 1}
         figure.add_shape(
-            type="rect", fillcolor=PROJECTED_FILL, line_width=0, layer="below", label=label, **across, **up
+            type="rect", fillcolor=PROJECTED_FILL, line_width=0, layer="below", label=label, **x_range, **y_range
         )
 
     def _overflow_place(self, candidate: Candidate) -> int | None:

@@ -1,4 +1,4 @@
-"""The tabs under a comparison's verdict."""
+"""Draws the tabs under a comparison's verdict: sizes, Side by side, what was forgotten, costs, and the report."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -26,7 +26,7 @@ from memory_core.lab.report.verdict_text import own_agent_words
 from memory_core.lab.report.what_if import ProjectionView
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import Chosen, long_sample, save_comparison, select, select_conversation
-from memory_core.lab.ui.outcome import code, no_price
+from memory_core.lab.ui.outcome import export_view, no_price
 from memory_core.lab.ui.side_by_side import open_with_question, side_by_side, stop_playing
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.ui.what_ifs import WhatIfs
@@ -66,20 +66,21 @@ def shows_projections() -> bool:
     return link.read("tab", "size", str) in ("size", "cost")
 
 
-def details(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelChoice) -> None:
+def detail_tabs(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelChoice) -> None:
     """Draw the tabs under the verdict.
 
     Args:
         what_ifs: The comparison, and the means to price it as other models.
-        projected: The same at a greater length, to be charted in its place.
-        model: The one that answers questions.
+        projected: The comparison at a greater length, if one was asked for. It is charted in place of the real one.
+        model: The model that answers questions in Side by side.
     """
     comparison = what_ifs.comparison
-    labels = TABS | {"size": N_("All the chats")} if comparison.is_set else dict(TABS)
+    labels = dict(TABS)
     if comparison.is_set:
+        labels["size"] = N_("All the chats")
         del labels["forgot"]
-    if link.read("tab", "size", str) in TABS.keys() - labels:
-        link.write(tab=None)
+        if link.read("tab", "size", str) == "forgot":
+            link.write(tab=None)
     name, tab = link.tabs("tab", {name: _(label) for name, label in labels.items()})
     started = [candidate for candidate in comparison.acting if candidate.run.transcript.turns]
     if name != "turn":
@@ -90,13 +91,14 @@ def details(what_ifs: WhatIfs, projected: ProjectionView | None, model: ModelCho
         if projected:
             _projected_chart(projected, as_sizes=name == "size" and not comparison.is_set)
         elif name == "take":
-            take_away(comparison, what_ifs.chosen)
+            report_and_code(comparison, what_ifs.chosen)
         elif name == "turn":
             _side_by_side_tab(comparison, model)
         elif name == "size" and comparison.is_set:
             _set_tab(comparison)
         elif started:
-            {"size": _size_tab, "forgot": _forgot_tab, "cost": _cost_tab}[name](comparison, started)
+            draw = {"size": _size_tab, "forgot": _forgot_tab, "cost": _cost_tab}[name]
+            draw(comparison, started)
         if not projected:
             show.html("small", model_words(comparison))
 
@@ -139,7 +141,7 @@ def _save(comparison: Comparison) -> None:
     save_comparison(replace(comparison, title=name))
 
 
-def take_away(comparison: Comparison, chosen: Chosen) -> None:
+def report_and_code(comparison: Comparison, chosen: Chosen) -> None:
     """Offer the report, the CSV files, saving and the code."""
     # Kept for each conversation apart, so that letting one's words out never lets out another's.
     choices: dict[str, bool] = st.session_state.setdefault("figures-only-by-name", {})
@@ -195,7 +197,7 @@ def take_away(comparison: Comparison, chosen: Chosen) -> None:
     if comparison.against:
         return
     show.html("small", own_agent_words(comparison))
-    code(comparison.candidates, comparison.verdict.winner)
+    export_view(comparison.candidates, comparison.verdict.winner)
 
 
 def _boxes(count: int) -> Sequence[DeltaGenerator]:
@@ -207,20 +209,20 @@ def _boxes(count: int) -> Sequence[DeltaGenerator]:
 
 def _forgot_tab(comparison: Comparison, candidates: list[Candidate]) -> None:
     """Show when each fact was lost, one fact in detail, and the details that tool calls needed and lacked."""
-    asked = losses.with_facts(candidates)
-    if asked:
-        facts = asked[0].run.script.facts
+    with_facts = losses.with_facts(candidates)
+    if with_facts:
+        facts = with_facts[0].run.script.facts
 
-        def clicked() -> None:
+        def follow_clicked_fact() -> None:
             for point in st.session_state["figure-facts"].selection.points:
                 link.write(fact=round(point["y"]) + 1)
 
         alt = _("Each fact's status at each turn")
-        show.chart(forgetting_figure(asked), alt, "facts", on_select=clicked, selection_mode="points")
+        show.chart(forgetting_figure(with_facts), alt, "facts", on_select=follow_clicked_fact, selection_mode="points")
         number = link.read("fact", 1, link.between(1, len(facts)))
         labels = {place: losses.fact_label(fact) for place, fact in enumerate(facts, 1)}
         show.picker(_("Follow one fact"), "fact", labels, number, lambda new: link.write(fact=new))
-        _one_fact(asked, number - 1)
+        _one_fact(with_facts, number - 1)
     elif not any(candidate.errors for candidate in candidates):
         st.caption(_("This conversation has no facts to follow. Add some on the Your chats page."))
     if needed := max(len(candidate.run.needed) + len(candidate.run.quotes) for candidate in candidates):
@@ -238,12 +240,9 @@ def _one_fact(candidates: list[Candidate], index: int) -> None:
     first = candidates[0].run
     if source := first.facts[index].source:
         turn = next(turn.number for turn in first.transcript.turns if source[0] in turn.said)
-        used_at = first.facts[index].fact.used_at
-        used = (
-            _("The agent used it again at turn {turn}, step {step}.", turn=used_at[0], step=used_at[1])
-            if used_at
-            else ""
-        )
+        used = ""
+        if used_at := first.facts[index].fact.used_at:
+            used = _("The agent used it again at turn {turn}, step {step}.", turn=used_at[0], step=used_at[1])
         show.html("titled", _("Said at turn {turn}", turn=turn), used)
         show.html("messages", [first.transcript.said[place] for place in source[:4]])
     for column, candidate in zip(_boxes(len(candidates)), candidates, strict=True):
@@ -272,7 +271,8 @@ def _size_tab(comparison: Comparison, candidates: list[Candidate]) -> None:
 
     def open_clicked_turn() -> None:
         for point in st.session_state["figure-size"].selection.points:
-            link.write(tab="turn", **{"request" if candidates[0].run.goes_by_request else "turn": round(point["x"])})
+            link_key = "request" if candidates[0].run.goes_by_request else "turn"
+            link.write(tab="turn", **{link_key: round(point["x"])})
 
     figure, alt = sizes_figure(panels_of(candidates), 320), _("Messages and tokens stored and sent at each turn")
     show.chart(figure, alt, "size", on_select=open_clicked_turn, selection_mode="points")
@@ -342,5 +342,6 @@ def _set_tab(comparison: Comparison) -> None:
 
 
 def _open_conversation(number: int) -> None:
+    """Open one conversation of the set, on the tab of what it forgot."""
     select_conversation(number)
     link.write(tab="forgot")

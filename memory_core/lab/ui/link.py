@@ -24,18 +24,18 @@ def tab_language() -> str:
     return next(code for code in (asked, browser, "en") if code in LANGUAGES)
 
 
-def spoken(function: Callable[P, T]) -> Callable[P, T]:
+def in_tab_language(function: Callable[P, T]) -> Callable[P, T]:
     """Wrap a function so that it runs in the tab's language.
 
     Streamlit runs callbacks, fragments and dialogs outside the script, so each of them needs this.
     """
 
     @wraps(function)
-    def in_tab_language(*args: P.args, **kwargs: P.kwargs) -> T:
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
         with speaking(tab_language()):
             return function(*args, **kwargs)
 
-    return in_tab_language
+    return wrapped
 
 
 def _params() -> dict[str, str]:
@@ -108,7 +108,7 @@ def between(low: Any, high: Any) -> Parse[Any]:
     return parse
 
 
-def switch(text: str) -> bool:
+def boolean(text: str) -> bool:
     """Parse "True" or "False"."""
     return one_of(("True", "False"))(text) == "True"
 
@@ -135,7 +135,7 @@ def control(
         options["value"] = value
     if not is_box or st.session_state.get(key, value) != value:
         st.session_state[key] = value
-    return widget(label, key=key, on_change=spoken(lambda: changed(st.session_state[key])), **options)
+    return widget(label, key=key, on_change=in_tab_language(lambda: changed(st.session_state[key])), **options)
 
 
 def linked(widget: Callable[..., Any], label: str, name: str, default: T, parse: Parse[T], **options: Any) -> T:

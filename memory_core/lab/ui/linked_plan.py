@@ -1,4 +1,7 @@
-"""Turns a link into the plan that its page replays, so that it gives its sender's figures or says why it cannot."""
+"""Turns the page's link into what to replay and the terms to judge it on, or opens the saved result that it names.
+
+A link gives its reader the figures that its sender saw, or says why it cannot.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,12 +41,12 @@ def replay_controls() -> tuple[Replies, str]:
     replies = {"recorded": _("As recorded in the script"), "live": _("Written by the model")}
     usable = offered()
     options = {"options": list(replies), "format_func": replies.get}
-    live = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options) == "live"
+    written_by = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options)
     options = {"options": usable, "format_func": lambda name: _(LABELS[name])}
     checkpointer = link.linked(
         st.radio, _("Save the replays in"), "replay_on", "memory", link.one_of(usable), **options
     )
-    return "live" if live else "recorded", checkpointer
+    return "live" if written_by == "live" else "recorded", checkpointer
 
 
 def plan_and_terms(
@@ -74,20 +77,35 @@ def plan_and_terms(
         length = linked_length(chosen)
         caveats = (*caveats, ("length", length))
     choices = list(by_key.values())
-    plan = Plan(sweep.scripts, choices, model, replies, checkpointer, True, chosen.unreviewed, terms.pricing, length)
+    plan = Plan(
+        sweep.scripts,
+        choices,
+        model,
+        replies,
+        checkpointer,
+        sampled=True,
+        find_facts=chosen.unreviewed,
+        pricing=terms.pricing,
+        length=length,
+    )
     if not model.free:
         plan = _paid_plan(plan, terms.pricing)
     return plan, replace(terms, today=today, caveats=caveats, against=_linked_prediction(chosen))
 
 
 def _paid_plan(plan: Plan, pricing: Pricing) -> Plan:
-    """Give a paid run its own model's cache and the breaks in force, unless it was already paid for with others."""
-    studies, listed = workspace().studies, list_pricing(plan.model.name)
+    """Give a paid run its own model's cache, and the breaks in force.
+
+    If the run was already started or paid for with this tab's earlier breaks, or with none, it keeps those. Otherwise
+    moving the control for breaks would ask for the money again.
+    """
+    studies, list_prices = workspace().studies, list_pricing(plan.model.name)
     in_force = {"pauses": pricing.pauses, "ignore_times": pricing.ignore_times}
-    options = [in_force, st.session_state.get("paid-breaks", {}), {}]
-    plans = [replace(plan, pricing=listed.model_copy(update=breaks)) for breaks in options]
-    if len({option.key for option in plans}) > 1:
-        for breaks, option in zip(options, plans, strict=True):
+    possible_breaks = [in_force, st.session_state.get("paid-breaks", {}), {}]
+    plans = [replace(plan, pricing=list_prices.model_copy(update=breaks)) for breaks in possible_breaks]
+    breaks_matter = len({option.key for option in plans}) > 1
+    if breaks_matter:
+        for breaks, option in zip(possible_breaks, plans, strict=True):
             if studies.find(option) or studies.paid_for(option).complete:
                 st.session_state["paid-breaks"] = breaks
                 return option
@@ -99,7 +117,8 @@ def sweep_and_terms(chosen: Chosen) -> tuple[Sweep, Terms]:
     today, terms = linked_baseline(chosen), linked_terms(chosen)
     scripts, caveats = chosen.source.to_compare(chosen.scripts, needs_usage=bool(today and today.name == AS_RAN))
     caveats = chosen.saved.caveats if chosen.saved else caveats
-    return Sweep(scripts, True, chosen.unreviewed, terms.pricing, today), replace(terms, caveats=caveats)
+    sweep = Sweep(scripts, sampled=True, find_facts=chosen.unreviewed, pricing=terms.pricing, today=today)
+    return sweep, replace(terms, caveats=caveats)
 
 
 def against_control(chosen: Chosen) -> None:
@@ -127,7 +146,7 @@ def _linked_prediction(chosen: Chosen) -> Prediction | None:
     return prediction
 
 
-def as_saved(chosen: Chosen) -> Comparison | None:
+def saved_comparison(chosen: Chosen) -> Comparison | None:
     """Return the chosen saved comparison on the link's terms. None if the link asks to replay it afresh."""
     saved = chosen.saved
     if not saved or link.read("afresh", "", str) == chosen.name:
@@ -173,7 +192,7 @@ def open_paid_result() -> None:
     link.write(paid=None)
     if name in workspace().saved:
         link.write(script=sources.SAVED + name, billed_pricing=sources.SAVED + name, length=None)
-    elif name != _UNSAVED or not workspace().studies.spending():
+    elif name != _UNSAVED or not workspace().studies.running_paid_jobs():
         show.flash(_("This link was made with a real model, and no saved result of that run is here."))
 
 

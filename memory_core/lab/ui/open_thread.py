@@ -1,4 +1,4 @@
-"""Which thread Chat shows, and opening another from any page."""
+"""Decides which thread Chat shows, sends its messages, and opens another thread from any page."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ from memory_core.text.cleaning import well_formed
 from memory_core.text.language import _, labelled, language
 
 A_FEW_TURNS_IN_TOKENS = 150
-_TABLES: WeakKeyDictionary[Transcript, list[Row]] = WeakKeyDictionary()
+_ROWS_BY_TRANSCRIPT: WeakKeyDictionary[Transcript, list[Row]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class OpenThread:
 
     @property
     def chats(self) -> Chats:
-        """Look up the checkpointer's threads anew, since a workspace may expire between a drawing and its click."""
+        """Look the checkpointer's threads up each time, because a workspace may expire after its page was drawn."""
         return workspace().chats(self.checkpointer)
 
     @property
@@ -55,9 +55,9 @@ class OpenThread:
     def rows(self) -> list[Row]:
         """Return the sizes of each turn, which are worked out once for each transcript."""
         transcript = self.thread.transcript
-        if transcript not in _TABLES:
-            _TABLES[transcript] = turn_rows(transcript, list_pricing())
-        return _TABLES[transcript]
+        if transcript not in _ROWS_BY_TRANSCRIPT:
+            _ROWS_BY_TRANSCRIPT[transcript] = turn_rows(transcript, list_pricing())
+        return _ROWS_BY_TRANSCRIPT[transcript]
 
     def send(self, text: str, message_id: str = "", again: bool = False) -> None:
         """Start the reply to a message, or clear the thread if the message is `/clear`.
@@ -87,7 +87,12 @@ class OpenThread:
 
 
 def for_chat(name: str, like: Choice | None = None) -> Choice:
-    """Choose a strategy with the budget of the one that it is `like`, or a small one that forgets at once."""
+    """Choose a strategy with settings that make it act within a few short turns.
+
+    Args:
+        name: The strategy, or a stack of them.
+        like: The choice that it replaces, whose budget it takes if both have a budget that may be in turns.
+    """
     if "+" in name:
         return stack([for_chat(part, like) for part in name.split("+")])
     strategy = strategies()[name]
@@ -127,22 +132,23 @@ def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:
     user, asked = link.read("user", DEFAULT_USER, user_named), link.read("thread", "", str)
     entries = chats.catalogue.entries()
     entry = next((entry for entry in entries if entry.id == asked), None)
-    picked = entry and st.session_state.get("chat_language", language()) == language()
+    # After a change of language, an untouched sample gives way to the sample in the new language.
+    stays_open = entry and st.session_state.get("chat_language", language()) == language()
     if asked and not entry:
         show.flash(_why_gone(checkpointer))
         open_thread(None)
     entry = entry or next((entry for entry in entries if entry.user == user), None)
     if entry is None and user != DEFAULT_USER:
         entry = workspace().chats_with_room(checkpointer).create(for_chat("trim"), user=user)
-    elif entry is None or (not picked and is_untouched_sample(chats, entry)):
+    elif entry is None or (not stays_open and is_untouched_sample(chats, entry)):
         entry = sample_thread(chats, for_chat("trim"))
     if entry.user != user:
         show.flash(_("This thread belongs to {user}, so you are now signed in as them.", user=entry.user))
         sign_in(entry.user)
     st.session_state.chat_language = language()
     link.write(thread=entry.id)  # Another tab's new thread must not take this one's place.
-    choice = link.read("memory", _own_choice(entry), parse_choice)
-    return OpenThread(checkpointer, entry, choice, model, link.read("long_term", False, link.switch))
+    choice = link.read("memory", _last_choice(entry), parse_choice)
+    return OpenThread(checkpointer, entry, choice, model, link.read("long_term", False, link.boolean))
 
 
 def _why_gone(checkpointer: str) -> str:
@@ -157,7 +163,7 @@ def _why_gone(checkpointer: str) -> str:
     return _("The thread that was open has been deleted, or is saved elsewhere. This is a different one.")
 
 
-def _own_choice(entry: ThreadEntry) -> Choice:
+def _last_choice(entry: ThreadEntry) -> Choice:
     """Return the strategy that a thread last used, or Keep all if that cannot be loaded."""
     with suppress(InputError):  # It may name a plugin that is not loaded now.
         return parse_choice(entry.strategy)

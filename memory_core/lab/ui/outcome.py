@@ -26,7 +26,7 @@ def short_headline(comparison: Comparison) -> None:
     show.html("verdict", VerdictText(say(comparison).advice))
 
 
-def code(candidates: list[Candidate], winner: Candidate | None) -> None:
+def export_view(candidates: list[Candidate], winner: Candidate | None) -> None:
     """Show the code and export command of one of these strategies, starting with the winner."""
     loaded = {candidate.label: candidate for candidate in candidates if is_known(candidate.strategy)}
     if not loaded:

@@ -1,3 +1,6 @@
+// Corrects three things that Streamlit does in the browser: its history, its double-clicks and its lost connections.
+// frame.py runs this again on every rerun, so whatever must exist only once is kept on `window`.
+
 // Streamlit adds a history entry for every change to the URL, so Back would take many presses to leave a page.
 history.pushState = (state, title, url) => {
   const samePage = new URL(url, location.href).pathname === location.pathname;

@@ -1,8 +1,16 @@
-// Runs when the step or the conversation changes.
+// Moves the walkthrough with a clicker or the keyboard, by pressing the hidden buttons that walkthrough_steps.py draws.
+// That file sets window.stepShown and window.lastStep, and runs this again when the step or the conversation changes.
+
+// Each step starts at the top of the page.
 document.querySelector('[data-testid="stMain"], [data-testid="stAppScrollToBottomContainer"]')?.scrollTo(0, 0);
 // A list that has the focus would swallow the clicker's keys.
-window.releaseKeys ??= () => location.pathname.endsWith("walkthrough") && document.activeElement?.closest(".stSelectbox") && document.activeElement.blur();
-window.releaseKeysOnPick ??= (event) => event.target.closest('[role="option"]') && setTimeout(window.releaseKeys, 100);
+window.releaseKeys ??= () => {
+  const listHasFocus = document.activeElement?.closest(".stSelectbox");
+  if (listHasFocus && location.pathname.endsWith("walkthrough")) document.activeElement.blur();
+};
+window.releaseKeysOnPick ??= (event) => {
+  if (event.target.closest('[role="option"]')) setTimeout(window.releaseKeys, 100);
+};
 document.addEventListener("click", window.releaseKeysOnPick, true);
 window.releaseKeys();
 
@@ -22,7 +30,10 @@ window.countKey ??= (event) => {
   window.stepWanted = Math.min(Math.max((window.stepWanted ?? window.stepShown) + by, 1), window.lastStep);
   document.querySelector(`.st-key-repeat-to-${window.stepWanted} button`)?.click();
 };
-window.dropWanted ??= (event) => event.isTrusted && (window.stepWanted = undefined);
+// A real click, such as on Next, takes over from the keys.
+window.dropWanted ??= (event) => {
+  if (event.isTrusted) window.stepWanted = undefined;
+};
 document.addEventListener("keydown", window.countKey, true);
 document.addEventListener("click", window.dropWanted, true);
 window.reachStep();

@@ -19,7 +19,7 @@ from memory_core.lab.report.verdict_figures import map_figure
 from memory_core.lab.report.verdict_text import say
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.local_controls import loading_view
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
 from memory_core.lab.workspace.studies import Study
@@ -27,17 +27,17 @@ from memory_core.text.language import _, ngettext, paragraph
 
 FAILURES_SHOWN = 3
 REDRAW_SECONDS = 2
-TICKS_A_MOVE = 10
-"""At each move of the progress bar, the browser goes over the whole page."""
+TICKS_PER_BAR_MOVE = 10
+"""The progress bar moves less often than the job is looked at, since each move makes the browser redo the page."""
 
 
-def watch(subject: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study[Outcome]]:
+def _watch(experiment: Experiment[Outcome], terms: Terms, purpose: str) -> Job[Study[Outcome]]:
     """Start or keep watching free work, and abandon whatever this tab last watched for the same `purpose`."""
-    studies, previous = workspace().studies, st.session_state.get(f"job-{purpose}", subject.key)
-    st.session_state[f"job-{purpose}"] = subject.key
-    if previous != subject.key:
+    studies, previous = workspace().studies, st.session_state.get(f"job-{purpose}", experiment.key)
+    st.session_state[f"job-{purpose}"] = experiment.key
+    if previous != experiment.key:
         studies.abandon(previous)
-    return studies.watch(subject, terms)
+    return studies.watch(experiment, terms)
 
 
 def _progress_row(job: Job[Study[Any]], text: Callable[[], str]) -> Callable[[], object]:
@@ -72,8 +72,8 @@ def _follow(
         move, interim = _progress_row(job, text), st.empty()
     runs_drawn, due, ticks = 0, monotonic() + 1, count()
     while not job.finished.wait(0.05):
-        study.seen = monotonic()
-        if next(ticks) % TICKS_A_MOVE == 0:
+        study.last_seen = monotonic()
+        if next(ticks) % TICKS_PER_BAR_MOVE == 0:
             move()
         if monotonic() > due and runs_drawn != len(study.runner.runs):
             runs_drawn, started = len(study.runner.runs), monotonic()
@@ -84,7 +84,7 @@ def _follow(
         st.rerun()
 
 
-def _offer_to_go_on(job: Job[Study[Any]], subject: Experiment[Any], terms: Terms) -> None:
+def _offer_to_resume(job: Job[Study[Any]], experiment: Experiment[Any], terms: Terms) -> None:
     """Say why a job ended early, if it did, and offer to resume it or retry what failed."""
     runner = job.work.runner
     if job.error:
@@ -93,18 +93,18 @@ def _offer_to_go_on(job: Job[Study[Any]], subject: Experiment[Any], terms: Terms
         show.notice(_("Stopped before the end. Resuming keeps what is done."))
     if not runner.sound:
         label = _("Retry what failed") if runner.complete or job.error else _("Resume")
-        show.button(label, f"again-{subject.key}", workspace().studies.start, subject, terms)
+        show.button(label, f"again-{experiment.key}", workspace().studies.start, experiment, terms)
 
 
-def other_spending(plan: Plan | None = None) -> None:
-    """Keep every paid run other than `plan` in sight, wherever the controls have been moved to since."""
-    if any(plan is None or job.work.subject.key != plan.key for job in workspace().studies.spending()):
-        st.fragment(spoken(_draw_spending), run_every=1)(plan.key if plan else None)
+def other_paid_runs(plan: Plan | None = None) -> None:
+    """Show the progress of every paid run other than `plan`, so that changing a control never hides what is spent."""
+    if any(plan is None or job.work.experiment.key != plan.key for job in workspace().studies.running_paid_jobs()):
+        st.fragment(in_tab_language(_draw_paid_runs), run_every=1)(plan.key if plan else None)
 
 
-def _draw_spending(shown: int | None) -> None:
+def _draw_paid_runs(shown: int | None) -> None:
     """Show the progress of the paid runs other than the `shown` one. When all have ended, say how."""
-    jobs = [job for job in workspace().studies.spending() if job.work.subject.key != shown]
+    jobs = [job for job in workspace().studies.running_paid_jobs() if job.work.experiment.key != shown]
     for job in jobs:
         st.session_state.setdefault("paid-elsewhere", {})[id(job)] = job
         _progress_row(job, lambda: _("A run with a real model is still going, with the earlier settings."))
@@ -119,7 +119,7 @@ def _saved_words(job: Job[Study[Any]]) -> str:
     return _("Saved as “{name}”, so it can be shown again for free.", name=job.work.saved_as)
 
 
-def awaits_a_go(plan: Plan) -> bool:
+def needs_confirmation(plan: Plan) -> bool:
     """Tell whether a plan needs a real model, and has neither been started nor paid for before."""
     studies = workspace().studies
     return bool(plan.paid) and studies.find(plan) is None and not studies.paid_for(plan).complete
@@ -136,10 +136,10 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
         purpose: Names the place on the page. A new plan for the same purpose abandons the last one.
     """
     studies = workspace().studies
-    if awaits_a_go(plan):
+    if needs_confirmation(plan):
         _offer_paid_run(plan, terms, purpose)
         return None
-    job = (studies.find(plan) or studies.start(plan, terms)) if plan.paid else watch(plan, terms, purpose)
+    job = (studies.find(plan) or studies.start(plan, terms)) if plan.paid else _watch(plan, terms, purpose)
     study = job.work
 
     def so_far(place: DeltaGenerator) -> None:
@@ -156,14 +156,14 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
     comparison = study.outcome(terms)
     for failure in list(dict.fromkeys(failures(comparison)))[:FAILURES_SHOWN] if comparison else ():
         show.error(failure)
-    _offer_to_go_on(job, plan, terms)
+    _offer_to_resume(job, plan, terms)
     show.html("small", _saved_words(job) if study.saved_as else "")
     return comparison
 
 
 def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
     """Run Tune's search with its progress and its map so far in sight, and return the result."""
-    job = watch(sweep, terms, "tune")
+    job = _watch(sweep, terms, "tune")
     runs, drawings = job.work.runner.runs, count()
 
     def progress() -> str:
@@ -180,7 +180,7 @@ def run_sweep(sweep: Sweep, terms: Terms) -> Tuning:
                 show.chart(figure, words, f"so-far-{next(drawings)}")
 
     _follow(job, progress, so_far)
-    _offer_to_go_on(job, sweep, terms)
+    _offer_to_resume(job, sweep, terms)
     return job.work.outcome(terms)
 
 
@@ -188,11 +188,11 @@ def _offer_paid_run(plan: Plan, terms: Terms, purpose: str) -> None:
     """Rehearse a plan offline to estimate its cost or time, and offer to run it with the real model."""
     studies = workspace().studies
     rehearsed = rehearsal(plan)
-    job = watch(rehearsed, terms, f"{purpose}-estimate")
+    job = _watch(rehearsed, terms, f"{purpose}-estimate")
     _follow(job, lambda: _("Working out what it would cost…"))
     runner = job.work.runner
     if not runner.complete:
-        _offer_to_go_on(job, rehearsed, terms)
+        _offer_to_resume(job, rehearsed, terms)
         return
     expected = estimate(plan, rehearsed, runner.result, studies.paid_for(plan), terms.pricing)
     asks = ngettext(

@@ -1,4 +1,4 @@
-"""Putting things on the page. Users' text goes through here, because Streamlit's Markdown would act on it."""
+"""Draws text, charts and buttons. Users' text goes through here, because Streamlit's Markdown would act on it."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ import streamlit as st
 from memory_core.lab.failures import explain
 from memory_core.lab.report.markup import piece
 from memory_core.lab.ui import link
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.workspace.workspace import unique
 from memory_core.text.language import _, language, speaking
 
@@ -91,10 +91,11 @@ def action(callback: Callable[P, object]) -> Callable[P, None]:
         except Exception as failure:
             flash(explain(failure), "error")
 
-    return spoken(guarded)
+    return in_tab_language(guarded)
 
 
 def _times_used(key: str) -> int:
+    """Count the times that the button with this key has acted in this tab."""
     return int(st.session_state.get(f"used {key}", 0))
 
 
@@ -138,7 +139,7 @@ def download(label: str, make: Callable[[], str | bytes], name: str, mime: str, 
 
 def dialog(title: str, draw: Callable[..., None], *args: object) -> None:
     """Open a dialog whose content is drawn by `draw(*args)`, in the tab's language."""
-    st.dialog(title)(spoken(draw))(*args)
+    st.dialog(title)(in_tab_language(draw))(*args)
 
 
 def go_to(page: str) -> None:

@@ -19,7 +19,7 @@ from memory_core.lab.report.chat_view import author_of
 from memory_core.lab.report.columns import Column, answered_column, candidates_in_columns, column_at, moments_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.local_controls import waiting_words
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.ui.open_thread import open_run
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
@@ -36,7 +36,7 @@ WAIT_FOR_THE_STAND_IN_SECONDS = 3
 
 @dataclass(frozen=True)
 class View:
-    """The strategies in the columns, and the moments that they can be shown at."""
+    """Holds the strategies in the columns, and the moments that they can be shown at: turns, or an agent's requests."""
 
     comparison: Comparison
     model: ModelChoice
@@ -91,12 +91,12 @@ def side_by_side(
         show.action(_ask)(view, text)
     elif text:  # A real model is asked only once its cost has been shown, so the question waits in the box.
         st.session_state["question-box"] = text
-    if (job := _asked()) and model.offline:
+    if (job := _question_job()) and model.offline:
         job.finished.wait(WAIT_FOR_THE_STAND_IN_SECONDS)
     show.flashes()
     with st.container(gap="xsmall", key="side-by-side"):
         interval = _redraw_interval()
-        st.fragment(spoken(_moving_part), run_every=interval)(view, interval)
+        st.fragment(in_tab_language(_moving_part), run_every=interval)(view, interval)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.chat_input(
                 _("Ask them all (the stand-in answers: it is not an AI model)") if model.offline else _("Ask them all"),
@@ -115,7 +115,7 @@ def open_with_question(text: str) -> None:
     link.write(tab="turn", turn=None, request=None)
 
 
-def _asked() -> Job[Question] | None:
+def _question_job() -> Job[Question] | None:
     """Return the job that answers this tab's latest question, if it has asked one."""
     job: Job[Question] | None = st.session_state.get("question")
     return job
@@ -126,29 +126,31 @@ def _is_playing() -> bool:
 
 
 def stop_playing() -> None:
-    """Pause, as leaving the tab also does."""
+    """Pause the stepping through the turns."""
     st.session_state.pop("played-at", None)
 
 
 def _redraw_interval() -> float | None:
     """Return the seconds between redraws while answers stream or the turns play, or else None."""
-    job = _asked()
-    return STREAM_SECONDS if job and job.running else PLAY_SECONDS if _is_playing() else None
+    job = _question_job()
+    if job and job.running:
+        return STREAM_SECONDS
+    return PLAY_SECONDS if _is_playing() else None
 
 
 def _moving_part(view: View, interval: float | None) -> None:
-    """Draw all that changes from step to step. Only a run of the whole page can set another timer."""
+    """Draw all that changes from step to step. Streamlit calls this again every `interval` seconds, if that is set."""
     if _is_playing() and monotonic() - st.session_state["played-at"] > PLAY_SECONDS / 2:
         view.go_to(view.moment + 1)
         st.session_state["played-at"] = monotonic()
         if view.moment == len(view.moments):
             stop_playing()
-    if _redraw_interval() != interval:
+    if _redraw_interval() != interval:  # Only a run of the whole page can set another timer.
         st.rerun()
     _player(view)
-    job = _asked()
-    is_here = job and job.work.turn == view.turn and view.moment == view.end_of_turn
-    answers = job.work.answers if job and is_here else {}
+    job = _question_job()
+    was_asked_here = job and job.work.turn == view.turn and view.moment == view.end_of_turn
+    answers = job.work.answers if job and was_asked_here else {}
     if any(candidate.run in answers for candidate in view.candidates):  # No column may answer another question.
         view = replace(view, first_answers={})
     show.html("columns", [_column(candidate, view, answers.get(candidate.run)) for candidate in view.candidates])
@@ -204,7 +206,7 @@ def _column(candidate: Candidate, view: View, answer: Answer | None) -> Column:
 def _ask(view: View, text: str) -> None:
     """Move to the end of the turn that is shown, and start asking every column there."""
     stop_playing()
-    if earlier := _asked():
+    if earlier := _question_job():
         earlier.work.stop()
     view.go_to(view.end_of_turn)
     runs, space = [candidate.run for candidate in view.candidates], workspace()
@@ -216,13 +218,13 @@ def _price_of_a_question(view: View) -> str:
     """Say what asking a real model would cost, in money or in time, going by the requests at the end of this turn."""
     if view.model.offline:
         return ""
-    reached = (candidate.run for candidate in view.candidates if not candidate.run.is_from_log)
-    sizes = [
-        run.transcript.tokens([*sent.preamble, *sent.history]) + 2 * ASSUMED_REPLY_TOKENS
-        for run in reached
-        for turn in run.transcript.turns[view.turn - 1 : view.turn]
-        for sent in turn.sent[-1:]
-    ]
+    sizes = []
+    for candidate in view.candidates:
+        transcript = candidate.run.transcript
+        if not candidate.run.is_from_log and view.turn <= len(transcript.turns):
+            sent = transcript.turns[view.turn - 1].sent[-1]
+            # The question's request also holds this turn's reply, and the question itself.
+            sizes.append(transcript.tokens([*sent.preamble, *sent.history]) + 2 * ASSUMED_REPLY_TOKENS)
     if view.model.local:
         return time_estimate(view.model.name, sum(sizes), ASSUMED_REPLY_TOKENS * len(sizes))
     pricing, name = view.comparison.pricing, describe_model(view.model.name)

@@ -15,7 +15,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memory_core.lab.settings import environment, prefer_environment
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.text.language import _
 
 COOKIE = "memory_lab_visitor"
@@ -57,7 +57,7 @@ def load_libraries() -> None:
         st.rerun()
 
 
-@spoken
+@in_tab_language
 def show_failure(error: Exception) -> bool:
     """Show and log an error that nothing else has handled. Returning True stops Streamlit showing it too."""
     from memory_core.lab.failures import explain

@@ -15,25 +15,32 @@ from memory_core.lab.report.verdict_text import say_tuning
 from memory_core.lab.ui import link, replays, show
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.linked_plan import open_in_compare
-from memory_core.lab.ui.outcome import code, headline, no_price
+from memory_core.lab.ui.outcome import export_view, headline, no_price
 from memory_core.text.language import _, ngettext, paragraph
 
 SETTINGS_LISTED = 12
 
 
 def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
-    swept, winner, said = tuning.comparison, tuning.winner, say_tuning(tuning)
+    """Draw Tune's verdict, its map and its tabs.
+
+    Args:
+        tuning: The sweep's results, as far as it has got.
+        chosen: The conversations that were tuned on.
+        model: The model that can be asked to confirm the winner.
+    """
+    swept, winner = tuning.comparison, tuning.winner
     if swept is None:
         return
     for failure in failures(swept)[:1]:
         show.error(failure)
-    show.html("verdict", said)
+    show.html("verdict", say_tuning(tuning))
     if swept.verdict.finding == "nothing to check":
         return
-    mapped = _map(tuning, swept, chosen)
+    has_map = _draw_map(tuning, swept, chosen)
     tried = ngettext("{n} setting was tried.", "{n} settings were tried.", len(tuning.points))
     hint = _("Each colour is the cheapest setting that still remembers enough. Click one to open it in Compare.")
-    show.html("small", paragraph(hint if mapped else "", tried))
+    show.html("small", paragraph(hint if has_map else "", tried))
     tabs = {
         "luck": _("Is it luck?"),
         "length": _("Other settings"),
@@ -43,26 +50,28 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
     name, tab = link.tabs("tune_tab", tabs)
     with tab:
         if name == "code":
-            code(tuning.points, winner)
+            export_view(tuning.points, winner)
         elif name == "length" or winner is None:
-            best = sorted(tuning.points, key=lambda point: -point.memory.score)
-            show.html("table", summary_table(swept, (tuning.frontier[::-1] or best)[:SETTINGS_LISTED]))
+            best_first = tuning.frontier[::-1] or sorted(tuning.points, key=lambda point: -point.memory.score)
+            show.html("table", summary_table(swept, best_first[:SETTINGS_LISTED]))
         elif name == "luck":
-            _luck(tuning, swept, winner, chosen)
+            _luck_tab(tuning, swept, winner, chosen)
         elif model.offline:
             st.caption(
                 _("Choose a real model under Model in the sidebar. You will see an estimate before anything is spent.")
             )
         else:
             plan = replace(tuning.sweep.check(winner.choice), model=model)
-            replays.other_spending(plan)
+            replays.other_paid_runs(plan)
             if comparison := replays.run_plan(plan, tuning.terms, "confirm"):
                 headline(comparison)
             return
-    replays.other_spending()
+    replays.other_paid_runs()
 
 
-def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
+def _draw_map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
+    """Draw the map of winners, and return whether there was one to draw. A click opens that setting in Compare."""
+
     def clicked() -> None:
         for point in st.session_state["figure-map"].selection.points:
             place, turns, share = point["customdata"]
@@ -78,7 +87,8 @@ def _map(tuning: Tuning, swept: Comparison, chosen: Chosen) -> bool:
     return False
 
 
-def _luck(tuning: Tuning, swept: Comparison, winner: Candidate, chosen: Chosen) -> None:
+def _luck_tab(tuning: Tuning, swept: Comparison, winner: Candidate, chosen: Chosen) -> None:
+    """Show how few checks the winner rests on, and how it does at nearby budgets and on other conversations."""
     checked = winner.memory.tally.checked
     rests = ngettext(
         "The choice rests on {n} check, which is worth {points}% of the score.",

@@ -6,11 +6,12 @@ import streamlit as st
 
 from memory_core.lab.models.calls import Calls
 from memory_core.lab.ui import show
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.workspace.jobs import Job
 from memory_core.text.language import _
 
 HOLDS_THE_PAGE_SECONDS = 0.5
+"""A job that ends within this time is waited for, and its result drawn at once."""
 REDRAW_SECONDS = 0.5
 
 
@@ -24,11 +25,12 @@ def has_finished(job: Job[Calls], words: str, key: str) -> bool:
     """
     if job.finished.wait(job.started + HOLDS_THE_PAGE_SECONDS - time.monotonic()):
         return True
-    st.fragment(spoken(_follow), run_every=REDRAW_SECONDS)(job, words, key)
+    st.fragment(in_tab_language(_follow), run_every=REDRAW_SECONDS)(job, words, key)
     return False
 
 
 def _follow(job: Job[Calls], words: str, key: str) -> None:
+    """Show what is being waited for, with Stop, and rerun the page once the job has ended."""
     if not job.running:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -15,7 +15,7 @@ _SCRIPT = (Path(__file__).parent / "presenting.js").read_text(encoding="utf-8")
 
 
 def draw_step(story: Story, number: int) -> None:
-    """Draw one step, counted from 1. Where the report has still columns, the room can play them and ask."""
+    """Draw one step, counted from 1. Its columns, which are a fixed picture in the report, can be played and asked."""
     step = list(STEPS.values())[number - 1](story)
     show.html("step_heading", step)
     if step.piece == "columns":
@@ -29,11 +29,11 @@ def draw_step(story: Story, number: int) -> None:
     show.html("small", step.small_print)
 
 
-def clicker(showing: object) -> int:
+def step_controls(showing: object) -> int:
     """Move between the steps by button, key or clicker, and return the current one, from 1.
 
     Args:
-        showing: Whatever names the conversation. When it changes, the keys are taken back from the sidebar.
+        showing: Whatever names the conversation. When it changes, the sidebar's list gives up the keyboard's focus.
     """
     steps = len(STEPS)
     step = int(link.read("step", 1, link.between(1, steps)))
@@ -50,6 +50,7 @@ def clicker(showing: object) -> int:
     with st.container(key="arrow-keys"):  # The script counts key presses, and presses the button of the step reached.
         for number in range(1, steps + 1):
             st.button(str(number), key=f"repeat-to-{number}", on_click=partial(link.write, step=number))
+        # The hash changes the script's text with the conversation, so that the browser runs it again.
         script = f"window.stepShown = {step}; window.lastStep = {steps}; /* {hash(showing)} */\n{_SCRIPT}"
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     return step

@@ -59,7 +59,7 @@ class WhatIfs:
         show.html("table", models_table(comparisons))
 
     def _priced_as(self, model: str) -> Comparison | None:
-        """Give what choosing that model under "Price as" would, since a strategy may go by its cache and window."""
+        """Return the comparison on another model, replayed if that is free: its cache and window may change a run."""
         pricing = linked_terms(self.chosen, price_as=model).pricing
         if self.free_plan is None:
             return replace(self.comparison, pricing=pricing)
@@ -85,9 +85,10 @@ class WhatIfs:
             if setting:
                 settings = describe_settings(setting.settings, setting.strategy)
                 name = f"{setting.choice.label} ({settings})" if settings else setting.choice.label
-                fits = _("Use {setting}: it fits", setting=name)
-                both = _("Use {setting}: it fits and remembers", setting=name)
-                st.button(both if setting.qualifies(keep) else fits, on_click=add_to_comparison, args=(setting.choice,))
+                only_fits = _("Use {setting}: it fits", setting=name)
+                qualifies = _("Use {setting}: it fits and remembers", setting=name)
+                label = qualifies if setting.qualifies(keep) else only_fits
+                st.button(label, on_click=add_to_comparison, args=(setting.choice,))
             if smallest := min(remembering, key=_window_needed, default=None):
                 size = _window_needed(smallest)
                 label = _(
@@ -106,7 +107,9 @@ class WhatIfs:
         fitting = [candidate for candidate in tried.verdict.finished if candidate.fits] if tried else []
         qualifying = [candidate for candidate in fitting if candidate.qualifies(self.comparison.keep)]
         something_fits = any(candidate.fits for candidate in self.comparison.verdict.finished)
-        return next(iter(qualifying or ([] if something_fits else fitting)), None)
+        if qualifying:
+            return qualifying[0]
+        return fitting[0] if fitting and not something_fits else None
 
 
 def _round_budget(tokens: float) -> int:

@@ -19,7 +19,9 @@ from memory_core.text.language import _
 Turns = Sequence[ScriptTurn | None]
 """One for each row of a grid. None is a row that was deleted, or is not filled in yet."""
 SEPARATOR = " | "
+"""Stands between a fact's alternative answers in a cell."""
 DELETED = "?"
+"""Takes the place of a turn's number in a fact, once that turn has been deleted."""
 
 
 class FactRow(Data):
@@ -122,10 +124,10 @@ class Edit(Data):
 
     def _with_rows(self, rows: Iterable[FactRow]) -> "Edit":
         """Return the edit with these facts, marked as reviewed so that no more are found for it."""
-        return self.sorted_out(self.script.model_copy(update={"reviewed": True}), rows)
+        return self.with_script_and_rows(self.script.model_copy(update={"reviewed": True}), rows)
 
-    def sorted_out(self, script: Script, rows: Iterable[FactRow]) -> "Edit":
-        """Split facts into those that can be checked against a script and those that are unfinished.
+    def with_script_and_rows(self, script: Script, rows: Iterable[FactRow]) -> "Edit":
+        """Return an edit of this script, with the rows split into facts that can be checked and unfinished ones.
 
         An answer may be in other words than its turns only if the fact came with the script like that. In a fact that
         was typed here, other words would hide a typing mistake.
@@ -188,7 +190,7 @@ class Edit(Data):
             raise InputError(_("A conversation needs at least one turn."))
         numbers = {old: new for new, old in enumerate(kept, 1)}
         script = parse_script(dict(self.script) | {"turns": tuple(kept.values()), "facts": ()})
-        edit = self.sorted_out(script, _renumbered(self.rows, numbers, len(turns)))
+        edit = self.with_script_and_rows(script, _renumbered(self.rows, numbers, len(turns)))
         return edit.without_text_removed_from(self.script.turns)
 
     def without_text_removed_from(self, earlier_turns: Sequence[ScriptTurn]) -> "Edit":
@@ -203,7 +205,9 @@ class Edit(Data):
             )
             script = script.model_copy(update={"as_ran": script.as_ran.model_copy(update={"texts": texts})})
         rows = [kept for row in self.rows if (kept := _without_removed_text(row, removed))]
-        return self.model_copy(update={"script": script}) if rows == self.rows else self.sorted_out(script, rows)
+        if rows == self.rows:
+            return self.model_copy(update={"script": script})
+        return self.with_script_and_rows(script, rows)
 
 
 def _without_removed_text(row: FactRow, removed: RemovedText) -> FactRow | None:
@@ -214,7 +218,7 @@ def _without_removed_text(row: FactRow, removed: RemovedText) -> FactRow | None:
     if row.expect and not expect:
         if row.origin == "found":
             return None
-        expect = row.expect  # The user accepted it, so it waits for mending. Downloads leave it out.
+        expect = row.expect  # The user accepted it, so it stays for them to correct. Downloads leave it out.
     quote = "" if removed.touches(row.quote) else row.quote
     # A question names its subject in the conversation's words, in quotation marks unless a model wrote it.
     subject = re.findall("“(.*?)”", row.ask) or ([] if quote else [row.ask])

@@ -44,6 +44,7 @@ class Job(Generic[Work]):
         ).start()
 
     def _run(self, run: Callable[[], None], model: ModelChoice | None, taken: list[threading.Semaphore]) -> None:
+        """Run the function, keep the reason if it fails, and give up the job's places."""
         try:
             run()
         except Exception as error:
@@ -73,11 +74,15 @@ class Limits:
     """The size of one file. Several files, or an archive, may come to four times as much."""
     uploads: int
     saved: int
+    """The number of saved comparisons."""
     saved_bytes: int
     """The size of one saved comparison or, on a shared server, of all of a visitor's together."""
     turns_in_a_job: int
+    """The turns that one comparison or sweep may replay."""
     turns_cached: int
+    """The turns of the finished runs that are kept for reuse."""
     jobs: int
+    """The jobs that may run at once."""
 
 
 OWN = Limits(

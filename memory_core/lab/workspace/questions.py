@@ -50,7 +50,17 @@ def ask_all(
     limits: Limits,
     slots: list[threading.Semaphore],
 ) -> Job[Question]:
-    """Start asking every run, and return at once. See `ask` for the arguments, and `Job` for `slots`."""
+    """Start asking every run that reached the turn, and return at once.
+
+    Args:
+        runs: One conversation under each strategy.
+        turn: The turn that the question follows, from 1.
+        text: The question.
+        model: The model that answers.
+        own_times: Whether the runs were replayed with the conversation's own pauses.
+        limits: The workspace's limits.
+        slots: The semaphores that limit how many jobs run at once.
+    """
     text = well_formed(text).strip()
     if not text:
         raise InputError(_("Type a question first."))

@@ -1,4 +1,4 @@
-"""Chat replies, written beside the page so that they can be followed, stopped and tried again."""
+"""Writes Chat's replies in the background, so that they can be followed, stopped and tried again."""
 
 import threading
 import time
@@ -30,17 +30,19 @@ class Reply:
     """Whether it takes the place of the last reply, which was cut short."""
     calls: Calls = field(default_factory=Calls)
     said: list[Message] = field(default_factory=list)
+    """The messages that are finished."""
     writing: str = ""
-    heard: float = field(default_factory=time.monotonic)
+    """The text so far of the message that is being streamed."""
+    last_heard: float = field(default_factory=time.monotonic)
     """When the model last sent something or, until then, when the request could start."""
 
     def on_token(self, token: str) -> None:
         """Add streamed text to the message that is being written."""
-        self.writing, self.heard = self.writing + token, time.monotonic()
+        self.writing, self.last_heard = self.writing + token, time.monotonic()
 
     def on_said(self, message: Message) -> None:
         """Note a finished message, which takes the place of the text that was being streamed."""
-        self.writing, self.heard = "", time.monotonic()
+        self.writing, self.last_heard = "", time.monotonic()
         self.said.append(message)
 
     @property
@@ -94,9 +96,10 @@ class Replies:
             raise InputError(_("A thread may have at most {limit} turns. Start a new one.", limit=most))
 
         def write() -> None:
+            """Wait for the thread's earlier replies, and then write this one."""
             for job in ahead.values():  # The thread's lock alone would not keep quick messages in order.
                 job.finished.wait()
-            reply.heard = time.monotonic()
+            reply.last_heard = time.monotonic()
             model, listener = reply.model.through(reply.calls), Listener(reply.on_token, reply.on_said)
             try:
                 reply.calls.check()
@@ -121,12 +124,13 @@ class Replies:
                 raise
 
     def _of_thread(self, thread_id: str) -> dict[str, Job[Reply]]:
-        return {id: job for id, job in list(self._jobs.items()) if job.work.thread_id == thread_id}
+        """Return a thread's reply jobs, by their messages' ids."""
+        return {message_id: job for message_id, job in list(self._jobs.items()) if job.work.thread_id == thread_id}
 
-    def in_hand(self) -> dict[str, Job[Reply]]:
+    def running_or_failed(self) -> dict[str, Job[Reply]]:
         """Return the running and failed replies. Call this before reading the thread, or one could end unseen."""
         with self._lock:
-            self._jobs = {id: job for id, job in self._jobs.items() if job.running or job.error}
+            self._jobs = {message_id: job for message_id, job in self._jobs.items() if job.running or job.error}
             return dict(self._jobs)
 
     def check_idle(self, thread_id: str) -> None:
@@ -142,8 +146,8 @@ class Replies:
     def drop(self, thread_id: str) -> None:
         """Stop and forget all of a thread's replies."""
         self.stop(thread_id)
-        for id in self._of_thread(thread_id):
-            self.discard(id)
+        for message_id in self._of_thread(thread_id):
+            self.discard(message_id)
 
     def discard(self, message_id: str) -> None:
         """Stop and forget the reply to one message."""
@@ -152,13 +156,13 @@ class Replies:
                 job.work.calls.stop()
 
 
-def unanswered(chats: Chats, entry: ThreadEntry, in_hand: dict[str, Job[Reply]]) -> list[Unanswered]:
-    """List a thread's messages that have no reply: the stored ones, and those of the jobs `in_hand`."""
+def unanswered(chats: Chats, entry: ThreadEntry, reply_jobs: dict[str, Job[Reply]]) -> list[Unanswered]:
+    """List a thread's messages that have no reply: the stored ones, and those that `reply_jobs` are answering."""
     messages = {
         message_id: Unanswered(message_id, text, entry.sent_to.get(message_id, ""), None)
         for message_id, text in entry.waiting.items()
     }
-    for message_id, job in in_hand.items():
+    for message_id, job in reply_jobs.items():
         if job.work.thread_id == entry.id:
             messages[message_id] = Unanswered(message_id, job.work.text, job.work.model.name, job)
     answered = {record.message_id for record in chats.thread(entry).transcript.records}

@@ -45,14 +45,15 @@ class RunCache(OrderedDict[tuple[str, ...], Run]):
 class Study(Generic[Outcome]):
     """One comparison or sweep, with the replays that are carrying it out."""
 
-    subject: Experiment[Outcome]
+    experiment: Experiment[Outcome]
     terms: Terms
     runner: Runner
-    seen: float = field(default_factory=monotonic)
+    last_seen: float = field(default_factory=monotonic)
     """When a page last looked at the study."""
     cancelled: bool = False
     """Whether the user stopped it. A study that stopped because no page was watching starts again by itself."""
     saved_as: str = ""
+    """The name under which a paid result was saved."""
     _outcomes: dict[tuple[Terms, int], Outcome] = field(default_factory=dict)
 
     def cancel(self) -> None:
@@ -64,7 +65,7 @@ class Study(Generic[Outcome]):
         """Return the result so far. The last three are kept, so that a rerun reuses what they have worked out."""
         key = (terms, len(self.runner.runs))
         if (known := self._outcomes.get(key)) is None:
-            known = self.subject.outcome(self.runner.result, terms)
+            known = self.experiment.outcome(self.runner.result, terms)
             self._outcomes = dict([*list(self._outcomes.items())[-2:], (key, known)])
         return known
 
@@ -97,79 +98,82 @@ class Studies:
         self._jobs: dict[int, Job[Study[Any]]] = {}
         self._lock = threading.RLock()
 
-    def find(self, subject: Experiment[Outcome]) -> Job[Study[Outcome]] | None:
+    def find(self, experiment: Experiment[Outcome]) -> Job[Study[Outcome]] | None:
         """Return the job for this comparison or sweep, if one is running or has recently ended."""
-        return self._jobs.get(subject.key)
+        return self._jobs.get(experiment.key)
 
-    def spending(self) -> list[Job[Study[Any]]]:
+    def running_paid_jobs(self) -> list[Job[Study[Any]]]:
         """Return the running jobs that call a real model."""
-        return [job for job in list(self._jobs.values()) if job.work.subject.paid and job.running]
+        return [job for job in list(self._jobs.values()) if job.work.experiment.paid and job.running]
 
     def paid_for(self, plan: Plan) -> Runner:
-        """Return what is already answered for a plan, in saved comparisons too, without calling a model."""
+        """Return a runner that holds what is already answered for a plan, in saved comparisons too. It is not run."""
         saved = self._paid_before(plan)
         for number, row in saved.results.items() if saved else ():
             self._runs.update((task.key, run) for task, run in zip(plan.row(number), row, strict=False) if run.sound)
         return Runner(plan.tasks, self._runs, self._answers)
 
-    def watch(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
+    def watch(self, experiment: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
         """Return the job for free work, and note that a page is watching it.
 
         The job is started if it is new, had stopped for want of a watcher, or needs more replays on these terms.
         """
         with self._lock:
-            job = self.find(subject)
+            job = self.find(experiment)
             if job is None:
-                return self.start(subject, terms)
+                return self.start(experiment, terms)
             study = job.work
             ended_on_other_terms = study.terms != terms and not job.running
-            study.seen, study.terms = monotonic(), terms
+            study.last_seen, study.terms = monotonic(), terms
             if study.cancelled or job.error:
                 return job
-            if study.runner.stopped or (ended_on_other_terms and study.subject.pending(study.runner.result, terms)):
+            if study.runner.stopped or (ended_on_other_terms and study.experiment.pending(study.runner.result, terms)):
                 job.finished.wait(2)
-                return self.start(subject, terms)
+                return self.start(experiment, terms)
             return job
 
     def abandon(self, key: int) -> None:
         """Stop a free study that the page no longer shows. A paid one goes on."""
-        if (job := self._jobs.get(key)) and job.running and not job.work.subject.paid:
+        if (job := self._jobs.get(key)) and job.running and not job.work.experiment.paid:
             job.work.runner.stop()
             job.finished.wait(2)
 
-    def start(self, subject: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
+    def start(self, experiment: Experiment[Outcome], terms: Terms) -> Job[Study[Outcome]]:
         """Start or resume a study. Runs that finished, and answers that were paid for, are not asked for again."""
-        if subject.most_turns > self._limits.turns_in_a_job:
-            turns, limit = f"{subject.most_turns:,}", f"{self._limits.turns_in_a_job:,}"
+        if experiment.most_turns > self._limits.turns_in_a_job:
+            turns, limit = f"{experiment.most_turns:,}", f"{self._limits.turns_in_a_job:,}"
             raise InputError(_("This would replay {turns} turns, and the limit is {limit}.", turns=turns, limit=limit))
         with self._lock:
-            earlier = self.find(subject)
+            earlier = self.find(experiment)
             if earlier and earlier.running and not earlier.work.runner.stopped:
                 return earlier
-            subject = earlier.work.subject if earlier and not earlier.work.subject.paid else subject
-            study = Study(subject, terms, Runner((), self._cache_for(subject), self._answers))
+            if earlier and not earlier.work.experiment.paid:
+                experiment = earlier.work.experiment  # It is the same work, with its tasks already made.
+            study = Study(experiment, terms, Runner((), self._cache_for(experiment), self._answers))
             done = dict(earlier.work.runner.runs) if earlier else {}
             study.runner.runs |= {key: run for key, run in done.items() if run.sound}
-            model = subject.paid.model if subject.paid else None
-            self._jobs.pop(subject.key, None)
-            job = self._jobs[subject.key] = Job(study, lambda: self._carry_out(study), model, self._slots)
-            for key in [key for key, old in self._jobs.items() if not old.running][:-FINISHED_KEPT]:
+            model = experiment.paid.model if experiment.paid else None
+            self._jobs.pop(experiment.key, None)
+            job = self._jobs[experiment.key] = Job(study, lambda: self._carry_out(study), model, self._slots)
+            finished = [key for key, old in self._jobs.items() if not old.running]
+            for key in finished[:-FINISHED_KEPT]:
                 del self._jobs[key]
         return job
 
-    def _cache_for(self, subject: Experiment[Any]) -> RunCache:
-        same_for_all = not subject.paid and all(map(is_bundled, subject.scripts.values()))
+    def _cache_for(self, experiment: Experiment[Any]) -> RunCache:
+        """Return the whole server's cache for free runs of the bundled scripts, and otherwise this workspace's."""
+        same_for_all = not experiment.paid and all(map(is_bundled, experiment.scripts.values()))
         return self._bundled_runs if same_for_all else self._runs
 
     def _carry_out(self, study: Study[Any]) -> None:
         """Run a study's replays, and save the result if it was paid for and has not been saved before."""
 
         def stop_if_unwatched() -> None:
-            if not study.subject.paid and monotonic() - study.seen > UNWATCHED_SECONDS:
+            if not study.experiment.paid and monotonic() - study.last_seen > UNWATCHED_SECONDS:
                 study.runner.stop()
 
-        study.runner.run(stop_if_unwatched, lambda find: study.subject.pending(find, study.terms))
-        if (plan := study.subject.paid) and study.runner.complete:
+        study.runner.run(stop_if_unwatched, lambda find: study.experiment.pending(find, study.terms))
+        if (plan := study.experiment.paid) and study.runner.complete:
             comparison = plan.outcome(study.runner.result, study.terms)
             if not study.runner.tasks and (saved := self._paid_before(plan)):
                 study.saved_as = saved.title

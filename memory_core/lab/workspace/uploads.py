@@ -25,8 +25,13 @@ from memory_core.logs.source import Source, open_source, read_sources
 from memory_core.records.record import Data
 from memory_core.text.language import _
 
+PREFIX = "upload-"
+"""Starts the name of every upload."""
+KEPT_OPEN = 3
+"""How many of the uploads on disk are also held in memory."""
+_SOURCE = TypeAdapter(Source)
 _URL = re.compile(r"""(?:export\s+|psql\s+)?(?:\w+\s*=\s*)?["']?([a-z][\w+.:-]*://\S+?)["']?""", re.IGNORECASE)
-_SETTINGS = re.compile(r"(?=.*\b(?:host|dbname|server)\s*=)(?=.*\bpassword\s*=)\w+\s*=.*", re.IGNORECASE)
+_CONNECTION_STRING = re.compile(r"(?=.*\b(?:host|dbname|server)\s*=)(?=.*\bpassword\s*=)\w+\s*=.*", re.IGNORECASE)
 
 
 def _url_in(text: str) -> str:
@@ -38,13 +43,10 @@ def _url_in(text: str) -> str:
 def is_address(text: str) -> bool:
     """Tell whether pasted text is a database's address, whose password must never become chat text."""
     return bool(
-        _url_in(text) or _SETTINGS.fullmatch(text.strip()) or re.match(r"\s*postgres\S*://", text, re.IGNORECASE)
+        _url_in(text)
+        or _CONNECTION_STRING.fullmatch(text.strip())
+        or re.match(r"\s*postgres\S*://", text, re.IGNORECASE)
     )
-
-
-PREFIX = "upload-"
-KEPT_OPEN = 3
-_SOURCE = TypeAdapter(Source)
 
 
 class Supplied(Data):
@@ -229,7 +231,7 @@ class Uploads:
             self._open.pop(name, None)
 
     def _edits_within_limit(self, edits: Mapping[int, Edit], number: int) -> list[int]:
-        """Name the edits that count towards the size limit: this one on disk, and all of them in memory."""
+        """Name the edits that count towards the size limit: only this one if they are on disk, and otherwise all."""
         return [number] if self._home else list(edits)
 
     def _keep_open(self, name: str, upload: Upload) -> Upload:

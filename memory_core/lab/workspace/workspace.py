@@ -42,6 +42,7 @@ class Workspace:
         self.limits = SHARED if env.shared else OWN
         self.slots = [threading.Semaphore(self.limits.jobs), *([server_slots] if env.shared else [])]
         self.saved: MutableMapping[str, str] = {} if env.shared else SavedFolder(env.home)
+        """The saved comparisons' JSON, by name."""
         self.uploads = Uploads(None if env.shared else env.home, self.limits)
         answers = Answers(None if env.shared else env.home / "answers")
         self.studies = Studies(self.limits, self.slots, bundled_runs, answers, self.save_comparison, self._paid_before)
@@ -51,10 +52,11 @@ class Workspace:
         self.remembering: dict[str, Job[Calls]] = {}
         """The summaries that are being written for long-term memory, by their threads' ids."""
         self.model_form: dict[str, str] = {}
-        """What was typed in under Model, except the key, which stays with the browser tab that it was typed in."""
+        """What was typed in under Model, as JSON, by the ticket in the link. The key stays with its browser tab."""
         self.lock = threading.RLock()
-        self.seen = monotonic()
+        self.last_seen = monotonic()
         self.open_saved = lru_cache(maxsize=1)(lambda name: load_comparison(self.saved[name].encode()))
+        """Returns the saved comparison of a name. The latest one is kept."""
         self._chats: dict[str, Chats] = {"memory": Chats(MemoryStorage())}
 
     def chats(self, checkpointer: str) -> Chats:
@@ -88,9 +90,8 @@ class Workspace:
                 )
             name = unique(name, taken)
             text = write(name)
-            self._check_room(
-                sum(len(saved_text.encode()) for saved_text in [text, *(self.saved.values() if self.shared else ())])
-            )
+            counted = [text, *self.saved.values()] if self.shared else [text]
+            self._check_room(sum(len(saved_text.encode()) for saved_text in counted))
             self.saved[name] = text
         return name
 
@@ -115,6 +116,7 @@ class Workspace:
             self.open_saved.cache_clear()
 
     def _check_room(self, size: int) -> None:
+        """Raise InputError if saved comparisons may not take this many bytes."""
         if size > self.limits.saved_bytes:
             raise InputError(
                 _("Saved comparisons may take at most {limit} MB here.", limit=self.limits.saved_bytes >> 20)
@@ -148,7 +150,7 @@ class Visitors:
                 if len(self._workspaces) >= MAX_VISITORS:
                     raise LabError(_("This server has as many visitors as it can hold. Try again later."))
                 self._workspaces[visitor] = Workspace(env, self._slots, self._bundled_runs)
-            self._workspaces[visitor].seen = monotonic()
+            self._workspaces[visitor].last_seen = monotonic()
             return self._workspaces[visitor]
 
     def expire(self) -> None:
@@ -156,7 +158,9 @@ class Visitors:
         with self._lock:
             cutoff = monotonic() - 60 * IDLE_MINUTES
             self._workspaces = {
-                visitor: space for visitor, space in self._workspaces.items() if not space.shared or space.seen > cutoff
+                visitor: space
+                for visitor, space in self._workspaces.items()
+                if not space.shared or space.last_seen > cutoff
             }
 
     def keep_expiring(self) -> None:

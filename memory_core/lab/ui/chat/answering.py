@@ -12,7 +12,7 @@ from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.report.chat_view import author_of
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls.local_controls import waiting_words
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.ui.open_thread import OpenThread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.jobs import Job
@@ -21,8 +21,10 @@ from memory_core.records.record import Message
 from memory_core.text.language import _
 
 HOLDS_THE_PAGE_SECONDS = 0.5
+"""A reply that ends within this time is waited for, and drawn at once."""
 REDRAW_SECONDS = 0.4
 Writing = list[tuple[Job[Reply], DeltaGenerator]]
+"""Each reply that is being written, with the place on the page to draw it in."""
 
 
 def about_the_last_reply(chat: OpenThread) -> None:
@@ -73,20 +75,23 @@ def unanswered_view(chat: OpenThread, messages: list[Unanswered]) -> Writing:
 
 
 def _discard(chat: OpenThread, message_id: str) -> None:
+    """Drop a message that got no reply, from the thread and from the failed jobs."""
     chat.chats.discard(chat.entry.id, message_id)
     workspace().replies.discard(message_id)
 
 
-def follow(writing: Writing) -> None:
-    """Redraw the reply on a timer, since a page whose script goes on never finishes loading. Call it last."""
+def follow_replies(writing: Writing) -> None:
+    """Redraw the replies on a timer, since a page whose script waits for them never finishes loading. Call it last."""
     if not writing:
         return
     (job, place), *behind = sorted(writing, key=lambda pair: pair[0].started)
     with place:
-        st.fragment(spoken(_so_far), run_every=REDRAW_SECONDS)(job)
+        st.fragment(in_tab_language(_so_far), run_every=REDRAW_SECONDS)(job)
     for _job, later in behind:
         later.caption(_("Waiting for the reply to another message."))
-    if job.finished.wait(None if job.work.model.offline else job.started + HOLDS_THE_PAGE_SECONDS - time.monotonic()):
+    # The stand-in is quick, so its reply is always waited for.
+    timeout = None if job.work.model.offline else job.started + HOLDS_THE_PAGE_SECONDS - time.monotonic()
+    if job.finished.wait(timeout):
         st.rerun()
 
 
@@ -94,7 +99,7 @@ def _so_far(job: Job[Reply]) -> None:
     """Show what has been written of a reply, and what it is waiting for. Rerun the page once it has ended."""
     if not job.running:
         st.rerun()
-    reply, silent_seconds = job.work, int(time.monotonic() - job.work.heard)
+    reply, silent_seconds = job.work, int(time.monotonic() - job.work.last_heard)
     show.html("messages", reply.so_far, author=author_of(reply.model.name))
     if wait := reply.calls.waiting:
         show.html("small", _("Waiting for the provider's rate limit: {seconds} s to go.", seconds=int(wait) + 1))

@@ -1,4 +1,4 @@
-"""Everything that was said, marked with what the model can no longer see."""
+"""Draws Chat's conversation: all that was said, marked with what the model can no longer see, and each turn's menu."""
 
 import streamlit as st
 
@@ -55,7 +55,7 @@ def _boundary(chat: OpenThread, line: Boundary, above_the_view: bool = False) ->
     """Draw the line, and say so if a newly chosen strategy will move it."""
     later = _("{strategy}, as now set, applies from your next message.", strategy=chat.choice.label)
     if shown := shown_line(chat.thread.transcript, line, above_the_view):
-        show.html("line", shown, later if _is_new(chat) else "")
+        show.html("line", shown, later if _strategy_has_changed(chat) else "")
 
 
 def _deleted_turn(transcript: Transcript, record: Record) -> int | None:
@@ -71,6 +71,7 @@ def event_words(transcript: Transcript, record: Record) -> str:
 
 
 def _event(transcript: Transcript, record: Record) -> None:
+    """Draw a record that is not a turn, such as a greeting, a deletion or an edit of the state."""
     if record.said:
         show.html("messages", record.said)
     if record.event == CLEARED or _deleted_turn(transcript, record):
@@ -82,7 +83,7 @@ def _event(transcript: Transcript, record: Record) -> None:
 
 def _turn(chat: OpenThread, transcript: Transcript, turn: Turn) -> None:
     """Draw one turn with its menu, and any notice about its summary or how its reply ended."""
-    seen, said = visibility(transcript, turn), turn.record.said
+    status, said = visibility(transcript, turn), turn.record.said
     if not said[-1].recorded:
         author = author_of(turn.record.model)
     else:
@@ -91,7 +92,7 @@ def _turn(chat: OpenThread, transcript: Transcript, turn: Turn) -> None:
         show.html("turn", shown_turn(transcript, turn, author, chat.rows[turn.number - 1].over_budget))
         key = f"menu-{turn.number}"
         actions = {name: _(label) for name, label in _ACTIONS.items()}
-        if seen in ("summarised", "removed"):
+        if status in ("summarised", "removed"):
             del actions["delete"]
         picked = st.menu_button(
             ":material/more_vert:",
@@ -121,12 +122,13 @@ def _act(chat: OpenThread, turn: Turn, key: str) -> None:
         chat.chats.delete_turn(chat.entry.id, turn.number)
 
 
-def inspected(turns: int) -> int:
+def inspected_turn(turns: int) -> int:
     """Return the turn whose request is shown: the latest, unless another has been picked since that one arrived."""
+    # The pick is kept under the number of turns that the thread had, so a new turn ends it.
     return int(st.session_state.get("inspected", {}).get(turns, turns))
 
 
-def _is_new(chat: OpenThread) -> bool:
+def _strategy_has_changed(chat: OpenThread) -> bool:
     """Return whether the chosen strategy or its settings differ from the latest turn's."""
     latest = [turn.record for turn in chat.thread.transcript.turns[-1:]]
     return any((record.strategy, record.settings) != (chat.choice.name, chat.choice.settings) for record in latest)
@@ -134,7 +136,7 @@ def _is_new(chat: OpenThread) -> bool:
 
 def removal_warning(chat: OpenThread) -> None:
     """Warn before a newly chosen strategy removes messages from the thread."""
-    if chat.choice.removes and _is_new(chat):
+    if chat.choice.removes and _strategy_has_changed(chat):
         show.notice(
             _(
                 "From your next message, {strategy} removes old messages from this thread. "
@@ -150,6 +152,7 @@ def open_fork_dialog(chat: OpenThread, sequence: int, exact: bool = False) -> No
 
 
 def _fork_dialog(chat: OpenThread, sequence: int, exact: bool) -> None:
+    """Draw the dialog that forks the thread at the record with this `sequence`, with a choice of strategy."""
     st.caption(_("The new thread gets its own copy of everything up to this point. This one does not change."))
     if back := brought_back(chat.thread.transcript, sequence, exact):
         show.notice(

@@ -1,4 +1,4 @@
-"""The window into the agent's memory, beside the chat."""
+"""Draws the panel beside the chat: what the model read, the code, the state, the checkpoints and long-term memory."""
 
 import json
 import re
@@ -23,7 +23,7 @@ from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.chat.conversation import event_words, inspected, open_fork_dialog
+from memory_core.lab.ui.chat.conversation import event_words, inspected_turn, open_fork_dialog
 from memory_core.lab.ui.chat.remembering import remember_view
 from memory_core.lab.ui.open_thread import OpenThread, open_thread, sign_in, user_named
 from memory_core.lab.ui.visitor import workspace
@@ -61,14 +61,13 @@ def _model_read(chat: OpenThread) -> None:
     if not transcript.turns:
         st.caption(_("After the first reply, this shows exactly what the model was sent."))
         return
-    turn = transcript.turns[inspected(len(transcript.turns)) - 1]
+    turn = transcript.turns[inspected_turn(len(transcript.turns)) - 1]
     heading, sent = st.container(), turn.sent[-1]
     if len(turn.sent) > 1:
         places, key = range(1, len(turn.sent) + 1), f"request-{chat.entry.id}-{turn.record.sequence}"
         label = _("Request in this turn")
-        sent = turn.sent[
-            st.segmented_control(label, places, default=places[-1], required=True, size="small", key=key) - 1
-        ]
+        picked = st.segmented_control(label, places, default=places[-1], required=True, size="small", key=key)
+        sent = turn.sent[picked - 1]
     with heading:
         history = history_words(transcript, sent.history)
         size = ngettext(
@@ -122,23 +121,23 @@ def _checkpoints(chat: OpenThread) -> None:
     thread = chat.thread
     count = len(thread.checkpoints)
     number = st.slider(_("Step back in time"), 1, count, count, key=f"step-{thread.head}") if count > 1 else 1
-    step = thread.checkpoints[number - 1]
-    what = event_words(thread.transcript, step.record) or _("After turn {turn}", turn=step.record.turn)
+    checkpoint = thread.checkpoints[number - 1]
+    what = event_words(thread.transcript, checkpoint.record) or _("After turn {turn}", turn=checkpoint.record.turn)
     title = _("Checkpoint {number} of {count}: {what}", number=number, count=count, what=what)
     stored = ngettext(
         "{n} message stored, at {time} UTC",
         "{n} messages stored, at {time} UTC",
-        count_messages(step.record.stored),
-        time=step.time[11:19],
+        count_messages(checkpoint.record.stored),
+        time=checkpoint.time[11:19],
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show.html("titled", title, stored)
         if st.button(_("Fork here")):
             open_fork_dialog(chat, number - 1, exact=True)
     with st.container(height=170):
-        show.html("messages", thread.transcript.messages(step.record.stored))
+        show.html("messages", thread.transcript.messages(checkpoint.record.stored))
         with st.expander(_("State and checkpoint id"), type="compact"):
-            st.text("\n".join([*step.state.lines(), step.checkpoint_id]))
+            st.text("\n".join([*checkpoint.state.lines(), checkpoint.checkpoint_id]))
     rows = [
         {_("Table"): table.name, _("This thread's rows"): f"{table.rows:,}", _("Size"): f"{table.size / 1000:,.1f} kB"}
         for table in chat.chats.storage.tables(chat.entry.id)
@@ -228,7 +227,7 @@ def _long_term(chat: OpenThread) -> None:
         "The assistant saves what you say about yourself. The {count} most relevant memories go with each message.",
         count=RECALLED,
     )
-    on = link.linked(st.toggle, _("Remember across threads (store)"), "long_term", False, link.switch, help=hint)
+    on = link.linked(st.toggle, _("Remember across threads (store)"), "long_term", False, link.boolean, help=hint)
     if on and chat.model.local:
         show.html("small", _("This model reads memories, but cannot call the tool that saves them."))
     # The list stands above the button, but is read after it, in case the button's job has just added to it.
@@ -260,6 +259,7 @@ def _memory_list(chat: OpenThread, on: bool) -> None:
 
 
 def _user_picker(chat: OpenThread) -> None:
+    """Draw the choice of who is signed in, which also takes a new name."""
     link.control(
         st.selectbox,
         _("Sign in as (runtime context)"),

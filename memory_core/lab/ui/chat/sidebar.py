@@ -17,6 +17,7 @@ from memory_core.text.language import _
 
 
 def _switch_checkpointer(name: str) -> None:
+    """Show the threads of another checkpointer, and say why the list has changed."""
     link.write(saved_in=name)
     open_thread(None)
     st.toast(_("Each place keeps its own threads, so the list now shows those in {place}.", place=_(LABELS[name])))
@@ -36,12 +37,14 @@ def chat_controls(choice: Choice) -> None:
     """Draw the choice of strategy, and its settings."""
 
     def changed(new: Choice) -> None:
+        """Put new settings into the link. A switch from turns to tokens gets a budget that is as small."""
         if choice.settings.get("max_turns") and not new.settings.get("max_turns") and "max_tokens" not in new.changed:
             new = choose(new.name, **new.changed, max_tokens=A_FEW_TURNS_IN_TOKENS)
         link.write(memory=new.spec)
 
     @show.action
     def switch(name: str | None) -> None:
+        """Put another strategy into the link, with the settings that it last had in this tab."""
         earlier = st.session_state.setdefault("chat_choices", {})
         earlier[choice.name] = choice
         if name:
@@ -64,6 +67,7 @@ def chat_controls(choice: Choice) -> None:
 
 
 def _title(entry: ThreadEntry) -> str:
+    """Label a thread for the list, with its user unless that is the default one."""
     title = _(UNTITLED) if entry.title == UNTITLED else entry.title
     return title if entry.user == DEFAULT_USER else f"{title} · {entry.user}"
 

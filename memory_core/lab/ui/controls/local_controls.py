@@ -8,7 +8,7 @@ from memory_core.lab.models.local.download import Download
 from memory_core.lab.models.local.engine import engine_for
 from memory_core.lab.models.local.speed import time_estimate
 from memory_core.lab.ui import show
-from memory_core.lab.ui.link import spoken
+from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.downloads import download_job, start_download
 from memory_core.lab.workspace.jobs import Job
@@ -44,7 +44,7 @@ def setup_view(name: str, place: str) -> None:
         show.html("small", str(problem))
         return
     if job and job.running:
-        st.fragment(spoken(_progress), run_every=REDRAW_SECONDS)(job, place)
+        st.fragment(in_tab_language(_progress), run_every=REDRAW_SECONDS)(job, place)
     elif not files.is_downloaded(name):
         _offer(job.work if job else Download(name), place)
         if job and job.error:
@@ -70,11 +70,13 @@ def _offer(download: Download, place: str) -> None:
 
 
 def _start(name: str) -> None:
+    """Start the download, and have this tab use the model once it is ready."""
     st.session_state.asked_for_local_model = True
     start_download(name)
 
 
 def _progress(job: Job[Download], place: str) -> None:
+    """Show the download's progress with Cancel, and rerun the page once it has ended."""
     if not job.running:
         st.rerun()
     download = job.work
@@ -96,10 +98,11 @@ def language_note(name: str) -> None:
 def loading_view(name: str) -> None:
     """Say that the model is loading, for as long as it is."""
     if engine_for(name).loading:
-        st.fragment(spoken(_loading), run_every=REDRAW_SECONDS)(name)
+        st.fragment(in_tab_language(_loading), run_every=REDRAW_SECONDS)(name)
 
 
 def _loading(name: str) -> None:
+    """Say that the model is loading, and rerun the page once it has loaded."""
     if not engine_for(name).loading:
         st.rerun()
     show.html("small", _("Loading {model}. You can already send a message.", model=files.short_name(name)))

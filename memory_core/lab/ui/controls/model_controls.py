@@ -1,6 +1,7 @@
 """Choosing the model, for one browser tab.
 
-The URL holds only a ticket for a choice made on this server: a link must not point a key at a stranger's server.
+The page's URL holds only a ticket: a random name under which this server keeps what was typed. If it held the
+provider's address, a link could send its reader's key to a stranger's server.
 """
 
 import json
@@ -29,6 +30,7 @@ LOCAL_IN_CHAT = "On this computer, in Chat"
 OTHER = N_("Other endpoint")
 KEY_ADVICE = N_("Enter a valid key in the sidebar's “API key” box, under Model.")
 TICKET = "llm"
+"""The link's key for the ticket."""
 MAX_TICKETS = 500
 _LASTING_TICKETS = {"stand-in": OFFLINE, "local": LOCAL}
 """These choices have no address or key, so their tickets mean the same on every server."""
@@ -47,21 +49,21 @@ def model_controls(prefer_local: bool = False) -> ModelChoice:
         form.pop("provider", None)
         link.write(**{TICKET: None})
     _put_in_link(form, local)
-    lost = "provider" not in form and bool(link.read(TICKET, "", str))
-    provider = OFFLINE if lost else _provider(form, local, prefer_local)
+    ticket_is_unknown = "provider" not in form and bool(link.read(TICKET, "", str))
+    provider = OFFLINE if ticket_is_unknown else _provider(form, local, prefer_local)
     st.session_state.stand_in_reason = ""
 
     def pick(new: str) -> None:
         form.update(provider=LOCAL_IN_CHAT if new == LOCAL and prefer_local else new)
 
-    needs_attention = lost or (not local_controls.is_usable(local) if provider == LOCAL else provider != OFFLINE)
-    with st.expander(_("Model: {provider}", provider=_(provider)), expanded=needs_attention):
+    has_more_to_set_up = not local_controls.is_usable(local) if provider == LOCAL else provider != OFFLINE
+    with st.expander(_("Model: {provider}", provider=_(provider)), expanded=ticket_is_unknown or has_more_to_set_up):
         presets = [name for name, preset in PRESETS.items() if preset.public or not shared]
         providers = [OFFLINE, *([LOCAL] if local or not shared else []), *presets, *([] if shared else [OTHER])]
         link.control(st.selectbox, _("Provider"), "provider", provider, pick, options=providers, format_func=_)
-        if lost:
+        if ticket_is_unknown:
             _fall_back(_("This link was made with a real model that is not set up here, so the stand-in answers."))
-            show.button(_("Keep the stand-in"), "keep-stand-in", _change, "provider", OFFLINE)
+            show.button(_("Keep the stand-in"), "keep-stand-in", _set_in_form, "provider", OFFLINE)
         if provider == OFFLINE:
             st.caption(_("Simple rules, not an AI model: it quotes what it was sent. It needs no key and no network."))
             return ModelChoice()
@@ -99,8 +101,9 @@ def _endpoint_choice(provider: str, form: dict[str, str]) -> ModelChoice:
     """Draw the boxes for a provider's model, and return it. Raise LabError while something is missing."""
 
     def field(label: str, name: str, default: str = "", **options: str) -> str:
+        """Draw a text box that is kept in the form, and return its text."""
         key = f"{provider} {name}"
-        link.control(st.text_input, label, key, form.get(key, default), lambda new: _change(key, new), **options)
+        link.control(st.text_input, label, key, form.get(key, default), lambda new: _set_in_form(key, new), **options)
         return form.get(key, default)
 
     preset = PRESETS.get(provider)
@@ -137,7 +140,7 @@ def _form() -> dict[str, str]:
     return form
 
 
-def _change(name: str, value: str) -> None:
+def _set_in_form(name: str, value: str) -> None:
     _form()[name] = value
 
 
@@ -162,15 +165,19 @@ def _put_in_link(form: dict[str, str], local: str | None) -> None:
 
 
 def _key_box(provider: str, url: str) -> str:
-    """Draw the key's box. A key stays with the first address that it stands beside or is sent to."""
+    """Draw the key's box, and return the key.
+
+    A key belongs to the first address that it stands beside or is sent to. When the address changes, the box gets the
+    key that belongs to the new one, or is emptied, so that no key goes to a server that it was not meant for.
+    """
     box, state = f"{provider} key", st.session_state
     keys: dict[tuple[str, str], str] = state.setdefault("keys by address", {})
     old_url, old_key = state.get(f"{box} seen", (url, ""))
     if url != old_url:
-        belongs = is_url(old_url) or (not old_url and was_sent_by_default(old_key))
-        if belongs:
+        old_key_has_an_address = is_url(old_url) or (not old_url and was_sent_by_default(old_key))
+        if old_key_has_an_address:
             keys[provider, old_url] = old_key
-        wanted = keys.get((provider, url)) or ("" if belongs else old_key)
+        wanted = keys.get((provider, url)) or ("" if old_key_has_an_address else old_key)
         if state.get(box, "") == old_key != wanted:  # Unless a new key came with the new address.
             state[box] = wanted
     key = st.text_input(
@@ -204,6 +211,7 @@ def _check_of(model: ModelChoice) -> Job[Calls] | None:
 
 
 def _start_check(model: ModelChoice) -> None:
+    """Start sending the model a test request in the background, unless one is already on its way."""
     calls = Calls(patience=0)
 
     def check() -> None:

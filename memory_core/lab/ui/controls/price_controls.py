@@ -22,7 +22,7 @@ _RATES = {
     "cache_read": N_("Cache read (dollars per million tokens)"),
     "cache_write": N_("Cache write (dollars per million tokens)"),
 }
-_KEYS = ("price", "summary_price", "rates", "window", "cache_minimum", "cache_lifetime", "cache")
+_PRICE_KEYS = ("price", "summary_price", "rates", "window", "cache_minimum", "cache_lifetime", "cache")
 _MAX_RATE = 100_000.0
 MAX_TOKENS = 100_000_000
 _MAX_VOLUME = 1_000_000_000
@@ -39,10 +39,10 @@ def linked_terms(chosen: Chosen, price_as: str = "") -> Terms:
         chosen: The conversations, whose log or saved comparison gives the terms to start from.
         price_as: A model whose list price takes the place of the link's model or typed prices.
     """
-    linked, caveats = _LinkedPrices(chosen, price_as), chosen.source.to_compare(chosen.scripts, needs_usage=False)[1]
+    linked = _LinkedPrices(chosen, price_as)
     keep = link.read(chosen.key("keep"), linked.keep, _PERCENT) / 100
     volume = link.read(chosen.key("volume"), linked.volume, _VOLUME)
-    return Terms(chosen.title, linked.pricing(), keep, volume, among=len(chosen.source.scripts), caveats=caveats)
+    return Terms(chosen.title, linked.pricing(), keep, volume, among=len(chosen.source.scripts), caveats=chosen.caveats)
 
 
 def linked_window(chosen: Chosen) -> tuple[int | None, int | None]:
@@ -51,7 +51,7 @@ def linked_window(chosen: Chosen) -> tuple[int | None, int | None]:
     return linked.listed.window, linked.limit("window", 1)
 
 
-def follow(model: ModelChoice) -> None:
+def follow_model(model: ModelChoice) -> None:
     """Make a newly chosen real model's prices the default. The link carries their names, never the model."""
     names = (None, None) if model.free else (model.name, model.summariser)
     if st.session_state.get("model-followed", (None, None)) != names:
@@ -69,7 +69,7 @@ def terms_controls(chosen: Chosen) -> None:
         _model_box(_("Price as"), linked.key("price"), linked.start.agent.model, disabled=bool(linked.typed))
         _breaks_box(linked, pricing)
         hint = _("Providers charge much less for the start of a prompt that they have seen before.")
-        link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.switch, help=hint)
+        link.linked(st.toggle, _("Prompt caching"), linked.key("cache"), linked.start.caching, link.boolean, help=hint)
         _lifetime_box(linked, pricing)
         label = _("Shortened chats that must lose nothing") if len(chosen.scripts) > 1 else _("Facts that must be kept")
         link.linked(
@@ -79,7 +79,7 @@ def terms_controls(chosen: Chosen) -> None:
             _model_box(_("Price the summariser as"), linked.key("summary_price"), linked.start_summariser, ("",))
             _cache_minimum_box(linked)
             _rate_boxes(linked)
-        keys = [linked.key(name) for name in _KEYS]
+        keys = [linked.key(name) for name in _PRICE_KEYS]
         if any(link.read(key, None, str) is not None for key in keys):
             label = _("Back to the saved prices") if saved else _("Back to list prices")
             st.button(label, type="tertiary", on_click=lambda: link.write(**dict.fromkeys(keys)))
@@ -95,8 +95,9 @@ class _LinkedPrices:
         is_timed: Whether the conversations record when their turns happened.
         start_summariser: The summariser's model before any change, or "" if it is the agent's.
         listed: The list price of the model that the link prices as.
-        lasting: The same, with the link's cache lifetime.
+        with_lifetime: The same, with the link's cache lifetime.
         typed: The prices that the user typed in, if any.
+        key: Gives the link's key for a term.
     """
 
     def __init__(self, chosen: Chosen, price_as: str = "") -> None:
@@ -109,7 +110,7 @@ class _LinkedPrices:
         agent, summariser = self.start.agent, self.start.summariser
         self.start_summariser = "" if summariser.model == agent.model else summariser.model
         self.listed = self._named(price_as or link.read(self.key("price"), agent.model, str), agent)
-        self.lasting = self.listed.lasting(link.read(self.key("cache_lifetime"), None, seconds_of))
+        self.with_lifetime = self.listed.lasting(link.read(self.key("cache_lifetime"), None, seconds_of))
         self.typed = None if price_as else link.read(self.key("rates"), None, _parse_rates)
 
     @staticmethod
@@ -121,23 +122,29 @@ class _LinkedPrices:
         """Return the link's `window` or `cache_minimum`, which is at least `low`, or else the listed one."""
         return link.read(self.key(name), getattr(self.listed, name), link.between(low, MAX_TOKENS))
 
+    def _summariser_price(self, agent: Price) -> Price:
+        """Return the price of the link's summariser. With none named, it follows the `agent`'s price."""
+        if name := link.read(self.key("summary_price"), self.start_summariser, str):
+            price = self._named(name, self.start.summariser)
+        else:
+            is_unchanged = agent == self.start.agent and not self.start_summariser
+            price = self.start.summariser if is_unchanged else agent
+        return agent if self.typed and not price.tiers else price
+
     def pricing(self) -> Pricing:
         """Return the prices in force, with all of the link's changes."""
-        agent = self.lasting
+        agent = self.with_lifetime
         if self.typed:
             agent = Price(model=TYPED, tiers=(self.typed,), cache=agent.cache, token_ratio=agent.token_ratio)
-        name = link.read(self.key("summary_price"), self.start_summariser, str)
-        summariser = self._named(name, self.start.summariser) if name else agent
-        if not name and agent == self.start.agent and not self.start_summariser:
-            summariser = self.start.summariser
+        summariser = self._summariser_price(agent)
         limits = {"window": self.limit("window", 1), "cache_minimum": self.limit("cache_minimum", 0)}
         breaks = link.read(self.key("pauses"), None, _parse_breaks)
         is_same_model = agent.model == self.start.agent.model
         is_same_cache = is_same_model and link.read(self.key("cache_lifetime"), None, seconds_of) is None
         return Pricing(
             agent=agent.model_copy(update=limits),
-            summariser=agent if self.typed and not summariser.tiers else summariser,
-            caching=link.read(self.key("cache"), self.start.caching, link.switch),
+            summariser=summariser,
+            caching=link.read(self.key("cache"), self.start.caching, link.boolean),
             pauses=self.start.pauses if breaks is None else max(breaks, 0),
             ignore_times=self.start.ignore_times if breaks is None else self.is_timed and breaks != _RECORDED,
             logged_models=self.start.logged_models if is_same_model else (),
@@ -156,6 +163,7 @@ def _starting_prices(chosen: Chosen) -> Pricing:
 
 
 def _parse_breaks(text: str) -> float:
+    """Parse the link's share of turns that follow a break, which may be _RECORDED."""
     return _RECORDED if float(text) == _RECORDED else float(link.between(0.0, 1.0)(text))
 
 
@@ -163,6 +171,7 @@ def _breaks_box(linked: _LinkedPrices, pricing: Pricing) -> None:
     """Draw the choice of how many turns follow a break."""
 
     def shown(pricing: Pricing) -> float:
+        """Return the option that stands for these prices' breaks."""
         return _RECORDED if linked.is_timed and not pricing.ignore_times else pricing.pauses
 
     label = _("How often do people come back after a break?")
@@ -214,6 +223,7 @@ def _model_box(label: str, key: str, default: str, first: tuple[str, ...] = (), 
 
 
 def _cache_minimum_box(linked: _LinkedPrices) -> None:
+    """Draw the box for the size below which the provider caches nothing."""
     label, key = _("Shortest request that is cached, in tokens"), linked.key("cache_minimum")
     bounds = {"min_value": 0, "max_value": MAX_TOKENS, "step": 1000, "placeholder": _("Unknown")}
     link.linked(st.number_input, label, key, linked.listed.cache_minimum, link.between(0, MAX_TOKENS), **bounds)
@@ -227,7 +237,7 @@ def _parse_rates(text: str) -> Rates:
 def _rate_boxes(linked: _LinkedPrices) -> None:
     """Draw the switch for typing prices in and, when it is on, a box for each price."""
     # With no list price to start from, the cache earns no discount until one is typed.
-    listed = (linked.lasting.tiers or (Rates(input=1, output=1, cache_read=1, cache_write=1),))[0]
+    listed = (linked.with_lifetime.tiers or (Rates(input=1, output=1, cache_read=1, cache_write=1),))[0]
 
     def write(rates: Rates | None) -> None:
         link.write(**{linked.key("rates"): rates and ",".join(str(getattr(rates, name)) for name in _RATES)})

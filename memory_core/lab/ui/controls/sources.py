@@ -15,10 +15,10 @@ from memory_core.lab.compare.saved import is_saved
 from memory_core.lab.strategies.choice import Choice, parse_baseline
 from memory_core.lab.strategies.registry import AS_RAN, is_known
 from memory_core.lab.ui import link, show
-from memory_core.lab.ui.controls import waiting
+from memory_core.lab.ui.controls.held_files import forget_held_files, held_files, read_or_hold
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.uploads import PREFIX, Upload
-from memory_core.logs.caveats import caveat_words
+from memory_core.logs.caveats import Caveats, caveat_words
 from memory_core.logs.script import Script, as_ran
 from memory_core.logs.source import NAMES, Source, bundled, bundled_title, source_of, source_with_caveats
 from memory_core.text.cleaning import shorten
@@ -30,7 +30,7 @@ LONG_SAMPLES = {"en": "renovation", "zh": "moving-zh"}
 """For each language, a bundled script that is long enough for the cost lines to cross."""
 ALL = 0
 """The conversation number that means the whole set."""
-LISTED = 300
+MOST_LISTED = 300
 """A set of more conversations than this gets a search box."""
 NOTES_SHOWN = 200
 
@@ -40,6 +40,7 @@ class Chosen:
     """What the sidebar has chosen: one conversation, or all of them, from a script, upload or saved comparison."""
 
     name: str
+    """What the link calls it: a bundled script's name, an upload's, or a saved comparison's after SAVED."""
     upload: Upload
     """A bundled script or a saved comparison is held as an upload that nobody has edited."""
     number: int
@@ -62,6 +63,7 @@ class Chosen:
     @cached_property
     def saved_terms(self) -> Comparison | None:
         """Return the saved comparison whose terms apply. None if the link that led to it brought its own."""
+        # `billed_pricing` names a paid run's saved copy, when a link to that run was opened in its place.
         return None if link.read("billed_pricing", "", str) == self.name else self.saved
 
     def key(self, term: str) -> str:
@@ -70,7 +72,10 @@ class Chosen:
         A saved comparison has keys of its own, so that it is not changed by what was chosen for other conversations.
         """
         saved = self.saved_terms
-        return f"{sha256(saved.pricing.model_dump_json().encode()).hexdigest()[:6]}.{term}" if saved else term
+        if saved is None:
+            return term
+        prefix = sha256(saved.pricing.model_dump_json().encode()).hexdigest()[:6]
+        return f"{prefix}.{term}"
 
     @cached_property
     def usual_baseline(self) -> Choice | None:
@@ -84,6 +89,12 @@ class Chosen:
         """Tell whether at least half of the conversations show how they really ran."""
         return 2 * sum(as_ran(script) is not None for script in self.scripts.values()) >= len(self.scripts)
 
+    @cached_property
+    def caveats(self) -> Caveats:
+        """Return what the reader noticed about the chosen conversations that affects a verdict."""
+        _scripts, caveats = self.source.to_compare(self.scripts, needs_usage=False)
+        return caveats
+
     @property
     def unreviewed(self) -> frozenset[int]:
         """Return the numbers of the conversations whose facts the user has not been through."""
@@ -91,6 +102,7 @@ class Chosen:
 
     @property
     def title(self) -> str:
+        """Return the source's title, with the conversation's number if it is one of several."""
         if self.number == ALL or len(self.source.scripts) == 1:
             return self.source.title
         return _("{title}, conversation {number}", title=self.source.title, number=self.number)
@@ -103,9 +115,10 @@ def long_sample() -> str:
 
 def select(name: str | None) -> None:
     """Choose a script, upload or saved comparison, or None for the default, and drop the last one's link keys."""
-    waiting.forget_waiting_files()
+    forget_held_files()
     st.session_state.pop("default_script", None)
-    link.write(**{key: None for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)})  # A saved comparison's.
+    saved_comparisons_keys = [key for key in link.names() if re.match(r"[0-9a-f]{6}\.", key)]  # See `Chosen.key`.
+    link.write(**dict.fromkeys(saved_comparisons_keys))
     link.write(script=name, conversation=None, turn=None, request=None, fact=None, length=None, billed_pricing=None)
 
 
@@ -140,7 +153,8 @@ def _linked_name(titles: Mapping[str, str], default: str) -> str:
     name = link.read("script", "", link.one_of(titles))
     if name and name != st.session_state.get("default_script"):
         return name
-    # Until the user chooses, it follows the page and the language. It is in the link, for its reader to see too.
+    # Until the user chooses, the default follows the page and the language. It goes into the link, so that a reader of
+    # the link sees the same script.
     default = default or next((name for name in NAMES if name.endswith(f"-{language()}")), NAMES[0])
     if name and name != default:
         select(default)
@@ -196,16 +210,19 @@ def _conversation_control(name: str, scripts: Mapping[int, Script], allow_all: b
         titles = {ALL: _("All {count} conversations", count=f"{len(scripts):,}")} | titles
     number = int(link.read("conversation", str(next(iter(titles))), link.one_of(set(map(str, titles)))))
     label = _("Which conversation")
-    if len(scripts) > LISTED:  # A browser takes seconds to filter thousands of options.
+    if len(scripts) > MOST_LISTED:  # A browser takes seconds to filter thousands of options.
         hint = _("Search by number or words")
         query = st.text_input(hint, key=f"find-{name}", placeholder=hint, label_visibility="collapsed")
         matches = _matching(scripts, query)
-        titles = {place: titles[place] for place in dict.fromkeys([ALL, *matches[:LISTED], number]) if place in titles}
+        offered = dict.fromkeys([ALL, *matches[:MOST_LISTED], number])
+        titles = {place: titles[place] for place in offered if place in titles}
         label = ngettext("Which conversation ({n} found)", "Which conversation ({n} found)", len(matches))
-        if len(matches) > LISTED:
-            label = _("Which conversation (the first {listed} of {count})", listed=LISTED, count=f"{len(matches):,}")
+        if len(matches) > MOST_LISTED:
+            label = _(
+                "Which conversation (the first {listed} of {count})", listed=MOST_LISTED, count=f"{len(matches):,}"
+            )
     if len(scripts) > 1:
-        visibility = "visible" if len(scripts) > LISTED else "collapsed"
+        visibility = "visible" if len(scripts) > MOST_LISTED else "collapsed"
         show.picker(label, "conversation", titles, number, select_conversation, label_visibility=visibility)
     return number
 
@@ -246,10 +263,10 @@ def delete_control(name: str) -> None:
     show.delete_button(label, f"remove-{name}", warning, remove, name)
 
 
-def left_out(chosen: Chosen, whole_file: bool = False) -> None:
+def reader_notes(chosen: Chosen, whole_file: bool = False) -> None:
     """Say what the reader left out of the chosen conversation or, with `whole_file`, of all of them."""
     notes = chosen.source.notes(None if whole_file or chosen.number == ALL else chosen.number)
-    caveats = caveat_words(chosen.source.to_compare(chosen.scripts, needs_usage=False)[1])
+    caveats = caveat_words(chosen.caveats)
     notes = [note for note in notes if note not in caveats]
     for caveat in caveats if whole_file else ():  # Elsewhere they stand in the verdict.
         show.notice(caveat)
@@ -265,7 +282,7 @@ def left_out(chosen: Chosen, whole_file: bool = False) -> None:
 
 def add_conversations(files: Sequence[tuple[str, bytes]]) -> None:
     """Add files as one set and select it, unless they have to wait for the user to choose their columns."""
-    if name := waiting.read_or_hold(files):
+    if name := read_or_hold(files):
         select(name)
 
 
@@ -288,7 +305,7 @@ def uploader(label: str, has_picker: bool = False) -> None:
         if files := st.session_state[key]:
             st.session_state.uploads_made = st.session_state.get("uploads_made", 0) + 1
             add_files([(file.name, file.getvalue()) for file in files])
-            if waiting.waiting_files() and not has_picker:
+            if held_files() and not has_picker:
                 show.go_to("your_chats")
 
     limits = workspace().limits

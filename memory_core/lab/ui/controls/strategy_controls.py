@@ -15,6 +15,10 @@ from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.text.language import _
 
 A_FEW_TURNS = 3
+OPENING_NAMES = (*DEFAULT_NAMES, "condense")
+"""The strategies that Compare opens with."""
+SHARED_BUDGETS = ("max_tokens", "trigger")
+"""The settings that cap the history, which one box can set alike. Condense's `fold_tokens` is not one of them."""
 Changed = Callable[[Choice], None]
 
 
@@ -48,6 +52,7 @@ def budget_control(choice: Choice, key: str, changed: Changed) -> None:
 
 
 def _other_fields(choice: Choice) -> list[str]:
+    """Name a strategy's settings other than its budget."""
     budget = (choice.strategy.budget, "max_turns") if choice.strategy.budget in choice.settings else ()
     return [field for field in choice.settings if field not in budget]
 
@@ -63,9 +68,11 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
     info = choice.strategy.settings.model_fields[field]
     schema = choice.strategy.settings.model_json_schema()["properties"][field]
     schema = schema.get("anyOf", [schema])[0]
+    # A cache's lifetime follows the prices until it is set, so its box is empty until then.
     as_priced = field == choice.strategy.cache_setting
-    value: Any
-    value, key = (choice.changed if as_priced else choice.settings).get(field), f"{key}-{choice.name}-{field}"
+    value: Any = (choice.changed if as_priced else choice.settings).get(field)
+    key = f"{key}-{choice.name}-{field}"
+    splits_typed_text = any(isinstance(rule, BeforeValidator) for rule in info.metadata)
     bounds = {"min_value": schema.get("minimum"), "max_value": schema.get("maximum")}
     widget: Any
     options: dict[str, Any] = {}
@@ -84,9 +91,7 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
             widget, options = st.number_input, {"step": 0.1}
         case {"type": "string"}:
             widget = st.text_area
-        case {"type": "array", "items": {"type": "string"}} if any(
-            isinstance(rule, BeforeValidator) for rule in info.metadata
-        ):
+        case {"type": "array", "items": {"type": "string"}} if splits_typed_text:
             widget, value = st.text_input, ", ".join(value)
         case _:
             st.text(_("{setting}: {value} (set on the command line)", setting=field, value=value))
@@ -96,18 +101,13 @@ def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> No
     link.control(widget, label, key, value, _setter(choice, field, changed), help=about, **options)
 
 
-OPENING_NAMES = (*DEFAULT_NAMES, "condense")
-# Settings that cap the history, which one box can set alike. Condense's `fold_tokens` is not one of them.
-SHARED_BUDGETS = ("max_tokens", "trigger")
-
-
-def in_plain_sight(chosen: list[str]) -> list[str]:
+def _common_names(chosen: list[str]) -> list[str]:
     """Name the strategies that are offered without opening a list: the common ones, and any that is chosen."""
     common = [name for name, strategy in strategies().items() if not strategy.rare]
     return list(dict.fromkeys([*common, *chosen]))
 
 
-def rare_names() -> list[str]:
+def _rare_names() -> list[str]:
     """Name the strategies that are offered only in a list."""
     return [name for name, strategy in strategies().items() if strategy.rare]
 
@@ -157,7 +157,7 @@ def _in_order(names: list[str]) -> list[str]:
 
 
 def _opening_names() -> list[str]:
-    """Name the strategies that Compare opens with."""
+    """Name the strategies that Compare opens with, in the order that the pages list them."""
     return [name for name in strategies() if name in OPENING_NAMES]
 
 
@@ -190,6 +190,7 @@ def link_budget(max_tokens: int, max_turns: int | None) -> None:
     """Give every strategy that takes a budget this one, in the link."""
 
     def sized(part: Choice) -> Choice:
+        """Return one strategy with whichever of the two budgets it takes."""
         taken = {"max_turns": max_turns} if "max_turns" in part.settings else {}
         tokens = part.strategy.at_budget(max_tokens) if _shares_budget(part) else {}
         return choose(part.name, **(part.changed | taken | tokens))
@@ -200,9 +201,11 @@ def link_budget(max_tokens: int, max_turns: int | None) -> None:
 
 def linked_baseline(chosen: Chosen) -> Choice | None:
     """Return what the team runs today, if that is known. The budget for all leaves its settings alone."""
-    named = link.read(
-        chosen.key("baseline"), None, lambda text: parse_baseline(text if ":" in text else text.replace(" ", "+"))
-    )
+
+    def parse(text: str) -> Choice:
+        return parse_baseline(text if ":" in text else text.replace(" ", "+"))  # A + in an address arrives as a space.
+
+    named = link.read(chosen.key("baseline"), None, parse)
     return named if named and (named.name != AS_RAN or chosen.has_usage) else chosen.usual_baseline
 
 
@@ -213,7 +216,7 @@ def linked_choices(also: tuple[str, ...] = ()) -> list[Choice]:
 
 def _pills(names: list[str]) -> None:
     """Draw a pill for each strategy, which adds it to the comparison or takes it out."""
-    labels = {name: label_of(name) for name in in_plain_sight(names)[1:]}
+    labels = {name: label_of(name) for name in _common_names(names)[1:]}
     link.control(
         st.pills,
         _("Strategies"),
@@ -289,7 +292,7 @@ def _add_controls(names: list[str]) -> None:
             add_to_comparison(stack([linked_choice(name) for name in parts]))
             st.session_state["stack-parts"] = []
 
-    strategy_picker(_("Another strategy"), "compare-rare", [name for name in rare_names() if name not in names], add)
+    strategy_picker(_("Another strategy"), "compare-rare", [name for name in _rare_names() if name not in names], add)
     labels = {name: label_of(name) for name in strategies() if name != BASELINE}
     parts = st.multiselect(
         _("Several together"),

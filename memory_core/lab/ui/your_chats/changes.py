@@ -23,39 +23,40 @@ from memory_core.logs.script import Script
 from memory_core.text.language import _, ngettext
 
 
-def with_found(edit: Edit) -> Edit:
+def with_found_facts(edit: Edit) -> Edit:
     """Return the edit with the facts that a comparison would check, found ones included."""
     if any(map(edit.script.contradicts, edit.script.facts)):
-        return edit.sorted_out(edit.script, edit.rows)
+        return edit.with_script_and_rows(edit.script, edit.rows)
     return edit.model_copy(update={"script": script_to_replay(edit.script, find_facts=True)})
 
 
-def own_copy(chosen: Chosen) -> str:
+def _upload_to_change(chosen: Chosen) -> str:
     """Name the upload to change. A bundled script or a saved comparison is first copied into a new one."""
     if chosen.is_upload:
         return chosen.name
-    if st.session_state.get("copied") is not chosen:  # Two boxes can report in one run.
-        st.session_state.copy = workspace().uploads.add(chosen.source)
-        st.session_state.copied = chosen
-        link.write(script=st.session_state.copy)
-    return str(st.session_state.copy)
+    if st.session_state.get("copied_from") is not chosen:  # Two boxes can report a change in one run.
+        st.session_state.name_of_copy = workspace().uploads.add(chosen.source)
+        st.session_state.copied_from = chosen
+        link.write(script=st.session_state.name_of_copy)
+    return str(st.session_state.name_of_copy)
 
 
-def subject(chosen: Chosen) -> tuple[str, int]:
+def conversation_key(chosen: Chosen) -> tuple[str, int]:
     """Identify the conversation being edited, in a way that stays the same when the first edit makes a copy."""
-    is_copy = chosen.name == st.session_state.get("copy")
-    return st.session_state.copied.name if is_copy else chosen.name, chosen.number
+    is_copy = chosen.name == st.session_state.get("name_of_copy")
+    name = st.session_state.copied_from.name if is_copy else chosen.name
+    return name, chosen.number
 
 
-def keep(chosen: Chosen, change: Callable[[Edit], Edit]) -> None:
+def store_change(chosen: Chosen, change: Callable[[Edit], Edit]) -> None:
     """Apply a change to the chosen conversation, and store it."""
-    workspace().uploads.change(own_copy(chosen), chosen.number, change)
+    workspace().uploads.change(_upload_to_change(chosen), chosen.number, change)
     link.write(turn=None, fact=None)
 
 
 def _propose(chosen: Chosen, script: Script, model: ModelChoice) -> None:
     """Start asking a model for facts, unless it is already being asked about this conversation."""
-    space, calls, name = workspace(), Calls(), own_copy(chosen)
+    space, calls, name = workspace(), Calls(), _upload_to_change(chosen)
 
     def run() -> None:
         with suppress(Stopped):

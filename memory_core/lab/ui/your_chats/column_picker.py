@@ -10,7 +10,7 @@ import streamlit as st
 from memory_core.errors import InputError
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls import sources
-from memory_core.lab.ui.controls.waiting import WaitingFiles, forget_waiting_files
+from memory_core.lab.ui.controls.held_files import HeldFiles, forget_held_files
 from memory_core.lab.ui.visitor import workspace
 from memory_core.logs.columns import Columns, NeedsColumns, Preview
 from memory_core.logs.speakers import role_of
@@ -22,12 +22,12 @@ ROWS_SHOWN = 4
 Rows = Sequence[Sequence[str]]
 
 
-def column_picker(waiting: WaitingFiles) -> None:
-    """Show the first rows of the waiting files, and read them as the user then says."""
-    preview, key = waiting.preview, f"pick-{waiting.number}"
+def column_picker(held: HeldFiles) -> None:
+    """Show the first rows of the held files, and read them as the user then says."""
+    preview, key = held.preview, f"pick-{held.number}"
     question = _("Which columns hold the conversation?") if preview.is_table else _("Which speaker is the user?")
     with st.container(border=True, gap="small"):
-        show.html("titled", question, waiting.name)
+        show.html("titled", question, held.name)
         if preview.is_table:
             columns = _table_controls(preview, key)
         else:
@@ -36,29 +36,29 @@ def column_picker(waiting: WaitingFiles) -> None:
                 columns = _speaker_controls(Columns(), [row[0] for row in preview.rows], key)
         with st.container(horizontal=True):
             label = _("Read the file")
-            show.button(label, "read-picked", _read, waiting, columns, type="primary", disabled=columns is None)
-            st.button(_("Cancel"), key="cancel-picking", on_click=forget_waiting_files)
+            show.button(label, "read-picked", _read, held, columns, type="primary", disabled=columns is None)
+            st.button(_("Cancel"), key="cancel-picking", on_click=forget_held_files)
 
 
-def _read(waiting: WaitingFiles, columns: Columns | None) -> None:
-    """Read the files as the user chose. If that fails they go on waiting, for another choice."""
+def _read(held: HeldFiles, columns: Columns | None) -> None:
+    """Read the files as the user chose. If that fails they stay held, for another choice."""
     try:
-        sources.select(workspace().uploads.read(waiting.files, columns))
+        sources.select(workspace().uploads.read(held.files, columns))
     except NeedsColumns:
         message = _("That choice does not give a conversation with a user and an assistant. Check it against the rows.")
         raise InputError(message) from None
 
 
 def _table_controls(preview: Preview, key: str) -> Columns | None:
-    """Return the user's choice, or None while it is incomplete."""
+    """Draw a table's first rows and the choice of its columns. Return that choice, or None while it is incomplete."""
     table, known = st.container(), preview.recognised
     with st.container(horizontal=True, vertical_alignment="center"):
         layouts = {False: _("A row has a question and its reply"), True: _("A row has one message")}
-        first_choice = "speaker" in known or "text" in known or not preview.has_header
-        is_message_a_row = st.radio(
+        looks_like_messages = "speaker" in known or "text" in known or not preview.has_header
+        one_message_per_row = st.radio(
             _("Layout"),
             layouts,
-            int(first_choice),
+            int(looks_like_messages),
             format_func=layouts.__getitem__,
             horizontal=True,
             label_visibility="collapsed",
@@ -71,7 +71,7 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
         _show_rows(rows, names)
 
     def pick(label: str, meaning: str, placeholder: str, none: str = "") -> str | None:
-        """Return the chosen column's number, "" for the option `none`, or None while nothing is chosen."""
+        """Draw a column's box. Return the chosen number, "" for the option `none`, or None if nothing is chosen."""
         options = [*names, none] if none else names
         place = st.selectbox(
             label,
@@ -87,7 +87,7 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
         st.session_state.setdefault(f"{key}-{meaning}", place)
     required, optional = _("Choose a column"), _("Optional")
     with st.container(horizontal=True):
-        if is_message_a_row:
+        if one_message_per_row:
             first, second = pick(_("Speaker"), "speaker", required), pick(_("Message"), "text", required)
         else:
             first = pick(_("The user's message"), "user", required)
@@ -96,7 +96,7 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
     columns = Columns(id=id_column or "", time=time_column or "", header=has_header)
     if not first or second is None or first == second:
         return None
-    if not is_message_a_row:
+    if not one_message_per_row:
         return replace(columns, speaker="", user=(first,), assistant=(second,) if second else ())
     speakers = [row[int(first) - 1] for row in rows if len(row) >= int(first)]
     with st.container(horizontal=True):
@@ -104,7 +104,7 @@ def _table_controls(preview: Preview, key: str) -> Columns | None:
 
 
 def _speaker_controls(columns: Columns, speakers: list[str], key: str) -> Columns | None:
-    """Return the choice with the speakers of either side, or None while it names none."""
+    """Draw the choice of who is on each side. Return `columns` with it, or None if it is empty or has one on both."""
     names = [name for name, _count in Counter(filter(None, map(str.strip, speakers))).most_common()]
     picked = {}
     for side, label in (("user", _("The user is")), ("assistant", _("The assistant is"))):

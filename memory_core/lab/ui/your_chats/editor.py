@@ -7,7 +7,7 @@ import streamlit as st
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.visitor import workspace
-from memory_core.lab.ui.your_chats.changes import follow_proposal, keep
+from memory_core.lab.ui.your_chats.changes import follow_proposal, store_change
 from memory_core.lab.ui.your_chats.grids import facts_grid, turns_grid
 from memory_core.lab.workspace.editing import Edit
 from memory_core.text.language import _
@@ -35,9 +35,11 @@ def editor(chosen: Chosen, edit: Edit) -> None:
 
 
 def _title_and_prompt(chosen: Chosen, edit: Edit) -> None:
+    """Draw the boxes that edit the conversation's title and system prompt."""
+
     @show.action
     def write(**texts: str) -> None:
-        keep(chosen, lambda now: now.with_texts(**texts))
+        store_change(chosen, lambda now: now.with_texts(**texts))
 
     link.control(st.text_input, _("Title"), "script-title", edit.script.title, lambda new: write(title=new))
     label = _("System prompt")

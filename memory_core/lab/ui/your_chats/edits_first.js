@@ -1,3 +1,4 @@
+// Makes sure that an edit on Your chats reaches the server before a click on a button or a link takes effect.
 // A grid sends an edit a moment after the click that ended it, when the page may be gone or the download stale.
 // So such a click is held, and made again once the server has the edit.
 window.editsFirst ??= (() => {
@@ -5,9 +6,10 @@ window.editsFirst ??= (() => {
   const running = () => document.querySelector("[data-test-script-state=running]");
   const pause = () => new Promise((go) => setTimeout(go, 25));
   let patience = 0; // How long to wait for an edit to start a run, in milliseconds.
-  let typing = false;
-  let held = false;
+  let typing = false; // Whether text has been typed that is not yet sent.
+  let held = false; // Whether a click is being held.
 
+  // Follow what the user does in the editors, to know whether an edit may be on its way.
   const on = (kind, act) => addEventListener(kind, (event) => event.target.closest?.(EDITORS) && act(event), true);
   on("input", () => { typing = true; patience = 3000; });
   on("pointerdown", () => { patience ||= 400; });
@@ -18,9 +20,11 @@ window.editsFirst ??= (() => {
     if (inCell && !shiftKey && ["Enter", "Tab", "Escape"].includes(key)) typing = false;
   });
   on("focusout", () => { typing = false; });
+  // Once a run has started, the server has the edit.
   new MutationObserver(() => { if (running() && !typing && !held) patience = 0; })
     .observe(document.querySelector("[data-test-script-state]"), { attributeFilter: ["data-test-script-state"] });
 
+  // Hold a click until the edit's run has started and ended. The button may have been drawn anew by then.
   addEventListener("click", async (event) => {
     const target = event.target.closest("button:not([role=tab]), a");
     if (!target || !event.isTrusted || target.closest(EDITORS) || !document.querySelector(".st-key-editing")) return;

@@ -8,7 +8,7 @@ import streamlit as st
 
 from memory_core.lab.ui import show
 from memory_core.lab.ui.controls.sources import Chosen
-from memory_core.lab.ui.your_chats.changes import keep, offer_proposal, subject, with_found
+from memory_core.lab.ui.your_chats.changes import conversation_key, offer_proposal, store_change, with_found_facts
 from memory_core.lab.workspace.editing import Edit, FactRow, Turns, retyped_turn
 from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.records.record import Message
@@ -16,6 +16,8 @@ from memory_core.text.cleaning import shorten
 from memory_core.text.language import _
 
 HEIGHT = 320
+BLANK = FactRow()
+BLANK_ROWS = 20
 
 
 @dataclass
@@ -26,18 +28,18 @@ class _TurnsGrid:
     the rows that it was first drawn with, and edits are laid over them.
     """
 
-    subject: tuple[str, int]
-    first: tuple[ScriptTurn, ...]
-    seen: Turns
-    """The first rows with this tab's edits."""
+    conversation_key: tuple[str, int]
+    original: tuple[ScriptTurn, ...]
+    edited: Turns
+    """The original rows with this tab's edits."""
     incomplete_rows: list[int] = field(default_factory=list)
     """The numbers of the rows that are not stored, because they lack the user's message."""
     key: str = field(default_factory=lambda: f"turns-{secrets.token_hex(4)}")
 
     def shows(self, script: Script) -> bool:
         """Tell whether the grid, with its edits, still shows exactly this script's turns under their numbers."""
-        gapless = all(self.seen[: len(script.turns)]) and len(self.first) <= len(script.turns)
-        return self.key in st.session_state and gapless and tuple(filter(None, self.seen)) == script.turns
+        keeps_its_numbers = all(self.edited[: len(script.turns)]) and len(self.original) <= len(script.turns)
+        return self.key in st.session_state and keeps_its_numbers and tuple(filter(None, self.edited)) == script.turns
 
 
 @show.action
@@ -45,8 +47,8 @@ def _turns_edited(chosen: Chosen, grid: _TurnsGrid) -> None:
     """Store whatever has changed in the grid of turns since its last edit."""
     edits = st.session_state[grid.key]
     typed = {int(row): cells for row, cells in edits["edited_rows"].items()}
-    typed |= dict(enumerate(edits["added_rows"], len(grid.first)))
-    turns: list[ScriptTurn | None] = [*grid.first, *(None for row in edits["added_rows"])]
+    typed |= dict(enumerate(edits["added_rows"], len(grid.original)))
+    turns: list[ScriptTurn | None] = [*grid.original, *(None for row in edits["added_rows"])]
     grid.incomplete_rows = []
     for row, cells in typed.items():
         turn = retyped_turn(turns[row], cells)
@@ -55,12 +57,12 @@ def _turns_edited(chosen: Chosen, grid: _TurnsGrid) -> None:
         turns[row] = turn or turns[row]
     for row in edits["deleted_rows"]:
         turns[row] = None
-    before, grid.seen = grid.seen, turns
+    before, grid.edited = grid.edited, turns
     if len(turns) < len(before):  # An added row was deleted, and those after it have moved up.
         gone = next((row for row in range(len(turns)) if turns[row] != before[row]), len(turns))
         turns = [*turns[:gone], *[None] * (len(before) - len(turns)), *turns[gone:]]
     if list(filter(None, turns)) != list(filter(None, before)):
-        keep(chosen, lambda edit: edit.with_turns(before, turns))
+        store_change(chosen, lambda edit: edit.with_turns(before, turns))
 
 
 def _warn_of_unfinished_fact(edit: Edit) -> None:
@@ -75,8 +77,8 @@ def turns_grid(chosen: Chosen, edit: Edit) -> None:
     """Draw the conversation's turns as a grid to edit."""
     script = edit.script
     grid: _TurnsGrid | None = st.session_state.get("turns_grid")
-    if grid is None or grid.subject != subject(chosen) or not grid.shows(script):
-        grid = st.session_state.turns_grid = _TurnsGrid(subject(chosen), script.turns, script.turns)
+    if grid is None or grid.conversation_key != conversation_key(chosen) or not grid.shows(script):
+        grid = st.session_state.turns_grid = _TurnsGrid(conversation_key(chosen), script.turns, script.turns)
     with st.container(gap="xsmall"):
         if script.greeting:
             show.html("small", _("The agent opens with: {greeting}", greeting=script.greeting))
@@ -85,7 +87,7 @@ def turns_grid(chosen: Chosen, edit: Edit) -> None:
             show.error(_("Row {row} is not saved yet: it needs a message from the user.", row=row))
     rows = [
         (number, turn.user, turn.assistant or "", ", ".join(call.name for step in turn.steps for call in step.calls))
-        for number, turn in enumerate(grid.first, 1)
+        for number, turn in enumerate(grid.original, 1)
     ]
     text = st.column_config.TextColumn
     columns = {
@@ -107,10 +109,6 @@ def turns_grid(chosen: Chosen, edit: Edit) -> None:
     )
 
 
-BLANK = FactRow()
-BLANK_ROWS = 20
-
-
 @dataclass
 class _FactsGrid:
     """This tab's grid of facts.
@@ -118,44 +116,44 @@ class _FactsGrid:
     It has a fixed number of rows, some blank, since only such a grid keeps its edits when a row's mark changes.
     """
 
-    subject: tuple[str, int]
-    first: list[FactRow]
-    seen: list[FactRow]
-    """The first rows with this tab's edits. A rejected one is blank."""
+    conversation_key: tuple[str, int]
+    original: list[FactRow]
+    edited: list[FactRow]
+    """The original rows with this tab's edits. A rejected one is blank."""
     key: str = field(default_factory=lambda: f"facts-{secrets.token_hex(4)}")
 
     def shows(self, edit: Edit) -> bool:
         """Tell whether the grid, with its edits, still shows exactly these facts and has room for another."""
-        has_room = self.seen[-1] == BLANK or self.seen[-1] in edit.unfinished
-        expected = {*edit.rows, BLANK} if BLANK in self.seen else set(edit.rows)
-        return self.key in st.session_state and has_room and set(self.seen) == expected
+        has_room = self.edited[-1] == BLANK or self.edited[-1] in edit.unfinished
+        expected = {*edit.rows, BLANK} if BLANK in self.edited else set(edit.rows)
+        return self.key in st.session_state and has_room and set(self.edited) == expected
 
 
 @show.action
 def _facts_edited(chosen: Chosen, script: Script, grid: _FactsGrid) -> None:
     """Store whatever has changed in the grid of facts since its last edit."""
-    rows = list(grid.first)
+    rows = list(grid.original)
     for row, cells in st.session_state[grid.key]["edited_rows"].items():
         rows[int(row)] = BLANK if cells.get("reject") else rows[int(row)].retyped(cells)
-    before, after = ([row for row in seen if row != BLANK] for seen in (grid.seen, rows))
-    grid.seen = rows
+    before, after = ([row for row in version if row != BLANK] for version in (grid.edited, rows))
+    grid.edited = rows
     if before != after:
-        keep(chosen, lambda edit: with_found(edit).with_facts(script.turns, before, after))
+        store_change(chosen, lambda edit: with_found_facts(edit).with_facts(script.turns, before, after))
 
 
 def _accept_or_reject_all(chosen: Chosen, shown: Edit, accept: bool) -> None:
     """Make all the found facts the user's own, or drop them all."""
     found = [row for row in shown.rows if row.origin == "found"]
     accepted = [row.retyped({"accept": True}) for row in found if accept]
-    keep(chosen, lambda edit: with_found(edit).with_facts(shown.script.turns, found, accepted))
+    store_change(chosen, lambda edit: with_found_facts(edit).with_facts(shown.script.turns, found, accepted))
 
 
 def facts_grid(chosen: Chosen, edit: Edit) -> None:
     """Draw the conversation's facts as a grid to edit, with the quotes that the found ones came from."""
     grid: _FactsGrid | None = st.session_state.get("facts_grid")
-    if grid is None or grid.subject != subject(chosen) or not grid.shows(edit):
+    if grid is None or grid.conversation_key != conversation_key(chosen) or not grid.shows(edit):
         rows = [*edit.rows, *[BLANK] * BLANK_ROWS]
-        grid = st.session_state.facts_grid = _FactsGrid(subject(chosen), rows, rows)
+        grid = st.session_state.facts_grid = _FactsGrid(conversation_key(chosen), rows, rows)
     found = [fact for fact in edit.script.facts if fact.origin == "found"]
     with st.container(horizontal=True, vertical_alignment="center"):
         if found:
@@ -181,12 +179,12 @@ def facts_grid(chosen: Chosen, edit: Edit) -> None:
 
 def _draw_facts(chosen: Chosen, edit: Edit, grid: _FactsGrid) -> None:
     """Draw the grid itself, with a mark on each fact that was found or is unfinished."""
-    marks = ["⚠️" if row in edit.unfinished else _("Found") if row.origin == "found" else "" for row in grid.seen]
+    marks = ["⚠️" if row in edit.unfinished else _("Found") if row.origin == "found" else "" for row in grid.edited]
     rows = [
         {"mark": mark, **row.cells, "accept": row.origin == "given" and row != BLANK, "reject": False}
-        for mark, row in zip(marks, grid.first, strict=True)
+        for mark, row in zip(marks, grid.original, strict=True)
     ]
-    has_found = any(row.origin == "found" for row in grid.first)
+    has_found = any(row.origin == "found" for row in grid.original)
     text = st.column_config.TextColumn
     columns = {
         "mark": text("", disabled=True, width=60),

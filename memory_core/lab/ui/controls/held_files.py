@@ -14,7 +14,7 @@ Files = Sequence[tuple[str, bytes]]
 
 
 @dataclass(frozen=True)
-class WaitingFiles:
+class HeldFiles:
     """Files that stay in this tab's memory until the user has said how to read them."""
 
     files: Files
@@ -28,22 +28,22 @@ class WaitingFiles:
         return well_formed(", ".join(name for name, _data in self.files[:3])) or _("Pasted text")
 
 
-def waiting_files() -> WaitingFiles | None:
-    """Return the files that wait in this tab, if any do."""
-    waiting: WaitingFiles | None = st.session_state.get("waiting_files")
-    return waiting
+def held_files() -> HeldFiles | None:
+    """Return the files that are held in this tab, if there are any."""
+    held: HeldFiles | None = st.session_state.get("held_files")
+    return held
 
 
-def forget_waiting_files() -> None:
-    st.session_state.pop("waiting_files", None)
+def forget_held_files() -> None:
+    st.session_state.pop("held_files", None)
 
 
 def read_or_hold(files: Files) -> str | None:
     """Add files as one upload and return its name. If they need the user's choice, hold them and return None."""
-    forget_waiting_files()
+    forget_held_files()
     try:
         return workspace().uploads.read(files)
     except NeedsColumns as question:
         st.session_state.files_held = st.session_state.get("files_held", 0) + 1
-        st.session_state.waiting_files = WaitingFiles(files, question.preview, st.session_state.files_held)
+        st.session_state.held_files = HeldFiles(files, question.preview, st.session_state.files_held)
         return None
