@@ -47,7 +47,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Story:
-    """The steps of a comparison. For a set, the pictures of the first four follow one of its conversations."""
+    """The steps of a comparison. For a set, the pictures of steps 1, 2 and 4 follow one of its conversations."""
 
     comparison: Comparison
 
