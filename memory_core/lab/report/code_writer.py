@@ -95,6 +95,7 @@ class CodeWriter:
         self.variables: list[str] = []
         self._provider, self._short, self._endpoint = provider, short, endpoint
         self._names_left_out: list[str] = []
+        self._model_variables: dict[str, str] = {}
 
     def add_imports(self, lines: str) -> None:
         self.statements += imports(lines)
@@ -142,6 +143,16 @@ class CodeWriter:
         return self.bracketed("create_agent(", [*arguments, f"system_prompt={self.literal(system or None)}"], ")")
 
     def model(self, name: str) -> str:
+        """Return the source of a model. Short code names it by a variable, so ask for the agent's own model first."""
+        if not self._short:
+            return self._client(name)
+        if name not in self._model_variables:
+            variable = self._model_variables[name] = "summariser" if self._model_variables else "model"
+            assignment = f"{variable} = {self._client(name)}"
+            self.statements.append(Statement("", variable, assignment))
+        return self._model_variables[name]
+
+    def _client(self, name: str) -> str:
         """Return the expression that builds a model's client, which asks the provider in the way that the lab does."""
         if self._uses_anthropic(name):
             self.add_imports("from langchain_anthropic import ChatAnthropic")
@@ -258,8 +269,8 @@ class CodeWriter:
         statements = dict.fromkeys(self.statements)
         sections = python_source.import_sections(statement for statement in statements if statement.is_import)
         definitions = python_source.spaced_definitions(statement for statement in statements if not statement.is_import)
-        import_block = ("\n" if self._short else "\n\n").join(sections)
-        return "\n\n\n".join(filter(None, [import_block, *definitions]))
+        small_gap, large_gap = ("\n", "\n\n") if self._short else ("\n\n", "\n\n\n")
+        return large_gap.join(filter(None, [small_gap.join(sections), *definitions]))
 
 
 def _claude_name(model: str) -> str:

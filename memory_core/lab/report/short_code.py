@@ -62,11 +62,12 @@ def short_code(choice: Choice, model: ModelChoice, checkpointer: str, system: st
     endpoint = Endpoint(model.base_url, key_variable(model)) if _is_other_than_openai(model) else None
     writer = CodeWriter(model.provider, short=True, endpoint=endpoint)
     name, summariser = (DEFAULT_MODEL, DEFAULT_MODEL) if model.free else (model.name, model.summariser)
+    agent_model = writer.model(name)
     memory = _from_langchain(writer, choice, summariser) or _from_our_library(writer, choice, summariser)
     setup = writer.checkpointer(checkpointer)
-    agent = writer.agent(writer.model(name), system, ["memory"] if memory.code else [])
+    agent = writer.agent(agent_model, system, ["memory"] if memory.code else [])
     chat = _CHAT.format(thread_id=writer.literal(thread_id))
-    blocks = [writer.preamble(), setup, memory.code, f"agent = {agent}\n{chat}"]
+    blocks = [f"{writer.preamble()}\n{setup}", memory.code, f"agent = {agent}\n{chat}"]
     return ShortCode("\n\n".join(filter(None, blocks)), memory.difference)
 
 
