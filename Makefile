@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/.local
 	$(BIN)/memory-lab $(ARGS)
 
+# Many tests start a new Python, which would compile all of the source again if no bytecode were written.
 test: .venv/.tests
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/.tests
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 from contextlib import closing
@@ -23,6 +24,11 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_configure():
+    # The libraries' objects last for the whole run. By default the collector searches them far more often than it pays.
+    gc.set_threshold(100_000)
 
 
 def pytest_runtest_setup(item):
@@ -51,6 +57,14 @@ def home(tmp_path, monkeypatch):
     close_all()
     unload_all()
     strategies.cache_clear()
+
+
+@pytest.fixture(autouse=True)
+def no_certificates(request, tmp_path, monkeypatch):
+    """Only slow tests download anything. In the others, each new HTTP client is spared reading all the certificates."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
 
 
 @pytest.fixture

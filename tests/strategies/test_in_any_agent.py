@@ -386,6 +386,7 @@ def test_a_request_builds_only_the_stubs_of_its_new_steps(monkeypatch):
 )
 def test_no_text_outlives_its_conversation(strategy):
     def holders():
+        gc.unfreeze()  # A command that ran in this process has hidden the modules' own objects from `get_objects`.
         gc.collect()
         strings = (part for one in gc.get_objects() for part in gc.get_referents(one) if isinstance(part, str))
         return [text for text in strings if re.search(r"\bzq\d{9}x", text)]
