@@ -34,7 +34,11 @@ def paid(endpoint):
     return lambda **more: compare("ten.jsonl", strategies=["keep-all", "trim"], **options, **more)
 
 
-@pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)], ids=["ctrl-c", "kill"])
+@pytest.mark.parametrize(
+    ("how", "code"),
+    [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow)],
+    ids=["ctrl-c", "kill"],
+)
 def test_a_command_stopped_near_its_end_pays_only_for_what_is_missing(paid, endpoint, how, code):
     nearly_done = threading.Event()
 

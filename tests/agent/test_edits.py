@@ -3,6 +3,7 @@ import random
 import pytest
 
 from memory_core.errors import InputError, LabError
+from memory_core.lab.agent.conversion import to_plain
 from memory_core.lab.agent.thread import Thread
 from memory_core.records.transcript import holds
 from tests.support.endpoint import Reply, is_summary, text_of
@@ -75,16 +76,12 @@ def test_the_state_is_always_what_the_records_say_is_stored(talk, chats, endpoin
     texts = ["My code is {}.", "Look up my details {}", "Set my tone to t{} and my pace to slow"]
     actions = ["turn"] * 10 + ["fail"] * 4 + ["delete", "fork", "edit"] * 2 + ["clear"]
     chance.shuffle(actions)
+    transcript = talk.thread.transcript
     for number, action in enumerate(["turn", *actions]):
         text, strategy = chance.choice(texts).format(number), chance.choice(strategies)
-        transcript = talk.thread.transcript
         stored_turns = [turn.number for turn in transcript.turns if holds(transcript.stored, turn.said.start)]
         if action == "turn":
             talk.say(text, strategy=strategy)
-            transcript = talk.thread.transcript
-            recorded = [message.text for message in transcript.messages(transcript.last_history)]
-            assert recorded == [message["content"] or "" for message in endpoint.requests[-1]["messages"][1:]]
-            assert "failed" not in text_of(endpoint.requests[-1])
         elif action == "fail":
             endpoint.respond = fail_after_any_summary_and_tools
             with pytest.raises(LabError, match="empty reply"):
@@ -98,8 +95,16 @@ def test_the_state_is_always_what_the_records_say_is_stored(talk, chats, endpoin
             talk.edit(preferences={"edit": str(number)})
         elif action == "clear":
             chats.clear(talk.id)
-        talk.assert_state_matches_records()
-        assert talk.state.counters.get("turns", 0) == len(talk.asked)
+
+        thread = talk.thread
+        transcript = thread.transcript
+        if action == "turn":
+            recorded = [message.text for message in transcript.messages(transcript.last_history)]
+            assert recorded == [message["content"] or "" for message in endpoint.requests[-1]["messages"][1:]]
+            assert "failed" not in text_of(endpoint.requests[-1])
+        assert list(map(to_plain, thread.messages())) == transcript.messages(transcript.stored)
+        asked = [message for message in transcript.said if message.role == "user"]
+        assert thread.checkpoints[-1].state.counters.get("turns", 0) == len(asked)
 
 
 def fail_after_any_summary_and_tools(request):

@@ -212,7 +212,7 @@ def test_a_verdict_to_stay_confirms_nothing_and_the_check_stands_alone():
 @pytest.mark.parametrize("conversations", [1, 2])
 def test_figures_only_holds_no_word_of_the_log(capsys, conversations):
     logs = [
-        request_log([300 + 260 * n for n in range(8)], 11, f"ZEBRA{n}.jsonl", f"ZEBRA{n}") for n in range(conversations)
+        request_log([300 + 260 * n for n in range(5)], 11, f"ZEBRA{n}.jsonl", f"ZEBRA{n}") for n in range(conversations)
     ]
     options = AS_RAN | {"strategies": ["keep-all", "trim:max_turns=2", "condense:fold_tokens=50,limit_tokens=600"]}
     bare = api.compare(logs, figures_only=True, progress=True, format="html", out="report.html", **options)

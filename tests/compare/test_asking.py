@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from memory_core.errors import InputError
@@ -34,6 +36,11 @@ SPECS = [
 ]
 
 
+@cache
+def replayed(spec):
+    return run(SCRIPT, spec)
+
+
 def asked(result, turn, model=STAND_IN, text=QUESTION):
     return ask(result, turn, text, model, Listener())
 
@@ -42,7 +49,7 @@ def asked(result, turn, model=STAND_IN, text=QUESTION):
 @pytest.mark.parametrize("spec", SPECS)
 def test_a_column_sends_what_its_strategy_would_send_in_chat(endpoint, spec, turn):
     endpoint.respond = lambda request: Reply("A summary." if is_summary(request) else "Noted.")
-    asked(run(SCRIPT, spec), turn, endpoint.model())
+    asked(replayed(spec), turn, endpoint.model())
     from_the_column, endpoint.requests[:] = [history(request) for request in endpoint.requests], []
 
     so_far, chats = first_turns(SCRIPT, turn), Chats(MemoryStorage())
@@ -54,7 +61,7 @@ def test_a_column_sends_what_its_strategy_would_send_in_chat(endpoint, spec, tur
 
 @pytest.mark.parametrize("spec", SPECS)
 def test_asking_the_next_message_at_any_turn_sends_what_the_run_sent(spec):
-    result = run(SCRIPT, spec)
+    result = replayed(spec)
     for turn in range(1, len(SCRIPT.turns)):
         answer = asked(result, turn, text=SCRIPT.turns[turn].user)
         assert answer.requests[0].usage.input_tokens == result.transcript.turns[turn].sent[0].request.usage.input_tokens

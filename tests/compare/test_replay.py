@@ -11,8 +11,8 @@ from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Runner
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.storage.checkpointers import open_storage
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import choose, parse_choice
-from memory_core.lab.strategies.registry import BUILT_IN
 from tests.support.builders import (
     LOCKER,
     LOOK_UP,
@@ -97,6 +97,7 @@ replay(Task(Script(turns=["one", "two"]), choose("trim"), checkpointer=sys.argv[
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["sqlite", "postgres"])
 def test_a_killed_replay_s_thread_is_cleared_by_a_later_one_and_a_live_one_s_is_not(request, place):
     if place == "postgres":

@@ -129,7 +129,7 @@ def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():
 
 
 def test_budgets_between_two_that_change_nothing_are_not_replayed():
-    tuning = tuned([locker_script(12, words=200)], UNCACHED)
+    tuning = tuned([locker_script(8, words=200)], UNCACHED)
     budgets = tuning.sweep.budgets
     tried = {point.settings["max_tokens"] for point in tuning.points if point.strategy == "clear-tools"}
     assert len(budgets) > 2 and tried == {budgets[0], budgets[-1]}

@@ -7,8 +7,8 @@ from memory_core.lab.measure.costing import request_rows, token_split
 from memory_core.lab.measure.table_building import build_table
 from memory_core.lab.measure.visibility import visibility
 from memory_core.lab.report.sizes import panels_of, sizes_figure
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import choose
-from memory_core.lab.strategies.registry import BUILT_IN
 from memory_core.middleware.tokens import count_tools
 from tests.support.builders import (
     LOOK_UP,

@@ -1,11 +1,13 @@
 import pytest
 
+from memory_core.lab.models import calls
 from tests.support.endpoint import Endpoint
 
 
 @pytest.fixture
-def serve():
+def serve(monkeypatch):
     """Starts endpoints by profile."""
+    monkeypatch.setattr(calls, "RETRY_SECONDS", 0)
     started = []
 
     def start(profile="compatible"):

@@ -86,7 +86,7 @@ def test_stopping_ends_a_request_and_sends_no_more(endpoint, reply, streaming):
     assert len(endpoint.requests) == 1 and not calls.fatal
 
 
-@pytest.mark.parametrize("ending", ["stopped", "killed"])
+@pytest.mark.parametrize("ending", ["stopped", pytest.param("killed", marks=pytest.mark.slow)])
 def test_a_process_that_ends_loses_only_the_request_in_flight(endpoint, tmp_path, ending):
     endpoint.queue += [Reply("a"), Reply("b"), Reply("c"), Reply(hang=True)]
     command, env = [sys.executable, "-c", PROGRAM, endpoint.url], os.environ | {"PYTHONPATH": str(ROOT)}

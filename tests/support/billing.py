@@ -5,6 +5,7 @@ import random
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from langchain_core.tools import tool
@@ -22,6 +23,11 @@ WORDS = "stock pallet invoice carrier customs manifest dock reorder supplier bat
 _PIECE = re.compile(r" ?[A-Za-z]{1,6}|\d|\s+|.")
 """It shares nothing with the lab's tokenizer: each digit and mark is a token, and long words are split."""
 FRAMING = {"tool_use": 40, "tool_result": 25}
+
+
+@lru_cache(maxsize=4096)  # Each request repeats the texts of the one before.
+def count_pieces(text):
+    return len(_PIECE.findall(text))
 
 
 @dataclass
@@ -86,7 +92,7 @@ class BillingServer(Anthropic):
     def tokens(self, block):
         hidden = int(block["signature"].partition(":")[0]) if block.get("type") == "thinking" else 0
         schema = json.dumps(block["input_schema"]) if "input_schema" in block else ""
-        return 4 + hidden + FRAMING.get(block.get("type"), 0) + len(_PIECE.findall(text_in(block) + schema))
+        return 4 + hidden + FRAMING.get(block.get("type"), 0) + count_pieces(text_in(block) + schema)
 
     def _reply(self, request):
         if not request.get("tools"):
