@@ -174,7 +174,8 @@ def _read_as_logged(read: float, line: RequestLine, logged: BilledRequest, size:
     if missed <= 0:
         read_more = min(read - missed, size - (logged.input_tokens - logged.read))
         return max(read, read_more) if is_longest and line.extends == logged.extends else read
-    if line.extends and not logged.extends:  # The log's agent lost the cache by a cut that this strategy did not make.
+    # The log's agent lost the cache by a cut that this strategy did not make. Any other cause hits every strategy.
+    if line.extends and logged.cause == "history cut":
         return read
     if logged.read <= logged.head_tokens:
         return min(read, logged.read)
