@@ -31,6 +31,11 @@ def pytest_configure():
     gc.set_threshold(100_000)
 
 
+def pytest_sessionfinish():
+    gc.collect()
+    gc.freeze()  # Or pytest and Python would search all that is left several more times on their way out.
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("MEMORY_LAB_TEST_ALL"):
         pytest.skip("slow: set MEMORY_LAB_TEST_ALL=1")
