@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from memory_core.finder.passages import Passages, fact_limit, in_chinese
 from memory_core.finder.questions import TOLD_KINDS, gives_away, question_about_reply, subjects
@@ -10,43 +10,9 @@ from memory_core.finder.stated import sentences_of, with_rare_words_last
 from memory_core.finder.values import Value, spellings, values_in
 from memory_core.logs.script import Fact
 from memory_core.text.matching import mentions
+from memory_core.text.search import TextSearch
 
 _EMAIL_OR_PATH = re.compile(r"[\w.+:-]*[@/][\w./@-]*", re.ASCII)
-_PIECE_LENGTH = 4
-_INDEXED_FROM_TURNS = 200
-"""With fewer turns, searching all of them for each value takes less time than building an index."""
-
-
-class _TurnSearch:
-    """Finds the turns that contain a value. In a long conversation, it looks only at those with its rarest piece.
-
-    Args:
-        turn_texts: Each turn's text, casefolded.
-        values: The casefolded values that will be searched for. Only their pieces are indexed.
-    """
-
-    def __init__(self, turn_texts: list[str], values: Iterable[str]) -> None:
-        self._texts = turn_texts
-        self._turns_by_piece: dict[str, list[int]] = {}
-        if len(turn_texts) >= _INDEXED_FROM_TURNS:
-            self._turns_by_piece = {piece: [] for value in values for piece in _pieces(value)}
-        if self._turns_by_piece:
-            for number, text in enumerate(turn_texts, 1):
-                for piece in self._turns_by_piece.keys() & _pieces(text):
-                    self._turns_by_piece[piece].append(number)
-
-    def turns_containing(self, value: str) -> Iterator[int]:
-        """Yield the numbers of the turns that contain one of the casefolded values."""
-        candidates: Sequence[int] = range(1, len(self._texts) + 1)
-        if self._turns_by_piece:
-            candidates = min((self._turns_by_piece[piece] for piece in _pieces(value)), key=len, default=candidates)
-        return (number for number in candidates if value in self._texts[number - 1])
-
-
-def _pieces(text: str) -> set[str]:
-    """Return every run of a few characters inside the text's words."""
-    words = set(text.split())
-    return {word[start : start + _PIECE_LENGTH] for word in words for start in range(len(word) - _PIECE_LENGTH + 1)}
 
 
 def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
@@ -61,7 +27,7 @@ def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
     already_checked = log.already_checked(besides)
     # Nothing has come after the last turn to push it out.
     replies = [_values_in_reply(turn.assistant or "") for turn in log.script.turns[:-1]]
-    search = _TurnSearch(log.turn_texts, (value.text.casefold() for reply in replies for value, _sentence in reply))
+    search = TextSearch(log.turn_texts)
     by_question: dict[str, Fact] = {}
     for number, values in enumerate(replies, 1):
         codes = {value.text for value, _sentence in values if value.kind == "code"}
@@ -70,13 +36,13 @@ def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
         for fact in _facts_in_reply(log, number, values):
             value = fact.expect[0].casefold()
             is_new = fact.ask not in by_question and value not in already_checked
-            if is_new and all(turn == number for turn in search.turns_containing(value)):
+            if is_new and all(index + 1 == number for index in search.containing(value)):
                 by_question[fact.ask] = fact
                 break
     return log.choose_evenly(list(by_question.values()), lambda fact: fact.source[0], fact_limit(log.script) // 2)
 
 
-def _offered_a_choice(codes: set[str], log: Passages, number: int, search: _TurnSearch) -> bool:
+def _offered_a_choice(codes: set[str], log: Passages, number: int, search: TextSearch) -> bool:
     """Return whether turn `number` gave several codes of one shape, and a later turn took one of them up.
 
     Nobody misses the options that they did not choose.
@@ -84,7 +50,7 @@ def _offered_a_choice(codes: set[str], log: Passages, number: int, search: _Turn
     shapes = Counter(re.sub(r"\d", "0", code) for code in codes)
     options = [code for code in codes if shapes[re.sub(r"\d", "0", code)] > 1]
     for code in options:
-        later_turns = (log.script.turns[turn - 1] for turn in search.turns_containing(code.casefold()) if turn > number)
+        later_turns = (log.script.turns[index] for index in search.containing(code.casefold()) if index + 1 > number)
         if any(code in text for turn in later_turns for text in turn.texts()):
             return True
     return False

@@ -1,16 +1,17 @@
 """Checks needed values: the identifiers that a recorded tool call shows that the agent had to remember."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 from memory_core.lab.measure.presence import Presence
-from memory_core.lab.measure.text_search import TextSearch
 from memory_core.lab.measure.trail import Target, Trail
 from memory_core.middleware.tokens import compact_json
 from memory_core.records.transcript import Transcript
+from memory_core.text.search import TextSearch
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +47,9 @@ def needed_values(transcript: Transcript, system: str, presence: Presence | None
     if not passed:
         return []
     presence = presence or Presence(transcript)
-    sources = TextSearch(message.text if message.is_source else "" for message in transcript.said)
-    said, other = TextSearch(transcript.evidence), TextSearch(text.searchable for text in transcript.other)
+    sources = _identifier_search(message.text if message.is_source else "" for message in transcript.said)
+    said = _identifier_search(transcript.evidence)
+    other = _identifier_search(text.searchable for text in transcript.other)
     target_of = cache(lambda value: _target(transcript, said, other, value))
     trail_of = cache(lambda value: Trail(transcript, presence, system, target_of(value)))
     results = []
@@ -82,6 +84,11 @@ def strings_in(value: Any) -> Iterator[tuple[str, str]]:
 def identifies(value: str) -> bool:
     """Return whether a string looks like an identifier: four or more characters, with a digit and no space."""
     return len(value) >= 4 and any(map(str.isdigit, value)) and not any(map(str.isspace, value))
+
+
+def _identifier_search(texts: Iterable[str]) -> TextSearch:
+    """Prepare texts to be searched for identifiers. A word of letters alone cannot hold one, and is left out."""
+    return TextSearch(" ".join(filterfalse(str.isalpha, text.split())) for text in texts)
 
 
 def _passed_values(transcript: Transcript) -> Iterator[tuple[int, str, str]]:

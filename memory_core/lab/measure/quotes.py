@@ -1,16 +1,16 @@
 """Checks quoted text: the lines that a recorded call copied from an earlier result, user message or call."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from memory_core.lab.measure.needed import strings_in
 from memory_core.lab.measure.presence import Presence
-from memory_core.lab.measure.text_search import TextSearch
 from memory_core.records.record import LOOK_UP, Message
 from memory_core.records.transcript import Transcript
 from memory_core.text.matching import without_spacing
+from memory_core.text.search import TextSearch
 
 SHORTEST_LINE = 30
 LONGEST_LINE = 500
@@ -47,6 +47,11 @@ def _quotable_from(message: Message) -> str:
     return "\n".join(without_spacing(text) for _name, text in strings_in(arguments))
 
 
+def _line_search(texts: Iterable[str]) -> TextSearch:
+    """Prepare texts to be searched for quotable lines, with the largest pieces that the shortest line allows."""
+    return TextSearch(texts, piece_length=SHORTEST_LINE // 2, step=SHORTEST_LINE // 2)
+
+
 def quotes_in(transcript: Transcript, system: str, presence: Presence | None = None) -> list[Quote]:
     """Find each request whose reply quotes earlier text, and check that the request held that text.
 
@@ -59,9 +64,9 @@ def quotes_in(transcript: Transcript, system: str, presence: Presence | None = N
     if not lines_by_position:
         return []
     presence, always_sent = presence or Presence(transcript), without_spacing(system)
-    sources = TextSearch(map(_quotable_from, transcript.said))
-    said = TextSearch(map(without_spacing, transcript.evidence))
-    other = TextSearch(without_spacing(text.searchable) for text in transcript.other)
+    sources = _line_search(map(_quotable_from, transcript.said))
+    said = _line_search(map(without_spacing, transcript.evidence))
+    other = _line_search(without_spacing(text.searchable) for text in transcript.other)
 
     def is_anywhere_in_request(line: str, position: int) -> bool:
         """Return whether any message or other text of the request at this position has the line."""
