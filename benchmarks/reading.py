@@ -1,6 +1,6 @@
 """Measures the CPU time of reading logs and finding their facts: python -m benchmarks.reading [--large CHATS]
 
-Each shape of log is measured at a usual size and at ten times that, and so are long sessions that have usage. With
+Each shape of log is measured at a usual size and at ten times that, and so are agents' long sessions. With
 --large, one JSON Lines file of that many conversations is read instead, and the peak memory is reported too.
 """
 
@@ -121,12 +121,26 @@ def langgraph_state(turns: int) -> Iterator[Line]:
     yield {"values": {"messages": messages}, "next": []}
 
 
+def langfuse_session(turns: int) -> Iterator[Line]:
+    """Yield the observations of a Langfuse session with a trace for each turn, and a tool's span in each trace."""
+    for turn in range(turns):
+        ids = {"sessionId": "s", "traceId": f"t{turn}", "parentObservationId": "root"}
+        start = 1.7e9 + 10 * turn
+        call = {"role": "assistant", "tool_calls": [{"id": f"c{turn}", "function": {"name": "look_up"}}]}
+        question = [{"role": "user", "content": random_words(20)}]
+        reply = {"role": "assistant", "content": random_words(30)}
+        yield ids | {"type": "GENERATION", "startTime": start, "input": question, "output": call}
+        yield ids | {"type": "TOOL", "startTime": start + 1, "name": "look_up", "output": random_words(30)}
+        yield ids | {"type": "GENERATION", "startTime": start + 2, "input": [], "output": reply}
+
+
 SESSIONS: dict[str, Callable[[int], Iterator[Line]]] = {
     "Claude Code, compacted every 5 turns": partial(claude_code_session, compact_every=5),
     "Codex, compacted every 5 turns": partial(codex_session, compact_every=5),
     "pi, compacted every 5 turns": partial(pi_session, compact_every=5),
     "Claude Code, compacted once": partial(claude_code_session, compact_every=10**6),
     "LangGraph state with usage": langgraph_state,
+    "Langfuse, a trace with a tool for each turn": langfuse_session,
 }
 
 

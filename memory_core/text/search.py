@@ -44,7 +44,7 @@ class TextSearch:
         # Wherever the string stands in a text, its pieces from one of these offsets are among the text's own.
         candidates: set[int] = set()
         for offset in range(self._step):
-            holders = [self._texts_by_piece.get(piece, ()) for piece in self._pieces(string[offset:])]
+            holders = [self._texts_by_piece.get(piece, []) for piece in self._pieces(string[offset:])]
             candidates.update(min(holders, key=len))
         return sorted(candidates)
 

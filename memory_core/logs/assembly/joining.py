@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
 
-from memory_core.logs.assembly.pieces import add_new_messages, add_tool_spans, inherit_earlier_entries
+from memory_core.logs.assembly.pieces import add_new_messages, inherit_earlier_entries
+from memory_core.logs.assembly.tool_spans import with_tool_spans
 from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, MessageLog, entry_key, omitted
 
 _SUMMARISER_PROMPT = "<role>\nContext Extraction Assistant"
@@ -36,9 +37,9 @@ def join_logs(logs: dict[int, MessageLog]) -> tuple[dict[int, MessageLog], int, 
             continue
         place = chain.place
         owner_of_trace |= {id: place for id in ids if id}
-        conversations[place] = chain.log()
-        for id in sorted(filter(None, ids)):
-            add_tool_spans(conversations[place].entries, traces[id])
+        log = conversations[place] = chain.log()
+        if trace_ids := sorted(filter(None, ids)):
+            log.entries = with_tool_spans(log.entries, (traces[id] for id in trace_ids))
         records_used += len(chain.records)
     for place, count in requests_beside.items():
         conversations[place].entries += omitted("side request", count)

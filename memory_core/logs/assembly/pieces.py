@@ -1,4 +1,4 @@
-"""Completes conversations from records that hold only a piece: new messages, a tool's span, or a file's branch."""
+"""Completes conversations from records that hold only a piece: the new messages of a request, or a file's branch."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -84,78 +84,3 @@ def _makes_any_call(log: MessageLog, call_ids: set[str]) -> bool:
 def _last_kind(entries: list[LogEntry]) -> str:
     """Return the kind of the last message, call, result or request, or "" if there is none."""
     return next((entry.kind for entry in reversed(entries) if entry.kind in (*MESSAGE_KINDS, "request")), "")
-
-
-def add_tool_spans(entries: list[LogEntry], trace: list[MessageLog]) -> None:
-    """Insert into a conversation the results, and the calls, that only the tools' own spans in this trace show."""
-    spans = sorted((log for log in trace if log.fragments and not log.is_aside), key=lambda log: log.time or 0)
-    if not spans:
-        return
-    traced = {id(entry): entry for log in trace for entry in log.entries}
-    from_trace = [entry for entry in entries if id(entry) in traced]
-    calls = [entry for entry in from_trace if entry.kind == "call"]
-    requests = [entry for entry in from_trace if entry.kind == "request"]
-    replies = [entry for entry in from_trace if entry.kind == "assistant"]
-    traced_calls = [entry for entry in traced.values() if entry.kind == "call"] if calls or requests else []
-    for span in spans:
-        call, result = span.fragments
-        result.call_id, result.time = call.call_id or f"span {id(span)}", span.time
-        likeliest = max(calls, key=lambda other: _likeness(call, other), default=call)
-        if likeliest is not call and any(_likeness(call, likeliest)):
-            calls = [other for other in calls if other is not likeliest]
-            _insert_result(entries, likeliest, result)
-        elif any(any(_likeness(call, other)) for other in traced_calls):
-            continue  # The call is a sub-agent's, whose requests are counted.
-        elif following := _entry_after(span, requests, replies):
-            _insert_call_and_result(entries, call, result, following)
-        else:
-            entries += omitted("no call")
-
-
-def _entry_after(span: MessageLog, requests: list[LogEntry], replies: list[LogEntry]) -> LogEntry | None:
-    """Return the request after a tool's span, if there is also one before it. Without requests, the last reply."""
-    if not requests:
-        return replies[-1] if replies else None
-    later = [request for request in requests if (request.time or 0) > (span.time or 0)]
-    return later[0] if 0 < len(later) < len(requests) else None
-
-
-def _insert_result(entries: list[LogEntry], call: LogEntry, result: LogEntry) -> None:
-    """Put a tool's result in the step that called it, after the step's calls and results. Skip one already there."""
-    start = _index_of(call, entries)
-    step = list(takewhile(lambda entry: entry.kind not in ("user", "request"), entries[start:]))
-    logged_ids = [entry.call_id for entry in step if entry.kind == "tool" and not entry.call_id.startswith("span ")]
-    if any(id == call.call_id or not (id and call.call_id) for id in logged_ids):
-        return
-    result.call_id = call.call_id = call.call_id or result.call_id
-    calls_and_results = list(takewhile(lambda entry: entry.kind in ("call", "tool"), step))
-    _insert(entries, start + len(calls_and_results), result)
-
-
-def _insert_call_and_result(entries: list[LogEntry], call: LogEntry, result: LogEntry, following: LogEntry) -> None:
-    """Insert a call that no request shows, and its result, before the entry that followed them."""
-    call_place = result_place = _index_of(following, entries)
-    while following.kind == "request" and entries[call_place - 1].kind == "tool":  # One request made all these calls.
-        call_place -= 1
-    call.call_id = result.call_id
-    entries.insert(call_place, call)
-    _insert(entries, result_place + 1, result)
-
-
-def _insert(entries: list[LogEntry], place: int, result: LogEntry) -> None:
-    """Insert a result. Later requests were logged without it, so what they held is marked as unknown."""
-    entries.insert(place, result)
-    for entry in entries[place:]:
-        entry.sent = []
-
-
-def _likeness(call: LogEntry, other: LogEntry) -> tuple[bool, ...]:
-    """Return whether two calls have the same id or, failing ids, the same arguments and name. Greater is more alike."""
-    if call.call_id and other.call_id:
-        return (call.call_id == other.call_id,)
-    return False, bool(call.data) and call.data == other.data, call.text == other.text
-
-
-def _index_of(entry: LogEntry, entries: list[LogEntry]) -> int:
-    """Return the index of this very entry, and not of an equal one."""
-    return next(place for place, other in enumerate(entries) if other is entry)
