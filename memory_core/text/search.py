@@ -45,7 +45,8 @@ class TextSearch:
         candidates: set[int] = set()
         for offset in range(self._step):
             holders = [self._texts_by_piece.get(piece, []) for piece in self._pieces(string[offset:])]
-            candidates.update(min(holders, key=len))
+            of_rarest_piece = min(holders, key=len)
+            candidates.update(of_rarest_piece)
         return sorted(candidates)
 
     @cached_property
