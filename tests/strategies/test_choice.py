@@ -7,8 +7,8 @@ from langchain.agents.middleware import AgentMiddleware
 
 from memory_core.errors import InputError
 from memory_core.lab.stand_in.model import OfflineModel
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import choose, describe_settings, own_choice, parse_choice, stack
-from memory_core.lab.strategies.registry import BUILT_IN
 from memory_core.lab.strategies.strategy import Helpers
 
 

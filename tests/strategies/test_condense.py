@@ -29,7 +29,7 @@ from memory_core.middleware.shelf import number_messages
 from memory_core.middleware.tokens import count_tokens
 from memory_core.records.record import LOOK_UP
 from tests.support.builders import compare, run, said, script_of
-from tests.support.endpoint import history_problem
+from tests.support.provider_rules import history_problem
 
 HOUR = 3600
 

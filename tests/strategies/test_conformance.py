@@ -11,12 +11,14 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 
+from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import choose, stack
-from memory_core.lab.strategies.registry import BUILT_IN, strategies
+from memory_core.lab.strategies.registry import strategies
 from memory_core.lab.strategies.strategy import Helpers
 from tests.support.builders import LOCKER, LOOK_UP, history, run, said, script_of, scripts_with_calls, speak_the_script
-from tests.support.endpoint import Reply, history_problem, text_of
+from tests.support.endpoint import Reply, text_of
 from tests.support.programs import ROOT
+from tests.support.provider_rules import history_problem
 
 EXAMPLE_PLUGINS = os.pathsep.join(
     str(ROOT / "examples" / f"{name}.py") for name in ("keep_numbers", "private_notes", "prompt_notes")

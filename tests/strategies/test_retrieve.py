@@ -15,7 +15,7 @@ from memory_core.middleware.ranking import TurnIndex, profile_of, rank
 from memory_core.middleware.retrieve import RECALL_ENDS, RECALL_STARTS, Retrieve
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import split_turns
-from tests.support.endpoint import history_problem
+from tests.support.provider_rules import history_problem
 
 
 def chatter(count, start=0):

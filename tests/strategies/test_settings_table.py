@@ -3,7 +3,7 @@
 import json
 import re
 
-from memory_core.lab.strategies.registry import BUILT_IN
+from memory_core.lab.strategies.built_in import BUILT_IN
 from tests.support.programs import ROOT
 
 PAGE = ROOT / "docs" / "strategies.md"

@@ -15,7 +15,6 @@ from memory_core.lab.models.model_choice import real_model
 from memory_core.lab.stand_in.model import reply_to
 from memory_core.middleware.tokens import count_text
 from tests.support.provider_rules import MODELS, RULES, SIGNED, thinks
-from tests.support.provider_rules import history_problem as history_problem
 from tests.support.responses_api import as_chat_request, as_response, response_events
 
 
