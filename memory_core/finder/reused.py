@@ -60,12 +60,10 @@ def reused_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
         if use.value.casefold() not in already_checked:
             checks.setdefault((use.given.turn, use.given.request, use.used.turn, use.used.request), use)
     limit = fact_limit(log.script)
-    across_turns = log.choose_evenly(
-        [use for use in checks.values() if use.turns_back], lambda use: use.used.turn, limit
-    )
-    within_a_turn = [use for use in checks.values() if not use.turns_back][
-        : max(0, MAX_CHECKS_WITHIN_A_TURN - len(across_turns))
-    ]
+    across_turns = [use for use in checks.values() if use.turns_back]
+    across_turns = log.choose_evenly(across_turns, lambda use: use.used.turn, limit)
+    room_left = max(0, MAX_CHECKS_WITHIN_A_TURN - len(across_turns))
+    within_a_turn = [use for use in checks.values() if not use.turns_back][:room_left]
     return [
         _fact(use, in_chinese(log.script.turns[use.used.turn - 1].user[:2000]))
         for use in sorted([*across_turns, *within_a_turn], key=lambda use: (use.used.turn, use.used.request))

@@ -70,10 +70,8 @@ def follow_facts(
     is_complete = len(transcript.turns) >= len(script.turns) and len(questions) >= len(asked_facts(script))
     if not script.facts or not is_complete:
         return []
-    checker, numbered_questions = (
-        _FactChecker(script, transcript, presence or Presence(transcript)),
-        enumerate(questions),
-    )
+    checker = _FactChecker(script, transcript, presence or Presence(transcript))
+    numbered_questions = enumerate(questions)
     return [
         checker.check_where_used(fact, *fact.used_at)
         if fact.used_at

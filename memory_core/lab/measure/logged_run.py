@@ -114,9 +114,9 @@ def _billed_steps(
             is_cut = not extends(previous_history, sent.history) or cut_tokens > previous_cut_tokens
             is_before_cut = is_cut and place < step.index(_smallest_request(step))
             # The head is the input that belongs to no message, such as the system prompt and the tools.
-            head = (
-                previous.head_tokens if previous and is_before_cut else size - REQUEST_OVERHEAD - history + cut_tokens
-            )
+            head = size - REQUEST_OVERHEAD - history + cut_tokens
+            if previous and is_before_cut:
+                head = previous.head_tokens
             read = min(usage.cached_tokens or 0, size) if used_cache or usage.cached_tokens is not None else None
             written = None if usage.cache_write_tokens is None else min(usage.cache_write_tokens, size - (read or 0))
             summary_call = (usage.summary_input_tokens, usage.summary_output_tokens)

@@ -6,6 +6,7 @@ from typing import Any
 
 from memory_core.errors import InputError
 from memory_core.logs.assembly.commands import with_commands_as_calls
+from memory_core.logs.assembly.pauses import Clock
 from memory_core.logs.assembly.usage import Request, as_ran_fields, billed_fields
 from memory_core.logs.reading import (
     MESSAGE_KINDS,
@@ -23,44 +24,10 @@ from memory_core.logs.script import MAX_TURNS, tool_schema
 from memory_core.logs.script_files import parse_script
 from memory_core.text.language import _
 
-_DAY = 86400
-
 _PRINTED_MESSAGES = re.compile(
     r"""[\[{\s]+(["'](role|messages|parts|lc)["']\s*:|["']type["']:\s*["'](text|human)["']|(Human|System)Message\()"""
 )
 _REDACTED = re.compile(r"[\[<_]+(redacted|elided)[\]>_]+|redacted-by-litellm", re.IGNORECASE)
-
-
-class _Clock:
-    """Turns the times of requests into the pauses between them, one turn after another."""
-
-    def __init__(self) -> None:
-        self._last_time: float | None = None
-
-    def pauses(self, requests: list[Request]) -> list[float | None]:
-        """Return the pause before each of the next turn's requests.
-
-        Within a turn, the pause after a request of unknown time is unknown. A turn's first runs from the last known
-        time.
-        """
-        pauses, previous = [], self._last_time
-        for request in requests:
-            pauses.append(
-                None if request.time is None or previous is None else _seconds_between(previous, request.time)
-            )
-            previous = request.time
-            if request.time is not None:
-                self._last_time = request.time
-        return pauses
-
-
-def _seconds_between(earlier: float, later: float) -> float | None:
-    """Return the seconds between two times, or None if one has a date and the other has not."""
-    if earlier < _DAY and later < _DAY:  # Times of day, which start again at midnight.
-        return (later - earlier) % _DAY
-    # A script cannot hold a pause of more than nine digits.
-    is_comparable = min(earlier, later) >= _DAY and later - earlier < 1e9 - 1
-    return round(max(later - earlier, 0), 3) if is_comparable else None
 
 
 @dataclass(slots=True)
@@ -139,30 +106,50 @@ class _TurnBuilder:
         if kind == "assistant" or (kind, text) == ("omitted", "thinking"):
             self._attach_usage()  # A reply that is empty, or only thinking, was paid for too.
             turn.request.thinking_characters += entry.characters
+
         if kind == "tool":
             self._add_result(entry)
         elif kind == "call":
             self._add_call(entry)
         elif kind == "request":
-            self.tokens = entry.data or self.tokens
-            self.sent = EntriesSoFar(self.since_summary) if entry.sent is None else entry.sent
-            if entry.time is not None and not turn.request.is_answered:
-                turn.request.time = entry.time
-        elif kind == "omitted" and isinstance(entry.data, str):
-            self.left_out.name(text, [entry.data])
-        elif kind == "omitted":
-            self.left_out.count(text, entry.data)
-        elif kind == "notice":
-            self.left_out.count("inserted")
-            self.notice = entry if turn.user and turn.reply else None
-        elif kind == "context" and text in self.system:
-            self.left_out.count("inserted")
+            self._add_request(entry)
         elif kind == "no reply":
             turn.is_closed = True
-        elif kind in ("summary", "user call"):
-            self.left_out.count(kind)
-            self.open_user_calls += kind == "user call"
-            self.starts_with_summary |= kind == "summary" and not turn.user
+        elif kind in ("omitted", "notice", "summary", "user call"):
+            self._leave_out(entry)
+        else:
+            self._add_message(entry)
+
+    def _add_request(self, entry: LogEntry) -> None:
+        """Note a request's time, and keep its usage and what it held for the reply that follows."""
+        self.tokens = entry.data or self.tokens
+        self.sent = EntriesSoFar(self.since_summary) if entry.sent is None else entry.sent
+        request = self.turns[-1].request
+        if entry.time is not None and not request.is_answered:
+            request.time = entry.time
+
+    def _leave_out(self, entry: LogEntry) -> None:
+        """Count or name an entry that goes into no turn, and note what it means for the entries after it."""
+        turn = self.turns[-1]
+        if entry.kind == "notice":
+            self.left_out.count("inserted")
+            self.notice = entry if turn.user and turn.reply else None
+        elif entry.kind == "summary":
+            self.left_out.count("summary")
+            self.starts_with_summary |= not turn.user
+        elif entry.kind == "user call":
+            self.left_out.count("user call")
+            self.open_user_calls += 1
+        elif isinstance(entry.data, str):  # Something omitted has either a name or a count.
+            self.left_out.name(entry.text, [entry.data])
+        else:
+            self.left_out.count(entry.text, entry.data)
+
+    def _add_message(self, entry: LogEntry) -> None:
+        """Add a text to the system prompt, the reply or the user's message. An empty one is only counted."""
+        kind, text, turn = entry.kind, entry.text, self.turns[-1]
+        if kind == "context" and text in self.system:
+            self.left_out.count("inserted")
         elif not text or text.isspace():
             self.left_out.count("empty", kind != "system")
             turn.is_closed |= kind == "assistant"
@@ -248,7 +235,7 @@ class _TurnBuilder:
         greeting = [text for step in before_first_user.steps for text in step.say] + before_first_user.reply
         replied = bool(greeting) or any(turn.steps or turn.reply for turn in self.turns)
         self.messages = [_entries_of("assistant", greeting)] if greeting else []
-        clock = _Clock()
+        clock = Clock()
         # With no replies at all, each user message is a turn for the model to answer.
         user_messages = [text for turn in turns for text in turn.user]
         script: dict[str, Any] = {
@@ -308,7 +295,7 @@ class _TurnBuilder:
                 self.left_out.count("no schema")
         return schemas
 
-    def _turn_data(self, turn: _Turn, clock: _Clock) -> dict[str, Any]:
+    def _turn_data(self, turn: _Turn, clock: Clock) -> dict[str, Any]:
         """Return a turn as a script's plain data, and note its messages and requests.
 
         A step none of whose calls has a result is dropped, and what was said in it goes on to the next.
@@ -338,7 +325,7 @@ class _TurnBuilder:
             "steps": steps,
             "assistant": _joined(agent_texts + turn.reply),
         }
-        for place, pause in enumerate(clock.pauses([*requests, turn.request])):
+        for place, pause in enumerate(clock.pauses(request.time for request in (*requests, turn.request))):
             if pause is None:
                 continue
             if place == 0:

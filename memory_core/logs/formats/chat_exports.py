@@ -34,9 +34,8 @@ def read_chatgpt(record: dict[str, Any]) -> MessageLog:
         for entry in _chatgpt_entries(message):
             entry.time = parse_time(message.get("create_time"))
             entries.append(entry)
-    return MessageLog(
-        entries, as_text(record.get("title")), as_text(first(record, "conversation_id", "id")), is_whole=True
-    )
+    thread = as_text(first(record, "conversation_id", "id"))
+    return MessageLog(entries, title=as_text(record.get("title")), thread=thread, is_whole=True)
 
 
 def _chatgpt_entries(message: dict[str, Any]) -> list[LogEntry]:

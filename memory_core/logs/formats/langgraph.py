@@ -87,10 +87,8 @@ def _read_thread(thread: object, records: list[dict[str, Any]]) -> MessageLog:
     history = History(thread if isinstance(thread, str) else "")
     subgraphs = _subgraph_checkpoints(order, namespaces)
     times = {id: find_time(state) or find_time(mapping(state, "checkpoint")) for id, state in states.items()}
-    for id in [
-        *_checkpoints_leading_to(outer_ids[-1], parents),
-        "",
-    ]:  # Under "" are the subgraphs' steps after the newest state.
+    branch = _checkpoints_leading_to(outer_ids[-1], parents)
+    for id in [*branch, ""]:  # Under "" are the subgraphs' steps after the newest state.
         state = states.get(id, {})
         steps = [(namespaces[inner], times[inner], _messages(states[inner])) for inner in subgraphs[id]]
         history.add_subgraph_steps(steps, _messages(state))
@@ -146,9 +144,8 @@ class _StoredThread:
         self._parents = {id: parent for id, parent, _namespace in links}
         self._namespaces = {id: namespace for id, _parent_id, namespace in links}
         self._faults: dict[object, Exception] = {}
-        self._path = _checkpoints_leading_to(
-            max(id for id, _parent_id, namespace in links if not namespace), self._parents
-        )
+        newest = max(id for id, _parent_id, namespace in links if not namespace)
+        self._path = _checkpoints_leading_to(newest, self._parents)
         self._last_values = next(filter(None, (self._checkpoint(id)[1] for id in reversed(self._path))), {})
         named = (
             name for name, value in self._last_values.items() if holds_messages(value) and not name.startswith("__")

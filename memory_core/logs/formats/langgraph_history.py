@@ -45,9 +45,8 @@ class History:
                 # A message may be given its id only in a later state.
                 may_be_known = not id or self._counts_without_id[key] > counts[key]
                 counts[key] += may_be_known
-                self._add_message(
-                    message, entries, is_new=not may_be_known or counts[key] > self._counts_without_id[key]
-                )
+                is_new = not may_be_known or counts[key] > self._counts_without_id[key]
+                self._add_message(message, entries, is_new)
         self._counts_without_id = counts
         added = {entry.kind for entry in self.log.entries[start:]}
         if shares_nothing and "summary" in added and added & {*MESSAGE_KINDS}:
@@ -79,9 +78,8 @@ class History:
         if not steps:
             return
         known = (self._ids | set(map(_message_id, outer))) - {""}
-        is_in_tool = (
-            next((entry.kind for entry in reversed(self.log.entries) if entry.kind in MESSAGE_KINDS), "") == "call"
-        )
+        last_kind = next((entry.kind for entry in reversed(self.log.entries) if entry.kind in MESSAGE_KINDS), "")
+        is_in_tool = last_kind == "call"
         sharing = {
             namespace for namespace, _time, messages in steps if not known.isdisjoint(map(_message_id, messages))
         }
