@@ -10,28 +10,26 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
 from langchain_core.tools import StructuredTool
 
+from memory_core.middleware.fold_timing import FoldTiming
 from memory_core.middleware.folding import Folding
-from memory_core.middleware.layout import Layout, lay_out, request_tokens
+from memory_core.middleware.layout import Layout, lay_out
 from memory_core.middleware.look_up import full_text, read_message, search_messages
 from memory_core.middleware.originals import original_places
 from memory_core.middleware.passed_request import AsyncHandler, Handler, is_dry_run, tool_name
 from memory_core.middleware.placeholders import UsesPlaceholders
 from memory_core.middleware.prompt_size import PromptSize, window_of
 from memory_core.middleware.scoped_cache import ScopedCache
-from memory_core.middleware.shelf import Shelf, latest_shelf, newest_refs, number_messages, with_shelf
+from memory_core.middleware.shelf import latest_shelf, newest_refs, number_messages, with_shelf
 from memory_core.middleware.steps import StepRules
 from memory_core.middleware.stubs import ANY_STUB, LOOK_UP
 from memory_core.middleware.tokens import count_tokens
 from memory_core.middleware.turns import CountTokens, loaded, split_prompt
 
-CACHE_READ, CACHE_WRITE, LONG_CACHE_WRITE = 0.1, 1.25, 2.0
-"""What a token is taken to cost, as a multiple of the input price. Caches of 1 to 12 hours are sold at a premium."""
-FETCHED_BACK = 0.3
-"""The share of shelved text that the agent is expected to look up again, which counts in the price of a fold."""
 LARGE_PROMPT_TOKENS = 6000
 """Beside a prompt of this size the look-up's definition costs little, so it is offered from the first request."""
 WINDOW_SHARE = 0.8
 """The share of the model's window that a request may fill. The rest is for the reply, and for errors in counting."""
+SMALLEST_DEFAULT_LIMIT, LARGEST_DEFAULT_LIMIT = 64_000, 128_000
 LOOK_UP_TOKENS = 25_000
 """The most that a look-up returns of one message."""
 
@@ -44,6 +42,7 @@ class Condense(UsesPlaceholders):
     Args:
         fold_tokens: The least old text that is worth a fold. A quarter of it is enough once the cache has expired.
         limit_tokens: A history above this size is folded at any cost. Only the work in hand may pass it.
+            None means half of the window, but from 64,000 to 128,000.
         window_tokens: The model's context window, which lowers the limit if it must. None reads the model's profile.
         cache_seconds: How long the provider's prompt cache lasts. None means 30 minutes.
         keep_tools: The name or names of the tools whose results get no stubs.
@@ -62,7 +61,7 @@ class Condense(UsesPlaceholders):
         self,
         *,
         fold_tokens: int = 4000,
-        limit_tokens: int = 64_000,
+        limit_tokens: int | None = None,
         window_tokens: int | None = None,
         cache_seconds: float | None = 1800,
         keep_tools: Collection[str] = (),
@@ -74,8 +73,7 @@ class Condense(UsesPlaceholders):
         self.fold_tokens = fold_tokens
         self.limit_tokens = limit_tokens
         self.window_tokens = window_tokens
-        self.cache_seconds = 1800 if cache_seconds is None else cache_seconds
-        self.write_price = LONG_CACHE_WRITE if 3600 <= self.cache_seconds <= 12 * 3600 else CACHE_WRITE
+        self.timing = FoldTiming(fold_tokens, 1800 if cache_seconds is None else cache_seconds, self.reading_price)
         self.count_tokens = loaded(count_tokens)
         self.clock = clock
         self.rules = StepRules(count_tokens, {keep_tools} if isinstance(keep_tools, str) else keep_tools, keep_replies)
@@ -116,7 +114,7 @@ class Condense(UsesPlaceholders):
             return handler(request)
         layout = self.plan(request, handler)
         try:
-            response = handler(self._condensed(request, layout))
+            response = unless_tool_is_demanded(handler(self._condensed(request, layout)), layout)
         except ValueError as error:
             layout = offering_tool_after(error, layout)
             response = handler(self._condensed(request, layout))
@@ -128,7 +126,7 @@ class Condense(UsesPlaceholders):
             return await handler(request)
         layout = await self.aplan(request, handler)
         try:
-            response = await handler(self._condensed(request, layout))
+            response = unless_tool_is_demanded(await handler(self._condensed(request, layout)), layout)
         except ValueError as error:
             layout = offering_tool_after(error, layout)
             response = await handler(self._condensed(request, layout))
@@ -150,7 +148,8 @@ class Condense(UsesPlaceholders):
         history = self.rules.split(messages, request_refs, previous.history if previous else None)
         prompt_tokens, window = self.prompt_size(request), self.window_tokens or window_of(request.model)
         room = max(int(window * WINDOW_SHARE) - prompt_tokens, 1) if window else None
-        limit = min(self.limit_tokens, room or self.limit_tokens)
+        limit = self.limit_tokens or default_limit(window)
+        limit = min(limit, room or limit)
         folding = Folding(history.steps, min(self.fold_tokens, limit // 2) / 4, limit, room)
         shelf = replace(
             last_shelf,
@@ -161,30 +160,8 @@ class Condense(UsesPlaceholders):
             descriptions={},
         )
         unfolded = lay_out(history, shelf, previous)
-        return lay_out(history, self._fold_if_due(folding, unfolded, prompt_tokens), unfolded), folding
-
-    def _fold_if_due(self, folding: Folding, unfolded: Layout, prompt_tokens: int) -> Shelf:
-        """Return the shelf for this request, folded if the history is over the limit or a fold has come to pay.
-
-        Nobody knows how long a conversation will last, so a fold is due once not folding has cost as much as it would.
-        """
-        shelf, size, now = unfolded.shelf, unfolded.tokens, self.clock()
-        is_cold = shelf.sent_at is None or now - shelf.sent_at >= self.cache_seconds
-        folded = replace(folding.stub_old_steps(shelf, unfolded.whole_steps), offers_tool=True)
-        old_steps = [step for step in unfolded.whole_steps if step.ref not in folded.kept_whole]
-        old_tokens = sum(step.tokens for step in old_steps)
-        saving = max(old_tokens - request_tokens(old_steps, folded), 0)
-        overpaid = shelf.overpaid + saving * (self.write_price if is_cold else CACHE_READ)
-        # A fold makes the provider cache the history again, and the prompt too if the tool list changes.
-        rewritten = 0 if is_cold else size - saving + (0 if shelf.offers_tool else prompt_tokens)
-        price = rewritten * (self.write_price - CACHE_READ)
-        price += saving * (FETCHED_BACK * self.write_price + self.reading_price)
-        is_large = old_tokens >= self.fold_tokens / (4 if is_cold else 1) and saving > old_tokens / 10
-        if size > folding.limit and size > folding.most_tokens():
-            shelf, overpaid = folding.enforce_limit(folded), 0
-        elif is_large and overpaid >= price:
-            shelf, overpaid = folded, 0
-        return replace(shelf, sent_at=now, overpaid=round(overpaid))
+        shelf = self.timing.next_shelf(folding, unfolded, prompt_tokens, self.clock())
+        return lay_out(history, shelf, unfolded), folding
 
     def _condensed(self, request: ModelRequest[Any], layout: Layout) -> ModelRequest[Any]:
         """Return the request with its stubs, and with the look-up as its last tool or not at all."""
@@ -200,6 +177,19 @@ class Condense(UsesPlaceholders):
                 result[index] = with_shelf(message, layout.shelf)
                 self._layouts.put(result[index], layout)
         return replace(response, result=result)
+
+
+def default_limit(window: int | None) -> int:
+    """Return the limit to use when none is set. Half of the window is safe even for a model with smaller tokens."""
+    return min(max((window or 0) // 2, SMALLEST_DEFAULT_LIMIT), LARGEST_DEFAULT_LIMIT)
+
+
+def unless_tool_is_demanded(response: ModelResponse[Any], layout: Layout) -> ModelResponse[Any]:
+    """Return the response. If it is a selector's error that retry middleware made into a reply, raise that error."""
+    text = "" if layout.shelf.offers_tool else "".join(message.text for message in response.result)
+    if "always_include not found" in text and LOOK_UP in text:
+        raise ValueError(text)
+    return response
 
 
 def offering_tool_after(error: ValueError, layout: Layout) -> Layout:

@@ -28,6 +28,8 @@ class Shelf:
     sent_at: float | None = None
     overpaid: float = 0.0
     """What not folding has cost since the last fold, in input tokens at the full price."""
+    allowance: float = 0.0
+    """How much the next fold may lose, in the same unit: what shelving has saved, and a small share of all costs."""
     room: int | None = None
     """The tokens of history that fit the model's window, if that is known."""
     new_refs: dict[str, int] = field(default_factory=dict)

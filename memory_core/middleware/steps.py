@@ -87,6 +87,14 @@ class History(NamedTuple):
     messages: list[AnyMessage]
     refs: list[int]
     steps: list[Step]
+    tokens: int = 0
+    """The size of the steps without the look-ups, which is what would be sent if nothing were shelved."""
+
+    @property
+    def since_last_request(self) -> list[Step]:
+        """Return the model's latest reply and the steps after it, which no request has held yet."""
+        newest_first = reversed(range(len(self.steps)))
+        return self.steps[next((index for index in newest_first if self.steps[index].messages[0].type == "ai"), 0) :]
 
 
 class StepRules:
@@ -102,7 +110,8 @@ class StepRules:
             done, previous = 0, History([], [], [])
         starts = [index for index in range(done, len(messages)) if messages[index].type != "tool" or index == done]
         new = [Step(messages[start:stop], refs[start:stop], self) for start, stop in pairwise([*starts, len(messages)])]
-        return History(messages, refs, previous.steps + new)
+        tokens = previous.tokens + sum(step.tokens for step in new if not step.is_look_up)
+        return History(messages, refs, previous.steps + new, tokens)
 
     def rank(self, message: AnyMessage, ref: int, tokens: int, tool: str) -> tuple[Priority, bool]:
         """Return the message's priority, and whether it gets a stub. `tool` is the tool whose result it is."""

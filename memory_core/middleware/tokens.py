@@ -5,8 +5,7 @@ from typing import Any
 
 import toktok
 
-from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, other_blocks
-from memory_core.middleware.blocks import compact_json as compact_json
+from memory_core.middleware.blocks import MEDIA_BLOCKS, THINKING_BLOCKS, blocks_of, compact_json, other_blocks
 
 REQUEST_OVERHEAD = 3
 MESSAGE_OVERHEAD = 4

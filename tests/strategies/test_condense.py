@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import random
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import pytest
@@ -113,6 +114,32 @@ def test_a_small_fold_waits_until_a_pause_has_emptied_the_cache(pause, folds, as
     assert (LOOK_UP in chat.model.offered) is folds and LOOK_UP == stubs.LOOK_UP
     assert "My locker code is 7315." in chat.sent and chat.requests[-1][-2].text == filler(110)
     assert len(state["messages"]) == 8 and list(state) == ["messages"]
+
+
+@pytest.mark.parametrize(("pause", "folds"), [(301, False), (901, True)])
+def test_a_cache_that_has_only_just_expired_may_still_be_warm(pause, folds):
+    chat = Chat(cache_seconds=300)
+    chat.say(filler(150), filler(110))  # The user's message stays whole, so a fold would have it cached again.
+    chat.say("Go on.", filler(110))
+    chat.say("And now?", pause=pause)
+    assert ("[Shelved" in chat.sent) is folds
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wherever_a_run_ends_it_has_cost_little_more_than_keeping_everything(seed):
+    rng = random.Random(seed)
+    turns = [
+        said(f"Step {n}. {filler(rng.randrange(25))}", calls=[({"n": n}, filler(rng.choice([5, 40, 300])))])
+        for n in range(60)
+    ]
+    script, prices = script_of(*turns, system=filler(600)), list_pricing("claude-sonnet-4-5")
+    condensed, whole = (
+        list(accumulate(row.cost_usd for row in turn_rows(run(script, spec).requests, prices)))
+        for spec in ("condense", "keep-all")
+    )
+    # Folds may risk 5%, and the look-up's definition takes under 1%.
+    assert max(ours / theirs for ours, theirs in zip(condensed, whole, strict=True)) <= 1.06
+    assert condensed[-1] < 0.9 * whole[-1]
 
 
 def test_a_long_run_folds_rarely_within_its_turn_and_results_stay_in_tool_messages():

@@ -108,10 +108,32 @@ def test_a_stub_comes_with_its_tool_whatever_selects_the_tools(choosing, order):
     assert "[Shelved" in model.sent and model.offered[-1] == ["read_page", LOOK_UP]
 
 
+@both_ways
+def test_a_selector_that_demands_the_tool_gets_it_even_behind_a_retry(is_async):
+    others = [ModelRetryMiddleware(initial_delay=0), selector("read_page", always_include=[LOOK_UP])]
+    model, chat = condensing(others=others, is_async=is_async)
+    chat.say("Hello.", "And again.")
+    assert model.offered == [["read_page", LOOK_UP]] * 2
+    assert [message.text for message in model.requests[-1]] == ["Hello.", "Done.", "And again."]
+
+
+@pytest.mark.parametrize(("window", "limit"), [(None, 64_000), (200_000, 100_000), (1_000_000, 128_000)])
+def test_unless_it_is_set_the_limit_follows_the_window(window, limit):
+    def is_sent_whole(tokens):
+        manual = "word " * tokens
+        tools = [tool("get_manual", description="Gets it.")(lambda: manual)]
+        profile = window and {"max_input_tokens": window}
+        model, chat = condensing(answering({"Get it.": call("get_manual")}), tools=tools, profile=profile)
+        chat.say("Get it.")
+        return manual in model.sent
+
+    assert is_sent_whole(limit - 1000) and not is_sent_whole(limit + 1000)
+
+
 def test_a_larger_prompt_puts_the_change_of_tools_off_and_a_very_large_one_has_the_tool_from_the_start():
     def first_offer(words):
         model = Scripted()
-        Conversation(model, [Condense()], system_prompt=prose(words)).read(12)
+        Conversation(model, [Condense()], system_prompt=prose(words)).read(24)
         offers = [LOOK_UP in names for names in model.offered]
         assert offers == sorted(offers)
         return offers.index(True)

@@ -8,7 +8,8 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from memory_core.lab.measure.request_table import LoggedRun
 from memory_core.logs.script import Script
-from memory_core.middleware.tokens import compact_json, count_tokens
+from memory_core.middleware.blocks import compact_json
+from memory_core.middleware.tokens import count_tokens
 
 LONGEST_BLOCK = 1_000_000
 _EMPTY_BLOCK = {"type": "thinking", "thinking": "", "signature": ""}

@@ -13,7 +13,8 @@ from langchain_core.messages import (
     ToolMessage,
 )
 
-from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_tokens
+from memory_core.middleware.blocks import compact_json
+from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, count_tokens
 from memory_core.records.record import Ending, Message, MessageKey, Parts, Role, ToolCall, Usage
 from memory_core.records.transcript import Transcript
 from memory_core.text.cleaning import well_formed

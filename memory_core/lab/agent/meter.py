@@ -20,7 +20,8 @@ from memory_core.errors import LabError
 from memory_core.lab.agent.conversion import HelperCall, ending_of, storable, to_plain, usage_of
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.state import Context
-from memory_core.middleware.tokens import compact_json, count_tokens, count_tools
+from memory_core.middleware.blocks import compact_json
+from memory_core.middleware.tokens import count_tokens, count_tools
 from memory_core.records.record import Message, Record
 from memory_core.text.language import N_, _
 

@@ -15,7 +15,8 @@ from memory_core.lab.measure.request_table import LoggedRun, RequestTable
 from memory_core.lab.measure.table_building import build_table
 from memory_core.logs.logged_usage import AsRan, LoggedText
 from memory_core.logs.script import Script, ScriptTurn, as_ran, per_script
-from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, compact_json, count_text, count_tools
+from memory_core.middleware.blocks import compact_json
+from memory_core.middleware.tokens import MESSAGE_OVERHEAD, REQUEST_OVERHEAD, count_text, count_tools
 from memory_core.records.record import Message, Record, Request, Usage
 from memory_core.records.transcript import Transcript
 

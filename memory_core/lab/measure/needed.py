@@ -9,7 +9,6 @@ from typing import Any
 
 from memory_core.lab.measure.presence import Presence
 from memory_core.lab.measure.trail import Target, Trail
-from memory_core.middleware.tokens import compact_json
 from memory_core.records.transcript import Transcript
 from memory_core.text.search import TextSearch
 
@@ -102,7 +101,7 @@ def _passed_values(transcript: Transcript) -> Iterator[tuple[int, str, str]]:
 
 def _target(transcript: Transcript, said: TextSearch, other: TextSearch, value: str) -> Target:
     """Describe a value for its trail. The value may be written plainly, or escaped as in a call's arguments."""
-    spellings = {value, compact_json(value)[1:-1]}
+    spellings = {value, json.dumps(value, ensure_ascii=False)[1:-1]}
     mentions = sorted({index for spelling in spellings for index in said.containing(spelling)})
     told = next(index for index in mentions if transcript.said[index].is_source)
     return Target(

@@ -12,7 +12,8 @@ from xml.sax.saxutils import unescape
 from langchain_core.messages import BaseMessage
 
 from memory_core.lab.stand_in.phrases import is_own_reply
-from memory_core.middleware.tokens import compact_json, count_text
+from memory_core.middleware.blocks import compact_json
+from memory_core.middleware.tokens import count_text
 from memory_core.text.cleaning import shorten
 from memory_core.text.matching import UNSPACED, sentences
 

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from memory_core.lab.strategies.strategy import InWords, Settings, Strategy
 from memory_core.middleware import ClearTools, Condense, CondenseByModel, Delete, Retrieve, Summarize, Trim
+from memory_core.middleware.condense import default_limit
 from memory_core.middleware.summary import PROMPT
 from memory_core.text.language import N_, _, ngettext
 
@@ -111,13 +112,14 @@ class CondenseSettings(Settings):
             "The newest, up to a quarter of it, stay word for word."
         ),
     )
-    limit_tokens: Annotated[int, InWords(lambda n: _("at most {n} tokens", n=f"{n:,}"))] = Field(
-        64_000,
+    limit_tokens: Annotated[int | None, InWords(lambda n: _("at most {n} tokens", n=f"{n:,}"))] = Field(
+        None,
         ge=200,
         le=10_000_000,
         title=N_("Hard limit in tokens"),
         description=N_(
-            "A history above this is folded at any cost. If that is not enough, the oldest stubs merge into ranges."
+            "A history above this is folded at any cost. If that is not enough, the oldest stubs merge into ranges. "
+            "Unless set, it is half of the window, but from 64,000 to 128,000."
         ),
     )
     window_tokens: Annotated[int | None, InWords(lambda n: _("{n}-token window", n=f"{n:,}"))] = Field(
@@ -152,9 +154,11 @@ class CondenseSettings(Settings):
 
 
 def _fit_condense_to_window(settings: Mapping[str, Any], window: int) -> dict[str, Any]:
-    """Set Condense's window to the model's, if that is small enough to matter. A larger one only costs a replay."""
-    matters = settings["window_tokens"] is None and window < 2 * settings["limit_tokens"]
-    return {"window_tokens": window} if matters else {}
+    """Give Condense the window. Of a much larger one give only the limit, so that another price replays nothing."""
+    if settings["window_tokens"] is not None:
+        return {}
+    limit = settings["limit_tokens"] or default_limit(window)
+    return {"window_tokens": window} if window < 3 * limit else {"limit_tokens": limit}
 
 
 ResultsKept = Annotated[int, InWords(lambda n: ngettext("{n} result kept", "{n} results kept", n))]
