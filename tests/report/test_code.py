@@ -1,7 +1,9 @@
 import ast
+import io
 import json
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -111,8 +113,8 @@ def taken(endpoint):
     return requests
 
 
-def python(endpoint, *args, lines=(), program=sys.executable, **variables):
-    env = os.environ | {"OPENAI_BASE_URL": endpoint.url, "OPENAI_API_KEY": "test-key", **variables}
+def python(endpoint, *args, lines=(), program=sys.executable):
+    env = os.environ | {"OPENAI_BASE_URL": endpoint.url, "OPENAI_API_KEY": "test-key"}
     command = [program, "-I", "-X", "utf8", *args]
     done = subprocess.run(command, input="\n".join(lines), capture_output=True, encoding="utf-8", env=env)
     assert done.returncode == 0, done.stderr
@@ -144,16 +146,39 @@ def test_every_exported_strategy_sends_what_the_app_sent(tmp_path, monkeypatch, 
     assert not (tmp_path / "escaped").exists()
 
 
+@pytest.fixture
+def run_here(endpoint, monkeypatch, capsys):
+    """Runs agent.py as a script in this process, which is much quicker, and closes its database as an exit would."""
+
+    def run(lines):
+        monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+        monkeypatch.setattr(sys, "argv", ["agent.py"])
+        monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
+        capsys.readouterr()
+        saver = runpy.run_path("agent.py", run_name="__main__")["checkpointer"]
+        if hasattr(saver, "conn"):
+            saver.conn.close()
+        return capsys.readouterr().out
+
+    return run
+
+
 @pytest.mark.parametrize("checkpointer", ["memory", "sqlite", "postgres"], indirect=True)
-def test_the_script_chats_and_its_database_outlives_the_process(tmp_path, endpoint, checkpointer):
+def test_the_script_chats_and_its_database_outlives_the_process(
+    tmp_path, monkeypatch, endpoint, run_here, checkpointer
+):
     choice = choose("delete", max_turns=3)
     run = replay(Task(Script(turns=LINES), choice, endpoint.model()))
     expected = taken(endpoint)
     code = export_code(choice, checkpointer, "", "big")
     (tmp_path / "agent.py").write_text(code, "utf-8")
-    url = os.environ.get("MEMORY_LAB_POSTGRES_URL", "")
-    sittings = [LINES] if checkpointer == "memory" else [LINES[:4], ["", *LINES[4:]]]
-    printed = "".join(python(endpoint, "agent.py", lines=lines, DATABASE_URL=url) for lines in sittings)
+    monkeypatch.setenv("DATABASE_URL", os.environ.get("MEMORY_LAB_POSTGRES_URL", ""))
+    if checkpointer == "memory":
+        printed = run_here(LINES)
+    else:  # One case has a process of its own, since starting one takes seconds.
+        printed = python(endpoint, "agent.py", lines=LINES[:4]) if checkpointer == "sqlite" else run_here(LINES[:4])
+        printed += run_here(["", *LINES[4:]])
     assert taken(endpoint) == expected
     assert printed == "".join(f"{record.said[-1].text}\n" for record in run.records if record.turn)
     assert endpoint.keys[-1] == "test-key"

@@ -4,7 +4,8 @@ import ast
 import inspect
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from memory_core.errors import InputError
 from memory_core.text.language import _
 
 _OWN_MODULE = re.compile(r"memory_core\b|memory_lab_plugin_\d")
+_NESTED_IMPORT = re.compile(r"^ +(from|import) memory_core\b", re.MULTILINE)
 
 
 class Statement(NamedTuple):
@@ -28,6 +30,16 @@ class Statement(NamedTuple):
     @property
     def is_import(self) -> bool:
         return self.text.startswith(("import ", "from "))
+
+
+class _Parsed(NamedTuple):
+    """Holds one top-level statement of a module, with the names that it defines and uses."""
+
+    node: ast.stmt
+    defines: set[str]
+    uses: set[str]
+    text: str
+    line: int
 
 
 def excerpt(definition: Any, without: Collection[str] = ()) -> Iterator[Statement]:
@@ -51,7 +63,12 @@ def imports(source: str, wanted: set[str] | None = None, without: Collection[str
         wanted: The names to keep, or None for all.
         without: Names to leave out.
     """
-    for node in ast.parse(source).body:
+    return _imported(ast.parse(source).body, wanted, without)
+
+
+def _imported(nodes: Iterable[ast.stmt], wanted: set[str] | None, without: Collection[str]) -> Iterator[Statement]:
+    """Do the work of `imports`, on statements that are already parsed."""
+    for node in nodes:
         assert isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names:
             module = (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
@@ -71,28 +88,35 @@ def imports(source: str, wanted: set[str] | None = None, without: Collection[str
 
 def _statements(module: str, wanted: set[str], without: Collection[str]) -> Iterator[Statement]:
     """Yield, in their order, the module's statements that define the wanted names or anything that those use."""
-    source = inspect.getsource(sys.modules[module])
-    nodes = ast.parse(source).body
-    defined = {node: _names_defined(node) for node in nodes}
+    parsed = _parse(inspect.getsource(sys.modules[module]))
     # Add what the wanted statements use, and what those use in turn, until nothing is new.
-    while more := {used for node in nodes if defined[node] & wanted for used in _names_used(node)} - wanted:
+    while more := {name for statement in parsed if statement.defines & wanted for name in statement.uses} - wanted:
         wanted |= more
-    lines = source.split("\n")
-    for node, following in pairwise([*nodes, ast.Pass()]):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from imports(ast.unparse(node), wanted, without)
-        elif defined[node] & wanted:
-            if re.search(r"^ +(from|import) memory_core\b", ast.unparse(node), re.MULTILINE):
+    for statement in parsed:
+        if isinstance(statement.node, ast.Import | ast.ImportFrom):
+            yield from _imported([statement.node], wanted, without)
+        elif statement.defines & wanted:
+            if "memory_core" in statement.text and _NESTED_IMPORT.search(ast.unparse(statement.node)):
                 raise InputError(_("import from memory_core only at the top level of the file"))
-            # Take its decorators, the comments above it, and a constant's docstring below it.
-            start = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]) - 1
-            while start and lines[start - 1].startswith("#"):
-                start -= 1
-            end = (following if _is_docstring(following) else node).end_lineno
-            # After a semicolon, the statement's lines would bring another statement along.
-            shares_line = any(other.col_offset and other.lineno == node.end_lineno for other in nodes)
-            text = ast.unparse(node) if shares_line else "\n".join(lines[start:end])
-            yield Statement(module, _name_of(node), text, start)
+            yield Statement(module, _name_of(statement.node), statement.text, statement.line)
+
+
+@lru_cache(maxsize=64)
+def _parse(source: str) -> list[_Parsed]:
+    """Split a module's source into its top-level statements. One export visits the same module many times."""
+    nodes, lines = ast.parse(source).body, source.split("\n")
+    parsed = []
+    for node, following in pairwise([*nodes, ast.Pass()]):
+        # Take its decorators, the comments above it, and a constant's docstring below it.
+        start = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]) - 1
+        while start and lines[start - 1].startswith("#"):
+            start -= 1
+        end = (following if _is_docstring(following) else node).end_lineno
+        # After a semicolon, the statement's lines would bring another statement along.
+        shares_line = any(other.col_offset and other.lineno == node.end_lineno for other in nodes)
+        text = ast.unparse(node) if shares_line else "\n".join(lines[start:end])
+        parsed.append(_Parsed(node, _names_defined(node), _names_used(node), text, start))
+    return parsed
 
 
 def _is_docstring(node: ast.stmt) -> bool:
