@@ -5,7 +5,8 @@ from unittest.mock import patch
 
 import pytest
 import streamlit as st
-from streamlit.testing.v1 import AppTest
+from streamlit.runtime.scriptrunner.script_cache import ScriptCache
+from streamlit.testing.v1 import AppTest, app_test, local_script_runner
 
 from memory_core.lab.workspace import studies, workspace
 from memory_core.lab.workspace.jobs import OWN
@@ -14,6 +15,7 @@ from tests.support.programs import ROOT
 
 SCRIPT = "import app, streamlit\nif 'is_open' in streamlit.session_state: app.main()"
 FREE_RUNS = studies.RunCache(100_000)
+COMPILED_PAGES = ScriptCache()
 
 
 class Page:
@@ -91,8 +93,8 @@ class Page:
 
     def use(self, endpoint, key=""):
         self.set("selectbox", "Provider", "Other endpoint")
-        self.set("text_input", "Base URL", endpoint.url)
-        self.set("text_input", "API key", key)
+        self.widget("text_input", "Base URL").set_value(endpoint.url)
+        self.widget("text_input", "API key").set_value(key)
         return self.set("text_input", "Model name", "gpt-6-luna")
 
     def after_jobs(self):
@@ -103,7 +105,21 @@ class Page:
 
 
 @pytest.fixture
-def open_page(monkeypatch):
+def quick_app_test(monkeypatch):
+    """By itself, AppTest compiles the page again for every run, and asks every millisecond whether it has ended."""
+    poll = local_script_runner.require_widgets_deltas
+
+    def wait(runner, timeout):
+        runner._script_thread.join(timeout)
+        poll(runner, timeout)
+
+    monkeypatch.setattr(local_script_runner, "require_widgets_deltas", wait)
+    for module in (app_test, local_script_runner):
+        monkeypatch.setattr(module, "ScriptCache", lambda: COMPILED_PAGES)
+
+
+@pytest.fixture
+def open_page(monkeypatch, quick_app_test):
     monkeypatch.setattr("memory_core.lab.ui.chat.answering.HOLDS_THE_PAGE_SECONDS", 60)  # AppTest has no timers.
     monkeypatch.setattr("memory_core.lab.ui.waiting.HOLDS_THE_PAGE_SECONDS", 60)
     # All the tests share their offline replays, as a server's visitors share those of the bundled scripts.

@@ -50,7 +50,7 @@ def test_an_unknown_price_is_not_zero_and_typed_prices_replace_it(page):
     [("script", "../x"), ("strategies", "trim,nope"), ("set.trim", "max_turns=-1"), ("turn", "99"), ("rates", "1,nan")],
 )
 def test_a_mangled_link_falls_back_with_a_notice(open_page, name, value):
-    page = open_page("compare", **{"script": "tutor", "tab": "turn", name: value})
+    page = open_page("compare", **{"script": "tutor", "strategies": "trim", "tab": "turn", name: value})
     assert f"“{name}” is not valid" in page.text
     assert "Keep all Sends" in page.text
 
@@ -132,8 +132,8 @@ def test_typed_cache_prices_follow_the_input_price(page):
 
 
 def test_the_page_explains_why_fewer_tokens_cost_more(open_page):
-    assert "Trim sends less yet costs more" in open_page("compare").text
-    assert "sends less yet" not in open_page("compare", cache="False").text
+    assert "Trim sends less yet costs more" in open_page("compare", strategies="trim").text
+    assert "sends less yet" not in open_page("compare", strategies="trim", cache="False").text
 
 
 def test_a_link_to_a_paid_run_that_is_not_here_says_why_its_figures_differ(page, endpoint, open_page):

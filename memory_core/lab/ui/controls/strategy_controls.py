@@ -1,7 +1,7 @@
 """Choosing strategies on the pages, and keeping the choice in the link."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from memory_core.lab.strategies.choice import Choice, choose, parse_baseline, parse_choice, stack
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, DEFAULT_NAMES, label_of, strategies
+from memory_core.lab.strategies.strategy import Settings
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.text.language import _
@@ -63,11 +64,17 @@ def other_controls(choice: Choice, key: str, changed: Changed) -> None:
         _field_control(choice, field, key, changed)
 
 
+@lru_cache(maxsize=256)
+def _schema_of(settings: type[Settings], field: str) -> dict[str, Any]:
+    """Return a setting's JSON schema. Of a setting that may have several types, it is that of the first."""
+    schema = settings.model_json_schema()["properties"][field]
+    return dict(schema.get("anyOf", [schema])[0])
+
+
 def _field_control(choice: Choice, field: str, key: str, changed: Changed) -> None:
     """Draw one setting, with the kind of widget that suits its JSON schema."""
     info = choice.strategy.settings.model_fields[field]
-    schema = choice.strategy.settings.model_json_schema()["properties"][field]
-    schema = schema.get("anyOf", [schema])[0]
+    schema = _schema_of(choice.strategy.settings, field)
     # A cache's lifetime follows the prices until it is set, so its box is empty until then.
     as_priced = field == choice.strategy.cache_setting
     value: Any = (choice.changed if as_priced else choice.settings).get(field)
