@@ -27,7 +27,7 @@ def told_facts(log: Passages, besides: Sequence[Fact]) -> list[Fact]:
     already_checked = log.already_checked(besides)
     # Nothing has come after the last turn to push it out.
     replies = [_values_in_reply(turn.assistant or "") for turn in log.script.turns[:-1]]
-    search = TextSearch(log.turn_texts)
+    search = TextSearch(log.turn_texts, step=2)  # Half the index, which still serves five-digit numbers.
     by_question: dict[str, Fact] = {}
     for number, values in enumerate(replies, 1):
         codes = {value.text for value, _sentence in values if value.kind == "code"}
