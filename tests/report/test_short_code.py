@@ -5,10 +5,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.short_code import ESTIMATES, OURS, OWN_SUMMARY, short_code
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.choice import parse_choice
+from tests.report.test_code import load
 from tests.support.endpoint import Reply
 from tests.support.talk import Talk
 
@@ -97,3 +99,17 @@ def test_a_summary_lacks_only_the_reply_that_the_view_names(both, spec):
     app, code, difference = both(spec)
     assert difference == OWN_SUMMARY and app[-1][1] == ("assistant", "OK.")
     assert code == [[message for message in history if message != ("assistant", "OK.")] for history in app]
+
+
+def test_a_plugin_that_presets_one_of_our_classes_is_not_shown_with_the_wrong_defaults(tmp_path, monkeypatch):
+    source = """from memory_core.middleware import Trim
+from memory_core.plugin import Settings, Strategy
+
+class Small(Settings):
+    max_tokens: int = 50
+
+STRATEGY = Strategy(name="small", label="Small", gist="", middleware=Trim, settings=Small)
+"""
+    (tmp_path / "small.py").write_text(source)
+    load(monkeypatch, tmp_path / "small.py")
+    assert short_code(parse_choice("small"), ModelChoice(), "memory", "", "1") is None
