@@ -59,12 +59,12 @@ class ProposalEstimate:
     """In dollars at list price, or None when the model has none."""
 
 
-def estimate_proposal(scripts: Iterable[Script], model: "ModelChoice") -> ProposalEstimate:
+def estimate_proposal(scripts: Iterable[Script], model: "str | ModelChoice") -> ProposalEstimate:
     """Estimate the requests, tokens and cost of `propose_facts`, without calling the model.
 
     Args:
         scripts: The conversations to propose facts for.
-        model: The model that would be asked.
+        model: The model that would be asked, or its name.
     """
     # These are slow to import, and finding facts by rule needs neither.
     from memory_core.lab.measure.prices import list_price
@@ -76,18 +76,22 @@ def estimate_proposal(scripts: Iterable[Script], model: "ModelChoice") -> Propos
         for script in scripts
         for part, count in _split_log(Passages(script))
     ]
-    price = list_price(model.name)
+    price = list_price(model if isinstance(model, str) else model.name)
     cost = sum(price.cost(sent, received) or 0.0 for sent, received in requests) if price.tiers else None
     return ProposalEstimate(len(requests), sum(sent + received for sent, received in requests), cost)
 
 
-def propose_facts(script: Script, model: "ModelChoice") -> tuple[Fact, ...]:
+def propose_facts(script: Script, model: "str | ModelChoice") -> tuple[Fact, ...]:
     """Return the facts that a model proposes, in place of the stated and told ones, then those that the agent reused.
 
     Args:
         script: The conversation, which is sent to the model in parts.
-        model: A real model. The offline stand-in is refused.
+        model: A real model, or its name as for --model. The offline stand-in is refused.
     """
+    if isinstance(model, str):
+        from memory_core.lab.models.model_choice import named_model  # Slow to import.
+
+        model = named_model(model)
     if model.offline:
         raise InputError(_("Choose a real model to propose facts. The offline stand-in cannot."))
     log, client = Passages(script), model.build(model.name)

@@ -70,6 +70,7 @@ def ask_all(
     question = Question(turn, {run: Answer(Reply("", text, model)) for run in reached})
 
     def answer_one(run: Run) -> None:
+        """Ask one run, and keep its answer or the reason why there is none."""
         answer = question.answers[run]
         reply = answer.reply
         try:

@@ -17,6 +17,7 @@ class RemovedText:
     """What stood in a conversation's turns before an edit, and stands in none of them after it."""
 
     def __init__(self, before: Sequence[ScriptTurn], after: Sequence[ScriptTurn]) -> None:
+        """Compare the turns before and after the edit. Spaced text goes by words, and unspaced text by phrases."""
         old, new = ([text for turn in turns for text in turn.texts()] for turns in (before, after))
         old_texts, new_texts = set(old), set(new)
         self._changed = "\n".join(text for text in old if text not in new_texts)

@@ -34,6 +34,7 @@ class RunCache(OrderedDict[tuple[str, ...], Run]):
         self._lock = threading.Lock()
 
     def __setitem__(self, key: tuple[str, ...], run: Run) -> None:
+        """Keep a run, and drop the oldest ones while there is no room."""
         with self._lock:
             self._room -= 0 if key in self else len(run.script.turns)
             super().__setitem__(key, run)

@@ -86,6 +86,7 @@ def _with_scripts(source: Source, scripts: Mapping[int, Script]) -> Source:
     """Return the source with some scripts replaced. A source of one conversation takes that script's title."""
 
     def edited(conversation: Conversation) -> Conversation:
+        """Return the conversation with its new script, if it has one."""
         if not (conversation.script and (script := scripts.get(conversation.number))):
             return conversation
         # A system prompt that was typed here is the whole of it, so nothing supplied is added.
