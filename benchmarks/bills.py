@@ -13,7 +13,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.costing import request_rows
 from memory_core.lab.measure.prices import Pricing, list_price
 from memory_core.lab.measure.table_building import build_table

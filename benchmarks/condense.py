@@ -18,8 +18,9 @@ from statistics import median
 from benchmarks.speed import long_script
 from memory_core.lab.compare.as_ran import following_logs, logged_lifetime, logged_model
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.prices import DEFAULT_MODEL, list_pricing
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script

@@ -11,9 +11,10 @@ from typing import Any
 
 from benchmarks.locomo import evidence, to_script
 from memory_core.finder import find_facts
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.compare.task import Task
 from memory_core.lab.strategies.choice import Choice
 from memory_core.logs.script import Fact, Script
 from memory_core.logs.source import NAMES, bundled

@@ -8,8 +8,9 @@ import time
 from random import Random
 
 from memory_core.finder import with_found_facts
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 

@@ -13,8 +13,9 @@ from typing import Any
 import Stemmer
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.strategies.choice import Choice, parse_choice
 from memory_core.logs.script import Fact, Script, ScriptTurn
 from memory_core.middleware.tokens import MESSAGE_OVERHEAD, count_text

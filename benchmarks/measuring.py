@@ -15,8 +15,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.reading import write_json_lines
 from memory_core.finder import load_script, with_found_facts
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.strategies.choice import parse_choice

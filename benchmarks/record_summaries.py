@@ -13,7 +13,8 @@ from unittest.mock import patch
 import yaml
 from langchain_core.messages import BaseMessage
 
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.stand_in import recorded_summaries
 from memory_core.lab.strategies.choice import choose
 from memory_core.logs.source import NAMES, bundled

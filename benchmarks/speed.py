@@ -25,9 +25,10 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from benchmarks.usual import Usual
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Runner, Runs
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.costing import Row, turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice, real_model

@@ -11,9 +11,9 @@ from memory_core.headless.outputs import print_note
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.compare.replay import Task
 from memory_core.lab.compare.runner import Find, Runner
 from memory_core.lab.compare.sweep import Sweep, Tuning
+from memory_core.lab.compare.task import Task
 from memory_core.lab.models.calls import Answers
 from memory_core.lab.report import json_csv, losses, terminal
 from memory_core.lab.report.tables import summary_table

@@ -46,6 +46,7 @@ class CondenseByModel(Condense):
         """The lines written for a request that may yet fail, so that a retry does not pay for them again."""
 
     def plan(self, request: ModelRequest[Any], handler: Handler) -> Layout:
+        """Return the history as it is to be sent, after having the model describe each new stub."""
         layout, folding = self.decide(request)
         stored, history, lines = request.state["messages"], layout.history.messages, self._unsaved_lines(request)
         if wanted := undescribed(layout, stored, lines):
@@ -56,6 +57,7 @@ class CondenseByModel(Condense):
         return with_descriptions(layout, folding, stored, lines)
 
     async def aplan(self, request: ModelRequest[Any], handler: AsyncHandler) -> Layout:
+        """Do the same as `plan`, under `ainvoke`."""
         layout, folding = await asyncio.to_thread(self.decide, request)
         stored, history, lines = request.state["messages"], layout.history.messages, self._unsaved_lines(request)
         if wanted := undescribed(layout, stored, lines):

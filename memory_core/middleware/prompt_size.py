@@ -29,6 +29,7 @@ class PromptSize:
         return self.count_tokens(system) + sum(map(self._tool_size, request.tools)) + self.added
 
     def _tool_size(self, tool: BaseTool | dict[str, Any]) -> int:
+        """Count the tokens of a tool's definition."""
         if isinstance(tool, dict) and "function" not in tool:  # A tool in a provider's own form.
             return count_text(compact_json(tool))
         name = tool_name(tool)

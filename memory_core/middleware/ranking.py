@@ -88,9 +88,9 @@ class TurnIndex:
     words: Postings = field(default_factory=Postings)
     phrases: Postings = field(default_factory=Postings)
 
-    def extended(self, turns: Sequence[Sequence[AnyMessage]]) -> "TurnIndex":
+    def extended(self, turns: Iterable[TermProfile]) -> "TurnIndex":
         """Return this index with more turns at its end."""
-        added = list(enumerate(map(profile_of, turns), self.turns))
+        added = list(enumerate(turns, self.turns))
         words = (
             (turn, term, count, term in profile.closing)
             for turn, profile in added

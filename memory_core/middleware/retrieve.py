@@ -67,6 +67,11 @@ def fingerprint(message: Any) -> int:
     return hash((message.type, str(message.content)))
 
 
+def has_tool_steps(turn: list[AnyMessage]) -> bool:
+    """Tell whether a tool's result comes before the turn's last reply."""
+    return len(turn) > 1 and turn[-2].type == "tool"
+
+
 def holds_compaction(turn: list[AnyMessage]) -> bool:
     """Tell whether the provider compacted the conversation during this turn."""
     return any(blocks_of(message, ("compaction",)) for message in turn)
@@ -106,14 +111,14 @@ class Retrieve(Shortening):
     def _read(self, past: list[list[AnyMessage]]) -> ReadTurns:
         """Measure and index the earlier turns. If they extend a history that was read lately, read only the rest."""
         fingerprints = tuple(map(fingerprint, chain(*past)))
-        latest_ends = list(accumulate(map(len, past)))[:-4:-1]  # Where the last three turns end, newest first.
-        known = (self._indexes.take(hash(fingerprints[:end])) for end in latest_ends)
+        turn_ends = list(accumulate(map(len, past)))
+        known = (self._indexes.take(hash(fingerprints[:end])) for end in reversed(turn_ends[-3:]))
         read = next(filter(None, known), None) or ReadTurns([], [], TurnIndex())
         if added := past[len(read.sizes) :]:
             read = ReadTurns(
                 read.sizes + [self.count_tokens(turn) for turn in added],
-                read.step_sizes + [self.count_tokens(turn[1:-1]) for turn in added if turn[-2:][0].type == "tool"],
-                read.words.extended(added),
+                read.step_sizes + [self.count_tokens(turn[1:-1]) for turn in added if has_tool_steps(turn)],
+                read.words.extended(map(profile_of, added)),
             )
         self._indexes.put(hash(fingerprints), read)
         return read

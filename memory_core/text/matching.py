@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache, wraps
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 # Scripts written without spaces have no word boundaries to respect.
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
@@ -16,10 +19,10 @@ _ESCAPED_CHARACTER = re.compile(r"\\+u([0-9a-fA-F]{4})")
 _ESCAPED_SPACE = re.compile(r"\\+[nrt]?")
 
 
-def _cached(function: Callable[[str], str]) -> Callable[[str], str]:
-    """Cache a function of a text. Few long texts are kept, or every large tool result would stay in memory."""
+def cached_by_text(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Cache a function whose first argument is a text. Few long texts are kept, so that memory stays bounded."""
     short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=32)(function)
-    return wraps(function)(lambda text: short(text) if len(text) < 4000 else long(text))
+    return wraps(function)(lambda text, *rest: (short if len(text) < 4000 else long)(text, *rest))
 
 
 def sentences(text: str) -> list[str]:
@@ -27,7 +30,7 @@ def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
-@_cached
+@cached_by_text
 def without_spacing(text: str) -> str:
     """Remove white space and JSON's escapes, so that a line is the same however it was indented or encoded."""
     if "\\" in text:
@@ -40,13 +43,13 @@ def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16)).encode(errors="ignore").decode()
 
 
-@_cached
+@cached_by_text
 def casefolded(text: str) -> str:
     """Casefold the text, give its characters their usual width, and collapse its white space."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-@_cached
+@cached_by_text
 def _comparable(text: str) -> str:
     """Even out what models restyle when they repeat text: case, quotes, hyphens and spaces in Chinese."""
     clauses = re.sub(r"(?<=[0-9])，(?=[0-9])", ", ", text)  # This comma never separates thousands.

@@ -15,8 +15,9 @@ from langchain.agents.middleware import (
 from langchain_core.messages import HumanMessage, ToolMessage, convert_to_messages
 from langchain_core.messages.utils import convert_to_openai_messages
 
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.saved import is_consistent
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.facts import follow_facts
 from memory_core.lab.measure.needed import needed_values
 from memory_core.lab.strategies.choice import own_choice

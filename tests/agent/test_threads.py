@@ -8,7 +8,8 @@ import pytest
 from memory_core.errors import InputError, LabError, Stopped
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import RunData, Task, continue_in_chat, replay
+from memory_core.lab.compare.replay import RunData, continue_in_chat, replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.visibility import Boundary, boundary, brought_back
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import choose

@@ -3,7 +3,8 @@ import time
 from langchain.agents.middleware import before_model, wrap_model_call
 
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.logs.from_chat import script_of as script_of_chat

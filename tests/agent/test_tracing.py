@@ -27,11 +27,11 @@ def turn(number):
     ]
 
 
-@given(st.dictionaries(st.integers(0, 11), st.sampled_from(list(CHANGES)), max_size=3))
-def test_a_record_gives_back_exactly_the_messages_whatever_was_done_to_them(changes):
+@given(st.dictionaries(st.integers(0, 11), st.sampled_from(list(CHANGES)), max_size=3), st.booleans())
+def test_a_record_gives_back_exactly_the_messages_whatever_was_done_to_them(changes, may_edit_in_place):
     transcript, messages = Transcript(), []
     for number in range(3):
-        draft = Draft(transcript)
+        draft = Draft(transcript, may_edit_in_place)
         for message in turn(number):
             draft.say(message)
             messages.append(message)

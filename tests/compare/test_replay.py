@@ -6,9 +6,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from memory_core.lab.agent.playback import NO_RESULT
 from memory_core.lab.compare.plan import Plan, estimate, rehearsal
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Runner
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.strategies.built_in import BUILT_IN
@@ -89,7 +90,8 @@ def test_an_estimate_calls_no_model_and_counts_the_requests_to_come(endpoint, re
 
 KILLED = """
 import os, sys
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.logs.script import Script
 from memory_core.lab.strategies.choice import choose
 

@@ -1,8 +1,9 @@
 """The finder takes facts from what the agent reused."""
 
 from memory_core.finder import find_facts, with_found_facts
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script
 

@@ -4,8 +4,9 @@ import pytest
 from langchain.agents.middleware import wrap_model_call
 
 from memory_core.finder import find_facts
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.strategies.choice import own_choice, parse_choice
 from memory_core.logs.script import Script
 from tests.finder.test_reused import step, turn

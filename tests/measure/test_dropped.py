@@ -1,6 +1,7 @@
 import pytest
 
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.dropped import dropped_history
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.logs.script import Script

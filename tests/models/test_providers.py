@@ -5,7 +5,8 @@ from langchain_openai import ChatOpenAI
 
 from memory_core.errors import LabError
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.models.dialects import for_endpoint
 from memory_core.lab.models.model_choice import ModelChoice, check_connection
 from memory_core.lab.models.providers import PRESETS, provider_of

@@ -6,7 +6,8 @@ import pytest
 
 from memory_core.lab.agent.agent import Listener
 from memory_core.lab.agent.chats import Chats
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import Price, Pricing

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from langchain.agents import create_agent
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.choice import choose, parse_choice
 from memory_core.lab.strategies.registry import strategies

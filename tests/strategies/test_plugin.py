@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from memory_core.errors import InputError
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import strategies
 from memory_core.logs.script import Script

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_openai_messages
 
 from benchmarks.locomo import questions_with_evidence, to_script
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.strategies.choice import choose
@@ -94,7 +95,9 @@ def test_a_long_best_match_is_found_by_its_call_and_not_crowded_out():
 
 
 def ranked(question, *turns):
-    past = TurnIndex().extended([[HumanMessage(turn["user"]), AIMessage(turn["assistant"])] for turn in turns])
+    past = TurnIndex().extended(
+        profile_of([HumanMessage(turn["user"]), AIMessage(turn["assistant"])]) for turn in turns
+    )
     return rank(profile_of([HumanMessage(question)]), past, [20] * past.turns)
 
 

@@ -5,9 +5,10 @@ from langchain_core.messages import convert_to_messages
 
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan
-from memory_core.lab.compare.replay import Task, replay
+from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Runner
+from memory_core.lab.compare.task import Task
 from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import Price, Pricing, Rates
 from memory_core.lab.models.model_choice import ModelChoice

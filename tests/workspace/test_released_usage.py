@@ -2,7 +2,7 @@
 
 import shutil
 
-from memory_core.lab.compare.replay import digest
+from memory_core.lab.compare.task import digest
 from memory_core.lab.workspace.jobs import OWN
 from memory_core.lab.workspace.uploads import Uploads
 from memory_core.logs.script import as_ran

@@ -24,6 +24,8 @@ from memory_core.middleware import Condense, CondenseByModel, Summarize
 from memory_core.records.record import LOOK_UP, Message, Record
 
 Middleware = Sequence[AgentMiddleware[Any, Any, Any]]
+_LIBRARY = "memory_core.middleware."
+"""The package of our own strategies, which always copy a message before they change it."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Agent:
         for middleware in strategy:
             if isinstance(middleware, Summarize | CondenseByModel):
                 middleware.on_failure = lambda error: helper.note_failure(explain(error, model))
+        self._may_edit_in_place = not all(type(middleware).__module__.startswith(_LIBRARY) for middleware in strategy)
         self._shelves = any(isinstance(middleware, Condense) for middleware in strategy)
         if self._shelves:  # The strategy brings the look-up tool, which the log of such an agent lists too.
             tools = [tool for tool in tools if not (isinstance(tool, dict) and tool["function"]["name"] == LOOK_UP)]
@@ -124,9 +127,8 @@ class Agent:
             message_id: Recorded, so that a retry of the message can be recognised.
         """
         listener, turns = listener or Listener(), thread.transcript.turns
-        draft = Draft(
-            thread.transcript, turn=len(turns) + 1, message_id=message_id, shelves=self._shelves, **self._labels
-        )
+        fields = self._labels | {"turn": len(turns) + 1, "message_id": message_id, "shelves": self._shelves}
+        draft = Draft(thread.transcript, self._may_edit_in_place, **fields)
         message = HumanMessage(text, response_metadata={"turn": len(turns) + 1})
         draft.say(message)
         timing = Timing(pauses, turns[-1].record.last_sent if turns else None)

@@ -44,6 +44,7 @@ class AsBilled(AgentMiddleware[Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
     ) -> ModelResponse:
+        """Send the request without filler, and give a recorded reply its filler and its usage."""
         messages = self._without_filler(request.messages)
         response = handler(request.override(messages=messages))
         reply = response.result[0]

@@ -130,9 +130,8 @@ def usage_of(reply: AIMessage, sent_tokens: int) -> Usage:
             input_tokens=REQUEST_OVERHEAD + sent_tokens, output_tokens=count_tokens([reply]) - MESSAGE_OVERHEAD
         )
     details: dict[str, Any] = dict(reported.get("input_token_details", {}))
-    cache_reads = (
-        count for name, count in details.items() if name.endswith("cache_read")
-    )  # A service tier prefixes it.
+    # The name may begin with a service tier, as in "priority_cache_read".
+    cache_reads = (count for name, count in details.items() if name.endswith("cache_read"))
     return Usage(
         input_tokens=reported["input_tokens"],
         output_tokens=reported["output_tokens"],

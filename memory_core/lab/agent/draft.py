@@ -14,8 +14,8 @@ from memory_core.records.record import RECORDED, Message, Parts, Record, Request
 from memory_core.records.transcript import Transcript, count_said
 
 
-class _TracedRequest(NamedTuple):
-    """A request that has been traced. It is attached to its last message, which `messages` leaves out."""
+class _TracedHistory(NamedTuple):
+    """A request or a stored history that has been traced. It is attached to its last message, and leaves that out."""
 
     messages: Sequence[BaseMessage]
     last_id: str | None
@@ -23,12 +23,12 @@ class _TracedRequest(NamedTuple):
     tokens: int
 
     def is_extended_by(self, messages: Sequence[BaseMessage]) -> bool:
-        """Tell whether `messages` begin with this request, its last message included."""
+        """Tell whether `messages` begin with this history, its last message included."""
         length = len(self.messages)
         return len(messages) > length and messages[length].id == self.last_id and messages[:length] == self.messages
 
 
-_TRACED_REQUESTS = ScopedCache[_TracedRequest]()
+_TRACED_REQUESTS, _TRACED_STATES = ScopedCache[_TracedHistory](), ScopedCache[_TracedHistory]()
 
 
 def _joined(first: Parts, second: Parts) -> Parts:
@@ -52,11 +52,14 @@ class Draft:
 
     Args:
         transcript: The thread's earlier records.
+        may_edit_in_place: Whether middleware may change a message without copying it. Then every message is read again
+            for each request.
         fields: Fields of the record that are known from the start.
     """
 
-    def __init__(self, transcript: Transcript, **fields: Any) -> None:
+    def __init__(self, transcript: Transcript, may_edit_in_place: bool = True, **fields: Any) -> None:
         self._transcript = transcript
+        self._may_edit_in_place = may_edit_in_place
         self._fields = fields
         self._started = time.perf_counter()
         self._tracer = Tracer(transcript)
@@ -99,7 +102,7 @@ class Draft:
             reply: What the model answered.
             fields: Other fields of the `Request`.
         """
-        history, history_tokens = self._trace_request(messages)
+        history, history_tokens = self._trace(messages, self._history, _TRACED_REQUESTS)
         reused = _common_prefix_length(history, self._history)
         self._history = history
         self._has_cut = self._has_cut or count_said(history) < len(self._said)
@@ -114,22 +117,23 @@ class Draft:
         self._replies.append(to_plain(reply))
         return self._replies[-1]
 
-    def _trace_request(self, messages: Sequence[BaseMessage]) -> tuple[Parts, int]:
-        """Return a request's parts and their tokens.
+    def _trace(
+        self, messages: Sequence[BaseMessage], previous: Parts, cache: ScopedCache[_TracedHistory]
+    ) -> tuple[Parts, int]:
+        """Return the parts of a request or a stored history, and their tokens.
 
-        Under a strategy that shelves, a request has hundreds of stubs and mostly extends the one before. Then only its
-        new messages are traced.
+        It mostly extends the `previous` one, which `cache` holds. Then only its new messages are traced.
         """
-        shelves = self._fields.get("shelves") and messages
-        earlier = _TRACED_REQUESTS.take_newest(messages) if shelves else None
-        if earlier and earlier.parts == self._history and earlier.is_extended_by(messages):
+        can_skip = not self._may_edit_in_place and messages and said_index(messages[-1]) is not None
+        earlier = cache.take_newest(messages) if can_skip else None
+        if earlier and earlier.parts == previous and earlier.is_extended_by(messages):
             added = self._to_parts(messages[len(earlier.messages) + 1 :])
             parts, tokens = _joined(earlier.parts, added), earlier.tokens + self._count_tokens(added)
         else:
             parts = self._to_parts(messages)
             tokens = self._count_tokens(parts)
-        if shelves and said_index(messages[-1]) is not None:
-            _TRACED_REQUESTS.put(messages[-1], _TracedRequest(messages[:-1], messages[-1].id, parts, tokens))
+        if can_skip:
+            cache.put(messages[-1], _TracedHistory(messages[:-1], messages[-1].id, parts, tokens))
         return parts, tokens
 
     def note_result(self, result: ToolMessage) -> Message | None:
@@ -215,7 +219,7 @@ class Draft:
             fields: Other fields of the record.
         """
         self._end_step(stored)
-        parts = self._to_parts(stored)
+        parts, _tokens = self._trace(stored, self._transcript.stored, _TRACED_STATES)
         if helper_calls and all(call.recorded for call in helper_calls):
             fields["summariser"] = RECORDED
         return Record(

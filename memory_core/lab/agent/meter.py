@@ -97,6 +97,7 @@ class Meter(AgentMiddleware[Any, TurnContext]):
     def wrap_model_call(
         self, request: ModelRequest[TurnContext], handler: Callable[[ModelRequest[TurnContext]], ModelResponse]
     ) -> ModelResponse:
+        """Call the model, check its reply, and note the request and the reply."""
         turn, system = request.runtime.context, request.system_message
         sent_at = time.time()
         response = handler(request)
@@ -133,6 +134,7 @@ class Meter(AgentMiddleware[Any, TurnContext]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolMessage | Command[Any]]
     ) -> ToolMessage | Command[Any]:
+        """Run the tool, and note its result or its failure."""
         turn: Any = request.runtime.context
         try:
             result = handler(request)
@@ -197,6 +199,7 @@ class HelperMeter(BaseCallbackHandler):
         self._sent_tokens[run_id] = count_tokens(messages[0])
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        """Note a finished call's usage and text."""
         generation: Any = response.generations[0][0]
         usage = usage_of(generation.message, self._sent_tokens.pop(run_id))
         recorded = bool(generation.message.response_metadata.get("recorded"))

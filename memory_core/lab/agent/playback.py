@@ -90,6 +90,7 @@ class Playback(AgentMiddleware[Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
     ) -> ModelResponse:
+        """Answer with the next recorded reply, or first with the look-ups that it needs. With none, call the model."""
         if is_dry_run(request):
             return handler(request)
         assert request.runtime.execution_info is not None

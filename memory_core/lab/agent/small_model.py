@@ -45,5 +45,6 @@ class SmallModelRequest(AgentMiddleware[Any, Context]):
     def wrap_model_call(
         self, request: ModelRequest[Context], handler: Callable[[ModelRequest[Context]], ModelResponse]
     ) -> ModelResponse:
+        """Call the model without tools and without the stand-in's replies."""
         messages = [message for message in request.messages if message.id not in self._by_the_stand_in]
         return handler(request.override(messages=messages, tools=[]))

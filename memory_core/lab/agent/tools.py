@@ -70,6 +70,7 @@ class MemoryPrompt(AgentMiddleware[Any, Context]):
     def wrap_model_call(
         self, request: ModelRequest[Context], handler: Callable[[ModelRequest[Context]], ModelResponse]
     ) -> ModelResponse:
+        """Call the model with the state and the memories after its system prompt."""
         lines = self._state_lines(CustomState.model_validate(request.state))
         state = "\n".join(["Session state:", *lines]) if lines else ""
         recalled = _recall(request, self._meaning)

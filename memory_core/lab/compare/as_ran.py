@@ -32,19 +32,22 @@ def records_of(script: Script, ran: AsRan) -> list[Record]:
         preamble["schemas"] = len(other)
         other.append(Message(role="schemas", text=compact_json(script.tools), tokens=count_tools(script.tools)))
     greeting = (to_plain(AIMessage(script.greeting)),) if script.greeting else ()
-    transcript = Transcript([Record(format=1, sequence=0, said=greeting, other=tuple(other))])
+    records = [Record(format=1, sequence=0, said=greeting, other=tuple(other))]
+    texts = Transcript(records)  # What has been said so far, without the requests, for counting tokens.
     logged = zip(ran.requests, script.reply_places, strict=True)
     for number, turn in enumerate(script.turns, 1):
-        record = Record(format=1, sequence=number, turn=number, said=tuple(map(to_plain, _messages_of(turn))))
-        so_far, requests = transcript.followed_by(record.model_copy(update={"turn": None})), []
+        record = Record(format=1, sequence=number, said=tuple(map(to_plain, _messages_of(turn))))
+        texts.add(record)
+        requests = []
         for pause, (request, reply) in zip(turn.pauses, logged, strict=False):
-            sent, answer = request.sent or ((0, reply),), so_far.said[reply]
-            counted = REQUEST_OVERHEAD + so_far.tokens([*preamble.values(), *sent])
+            sent, answer = request.sent or ((0, reply),), texts.said[reply]
+            counted = REQUEST_OVERHEAD + texts.tokens([*preamble.values(), *sent])
             usage = Usage(input_tokens=counted, output_tokens=answer.tokens - MESSAGE_OVERHEAD)
             billed = usage if answer.searchable or request.input_tokens else None
             requests.append(Request(parts=sent, reply=reply, usage=billed, pause=pause, **preamble))
-        transcript.add(record.model_copy(update={"requests": tuple(requests), "stored": with_message(sent, reply)}))
-    return transcript.records
+        fields = {"turn": number, "requests": tuple(requests), "stored": with_message(sent, reply)}
+        records.append(record.model_copy(update=fields))
+    return records
 
 
 def question_after(records: list[Record], ask: str) -> Record:

@@ -42,12 +42,12 @@ class Costs:
     def first_totals(self) -> Totals:
         return self.first.totals(self.pricing)
 
-    @property
+    @cached_property
     def turn_rows(self) -> list[Row]:
         """Return a row for each turn of the first conversation."""
         return turn_rows(self.first.requests, self.pricing)
 
-    @property
+    @cached_property
     def chart_rows(self) -> Sequence[Row]:
         """Return the first conversation's rows: by turn or, for an agent's run, by request."""
         return request_rows(self.first.requests, self.pricing) if self.first.goes_by_request else self.turn_rows
@@ -58,6 +58,7 @@ class Costs:
 
     @cached_property
     def by_conversation(self) -> dict[int, float]:
+        """Return each conversation's cost, by its number."""
         return self._each(lambda totals: totals.running)
 
     @cached_property
@@ -98,6 +99,7 @@ class Costs:
 
     @cached_property
     def spending(self) -> Spending:
+        """Return the average conversation's input tokens, their share read from the cache, and its summaries' cost."""
         sent, cached, summariser = {}, {}, {}
         for number, run in self.runs.items():
             requests = price_requests(run.requests, self.pricing)
@@ -137,6 +139,7 @@ class Costs:
         return self.sample.average(costs) if costs else None
 
     def _percentile(self, values: Mapping[int, float], share: float) -> float | None:
+        """Return a percentile of the conversations' values, weighted if they are a sample of a larger set."""
         if not values:
             return None
         is_weighted = len(self.sample.strata) > 1

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from memory_core.lab.compare.plan import Plan, rehearsal
-from memory_core.lab.compare.replay import Task
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Find, Runner
+from memory_core.lab.compare.task import Task
 from memory_core.lab.models.local.speed import time_estimate
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.strategies.choice import Choice, choose

@@ -9,10 +9,10 @@ from typing import Protocol, TypeVar
 from memory_core.finder import with_found_facts
 from memory_core.lab.compare.as_ran import pricing_for
 from memory_core.lab.compare.comparison import Comparison, Terms
-from memory_core.lab.compare.replay import Breaks, Replies, Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Find, Runner
 from memory_core.lab.compare.sampling import SAMPLED_ABOVE, Sample, characters_sent, growing_samples
+from memory_core.lab.compare.task import Breaks, Replies, Task, digest
 from memory_core.lab.measure.costing import total
 from memory_core.lab.measure.prices import TYPED, Price, Pricing, list_price
 from memory_core.lab.models.model_choice import ModelChoice

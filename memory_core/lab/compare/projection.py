@@ -68,6 +68,7 @@ def _shifted(request: LoggedRequest, messages: int, tokens: int) -> LoggedReques
     """Put so many earlier messages, of so many tokens in all, in front of a logged request."""
 
     def grown(usage: LoggedUsage) -> dict[str, int]:
+        """Return the counts that grow: the input, and the cache's reads if it was warm, or else its writes."""
         if not usage.input_tokens:
             return {}
         was_warm = 2 * (usage.cached_tokens or 0) > usage.input_tokens

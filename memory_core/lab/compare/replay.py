@@ -7,10 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cached_property
-from hashlib import sha256
-from typing import Any, Literal, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
@@ -28,6 +25,7 @@ from memory_core.lab.agent.playback import Playback
 from memory_core.lab.agent.state import is_scratch
 from memory_core.lab.agent.thread import Thread, read_checkpoints
 from memory_core.lab.compare.as_ran import logged_run, question_after, records_of
+from memory_core.lab.compare.task import Replies, Task
 from memory_core.lab.failures import explain
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.models.model_choice import ModelChoice
@@ -38,11 +36,10 @@ from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.built_in import BUILT_IN
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, is_known
-from memory_core.logs.script import Script, as_ran, per_script
+from memory_core.logs.script import Script, as_ran
 from memory_core.records.record import Data, Record
 from memory_core.text.language import _, speaking
 
-Replies = Literal["recorded", "live"]
 _RUNNING_REPLAYS = ("replays",)
 """The store's namespace that lists the replays under way, so that what a killed one left can be erased."""
 _SEARCH_LIMIT = 100_000
@@ -72,64 +69,6 @@ class RunData(Data):
     """The share of turns that were played as following a break, for a strategy that reads the clock."""
     breaks: tuple[int, ...] = ()
     """The numbers of those turns."""
-
-
-class Breaks(NamedTuple):
-    """The share of turns to play as following a long break, and whether to ignore the script's own times."""
-
-    share: float
-    ignore_times: bool
-
-    def turns_of(self, script: Script) -> tuple[int, ...]:
-        """Return the turns that follow a break. They are spread evenly, and stay the same if the script grows."""
-
-        def breaks_among(turn_count: int) -> int:
-            return int(turn_count * self.share + 0.5)
-
-        later_turns = enumerate(script.turns[1:], 2)
-        untimed = [number for number, turn in later_turns if self.ignore_times or turn.pauses[0] is None]
-        return tuple(number for index, number in enumerate(untimed) if breaks_among(index + 1) > breaks_among(index))
-
-
-@per_script
-def digest(script: Script) -> str:
-    """Return a hash of a script's content."""
-    return sha256(script.model_dump_json().encode()).hexdigest()
-
-
-@dataclass(frozen=True)
-class Task:
-    """Everything that decides a replay: the script, the strategy, the model and the checkpointer."""
-
-    script: Script
-    choice: Choice
-    model: ModelChoice = ModelChoice()  # noqa: RUF009 - frozen
-    replies: Replies = "recorded"
-    checkpointer: str = "memory"
-    breaks: Breaks | None = None
-
-    @cached_property
-    def key(self) -> tuple[str, ...]:
-        """Return a value that is equal for tasks that make the same run."""
-        model = (self.model.name, self.model.summariser, self.model.base_url)
-        return (
-            digest(self.script),
-            self.choice.key,
-            *model,
-            self.replies,
-            self.checkpointer,
-            *map(str, self.breaks or ()),
-        )
-
-    @property
-    def only_computes(self) -> bool:
-        """Tell whether the replay waits for no model and no database."""
-        return self.model.offline and self.checkpointer == "memory"
-
-    @property
-    def size(self) -> int:
-        """Return the number of turns that the replay takes, its questions included."""
-        return len(self.script.turns) + len(asked_facts(self.script))
 
 
 def replay(
@@ -339,6 +278,7 @@ def continue_in_chat(chats: Chats, script: Script, run_data: RunData, title: str
     choice = choose(run_data.strategy, **run_data.settings) if is_loaded else choose(BASELINE)
 
     def fill(thread: Thread) -> None:
+        """Copy the run's records into the thread. The strategy's own state goes with the last one."""
         state, last = first_state(DEFAULT_USER), run_data.records[-1]
         for record in run_data.records:
             counted = state.model_copy(update={"counters": {"turns": record.turn or 0}})

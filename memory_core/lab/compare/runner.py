@@ -14,8 +14,9 @@ from hashlib import sha256
 from weakref import WeakSet, WeakValueDictionary
 
 from memory_core.errors import LabError, Stopped
-from memory_core.lab.compare.replay import RunData, Task, replay
+from memory_core.lab.compare.replay import RunData, replay
 from memory_core.lab.compare.run import Run
+from memory_core.lab.compare.task import Task
 from memory_core.lab.compare.workers import end_workers, replay_in_worker, wait_for_a_worker, worker_count
 from memory_core.lab.models.calls import Answers, Calls
 

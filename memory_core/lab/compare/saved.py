@@ -40,6 +40,8 @@ class _Conversation(Data):
 
 
 class _SavedComparison(_Version):
+    """Defines the file. Its fields are those of `Comparison`, where `name` is called `title`."""
+
     plan: str = ""
     name: str
     volume: int | None = Field(default=None, ge=1, le=MAX_COUNT)
@@ -218,6 +220,7 @@ def _are_in_range(parts: Iterable[Part | None], said: int, other: int) -> bool:
 
 
 def _has_readable_calls(message: Message) -> bool:
+    """Tell whether the arguments of each of a message's calls are a JSON object."""
     try:
         return all(isinstance(json.loads(call.args), dict) for call in message.calls)
     except (ValueError, RecursionError):

@@ -10,10 +10,10 @@ from memory_core.errors import InputError
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan, script_to_replay
-from memory_core.lab.compare.replay import Task, digest
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Find
 from memory_core.lab.compare.sampling import percentile
+from memory_core.lab.compare.task import Task, digest
 from memory_core.lab.compare.verdict import Verdict
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap, lengths_of
 from memory_core.lab.measure.prices import Pricing, list_pricing

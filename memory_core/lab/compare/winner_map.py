@@ -78,9 +78,10 @@ class WinnerMap:
 
     @cached_property
     def steady(self) -> list[int]:
-        """Return the places of the settings that may win a cell. One that passes at only some lengths is just lucky."""
+        """Return the places of the settings that may win a cell. One that passes at only some lengths may not."""
 
         def is_steady(candidate: Candidate) -> bool:
+            """Tell whether a setting can be judged and priced, and forgets too much at none of the lengths."""
             if candidate.memory.weak_model or candidate.run.is_from_log or candidate.cost is None:
                 return False
             if candidate.memory.cuts and (not candidate.memory.remembers(keep) or candidate.memory.unproven(keep)):

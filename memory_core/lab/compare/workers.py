@@ -10,7 +10,8 @@ from typing import Any
 from loky import ProcessPoolExecutor, cpu_count
 
 from memory_core.errors import LabError, Stopped
-from memory_core.lab.compare.replay import RunData, Task, replay
+from memory_core.lab.compare.replay import RunData, replay
+from memory_core.lab.compare.task import Task
 from memory_core.lab.settings import environment
 from memory_core.lab.strategies.registry import loaded, plugin_paths, use_plugins
 from memory_core.middleware.tokens import count_text

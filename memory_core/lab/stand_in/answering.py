@@ -3,20 +3,19 @@
 import heapq
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 from zlib import crc32
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from memory_core.lab.stand_in import phrases
-from memory_core.lab.stand_in.reading import Passage, passages_in
+from memory_core.lab.stand_in.reading import Passage, Place, Speaker, passages_in
 from memory_core.lab.stand_in.summarising import is_question, summarise
-from memory_core.middleware.ranking import TurnIndex, profile_of, rank
+from memory_core.middleware.ranking import TermProfile, TurnIndex, profile_of, rank
 from memory_core.middleware.words import is_chinese, terms
 from memory_core.records.record import LOOK_UP
 from memory_core.text.cleaning import shorten
-from memory_core.text.matching import sentences
+from memory_core.text.matching import cached_by_text, sentences
 
 OTHER_MATCHES_SHOWN = 2
 PASSAGES_LISTED = 4
@@ -82,44 +81,55 @@ def question_to_look_up(text: str, earlier: list[BaseMessage]) -> str:
 
 def best_sentences(question: str, passages: Sequence[Passage]) -> list[Passage]:
     """Return the statements that share a word with the question, best first, as Retrieve would rank turns."""
-    asked = terms(question)
-    candidates: list[Passage] = []
-    for passage in passages:
-        if _word_positions(asked, passage.text):
-            candidates += [replace(passage, text=text) for text in _statements(passage)]
-    shared = [len(_word_positions(asked, candidate.text)) for candidate in candidates]
-    likely = heapq.nlargest(SENTENCES_RANKED, range(len(candidates)), key=lambda place: (shared[place], place))
-    matching = [place for place in sorted(likely) if shared[place] and asked & terms(candidates[place].text)]
+    asked, stems = _profile(question), _stems(question)
+    candidates = [
+        statement for passage in passages if _count_in(passage.text, stems) for statement in _statements(*passage)
+    ]
+    shared = [_count_in(candidate.text, stems) for candidate in candidates]
+    likely = sorted(range(len(candidates)), key=shared.__getitem__)[-SENTENCES_RANKED:]
+    profiles = {place: _profile(candidates[place].text) for place in likely if shared[place]}
+    matching = sorted(place for place, profile in profiles.items() if asked.counts.keys() & profile.counts.keys())
     if not matching:
         return []
     # The ranking lends a match's score to its neighbours, so blank entries keep unrelated sentences apart.
-    entries: list[Passage | None] = []
-    for adjacent in _consecutive(matching):
-        entries += [None, *(candidates[place] for place in adjacent)]
+    entries: list[int | None] = [entry for adjacent in _consecutive(matching) for entry in (None, *adjacent)]
     # It also weighs a word by its rarity, so the sentences that do not match are counted in.
     unmatched = len(candidates) + len(passages)
-    index = TurnIndex(turns=unmatched).extended([[HumanMessage(entry.text if entry else "")] for entry in entries])
-    order = rank(profile_of([HumanMessage(question)]), index, [1] * index.turns)
-    return [entry for place in order if place >= unmatched and (entry := entries[place - unmatched])]
+    index = TurnIndex(unmatched).extended(_profile("") if place is None else profiles[place] for place in entries)
+    ranked = (entries[order - unmatched] for order in rank(asked, index, [1] * index.turns) if order >= unmatched)
+    return [candidates[place] for place in ranked if place is not None]
 
 
-def _statements(passage: Passage) -> list[str]:
-    """Split a passage into sentences, and a tool's JSON into its fields. Questions state nothing, so they go."""
-    is_json = passage.text.lstrip().startswith(("{", "["))
-    parts = _BETWEEN_JSON_FIELDS.split(passage.text) if is_json and passage.speaker == "tool" else [passage.text]
-    return [sentence for part in parts for sentence in sentences(part) if not _is_a_question(sentence, passage)]
+# A replay asks dozens of questions about the same history, so what is worked out from a text is kept.
+@cached_by_text
+def _profile(sentence: str) -> TermProfile:
+    return profile_of([HumanMessage(sentence)])
 
 
-def _is_a_question(sentence: str, passage: Passage) -> bool:
-    """Tell whether a sentence asks something. Users leave question marks out, so theirs also go by their words."""
-    typed = passage.speaker == "user" and passage.place != "summary"
-    return _asks(sentence) if typed else sentence.endswith(("?", "？"))
+@cached_by_text
+def _statements(text: str, speaker: Speaker, place: Place, turn: int | None) -> list[Passage]:
+    """Split a passage into sentences, and a tool's JSON into its fields. The arguments are the passage's.
+
+    Questions state nothing, so they are left out. Users omit question marks, so theirs are also known by their words.
+    """
+    is_json = speaker == "tool" and text.lstrip().startswith(("{", "["))
+    was_typed = speaker == "user" and place != "summary"
+    return [
+        Passage(sentence, speaker, place, turn)
+        for part in (_BETWEEN_JSON_FIELDS.split(text) if is_json else [text])
+        for sentence in sentences(part)
+        if not (_asks(sentence) if was_typed else sentence.endswith(("?", "？")))
+    ]
 
 
-def _word_positions(asked: frozenset[str], text: str) -> list[int]:
-    """Find where the text may have the question's words, by a plain search that costs far less than stemming."""
-    lower = text.lower()
-    return sorted(place for term in asked if (place := lower.find(term.removesuffix("i") or term)) >= 0)
+def _stems(question: str) -> list[str]:
+    """Return how the question's words begin. A plain search for these costs far less than stemming every text."""
+    return [term.removesuffix("i") or term for term in terms(question)]
+
+
+def _count_in(text: str, stems: list[str]) -> int:
+    """Count the stems that occur in a text."""
+    return sum(map(text.lower().__contains__, stems))
 
 
 def _question_in(text: str) -> str:
@@ -196,7 +206,7 @@ def _list_users_words(passages: list[Passage], turns_sent: str, chinese: bool) -
 
 def _quote(passage: Passage, question: str, chinese: bool) -> str:
     """Quote a passage with where it is from. A long one is cut around the first of the question's words."""
-    first_word = next(iter(_word_positions(terms(question), passage.text)), 0)
+    first_word = min((place for place in map(passage.text.lower().find, _stems(question)) if place >= 0), default=0)
     start = max(0, first_word - QUOTE_LENGTH // 4) if len(passage.text) > QUOTE_LENGTH else 0
     words = shorten("…" * bool(start) + passage.text[start : start + 4 * QUOTE_LENGTH], QUOTE_LENGTH)
     place = phrases.TURN[chinese].format(passage.turn) if passage.turn else phrases.PLACES[passage.place][chinese]

@@ -14,8 +14,8 @@ from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.local_run import with_keep_all
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.prediction import Prediction
-from memory_core.lab.compare.replay import Replies
 from memory_core.lab.compare.sweep import Sweep
+from memory_core.lab.compare.task import Replies
 from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.measure.proxy_cache import as_sold_at
 from memory_core.lab.models.model_choice import ModelChoice

@@ -18,7 +18,7 @@ from memory_core.lab.report.figures import MIXED
 from memory_core.lab.report.losses import history_words
 from memory_core.lab.report.short_code import key_variable, short_code
 from memory_core.lab.report.sizes import Panel, sizes_figure
-from memory_core.lab.stand_in.model import topic_words
+from memory_core.lab.stand_in.tool_use import topic_words
 from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
 from memory_core.lab.storage.long_term import RECALLED
 from memory_core.lab.strategies.registry import label_of
