@@ -263,7 +263,7 @@ def test_openai_is_asked_for_the_long_cache_and_a_breakpoint_after_the_prompt(se
     with pytest.warns(UserWarning, match="only 30 minutes"):
         ask()
     assert "prompt_cache_options" not in server.requests[1]
-    assert pasted[0].cache_seconds == 43200 and server.requests[0]["prompt_cache_options"] == {"ttl": "12h"}
+    assert pasted[0].timing.cache_seconds == 43200 and server.requests[0]["prompt_cache_options"] == {"ttl": "12h"}
     assert '"prompt_cache_breakpoint": {"mode": "explicit"}' in json.dumps(server.requests[0])
 
 
