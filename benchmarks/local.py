@@ -20,7 +20,7 @@ from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.models.local.download import Download
 from memory_core.lab.models.local.engine import engine_for
-from memory_core.lab.models.local.speed import measured
+from memory_core.lab.models.local.speed import measured_timing
 from memory_core.lab.models.model_choice import ModelChoice, local_model
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import choose
@@ -71,7 +71,7 @@ def opening_sample(model: ModelChoice) -> None:
             answer = ask_the_sample(model, strategy, question)
             times = f"{answer.first_word_seconds:.1f} s | {answer.seconds:.1f} s"
             print(f"| {strategy} | {question} | {times} | {' '.join(answer.text.split())} |", flush=True)
-    speed = measured(model.name)
+    speed = measured_timing(model.name)
     reads, writes = speed.read / speed.read_seconds, speed.written / speed.written_seconds
     print(f"\nIt reads {reads:.0f} tokens a second, and writes {writes:.0f}. {peak_gigabytes(model)}", flush=True)
 

@@ -3,7 +3,7 @@ import pytest
 from memory_core.errors import InputError
 from memory_core.lab.measure.costing import token_split
 from memory_core.lab.stand_in.phrases import SEES_NOTHING
-from memory_core.lab.storage.long_term import RECALLED
+from memory_core.lab.storage.long_term import MAX_RECALLED
 from memory_core.middleware.tokens import count_text
 from tests.support.endpoint import text_of
 from tests.support.talk import Talk, on_every_checkpointer, system_of
@@ -46,13 +46,13 @@ def test_saving_a_fact_does_not_swallow_the_question_beside_it(chats):
 @on_every_checkpointer
 def test_search_brings_the_relevant_memory_and_then_the_newest(talk, chats, endpoint):
     chats.memories("user-1").save("bicycle", "Rides a red bicycle.")
-    for number in reversed(range(RECALLED + 2)):
+    for number in reversed(range(MAX_RECALLED + 2)):
         chats.memories("user-1").save(f"note {number}", f"Filler {number}.")
     talk.say("What colour is my bicycle?", long_term=True)
     recalled = system_of(endpoint.requests[-1]).partition("Long-term memory of this user:\n")[2].splitlines()
     assert [line.partition("] ")[2] for line in recalled] == [
         "Rides a red bicycle.",
-        *(f"Filler {number}." for number in range(RECALLED - 1)),
+        *(f"Filler {number}." for number in range(MAX_RECALLED - 1)),
     ]
 
 

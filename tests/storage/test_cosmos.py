@@ -6,7 +6,7 @@ from memory_core.errors import InputError, LabError
 from memory_core.lab.agent.chats import Chats
 from memory_core.lab.failures import explain
 from memory_core.lab.storage import checkpointers
-from memory_core.lab.storage.checkpointers import close_all, offered, open_storage
+from memory_core.lab.storage.checkpointers import close_all, offered_checkpointers, open_storage
 from tests.support.programs import cosmos_serving
 from tests.support.talk import Talk, files_holding
 
@@ -15,16 +15,16 @@ SECRET = "zanzibar-7391"
 
 def test_it_is_offered_only_with_an_address_and_a_key_and_never_when_shared(monkeypatch):
     monkeypatch.setenv("COSMOSDB_ENDPOINT", "http://127.0.0.1:9")
-    assert offered() == ["memory", "sqlite"]
+    assert offered_checkpointers() == ["memory", "sqlite"]
     with pytest.raises(InputError, match="set COSMOSDB_ENDPOINT and COSMOSDB_KEY"):
         checkpointers.check_available("cosmos")
     monkeypatch.setenv("COSMOSDB_KEY", "aHVudGVyMg==")
-    assert offered() == ["memory", "sqlite", "cosmos"]
+    assert offered_checkpointers() == ["memory", "sqlite", "cosmos"]
     monkeypatch.setattr(checkpointers, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"memory-lab\[cosmos\]"):
         checkpointers.check_available("cosmos")
     monkeypatch.setenv("MEMORY_LAB_SHARED", "1")
-    assert offered() == ["memory"]
+    assert offered_checkpointers() == ["memory"]
 
 
 def test_a_thread_outlives_the_process_and_deleting_it_leaves_no_document(cosmos, home):

@@ -124,7 +124,7 @@ class Calls:
         return self._stopped
 
     @property
-    def waiting(self) -> float:
+    def seconds_to_wait(self) -> float:
         """Return the seconds until the provider's rate limit lets requests go again."""
         return max(0.0, self._resume_at - time.monotonic())
 
@@ -187,7 +187,7 @@ class Calls:
                 self.check()
                 must_let_first_finish = self._in_flight and time.monotonic() < self._head_start_until.get(model, 0)
                 has_free_slot = self._in_flight + 1 <= self._max_in_flight
-                if has_free_slot and not must_let_first_finish and not self.waiting:
+                if has_free_slot and not must_let_first_finish and not self.seconds_to_wait:
                     break
                 self._changed.wait(_POLL_SECONDS)
             self._head_start_until.setdefault(model, time.monotonic() + HEAD_START_SECONDS)

@@ -29,7 +29,7 @@ def _setup_problem(name: str, env: Environment) -> str:
     return ""
 
 
-def offered() -> list[str]:
+def offered_checkpointers() -> list[str]:
     """List the names of the checkpointers that are set up."""
     env = environment()
     return [name for name in LABELS if not _setup_problem(name, env)]

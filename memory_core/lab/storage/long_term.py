@@ -19,7 +19,7 @@ from memory_core.middleware.words import terms
 from memory_core.text.cleaning import well_formed
 from memory_core.text.matching import casefolded
 
-RECALLED = 8
+MAX_RECALLED = 8
 """The most memories that one search returns."""
 _MAX_ITEMS = 100_000
 _EMBEDDING_BATCH = 64
@@ -137,13 +137,13 @@ class LongTermMemory:
             return self._search_by_meaning(query, memories, meaning)
         query_terms = terms(query)
         most_shared_first = sorted(memories.values(), key=lambda memory: -len(query_terms & terms(memory.line)))
-        return most_shared_first[:RECALLED]
+        return most_shared_first[:MAX_RECALLED]
 
     def _search_by_meaning(self, query: str, memories: Mapping[str, Memory], meaning: Meaning) -> list[Memory]:
         """Return the memories that are closest in meaning to the query, the closest first."""
         texts = {key: f"{memory.topic}: {memory.text}" for key, memory in memories.items()}
         try:
-            closest = meaning.closest(query, texts, RECALLED, self._store, self._vector_namespace)
+            closest = meaning.closest(query, texts, MAX_RECALLED, self._store, self._vector_namespace)
         finally:
             # A memory that was deleted while the model worked must not leave its vector behind.
             deleted = {memory.key for memory in set(memories.values()) - set(self.all())}

@@ -120,7 +120,7 @@ def write_whole(path: Path, text: str) -> None:
     replace_file(path, text.encode())
 
 
-def writing_to(home: Path) -> FileLock:
+def writing_lock(home: Path) -> FileLock:
     """Return the lock to hold while writing users' files, so that no other server takes them for leftovers."""
     return FileLock(home / "writing.lock", is_singleton=True)
 
@@ -137,7 +137,7 @@ def remove_leftovers(home: Path) -> None:
 
     with suppress(OSError):  # A folder that cannot be changed can still be read.
         if leftovers():
-            with writing_to(home):
+            with writing_lock(home):
                 for path in leftovers():
                     if path.is_dir():
                         shutil.rmtree(path)

@@ -20,7 +20,7 @@ from memory_core.lab.measure.prices import Pricing, list_pricing
 from memory_core.lab.measure.proxy_cache import as_sold_at
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.follow_up import prediction_of
-from memory_core.lab.storage.checkpointers import LABELS, offered
+from memory_core.lab.storage.checkpointers import LABELS, offered_checkpointers
 from memory_core.lab.strategies.choice import Choice
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.lab.ui import link, show
@@ -39,7 +39,7 @@ _UNSAVED = "-"
 def replay_controls() -> tuple[Replies, str]:
     """Draw the choice of who writes the replies and where threads are saved, and return both."""
     replies = {"recorded": _("As recorded in the script"), "live": _("Written by the model")}
-    usable = offered()
+    usable = offered_checkpointers()
     options = {"options": list(replies), "format_func": replies.get}
     written_by = link.linked(st.radio, _("Replies"), "replies", "recorded", link.one_of(replies), **options)
     options = {"options": usable, "format_func": lambda name: _(LABELS[name])}

@@ -15,7 +15,7 @@ from memory_core.lab.failures import explain
 from memory_core.lab.measure.costing import Row, turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.storage.checkpointers import offered
+from memory_core.lab.storage.checkpointers import offered_checkpointers
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice, choose, parse_choice, stack
 from memory_core.lab.strategies.registry import BASELINE, strategies
@@ -123,7 +123,7 @@ def open_thread(thread_id: str | None) -> None:
 
 def linked_checkpointer() -> str:
     """Return where the link says that threads are saved."""
-    return link.read("saved_in", "memory" if workspace().shared else "sqlite", link.one_of(offered()))
+    return link.read("saved_in", "memory" if workspace().shared else "sqlite", link.one_of(offered_checkpointers()))
 
 
 def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:

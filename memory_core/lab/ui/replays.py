@@ -45,7 +45,7 @@ def _progress_row(job: Job[Study[Any]], text: Callable[[], str]) -> Callable[[],
     runner = job.work.runner
 
     def words() -> str:
-        return _("Waiting for the provider's rate limit…") if runner.calls.waiting else text()
+        return _("Waiting for the provider's rate limit…") if runner.calls.seconds_to_wait else text()
 
     with st.container(horizontal=True, vertical_alignment="center"):
         bar = st.progress(runner.progress, words())

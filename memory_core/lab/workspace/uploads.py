@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from memory_core.errors import InputError
-from memory_core.lab.storage.storage import open_folder, remove_leftovers, write_whole, writing_to
+from memory_core.lab.storage.storage import open_folder, remove_leftovers, write_whole, writing_lock
 from memory_core.lab.workspace.editing import Edit
 from memory_core.lab.workspace.jobs import Limits
 from memory_core.logs.columns import Columns
@@ -224,7 +224,7 @@ class Uploads:
         """Erase an upload and its edits."""
         with self._lock:
             if self._home and name in self:
-                with writing_to(self._home):
+                with writing_lock(self._home):
                     # The title goes first, so that whatever a kill leaves is erased as a leftover.
                     (self._home / "uploads" / name / "title").unlink()
                     shutil.rmtree(self._home / "uploads" / name)
@@ -245,7 +245,7 @@ class Uploads:
 
     def _write_new(self, home: Path, name: str, source: Source) -> None:
         """Write a new upload's folder, and leave nothing behind if that fails."""
-        with writing_to(open_folder(home)):
+        with writing_lock(open_folder(home)):
             try:
                 self._write(name, "source.json", _SOURCE.dump_json(source, exclude_defaults=True).decode())
                 self._write(name, "title", source.title)  # Last, since it is what lists the upload.
@@ -256,7 +256,7 @@ class Uploads:
         """Write one of an upload's files, if uploads are kept on disk."""
         if self._home:
             folder = open_folder(self._home) / "uploads" / name
-            with writing_to(self._home):
+            with writing_lock(self._home):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 (folder / "edits").mkdir(exist_ok=True)
                 write_whole(folder / file, text)

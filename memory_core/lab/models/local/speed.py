@@ -26,7 +26,7 @@ def _timing_file(name: str) -> Path:
     return models_folder() / f"speed-{sha256(name.encode(errors='replace')).hexdigest()[:16]}.json"
 
 
-def measured(name: str) -> Timing:
+def measured_timing(name: str) -> Timing:
     """Return a local model's running totals, in which recent requests weigh most. They are zero until it has run."""
     with suppress(OSError, ValueError):
         return Timing.model_validate_json(_timing_file(name).read_bytes())
@@ -35,7 +35,7 @@ def measured(name: str) -> Timing:
 
 def note_timing(name: str, request: Timing) -> None:
     """Add one request to a local model's running totals, which last over restarts."""
-    earlier = measured(name).model_dump()
+    earlier = measured_timing(name).model_dump()
     totals = {field: total * WEIGHT_OF_EARLIER_REQUESTS + getattr(request, field) for field, total in earlier.items()}
     with suppress(OSError):  # A full disk must not cost a reply.
         models_folder().mkdir(parents=True, exist_ok=True)
@@ -50,7 +50,7 @@ def seconds_for(name: str, tokens_read: int, tokens_written: int) -> float | Non
         tokens_read: The input tokens of all of the job's requests.
         tokens_written: The tokens of all of its replies.
     """
-    timing = measured(name)
+    timing = measured_timing(name)
     if not (timing.read and timing.written):
         return None
     return tokens_read * timing.read_seconds / timing.read + tokens_written * timing.written_seconds / timing.written

@@ -101,7 +101,7 @@ def _so_far(job: Job[Reply]) -> None:
         st.rerun()
     reply, silent_seconds = job.work, int(time.monotonic() - job.work.last_heard)
     show.html("messages", reply.so_far, author=author_of(reply.model.name))
-    if wait := reply.calls.waiting:
+    if wait := reply.calls.seconds_to_wait:
         show.html("small", _("Waiting for the provider's rate limit: {seconds} s to go.", seconds=int(wait) + 1))
     elif silent_seconds > 1 and reply.model.local:
         show.html("small", waiting_words(reply.model.name))

@@ -19,8 +19,8 @@ from memory_core.lab.report.losses import history_words
 from memory_core.lab.report.short_code import key_variable, short_code
 from memory_core.lab.report.sizes import Panel, sizes_figure
 from memory_core.lab.stand_in.tool_use import topic_words
-from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered
-from memory_core.lab.storage.long_term import RECALLED
+from memory_core.lab.storage.checkpointers import NOTES, POSTGRES_HINT, offered_checkpointers
+from memory_core.lab.storage.long_term import MAX_RECALLED
 from memory_core.lab.strategies.registry import label_of
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.chat.conversation import event_words, inspected_turn, open_fork_dialog
@@ -145,7 +145,7 @@ def _checkpoints(chat: OpenThread) -> None:
     show.html("table", rows)
     if chat.checkpointer in NOTES:
         show.html("small", _(NOTES[chat.checkpointer]))
-    if "postgres" not in offered() and not workspace().shared:
+    if "postgres" not in offered_checkpointers() and not workspace().shared:
         show.html("small", _(POSTGRES_HINT))
 
 
@@ -225,7 +225,7 @@ def _long_term(chat: OpenThread) -> None:
     """Draw the switch for long-term memory, the user's memories, and the choice of user."""
     hint = _(
         "The assistant saves what you say about yourself. The {count} most relevant memories go with each message.",
-        count=RECALLED,
+        count=MAX_RECALLED,
     )
     on = link.linked(st.toggle, _("Remember across threads (store)"), "long_term", False, link.boolean, help=hint)
     if on and chat.model.local:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from memory_core.lab.agent.chats import DEFAULT_USER, TITLE_LENGTH, UNTITLED
-from memory_core.lab.storage.checkpointers import LABELS, offered
+from memory_core.lab.storage.checkpointers import LABELS, offered_checkpointers
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.lab.strategies.registry import DEFAULT_NAMES, gist_of, label_of, strategies
@@ -27,7 +27,7 @@ def _switch_checkpointer(name: str) -> None:
 
 def checkpointer_controls() -> str:
     """Draw the choice of where threads are saved, and return it."""
-    name, labels = linked_checkpointer(), {option: _(LABELS[option]) for option in offered()}
+    name, labels = linked_checkpointer(), {option: _(LABELS[option]) for option in offered_checkpointers()}
     options = {"options": list(labels), "format_func": labels.get, "horizontal": True}
     link.control(st.radio, _("Saved in (checkpointer)"), "saved_in", name, _switch_checkpointer, **options)
     return name
