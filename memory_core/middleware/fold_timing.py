@@ -81,8 +81,10 @@ class FoldTiming:
         old_price = self.write_price if is_cold else CACHE_READ
         cost = prompt_tokens * CACHE_READ  # Other conversations may have kept the prompt cached.
         cost += (request.tokens - new_tokens) * old_price + new_tokens * self.write_price
-        cost += new_steps[0].sizes[0] * OUTPUT
-        if new_steps[0].is_look_up:
+        latest_reply = new_steps[0]
+        if latest_reply.messages[0].type == "ai":  # The first request follows no reply.
+            cost += latest_reply.sizes[0] * OUTPUT
+        if latest_reply.is_look_up:
             return -cost
         saved = (request.history.tokens - request.tokens) * old_price
         return saved + SHARE_AT_RISK * (cost + saved)
