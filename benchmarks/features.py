@@ -35,6 +35,7 @@ from memory_core.lab.agent.chats import Chats
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import close_all, open_storage
 from memory_core.lab.strategies.choice import choose
+from memory_core.lab.ui.controls.strategy_controls import OPENING_NAMES
 from memory_core.logs.source import open_source
 
 ROOT = Path(__file__).parents[1]
@@ -228,13 +229,14 @@ class Case(NamedTuple):
     """How many times the timed work uses the feature."""
 
 
+AS_ON_THE_PAGE = [f"--strategy={name}" for name in OPENING_NAMES]
 CASES = [
     Case("read", "page", 200, read_on_page, "chats"),
     Case("read", "command", 200, lambda chats: command("convert", log_file(TURNS_OF_A_SHORT_CHAT, chats)), "chats"),
     Case("read", "Python", 200, read_in_python, "chats"),
     Case("compare", "page", 30, partial(open_page, "compare")),
-    Case("compare", "command", 30, lambda turns: command("compare", log_file(turns))),
-    Case("compare", "Python", 30, lambda turns: partial(api.compare, log_file(turns))),
+    Case("compare", "command", 30, lambda turns: command("compare", log_file(turns), *AS_ON_THE_PAGE)),
+    Case("compare", "Python", 30, lambda turns: partial(api.compare, log_file(turns), strategies=OPENING_NAMES)),
     Case("tune", "page", 10, partial(open_page, "tune")),
     Case("tune", "command", 10, lambda turns: command("tune", log_file(turns))),
     Case("tune", "Python", 10, lambda turns: partial(api.tune, log_file(turns))),
