@@ -24,7 +24,7 @@ from memory_core.lab.models.local.speed import measured_timing
 from memory_core.lab.models.model_choice import ModelChoice, local_model
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import choose
-from memory_core.lab.ui.open_thread import for_chat
+from memory_core.lab.ui.open_thread import choice_for_chat
 from memory_core.lab.workspace.sample_chat import SAMPLES, sample_thread
 from memory_core.logs.source import bundled
 
@@ -43,10 +43,10 @@ class Answer:
 def ask_the_sample(model: ModelChoice, strategy: str, question: str) -> Answer:
     """Ask one question of a fresh copy of the opening sample, as Chat does."""
     chats, arrivals = Chats(MemoryStorage()), []
-    entry = sample_thread(chats, for_chat("trim"))
+    entry = sample_thread(chats, choice_for_chat("trim"))
     listener = Listener(on_token=lambda token: arrivals.append(time.perf_counter()) if token.strip() else None)
     started = time.perf_counter()
-    chats.send(entry.id, question, for_chat(strategy), model, listener=listener)
+    chats.send(entry.id, question, choice_for_chat(strategy), model, listener=listener)
     seconds = time.perf_counter() - started
     record = chats.thread(chats.catalogue.get(entry.id)).transcript.records[-1]
     return Answer(record.said[-1].text, arrivals[0] - started, seconds)

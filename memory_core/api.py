@@ -13,7 +13,7 @@ from memory_core.lab.compare.local_run import rehearse_and_time, with_keep_all
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.measure.prices import DEFAULT_MODEL
-from memory_core.lab.measure.proxy_cache import as_sold_at
+from memory_core.lab.measure.proxy_cache import with_cache_available_at
 from memory_core.lab.models.local.terminal import download_and_load
 from memory_core.lab.report.losses import quoting_words
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE
@@ -131,7 +131,7 @@ def compare(
             scripts=log.scripts.values(),
             print_notes=progress,
         )
-        pricing = as_sold_at(model_choice.base_url, pricing)
+        pricing = with_cache_available_at(model_choice.base_url, pricing)
         needing_facts = log.numbers_needing_facts(facts)
         plan = Plan(log.scripts, choices, model_choice, replies, checkpointer, log.sampled, needing_facts, pricing)
         untried = inputs.untried_strategies(choices) if strategies is None else ()

@@ -6,7 +6,7 @@ import streamlit as st
 
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.ui import linked_plan, replays, show
 from memory_core.lab.ui.compare_tabs import (
     detail_tabs,
@@ -62,7 +62,7 @@ with st.container(gap="xsmall"):
         if plan:
             comparison = replays.run_plan(plan, terms, "compare")
     if comparison and comparison.against:  # Only the check is shown, since the rest is at other prices.
-        show.html("verdict", say(comparison))
+        show.html("verdict", describe_verdict(comparison))
         report_and_code(comparison, chosen)
     elif comparison:
         what_ifs = WhatIfs(chosen, comparison, plan if plan and not plan.paid else None)

@@ -97,3 +97,8 @@ def test_only_the_chosen_conversation_s_lack_of_a_prompt_is_noted(tmp_path):
     (tmp_path / "two.jsonl").write_text("\n".join(json.dumps({"messages": one}) for one in (other, chat)))
     notes = [" ".join(compare("two.jsonl", strategies=["keep-all"], conversation=n).notes) for n in (1, 2)]
     assert ["--system" in note for note in notes] == [False, True]
+
+
+def test_an_unknown_format_is_refused_and_not_shown_as_a_table():
+    with pytest.raises(InputError, match="--format takes one of: table"):
+        compare("one.json", strategies=["keep-all"]).render("xml")

@@ -16,7 +16,7 @@ from memory_core.api import compare, tune
 from memory_core.cli import run
 from memory_core.errors import InputError
 from memory_core.lab.compare.runner import PARALLEL_REQUESTS
-from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.jobs import OWN_LIMITS
 from memory_core.lab.workspace.uploads import Uploads
 from tests.support.builders import locker_script
 from tests.support.endpoint import Reply
@@ -97,9 +97,9 @@ def test_a_run_whose_answers_cannot_be_kept_stops_paying(endpoint):
 UPLOAD_AND_DIE = """
 import os, signal, sys
 from pathlib import Path
-from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.jobs import OWN_LIMITS
 from memory_core.lab.workspace.uploads import Uploads
-uploads = Uploads(Path(sys.argv[1]), OWN)
+uploads = Uploads(Path(sys.argv[1]), OWN_LIMITS)
 uploads.paste("Hello.")
 writes = iter(range(int(sys.argv[2])))
 os.fsync = lambda file: next(writes, None) is not None or os.kill(os.getpid(), signal.SIGKILL)
@@ -114,7 +114,7 @@ def test_a_kill_during_an_upload_leaves_nothing_readable_and_then_nothing(home, 
     assert subprocess.run(program, env=os.environ | ENV, timeout=120).returncode == -signal.SIGKILL
     left = [path for path in home.rglob("*") if path.is_file() and b"7315" in path.read_bytes()]
     assert [stat.S_IMODE(path.stat().st_mode) for path in left] == [0o600]
-    assert list(Uploads(home, OWN).titles().values()) == ["Pasted text"]
+    assert list(Uploads(home, OWN_LIMITS).titles().values()) == ["Pasted text"]
     assert not files_holding(home, "7315")
 
 

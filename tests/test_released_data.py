@@ -14,7 +14,7 @@ from memory_core.lab.measure.costing import turn_rows
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.checkpointers import open_storage
-from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.jobs import OWN_LIMITS
 from memory_core.lab.workspace.uploads import Uploads
 from memory_core.logs.source import open_source
 from tests.support.endpoint import text_of
@@ -98,7 +98,7 @@ def test_a_condensed_thread_goes_on_and_its_comparison_can_be_asked(home, endpoi
 
 def test_an_upload_opens_with_its_edits_and_its_outdated_fact_is_not_scored(home):
     restore("format-1-uploads", home)
-    uploads = Uploads(home, OWN)
+    uploads = Uploads(home, OWN_LIMITS)
     [name] = uploads.titles()
     edit, scripts = uploads[name].edit(1), uploads[name].source.scripts
     assert (edit.script.system, edit.script.turns[0].user) == ("Be brief.", "My order is FH-20932.")
@@ -107,4 +107,4 @@ def test_an_upload_opens_with_its_edits_and_its_outdated_fact_is_not_scored(home
     checked = [[fact.expect[0] for fact in script_to_replay(script, True).facts] for script in scripts.values()]
     assert checked == [["sesame"], [], ["FH-40777", "sesame"]]
     uploads.change(name, 2, lambda edit: edit.with_texts(title="Rejected"))
-    assert Uploads(home, OWN)[name].source.pick(2).reviewed
+    assert Uploads(home, OWN_LIMITS)[name].source.pick(2).reviewed

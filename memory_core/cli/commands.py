@@ -89,9 +89,9 @@ def serve(
     ] = "en",
 ) -> None:
     if plugin:
-        from memory_core.lab.strategies.registry import loaded, strategies, use_plugins
+        from memory_core.lab.strategies.registry import load_plugins, strategies, use_plugins
 
-        use_plugins(loaded(plugin))
+        use_plugins(load_plugins(plugin))
         strategies()  # Raises if two have the same name, so that the command ends before any page meets that.
     from streamlit.web import cli as streamlit_cli
 

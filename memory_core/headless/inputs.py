@@ -13,7 +13,7 @@ from memory_core.headless.outputs import PathName, print_note
 from memory_core.lab.settings import environment
 from memory_core.logs.caveats import Caveats
 from memory_core.logs.columns import parse_columns
-from memory_core.logs.refusals import at
+from memory_core.logs.refusals import locating_errors
 from memory_core.logs.script import Script, as_ran, seconds_of
 from memory_core.logs.source import Source, open_source
 from memory_core.text.language import _, listed, os_reason, paragraph
@@ -161,7 +161,7 @@ def read_prediction(path: PathName | None) -> "Prediction | None":
     from memory_core.lab.report.follow_up import prediction_in
 
     data = _read_bytes("--against", path)
-    with at("--against"):
+    with locating_errors("--against"):
         return prediction_in(data) if path else None
 
 
@@ -169,9 +169,9 @@ def plugins_in_use(paths: Iterable[PathName] | None) -> AbstractContextManager[N
     """Load plugin files, and return a context in which their strategies can be chosen."""
     if not paths:
         return nullcontext()
-    from memory_core.lab.strategies.registry import loaded, using_plugins
+    from memory_core.lab.strategies.registry import load_plugins, using_plugins
 
-    return using_plugins(loaded(paths))
+    return using_plugins(load_plugins(paths))
 
 
 def strategies_to_compare(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import Progress
 
+from memory_core.headless.inputs import checked_option
 from memory_core.headless.outputs import print_note
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
@@ -14,10 +15,10 @@ from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.runner import Find, Runner
 from memory_core.lab.compare.sweep import Sweep, Tuning
 from memory_core.lab.compare.task import Task
-from memory_core.lab.models.calls import Answers
+from memory_core.lab.models.answers import Answers
 from memory_core.lab.report import json_csv, losses, terminal
 from memory_core.lab.report.tables import summary_table
-from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.lab.report.verdict_text import VerdictText, describe_tuning, describe_verdict
 from memory_core.lab.settings import environment
 from memory_core.lab.storage.storage import open_folder
 from memory_core.lab.strategies.registry import chosen_plugins, using_plugins
@@ -100,7 +101,7 @@ class CompareResult(_Result):
     """
 
     def __init__(self, comparison: Comparison, notes: list[str], lang: str, required: Sequence[int]) -> None:
-        super().__init__(comparison, comparison.candidates, say(comparison), notes, lang)
+        super().__init__(comparison, comparison.candidates, describe_verdict(comparison), notes, lang)
         candidates = [comparison.candidates[index] for index in required]
         # Nothing counts as shown when the log was probably misread.
         is_misread = comparison.verdict.finding == "misread"
@@ -121,6 +122,7 @@ class CompareResult(_Result):
             turns: Whether the table adds each turn, each fact and the assumptions.
         """
         with self._in_call_context():
+            checked_option("--format", format, ("table", "json", "csv", "requests-csv", "html"))
             if format == "html":
                 from memory_core.lab.report.markup import comparison_html
 
@@ -145,7 +147,7 @@ class TuneResult(_Result):
 
     def __init__(self, tuning: Tuning, notes: list[str], lang: str) -> None:
         assert tuning.comparison is not None
-        super().__init__(tuning.comparison, tuning.points, say_tuning(tuning), notes, lang)
+        super().__init__(tuning.comparison, tuning.points, describe_tuning(tuning), notes, lang)
         self._tuning = tuning
         if tuning.held_out:
             self.failures += losses.failures(tuning.held_out)
@@ -158,6 +160,7 @@ class TuneResult(_Result):
     def render(self, format: str = "table") -> str:
         """Return the result as text, in the format "table" or "json"."""
         with self._in_call_context():
+            checked_option("--format", format, ("table", "json"))
             return json_csv.as_json(self.to_dict()) if format == "json" else terminal.tuning_text(self._tuning)
 
     def __repr__(self) -> str:
@@ -196,7 +199,9 @@ def running_comparison(plan: Plan, terms: Terms, progress: bool) -> Iterator[Com
         tasks = plan.pending(find, terms)
         if progress and tasks and runner.tasks and (so_far := plan.outcome(find, terms)):
             count = f"{len(so_far.results):,}"
-            print_note(_("After {count} conversations: {verdict}", count=count, verdict=say(so_far).advice))
+            print_note(
+                _("After {count} conversations: {verdict}", count=count, verdict=describe_verdict(so_far).advice)
+            )
         return tasks
 
     _run_with_progress(runner, next_tasks, progress)

@@ -12,7 +12,7 @@ from memory_core.logs.containers import read_file
 from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, unpack_files, uploaded
 from memory_core.logs.dispatch import read_file_data
 from memory_core.logs.reading import Contents, Conversation, Reading, quoted
-from memory_core.logs.refusals import at, require_one
+from memory_core.logs.refusals import locating_errors, require_one
 from memory_core.logs.sampling import sample_if_too_large
 from memory_core.logs.sub_agents import has_own_conversation, keep_sub_agents, skip_sub_agents
 from memory_core.logs.times import read_with_times
@@ -45,7 +45,7 @@ def read_files(
         unpacked = [file for file in unpacked if not _belongs_to_a_database(file, by_name)]
         for file in (file for file in unpacked if file.is_wanted):
             try:
-                with at(file.name):
+                with locating_errors(file.name):
                     readable.append((file, _read_one_file(file, by_name.get(f"{file.name}-wal"), columns)))
             except InputError as error:
                 errors.append(error)
@@ -108,7 +108,7 @@ def _settle_sub_agents(readable: list[tuple[File, Contents]], errors: list[Input
     for file, contents in readable:
         settle(contents)
         try:
-            with at(file.name):
+            with locating_errors(file.name):
                 _require_readable_item(convert_whole_logs(contents))
             remaining.append((file, contents))
         except InputError as error:

@@ -50,7 +50,7 @@ def error_at(place: str, error: Exception) -> InputError:
 
 
 @contextmanager
-def at(place: str) -> Iterator[None]:
+def locating_errors(place: str) -> Iterator[None]:
     """Turn any fault inside a `with` block into an InputError whose message starts with the place."""
     try:
         yield

@@ -18,7 +18,7 @@ from memory_core.logs.containers.files import MAX_TOTAL_BYTES, File, bytes_in_me
 from memory_core.logs.dispatch import logs_in
 from memory_core.logs.fields import as_text, find_thread_id, first, mapping
 from memory_core.logs.reading import MESSAGE_KINDS, LogEntry, entry_key
-from memory_core.logs.refusals import at
+from memory_core.logs.refusals import locating_errors
 from memory_core.text.language import _, paragraph
 
 WHOLE_BYTES = 128 * 2**20
@@ -50,7 +50,7 @@ def sample_if_too_large(files: list[File]) -> tuple[list[File], int]:
     if total <= MAX_TOTAL_BYTES:
         return files, 0
     advice = _("A larger log is sampled if it is JSON Lines or Parquet, and its conversations can be told apart.")
-    with at(max(files, key=bytes_in_memory).name):
+    with locating_errors(max(files, key=bytes_in_memory).name):
         raise InputError(paragraph(str(too_large(MAX_TOTAL_BYTES)), advice))
 
 

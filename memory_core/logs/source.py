@@ -17,7 +17,7 @@ from memory_core.logs.containers.files import MAX_SAMPLED_BYTES, MAX_TOTAL_BYTES
 from memory_core.logs.formats.request_logs import listed_tools
 from memory_core.logs.reader import read_conversations, read_database, read_files
 from memory_core.logs.reading import Conversation, Reading
-from memory_core.logs.refusals import at
+from memory_core.logs.refusals import locating_errors
 from memory_core.logs.script import Fact, Script, as_ran, per_script, tool_schema
 from memory_core.logs.script_files import ReadingWarnings, script_to_yaml
 from memory_core.text.cleaning import shorten, well_formed
@@ -316,7 +316,7 @@ def _read_tools(given: bytes | str) -> tuple[dict[str, Any], ...]:
     """Parse tool schemas from JSON or YAML: one tool, a list of them, or a request that holds them."""
     if not given.strip():
         return ()
-    with at(_("The tools")):
+    with locating_errors(_("The tools")):
         text = text_of(given) if isinstance(given, bytes) else given
         documents = load_json(text) if text.lstrip().startswith(("{", "[")) else load_yaml(text, "tools")
         tools = []

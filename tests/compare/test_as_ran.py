@@ -14,7 +14,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from memory_core import api
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.logs.source import open_source
 from tests.report.test_code import executed
 from tests.report.test_production import run_export
@@ -168,7 +168,10 @@ def test_a_log_without_usage_falls_back_to_keep_all_and_its_caveat_travels(tmp_p
     assert list(asked.table.strategy) == ["condense", "keep-all"] and "Priced as gpt-6-luna" in asked.verdict
     result = api.compare("plain.json")
     reopened = load_comparison(dump_comparison(result._comparison).encode())
-    assert all("costs will be too low" in text for text in (result.verdict, result.render("html"), say(reopened).text))
+    assert all(
+        "costs will be too low" in text
+        for text in (result.verdict, result.render("html"), describe_verdict(reopened).text)
+    )
 
 
 def test_without_usage_claudes_tokens_are_taken_as_smaller():
@@ -206,7 +209,7 @@ def test_a_verdict_to_stay_confirms_nothing_and_the_check_stands_alone():
     later = api.compare(log, against="earlier.json", **options)
     assert later.render() == "There is nothing to confirm.\nThe earlier comparison advised no change.\n"
     assert later.to_dict()["against"]["came_true"] is None
-    assert say(load_comparison(dump_comparison(later._comparison).encode())).text == later.verdict
+    assert describe_verdict(load_comparison(dump_comparison(later._comparison).encode())).text == later.verdict
 
 
 @pytest.mark.parametrize("conversations", [1, 2])

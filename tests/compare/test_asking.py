@@ -12,7 +12,7 @@ from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.storage.in_memory import MemoryStorage
 from memory_core.lab.strategies.choice import parse_choice
-from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.jobs import OWN_LIMITS
 from memory_core.lab.workspace.questions import ask_all
 from memory_core.logs.source import bundled
 from tests.support.builders import LOCKER, LOOK_UP, chatter, compare, history, locker_script, run, said, script_of
@@ -114,14 +114,14 @@ def test_an_answer_is_wrong_once_the_fact_is_cut_and_a_recorded_repeat_is_pointe
 def test_one_column_fails_without_the_others(endpoint):
     endpoint.respond = lambda request: Reply("no", status=400) if "7315" in str(request) else Reply("I do not know.")
     runs = [run(SCRIPT, spec) for spec in SPECS[:2]]
-    job = ask_all(runs, 8, QUESTION, endpoint.model(), True, OWN, [])
+    job = ask_all(runs, 8, QUESTION, endpoint.model(), True, OWN_LIMITS, [])
     job.finished.wait()
     whole, trimmed = job.work.answers.values()
     assert whole.record is None and "refused" in whole.error
     assert (trimmed.record.said[-1].text, trimmed.error) == ("I do not know.", "")
 
 
-@pytest.mark.parametrize("text", ["  ", "x" * (OWN.message_characters + 1)])
+@pytest.mark.parametrize("text", ["  ", "x" * (OWN_LIMITS.message_characters + 1)])
 def test_an_empty_or_overlong_question_is_refused(text):
     with pytest.raises(InputError):
-        ask_all([run(bundled("tutor"))], 1, text, STAND_IN, True, OWN, [])
+        ask_all([run(bundled("tutor"))], 1, text, STAND_IN, True, OWN_LIMITS, [])

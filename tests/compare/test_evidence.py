@@ -11,7 +11,7 @@ from langchain_core.messages import HumanMessage
 from benchmarks.quotes import counts
 from memory_core.api import compare as compare_log
 from memory_core.lab.report import losses, tables
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.logs.source import bundled
 from memory_core.middleware import ClearTools
 from memory_core.plugin import split_turns
@@ -60,7 +60,7 @@ def test_easy_facts_cannot_pad_a_missing_quote():
     trim = comparison.candidates[1]
     assert trim.memory.tally[:2] == (30, 30) and comparison.verdict.winner.strategy == "keep-all"
     assert tables.card(comparison, trim, counted=True).problems == ["Lost the text that 1 call copied"]
-    assert f"At turn 5 the agent copied “{LINE}”, which Trim no longer sent." in say(comparison).text
+    assert f"At turn 5 the agent copied “{LINE}”, which Trim no longer sent." in describe_verdict(comparison).text
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from memory_core.lab.compare.as_ran import logged_run
 from memory_core.lab.measure.costing import price_requests
 from memory_core.lab.measure.prices import list_price, list_pricing
 from memory_core.lab.report import cache_text, json_csv
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.logs.script import Script
 from memory_core.logs.script_files import script_to_yaml
 from tests.support.billed_logs import CLAUDE, GPT, HEAD, as_logged, billed_script
@@ -118,7 +118,7 @@ def test_a_miss_after_a_break_goes_with_a_longer_cache_and_an_unexplained_one_st
     script = billed_script(pauses={3: 900}, changes={3: {"cached_tokens": 0}, 6: {"cached_tokens": 0}})
     longer = against_log(script, prices=list_pricing(CLAUDE, cache_lifetime=3600))
     assert [number for number, read in enumerate(reads(longer.baseline), 1) if not read] == [6]
-    assert longer.baseline.label == "Your log, repriced" and "cache lasts 1 hour" in say(longer).terms
+    assert longer.baseline.label == "Your log, repriced" and "cache lasts 1 hour" in describe_verdict(longer).terms
 
 
 def test_a_cut_that_the_log_does_not_show_is_not_credited_to_keep_all():
@@ -128,7 +128,10 @@ def test_a_cut_that_the_log_does_not_show_is_not_credited_to_keep_all():
     assert ran.cost == pytest.approx(bill_of(script)) and ran.memory.unmeasured
     assert priced(whole)[-1].input_tokens == pytest.approx(priced(ran)[-1].input_tokens + 4000, abs=20)
     assert reads(whole)[5] > HEAD + 4000
-    assert say(comparison).advice == "Switching would not save money." and "$" in say(comparison).saving
+    assert (
+        describe_verdict(comparison).advice == "Switching would not save money."
+        and "$" in describe_verdict(comparison).saving
+    )
 
 
 def test_only_the_cold_first_request_is_listed():
@@ -151,11 +154,11 @@ def test_each_miss_has_its_cost_and_cause_and_a_longer_cache_is_offered_when_it_
     assert misses[0].cost_usd == pytest.approx(misses[0].tokens * (3.75 - 0.3) / 1e6)
     assert misses[0].tokens == pytest.approx(3 * 1018, abs=20)
     assert "A break of 20 minutes" in [row["Cause"] for row in cache_text.misses_table(comparison)]
-    assert say(comparison).caveats[0].startswith("5 requests missed")
+    assert describe_verdict(comparison).caveats[0].startswith("5 requests missed")
 
     often = against_log(billed_script(12, pauses=dict.fromkeys(range(2, 13), 1200)))
-    assert "A cache that lasts 1 hour would save $" in say(often).caveats[0]
-    assert "would save" not in say(against_log(billed_script(12, pauses={8: 5000}))).text
+    assert "A cache that lasts 1 hour would save $" in describe_verdict(often).caveats[0]
+    assert "would save" not in describe_verdict(against_log(billed_script(12, pauses={8: 5000}))).text
 
 
 def test_a_folder_costs_the_sum_of_its_files_whatever_their_models_and_caches():
@@ -166,13 +169,14 @@ def test_a_folder_costs_the_sum_of_its_files_whatever_their_models_and_caches():
         alone = [against_log(script, STEADY).candidates[place].cost for script in scripts]
         assert 3 * candidate.cost == pytest.approx(sum(alone))
     assert 3 * together.baseline.cost == pytest.approx(sum(map(bill_of, scripts)))
-    assert say(together).terms.startswith(f"Priced as {CLAUDE}, {GPT}, claude-opus-4-6")
+    assert describe_verdict(together).terms.startswith(f"Priced as {CLAUDE}, {GPT}, claude-opus-4-6")
 
 
 def test_a_model_with_no_price_is_named():
     script = billed_script(changes={8: {"model": "in-house"}})
     assert (
-        f"No price is known for in-house, so those requests are priced as {CLAUDE}." in say(against_log(script)).caveats
+        f"No price is known for in-house, so those requests are priced as {CLAUDE}."
+        in describe_verdict(against_log(script)).caveats
     )
 
 
@@ -188,7 +192,7 @@ def test_the_csv_of_requests_adds_up_to_each_cost():
 
 def test_a_coding_agents_log_is_told_that_the_code_is_for_another_agent():
     script = billed_script(30).model_copy(update={"program": "Codex"})
-    said = say(against_log(script, STEADY))
+    said = describe_verdict(against_log(script, STEADY))
     assert "This advice is for an agent of your own: Codex cannot use these strategies." in said.caveats
     assert said.code.startswith("Code for an agent of your own: memory-lab export")
 

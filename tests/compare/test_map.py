@@ -7,7 +7,7 @@ from memory_core.lab.compare.plan import Plan, first_turns
 from memory_core.lab.compare.winner_map import ROWS, WinnerMap
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report.verdict_figures import map_figure
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.strategies.choice import parse_choice
 from tests.compare.test_tuning import tuned
 from tests.support.builders import LOCKER, carried_out, chatter, compare, locker_script, said, script_of
@@ -33,13 +33,13 @@ def test_each_cell_is_what_a_replay_of_that_length_with_that_share_of_breaks_giv
 def test_the_verdict_names_the_share_of_breaks_at_which_the_winner_changes():
     comparison = compare(SCRIPT, *SPECS, prices=list_pricing())
     share = next(share for share in ROWS if really_wins(16, share).strategy == "trim")
-    assert share > 0 and say(comparison).how_sure[1] == (
+    assert share > 0 and describe_verdict(comparison).how_sure[1] == (
         f"Once {share:.0%} of turns follow a break, use Trim. Chats of over 16 turns were not measured."
     )
 
 
 def test_from_the_other_side_it_says_what_shorter_or_busier_chats_should_use():
-    reach = say(compare(SCRIPT, *SPECS, prices=list_pricing(pauses=0.9))).how_sure[1]
+    reach = describe_verdict(compare(SCRIPT, *SPECS, prices=list_pricing(pauses=0.9))).how_sure[1]
     assert "turns, use Keep all." in reach and "of turns follow a break, use Keep all." in reach
 
 
@@ -83,7 +83,10 @@ def test_a_strategy_that_reads_the_clock_is_replayed_with_the_chosen_breaks():
     never, often, always = (with_breaks(LONG_REPLIES, "condense", share) for share in (0, 0.5, 1))
     folds = [sum(bool(row.action) for row in found.candidates[1].costs.turn_rows) for found in (never, often, always)]
     assert folds[0] < folds[1] <= folds[2]
-    assert "may be cheaper" not in say(always).text and "follow a break, use" not in say(never).text
+    assert (
+        "may be cheaper" not in describe_verdict(always).text
+        and "follow a break, use" not in describe_verdict(never).text
+    )
 
 
 def test_one_that_never_acts_costs_what_keeping_all_does_at_any_share():

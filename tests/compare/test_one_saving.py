@@ -16,7 +16,7 @@ from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.measure.prices import list_pricing
 from memory_core.lab.report import json_csv, markup, money, tables, terminal
 from memory_core.lab.report.cost_chart import cost_line
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from tests.compare.test_log_method import STEADY, against_log
 from tests.support.billed_logs import CLAUDE, GPT, HEAD, as_logged, billed_script
 from tests.support.builders import chatter, compare, price, pricing, said, script_of
@@ -79,7 +79,7 @@ def signed(text):
 @given(comparisons())
 def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(make):
     comparison = make()
-    winner, baseline, verdict = comparison.verdict.winner, comparison.baseline, say(comparison)
+    winner, baseline, verdict = comparison.verdict.winner, comparison.baseline, describe_verdict(comparison)
     assert winner is not None
     before, after = (dollars_in(" ".join(tables.card(comparison, one).figures[-1])) for one in (baseline, winner))
     gap = sorted([before[0] - after[0], before[-1] - after[-1]])
@@ -95,7 +95,7 @@ def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(make
 
     cards = html.unescape(markup.piece("cards", comparison, winner))
     assert set(before + after) <= set(dollars_in(cards))
-    reopened = say(load_comparison(dump_comparison(comparison).encode())).text
+    reopened = describe_verdict(load_comparison(dump_comparison(comparison).encode())).text
     data = json_csv.comparison_data(comparison)
     for text in (
         terminal.comparison_text(comparison),
@@ -118,8 +118,8 @@ def test_the_saving_is_the_baselines_card_less_the_winners_on_every_surface(make
 
 def test_the_report_gives_the_same_saving():
     comparison = against_log(LOGS[0], STEADY, volume=10_000)
-    assert say(comparison).saving.startswith("It saves $")
-    assert say(comparison).saving in html.unescape(markup.comparison_html(comparison))
+    assert describe_verdict(comparison).saving.startswith("It saves $")
+    assert describe_verdict(comparison).saving in html.unescape(markup.comparison_html(comparison))
 
 
 @pytest.mark.parametrize(
@@ -136,18 +136,21 @@ def test_a_what_if_reprices_the_baseline_renames_it_and_is_named(change, term):
     other = comparison.repriced(**change)
     assert (comparison.baseline.label, other.baseline.label) == ("As it ran", "Your log, repriced")
     assert other.baseline.cost == pytest.approx(other.keep_all.cost) != comparison.baseline.cost
-    assert term in say(other).terms and term not in say(comparison).terms
+    assert term in describe_verdict(other).terms and term not in describe_verdict(comparison).terms
 
 
 def test_one_chat_a_month_is_singular():
-    assert "1 chat a month" in say(against_log(LOGS[0], volume=1)).terms
+    assert "1 chat a month" in describe_verdict(against_log(LOGS[0], volume=1)).terms
 
 
 def test_a_saving_that_depends_on_look_ups_is_a_range_and_is_advised_only_if_its_low_end_saves():
     few = compare(fetching_script(1), "keep-all", CONDENSE)
     whole, condensed = few.candidates
     assert condensed.cost < condensed.cost_high < whole.cost
-    assert say(few).advice.startswith("Switch to Condense") and len(dollars_in(say(few).saving)) == 2
+    assert (
+        describe_verdict(few).advice.startswith("Switch to Condense")
+        and len(dollars_in(describe_verdict(few).saving)) == 2
+    )
     one, three = (
         [one for one in table.lines if one.look_up] for table in (condensed.run.requests, condensed.run.requests_high)
     )
@@ -158,8 +161,11 @@ def test_a_saving_that_depends_on_look_ups_is_a_range_and_is_advised_only_if_its
     dear = price(output=(whole.cost - condensed.cost) * 1e6 / (2 * extra_output))
     many = replace(few, pricing=pricing(dear))
     assert many.candidates[1].cost < 0.98 * many.candidates[0].cost < many.candidates[1].cost_high
-    assert say(many).advice == "Keep all of the conversation: any saving depends on how much the model looks up."
-    assert say(many).risk.startswith("Condense may save up to $")
+    assert (
+        describe_verdict(many).advice
+        == "Keep all of the conversation: any saving depends on how much the model looks up."
+    )
+    assert describe_verdict(many).risk.startswith("Condense may save up to $")
 
 
 def shelved_fact(origin):
@@ -174,34 +180,37 @@ def test_a_found_fact_on_the_shelf_does_not_fail_a_strategy_and_its_question_is_
     found, written = (compare(shelved_fact(origin), "keep-all", CONDENSE) for origin in ("found", "given"))
     assert [one.candidates[1].run.facts[0].status for one in (found, written)] == ["shelved", "shelved"]
     assert [one.verdict.winner.strategy for one in (found, written)] == ["condense", "keep-all"]
-    assert say(found).risk.endswith("If it never does, it keeps 0 of 1 fact.") and "etc" not in say(found).text
+    assert (
+        describe_verdict(found).risk.endswith("If it never does, it keeps 0 of 1 fact.")
+        and "etc" not in describe_verdict(found).text
+    )
 
 
 def test_the_example_of_a_risk_is_never_json():
     rows = [said(f"Row {n}.", "Done.", calls=[({"n": n}, f'{{"id": {n}, "state": "open{n}"}}')]) for n in range(6)]
     script = script_of(said("My locker code is 7315."), *rows, facts=[{"ask": "My code?", "expect": "7315"}])
-    verdict = say(compare(script, "keep-all", "trim:max_turns=2,keep_first=true"))
+    verdict = describe_verdict(compare(script, "keep-all", "trim:max_turns=2,keep_first=true"))
     assert "For example" in verdict.risk and "{" not in verdict.risk + "".join(verdict.hidden)
 
 
 def test_chats_that_each_say_switch_say_so_together_and_their_savings_add_up():
     scripts = [billed_script(turns, pauses=dict.fromkeys(range(2, turns, 3), 900)) for turns in (9, 14, 60)]
     alone, together = [against_log(script, STEADY) for script in scripts], against_log(scripts, STEADY)
-    assert all(say(one).advice.startswith("Switch to Trim") for one in (*alone, together))
+    assert all(describe_verdict(one).advice.startswith("Switch to Trim") for one in (*alone, together))
     savings = [one.figures(one.verdict.winner).saving for one in alone]
     assert 3 * together.figures(together.verdict.winner).saving == pytest.approx(sum(savings))
-    assert any("plain sum" in words and "still to come" in words for words in say(together).how_sure)
+    assert any("plain sum" in words and "still to come" in words for words in describe_verdict(together).how_sure)
 
 
 def test_when_only_long_chats_gain_it_says_from_what_length():
     comparison = against_log([billed_script(turns) for turns in (3, 6, 7, 150)], LATE)
     assert min(comparison.verdict.switch_to(comparison.candidates[2]).shares.values()) < -0.02
-    assert say(comparison).advice.startswith("Switch to Trim")
-    assert say(comparison).saving.endswith("Only chats of 150 turns or more gain from Trim.")
+    assert describe_verdict(comparison).advice.startswith("Switch to Trim")
+    assert describe_verdict(comparison).saving.endswith("Only chats of 150 turns or more gain from Trim.")
 
 
 def test_gains_and_losses_with_no_pattern_are_no_reason_to_switch():
     gains = billed_script(10, pauses=dict.fromkeys(range(6, 11), 900))
     comparison = against_log([gains, billed_script(10), gains, gains], LATE)
     assert comparison.verdict.switch_to(comparison.candidates[2]).share > 0.02
-    assert say(comparison).advice == "Stay as you are: some chats would gain, and others lose."
+    assert describe_verdict(comparison).advice == "Stay as you are: some chats would gain, and others lose."

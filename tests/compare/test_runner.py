@@ -10,7 +10,7 @@ from memory_core.lab.compare import runner as runners
 from memory_core.lab.compare import workers
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.runner import Runner
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.text.language import speaking
 from tests.support.builders import OFFLINE, compare, locker_script, rows_of, said, script_of
@@ -53,7 +53,7 @@ def test_a_strategy_whose_summariser_fails_goes_on_and_cannot_win(endpoint):
     endpoint.respond = lambda request: Reply("no credit", status=400) if is_summary(request) else Reply()
     comparison = compare(SCRIPT, "summarize:max_turns=2", model=endpoint.model())
     assert not comparison.candidates[0].errors and not comparison.candidates[0].run.sound
-    assert comparison.verdict.winner is None and "no credit" in say(comparison).text
+    assert comparison.verdict.winner is None and "no credit" in describe_verdict(comparison).text
 
 
 def test_one_strategy_failing_keeps_the_others(endpoint):
@@ -64,7 +64,7 @@ def test_one_strategy_failing_keeps_the_others(endpoint):
     assert (failed.cost, failed.qualifies(0)) == (None, False)
     verdict = comparison.verdict
     assert verdict.winner is finished
-    assert say(comparison).how_sure[-1] == "Left out after failing: Summarize."
+    assert describe_verdict(comparison).how_sure[-1] == "Left out after failing: Summarize."
 
 
 def test_a_failed_run_is_tried_again(endpoint):

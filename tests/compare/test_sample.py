@@ -12,7 +12,7 @@ from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.sampling import Sample, growing_samples
 from memory_core.lab.compare.saved import dump_comparison, load_comparison
 from memory_core.lab.report.tables import card
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.strategies.choice import parse_choice
 from tests.support.builders import LOCKER, carried_out, chatter, locker_script, pricing, script_of
 
@@ -72,7 +72,10 @@ def test_a_sample_grows_only_until_the_verdict_is_settled(monkeypatch, keep, rep
     terms = Terms("Month", pricing(), keep)
     runner = carried_out(plan, terms)
     comparison = plan.outcome(runner.result, terms)
-    assert f"from {replayed} of 1,000 conversations" in say(comparison).how_sure[0]
+    assert f"from {replayed} of 1,000 conversations" in describe_verdict(comparison).how_sure[0]
     whole, trim = (card(comparison, candidate).figures[0][0] for candidate in comparison.candidates)
     assert re.fullmatch(r"100% \(\d\d–100\)", whole) and re.fullmatch(r"\d\d% ± \d+", trim)
-    assert say(load_comparison(dump_comparison(comparison).encode())).text == say(comparison).text
+    assert (
+        describe_verdict(load_comparison(dump_comparison(comparison).encode())).text
+        == describe_verdict(comparison).text
+    )

@@ -3,7 +3,7 @@ from statistics import median, quantiles
 import pytest
 
 from memory_core.lab.report import tables
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from tests.support.builders import LOCKER, chatter, compare, locker_script, said, script_of
 
 SCRIPTS = [
@@ -25,7 +25,7 @@ def test_shares_count_only_conversations_with_something_to_check():
     row = tables.set_table(comparison)[1]
     assert (row["Chats shortened"], row["Share that lost something"]) == ("4", "67% (likely 21% to 94%)")
     assert row["Chats with nothing to check"] == "1"
-    assert "5 facts in 5 conversations" in say(comparison).how_sure[0]
+    assert "5 facts in 5 conversations" in describe_verdict(comparison).how_sure[0]
 
 
 @pytest.mark.parametrize(("keep", "cheapest"), [(0.9, "Keep all"), (0.3, "Trim")])
@@ -51,5 +51,5 @@ def test_the_worst_affected_come_first_and_open_on_their_own():
 
 def test_a_share_near_the_bar_is_not_called():
     near = "With more chats, these could pass or fail the other way: Trim."
-    assert near in say(compare(SCRIPTS, *SPECS, keep=0.5)).how_sure
-    assert near not in say(compare(SCRIPTS, *SPECS, keep=0.9)).how_sure
+    assert near in describe_verdict(compare(SCRIPTS, *SPECS, keep=0.5)).how_sure
+    assert near not in describe_verdict(compare(SCRIPTS, *SPECS, keep=0.9)).how_sure

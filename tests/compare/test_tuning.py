@@ -4,7 +4,7 @@ from memory_core.lab.compare.comparison import Terms
 from memory_core.lab.compare.plan import first_turns
 from memory_core.lab.compare.runner import Runner
 from memory_core.lab.compare.sweep import MAX_TUNED_ON, Sweep, Tuning, turn_sizes
-from memory_core.lab.report.verdict_text import say_tuning
+from memory_core.lab.report.verdict_text import describe_tuning
 from memory_core.lab.strategies.choice import parse_choice
 from tests.support.builders import LOCKER, carried_out, chatter, compare, locker_script, price, pricing, said, script_of
 
@@ -47,13 +47,13 @@ def test_leaving_a_ladder_early_finds_the_winner_that_trying_everything_would():
 
 def test_the_sweep_measures_against_what_is_run_today():
     sweep, terms = Sweep({1: SCRIPT}, today=parse_choice("trim:max_turns=1")), Terms("", CACHED, 0.5)
-    assert "against Trim" in say_tuning(Tuning(sweep, carried_out(sweep, terms).result, terms)).saving
+    assert "against Trim" in describe_tuning(Tuning(sweep, carried_out(sweep, terms).result, terms)).saving
 
 
 def test_with_nothing_to_check_it_says_so_before_it_sweeps():
     tuning = tuned([locker_script(6, facts=[])])
     assert [point.strategy for point in tuning.points] == ["keep-all"]
-    assert "nothing to check" in say_tuning(tuning).advice
+    assert "nothing to check" in describe_tuning(tuning).advice
 
 
 @pytest.mark.parametrize(("count", "tuned_on"), [(1, 1), (2, 1), (3, 2), (9, 6), (100, MAX_TUNED_ON)])
@@ -97,7 +97,7 @@ def test_neighbours_are_the_same_settings_at_the_budgets_on_either_side():
 
 def test_the_verdict_says_when_the_held_out_conversations_do_not_bear_it_out():
     def risk(held_out):
-        return say_tuning(tuned([SCRIPT, held_out], UNCACHED)).risk
+        return describe_tuning(tuned([SCRIPT, held_out], UNCACHED)).risk
 
     buried = script_of(
         *chatter(3, 300), said("Go.", calls=[({"id": "x"}, "")]), facts=[{"ask": "What?", "source": [1, 2, 3]}]
@@ -113,7 +113,7 @@ def test_a_sweep_that_was_stopped_says_so_and_draws_no_map():
     assert Tuning(sweep, runner.result, terms).points == []
     runner.run()
     stopped = Tuning(sweep, runner.result, terms)
-    assert ("It was stopped early, after 1 setting." in say_tuning(stopped).first, stopped.map) == (True, None)
+    assert ("It was stopped early, after 1 setting." in describe_tuning(stopped).first, stopped.map) == (True, None)
 
 
 def test_a_map_so_far_is_drawn_once_every_strategy_has_been_tried():

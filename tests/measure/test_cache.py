@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_core.lab.measure import prices
-from memory_core.lab.measure.cache import cache_words, cold_share
+from memory_core.lab.measure.cache import cache_words, count_turns_after_breaks
 from memory_core.lab.measure.costing import turn_costs, turn_rows
 from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.table_building import build_table
@@ -128,8 +128,8 @@ def test_the_share_applies_only_to_turns_without_a_time_unless_times_are_ignored
     ignoring = terms.model_copy(update={"ignore_times": True})
     assert [row.cached_tokens for row in turn_rows(run, terms)] == [5000, 6000, 6050, 5000]
     assert [row.cached_tokens for row in turn_rows(run, ignoring)] == [5000, 5500, 6050, 6600]
-    assert (cold_share(run, terms), cold_share(run, ignoring)) == ((1.5, 3), (1.5, 3))
-    assert cold_share(run, list_pricing()) == (1, 3)
+    assert (count_turns_after_breaks(run, terms), count_turns_after_breaks(run, ignoring)) == ((1.5, 3), (1.5, 3))
+    assert count_turns_after_breaks(run, list_pricing()) == (1, 3)
     assert (run.timed, table(*GROWING).timed) == (True, False)
 
 

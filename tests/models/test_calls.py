@@ -11,7 +11,8 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from memory_core.errors import LabError, Stopped
 from memory_core.lab.models import calls as calls_module
-from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.models.answers import Answers
+from memory_core.lab.models.calls import Calls
 from memory_core.lab.models.model_choice import ModelChoice, real_model
 from tests.support.endpoint import Reply
 from tests.support.programs import ROOT, free_port
@@ -21,7 +22,8 @@ KEY = "private-0123456789"
 PROGRAM = """
 import sys, threading
 from pathlib import Path
-from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.models.answers import Answers
+from memory_core.lab.models.calls import Calls
 from memory_core.lab.models.model_choice import real_model
 calls = Calls(Answers(Path("kept")))
 model = real_model("big", sys.argv[1]).through(calls, "run").build("big")
@@ -83,7 +85,7 @@ def test_stopping_ends_a_request_and_sends_no_more(endpoint, reply, streaming):
         assert isinstance(asking.exception(timeout=2), Stopped)
     with pytest.raises(Stopped):
         model.invoke("Again")
-    assert len(endpoint.requests) == 1 and not calls.fatal
+    assert len(endpoint.requests) == 1 and not calls.fatal_error
 
 
 @pytest.mark.parametrize("ending", ["stopped", pytest.param("killed", marks=pytest.mark.slow)])
@@ -137,13 +139,13 @@ def test_a_failure_that_would_repeat_stops_the_job(endpoint, monkeypatch, status
     monkeypatch.setattr(calls_module, "HEAD_START_SECONDS", 60)
     endpoint.respond = lambda request: Reply(f"No: {KEY}", status=status)
     ended = outcomes(model_for(endpoint, calls := Calls()), 20)
-    assert [str(error) for error in ended if not isinstance(error, Stopped)] == [calls.fatal]
-    assert len(endpoint.requests) == requests and "No: [key]" in calls.fatal
+    assert [str(error) for error in ended if not isinstance(error, Stopped)] == [calls.fatal_error]
+    assert len(endpoint.requests) == requests and "No: [key]" in calls.fatal_error
 
 
 def test_an_endpoint_that_is_down_stops_the_job():
     outcomes(real_model("m", f"http://127.0.0.1:{free_port()}/v1").through(calls := Calls()).build("m"), 8)
-    assert "cannot be reached" in calls.fatal and calls.stopped
+    assert "cannot be reached" in calls.fatal_error and calls.stopped
 
 
 def test_a_second_go_pays_only_for_what_is_missing(endpoint, answers, tmp_path):
@@ -202,5 +204,5 @@ def test_a_folder_that_cannot_be_written_stops_the_run_before_it_pays(endpoint, 
     calls = Calls(Answers(tmp_path / "file"))
     with pytest.raises(Stopped):
         model_for(endpoint, calls).invoke("a")
-    assert "cannot be kept" in calls.fatal
+    assert "cannot be kept" in calls.fatal_error
     assert endpoint.requests == []

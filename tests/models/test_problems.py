@@ -57,7 +57,7 @@ def test_every_error_shape_gives_the_providers_reason(serve, profile, name, stre
         endpoint.requests.clear()
         message = str(failure(endpoint, reply, streaming, calls := Calls(), name))
         assert expected in message
-        assert calls.fatal == (message if fatal else "")
+        assert calls.fatal_error == (message if fatal else "")
         assert len(endpoint.requests) == (2 if reply.status == 502 else 1)
 
 

@@ -9,7 +9,7 @@ from streamlit.runtime.scriptrunner.script_cache import ScriptCache
 from streamlit.testing.v1 import AppTest, app_test, local_script_runner
 
 from memory_core.lab.workspace import studies, workspace
-from memory_core.lab.workspace.jobs import OWN
+from memory_core.lab.workspace.jobs import OWN_LIMITS
 from memory_core.lab.workspace.uploads import Uploads
 from tests.support.programs import ROOT
 
@@ -132,4 +132,4 @@ def open_page(monkeypatch, quick_app_test):
 @pytest.fixture
 def uploaded(home):
     """Puts a file into the data folder as an upload, and gives its name for the link's `script`."""
-    return lambda name, text: Uploads(home, OWN).read([(name, text.encode())])
+    return lambda name, text: Uploads(home, OWN_LIMITS).read([(name, text.encode())])

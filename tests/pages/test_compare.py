@@ -112,7 +112,7 @@ def test_saving_never_overwrites(page):
 
 def test_a_comparison_too_large_to_come_back_says_so_beside_its_download(page, open_page, uploaded, monkeypatch):
     assert "can be saved or uploaded here" not in page.goto(tab="take").text
-    monkeypatch.setattr(workspace, "OWN", replace(workspace.OWN, saved_bytes=1 << 20))
+    monkeypatch.setattr(workspace, "OWN_LIMITS", replace(workspace.OWN_LIMITS, saved_bytes=1 << 20))
     open_page.restart()
     long = "turns:\n  - user: Hello.\n    assistant: " + "word " * 60_000
     page = open_page("compare", script=uploaded("long.yaml", long), tab="take")

@@ -44,7 +44,7 @@ def test_an_idle_visitors_data_expires(open_page, monkeypatch):
 
 
 def test_messages_uploads_and_replays_have_limits(open_page):
-    assert open_page("chat").app.chat_input[0].proto.max_chars == workspace.SHARED.message_characters
+    assert open_page("chat").app.chat_input[0].proto.max_chars == workspace.SHARED_LIMITS.message_characters
     page = open_page("your_chats").upload("big.txt", "Hello.\n" * 400_000)
     assert "larger than the limit of 2 MB" in page.text
     page.upload("long.txt", "Hello.\n" * 1000)

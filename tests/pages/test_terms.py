@@ -7,7 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from memory_core.lab.report import money
-from memory_core.lab.report.verdict_text import say_tuning
+from memory_core.lab.report.verdict_text import describe_tuning
 from memory_core.lab.ui import show, tune_results
 from memory_core.logs.script_files import script_to_yaml
 from tests.support.builders import said, script_of
@@ -49,7 +49,7 @@ def cost_of_today_on_tune(page, monkeypatch):
     """Its winner may be another setting than Compare's."""
     shown = []
     monkeypatch.setattr(
-        tune_results, "say_tuning", lambda tuning: shown.append(tuning.comparison) or say_tuning(tuning)
+        tune_results, "describe_tuning", lambda tuning: shown.append(tuning.comparison) or describe_tuning(tuning)
     )
     page.run()
     return money.amount(shown[-1], shown[-1].baseline.cost)

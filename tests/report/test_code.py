@@ -19,7 +19,7 @@ from memory_core.lab.compare.task import Task
 from memory_core.lab.report.code import export_code
 from memory_core.lab.strategies.choice import choose, parse_choice
 from memory_core.lab.strategies.registry import strategies
-from memory_core.lab.ui.open_thread import for_chat
+from memory_core.lab.ui.open_thread import choice_for_chat
 from memory_core.logs.script import Script
 from tests.strategies.test_conformance import EXAMPLE_PLUGINS
 from tests.support.endpoint import Reply
@@ -126,7 +126,7 @@ def test_every_exported_strategy_sends_what_the_app_sent(tmp_path, monkeypatch, 
     load(monkeypatch, EXAMPLE_PLUGINS)
     choices = [parse_choice(spec) for spec in SPECS]
     covered = {choice.name for choice in choices}
-    choices += [for_chat(name) for name in strategies() if name not in covered]
+    choices += [choice_for_chat(name) for name in strategies() if name not in covered]
     endpoint.respond = respond
     steps = [{"calls": [{"name": "look_up", "result": RESULT}]}]
     script = Script(system=HOSTILE, tools=[TOOL], turns=[{"user": line, "steps": steps} for line in LINES])

@@ -7,7 +7,7 @@ from memory_core import api
 from memory_core.lab.report import markup
 from memory_core.lab.report.cost_chart import cost_lines, crossing_of
 from memory_core.lab.report.story import STEPS, Story
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.ui.controls.sources import LONG_SAMPLES
 from memory_core.lab.ui.controls.strategy_controls import OPENING_NAMES
 from memory_core.logs.source import NAMES
@@ -64,7 +64,7 @@ def check_headings(comparison):
     else:
         assert re.fullmatch("They all cost about the same|What .+ costs", costs.heading) and lowest >= 0.98 * highest
 
-    assert ship.heading == say(comparison).advice
+    assert ship.heading == describe_verdict(comparison).advice
 
 
 @pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n != "support")) for n in NAMES])

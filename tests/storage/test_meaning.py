@@ -6,7 +6,7 @@ import os
 import pytest
 
 from memory_core.errors import LabError
-from memory_core.lab.storage.long_term import Meaning
+from memory_core.lab.storage.long_term import SearchByMeaning
 from tests.support.endpoint import Reply, bag_of_words
 from tests.support.programs import require
 from tests.support.talk import Talk, system_of
@@ -63,7 +63,7 @@ def minilm():
 
 
 def meaning(endpoint, name="small"):
-    return Meaning(endpoint.model(embedding_model=name).embeddings(), name)
+    return SearchByMeaning(endpoint.model(embedding_model=name).embeddings(), name)
 
 
 def vectors(chats):

@@ -17,8 +17,8 @@ CHAT = """
 from memory_core.lab.strategies.choice import parse_choice
 from memory_core.lab.ui import link
 from memory_core.lab.ui.chat.sidebar import chat_controls
-from memory_core.lab.ui.open_thread import for_chat
-chat_controls(link.read("memory", for_chat("trim"), parse_choice))
+from memory_core.lab.ui.open_thread import choice_for_chat
+chat_controls(link.read("memory", choice_for_chat("trim"), parse_choice))
 """
 
 

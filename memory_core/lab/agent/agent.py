@@ -12,7 +12,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
 
 from memory_core.lab.agent.draft import Draft
-from memory_core.lab.agent.meter import HelperMeter, Meter, Recorder, Timing, TurnContext
+from memory_core.lab.agent.meter import Meter, Recorder, SummariserMeter, Timing, TurnContext
 from memory_core.lab.agent.state import is_scratch, state_schema
 from memory_core.lab.agent.thread import Graph, Thread
 from memory_core.lab.failures import ToolFailure, explain
@@ -74,7 +74,7 @@ class Agent:
             "model": model.name,
             "summariser": model.summariser,
         }
-        self._helper = helper = HelperMeter()
+        self._helper = helper = SummariserMeter()
         summariser = (
             OfflineModel(summarises=True, stands_in_for=logged_model)
             if model.offline

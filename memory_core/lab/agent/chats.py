@@ -21,7 +21,7 @@ from memory_core.lab.agent.tools import SESSION_TOOLS, MemoryPrompt, save_memory
 from memory_core.lab.agent.tracing import messages_of_turn
 from memory_core.lab.measure.visibility import fork_point
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.storage.long_term import LongTermMemory, Meaning
+from memory_core.lab.storage.long_term import LongTermMemory, SearchByMeaning
 from memory_core.lab.storage.storage import Storage
 from memory_core.lab.storage.thread_catalogue import Catalogue, ThreadEntry
 from memory_core.lab.strategies.choice import Choice
@@ -244,7 +244,7 @@ class Chats:
         tools = [*SESSION_TOOLS, save_memory] if long_term else SESSION_TOOLS
         store = self.storage.store if long_term else None
         embeddings = model.embeddings() if long_term else None
-        meaning = Meaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None
+        meaning = SearchByMeaning(embeddings, f"{model.base_url} {model.embedding_model}") if embeddings else None
         system = SMALL_MODEL_SYSTEM if model.local and entry.system == SYSTEM else entry.system
         prompt: Middleware = [MemoryPrompt(meaning)]
         if model.local:

@@ -141,7 +141,7 @@ def usage_of(reply: AIMessage, sent_tokens: int) -> Usage:
 
 
 @dataclass(frozen=True)
-class HelperCall:
+class SummaryCall:
     """One call that a strategy made to its summariser."""
 
     usage: Usage

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from memory_core.lab.agent.conversion import HelperCall, key_of, said_id, said_index, to_plain, usage_of
+from memory_core.lab.agent.conversion import SummaryCall, key_of, said_id, said_index, to_plain, usage_of
 from memory_core.lab.agent.tracing import Tracer
 from memory_core.middleware.scoped_cache import ScopedCache
-from memory_core.records.record import RECORDED, Message, Parts, Record, Request
+from memory_core.records.record import RECORDED, Message, Part, Parts, Record, Request
 from memory_core.records.transcript import Transcript, count_said
 
 
@@ -193,13 +193,21 @@ class Draft:
 
     def _count_tokens(self, parts: Parts) -> int:
         """Count the tokens of parts that may reach into the current turn, which the transcript does not have yet."""
-        other = [*self._transcript.other, *self._other]
-        *earlier, turn_start = self._transcript.tokens_before
-        this_turn = (message.tokens for message in self._said[len(earlier) :])
-        before = [*earlier, *accumulate(this_turn, initial=turn_start)]
-        return sum(other[part].tokens if isinstance(part, int) else before[part[1]] - before[part[0]] for part in parts)
+        transcript, new_other = self._transcript, list(self._other)
+        turn_start, other_start = len(transcript.said), len(transcript.other)
+        in_this_turn = [0, *accumulate(message.tokens for message in self._said[turn_start:])]
 
-    def _summary_resulted(self, calls: Sequence[HelperCall], stored: Parts) -> bool:
+        def tokens_before(index: int) -> int:
+            return transcript.tokens_before[min(index, turn_start)] + in_this_turn[max(index - turn_start, 0)]
+
+        def tokens_of(part: Part) -> int:
+            if isinstance(part, tuple):
+                return tokens_before(part[1]) - tokens_before(part[0])
+            return (transcript.other[part] if part < other_start else new_other[part - other_start]).tokens
+
+        return sum(map(tokens_of, parts))
+
+    def _summary_resulted(self, calls: Sequence[SummaryCall], stored: Parts) -> bool:
         """Tell whether something that the summariser wrote took the place of messages."""
         if not (self._has_cut or count_said(stored) < len(self._said)):
             return False
@@ -210,17 +218,17 @@ class Draft:
             call.reply and call.reply in text.text for call in calls for text in texts
         )
 
-    def finish(self, stored: Sequence[BaseMessage], helper_calls: Sequence[HelperCall] = (), **fields: Any) -> Record:
+    def finish(self, stored: Sequence[BaseMessage], summary_calls: Sequence[SummaryCall] = (), **fields: Any) -> Record:
         """Return the record.
 
         Args:
             stored: The messages that the state holds at the end.
-            helper_calls: The calls that the strategy made to the summariser.
+            summary_calls: The calls that the strategy made to the summariser.
             fields: Other fields of the record.
         """
         self._end_step(stored)
         parts, _tokens = self._trace(stored, self._transcript.stored, _TRACED_STATES)
-        if helper_calls and all(call.recorded for call in helper_calls):
+        if summary_calls and all(call.recorded for call in summary_calls):
             fields["summariser"] = RECORDED
         return Record(
             format=1,
@@ -229,8 +237,8 @@ class Draft:
             other=tuple(self._other),
             stored=parts,
             requests=tuple(self._requests),
-            summaries=tuple(call.usage for call in helper_calls),
-            no_summary=bool(helper_calls) and not self._summary_resulted(helper_calls, parts),
+            summaries=tuple(call.usage for call in summary_calls),
+            no_summary=bool(summary_calls) and not self._summary_resulted(summary_calls, parts),
             seconds=round(time.perf_counter() - self._started, 3),
             **self._fields | fields,
         )

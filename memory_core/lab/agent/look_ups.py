@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage
 
-from memory_core.lab.measure.needed import identifies, strings_in
+from memory_core.lab.measure.needed import is_identifier, strings_in
 from memory_core.lab.measure.quotes import quotable
 from memory_core.logs.script import Fact
 from memory_core.middleware.look_up import full_text
@@ -95,7 +95,7 @@ def _searchable(message: AnyMessage) -> _Searchable:
 def _copied_text(arguments: Any, sent: Sequence[AnyMessage], stored: Sequence[AnyMessage]) -> list[Need]:
     """Return the quoted lines and the values that the request lacks, each with the newest message that has it."""
     lines = list(dict(quotable(arguments)))
-    values = [value for _name, value in strings_in(arguments) if identifies(value)]
+    values = [value for _name, value in strings_in(arguments) if is_identifier(value)]
     if lines or values:
         in_request = list(map(_searchable, reversed(sent)))
         lines = [line for line in lines if not any(line in texts.shown_lines for texts in in_request)]

@@ -17,7 +17,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from memory_core.errors import LabError
-from memory_core.lab.agent.conversion import HelperCall, ending_of, storable, to_plain, usage_of
+from memory_core.lab.agent.conversion import SummaryCall, ending_of, storable, to_plain, usage_of
 from memory_core.lab.agent.draft import Draft
 from memory_core.lab.agent.state import Context
 from memory_core.middleware.blocks import compact_json
@@ -69,7 +69,7 @@ class TurnContext(Context):
 
     draft: Draft
     timing: Timing
-    helper: "HelperMeter"
+    helper: "SummariserMeter"
     on_said: Callable[[Message], None]
     failed_tools: list[tuple[str, Exception]] = field(default_factory=list)
 
@@ -168,14 +168,14 @@ def _check_and_clean_reply(reply: AIMessage, step: int) -> None:
             call["id"] = f"call_{uuid4().hex[:12]}"
 
 
-class HelperMeter(BaseCallbackHandler):
+class SummariserMeter(BaseCallbackHandler):
     """Notes a strategy's own model calls, whose usage LangChain would discard."""
 
     raise_error = True
 
     def __init__(self) -> None:
         self._sent_tokens: dict[UUID, int] = {}
-        self._calls: list[HelperCall] = []
+        self._calls: list[SummaryCall] = []
         self._error = ""
 
     def note_failure(self, reason: str) -> None:
@@ -187,7 +187,7 @@ class HelperMeter(BaseCallbackHandler):
         callbacks = model.callbacks if isinstance(model.callbacks, list) else []
         return model.model_copy(update={"callbacks": [*callbacks, self], "tags": [TAG_NOSTREAM]})
 
-    def take(self) -> tuple[list[HelperCall], str]:
+    def take(self) -> tuple[list[SummaryCall], str]:
         """Return the calls made since the last `take`, and why one failed, if one did."""
         calls, error = self._calls, self._error
         self._calls, self._error = [], ""
@@ -203,7 +203,7 @@ class HelperMeter(BaseCallbackHandler):
         generation: Any = response.generations[0][0]
         usage = usage_of(generation.message, self._sent_tokens.pop(run_id))
         recorded = bool(generation.message.response_metadata.get("recorded"))
-        self._calls.append(HelperCall(usage, generation.text.strip(), recorded))
+        self._calls.append(SummaryCall(usage, generation.text.strip(), recorded))
 
 
 class Recorder(AgentMiddleware[Any, TurnContext]):

@@ -9,7 +9,7 @@ from langchain_core.messages import SystemMessage, ToolMessage
 from langgraph.types import Command
 
 from memory_core.lab.agent.state import Context, CustomState
-from memory_core.lab.storage.long_term import LongTermMemory, Meaning
+from memory_core.lab.storage.long_term import LongTermMemory, SearchByMeaning
 from memory_core.middleware.tokens import count_text
 from memory_core.middleware.turns import starts_turn
 
@@ -62,7 +62,9 @@ class MemoryPrompt(AgentMiddleware[Any, Context]):
     """
 
     def __init__(
-        self, meaning: Meaning | None = None, state_lines: Callable[[CustomState], list[str]] = CustomState.lines
+        self,
+        meaning: SearchByMeaning | None = None,
+        state_lines: Callable[[CustomState], list[str]] = CustomState.lines,
     ) -> None:
         self._meaning = meaning
         self._state_lines = state_lines
@@ -81,7 +83,7 @@ class MemoryPrompt(AgentMiddleware[Any, Context]):
         return handler(request.override(system_message=system))
 
 
-def _recall(request: ModelRequest[Context], meaning: Meaning | None) -> str:
+def _recall(request: ModelRequest[Context], meaning: SearchByMeaning | None) -> str:
     """Return the prompt's section of long-term memories that bear on the user's latest message, if there are any."""
     if request.runtime.store is None:
         return ""

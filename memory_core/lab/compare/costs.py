@@ -105,7 +105,7 @@ class Costs:
             requests = price_requests(run.requests, self.pricing)
             sent[number] = sum(request.input_tokens for request in requests)
             cached[number] = sum(request.read for request in requests)
-            summariser[number] = sum(request.helper_cost or 0 for request in requests)
+            summariser[number] = sum(request.summary_cost or 0 for request in requests)
         tokens = self.sample.average(sent)
         cached_share = self.sample.average(cached) / tokens if tokens else 0.0
         return Spending(tokens, cached_share, self.sample.average(summariser))

@@ -17,7 +17,7 @@ from memory_core.lab.measure.prices import Pricing
 from memory_core.lab.measure.quotes import quotes_in
 from memory_core.lab.measure.request_table import LoggedRun, RequestTable
 from memory_core.lab.measure.table_building import build_table
-from memory_core.lab.measure.totals import Totals, add_up
+from memory_core.lab.measure.totals import Totals, run_totals
 from memory_core.lab.measure.trail import KEPT, Status
 from memory_core.lab.strategies.registry import AS_RAN
 from memory_core.logs.script import Fact, Script, ScriptTurn
@@ -226,7 +226,7 @@ class Run:
         """Return the run's costs and largest request at some prices. The latest few results are kept."""
         totals = self._totals.get(pricing)
         if totals is None:
-            totals = add_up(self.requests, self.requests_high, pricing, bool(self.error), self.is_from_log)
+            totals = run_totals(self.requests, self.requests_high, pricing, bool(self.error), self.is_from_log)
             self._totals = dict([*list(self._totals.items())[-PRICINGS_KEPT:], (pricing, totals)])
         return totals
 

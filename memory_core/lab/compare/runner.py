@@ -18,7 +18,8 @@ from memory_core.lab.compare.replay import RunData, replay
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.task import Task
 from memory_core.lab.compare.workers import end_workers, replay_in_worker, wait_for_a_worker, worker_count
-from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.models.answers import Answers
+from memory_core.lab.models.calls import Calls
 
 PARALLEL_REQUESTS = 6
 TURNS_WORTH_A_WORKER = 1000
@@ -136,8 +137,8 @@ class Runner:
         except BaseException:
             self.stop()
             raise
-        if self.calls.fatal:
-            raise LabError(self.calls.fatal)
+        if self.calls.fatal_error:
+            raise LabError(self.calls.fatal_error)
         if self._failure:
             raise self._failure
 
@@ -196,7 +197,7 @@ class Runner:
                 self._turns_done += task.size
                 return
             run = Run(task.script, self._replay(task, in_worker))
-            if self.calls.fatal:
+            if self.calls.fatal_error:
                 raise Stopped
             if run.dropped and self.calls.answers:  # The server cut the history, so its answers are of no use.
                 self.calls.answers.forget(_answers_scope(task))

@@ -17,7 +17,7 @@ from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import Sample
 from memory_core.lab.measure.facts import asked_facts
 from memory_core.lab.measure.prices import Pricing
-from memory_core.lab.storage.storage import open_folder, write_whole
+from memory_core.lab.storage.storage import open_folder, write_private_text
 from memory_core.logs.caveats import Caveats
 from memory_core.logs.script import Script, per_script
 from memory_core.records.record import Data, Message, Part, Record
@@ -265,7 +265,7 @@ class SavedFolder(MutableMapping[str, str]):
     def __setitem__(self, name: str, text: str) -> None:
         open_folder(self._home)
         self._folder.mkdir(exist_ok=True)
-        write_whole(self._path(name), text)
+        write_private_text(self._path(name), text)
         self._names.pop(self._path(name), None)
 
     def __delitem__(self, name: str) -> None:

@@ -11,7 +11,7 @@ from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.sampling import percentile
 from memory_core.lab.compare.savings import Switch
 from memory_core.lab.compare.verdict import by_cost
-from memory_core.lab.measure.cache import cold_share
+from memory_core.lab.measure.cache import count_turns_after_breaks
 from memory_core.lab.strategies.registry import BASELINE, reads_the_clock
 
 LENGTHS = 8
@@ -71,7 +71,7 @@ class WinnerMap:
         candidate = next(iter(self.whole.verdict.finished), self.whole.candidates[0])
         after_break, later_turns = {}, {}
         for number, run in candidate.finished.items():
-            after_break[number], later_turns[number] = cold_share(run.requests, candidate.pricing)
+            after_break[number], later_turns[number] = count_turns_after_breaks(run.requests, candidate.pricing)
         if not any(later_turns.values()):
             return 0.0
         return candidate.sample.average(after_break) / candidate.sample.average(later_turns)

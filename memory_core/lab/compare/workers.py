@@ -13,7 +13,7 @@ from memory_core.errors import LabError, Stopped
 from memory_core.lab.compare.replay import RunData, replay
 from memory_core.lab.compare.task import Task
 from memory_core.lab.settings import environment
-from memory_core.lab.strategies.registry import loaded, plugin_paths, use_plugins
+from memory_core.lab.strategies.registry import load_plugins, plugin_paths, use_plugins
 from memory_core.middleware.tokens import count_text
 from memory_core.text.language import _, language, speaking
 
@@ -39,7 +39,7 @@ def _start_worker(parent: int, plugins: tuple[str, ...]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=end_with_parent, daemon=True).start()
-    use_plugins(loaded(plugins))
+    use_plugins(load_plugins(plugins))
     count_text("warm")  # Loads the tokenizer before the worker is given a task.
 
 

@@ -15,7 +15,7 @@ from memory_core.middleware.tokens import REQUEST_OVERHEAD
 from memory_core.text.language import _, ngettext
 
 
-def cold_share(table: RequestTable, pricing: Pricing) -> tuple[float, int]:
+def count_turns_after_breaks(table: RequestTable, pricing: Pricing) -> tuple[float, int]:
     """Return how many turns follow a break that empties the cache, and how many turns come after the first."""
     model, has_hour_cache = (table.log.first.model, table.log.has_hour_cache) if table.log else ("", None)
     lifetime = pricing.price_of(model, has_hour_cache).cache.lifetime

@@ -64,8 +64,8 @@ class PricedRequest(NamedTuple):
     read: float
     written: float
     """The input tokens read from and written to the prompt cache."""
-    helper_calls: tuple[tuple[int, int], ...]
-    helper_cost: float | None
+    summary_calls: tuple[tuple[int, int], ...]
+    summary_cost: float | None
     """The input and output tokens of each summary that was written for the request, and what those cost."""
     cost: float | None
     """The cost with the summariser's calls. None when a price is unknown."""
@@ -104,9 +104,9 @@ def price_requests(table: RequestTable, pricing: Pricing) -> list[PricedRequest]
             # One request may write to the usual cache and to the one that lasts an hour.
             usual, long = (price_of(model, hour).cost(sent, output, read, written) or 0 for hour in (False, True))
             cost = usual + line.logged.hour_share * (long - usual)
-        calls, helper_cost = _price_summaries(table, line, price, pricing) if line.helper_calls else ((), 0.0)
-        cost = total([cost, helper_cost])
-        priced.append(PricedRequest(line, price, sent, output, read, written, calls, helper_cost, cost))
+        calls, summary_cost = _price_summaries(table, line, price, pricing) if line.summary_calls else ((), 0.0)
+        cost = total([cost, summary_cost])
+        priced.append(PricedRequest(line, price, sent, output, read, written, calls, summary_cost, cost))
     return priced
 
 
@@ -115,9 +115,9 @@ def _price_summaries(
 ) -> tuple[tuple[tuple[int, int], ...], float | None]:
     """Return the input and output tokens of each summary that was written for a request, and their total cost."""
     model_ratio = table.log.sizes.ratio if table.log else agent_price.token_ratio
-    ratio = 1 if table.helpers_reported else model_ratio
-    calls = tuple((round(ratio * given), round(ratio * summary)) for given, summary in line.helper_calls)
-    is_in_log = line.logged is not None and line.logged.helper_call in line.helper_calls
+    ratio = 1 if table.summaries_reported else model_ratio
+    calls = tuple((round(ratio * given), round(ratio * summary)) for given, summary in line.summary_calls)
+    is_in_log = line.logged is not None and line.logged.summary_call in line.summary_calls
     follows_log_model = table.log is not None and pricing.summariser.model == pricing.agent.model
     price = agent_price if is_in_log or follows_log_model else pricing.summariser
     return calls, total(price.cost(*call) for call in calls)
@@ -175,7 +175,7 @@ def _row_fields(requests: Sequence[PricedRequest]) -> dict[str, Any]:
     billed = [request for request in requests if request.line.billed]
     hits = [count for request in billed if (count := request.line.reported_cached_tokens) is not None]
     is_reported = bool(billed) and all(request.line.reported_input is not None for request in billed)
-    helper_calls = [call for request in requests for call in request.helper_calls]
+    summary_calls = [call for request in requests for call in request.summary_calls]
     read = sum(request.read for request in requests)
     return {
         "turn": last.turn,
@@ -188,8 +188,8 @@ def _row_fields(requests: Sequence[PricedRequest]) -> dict[str, Any]:
         "output_tokens": sum(request.output_tokens for request in billed),
         "cached_tokens": round(read),
         "reported_cached_tokens": sum(hits) if hits else None,
-        "summary_input_tokens": sum(call[0] for call in helper_calls),
-        "summary_output_tokens": sum(call[1] for call in helper_calls),
+        "summary_input_tokens": sum(call[0] for call in summary_calls),
+        "summary_output_tokens": sum(call[1] for call in summary_calls),
         "token_source": "reported" if is_reported else "counted",
         "seconds": last.seconds,
         "cost_usd": total(request.cost for request in requests),

@@ -133,7 +133,7 @@ def _billed_steps(
                 extends=is_before_cut or not is_cut,
                 was_warm=previous is not None and 2 * (read or 0) > head + previous.input_tokens,
                 cause="first request",
-                helper_call=summary_call if usage.summary_input_tokens else None,
+                summary_call=summary_call if usage.summary_input_tokens else None,
             )
             previous = replace(request, cause=_miss_cause(request, previous, waited)) if previous else request
             if not is_before_cut:

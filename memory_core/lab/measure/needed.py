@@ -80,7 +80,7 @@ def strings_in(value: Any) -> Iterator[tuple[str, str]]:
             waiting += [(name, item) for item in reversed(value)]
 
 
-def identifies(value: str) -> bool:
+def is_identifier(value: str) -> bool:
     """Return whether a string looks like an identifier: four or more characters, with a digit and no space."""
     return len(value) >= 4 and any(map(str.isdigit, value)) and not any(map(str.isspace, value))
 
@@ -96,7 +96,7 @@ def _passed_values(transcript: Transcript) -> Iterator[tuple[int, str, str]]:
         reply = transcript.said[sent.request.reply]
         if reply.recorded and not sent.request.discarded:
             names = {value: name for call in reply.calls for name, value in strings_in(json.loads(call.args))}
-            yield from ((position, name, value) for value, name in names.items() if identifies(value))
+            yield from ((position, name, value) for value, name in names.items() if is_identifier(value))
 
 
 def _target(transcript: Transcript, said: TextSearch, other: TextSearch, value: str) -> Target:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from memory_core.lab.measure.prices import Pricing
 
 
-def as_sold_at(base_url: str, pricing: Pricing) -> Pricing:
+def with_cache_available_at(base_url: str, pricing: Pricing) -> Pricing:
     """Return the pricing with OpenAI's usual cache lifetime in place of its long one, if `base_url` is a proxy.
 
     OpenAI sells the long lifetime only on its Responses API, and a proxy is called through Chat Completions.

@@ -37,7 +37,7 @@ class BilledRequest:
     """Why it missed the cache, if it did."""
     expected_read: float | None = None
     """What the provider's rules say that it should have read."""
-    helper_call: tuple[int, int] | None = None
+    summary_call: tuple[int, int] | None = None
     """The input and output tokens of a summary that was written for it."""
 
 
@@ -106,7 +106,7 @@ class RequestLine(NamedTuple):
     seconds: float | None
     """How long the turn took. Only the last request of a turn that a real model answered has it."""
 
-    helper_calls: tuple[tuple[int, int], ...] = ()
+    summary_calls: tuple[tuple[int, int], ...] = ()
     """The input and output tokens of each summary that was written for it."""
     logged: BilledRequest | None = None
     """The log's request at the same step."""
@@ -123,7 +123,7 @@ class RequestTable:
     lines: tuple[RequestLine, ...] = ()
     log: LoggedRun | None = None
     """The usage of the log that the run replays, if it has any."""
-    helpers_reported: bool = False
+    summaries_reported: bool = False
     """Whether the sizes of the summariser's calls are the provider's own."""
     uncached: bool = False
     """Whether it is the run of a log whose agent never asked for caching."""

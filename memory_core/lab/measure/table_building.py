@@ -131,7 +131,7 @@ class _LineWriter:
             zip(turn.sent, actions, _stored_after_each_request(turn), strict=True)
         ):
             line = self._line(turn, sent, action, stored)
-            line = line._replace(helper_calls=summaries) if summaries and place == place_of_summaries else line
+            line = line._replace(summary_calls=summaries) if summaries and place == place_of_summaries else line
             logged = next(logged_steps, None) if opens_step else logged
             first, *repeats = self._with_log(line, sent, logged, opens_step) if self._log else [line]
             if first.look_up:
@@ -237,7 +237,7 @@ def _repeated(line: RequestLine) -> RequestLine:
         shared_tokens=line.history_tokens,
         extends=True,
         action="",
-        helper_calls=(),
+        summary_calls=(),
         shares_logged_miss=False,
         repeats=True,
     )
@@ -253,7 +253,7 @@ def _as_billed(line: RequestLine, billed: BilledRequest) -> RequestLine:
         shared_tokens=0 if has_unseen_cut else line.shared_tokens,
         extends=billed.extends,
         action="cut" if has_unseen_cut else line.action,
-        helper_calls=(billed.helper_call,) if billed.helper_call else (),
+        summary_calls=(billed.summary_call,) if billed.summary_call else (),
     )
 
 

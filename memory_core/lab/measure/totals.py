@@ -36,7 +36,7 @@ class Totals(NamedTuple):
         return max((turn for turn, cheaper in enumerate(is_cheaper, 1) if not cheaper), default=0)
 
 
-def add_up(table: RequestTable, high: RequestTable, pricing: Pricing, failed: bool, is_from_log: bool) -> Totals:
+def run_totals(table: RequestTable, high: RequestTable, pricing: Pricing, failed: bool, is_from_log: bool) -> Totals:
     """Price a run's requests, and add them up.
 
     Args:

@@ -55,7 +55,7 @@ class Attempt:
         try:
             yield
         except OSError as error:
-            self.calls.fatal = self.calls.fatal or _(
+            self.calls.fatal_error = self.calls.fatal_error or _(
                 "Stopped before paying for more, because the model's answers cannot be kept in the data folder: "
                 "{cause}. Make room there and start again. The answers that were kept are not paid for twice.",
                 cause=os_reason(error),

@@ -20,7 +20,7 @@ from memory_core.lab.compare.winner_map import WinnerMap
 from memory_core.lab.measure.costing import Row, price_requests, request_rows, turn_rows
 from memory_core.lab.measure.hidden import Hidden
 from memory_core.lab.report.follow_up import check_of, prediction_of
-from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.lab.report.verdict_text import VerdictText, describe_tuning, describe_verdict
 from memory_core.text.language import speaking
 
 MAP_SHARES = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
@@ -41,7 +41,7 @@ TURN_COLUMNS = (
 @speaking("en")
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
     """Return what `compare --format json` prints."""
-    sample, verdict_text = comparison.sample, say(comparison)
+    sample, verdict_text = comparison.sample, describe_verdict(comparison)
     prediction, check = prediction_of(comparison), check_of(comparison)
     return {
         "format": 1,
@@ -68,7 +68,7 @@ def tuning_data(tuning: Tuning) -> dict[str, Any]:
     assert swept
     return {
         "format": 1,
-        "verdict": _verdict(swept.verdict, say_tuning(tuning)),
+        "verdict": _verdict(swept.verdict, describe_tuning(tuning)),
         "points": summaries(swept, tuning.points),
         "frontier": summaries(swept, tuning.frontier),
         "neighbours": summaries(swept, tuning.neighbours),
@@ -269,8 +269,8 @@ def requests_csv(comparison: Comparison) -> str:
                     "cached_tokens": round(request.read),
                     "cache_write_tokens": round(request.written),
                     "output_tokens": request.output_tokens,
-                    "summary_input_tokens": sum(call[0] for call in request.helper_calls),
-                    "summary_output_tokens": sum(call[1] for call in request.helper_calls),
+                    "summary_input_tokens": sum(call[0] for call in request.summary_calls),
+                    "summary_output_tokens": sum(call[1] for call in request.summary_calls),
                     "cost_usd": request.cost,
                     "action": line.action,
                     "look_up": line.look_up,

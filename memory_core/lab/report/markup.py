@@ -17,7 +17,7 @@ from memory_core.lab.report.figures import colour
 from memory_core.lab.report.sizes import panels_of, sizes_figure
 from memory_core.lab.report.story import STEPS, Story
 from memory_core.lab.report.verdict_figures import forgetting_figure
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.records.record import LOOK_UP
 from memory_core.text.language import _, language, ngettext
 
@@ -85,7 +85,7 @@ def comparison_html(comparison: Comparison) -> str:
         comparison=comparison,
         example=story.example,
         steps={_(topic): make(story) for topic, make in STEPS.items()} if story.can_be_told else {},
-        verdict_text=say(comparison),
+        verdict_text=describe_verdict(comparison),
         examples=losses.examples([candidate for candidate in verdict.finished if candidate is not verdict.winner]),
         chart=_ChartWriter(),
         facts_figure=forgetting_figure(with_facts) if with_facts else None,

@@ -20,7 +20,7 @@ from memory_core.lab.report.how_sure import unmeasured_words
 from memory_core.lab.report.remarks import why_less_costs_more
 from memory_core.lab.report.sketches import sketch_of
 from memory_core.lab.report.terms import caveats_of, terms_in_force
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.strategies.registry import label_of
 from memory_core.records.record import OFFLINE, Message, Record
 from memory_core.text.cleaning import plain_words
@@ -259,7 +259,7 @@ class Story:
 
     def what_to_ship(self) -> Step:
         """End on the verdict, with its cards and the command that prints its code."""
-        verdict, winner = say(self.comparison), self.comparison.verdict.winner
+        verdict, winner = describe_verdict(self.comparison), self.comparison.verdict.winner
         text = paragraph(*verdict.first, verdict.saving, verdict.risk)
         terms = _("{terms}.", terms=verdict.terms) if verdict.terms else ""
         small_print = paragraph(terms, *verdict.caveats, verdict.code)

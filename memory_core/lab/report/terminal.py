@@ -13,7 +13,7 @@ from memory_core.lab.compare.winner_map import ROWS
 from memory_core.lab.report import cache_text, losses, tables
 from memory_core.lab.report.remarks import assumptions, model_words
 from memory_core.lab.report.tables import Table
-from memory_core.lab.report.verdict_text import VerdictText, say, say_tuning
+from memory_core.lab.report.verdict_text import VerdictText, describe_tuning, describe_verdict
 from memory_core.lab.strategies.registry import label_of
 from memory_core.text.cleaning import printable
 from memory_core.text.language import _, ngettext, paragraph
@@ -59,7 +59,7 @@ def _how_sure(verdict_text: VerdictText) -> str:
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
     """Write a comparison on one screen, or in full. The check of an earlier prediction stands alone."""
-    verdict_text = say(comparison)
+    verdict_text = describe_verdict(comparison)
     if comparison.against:
         return _render(_opening(verdict_text))
     more_words = "" if in_full else paragraph(_("--turns adds the details."), losses.quoting_words(comparison))
@@ -88,7 +88,7 @@ def comparison_text(comparison: Comparison, in_full: bool = False) -> str:
 
 def tuning_text(tuning: Tuning) -> str:
     """Write Tune's verdict, the best settings, the checks on them, and the map."""
-    verdict_text = say_tuning(tuning)
+    verdict_text = describe_tuning(tuning)
     blocks: list[str | Table] = [_opening(verdict_text), _how_sure(verdict_text)]
     if swept := tuning.comparison:
         frontier_title = ngettext(

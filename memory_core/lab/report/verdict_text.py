@@ -58,7 +58,7 @@ class VerdictText:
         return paragraph(*lines)
 
 
-def say(comparison: Comparison, winner_map: WinnerMap | None = None) -> VerdictText:
+def describe_verdict(comparison: Comparison, winner_map: WinnerMap | None = None) -> VerdictText:
     """Put a comparison's verdict into words. One that was given an earlier prediction says only how that turned out.
 
     Args:
@@ -145,11 +145,11 @@ def _cheaper_but_not_judged(verdict: Verdict) -> list[str]:
     return [_("{strategy} would be the cheapest, but a larger model is needed to judge it.", strategy=rival.label)]
 
 
-def say_tuning(tuning: Tuning) -> VerdictText:
+def describe_tuning(tuning: Tuning) -> VerdictText:
     """Put a sweep's verdict into words, with how the winner did on the conversations held out."""
     if tuning.comparison is None:
         return VerdictText(_("No results yet."))
-    wording, checked = say(tuning.comparison, tuning.map), tuning.checked
+    wording, checked = describe_verdict(tuning.comparison, tuning.map), tuning.checked
     if not tuning.swept:
         tried = len(tuning.points)
         stopped = ngettext(

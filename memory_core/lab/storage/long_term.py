@@ -26,7 +26,7 @@ _EMBEDDING_BATCH = 64
 _EMBEDDED_CHARACTERS = 2000
 
 
-class Meaning:
+class SearchByMeaning:
     """Searches texts by meaning, with an embedding model.
 
     Args:
@@ -127,7 +127,7 @@ class LongTermMemory:
         newest_first = sorted(items, key=lambda item: (item.value.get("saved", ""), item.key), reverse=True)
         return [Memory(item.key, item.value["topic"], item.value["text"]) for item in newest_first]
 
-    def search(self, query: str, meaning: Meaning | None = None) -> list[Memory]:
+    def search(self, query: str, meaning: SearchByMeaning | None = None) -> list[Memory]:
         """Return the memories that best match the query: by meaning if that is given, and else by shared words.
 
         The newest fill up the rest, because an allergy matters to a question that never names it.
@@ -139,7 +139,7 @@ class LongTermMemory:
         most_shared_first = sorted(memories.values(), key=lambda memory: -len(query_terms & terms(memory.line)))
         return most_shared_first[:MAX_RECALLED]
 
-    def _search_by_meaning(self, query: str, memories: Mapping[str, Memory], meaning: Meaning) -> list[Memory]:
+    def _search_by_meaning(self, query: str, memories: Mapping[str, Memory], meaning: SearchByMeaning) -> list[Memory]:
         """Return the memories that are closest in meaning to the query, the closest first."""
         texts = {key: f"{memory.topic}: {memory.text}" for key, memory in memories.items()}
         try:

@@ -115,7 +115,7 @@ def open_folder(home: Path) -> Path:
     return home
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_private_text(path: Path, text: str) -> None:
     """Write a text file that only its owner can read. A crash leaves the old file or the new one."""
     replace_file(path, text.encode())
 

@@ -30,7 +30,7 @@ _chosen_plugins: dict[Path, Strategy] = {}
 """Plugins that take the place of those that the environment names."""
 
 
-def loaded(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, Strategy]:
+def load_plugins(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, Strategy]:
     """Run plugin files, and return the strategy that each defines, by its file's full path."""
     return {Path(path).resolve(): _load_plugin(Path(path).resolve()) for path in paths}
 
@@ -69,7 +69,7 @@ def using_plugins(plugins: dict[Path, Strategy]) -> Iterator[None]:
 def strategies() -> dict[str, Strategy]:
     """Return the built-in strategies and the plugins' ones, by name."""
     by_name = {strategy.name: strategy for strategy in BUILT_IN}
-    plugins = _chosen_plugins or loaded(plugin_paths())
+    plugins = _chosen_plugins or load_plugins(plugin_paths())
     for path, strategy in plugins.items():
         if strategy.name in (*by_name, AS_RAN):
             raise InputError(

@@ -17,7 +17,7 @@ from memory_core.lab.compare.prediction import Prediction
 from memory_core.lab.compare.sweep import Sweep
 from memory_core.lab.compare.task import Replies
 from memory_core.lab.measure.prices import Pricing, list_pricing
-from memory_core.lab.measure.proxy_cache import as_sold_at
+from memory_core.lab.measure.proxy_cache import with_cache_available_at
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.follow_up import prediction_of
 from memory_core.lab.storage.checkpointers import LABELS, offered_checkpointers
@@ -66,7 +66,7 @@ def plan_and_terms(
         checkpointer: Where the replays' threads are saved.
     """
     sweep, terms = sweep_and_terms(chosen)
-    terms = replace(terms, pricing=as_sold_at(model.base_url, terms.pricing))
+    terms = replace(terms, pricing=with_cache_available_at(model.base_url, terms.pricing))
     by_key = {choice.key: choice for choice in with_keep_all(choices, model)}
     today = None
     if sweep.today:

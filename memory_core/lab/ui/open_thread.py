@@ -86,7 +86,7 @@ class OpenThread:
         open_thread(workspace().chats_with_room(self.checkpointer).create(self.choice, user=user).id)
 
 
-def for_chat(name: str, like: Choice | None = None) -> Choice:
+def choice_for_chat(name: str, like: Choice | None = None) -> Choice:
     """Choose a strategy with settings that make it act within a few short turns.
 
     Args:
@@ -94,7 +94,7 @@ def for_chat(name: str, like: Choice | None = None) -> Choice:
         like: The choice that it replaces, whose budget it takes if both have a budget that may be in turns.
     """
     if "+" in name:
-        return stack([for_chat(part, like) for part in name.split("+")])
+        return stack([choice_for_chat(part, like) for part in name.split("+")])
     strategy = strategies()[name]
     small = strategy.at_budget(A_FEW_TURNS_IN_TOKENS)
     if "max_turns" in strategy.settings.model_fields:
@@ -139,9 +139,9 @@ def linked_thread(checkpointer: str, model: ModelChoice) -> OpenThread:
         open_thread(None)
     entry = entry or next((entry for entry in entries if entry.user == user), None)
     if entry is None and user != DEFAULT_USER:
-        entry = workspace().chats_with_room(checkpointer).create(for_chat("trim"), user=user)
+        entry = workspace().chats_with_room(checkpointer).create(choice_for_chat("trim"), user=user)
     elif entry is None or (not stays_open and is_untouched_sample(chats, entry)):
-        entry = sample_thread(chats, for_chat("trim"))
+        entry = sample_thread(chats, choice_for_chat("trim"))
     if entry.user != user:
         show.flash(_("This thread belongs to {user}, so you are now signed in as them.", user=entry.user))
         sign_in(entry.user)

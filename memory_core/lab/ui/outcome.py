@@ -6,7 +6,7 @@ from memory_core.errors import InputError
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.report.shipping import code_of, export_command
-from memory_core.lab.report.verdict_text import VerdictText, say
+from memory_core.lab.report.verdict_text import VerdictText, describe_verdict
 from memory_core.lab.storage.checkpointers import LABELS
 from memory_core.lab.strategies.registry import is_known
 from memory_core.lab.ui import show
@@ -17,13 +17,13 @@ _EXPORTED_CHECKPOINTERS = ("memory", "sqlite", "postgres")
 
 def headline(comparison: Comparison) -> None:
     """Show the verdict, and a card for each strategy."""
-    show.html("verdict", say(comparison))
+    show.html("verdict", describe_verdict(comparison))
     show.html("cards", comparison, comparison.verdict.winner)
 
 
 def short_headline(comparison: Comparison) -> None:
     """Show only the verdict's advice, above something that needs the room."""
-    show.html("verdict", VerdictText(say(comparison).advice))
+    show.html("verdict", VerdictText(describe_verdict(comparison).advice))
 
 
 def export_view(candidates: list[Candidate], winner: Candidate | None) -> None:

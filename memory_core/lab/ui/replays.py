@@ -16,7 +16,7 @@ from memory_core.lab.measure.prices import dollars
 from memory_core.lab.models.model_choice import describe_model
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.verdict_figures import map_figure
-from memory_core.lab.report.verdict_text import say
+from memory_core.lab.report.verdict_text import describe_verdict
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls.local_controls import loading_view
 from memory_core.lab.ui.link import in_tab_language
@@ -146,7 +146,7 @@ def run_plan(plan: Plan, terms: Terms, purpose: str) -> Comparison | None:
         if (interim := study.outcome(terms)) and interim.sample:
             with place.container():
                 show.html("small", _("So far, while more of your chats are checked:"))
-                show.html("verdict", say(interim))
+                show.html("verdict", describe_verdict(interim))
                 show.html("cards", interim, interim.verdict.winner)
 
     _follow(job, lambda: _("Replaying through each strategy…"), so_far)

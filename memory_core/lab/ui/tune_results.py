@@ -11,7 +11,7 @@ from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.losses import failures
 from memory_core.lab.report.tables import summary_table
 from memory_core.lab.report.verdict_figures import map_figure
-from memory_core.lab.report.verdict_text import say_tuning
+from memory_core.lab.report.verdict_text import describe_tuning
 from memory_core.lab.ui import link, replays, show
 from memory_core.lab.ui.controls.sources import Chosen
 from memory_core.lab.ui.linked_plan import open_in_compare
@@ -34,7 +34,7 @@ def results(tuning: Tuning, chosen: Chosen, model: ModelChoice) -> None:
         return
     for failure in failures(swept)[:1]:
         show.error(failure)
-    show.html("verdict", say_tuning(tuning))
+    show.html("verdict", describe_tuning(tuning))
     if swept.verdict.finding == "nothing to check":
         return
     has_map = _draw_map(tuning, swept, chosen)

@@ -85,7 +85,7 @@ class Limits:
     """The jobs that may run at once."""
 
 
-OWN = Limits(
+OWN_LIMITS = Limits(
     message_characters=100_000,
     turns_in_a_thread=MAX_TURNS,
     threads=10_000,
@@ -98,7 +98,7 @@ OWN = Limits(
     jobs=32,
 )
 """The limits on the user's own computer."""
-SHARED = Limits(
+SHARED_LIMITS = Limits(
     message_characters=2000,
     turns_in_a_thread=200,
     threads=20,

@@ -77,7 +77,7 @@ def ask_all(
             listener = Listener(reply.on_token, reply.on_said)
             answer.record = ask(run, turn, text, model.through(reply.calls), listener, own_times)
         except Stopped:
-            answer.error = reply.calls.fatal or _("You stopped this reply.")
+            answer.error = reply.calls.fatal_error or _("You stopped this reply.")
         except Exception as failure:  # The other columns go on.
             answer.error = explain(failure, model)
 

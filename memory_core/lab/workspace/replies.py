@@ -108,7 +108,7 @@ class Replies:
                 else:
                     chats.send(entry.id, reply.text, choice, model, long_term, listener, message_id)
             except Stopped:
-                raise LabError(reply.calls.fatal or _("You stopped this reply.")) from None
+                raise LabError(reply.calls.fatal_error or _("You stopped this reply.")) from None
 
         with self._lock:
             ahead = self._of_thread(entry.id)

@@ -16,7 +16,7 @@ from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Experiment, Outcome, Plan
 from memory_core.lab.compare.run import Run
 from memory_core.lab.compare.runner import Runner
-from memory_core.lab.models.calls import Answers
+from memory_core.lab.models.answers import Answers
 from memory_core.lab.workspace.jobs import Job, Limits
 from memory_core.logs.source import is_bundled
 from memory_core.text.language import _

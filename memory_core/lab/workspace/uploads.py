@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from memory_core.errors import InputError
-from memory_core.lab.storage.storage import open_folder, remove_leftovers, write_whole, writing_lock
+from memory_core.lab.storage.storage import open_folder, remove_leftovers, write_private_text, writing_lock
 from memory_core.lab.workspace.editing import Edit
 from memory_core.lab.workspace.jobs import Limits
 from memory_core.logs.columns import Columns
@@ -259,7 +259,7 @@ class Uploads:
             with writing_lock(self._home):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 (folder / "edits").mkdir(exist_ok=True)
-                write_whole(folder / file, text)
+                write_private_text(folder / file, text)
 
     def _load(self, name: str) -> Upload:
         """Read an upload's folder, and apply its edits."""

@@ -12,11 +12,12 @@ from memory_core.lab.agent.chats import Chats
 from memory_core.lab.compare.comparison import Comparison
 from memory_core.lab.compare.plan import Plan
 from memory_core.lab.compare.saved import SavedFolder, dump_comparison, load_comparison, was_made_by
-from memory_core.lab.models.calls import Answers, Calls
+from memory_core.lab.models.answers import Answers
+from memory_core.lab.models.calls import Calls
 from memory_core.lab.settings import Environment
 from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.storage.in_memory import MemoryStorage
-from memory_core.lab.workspace.jobs import OWN, SHARED, Job
+from memory_core.lab.workspace.jobs import OWN_LIMITS, SHARED_LIMITS, Job
 from memory_core.lab.workspace.replies import Replies
 from memory_core.lab.workspace.studies import RunCache, Studies
 from memory_core.lab.workspace.uploads import Uploads
@@ -39,7 +40,7 @@ class Workspace:
             bundled_runs: The offline runs of the bundled scripts, which all visitors share.
         """
         self.shared = env.shared
-        self.limits = SHARED if env.shared else OWN
+        self.limits = SHARED_LIMITS if env.shared else OWN_LIMITS
         self.slots = [threading.Semaphore(self.limits.jobs), *([server_slots] if env.shared else [])]
         self.saved: MutableMapping[str, str] = {} if env.shared else SavedFolder(env.home)
         """The saved comparisons' JSON, by name."""
@@ -139,7 +140,7 @@ class Visitors:
     def __init__(self) -> None:
         self._workspaces: dict[str, Workspace] = {}
         self._slots = threading.Semaphore(JOBS_ON_A_SHARED_SERVER)
-        self._bundled_runs = RunCache(OWN.turns_cached)
+        self._bundled_runs = RunCache(OWN_LIMITS.turns_cached)
         self._lock = threading.Lock()
 
     def workspace(self, visitor: str, env: Environment) -> Workspace:

@@ -10,7 +10,7 @@ from memory_core.logs.assembly.joining import join_logs
 from memory_core.logs.assembly.turns import build_conversation
 from memory_core.logs.doubts import doubts_of, is_mostly_aside
 from memory_core.logs.reading import Contents, Conversation, LeftOut, LogEntry, MessageLog, Reading
-from memory_core.logs.refusals import at, attempt, nothing_recorded, require_one
+from memory_core.logs.refusals import attempt, locating_errors, nothing_recorded, require_one
 from memory_core.text.language import labelled, ngettext
 
 
@@ -59,7 +59,7 @@ def assemble_reading(files: list[tuple[str, Contents]], warnings: list[str]) -> 
     conversations = {place: item for place, item in items.items() if isinstance(item, Conversation)}
     conversations |= {place: attempt(_checked_conversation, log) for place, log in logs.items()}
     in_order = [(file_names[place], conversations[place]) for place in sorted(conversations)]
-    with at(files[0][0]):
+    with locating_errors(files[0][0]):
         if not conversations and formats:
             raise nothing_recorded(formats)
         require_one([conversation for _name, conversation in in_order])

@@ -17,7 +17,7 @@ from typing import IO, Any, NoReturn
 from memory_core.errors import InputError
 from memory_core.logs.containers.parquet import write_rows
 from memory_core.logs.reading import MAX_BYTES
-from memory_core.logs.refusals import at
+from memory_core.logs.refusals import locating_errors
 from memory_core.text.cleaning import well_formed
 from memory_core.text.language import _
 
@@ -150,7 +150,7 @@ def unpack_files(files: Iterable[File], limit: int, opened: ExitStack, parquet: 
     unpacked: list[File] = []
     total = 0
     for outer in files:
-        with at(outer.name):
+        with locating_errors(outer.name):
             is_archive = outer.chosen and outer.read(4) in _ZIP_SIGNATURES and not is_workbook(outer)
             for member in _members(outer, opened) if is_archive else [outer]:
                 file = _decompressed(member, limit - total, opened, parquet)

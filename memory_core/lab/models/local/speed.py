@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from memory_core.lab.models.local.files import models_folder
-from memory_core.lab.storage.storage import write_whole
+from memory_core.lab.storage.storage import write_private_text
 from memory_core.text.language import _, ngettext
 
 WEIGHT_OF_EARLIER_REQUESTS = 0.9
@@ -39,7 +39,7 @@ def note_timing(name: str, request: Timing) -> None:
     totals = {field: total * WEIGHT_OF_EARLIER_REQUESTS + getattr(request, field) for field, total in earlier.items()}
     with suppress(OSError):  # A full disk must not cost a reply.
         models_folder().mkdir(parents=True, exist_ok=True)
-        write_whole(_timing_file(name), Timing(**totals).model_dump_json())
+        write_private_text(_timing_file(name), Timing(**totals).model_dump_json())
 
 
 def seconds_for(name: str, tokens_read: int, tokens_written: int) -> float | None:

@@ -8,7 +8,7 @@ from memory_core.lab.report.chat_view import Author, author_of, shown_line, show
 from memory_core.lab.strategies.registry import label_of, strategies
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.chat.local_offer import first_stand_in_turn, offer_line
-from memory_core.lab.ui.open_thread import OpenThread, for_chat, open_thread
+from memory_core.lab.ui.open_thread import OpenThread, choice_for_chat, open_thread
 from memory_core.lab.ui.visitor import workspace
 from memory_core.lab.workspace.sample_chat import sample_of
 from memory_core.records.record import Record, turn_deleted
@@ -168,7 +168,7 @@ def _fork_dialog(chat: OpenThread, sequence: int, exact: bool) -> None:
     name = st.selectbox(_("Strategy from there on"), names, names.index(chat.choice.name), labels.__getitem__)
 
     def fork() -> None:
-        choice = chat.choice if name == chat.choice.name else for_chat(name, chat.choice)
+        choice = chat.choice if name == chat.choice.name else choice_for_chat(name, chat.choice)
         open_thread(
             workspace().chats_with_room(chat.checkpointer).fork(chat.entry.id, sequence, choice, exact=exact).id
         )

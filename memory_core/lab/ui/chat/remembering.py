@@ -40,7 +40,7 @@ def _start(chat: OpenThread) -> None:
         try:
             chats.remember(chat.entry.id, chat.model.through(calls))
         except Stopped:
-            raise LabError(calls.fatal or _("You stopped it, so nothing was saved.")) from None
+            raise LabError(calls.fatal_error or _("You stopped it, so nothing was saved.")) from None
 
     with space.lock:
         earlier = space.remembering.get(chat.entry.id)

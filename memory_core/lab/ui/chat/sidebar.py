@@ -9,7 +9,13 @@ from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.lab.strategies.registry import DEFAULT_NAMES, gist_of, label_of, strategies
 from memory_core.lab.ui import link, show
 from memory_core.lab.ui.controls import sources, strategy_controls
-from memory_core.lab.ui.open_thread import A_FEW_TURNS_IN_TOKENS, OpenThread, for_chat, linked_checkpointer, open_thread
+from memory_core.lab.ui.open_thread import (
+    A_FEW_TURNS_IN_TOKENS,
+    OpenThread,
+    choice_for_chat,
+    linked_checkpointer,
+    open_thread,
+)
 from memory_core.lab.ui.visitor import workspace
 from memory_core.logs.from_chat import script_of
 from memory_core.logs.source import source_of
@@ -48,7 +54,7 @@ def chat_controls(choice: Choice) -> None:
         earlier = st.session_state.setdefault("chat_choices", {})
         earlier[choice.name] = choice
         if name:
-            link.write(memory=(earlier.get(name) or for_chat(name, choice)).spec)
+            link.write(memory=(earlier.get(name) or choice_for_chat(name, choice)).spec)
 
     names = list(dict.fromkeys([*DEFAULT_NAMES, "condense", choice.name]))
     labels = {name: f"{label_of(name)}&ensp;:gray[{gist_of(name)}]" for name in names}
@@ -113,6 +119,6 @@ def _compare(chat: OpenThread) -> None:
     """Add the thread as an upload, and open Compare on it with the chat's budget."""
     sources.select(workspace().uploads.add(source_of(script_of(chat.entry, chat.thread.transcript))))
     # The usual budget would be more than a short chat ever fills.
-    settings = chat.choice.settings if "max_turns" in chat.choice.settings else for_chat("trim").settings
+    settings = chat.choice.settings if "max_turns" in chat.choice.settings else choice_for_chat("trim").settings
     strategy_controls.link_budget(max_tokens=settings["max_tokens"], max_turns=settings["max_turns"])
     show.go_to("compare")

@@ -105,6 +105,6 @@ def follow_proposal(chosen: Chosen) -> None:
         while not job.finished.wait(0.15):
             line.caption(_("The model is reading the conversation…"))
         proposals.pop((chosen.name, chosen.number), None)
-        if problem := job.error or job.work.fatal:
+        if problem := job.error or job.work.fatal_error:
             show.flash(problem, "error")
         st.rerun()
