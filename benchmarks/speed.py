@@ -85,7 +85,7 @@ def pinning() -> None:
     """Time a replay that is kept on one core, as it normally is, and one that is not."""
     replay_once = partial(table, long_script(150), "delete")
     pinned, unpinned = [], []
-    for _ in range(5):
+    for _ in range(20):
         pinned.append(timed(replay_once)[0])
         with patch("os.sched_setaffinity"):
             unpinned.append(timed(replay_once)[0])

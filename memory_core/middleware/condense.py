@@ -13,7 +13,7 @@ from langchain_core.tools import StructuredTool
 from memory_core.middleware.fold_timing import FoldTiming
 from memory_core.middleware.folding import Folding
 from memory_core.middleware.layout import Layout, lay_out
-from memory_core.middleware.look_up import full_text, read_message, search_messages
+from memory_core.middleware.look_up import LookUpArguments, full_text, read_message, search_messages
 from memory_core.middleware.originals import original_places
 from memory_core.middleware.passed_request import AsyncHandler, Handler, is_dry_run, tool_name
 from memory_core.middleware.placeholders import UsesPlaceholders
@@ -78,7 +78,7 @@ class Condense(UsesPlaceholders):
         self.clock = clock
         self.rules = StepRules(count_tokens, {keep_tools} if isinstance(keep_tools, str) else keep_tools, keep_replies)
         self.prompt_size = PromptSize(count_tokens, unlogged_tokens)
-        self.tools = [StructuredTool.from_function(self.look_up, name=LOOK_UP)]
+        self.tools = [StructuredTool.from_function(self.look_up, name=LOOK_UP, args_schema=LookUpArguments)]
         self._layouts = ScopedCache[Layout]()
 
     def look_up(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from memory_core.middleware.shelf import Shelf
+from memory_core.middleware.shortening import alternating
 from memory_core.middleware.steps import History, Step
 from memory_core.middleware.stubs import range_note
 
@@ -31,11 +32,13 @@ def lay_out(history: History, shelf: Shelf, previous: Layout | None = None) -> L
     if not previous or previous.shelf.marks != shelf.marks or history.steps[: len(known)] != known:
         known, previous = [], Layout(shelf, history, [], [], 0)
     new = history.steps[len(known) :]
+    last_sent = previous.messages[-1:]
+    added = alternating(last_sent + messages_to_send(new, shelf))[len(last_sent) :]
     return Layout(
         shelf,
         history,
         previous.whole_steps + [step for step, form in forms(new, shelf) if form == WHOLE],
-        previous.messages + messages_to_send(new, shelf),
+        previous.messages + added,
         previous.tokens + request_tokens(new, shelf),
     )
 

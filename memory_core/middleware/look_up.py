@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage
+from pydantic import BaseModel
 
 from memory_core.middleware.blocks import MEDIA_BLOCKS, blocks_of, compact_json, readable
 from memory_core.middleware.stubs import LOOK_UP, SENTENCE_END
@@ -17,6 +18,14 @@ LONGEST_SENTENCE = 2000
 """A longer one, such as a line of JSON, is cut between words, and the cut is marked."""
 SPEAKERS = {"human": "the user", "ai": "you", "tool": "a tool"}
 NO_MATCH = "Nothing matches among the shelved text."
+
+
+class LookUpArguments(BaseModel):
+    """What the model gives the tool. A schema inferred from the function would copy the whole state at each call."""
+
+    words: str | None = None
+    ref: int | None = None
+    start: int | None = None
 
 
 class Passage(NamedTuple):

@@ -38,7 +38,9 @@ class Shortening(AgentMiddleware[Any, Any]):
 
     def _shortened(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         history = split_prompt(request.messages)[1]
-        return self.with_history(request, self.to_send(history)) if history and not is_dry_run(request) else request
+        if not history or is_dry_run(request):
+            return request
+        return self.with_history(request, alternating(self.to_send(history)))
 
     def with_history(self, request: ModelRequest[Any], history: list[AnyMessage], **changes: Any) -> ModelRequest[Any]:
         """Return the request with `history` after its leading system messages, and with any other `changes`."""
@@ -47,7 +49,7 @@ class Shortening(AgentMiddleware[Any, Any]):
             warnings.warn(
                 "With use_previous_response_id the server holds the history, so nothing is shortened.", stacklevel=1
             )
-        messages = split_prompt(request.messages)[0] + alternating(history)
+        messages = split_prompt(request.messages)[0] + history
         model = dropping_stale_thinking(request.model)
         return passed_on(
             request, messages=messages, model=model, shortened_from=(unshortened(request), messages), **changes

@@ -194,7 +194,7 @@ class Summarize(Shortening):
             staying = [(message, id) for message, id in zip(history, ids, strict=True) if id is None or id in order]
             staying.sort(key=lambda pair: order.get(pair[1]) != 0)  # Only the summary moves.
             history = ([summary.message] if summary else []) + [message for message, _id in staying]
-        return self.with_history(request, history)
+        return self.with_history(request, alternating(history))
 
 
 def current_history(history: list[AnyMessage], new: Summary | None = None) -> list[AnyMessage]:

@@ -96,10 +96,12 @@ def _copied_text(arguments: Any, sent: Sequence[AnyMessage], stored: Sequence[An
     """Return the quoted lines and the values that the request lacks, each with the newest message that has it."""
     lines = list(dict(quotable(arguments)))
     values = [value for _name, value in strings_in(arguments) if is_identifier(value)]
-    if lines or values:
-        in_request = list(map(_searchable, reversed(sent)))
-        lines = [line for line in lines if not any(line in texts.shown_lines for texts in in_request)]
-        values = [value for value in values if not any(value in texts.shown for texts in in_request)]
+    for message in reversed(sent):  # What a reply copies is mostly recent, so the search seldom goes far.
+        if not (lines or values):
+            break
+        texts = _searchable(message)
+        lines = [line for line in lines if line not in texts.shown_lines]
+        values = [value for value in values if value not in texts.shown]
     if not (lines or values):
         return []
     newest_first = list(enumerate(map(_searchable, stored)))[::-1]
