@@ -268,3 +268,11 @@ def test_history_from_before_the_log_leaves_every_strategy_when_the_logs_summary
     data["as_ran"]["requests"] = [*data["as_ran"]["requests"][:-1], after]
     *_, before, last = priced(against_log(Script.model_validate(data)).keep_all)
     assert (before.input_tokens, last.input_tokens) == pytest.approx((HEAD + 87_126, HEAD + 8144), abs=60)
+
+
+def test_history_that_a_resumed_session_does_not_show_is_not_taken_for_its_prompt():
+    """Taken for a prompt, it would leave Condense no room in the window, and every request would fold."""
+    resumed = billed_script(turns=20, changes={1: {"grows": 125_000}, 3: {"grows": -125_000}})
+    specs = "keep-all", "condense:window_tokens=166000"
+    keep_all, condense = compare([resumed], *specs, prices=as_logged(resumed)).candidates
+    assert not condense.memory.cuts and condense.cost < 1.03 * keep_all.cost

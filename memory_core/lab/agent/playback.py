@@ -41,11 +41,15 @@ class Playback(AgentMiddleware[Any, Any]):
 
     @property
     def unlogged_tokens(self) -> int:
-        """Estimate the prompt that the log leaves out: what its first request was billed beyond the text shown."""
+        """Estimate the prompt that the log leaves out: what its first request was billed beyond the text shown.
+
+        A resumed session begins with history that it does not show either, so a smaller later request is used instead.
+        """
         script, logged = self._script, as_ran(self._script)
         if logged is None:
             return 0
-        billed = logged.requests[0].input_tokens // max(logged.requests[0].calls, 1)
+        same_model = (request for request in logged.requests if request.model == logged.requests[0].model)
+        billed = min(filter(None, (request.input_tokens // max(request.calls, 1) for request in same_model)), default=0)
         shown = count_tools(script.tools) + sum(map(count_text, (script.system, script.greeting, script.turns[0].user)))
         return max(billed - shown, 0)
 
