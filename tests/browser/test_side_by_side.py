@@ -89,6 +89,7 @@ def test_hovering_a_turn_gives_every_panels_values_and_a_click_opens_it(visit):
     label = me.page.locator(".hovertext")
     expect(label).to_have_text(re.compile(r"Turn 21 · Tokens(\D+[\d,]+ sent, [\d,]+ stored){4}$"))
     sent = re.search(r"Trim ([\d,]+) sent", label.text_content())[1]
+    me.page.mouse.move(place[0], place[1] + 3, steps=3)  # The pointer is still moving just before the press.
     me.page.mouse.click(*place, delay=100)
     expect(column(me, "Trim").locator(".ml-counts")).to_contain_text(f"{sent} tokens")
     assert turn_in_the_link(me) == 21

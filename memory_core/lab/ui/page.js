@@ -1,4 +1,4 @@
-// Corrects three things that Streamlit does in the browser: its history, its double-clicks and its lost connections.
+// Corrects four things in the browser: Streamlit's history, double-clicks and lost connections, and clicks on a chart.
 // frame.py runs this again on every rerun, so whatever must exist only once is kept on `window`.
 
 // Streamlit adds a history entry for every change to the URL, so Back would take many presses to leave a page.
@@ -20,6 +20,17 @@ window.oneClick ??= (event) => {
   }
 };
 addEventListener("click", window.oneClick, true);
+
+// Plotly selects the point that is hovered over, and handles a pointer's last move up to 50 ms late. If the button is
+// down by then, it forgets the point and the click selects nothing. So the hover is held for as long as the press.
+window.holdHover ??= (event) => {
+  const chart = event.target.closest(".js-plotly-plot");
+  if (!chart) return;
+  const refuse = () => false;
+  chart.on("plotly_beforehover", refuse);
+  addEventListener("mouseup", () => chart.removeListener("plotly_beforehover", refuse), { capture: true, once: true });
+};
+addEventListener("mousedown", window.holdHover, true);
 
 // From a lost connection until the page has been drawn again, page.css hides each control that would do nothing.
 if (!window.watchingConnection) {
