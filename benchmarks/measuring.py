@@ -14,6 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.reading import write_json_lines
+from benchmarks.speed import timed
 from memory_core.finder import load_script, with_found_facts
 from memory_core.lab.compare.replay import replay
 from memory_core.lab.compare.run import Run
@@ -31,9 +32,8 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     times = []
     for _run in range(RUNS):
         gc.collect()
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
+        seconds, _result = timed(work, time.process_time)
+        times.append(seconds)
     return median(times)
 
 

@@ -1,12 +1,12 @@
 """The Python API: `compare` and `tune`. The commands of the same names call these, with their flags as keywords."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, get_args
 
 from langchain_core.language_models import BaseChatModel
 
 from memory_core.headless import inputs
-from memory_core.headless.outputs import PathName, check_output, print_note, write_result
+from memory_core.headless.outputs import CompareFormat, PathName, TuneFormat, check_output, print_note, write_result
 from memory_core.headless.results import CompareResult, TuneResult, run_sweep, running_comparison
 from memory_core.lab.compare.comparison import DEFAULT_KEEP, Terms
 from memory_core.lab.compare.local_run import rehearse_and_time, with_keep_all
@@ -48,7 +48,7 @@ def compare(
     columns: str | Mapping[str, Any] | None = None,
     against: PathName | None = None,
     figures_only: bool = False,
-    format: Literal["table", "json", "csv", "requests-csv", "html"] = "table",
+    format: CompareFormat = "table",
     turns: bool = False,
     out: PathName | BinaryIO | None = None,
     plugins: Iterable[PathName] = (),
@@ -95,7 +95,7 @@ def compare(
     """
     plugins = list(plugins)
     with speaking(inputs.checked_option("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
-        inputs.checked_option("--format", format, ("table", "json", "csv", "requests-csv", "html"))
+        inputs.checked_option("--format", format, get_args(CompareFormat))
         inputs.checked_option("--replies", replies, ("recorded", "live"))
         inputs.check_keep_and_volume(keep, volume)
         check_output(out, source, system, tools, against, plugins)
@@ -170,7 +170,7 @@ def tune(
     tools: PathName | None = None,
     columns: str | Mapping[str, Any] | None = None,
     figures_only: bool = False,
-    format: Literal["table", "json"] = "table",
+    format: TuneFormat = "table",
     out: PathName | BinaryIO | None = None,
     plugins: Iterable[PathName] = (),
     lang: str = "en",
@@ -204,7 +204,7 @@ def tune(
     """
     plugins = list(plugins)
     with speaking(inputs.checked_option("--lang", lang, ("en", "zh"))), inputs.plugins_in_use(plugins):
-        inputs.checked_option("--format", format, ("table", "json"))
+        inputs.checked_option("--format", format, get_args(TuneFormat))
         inputs.check_keep_and_volume(keep, volume)
         check_output(out, source, system, tools, plugins)
         log = inputs.read_log(

@@ -12,7 +12,7 @@ import typer
 
 from memory_core.cli.help_text import TranslatedCommand, TranslatedGroup
 from memory_core.errors import LabError
-from memory_core.headless.outputs import check_output, print_note, write_result
+from memory_core.headless.outputs import CompareFormat, TuneFormat, check_output, print_note, write_result
 from memory_core.text.language import N_, _, listed, speaking
 
 HELP_FLAGS = ["-h", "--help"]
@@ -147,7 +147,7 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help=N_("An earlier comparison's JSON: did its saving come true?"))
     ] = None,
     figures_only: FiguresOnly = False,
-    format: Literal["table", "json", "csv", "requests-csv", "html"] = "table",
+    format: CompareFormat = "table",
     turns: Annotated[bool, typer.Option("--turns", help=N_("Add each turn, each fact and the assumptions."))] = False,
     out: Out = None,
     plugins: Plugins = None,
@@ -184,7 +184,7 @@ def tune(
     tools: Tools = None,
     columns: ColumnChoice = None,
     figures_only: FiguresOnly = False,
-    format: Literal["table", "json"] = "table",
+    format: TuneFormat = "table",
     out: Out = None,
     plugins: Plugins = None,
     lang: Lang = "en",

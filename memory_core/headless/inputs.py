@@ -206,11 +206,10 @@ def strategies_to_compare(
 
 def untried_strategies(choices: Sequence["Choice"]) -> tuple[str, ...]:
     """Return the names of this project's own strategies that are not among the choices."""
-    from memory_core.lab.strategies.built_in import BUILT_IN
+    from memory_core.lab.strategies.built_in import OUR_NAMES
 
     compared = {choice.name for choice in choices}
-    our_names = [strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain")]
-    return tuple(name for name in our_names if name not in compared)
+    return tuple(name for name in OUR_NAMES if name not in compared)
 
 
 def required_indexes(names: Iterable[str], choices: Sequence["Choice"]) -> list[int]:

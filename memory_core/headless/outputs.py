@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from memory_core.errors import InputError
 from memory_core.text.cleaning import printable
@@ -14,6 +14,8 @@ from memory_core.text.language import _, os_reason
 from memory_core.whole_files import replace_file
 
 PathName = str | os.PathLike[str]
+CompareFormat = Literal["table", "json", "csv", "requests-csv", "html"]
+TuneFormat = Literal["table", "json"]
 Output = PathName | BinaryIO | None
 
 

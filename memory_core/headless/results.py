@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from rich.console import Console
 from rich.progress import Progress
 
 from memory_core.headless.inputs import checked_option
-from memory_core.headless.outputs import print_note
+from memory_core.headless.outputs import CompareFormat, TuneFormat, print_note
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.compare.comparison import Comparison, Terms
 from memory_core.lab.compare.plan import Plan
@@ -122,7 +122,7 @@ class CompareResult(_Result):
             turns: Whether the table adds each turn, each fact and the assumptions.
         """
         with self._in_call_context():
-            checked_option("--format", format, ("table", "json", "csv", "requests-csv", "html"))
+            checked_option("--format", format, get_args(CompareFormat))
             if format == "html":
                 from memory_core.lab.report.markup import comparison_html
 
@@ -160,7 +160,7 @@ class TuneResult(_Result):
     def render(self, format: str = "table") -> str:
         """Return the result as text, in the format "table" or "json"."""
         with self._in_call_context():
-            checked_option("--format", format, ("table", "json"))
+            checked_option("--format", format, get_args(TuneFormat))
             return json_csv.as_json(self.to_dict()) if format == "json" else terminal.tuning_text(self._tuning)
 
     def __repr__(self) -> str:

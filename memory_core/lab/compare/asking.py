@@ -12,7 +12,7 @@ from memory_core.lab.compare.replay import agent_for, play_turns, scratch_thread
 from memory_core.lab.compare.run import Run
 from memory_core.lab.measure.facts import follow_facts
 from memory_core.lab.models.model_choice import ModelChoice
-from memory_core.lab.strategies.built_in import BUILT_IN
+from memory_core.lab.strategies.built_in import BUILT_IN_NAMES
 from memory_core.lab.strategies.choice import choose
 from memory_core.lab.strategies.registry import is_known
 from memory_core.logs.from_chat import script_of
@@ -68,7 +68,7 @@ def _with_the_runs_replies(run: Run) -> Script:
 
 def _keeps_more_than_messages(run: Run) -> bool:
     """Tell whether the strategy may have state that records do not hold, in its own fields or in the store."""
-    is_built_in = set(run.setup.strategy.split("+")) <= {strategy.name for strategy in BUILT_IN}
+    is_built_in = set(run.setup.strategy.split("+")) <= BUILT_IN_NAMES
     return not is_built_in or run.setup.private != {} or run.transcript.turns[0].record.shelves
 
 

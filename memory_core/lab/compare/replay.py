@@ -33,7 +33,7 @@ from memory_core.lab.storage.checkpointers import open_storage
 from memory_core.lab.storage.in_memory import scratch_saver
 from memory_core.lab.storage.storage import Storage
 from memory_core.lab.storage.thread_catalogue import ThreadEntry
-from memory_core.lab.strategies.built_in import BUILT_IN
+from memory_core.lab.strategies.built_in import OUR_NAMES
 from memory_core.lab.strategies.choice import Choice, choose
 from memory_core.lab.strategies.registry import AS_RAN, BASELINE, is_known
 from memory_core.logs.script import Script, as_ran
@@ -158,8 +158,7 @@ def _as_billed(script: Script, choice: Choice) -> list[AsBilled]:
     log = logged_run(script)
     if log is None or script.as_ran is None or any(turn.assistant is None for turn in script.turns):
         return []
-    ours = {strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain")}
-    may_read_usage = not ours.issuperset(choice.name.split("+"))
+    may_read_usage = any(name not in OUR_NAMES for name in choice.name.split("+"))
     has_thinking = choice.name != BASELINE and any(request.thinking_characters for request in script.as_ran.requests)
     return [AsBilled(script, log, may_read_usage)] if may_read_usage or has_thinking else []
 

@@ -184,8 +184,8 @@ class CodeWriter:
             return [f"base_url={self.literal(base_url)}", f"api_key={key}"]
         # A name with a slash is a router's, whose address only the user knows.
         maker = self._provider or ("" if "/" in model else provider_by_name(model))
-        preset = next((preset for name, preset in PRESETS.items() if name.lower() == maker != "openai"), None)
-        if preset is None:
+        preset = next((preset for name, preset in PRESETS.items() if name.lower() == maker), None)
+        if preset is None or maker == "openai":
             return []
         self.add_imports("import os")
         address = f'base_url=os.environ.get("OPENAI_BASE_URL") or "{preset.base_url}"'

@@ -6,7 +6,7 @@ from pathlib import Path
 from memory_core.lab.compare.candidate import Candidate
 from memory_core.lab.measure.prices import DEFAULT_MODEL, TYPED
 from memory_core.lab.report.code import export_code
-from memory_core.lab.strategies.built_in import BUILT_IN
+from memory_core.lab.strategies.built_in import BUILT_IN_NAMES
 from memory_core.lab.strategies.registry import is_known, plugin_paths
 from memory_core.logs.script import duration_text
 from memory_core.records.record import OFFLINE, is_local
@@ -49,7 +49,7 @@ def export_command(candidate: Candidate) -> str:
         words.append("--no-cache")
     elif (cache := pricing.agent.cache).lifetime not in (None, cache.usual_lifetime):
         words += ["--cache-lifetime", duration_text(cache.lifetime or 0)]
-    plugins_used = set(candidate.strategy.split("+")) - {strategy.name for strategy in BUILT_IN}
+    plugins_used = set(candidate.strategy.split("+")) - BUILT_IN_NAMES
     if plugins_used:
         words += [word for path in plugin_paths() for word in ("--plugin", Path(path).name)]
     return shlex.join(words)

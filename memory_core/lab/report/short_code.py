@@ -6,7 +6,7 @@ from memory_core.lab.measure.prices import DEFAULT_MODEL
 from memory_core.lab.models.model_choice import ModelChoice
 from memory_core.lab.report.code_writer import CodeWriter, Endpoint
 from memory_core.lab.settings import OPENAI_URL
-from memory_core.lab.strategies.built_in import BUILT_IN
+from memory_core.lab.strategies.built_in import BUILT_IN_NAMES
 from memory_core.lab.strategies.choice import Choice
 from memory_core.text.language import N_
 
@@ -57,7 +57,7 @@ def short_code(choice: Choice, model: ModelChoice, checkpointer: str, system: st
         system: The system prompt.
         thread_id: The thread that the program starts.
     """
-    if choice.name not in {strategy.name for strategy in BUILT_IN}:
+    if choice.name not in BUILT_IN_NAMES:
         return None
     endpoint = Endpoint(model.base_url, key_variable(model)) if _is_other_than_openai(model) else None
     writer = CodeWriter(model.provider, short=True, endpoint=endpoint)

@@ -328,3 +328,6 @@ BUILT_IN = (
         rare=True,
     ),
 )
+BUILT_IN_NAMES = frozenset(strategy.name for strategy in BUILT_IN)
+OUR_NAMES = tuple(strategy.name for strategy in BUILT_IN if not strategy.name.startswith("langchain"))
+"""The names of the built-in strategies other than LangChain's own, in order."""

@@ -15,13 +15,12 @@ from memory_core.lab.ui.controls.local_controls import waiting_words
 from memory_core.lab.ui.link import in_tab_language
 from memory_core.lab.ui.open_thread import OpenThread
 from memory_core.lab.ui.visitor import workspace
+from memory_core.lab.ui.waiting import HOLDS_THE_PAGE_SECONDS
 from memory_core.lab.workspace.jobs import Job
 from memory_core.lab.workspace.replies import Reply, Unanswered
 from memory_core.records.record import Message
 from memory_core.text.language import _
 
-HOLDS_THE_PAGE_SECONDS = 0.5
-"""A reply that ends within this time is waited for, and drawn at once."""
 REDRAW_SECONDS = 0.4
 Writing = list[tuple[Job[Reply], DeltaGenerator]]
 """Each reply that is being written, with the place on the page to draw it in."""
