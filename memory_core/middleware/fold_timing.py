@@ -72,8 +72,9 @@ class FoldTiming:
         return replace(shelf, sent_at=now, overpaid=round(overpaid), allowance=round(allowance))
 
     def _earned(self, request: Layout, prompt_tokens: int, is_cold: bool) -> float:
-        """Return what a request adds to the allowance: what stubs save in it, and a share of its cost.
+        """Return how much more a fold may lose, now that this request has been made. See `Shelf.allowance`.
 
+        That is what stubs save in the request, and a small share of its cost.
         A look-up would not have been made with nothing shelved, so the request that follows one takes its cost away.
         """
         new_steps = request.history.since_last_request

@@ -43,7 +43,10 @@ class Shortening(AgentMiddleware[Any, Any]):
         return self.with_history(request, alternating(self.to_send(history)))
 
     def with_history(self, request: ModelRequest[Any], history: list[AnyMessage], **changes: Any) -> ModelRequest[Any]:
-        """Return the request with `history` after its leading system messages, and with any other `changes`."""
+        """Return the request with `history` after its leading system messages, and with any other `changes`.
+
+        `history` is sent as it is, so pass it through `alternating` first.
+        """
         if vars(request.model).get("use_previous_response_id") and not self._has_warned:
             self._has_warned = True
             warnings.warn(

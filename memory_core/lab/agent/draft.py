@@ -15,7 +15,10 @@ from memory_core.records.transcript import Transcript, count_said
 
 
 class _TracedHistory(NamedTuple):
-    """A request or a stored history that has been traced. It is attached to its last message, and leaves that out."""
+    """Holds a list of messages with its parts and tokens, so that the next list need only have its additions traced.
+
+    It is cached for as long as its last message lives. It keeps only that message's id, or it would keep it alive.
+    """
 
     messages: Sequence[BaseMessage]
     last_id: str | None

@@ -15,10 +15,12 @@ Replies = Literal["recorded", "live"]
 
 
 class Breaks(NamedTuple):
-    """The share of turns to play as following a long break, and whether to ignore the script's own times."""
+    """Tells a replay how often the user takes a break, which is a pause that outlasts the prompt cache."""
 
     share: float
+    """The share of turns that follow a break, among those whose pause is unknown."""
     ignore_times: bool
+    """Whether to treat every pause as unknown, even where the script gives one."""
 
     def turns_of(self, script: Script) -> tuple[int, ...]:
         """Return the turns that follow a break. They are spread evenly, and stay the same if the script grows."""
@@ -63,7 +65,7 @@ class Task:
 
     @property
     def only_computes(self) -> bool:
-        """Tell whether the replay waits for no model and no database."""
+        """Tell whether the replay needs only the CPU: the stand-in answers, and its threads are kept in memory."""
         return self.model.offline and self.checkpointer == "memory"
 
     @property

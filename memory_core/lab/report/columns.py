@@ -44,7 +44,7 @@ class Column:
     fates: Sequence[tuple[Fate, int]] = ()
     """The stretches of the bar that stands for all the messages."""
     left_out: str = ""
-    """A note that the earliest messages are not shown."""
+    """The sentence that says how many earlier messages are not shown. Empty when all are."""
     parts: Sequence[ShownTurn | ShownLine] = ()
     answer: Sequence[Message] = ()
     """A question that was asked at this moment, and the reply."""

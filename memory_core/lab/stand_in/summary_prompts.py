@@ -34,7 +34,7 @@ _LIMIT = re.compile(r"(?:at most|under|within|more than|up to|不超过) ?(\d{1,
 
 
 def read_prompt(messages: Sequence[BaseMessage]) -> tuple[str, int]:
-    """Find the conversation in any summariser's prompt.
+    """Separate the conversation to be summarised from the instructions around it, whoever wrote the prompt.
 
     Returns the conversation as `User: ...` lines, and the tokens that its summary may take.
     """
