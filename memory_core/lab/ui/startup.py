@@ -50,11 +50,16 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def load_libraries() -> None:
-    """Wait for the libraries behind a "starting" heading, if they are not loaded yet, and then rerun the page."""
+    """Wait for the libraries behind a "starting" heading, if they are not loaded yet.
+
+    The same run goes on to draw the page. If it ended here, a tab that has reconnected would take its old controls for
+    redrawn ones, and whatever was sent from them would be dropped.
+    """
+    place = st.empty()  # In every run, so that what follows keeps its position.
     if not _loaded.is_set():
-        st.subheader(_("Memory Lab is starting…"), anchor=False)
+        place.subheader(_("Memory Lab is starting…"), anchor=False)
         _load()
-        st.rerun()
+        place.empty()
 
 
 @in_tab_language
